@@ -1,0 +1,64 @@
+//! JSON values written as the XML that Route 53, STS and S3 answer with.
+
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+
+use crate::failure::Failure;
+
+pub(super) fn document(status: StatusCode, root: &str, content: &Value) -> Response {
+    let mut xml = String::from(r#"<?xml version="1.0" encoding="UTF-8"?>"#);
+    write_element(&mut xml, root, content);
+    (status, [(header::CONTENT_TYPE, "text/xml")], xml).into_response()
+}
+
+/// The response to a successful `operation`.
+pub(super) fn success(operation: &str, content: &Value) -> Response {
+    document(StatusCode::OK, &format!("{operation}Response"), content)
+}
+
+/// The error response of Route 53 and STS, which differ only in their code for bad input.
+pub(super) fn error(failure: &Failure, bad_input_code: &str) -> Response {
+    let (status, code) = match failure {
+        Failure::BadCredentials => (StatusCode::FORBIDDEN, "InvalidClientTokenId"),
+        Failure::Denied { .. } => (StatusCode::FORBIDDEN, "AccessDenied"),
+        Failure::Throttled => (StatusCode::BAD_REQUEST, "Throttling"),
+        Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "InternalFailure"),
+        Failure::NotFound { code, .. } => (StatusCode::NOT_FOUND, *code),
+        Failure::Invalid(_) | Failure::Unsupported => (StatusCode::BAD_REQUEST, bad_input_code),
+    };
+    let at_fault = if status.is_server_error() { "Receiver" } else { "Sender" };
+    let error = json!({"Type": at_fault, "Code": code, "Message": failure.to_string()});
+    document(status, "ErrorResponse", &json!({"Error": error, "RequestId": "0"}))
+}
+
+fn write_element(xml: &mut String, name: &str, content: &Value) {
+    if content.is_null() {
+        return;
+    }
+    xml.extend(["<", name, ">"]);
+    match content {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, field)| write_element(xml, key, field))
+        }
+        Value::Array(items) => {
+            // Every list in these APIs is named for its items: `Tags` holds `Tag` elements.
+            let singular = name.strip_suffix('s').unwrap_or(name);
+            items.iter().for_each(|item| write_element(xml, singular, item));
+        }
+        Value::String(text) => write_text(xml, text),
+        scalar => xml.push_str(&scalar.to_string()),
+    }
+    xml.extend(["</", name, ">"]);
+}
+
+fn write_text(xml: &mut String, text: &str) {
+    for character in text.chars() {
+        match character {
+            '&' => xml.push_str("&amp;"),
+            '<' => xml.push_str("&lt;"),
+            '>' => xml.push_str("&gt;"),
+            plain => xml.push(plain),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What exists in the fake clouds.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::Faults;
+use crate::record_id::RecordId;
+
+/// The live objects, each in its own API's shape. A conformance case deserializes into one.
+///
+/// In certificates, a string such as `"+200d"`, `"-3h"` or `"+5m"` is a time, counted from the
+/// moment at which the server is given it.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub struct Estate {
+    /// The AWS account that the credentials belong to.
+    pub account: String,
+    /// Hosted zones: `Id`, `Name` and `RecordSets`, and optionally `Comment`, `PrivateZone`,
+    /// `NameServers`, `VPCs`, `LinkedService` and a map of `Tags`.
+    pub route53: Vec<Value>,
+    /// Route 53 health checks: `Id`, `HealthCheckConfig` and a map of `Tags`.
+    pub health_checks: Vec<Value>,
+    /// ACM certificate details, each with a map of `Tags`. The ARN gives the region.
+    pub acm: Vec<Value>,
+    /// The contents of S3 objects, by `bucket/key`.
+    pub objects: BTreeMap<String, String>,
+    /// Cloud DNS managed zones, each with its `project` and `rrsets`.
+    pub cloud_dns: Vec<Value>,
+    /// Compute SSL certificates, each with its `project`.
+    pub compute_ssl: Vec<Value>,
+    /// Certificate Manager certificates, each with its full resource `name`.
+    pub certificate_manager: Vec<Value>,
+    /// Certificate Manager DNS authorizations, each with its full resource `name`.
+    pub dns_authorizations: Vec<Value>,
+    /// How the services misbehave.
+    pub faults: Faults,
+}
+
+impl Default for Estate {
+    fn default() -> Self {
+        Self {
+            account: "123456789012".to_owned(),
+            route53: Vec::new(),
+            health_checks: Vec::new(),
+            acm: Vec::new(),
+            objects: BTreeMap::new(),
+            cloud_dns: Vec::new(),
+            compute_ssl: Vec::new(),
+            certificate_manager: Vec::new(),
+            dns_authorizations: Vec::new(),
+            faults: Faults::default(),
+        }
+    }
+}
+
+impl Estate {
+    /// Adds a Route 53 record set, or replaces the one of the same name, type and set identifier.
+    ///
+    /// # Panics
+    /// If there is no such zone: a test would otherwise pass without its edit.
+    pub fn upsert_record(&mut self, zone_id: &str, record: Value) {
+        let key = RecordId::of(&record).sort_key();
+        let records = self.record_sets(zone_id);
+        match records.iter_mut().find(|other| RecordId::of(other).sort_key() == key) {
+            Some(existing) => *existing = record,
+            None => records.push(record),
+        }
+    }
+
+    /// Removes the Route 53 record sets of this name and type, whatever their set identifier.
+    ///
+    /// # Panics
+    /// If there is no such zone.
+    pub fn delete_record(&mut self, zone_id: &str, name: &str, record_type: &str) {
+        let key = RecordId { name: Some(name), record_type: Some(record_type), identifier: None }
+            .sort_key();
+        self.record_sets(zone_id).retain(|record| {
+            RecordId { identifier: None, ..RecordId::of(record) }.sort_key() != key
+        });
+    }
+
+    fn record_sets(&mut self, zone_id: &str) -> &mut Vec<Value> {
+        self.route53
+            .iter_mut()
+            .find(|zone| id_of(zone) == bare_id(zone_id))
+            .and_then(|zone| zone.get_mut("RecordSets")?.as_array_mut())
+            .unwrap_or_else(|| panic!("the estate has no hosted zone {zone_id} with RecordSets"))
+    }
+}
+
+/// The id of a hosted zone or health check, as it appears in request paths.
+pub(crate) fn id_of(resource: &Value) -> &str {
+    bare_id(resource["Id"].as_str().unwrap_or_default())
+}
+
+fn bare_id(id: &str) -> &str {
+    id.trim_start_matches("/hostedzone/")
+}
+
+/// The items of a list that may be absent.
+pub(crate) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}

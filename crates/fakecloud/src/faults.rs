@@ -1,0 +1,72 @@
+//! The ways in which the services can be told to misbehave.
+
+use serde::Deserialize;
+
+use crate::failure::Failure;
+
+/// What goes wrong. By default nothing does. Only `slack` affects Slack.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Faults {
+    /// Caps the pages of every listing.
+    pub page_size: Option<usize>,
+    /// Every page of a listing but the first is an internal error.
+    pub fail_later_pages: bool,
+    /// Every page of a listing but the first returns the cursor that it was given.
+    pub repeat_cursor: bool,
+    /// Route 53 requests a second, beyond which they are throttled.
+    pub rate: Option<f64>,
+    /// Route 53 requests that may come at once; one second's worth of `rate` if unset.
+    pub burst: Option<f64>,
+    /// Hosted zone ids and managed zone names that may not be read.
+    pub deny_zones: Vec<String>,
+    /// Denies all of ACM.
+    pub deny_acm: bool,
+    /// Regions in which ACM is denied.
+    pub deny_regions: Vec<String>,
+    /// Google projects that may not be read.
+    pub deny_projects: Vec<String>,
+    /// Denied IAM actions, such as `route53:GetHostedZone` or `dns.resourceRecordSets.list`.
+    pub deny_actions: Vec<String>,
+    /// No service knows the access key or token.
+    pub bad_credentials: bool,
+    /// This many further requests get an internal error.
+    pub fail_next: u32,
+    /// This many further requests are throttled, once `fail_next` has run out.
+    pub throttle_next: u32,
+    /// Requests that arrive while this is set get no answer.
+    pub hang: bool,
+    /// How the Slack webhook fails.
+    pub slack: Option<SlackFault>,
+}
+
+/// How the Slack webhook fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SlackFault {
+    /// 500.
+    Down,
+    /// 429, with `Retry-After` in seconds.
+    RateLimited { retry_after: u64 },
+    /// 404 `no_service`.
+    Revoked,
+}
+
+impl Faults {
+    pub(crate) fn authorize(&self, action: &str) -> Result<(), Failure> {
+        deny_listed(&self.deny_actions, action, action)
+    }
+
+    pub(crate) fn authorize_zone(&self, action: &str, zone: &str) -> Result<(), Failure> {
+        self.authorize(action)?;
+        deny_listed(&self.deny_zones, zone, action)
+    }
+}
+
+/// Denies `action` if its `subject` is on the list.
+pub(crate) fn deny_listed(list: &[String], subject: &str, action: &str) -> Result<(), Failure> {
+    if list.iter().any(|denied| denied == subject) {
+        return Err(Failure::Denied { action: action.to_owned() });
+    }
+    Ok(())
+}

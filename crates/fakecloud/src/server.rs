@@ -1,0 +1,124 @@
+//! The HTTP server, and the handle through which a test steers and watches it.
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
+use axum::serve::ListenerExt;
+use serde_json::Value;
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+
+use crate::cloud::Cloud;
+use crate::request::Request;
+use crate::{Estate, Service, slack};
+
+/// AWS, Google Cloud and Slack on one loopback port. Dropping it stops the server.
+pub struct FakeCloud {
+    address: SocketAddr,
+    shared: Shared,
+    _stop_on_drop: watch::Sender<()>,
+}
+
+#[derive(Clone)]
+struct Shared {
+    cloud: Arc<Mutex<Cloud>>,
+    running: watch::Receiver<()>,
+}
+
+impl FakeCloud {
+    /// Serves `estate` on a free port, from a task of the current runtime.
+    pub async fn start(estate: Estate) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let address = listener.local_addr()?;
+        // Nagle's algorithm would only add delay to benchmarks, so failing to turn it off is harmless.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+
+        let (stop_on_drop, running) = watch::channel(());
+        let shared = Shared { cloud: Arc::new(Mutex::new(Cloud::new(estate))), running };
+        let router = Router::new()
+            .route("/", any(handle))
+            .route("/{*path}", any(handle))
+            .layer(DefaultBodyLimit::disable())
+            .with_state(shared.clone());
+        let server = axum::serve(listener, router).with_graceful_shutdown(shared.clone().stopped());
+        tokio::spawn(server.into_future());
+        Ok(Self { address, shared, _stop_on_drop: stop_on_drop })
+    }
+
+    /// `http://127.0.0.1:PORT`.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// The environment variables that point every cloud client here, with dummy credentials.
+    pub fn env(&self) -> Vec<(&'static str, String)> {
+        let url = self.url();
+        vec![
+            ("AWS_ENDPOINT_URL", url.clone()),
+            ("AWS_REGION", "us-east-1".to_owned()),
+            ("AWS_DEFAULT_REGION", "us-east-1".to_owned()),
+            ("AWS_EC2_METADATA_DISABLED", "true".to_owned()),
+            ("AWS_ACCESS_KEY_ID", "test".to_owned()),
+            ("AWS_SECRET_ACCESS_KEY", "test".to_owned()),
+            ("GOOGLE_OAUTH_ACCESS_TOKEN", "test".to_owned()),
+            ("GOOGLE_DNS_CUSTOM_ENDPOINT", format!("{url}/dns/v1/")),
+            ("GOOGLE_COMPUTE_CUSTOM_ENDPOINT", format!("{url}/compute/v1/")),
+            ("GOOGLE_CERTIFICATE_MANAGER_CUSTOM_ENDPOINT", format!("{url}/v1/")),
+        ]
+    }
+
+    /// The URL of the Slack incoming webhook.
+    pub fn slack_url(&self) -> String {
+        format!("{}/{}", self.url(), slack::WEBHOOK_PATH)
+    }
+
+    /// Changes the estate or its faults, in one step between two requests.
+    pub fn edit(&self, change: impl FnOnce(&mut Estate)) {
+        self.shared.cloud().catalog.edit(change);
+    }
+
+    /// How many requests `service` has received, refused ones included.
+    pub fn requests(&self, service: Service) -> usize {
+        self.shared.cloud().traffic.requests.get(&service).copied().unwrap_or(0)
+    }
+
+    /// How many cloud requests have been throttled.
+    pub fn throttled(&self) -> usize {
+        self.shared.cloud().traffic.throttled
+    }
+
+    /// How many S3 requests were not reads. All of them were refused.
+    pub fn writes(&self) -> usize {
+        self.shared.cloud().traffic.writes
+    }
+
+    /// The messages that Slack has accepted, oldest first.
+    pub fn slack_messages(&self) -> Vec<Value> {
+        self.shared.cloud().traffic.slack_messages.clone()
+    }
+}
+
+impl Shared {
+    fn cloud(&self) -> MutexGuard<'_, Cloud> {
+        // A panic in an edit has already failed its test; requests need not panic after it.
+        self.cloud.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn stopped(mut self) {
+        while self.running.changed().await.is_ok() {}
+    }
+}
+
+async fn handle(State(shared): State<Shared>, request: Request) -> Response {
+    if let Some(response) = shared.cloud().respond(&request) {
+        return response;
+    }
+    shared.stopped().await;
+    StatusCode::SERVICE_UNAVAILABLE.into_response()
+}

@@ -1,0 +1,64 @@
+//! A Slack incoming webhook.
+
+mod block_kit;
+
+use std::iter;
+
+use axum::http::{Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::Value;
+
+use crate::SlackFault;
+use crate::estate::items;
+use crate::request::Request;
+
+pub(crate) const WEBHOOK_PATH: &str = "services/T0000/B0000/fake-webhook-secret";
+
+/// Answers a post, and adds its message to `accepted` if Slack would show it.
+pub(crate) fn receive(
+    request: &Request,
+    fault: Option<SlackFault>,
+    accepted: &mut Vec<Value>,
+) -> Response {
+    let fault = if request.path == WEBHOOK_PATH { fault } else { Some(SlackFault::Revoked) };
+    if let Some(fault) = fault {
+        return refuse(fault);
+    }
+    match message(request) {
+        Ok(message) => {
+            accepted.push(message);
+            "ok".into_response()
+        }
+        Err(code) => (StatusCode::BAD_REQUEST, code).into_response(),
+    }
+}
+
+fn refuse(fault: SlackFault) -> Response {
+    match fault {
+        SlackFault::Down => (StatusCode::INTERNAL_SERVER_ERROR, "rollup_error").into_response(),
+        SlackFault::Revoked => (StatusCode::NOT_FOUND, "no_service").into_response(),
+        SlackFault::RateLimited { retry_after } => {
+            let wait = [(header::RETRY_AFTER, retry_after.to_string())];
+            (StatusCode::TOO_MANY_REQUESTS, wait, "rate_limited").into_response()
+        }
+    }
+}
+
+/// The posted message, or Slack's code for what is wrong with it.
+fn message(request: &Request) -> Result<Value, &'static str> {
+    let message = serde_json::from_slice::<Value>(&request.body)
+        .ok()
+        .filter(|payload| request.method == Method::POST && payload.is_object())
+        .ok_or("invalid_payload")?;
+
+    let attachments = items(&message["attachments"]);
+    let parts = iter::once(&message).chain(attachments);
+    if !parts.filter_map(|part| part.get("blocks")).all(block_kit::is_valid) {
+        return Err("invalid_blocks");
+    }
+    let has_text = message["text"].as_str().is_some_and(|text| !text.is_empty());
+    if !has_text && items(&message["blocks"]).is_empty() && attachments.is_empty() {
+        return Err("no_text");
+    }
+    Ok(message)
+}

@@ -1,0 +1,9 @@
+//! The fakes as their clients see them.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of a test binary are test code too")]
+
+mod client;
+mod faults;
+mod route53;
+mod s3;
+mod slack;

@@ -7,9 +7,10 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::Value;
 
-use crate::aws::{route53, s3, sts};
+use crate::aws::{acm, route53, s3, sts};
 use crate::catalog::Catalog;
 use crate::failure::Failure;
+use crate::google::{self, certificate_manager, cloud_dns, compute};
 use crate::request::Request;
 use crate::token_bucket::TokenBucket;
 use crate::{Estate, Service, slack};
@@ -55,8 +56,11 @@ impl Cloud {
             Service::Route53 => (route53::answer, route53::refuse),
             Service::Sts => (sts::answer, sts::refuse),
             Service::S3 => (s3::answer, s3::refuse),
-            Service::Acm | Service::CloudDns | Service::Compute | Service::CertificateManager => {
-                return Some(unsupported());
+            Service::Acm => (acm::answer, acm::refuse),
+            Service::CloudDns => (cloud_dns::answer, google::refuse),
+            Service::Compute => (compute::answer, google::refuse),
+            Service::CertificateManager => {
+                (certificate_manager::answer, certificate_manager::refuse)
             }
             Service::Slack => {
                 let fault = self.catalog.estate.faults.slack;

@@ -103,3 +103,12 @@ fn bare_id(id: &str) -> &str {
 pub(crate) fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
+
+/// An object without the keys that the estate adds to the API's own shape.
+pub(crate) fn without(object: &Value, keys: &[&str]) -> Value {
+    let fields = object.as_object().into_iter().flatten();
+    fields
+        .filter(|(key, _)| !keys.contains(&key.as_str()))
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
+}

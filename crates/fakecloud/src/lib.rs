@@ -10,6 +10,7 @@ mod cloud;
 mod estate;
 mod failure;
 mod faults;
+mod google;
 mod paging;
 mod record_id;
 mod request;

@@ -21,6 +21,7 @@ pub(crate) struct Request {
 
 /// What an AWS request was signed for. The signature itself is not checked.
 pub(crate) struct SigningScope<'a> {
+    pub region: &'a str,
     pub service: &'a str,
 }
 
@@ -46,7 +47,8 @@ impl Request {
     /// Reads `Credential=key/date/region/service/aws4_request`.
     pub fn signing_scope(&self) -> Option<SigningScope<'_>> {
         let (_, credential) = self.header("authorization")?.split_once("Credential=")?;
-        Some(SigningScope { service: credential.split('/').nth(3)? })
+        let mut scope = credential.split('/').skip(2);
+        Some(SigningScope { region: scope.next()?, service: scope.next()? })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The AWS services.
 
+pub(crate) mod acm;
 pub(crate) mod route53;
 pub(crate) mod s3;
 pub(crate) mod sts;

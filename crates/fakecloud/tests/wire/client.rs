@@ -2,7 +2,7 @@
 
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder};
-use serde_json::Value;
+use serde_json::{Value, json};
 use zonedrift_fakecloud::FakeCloud;
 
 pub struct Harness {
@@ -38,6 +38,16 @@ impl Harness {
             .body(format!("Action={action}&Version=2011-06-15"))
     }
 
+    pub fn acm(&self, region: &str, operation: &str, arn: &str) -> RequestBuilder {
+        self.aws(&format!("{region}/acm"), Method::POST, "")
+            .header("x-amz-target", format!("CertificateManager.{operation}"))
+            .json(&json!({"CertificateArn": arn}))
+    }
+
+    pub fn google(&self, path: &str) -> RequestBuilder {
+        self.http.get(format!("{}/{path}", self.cloud.url())).bearer_auth("test")
+    }
+
     pub fn s3(&self, method: Method, path: &str) -> RequestBuilder {
         self.aws("us-east-1/s3", method, path)
     }
@@ -56,9 +66,15 @@ impl Reply {
         self.body.split(&open).skip(1).map(|rest| rest.split_once(&close).unwrap().0).collect()
     }
 
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap()
+    }
+
     /// The status and the service's error code.
     pub fn error(&self) -> (u16, String) {
-        (self.status, self.elements("Code").concat())
+        let json: Value = serde_json::from_str(&self.body).unwrap_or_default();
+        let code = json["__type"].as_str().or(json["error"]["errors"][0]["reason"].as_str());
+        (self.status, code.map_or_else(|| self.elements("Code").concat(), str::to_owned))
     }
 
     #[track_caller]

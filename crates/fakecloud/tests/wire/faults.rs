@@ -29,6 +29,16 @@ async fn each_service_fails_in_its_own_words() {
     assert_dialect(Service::Sts, |harness| harness.sts("GetCallerIdentity"), xml).await;
     let s3 = [(403, "InvalidAccessKeyId"), (500, "InternalError"), (503, "SlowDown")];
     assert_dialect(Service::S3, |harness| harness.s3(Method::GET, "bucket/key"), s3).await;
+    let acm = [
+        (400, "UnrecognizedClientException"),
+        (500, "InternalFailure"),
+        (400, "ThrottlingException"),
+    ];
+    assert_dialect(Service::Acm, |harness| harness.acm("us-east-1", "Any", ""), acm).await;
+    let google = [(401, "authError"), (500, "internalError"), (403, "rateLimitExceeded")];
+    assert_dialect(Service::CloudDns, |harness| harness.google("dns/v1/"), google).await;
+    assert_dialect(Service::Compute, |harness| harness.google("compute/v1/"), google).await;
+    assert_dialect(Service::CertificateManager, |harness| harness.google("v1/"), google).await;
 }
 
 #[tokio::test]

@@ -2,8 +2,10 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of a test binary are test code too")]
 
+mod acm;
 mod client;
 mod faults;
+mod google;
 mod route53;
 mod s3;
 mod slack;

@@ -1,0 +1,69 @@
+//! ACM: DescribeCertificate and ListTagsForCertificate.
+
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::tag_list;
+use crate::catalog::Catalog;
+use crate::estate::without;
+use crate::failure::Failure;
+use crate::faults::deny_listed;
+use crate::request::Request;
+use crate::times::replace_strings;
+
+pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
+    let target = request.header("x-amz-target").unwrap_or_default();
+    let operation = target.strip_prefix("CertificateManager.").ok_or(Failure::Unsupported)?;
+    let present = match operation {
+        "DescribeCertificate" => describe,
+        "ListTagsForCertificate" => list_tags,
+        _ => return Err(Failure::Unsupported),
+    };
+
+    let region = request.signing_scope().ok_or(Failure::BadCredentials)?.region;
+    let (faults, action) = (&catalog.estate.faults, format!("acm:{operation}"));
+    faults.authorize(&action)?;
+    deny_listed(&faults.deny_regions, region, &action)?;
+    if faults.deny_acm {
+        return Err(Failure::Denied { action });
+    }
+
+    let input: Value = serde_json::from_slice(&request.body).unwrap_or_default();
+    let arn =
+        input["CertificateArn"].as_str().ok_or(Failure::Invalid("CertificateArn is required"))?;
+    let in_region = arn.split(':').nth(3) == Some(region);
+    let found = catalog.estate.acm.iter().find(|found| in_region && found["CertificateArn"] == arn);
+    let certificate = found.ok_or_else(|| Failure::not_found("ResourceNotFoundException", arn))?;
+    Ok(reply(StatusCode::OK, &present(certificate)))
+}
+
+pub(crate) fn refuse(failure: &Failure) -> Response {
+    let (status, code) = match failure {
+        Failure::BadCredentials => (StatusCode::BAD_REQUEST, "UnrecognizedClientException"),
+        Failure::Denied { .. } => (StatusCode::BAD_REQUEST, "AccessDeniedException"),
+        Failure::Throttled => (StatusCode::BAD_REQUEST, "ThrottlingException"),
+        Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "InternalFailure"),
+        Failure::NotFound { code, .. } => (StatusCode::BAD_REQUEST, *code),
+        Failure::Invalid(_) => (StatusCode::BAD_REQUEST, "ValidationException"),
+        Failure::Unsupported => (StatusCode::BAD_REQUEST, "UnknownOperationException"),
+    };
+    reply(status, &json!({"__type": code, "message": failure.to_string()}))
+}
+
+fn describe(certificate: &Value) -> Value {
+    let mut details = without(certificate, &["Tags"]);
+    // The estate holds times as RFC 3339; this protocol has them as seconds since the epoch.
+    replace_strings(&mut details, &|text| Some(text.parse::<Timestamp>().ok()?.as_second().into()));
+    json!({"Certificate": details})
+}
+
+fn list_tags(certificate: &Value) -> Value {
+    json!({"Tags": tag_list(certificate)})
+}
+
+fn reply(status: StatusCode, body: &Value) -> Response {
+    (status, [(header::CONTENT_TYPE, "application/x-amz-json-1.1")], body.to_string())
+        .into_response()
+}

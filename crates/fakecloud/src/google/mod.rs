@@ -1,0 +1,49 @@
+//! The Google Cloud services, and the errors that they share.
+
+pub(crate) mod certificate_manager;
+pub(crate) mod cloud_dns;
+pub(crate) mod compute;
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+
+use crate::Faults;
+use crate::failure::Failure;
+use crate::faults::deny_listed;
+
+/// The error of Cloud DNS and Compute: a `reason`, but no canonical `status` to rely on.
+pub(crate) fn refuse(failure: &Failure) -> Response {
+    error(failure, None)
+}
+
+fn error(failure: &Failure, canonical_status: Option<&str>) -> Response {
+    let (status, reason) = match failure {
+        Failure::BadCredentials => (StatusCode::UNAUTHORIZED, "authError"),
+        Failure::Denied { .. } => (StatusCode::FORBIDDEN, "forbidden"),
+        Failure::Throttled => (StatusCode::FORBIDDEN, "rateLimitExceeded"),
+        Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "internalError"),
+        Failure::NotFound { code, .. } => (StatusCode::NOT_FOUND, *code),
+        Failure::Invalid(_) | Failure::Unsupported => (StatusCode::BAD_REQUEST, "invalid"),
+    };
+    let message = failure.to_string();
+    let mut error = json!({
+        "code": status.as_u16(),
+        "message": message,
+        "errors": [{"domain": "global", "reason": reason, "message": message}],
+    });
+    if let Some(canonical_status) = canonical_status {
+        error["status"] = canonical_status.into();
+    }
+    (status, Json(json!({"error": error}))).into_response()
+}
+
+fn authorize(faults: &Faults, permission: &str, project: &str) -> Result<(), Failure> {
+    faults.authorize(permission)?;
+    deny_listed(&faults.deny_projects, project, permission)
+}
+
+fn missing(resource: &str) -> Failure {
+    Failure::not_found("notFound", resource)
+}

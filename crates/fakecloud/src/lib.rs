@@ -2,11 +2,12 @@
 //!
 //! [`FakeCloud`] serves an [`Estate`] over the real wire protocols, so the real SDKs are its
 //! clients, and misbehaves as its [`Faults`] say. It shares no types with the code that it tests.
-//! Whatever it does not implement is answered with an error.
+//! Whatever it does not implement is answered with an error. [`FakeDns`] stands in for public DNS.
 
 mod aws;
 mod catalog;
 mod cloud;
+mod dns;
 mod estate;
 mod failure;
 mod faults;
@@ -20,6 +21,7 @@ mod slack;
 mod times;
 mod token_bucket;
 
+pub use dns::{DnsFault, FakeDns};
 pub use estate::Estate;
 pub use faults::{Faults, SlackFault};
 pub use server::FakeCloud;

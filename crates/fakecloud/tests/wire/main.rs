@@ -4,6 +4,7 @@
 
 mod acm;
 mod client;
+mod dns;
 mod faults;
 mod google;
 mod route53;

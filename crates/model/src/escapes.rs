@@ -1,0 +1,60 @@
+use std::fmt::Write;
+
+/// How a provider reads `\` followed by three digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Escapes {
+    /// Route 53: `\052` is `*`.
+    Octal,
+    /// Cloud DNS and zone files: `\042` is `*`.
+    Decimal,
+}
+
+impl Escapes {
+    /// The bytes that `text` stands for, or `None` if an escape is cut off or out of range.
+    pub fn decode(self, text: &str) -> Option<Vec<u8>> {
+        let radix = match self {
+            Self::Octal => 8,
+            Self::Decimal => 10,
+        };
+        let mut bytes = Vec::with_capacity(text.len());
+        let mut rest = text.as_bytes();
+        loop {
+            let (byte, width) = match rest {
+                [] => return Some(bytes),
+                [b'\\'] => return None,
+                [b'\\', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', ..] => {
+                    (u8::from_str_radix(str::from_utf8(&rest[1..4]).ok()?, radix).ok()?, 4)
+                }
+                [b'\\', byte, ..] => (*byte, 2),
+                [byte, ..] => (*byte, 1),
+            };
+            bytes.push(byte);
+            rest = &rest[width..];
+        }
+    }
+
+    /// Spells `bytes` as printable ASCII, escaping `\`, whatever is not printable, and `special`.
+    pub fn encode(self, bytes: &[u8], special: &[u8]) -> String {
+        let mut text = String::with_capacity(bytes.len());
+        for &byte in bytes {
+            let plain = (b' '..=b'~').contains(&byte) && byte != b'\\' && !special.contains(&byte);
+            let _ = match self {
+                _ if plain => text.write_char(char::from(byte)),
+                Self::Octal => write!(text, "\\{byte:03o}"),
+                Self::Decimal => write!(text, "\\{byte:03}"),
+            };
+        }
+        text
+    }
+
+    /// Splits a name at the dots that separate labels, leaving escapes as they are written.
+    /// A final dot gives a last label that is empty.
+    pub fn labels(name: &str) -> impl Iterator<Item = &str> {
+        let mut escaped = false;
+        name.split(move |character| {
+            let separates = character == '.' && !escaped;
+            escaped = character == '\\' && !escaped;
+            separates
+        })
+    }
+}

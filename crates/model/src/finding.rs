@@ -1,0 +1,157 @@
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{DnsName, Provider, RecordType, Subject, digest};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    Changed,
+    Missing,
+    Unmanaged,
+    Conflict,
+    Delegation,
+    Dangling,
+    CertValidation,
+    CertCaa,
+    CertStatus,
+    CertExpiring,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Severity {
+    Info,
+    Warning,
+    Critical,
+}
+
+/// Stays the same for as long as the same thing is wrong with the same object, whatever its values
+/// and whatever Terraform address it moves to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct FindingId(String);
+
+impl FindingId {
+    /// `detail` tells apart findings of one kind about one subject, such as a certificate's domains.
+    pub fn new(kind: Kind, state: Option<&str>, subject: &Subject, detail: &str) -> Self {
+        let identity = subject.identity();
+        let pieces = [kind.into(), state.unwrap_or_default(), &identity, detail];
+        Self(digest(&pieces.map(str::as_bytes)))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for FindingId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+/// This is public JSON, and is stored: members may be added, with a default, but never changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub id: FindingId,
+    pub kind: Kind,
+    pub severity: Severity,
+    /// What is wrong, in a sentence or two.
+    pub message: String,
+    pub address: Option<String>,
+    pub state: Option<String>,
+    pub provider: Provider,
+    /// The zone's id: `Z123` in Route 53, `project/name` in Cloud DNS.
+    pub zone: Option<String>,
+    pub zone_name: Option<DnsName>,
+    pub name: Option<DnsName>,
+    #[serde(rename = "type")]
+    pub record_type: Option<RecordType>,
+    pub set_identifier: Option<String>,
+    /// The one domain of a certificate that the finding is about.
+    pub domain: Option<DnsName>,
+    pub fields: Vec<FieldDiff>,
+    /// For a conflict, what each owner declares.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
+}
+
+impl Finding {
+    /// What the finding is about, for a heading: `www.example.com A [blue]`.
+    pub fn title(&self) -> String {
+        let name = self.domain.as_ref().or(self.name.as_ref()).map(ToString::to_string);
+        let words = [
+            name.or_else(|| self.address.clone()),
+            self.record_type.as_ref().map(ToString::to_string),
+            self.set_identifier.as_ref().map(|id| format!("[{id}]")),
+        ];
+        words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Sorts the worst first, and then in an order that does not depend on the order of inputs.
+    pub fn display_order(&self) -> impl Ord + '_ {
+        let worst_first = std::cmp::Reverse(self.severity);
+        (worst_first, &self.name, &self.record_type, self.kind, &self.address, &self.id)
+    }
+}
+
+/// One top-level Terraform attribute, with `null` on a side that lacks it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FieldDiff {
+    pub field: String,
+    pub expected: Value,
+    pub actual: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub state: String,
+    pub address: String,
+    /// The fields that the owners disagree on.
+    pub fields: BTreeMap<String, Value>,
+}
+
+/// A difference in spelling that a rule forgave.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Equivalence {
+    pub address: String,
+    pub state: String,
+    pub field: String,
+    pub rule: &'static str,
+    pub expected: Value,
+    pub actual: Value,
+}

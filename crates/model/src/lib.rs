@@ -1,0 +1,37 @@
+//! The words that every other crate shares.
+//!
+//! A **source** is one thing that is read: a state, a zone, a region's certificates. A **snapshot**
+//! is one reading of it, made of **parts** that succeed or fail on their own. The state side is
+//! **expected** and the cloud side **actual**.
+
+mod certificate;
+mod digest;
+mod escapes;
+mod finding;
+mod inventory;
+mod name;
+mod object;
+mod probe;
+mod record;
+pub mod routing;
+pub mod settings;
+mod snapshot;
+mod source;
+mod state;
+mod tracking;
+
+pub use certificate::{Certificate, Cname, Validation};
+pub use digest::digest;
+pub use escapes::Escapes;
+pub use finding::{Claim, Equivalence, FieldDiff, Finding, FindingId, Kind, Severity};
+pub use inventory::{Inventory, Observation};
+pub use name::{DnsName, NameError};
+pub use object::{AcmArn, GoogleName, LiveObject, ObjectId, Provider, Role, Tags, Zone, ZoneId};
+pub use probe::{Answer, Probe};
+pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
+pub use snapshot::{Content, Reading, Snapshot};
+pub use source::{Part, SourceId, SourceKind, Target, Wanted};
+pub use state::{Declared, DeclaredObject, Resource, State};
+pub use tracking::{
+    Alert, Change, Detection, Event, Evidence, Need, Resolution, Status, Subject, Tracked,
+};

@@ -1,0 +1,199 @@
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Escapes;
+
+const MAX_LABEL_BYTES: usize = 63;
+const MAX_NAME_BYTES: usize = 255;
+
+/// An absolute name in its one canonical spelling, so that `==` is DNS equality.
+///
+/// Lower case, without the final dot. A byte that is not printable, and a dot, space or backslash
+/// inside a label, is an octal escape; every other byte, `*` included, stands for itself.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct DnsName(Box<str>);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NameError {
+    #[error("it has an empty label")]
+    EmptyLabel,
+    #[error("it has a label of more than {MAX_LABEL_BYTES} bytes")]
+    LongLabel,
+    #[error("it is longer than {MAX_NAME_BYTES} bytes")]
+    LongName,
+    #[error("it has a broken escape")]
+    Escape,
+}
+
+impl DnsName {
+    pub fn root() -> Self {
+        Self("".into())
+    }
+
+    pub fn parse(text: &str, escapes: Escapes) -> Result<Self, NameError> {
+        if text == "." {
+            return Ok(Self::root());
+        }
+        let mut name = String::with_capacity(text.len());
+        let mut wire_length = 1;
+        let mut labels = Escapes::labels(text).peekable();
+        while let Some(label) = labels.next() {
+            let is_final_dot = label.is_empty() && !name.is_empty() && labels.peek().is_none();
+            if is_final_dot {
+                break;
+            }
+            let mut bytes = escapes.decode(label).ok_or(NameError::Escape)?;
+            wire_length += bytes.len() + 1;
+            match bytes.len() {
+                0 => return Err(NameError::EmptyLabel),
+                length if length > MAX_LABEL_BYTES => return Err(NameError::LongLabel),
+                _ if wire_length > MAX_NAME_BYTES => return Err(NameError::LongName),
+                _ => bytes.make_ascii_lowercase(),
+            }
+            if !name.is_empty() {
+                name.push('.');
+            }
+            name.push_str(&Escapes::Octal.encode(&bytes, b". "));
+        }
+        Ok(Self(name.into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The first label and the name above it; `None` for the root.
+    pub fn split_first(&self) -> Option<(&str, Self)> {
+        let (label, parent) = self.0.split_once('.').unwrap_or((&self.0, ""));
+        (!self.is_root()).then(|| (label, Self(parent.into())))
+    }
+
+    pub fn parent(&self) -> Option<Self> {
+        self.split_first().map(|(_, parent)| parent)
+    }
+
+    /// This name, then each name above it, without the root.
+    pub fn lineage(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), Self::parent).take_while(|name| !name.is_root())
+    }
+
+    /// Whether this is `zone` or a name below it.
+    pub fn is_within(&self, zone: &Self) -> bool {
+        let prefix = self.0.strip_suffix(zone.as_str());
+        zone.is_root() || prefix.is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
+    }
+
+    /// This name with `zone` appended.
+    pub fn under(&self, zone: &Self) -> Self {
+        match (self.is_root(), zone.is_root()) {
+            (true, _) => zone.clone(),
+            (_, true) => self.clone(),
+            _ => Self(format!("{self}.{zone}").into()),
+        }
+    }
+
+    /// `*.` and this name.
+    pub fn wildcard(&self) -> Self {
+        Self("*".into()).under(self)
+    }
+
+    /// The name less a leading `*.`, if it has one.
+    pub fn wildcard_base(&self) -> Option<Self> {
+        self.0.strip_prefix("*.").map(|base| Self(base.into()))
+    }
+}
+
+impl FromStr for DnsName {
+    type Err = NameError;
+
+    fn from_str(text: &str) -> Result<Self, NameError> {
+        Self::parse(text, Escapes::Octal)
+    }
+}
+
+impl fmt::Display for DnsName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(if self.is_root() { "." } else { &self.0 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn name(text: &str) -> DnsName {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn respellings_share_one_canonical_form() {
+        for (written, canonical) in [
+            ("WWW.Example.com.", "www.example.com"),
+            (r"\052.example.com", "*.example.com"),
+            (r"\100.example.com", "@.example.com"),
+            (r"\101.example.com", "a.example.com"),
+            (r"a\.b.example.com", r"a\056b.example.com"),
+            (r"dot\.", r"dot\056"),
+            (r"slash\\.", r"slash\134"),
+            ("é.example.com", r"\303\251.example.com"),
+        ] {
+            assert_eq!(name(written).as_str(), canonical, "{written}");
+        }
+        assert_eq!(
+            DnsName::parse(r"\042.example.com", Escapes::Decimal),
+            Ok(name("*.example.com"))
+        );
+    }
+
+    #[test]
+    fn malformed_names_are_refused() {
+        for (written, error) in [
+            (String::new(), NameError::EmptyLabel),
+            ("a..b".into(), NameError::EmptyLabel),
+            ("a.b..".into(), NameError::EmptyLabel),
+            (r"\999.b".into(), NameError::Escape),
+            (r"a\".into(), NameError::Escape),
+            ("a".repeat(64), NameError::LongLabel),
+            ("abcdefg.".repeat(32), NameError::LongName),
+        ] {
+            assert_eq!(written.parse::<DnsName>(), Err(error), "{written}");
+        }
+    }
+
+    #[test]
+    fn suffixes_match_on_label_boundaries() {
+        let zone = name("example.com");
+        assert!(zone.is_within(&zone));
+        assert!(name("a.b.example.com").is_within(&zone));
+        assert!(!name("notexample.com").is_within(&zone));
+        assert!(!name(r"a\.example.com").is_within(&zone));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn parsing_is_idempotent(written in r"([a-cA-C*é .]|\\[0-3][0-7][0-7]|\\.){1,12}") {
+            if let Ok(parsed) = written.parse::<DnsName>() {
+                prop_assert_eq!(name(&parsed.to_string()), parsed);
+            }
+        }
+
+        #[test]
+        fn escapes_round_trip(bytes: Vec<u8>) {
+            for escapes in [Escapes::Octal, Escapes::Decimal] {
+                prop_assert_eq!(escapes.decode(&escapes.encode(&bytes, b"\"")), Some(bytes.clone()));
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::DnsName;
+
+/// A question for live DNS, about something that no watched zone can answer.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Probe {
+    /// Does the name exist, and has it an address?
+    Target(DnsName),
+    /// Does `server`, asked directly, answer for `zone`?
+    Authority { zone: DnsName, server: DnsName },
+    /// Which servers does the parent of this zone refer to?
+    Referral(DnsName),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    NoSuchName,
+    NoAddress,
+    Address,
+    Authoritative,
+    NotAuthoritative,
+    /// Empty when the parent has no delegation for the zone.
+    Servers(BTreeSet<DnsName>),
+}
+
+impl fmt::Display for Probe {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Target(name) => name.fmt(formatter),
+            Self::Authority { zone, server } => write!(formatter, "{zone} at {server}"),
+            Self::Referral(zone) => write!(formatter, "the delegation of {zone}"),
+        }
+    }
+}

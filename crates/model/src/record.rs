@@ -1,0 +1,124 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::DnsName;
+use crate::routing::Routing;
+
+/// A type's mnemonic in upper case. Providers add types, so this is not an enum.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct RecordType(Box<str>);
+
+impl RecordType {
+    pub fn new(mnemonic: &str) -> Self {
+        Self(mnemonic.to_ascii_uppercase().into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for RecordType {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+/// What identifies a record set within its zone.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RecordKey {
+    pub name: DnsName,
+    #[serde(rename = "type")]
+    pub record_type: RecordType,
+    /// Case-sensitive, and never `Some("")`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub set_identifier: Option<Box<str>>,
+}
+
+impl RecordKey {
+    pub fn new(name: DnsName, record_type: &str, set_identifier: Option<&str>) -> Self {
+        let set_identifier = set_identifier.filter(|id| !id.is_empty()).map(Box::from);
+        Self { name, record_type: RecordType::new(record_type), set_identifier }
+    }
+
+    pub fn is(&self, record_type: &str) -> bool {
+        self.record_type.as_str() == record_type
+    }
+}
+
+/// What a record set holds, spelled as its source spelled it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RecordData {
+    /// `None` on an alias. Zero is a real TTL.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ttl: Option<i64>,
+    /// In the provider's zone-file form: TXT values have their quotes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alias: Option<Box<Alias>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health_check_id: Option<Box<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub routing: Option<Box<Routing>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alias {
+    pub name: String,
+    pub zone_id: String,
+    pub evaluate_target_health: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecordSet {
+    pub key: RecordKey,
+    pub data: RecordData,
+    /// Made by a Route 53 traffic policy, which owns it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_traffic_policy: bool,
+}
+
+impl RecordSet {
+    pub fn new(key: RecordKey, data: RecordData) -> Self {
+        Self { key, data, from_traffic_policy: false }
+    }
+}
+
+/// Every record set of one zone, sorted by key. Only a listing read to its end becomes one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Records(Vec<RecordSet>);
+
+impl Records {
+    pub fn new(mut sets: Vec<RecordSet>) -> Self {
+        sets.sort_by(|a, b| a.key.cmp(&b.key));
+        // Pages are not a snapshot, so an edit between two of them can repeat a set.
+        sets.dedup_by(|a, b| a.key == b.key);
+        sets.shrink_to_fit();
+        Self(sets)
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, RecordSet> {
+        self.0.iter()
+    }
+
+    pub fn get(&self, key: &RecordKey) -> Option<&RecordSet> {
+        self.0.binary_search_by(|set| set.key.cmp(key)).ok().map(|index| &self.0[index])
+    }
+
+    /// The sets of every type at exactly this name.
+    pub fn at(&self, name: &DnsName) -> &[RecordSet] {
+        let start = self.0.partition_point(|set| set.key.name < *name);
+        let end = self.0.partition_point(|set| set.key.name <= *name);
+        &self.0[start..end]
+    }
+
+    /// The zone's own name, known from its SOA record.
+    pub fn apex(&self) -> Option<&DnsName> {
+        self.iter().find(|set| set.key.is("SOA")).map(|set| &set.key.name)
+    }
+}

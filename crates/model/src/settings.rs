@@ -1,0 +1,148 @@
+//! The attributes that are compared, for everything that is not a record set.
+//!
+//! A state and a cloud both fill the same struct. Members serialize under the names of their
+//! Terraform attributes, which is how they appear in findings; an empty string means unset.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Tags;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Settings {
+    Route53Zone(Route53Zone),
+    HealthCheck(HealthCheck),
+    AcmCertificate(AcmCertificate),
+    CloudDnsZone(CloudDnsZone),
+    GoogleCertificate(GoogleCertificate),
+    DnsAuthorization(DnsAuthorization),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Route53Zone {
+    pub comment: String,
+    /// The ids of the attached VPCs.
+    pub vpc: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HealthCheck {
+    #[serde(rename = "type")]
+    pub check_type: String,
+    pub fqdn: String,
+    pub ip_address: String,
+    pub port: i64,
+    pub resource_path: String,
+    pub search_string: String,
+    pub request_interval: i64,
+    pub failure_threshold: i64,
+    pub measure_latency: bool,
+    pub invert_healthcheck: bool,
+    pub disabled: bool,
+    pub enable_sni: bool,
+    pub regions: Vec<String>,
+    pub child_healthchecks: Vec<String>,
+    pub child_health_threshold: i64,
+    pub cloudwatch_alarm_name: String,
+    pub cloudwatch_alarm_region: String,
+    pub insufficient_data_health_status: String,
+    pub routing_control_arn: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AcmCertificate {
+    pub domain_name: String,
+    pub subject_alternative_names: Vec<String>,
+    /// `None` in a state written before the provider recorded it; likewise `options`.
+    pub key_algorithm: Option<String>,
+    pub options: Option<AcmOptions>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AcmOptions {
+    pub certificate_transparency_logging_preference: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CloudDnsZone {
+    pub dns_name: String,
+    pub description: String,
+    pub visibility: String,
+    pub labels: Tags,
+    pub dnssec_config: Dnssec,
+    pub private_visibility_config: PrivateVisibility,
+    pub cloud_logging_config: CloudLogging,
+    pub forwarding_config: Forwarding,
+    pub peering_config: Peering,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dnssec {
+    state: String,
+}
+
+impl Dnssec {
+    /// A zone with no DNSSEC configuration has it off.
+    pub fn new(state: &str) -> Self {
+        Self { state: if state.is_empty() { "off" } else { state }.to_owned() }
+    }
+}
+
+impl Default for Dnssec {
+    fn default() -> Self {
+        Self::new("")
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PrivateVisibility {
+    pub networks: Vec<String>,
+    pub gke_clusters: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CloudLogging {
+    pub enable_logging: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Forwarding {
+    pub target_name_servers: Vec<ForwardingTarget>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ForwardingTarget {
+    pub ipv4_address: String,
+    pub ipv6_address: String,
+    pub domain_name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Peering {
+    pub network_url: String,
+}
+
+/// A certificate of Compute Engine or of Certificate Manager; only the latter has the last two.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct GoogleCertificate {
+    pub description: String,
+    pub managed: Managed,
+    pub labels: Tags,
+    /// Empty for the default scope.
+    pub scope: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Managed {
+    pub domains: Vec<String>,
+    /// Short names: an authorization is always in its certificate's project and location, and the
+    /// API spells that project by number where a state has its id.
+    pub dns_authorizations: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DnsAuthorization {
+    pub domain: String,
+    pub description: String,
+    pub labels: Tags,
+}

@@ -1,0 +1,84 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Answer, LiveObject, Part, Records, State, Tags};
+
+/// How many distinct causes one source's error spells out.
+const CAUSES_SHOWN: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Content {
+    State(State),
+    Records(Records),
+    Object(Box<LiveObject>),
+    Tags(Tags),
+    Answer(Answer),
+}
+
+impl From<LiveObject> for Content {
+    fn from(object: LiveObject) -> Self {
+        Self::Object(Box::new(object))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reading {
+    Found(Content),
+    /// The service itself said "not found", to credentials of the right account.
+    Gone,
+    /// Anything else. It says why, and what to do.
+    Unreadable(String),
+}
+
+/// One reading of one source, which says for each part whether it is covered.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Snapshot(Vec<(Part, Reading)>);
+
+impl Snapshot {
+    pub fn of_state(name: &str, state: State) -> Self {
+        Self(vec![(Part::State(name.to_owned()), Reading::Found(Content::State(state)))])
+    }
+
+    pub fn get(&self, part: &Part) -> Option<&Reading> {
+        let index = self.0.binary_search_by(|(candidate, _)| candidate.cmp(part)).ok()?;
+        Some(&self.0[index].1)
+    }
+
+    pub fn state(&self) -> Option<&State> {
+        match self.0.first() {
+            Some((_, Reading::Found(Content::State(state)))) => Some(state),
+            _ => None,
+        }
+    }
+
+    /// One message for all the unreadable parts, with each cause said once.
+    pub fn error(&self) -> Option<String> {
+        let mut causes: BTreeMap<&str, Vec<&Part>> = BTreeMap::new();
+        for (part, reading) in &self.0 {
+            if let Reading::Unreadable(cause) = reading {
+                causes.entry(cause).or_default().push(part);
+            }
+        }
+        let mut lines: Vec<String> = (causes.iter().take(CAUSES_SHOWN))
+            .map(|(cause, parts)| match &parts[..] {
+                [_, _, ..] if parts.len() == self.0.len() => (*cause).to_owned(),
+                [part] => format!("cannot read {part}: {cause}"),
+                _ => format!("cannot read {} and {} more: {cause}", parts[0], parts.len() - 1),
+            })
+            .collect();
+        if causes.len() > CAUSES_SHOWN {
+            lines.push(format!("and {} other failures", causes.len() - CAUSES_SHOWN));
+        }
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+}
+
+impl FromIterator<(Part, Reading)> for Snapshot {
+    fn from_iter<I: IntoIterator<Item = (Part, Reading)>>(parts: I) -> Self {
+        Self(parts.into_iter().collect::<BTreeMap<_, _>>().into_iter().collect())
+    }
+}

@@ -1,0 +1,121 @@
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ObjectId, Probe, ZoneId};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum SourceKind {
+    State,
+    Route53Zone,
+    Route53HealthChecks,
+    AcmCertificates,
+    CloudDnsZone,
+    ComputeCertificates,
+    CertificateManager,
+    LiveDns,
+}
+
+/// A state's stable name, or a URL-like name for something in a cloud.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SourceId {
+    pub kind: SourceKind,
+    pub name: String,
+}
+
+impl SourceId {
+    pub fn state(name: &str) -> Self {
+        Self { kind: SourceKind::State, name: name.to_owned() }
+    }
+}
+
+impl fmt::Display for SourceId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.name)
+    }
+}
+
+/// The smallest thing that is read or fails as a whole.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    State(String),
+    Object(ObjectId),
+    Tags(ObjectId),
+    Records(ZoneId),
+    Probe(Probe),
+}
+
+impl Part {
+    pub fn source(&self) -> SourceId {
+        use SourceKind::*;
+        let of_zone = |zone: &ZoneId| match zone {
+            ZoneId::Route53(_) => (Route53Zone, format!("route53://{zone}")),
+            ZoneId::CloudDns { .. } => (CloudDnsZone, format!("clouddns://{zone}")),
+        };
+        let (kind, name) = match self {
+            Self::State(name) => (State, name.clone()),
+            Self::Records(zone) => of_zone(zone),
+            Self::Probe(_) => (LiveDns, "dns://live".into()),
+            Self::Object(id) | Self::Tags(id) => match id {
+                ObjectId::Zone(zone) => of_zone(zone),
+                ObjectId::HealthCheck(_) => (Route53HealthChecks, "route53://health-checks".into()),
+                ObjectId::AcmCertificate(arn) => {
+                    (AcmCertificates, format!("acm://{}/{}", arn.account, arn.region))
+                }
+                ObjectId::ComputeCertificate { project, .. } => {
+                    (ComputeCertificates, format!("compute://{project}/ssl-certificates"))
+                }
+                ObjectId::ManagerCertificate(name) | ObjectId::DnsAuthorization(name) => (
+                    CertificateManager,
+                    format!("certificatemanager://{}/{}", name.project, name.location),
+                ),
+            },
+        };
+        SourceId { kind, name }
+    }
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::State(_) => formatter.write_str("the state"),
+            Self::Object(ObjectId::Zone(_)) => formatter.write_str("the zone's details"),
+            Self::Tags(ObjectId::Zone(_)) => formatter.write_str("the zone's tags"),
+            Self::Records(_) => formatter.write_str("the zone's records"),
+            Self::Object(id) => write!(formatter, "{} {id}", id.noun()),
+            Self::Tags(id) => write!(formatter, "the tags of {id}"),
+            Self::Probe(probe) => probe.fmt(formatter),
+        }
+    }
+}
+
+/// What to read of one source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub source: SourceId,
+    pub wanted: Vec<Wanted>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Wanted {
+    pub part: Part,
+    /// The AWS accounts that the states place it in. "Not found" from any other proves nothing.
+    pub accounts: BTreeSet<String>,
+}

@@ -1,0 +1,77 @@
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::settings::Settings;
+use crate::{DnsName, ObjectId, RecordSet, Tags, Zone, ZoneId};
+
+/// All that is kept of a Terraform state: its supported resources, and nothing else.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub lineage: String,
+    pub resources: Vec<Resource>,
+}
+
+/// One managed, non-deposed instance.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resource {
+    /// As `terraform state list` spells it.
+    pub address: String,
+    pub resource_type: String,
+    /// The AWS accounts that the state suggests it lives in; empty when there is no hint.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accounts: Vec<String>,
+    /// Top-level attributes marked sensitive, whose values no finding may show.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sensitive: Vec<String>,
+    pub declared: Declared,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Declared {
+    Record {
+        zone: ZoneId,
+        set: RecordSet,
+        /// The state has no `fqdn`, so the set's name may still lack its zone's.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        relative: bool,
+    },
+    /// Every record that the zone may hold, apart from its apex NS and SOA.
+    ExclusiveRecords {
+        zone: ZoneId,
+        sets: Vec<RecordSet>,
+    },
+    VpcAssociation {
+        zone: ZoneId,
+        vpc_id: String,
+    },
+    Object(Box<DeclaredObject>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeclaredObject {
+    pub id: ObjectId,
+    pub settings: Settings,
+    /// `Some` where tags are read by a call of their own; Google's labels are settings.
+    pub tags: Option<Tags>,
+    /// The name that people know it by: a zone's name, a certificate's first domain.
+    pub name: Option<DnsName>,
+    /// For a zone, what stands in for the live facts when those cannot be read.
+    pub zone: Option<Zone>,
+    /// For a certificate or an authorization, the names of the CNAMEs that validate it.
+    pub validation_records: BTreeSet<DnsName>,
+}
+
+impl DeclaredObject {
+    pub fn new(id: ObjectId, settings: Settings) -> Self {
+        let validation_records = BTreeSet::new();
+        Self { id, settings, tags: None, name: None, zone: None, validation_records }
+    }
+}
+
+impl From<DeclaredObject> for Declared {
+    fn from(object: DeclaredObject) -> Self {
+        Self::Object(Box::new(object))
+    }
+}

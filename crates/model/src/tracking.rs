@@ -1,0 +1,152 @@
+//! A finding over time.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{DnsName, Finding, FindingId, ObjectId, Part, RecordKey, Severity, ZoneId};
+
+/// Something that must be readable before a finding may open or resolve.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Need {
+    /// "No state owns this" can only be said after reading them all.
+    AllStates,
+    Part(Part),
+}
+
+/// The thing in a cloud that a finding is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Record(ZoneId, RecordKey),
+    Object(ObjectId),
+    VpcAssociation(ZoneId, String),
+    Delegation(DnsName),
+}
+
+impl Subject {
+    /// Finding ids are made from this spelling, so it can never change.
+    pub fn identity(&self) -> String {
+        match self {
+            Self::Record(zone, RecordKey { name, record_type, set_identifier }) => {
+                format!(
+                    "{zone} {name} {record_type} {}",
+                    set_identifier.as_deref().unwrap_or_default()
+                )
+            }
+            Self::Object(id) => id.to_string(),
+            Self::VpcAssociation(zone, vpc_id) => format!("{zone} {vpc_id}"),
+            Self::Delegation(name) => name.to_string(),
+        }
+    }
+}
+
+/// What a finding rests on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub needs: BTreeSet<Need>,
+    pub subject: Subject,
+    /// A digest of what the states declare for the subject, which later tells which side moved.
+    pub declaration: Option<String>,
+}
+
+/// A finding as one evaluation saw it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Detection {
+    pub finding: Finding,
+    pub evidence: Evidence,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Pending,
+    Open,
+    Resolved,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Resolution {
+    CloudRestored,
+    StateUpdated,
+    ConditionCleared,
+    OutOfScope,
+}
+
+/// A pending or open finding.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tracked {
+    pub detection: Detection,
+    /// The worst severity that fresh reads have confirmed; `None` while pending.
+    pub confirmed: Option<Severity>,
+    /// When something worse than `confirmed` was first seen.
+    pub suspected_at: Option<Timestamp>,
+    /// A source that it needs cannot be read, so it stands as it last was.
+    pub stale: bool,
+    /// The destinations that were told of it, and so must hear of its end.
+    pub announced: BTreeSet<String>,
+}
+
+impl Tracked {
+    pub fn finding(&self) -> &Finding {
+        &self.detection.finding
+    }
+
+    pub fn status(&self) -> Status {
+        if self.confirmed.is_some() { Status::Open } else { Status::Pending }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Event {
+    Opened,
+    Updated,
+    Worsened,
+    Resolved(Resolution),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    Save {
+        tracked: Box<Tracked>,
+        event: Option<Event>,
+        /// The destinations to tell, and what. One that never heard of it is told that it opened.
+        notify: Vec<(String, Event)>,
+    },
+    /// A pending finding cleared. Nobody was told of it, so nobody hears of this.
+    Withdraw(FindingId),
+}
+
+/// One piece of news for one destination, as the outbox keeps it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alert {
+    pub event: Event,
+    pub finding: Finding,
+}

@@ -1,0 +1,58 @@
+use zonedrift_model::settings::{
+    CloudDnsZone, CloudLogging, Dnssec, Forwarding, ForwardingTarget, Peering, PrivateVisibility,
+    Settings,
+};
+use zonedrift_model::{Declared, DeclaredObject, Escapes, ObjectId, Zone, ZoneId};
+
+use super::{google_project, parseable_names};
+use crate::attributes::{Attributes, Result};
+
+pub fn zone(attributes: Attributes<'_>) -> Result<Declared> {
+    let settings = settings(attributes)?;
+    let zone = Zone {
+        name: attributes.dns_name("dns_name", Escapes::Decimal)?,
+        private: settings.visibility == "private",
+        name_servers: parseable_names(&attributes.texts("name_servers")?, Escapes::Decimal),
+        owned_by_service: false,
+    };
+    let id = ZoneId::CloudDns {
+        project: google_project(attributes)?,
+        name: attributes.required("name")?,
+    };
+    Ok(Declared::from(DeclaredObject {
+        name: Some(zone.name.clone()),
+        zone: Some(zone),
+        ..DeclaredObject::new(ObjectId::Zone(id), Settings::CloudDnsZone(settings))
+    }))
+}
+
+fn settings(attributes: Attributes<'_>) -> Result<CloudDnsZone> {
+    let block = |name| attributes.block_or_empty(name);
+    let visibility = block("private_visibility_config")?;
+    let target_name_servers =
+        block("forwarding_config")?.blocks("target_name_servers", |target| {
+            Ok(ForwardingTarget {
+                ipv4_address: target.text("ipv4_address")?,
+                ipv6_address: target.text("ipv6_address")?,
+                domain_name: target.text("domain_name")?,
+            })
+        })?;
+    let peer = block("peering_config")?.block_or_empty("target_network")?;
+    Ok(CloudDnsZone {
+        dns_name: attributes.text("dns_name")?,
+        description: attributes.text("description")?,
+        visibility: attributes.optional("visibility")?.unwrap_or_else(|| "public".into()),
+        labels: attributes.tags("effective_labels", "labels")?,
+        dnssec_config: Dnssec::new(&block("dnssec_config")?.text("state")?),
+        private_visibility_config: PrivateVisibility {
+            networks: visibility.blocks("networks", |network| network.text("network_url"))?,
+            gke_clusters: visibility
+                .blocks("gke_clusters", |cluster| cluster.text("gke_cluster_name"))?,
+        },
+        cloud_logging_config: CloudLogging {
+            enable_logging: block("cloud_logging_config")?.flag("enable_logging")?,
+        },
+        forwarding_config: Forwarding { target_name_servers },
+        peering_config: Peering { network_url: peer.text("network_url")? },
+    })
+}

@@ -1,0 +1,54 @@
+//! `aws_route53_records_exclusive` follows the API's names, and keeps TXT values in their quotes.
+
+use zonedrift_model::routing::Routing;
+use zonedrift_model::{Declared, Escapes, RecordData, RecordKey, RecordSet, ZoneId};
+
+use super::route53_record::{alias, cidr, geoproximity, ttl};
+use crate::attributes::{Attributes, Result};
+
+pub fn records(attributes: Attributes<'_>) -> Result<Declared> {
+    Ok(Declared::ExclusiveRecords {
+        zone: ZoneId::route53(&attributes.required("zone_id")?),
+        sets: attributes.blocks("resource_record_set", record_set)?,
+    })
+}
+
+fn record_set(set: Attributes<'_>) -> Result<RecordSet> {
+    let name = set.dns_name("name", Escapes::Octal)?;
+    let key =
+        RecordKey::new(name, &set.required("type")?, set.optional("set_identifier")?.as_deref());
+    let target = set.block("alias_target")?;
+    let data = RecordData {
+        ttl: ttl(set, target.is_some())?,
+        values: set.blocks("resource_records", |record| record.text("value"))?,
+        alias: target.map(|block| alias(block, "dns_name", "hosted_zone_id")).transpose()?,
+        health_check_id: set.optional("health_check_id")?.map(Into::into),
+        routing: routing(set)?.map(Box::new),
+    };
+    Ok(RecordSet::new(key, data))
+}
+
+fn routing(set: Attributes<'_>) -> Result<Option<Routing>> {
+    let routing = if let Some(weight) = set.integer("weight")? {
+        Routing::Weighted { weight }
+    } else if let Some(role) = set.optional("failover")? {
+        Routing::Failover { role }
+    } else if let Some(region) = set.optional("region")? {
+        Routing::Latency { region }
+    } else if let Some(block) = set.block("geolocation")? {
+        Routing::Geolocation {
+            continent: block.text("continent_code")?,
+            country: block.text("country_code")?,
+            subdivision: block.text("subdivision_code")?,
+        }
+    } else if let Some(block) = set.block("geoproximity_location")? {
+        geoproximity(block)?
+    } else if let Some(block) = set.block("cidr_routing_config")? {
+        cidr(block)?
+    } else if set.flag("multi_value_answer")? {
+        Routing::Multivalue(true)
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(routing))
+}

@@ -1,0 +1,96 @@
+use zonedrift_model::routing::{Coordinates, Routing};
+use zonedrift_model::{
+    Alias, Declared, DnsName, Escapes, RecordData, RecordKey, RecordSet, ZoneId,
+};
+
+use crate::attributes::{Attributes, Result};
+
+pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
+    // `id` is no help: names and set identifiers may contain the `_` that joins it.
+    let relative = attributes.optional("fqdn")?.is_none();
+    let name = match (relative, attributes.optional("name")?) {
+        (false, _) => attributes.dns_name("fqdn", Escapes::Octal)?,
+        (true, Some(_)) => attributes.dns_name("name", Escapes::Octal)?,
+        (true, None) => DnsName::root(),
+    };
+    let set_identifier = attributes.optional("set_identifier")?;
+    let key = RecordKey::new(name, &attributes.required("type")?, set_identifier.as_deref());
+
+    let mut values = attributes.texts("records")?;
+    if key.is("TXT") || key.is("SPF") {
+        // The provider adds the outer quotes on its way to Route 53 and strips them coming back.
+        values = values.iter().map(|value| format!("\"{value}\"")).collect();
+    }
+    let alias =
+        attributes.block("alias")?.map(|block| alias(block, "name", "zone_id")).transpose()?;
+    let data = RecordData {
+        ttl: ttl(attributes, alias.is_some())?,
+        values,
+        alias,
+        health_check_id: attributes.optional("health_check_id")?.map(Into::into),
+        routing: routing(attributes)?.map(Box::new),
+    };
+    let zone = ZoneId::route53(&attributes.required("zone_id")?);
+    Ok(Declared::Record { zone, set: RecordSet::new(key, data), relative })
+}
+
+/// An alias has no TTL, which a state spells as 0.
+pub fn ttl(attributes: Attributes<'_>, is_alias: bool) -> Result<Option<i64>> {
+    Ok(attributes.integer("ttl")?.filter(|ttl| !is_alias || *ttl != 0))
+}
+
+pub fn alias(
+    block: Attributes<'_>,
+    name: &'static str,
+    zone_id: &'static str,
+) -> Result<Box<Alias>> {
+    Ok(Box::new(Alias {
+        name: block.text(name)?,
+        zone_id: ZoneId::route53(&block.text(zone_id)?).to_string(),
+        evaluate_target_health: block.flag("evaluate_target_health")?,
+    }))
+}
+
+fn routing(attributes: Attributes<'_>) -> Result<Option<Routing>> {
+    let routing = if let Some(block) = attributes.block("weighted_routing_policy")? {
+        Routing::Weighted { weight: block.integer("weight")?.unwrap_or(0) }
+    } else if let Some(block) = attributes.block("failover_routing_policy")? {
+        Routing::Failover { role: block.text("type")? }
+    } else if let Some(block) = attributes.block("latency_routing_policy")? {
+        Routing::Latency { region: block.text("region")? }
+    } else if let Some(block) = attributes.block("geolocation_routing_policy")? {
+        Routing::Geolocation {
+            continent: block.text("continent")?,
+            country: block.text("country")?,
+            subdivision: block.text("subdivision")?,
+        }
+    } else if let Some(block) = attributes.block("geoproximity_routing_policy")? {
+        geoproximity(block)?
+    } else if let Some(block) = attributes.block("cidr_routing_policy")? {
+        cidr(block)?
+    } else if attributes.flag("multivalue_answer_routing_policy")? {
+        Routing::Multivalue(true)
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(routing))
+}
+
+pub fn geoproximity(block: Attributes<'_>) -> Result<Routing> {
+    let coordinates = block.blocks("coordinates", |point| {
+        Ok(Coordinates { latitude: point.text("latitude")?, longitude: point.text("longitude")? })
+    })?;
+    Ok(Routing::Geoproximity {
+        aws_region: block.text("aws_region")?,
+        local_zone_group: block.text("local_zone_group")?,
+        bias: block.integer("bias")?.unwrap_or(0),
+        coordinates: coordinates.into_iter().next(),
+    })
+}
+
+pub fn cidr(block: Attributes<'_>) -> Result<Routing> {
+    Ok(Routing::Cidr {
+        collection_id: block.text("collection_id")?,
+        location_name: block.text("location_name")?,
+    })
+}

@@ -1,0 +1,77 @@
+//! `cert_caa`: a CAA record shuts out the certificate's issuer.
+
+use zonedrift_model::{DnsName, Kind, Provider};
+
+use super::Pass;
+use super::certificates::{Managed, managed};
+use crate::compare::rdata::caa_property;
+use crate::public_dns::{PublicDns, Trail, Verdict, values};
+
+/// Any one is enough; the first is the one to recommend.
+fn issuers(provider: Provider) -> &'static [&'static str] {
+    match provider {
+        Provider::Aws => &["amazon.com", "amazontrust.com", "awstrust.com", "amazonaws.com"],
+        Provider::Google => &["pki.goog", "letsencrypt.org"],
+    }
+}
+
+struct Refusal {
+    name: DnsName,
+    tag: &'static str,
+    values: Vec<String>,
+}
+
+pub fn check(pass: &mut Pass<'_>) {
+    for certificate in managed(pass.estate).filter(Managed::depends_on_dns) {
+        let issuers = issuers(certificate.id.provider());
+        for domain in &certificate.live.domains {
+            let mut draft = certificate.draft(Kind::CertCaa, Some(domain));
+            let base = domain.wildcard_base();
+            let start = base.as_ref().unwrap_or(domain);
+            let verdict = climb(pass.dns, start, base.is_some(), issuers, &mut draft.needs);
+            let verdict = verdict.map(|Refusal { name, tag, values }| {
+                let wanted = format!("0 {tag} \"{}\"", issuers[0]);
+                let cause = format!("the CAA record at {name} does not allow its issuer");
+                let problem =
+                    certificate.blocked(pass.now, &cause, &format!("Add {wanted} to {name} CAA"));
+                problem.comparing("caa", vec![wanted], values)
+            });
+            pass.conclude(draft, verdict);
+        }
+    }
+}
+
+/// The first CAA set at or above `name` decides alone.
+fn climb(
+    dns: &PublicDns<'_>,
+    name: &DnsName,
+    wildcard: bool,
+    issuers: &[&str],
+    trail: &mut Trail,
+) -> Verdict<Refusal> {
+    dns.judge(name, trail, |zone, trail| {
+        if zone.sets(name, "CNAME").next().is_some() {
+            // The authority would read the target's CAA records, which may be anywhere.
+            return Verdict::Elsewhere;
+        }
+        if zone.sets(name, "CAA").next().is_none() {
+            return name
+                .parent()
+                .map_or(Verdict::Pass, |parent| climb(dns, &parent, wildcard, issuers, trail));
+        }
+        let values: Vec<String> = zone.sets(name, "CAA").flat_map(values).cloned().collect();
+        let escapes = zone.id.provider().escapes();
+        let properties: Vec<_> =
+            values.iter().filter_map(|value| caa_property(value, escapes)).collect();
+        let has = |wanted: &str| properties.iter().any(|(tag, _)| tag == wanted);
+        let tag = if wildcard && has("issuewild") { "issuewild" } else { "issue" };
+        let allows = |(found, text): &(String, String)| {
+            let issuer = text.split(';').next().unwrap_or_default().trim();
+            found == tag && issuers.iter().any(|ours| ours.eq_ignore_ascii_case(issuer))
+        };
+        match !has(tag) || properties.iter().any(allows) {
+            true => Verdict::Pass,
+            false => Verdict::Fail(Refusal { name: name.clone(), tag, values }),
+        }
+    })
+}

@@ -1,0 +1,73 @@
+//! Records that external-dns owns, known by the TXT markers that it keeps beside them.
+
+use std::collections::HashSet;
+
+use zonedrift_model::{DnsName, Escapes, RecordSet, Records};
+
+use crate::ExternalDns;
+use crate::compare::rdata::txt_text;
+use crate::public_dns::values;
+
+const TYPE_TEMPLATE: &str = "%{record_type}";
+
+pub struct Markers<'a> {
+    /// The name and set identifier of each marker.
+    markers: HashSet<(&'a DnsName, Option<&'a str>)>,
+    naming: &'a ExternalDns,
+}
+
+impl<'a> Markers<'a> {
+    pub fn new(records: &'a Records, escapes: Escapes, naming: &'a ExternalDns) -> Self {
+        let is_heritage = |value: &String| {
+            let text = txt_text(value, escapes).unwrap_or_default();
+            text.split(',').any(|part| part == "heritage=external-dns")
+        };
+        let markers =
+            records.iter().filter(|set| set.key.is("TXT") && values(set).any(is_heritage));
+        let markers =
+            markers.map(|set| (&set.key.name, set.key.set_identifier.as_deref())).collect();
+        Self { markers, naming }
+    }
+
+    /// Whether `set` is a marker, or has one.
+    pub fn cover(&self, set: &RecordSet) -> bool {
+        let marked =
+            |name: &DnsName| self.markers.contains(&(name, set.key.set_identifier.as_deref()));
+        !self.markers.is_empty()
+            && ((set.key.is("TXT") && marked(&set.key.name))
+                || self.marker_names(set).iter().any(marked))
+    }
+
+    /// Every name at which some version of external-dns would put this set's marker.
+    fn marker_names(&self, set: &RecordSet) -> Vec<DnsName> {
+        let Some((label, parent)) = set.key.name.split_first() else { return Vec::new() };
+        let replacement = self.naming.txt_wildcard_replacement.as_deref().filter(|_| label == "*");
+
+        let own_type = set.key.record_type.as_str().to_ascii_lowercase();
+        let mut types = vec![own_type.as_str()];
+        if matches!(own_type.as_str(), "a" | "aaaa" | "cname") {
+            // The old format names no type.
+            types.push("");
+            // An alias is a CNAME to external-dns, and an A or AAAA set to Route 53.
+            types.extend(set.data.alias.as_ref().map(|_| "cname"));
+        }
+
+        let prefixes = self.naming.txt_prefixes.iter().map(|prefix| (prefix.as_str(), ""));
+        let suffixes = self.naming.txt_suffixes.iter().map(|suffix| ("", suffix.as_str()));
+        let mut names = Vec::new();
+        for (prefix, suffix) in prefixes.chain(suffixes).chain([("", "")]) {
+            let templated = prefix.contains(TYPE_TEMPLATE) || suffix.contains(TYPE_TEMPLATE);
+            for record_type in &types {
+                let typed = match templated || record_type.is_empty() {
+                    true => String::new(),
+                    false => format!("{record_type}-"),
+                };
+                for label in std::iter::once(label).chain(replacement) {
+                    let name = format!("{prefix}{typed}{label}{suffix}.{parent}");
+                    names.extend(name.replace(TYPE_TEMPLATE, record_type).parse());
+                }
+            }
+        }
+        names
+    }
+}

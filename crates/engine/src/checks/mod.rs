@@ -1,0 +1,119 @@
+//! The checks, one to a file. Each names the reads that its findings rest on, and a finding whose
+//! needs are not covered is withheld here, so that no check can forget to.
+
+mod cert_caa;
+mod cert_lifetime;
+mod cert_validation;
+mod certificates;
+mod conflict;
+mod dangling;
+mod delegation;
+mod external_dns;
+mod objects;
+mod records;
+mod unmanaged;
+mod vpc;
+
+use jiff::Timestamp;
+use zonedrift_model::{Answer, Content, Equivalence, FieldDiff, Need, Part, Probe};
+
+use crate::compare::{Fields, compare};
+use crate::draft::{Draft, Problem};
+use crate::estate::Owner;
+use crate::public_dns::{PublicDns, Trail, Verdict};
+use crate::{Estate, Evaluation, Options};
+
+pub const ALL: &[fn(&mut Pass<'_>)] = &[
+    records::check,
+    unmanaged::check,
+    objects::check,
+    vpc::check,
+    delegation::check,
+    dangling::check,
+    cert_lifetime::check,
+    cert_validation::check,
+    cert_caa::check,
+];
+
+/// What checks ask to have read, beyond what the states name.
+pub fn further_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) -> Vec<Part> {
+    let mut parts = cert_validation::authorizations(estate);
+    if options.resolve {
+        parts.extend(dangling::probes(dns).chain(delegation::probes(estate, dns)).map(Part::Probe));
+    }
+    parts
+}
+
+/// One run of the checks over one estate.
+pub struct Pass<'a> {
+    pub estate: &'a Estate<'a>,
+    pub dns: &'a PublicDns<'a>,
+    pub options: &'a Options,
+    pub now: Timestamp,
+    pub evaluation: Evaluation,
+}
+
+impl Pass<'_> {
+    fn raise(&mut self, draft: Draft<'_>, problem: Problem) {
+        if draft.needs.iter().all(|need| self.estate.covers(need)) {
+            self.evaluation.detections.push(draft.finish(self.estate, problem));
+        } else {
+            self.evaluation.withheld.insert(draft.id());
+        }
+    }
+
+    fn conclude(&mut self, draft: Draft<'_>, verdict: Verdict<Problem>) {
+        match verdict {
+            Verdict::Fail(problem) => self.raise(draft, problem),
+            Verdict::Blind => drop(self.evaluation.withheld.insert(draft.id())),
+            Verdict::Pass | Verdict::Elsewhere => {}
+        }
+    }
+
+    /// The fields that really differ. What was forgiven is noted against `owner`.
+    fn differences(
+        &mut self,
+        owner: Owner<'_>,
+        expected: &Fields<'_>,
+        actual: &Fields<'_>,
+    ) -> Vec<FieldDiff> {
+        let comparison = compare(expected, actual, &self.options.rules);
+        for (rule, mut diff) in comparison.forgiven {
+            owner.conceal(&mut diff);
+            self.evaluation.equivalences.push(Equivalence {
+                address: owner.resource.address.clone(),
+                state: owner.state.to_owned(),
+                field: diff.field,
+                rule,
+                expected: diff.expected,
+                actual: diff.actual,
+            });
+        }
+        comparison.differences
+    }
+}
+
+/// What live DNS said, if it could be asked.
+fn answer<'a>(estate: &Estate<'a>, probe: Probe, trail: &mut Trail) -> Option<&'a Answer> {
+    let part = Part::Probe(probe);
+    let seen = estate.seen(&part, |content| match content {
+        Content::Answer(answer) => Some(answer),
+        _ => None,
+    });
+    trail.insert(Need::Part(part));
+    seen.found()
+}
+
+/// `a`, `a and b`, `a, b and c`.
+fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+fn changed_message(noun: &str, differences: &[FieldDiff]) -> String {
+    let fields = listed(differences.iter().map(|diff| &diff.field));
+    format!("The live {noun} differs from the state in {fields}.")
+}

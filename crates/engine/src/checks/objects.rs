@@ -1,0 +1,70 @@
+//! `changed` and `missing`, for zones, health checks, certificates and authorizations.
+
+use zonedrift_model::settings::Settings;
+use zonedrift_model::{DeclaredObject, Kind, LiveObject, Need, ObjectId, Part, Severity, Subject};
+
+use super::{Pass, changed_message, vpc};
+use crate::compare::{Fields, severity_of};
+use crate::draft::{Draft, Problem};
+use crate::estate::{Owned, Seen};
+
+pub fn check(pass: &mut Pass<'_>) {
+    for (&id, claims) in &pass.estate.objects {
+        for claim in claims {
+            match pass.estate.object(id) {
+                Seen::Gone => {
+                    let message =
+                        format!("The {} is in the state, but no longer exists.", id.noun());
+                    let draft = draft(Kind::Missing, claim).needing(Part::Object(id.clone()));
+                    pass.raise(draft, Problem::new(Severity::Critical, message));
+                }
+                live => changed(pass, claim, live.found()),
+            }
+        }
+    }
+}
+
+/// Details and tags are separate reads, and whichever succeeded is compared.
+fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<&LiveObject>) {
+    let DeclaredObject { id, settings, tags, .. } = claim.value;
+    let live_settings = live.map_or(settings, |live| &live.settings);
+    let live_tags = pass.estate.tags(id).found().or(tags.as_ref());
+    let mut expected = Fields::of_object(id.provider(), settings, tags.as_ref());
+    let mut actual = Fields::of_object(id.provider(), live_settings, live_tags);
+    let mut draft = draft(Kind::Changed, claim);
+
+    match (id, settings, live_settings) {
+        (ObjectId::Zone(zone), Settings::Route53Zone(declared), Settings::Route53Zone(live)) => {
+            let attached =
+                vpc::attached_beyond_associations(pass.estate, zone, &declared.vpc, &live.vpc);
+            if attached.iter().any(|vpc| !declared.vpc.contains(vpc)) {
+                draft.needs.insert(Need::AllStates);
+            }
+            actual.set("vpc", &attached);
+        }
+        (ObjectId::AcmCertificate(_), ..) => {
+            for field in ["key_algorithm", "options"] {
+                if expected.get(field).is_null() || actual.get(field).is_null() {
+                    expected.remove(field);
+                    actual.remove(field);
+                }
+            }
+        }
+        _ => {}
+    }
+
+    let differences = pass.differences(claim.owner, &expected, &actual);
+    for diff in &differences {
+        let part = if diff.field == "tags" { Part::Tags } else { Part::Object };
+        draft = draft.needing(part(id.clone()));
+    }
+    if !differences.is_empty() {
+        let problem =
+            Problem::new(severity_of(&differences), changed_message(id.noun(), &differences));
+        pass.raise(draft, problem.showing(differences));
+    }
+}
+
+fn draft<'a>(kind: Kind, claim: &Owned<'a, DeclaredObject>) -> Draft<'a> {
+    Draft::new(kind, Subject::Object(claim.value.id.clone())).owned_by(claim.owner)
+}

@@ -1,0 +1,95 @@
+//! `changed` and `missing`, for record sets.
+
+use serde_json::{Map, Value};
+use zonedrift_model::{
+    Declared, FieldDiff, Kind, Part, RecordData, RecordKey, Severity, Subject, ZoneId,
+};
+
+use super::{Pass, changed_message, conflict};
+use crate::compare::{Fields, severity_of};
+use crate::draft::{Draft, Problem};
+use crate::estate::{Owned, Seen};
+
+pub fn check(pass: &mut Pass<'_>) {
+    for (&zone, scope) in &pass.estate.zones {
+        let records = pass.estate.records(zone);
+        for (key, claims) in &scope.claims {
+            let owners_disagree = conflict::check(pass, zone, key, claims);
+            let live = match records {
+                Seen::Found(records) => records.get(key),
+                Seen::Gone => None,
+                Seen::Unknown => continue,
+            };
+            for claim in claims {
+                match live {
+                    None => missing(pass, zone, key, claim, matches!(records, Seen::Gone)),
+                    // With two expectations there is no saying which the cloud should match.
+                    Some(_) if owners_disagree => {}
+                    Some(live) => changed(pass, zone, key, claim, &live.data),
+                }
+            }
+        }
+    }
+}
+
+fn missing(
+    pass: &mut Pass<'_>,
+    zone: &ZoneId,
+    key: &RecordKey,
+    claim: &Owned<'_, RecordData>,
+    zone_gone: bool,
+) {
+    let message = match zone_gone {
+        true => "The record is in the state, but its zone no longer exists.",
+        false => "The record is in the state, but not in its zone.",
+    };
+    let fields = Fields::of_record(zone.provider(), key, claim.value).all_missing();
+    let problem = Problem::new(Severity::Critical, message).showing(attributed(claim, fields));
+    pass.raise(draft(Kind::Missing, zone, key, claim), problem);
+}
+
+fn changed(
+    pass: &mut Pass<'_>,
+    zone: &ZoneId,
+    key: &RecordKey,
+    claim: &Owned<'_, RecordData>,
+    live: &RecordData,
+) {
+    if claim.value == live {
+        return;
+    }
+    let fields = |data| Fields::of_record(zone.provider(), key, data);
+    let differences = pass.differences(claim.owner, &fields(claim.value), &fields(live));
+    if !differences.is_empty() {
+        let problem =
+            Problem::new(severity_of(&differences), changed_message("record", &differences));
+        pass.raise(
+            draft(Kind::Changed, zone, key, claim),
+            problem.showing(attributed(claim, differences)),
+        );
+    }
+}
+
+fn draft<'a>(
+    kind: Kind,
+    zone: &ZoneId,
+    key: &RecordKey,
+    claim: &Owned<'a, RecordData>,
+) -> Draft<'a> {
+    let draft = Draft::new(kind, Subject::Record(zone.clone(), key.clone()));
+    draft.owned_by(claim.owner).needing(Part::Records(zone.clone()))
+}
+
+/// An exclusive list keeps all its records in one attribute.
+fn attributed(claim: &Owned<'_, RecordData>, fields: Vec<FieldDiff>) -> Vec<FieldDiff> {
+    if !matches!(claim.owner.resource.declared, Declared::ExclusiveRecords { .. }) {
+        return fields;
+    }
+    let side = |pick: fn(&FieldDiff) -> &Value| {
+        let set = fields.iter().filter(|diff| !pick(diff).is_null());
+        let members: Map<_, _> = set.map(|diff| (diff.field.clone(), pick(diff).clone())).collect();
+        if members.is_empty() { Value::Null } else { members.into() }
+    };
+    let (expected, actual) = (side(|diff| &diff.expected), side(|diff| &diff.actual));
+    vec![FieldDiff { field: "resource_record_set".into(), expected, actual }]
+}

@@ -1,0 +1,66 @@
+//! `unmanaged`: a live record set, in a zone in scope, that nothing owns.
+
+use std::collections::HashSet;
+
+use zonedrift_model::{DnsName, Kind, Need, ObjectId, Part, RecordSet, Severity, Subject};
+
+use super::Pass;
+use super::external_dns::Markers;
+use crate::compare::Fields;
+use crate::draft::{Draft, Problem};
+use crate::estate::{Seen, ZoneScope};
+
+pub fn check(pass: &mut Pass<'_>) {
+    let estate = pass.estate;
+    let objects = estate.objects.values().flatten();
+    let validation_records: HashSet<&DnsName> =
+        objects.flat_map(|claim| &claim.value.validation_records).collect();
+
+    for (&zone, scope) in &estate.zones {
+        let Seen::Found(records) = estate.records(zone) else { continue };
+        let details = estate.zone(zone).found();
+        if details.is_some_and(|zone| zone.owned_by_service) {
+            continue;
+        }
+        let markers = Markers::new(records, zone.provider().escapes(), &pass.options.external_dns);
+        let routed: HashSet<_> = (scope.claims.keys().filter(|key| key.set_identifier.is_some()))
+            .map(|key| (&key.name, &key.record_type))
+            .collect();
+
+        for set in records.iter().filter(|set| !scope.claims.contains_key(&set.key)) {
+            let key = &set.key;
+            let comes_with_zone =
+                (key.is("NS") || key.is("SOA")) && scope.name.as_ref() == Some(&key.name);
+            let validates = key.is("CNAME") && validation_records.contains(&key.name);
+            if comes_with_zone || validates || set.from_traffic_policy || markers.cover(set) {
+                continue;
+            }
+            let mut draft = Draft::new(Kind::Unmanaged, Subject::Record(zone.clone(), key.clone()))
+                .needing(Part::Records(zone.clone()));
+            draft.needs.insert(Need::AllStates);
+            if details.is_some() && scope.declared.is_none() {
+                // Only the details say that the zone is not another service's.
+                draft = draft.needing(Part::Object(ObjectId::Zone(zone.clone())));
+            }
+            let is_sibling = routed.contains(&(&key.name, &key.record_type));
+            let fields = Fields::of_record(zone.provider(), key, &set.data).all_unexpected();
+            pass.raise(draft, problem(scope, set, is_sibling).showing(fields));
+        }
+    }
+}
+
+fn problem(scope: &ZoneScope<'_>, set: &RecordSet, has_managed_sibling: bool) -> Problem {
+    if has_managed_sibling && set.key.set_identifier.is_some() {
+        let message =
+            "No state manages this record, and it takes traffic from its managed siblings.";
+        Problem::new(Severity::Critical, message)
+    } else if scope.exclusive {
+        let message =
+            "The record is not in the zone's exclusive list, so the next apply deletes it.";
+        Problem::new(Severity::Warning, message)
+    } else if scope.declared.is_some() {
+        Problem::new(Severity::Warning, "No state manages this record.")
+    } else {
+        Problem::new(Severity::Info, "No state manages this record, or the zone that it is in.")
+    }
+}

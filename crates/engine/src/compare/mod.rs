@@ -1,0 +1,125 @@
+//! Compares two spellings of one resource, field by field, by what they mean.
+
+mod fields;
+pub mod rdata;
+pub mod term;
+pub mod wire;
+
+use std::collections::BTreeSet;
+
+pub use fields::{Fields, severity_of};
+use serde_json::Value;
+use zonedrift_model::FieldDiff;
+
+use self::term::{Context, Term};
+use crate::rules::{Role, Rule, RuleSet};
+
+#[derive(Debug, Default)]
+pub struct Comparison {
+    pub differences: Vec<FieldDiff>,
+    /// Each listed rule without which a field would differ, with the spellings that it reconciled.
+    pub forgiven: Vec<(&'static str, FieldDiff)>,
+}
+
+pub fn compare(expected: &Fields<'_>, actual: &Fields<'_>, rules: &RuleSet) -> Comparison {
+    let mut comparison = Comparison::default();
+    for field in expected.names().chain(actual.names()).collect::<BTreeSet<_>>() {
+        let (expected, actual) = (Side::of(expected, field), Side::of(actual, field));
+        if expected.value == actual.value {
+            continue;
+        }
+        let mut used = BTreeSet::new();
+        let mut canonical = |side: &Side<'_>| side.rewritten(rules.iter(), &mut used);
+        if canonical(&expected) != canonical(&actual) {
+            comparison.differences.push(diff(field, expected.value, actual.value));
+            continue;
+        }
+        for rule in rules.iter().filter(|rule| rule.role == Role::Listed && used.contains(rule.id))
+        {
+            let others = || rules.iter().filter(|other| other.id != rule.id);
+            let without = |side: &Side<'_>| side.rewritten(others(), &mut BTreeSet::new());
+            let (left, right) = (without(&expected), without(&actual));
+            if left != right {
+                let (expected, actual) = match left.only_differing_member(&right) {
+                    Some(member) => (&expected.value[member], &actual.value[member]),
+                    None => (expected.value, actual.value),
+                };
+                comparison.forgiven.push((rule.id, diff(field, expected, actual)));
+            }
+        }
+    }
+    comparison
+}
+
+fn diff(field: &str, expected: &Value, actual: &Value) -> FieldDiff {
+    FieldDiff { field: field.to_owned(), expected: expected.clone(), actual: actual.clone() }
+}
+
+/// One field on one side.
+struct Side<'a> {
+    value: &'a Value,
+    context: Context<'a>,
+}
+
+impl<'a> Side<'a> {
+    fn of(fields: &'a Fields<'_>, field: &'a str) -> Self {
+        Self { value: fields.get(field), context: fields.context(field) }
+    }
+
+    /// Applies `rules` in turn, noting in `used` those that changed something.
+    fn rewritten(
+        &self,
+        rules: impl Iterator<Item = &'static Rule>,
+        used: &mut BTreeSet<&'static str>,
+    ) -> Term {
+        let mut term = Term::parse(self.context.field, self.value, &self.context);
+        let mut before = term.clone();
+        for rule in rules {
+            term.visit(&mut |node| (rule.rewrite)(node, &self.context));
+            if term != before {
+                used.insert(rule.id);
+                before = term.clone();
+            }
+        }
+        term
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+    use zonedrift_model::Escapes;
+
+    use super::*;
+
+    const TYPES: [&str; 13] = [
+        "A", "AAAA", "CNAME", "MX", "SRV", "TXT", "CAA", "DS", "HTTPS", "NAPTR", "DNSKEY",
+        "IPSECKEY", "LOC",
+    ];
+    const VALUE: &str = r#"((1|0|65535|issue|\.|::1|aB|Q\.b\.|alpn=|port=|h2,h3|AQID|"|"|\\[0-2][0-7][0-7]|\\.|;|\(|é) ?){0,7}"#;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), cases: 4096, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn canonical_forms_are_idempotent(
+            record_type in prop::sample::select(&TYPES[..]),
+            values in prop::collection::vec(VALUE, 1..3),
+            escapes in prop::sample::select(&[Escapes::Octal, Escapes::Decimal][..]),
+        ) {
+            let context = Context { field: "records", record_type, escapes, primary_name: "" };
+            let rules = RuleSet::default();
+            let side = Side { value: &json!(values), context };
+            let once = side.rewritten(rules.iter(), &mut BTreeSet::new());
+            let mut twice = once.clone();
+            for rule in rules.iter() {
+                twice.visit(&mut |node| (rule.rewrite)(node, &context));
+            }
+            prop_assert_eq!(once, twice);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! A finding while a check is putting it together.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use zonedrift_model::{
+    Claim, Detection, DnsName, Evidence, FieldDiff, Finding, FindingId, Kind, Need, ObjectId, Part,
+    Provider, Severity, Subject, ZoneId,
+};
+
+use crate::Estate;
+use crate::estate::Owner;
+
+/// What a check concluded.
+pub struct Problem {
+    pub severity: Severity,
+    pub message: String,
+    pub fields: Vec<FieldDiff>,
+}
+
+impl Problem {
+    pub fn new(severity: Severity, message: impl Into<String>) -> Self {
+        Self { severity, message: message.into(), fields: Vec::new() }
+    }
+
+    pub fn showing(self, fields: Vec<FieldDiff>) -> Self {
+        Self { fields, ..self }
+    }
+
+    /// For a check across sources, where no Terraform attribute is at fault.
+    pub fn comparing(
+        self,
+        field: &str,
+        expected: impl Into<Value>,
+        actual: impl Into<Value>,
+    ) -> Self {
+        self.showing(vec![FieldDiff {
+            field: field.into(),
+            expected: expected.into(),
+            actual: actual.into(),
+        }])
+    }
+}
+
+/// Who and what a finding is about, and which reads it rests on.
+#[derive(Clone)]
+pub struct Draft<'a> {
+    kind: Kind,
+    subject: Subject,
+    /// The resource whose declaration is at fault, which is part of the finding's identity.
+    owner: Option<Owner<'a>>,
+    /// A resource to point at, on which the finding does not depend.
+    pub related: Option<Owner<'a>>,
+    /// For a delegation, the child zone.
+    pub zone: Option<ZoneId>,
+    pub domain: Option<DnsName>,
+    pub claims: Vec<Claim>,
+    pub needs: BTreeSet<Need>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(kind: Kind, subject: Subject) -> Self {
+        let zone = match &subject {
+            Subject::Record(zone, _)
+            | Subject::VpcAssociation(zone, _)
+            | Subject::Object(ObjectId::Zone(zone)) => Some(zone.clone()),
+            Subject::Object(_) | Subject::Delegation(_) => None,
+        };
+        let (claims, needs) = Default::default();
+        Self { kind, subject, owner: None, related: None, zone, domain: None, claims, needs }
+    }
+
+    pub fn owned_by(self, owner: Owner<'a>) -> Self {
+        Self { owner: Some(owner), ..self }.needing(Part::State(owner.state.to_owned()))
+    }
+
+    pub fn needing(mut self, part: Part) -> Self {
+        self.needs.insert(Need::Part(part));
+        self
+    }
+
+    pub fn id(&self) -> FindingId {
+        let domain = self.domain.as_ref().map_or("", DnsName::as_str);
+        let detail = format!("{domain} {}", self.owner.map_or(0, |owner| owner.twin));
+        FindingId::new(self.kind, self.owner.map(|owner| owner.state), &self.subject, &detail)
+    }
+
+    pub fn finish(self, estate: &Estate<'_>, mut problem: Problem) -> Detection {
+        let shown_owner = self.owner.or(self.related);
+        if let Some(owner) = self.owner {
+            problem.fields.iter_mut().for_each(|diff| owner.conceal(diff));
+        }
+        let zone_name = self.zone.as_ref().and_then(|zone| estate.zones.get(zone)?.name.clone());
+        let (mut provider, mut key) = (self.zone.as_ref().map(ZoneId::provider), None);
+        let name = match &self.subject {
+            Subject::Record(_, record) => Some(key.insert(record).name.clone()),
+            Subject::Object(id) => {
+                provider = Some(id.provider());
+                estate.objects.get(id).and_then(|claims| claims.first()?.value.name.clone())
+            }
+            Subject::VpcAssociation(..) => zone_name.clone(),
+            Subject::Delegation(name) => Some(name.clone()),
+        };
+        let finding = Finding {
+            id: self.id(),
+            kind: self.kind,
+            severity: problem.severity,
+            message: problem.message,
+            address: shown_owner.map(|owner| owner.resource.address.clone()),
+            state: shown_owner.map(|owner| owner.state.to_owned()),
+            provider: provider.unwrap_or(Provider::Aws),
+            zone: self.zone.as_ref().map(ZoneId::to_string),
+            zone_name,
+            name,
+            record_type: key.map(|key| key.record_type.clone()),
+            set_identifier: key.and_then(|key| key.set_identifier.as_deref().map(str::to_owned)),
+            domain: self.domain,
+            fields: problem.fields,
+            claims: self.claims,
+        };
+        let declaration = estate.declaration(&self.subject, self.owner.map(|owner| owner.state));
+        Detection {
+            finding,
+            evidence: Evidence { needs: self.needs, subject: self.subject, declaration },
+        }
+    }
+}
+
+impl Owner<'_> {
+    pub fn is_sensitive(&self, field: &str) -> bool {
+        // Tags are read from the merged map, which may be the one that carries the mark.
+        let marks = |attribute: &String| match attribute.as_str() {
+            "tags_all" => field == "tags",
+            "effective_labels" => field == "labels",
+            "resource_record_set" => true,
+            attribute => attribute == field,
+        };
+        self.resource.sensitive.iter().any(marks)
+    }
+
+    /// Hides both sides, since the live value is as secret as the declared one.
+    pub fn conceal(&self, diff: &mut FieldDiff) {
+        if self.is_sensitive(&diff.field) {
+            conceal(&mut diff.expected);
+            conceal(&mut diff.actual);
+        }
+    }
+}
+
+pub fn conceal(value: &mut Value) {
+    if !value.is_null() {
+        *value = "(sensitive)".into();
+    }
+}

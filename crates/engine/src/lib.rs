@@ -1,0 +1,20 @@
+//! Every decision that zonedrift makes: what to read, what is drift, and when to say so.
+//!
+//! There is no I/O here and no clock. An [`Estate`] indexes an inventory; from it come the
+//! [`Estate::targets`] still to be read and the [`Estate::evaluate`]d findings, which
+//! [`lifecycle::advance`] turns into changes to the stored ones.
+
+mod checks;
+mod compare;
+mod draft;
+mod estate;
+mod evaluation;
+pub mod lifecycle;
+mod options;
+mod public_dns;
+pub mod rules;
+mod scope;
+
+pub use estate::Estate;
+pub use evaluation::{Evaluation, Suspension};
+pub use options::{ExternalDns, Options};

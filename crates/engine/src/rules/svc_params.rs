@@ -1,0 +1,29 @@
+use zonedrift_model::Escapes;
+
+use super::{Role, Rule};
+use crate::compare::rdata::split_at_quotes;
+use crate::compare::term::{Context, Term};
+use crate::compare::wire;
+
+pub const RULE: Rule = Rule {
+    id: "svc-params",
+    role: Role::Listed,
+    forgives: "The parameters of an HTTPS or SVCB value in any order, quoted or not.",
+    reports: "A parameter or list member added, dropped or altered, and members in another order.",
+    why: "RFC 9460 sorts parameters on the wire, but the order within a list, as in `alpn`, is \
+        a preference.",
+    rewrite,
+};
+
+fn rewrite(term: &mut Term, context: &Context<'_>) {
+    let Term::Parameters(parameters) = term else { return };
+    let unquote = |parameter: &String| {
+        let bytes = context.escapes.decode(&split_at_quotes(parameter).collect::<String>())?;
+        Some(Escapes::Decimal.encode(&bytes, b" \"();"))
+    };
+    let Some(mut bare) = parameters.iter().map(unquote).collect::<Option<Vec<_>>>() else { return };
+    bare.sort();
+    // The wire form also settles what each key's value means, as for `ipv6hint`.
+    let value = format!("1 . {}", bare.join(" "));
+    *term = wire::encode("SVCB", &value).map_or(Term::Text(value), Term::Wire);
+}

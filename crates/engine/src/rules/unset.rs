@@ -1,0 +1,34 @@
+use serde_json::Value;
+
+use super::{Role, Rule};
+use crate::compare::term::{Context, Term};
+
+pub const RULE: Rule = Rule {
+    id: "unset",
+    role: Role::Fixed,
+    forgives: "Null, absent, `\"\"`, `[]`, `{}` and `false` for one another; 0 for `bias`, \
+        `trickle_ratio` and an alias's `ttl`; and numbers by value (`3` and `3.0`).",
+    reports: "A TTL of 0 on a plain record and a Route 53 weight of 0, which are real values.",
+    why: "A provider writes an unset attribute differently after an apply and after a refresh.",
+    rewrite,
+};
+
+fn rewrite(term: &mut Term, _: &Context<'_>) {
+    // A block with nothing set in it, such as logging that is not enabled.
+    if let Term::Block(members) = term {
+        members.retain(|_, member| *member != Term::Unset);
+        if members.is_empty() {
+            *term = Term::Unset;
+        }
+    }
+}
+
+pub fn is_unset(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.is_empty(),
+        Value::Bool(true) | Value::Number(_) => false,
+    }
+}

@@ -1,0 +1,19 @@
+use super::{Role, Rule};
+use crate::compare::term::{Context, Term};
+
+pub const RULE: Rule = Rule {
+    id: "value-order",
+    role: Role::Silent,
+    forgives: "Record values, domains, VPCs, networks and policy items in another order.",
+    reports: "Fields moved between values, or within one: each value is a whole.",
+    why: "They are sets, and the clouds do not promise an order.",
+    rewrite,
+};
+
+fn rewrite(term: &mut Term, _: &Context<'_>) {
+    if let Term::List(items) = term {
+        items.sort();
+        // Two equal weighted items take twice the traffic of one, so blocks are all kept.
+        items.dedup_by(|a, b| a == b && !matches!(a, Term::Block(_)));
+    }
+}

@@ -1,1 +1,12 @@
+//! Everything that talks to a cloud or a state backend, one module to a service. All of it only reads.
 
+pub mod aws;
+mod clouds;
+mod failure;
+pub mod google;
+pub mod live_dns;
+mod pacer;
+pub mod state;
+
+pub use clouds::{Clouds, Collector};
+pub use pacer::Budget;

@@ -1,0 +1,99 @@
+//! Certificates are asked for by ARN, never listed: `ListCertificates` hides some by default.
+
+use std::collections::BTreeSet;
+
+use aws_config::{Region, SdkConfig};
+use aws_sdk_acm::Client;
+use aws_sdk_acm::types::{CertificateDetail, CertificateType, DomainValidation, ValidationMethod};
+use futures_util::TryFutureExt;
+use jiff::Timestamp;
+use zonedrift_model::settings::{AcmCertificate, AcmOptions, Settings};
+use zonedrift_model::{AcmArn, Certificate, Cname, Escapes, LiveObject, Role, Tags, Validation};
+
+use super::{classify, text};
+use crate::failure::{Failure, dns_name};
+use crate::pacer::{Budget, Pacer};
+
+pub struct Acm {
+    client: Client,
+    pacer: Pacer,
+}
+
+impl Acm {
+    pub fn new(config: &SdkConfig, region: &str, budget: Budget) -> Self {
+        let config =
+            aws_sdk_acm::config::Builder::from(config).region(Region::new(region.to_owned()));
+        Self { client: Client::from_conf(config.build()), pacer: Pacer::new(budget) }
+    }
+
+    pub async fn certificate(&self, arn: &AcmArn) -> Result<LiveObject, Failure> {
+        let request = self.client.describe_certificate().certificate_arn(&arn.arn);
+        let answer = self
+            .pacer
+            .call(|| request.clone().send().map_err(classify("acm:DescribeCertificate")))
+            .await?;
+        let detail =
+            answer.certificate().ok_or_else(|| Failure::malformed("it holds no certificate"))?;
+        #[expect(deprecated, reason = "older certificates have it, and states still record it")]
+        let logging = detail
+            .options()
+            .and_then(|options| options.certificate_transparency_logging_preference());
+        let settings = AcmCertificate {
+            domain_name: text(detail.domain_name()),
+            subject_alternative_names: detail.subject_alternative_names().to_vec(),
+            key_algorithm: detail.key_algorithm().map(|algorithm| algorithm.as_str().to_owned()),
+            options: logging.map(|preference| AcmOptions {
+                certificate_transparency_logging_preference: preference.as_str().to_owned(),
+            }),
+        };
+        Ok(LiveObject {
+            settings: Settings::AcmCertificate(settings),
+            role: Role::Certificate(facts(detail)?),
+        })
+    }
+
+    pub async fn tags(&self, arn: &AcmArn) -> Result<Tags, Failure> {
+        let request = self.client.list_tags_for_certificate().certificate_arn(&arn.arn);
+        let list = || request.clone().send().map_err(classify("acm:ListTagsForCertificate"));
+        let answer = self.pacer.call(list).await?;
+        Ok(answer.tags().iter().map(|tag| (tag.key().to_owned(), text(tag.value()))).collect())
+    }
+}
+
+fn facts(detail: &CertificateDetail) -> Result<Certificate, Failure> {
+    let renewal = detail.renewal_summary();
+    // A renewal has a list of its own, which is the newer; the first entry for a domain is used.
+    let options = renewal.into_iter().flat_map(|renewal| renewal.domain_validation_options());
+    let validations = options.chain(detail.domain_validation_options()).filter_map(validation);
+    let validations: Vec<Validation> = validations.collect::<Result<_, _>>()?;
+
+    // An imported certificate's subject need not be a DNS name.
+    let names =
+        detail.subject_alternative_names().iter().map(String::as_str).chain(detail.domain_name());
+    let domains: BTreeSet<_> = (names.filter_map(|name| name.parse().ok()))
+        .chain(validations.iter().map(|validation| validation.domain.clone()))
+        .collect();
+    let reason = detail.failure_reason().or_else(|| renewal?.renewal_status_reason());
+    Ok(Certificate {
+        domains: domains.into_iter().collect(),
+        publicly_issued: detail.r#type() == Some(&CertificateType::AmazonIssued),
+        status: text(detail.status().map(|status| status.as_str())),
+        renewal_status: text(renewal.map(|renewal| renewal.renewal_status().as_str())),
+        failure_reason: text(reason.map(|reason| reason.as_str())),
+        expires: detail.not_after().and_then(|time| Timestamp::from_second(time.secs()).ok()),
+        in_use: Some(!detail.in_use_by().is_empty()),
+        validations,
+    })
+}
+
+fn validation(option: &DomainValidation) -> Option<Result<Validation, Failure>> {
+    let record = option
+        .resource_record()
+        .filter(|_| option.validation_method() == Some(&ValidationMethod::Dns))?;
+    let parse = |name| dns_name(name, Escapes::Octal);
+    let convert = || {
+        let record = Cname { name: parse(record.name())?, target: parse(record.value())? };
+        Ok(Validation { domain: parse(option.domain_name())?, record })
+    };
+    Some(convert())
+}

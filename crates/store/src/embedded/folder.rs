@@ -1,0 +1,127 @@
+//! The data folder: one daemon's alone, with a private `postgres` folder inside that belongs to
+//! the user whom the server runs as.
+
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, chown};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::unistd::{User, geteuid};
+
+use super::{EmbeddedError, Result};
+
+const PRIVATE: u32 = 0o700;
+
+pub struct Folder {
+    root: PathBuf,
+    /// The `postgres` folder, held open for [`Self::reachable`].
+    handle: File,
+    /// The ids to take on when this process is root, which Postgres refuses to be.
+    run_as: Option<(u32, u32)>,
+    /// The kernel releases it however this process ends.
+    _lock: File,
+}
+
+impl Folder {
+    pub fn open(data_dir: &Path) -> Result<Self> {
+        let root = std::path::absolute(data_dir).map_err(problem_with(data_dir))?;
+        let postgres = root.join("postgres");
+        DirBuilder::new()
+            .recursive(true)
+            .mode(PRIVATE)
+            .create(&postgres)
+            .map_err(problem_with(&root))?;
+
+        let lock = File::create(root.join("lock")).map_err(problem_with(&root))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => EmbeddedError::InUse(root.clone()),
+            TryLockError::Error(cause) => problem_with(&root)(cause),
+        })?;
+
+        let handle = File::open(&postgres).map_err(problem_with(&postgres))?;
+        let metadata = handle.metadata().map_err(problem_with(&postgres))?;
+        let run_as = match (geteuid().is_root(), metadata.uid()) {
+            (false, _) => None,
+            (true, 0) => Some(unprivileged_user()?),
+            (true, owner) => Some((owner, metadata.gid())),
+        };
+        if let Some((uid, gid)) = run_as {
+            chown(&postgres, Some(uid), Some(gid)).map_err(problem_with(&postgres))?;
+        }
+        let folder = Self { root, handle, run_as, _lock: lock };
+        // Kubernetes' fsGroup makes a volume group-writable at each mount, which Postgres refuses.
+        for path in [postgres, folder.path("data")].iter().filter(|path| path.exists()) {
+            fs::set_permissions(path, Permissions::from_mode(PRIVATE))
+                .map_err(problem_with(path))?;
+        }
+        Ok(folder)
+    }
+
+    /// Something in the `postgres` folder, for this process and for messages.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join("postgres").join(name)
+    }
+
+    /// The `postgres` folder, by a path that the server can use.
+    ///
+    /// On Linux that is our open handle, which children inherit. It works below a parent that the
+    /// server's user may not enter, such as root's home, and is short enough for a socket.
+    pub fn reachable(&self) -> PathBuf {
+        match cfg!(target_os = "linux") {
+            true => format!("/proc/self/fd/{}", self.handle.as_raw_fd()).into(),
+            false => self.path(""),
+        }
+    }
+
+    pub fn log_path(&self) -> PathBuf {
+        self.root.join("postgres.log")
+    }
+
+    /// A program to be run as the server's user, and to end when the calling thread does.
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        // Its own process group keeps a terminal's Ctrl-C from stopping it under our feet.
+        command
+            .env_clear()
+            .env("LC_ALL", "C")
+            .current_dir("/")
+            .stdin(Stdio::null())
+            .process_group(0);
+        if let Some((uid, gid)) = self.run_as {
+            command.uid(uid).gid(gid);
+        }
+        let handle = self.handle.as_fd().as_raw_fd();
+        #[expect(
+            unsafe_code,
+            reason = "std has no safe way to pass a descriptor or set a death signal"
+        )]
+        // SAFETY: the closure makes only async-signal-safe system calls, and `handle` stays open
+        // for as long as `self`, which outlives every command that it makes.
+        unsafe {
+            command.pre_exec(move || {
+                fcntl(
+                    std::os::fd::BorrowedFd::borrow_raw(handle),
+                    FcntlArg::F_SETFD(FdFlag::empty()),
+                )?;
+                // This runs after the change of user, which would have cleared it.
+                #[cfg(target_os = "linux")]
+                nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGINT)?;
+                Ok(())
+            });
+        }
+        command
+    }
+}
+
+pub fn problem_with(path: &Path) -> impl Fn(io::Error) -> EmbeddedError {
+    move |cause| EmbeddedError::Folder { path: path.to_owned(), cause }
+}
+
+fn unprivileged_user() -> Result<(u32, u32)> {
+    let user = ["postgres", "nobody"].into_iter().find_map(|name| User::from_name(name).ok()?);
+    user.map(|user| (user.uid.as_raw(), user.gid.as_raw())).ok_or(EmbeddedError::NoUser)
+}

@@ -1,0 +1,63 @@
+use sqlx::migrate::MigrateError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error(
+        "DATABASE_URL is not a Postgres URL; write it as postgres://USER:PASSWORD@HOST/DATABASE"
+    )]
+    Url,
+    #[error("database: {0}")]
+    Database(sqlx::Error),
+    #[error(
+        "the database was written by a newer zonedrift (migration {0}); run that version or a later one"
+    )]
+    NewerSchema(i64),
+    #[error("cannot migrate the database: {0}")]
+    Migration(MigrateError),
+    #[error("the database holds a row that cannot be understood: {0}")]
+    Corrupt(String),
+    #[error("another replica has taken over this job")]
+    LeaseLost,
+}
+
+impl StoreError {
+    /// Whether Postgres is away, as opposed to refusing us.
+    pub fn is_unreachable(&self) -> bool {
+        match self {
+            Self::Database(sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut) => true,
+            // Class 57 is a server that is starting or stopping; 53 one that is out of room.
+            Self::Database(sqlx::Error::Database(error)) => {
+                error.code().is_some_and(|code| code.starts_with("57") || code.starts_with("53"))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(error)
+    }
+}
+
+impl From<MigrateError> for StoreError {
+    fn from(error: MigrateError) -> Self {
+        match error {
+            MigrateError::VersionMissing(version) => Self::NewerSchema(version),
+            MigrateError::Execute(error) => Self::Database(error),
+            error => Self::Migration(error),
+        }
+    }
+}
+
+impl From<serde_json::Error> for StoreError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Corrupt(error.to_string())
+    }
+}
+
+impl From<strum::ParseError> for StoreError {
+    fn from(error: strum::ParseError) -> Self {
+        Self::Corrupt(error.to_string())
+    }
+}

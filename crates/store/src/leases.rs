@@ -1,0 +1,74 @@
+use std::time::Duration;
+
+use jiff::Timestamp;
+use sqlx::{Postgres, Transaction};
+
+use crate::{Result, Store, StoreError};
+
+/// The right to do one job. It lapses unless renewed, and a takeover changes its token.
+#[derive(Clone, Debug)]
+pub struct Lease {
+    name: String,
+    token: i64,
+    pub(crate) acquired_at: Timestamp,
+}
+
+impl Store {
+    /// `None` while someone else holds it.
+    pub async fn acquire(&self, name: &str, term: Duration) -> Result<Option<Lease>> {
+        sqlx::query(
+            "INSERT INTO leases SELECT $1, 0, '-infinity'
+             WHERE NOT EXISTS (SELECT FROM leases WHERE name = $1) ON CONFLICT DO NOTHING",
+        )
+        .bind(name)
+        .execute(&self.pool)
+        .await?;
+        let taken: Option<(i64, jiff_sqlx::Timestamp)> = sqlx::query_as(
+            "UPDATE leases SET token = token + 1, expires_at = now() + make_interval(secs => $2)
+             WHERE name = (SELECT name FROM leases WHERE name = $1 AND expires_at < now() FOR UPDATE SKIP LOCKED)
+             RETURNING token, now()",
+        )
+        .bind(name)
+        .bind(term.as_secs_f64())
+        .fetch_optional(&self.pool)
+        .await?;
+        Ok(taken.map(|(token, now)| Lease {
+            name: name.to_owned(),
+            token,
+            acquired_at: now.to_jiff(),
+        }))
+    }
+
+    /// Renewing for no time at all hands the job over.
+    pub async fn renew(&self, lease: &Lease, term: Duration) -> Result<()> {
+        let renewed = sqlx::query(
+            "UPDATE leases SET expires_at = now() + make_interval(secs => $3) WHERE name = $1 AND token = $2",
+        )
+        .bind(&lease.name)
+        .bind(lease.token)
+        .bind(term.as_secs_f64())
+        .execute(&self.pool)
+        .await?;
+        if renewed.rows_affected() == 1 { Ok(()) } else { Err(StoreError::LeaseLost) }
+    }
+
+    /// For a database that only this process can be using, so a restart after a crash need not wait.
+    pub async fn expire_leases(&self) -> Result<()> {
+        sqlx::query("UPDATE leases SET expires_at = '-infinity'").execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// A transaction during which the lease cannot change hands.
+    pub(crate) async fn fenced(&self, lease: &Lease) -> Result<Transaction<'static, Postgres>> {
+        // A process frozen in mid-transaction would otherwise block the takeover for ever.
+        let begin = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
+        let mut transaction = self.pool.begin_with(begin).await?;
+        // This lock mode shuts out a takeover, but not our own renewals.
+        let held = sqlx::query("SELECT FROM leases WHERE name = $1 AND token = $2 FOR KEY SHARE")
+            .bind(&lease.name)
+            .bind(lease.token)
+            .fetch_optional(&mut *transaction)
+            .await?;
+        held.map(|_| transaction).ok_or(StoreError::LeaseLost)
+    }
+}

@@ -1,1 +1,69 @@
+//! The `zonedrift` program: settings, commands, and the I/O that joins the other crates.
 
+mod api;
+mod cli;
+mod config;
+mod demo;
+mod logging;
+mod notify;
+mod readers;
+mod report;
+mod rule_docs;
+mod scan;
+mod scheduler;
+mod serve;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::Parser;
+
+use crate::cli::{Cli, Command};
+use crate::config::Config;
+
+/// Scripts rely on these numbers. clap ends a usage error with 2 as well.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Exit {
+    Clean = 0,
+    Findings = 1,
+    Error = 2,
+}
+
+pub fn main() -> ExitCode {
+    let exit = run(Cli::parse()).unwrap_or_else(|error| {
+        logging::fatal(&error);
+        Exit::Error
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(cli: Cli) -> anyhow::Result<Exit> {
+    let runtime = tokio::runtime::Runtime::new().context("cannot start the async runtime")?;
+    let exit = runtime.block_on(async {
+        match cli.command {
+            Command::Scan(args) => scan::run(Config::load(&args.estate)?, args).await,
+            Command::Serve(args) => {
+                serve::run(Config::load(&args.estate)?, args).await.map(|()| Exit::Clean)
+            }
+            Command::Demo(args) => demo::run(args).await.map(|()| Exit::Clean),
+            Command::Rules { id } => {
+                print(&rule_docs::render(id.as_deref())?).map(|()| Exit::Clean)
+            }
+        }
+    });
+    // A read that hangs in a blocking thread must not keep the process alive.
+    runtime.shutdown_background();
+    exit
+}
+
+/// Colours reach only a terminal that wants them. A reader that has had enough, like `head`, is no error.
+fn print(text: &str) -> anyhow::Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
+        _ => Ok(()),
+    }
+}

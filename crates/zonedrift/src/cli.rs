@@ -1,0 +1,159 @@
+//! The command line. A flag overrides its variable, which overrides the config file, so defaults
+//! are applied later, in `config`.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use serde::Deserialize;
+use strum::VariantNames;
+use zonedrift_model::Severity;
+
+use crate::config::{Period, Resolver};
+
+/// Watches whether live DNS and certificates still match Terraform state.
+#[derive(Parser)]
+#[command(name = "zonedrift", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compare once and print the findings
+    #[command(after_help = "Exit status: 0 clean, 1 findings, 2 an error or an incomplete view.")]
+    Scan(ScanArgs),
+    /// Compare on a schedule, keep the findings, serve them and send alerts
+    #[command(after_help = SECRETS_HELP)]
+    Serve(ServeArgs),
+    /// Run `serve` on a simulated estate with the classic faults; needs no credentials
+    Demo(DemoArgs),
+    /// Describe what each equivalence rule forgives, and what it does not
+    Rules {
+        /// Only this rule
+        id: Option<String>,
+    },
+}
+
+const SECRETS_HELP: &str = "Secrets come from the environment:
+  DATABASE_URL         Postgres; without it, an embedded one runs in --data-dir
+  SLACK_WEBHOOK_URL    turns Slack alerts on
+  ZONEDRIFT_API_TOKEN  a bearer token that the API then requires";
+
+#[derive(Args, Default)]
+pub struct EstateArgs {
+    /// A state: a path or s3://BUCKET/KEY. Repeat it, or separate several with commas
+    #[arg(short, long, value_name = "SOURCE", env = "ZONEDRIFT_FROM", hide_env_values = true)]
+    #[arg(value_delimiter = ',', num_args = 1..)]
+    pub from: Vec<String>,
+
+    /// A TOML file of settings
+    #[arg(short, long, value_name = "FILE", env = "ZONEDRIFT_CONFIG")]
+    pub config: Option<PathBuf>,
+
+    /// Also ask live DNS about targets and delegations outside the watched zones
+    #[arg(long, env = "ZONEDRIFT_RESOLVE", value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub resolve: Option<bool>,
+
+    /// The resolver for --resolve [default: the system's]
+    #[arg(long, value_name = "IP[:PORT]", env = "ZONEDRIFT_RESOLVER")]
+    pub resolver: Option<Resolver>,
+
+    /// How logs are written to standard error [default: text]
+    #[arg(long, value_name = "FORMAT", env = "ZONEDRIFT_LOG_FORMAT")]
+    pub log_format: Option<LogFormat>,
+
+    /// The least that is logged [default: info]
+    #[arg(long, value_name = "LEVEL", env = "ZONEDRIFT_LOG_LEVEL")]
+    pub log_level: Option<LogLevel>,
+}
+
+#[derive(Args)]
+pub struct ScanArgs {
+    #[command(flatten)]
+    pub estate: EstateArgs,
+
+    /// How the report is written to standard output
+    #[arg(long, env = "ZONEDRIFT_FORMAT", default_value = "text")]
+    pub format: Format,
+
+    /// The least severity that gives exit status 1 [default: info]
+    #[arg(long, value_name = "SEVERITY", env = "ZONEDRIFT_FAIL_ON")]
+    #[arg(value_parser = PossibleValuesParser::new(Severity::VARIANTS).try_map(|name| name.parse::<Severity>()))]
+    pub fail_on: Option<Severity>,
+
+    /// List each difference that a rule forgave (JSON always does)
+    #[arg(long, env = "ZONEDRIFT_SHOW_EQUIVALENT", value_parser = BoolishValueParser::new())]
+    pub show_equivalent: bool,
+}
+
+#[derive(Args)]
+pub struct ServeArgs {
+    #[command(flatten)]
+    pub estate: EstateArgs,
+
+    #[command(flatten)]
+    pub host: HostArgs,
+
+    /// The least time between two reads of a source [default: 60s]
+    #[arg(long, value_name = "DURATION", env = "ZONEDRIFT_INTERVAL")]
+    pub interval: Option<Period>,
+
+    /// How long a difference must last before it is opened and alerted [default: 2m]
+    #[arg(long, value_name = "DURATION", env = "ZONEDRIFT_CONFIRM_AFTER")]
+    pub confirm_after: Option<Period>,
+}
+
+#[derive(Args)]
+pub struct HostArgs {
+    /// Where the API listens [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "IP:PORT", env = "ZONEDRIFT_LISTEN")]
+    pub listen: Option<SocketAddr>,
+
+    /// Listen beyond loopback although there is no API token
+    #[arg(long, env = "ZONEDRIFT_NO_AUTH", value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub no_auth: Option<bool>,
+
+    /// The folder of the embedded database [default: ~/.local/share/zonedrift; for `demo`, a temporary one]
+    #[arg(long, value_name = "DIR", env = "ZONEDRIFT_DATA_DIR")]
+    pub data_dir: Option<PathBuf>,
+
+    /// The folder with `initdb` and `postgres` [default: searched for]
+    #[arg(long, value_name = "DIR", env = "ZONEDRIFT_POSTGRES_BIN")]
+    pub postgres_bin: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct DemoArgs {
+    #[command(flatten)]
+    pub host: HostArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogLevel {
+    Error,
+    Warn,
+    #[default]
+    Info,
+    Debug,
+}

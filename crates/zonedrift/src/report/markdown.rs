@@ -1,0 +1,123 @@
+//! The report as GitHub-flavoured Markdown, for a pull request or a job summary.
+
+use std::fmt::{self, Write};
+
+use serde_json::Value;
+use zonedrift_model::Finding;
+
+use super::rows::lines;
+use super::{Report, origin, printable};
+
+pub fn markdown(report: &Report, show_equivalent: bool) -> String {
+    let mut page = String::new();
+    // Writing to a string cannot fail.
+    let _ = write_report(&mut page, report, show_equivalent);
+    page
+}
+
+fn write_report(page: &mut String, report: &Report, show_equivalent: bool) -> fmt::Result {
+    writeln!(page, "## zonedrift\n\n**{}**", report.headline())?;
+    if !report.errors.is_empty() {
+        writeln!(page, "\n### Could not be read\n")?;
+    }
+    for error in &report.errors {
+        let suspended = report.suspended_by(error).unwrap_or_default();
+        let message = error.message.replace('\n', "; ");
+        writeln!(
+            page,
+            "- {}: {}. {}",
+            code(&error.source),
+            escaped(&message),
+            escaped(&suspended)
+        )?;
+    }
+    let (findings, shared_zones) = report.folded();
+    for finding in findings {
+        write_finding(page, finding)?;
+    }
+    for line in shared_zones {
+        writeln!(page, "\n### info: unmanaged\n\n{}.", escaped(&line))?;
+    }
+    if let Some(line) = report.forgiven_line() {
+        writeln!(page, "\n{line}")?;
+    }
+    if show_equivalent && !report.equivalences.is_empty() {
+        writeln!(page, "\n| Resource | Field | Rule | Expected | Actual |\n|---|---|---|---|---|")?;
+        for each in &report.equivalences {
+            let (expected, actual) =
+                (cell(&each.field, &each.expected), cell(&each.field, &each.actual));
+            writeln!(
+                page,
+                "| {} | `{}` | {} | {expected} | {actual} |",
+                cell_code(&each.address),
+                each.field,
+                each.rule
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn write_finding(page: &mut String, finding: &Finding) -> fmt::Result {
+    writeln!(
+        page,
+        "\n### {}: {} {}\n",
+        finding.severity,
+        escaped(finding.kind.into()),
+        code(&finding.title())
+    )?;
+    writeln!(page, "{}\n\n{}", code(&origin(finding)), escaped(&finding.message))?;
+    if !finding.fields.is_empty() {
+        writeln!(page, "\n| Field | Expected | Actual |\n|---|---|---|")?;
+    }
+    for diff in &finding.fields {
+        let field = &diff.field;
+        writeln!(
+            page,
+            "| `{field}` | {} | {} |",
+            cell(field, &diff.expected),
+            cell(field, &diff.actual)
+        )?;
+    }
+    if !finding.claims.is_empty() {
+        writeln!(page, "\n| Resource | State | Field | Declared |\n|---|---|---|---|")?;
+    }
+    for claim in &finding.claims {
+        for (field, value) in &claim.fields {
+            let (address, state) = (cell_code(&claim.address), cell_code(&claim.state));
+            writeln!(page, "| {address} | {state} | `{field}` | {} |", cell(field, value))?;
+        }
+    }
+    Ok(())
+}
+
+fn cell(field: &str, value: &Value) -> String {
+    match &lines(field, value)[..] {
+        [] => "*none*".into(),
+        lines => lines.iter().map(|line| cell_code(line)).collect::<Vec<_>>().join("<br>"),
+    }
+}
+
+/// In a table a bar ends the cell, even inside a code span.
+fn cell_code(text: &str) -> String {
+    code(text).replace('|', r"\|")
+}
+
+/// A code span whose fence is longer than any run of backticks inside it.
+fn code(text: &str) -> String {
+    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let padding = if longest_run > 0 || text.is_empty() { " " } else { "" };
+    format!("{fence}{padding}{}{padding}{fence}", printable(text))
+}
+
+fn escaped(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in printable(text).chars() {
+        if r"\`*_[]<>|&~#!@$".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}

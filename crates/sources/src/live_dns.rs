@@ -151,6 +151,10 @@ async fn query(
     let labels = Escapes::labels(name.as_str()).filter_map(|label| Escapes::Octal.decode(label));
     let name = Name::from_labels(labels).map_err(|error| Failure::Refused(error.to_string()))?;
     match resolver.lookup(name, wanted).await {
+        // A referral for the very name that was asked about comes back as a success.
+        Ok(lookup) if lookup.answers().is_empty() => {
+            Ok(Reply::Empty(lookup.authorities().to_vec()))
+        }
         Ok(lookup) => Ok(Reply::Records(lookup.answers().to_vec())),
         Err(NetError::Dns(DnsError::NoRecordsFound(empty))) => Ok(match empty.response_code {
             ResponseCode::NXDomain => Reply::NoSuchName,

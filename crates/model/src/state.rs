@@ -21,6 +21,9 @@ pub struct Resource {
     /// The AWS accounts that the state suggests it lives in; empty when there is no hint.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accounts: Vec<String>,
+    /// `accounts` are those of the state's other provider configurations, since its own left no hint.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub accounts_guessed: bool,
     /// Top-level attributes marked sensitive, whose values no finding may show.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sensitive: Vec<String>,

@@ -57,6 +57,10 @@ impl Accounts {
         *self.0.entry(provider).or_default().entry(account).or_default() += 1;
     }
 
+    pub fn knows(&self, provider: &Option<String>) -> bool {
+        self.0.contains_key(provider)
+    }
+
     /// The provider's usual account, or else that of every provider in the state.
     pub fn of(&self, provider: &Option<String>) -> Vec<String> {
         // A few resources, such as accepted shares, carry another account's ARN.

@@ -122,6 +122,7 @@ impl Collector {
                         address,
                         resource_type: header.resource_type.clone(),
                         accounts: instance.account.into_iter().collect(),
+                        accounts_guessed: false,
                         sensitive: instance.sensitive,
                         declared,
                     };
@@ -142,6 +143,8 @@ impl Collector {
         let resources = self.resources.into_iter().map(|(mut resource, provider)| {
             if resource.accounts.is_empty() && resource.resource_type.starts_with("aws_") {
                 resource.accounts = self.accounts.of(&provider);
+                resource.accounts_guessed =
+                    !resource.accounts.is_empty() && !self.accounts.knows(&provider);
             }
             resource
         });

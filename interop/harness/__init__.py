@@ -1,0 +1,1 @@
+"""Servers, programs and clients that the tests are made of."""

@@ -1,0 +1,21 @@
+"""Where the programs and fixtures are. Whatever is missing is an error, never a skip."""
+
+import os
+from pathlib import Path
+
+FIXTURES = Path(__file__).resolve().parents[2] / "tests" / "fixtures"
+
+
+def zonedrift() -> Path:
+    return _existing("ZONEDRIFT_BIN")
+
+
+def conda(*parts: str) -> Path:
+    """A path inside the environment that conda-packages.txt describes."""
+    return _existing("INTEROP_TOOLS", "conda", *parts)
+
+
+def _existing(variable: str, *parts: str) -> Path:
+    if not os.environ.get(variable):
+        raise RuntimeError(f"{variable} is not set; run the suite with scripts/interop")
+    return Path(os.environ[variable], *parts).resolve(strict=True)

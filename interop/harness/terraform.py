@@ -1,0 +1,72 @@
+"""Real Terraform or OpenTofu, on a scratch copy of a configuration and with local providers."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Literal
+
+from harness import paths, process
+from harness.backends import Backend
+
+Program = Literal["terraform", "tofu"]
+
+
+class Terraform:
+    def __init__(
+        self, program: Program, fixture: str, backend: Backend, folder: Path, env: process.Env
+    ) -> None:
+        """Copies tests/fixtures/`fixture` into `folder`, and runs `init` there with `backend`."""
+        self.backend = backend
+        self._folder = folder
+        root = folder / "root"
+        shutil.copytree(paths.FIXTURES / fixture, root, ignore=_not_configuration)
+        block = {"terraform": {"backend": {backend.kind: dict(backend.settings)}}}
+        (root / "backend.tf.json").write_text(json.dumps(block))
+
+        executable = paths.conda("bin", program)
+        self._command: process.Command = [executable, f"-chdir={root}"]
+        self._env = {
+            **env,
+            **backend.env,
+            "CHECKPOINT_DISABLE": "1",
+            "TF_CLI_ARGS": "-no-color",
+            "TF_IN_AUTOMATION": "1",
+            "TF_INPUT": "0",
+        }
+        self.run("init", f"-plugin-dir={_mirror(executable, folder / 'mirror', self._env)}")
+
+    def run(self, *args: str) -> str:
+        return process.run([*self._command, *args], self._env).stdout
+
+    def version(self) -> str:
+        return self.run("version").splitlines()[0]
+
+    def adopt(self, other: "Terraform") -> None:
+        """Writes the state of `other` to this backend, which is much quicker than a first apply."""
+        state = self._folder / "adopted.tfstate"
+        state.write_text(other.run("state", "pull"))
+        self.run("state", "push", str(state))
+
+    def apply(self, *args: str) -> str:
+        """Returns the counts, such as `0 added, 1 changed, 0 destroyed`."""
+        # The provider waits about 15 s after each DNS change, so they all have to wait at once.
+        output = self.run("apply", "-auto-approve", "-parallelism=40", *args)
+        return output.partition("Apply complete! Resources: ")[2].partition(".")[0]
+
+
+def _mirror(executable: Path, folder: Path, env: process.Env) -> Path:
+    """Links the installed providers under the host name where this program looks for them."""
+    folder.mkdir()
+    (folder / "main.tf").write_text('provider "aws" {}\n')
+    needed = process.run([executable, f"-chdir={folder}", "providers"], env).stdout
+    [host] = re.findall(r"provider\[([^/]+)/", needed)
+    [installed] = paths.conda("plugins").iterdir()
+    shutil.copytree(installed, folder / host, copy_function=os.symlink)
+    return folder
+
+
+def _not_configuration(_folder: str, names: list[str]) -> list[str]:
+    """A fixture's recorded state holds ids that mean nothing to a fresh cloud."""
+    return [name for name in names if ".tfstate" in name or name.startswith(".terraform")]

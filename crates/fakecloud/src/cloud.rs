@@ -48,7 +48,7 @@ impl Cloud {
             return Some(unsupported());
         };
         *self.traffic.requests.entry(service).or_default() += 1;
-        if service == Service::S3 && !s3::is_read(request) {
+        if !service.only_reads(request) {
             self.traffic.writes += 1;
         }
 

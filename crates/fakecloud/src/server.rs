@@ -93,7 +93,7 @@ impl FakeCloud {
         self.shared.cloud().traffic.throttled
     }
 
-    /// How many S3 requests were not reads. All of them were refused.
+    /// How many cloud requests were not reads. All of them were refused.
     pub fn writes(&self) -> usize {
         self.shared.cloud().traffic.writes
     }

@@ -1,5 +1,8 @@
 //! Telling apart the services that share the one port.
 
+use axum::http::Method;
+
+use crate::aws::s3;
 use crate::request::Request;
 
 /// A service of the fake cloud.
@@ -29,6 +32,22 @@ impl Service {
             (None, ["v1", ..]) => Some(Self::CertificateManager),
             (None, ["services", ..]) => Some(Self::Slack),
             _ => None,
+        }
+    }
+
+    /// Whether the real service would change no cloud resource for this request.
+    pub(crate) fn only_reads(self, request: &Request) -> bool {
+        let is_get = request.method == Method::GET;
+        match self {
+            Self::S3 => s3::is_read(request),
+            // Tags are listed in bulk with a POST; one that also names an id changes them.
+            Self::Route53 => is_get || matches!(request.segments()[..], [_, "tags", _]),
+            Self::Acm => {
+                let target = request.header("x-amz-target").unwrap_or_default();
+                [".Describe", ".Get", ".List"].iter().any(|verb| target.contains(verb))
+            }
+            Self::CloudDns | Self::Compute | Self::CertificateManager => is_get,
+            Self::Sts | Self::Slack => true,
         }
     }
 }

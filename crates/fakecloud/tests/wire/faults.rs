@@ -79,6 +79,26 @@ async fn what_is_not_implemented_is_an_error() {
     assert_eq!(send(harness.http.get(harness.cloud.url())).await.status, 400);
 }
 
+#[tokio::test]
+async fn writes_are_counted_in_every_cloud() {
+    let harness = Harness::start(json!({})).await;
+    let route53 =
+        |path| harness.aws("us-east-1/route53", Method::POST, &format!("2013-04-01/{path}"));
+    let cloud_dns = format!("{}/dns/v1/projects/p/managedZones/z/changes", harness.cloud.url());
+    for (request, writes) in [
+        (harness.route53("hostedzone"), 0),
+        (route53("tags/hostedzone"), 0),
+        (harness.acm("us-east-1", "DescribeCertificate", ""), 0),
+        (route53("tags/hostedzone/Z1"), 1),
+        (route53("hostedzone/Z1/rrset"), 2),
+        (harness.acm("us-east-1", "DeleteCertificate", ""), 3),
+        (harness.http.post(cloud_dns).bearer_auth("test"), 4),
+    ] {
+        send(request).await;
+        assert_eq!(harness.cloud.writes(), writes);
+    }
+}
+
 #[test]
 fn a_misspelt_fault_is_rejected() {
     let error = serde_json::from_value::<Faults>(json!({"deny_zone": ["Z1"]})).unwrap_err();

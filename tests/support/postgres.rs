@@ -1,0 +1,96 @@
+//! A Postgres server of the test's own, for `DATABASE_URL`. Any number of daemons can share it.
+
+use std::os::unix::fs::chown;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::{env, fs};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use tempfile::TempDir;
+
+use super::{eventually, ordinary_user};
+
+/// It listens only on a socket in its folder, so nobody can take its port while it is stopped.
+pub struct Postgres {
+    folder: TempDir,
+    server: Option<Child>,
+}
+
+impl Postgres {
+    pub const PASSWORD: &str = "planted-database-password";
+
+    /// Creates a database, and starts its server.
+    pub fn running() -> Self {
+        let folder = TempDir::with_prefix("zonedrift-pg-").expect("a temporary folder");
+        if let Some((uid, gid)) = ordinary_user() {
+            chown(&folder, Some(uid), Some(gid)).expect("a folder to give away");
+        }
+        fs::write(folder.path().join("password"), Self::PASSWORD).expect("a writable folder");
+        let mut postgres = Self { folder, server: None };
+        let mut initdb = postgres.command("initdb");
+        initdb.args(["--username=zonedrift", "--auth=password", "--pwfile=password"]);
+        let output = initdb.args(["--encoding=UTF8", "--no-sync"]).output().expect("initdb");
+        assert!(output.status.success(), "initdb: {}", String::from_utf8_lossy(&output.stderr));
+        postgres.start();
+        postgres
+    }
+
+    pub fn url(&self) -> String {
+        let socket_folder = self.folder.path().display().to_string().replace('/', "%2F");
+        format!("postgres://zonedrift:{}@{socket_folder}/postgres", Self::PASSWORD)
+    }
+
+    /// Returns once it accepts connections.
+    pub fn start(&mut self) {
+        assert!(self.server.is_none(), "Postgres is already running");
+        let log = self.folder.path().join("log");
+        let mut command = self.command("postgres");
+        command.arg("-k").arg(self.folder.path());
+        command.args(["-c", "listen_addresses=", "-c", "fsync=off"]);
+        command.stderr(fs::File::create(&log).expect("a writable folder"));
+        self.server = Some(command.spawn().expect("postgres"));
+        eventually("Postgres to start", || {
+            let log = fs::read_to_string(&log).unwrap_or_default();
+            log.contains("ready to accept connections").then_some(()).ok_or(log)
+        });
+    }
+
+    /// Cuts off its clients, and returns once it has exited.
+    pub fn stop(&mut self) {
+        if let Some(mut server) = self.server.take() {
+            kill(Pid::from_raw(server.id().cast_signed()), Signal::SIGINT).expect("a child");
+            server.wait().expect("a child");
+        }
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(programs().join(program));
+        command.env_clear().env("LC_ALL", "C").env("PGDATA", self.folder.path().join("data"));
+        command.current_dir(&self.folder).stdin(Stdio::null());
+        if let Some((uid, gid)) = ordinary_user() {
+            command.uid(uid).gid(gid);
+        }
+        command
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+/// Packages keep the server's programs off the `PATH`, in a folder for each version.
+fn programs() -> PathBuf {
+    let packages = ["/usr/lib/postgresql", "/usr", "/opt/homebrew/opt", "/usr/local/opt"]
+        .into_iter()
+        .flat_map(|parent| fs::read_dir(parent).into_iter().flatten().flatten())
+        .map(|entry| entry.path().join("bin"));
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut folders = packages.chain(env::split_paths(&path));
+    folders
+        .find(|folder| ["initdb", "postgres"].iter().all(|name| folder.join(name).is_file()))
+        .expect("PostgreSQL to be installed; scripts/install-postgres does that")
+}

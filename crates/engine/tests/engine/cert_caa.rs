@@ -1,0 +1,137 @@
+//! `cert_caa`: whether CAA records let the certificate's issuer in.
+
+use zonedrift_model::Kind;
+
+use crate::support::*;
+
+const REFUSED: &[&str] = &["warning cert_caa www.example.com"];
+const WILDCARD_REFUSED: &[&str] = &["warning cert_caa *.example.com"];
+
+const AMAZON: &str = r#"0 issue "amazon.com""#;
+const OTHER: &str = r#"0 issue "ca.example.net""#;
+
+fn acm() -> Resource {
+    acm_certificate(&["www.example.com"])
+}
+
+fn caa(name: &str, values: &[&str]) -> Resource {
+    aws_zone().record(name, "CAA", values)
+}
+
+fn refused(resources: &[&Resource]) -> Vec<String> {
+    World::of(resources).scan().lines_of(Kind::CertCaa)
+}
+
+#[test]
+fn each_cloud_has_its_own_issuers_wherever_the_zone_is() {
+    let amazon = ["amazon.com", "amazontrust.com", "awstrust.com", "amazonaws.com"];
+    let google = ["pki.goog", "letsencrypt.org"];
+    for zone in [aws_zone(), google_zone()] {
+        for (certificate, own) in [
+            (acm(), &amazon[..]),
+            (compute_certificate(&["www.example.com"]), &google),
+            (manager_certificate(&["www.example.com"], &[]), &google),
+        ] {
+            for issuer in amazon.iter().chain(&google) {
+                let record = zone.record("example.com", "CAA", &[&format!("0 issue \"{issuer}\"")]);
+                let findings = if own.contains(issuer) { NOTHING } else { REFUSED };
+                assert_eq!(refused(&[&zone, &certificate, &record]), findings, "{issuer}");
+            }
+        }
+    }
+}
+
+#[test]
+fn one_issue_value_must_name_the_issuer_unless_there_are_none() {
+    assert_eq!(refused(&[&aws_zone(), &acm()]), NOTHING);
+    for (values, findings) in [
+        (&[OTHER, AMAZON][..], NOTHING),
+        (&[r#"0 ISSUE " Amazon.COM ; account=1""#], NOTHING),
+        (&["128 issue amazon.com"], NOTHING),
+        (&[r#"0 iodef "mailto:a@example.com""#], NOTHING),
+        (&[r#"0 issuewild ";""#], NOTHING),
+        (&[r#"0 issue ";""#, AMAZON], NOTHING),
+        (&[r#"0 issue ";""#], REFUSED),
+        (&[r#"0 issue """#], REFUSED),
+        (&[r#"0 issue "notamazon.com""#], REFUSED),
+        (&[r#"0 issue "ca.example.net; amazon.com""#], REFUSED),
+        (&[OTHER, r#"0 issuewild "amazon.com""#], REFUSED),
+    ] {
+        assert_eq!(
+            refused(&[&aws_zone(), &acm(), &caa("example.com", values)]),
+            findings,
+            "{values:?}"
+        );
+    }
+}
+
+#[test]
+fn a_wildcard_goes_by_issuewild_if_there_is_any_and_else_by_issue() {
+    let certificate = acm_certificate(&["*.example.com"]);
+    for (values, findings) in [
+        (&[AMAZON][..], NOTHING),
+        (&[OTHER], WILDCARD_REFUSED),
+        (&[OTHER, r#"0 issuewild "amazon.com""#], NOTHING),
+        (&[AMAZON, r#"0 issuewild ";""#], WILDCARD_REFUSED),
+    ] {
+        let record = caa("example.com", values);
+        assert_eq!(refused(&[&aws_zone(), &certificate, &record]), findings, "{values:?}");
+    }
+}
+
+#[test]
+fn a_wildcard_domain_is_looked_up_without_its_star() {
+    let (starred, base) = (caa("*.example.com", &[AMAZON]), caa("example.com", &[OTHER]));
+    let certificate = acm_certificate(&["*.example.com"]);
+    assert_eq!(refused(&[&aws_zone(), &certificate, &starred, &base]), WILDCARD_REFUSED);
+}
+
+#[test]
+fn the_first_set_on_the_way_up_decides_alone() {
+    for (near, far, findings) in [
+        (AMAZON, OTHER, NOTHING),
+        (OTHER, AMAZON, REFUSED),
+        (r#"0 iodef "mailto:a@example.com""#, OTHER, NOTHING),
+    ] {
+        let (near, far) = (caa("www.example.com", &[near]), caa("example.com", &[far]));
+        assert_eq!(refused(&[&aws_zone(), &acm(), &near, &far]), findings, "{near:?}");
+    }
+}
+
+#[test]
+fn the_way_up_crosses_zones_and_clouds() {
+    let (parent, child) = (aws_zone(), cloud_dns_zone("www", "www.example.com"));
+    let delegation = parent.record("www.example.com", "NS", &child.name_servers());
+    let world = World::of(&[&parent, &child, &delegation, &acm(), &caa("example.com", &[OTHER])]);
+    assert_eq!(world.scan().lines_of(Kind::CertCaa), REFUSED);
+    for zone in [parent, child] {
+        assert_eq!(world.clone().deny(zone.listing()).scan().lines_of(Kind::CertCaa), NOTHING);
+    }
+}
+
+#[test]
+fn the_way_up_stops_at_a_cname_or_a_delegation() {
+    let (zone, refusal) = (aws_zone(), caa("example.com", &[OTHER]));
+    for (record_type, findings) in [("CNAME", NOTHING), ("NS", NOTHING), ("PTR", REFUSED)] {
+        let record = zone.record("www.example.com", record_type, &["a.example.net"]);
+        assert_eq!(refused(&[&zone, &acm(), &refusal, &record]), findings, "{record_type}");
+    }
+}
+
+#[test]
+fn a_private_zone_refuses_nobody() {
+    assert_eq!(refused(&[&aws_zone().private(), &acm(), &caa("example.com", &[OTHER])]), NOTHING);
+}
+
+#[test]
+fn it_is_urgent_while_pending_or_near_expiry_and_moot_for_an_imported_certificate() {
+    let world = World::of(&[&aws_zone(), &acm(), &caa("example.com", &[OTHER])]);
+    let after = |edit: fn(&mut zonedrift_model::Certificate)| {
+        world.clone().edit_certificate(&acm(), edit).scan().lines_of(Kind::CertCaa)
+    };
+    let urgent = ["critical cert_caa www.example.com"];
+    assert_eq!(after(|live| live.status = "PENDING_VALIDATION".into()), urgent);
+    assert_eq!(after(|live| live.expires = in_days(59)), urgent);
+    assert_eq!(after(|live| live.publicly_issued = false), NOTHING);
+    assert_eq!(after(|live| live.status = "REVOKED".into()), NOTHING);
+}

@@ -5,47 +5,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
 use serde_json::Value;
 
-/// The `identity` that newer providers record beside an instance's attributes.
-#[derive(Deserialize)]
-pub struct Identity {
-    #[serde(default)]
-    account_id: Value,
-}
-
-impl Identity {
-    pub fn account(identity: Option<&Self>, arn: &Value) -> Option<String> {
-        let recorded = identity.and_then(|identity| identity.account_id.as_str());
-        let in_arn = arn.as_str().and_then(|arn| arn.split(':').nth(4));
-        recorded.into_iter().chain(in_arn).find(|id| is_account_id(id)).map(str::to_owned)
-    }
+/// The account of one instance, from its recorded identity or else its ARN.
+pub fn named_by(account_id: &Value, arn: &Value) -> Option<String> {
+    let in_arn = arn.as_str().and_then(|arn| arn.split(':').nth(4));
+    account_id.as_str().into_iter().chain(in_arn).find(|id| is_account_id(id)).map(str::to_owned)
 }
 
 fn is_account_id(text: &str) -> bool {
     text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// The little that is read of an unsupported AWS resource.
-#[derive(Deserialize)]
-pub struct Hint {
-    pub provider: Option<String>,
-    attributes: Option<HintAttributes>,
-    identity: Option<Identity>,
-}
-
-#[derive(Deserialize)]
-struct HintAttributes {
-    #[serde(default)]
-    arn: Value,
-}
-
-impl Hint {
-    pub fn account(&self) -> Option<String> {
-        let arn = self.attributes.as_ref().map_or(&Value::Null, |attributes| &attributes.arn);
-        Identity::account(self.identity.as_ref(), arn)
-    }
 }
 
 /// How often each account was seen under each provider configuration.
@@ -55,6 +24,16 @@ pub struct Accounts(BTreeMap<Option<String>, BTreeMap<String, usize>>);
 impl Accounts {
     pub fn note(&mut self, provider: Option<String>, account: String) {
         *self.0.entry(provider).or_default().entry(account).or_default() += 1;
+    }
+
+    /// Adds the counts of `other`, whose provider configurations are known here by `rename`.
+    pub fn merge(&mut self, other: Self, rename: impl Fn(Option<String>) -> Option<String>) {
+        for (provider, counts) in other.0 {
+            let total = self.0.entry(rename(provider)).or_default();
+            for (account, count) in counts {
+                *total.entry(account).or_default() += count;
+            }
+        }
     }
 
     pub fn knows(&self, provider: &Option<String>) -> bool {

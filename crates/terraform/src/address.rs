@@ -2,21 +2,23 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::collect::Header;
+use crate::instance::Header;
 
 /// An instance's address, as `terraform state list` spells it.
 pub fn spell(header: &Header, index_key: &Value) -> String {
-    let mut address = String::new();
-    if let Some(module) = header.module.as_deref().filter(|module| !module.is_empty()) {
-        let _ = write!(address, "{module}.");
-    }
-    let _ = write!(address, "{}.{}", header.resource_type, header.name);
+    let module = header.module.as_deref().unwrap_or_default();
+    let mut address = within(module, &format!("{}.{}", header.resource_type, header.name));
     let _ = match index_key {
         Value::Null => Ok(()),
         Value::String(key) => write!(address, "[\"{}\"]", hcl_escaped(key)),
         index => write!(address, "[{index}]"),
     };
     address
+}
+
+/// The root module's address is empty.
+pub fn within(module: &str, address: &str) -> String {
+    if module.is_empty() { address.to_owned() } else { format!("{module}.{address}") }
 }
 
 fn hcl_escaped(key: &str) -> String {

@@ -62,10 +62,11 @@ impl<'a> Attributes<'a> {
         }
     }
 
+    /// Terraform before 0.12 could write a flag as a digit.
     pub fn flag(self, name: &'static str) -> Result<bool> {
         match self.text(name)?.as_str() {
-            "true" => Ok(true),
-            "false" | "" => Ok(false),
+            "true" | "1" => Ok(true),
+            "false" | "0" | "" => Ok(false),
             _ => Err(AttributeError::Shape(name, "true or false")),
         }
     }

@@ -1,62 +1,12 @@
 //! Which instances count, and what is kept of them.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value;
 use zonedrift_model::{Declared, Resource, State};
 
-use crate::accounts::{Accounts, Hint, Identity};
+use crate::accounts::Accounts;
 use crate::attributes::{AttributeError, Attributes};
-use crate::resources::{self, Decoder};
+use crate::instance::{Header, Instance, Interest};
 use crate::{StateError, address};
-
-#[derive(Default)]
-pub struct Header {
-    pub module: Option<String>,
-    pub mode: String,
-    pub resource_type: String,
-    pub name: String,
-    pub provider: Option<String>,
-}
-
-impl Header {
-    pub fn is_typed(&self) -> bool {
-        !self.mode.is_empty() && !self.resource_type.is_empty()
-    }
-
-    /// `None` for a data source, which owns nothing, and for a type that is not supported.
-    pub fn decoder(&self) -> Option<Decoder> {
-        resources::decoder(&self.resource_type).filter(|_| self.mode == "managed")
-    }
-
-    /// Other data sources can describe things in anybody's account.
-    pub fn hints_at_account(&self) -> bool {
-        (self.mode == "managed" && self.resource_type.starts_with("aws_"))
-            || self.resource_type == "aws_caller_identity"
-    }
-}
-
-#[derive(Deserialize)]
-pub struct Instance {
-    #[serde(default)]
-    index_key: Value,
-    deposed: Option<IgnoredAny>,
-    /// OpenTofu puts the provider here when it differs between instances.
-    provider: Option<String>,
-    #[serde(default)]
-    attributes: Value,
-    #[serde(default)]
-    sensitive_attributes: Value,
-    identity: Option<Identity>,
-}
-
-impl Instance {
-    /// Each sensitive path is a list of steps, of which the first names the attribute.
-    fn sensitive(&self) -> Vec<String> {
-        let paths = self.sensitive_attributes.as_array().into_iter().flatten();
-        paths.filter_map(|path| Some(path[0]["value"].as_str()?.to_owned())).collect()
-    }
-}
 
 struct Decoded {
     index_key: Value,
@@ -70,28 +20,26 @@ struct Decoded {
 #[derive(Default)]
 pub struct Instances {
     decoded: Vec<Decoded>,
-    hints: Vec<(Option<String>, String)>,
+    accounts: Accounts,
 }
 
 impl Instances {
-    pub fn add(&mut self, instance: Instance, decode: Decoder) {
-        // A deposed object is the old half of a replacement, and shares the new one's address.
-        if instance.deposed.is_some() {
+    pub fn add(&mut self, instance: Instance, interest: Interest) {
+        if instance.deposed {
             return;
         }
-        let account = Identity::account(instance.identity.as_ref(), &instance.attributes["arn"]);
-        self.decoded.push(Decoded {
-            declared: decode(Attributes::new(&instance.attributes)),
-            sensitive: instance.sensitive(),
-            index_key: instance.index_key,
-            provider: instance.provider,
-            account,
-        });
-    }
-
-    pub fn add_hint(&mut self, hint: Hint) {
-        if let Some(account) = hint.account() {
-            self.hints.push((hint.provider, account));
+        let account = instance.account();
+        if let Some(account) = &account {
+            self.accounts.note(instance.provider.clone(), account.clone());
+        }
+        if let Interest::Attributes(decode) = interest {
+            self.decoded.push(Decoded {
+                declared: decode(Attributes::new(&instance.attributes)),
+                sensitive: instance.sensitive,
+                index_key: instance.index_key,
+                provider: instance.provider,
+                account,
+            });
         }
     }
 }
@@ -101,21 +49,19 @@ pub struct Collector {
     /// Each resource with its provider configuration, by which its account is settled at the end.
     resources: Vec<(Resource, Option<String>)>,
     accounts: Accounts,
-    first_error: Option<StateError>,
+    /// With the address of the instance.
+    first_error: Option<(String, AttributeError)>,
+    /// Of any type, supported or not.
+    has_resources: bool,
 }
 
 impl Collector {
     pub fn add(&mut self, header: &Header, instances: Instances) {
+        self.has_resources = true;
         let provider_of = |own: Option<String>| own.or_else(|| header.provider.clone());
-        for (provider, account) in instances.hints {
-            self.accounts.note(provider_of(provider), account);
-        }
+        self.accounts.merge(instances.accounts, provider_of);
         for instance in instances.decoded {
             let address = address::spell(header, &instance.index_key);
-            let provider = provider_of(instance.provider);
-            if let Some(account) = &instance.account {
-                self.accounts.note(provider.clone(), account.clone());
-            }
             match instance.declared {
                 Ok(declared) => {
                     let resource = Resource {
@@ -126,19 +72,39 @@ impl Collector {
                         sensitive: instance.sensitive,
                         declared,
                     };
-                    self.resources.push((resource, provider));
+                    self.resources.push((resource, provider_of(instance.provider)));
                 }
-                Err(cause) => {
-                    self.first_error.get_or_insert(StateError::Resource { address, cause });
-                }
+                Err(cause) => drop(self.first_error.get_or_insert((address, cause))),
             }
         }
     }
 
+    /// For formats that group resources by module, and may name the module after them.
+    pub fn add_module(&mut self, module: &str, contents: Self) {
+        // Since Terraform 0.11 a provider's address is absolute; before, it was the module's own.
+        let provider_of = |provider: Option<String>| match provider {
+            Some(absolute) if absolute.contains("provider.") => Some(absolute),
+            local => Some(address::within(module, &local.unwrap_or_default())),
+        };
+        self.has_resources |= contents.has_resources;
+        self.accounts.merge(contents.accounts, provider_of);
+        for (mut resource, provider) in contents.resources {
+            resource.address = address::within(module, &resource.address);
+            self.resources.push((resource, provider_of(provider)));
+        }
+        if let Some((address, cause)) = contents.first_error {
+            self.first_error.get_or_insert((address::within(module, &address), cause));
+        }
+    }
+
+    pub fn has_resources(&self) -> bool {
+        self.has_resources
+    }
+
     /// One unreadable resource fails the state: skipping it would make its record look unmanaged.
     pub fn finish(self, lineage: String) -> Result<State, StateError> {
-        if let Some(error) = self.first_error {
-            return Err(error);
+        if let Some((address, cause)) = self.first_error {
+            return Err(StateError::Resource { address, cause });
         }
         let resources = self.resources.into_iter().map(|(mut resource, provider)| {
             if resource.accounts.is_empty() && resource.resource_type.starts_with("aws_") {

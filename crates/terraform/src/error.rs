@@ -1,4 +1,5 @@
 use crate::attributes::AttributeError;
+use crate::json::{JsonError, Position};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StateError {
@@ -15,14 +16,36 @@ pub enum StateError {
     NotJson { line: usize, column: usize },
     #[error("not a Terraform state: {0}; `terraform state pull` prints a state")]
     NotState(String),
+    #[error("this is a Terraform plan, not a state; `terraform state pull` prints a state")]
+    Plan,
     #[error(
-        "state version {0} is newer than this zonedrift, which reads version 4; upgrade zonedrift"
+        "this file holds a backend's settings, not its state; `terraform state pull` prints the state"
+    )]
+    BackendSettings,
+    #[error(
+        "state version {0} is newer than this zonedrift, which reads versions 1 to 4; upgrade zonedrift"
     )]
     NewerVersion(u64),
-    #[error("state version {0} is older than version 4; rewrite it with Terraform 0.12 or later")]
-    OlderVersion(u64),
-    #[error("the state is encrypted; pass the output of `tofu state pull` instead")]
+    #[error(
+        "the state is nested too deeply at line {line}; if it is damaged, restore it from a backup"
+    )]
+    TooDeep { line: usize },
+    #[error(
+        "the value at line {line} is too large to hold in memory; if a tool has reordered the \
+         state's keys, pass the output of `terraform state pull` instead"
+    )]
+    TooLarge { line: usize },
+    #[error("the state is encrypted; set ZONEDRIFT_STATE_PASSPHRASE to its passphrase")]
     Encrypted,
+    #[error(
+        "the passphrase does not decrypt the state; check ZONEDRIFT_STATE_PASSPHRASE, or, if the \
+         encryption uses `aad` or `chain`, run `tofu state pull | zonedrift scan --from -`"
+    )]
+    WrongPassphrase,
+    #[error("the state is encrypted with {0}; run `tofu state pull | zonedrift scan --from -`")]
+    UnsupportedEncryption(String),
+    #[error("the encrypted data is damaged; restore the state from a backup")]
+    DamagedCiphertext,
     #[error("{address}: {cause}; `terraform apply -refresh-only` rewrites it")]
     Resource { address: String, cause: AttributeError },
     #[error("{0}")]
@@ -36,18 +59,17 @@ impl StateError {
     }
 }
 
-/// serde's own messages quote the value that they met, so only the position is kept.
-impl From<serde_json::Error> for StateError {
-    fn from(error: serde_json::Error) -> Self {
-        use serde_json::error::Category;
-        let (line, column) = (error.line(), error.column());
-        match error.classify() {
-            Category::Io => Self::Read(error.into()),
-            Category::Eof => Self::CutOff { line },
-            Category::Syntax => Self::NotJson { line, column },
-            Category::Data => {
+impl From<JsonError> for StateError {
+    fn from(error: JsonError) -> Self {
+        match error {
+            JsonError::CutOff(Position { line, .. }) => Self::CutOff { line },
+            JsonError::Invalid(Position { line, column }) => Self::NotJson { line, column },
+            JsonError::Unexpected(Position { line, column }) => {
                 Self::NotState(format!("unexpected JSON at line {line}, column {column}"))
             }
+            JsonError::TooDeep(Position { line, .. }) => Self::TooDeep { line },
+            JsonError::TooLarge(Position { line, .. }) => Self::TooLarge { line },
+            JsonError::Read(error) => Self::Read(error),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Terraform and OpenTofu state into model types.
+//! Terraform and OpenTofu state and configuration into model types.
 //!
 //! A state holds secrets, so only the compared attributes of supported resources leave this crate,
 //! and no error quotes a value.
@@ -7,13 +7,21 @@ mod accounts;
 mod address;
 mod attributes;
 mod collect;
-mod document;
+mod configuration;
+mod encryption;
 mod error;
+mod formats;
+mod instance;
+mod json;
 mod resources;
 
-use std::io::{BufReader, Read};
+use std::io::Read;
 
+pub use configuration::{
+    BackendBlock, ConfigurationError, Files, read_backend, read_ignore_changes,
+};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+pub use encryption::Decryptor;
 pub use error::StateError;
 use zonedrift_model::State;
 
@@ -23,7 +31,13 @@ pub fn supported_types() -> impl Iterator<Item = &'static str> {
 }
 
 /// Reads a state as a stream: memory grows with its supported resources, not with its size.
+///
+/// An encrypted state needs a [`Decryptor`].
 pub fn read_state(bytes: impl Read) -> Result<State, StateError> {
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    document::read(BufReader::with_capacity(64 * 1024, text))
+    Decryptor::new(None).read_state(bytes)
+}
+
+/// Windows tools put a byte order mark in front of what they save, and PowerShell saves UTF-16.
+fn as_utf8(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }

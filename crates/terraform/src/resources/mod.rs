@@ -38,13 +38,14 @@ fn parseable_names<C: FromIterator<DnsName>>(names: &[String], escapes: Escapes)
     names.iter().filter_map(|name| DnsName::parse(name, escapes).ok()).collect()
 }
 
-/// A Google resource's project, which old providers recorded only in its id.
+/// A Google resource's project, which old providers recorded only in its id or its link.
 fn google_project(attributes: Attributes<'_>) -> Result<String> {
     if let Some(project) = attributes.optional("project")? {
         return Ok(project);
     }
-    let id = attributes.text("id")?;
-    let project = id.strip_prefix("projects/").and_then(|rest| rest.split('/').next());
+    let (id, link) = (attributes.text("id")?, attributes.text("self_link")?);
+    let path = id.strip_prefix("projects/").or_else(|| Some(link.split_once("/projects/")?.1));
+    let project = path.and_then(|path| path.split('/').next());
     project.map(str::to_owned).ok_or(AttributeError::Unset("project"))
 }
 

@@ -71,9 +71,21 @@ fn routing(attributes: Attributes<'_>) -> Result<Option<Routing>> {
     } else if attributes.flag("multivalue_answer_routing_policy")? {
         Routing::Multivalue(true)
     } else {
-        return Ok(None);
+        return top_level_routing(attributes);
     };
     Ok(Some(routing))
+}
+
+/// Before Terraform 0.7 a policy was an attribute, and an unset weight was -1 or, earlier still, 0.
+fn top_level_routing(attributes: Attributes<'_>) -> Result<Option<Routing>> {
+    if attributes.optional("set_identifier")?.is_none() {
+        return Ok(None);
+    }
+    if let Some(role) = attributes.optional("failover")? {
+        return Ok(Some(Routing::Failover { role }));
+    }
+    let weight = attributes.integer("weight")?.filter(|weight| *weight >= 0);
+    Ok(weight.map(|weight| Routing::Weighted { weight }))
 }
 
 pub fn geoproximity(block: Attributes<'_>) -> Result<Routing> {

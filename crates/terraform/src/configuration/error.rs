@@ -1,0 +1,48 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::files::MAX_FILE_MIB;
+
+/// Names a file and a line, and never what they hold: a configuration can have secrets too.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigurationError {
+    #[error("cannot read {path}: {cause}")]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("{folder} has no Terraform files; name the folder in which `terraform` is run")]
+    NoFiles { folder: PathBuf },
+    #[error("{path} is larger than {MAX_FILE_MIB} MiB; split it into several files")]
+    TooLarge { path: PathBuf },
+    #[error("{path}:{line}: invalid syntax; `terraform validate` explains it")]
+    Syntax { path: PathBuf, line: usize },
+    #[error("{path}:{line}: nested too deeply; move a part of the expression into a local value")]
+    TooDeep { path: PathBuf, line: usize },
+    #[error(
+        "{path}:{line}: `ignore_changes` is neither `all` nor a list of attributes; \
+         `terraform validate` explains it"
+    )]
+    IgnoreChanges { path: PathBuf, line: usize },
+    #[error("{path}:{line}: this module is not downloaded; run `terraform get` in {root}")]
+    NotDownloaded { path: PathBuf, line: usize, root: PathBuf },
+    #[error(
+        "{path}:{line}: this backend setting is not a literal value; run `terraform init`, or pass --from"
+    )]
+    ComputedBackend { path: PathBuf, line: usize },
+    #[error("{path} is not as Terraform writes it; delete it and run `terraform init`")]
+    DamagedWorkingFile { path: PathBuf },
+}
+
+/// Why text could not be parsed, and at which line.
+pub enum ParseError {
+    Syntax(usize),
+    TooDeep(usize),
+}
+
+impl ParseError {
+    pub fn in_file(self, path: &Path) -> ConfigurationError {
+        let path = path.to_owned();
+        match self {
+            Self::Syntax(line) => ConfigurationError::Syntax { path, line },
+            Self::TooDeep(line) => ConfigurationError::TooDeep { path, line },
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! One shape for both syntaxes: that of `.tf.json`, in which a block's labels are nested keys.
+
+use serde_json::Value;
+
+use super::error::ParseError;
+use crate::json::{self, Json, JsonError};
+
+/// Below all that is read, even where each level of a block is wrapped in a list.
+const MAX_JSON_DEPTH: usize = 16;
+
+pub struct Node {
+    pub line: usize,
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    Null,
+    /// A string, a number or a flag.
+    Text(String),
+    /// A name and the literal steps after it, as in `tags["team"]`.
+    Reference(Vec<String>),
+    List(Vec<Node>),
+    /// An object or a block. A key may repeat.
+    Map(Vec<(String, Node)>),
+    /// Anything that only Terraform can work out.
+    Computed,
+}
+
+/// What `${` means in a JSON string.
+#[derive(Clone, Copy)]
+pub enum Strings {
+    Literal,
+    Templates,
+}
+
+impl Node {
+    pub fn text(&self) -> Option<&str> {
+        if let Kind::Text(text) = &self.kind { Some(text) } else { None }
+    }
+
+    /// A list's items, or else the node itself: JSON may give one block, or a list of them.
+    pub fn items(&self) -> &[Node] {
+        if let Kind::List(items) = &self.kind { items } else { std::slice::from_ref(self) }
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = (&str, &Node)> {
+        let members = self.items().iter().flat_map(|item| match &item.kind {
+            Kind::Map(members) => members.as_slice(),
+            _ => &[],
+        });
+        // The key `//` is how JSON holds a comment.
+        members.map(|(key, node)| (key.as_str(), node)).filter(|(key, _)| *key != "//")
+    }
+
+    pub fn all(&self, key: &str) -> impl Iterator<Item = &Node> {
+        self.members().filter(move |(found, _)| *found == key).map(|(_, node)| node)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.all(key).next()
+    }
+
+    pub fn from_json(text: &str, strings: Strings) -> Result<Self, ParseError> {
+        let mut json = Json::new(text.as_bytes());
+        let node = read_node(&mut json, strings, 0).and_then(|node| json.end().map(|()| node));
+        match node {
+            Ok(node @ Self { kind: Kind::Map(_) | Kind::List(_), .. }) => Ok(node),
+            Err(JsonError::TooDeep(position)) => Err(ParseError::TooDeep(position.line)),
+            _ => Err(ParseError::Syntax(json.position().line)),
+        }
+    }
+}
+
+fn read_node(json: &mut Json<'_>, strings: Strings, depth: usize) -> json::Result<Node> {
+    let first = json.peek()?;
+    let line = json.position().line;
+    let child = |json: &mut Json<'_>| read_node(json, strings, depth + 1);
+    let kind = match first {
+        _ if depth == MAX_JSON_DEPTH => json.skip().map(|()| Kind::Computed)?,
+        Some(b'{') => {
+            let mut members = Vec::new();
+            json.object(|json, key| child(json).map(|node| members.push((key.to_owned(), node))))?;
+            Kind::Map(members)
+        }
+        Some(b'[') => {
+            let mut items = Vec::new();
+            json.list(|json| child(json).map(|node| items.push(node)))?;
+            Kind::List(items)
+        }
+        _ => match (json.parse()?, strings) {
+            (Value::Null, _) => Kind::Null,
+            (Value::String(text), Strings::Literal) => Kind::Text(text),
+            (Value::String(text), Strings::Templates) => template(&text),
+            (other, _) => Kind::Text(other.to_string()),
+        },
+    };
+    Ok(Node { line, kind })
+}
+
+fn template(text: &str) -> Kind {
+    let unescaped = text.replace("$${", "").replace("%%{", "");
+    if unescaped.contains("${") || unescaped.contains("%{") {
+        return Kind::Computed;
+    }
+    Kind::Text(text.replace("$${", "${").replace("%%{", "%{"))
+}

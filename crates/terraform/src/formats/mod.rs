@@ -1,0 +1,118 @@
+//! Tells the formats apart by their top-level keys, which may come in any order.
+
+mod flatmap;
+mod resource;
+mod shown;
+mod v3;
+mod v4;
+
+use std::io::Read;
+
+use zonedrift_model::State;
+
+use crate::collect::Collector;
+use crate::encryption::Envelope;
+use crate::json::{self, Json};
+use crate::{StateError, as_utf8};
+
+pub enum Contents {
+    Plain(State),
+    Encrypted(Envelope),
+}
+
+pub fn read(bytes: impl Read) -> Result<Contents, StateError> {
+    let mut text = as_utf8(bytes);
+    let mut start = Vec::new();
+    text.by_ref().take(4).read_to_end(&mut start).map_err(StateError::Read)?;
+    // A saved plan is a zip archive.
+    if start == b"PK\x03\x04" {
+        return Err(StateError::Plan);
+    }
+    let mut json = Json::new(start.as_slice().chain(text));
+    if json.peek()?.is_none() {
+        return Err(StateError::Empty);
+    }
+    let mut document = Document::default();
+    let parsed = json.object(|json, key| document.read_member(json, key)).and_then(|()| json.end());
+
+    // A plan or a version that is not ours explains any surprise in the shape, so they come first.
+    match (document.version, parsed) {
+        _ if document.is_plan => Err(StateError::Plan),
+        (Some(version @ 5..), _) => Err(StateError::NewerVersion(version)),
+        (_, Err(error)) => Err(error.into()),
+        _ if document.envelope.has_data() => Ok(Contents::Encrypted(document.envelope)),
+        _ => document.into_state().map(Contents::Plain),
+    }
+}
+
+#[derive(Default)]
+struct Document {
+    version: Option<u64>,
+    /// The version of what `terraform show -json` and its like print.
+    format_version: Option<String>,
+    lineage: Option<String>,
+    has_serial: bool,
+    has_backend: bool,
+    has_unknown_keys: bool,
+    is_plan: bool,
+    resources: Option<Collector>,
+    modules: Option<Collector>,
+    values: Option<Collector>,
+    envelope: Envelope,
+}
+
+impl Document {
+    fn read_member(&mut self, json: &mut Json<'_>, key: &str) -> json::Result<()> {
+        match key {
+            "version" => self.version = json.parse()?,
+            "format_version" => self.format_version = json.parse()?,
+            "lineage" => self.lineage = json.parse()?,
+            "resources" => self.resources = Some(v4::read_resources(json)?),
+            "modules" => self.modules = Some(v3::read_modules(json)?),
+            "values" => self.values = Some(shown::read_values(json)?),
+            "meta" => self.envelope.meta = json.parse()?,
+            "encryption_version" => self.envelope.version = json.parse()?,
+            "encrypted_data" => self.envelope.data = json.raw_string()?,
+            _ => {
+                self.note_key(key);
+                json.skip()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn note_key(&mut self, key: &str) {
+        match key {
+            "serial" => self.has_serial = true,
+            "backend" | "state_store" => self.has_backend = true,
+            "planned_values" | "resource_changes" | "@level" => self.is_plan = true,
+            "terraform_version" | "checks" => {}
+            _ => self.has_unknown_keys = true,
+        }
+    }
+
+    fn into_state(self) -> Result<State, StateError> {
+        let not_state = |why: &str| Err(StateError::NotState(why.to_owned()));
+        let collected = match (self.version, self.format_version) {
+            (Some(4), _) => self.resources,
+            (Some(1..4), _) => self.modules,
+            (Some(_), _) => return not_state("its `version` is 0"),
+            (None, None) => return not_state("it has no `version`"),
+            (None, Some(format)) if !format.starts_with("0.") && !format.starts_with("1.") => {
+                return not_state("its `format_version` is newer than this zonedrift");
+            }
+            (None, Some(_)) if self.values.is_none() && self.has_unknown_keys => {
+                return not_state("it has no `values`");
+            }
+            (None, Some(_)) => Some(self.values.unwrap_or_default()),
+        };
+        if self.has_backend && !collected.as_ref().is_some_and(Collector::has_resources) {
+            return Err(StateError::BackendSettings);
+        }
+        // Terraform reads this as an empty state, but many other files have a `version` too.
+        if collected.is_none() && self.lineage.is_none() && !self.has_serial {
+            return not_state("it has no `resources`");
+        }
+        collected.unwrap_or_default().finish(self.lineage.unwrap_or_default())
+    }
+}

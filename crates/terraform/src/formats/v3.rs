@@ -1,0 +1,79 @@
+//! State versions 1 to 3, which Terraform wrote until 0.11. They differ in nothing that is read.
+
+use serde_json::Value;
+
+use super::flatmap;
+use crate::collect::{Collector, Instances};
+use crate::instance::{Header, Instance, Interest};
+use crate::json::{Json, JsonError, Result};
+
+pub fn read_modules(json: &mut Json<'_>) -> Result<Collector> {
+    let mut collector = Collector::default();
+    json.list(|json| {
+        let mut path: Option<Vec<String>> = None;
+        let mut contents = Collector::default();
+        json.object(|json, key| match key {
+            "path" => json.parse().map(|names| path = names),
+            "resources" => json.object(|json, key| read_resource(json, key, &mut contents)),
+            _ => json.skip(),
+        })?;
+        // Every path begins with `root`.
+        let calls = path.iter().flatten().skip(1).map(|name| format!("module.{name}"));
+        collector.add_module(&calls.collect::<Vec<_>>().join("."), contents);
+        Ok(())
+    })?;
+    Ok(collector)
+}
+
+fn read_resource(json: &mut Json<'_>, key: &str, collector: &mut Collector) -> Result<()> {
+    let (mut header, index_key) = parse_key(key).ok_or(JsonError::Unexpected(json.position()))?;
+    let interest = header.interest();
+    let (mut primary, mut tainted) = (None, None);
+    json.object(|json, key| match (key, interest) {
+        (_, Interest::Nothing) => json.skip(),
+        ("provider", _) => json.parse().map(|provider| header.provider = provider),
+        ("primary", _) => read_object(json, interest).map(|object| primary = object),
+        ("tainted", _) => json.list(|json| read_object(json, interest).map(|last| tainted = last)),
+        _ => json.skip(),
+    })?;
+
+    // Version 1 moves a tainted object out of `primary`. Until it is replaced, it is the resource.
+    let mut instances = Instances::default();
+    if let Some(attributes) = primary.or(tainted) {
+        instances.add(Instance { index_key, attributes, ..Instance::default() }, interest);
+    }
+    collector.add(&header, instances);
+    Ok(())
+}
+
+/// `[data.]TYPE.NAME[.INDEX]`. Terraform too goes by this, and not by the `type` member.
+fn parse_key(key: &str) -> Option<(Header, Value)> {
+    let (mode, rest) = key.strip_prefix("data.").map_or(("managed", key), |rest| ("data", rest));
+    let (resource_type, rest) = rest.split_once('.')?;
+    let (name, index_key) = match rest.split_once('.') {
+        Some((name, index)) => (name, index.parse::<u64>().ok()?.into()),
+        None => (rest, Value::Null),
+    };
+    let header = Header {
+        mode: mode.to_owned(),
+        resource_type: resource_type.to_owned(),
+        name: name.to_owned(),
+        ..Header::default()
+    };
+    Some((header, index_key))
+}
+
+/// An object's attributes, or `None` if it has no id, which means that it was never created.
+fn read_object(json: &mut Json<'_>, interest: Interest) -> Result<Option<Value>> {
+    let (mut id, mut flat) = (None::<String>, Value::Null);
+    json.object(|json, key| match key {
+        "id" => json.parse().map(|value| id = value),
+        "attributes" => interest.read_attributes(json).map(|attributes| flat = attributes),
+        _ => json.skip(),
+    })?;
+    let mut attributes = flatmap::expand(&flat);
+    if let (Some(id), Value::Object(members)) = (id, &mut attributes) {
+        members.insert("id".to_owned(), id.into());
+    }
+    Ok(attributes["id"].as_str().is_some_and(|id| !id.is_empty()).then_some(attributes))
+}

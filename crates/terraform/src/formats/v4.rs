@@ -1,0 +1,56 @@
+//! State version 4, which Terraform has written since 0.12.
+
+use serde_json::Value;
+
+use super::{flatmap, resource};
+use crate::collect::{Collector, Instances};
+use crate::instance::{Instance, Interest};
+use crate::json::{Json, Result};
+
+pub fn read_resources(json: &mut Json<'_>) -> Result<Collector> {
+    let mut collector = Collector::default();
+    json.list(|json| {
+        let mut instances = Instances::default();
+        let header = resource::read(json, &["instances"], |json, _, interest| {
+            json.list(|json| read_instance(json, interest).map(|one| instances.add(one, interest)))
+        })?;
+        collector.add(&header, instances);
+        Ok(())
+    })?;
+    Ok(collector)
+}
+
+fn read_instance(json: &mut Json<'_>, interest: Interest) -> Result<Instance> {
+    let mut instance = Instance::default();
+    let mut flat = Value::Null;
+    json.object(|json, key| {
+        match (key, interest) {
+            ("deposed", _) => instance.deposed = is_deposed(&json.parse()?),
+            ("provider", _) => instance.provider = json.parse()?,
+            ("identity", _) => instance.identity = json.parse()?,
+            ("attributes", _) => instance.attributes = interest.read_attributes(json)?,
+            // Left by an upgrade from version 3, until the provider next reads the resource.
+            ("attributes_flat", _) => flat = interest.read_attributes(json)?,
+            ("index_key", Interest::Attributes(_)) => instance.index_key = json.parse()?,
+            ("sensitive_attributes", Interest::Attributes(_)) => {
+                instance.sensitive = sensitive(&json.parse()?);
+            }
+            _ => json.skip()?,
+        }
+        Ok(())
+    })?;
+    if instance.attributes.is_null() {
+        instance.attributes = flatmap::expand(&flat);
+    }
+    Ok(instance)
+}
+
+pub fn is_deposed(key: &Value) -> bool {
+    !key.is_null() && key != ""
+}
+
+/// Each sensitive path is a list of steps, of which the first names the attribute.
+fn sensitive(paths: &Value) -> Vec<String> {
+    let paths = paths.as_array().into_iter().flatten();
+    paths.filter_map(|path| Some(path[0]["value"].as_str()?.to_owned())).collect()
+}

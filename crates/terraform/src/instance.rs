@@ -1,0 +1,77 @@
+//! A resource and its instances, in terms that all formats share.
+
+use serde_json::Value;
+
+use crate::accounts;
+use crate::json::{Json, Result};
+use crate::resources::{self, Decoder};
+
+/// What a resource's instances have in common.
+#[derive(Default)]
+pub struct Header {
+    pub module: Option<String>,
+    pub mode: String,
+    pub resource_type: String,
+    pub name: String,
+    pub provider: Option<String>,
+}
+
+/// How much of a resource is read.
+#[derive(Clone, Copy)]
+pub enum Interest {
+    Attributes(Decoder),
+    Account,
+    Nothing,
+}
+
+impl Header {
+    pub fn is_typed(&self) -> bool {
+        !self.mode.is_empty() && !self.resource_type.is_empty()
+    }
+
+    /// A data source owns nothing, and most can describe things in anybody's account.
+    pub fn interest(&self) -> Interest {
+        let managed = self.mode == "managed";
+        match resources::decoder(&self.resource_type) {
+            Some(decode) if managed => Interest::Attributes(decode),
+            _ if managed && self.resource_type.starts_with("aws_") => Interest::Account,
+            _ if self.resource_type == "aws_caller_identity" => Interest::Account,
+            _ => Interest::Nothing,
+        }
+    }
+}
+
+impl Interest {
+    /// As much of an instance's attributes as is needed.
+    pub fn read_attributes(self, json: &mut Json<'_>) -> Result<Value> {
+        if let Self::Attributes(_) = self {
+            return json.parse();
+        }
+        let mut arn = Value::Null;
+        json.object(|json, key| match key {
+            "arn" => json.parse().map(|value| arn = value),
+            _ => json.skip(),
+        })?;
+        Ok(Value::from_iter([("arn", arn)]))
+    }
+}
+
+#[derive(Default)]
+pub struct Instance {
+    pub index_key: Value,
+    /// The old half of a replacement, which shares the new one's address.
+    pub deposed: bool,
+    /// Where it differs from the resource's, as OpenTofu allows.
+    pub provider: Option<String>,
+    pub attributes: Value,
+    /// What newer providers record beside the attributes.
+    pub identity: Value,
+    /// The names of top-level attributes.
+    pub sensitive: Vec<String>,
+}
+
+impl Instance {
+    pub fn account(&self) -> Option<String> {
+        accounts::named_by(&self.identity["account_id"], &self.attributes["arn"])
+    }
+}

@@ -16,7 +16,7 @@ pub enum StateError {
     NotJson { line: usize, column: usize },
     #[error("not a Terraform state: {0}; `terraform state pull` prints a state")]
     NotState(String),
-    #[error("this is a Terraform plan, not a state; `terraform state pull` prints a state")]
+    #[error("not a Terraform state, but a plan; `terraform state pull` prints a state")]
     Plan,
     #[error(
         "this file holds a backend's settings, not its state; `terraform state pull` prints the state"
@@ -27,7 +27,7 @@ pub enum StateError {
     )]
     NewerVersion(u64),
     #[error(
-        "the state is nested too deeply at line {line}; if it is damaged, restore it from a backup"
+        "not a Terraform state: JSON nested too deeply at line {line}; `terraform state pull` prints a state"
     )]
     TooDeep { line: usize },
     #[error(

@@ -86,13 +86,21 @@ impl Document {
             "serial" => self.has_serial = true,
             "backend" | "state_store" => self.has_backend = true,
             "planned_values" | "resource_changes" | "@level" => self.is_plan = true,
-            "terraform_version" | "checks" => {}
+            "terraform_version" | "outputs" | "checks" | "check_results" | "remote" => {}
             _ => self.has_unknown_keys = true,
         }
     }
 
+    /// To Terraform a `version` alone is an empty state, but many other files have one too.
+    fn is_bare_state(&self) -> bool {
+        let has_content =
+            self.resources.is_some() || self.modules.is_some() || self.has_unknown_keys;
+        (self.lineage.is_some() || self.has_serial) && !has_content
+    }
+
     fn into_state(self) -> Result<State, StateError> {
         let not_state = |why: &str| Err(StateError::NotState(why.to_owned()));
+        let is_bare_state = self.is_bare_state();
         let collected = match (self.version, self.format_version) {
             (Some(4), _) => self.resources,
             (Some(1..4), _) => self.modules,
@@ -109,9 +117,8 @@ impl Document {
         if self.has_backend && !collected.as_ref().is_some_and(Collector::has_resources) {
             return Err(StateError::BackendSettings);
         }
-        // Terraform reads this as an empty state, but many other files have a `version` too.
-        if collected.is_none() && self.lineage.is_none() && !self.has_serial {
-            return not_state("it has no `resources`");
+        if collected.is_none() && !is_bare_state {
+            return not_state("it has no `resources`, or before version 4 no `modules`");
         }
         collected.unwrap_or_default().finish(self.lineage.unwrap_or_default())
     }

@@ -1,0 +1,57 @@
+use std::collections::BTreeMap;
+use std::io::{self, Cursor, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use zonedrift_model::IgnoreChanges;
+use zonedrift_terraform::{ConfigurationError, Files, read_ignore_changes};
+
+pub const ROOT: &str = "infra";
+
+/// Files in memory, given by their paths from `ROOT`.
+pub struct Folder(BTreeMap<PathBuf, Vec<u8>>);
+
+impl Folder {
+    pub fn of(files: &[(&str, impl AsRef<[u8]>)]) -> Self {
+        let files =
+            files.iter().map(|(path, text)| (Path::new(ROOT).join(path), text.as_ref().into()));
+        Self(files.collect())
+    }
+
+    pub fn read(&self, module: &[&str]) -> Result<IgnoreChanges, ConfigurationError> {
+        let module: Vec<_> = module.iter().map(|name| name.to_string()).collect();
+        read_ignore_changes(self, Path::new(ROOT), &module)
+    }
+
+    /// The fields ignored for `t.r`, with `|` between steps and nothing for `all`.
+    pub fn ignored(&self, module: &[&str]) -> Vec<String> {
+        let mut found = self.read(module).expect("a readable configuration");
+        let fields = found.resources.remove("t.r").unwrap_or_default();
+        fields.iter().map(|field| field.0.join("|")).collect()
+    }
+
+    pub fn error(&self, module: &[&str]) -> String {
+        self.read(module).expect_err("an unreadable configuration").to_string()
+    }
+}
+
+impl Files for Folder {
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let paths = self.0.keys().rev().filter(|path| path.parent() == Some(folder));
+        let names: Vec<_> =
+            paths.filter_map(|path| Some(path.file_name()?.to_str()?.into())).collect();
+        if names.is_empty() { Err(ErrorKind::NotFound.into()) } else { Ok(names) }
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
+        Ok(Box::new(Cursor::new(self.0.get(path).ok_or(ErrorKind::NotFound)?.clone())))
+    }
+}
+
+/// The resource `t.r`, with `ignore_changes` on its third line.
+pub fn ignoring(setting: &str) -> String {
+    format!("resource \"t\" \"r\" {{\n  lifecycle {{\n    ignore_changes = {setting}\n  }}\n}}\n")
+}
+
+pub fn ignoring_in_json(setting: &str) -> String {
+    format!(r#"{{"resource": {{"t": {{"r": {{"lifecycle": {{"ignore_changes": {setting}}}}}}}}}}}"#)
+}

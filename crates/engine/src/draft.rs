@@ -11,6 +11,9 @@ use zonedrift_model::{
 use crate::Estate;
 use crate::estate::Owner;
 
+/// What stands in for a sensitive value.
+pub const CONCEALED: &str = "(sensitive)";
+
 /// What a check concluded.
 pub struct Problem {
     pub severity: Severity,
@@ -46,7 +49,7 @@ impl Problem {
 #[derive(Clone)]
 pub struct Draft<'a> {
     kind: Kind,
-    subject: Subject,
+    pub subject: Subject,
     /// The resource whose declaration is at fault, which is part of the finding's identity.
     owner: Option<Owner<'a>>,
     /// A resource to point at, on which the finding does not depend.
@@ -117,6 +120,7 @@ impl<'a> Draft<'a> {
             domain: self.domain,
             fields: problem.fields,
             claims: self.claims,
+            labels: estate.labels(shown_owner.map(|owner| owner.state), self.zone.as_ref()),
         };
         let declaration = estate.declaration(&self.subject, self.owner.map(|owner| owner.state));
         Detection {
@@ -149,6 +153,6 @@ impl Owner<'_> {
 
 pub fn conceal(value: &mut Value) {
     if !value.is_null() {
-        *value = "(sensitive)".into();
+        *value = CONCEALED.into();
     }
 }

@@ -4,9 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use zonedrift_model::{
-    Content, Declared, DeclaredObject, DnsName, Inventory, LiveObject, Need, ObjectId, Part,
-    Reading, RecordData, RecordKey, Records, Resource, Role, Subject, Tags, Zone, ZoneId, digest,
+    Content, Declared, DeclaredObject, DnsName, Inventory, Labels, LiveObject, Need, ObjectId,
+    Part, Reading, RecordData, RecordKey, Records, Resource, Role, Subject, Tags, Zone, ZoneId,
+    digest,
 };
+
+use crate::scope::Whereabouts;
 
 /// An unreadable state's last snapshot still counts here. That keeps its zones in scope and its
 /// records owned, while any finding that needs the state itself is withheld.
@@ -25,7 +28,7 @@ pub struct ZoneScope<'a> {
     pub declared: Option<&'a Zone>,
     /// A state declares the full list of its records.
     pub exclusive: bool,
-    pub resources: Vec<&'a Resource>,
+    pub whereabouts: Whereabouts<'a>,
     pub claims: BTreeMap<Cow<'a, RecordKey>, Vec<Owned<'a, RecordData>>>,
 }
 
@@ -65,13 +68,11 @@ impl<'a> Estate<'a> {
             zones: BTreeMap::new(),
             objects: BTreeMap::new(),
             associations: BTreeMap::new(),
-            all_states_read: inventory
-                .states()
-                .all(|(name, _)| inventory.covers(&Part::State(name.into()))),
+            all_states_read: inventory.state_parts().all(|part| inventory.covers(&part)),
         };
         let mut owners: Vec<Owner<'a>> = Vec::new();
         for (state, observation) in inventory.states() {
-            let declared = observation.snapshot.iter().filter_map(|snapshot| snapshot.state());
+            let declared = observation.declared().into_iter();
             let resources = declared.flat_map(|declared| &declared.resources);
             owners.extend(resources.map(|resource| Owner { state, resource, twin: 0 }));
         }
@@ -105,7 +106,7 @@ impl<'a> Estate<'a> {
 
     fn bring_into_scope(&mut self, zone: &'a ZoneId, owner: Owner<'a>) -> &mut ZoneScope<'a> {
         let scope = self.zones.entry(zone).or_default();
-        scope.resources.push(owner.resource);
+        scope.whereabouts.note(self.inventory, owner);
         scope
     }
 
@@ -184,6 +185,16 @@ impl<'a> Estate<'a> {
 
     pub(crate) fn claims(&self, zone: &ZoneId, key: &RecordKey) -> &[Owned<'a, RecordData>] {
         self.zones.get(zone).and_then(|scope| scope.claims.get(key)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The labels of `state` or, with none, of the state that has most to do with the zone.
+    pub(crate) fn labels(&self, state: Option<&str>, zone: Option<&ZoneId>) -> Labels {
+        let manager =
+            || Some(self.objects.get(&ObjectId::Zone(zone?.clone()))?.first()?.owner.state);
+        let tenant = || self.zones.get(zone?)?.whereabouts.states.first().copied();
+        let settings =
+            state.or_else(manager).or_else(tenant).and_then(|state| self.inventory.settings(state));
+        settings.map(|settings| settings.labels.clone()).unwrap_or_default()
     }
 
     /// A digest of what is declared for `subject`, by one state or by all; `None` if nothing is.

@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
-use zonedrift_model::{Detection, Equivalence, FindingId, Kind, ObjectId, Part, Target};
+use zonedrift_model::{Detection, Equivalence, FindingId, Ignored, Kind, ObjectId, Part, Target};
 
 use crate::checks::{self, Pass};
 use crate::public_dns::PublicDns;
@@ -14,6 +14,8 @@ pub struct Evaluation {
     /// The worst first.
     pub detections: Vec<Detection>,
     pub equivalences: Vec<Equivalence>,
+    /// A finding with only some fields ignored is here as well as among the detections.
+    pub ignored: Vec<Ignored>,
     /// Empty exactly when everything in scope was read.
     pub suspended: Vec<Suspension>,
     /// Findings that might hold, but that rest on something unreadable.
@@ -47,22 +49,34 @@ impl Estate<'_> {
             .detections
             .sort_by(|a, b| a.finding.display_order().cmp(&b.finding.display_order()));
         evaluation.equivalences.sort_by(|a, b| (&a.state, &a.address).cmp(&(&b.state, &b.address)));
+        evaluation
+            .ignored
+            .sort_by(|a, b| a.finding.display_order().cmp(&b.finding.display_order()));
         evaluation.scope = self.scope(&dns, options);
         evaluation.suspended = self.suspensions(&evaluation.scope);
         evaluation
     }
 
     fn suspensions(&self, scope: &Scope) -> Vec<Suspension> {
-        let states = self.inventory.states().map(|(name, _)| Part::State(name.to_owned()));
+        let states = self.inventory.state_parts();
         let mut sources: BTreeMap<_, BTreeSet<Kind>> = BTreeMap::new();
         for part in states.chain(scope.keys().cloned()).filter(|part| !self.inventory.covers(part))
         {
-            sources.entry(part.source()).or_default().extend(resting_on(&part));
+            let checks = sources.entry(part.source()).or_default();
+            checks.extend(resting_on(&part));
+            checks.extend(self.may_be_cloud_map(&part).then_some(Kind::Unmanaged));
         }
         sources
             .into_iter()
             .map(|(source, checks)| Suspension { source: source.name, checks })
             .collect()
+    }
+
+    fn may_be_cloud_map(&self, part: &Part) -> bool {
+        let Part::Object(ObjectId::Zone(zone)) = part else { return false };
+        self.zones.get(zone).zip(self.records(zone).found()).is_some_and(|(scope, records)| {
+            records.iter().any(|set| checks::may_belong_to_cloud_map(scope, set))
+        })
     }
 }
 
@@ -82,7 +96,8 @@ fn resting_on(part: &Part) -> &'static [Kind] {
         Part::Records(_) => {
             &[Changed, Missing, Unmanaged, Delegation, Dangling, CertValidation, CertCaa]
         }
-        Part::Tags(_) => &[Changed],
+        Part::Listing(_) => &[Unmanaged],
+        Part::Tags(_) | Part::Module(_) => &[Changed],
         Part::Probe(_) => &[Delegation, Dangling],
         Part::Object(ObjectId::Zone(_)) => &[Changed, Missing, Delegation],
         Part::Object(ObjectId::HealthCheck(_)) => &[Changed, Missing],

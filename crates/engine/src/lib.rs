@@ -9,11 +9,14 @@ mod compare;
 mod draft;
 mod estate;
 mod evaluation;
+pub mod ignore;
 pub mod lifecycle;
 mod options;
+pub mod overview;
 mod public_dns;
 pub mod rules;
 mod scope;
+mod succession;
 
 pub use estate::Estate;
 pub use evaluation::{Evaluation, Suspension};

@@ -1,5 +1,6 @@
 use jiff::SignedDuration;
 
+use crate::ignore::{DriftIgnore, IgnoreRule};
 use crate::rules::RuleSet;
 
 #[derive(Clone, Debug)]
@@ -12,6 +13,8 @@ pub struct Options {
     pub external_dns: ExternalDns,
     /// Ask live DNS about names that no watched zone answers for.
     pub resolve: bool,
+    pub ignore: Vec<IgnoreRule>,
+    pub driftignore: DriftIgnore,
 }
 
 impl Default for Options {
@@ -22,12 +25,14 @@ impl Default for Options {
             google_expiry_warning: days(21),
             external_dns: ExternalDns::default(),
             resolve: false,
+            ignore: Vec::new(),
+            driftignore: DriftIgnore::default(),
         }
     }
 }
 
 /// The flags of external-dns that change where its ownership markers are.
-#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[derive(Clone, Debug, Default, serde::Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExternalDns {
     pub txt_prefixes: Vec<String>,

@@ -8,6 +8,28 @@ use zonedrift_model::{DnsName, Need, Part, RecordSet, Records, ZoneId};
 use crate::Estate;
 use crate::estate::{Seen, ZoneScope};
 
+/// Reserved for private use, or so widely used that way that they will never be delegated.
+const PRIVATE_SUFFIXES: &[&str] = &[
+    "alt",
+    "consul",
+    "corp",
+    "home",
+    "home.arpa",
+    "internal",
+    "intranet",
+    "lan",
+    "local",
+    "localdomain",
+    "localhost",
+    "onion",
+    "private",
+];
+
+/// Whether only a resolver inside some network could know the name, so that live DNS is no judge.
+pub fn is_private_use(name: &DnsName) -> bool {
+    name.lineage().any(|suffix| PRIVATE_SUFFIXES.contains(&suffix.as_str()))
+}
+
 pub struct PublicDns<'a> {
     /// Several zones may share a name. `None` stands for one whose records, or whose being public,
     /// cannot be seen.

@@ -1,14 +1,48 @@
-//! What has to be read from the clouds. All of it follows from the states.
+//! What has to be read besides the states. All of it follows from them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zonedrift_model::{ObjectId, Part, Resource, SourceId, Target, Wanted};
+use zonedrift_model::{Inventory, ObjectId, Part, Placement, SourceId, Target, Wanted, ZoneId};
 
+use crate::estate::{Owner, ZoneScope};
 use crate::public_dns::PublicDns;
 use crate::{Estate, Options, checks};
 
-/// Each part to read, with the accounts that the states place it in.
-pub type Scope = BTreeMap<Part, BTreeSet<String>>;
+/// Enough to make it unlikely that all were deleted together with the one in question.
+const NEIGHBOURS_ASKED: usize = 3;
+
+pub type Scope = BTreeMap<Part, Placement>;
+
+/// What the resources that touch one thing say of where it is.
+#[derive(Default)]
+pub struct Whereabouts<'a> {
+    pub states: BTreeSet<&'a str>,
+    accounts: BTreeSet<&'a String>,
+    /// Those that the config states, which outweigh any that are worked out.
+    pinned: BTreeSet<&'a String>,
+    guessed: bool,
+}
+
+impl<'a> Whereabouts<'a> {
+    pub fn note(&mut self, inventory: &'a Inventory, Owner { state, resource, .. }: Owner<'a>) {
+        if self.states.insert(state) {
+            self.pinned
+                .extend(inventory.settings(state).and_then(|each| each.aws_account.as_ref()));
+        }
+        match resource.accounts_guessed {
+            true => self.guessed = true,
+            false => self.accounts.extend(&resource.accounts),
+        }
+    }
+
+    fn placement(&self, neighbours: impl FnOnce() -> Vec<String>) -> Placement {
+        match [&self.pinned, &self.accounts].into_iter().find(|accounts| !accounts.is_empty()) {
+            Some(accounts) => Placement::Accounts(accounts.iter().copied().cloned().collect()),
+            None if self.guessed => Placement::Unclear,
+            None => Placement::Unstated { neighbours: neighbours() },
+        }
+    }
+}
 
 impl Estate<'_> {
     /// Reading these can bring more into scope: a certificate names its authorizations, and a zone
@@ -18,38 +52,68 @@ impl Estate<'_> {
     }
 
     pub(crate) fn scope(&self, dns: &PublicDns<'_>, options: &Options) -> Scope {
+        let zones_by_state = self.route53_zones_by_state();
+        let place = |id: &ObjectId, whereabouts: &Whereabouts<'_>| match id {
+            ObjectId::AcmCertificate(arn) => Placement::Accounts([arn.account.clone()].into()),
+            ObjectId::Zone(ZoneId::Route53(own)) | ObjectId::HealthCheck(own) => whereabouts
+                .placement(|| {
+                    let zones =
+                        whereabouts.states.iter().filter_map(|state| zones_by_state.get(state));
+                    let mut named = BTreeSet::from([own]);
+                    let others = zones.flatten().filter(|zone| named.insert(zone));
+                    others.take(NEIGHBOURS_ASKED).copied().cloned().collect()
+                }),
+            _ => Placement::default(),
+        };
+
         let mut scope = Scope::new();
-        for (&id, zone) in &self.zones {
-            let accounts = accounts(zone.resources.iter().copied());
-            scope.insert(Part::Object(ObjectId::Zone(id.clone())), accounts.clone());
-            scope.insert(Part::Records(id.clone()), accounts);
+        for (&zone, ZoneScope { whereabouts, .. }) in &self.zones {
+            let id = ObjectId::Zone(zone.clone());
+            let placement = place(&id, whereabouts);
+            scope.insert(Part::Object(id), placement.clone());
+            scope.insert(Part::Records(zone.clone()), placement);
         }
         for (&id, claims) in &self.objects {
-            let accounts = match id {
-                ObjectId::AcmCertificate(arn) => BTreeSet::from([arn.account.clone()]),
-                _ => accounts(claims.iter().map(|claim| claim.owner.resource)),
-            };
+            let placement = scope.entry(Part::Object(id.clone())).or_insert_with(|| {
+                let mut whereabouts = Whereabouts::default();
+                claims.iter().for_each(|claim| whereabouts.note(self.inventory, claim.owner));
+                place(id, &whereabouts)
+            });
             if claims.iter().any(|claim| claim.value.tags.is_some()) {
-                scope.insert(Part::Tags(id.clone()), accounts.clone());
+                let placement = placement.clone();
+                scope.insert(Part::Tags(id.clone()), placement);
             }
-            scope.insert(Part::Object(id.clone()), accounts);
         }
-        for part in checks::further_parts(self, dns, options) {
+        for part in self.modules().chain(checks::further_parts(self, dns, options)) {
             scope.entry(part).or_default();
         }
         scope
     }
-}
 
-fn accounts<'a>(resources: impl Iterator<Item = &'a Resource>) -> BTreeSet<String> {
-    let distinct: BTreeSet<&String> = resources.flat_map(|resource| &resource.accounts).collect();
-    distinct.into_iter().cloned().collect()
+    fn route53_zones_by_state(&self) -> BTreeMap<&str, Vec<&String>> {
+        let mut by_state: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
+        for (zone, scope) in &self.zones {
+            let ZoneId::Route53(id) = zone else { continue };
+            for state in &scope.whereabouts.states {
+                by_state.entry(state).or_default().push(id);
+            }
+        }
+        by_state
+    }
+
+    fn modules(&self) -> impl Iterator<Item = Part> {
+        let owners = self.inventory.states().flat_map(|(state, observation)| {
+            let resources = observation.declared().into_iter().flat_map(|each| &each.resources);
+            resources.map(move |resource| Owner { state, resource, twin: 0 })
+        });
+        owners.filter_map(|owner| self.module_of(owner)).map(Part::Module)
+    }
 }
 
 pub fn targets(scope: &Scope) -> Vec<Target> {
     let mut sources: BTreeMap<SourceId, Vec<Wanted>> = BTreeMap::new();
-    for (part, accounts) in scope {
-        let wanted = Wanted { part: part.clone(), accounts: accounts.clone() };
+    for (part, placement) in scope {
+        let wanted = Wanted { part: part.clone(), placement: placement.clone() };
         sources.entry(part.source()).or_default().push(wanted);
     }
     sources.into_iter().map(|(source, wanted)| Target { source, wanted }).collect()

@@ -1,10 +1,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use utoipa::ToSchema;
 
 use crate::{DnsName, Provider, RecordType, Subject, digest};
+
+pub type Labels = BTreeMap<String, String>;
 
 #[derive(
     Clone,
@@ -17,8 +21,12 @@ use crate::{DnsName, Provider, RecordType, Subject, digest};
     Hash,
     Serialize,
     Deserialize,
+    JsonSchema,
     strum::Display,
     strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantArray,
+    ToSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -46,10 +54,12 @@ pub enum Kind {
     Hash,
     Serialize,
     Deserialize,
+    JsonSchema,
     strum::Display,
     strum::IntoStaticStr,
     strum::EnumString,
     strum::VariantNames,
+    ToSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -61,7 +71,7 @@ pub enum Severity {
 
 /// Stays the same for as long as the same thing is wrong with the same object, whatever its values
 /// and whatever Terraform address it moves to.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
 pub struct FindingId(String);
 
@@ -85,7 +95,7 @@ impl fmt::Display for FindingId {
 }
 
 /// This is public JSON, and is stored: members may be added, with a default, but never changed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Finding {
     pub id: FindingId,
     pub kind: Kind,
@@ -108,6 +118,10 @@ pub struct Finding {
     /// For a conflict, what each owner declares.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<Claim>,
+    /// The labels that the config gives to its state or, if it has none, to its zone's.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub labels: Labels,
 }
 
 impl Finding {
@@ -130,14 +144,14 @@ impl Finding {
 }
 
 /// One top-level Terraform attribute, with `null` on a side that lacks it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct FieldDiff {
     pub field: String,
     pub expected: Value,
     pub actual: Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Claim {
     pub state: String,
     pub address: String,
@@ -146,12 +160,45 @@ pub struct Claim {
 }
 
 /// A difference in spelling that a rule forgave.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Equivalence {
     pub address: String,
     pub state: String,
     pub field: String,
-    pub rule: &'static str,
+    pub rule: String,
     pub expected: Value,
     pub actual: Value,
+}
+
+/// A finding, or some of its fields, that the user has asked not to hear of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Ignored {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub ignored_by: IgnoredBy,
+    /// The rule's reason, or the line that matched.
+    pub reason: String,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    ToSchema,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum IgnoredBy {
+    IgnoreChanges,
+    IgnoreTags,
+    Config,
+    Driftignore,
+    Baseline,
 }

@@ -8,6 +8,18 @@ use serde::{Deserialize, Serialize};
 #[serde(transparent)]
 pub struct FieldPath(pub Vec<String>);
 
+impl FieldPath {
+    /// `ttl`, `alias.name`, `alias[0].name`, `tags.team` or `tags["team"]`. All that follows the
+    /// first dot is one step, since a map's key may hold dots.
+    pub fn parse(text: &str) -> Self {
+        let bracketed = text.strip_suffix("\"]").and_then(|text| text.split_once("[\""));
+        Self(match bracketed.or_else(|| text.split_once('.')) {
+            Some((field, key)) => vec![field.trim_end_matches("[0]").to_owned(), key.to_owned()],
+            None => vec![text.to_owned()],
+        })
+    }
+}
+
 /// What one Terraform module's configuration says may change outside Terraform.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct IgnoreChanges {

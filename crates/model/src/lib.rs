@@ -4,14 +4,18 @@
 //! is one reading of it, made of **parts** that succeed or fail on their own. The state side is
 //! **expected** and the cloud side **actual**.
 
+mod address;
+mod alert;
 mod certificate;
 mod digest;
 mod escapes;
 mod finding;
 mod ignore_changes;
 mod inventory;
+mod matcher;
 mod name;
 mod object;
+mod outcome;
 mod probe;
 mod record;
 pub mod routing;
@@ -21,19 +25,25 @@ mod source;
 mod state;
 mod tracking;
 
+pub use address::Address;
+pub use alert::{Alert, Silence, TrackedTrouble, Trouble, TroubleChange, TroubleKind};
 pub use certificate::{Certificate, Cname, Validation};
 pub use digest::digest;
 pub use escapes::Escapes;
-pub use finding::{Claim, Equivalence, FieldDiff, Finding, FindingId, Kind, Severity};
+pub use finding::{
+    Claim, Equivalence, FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Kind, Labels, Severity,
+};
 pub use ignore_changes::{FieldPath, IgnoreChanges};
-pub use inventory::{Inventory, Observation};
+pub use inventory::{Condition, Inventory, Observation, Ongoing, StateSettings};
+pub use matcher::{AnyOf, Matcher, fits};
 pub use name::{DnsName, NameError};
 pub use object::{AcmArn, GoogleName, LiveObject, ObjectId, Provider, Role, Tags, Zone, ZoneId};
+pub use outcome::{Lock, Memo, Outcome, ReadResult};
 pub use probe::{Answer, Probe};
 pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
 pub use snapshot::{Content, Reading, Snapshot};
-pub use source::{Part, SourceId, SourceKind, Target, Wanted};
-pub use state::{Declared, DeclaredObject, Resource, State};
+pub use source::{Module, Part, Placement, SourceId, SourceKind, Target, Wanted};
+pub use state::{Declared, DeclaredObject, Doubt, Resource, State};
 pub use tracking::{
-    Alert, Change, Detection, Event, Evidence, Need, Resolution, Status, Subject, Tracked,
+    Change, Detection, Event, Evidence, Need, Resolution, Status, Subject, Told, Tracked,
 };

@@ -2,6 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::Escapes;
 
@@ -12,8 +13,9 @@ const MAX_NAME_BYTES: usize = 255;
 ///
 /// Lower case, without the final dot. A byte that is not printable, and a dot, space or backslash
 /// inside a label, is an octal escape; every other byte, `*` included, stands for itself.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
+#[schema(value_type = String)]
 pub struct DnsName(Box<str>);
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

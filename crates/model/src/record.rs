@@ -1,13 +1,15 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::DnsName;
 use crate::routing::Routing;
 
 /// A type's mnemonic in upper case. Providers add types, so this is not an enum.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
+#[schema(value_type = String)]
 pub struct RecordType(Box<str>);
 
 impl RecordType {
@@ -45,6 +47,14 @@ impl RecordKey {
 
     pub fn is(&self, record_type: &str) -> bool {
         self.record_type.as_str() == record_type
+    }
+}
+
+/// As the title of a finding about it is spelled.
+impl fmt::Display for RecordKey {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}", self.name, self.record_type)?;
+        self.set_identifier.iter().try_for_each(|id| write!(formatter, " [{id}]"))
     }
 }
 

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, LiveObject, Part, Records, State, Tags};
+use crate::{Answer, IgnoreChanges, LiveObject, Part, Records, State, Tags};
 
 /// How many distinct causes one source's error spells out.
 const CAUSES_SHOWN: usize = 3;
@@ -11,6 +11,9 @@ const CAUSES_SHOWN: usize = 3;
 #[serde(rename_all = "snake_case")]
 pub enum Content {
     State(State),
+    /// The names of the states that a pattern matches.
+    States(Vec<String>),
+    IgnoreChanges(IgnoreChanges),
     Records(Records),
     Object(Box<LiveObject>),
     Tags(Tags),
@@ -27,7 +30,8 @@ impl From<LiveObject> for Content {
 #[serde(rename_all = "snake_case")]
 pub enum Reading {
     Found(Content),
-    /// The service itself said "not found", to credentials of the right account.
+    /// The service itself said "not found", to credentials of the right account. Of a state: it
+    /// was found by a pattern, and is absent or has no content.
     Gone,
     /// Anything else. It says why, and what to do.
     Unreadable(String),
@@ -40,12 +44,20 @@ pub struct Snapshot(Vec<(Part, Reading)>);
 
 impl Snapshot {
     pub fn of_state(name: &str, state: State) -> Self {
-        Self(vec![(Part::State(name.to_owned()), Reading::Found(Content::State(state)))])
+        Self::of(Part::State(name.to_owned()), Reading::Found(Content::State(state)))
+    }
+
+    pub fn of(part: Part, reading: Reading) -> Self {
+        Self(vec![(part, reading)])
     }
 
     pub fn get(&self, part: &Part) -> Option<&Reading> {
         let index = self.0.binary_search_by(|(candidate, _)| candidate.cmp(part)).ok()?;
         Some(&self.0[index].1)
+    }
+
+    pub fn readings(&self) -> impl Iterator<Item = &Reading> {
+        self.0.iter().map(|(_, reading)| reading)
     }
 
     pub fn state(&self) -> Option<&State> {

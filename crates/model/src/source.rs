@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{ObjectId, Probe, ZoneId};
 
@@ -18,11 +19,15 @@ use crate::{ObjectId, Probe, ZoneId};
     Deserialize,
     strum::IntoStaticStr,
     strum::EnumString,
+    ToSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum SourceKind {
     State,
+    /// The states that a pattern matches.
+    StateListing,
+    TerraformDir,
     Route53Zone,
     Route53HealthChecks,
     AcmCertificates,
@@ -30,6 +35,13 @@ pub enum SourceKind {
     ComputeCertificates,
     CertificateManager,
     LiveDns,
+}
+
+impl SourceKind {
+    /// Whether it is a state, or names states.
+    pub fn holds_states(self) -> bool {
+        matches!(self, Self::State | Self::StateListing)
+    }
 }
 
 /// A state's stable name, or a URL-like name for something in a cloud.
@@ -56,10 +68,19 @@ impl fmt::Display for SourceId {
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     State(String),
+    Listing(String),
+    Module(Module),
     Object(ObjectId),
     Tags(ObjectId),
     Records(ZoneId),
     Probe(Probe),
+}
+
+/// A module of the Terraform configuration in `root`, by the names of the calls that lead to it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Module {
+    pub root: String,
+    pub calls: Vec<String>,
 }
 
 impl Part {
@@ -71,6 +92,8 @@ impl Part {
         };
         let (kind, name) = match self {
             Self::State(name) => (State, name.clone()),
+            Self::Listing(name) => (StateListing, name.clone()),
+            Self::Module(module) => (TerraformDir, format!("terraform://{}", module.root)),
             Self::Records(zone) => of_zone(zone),
             Self::Probe(_) => (LiveDns, "dns://live".into()),
             Self::Object(id) | Self::Tags(id) => match id {
@@ -96,6 +119,11 @@ impl fmt::Display for Part {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::State(_) => formatter.write_str("the state"),
+            Self::Listing(_) => formatter.write_str("the list of states"),
+            Self::Module(module) if module.calls.is_empty() => {
+                formatter.write_str("the root module")
+            }
+            Self::Module(module) => write!(formatter, "module.{}", module.calls.join(".module.")),
             Self::Object(ObjectId::Zone(_)) => formatter.write_str("the zone's details"),
             Self::Tags(ObjectId::Zone(_)) => formatter.write_str("the zone's tags"),
             Self::Records(_) => formatter.write_str("the zone's records"),
@@ -113,9 +141,37 @@ pub struct Target {
     pub wanted: Vec<Wanted>,
 }
 
+impl Target {
+    /// For a source that has only this part.
+    pub fn of(part: Part) -> Self {
+        Self {
+            source: part.source(),
+            wanted: vec![Wanted { part, placement: Placement::default() }],
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Wanted {
     pub part: Part,
-    /// The AWS accounts that the states place it in. "Not found" from any other proves nothing.
-    pub accounts: BTreeSet<String>,
+    pub placement: Placement,
+}
+
+/// Which AWS account a part is in. "Not found" from any other proves nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Placement {
+    /// More than one only where the states disagree.
+    Accounts(BTreeSet<String>),
+    /// Its state has several provider configurations, and names no account under this one.
+    Unclear,
+    /// Its states name no account. If these other zones of theirs are all absent too, the
+    /// credentials are the likelier fault.
+    Unstated { neighbours: Vec<String> },
+}
+
+impl Default for Placement {
+    fn default() -> Self {
+        Self::Unstated { neighbours: Vec::new() }
+    }
 }

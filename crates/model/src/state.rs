@@ -12,6 +12,34 @@ pub struct State {
     pub resources: Vec<Resource>,
 }
 
+impl State {
+    /// The lineage to hold the next reading to; `None` when there is nothing to lose.
+    pub fn lineage_at_stake(&self) -> Option<&str> {
+        (!self.resources.is_empty()).then_some(&self.lineage)
+    }
+}
+
+/// Why a state that could be read is not believed yet: it would disown everything at once.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+pub enum Doubt {
+    #[strum(to_string = "the state has vanished")]
+    Vanished,
+    #[strum(to_string = "the state has been emptied")]
+    Emptied,
+    #[strum(to_string = "another state, of a new lineage, has taken this one's place")]
+    Replaced,
+}
+
+impl Doubt {
+    pub fn about(lineage_at_stake: &str, latest: Option<&State>) -> Option<Self> {
+        match latest.map(State::lineage_at_stake) {
+            None => Some(Self::Vanished),
+            Some(None) => Some(Self::Emptied),
+            Some(Some(lineage)) => (lineage != lineage_at_stake).then_some(Self::Replaced),
+        }
+    }
+}
+
 /// One managed, non-deposed instance.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
@@ -21,7 +49,7 @@ pub struct Resource {
     /// The AWS accounts that the state suggests it lives in; empty when there is no hint.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accounts: Vec<String>,
-    /// `accounts` are those of the state's other provider configurations, since its own left no hint.
+    /// Its own provider configuration left no hint, and the state has others: `accounts` are theirs.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub accounts_guessed: bool,
     /// Top-level attributes marked sensitive, whose values no finding may show.
@@ -64,12 +92,15 @@ pub struct DeclaredObject {
     pub zone: Option<Zone>,
     /// For a certificate or an authorization, the names of the CNAMEs that validate it.
     pub validation_records: BTreeSet<DnsName>,
+    /// The settings that an old provider did not record, and that are therefore not compared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unrecorded: Vec<String>,
 }
 
 impl DeclaredObject {
     pub fn new(id: ObjectId, settings: Settings) -> Self {
-        let validation_records = BTreeSet::new();
-        Self { id, settings, tags: None, name: None, zone: None, validation_records }
+        let (validation_records, unrecorded) = Default::default();
+        Self { id, settings, tags: None, name: None, zone: None, validation_records, unrecorded }
     }
 }
 

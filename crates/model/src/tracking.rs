@@ -1,11 +1,12 @@
 //! A finding over time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use crate::{DnsName, Finding, FindingId, ObjectId, Part, RecordKey, Severity, ZoneId};
+use crate::{Alert, DnsName, Finding, FindingId, ObjectId, Part, RecordKey, Severity, ZoneId};
 
 /// Something that must be readable before a finding may open or resolve.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -69,6 +70,7 @@ pub struct Detection {
     Deserialize,
     strum::IntoStaticStr,
     strum::EnumString,
+    ToSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -88,6 +90,7 @@ pub enum Status {
     Deserialize,
     strum::IntoStaticStr,
     strum::EnumString,
+    ToSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -95,6 +98,7 @@ pub enum Resolution {
     CloudRestored,
     StateUpdated,
     ConditionCleared,
+    Ignored,
     OutOfScope,
 }
 
@@ -106,10 +110,24 @@ pub struct Tracked {
     pub confirmed: Option<Severity>,
     /// When something worse than `confirmed` was first seen.
     pub suspected_at: Option<Timestamp>,
+    /// When an open finding was first seen to have cleared.
+    pub clearing_since: Option<Timestamp>,
+    /// How many times in a row it has come back soon after being resolved.
+    pub flaps: u32,
     /// A source that it needs cannot be read, so it stands as it last was.
     pub stale: bool,
+    pub silenced_until: Option<Timestamp>,
+    /// Somebody has said that they are on it. An evaluation only reads this.
+    pub acknowledged: bool,
     /// The destinations that were told of it, and so must hear of its end.
-    pub announced: BTreeSet<String>,
+    pub announced: BTreeMap<String, Told>,
+}
+
+/// The last that a destination heard of a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Told {
+    pub severity: Severity,
+    pub at: Timestamp,
 }
 
 impl Tracked {
@@ -129,7 +147,18 @@ pub enum Event {
     Opened,
     Updated,
     Worsened,
+    /// Only ever in an alert, never in a finding's history.
+    Reminder,
     Resolved(Resolution),
+}
+
+impl Event {
+    pub fn resolution(self) -> Option<Resolution> {
+        match self {
+            Self::Resolved(resolution) => Some(resolution),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -138,15 +167,8 @@ pub enum Change {
         tracked: Box<Tracked>,
         event: Option<Event>,
         /// The destinations to tell, and what. One that never heard of it is told that it opened.
-        notify: Vec<(String, Event)>,
+        notify: Vec<(String, Alert)>,
     },
     /// A pending finding cleared. Nobody was told of it, so nobody hears of this.
     Withdraw(FindingId),
-}
-
-/// One piece of news for one destination, as the outbox keeps it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Alert {
-    pub event: Event,
-    pub finding: Finding,
 }

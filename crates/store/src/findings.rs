@@ -1,86 +1,221 @@
 //! Findings as the API shows them.
 
 use jiff::Timestamp;
-use serde::Serialize;
-use sqlx::Row;
+use jiff_sqlx::ToSqlx;
+use serde::{Deserialize, Serialize};
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;
-use zonedrift_model::{Finding, Resolution, Status};
+use sqlx::{Postgres, QueryBuilder, Row};
+use utoipa::ToSchema;
+use zonedrift_model::{Finding, Kind, Provider, Resolution, Severity, Status};
 
-use crate::sources::time;
-use crate::{Result, Store};
+use crate::{Page, Result, Store, time};
 
-#[derive(Debug, Default)]
-pub struct FindingQuery<'a> {
-    pub id: Option<&'a str>,
-    pub status: Option<Status>,
-    /// The `next` of the page before.
-    pub after: Option<i64>,
-    pub limit: usize,
+/// A finding must pass every filter that is set, by any one of its values.
+#[derive(Clone, Debug, Default)]
+pub struct FindingFilter {
+    pub id: Vec<String>,
+    /// As [`Finding::title`] spells them.
+    pub title: Vec<String>,
+    pub status: Vec<Status>,
+    pub kind: Vec<Kind>,
+    pub severity: Vec<Severity>,
+    pub provider: Vec<Provider>,
+    /// Ids or names.
+    pub zone: Vec<String>,
+    pub state: Vec<String>,
+    pub text: Option<String>,
+    /// First seen from this time on.
+    pub since: Option<Timestamp>,
+    /// First seen before this time.
+    pub until: Option<Timestamp>,
+    pub acknowledged: Option<bool>,
+    pub silenced: Option<bool>,
 }
 
-pub struct FindingPage {
-    pub items: Vec<StoredFinding>,
-    pub total: i64,
-    pub next: Option<i64>,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Sort {
+    /// In the order in which they were first seen.
+    #[default]
+    Oldest,
+    Newest,
+    /// The worst first.
+    Severity,
+    Name,
+}
+
+/// The last finding of the page before, by everything that a list can be sorted by.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Position {
+    sort: Sort,
+    seq: i64,
+    rank: i16,
+    title: String,
+}
+
+impl Position {
+    pub fn parse(text: &str, sort: Sort) -> Option<Self> {
+        serde_json::from_str(text)
+            .ok()
+            .filter(|own: &Self| own.sort == sort && !own.title.contains('\0'))
+    }
 }
 
 /// This is public JSON.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct StoredFinding {
     #[serde(flatten)]
     pub finding: Finding,
     pub status: Status,
+    /// A source that it rests on cannot be read, so it stands as it last was.
     pub stale: bool,
-    pub first_seen: Option<Timestamp>,
-    pub last_seen: Option<Timestamp>,
+    /// It has come back soon after being resolved, so it must stay clear for longer to resolve again.
+    pub flapping: bool,
+    pub first_seen: Timestamp,
+    pub last_seen: Timestamp,
     pub resolved_at: Option<Timestamp>,
     pub resolution: Option<Resolution>,
+    pub acknowledged_at: Option<Timestamp>,
+    pub acknowledged_by: Option<String>,
+    pub silenced_until: Option<Timestamp>,
 }
 
-impl Store {
-    /// In the order in which they were first seen, so that paging neither skips nor repeats.
-    pub async fn findings(&self, query: &FindingQuery<'_>) -> Result<FindingPage> {
-        let status = query.status.map(<&str>::from);
-        let rows = sqlx::query(
-            "SELECT seq, body, status, first_seen,
-                    status <> 'resolved' AND (stale OR valid_until <= now()) AS stale,
-                    CASE WHEN status = 'resolved' OR stale THEN last_seen ELSE as_of END AS last_seen,
-                    CASE WHEN status = 'resolved' THEN resolved_at END AS resolved_at,
-                    CASE WHEN status = 'resolved' THEN resolution END AS resolution
-             FROM findings, evaluation
-             WHERE ($1::text IS NULL OR status = $1) AND ($2::text IS NULL OR id = $2) AND seq > $3
-             ORDER BY seq LIMIT $4",
-        )
-        .bind(status)
-        .bind(query.id)
-        .bind(query.after.unwrap_or(0))
-        .bind(query.limit as i64 + 1)
-        .fetch_all(&self.pool)
-        .await?;
-        let total = sqlx::query_scalar(
-            "SELECT count(*) FROM findings WHERE ($1::text IS NULL OR status = $1) AND ($2::text IS NULL OR id = $2)",
-        )
-        .bind(status)
-        .bind(query.id)
-        .fetch_one(&self.pool)
-        .await?;
-
-        let (page, beyond) = rows.split_at(rows.len().min(query.limit));
-        let next =
-            page.last().filter(|_| !beyond.is_empty()).map(|row| row.try_get("seq")).transpose()?;
-        Ok(FindingPage { items: page.iter().map(stored).collect::<Result<_>>()?, total, next })
+pub(crate) fn rank(severity: Severity) -> i16 {
+    match severity {
+        Severity::Critical => 0,
+        Severity::Warning => 1,
+        Severity::Info => 2,
     }
 }
 
+impl Store {
+    pub async fn finding(&self, id: &str) -> Result<Option<StoredFinding>> {
+        let filter = FindingFilter { id: vec![id.to_owned()], ..FindingFilter::default() };
+        Ok(self.findings(&filter, Sort::Oldest, None, 1).await?.items.pop())
+    }
+
+    /// One statement, so that the page and its total are of the same moment.
+    pub async fn findings(
+        &self,
+        filter: &FindingFilter,
+        sort: Sort,
+        after: Option<&Position>,
+        limit: usize,
+    ) -> Result<Page<StoredFinding>> {
+        let order = match sort {
+            Sort::Oldest => "seq",
+            Sort::Newest => "seq DESC",
+            Sort::Severity => "rank, seq",
+            Sort::Name => "title, seq",
+        };
+        let mut sql = QueryBuilder::new("SELECT * FROM (SELECT count(*) AS total FROM findings");
+        filter.restrict(&mut sql);
+        sql.push(
+            ") AS counted LEFT JOIN (
+             SELECT seq, rank, title, body, status, first_seen, acknowledged_at, acknowledged_by, silenced_until,
+                    status <> 'resolved' AND (stale OR valid_until <= now()) AS stale,
+                    status <> 'resolved' AND flaps > 0 AS flapping,
+                    coalesce(last_seen, as_of) AS last_seen,
+                    CASE WHEN status = 'resolved' THEN resolved_at END AS resolved_at,
+                    CASE WHEN status = 'resolved' THEN resolution END AS resolution
+             FROM evaluation, (SELECT * FROM findings",
+        );
+        filter.restrict(&mut sql);
+        if let Some(after) = after {
+            match sort {
+                Sort::Oldest => sql.push(" AND (seq) > ("),
+                Sort::Newest => sql.push(" AND (seq) < ("),
+                Sort::Severity => sql.push(" AND (rank, seq) > (").push_bind(after.rank).push(", "),
+                Sort::Name => sql.push(" AND (title, seq) > (").push_bind(&after.title).push(", "),
+            };
+            sql.push_bind(after.seq).push(")");
+        }
+        sql.push(format_args!(" ORDER BY {order} LIMIT {}", limit + 1));
+        sql.push(format_args!(
+            ") AS page JOIN finding_documents USING (id)) AS items ON true ORDER BY {order}"
+        ));
+
+        // A plan made once for all values would ignore how few of the findings most filters pass.
+        let mut rows = sql.build().persistent(false).fetch_all(&self.pool).await?;
+        let total = rows.first().map_or(Ok(0), |row| row.try_get("total"))?;
+        rows.retain(|row| matches!(row.try_get::<Option<i64>, _>("seq"), Ok(Some(_))));
+        let items = rows.iter().map(|row| Ok((stored(row)?, position(row, sort)?)));
+        let page = Page::cut(items.collect::<Result<_>>()?, limit, total, |(_, position)| {
+            serde_json::to_string(position).unwrap_or_default()
+        });
+        Ok(page.filter_map(|(finding, _)| Some(finding)))
+    }
+}
+
+impl FindingFilter {
+    fn restrict(&self, sql: &mut QueryBuilder<Postgres>) {
+        fn names<T: Copy + Into<&'static str>>(values: &[T]) -> Vec<String> {
+            values.iter().map(|value| (*value).into().to_owned()).collect()
+        }
+        sql.push(" WHERE true");
+        for (column, values) in [
+            ("id", self.id.clone()),
+            ("title", self.title.clone()),
+            ("status", names(&self.status)),
+            ("kind", names(&self.kind)),
+            ("provider", names(&self.provider)),
+            ("state", self.state.clone()),
+        ] {
+            // Only a single value lets an index give the order too.
+            match &values[..] {
+                [] => continue,
+                [value] => sql.push(format_args!(" AND {column} = ")).push_bind(value.clone()),
+                _ => sql.push(format_args!(" AND {column} = ANY(")).push_bind(values).push(")"),
+            };
+        }
+        if !self.severity.is_empty() {
+            sql.push(" AND rank = ANY(")
+                .push_bind(Vec::from_iter(self.severity.iter().copied().map(rank)))
+                .push(")");
+        }
+        if !self.zone.is_empty() {
+            let as_names = self.zone.iter().map(|zone| zone.trim_end_matches('.').to_lowercase());
+            sql.push(" AND (zone = ANY(").push_bind(self.zone.clone());
+            sql.push(") OR zone_name = ANY(").push_bind(Vec::from_iter(as_names)).push("))");
+        }
+        if let Some(text) = &self.text {
+            sql.push(" AND strpos(search, ").push_bind(text.to_lowercase()).push(") > 0");
+        }
+        for (comparison, time) in [(">=", self.since), ("<", self.until)] {
+            if let Some(time) = time {
+                sql.push(format_args!(" AND first_seen {comparison} "))
+                    .push_bind(time.max(Timestamp::UNIX_EPOCH).to_sqlx());
+            }
+        }
+        for (column, wanted) in
+            [("acknowledged_at", self.acknowledged), ("silenced_until", self.silenced)]
+        {
+            if let Some(wanted) = wanted {
+                sql.push(format_args!(" AND {column} IS {} NULL", if wanted { "NOT" } else { "" }));
+            }
+        }
+    }
+}
+
+fn position(row: &PgRow, sort: Sort) -> Result<Position> {
+    let title = if sort == Sort::Name { row.try_get("title")? } else { String::new() };
+    Ok(Position { sort, seq: row.try_get("seq")?, rank: row.try_get("rank")?, title })
+}
+
 fn stored(row: &PgRow) -> Result<StoredFinding> {
+    let at = |column| row.try_get(column).map(jiff_sqlx::Timestamp::to_jiff);
     Ok(StoredFinding {
         finding: row.try_get::<Json<_>, _>("body")?.0,
         status: row.try_get::<&str, _>("status")?.parse()?,
         stale: row.try_get("stale")?,
-        first_seen: time(row, "first_seen")?,
-        last_seen: time(row, "last_seen")?,
+        flapping: row.try_get("flapping")?,
+        first_seen: at("first_seen")?,
+        last_seen: at("last_seen")?,
         resolved_at: time(row, "resolved_at")?,
         resolution: row.try_get::<Option<&str>, _>("resolution")?.map(str::parse).transpose()?,
+        acknowledged_at: time(row, "acknowledged_at")?,
+        acknowledged_by: row.try_get("acknowledged_by")?,
+        silenced_until: time(row, "silenced_until")?,
     })
 }

@@ -1,6 +1,5 @@
 use std::time::Duration;
 
-use jiff::Timestamp;
 use sqlx::{Postgres, Transaction};
 
 use crate::{Result, Store, StoreError};
@@ -10,33 +9,34 @@ use crate::{Result, Store, StoreError};
 pub struct Lease {
     name: String,
     token: i64,
-    pub(crate) acquired_at: Timestamp,
+}
+
+impl Lease {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
 }
 
 impl Store {
     /// `None` while someone else holds it.
     pub async fn acquire(&self, name: &str, term: Duration) -> Result<Option<Lease>> {
         sqlx::query(
-            "INSERT INTO leases SELECT $1, 0, '-infinity'
-             WHERE NOT EXISTS (SELECT FROM leases WHERE name = $1) ON CONFLICT DO NOTHING",
+            "INSERT INTO leases (name) SELECT $1 WHERE NOT EXISTS (SELECT FROM leases WHERE name = $1) ON CONFLICT DO NOTHING",
         )
         .bind(name)
         .execute(&self.pool)
         .await?;
-        let taken: Option<(i64, jiff_sqlx::Timestamp)> = sqlx::query_as(
-            "UPDATE leases SET token = token + 1, expires_at = now() + make_interval(secs => $2)
+        let taken: Option<i64> = sqlx::query_scalar(
+            "UPDATE leases SET token = nextval('lease_tokens'), acquired_at = now(),
+                 expires_at = now() + make_interval(secs => $2)
              WHERE name = (SELECT name FROM leases WHERE name = $1 AND expires_at < now() FOR UPDATE SKIP LOCKED)
-             RETURNING token, now()",
+             RETURNING token",
         )
         .bind(name)
         .bind(term.as_secs_f64())
         .fetch_optional(&self.pool)
         .await?;
-        Ok(taken.map(|(token, now)| Lease {
-            name: name.to_owned(),
-            token,
-            acquired_at: now.to_jiff(),
-        }))
+        Ok(taken.map(|token| Lease { name: name.to_owned(), token }))
     }
 
     /// Renewing for no time at all hands the job over.

@@ -1,24 +1,39 @@
 //! Everything that is kept in Postgres, and all the SQL. Postgres is the only coordination between
 //! replicas, and its clock the only one that they compare.
 
+mod actions;
+mod budgets;
 pub mod embedded;
 mod error;
 mod evaluations;
+mod facts;
 mod findings;
+mod history;
 mod leases;
 mod outbox;
+mod page;
+mod reads;
+mod retention;
+mod silences;
 mod sources;
+mod troubles;
 
 use std::time::Duration;
 
+pub use actions::Action;
 pub use error::StoreError;
-pub use evaluations::Coverage;
-pub use findings::{FindingPage, FindingQuery, StoredFinding};
+pub use evaluations::{Coverage, Verdict};
+pub use facts::{Fact, FactQuery, Topic};
+pub use findings::{FindingFilter, Position, Sort, StoredFinding};
+pub use history::{Count, EventQuery, HourlyCount, StoredEvent};
+use jiff::Timestamp;
 pub use leases::Lease;
-pub use outbox::Waiting;
-pub use sources::{Due, Outcome, SourceHealth, SourceStatus};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, Connection, PgPool};
+pub use outbox::{Batch, DestinationHealth};
+pub use page::Page;
+pub use reads::{Schedule, Turn};
+pub use sources::{SourceHealth, SourceStatus, Stored};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
+use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres, Row, Transaction};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -43,14 +58,27 @@ impl Store {
         Self { pool: pool.connect_lazy_with(options) }
     }
 
+    /// With connections of its own, so that a flood of requests cannot keep a lease from being renewed.
+    pub fn separate(&self) -> Self {
+        Self::with(self.pool.connect_options().as_ref().clone())
+    }
+
     /// Replicas may all call this at once: sqlx holds a lock meanwhile.
     pub async fn migrate(&self) -> Result<()> {
-        // Not through the pool, which would report any cause as its own timeout.
-        let options = self.pool.connect_options();
-        let connecting = tokio::time::timeout(CONNECT_TIMEOUT, options.connect());
-        let mut connection = connecting.await.map_err(|_| sqlx::Error::PoolTimedOut)??;
+        let mut connection = self.connect().await?;
         sqlx::migrate!("../../migrations").run_direct(None, &mut connection, false).await?;
         Ok(connection.close().await?)
+    }
+
+    pub async fn try_connection(&self) -> Result<()> {
+        Ok(self.connect().await?.close().await?)
+    }
+
+    /// Not through the pool, which would report any cause as its own timeout.
+    async fn connect(&self) -> Result<PgConnection> {
+        let options = self.pool.connect_options();
+        let connecting = tokio::time::timeout(CONNECT_TIMEOUT, options.connect());
+        Ok(connecting.await.map_err(|_| sqlx::Error::PoolTimedOut)??)
     }
 
     pub async fn ping(&self) -> Result<()> {
@@ -61,4 +89,16 @@ impl Store {
     pub async fn close(&self) {
         self.pool.close().await;
     }
+}
+
+fn time(row: &PgRow, column: &str) -> Result<Option<Timestamp>> {
+    Ok(row.try_get::<Option<jiff_sqlx::Timestamp>, _>(column)?.map(jiff_sqlx::Timestamp::to_jiff))
+}
+
+/// Until the transaction ends, nobody else adds an event, so their ids become visible in order.
+async fn lock_events(transaction: &mut Transaction<'_, Postgres>) -> Result<()> {
+    let lock = "SET LOCAL idle_in_transaction_session_timeout = '10s';
+                SELECT pg_advisory_xact_lock('events'::regclass::integer, 0)";
+    sqlx::raw_sql(lock).execute(&mut **transaction).await?;
+    Ok(())
 }

@@ -1,50 +1,187 @@
+//! Alerts on their way out, and how each destination is doing.
+
 use std::time::Duration;
 
+use jiff::Timestamp;
+use jiff_sqlx::ToSqlx;
+use serde::Serialize;
+use sqlx::postgres::PgRow;
 use sqlx::types::Json;
-use zonedrift_model::Alert;
+use sqlx::{Postgres, Row, Transaction};
+use utoipa::ToSchema;
+use zonedrift_model::{Alert, Finding};
 
-use crate::{Lease, Result, Store};
+use crate::{Lease, Result, Store, time};
 
-/// The alerts that a destination has yet to be sent, the oldest first.
-#[derive(Default)]
-pub struct Waiting {
-    pub alerts: Vec<Alert>,
-    ids: Vec<i64>,
+/// The alerts of one message, the oldest first, each with its time.
+pub struct Batch {
+    /// The same for every attempt.
+    pub id: String,
+    pub alerts: Vec<(Timestamp, Alert)>,
+}
+
+/// This is public JSON.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct DestinationHealth {
+    pub name: String,
+    pub healthy: bool,
+    pub last_success: Option<Timestamp>,
+    pub error: Option<String>,
+    /// It refuses every message, and will until somebody mends it.
+    pub revoked: bool,
+    /// Alerts that have yet to be delivered.
+    pub waiting: i64,
+    pub oldest_waiting: Option<Timestamp>,
+    /// Alerts of messages that it rejected for good.
+    pub parked: i64,
+}
+
+pub(crate) async fn add(
+    transaction: &mut Transaction<'_, Postgres>,
+    alerts: &[(&str, &Alert)],
+    now: Timestamp,
+) -> Result<()> {
+    let documents = alerts.iter().map(|(_, alert)| serde_json::to_string(alert));
+    sqlx::query(
+        "INSERT INTO outbox (destination, alert, created_at)
+         SELECT destination, alert::json, $3 FROM unnest($1::text[], $2::text[]) AS _ (destination, alert)",
+    )
+    .bind(alerts.iter().map(|(destination, _)| *destination).collect::<Vec<_>>())
+    .bind(documents.collect::<serde_json::Result<Vec<_>>>()?)
+    .bind(now.to_sqlx())
+    .execute(&mut **transaction)
+    .await?;
+    Ok(())
 }
 
 impl Store {
-    /// Nothing until the oldest has waited `group_wait`, so that those close behind it can join it.
-    pub async fn waiting(&self, destination: &str, group_wait: Duration) -> Result<Waiting> {
-        let rows: Vec<(i64, Json<Alert>)> = sqlx::query_as(
-            "SELECT id, alert FROM outbox WHERE destination = $1 AND parked IS NULL AND (
-                 SELECT created_at FROM outbox WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1
-             ) + make_interval(secs => $2) <= now()
-             ORDER BY id",
+    /// The message that has been attempted and not delivered, if there is one.
+    pub async fn unsent_batch(&self, destination: &str) -> Result<Option<Batch>> {
+        let rows: Vec<(String, jiff_sqlx::Timestamp, Json<Alert>)> = sqlx::query_as(
+            "SELECT batch, created_at, alert FROM outbox
+             WHERE destination = $1 AND parked IS NULL AND batch IS NOT NULL ORDER BY id",
+        )
+        .bind(destination)
+        .fetch_all(&self.pool)
+        .await?;
+        let Some(id) = rows.first().map(|(id, ..)| id.clone()) else { return Ok(None) };
+        let alerts = rows.into_iter().map(|(_, at, Json(alert))| (at.to_jiff(), alert)).collect();
+        Ok(Some(Batch { id, alerts }))
+    }
+
+    /// That message, or else a new one of up to `limit` alerts. None is made until the oldest has
+    /// waited `group_wait`, so that those close behind it can join it.
+    pub async fn next_batch(
+        &self,
+        lease: &Lease,
+        destination: &str,
+        group_wait: Duration,
+        limit: usize,
+    ) -> Result<Option<Batch>> {
+        let oldest: Option<(bool, bool)> = sqlx::query_as(
+            "SELECT batch IS NOT NULL, created_at + make_interval(secs => $2) <= now() FROM outbox
+             WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1",
         )
         .bind(destination)
         .bind(group_wait.as_secs_f64())
-        .fetch_all(&self.pool)
+        .fetch_optional(&self.pool)
         .await?;
-        let (ids, alerts) = rows.into_iter().map(|(id, Json(alert))| (id, alert)).unzip();
-        Ok(Waiting { alerts, ids })
+        let (Some((is_batched @ true, _)) | Some((is_batched, true))) = oldest else {
+            return Ok(None);
+        };
+        if !is_batched {
+            let mut transaction = self.fenced(lease).await?;
+            sqlx::query(
+                "UPDATE outbox SET batch = (SELECT 'msg_' || replace(gen_random_uuid()::text, '-', ''))
+                 WHERE id IN (SELECT id FROM outbox WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT $2)",
+            )
+            .bind(destination)
+            .bind(limit as i64)
+            .execute(&mut *transaction)
+            .await?;
+            transaction.commit().await?;
+        }
+        self.unsent_batch(destination).await
     }
 
     /// Not fenced: the message has gone whoever holds the lease now, and saying so saves a repeat.
-    pub async fn delivered(&self, waiting: &Waiting) -> Result<()> {
-        sqlx::query("DELETE FROM outbox WHERE id = ANY($1)")
-            .bind(&waiting.ids)
-            .execute(&self.pool)
-            .await?;
+    pub async fn delivered(&self, destination: &str, batch: &str) -> Result<()> {
+        sqlx::query(
+            "WITH sent AS (DELETE FROM outbox WHERE destination = $1 AND batch = $2)
+             INSERT INTO destinations VALUES ($1, now())
+             ON CONFLICT (name) DO UPDATE SET last_success = now(), error = NULL, revoked = false",
+        )
+        .bind(destination)
+        .bind(batch)
+        .execute(&self.pool)
+        .await?;
         Ok(())
     }
 
-    pub async fn park(&self, lease: &Lease, waiting: &Waiting, reason: &str) -> Result<()> {
-        let mut transaction = self.fenced(lease).await?;
-        sqlx::query("UPDATE outbox SET parked = $2 WHERE id = ANY($1)")
-            .bind(&waiting.ids)
-            .bind(reason)
-            .execute(&mut *transaction)
-            .await?;
-        Ok(transaction.commit().await?)
+    /// With a `parked` batch, that message is given up.
+    pub async fn undelivered(
+        &self,
+        destination: &str,
+        cause: &str,
+        revoked: bool,
+        parked: Option<&str>,
+    ) -> Result<()> {
+        sqlx::query(
+            "WITH parked AS (UPDATE outbox SET parked = $2 WHERE destination = $1 AND batch = $4)
+             INSERT INTO destinations VALUES ($1, NULL, $2, $3) ON CONFLICT (name) DO UPDATE SET error = $2, revoked = $3",
+        )
+        .bind(destination)
+        .bind(cause)
+        .bind(revoked)
+        .bind(parked)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// The open findings that a destination has been told of and that no silence covers, each with
+    /// its confirmed severity and the time at which it was first seen.
+    pub async fn announced_to(&self, destination: &str) -> Result<Vec<(Timestamp, Finding)>> {
+        let rows: Vec<(jiff_sqlx::Timestamp, Json<Finding>, String)> = sqlx::query_as(
+            "SELECT coalesce((SELECT max(at) FROM events WHERE finding_id = findings.id AND event = 'opened'), first_seen),
+                    body, confirmed
+             FROM findings JOIN finding_documents USING (id)
+             WHERE status = 'open' AND announced ? $1 AND silenced_until IS NULL ORDER BY seq",
+        )
+        .bind(destination)
+        .fetch_all(&self.pool)
+        .await?;
+        let confirmed = |(opened, Json(finding), severity): (jiff_sqlx::Timestamp, _, String)| {
+            Ok((opened.to_jiff(), Finding { severity: severity.parse()?, ..finding }))
+        };
+        rows.into_iter().map(confirmed).collect()
+    }
+
+    pub async fn destination_health(&self, names: &[&str]) -> Result<Vec<DestinationHealth>> {
+        let rows = sqlx::query(
+            "SELECT name, last_success, error, coalesce(revoked, false) AS revoked, queue.*
+             FROM unnest($1::text[]) AS _ (name) LEFT JOIN destinations USING (name), LATERAL (
+                 SELECT count(*) - count(parked) AS waiting, count(parked) AS parked,
+                        min(created_at) FILTER (WHERE parked IS NULL) AS oldest_waiting
+                 FROM outbox WHERE destination = name) AS queue
+             ORDER BY name",
+        )
+        .bind(names)
+        .fetch_all(&self.pool)
+        .await?;
+        let health = |row: &PgRow| {
+            let error: Option<String> = row.try_get("error")?;
+            Ok(DestinationHealth {
+                name: row.try_get("name")?,
+                healthy: error.is_none(),
+                last_success: time(row, "last_success")?,
+                error,
+                revoked: row.try_get("revoked")?,
+                waiting: row.try_get("waiting")?,
+                oldest_waiting: time(row, "oldest_waiting")?,
+                parked: row.try_get("parked")?,
+            })
+        };
+        rows.iter().map(health).collect()
     }
 }

@@ -1,12 +1,14 @@
 //! Which instances count, and what is kept of them.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use zonedrift_model::{Declared, Resource, State};
 
 use crate::accounts::Accounts;
 use crate::attributes::{AttributeError, Attributes};
 use crate::instance::{Header, Instance, Interest};
-use crate::{StateError, address};
+use crate::{StateError, address, unrecorded};
 
 struct Decoded {
     index_key: Value,
@@ -33,8 +35,12 @@ impl Instances {
             self.accounts.note(instance.provider.clone(), account.clone());
         }
         if let Interest::Attributes(decode) = interest {
+            let mut declared = decode(Attributes::new(&instance.attributes));
+            if let (true, Ok(declared)) = (instance.flat, &mut declared) {
+                unrecorded::note(declared, &instance.attributes);
+            }
             self.decoded.push(Decoded {
-                declared: decode(Attributes::new(&instance.attributes)),
+                declared,
                 sensitive: instance.sensitive,
                 index_key: instance.index_key,
                 provider: instance.provider,
@@ -106,11 +112,17 @@ impl Collector {
         if let Some((address, cause)) = self.first_error {
             return Err(StateError::Resource { address, cause });
         }
+        let of_aws =
+            self.resources.iter().filter(|(each, _)| each.resource_type.starts_with("aws_"));
+        let providers: BTreeSet<_> = of_aws.map(|(_, provider)| provider).collect();
+        // Each may be for another account, so finding one's zones says nothing of another's.
+        let has_several_providers = providers.len() > 1;
         let resources = self.resources.into_iter().map(|(mut resource, provider)| {
             if resource.accounts.is_empty() && resource.resource_type.starts_with("aws_") {
                 resource.accounts = self.accounts.of(&provider);
-                resource.accounts_guessed =
-                    !resource.accounts.is_empty() && !self.accounts.knows(&provider);
+                resource.accounts_guessed = (has_several_providers
+                    || !resource.accounts.is_empty())
+                    && !self.accounts.knows(&provider);
             }
             resource
         });

@@ -64,6 +64,8 @@ pub struct Instance {
     /// Where it differs from the resource's, as OpenTofu allows.
     pub provider: Option<String>,
     pub attributes: Value,
+    /// The attributes were a flatmap, as before Terraform 0.12.
+    pub flat: bool,
     /// What newer providers record beside the attributes.
     pub identity: Value,
     /// The names of top-level attributes.

@@ -14,6 +14,7 @@ mod formats;
 mod instance;
 mod json;
 mod resources;
+mod unrecorded;
 
 use std::io::Read;
 
@@ -24,11 +25,6 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 pub use encryption::Decryptor;
 pub use error::StateError;
 use zonedrift_model::State;
-
-/// The types that are read from a state. Every other is skipped.
-pub fn supported_types() -> impl Iterator<Item = &'static str> {
-    resources::SUPPORTED.iter().map(|(name, _)| *name)
-}
 
 /// Reads a state as a stream: memory grows with its supported resources, not with its size.
 ///

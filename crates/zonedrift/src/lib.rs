@@ -1,10 +1,12 @@
 //! The `zonedrift` program: settings, commands, and the I/O that joins the other crates.
 
 mod api;
+mod check;
 mod cli;
 mod config;
 mod demo;
 mod logging;
+mod metrics;
 mod notify;
 mod readers;
 mod report;
@@ -17,10 +19,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use crate::cli::{Cli, Command};
-use crate::config::Config;
+use crate::cli::{Cli, Command, NotifyCommand};
 
 /// Scripts rely on these numbers. clap ends a usage error with 2 as well.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,21 +41,30 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> anyhow::Result<Exit> {
     let runtime = tokio::runtime::Runtime::new().context("cannot start the async runtime")?;
-    let exit = runtime.block_on(async {
-        match cli.command {
-            Command::Scan(args) => scan::run(Config::load(&args.estate)?, args).await,
-            Command::Serve(args) => {
-                serve::run(Config::load(&args.estate)?, args).await.map(|()| Exit::Clean)
-            }
-            Command::Demo(args) => demo::run(args).await.map(|()| Exit::Clean),
-            Command::Rules { id } => {
-                print(&rule_docs::render(id.as_deref())?).map(|()| Exit::Clean)
-            }
-        }
-    });
+    let exit = runtime.block_on(execute(cli.command));
     // A read that hangs in a blocking thread must not keep the process alive.
     runtime.shutdown_background();
     exit
+}
+
+async fn execute(command: Command) -> anyhow::Result<Exit> {
+    match command {
+        Command::Scan(args) => return scan::run(args).await,
+        Command::Check(args) => return check::run(args).await,
+        Command::Notify(NotifyCommand::Test { name, config }) => {
+            return notify::test(name.as_deref(), config.as_deref()).await;
+        }
+        Command::Serve(args) => serve::run(args).await?,
+        Command::Demo(args) => demo::run(args).await?,
+        Command::Rules { id } => print(&rule_docs::render(id.as_deref())?)?,
+        Command::Schema => print(&config::schema()?)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "zonedrift", &mut script);
+            print(&String::from_utf8_lossy(&script))?;
+        }
+    }
+    Ok(Exit::Clean)
 }
 
 /// Colours reach only a terminal that wants them. A reader that has had enough, like `head`, is no error.

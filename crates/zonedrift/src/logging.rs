@@ -1,35 +1,80 @@
+//! Logs on standard error and, where an OTLP endpoint is set, traces.
+
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
+use anyhow::Context;
+use opentelemetry::trace::TracerProvider;
+use opentelemetry_otlp::SpanExporter;
+use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::trace::SdkTracerProvider;
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::Layer;
+use tracing_subscriber::filter::{FilterExt, Targets, filter_fn};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
 use crate::cli::{LogFormat, LogLevel};
+use crate::config::variable;
+
+const LAST_EXPORT_PATIENCE: Duration = Duration::from_millis(500);
 
 static IS_JSON: AtomicBool = AtomicBool::new(false);
 
-/// Only our own crates may log: a client library's debug output can hold a state or a token.
-pub fn start(format: LogFormat, level: LogLevel) {
+/// Dropping it sends the last spans.
+pub struct Logging(Option<SdkTracerProvider>);
+
+impl Drop for Logging {
+    fn drop(&mut self) {
+        if let Some(traces) = &self.0 {
+            let _ = traces.shutdown_with_timeout(LAST_EXPORT_PATIENCE);
+        }
+    }
+}
+
+pub fn start(format: LogFormat, level: LogLevel) -> anyhow::Result<Logging> {
+    // Only our own crates are heard: a client library's debug output can hold a state or a token.
+    let ours = |level| Targets::new().with_target("zonedrift", level);
     let level = match level {
         LogLevel::Error => Level::ERROR,
         LogLevel::Warn => Level::WARN,
         LogLevel::Info => Level::INFO,
         LogLevel::Debug => Level::DEBUG,
     };
-    let registry =
-        tracing_subscriber::registry().with(Targets::new().with_target("zonedrift", level));
-    let layer = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
-    let layer = layer.log_internal_errors(false);
-    match format {
-        LogFormat::Json => registry.with(layer.json().flatten_event(true)).init(),
-        LogFormat::Text => registry
-            .with(layer.with_ansi(AutoStream::choice(&io::stderr()) != ColorChoice::Never))
-            .init(),
-    }
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    let lines = lines.log_internal_errors(false);
+    let lines = match format {
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+        LogFormat::Text => {
+            lines.with_ansi(AutoStream::choice(&io::stderr()) != ColorChoice::Never).boxed()
+        }
+    };
+    let traces = traces()?;
+    let spans = traces.as_ref().map(|traces| {
+        tracing_opentelemetry::layer()
+            .with_tracer(traces.tracer("zonedrift"))
+            .with_filter(ours(Level::INFO))
+    });
+    let lines = lines.with_filter(ours(level).and(filter_fn(|metadata| metadata.is_event())));
+    tracing_subscriber::registry().with(lines).with(spans).init();
     IS_JSON.store(format == LogFormat::Json, Ordering::Relaxed);
+    Ok(Logging(traces))
+}
+
+/// The exporter reads the other `OTEL_*` variables itself.
+fn traces() -> anyhow::Result<Option<SdkTracerProvider>> {
+    let endpoints = ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"];
+    if endpoints.into_iter().all(|name| variable(name).is_none()) {
+        return Ok(None);
+    }
+    let exporter = SpanExporter::builder().with_http().build().ok();
+    let exporter = exporter
+        .context("cannot set up OTLP over HTTP; check the OTEL_EXPORTER_OTLP_* variables")?;
+    let name = variable("OTEL_SERVICE_NAME").unwrap_or_else(|| "zonedrift".into());
+    let provider = SdkTracerProvider::builder().with_batch_exporter(exporter);
+    Ok(Some(provider.with_resource(Resource::builder().with_service_name(name).build()).build()))
 }
 
 pub fn fatal(error: &anyhow::Error) {

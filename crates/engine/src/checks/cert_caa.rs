@@ -5,6 +5,7 @@ use zonedrift_model::{DnsName, Kind, Provider};
 use super::Pass;
 use super::certificates::{Managed, managed};
 use crate::compare::rdata::caa_property;
+use crate::draft::Problem;
 use crate::public_dns::{PublicDns, Trail, Verdict, values};
 
 /// Any one is enough; the first is the one to recommend.
@@ -23,22 +24,29 @@ struct Refusal {
 
 pub fn check(pass: &mut Pass<'_>) {
     for certificate in managed(pass.estate).filter(Managed::depends_on_dns) {
-        let issuers = issuers(certificate.id.provider());
         for domain in &certificate.live.domains {
             let mut draft = certificate.draft(Kind::CertCaa, Some(domain));
-            let base = domain.wildcard_base();
-            let start = base.as_ref().unwrap_or(domain);
-            let verdict = climb(pass.dns, start, base.is_some(), issuers, &mut draft.needs);
-            let verdict = verdict.map(|Refusal { name, tag, values }| {
-                let wanted = format!("0 {tag} \"{}\"", issuers[0]);
-                let cause = format!("the CAA record at {name} does not allow its issuer");
-                let problem =
-                    certificate.blocked(pass.now, &cause, &format!("Add {wanted} to {name} CAA"));
-                problem.comparing("caa", vec![wanted], values)
-            });
+            let verdict = judge(pass, &certificate, domain, &mut draft.needs);
             pass.conclude(draft, verdict);
         }
     }
+}
+
+pub fn judge(
+    pass: &Pass<'_>,
+    certificate: &Managed<'_>,
+    domain: &DnsName,
+    trail: &mut Trail,
+) -> Verdict<Problem> {
+    let issuers = issuers(certificate.id.provider());
+    let base = domain.wildcard_base();
+    let verdict = climb(pass.dns, base.as_ref().unwrap_or(domain), base.is_some(), issuers, trail);
+    verdict.map(|Refusal { name, tag, values }| {
+        let wanted = format!("0 {tag} \"{}\"", issuers[0]);
+        let cause = format!("the CAA record at {name} does not allow its issuer");
+        let problem = certificate.blocked(pass.now, &cause, &format!("Add {wanted} to {name} CAA"));
+        problem.comparing("caa", vec![wanted], values)
+    })
 }
 
 /// The first CAA set at or above `name` decides alone.

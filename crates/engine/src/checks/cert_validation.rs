@@ -17,22 +17,77 @@ pub fn check(pass: &mut Pass<'_>) {
     for certificate in managed(pass.estate).filter(Managed::depends_on_dns) {
         for domain in &certificate.live.domains {
             let mut draft = certificate.draft(Kind::CertValidation, Some(domain));
-            let trail = &mut draft.needs;
-            let verdict = match (certificate.id, &authorization_ids(&certificate)[..]) {
-                (ObjectId::AcmCertificate(_), _) => {
-                    // A domain that is validated by email or HTTP has no record.
-                    let validation =
-                        certificate.live.validations.iter().find(|each| each.domain == *domain);
-                    validation.map_or(Verdict::Pass, |each| {
-                        by_cname(pass, &certificate, &each.record, trail)
-                    })
-                }
-                (_, []) => by_address(pass, &certificate, domain, trail),
-                (_, ids) => by_authorization(pass, &certificate, domain, ids, trail),
-            };
+            let verdict = judge(pass, &certificate, domain, &mut draft.needs);
             pass.conclude(draft, verdict);
         }
     }
+}
+
+/// How a domain shows its authority who controls it.
+pub enum Proof<'a> {
+    /// With the authorization that asks for it, if one does.
+    Cname(&'a Cname, Option<ObjectId>),
+    Address,
+    /// By email or HTTP, with no record.
+    OutsideDns,
+    /// None of these authorizations covers the domain.
+    Unauthorized(Vec<ObjectId>),
+    Unknown,
+}
+
+pub fn proof<'a>(estate: &Estate<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Proof<'a> {
+    if let ObjectId::AcmCertificate(_) = certificate.id {
+        let validation = certificate.live.validations.iter().find(|each| each.domain == *domain);
+        return validation.map_or(Proof::OutsideDns, |each| Proof::Cname(&each.record, None));
+    }
+    let ids = authorization_ids(certificate);
+    let mut unreadable = false;
+    for id in &ids {
+        match estate.object(id) {
+            Seen::Found(LiveObject { role: Role::Authorization(validation), .. })
+                if validation.domain == without_wildcard(domain) =>
+            {
+                return Proof::Cname(&validation.record, Some(id.clone()));
+            }
+            Seen::Unknown => unreadable = true,
+            Seen::Found(_) | Seen::Gone => {}
+        }
+    }
+    match (ids.is_empty(), unreadable) {
+        (true, _) => Proof::Address,
+        (_, true) => Proof::Unknown,
+        _ => Proof::Unauthorized(ids),
+    }
+}
+
+pub fn judge<'a>(
+    pass: &Pass<'a>,
+    certificate: &Managed<'a>,
+    domain: &DnsName,
+    trail: &mut Trail,
+) -> Verdict<Problem> {
+    let need = |id| Need::Part(Part::Object(id));
+    match proof(pass.estate, certificate, domain) {
+        Proof::Cname(record, authorization) => {
+            trail.extend(authorization.map(need));
+            by_cname(pass, certificate, record, trail)
+        }
+        Proof::Address => by_address(pass, certificate, domain, trail),
+        Proof::OutsideDns => Verdict::Pass,
+        Proof::Unknown => Verdict::Blind,
+        Proof::Unauthorized(ids) => {
+            trail.extend(ids.into_iter().map(need));
+            let cause = format!("none of its DNS authorizations covers {domain}");
+            let base = without_wildcard(domain);
+            let remedy = format!("Create an authorization for {base}, and replace the certificate");
+            Verdict::Fail(certificate.blocked(pass.now, &cause, &remedy))
+        }
+    }
+}
+
+/// An authorization covers its domain and that domain's wildcard.
+fn without_wildcard(domain: &DnsName) -> DnsName {
+    domain.wildcard_base().unwrap_or_else(|| domain.clone())
 }
 
 /// The DNS authorizations that live certificates use, whether or not a state manages them.
@@ -53,37 +108,6 @@ fn authorization_ids(certificate: &Managed<'_>) -> Vec<ObjectId> {
         ObjectId::DnsAuthorization(GoogleName { name: name.clone(), ..own.clone() })
     };
     settings.managed.dns_authorizations.iter().map(beside).collect()
-}
-
-/// An authorization covers its domain and that domain's wildcard.
-fn by_authorization(
-    pass: &Pass<'_>,
-    certificate: &Managed<'_>,
-    domain: &DnsName,
-    ids: &[ObjectId],
-    trail: &mut Trail,
-) -> Verdict<Problem> {
-    let base = domain.wildcard_base().unwrap_or_else(|| domain.clone());
-    let mut unreadable = false;
-    for id in ids {
-        match pass.estate.object(id) {
-            Seen::Found(LiveObject { role: Role::Authorization(validation), .. })
-                if validation.domain == base =>
-            {
-                trail.insert(Need::Part(Part::Object(id.clone())));
-                return by_cname(pass, certificate, &validation.record, trail);
-            }
-            Seen::Unknown => unreadable = true,
-            Seen::Found(_) | Seen::Gone => {}
-        }
-    }
-    if unreadable {
-        return Verdict::Blind;
-    }
-    trail.extend(ids.iter().map(|id| Need::Part(Part::Object(id.clone()))));
-    let cause = format!("none of its DNS authorizations covers {domain}");
-    let remedy = format!("Create an authorization for {base}, and replace the certificate");
-    Verdict::Fail(certificate.blocked(pass.now, &cause, &remedy))
 }
 
 fn by_cname(

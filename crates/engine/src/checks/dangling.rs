@@ -8,11 +8,12 @@ use zonedrift_model::{
     Answer, DnsName, Kind, Need, ObjectId, Part, Probe, RecordSet, Severity, Subject,
 };
 
+use super::secrecy::Secrecy;
 use super::{Pass, answer, listed};
 use crate::Estate;
 use crate::draft::{Draft, Problem};
 use crate::estate::Seen;
-use crate::public_dns::{PublicDns, PublicZone, Trail, Verdict};
+use crate::public_dns::{PublicDns, PublicZone, Trail, Verdict, is_private_use};
 
 /// Targets that prove ownership by being named, and need not resolve.
 const PROOF_SUFFIXES: &[&str] =
@@ -53,6 +54,10 @@ pub fn check(pass: &mut Pass<'_>) {
                 Draft::new(Kind::Dangling, Subject::Record(zone.id.clone(), set.key.clone()));
             draft.related = pass.estate.claims(zone.id, &set.key).first().map(|claim| claim.owner);
             draft.needs = trail;
+            if pass.estate.zones.get(zone.id).is_some_and(|scope| scope.declared.is_none()) {
+                // Only its details say that the zone is public.
+                draft = draft.needing(Part::Object(ObjectId::Zone(zone.id.clone())));
+            }
             pass.conclude(draft.needing(Part::Records(zone.id.clone())), verdict);
         }
     }
@@ -62,12 +67,15 @@ pub fn check(pass: &mut Pass<'_>) {
 pub fn probes(dns: &PublicDns<'_>) -> impl Iterator<Item = Probe> {
     let mut probes = Vec::new();
     for (zone, set, pointer) in pointers(dns) {
-        probes.extend(zone.hosts(set).filter_map(|host| match pointer {
-            Pointer::Servers => Some(Probe::Authority { zone: set.key.name.clone(), server: host }),
-            Pointer::Target => {
-                let elsewhere =
-                    in_watched_zones(dns, &host, &mut Trail::new()) == Verdict::Elsewhere;
-                (elsewhere && should_resolve(set, &host)).then_some(Probe::Target(host))
+        probes.extend(zone.hosts(set).filter_map(|host| {
+            match pointer {
+                Pointer::Servers => can_be_asked(&set.key.name, &host)
+                    .then(|| Probe::Authority { zone: set.key.name.clone(), server: host }),
+                Pointer::Target => {
+                    let elsewhere =
+                        in_watched_zones(dns, &host, &mut Trail::new()) == Verdict::Elsewhere;
+                    (elsewhere && should_resolve(set, &host)).then_some(Probe::Target(host))
+                }
             }
         }));
     }
@@ -127,8 +135,12 @@ fn target(pass: &Pass<'_>, set: &RecordSet, host: &DnsName, trail: &mut Trail) -
             ),
             false => (Severity::Warning, ""),
         };
+        let target = match pass.estate.secrecy(&set.key.name, set.key.record_type.as_str()) {
+            Secrecy::Plain => format!("{host}, {how}"),
+            Secrecy::Sensitive => "a sensitive name, which is gone".to_owned(),
+        };
         let message = format!(
-            "The record points at {host}, {how}{risk}. Delete the record, or restore its target."
+            "The record points at {target}{risk}. Delete the record, or restore its target."
         );
         Problem::new(severity, message)
     })
@@ -172,7 +184,7 @@ fn servers(
         return Verdict::Elsewhere;
     }
     let mut lame = Vec::new();
-    for server in servers {
+    for server in servers.iter().filter(|server| can_be_asked(name, server)) {
         match answer(
             pass.estate,
             Probe::Authority { zone: name.clone(), server: server.clone() },
@@ -190,7 +202,7 @@ fn servers(
     };
     let message = format!(
         "The record delegates {name} to {}, where no such zone is served. {advice}",
-        listed(lame)
+        pass.estate.secrecy(name, "NS").show(listed(lame))
     );
     Verdict::Fail(Problem::new(severity, message))
 }
@@ -198,7 +210,12 @@ fn servers(
 /// Service records, such as DKIM selectors, are often pointed at names that do not exist yet.
 fn should_resolve(set: &RecordSet, host: &DnsName) -> bool {
     let is_service = set.key.name.as_str().split('.').any(|label| label.starts_with('_'));
-    !is_service && !host.is_root() && !PROOF_SUFFIXES.iter().any(|suffix| is_under(host, suffix))
+    let is_proof = PROOF_SUFFIXES.iter().any(|suffix| is_under(host, suffix));
+    !is_service && !is_proof && !host.is_root() && !is_private_use(host)
+}
+
+fn can_be_asked(zone: &DnsName, server: &DnsName) -> bool {
+    !is_private_use(zone) && !is_private_use(server)
 }
 
 fn is_claimable(host: &DnsName) -> bool {

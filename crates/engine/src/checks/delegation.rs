@@ -8,7 +8,7 @@ use super::{Pass, answer};
 use crate::Estate;
 use crate::draft::{Draft, Problem};
 use crate::estate::Seen;
-use crate::public_dns::{PublicDns, Trail, Verdict};
+use crate::public_dns::{PublicDns, Trail, Verdict, is_private_use};
 
 type Servers = BTreeSet<DnsName>;
 
@@ -24,7 +24,7 @@ pub fn check(pass: &mut Pass<'_>) {
         }
         let judge = |parent: &str, listed: &Servers| verdict(name, &children, parent, listed);
         let verdict = match at_watched_parent(pass.dns, name, &mut draft.needs, judge) {
-            Verdict::Elsewhere if pass.options.resolve => {
+            Verdict::Elsewhere if pass.options.resolve && !is_private_use(name) => {
                 match answer(pass.estate, Probe::Referral(name.clone()), &mut draft.needs) {
                     Some(Answer::Servers(listed)) => judge("The parent zone, asked live,", listed),
                     _ => Verdict::Blind,
@@ -32,6 +32,7 @@ pub fn check(pass: &mut Pass<'_>) {
             }
             verdict => verdict,
         };
+        let verdict = verdict.map(|problem| pass.estate.secrecy(name, "NS").guard(problem));
         pass.conclude(draft, verdict);
     }
 }
@@ -39,8 +40,9 @@ pub fn check(pass: &mut Pass<'_>) {
 /// The zones whose parent only live DNS can speak for.
 pub fn probes(estate: &Estate<'_>, dns: &PublicDns<'_>) -> impl Iterator<Item = Probe> {
     let unwatched = |name: &&DnsName| {
-        at_watched_parent::<()>(dns, name, &mut Trail::new(), |_, _| Verdict::Fail(()))
-            == Verdict::Elsewhere
+        !is_private_use(name)
+            && at_watched_parent::<()>(dns, name, &mut Trail::new(), |_, _| Verdict::Fail(()))
+                == Verdict::Elsewhere
     };
     let names: Vec<DnsName> =
         children_by_name(estate).into_keys().filter(unwatched).cloned().collect();
@@ -59,6 +61,14 @@ fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Children<'
         };
         if !zone.private {
             children.entry(&zone.name).or_default().push((id, servers));
+        }
+    }
+    // A namesake that may or may not be public could account for the servers that look wrong.
+    for (&id, scope) in &estate.zones {
+        if let (Seen::Unknown, None, Some(name)) = (estate.zone(id), scope.declared, &scope.name)
+            && let Some(namesakes) = children.get_mut(name)
+        {
+            namesakes.push((id, None));
         }
     }
     children

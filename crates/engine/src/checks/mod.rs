@@ -1,25 +1,29 @@
 //! The checks, one to a file. Each names the reads that its findings rest on, and a finding whose
 //! needs are not covered is withheld here, so that no check can forget to.
 
-mod cert_caa;
+pub mod cert_caa;
 mod cert_lifetime;
-mod cert_validation;
-mod certificates;
+pub mod cert_validation;
+pub mod certificates;
+mod changed;
 mod conflict;
 mod dangling;
 mod delegation;
 mod external_dns;
 mod objects;
 mod records;
+mod secrecy;
 mod unmanaged;
 mod vpc;
 
 use jiff::Timestamp;
-use zonedrift_model::{Answer, Content, Equivalence, FieldDiff, Need, Part, Probe};
+pub use unmanaged::may_belong_to_cloud_map;
+use zonedrift_model::{Answer, Content, Equivalence, FieldDiff, Ignored, Need, Part, Probe};
 
 use crate::compare::{Fields, compare};
 use crate::draft::{Draft, Problem};
 use crate::estate::Owner;
+use crate::ignore::{Excuse, excuses};
 use crate::public_dns::{PublicDns, Trail, Verdict};
 use crate::{Estate, Evaluation, Options};
 
@@ -55,11 +59,29 @@ pub struct Pass<'a> {
 
 impl Pass<'_> {
     fn raise(&mut self, draft: Draft<'_>, problem: Problem) {
-        if draft.needs.iter().all(|need| self.estate.covers(need)) {
-            self.evaluation.detections.push(draft.finish(self.estate, problem));
-        } else {
+        if !self.can_judge(&draft) {
+            return;
+        }
+        let detection = draft.finish(self.estate, problem);
+        match excuses(&detection, None, self.options, self.now).into_iter().next() {
+            None => self.evaluation.detections.push(detection),
+            Some(Excuse { by, reason, .. }) => {
+                self.evaluation.ignored.push(Ignored {
+                    finding: detection.finding,
+                    ignored_by: by,
+                    reason,
+                });
+            }
+        }
+    }
+
+    /// If not, the finding is noted as withheld.
+    fn can_judge(&mut self, draft: &Draft<'_>) -> bool {
+        let covered = draft.needs.iter().all(|need| self.estate.covers(need));
+        if !covered {
             self.evaluation.withheld.insert(draft.id());
         }
+        covered
     }
 
     fn conclude(&mut self, draft: Draft<'_>, verdict: Verdict<Problem>) {
@@ -84,7 +106,7 @@ impl Pass<'_> {
                 address: owner.resource.address.clone(),
                 state: owner.state.to_owned(),
                 field: diff.field,
-                rule,
+                rule: rule.to_owned(),
                 expected: diff.expected,
                 actual: diff.actual,
             });
@@ -111,9 +133,4 @@ fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
         Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
         last => last.unwrap_or_default(),
     }
-}
-
-fn changed_message(noun: &str, differences: &[FieldDiff]) -> String {
-    let fields = listed(differences.iter().map(|diff| &diff.field));
-    format!("The live {noun} differs from the state in {fields}.")
 }

@@ -3,8 +3,8 @@
 use zonedrift_model::settings::Settings;
 use zonedrift_model::{DeclaredObject, Kind, LiveObject, Need, ObjectId, Part, Severity, Subject};
 
-use super::{Pass, changed_message, vpc};
-use crate::compare::{Fields, severity_of};
+use super::{Pass, vpc};
+use crate::compare::Fields;
 use crate::draft::{Draft, Problem};
 use crate::estate::{Owned, Seen};
 
@@ -26,9 +26,9 @@ pub fn check(pass: &mut Pass<'_>) {
 
 /// Details and tags are separate reads, and whichever succeeded is compared.
 fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<&LiveObject>) {
-    let DeclaredObject { id, settings, tags, .. } = claim.value;
+    let DeclaredObject { id, settings, tags, unrecorded, .. } = claim.value;
     let live_settings = live.map_or(settings, |live| &live.settings);
-    let live_tags = pass.estate.tags(id).found().or(tags.as_ref());
+    let live_tags = tags.as_ref().map(|own| pass.estate.tags(id).found().unwrap_or(own));
     let mut expected = Fields::of_object(id.provider(), settings, tags.as_ref());
     let mut actual = Fields::of_object(id.provider(), live_settings, live_tags);
     let mut draft = draft(Kind::Changed, claim);
@@ -53,16 +53,17 @@ fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<
         _ => {}
     }
 
+    for field in unrecorded {
+        expected.remove(field);
+        actual.remove(field);
+    }
+
     let differences = pass.differences(claim.owner, &expected, &actual);
     for diff in &differences {
         let part = if diff.field == "tags" { Part::Tags } else { Part::Object };
         draft = draft.needing(part(id.clone()));
     }
-    if !differences.is_empty() {
-        let problem =
-            Problem::new(severity_of(&differences), changed_message(id.noun(), &differences));
-        pass.raise(draft, problem.showing(differences));
-    }
+    pass.raise_changed(draft, claim.owner, differences);
 }
 
 fn draft<'a>(kind: Kind, claim: &Owned<'a, DeclaredObject>) -> Draft<'a> {

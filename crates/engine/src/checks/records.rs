@@ -1,12 +1,10 @@
 //! `changed` and `missing`, for record sets.
 
-use serde_json::{Map, Value};
-use zonedrift_model::{
-    Declared, FieldDiff, Kind, Part, RecordData, RecordKey, Severity, Subject, ZoneId,
-};
+use zonedrift_model::{Kind, Part, RecordData, RecordKey, Severity, Subject, ZoneId};
 
-use super::{Pass, changed_message, conflict};
-use crate::compare::{Fields, severity_of};
+use super::changed::attributed;
+use super::{Pass, conflict};
+use crate::compare::Fields;
 use crate::draft::{Draft, Problem};
 use crate::estate::{Owned, Seen};
 
@@ -44,7 +42,8 @@ fn missing(
         false => "The record is in the state, but not in its zone.",
     };
     let fields = Fields::of_record(zone.provider(), key, claim.value).all_missing();
-    let problem = Problem::new(Severity::Critical, message).showing(attributed(claim, fields));
+    let problem =
+        Problem::new(Severity::Critical, message).showing(attributed(claim.owner, fields));
     pass.raise(draft(Kind::Missing, zone, key, claim), problem);
 }
 
@@ -60,14 +59,7 @@ fn changed(
     }
     let fields = |data| Fields::of_record(zone.provider(), key, data);
     let differences = pass.differences(claim.owner, &fields(claim.value), &fields(live));
-    if !differences.is_empty() {
-        let problem =
-            Problem::new(severity_of(&differences), changed_message("record", &differences));
-        pass.raise(
-            draft(Kind::Changed, zone, key, claim),
-            problem.showing(attributed(claim, differences)),
-        );
-    }
+    pass.raise_changed(draft(Kind::Changed, zone, key, claim), claim.owner, differences);
 }
 
 fn draft<'a>(
@@ -78,18 +70,4 @@ fn draft<'a>(
 ) -> Draft<'a> {
     let draft = Draft::new(kind, Subject::Record(zone.clone(), key.clone()));
     draft.owned_by(claim.owner).needing(Part::Records(zone.clone()))
-}
-
-/// An exclusive list keeps all its records in one attribute.
-fn attributed(claim: &Owned<'_, RecordData>, fields: Vec<FieldDiff>) -> Vec<FieldDiff> {
-    if !matches!(claim.owner.resource.declared, Declared::ExclusiveRecords { .. }) {
-        return fields;
-    }
-    let side = |pick: fn(&FieldDiff) -> &Value| {
-        let set = fields.iter().filter(|diff| !pick(diff).is_null());
-        let members: Map<_, _> = set.map(|diff| (diff.field.clone(), pick(diff).clone())).collect();
-        if members.is_empty() { Value::Null } else { members.into() }
-    };
-    let (expected, actual) = (side(|diff| &diff.expected), side(|diff| &diff.actual));
-    vec![FieldDiff { field: "resource_record_set".into(), expected, actual }]
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use zonedrift_model::routing::Routing;
 use zonedrift_model::{DnsName, Kind, Need, ObjectId, Part, RecordSet, Severity, Subject};
 
 use super::Pass;
@@ -38,15 +39,24 @@ pub fn check(pass: &mut Pass<'_>) {
             let mut draft = Draft::new(Kind::Unmanaged, Subject::Record(zone.clone(), key.clone()))
                 .needing(Part::Records(zone.clone()));
             draft.needs.insert(Need::AllStates);
-            if details.is_some() && scope.declared.is_none() {
+            let is_sibling = routed.contains(&(&key.name, &key.record_type));
+            let is_in_doubt = !is_sibling && may_belong_to_cloud_map(scope, set);
+            if is_in_doubt || details.is_some() && scope.declared.is_none() {
                 // Only the details say that the zone is not another service's.
                 draft = draft.needing(Part::Object(ObjectId::Zone(zone.clone())));
             }
-            let is_sibling = routed.contains(&(&key.name, &key.record_type));
             let fields = Fields::of_record(zone.provider(), key, &set.data).all_unexpected();
             pass.raise(draft, problem(scope, set, is_sibling).showing(fields));
         }
     }
+}
+
+/// Cloud Map makes its own zones, and routes every record in them by weight or as multivalue.
+pub fn may_belong_to_cloud_map(scope: &ZoneScope<'_>, set: &RecordSet) -> bool {
+    let routing = set.data.routing.as_deref();
+    scope.declared.is_none()
+        && matches!(routing, Some(Routing::Weighted { .. } | Routing::Multivalue(_)))
+        && !scope.claims.contains_key(&set.key)
 }
 
 fn problem(scope: &ZoneScope<'_>, set: &RecordSet, has_managed_sibling: bool) -> Problem {

@@ -43,7 +43,7 @@ impl<'a> Fields<'a> {
         fields
     }
 
-    fn new(provider: Provider, record_type: &'a str) -> Self {
+    pub fn new(provider: Provider, record_type: &'a str) -> Self {
         Self { values: Map::new(), record_type, escapes: provider.escapes() }
     }
 

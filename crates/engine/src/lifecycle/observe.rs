@@ -3,15 +3,18 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
+use serde_json::Value;
 use zonedrift_model::{
-    Detection, FindingId, Kind, Need, Observation, Part, Resolution, SourceId, Subject, Tracked,
+    Detection, FieldDiff, Finding, FindingId, Kind, Need, Part, Resolution, SourceId, Subject,
+    Tracked, ZoneId,
 };
 
+use super::Policy;
 use crate::{Estate, Evaluation};
 
 pub enum Observed<'a> {
     Drift(&'a Detection, Reads),
-    Cleared(Resolution),
+    Cleared(Resolution, Reads),
     Unknown,
 }
 
@@ -20,17 +23,12 @@ pub enum Observed<'a> {
 pub struct Reads {
     /// When the stalest of them began.
     pub oldest: Timestamp,
-    /// One was of a state whose lock was held.
+    /// A Terraform run that could be changing what they show held its lock.
     pub locked: bool,
 }
 
 impl Reads {
     const NONE: Self = Self { oldest: Timestamp::MAX, locked: false };
-
-    fn of(observation: Option<&Observation>) -> Self {
-        let oldest = observation.and_then(|each| each.current_since).unwrap_or(Timestamp::MIN);
-        Self { oldest, locked: observation.is_some_and(|each| each.locked) }
-    }
 
     fn and(self, other: Self) -> Self {
         Self { oldest: self.oldest.min(other.oldest), locked: self.locked || other.locked }
@@ -41,25 +39,45 @@ pub struct Observer<'a> {
     estate: &'a Estate<'a>,
     evaluation: &'a Evaluation,
     detections: HashMap<&'a FindingId, &'a Detection>,
+    ignored: HashMap<&'a FindingId, &'a Finding>,
     /// Subjects on which a state and a cloud, or two states, still disagree.
     disputed: HashSet<&'a Subject>,
+    /// The states whose lock is held, and not yet for so long as to count as stuck.
+    locked: HashSet<&'a str>,
     all_states: Reads,
 }
 
 impl<'a> Observer<'a> {
-    pub fn new(estate: &'a Estate<'a>, evaluation: &'a Evaluation) -> Self {
+    pub fn new(
+        estate: &'a Estate<'a>,
+        evaluation: &'a Evaluation,
+        policy: &Policy,
+        now: Timestamp,
+    ) -> Self {
         let detections = evaluation.detections.iter();
         let disputes = (detections.clone()).filter(|each| {
             matches!(each.finding.kind, Kind::Changed | Kind::Missing | Kind::Conflict)
         });
-        let states = estate.inventory.states().map(|(_, observation)| Reads::of(Some(observation)));
-        Self {
+        let locked = estate.inventory.states().filter(|(_, state)| {
+            let lock = state.condition.lock.as_ref();
+            lock.is_some_and(|lock| now.duration_since(lock.since) < policy.lock_limit)
+        });
+        let mut observer = Self {
             estate,
             evaluation,
             detections: detections.map(|each| (&each.finding.id, each)).collect(),
+            ignored: evaluation
+                .ignored
+                .iter()
+                .map(|each| (&each.finding.id, &each.finding))
+                .collect(),
             disputed: disputes.map(|each| &each.evidence.subject).collect(),
-            all_states: states.fold(Reads::NONE, Reads::and),
-        }
+            locked: locked.map(|(name, _)| name).collect(),
+            all_states: Reads::NONE,
+        };
+        let states = estate.inventory.state_parts().map(|part| observer.read_of(&part));
+        observer.all_states = states.fold(Reads::NONE, Reads::and);
+        observer
     }
 
     pub fn observe(&self, tracked: &Tracked) -> Observed<'a> {
@@ -69,11 +87,11 @@ impl<'a> Observer<'a> {
             return Observed::Unknown;
         }
         match self.detections.get(&finding.id) {
-            Some(detection) => {
-                let reads = detection.evidence.needs.iter().map(|need| self.reads(need));
-                Observed::Drift(detection, reads.fold(Reads::NONE, Reads::and))
-            }
-            None => Observed::Cleared(self.resolution(&tracked.detection)),
+            Some(detection) => Observed::Drift(detection, self.reads(detection)),
+            None => Observed::Cleared(
+                self.resolution(&tracked.detection),
+                self.reads(&tracked.detection),
+            ),
         }
     }
 
@@ -87,11 +105,33 @@ impl<'a> Observer<'a> {
         }
     }
 
-    fn reads(&self, need: &Need) -> Reads {
-        match need {
+    fn reads(&self, Detection { finding, evidence }: &Detection) -> Reads {
+        // A check across sources reads live records, whichever state's apply is changing them.
+        let joins_sources = !matches!(finding.kind, Kind::Changed | Kind::Missing);
+        let needs = evidence.needs.iter().filter(|need| self.in_scope(need));
+        let reads = needs.map(|need| match need {
             Need::AllStates => self.all_states,
-            Need::Part(part) => Reads::of(self.estate.inventory.get(&part.source())),
+            Need::Part(part @ Part::Records(zone)) if joins_sources => {
+                Reads { locked: self.is_being_applied_to(zone), ..self.read_of(part) }
+            }
+            Need::Part(part) => self.read_of(part),
+        });
+        reads.fold(Reads::NONE, Reads::and)
+    }
+
+    fn read_of(&self, part: &Part) -> Reads {
+        let observation = self.estate.inventory.get(&part.source());
+        Reads {
+            oldest: observation
+                .and_then(|each| each.condition.current_since)
+                .unwrap_or(Timestamp::MIN),
+            locked: matches!(part, Part::State(name) if self.locked.contains(name.as_str())),
         }
+    }
+
+    fn is_being_applied_to(&self, zone: &ZoneId) -> bool {
+        let states = self.estate.zones.get(zone).map(|scope| &scope.whereabouts.states);
+        states.is_some_and(|states| self.locked.iter().any(|state| states.contains(state)))
     }
 
     fn resolution(&self, Detection { finding, evidence }: &Detection) -> Resolution {
@@ -101,11 +141,14 @@ impl<'a> Observer<'a> {
             finding.kind,
             Kind::Changed | Kind::Missing | Kind::Unmanaged | Kind::Conflict
         );
-        if dropped.clone().any(|need| matches!(need, Need::Part(Part::State(_)))) {
+        if self.ignored.get(&finding.id).is_some_and(|ignored| has_a_field_of(ignored, finding)) {
+            Resolution::Ignored
+        } else if dropped.clone().any(|need| matches!(need, Need::Part(Part::State(_)))) {
             Resolution::OutOfScope
         } else if compares && declaration != evidence.declaration {
             Resolution::StateUpdated
-        } else if dropped.any(|need| !matches!(need, Need::Part(Part::Probe(_)))) {
+        } else if dropped.any(|need| !matches!(need, Need::Part(Part::Probe(_) | Part::Module(_))))
+        {
             Resolution::OutOfScope
         } else if compares && !self.disputed.contains(&evidence.subject) {
             Resolution::CloudRestored
@@ -113,4 +156,20 @@ impl<'a> Observer<'a> {
             Resolution::ConditionCleared
         }
     }
+}
+
+/// A `changed` finding whose own fields, or keys of one, were put right can live on in others that
+/// were always ignored.
+fn has_a_field_of(ignored: &Finding, before: &Finding) -> bool {
+    let was_there = |diff: &FieldDiff| before.fields.iter().any(|old| overlap(old, diff));
+    before.kind != Kind::Changed || ignored.fields.iter().any(was_there)
+}
+
+fn overlap(old: &FieldDiff, new: &FieldDiff) -> bool {
+    let sides = [&old.expected, &old.actual].into_iter().filter_map(Value::as_object);
+    let mut members = sides.flat_map(|members| members.keys()).peekable();
+    let differs = |diff: &FieldDiff, member: &String| diff.expected[member] != diff.actual[member];
+    old.field == new.field
+        && (members.peek().is_none()
+            || members.any(|member| differs(old, member) && differs(new, member)))
 }

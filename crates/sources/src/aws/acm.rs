@@ -12,7 +12,7 @@ use zonedrift_model::{AcmArn, Certificate, Cname, Escapes, LiveObject, Role, Tag
 
 use super::{classify, text};
 use crate::failure::{Failure, dns_name};
-use crate::pacer::{Budget, Pacer};
+use crate::pacer::Pacer;
 
 pub struct Acm {
     client: Client,
@@ -20,10 +20,10 @@ pub struct Acm {
 }
 
 impl Acm {
-    pub fn new(config: &SdkConfig, region: &str, budget: Budget) -> Self {
+    pub fn new(config: &SdkConfig, region: &str, pacer: Pacer) -> Self {
         let config =
             aws_sdk_acm::config::Builder::from(config).region(Region::new(region.to_owned()));
-        Self { client: Client::from_conf(config.build()), pacer: Pacer::new(budget) }
+        Self { client: Client::from_conf(config.build()), pacer }
     }
 
     pub async fn certificate(&self, arn: &AcmArn) -> Result<LiveObject, Failure> {

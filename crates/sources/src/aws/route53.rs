@@ -9,7 +9,7 @@ use zonedrift_model::{Escapes, LiveObject, Records, Role, Tags, Zone};
 
 use super::{classify, health_check, record_set, text};
 use crate::failure::{Failure, dns_name, dns_names};
-use crate::pacer::{Budget, Pacer};
+use crate::pacer::Pacer;
 
 /// The most that Route 53 gives in a page.
 const PAGE_SIZE: i32 = 300;
@@ -20,8 +20,8 @@ pub struct Route53 {
 }
 
 impl Route53 {
-    pub fn new(config: &SdkConfig, budget: Budget) -> Self {
-        Self { client: Client::new(config), pacer: Pacer::new(budget) }
+    pub fn new(config: &SdkConfig, pacer: Pacer) -> Self {
+        Self { client: Client::new(config), pacer }
     }
 
     pub async fn zone(&self, id: &str) -> Result<LiveObject, Failure> {

@@ -6,10 +6,10 @@ use zonedrift_model::settings::{DnsAuthorization, GoogleCertificate, Managed, Se
 use zonedrift_model::{Certificate, Cname, Escapes, GoogleName, LiveObject, Role, Validation};
 
 use super::error::classify;
-use super::{Google, spelled};
+use super::{Project, spelled};
 use crate::failure::{Failure, dns_name, dns_names};
 
-impl Google {
+impl Project<'_> {
     pub(crate) async fn manager_certificate(
         &self,
         name: &GoogleName,

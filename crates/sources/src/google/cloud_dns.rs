@@ -10,10 +10,10 @@ use zonedrift_model::settings::{
 use zonedrift_model::{Escapes, LiveObject, RecordData, RecordKey, RecordSet, Records, Role, Zone};
 
 use super::error::classify;
-use super::{Google, routing_policy, spelled};
+use super::{Project, routing_policy, spelled};
 use crate::failure::{Failure, dns_name, dns_names};
 
-impl Google {
+impl Project<'_> {
     pub(crate) async fn zone(&self, project: &str, name: &str) -> Result<LiveObject, Failure> {
         let request = self.clients().await?.zones.get().set_project(project).set_managed_zone(name);
         let zone = self

@@ -5,10 +5,10 @@ use zonedrift_model::settings::{GoogleCertificate, Managed, Settings};
 use zonedrift_model::{Certificate, Escapes, LiveObject, Role};
 
 use super::error::classify;
-use super::{Google, spelled};
+use super::{Project, spelled};
 use crate::failure::{Failure, dns_names};
 
-impl Google {
+impl Project<'_> {
     pub(crate) async fn compute_certificate(
         &self,
         project: &str,

@@ -1,26 +1,49 @@
 use google_cloud_auth::credentials::{
-    Builder, CacheableResource, Credentials, CredentialsProvider, EntityTag,
+    Builder, CacheableResource, Credentials, CredentialsProvider, EntityTag, external_account,
+    impersonated, service_account, user_account,
 };
 use google_cloud_auth::errors::CredentialsError;
 use http::{Extensions, HeaderMap, HeaderValue, header};
 use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
 
 use crate::failure::Failure;
 
 pub const ADVICE: &str = "set GOOGLE_APPLICATION_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN";
 
-pub fn load(access_token: Option<&SecretString>) -> Result<Credentials, Failure> {
-    let Some(token) = access_token else {
-        // The cause is left out, since a parser's message can quote the key file.
-        let unusable = |_| {
-            Failure::Credentials(format!(
-                "the Google credentials file is missing or invalid; {ADVICE}"
-            ))
-        };
-        return Builder::default().build().map_err(unusable);
+#[derive(Clone, Debug)]
+pub enum Secret {
+    AccessToken(SecretString),
+    /// The content of a credentials file.
+    Json(SecretString),
+}
+
+pub fn load(secret: Option<&Secret>) -> Result<Credentials, Failure> {
+    let credentials = match secret {
+        None => Builder::default().build().ok(),
+        Some(Secret::Json(text)) => from_json(text.expose_secret()),
+        Some(Secret::AccessToken(token)) => return bearer(token.expose_secret()),
     };
-    let mut header = HeaderValue::try_from(format!("Bearer {}", token.expose_secret().trim()))
-        .map_err(|_| Failure::Credentials("GOOGLE_OAUTH_ACCESS_TOKEN is not a token".into()))?;
+    // The cause is left out, since a parser's message can quote the key file.
+    credentials.ok_or_else(|| {
+        Failure::Credentials(format!("the Google credentials file is missing or invalid; {ADVICE}"))
+    })
+}
+
+fn from_json(text: &str) -> Option<Credentials> {
+    let json: Value = serde_json::from_str(text).ok()?;
+    match json["type"].as_str()? {
+        "service_account" => service_account::Builder::new(json).build().ok(),
+        "authorized_user" => user_account::Builder::new(json).build().ok(),
+        "impersonated_service_account" => impersonated::Builder::new(json).build().ok(),
+        "external_account" => external_account::Builder::new(json).build().ok(),
+        _ => None,
+    }
+}
+
+fn bearer(token: &str) -> Result<Credentials, Failure> {
+    let mut header = HeaderValue::try_from(format!("Bearer {}", token.trim()))
+        .map_err(|_| Failure::Credentials("the Google access token is not a token".into()))?;
     header.set_sensitive(true);
     Ok(Bearer(header).into())
 }

@@ -1,4 +1,4 @@
-//! One set of Google credentials, and the clients that use it.
+//! The Google projects that there are credentials for.
 
 mod certificate_manager;
 mod cloud_dns;
@@ -7,6 +7,8 @@ mod credentials;
 mod error;
 mod routing_policy;
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use google_cloud_auth::credentials::Credentials;
@@ -15,17 +17,21 @@ use google_cloud_compute_v1::client::SslCertificates;
 use google_cloud_dns_v1::client::{ManagedZones, ResourceRecordSets};
 use google_cloud_gax::client_builder::ClientBuilder;
 use google_cloud_gax::retry_policy::NeverRetry;
-use secrecy::SecretString;
 use tokio::sync::OnceCell;
 
+pub(crate) use self::credentials::ADVICE as CREDENTIALS_ADVICE;
+pub use self::credentials::Secret;
 use crate::failure::{Failure, root_cause};
-use crate::pacer::{Budget, Pacer};
+use crate::pacer::Pacer;
+use crate::{Budget, Gate, Rate};
 
 /// The settings of Terraform's Google provider that apply here. An endpoint includes its API path.
 #[derive(Clone, Debug, Default)]
 pub struct GoogleAccess {
     /// Without one, the application default credentials are used.
-    pub access_token: Option<SecretString>,
+    pub secret: Option<Secret>,
+    /// The projects that have credentials of their own.
+    pub projects: BTreeMap<String, Secret>,
     pub dns_endpoint: Option<String>,
     pub compute_endpoint: Option<String>,
     pub certificate_manager_endpoint: Option<String>,
@@ -33,8 +39,18 @@ pub struct GoogleAccess {
 
 pub struct Google {
     access: GoogleAccess,
-    pacer: Pacer,
+    gate: Arc<dyn Gate>,
+    rate: Rate,
     clients: OnceCell<Clients>,
+    own_clients: BTreeMap<String, OnceCell<Clients>>,
+}
+
+/// Quotas are counted by project.
+pub(crate) struct Project<'a> {
+    access: &'a GoogleAccess,
+    secret: Option<&'a Secret>,
+    clients: &'a OnceCell<Clients>,
+    pacer: Pacer,
 }
 
 struct Clients {
@@ -45,17 +61,35 @@ struct Clients {
 }
 
 impl Google {
-    pub fn new(access: GoogleAccess, budget: Budget) -> Self {
-        Self { access, pacer: Pacer::new(budget), clients: OnceCell::new() }
+    pub fn new(access: GoogleAccess, gate: Arc<dyn Gate>, rate: Rate) -> Self {
+        let own_clients = access.projects.keys().map(|id| (id.clone(), OnceCell::new())).collect();
+        Self { access, gate, rate, clients: OnceCell::new(), own_clients }
     }
 
-    async fn clients(&self) -> Result<&Clients, Failure> {
-        self.clients.get_or_try_init(|| Box::pin(connect(&self.access))).await
+    /// For a state backend, which may have a secret of its own.
+    pub(crate) fn credentials(&self, own: Option<&Secret>) -> Result<Credentials, Failure> {
+        credentials::load(own.or(self.access.secret.as_ref()))
+    }
+
+    pub(crate) fn project(&self, id: &str) -> Project<'_> {
+        let budget = Budget { service: "google", owner: id.to_owned(), rate: self.rate };
+        Project {
+            access: &self.access,
+            secret: self.access.projects.get(id).or(self.access.secret.as_ref()),
+            clients: self.own_clients.get(id).unwrap_or(&self.clients),
+            pacer: Pacer::new(self.gate.clone(), budget),
+        }
     }
 }
 
-async fn connect(access: &GoogleAccess) -> Result<Clients, Failure> {
-    let credentials = &credentials::load(access.access_token.as_ref())?;
+impl Project<'_> {
+    async fn clients(&self) -> Result<&Clients, Failure> {
+        self.clients.get_or_try_init(|| Box::pin(connect(self.access, self.secret))).await
+    }
+}
+
+async fn connect(access: &GoogleAccess, secret: Option<&Secret>) -> Result<Clients, Failure> {
+    let credentials = &credentials::load(secret)?;
     let dns = origin(access.dns_endpoint.as_deref(), "/dns/v1");
     let compute = origin(access.compute_endpoint.as_deref(), "/compute/v1");
     let manager = origin(access.certificate_manager_endpoint.as_deref(), "/v1");

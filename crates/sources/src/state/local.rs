@@ -1,44 +1,150 @@
+//! Files. A key is a path as it was written, so a state's name does not depend on where it is run.
+
+use std::fs::Metadata;
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::fs;
+use walkdir::{DirEntry, WalkDir};
+use zonedrift_model::Lock;
 
-use super::{Backend, BackendError, Body};
+use super::{
+    Backend, BackendError, Body, Fetched, Kind, Place, Result, Settings, error, lock_info,
+};
 
-pub struct Local {
-    path: PathBuf,
+/// A file system's clock can be this coarse, so a second write this soon may leave no trace.
+const CLOCK_STEP: Duration = Duration::from_secs(2);
+const STATE_FILE: &str = "terraform.tfstate";
+
+pub const KIND: Kind = Kind {
+    schemes: &["file", "tfstate"],
+    blocks: &["local"],
+    settings: &["workspace_dir"],
+    url: |settings| {
+        let path = settings.get("path", &[]).unwrap_or_else(|| STATE_FILE.into());
+        Ok(beside_configuration(settings, &path))
+    },
+    connect: |url, settings, _| Ok(connect(url.rest, settings)),
+};
+
+struct Local {
+    folder: PathBuf,
+    workspace_dir: Option<String>,
 }
 
-impl Local {
-    pub fn new(path: PathBuf) -> Self {
-        Self { path }
+fn connect(path: &str, settings: &Settings) -> Place {
+    let mut key = plain(Path::new(path));
+    if settings.folder.join(&key).is_dir() {
+        key = plain(&Path::new(&key).join("**/*.tfstate"));
     }
+    let in_root_module = settings.values.contains_key(Settings::ROOT_MODULE);
+    let workspace_dir = (settings.get("workspace_dir", &[]))
+        .or_else(|| in_root_module.then(|| format!("{STATE_FILE}.d")))
+        .map(|folder| beside_configuration(settings, &folder));
+    (Box::new(Local { folder: settings.folder.clone(), workspace_dir }), key)
+}
+
+/// The paths in a `backend` block start from its root module.
+fn beside_configuration(settings: &Settings, path: &str) -> String {
+    plain(&Path::new(&settings.get(Settings::ROOT_MODULE, &[]).unwrap_or_default()).join(path))
+}
+
+fn plain(path: &Path) -> String {
+    let plain: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+    plain.to_string_lossy().into_owned()
 }
 
 #[async_trait]
 impl Backend for Local {
-    async fn is_locked(&self) -> bool {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        fs::try_exists(self.path.with_file_name(format!(".{name}.lock.info")))
-            .await
-            .unwrap_or(false)
+    fn prefix(&self) -> String {
+        String::new()
     }
 
-    async fn open(&self) -> Result<Body, BackendError> {
-        let file = fs::File::open(&self.path).await.map_err(explain)?;
+    fn workspace_key(&self, key: &str, workspace: &str) -> Option<String> {
+        let beside = || Path::new(key).with_file_name(format!("{STATE_FILE}.d"));
+        let folder = self.workspace_dir.as_ref().map_or_else(beside, PathBuf::from);
+        Some(plain(&folder.join(workspace).join(STATE_FILE)))
+    }
+
+    async fn list(&self, start: &str, depth: Option<usize>) -> Result<Vec<String>> {
+        let written = start[..start.rfind('/').map_or(0, |slash| slash + 1)].to_owned();
+        let root = Path::new(".").join(&self.folder).join(&written);
+        let walk = move || walk(&root, &written, depth.unwrap_or(usize::MAX));
+        tokio::task::spawn_blocking(walk).await.map_err(|cause| error(cause.to_string()))?
+    }
+
+    async fn lock(&self, key: &str) -> Result<Option<Lock>> {
+        let path = self.folder.join(key);
+        let name = format!(".{}.lock.info", path.file_name().unwrap_or_default().display());
+        Ok(match fs::read(path.with_file_name(name)).await {
+            Ok(info) => Some(lock_info(&info)),
+            // Terraform lets only its own user read the file.
+            Err(cause) if cause.kind() == ErrorKind::PermissionDenied => Some(Lock::default()),
+            Err(_) => None,
+        })
+    }
+
+    async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched> {
+        let file = match fs::File::open(self.folder.join(key)).await {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => {
+                return Ok(Fetched::Absent("no such file; check the path".into()));
+            }
+            file => file.map_err(explain)?,
+        };
         let metadata = file.metadata().await.map_err(explain)?;
-        if metadata.is_dir() {
-            return Err(BackendError("this is a folder; name the state file in it".into()));
+        let version = version(&metadata);
+        if version.is_some() && version.as_deref() == known {
+            return Ok(Fetched::Unchanged);
         }
-        Ok(Body { size: Some(metadata.len()), bytes: Box::new(file.into_std().await) })
+        let bytes = Box::new(file.into_std().await);
+        Ok(Fetched::Body(Body { size: Some(metadata.len()), version, bytes }))
+    }
+
+    fn writes_in_place(&self) -> bool {
+        true
     }
 }
 
-fn explain(error: io::Error) -> BackendError {
-    BackendError(match error.kind() {
-        ErrorKind::NotFound => "no such file; check the path".into(),
+fn version(file: &Metadata) -> Option<String> {
+    let settled = file.is_file() && file.modified().ok()?.elapsed().ok()? > CLOCK_STEP;
+    settled.then(|| format!("{} {} {}.{}", file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
+
+/// A folder that cannot be listed is an error, since it may hold a state.
+fn walk(root: &Path, written: &str, depth: usize) -> Result<Vec<String>> {
+    // Kubernetes shows each file of a volume again under `..data`, and downloaded modules bring
+    // the states of their own tests.
+    let is_wanted = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        !name.starts_with("..")
+            && !matches!(&*name, ".git" | ".terraform" | ".terragrunt-cache" | "lost+found")
+    };
+    let mut keys = Vec::new();
+    let entries = WalkDir::new(root).min_depth(1).max_depth(depth).follow_links(true);
+    for entry in entries.into_iter().filter_entry(is_wanted) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() => {
+                let below = entry.path().strip_prefix(root).unwrap_or(entry.path());
+                keys.push(format!("{written}{}", below.display()));
+            }
+            Err(cause) if cause.io_error().is_some_and(|io| io.kind() != ErrorKind::NotFound) => {
+                return Err(error(format!(
+                    "{cause}; let this user list it, or narrow the pattern"
+                )));
+            }
+            // Anything else, a link to nowhere or a loop, holds no state.
+            _ => {}
+        }
+    }
+    Ok(keys)
+}
+
+fn explain(cause: io::Error) -> BackendError {
+    error(match cause.kind() {
         ErrorKind::PermissionDenied => "permission denied; let this user read the file".into(),
-        _ => format!("cannot open the file: {error}"),
+        _ => format!("cannot open the file: {cause}"),
     })
 }

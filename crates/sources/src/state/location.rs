@@ -1,85 +1,154 @@
-use std::fmt;
-use std::path::{Component, PathBuf};
-use std::str::FromStr;
-use std::sync::Arc;
+//! Where one state is, or where any number are to be found.
 
-use super::Backend;
-use super::local::Local;
-use super::s3::S3;
-use crate::aws::Aws;
+use std::collections::BTreeSet;
 
-/// Where a state is. Its `Display` is the state's default name, the same for any spelling of it.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(try_from = "String")]
-pub enum Location {
-    Local(PathBuf),
-    S3 { bucket: String, key: String },
+use super::pattern::Pattern;
+use super::{Access, Backend, KINDS, Kind, Result, Settings, Url, error};
+
+const DEFAULT_WORKSPACE: &str = "default";
+
+/// What backends keep beside their states, and a wide pattern would catch.
+const NOT_STATES: [&str; 6] = [".backup", ".tflock", ".lock.info", "/.lock", "/.lockinfo", "/"];
+
+/// Which of the states at a location are meant.
+#[derive(Clone, Default)]
+pub struct Choice {
+    /// A workspace's name or a pattern of them; the default workspace when unset.
+    pub workspaces: Option<String>,
+    /// Patterns of keys, or of whole names, to leave out.
+    pub exclude: Vec<String>,
 }
 
-/// Never quotes the location, which could hold a password.
-#[derive(Debug, thiserror::Error)]
-pub enum LocationError {
-    #[error("the location is empty; give a path or s3://BUCKET/KEY")]
-    Empty,
-    #[error("`{0}://` is not a supported backend; give a path or s3://BUCKET/KEY")]
-    Scheme(String),
-    #[error("an S3 location needs a bucket and a key: s3://BUCKET/KEY")]
-    S3,
+/// No error quotes the URL, which could hold a password.
+pub struct Location {
+    backend: Box<dyn Backend>,
+    /// The same for any spelling of the location, and free of secrets.
+    name: String,
+    /// Empty when there is one state, which `name` names.
+    patterns: Vec<Pattern>,
+    excluded: Vec<Pattern>,
 }
 
 impl Location {
-    pub fn connect(&self, aws: &Arc<Aws>) -> Box<dyn Backend> {
-        match self {
-            Self::Local(path) => Box::new(Local::new(path.clone())),
-            Self::S3 { bucket, key } => Box::new(S3::new(aws.clone(), bucket, key)),
+    /// A path, `-` or a URL, with or without the `tfstate+` that driftctl puts before a scheme.
+    pub fn at(url: &str, settings: &Settings, choice: &Choice, access: &Access) -> Result<Self> {
+        let (kind, url) = split(url)?;
+        let is_known = |key: &str| {
+            let covers =
+                |known: &&str| key == *known || known.ends_with('.') && key.starts_with(known);
+            kind.settings.iter().any(covers)
+        };
+        if let Some(key) = settings.values.keys().find(|key| !is_known(key)) {
+            let known =
+                if kind.settings.is_empty() { "none".into() } else { kind.settings.join(", ") };
+            return Err(error(format!("this backend has no setting `{key}`; it has {known}")));
         }
+        Self::connect(kind, url, settings, choice, access)
     }
-}
 
-impl FromStr for Location {
-    type Err = LocationError;
+    /// From a `backend` block of this type, whose settings that only concern writing are passed over.
+    pub fn of_block(
+        block: &str,
+        settings: &Settings,
+        choice: &Choice,
+        access: &Access,
+    ) -> Result<Self> {
+        let kind = KINDS.iter().find(|kind| kind.blocks.contains(&block)).ok_or_else(|| {
+            error(format!(
+                "the `{block}` backend is not supported; try `terraform state pull | zonedrift scan --from -`"
+            ))
+        })?;
+        Self::connect(kind, split(&(kind.url)(settings)?)?.1, settings, choice, access)
+    }
 
-    fn from_str(text: &str) -> Result<Self, LocationError> {
-        let (scheme, rest) = text.split_once("://").unwrap_or(("file", text));
-        // driftctl puts `tfstate+` before each scheme.
-        match scheme.strip_prefix("tfstate+").unwrap_or(scheme) {
-            _ if rest.is_empty() => Err(LocationError::Empty),
-            "file" | "tfstate" => {
-                let path = PathBuf::from(rest);
-                let plain: PathBuf =
-                    path.components().filter(|part| *part != Component::CurDir).collect();
-                Ok(Self::Local(if plain.as_os_str().is_empty() { path } else { plain }))
+    /// The settings that the backend at `url` reads.
+    pub fn settings_of(url: &str) -> &'static [&'static str] {
+        split(url).map_or(&[], |(kind, _)| kind.settings)
+    }
+
+    fn connect(
+        kind: &Kind,
+        url: Url<'_>,
+        settings: &Settings,
+        choice: &Choice,
+        access: &Access,
+    ) -> Result<Self> {
+        let (backend, key) = (kind.connect)(url, settings, access)?;
+        let workspaces = choice.workspaces.as_deref().unwrap_or(DEFAULT_WORKSPACE);
+        let mut keys = Vec::new();
+        if workspaces != DEFAULT_WORKSPACE {
+            let no_workspaces = || error("this backend has no workspaces; name each state");
+            keys.push(backend.workspace_key(&key, workspaces).ok_or_else(no_workspaces)?);
+        }
+        if Pattern::new(workspaces)?.matches(DEFAULT_WORKSPACE) {
+            keys.push(key);
+        }
+        keys.dedup();
+        let name = keys.iter().map(|key| backend.prefix() + key).collect::<Vec<_>>().join(" and ");
+        if !keys.iter().any(|key| Pattern::is_needed_for(key)) {
+            keys.clear();
+        }
+        let compile =
+            |texts: &[String]| texts.iter().map(|text| Pattern::new(text)).collect::<Result<_>>();
+        Ok(Self { backend, name, patterns: compile(&keys)?, excluded: compile(&choice.exclude)? })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn is_pattern(&self) -> bool {
+        !self.patterns.is_empty()
+    }
+
+    pub fn backend(&self) -> &dyn Backend {
+        self.backend.as_ref()
+    }
+
+    /// The key of the state with this name, if it belongs here.
+    pub fn key_of<'a>(&self, state: &'a str) -> Option<&'a str> {
+        let key = state.strip_prefix(&self.backend.prefix())?;
+        let belongs = match self.is_pattern() {
+            false => state == self.name,
+            true => {
+                self.patterns.iter().any(|pattern| pattern.matches(key))
+                    && !self.excluded.iter().any(|each| each.matches(key) || each.matches(state))
+                    && !NOT_STATES.iter().any(|suffix| key.ends_with(suffix))
+                    && !key.ends_with(".terraform/terraform.tfstate")
             }
-            "s3" => match rest.split_once('/') {
-                Some((bucket, key)) if is_bucket(bucket) && !key.is_empty() => {
-                    Ok(Self::S3 { bucket: bucket.to_owned(), key: key.to_owned() })
-                }
-                _ => Err(LocationError::S3),
-            },
-            other => Err(LocationError::Scheme(other.to_owned())),
+        };
+        belongs.then_some(key)
+    }
+
+    /// The names of the states that match now. There is at least one.
+    pub async fn list(&self) -> Result<Vec<String>> {
+        let mut names = BTreeSet::new();
+        for pattern in &self.patterns {
+            let (start, depth) = pattern.reach();
+            let keys = self.backend.list(start, depth).await?;
+            let all = keys.into_iter().map(|key| self.backend.prefix() + &key);
+            names.extend(all.filter(|name| self.key_of(name).is_some()));
+        }
+        match names.is_empty() {
+            true => Err(error(
+                "no state matches; check the pattern (`*` stays within a folder, `**` does not)",
+            )),
+            false => Ok(names.into_iter().collect()),
         }
     }
 }
 
-/// A bucket's name becomes part of a URL, so it may hold nothing that would change its meaning.
-fn is_bucket(name: &str) -> bool {
-    !name.is_empty()
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
-}
-
-impl TryFrom<String> for Location {
-    type Error = LocationError;
-
-    fn try_from(text: String) -> Result<Self, LocationError> {
-        text.parse()
+fn split(url: &str) -> Result<(&'static Kind, Url<'_>)> {
+    let (scheme, rest) =
+        url.split_once("://").unwrap_or((if url == "-" { "stdin" } else { "file" }, url));
+    let scheme = scheme.strip_prefix("tfstate+").unwrap_or(scheme);
+    if url.is_empty() {
+        return Err(error("the location is empty; give a path or a URL"));
     }
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Local(path) => path.display().fmt(formatter),
-            Self::S3 { bucket, key } => write!(formatter, "s3://{bucket}/{key}"),
-        }
-    }
+    let kind = KINDS.iter().find(|kind| kind.schemes.contains(&scheme)).ok_or_else(|| {
+        let schemes: Vec<_> =
+            KINDS.iter().filter_map(|kind| kind.schemes.first().copied()).collect();
+        error(format!("`{scheme}://` is not a supported backend; there are {}", schemes.join(", ")))
+    })?;
+    Ok((kind, Url { scheme, rest }))
 }

@@ -1,20 +1,112 @@
-//! State backends, one to a file. They hand over bytes, and never take a lock.
+//! State backends, one to a file. They hand over bytes, and never write or take a lock.
 
+mod azurerm;
+mod body;
+mod consul;
+mod gcs;
+mod http;
+mod kubernetes;
+mod listing;
 mod local;
 mod location;
+mod objects;
+mod pattern;
+mod pg;
 mod s3;
+mod settings;
+mod stdin;
+mod tfcloud;
+mod web;
 
-use std::io::{self, Read};
+use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
-pub use location::{Location, LocationError};
+pub use body::Body;
+pub use location::{Choice, Location};
+pub use settings::Settings;
+use zonedrift_model::Lock;
 
+use crate::aws::Aws;
+use crate::google::Google;
+
+const KINDS: &[Kind] = &[
+    local::KIND,
+    stdin::KIND,
+    s3::KIND,
+    gcs::KIND,
+    azurerm::KIND,
+    http::KIND,
+    tfcloud::KIND,
+    pg::KIND,
+    kubernetes::KIND,
+    consul::KIND,
+];
+
+/// How long a backend may keep silent. A large state can take any time, as long as it flows.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// How one sort of backend is written, on the command line and in Terraform's configuration.
+struct Kind {
+    schemes: &'static [&'static str],
+    /// The types of `backend` block that it stands for.
+    blocks: &'static [&'static str],
+    /// The settings that it reads, named as in that block. One that ends in a dot is a map.
+    settings: &'static [&'static str],
+    /// The URL of the default workspace's state, from the settings of a block.
+    url: fn(&Settings) -> Result<String>,
+    /// The backend, and the key or pattern of keys that a URL names in it. Sends nothing yet.
+    connect: fn(Url<'_>, &Settings, &Access) -> Result<Place>,
+}
+
+type Place = (Box<dyn Backend>, String);
+
+/// Split at `://` and not parsed further, since `?`, `#` and `[` are ordinary in a key or pattern.
+#[derive(Clone, Copy)]
+struct Url<'a> {
+    scheme: &'a str,
+    rest: &'a str,
+}
+
+/// What backends share with each other and with the clouds.
+pub struct Access {
+    pub aws: Arc<Aws>,
+    pub google: Arc<Google>,
+    /// No more than this is ever held or decompressed.
+    pub max_state_bytes: u64,
+}
+
+/// A store of states, each under a key.
 #[async_trait]
 pub trait Backend: Send + Sync {
-    /// Whether a Terraform run holds the lock; `false` where that cannot be seen.
-    async fn is_locked(&self) -> bool;
+    /// A state's name is this and then its key. It holds no secret, and can never change, since
+    /// finding ids are made from it.
+    fn prefix(&self) -> String;
 
-    async fn open(&self) -> Result<Body, BackendError>;
+    /// Where `workspace` is kept, given the key of the default one; `None` if there are no workspaces.
+    fn workspace_key(&self, key: &str, workspace: &str) -> Option<String>;
+
+    /// At least the keys that start with `start` and have up to `depth` more segments after its
+    /// last `/`. A listing that cannot be read to its end is an error.
+    async fn list(&self, start: &str, depth: Option<usize>) -> Result<Vec<String>>;
+
+    /// `Ok(None)` also where this sort of backend cannot tell.
+    async fn lock(&self, key: &str) -> Result<Option<Lock>>;
+
+    /// `known` is the [`Body::version`] of an earlier fetch.
+    async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched>;
+
+    /// Whether a reader can meet a state that is half written.
+    fn writes_in_place(&self) -> bool {
+        false
+    }
+}
+
+pub enum Fetched {
+    Body(Body),
+    Unchanged,
+    /// With what to say if there should have been a state.
+    Absent(String),
 }
 
 /// Says what went wrong and what to do, and holds nothing secret.
@@ -22,40 +114,21 @@ pub trait Backend: Send + Sync {
 #[error("{0}")]
 pub struct BackendError(String);
 
-pub struct Body {
-    /// The size, where the backend tells it beforehand.
-    pub size: Option<u64>,
-    /// Blocks, so it must be read off the async threads.
-    pub bytes: Box<dyn Read + Send>,
+type Result<T> = std::result::Result<T, BackendError>;
+
+fn error(message: impl Into<String>) -> BackendError {
+    BackendError(message.into())
 }
 
-impl Body {
-    /// The bytes, refused as soon as it is known that there are more than `limit`.
-    pub fn limited(self, limit: u64) -> io::Result<impl Read> {
-        match self.size {
-            Some(size) if size > limit => Err(too_large(limit)),
-            _ => Ok(Limited { bytes: self.bytes, limit, read: 0 }),
-        }
-    }
+async fn in_time<T>(service: &str, work: impl Future<Output = T>) -> Result<T> {
+    tokio::time::timeout(PATIENCE, work).await.map_err(|_| {
+        error(format!(
+            "{service} did not answer in {PATIENCE:?}; check its address and the network"
+        ))
+    })
 }
 
-struct Limited {
-    bytes: Box<dyn Read + Send>,
-    limit: u64,
-    read: u64,
-}
-
-impl Read for Limited {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.bytes.read(buffer)?;
-        self.read += count as u64;
-        if self.read > self.limit { Err(too_large(self.limit)) } else { Ok(count) }
-    }
-}
-
-fn too_large(limit: u64) -> io::Error {
-    io::Error::other(format!(
-        "the state is larger than {} MiB; raise `limits.max_state_mib`",
-        limit >> 20
-    ))
+/// A lock whose description cannot be understood is a lock all the same.
+fn lock_info(json: &[u8]) -> Lock {
+    serde_json::from_slice(json).unwrap_or_default()
 }

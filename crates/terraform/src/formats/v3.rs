@@ -40,7 +40,8 @@ fn read_resource(json: &mut Json<'_>, key: &str, collector: &mut Collector) -> R
     // Version 1 moves a tainted object out of `primary`. Until it is replaced, it is the resource.
     let mut instances = Instances::default();
     if let Some(attributes) = primary.or(tainted) {
-        instances.add(Instance { index_key, attributes, ..Instance::default() }, interest);
+        instances
+            .add(Instance { index_key, attributes, flat: true, ..Instance::default() }, interest);
     }
     collector.add(&header, instances);
     Ok(())

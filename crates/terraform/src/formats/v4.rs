@@ -40,7 +40,7 @@ fn read_instance(json: &mut Json<'_>, interest: Interest) -> Result<Instance> {
         Ok(())
     })?;
     if instance.attributes.is_null() {
-        instance.attributes = flatmap::expand(&flat);
+        (instance.attributes, instance.flat) = (flatmap::expand(&flat), true);
     }
     Ok(instance)
 }

@@ -15,7 +15,7 @@ use crate::attributes::{AttributeError, Attributes, Result};
 
 pub type Decoder = fn(Attributes<'_>) -> Result<Declared>;
 
-pub const SUPPORTED: &[(&str, Decoder)] = &[
+const SUPPORTED: &[(&str, Decoder)] = &[
     ("aws_acm_certificate", acm::certificate),
     ("aws_route53_health_check", route53_health_check::health_check),
     ("aws_route53_record", route53_record::record),

@@ -1,55 +1,166 @@
-use std::sync::Arc;
-
-use axum::Json;
-use axum::extract::rejection::{PathRejection, QueryRejection};
-use axum::extract::{Path, Query, State};
+use axum::Extension;
+use axum::extract::State;
 use axum::http::StatusCode;
-use serde::Deserialize;
-use zonedrift_model::Status;
-use zonedrift_store::{FindingQuery, StoredFinding};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use zonedrift_model::{Kind, Provider, Severity, Status};
+use zonedrift_store::{EventQuery, FindingFilter, Position, Sort, StoredEvent, StoredFinding};
 
-use super::{Api, Page, Problem};
+use super::access::Caller;
+use super::extract::{Body, Id, NoParams, Params};
+use super::list::{Cursor, Limit, List, position};
+use super::{Answer, Api, Problem, Shared};
 
-const DEFAULT_LIMIT: usize = 100;
-const MAX_LIMIT: usize = 1000;
+/// The feed has the rest.
+const HISTORY_SHOWN: usize = 200;
 
-/// A misspelt filter is refused, since ignoring it would answer another question.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Filter {
-    status: Option<Status>,
-    cursor: Option<i64>,
-    limit: Option<usize>,
+/// A finding must pass every filter. Repeat one to accept any of several values.
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct FindingParams {
+    pub status: Vec<Status>,
+    pub kind: Vec<Kind>,
+    pub severity: Vec<Severity>,
+    pub provider: Vec<Provider>,
+    /// A zone's id or name.
+    pub zone: Vec<String>,
+    /// A state's name.
+    pub state: Vec<String>,
+    /// Text in its name, its address or its values, in any case.
+    #[param(min_length = 1)]
+    pub q: Option<String>,
+    /// First seen at this time or later.
+    pub since: Option<Timestamp>,
+    /// First seen before this time.
+    pub until: Option<Timestamp>,
+    pub acknowledged: Option<bool>,
+    pub silenced: Option<bool>,
+    pub sort: Sort,
+    pub cursor: Option<Cursor>,
+    pub limit: Option<Limit>,
 }
 
-pub async fn list(
-    State(api): State<Arc<Api>>,
-    filter: Result<Query<Filter>, QueryRejection>,
-) -> Result<Json<Page<StoredFinding>>, Problem> {
-    let Query(Filter { status, cursor, limit }) = filter?;
-    let limit = limit.unwrap_or(DEFAULT_LIMIT);
-    if !(1..=MAX_LIMIT).contains(&limit) {
-        return Err(Problem::new(
-            StatusCode::BAD_REQUEST,
-            format!("`limit` must be from 1 to {MAX_LIMIT}."),
-        ));
+impl FindingParams {
+    pub fn filter(&self) -> FindingFilter {
+        FindingFilter {
+            status: self.status.clone(),
+            kind: self.kind.clone(),
+            severity: self.severity.clone(),
+            provider: self.provider.clone(),
+            zone: self.zone.clone(),
+            state: self.state.clone(),
+            text: self.q.clone(),
+            since: self.since,
+            until: self.until,
+            acknowledged: self.acknowledged,
+            silenced: self.silenced,
+            ..FindingFilter::default()
+        }
     }
-    // Coverage is read first, so that it never vouches for an evaluation newer than the items.
-    let coverage = api.store()?.coverage().await?;
-    let page =
-        api.store()?.findings(&FindingQuery { status, after: cursor, limit, id: None }).await?;
-    let next_cursor = page.next.map(|position| position.to_string());
-    Ok(Json(Page { items: page.items, total: page.total, next_cursor, coverage }))
+
+    pub fn position(&self) -> Result<Option<Position>, Problem> {
+        position(&self.cursor, |text| Position::parse(text, self.sort))
+    }
 }
 
+#[derive(Serialize, ToSchema)]
+pub struct FindingWithHistory {
+    #[serde(flatten)]
+    pub stored: StoredFinding,
+    /// Its latest 200 events, the oldest first.
+    pub history: Vec<StoredEvent>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Acknowledgement {
+    pub comment: Option<String>,
+}
+
+/// List findings
+#[utoipa::path(get, path = "/findings", tag = "findings", params(FindingParams), responses((status = OK, body = List<StoredFinding>)))]
+pub async fn list(
+    State(api): State<Shared>,
+    Params(params): Params<FindingParams>,
+) -> Answer<List<StoredFinding>> {
+    let (filter, after, limit) =
+        (params.filter(), params.position()?, params.limit.unwrap_or_default());
+    api.list(api.store()?.findings(&filter, params.sort, after.as_ref(), limit.0)).await
+}
+
+/// One finding, with its history
+#[utoipa::path(get, path = "/findings/{id}", tag = "findings", params(("id" = String, Path)), responses((status = OK, body = FindingWithHistory)))]
 pub async fn show(
-    State(api): State<Arc<Api>>,
-    id: Result<Path<String>, PathRejection>,
-) -> Result<Json<StoredFinding>, Problem> {
-    let not_found = || Problem::new(StatusCode::NOT_FOUND, "There is no finding with this id.");
-    let id = Some(id?.0)
-        .filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        .ok_or_else(not_found)?;
-    let query = FindingQuery { id: Some(&id), limit: 1, ..FindingQuery::default() };
-    api.store()?.findings(&query).await?.items.pop().map(Json).ok_or_else(not_found)
+    State(api): State<Shared>,
+    Id(id): Id,
+    _: Params<NoParams>,
+) -> Answer<FindingWithHistory> {
+    api.finding(&id).await
+}
+
+/// Say that somebody is on it
+///
+/// This stops its reminders, until it is resolved or gets worse.
+#[utoipa::path(
+    post, path = "/findings/{id}/acknowledge", tag = "findings", params(("id" = String, Path)),
+    request_body = Option<Acknowledgement>,
+    responses(
+        (status = OK, body = FindingWithHistory),
+        (status = CONFLICT, description = "It is not open", body = Problem, content_type = "application/problem+json"),
+    ),
+)]
+pub async fn acknowledge(
+    State(api): State<Shared>,
+    Extension(caller): Extension<Caller>,
+    Id(id): Id,
+    _: Params<NoParams>,
+    Body(Acknowledgement { comment }): Body<Acknowledgement>,
+) -> Answer<FindingWithHistory> {
+    api.acknowledge(&id, true, comment.as_deref(), &caller).await
+}
+
+/// Withdraw an acknowledgement
+#[utoipa::path(
+    delete, path = "/findings/{id}/acknowledge", tag = "findings", params(("id" = String, Path)),
+    responses(
+        (status = OK, body = FindingWithHistory),
+        (status = CONFLICT, description = "It is not open", body = Problem, content_type = "application/problem+json"),
+    ),
+)]
+pub async fn unacknowledge(
+    State(api): State<Shared>,
+    Extension(caller): Extension<Caller>,
+    Id(id): Id,
+    _: Params<NoParams>,
+) -> Answer<FindingWithHistory> {
+    api.acknowledge(&id, false, None, &caller).await
+}
+
+impl Api {
+    async fn finding(&self, id: &str) -> Answer<FindingWithHistory> {
+        let stored = self.store()?.finding(id).await?;
+        let stored =
+            stored.ok_or_else(|| Problem::not_found("There is no finding with this id."))?;
+        let query =
+            EventQuery { finding: Some(id), newest_first: true, past: None, limit: HISTORY_SHOWN };
+        let mut history = self.store()?.events(&query).await?;
+        history.reverse();
+        Ok(FindingWithHistory { stored, history }.into())
+    }
+
+    async fn acknowledge(
+        &self,
+        id: &str,
+        acknowledged: bool,
+        comment: Option<&str>,
+        caller: &Caller,
+    ) -> Answer<FindingWithHistory> {
+        let was_open = self.store()?.acknowledge(id, acknowledged, comment, &caller.name).await?;
+        let finding = self.finding(id).await?;
+        was_open
+            .then_some(finding)
+            .ok_or_else(|| Problem::new(StatusCode::CONFLICT, "The finding is not open."))
+    }
 }

@@ -1,76 +1,169 @@
-//! The HTTP API.
+//! The HTTP server. Each route is declared once, together with its part of the OpenAPI document.
 
-mod auth;
+mod access;
+mod certificates;
+mod events;
+mod export;
+mod extract;
 mod findings;
+mod forgiven;
 mod health;
+mod list;
+mod openapi;
+mod origin;
 mod problem;
+mod records;
+mod silences;
 mod sources;
+mod summary;
+mod zones;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use axum::http::StatusCode;
-use axum::response::Redirect;
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Router, middleware};
-use secrecy::SecretString;
-use serde::Serialize;
-use zonedrift_store::{Coverage, Store};
+use axum::{Json, Router};
+use tokio::sync::{Mutex, watch};
+use tokio_util::sync::CancellationToken;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use zonedrift_store::Store;
 
 use self::problem::Problem;
+use crate::config::ApiConfig;
+use crate::metrics::Metrics;
+use crate::scheduler::Snapshots;
+
+const MAX_BODY_BYTES: usize = 64 << 10;
+/// Until the head of the response; a stream or an export may then take longer.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+type Shared = Arc<Api>;
+type Answer<T> = Result<Json<T>, Problem>;
 
 pub struct Api {
     store: Store,
-    token: Option<SecretString>,
+    metrics: Arc<Metrics>,
+    settings: watch::Sender<Arc<ApiSettings>>,
+    /// Why this replica refused its latest config.
+    config_error: watch::Sender<Option<String>>,
     migrated: AtomicBool,
+    stop: CancellationToken,
+    last_event: OnceLock<watch::Sender<i64>>,
+    /// Those of the zone that was last browsed. They can be large, so requests take turns.
+    browsed: Mutex<Snapshots>,
+}
+
+/// What a reload can change.
+pub struct ApiSettings {
+    pub access: ApiConfig,
+    pub destinations: Vec<String>,
 }
 
 impl Api {
-    pub fn new(store: Store, token: Option<SecretString>) -> Self {
-        Self { store, token, migrated: AtomicBool::new(false) }
+    pub fn new(
+        store: Store,
+        settings: Arc<ApiSettings>,
+        metrics: Arc<Metrics>,
+        stop: CancellationToken,
+    ) -> Self {
+        let (config_error, migrated, last_event, browsed) = Default::default();
+        let settings = watch::Sender::new(settings);
+        Self { store, metrics, settings, config_error, migrated, stop, last_event, browsed }
+    }
+
+    pub fn configure(&self, settings: Arc<ApiSettings>) {
+        self.settings.send_replace(settings);
+    }
+
+    pub fn set_config_error(&self, error: Option<String>) {
+        self.config_error.send_replace(error);
     }
 
     pub fn set_migrated(&self) {
         self.migrated.store(true, Ordering::Release);
     }
 
+    fn settings(&self) -> Arc<ApiSettings> {
+        self.settings.borrow().clone()
+    }
+
     fn store(&self) -> Result<&Store, Problem> {
-        match self.migrated.load(Ordering::Acquire) {
-            true => Ok(&self.store),
-            false => {
-                Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "The database is not ready yet."))
-            }
-        }
+        let is_migrated = self.migrated.load(Ordering::Acquire);
+        is_migrated
+            .then_some(&self.store)
+            .ok_or_else(|| Problem::unavailable("The database is not ready yet."))
     }
 }
 
-/// Every list says whether the daemon can see, so that an empty one from a blind daemon does not look clean.
-#[derive(Serialize)]
-struct Page<T> {
-    items: Vec<T>,
-    total: i64,
-    next_cursor: Option<String>,
-    #[serde(flatten)]
-    coverage: Coverage,
+impl ApiSettings {
+    fn destinations(&self) -> Vec<&str> {
+        self.destinations.iter().map(String::as_str).collect()
+    }
 }
 
-pub fn router(api: Arc<Api>) -> Router {
-    let not_found = async || Problem::new(StatusCode::NOT_FOUND, "There is no such route.");
-    let not_allowed =
-        async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "This route answers only GET.");
-    let guarded = Router::new()
-        .route("/findings", get(findings::list))
-        .route("/findings/{id}", get(findings::show))
-        .route("/sources", get(sources::list))
-        .fallback(not_found)
-        .method_not_allowed_fallback(not_allowed)
-        .layer(middleware::from_fn_with_state(api.clone(), auth::require_token));
+fn version_1() -> OpenApiRouter<Shared> {
+    OpenApiRouter::new()
+        .routes(routes!(findings::list))
+        .routes(routes!(export::findings))
+        .routes(routes!(findings::show))
+        .routes(routes!(findings::acknowledge, findings::unacknowledge))
+        .routes(routes!(summary::now))
+        .routes(routes!(summary::over_time))
+        .routes(routes!(zones::list))
+        .routes(routes!(zones::show))
+        .routes(routes!(records::list))
+        .routes(routes!(certificates::list))
+        .routes(routes!(certificates::show))
+        .routes(routes!(forgiven::rules))
+        .routes(routes!(forgiven::equivalences))
+        .routes(routes!(forgiven::ignored))
+        .routes(routes!(sources::list))
+        .routes(routes!(sources::poll))
+        .routes(routes!(sources::retire))
+        .routes(routes!(sources::destinations))
+        .routes(routes!(events::list))
+        .routes(routes!(events::stream))
+        .routes(routes!(events::actions))
+        .routes(routes!(silences::list, silences::create))
+        .routes(routes!(silences::end))
+}
+
+pub fn router(api: Shared) -> Router {
+    let not_found = async || Problem::not_found("There is no such route.");
+    let not_allowed = async || {
+        Problem::new(StatusCode::METHOD_NOT_ALLOWED, "This route does not take this method.")
+    };
+    let (guarded, paths) = version_1().split_for_parts();
+    let document = Json(openapi::document(paths));
+    let version_1 = (guarded.fallback(not_found).method_not_allowed_fallback(not_allowed))
+        .layer(middleware::from_fn_with_state(api.clone(), access::require_token))
+        .route("/openapi.json", get(document).fallback(not_allowed))
+        .layer(origin::cors(api.clone()));
     Router::new()
         .route("/", get(Redirect::temporary("/api/v1/findings?status=open")))
-        .route("/healthz", get(health::alive))
-        .route("/readyz", get(health::ready))
-        .method_not_allowed_fallback(not_allowed)
-        .nest("/api/v1", guarded)
+        .nest(openapi::BASE, version_1)
         .fallback(not_found)
+        .layer(middleware::from_fn_with_state(api.clone(), origin::refuse_strangers))
+        .route("/healthz", get(health::alive).fallback(not_allowed))
+        .route("/readyz", get(health::ready).fallback(not_allowed))
+        .route("/metrics", get(health::metrics).fallback(not_allowed))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn(bound))
         .with_state(api)
+}
+
+/// Limits the time that any request takes, and what browsers and caches make of its answer.
+async fn bound(request: Request, next: Next) -> Response {
+    let mut response = (tokio::time::timeout(REQUEST_TIMEOUT, next.run(request)).await)
+        .unwrap_or_else(|_| Problem::unavailable("The request took too long.").into_response());
+    let headers = response.headers_mut();
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
 }

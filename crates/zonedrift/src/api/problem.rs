@@ -1,51 +1,57 @@
 use axum::Json;
-use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use serde::Serialize;
+use utoipa::ToSchema;
 use zonedrift_store::StoreError;
 
+pub const MEDIA_TYPE: &str = "application/problem+json";
+
 /// An error as RFC 9457 describes it.
+#[derive(Debug, Serialize, ToSchema, thiserror::Error)]
+#[error("{detail}")]
 pub struct Problem {
-    status: StatusCode,
-    detail: String,
+    r#type: &'static str,
+    pub title: &'static str,
+    pub status: u16,
+    pub detail: String,
 }
 
 impl Problem {
     pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into() }
+        let title = status.canonical_reason().unwrap_or_default();
+        Self { r#type: "about:blank", title, status: status.as_u16(), detail: detail.into() }
+    }
+
+    pub fn bad(parameter: &str, fault: impl std::fmt::Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, format!("`{parameter}`: {fault}"))
+    }
+
+    pub fn not_found(detail: &str) -> Self {
+        Self::new(StatusCode::NOT_FOUND, detail)
+    }
+
+    pub fn unavailable(detail: &str) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, detail)
     }
 }
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let Self { status, detail } = self;
-        let body = json!({"type": "about:blank", "title": status.canonical_reason(), "status": status.as_u16(), "detail": detail});
-        (status, [(header::CONTENT_TYPE, "application/problem+json")], Json(body)).into_response()
+        let status = StatusCode::from_u16(self.status).unwrap_or_default();
+        (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(self)).into_response()
     }
 }
 
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         if error.is_unreachable() {
-            return Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database cannot be reached.");
+            return Self::unavailable("The database cannot be reached.");
         }
         tracing::error!(%error, "a request failed");
         Self::new(
             StatusCode::INTERNAL_SERVER_ERROR,
             "The request failed; the daemon's log says why.",
         )
-    }
-}
-
-impl From<QueryRejection> for Problem {
-    fn from(rejection: QueryRejection) -> Self {
-        Self::new(StatusCode::BAD_REQUEST, rejection.body_text())
-    }
-}
-
-impl From<PathRejection> for Problem {
-    fn from(rejection: PathRejection) -> Self {
-        Self::new(StatusCode::BAD_REQUEST, rejection.body_text())
     }
 }

@@ -1,28 +1,26 @@
 //! The settings that only a daemon has.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use secrecy::{ExposeSecret, SecretString};
-use url::Url;
-use zonedrift_model::Severity;
+use secrecy::SecretString;
+use zonedrift_engine::lifecycle::Policy;
 
-use super::secrets::{secret, variable};
-use super::{File, Period};
+use super::destinations::is_web_address;
+use super::{ApiConfig, Destination, Document, Period, destinations, variable};
 use crate::cli::{HostArgs, ServeArgs};
 
-const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 8080);
+const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 8080);
+const MINUTE: i64 = 60;
+const DAY: i64 = 24 * 60 * MINUTE;
 
-pub struct DaemonConfig {
+/// What only a restart can change.
+pub struct Host {
     pub listen: SocketAddr,
-    pub api_token: Option<SecretString>,
+    no_auth: bool,
     pub database: Database,
-    pub interval: Duration,
-    pub confirm_after: Period,
-    pub lock_limit: Period,
-    pub slack: Option<SlackConfig>,
 }
 
 pub enum Database {
@@ -30,55 +28,45 @@ pub enum Database {
     Embedded { data_dir: PathBuf, bin_dir: Option<PathBuf> },
 }
 
-pub struct SlackConfig {
-    pub webhook_url: SecretString,
-    pub min_severity: Severity,
-    /// Where people reach this daemon, for links.
-    pub public_url: Option<Url>,
+/// When to read, when to speak and to whom.
+pub struct Watch {
+    pub policy: Policy,
+    pub retention: Duration,
+    pub destinations: Vec<Destination>,
+    pub heartbeat_url: Option<SecretString>,
 }
 
-impl DaemonConfig {
-    pub fn load(args: &ServeArgs, file: &File) -> anyhow::Result<Self> {
-        let api_token = secret("ZONEDRIFT_API_TOKEN", file.path(&file.api_token_file))?;
-        let interval =
-            Duration::from(args.interval.or(file.interval).unwrap_or(Period::seconds(60)));
-        ensure!(interval >= Duration::from_secs(1), "the interval must be at least 1s");
-        Ok(Self {
-            listen: Self::listen(&args.host, file, api_token.is_some())?,
-            api_token,
-            database: database(&args.host, file)?,
-            interval,
-            confirm_after: args
-                .confirm_after
-                .or(file.confirm_after)
-                .unwrap_or(Period::seconds(120)),
-            lock_limit: file.lock_limit.unwrap_or(Period::seconds(30 * 60)),
-            slack: slack(file)?,
-        })
+impl Host {
+    pub fn new(args: &HostArgs, document: &Document<'_>) -> anyhow::Result<Self> {
+        let file = &document.file;
+        let database = match document.variable_or("DATABASE_URL", &file.database_url)? {
+            Some(url) => Database::Url(url),
+            None => Database::Embedded {
+                data_dir: (args.data_dir.clone().or_else(|| document.path(&file.data_dir)))
+                    .map_or_else(default_data_dir, Ok)?,
+                bin_dir: args.postgres_bin.clone().or_else(|| document.path(&file.postgres_bin)),
+            },
+        };
+        Ok(Self::with(database, args, document))
     }
 
-    pub fn listen(args: &HostArgs, file: &File, has_token: bool) -> anyhow::Result<SocketAddr> {
-        let listen = args.listen.or(file.listen).unwrap_or(DEFAULT_LISTEN);
+    pub fn with(database: Database, args: &HostArgs, document: &Document<'_>) -> Self {
+        Self {
+            listen: args.listen.or(document.file.listen).unwrap_or(DEFAULT_LISTEN),
+            no_auth: args.no_auth.or(document.file.no_auth).unwrap_or(false),
+            database,
+        }
+    }
+
+    /// Checked at each reload too, which could take the last token away.
+    pub fn ensure_guarded(&self, api: &ApiConfig) -> anyhow::Result<()> {
         ensure!(
-            listen.ip().is_loopback() || has_token || args.no_auth.or(file.no_auth) == Some(true),
-            "anyone who can reach {listen} could read the findings; set ZONEDRIFT_API_TOKEN, or pass --no-auth"
+            self.listen.ip().is_loopback() || self.no_auth || !api.tokens.is_empty(),
+            "anyone who can reach {} could read the findings; set ZONEDRIFT_API_TOKEN, or pass --no-auth",
+            self.listen
         );
-        Ok(listen)
+        Ok(())
     }
-}
-
-fn database(args: &HostArgs, file: &File) -> anyhow::Result<Database> {
-    if let Some(url) = secret("DATABASE_URL", file.path(&file.database_url_file))? {
-        return Ok(Database::Url(url));
-    }
-    let data_dir = match args.data_dir.clone().or_else(|| file.path(&file.data_dir)) {
-        Some(data_dir) => data_dir,
-        None => default_data_dir()?,
-    };
-    Ok(Database::Embedded {
-        data_dir,
-        bin_dir: args.postgres_bin.clone().or_else(|| file.path(&file.postgres_bin)),
-    })
 }
 
 fn default_data_dir() -> anyhow::Result<PathBuf> {
@@ -92,16 +80,33 @@ fn default_data_dir() -> anyhow::Result<PathBuf> {
     Ok(data_home.context("this user has no home folder; pass --data-dir")?.join("zonedrift"))
 }
 
-fn slack(file: &File) -> anyhow::Result<Option<SlackConfig>> {
-    let Some(webhook_url) = secret("SLACK_WEBHOOK_URL", file.path(&file.slack.webhook_url_file))?
-    else {
-        return Ok(None);
-    };
-    ensure!(
-        Url::parse(webhook_url.expose_secret())
-            .is_ok_and(|url| matches!(url.scheme(), "http" | "https")),
-        "SLACK_WEBHOOK_URL is not a web address; copy the incoming webhook's URL from Slack"
-    );
-    let min_severity = file.slack.min_severity.unwrap_or(Severity::Warning);
-    Ok(Some(SlackConfig { webhook_url, min_severity, public_url: file.public_url.clone() }))
+impl Watch {
+    pub fn new(args: &ServeArgs, document: &Document<'_>) -> anyhow::Result<Self> {
+        let heartbeat_url =
+            document.variable_or("ZONEDRIFT_HEARTBEAT_URL", &document.file.heartbeat_url)?;
+        ensure!(
+            heartbeat_url.as_ref().is_none_or(is_web_address),
+            "the heartbeat URL is not a web address; it must start with https:// or http://"
+        );
+        Ok(Self { heartbeat_url, ..Self::with(destinations(document)?, args, document)? })
+    }
+
+    pub fn with(
+        destinations: Vec<Destination>,
+        args: &ServeArgs,
+        document: &Document<'_>,
+    ) -> anyhow::Result<Self> {
+        let file = &document.file;
+        let or = |period: Option<Period>, seconds| period.unwrap_or(Period::seconds(seconds));
+        let policy = Policy {
+            interval: or(args.interval.or(file.interval), MINUTE).into(),
+            confirm_after: or(args.confirm_after.or(file.confirm_after), 2 * MINUTE).into(),
+            lock_limit: or(file.lock_limit, 30 * MINUTE).into(),
+            blind_after: or(file.blind_after, 15 * MINUTE).into(),
+            routes: destinations.iter().map(|each| each.route.clone()).collect(),
+        };
+        ensure!(policy.interval.as_secs() >= 1, "the interval must be at least 1s");
+        let retention = or(file.retention, 90 * DAY).into();
+        Ok(Self { policy, retention, destinations, heartbeat_url: None })
+    }
 }

@@ -1,121 +1,123 @@
-//! The config file. `config/zonedrift.toml` describes each key.
+//! The keys of the config file. Their comments become its JSON Schema.
 
-use std::io::Read;
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use schemars::JsonSchema;
 use serde::Deserialize;
+use toml::Spanned;
 use url::Url;
 use zonedrift_engine::ExternalDns;
 use zonedrift_engine::rules::RuleSet;
-use zonedrift_model::Severity;
-use zonedrift_sources::state::Location;
+use zonedrift_model::{AnyOf, Severity};
 
+use super::accounts::{AwsTable, GoogleTable};
+use super::api::ApiTable;
+use super::destinations::NotifyTable;
+use super::ignores::IgnoreTable;
+use super::secret::Secret;
+use super::states::StateTable;
 use super::{Period, Resolver};
 use crate::cli::{LogFormat, LogLevel};
 
-const MAX_BYTES: u64 = 4 << 20;
-
-#[derive(Default, Deserialize)]
+/// The settings of zonedrift. Paths are relative to this file.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(title = "zonedrift.toml", !default)]
 pub struct File {
-    /// Paths in the file are relative to this, its own folder.
-    #[serde(skip)]
-    pub folder: PathBuf,
-
-    pub from: Vec<Location>,
+    /// States that need no settings of their own: paths, globs or backend URLs.
+    #[schemars(with = "Option<AnyOf<String>>")]
+    pub from: AnyOf<String>,
     #[serde(rename = "state")]
-    pub states: Vec<NamedState>,
+    #[schemars(with = "Option<Vec<StateTable>>")]
+    pub states: Vec<Spanned<StateTable>>,
+    /// Opens OpenTofu's encrypted states. Stands for ZONEDRIFT_STATE_PASSPHRASE.
+    pub state_passphrase: Option<Secret>,
+    #[schemars(with = "Option<AwsTable>")]
+    pub aws: AwsTable,
+    #[schemars(with = "Option<GoogleTable>")]
+    pub google: GoogleTable,
+
+    #[schemars(with = "Option<Vec<IgnoreTable>>")]
+    pub ignore: Vec<Spanned<IgnoreTable>>,
+    /// A file of patterns to ignore, as driftctl has it.
+    pub driftignore: Option<PathBuf>,
+    #[schemars(with = "Option<Rules>")]
+    pub rules: Rules,
+    #[schemars(with = "Option<Certificates>")]
+    pub certificates: Certificates,
+    #[schemars(with = "Option<ExternalDns>")]
+    pub external_dns: ExternalDns,
+    /// Also ask live DNS about targets and delegations outside the watched zones.
     pub resolve: Option<bool>,
     pub resolver: Option<Resolver>,
+    /// The port on which a parent zone's name servers are asked. Default: 53.
     pub name_server_port: Option<u16>,
+    /// The least severity for which `scan` exits with 1. Default: info.
+    pub fail_on: Option<Severity>,
+    #[schemars(with = "Option<Limits>")]
+    pub limits: Limits,
     pub log_format: Option<LogFormat>,
     pub log_level: Option<LogLevel>,
-    pub fail_on: Option<Severity>,
 
-    pub listen: Option<SocketAddr>,
-    pub no_auth: Option<bool>,
-    pub public_url: Option<Url>,
+    /// The least time between two reads of a source. Default: 60s.
     pub interval: Option<Period>,
+    /// How long a difference must last before it is opened and alerted. Default: 2m.
     pub confirm_after: Option<Period>,
+    /// How long a state's lock may hold findings back before it is reported as stuck. Default: 30m.
     pub lock_limit: Option<Period>,
+    /// How long a source may go unread before that is alerted. Default: 15m.
+    pub blind_after: Option<Period>,
+    /// How long resolved findings and history are kept. Default: 90d.
+    pub retention: Option<Period>,
+    #[schemars(with = "Option<Vec<NotifyTable>>")]
+    pub notify: Vec<Spanned<NotifyTable>>,
+    /// Requested after evaluations, so that another service notices when they stop. Stands for
+    /// ZONEDRIFT_HEARTBEAT_URL.
+    pub heartbeat_url: Option<Secret>,
+
+    /// Where the API listens. Default: 127.0.0.1:8080.
+    pub listen: Option<SocketAddr>,
+    /// Listen beyond loopback although there is no token.
+    pub no_auth: Option<bool>,
+    /// Where people reach the dashboard, for the links in alerts.
+    pub public_url: Option<Url>,
+    #[schemars(with = "Option<ApiTable>")]
+    pub api: ApiTable,
+    /// Stands for DATABASE_URL.
+    pub database_url: Option<Secret>,
+    /// The folder of the embedded database.
     pub data_dir: Option<PathBuf>,
+    /// The folder with `initdb` and `postgres`.
     pub postgres_bin: Option<PathBuf>,
-    pub database_url_file: Option<PathBuf>,
-    pub api_token_file: Option<PathBuf>,
-
-    pub slack: Slack,
-    pub rules: Rules,
-    pub certificates: Certificates,
-    pub external_dns: ExternalDns,
-    pub limits: Limits,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct NamedState {
-    pub from: Location,
-    pub name: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Slack {
-    pub webhook_url_file: Option<PathBuf>,
-    pub min_severity: Option<Severity>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[schemars(!default)]
 pub struct Rules {
+    /// Equivalence rules to switch off; `zonedrift rules` lists them.
+    #[schemars(with = "Option<Vec<String>>")]
     pub disabled: RuleSet,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Certificates {
+    /// How long before an ACM certificate expires to report it. Default: 30d.
     pub aws_expiry_warning: Option<Period>,
+    /// The same for Google. Default: 21d.
     pub google_expiry_warning: Option<Period>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Limits {
+    /// For each account, over all replicas. Default: 2 for `serve`, 10 for `scan`.
     pub route53_requests_per_second: Option<NonZeroU32>,
+    /// For each project, over all replicas. Default: 10.
     pub google_requests_per_second: Option<NonZeroU32>,
+    /// The largest state that is read, after decompression. Default: 1024.
     pub max_state_mib: Option<NonZeroU32>,
-}
-
-impl File {
-    pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let text = read_text(path)
-            .with_context(|| format!("cannot read the config file {}", path.display()))?;
-        // The parser's own report would quote the line, which may hold a misplaced secret.
-        let file: Self = toml::from_str(&text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            anyhow!(
-                "{}, line {}: {}",
-                path.display(),
-                before.matches('\n').count() + 1,
-                error.message()
-            )
-        })?;
-        Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..file })
-    }
-
-    pub fn path(&self, written: &Option<PathBuf>) -> Option<PathBuf> {
-        written.as_ref().map(|path| self.folder.join(path))
-    }
-}
-
-/// A small file that a person saved, with or without a byte order mark.
-pub fn read_text(path: &Path) -> anyhow::Result<String> {
-    let file = std::fs::File::open(path)?;
-    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    let text = std::io::read_to_string(decoder.take(MAX_BYTES + 1))?;
-    ensure!(text.len() as u64 <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
-    Ok(text)
 }

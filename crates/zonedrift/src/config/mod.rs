@@ -1,90 +1,102 @@
 //! Flags, variables and the config file, merged and checked.
 
+mod accounts;
+mod api;
 mod daemon;
+mod destinations;
+mod document;
 mod file;
-mod secrets;
+mod ignores;
+mod inputs;
+mod secret;
+mod states;
 mod values;
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::num::NonZeroU32;
 
-use anyhow::{Context, bail, ensure};
-pub use daemon::{DaemonConfig, Database, SlackConfig};
+pub use api::{Access, ApiConfig, Token};
+pub use daemon::{Database, Host, Watch};
+pub use destinations::{ChannelConfig, Destination, destinations};
+pub use document::Document;
 pub use file::File;
-pub use secrets::google_access;
+pub use inputs::{Inputs, read_text, variable};
+use secrecy::SecretString;
+pub use states::{Place, StateEntry};
 pub use values::{Period, Resolver};
 use zonedrift_engine::Options;
-use zonedrift_sources::state::Location;
+use zonedrift_sources::aws::AwsAccess;
+use zonedrift_sources::google::GoogleAccess;
 
 use crate::cli::{EstateArgs, LogFormat, LogLevel};
 
-/// What `scan` and `serve` share.
+const DEFAULT_MAX_STATE_MIB: u32 = 1024;
+
+/// What to read and how to judge it, which `scan`, `check` and `serve` share.
 pub struct Config {
-    /// By stable name, which is part of every finding's id.
-    pub states: BTreeMap<String, Location>,
-    pub options: Options,
+    pub states: Vec<StateEntry>,
+    pub passphrase: Option<SecretString>,
+    pub max_state_bytes: u64,
+    pub aws: AwsAccess,
+    pub google: GoogleAccess,
+    pub route53_rate: Option<NonZeroU32>,
+    pub google_rate: Option<NonZeroU32>,
     pub resolver: Option<Resolver>,
+    pub name_server_port: u16,
+    pub options: Options,
     pub log_format: LogFormat,
     pub log_level: LogLevel,
-    /// For the settings that have no flag, or that only one command has.
-    pub file: File,
+    /// What is allowed, but probably not meant.
+    pub warnings: Vec<String>,
 }
 
 impl Config {
-    pub fn load(args: &EstateArgs) -> anyhow::Result<Self> {
-        Self::merge(args, args.config.as_deref().map(File::read).transpose()?.unwrap_or_default())
-    }
-
-    pub fn merge(args: &EstateArgs, file: File) -> anyhow::Result<Self> {
-        let defaults = Options::default();
-        let certificates = &file.certificates;
+    pub fn new(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Self> {
+        let (file, defaults, mut warnings) = (&document.file, Options::default(), Vec::new());
+        let or_default = |period: Option<Period>, default| period.map_or(default, Into::into);
+        let file::Certificates { aws_expiry_warning, google_expiry_warning } = file.certificates;
         let options = Options {
             rules: file.rules.disabled.clone(),
-            aws_expiry_warning: certificates
-                .aws_expiry_warning
-                .map_or(defaults.aws_expiry_warning, Into::into),
-            google_expiry_warning: (certificates.google_expiry_warning)
-                .map_or(defaults.google_expiry_warning, Into::into),
+            aws_expiry_warning: or_default(aws_expiry_warning, defaults.aws_expiry_warning),
+            google_expiry_warning: or_default(
+                google_expiry_warning,
+                defaults.google_expiry_warning,
+            ),
             external_dns: file.external_dns.clone(),
             resolve: args.resolve.or(file.resolve).unwrap_or(false),
+            ignore: ignores::rules(document, &mut warnings)?,
+            driftignore: ignores::driftignore(args, document, &mut warnings)?,
         };
+        let max_state_mib = file.limits.max_state_mib.map_or(DEFAULT_MAX_STATE_MIB, Into::into);
         Ok(Self {
-            states: states(args, &file)?,
-            options,
+            states: states::entries(args, document)?,
+            passphrase: document
+                .variable_or("ZONEDRIFT_STATE_PASSPHRASE", &file.state_passphrase)?,
+            max_state_bytes: u64::from(max_state_mib) << 20,
+            aws: accounts::aws(document)?,
+            google: accounts::google(document)?,
+            route53_rate: file.limits.route53_requests_per_second,
+            google_rate: file.limits.google_requests_per_second,
             resolver: args.resolver.or(file.resolver),
+            name_server_port: file.name_server_port.unwrap_or(53),
+            options,
             log_format: args.log_format.or(file.log_format).unwrap_or_default(),
             log_level: args.log_level.or(file.log_level).unwrap_or_default(),
-            file,
+            warnings,
         })
+    }
+
+    pub fn log_warnings(&self) {
+        self.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     }
 }
 
-/// `--from` replaces the file's states; it does not add to them.
-fn states(args: &EstateArgs, file: &File) -> anyhow::Result<BTreeMap<String, Location>> {
-    let (given, folder) = if args.from.is_empty() {
-        let plain = file.from.iter().map(|location| (location.clone(), None));
-        let named = file.states.iter().map(|state| (state.from.clone(), state.name.clone()));
-        (plain.chain(named).collect(), file.folder.as_path())
-    } else {
-        let parsed =
-            args.from.iter().map(|text| text.trim().parse().map(|location| (location, None)));
-        (parsed.collect::<Result<Vec<(Location, _)>, _>>().context("--from")?, Path::new(""))
-    };
-    let mut states = BTreeMap::new();
-    for (location, name) in given {
-        let name = name.unwrap_or_else(|| location.to_string());
-        ensure!(
-            !name.is_empty() && !name.contains(char::is_control),
-            "{name:?} cannot be a state's name"
-        );
-        let location = match location {
-            Location::Local(path) => Location::Local(folder.join(path)),
-            remote => remote,
-        };
-        if states.insert(name.clone(), location.clone()).is_some_and(|other| other != location) {
-            bail!("two different states are named `{name}`; give each its own `name`");
-        }
-    }
-    ensure!(!states.is_empty(), "no state to read; pass --from with a path or s3://BUCKET/KEY");
-    Ok(states)
+pub fn schema() -> anyhow::Result<String> {
+    Ok(serde_json::to_string_pretty(&schemars::schema_for!(File))? + "\n")
+}
+
+/// Names of states, destinations and tokens go into logs, tables and messages.
+pub fn check_name(name: &str) -> anyhow::Result<()> {
+    let is_plain = !name.trim().is_empty() && !name.contains(char::is_control);
+    anyhow::ensure!(is_plain, "{name:?} cannot be a `name`");
+    Ok(())
 }

@@ -4,13 +4,16 @@ use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Span, SpanRelativeTo};
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-const LONGEST: SignedDuration = SignedDuration::from_hours(24 * 366);
+const LONGEST: SignedDuration = SignedDuration::from_hours(24 * 3660);
 
-/// A length of time from zero to a year, such as `90s`, `2m`, `1h30m` or `30d`.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+/// A length of time from zero to ten years, such as `90s`, `2m`, `1h30m` or `30d`.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Period(SignedDuration);
 
@@ -28,7 +31,7 @@ impl FromStr for Period {
         let length =
             span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
         (length.filter(|length| (SignedDuration::ZERO..=LONGEST).contains(length)).map(Self)).ok_or(
-            "expected a duration of at most a year, with its unit, such as 30s, 2m, 1h or 30d",
+            "expected a duration of at most ten years, with its unit, such as 30s, 2m, 1h or 30d",
         )
     }
 }
@@ -54,7 +57,7 @@ impl From<Period> for Duration {
 }
 
 /// A DNS server's address, on port 53 unless it names another.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Resolver(pub SocketAddr);
 
@@ -73,5 +76,46 @@ impl TryFrom<String> for Resolver {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         text.parse()
+    }
+}
+
+/// A date, which lasts through that day in UTC, or a time.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(try_from = "toml::Value")]
+#[schemars(with = "String")]
+pub struct Expiry(pub Timestamp);
+
+impl TryFrom<toml::Value> for Expiry {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let text = match value {
+            toml::Value::Datetime(time) => time.to_string(),
+            other => other.as_str().unwrap_or_default().to_owned(),
+        };
+        let in_utc = |time| TimeZone::UTC.to_timestamp(time);
+        let time = match text.contains(':') {
+            true => text.parse().or_else(|_| in_utc(text.parse::<DateTime>()?)),
+            false => text.parse().and_then(Date::tomorrow).and_then(|day| in_utc(day.into())),
+        };
+        time.map(Self).map_err(|_| "expected a date, such as 2027-01-31")
+    }
+}
+
+/// The twelve digits of an AWS account.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct AccountId(pub String);
+
+impl TryFrom<String> for AccountId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        // The console shows it with hyphens.
+        let digits = text.replace('-', "");
+        match digits.len() == 12 && digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            true => Ok(Self(digits)),
+            false => Err("expected the twelve digits of an AWS account"),
+        }
     }
 }

@@ -4,55 +4,49 @@ mod story;
 mod world;
 
 use std::net::SocketAddr;
-use std::time::Duration;
 
 use anyhow::Context;
-use zonedrift_fakecloud::FakeCloud;
-use zonedrift_model::Severity;
+use jiff::Timestamp;
+use zonedrift_engine::Estate;
 
 use self::world::World;
-use crate::cli::{DemoArgs, LogFormat, LogLevel};
-use crate::config::{DaemonConfig, Database, File, Period, SlackConfig};
-use crate::serve::{Daemon, stop_on_signal};
-use crate::{logging, print, report, scan};
+use crate::cli::{DemoArgs, LogFormat, LogLevel, ServeArgs};
+use crate::config::{ApiConfig, Database, Destination, Host, Inputs, Watch};
+use crate::readers::Readers;
+use crate::report::{self, Detail, Report};
+use crate::serve::{Daemon, Settings, stop_on_signal};
+use crate::{logging, print, scan};
 
 /// `DATABASE_URL`, `SLACK_WEBHOOK_URL` and cloud credentials are ignored: nothing real is touched.
 pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
-    logging::start(LogFormat::Text, LogLevel::Warn);
+    let _logging = logging::start(LogFormat::Text, LogLevel::Warn)?;
     let stop = stop_on_signal()?;
     let world = World::start().await.context("cannot start the simulated cloud")?;
     let scratch = tempfile::Builder::new()
         .prefix("zonedrift-demo-")
         .tempdir()
         .context("cannot make a temporary folder")?;
-    let daemon = Daemon::start(DaemonConfig {
-        listen: DaemonConfig::listen(&args.host, &File::default(), false)?,
-        api_token: None,
-        database: Database::Embedded {
-            data_dir: args.host.data_dir.unwrap_or_else(|| scratch.path().to_owned()),
-            bin_dir: args.host.postgres_bin,
-        },
-        interval: Duration::from_secs(2),
-        confirm_after: Period::seconds(2),
-        lock_limit: Period::seconds(60),
-        slack: Some(slack(&world.cloud)),
-    })
-    .await?;
+    let database = Database::Embedded {
+        data_dir: args.host.data_dir.clone().unwrap_or_else(|| scratch.path().to_owned()),
+        bin_dir: args.host.postgres_bin.clone(),
+    };
+    let inputs = Inputs::default();
+    let (document, config) = world.config(&inputs)?;
+    let host = Host::with(database, &args.host, &document);
+    let slack = Destination::slack(world.cloud.slack_url().into());
+    let watch = Watch::with(vec![slack], &ServeArgs::default(), &document)?;
+    let settings = Settings::new(config, watch, ApiConfig::default(), &host)?;
 
-    let (readers, options) = world.readers()?;
-    let report = report::text(&scan::scan(&readers, &options).await, true);
+    let options = &settings.config.options;
+    let survey = scan::survey(&Readers::for_scan(&settings.config)?, options, true).await;
+    let evaluation = Estate::new(&survey.inventory).evaluate(options, Timestamp::now());
+    let report =
+        report::text(&Report::new(survey, evaluation), Detail { equivalent: true, ignored: false });
+    let daemon = Daemon::start(host).await?;
     print(&introduction(&report, daemon.listener.local_addr()?))?;
     tokio::select! {
-        outcome = daemon.run(readers, options, stop) => outcome,
+        outcome = daemon.run(settings, None, stop) => outcome,
         never = story::tell(&world.cloud) => match never {},
-    }
-}
-
-fn slack(cloud: &FakeCloud) -> SlackConfig {
-    SlackConfig {
-        webhook_url: cloud.slack_url().into(),
-        min_severity: Severity::Warning,
-        public_url: None,
     }
 }
 

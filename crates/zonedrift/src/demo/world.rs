@@ -1,14 +1,13 @@
 //! The simulated estate. Each fault in it is described in `docs/demo.md`.
 
-use zonedrift_engine::Options;
+use std::path::Path;
+
+use zonedrift_engine::ignore::DriftIgnore;
 use zonedrift_fakecloud::{Estate, FakeCloud, FakeDns};
-use zonedrift_sources::Budget;
-use zonedrift_sources::aws::Aws;
-use zonedrift_sources::google::GoogleAccess;
+use zonedrift_sources::google::{GoogleAccess, Secret};
 
 use crate::cli::EstateArgs;
-use crate::config::{Config, File, Resolver};
-use crate::readers::Readers;
+use crate::config::{Config, Document, Inputs, Resolver};
 
 const STATES: [(&str, &str); 3] = [
     ("demo/aws.tfstate", include_str!("estate/aws.tfstate")),
@@ -29,27 +28,25 @@ impl World {
         Ok(Self { cloud: FakeCloud::start(estate).await?, dns: FakeDns::start(&records).await? })
     }
 
-    pub fn readers(&self) -> anyhow::Result<(Readers, Options)> {
+    pub fn config<'a>(&self, inputs: &'a Inputs) -> anyhow::Result<(Document<'a>, Config)> {
+        let document =
+            Document::parse(include_str!("estate/zonedrift.toml"), Path::new("demo"), inputs)?;
         let args = EstateArgs {
             from: STATES.map(|(key, _)| format!("s3://{key}")).into(),
-            resolve: Some(true),
-            resolver: Some(Resolver(self.dns.address())),
             ..EstateArgs::default()
         };
-        let config = Config::merge(
-            &args,
-            File { name_server_port: Some(self.dns.address().port()), ..File::default() },
-        )?;
-        let url = self.cloud.url();
-        let google = GoogleAccess {
-            access_token: Some("simulated".into()),
+        let (mut config, url) = (Config::new(&args, &document)?, self.cloud.url());
+        config.options.driftignore = DriftIgnore::default();
+        config.resolver = Some(Resolver(self.dns.address()));
+        config.name_server_port = self.dns.address().port();
+        config.aws.simulated_at = Some(url.clone());
+        config.google = GoogleAccess {
+            secret: Some(Secret::AccessToken("simulated".into())),
             dns_endpoint: Some(url.clone()),
             compute_endpoint: Some(url.clone()),
-            certificate_manager_endpoint: Some(url.clone()),
+            certificate_manager_endpoint: Some(url),
+            ..GoogleAccess::default()
         };
-        Ok((
-            Readers::with(&config, Aws::simulated(&url, Budget::new(50, 50)), google),
-            config.options,
-        ))
+        Ok((document, config))
     }
 }

@@ -1,81 +1,145 @@
 //! Any number of alerts as one Block Kit message, within Slack's limits: one excess rejects it whole.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
-use url::Url;
-use zonedrift_model::{Alert, Event, FieldDiff, Finding, Resolution, Severity};
+use zonedrift_model::{
+    Alert, Event, FieldDiff, Finding, Resolution, Severity, Trouble, TroubleKind,
+};
 
+use super::Links;
+use super::slack_markup::{NAME_LIMIT, code, escaped, formatted, link, plain};
 use crate::report::rows::lines;
 use crate::report::{counted, origin, printable};
 
-/// At three blocks each, with the header and the lists this stays under Slack's 50.
-const SHOWN_IN_FULL: usize = 10;
+/// Three blocks each; with the header, the lists and the troubles this stays under Slack's 50.
+const SHOWN_IN_FULL: usize = 8;
 const LISTED: usize = 40;
+const TROUBLES_SHOWN: usize = 5;
 /// Each line is cut short, so that this many fit into a section's 3,000 characters.
 const LINES_PER_SECTION: usize = 5;
-const NAME_LIMIT: usize = 200;
 const VALUE_LIMIT: usize = 900;
 
-pub fn render(alerts: &[Alert], public_url: Option<&Url>) -> Value {
-    // After an outage one finding can have several alerts waiting, of which the last is the news.
-    let latest: BTreeMap<_, _> = alerts.iter().map(|alert| (&alert.finding.id, alert)).collect();
-    let mut alerts: Vec<&Alert> = latest.into_values().collect();
-    alerts.sort_by(|a, b| {
-        (is_resolved(a), a.finding.display_order())
-            .cmp(&(is_resolved(b), b.finding.display_order()))
-    });
-    let open = alerts.iter().filter(|alert| !is_resolved(alert)).count();
-    let headline = headline(open, alerts.len() - open);
+/// All that a message has to say of one finding. After an outage that can be several alerts.
+struct News<'a> {
+    finding: &'a Finding,
+    first: Event,
+    last: Event,
+    existing: bool,
+}
 
-    let (in_full, rest) = alerts.split_at(open.min(SHOWN_IN_FULL));
-    let (listed, left_out) = rest.split_at(rest.len().min(LISTED));
+/// In the order in which they are shown.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Class {
+    Opened,
+    Worsened,
+    Reminder,
+    Existing,
+    Resolved,
+}
+
+impl News<'_> {
+    fn class(&self) -> Class {
+        match (self.first, self.last) {
+            (_, Event::Resolved(_)) => Class::Resolved,
+            (Event::Opened, _) if self.existing => Class::Existing,
+            (Event::Reminder, Event::Reminder) => Class::Reminder,
+            (Event::Worsened, _) | (Event::Reminder, Event::Worsened) => Class::Worsened,
+            _ => Class::Opened,
+        }
+    }
+}
+
+pub fn render<'a>(alerts: impl Iterator<Item = &'a Alert>, links: &Links) -> Value {
+    let (mut news, mut troubles) = (HashMap::new(), HashMap::new());
+    for alert in alerts {
+        match alert {
+            &Alert::Finding { event, ref finding, existing } => {
+                let fresh = News { finding, first: event, last: event, existing };
+                let known = news.entry(&finding.id).or_insert(fresh);
+                (known.finding, known.last) = (finding, event);
+            }
+            Alert::TroubleBegan(trouble) | Alert::TroubleEnded(trouble) => {
+                let ended = matches!(alert, Alert::TroubleEnded(_));
+                troubles.insert((trouble.kind, &trouble.source), (ended, trouble));
+            }
+        }
+    }
+    let (mut news, mut troubles) =
+        (Vec::from_iter(news.into_values()), Vec::from_iter(troubles.into_values()));
+    news.sort_by_key(|each| (each.class(), each.finding.display_order()));
+    troubles.sort_by_key(|(ended, trouble)| (*ended, &trouble.source, <&str>::from(trouble.kind)));
+    let headline = headline(&news, &troubles);
+
     let mut blocks = vec![json!({"type": "header", "text": plain(&headline, 150)})];
-    blocks.extend(in_full.iter().flat_map(|alert| details(alert, public_url)));
-    blocks.extend(listed.chunks(LINES_PER_SECTION).map(|alerts| {
-        let lines: Vec<String> = alerts.iter().map(|alert| summary(alert)).collect();
-        json!({"type": "section", "text": formatted(&lines.join("\n"))})
+    blocks.extend(
+        troubles.iter().take(TROUBLES_SHOWN).flat_map(|(ended, each)| trouble(each, *ended)),
+    );
+    if !troubles.is_empty() {
+        blocks.extend(footnote(
+            troubles.len().saturating_sub(TROUBLES_SHOWN),
+            links.to("/sources"),
+            "sources",
+        ));
+    }
+    let open = news.partition_point(|each| each.class() != Class::Resolved);
+    let (in_full, rest) = news.split_at(open.min(SHOWN_IN_FULL));
+    let (listed, left_out) = rest.split_at(rest.len().min(LISTED));
+    blocks.extend(in_full.iter().flat_map(|each| details(each, links)));
+    blocks.extend(listed.chunks(LINES_PER_SECTION).map(|news| {
+        json!({"type": "section", "text": formatted(&Vec::from_iter(news.iter().map(summary)).join("\n"))})
     }));
-    if !left_out.is_empty() {
-        let note = format!("And {} more, which /api/v1/findings lists.", left_out.len());
-        blocks.push(json!({"type": "context", "elements": [plain(&note, 150)]}));
+    if !listed.is_empty() {
+        blocks.extend(footnote(left_out.len(), links.to("/findings"), "findings"));
     }
 
     // This is what a phone's notification shows.
-    let first = alerts.first().map_or(String::new(), |alert| {
-        format!(": {} {}", alert.finding.kind, alert.finding.title())
+    let first =
+        (news.first().map(|each| format!("{} {}", each.finding.kind, each.finding.title())))
+            .or_else(|| troubles.first().map(|(_, trouble)| trouble.source.clone()));
+    let more = if news.len() + troubles.len() > 1 { ", …" } else { "" };
+    let text = format!("{headline}: {}{more}", first.unwrap_or_default());
+    json!({"text": escaped(&printable(&text), 2 * NAME_LIMIT), "mrkdwn": false, "blocks": blocks})
+}
+
+fn headline(news: &[News<'_>], troubles: &[(bool, &Trouble)]) -> String {
+    let mut counts = BTreeMap::new();
+    let of_findings = news.iter().map(|each| match each.class() {
+        Class::Opened => (0, "opened {}", "finding"),
+        Class::Worsened => (1, "raised the severity of {}", "finding"),
+        Class::Reminder => (2, "still has {}", "critical finding"),
+        Class::Existing => (3, "found {}", "existing finding"),
+        Class::Resolved => (4, "resolved {}", "finding"),
     });
-    let more = if alerts.len() > 1 { ", …" } else { "" };
-    let text = escaped(&printable(&format!("{headline}{first}{more}")), 2 * NAME_LIMIT);
-    json!({"text": text, "mrkdwn": false, "blocks": blocks})
+    let of_troubles = troubles.iter().map(|(ended, trouble)| match (trouble.kind, ended) {
+        (TroubleKind::Blind, false) => (5, "cannot see {}", "source"),
+        (TroubleKind::StuckLock, false) => (6, "found {}", "stuck lock"),
+        (TroubleKind::Blind, true) => (7, "is no longer blind to {}", "source"),
+        (TroubleKind::StuckLock, true) => (8, "saw {} released", "stuck lock"),
+    });
+    of_findings.chain(of_troubles).for_each(|phrase| *counts.entry(phrase).or_default() += 1);
+    let phrases = counts
+        .into_iter()
+        .map(|((_, phrase, noun), count)| phrase.replace("{}", &counted(count, noun)));
+    format!("zonedrift {}", Vec::from_iter(phrases).join(", "))
 }
 
-fn is_resolved(alert: &Alert) -> bool {
-    matches!(alert.event, Event::Resolved(_))
-}
-
-fn headline(open: usize, resolved: usize) -> String {
-    match (open, resolved) {
-        (_, 0) => format!("zonedrift opened {}", counted(open, "finding")),
-        (0, _) => format!("zonedrift resolved {}", counted(resolved, "finding")),
-        _ => format!("zonedrift opened {} and resolved {resolved}", counted(open, "finding")),
-    }
-}
-
-fn summary(Alert { event, finding }: &Alert) -> String {
-    let icon = match (event, finding.severity) {
+fn summary(news: &News<'_>) -> String {
+    let finding = news.finding;
+    let icon = match (news.last, finding.severity) {
         (Event::Resolved(_), _) => ":white_check_mark:",
         (_, Severity::Critical) => ":red_circle:",
         (_, Severity::Warning) => ":large_yellow_circle:",
         (_, Severity::Info) => ":large_blue_circle:",
     };
-    let status = match event {
-        Event::Resolved(Resolution::CloudRestored) => "resolved, the cloud was restored".into(),
-        Event::Resolved(Resolution::StateUpdated) => "resolved, the state was updated".into(),
-        Event::Resolved(Resolution::ConditionCleared) => "resolved, it no longer holds".into(),
-        Event::Resolved(Resolution::OutOfScope) => "no longer watched".into(),
-        Event::Worsened => format!("now {}", finding.severity),
-        Event::Opened | Event::Updated => finding.severity.to_string(),
+    let status = match (news.last.resolution(), news.class()) {
+        (Some(resolution), _) if news.first == Event::Opened => {
+            format!("opened, then {}", ending(resolution))
+        }
+        (Some(resolution), _) => ending(resolution).to_owned(),
+        (_, Class::Worsened) => format!("now {}", finding.severity),
+        (_, Class::Reminder) => format!("still {}", finding.severity),
+        _ => finding.severity.to_string(),
     };
     format!(
         "{icon} *{}* {} ({status})\n{}",
@@ -85,24 +149,29 @@ fn summary(Alert { event, finding }: &Alert) -> String {
     )
 }
 
-fn details(alert: &Alert, public_url: Option<&Url>) -> [Value; 3] {
-    let finding = &alert.finding;
+fn ending(resolution: Resolution) -> &'static str {
+    match resolution {
+        Resolution::CloudRestored => "resolved, the cloud was restored",
+        Resolution::StateUpdated => "resolved, the state was updated",
+        Resolution::ConditionCleared => "resolved, it no longer holds",
+        Resolution::Ignored => "now ignored",
+        Resolution::OutOfScope => "no longer watched",
+    }
+}
+
+fn details(news: &News<'_>, links: &Links) -> [Value; 3] {
+    let finding = news.finding;
     let mut explanation =
         json!({"type": "section", "text": plain(&printable(&finding.message), 2 * VALUE_LIMIT)});
     if let Some(columns) = columns(finding) {
         explanation["fields"] = columns.into();
     }
-    let reference = match public_url {
-        Some(base) => {
-            let base = escaped(base.as_str().trim_end_matches('/'), VALUE_LIMIT);
-            format!("<{base}/api/v1/findings/{0}|Finding {0}>", finding.id)
-        }
-        None => format!("Finding {}", finding.id),
-    };
+    let label = format!("Finding {}", finding.id);
+    let reference = links.finding(finding).map_or(label.clone(), |url| link(&url, &label));
     [
-        json!({"type": "section", "text": formatted(&summary(alert))}),
+        json!({"type": "section", "text": formatted(&summary(news))}),
         explanation,
-        json!({"type": "context", "elements": [formatted(&reference)]}),
+        context(formatted(&reference)),
     ]
 }
 
@@ -130,35 +199,37 @@ fn columns(finding: &Finding) -> Option<Vec<Value>> {
     }
 }
 
-/// `*` and `_` have no escape, so users' values go where nothing is formatted.
-fn plain(text: &str, limit: usize) -> Value {
-    json!({"type": "plain_text", "text": escaped(text, limit), "emoji": false})
-}
-
-/// `verbatim` stops Slack from making links and mentions of its own accord.
-fn formatted(markup: &str) -> Value {
-    json!({"type": "mrkdwn", "text": markup, "verbatim": true})
-}
-
-/// Nor has a backtick an escape, and it would end the span.
-fn code(text: &str) -> String {
-    format!("`{}`", escaped(&printable(text).replace('`', "'"), NAME_LIMIT))
-}
-
-/// Without this a TXT value of `<!channel>` pings everyone. The limit counts what is sent.
-fn escaped(text: &str, limit: usize) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        if escaped.len() + "&amp;…".len() > limit {
-            escaped.push('…');
-            break;
+fn trouble(trouble: &Trouble, ended: bool) -> Vec<Value> {
+    let (source, since) = (code(&trouble.source), trouble.since.strftime("%Y-%m-%d %H:%M UTC"));
+    let line = match (trouble.kind, ended) {
+        (TroubleKind::Blind, false) => {
+            format!(":warning: {source} has not been read since {since}")
         }
-        match character {
-            '&' => escaped.push_str("&amp;"),
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            _ => escaped.push(character),
+        (TroubleKind::StuckLock, false) => format!(":lock: {source} has been locked since {since}"),
+        (TroubleKind::Blind, true) => {
+            format!(
+                ":white_check_mark: {source}, unread since {since}, has recovered or is no longer watched"
+            )
         }
-    }
-    escaped
+        (TroubleKind::StuckLock, true) => {
+            format!(":white_check_mark: {source} is no longer locked")
+        }
+    };
+    let cause = printable(&trouble.message.replace('\n', "; "));
+    let cause = (!ended).then(|| context(plain(&cause, 2 * VALUE_LIMIT)));
+    [json!({"type": "section", "text": formatted(&line)})].into_iter().chain(cause).collect()
+}
+
+fn footnote(left_out: usize, url: Option<String>, page: &str) -> Option<Value> {
+    let more = (left_out > 0).then(|| format!("And {left_out} more."));
+    let all = match url {
+        Some(url) => Some(link(&url, &format!("All {page}"))),
+        None => more.as_ref().map(|_| format!("The dashboard lists all {page}.")),
+    };
+    let words = Vec::from_iter(more.into_iter().chain(all));
+    (!words.is_empty()).then(|| context(formatted(&words.join(" "))))
+}
+
+fn context(element: Value) -> Value {
+    json!({"type": "context", "elements": [element]})
 }

@@ -3,20 +3,23 @@
 use std::fmt::{self, Write};
 
 use serde_json::Value;
-use zonedrift_model::Finding;
+use zonedrift_model::{Finding, Ignored};
 
 use super::rows::lines;
-use super::{Report, origin, printable};
+use super::{Detail, Report, origin, printable};
 
-pub fn markdown(report: &Report, show_equivalent: bool) -> String {
+pub fn markdown(report: &Report, detail: Detail) -> String {
     let mut page = String::new();
     // Writing to a string cannot fail.
-    let _ = write_report(&mut page, report, show_equivalent);
+    let _ = write_report(&mut page, report, detail);
     page
 }
 
-fn write_report(page: &mut String, report: &Report, show_equivalent: bool) -> fmt::Result {
+fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Result {
     writeln!(page, "## zonedrift\n\n**{}**", report.headline())?;
+    if let Some(line) = report.locked_line() {
+        writeln!(page, "\n{}", escaped(&line))?;
+    }
     if !report.errors.is_empty() {
         writeln!(page, "\n### Could not be read\n")?;
     }
@@ -41,7 +44,7 @@ fn write_report(page: &mut String, report: &Report, show_equivalent: bool) -> fm
     if let Some(line) = report.forgiven_line() {
         writeln!(page, "\n{line}")?;
     }
-    if show_equivalent && !report.equivalences.is_empty() {
+    if detail.equivalent && !report.equivalences.is_empty() {
         writeln!(page, "\n| Resource | Field | Rule | Expected | Actual |\n|---|---|---|---|---|")?;
         for each in &report.equivalences {
             let (expected, actual) =
@@ -53,6 +56,16 @@ fn write_report(page: &mut String, report: &Report, show_equivalent: bool) -> fm
                 each.field,
                 each.rule
             )?;
+        }
+    }
+    if let Some(line) = report.ignored_line() {
+        writeln!(page, "\n{}", escaped(&line))?;
+    }
+    if detail.ignored && !report.ignored.is_empty() {
+        writeln!(page, "\n| Kind | Finding | Where | Reason |\n|---|---|---|---|")?;
+        for Ignored { finding, reason, .. } in &report.ignored {
+            let (title, origin) = (cell_code(&finding.title()), cell_code(&origin(finding)));
+            writeln!(page, "| `{}` | {title} | {origin} | {} |", finding.kind, escaped(reason))?;
         }
     }
     Ok(())

@@ -1,16 +1,27 @@
 //! The result of a scan, and the ways to show it.
 
+mod driftctl;
 mod markdown;
 pub mod rows;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use driftctl::DriftctlView;
 pub use markdown::markdown;
 use serde::Serialize;
 pub use text::text;
 use zonedrift_engine::{Evaluation, Suspension};
-use zonedrift_model::{Equivalence, Finding, Inventory, Kind, Severity, SourceId};
+use zonedrift_model::{Equivalence, Finding, Ignored, Kind, Severity};
+
+use crate::scan::Survey;
+
+/// What a report for people lists, besides counting it.
+#[derive(Clone, Copy)]
+pub struct Detail {
+    pub equivalent: bool,
+    pub ignored: bool,
+}
 
 /// This is public JSON: members may be added, but never changed or removed.
 #[derive(Serialize)]
@@ -19,9 +30,14 @@ pub struct Report {
     pub complete: bool,
     pub findings: Vec<Finding>,
     equivalences: Vec<Equivalence>,
+    ignored: Vec<Ignored>,
     errors: Vec<SourceError>,
     suspended: Vec<Suspension>,
+    /// The states whose lock was held, so that a run may have been changing them.
+    locked: Vec<String>,
     summary: Summary,
+    #[serde(flatten)]
+    driftctl: Option<DriftctlView>,
 }
 
 #[derive(Serialize)]
@@ -30,20 +46,20 @@ struct SourceError {
     message: String,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Summary {
     /// Those that were read.
     states: usize,
     resources: BTreeMap<String, usize>,
+    ignored: usize,
+    #[serde(flatten)]
+    driftctl: Option<driftctl::Totals>,
 }
 
 impl Report {
-    pub fn new(
-        inventory: &Inventory,
-        evaluation: Evaluation,
-        errors: BTreeMap<SourceId, String>,
-    ) -> Self {
-        let mut summary = Summary { states: 0, resources: BTreeMap::new() };
+    pub fn new(Survey { inventory, errors, mut locked }: Survey, evaluation: Evaluation) -> Self {
+        locked.sort();
+        let mut summary = Summary { ignored: evaluation.ignored.len(), ..Summary::default() };
         for state in
             inventory.states().filter_map(|(_, observation)| observation.snapshot.as_ref()?.state())
         {
@@ -61,13 +77,21 @@ impl Report {
                 .map(|detection| detection.finding)
                 .collect(),
             equivalences: evaluation.equivalences,
+            ignored: evaluation.ignored,
             errors: errors
                 .into_iter()
                 .map(|(source, message)| SourceError { source: source.name, message })
                 .collect(),
             suspended: evaluation.suspended,
+            locked,
             summary,
+            driftctl: None,
         }
+    }
+
+    pub fn with(mut self, driftctl: Option<DriftctlView>) -> Self {
+        self.summary.driftctl = driftctl.as_ref().map(DriftctlView::totals);
+        Self { driftctl, ..self }
     }
 
     /// The findings worth a paragraph each, and for each shared zone a line that stands for the
@@ -132,10 +156,29 @@ impl Report {
     fn forgiven_line(&self) -> Option<String> {
         let fields = self.equivalences.iter().map(|each| (&each.state, &each.address, &each.field));
         let count = fields.collect::<BTreeSet<_>>().len();
-        let rules =
-            Vec::from_iter(self.equivalences.iter().map(|each| each.rule).collect::<BTreeSet<_>>());
+        let rules = Vec::from_iter(
+            self.equivalences.iter().map(|each| each.rule.as_str()).collect::<BTreeSet<_>>(),
+        );
         (count > 0)
             .then(|| format!("{} forgiven by {}.", counted(count, "respelling"), rules.join(", ")))
+    }
+
+    fn ignored_line(&self) -> Option<String> {
+        let grounds: BTreeSet<&str> =
+            self.ignored.iter().map(|each| each.ignored_by.into()).collect();
+        let count = counted(self.ignored.len(), "finding");
+        (!grounds.is_empty())
+            .then(|| format!("{count} ignored by {}.", Vec::from_iter(grounds).join(", ")))
+    }
+
+    fn locked_line(&self) -> Option<String> {
+        let (count, first) = (self.locked.len(), self.locked.first()?);
+        let states = if count == 1 {
+            format!("{first} is")
+        } else {
+            format!("{first} and {} more are", count - 1)
+        };
+        Some(format!("{states} locked: a Terraform run may be changing what was compared."))
     }
 }
 

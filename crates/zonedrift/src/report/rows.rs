@@ -54,6 +54,14 @@ pub fn lines(field: &str, value: &Value) -> Vec<String> {
     }
 }
 
+/// One side of each field that has it, a field to a line.
+pub fn side(fields: &[FieldDiff], pick: fn(&FieldDiff) -> &Value) -> String {
+    let set = fields.iter().filter(|diff| !pick(diff).is_null());
+    let line =
+        |diff: &FieldDiff| format!("{}: {}", diff.field, lines(&diff.field, pick(diff)).join(", "));
+    Vec::from_iter(set.map(line)).join("\n")
+}
+
 /// In a map of the user's own, an empty value is a value.
 fn is_map(field: &str) -> bool {
     matches!(field, "tags" | "labels")

@@ -3,10 +3,10 @@
 use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use zonedrift_model::{FieldDiff, Finding, Severity};
+use zonedrift_model::{FieldDiff, Finding, Ignored, Severity};
 
 use super::rows::{Row, lines, rows};
-use super::{Report, origin, printable};
+use super::{Detail, Report, origin, printable};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -16,12 +16,12 @@ const ALARM: Style = ACTUAL.bold();
 const NOTHING: &str = "(none)";
 const WIDTH_WHEN_PIPED: usize = 120;
 
-pub fn text(report: &Report, show_equivalent: bool) -> String {
+pub fn text(report: &Report, detail: Detail) -> String {
     let width = terminal_size::terminal_size_of(std::io::stdout())
         .map_or(WIDTH_WHEN_PIPED, |(width, _)| width.0.into());
     let mut page = Page { text: String::new(), width };
     // Writing to a string cannot fail.
-    let _ = page.report(report, show_equivalent);
+    let _ = page.report(report, detail);
     page.text
 }
 
@@ -31,7 +31,7 @@ struct Page {
 }
 
 impl Page {
-    fn report(&mut self, report: &Report, show_equivalent: bool) -> fmt::Result {
+    fn report(&mut self, report: &Report, detail: Detail) -> fmt::Result {
         let (findings, shared_zones) = report.folded();
         for finding in findings {
             self.finding(finding)?;
@@ -39,12 +39,24 @@ impl Page {
         for line in shared_zones {
             writeln!(self.text, "{} unmanaged  {}\n", label(Severity::Info), printable(&line))?;
         }
-        for each in report.equivalences.iter().filter(|_| show_equivalent) {
+        for each in report.equivalences.iter().filter(|_| detail.equivalent) {
             let place = printable(&format!("{} in {}", each.address, each.state));
             writeln!(self.text, "{EXPECTED}forgiven{EXPECTED:#} {}  {place}", each.rule)?;
             let (field, expected, actual) =
                 (each.field.clone(), each.expected.clone(), each.actual.clone());
             self.table(&[FieldDiff { field, expected, actual }])?;
+            writeln!(self.text)?;
+        }
+        for Ignored { finding, reason, .. } in report.ignored.iter().filter(|_| detail.ignored) {
+            writeln!(
+                self.text,
+                "{DIM}ignored{DIM:#} {}  {}",
+                finding.kind,
+                printable(&finding.title())
+            )?;
+            writeln!(self.text, "  {DIM}{}{DIM:#}", printable(&origin(finding)))?;
+            writeln!(self.text, "  Reason: {}", printable(reason))?;
+            self.table(&finding.fields)?;
             writeln!(self.text)?;
         }
         for error in &report.errors {
@@ -62,8 +74,15 @@ impl Page {
             writeln!(self.text)?;
         }
         if let Some(line) = report.forgiven_line() {
-            let hint = if show_equivalent { "" } else { " --show-equivalent lists each." };
+            let hint = if detail.equivalent { "" } else { " --show-equivalent lists each." };
             writeln!(self.text, "{DIM}{line}{hint}{DIM:#}")?;
+        }
+        if let Some(line) = report.ignored_line() {
+            let hint = if detail.ignored { "" } else { " --show-ignored lists each." };
+            writeln!(self.text, "{DIM}{line}{hint}{DIM:#}")?;
+        }
+        if let Some(line) = report.locked_line() {
+            writeln!(self.text, "{}", printable(&line))?;
         }
         let style =
             if report.complete && report.findings.is_empty() { EXPECTED.bold() } else { BOLD };

@@ -1,50 +1,99 @@
-//! Reads the sources of one rate limit as they fall due, and only stores what it read.
+//! Reads sources as they fall due, each under a lease of its own, and only stores what it read.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tokio::task::JoinSet;
-use tracing::{debug, info, warn};
-use zonedrift_sources::Collector;
-use zonedrift_store::{Due, Lease};
+use tracing::{Instrument, debug, info, info_span, warn};
+use zonedrift_store::{Lease, Schedule};
 
 use super::Scheduler;
-use crate::readers::CONCURRENT_READS;
+use super::lease::{Failures, TERM};
 
-pub async fn run(
+/// Most of them only wait for their budget. Each lane has a far lower limit of its own.
+const READS_AT_ONCE: usize = 256;
+const SLOW_AFTER: Duration = Duration::from_secs(10);
+
+pub async fn run(scheduler: Arc<Scheduler>) {
+    let mut collector = Collector {
+        scheduler: scheduler.clone(),
+        schedule: None,
+        reads: JoinSet::new(),
+        being_read: HashSet::new(),
+    };
+    let (mut claims, mut records) = (Failures::default(), Failures::default());
+    while !scheduler.stop.is_cancelled() {
+        claims.note("collect", collector.claim_due_sources().await);
+        let first = tokio::select! {
+            Some(finished) = collector.reads.join_next() => Some(finished),
+            _ = scheduler.pause(scheduler.tick()) => None,
+        };
+        let others = std::iter::from_fn(|| collector.reads.try_join_next());
+        for finished in first.into_iter().chain(others) {
+            // A read that panics ends the daemon, which would otherwise never read that source again.
+            let Ok((job, outcome)) = finished else { return };
+            records.note(&job, outcome);
+            collector.being_read.remove(&job);
+        }
+    }
+    while collector.reads.join_next().await.is_some() {}
+}
+
+struct Collector {
     scheduler: Arc<Scheduler>,
-    lease: Lease,
-    collector: Collector,
-) -> anyhow::Result<()> {
-    let mut reads = JoinSet::new();
-    let mut being_read = BTreeSet::new();
-    loop {
-        let (busy, room) =
-            (Vec::from_iter(being_read.iter().cloned()), CONCURRENT_READS - being_read.len());
-        for due in
-            scheduler.store.due(&lease, collector.into(), scheduler.interval, &busy, room).await?
-        {
-            being_read.insert(due.target.source.name.clone());
-            reads.spawn(collect(scheduler.clone(), lease.clone(), due));
+    schedule: Option<Schedule>,
+    reads: JoinSet<(String, anyhow::Result<()>)>,
+    being_read: HashSet<String>,
+}
+
+impl Collector {
+    async fn claim_due_sources(&mut self) -> anyhow::Result<()> {
+        let (store, interval) = (&self.scheduler.store, self.scheduler.interval());
+        let schedule = match self.schedule {
+            Some(schedule) => schedule,
+            None => *self.schedule.insert(Schedule {
+                interval,
+                slow_after: interval.min(SLOW_AFTER),
+                since: store.now().await?,
+            }),
+        };
+        for job in store.due(schedule, READS_AT_ONCE - self.reads.len()).await? {
+            if self.being_read.contains(&job) {
+                continue;
+            }
+            let Some(lease) = store.acquire(&job, TERM).await? else { continue };
+            self.being_read.insert(job.clone());
+            let scheduler = self.scheduler.clone();
+            self.reads.spawn(async move {
+                let recorded = scheduler.under(&lease, collect(&scheduler, &lease, schedule)).await;
+                // It is still due, and perhaps for a replica with another config to read.
+                if !matches!(recorded, Ok(true)) {
+                    scheduler.pause(2 * scheduler.tick()).await;
+                }
+                (job, recorded.map(drop))
+            });
         }
-        tokio::select! {
-            Some(finished) = reads.join_next() => drop(being_read.remove(&finished??)),
-            running = scheduler.pause(scheduler.tick()) => if !running { return Ok(()) },
-        }
+        Ok(())
     }
 }
 
-/// Returns the source's name. Only a change in its health is logged above debug level.
-async fn collect(scheduler: Arc<Scheduler>, lease: Lease, due: Due) -> anyhow::Result<String> {
-    let outcome = scheduler.readers.read(&due.target).await;
-    let error_before = scheduler.store.record(&lease, &due, &outcome, scheduler.interval).await?;
-    let source = due.target.source.name;
-    match (&error_before, &outcome.error) {
-        (before, Some(error)) if *before != outcome.error => {
+/// Returns whether a read was recorded. Only a change in health is logged above debug level.
+async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> anyhow::Result<bool> {
+    let Some(turn) = scheduler.store.begin_read(lease, schedule).await? else { return Ok(false) };
+    let (began, source) = (Instant::now(), &turn.target.source.name);
+    let read = scheduler.readers.read(&turn.target, turn.memo.clone());
+    let read = scheduler.stop.run_until_cancelled(read.instrument(info_span!("read", source)));
+    let Some(outcome) = read.await.flatten() else { return Ok(false) };
+    scheduler.metrics.read(turn.target.source.kind, &outcome.result, began.elapsed());
+
+    let error_before = scheduler.store.record(lease, &turn, &outcome, schedule).await?;
+    match (error_before, outcome.result.error()) {
+        (before, Some(error)) if before.as_ref() != Some(&error) => {
             warn!(source, error, "cannot read a source")
         }
         (Some(_), None) => info!(source, "a source can be read again"),
-        _ => debug!(source, healthy = outcome.error.is_none(), "read a source"),
+        (_, error) => debug!(source, healthy = error.is_none(), "read a source"),
     }
-    Ok(source)
+    Ok(true)
 }

@@ -1,73 +1,134 @@
 //! Empties the outbox for one destination: grouped, in order, at least once.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tracing::{error, info, warn};
-use zonedrift_store::Lease;
+use tokio::time::sleep;
+use tracing::{Instrument, error, info, info_span, warn};
+use zonedrift_store::{Batch, Lease, Store};
 
 use super::Scheduler;
-use crate::notify::{Notifier, Undelivered};
+use super::lease::TERM;
+use crate::notify::{Notifier, OpenSet, SEND_TIMEOUT, Undelivered};
 
 const LONGEST_GROUP_WAIT: Duration = Duration::from_secs(30);
 /// Slack takes one message a second.
 const SHORTEST_GAP: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-const REVOKED_RETRY: Duration = Duration::from_secs(5 * 60);
+const LONGEST_BACKOFF_WHEN_REVOKED: Duration = Duration::from_secs(5 * 60);
+const LONGEST_REPEAT_GAP: Duration = Duration::from_secs(60);
+const RECORD_RETRY: Duration = Duration::from_millis(500);
 
 pub async fn run(
     scheduler: Arc<Scheduler>,
     lease: Lease,
     notifier: Arc<Notifier>,
 ) -> anyhow::Result<()> {
-    let (store, destination) = (&scheduler.store, notifier.name);
-    let group_wait = (scheduler.interval / 2).min(LONGEST_GROUP_WAIT);
-    let mut backoff = SHORTEST_GAP;
+    let (store, name) = (&scheduler.store, &notifier.name);
+    // The last holder may still be sending this message, or waiting to record that it has.
+    if store.unsent_batch(name).await?.is_some() && !scheduler.pause(SEND_TIMEOUT).await {
+        return Ok(());
+    }
+    let group_wait = (scheduler.interval() / 2).min(LONGEST_GROUP_WAIT);
+    let repeat_gap = scheduler.interval().min(LONGEST_REPEAT_GAP);
+    let (mut backoff, mut repeated) = (SHORTEST_GAP, None::<Instant>);
     loop {
-        let waiting = store.waiting(destination, group_wait).await?;
-        let alerts = waiting.alerts.len();
-        // A send is not cut short by a shutdown, since one that goes unrecorded is sent again.
-        let pause = match alerts {
-            0 => scheduler.tick(),
-            _ => match notifier.send(&waiting.alerts).await {
-                Ok(()) => {
-                    store.delivered(&waiting).await?;
-                    info!(destination, alerts, "sent a message");
-                    backoff = SHORTEST_GAP;
-                    SHORTEST_GAP
-                }
-                Err(Undelivered::Busy { cause, retry_after }) => {
-                    warn!(
-                        destination,
-                        alerts, cause, "cannot send a message; it will be sent later"
-                    );
-                    let pause = retry_after.unwrap_or(backoff).max(SHORTEST_GAP);
-                    backoff = (backoff * 2).min(LONGEST_BACKOFF);
-                    pause
-                }
-                Err(Undelivered::Revoked(cause)) => {
-                    error!(
-                        destination,
-                        alerts,
-                        cause,
-                        "the webhook is refused; alerts are kept until its URL is corrected"
-                    );
-                    REVOKED_RETRY
-                }
-                Err(Undelivered::Rejected(cause)) => {
-                    store.park(&lease, &waiting, &cause).await?;
-                    error!(
-                        destination,
-                        alerts,
-                        cause,
-                        "a message was rejected; its alerts are parked in the outbox table"
-                    );
-                    SHORTEST_GAP
-                }
-            },
+        let batch =
+            store.next_batch(&lease, name, group_wait, notifier.channel.batch_limit()).await?;
+        let is_repeat_due =
+            notifier.channel.forgets() && repeated.is_none_or(|at| at.elapsed() >= repeat_gap);
+        let outcome = match batch {
+            Some(batch) => {
+                // A replica that was frozen since it fetched the batch finds out here.
+                store.renew(&lease, TERM).await?;
+                let delivery = deliver(scheduler.clone(), notifier.clone(), batch);
+                Some(scheduler.sends.spawn(delivery).await?)
+            }
+            None if is_repeat_due => {
+                repeated = Some(Instant::now());
+                Some(repeat(store, &notifier).await?)
+            }
+            None => None,
+        };
+        let pause = match outcome {
+            None => scheduler.tick(),
+            Some(Ok(()) | Err(Undelivered::Rejected(_))) => {
+                backoff = SHORTEST_GAP;
+                backoff
+            }
+            Some(Err(Undelivered::Busy { retry_after, .. })) => {
+                backoff = (backoff * 2).min(LONGEST_BACKOFF);
+                retry_after.unwrap_or(backoff / 2).max(SHORTEST_GAP)
+            }
+            Some(Err(Undelivered::Revoked(_))) => {
+                backoff = (backoff * 2).min(LONGEST_BACKOFF_WHEN_REVOKED);
+                backoff
+            }
         };
         if !scheduler.pause(pause).await {
             return Ok(());
         }
     }
+}
+
+async fn deliver(
+    scheduler: Arc<Scheduler>,
+    notifier: Arc<Notifier>,
+    batch: Batch,
+) -> Result<(), Undelivered> {
+    let (store, destination, alerts) = (&scheduler.store, &notifier.name, batch.alerts.len());
+    let outcome =
+        notifier.channel.send(&batch).instrument(info_span!("send", destination, alerts)).await;
+    scheduler.metrics.sent(destination, &outcome);
+    match &outcome {
+        Ok(()) => {
+            info!(destination, alerts, "sent a message");
+            // However long the database is away, giving up would mean a repeat.
+            while store.delivered(destination, &batch.id).await.is_err() {
+                sleep(RECORD_RETRY).await;
+            }
+        }
+        Err(failure) => note_failure(store, destination, failure, &batch.id).await,
+    }
+    outcome
+}
+
+async fn repeat(store: &Store, notifier: &Notifier) -> anyhow::Result<Result<(), Undelivered>> {
+    let (name, troubles) = (&notifier.name, store.troubles().await?);
+    let told = troubles.into_iter().filter(|tracked| tracked.announced.contains(name));
+    let open = OpenSet {
+        findings: store.announced_to(name).await?,
+        troubles: told.map(|tracked| tracked.trouble).collect(),
+    };
+    let outcome = notifier.channel.repeat(&open).await;
+    match &outcome {
+        Ok(()) => store.delivered(name, "").await?,
+        Err(failure) => note_failure(store, name, failure, "").await,
+    }
+    Ok(outcome)
+}
+
+async fn note_failure(store: &Store, destination: &str, failure: &Undelivered, batch: &str) {
+    let cause = failure.to_string();
+    match failure {
+        Undelivered::Busy { .. } => {
+            warn!(destination, cause, "cannot send a message; it will be sent later")
+        }
+        Undelivered::Revoked(_) => {
+            error!(
+                destination,
+                cause, "a destination refuses messages; they are kept until it is mended"
+            )
+        }
+        Undelivered::Rejected(_) => {
+            error!(
+                destination,
+                cause, "a message was rejected; its alerts are parked in the outbox table"
+            )
+        }
+    }
+    let revoked = matches!(failure, Undelivered::Revoked(_));
+    let parked = matches!(failure, Undelivered::Rejected(_)).then_some(batch);
+    // If this is lost, the next attempt fails in the same way and records it.
+    let _ = store.undelivered(destination, &cause, revoked, parked).await;
 }

@@ -1,137 +1,195 @@
 //! Judges the latest snapshots, decides what is to be read next, and commits what changed.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tracing::info;
-use zonedrift_engine::{Estate, lifecycle};
+use jiff::{SignedDuration, Timestamp};
+use tracing::{Instrument, info, info_span, warn};
+use zonedrift_engine::Estate;
+use zonedrift_engine::lifecycle::{self, FLAP_WINDOW, Known};
 use zonedrift_model::{
-    Change, Event, Inventory, Observation, Snapshot, SourceId, SourceKind, Target,
+    Change, Event, Inventory, Silence, SourceId, Target, Tracked, TroubleChange,
 };
-use zonedrift_sources::Collector;
-use zonedrift_store::{Lease, SourceStatus};
+use zonedrift_store::{Fact, Lease, SourceStatus, Topic, Verdict};
 
-use super::Scheduler;
+use super::{Scheduler, Snapshots, facts};
 
 /// Even with nothing new it evaluates this often, which shows that somebody is watching.
 const AT_LEAST_EVERY: Duration = Duration::from_secs(20);
 /// It rests for this many times as long as it worked, so a large estate does not take a whole core.
 const REST_FACTOR: u32 = 3;
+const PRUNE_EVERY: Duration = Duration::from_secs(60 * 60);
 
 pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> {
     let mut evaluator = Evaluator {
+        active: scheduler.store.active_findings().await?,
         scheduler: scheduler.clone(),
         lease,
-        snapshots: HashMap::new(),
-        targets: Vec::new(),
+        started: Instant::now(),
+        snapshots: Snapshots::default(),
+        sources: Vec::new(),
+        fact_hashes: HashMap::new(),
+        hasher: RandomState::new(),
     };
-    let mut last: Option<(Instant, Vec<SourceStatus>)> = None;
+    let (mut last, mut pruned): (Option<(Instant, _)>, Option<Instant>) = (None, None);
+    let longest_rest = scheduler.interval().min(AT_LEAST_EVERY);
     loop {
-        let began = Instant::now();
-        let statuses = scheduler.store.source_statuses().await?;
-        if last
-            .as_ref()
-            .is_none_or(|(at, seen)| *seen != statuses || at.elapsed() >= AT_LEAST_EVERY)
-        {
-            evaluator.evaluate(&statuses, began).await?;
-            last = Some((began, statuses));
+        let (began, store) = (Instant::now(), &scheduler.store);
+        let inputs = (store.source_statuses().await?, store.silences().await?);
+        if last.as_ref().is_none_or(|(at, seen)| *seen != inputs || at.elapsed() >= longest_rest) {
+            let evaluation = evaluator.evaluate(&inputs.0, inputs.1.clone(), began);
+            evaluation.instrument(info_span!("evaluate")).await?;
+            scheduler.metrics.evaluated(began.elapsed());
+            scheduler.heartbeat.iter().for_each(|heartbeat| heartbeat.beat());
+            last = Some((began, inputs));
         }
-        if !scheduler.pause(scheduler.tick().max(began.elapsed() * REST_FACTOR)).await {
+        let rest = scheduler.tick().max(began.elapsed() * REST_FACTOR);
+        if pruned.is_none_or(|at| at.elapsed() >= scheduler.retention.min(PRUNE_EVERY)) {
+            let destinations =
+                Vec::from_iter(scheduler.notifiers.iter().map(|each| each.name.as_str()));
+            store.prune(&evaluator.lease, scheduler.retention, &destinations).await?;
+            pruned = Some(Instant::now());
+        }
+        if !scheduler.pause(rest).await {
             return Ok(());
         }
     }
 }
 
+/// Only the holder of the lease writes what is cached here, and any error drops all of it.
 struct Evaluator {
     scheduler: Arc<Scheduler>,
     lease: Lease,
-    /// With the hash of each, so that only a changed one is fetched again.
-    snapshots: HashMap<SourceId, (String, Arc<Snapshot>)>,
-    /// As last stored.
-    targets: Vec<Target>,
+    started: Instant,
+    snapshots: Snapshots,
+    active: Vec<Tracked>,
+    /// As last stored, each with its lane.
+    sources: Vec<(String, Target)>,
+    fact_hashes: HashMap<Topic, u64>,
+    hasher: RandomState,
+}
+
+struct Judgement {
+    sources: Vec<(String, Target)>,
+    settled: Vec<SourceId>,
+    facts: [(Topic, Vec<Fact>); 4],
+    progress: lifecycle::Progress,
+    complete: bool,
 }
 
 impl Evaluator {
-    async fn evaluate(&mut self, statuses: &[SourceStatus], began: Instant) -> anyhow::Result<()> {
+    async fn evaluate(
+        &mut self,
+        statuses: &[SourceStatus],
+        silences: Vec<Silence>,
+        began: Instant,
+    ) -> anyhow::Result<()> {
         let scheduler = self.scheduler.clone();
-        let mut targets = scheduler.readers.state_targets();
-        let inventory = self.inventory(&targets, statuses).await?;
-        let (active, now) =
-            (scheduler.store.active_findings().await?, scheduler.store.now().await?);
+        let store = &scheduler.store;
+        let mut inventory = self.snapshots.inventory(store, statuses).await?;
+        let known = self.known(silences).await?;
+        let (troubles, now) = (store.troubles().await?, store.now().await?);
 
-        let judge = self.scheduler.clone();
-        let (cloud_targets, complete, changes) = tokio::task::spawn_blocking(move || {
-            let estate = Estate::new(&inventory);
-            let evaluation = estate.evaluate(&judge.options, now);
-            let changes = lifecycle::advance(&estate, &evaluation, &active, &judge.policy, now);
-            (evaluation.targets(), evaluation.suspended.is_empty(), changes)
+        let judge_with = scheduler.clone();
+        let (judgement, inventory, known) = tokio::task::spawn_blocking(move || {
+            (judge(&judge_with, &mut inventory, &known, now), inventory, known)
         })
         .await?;
+        let Judgement { sources, settled, facts, progress, complete } = judgement;
+        let watching_for = SignedDuration::try_from(self.started.elapsed())?;
+        let troubles =
+            lifecycle::review(&inventory, &troubles, &scheduler.policy, watching_for, now);
 
-        targets.extend(cloud_targets);
-        if targets != self.targets {
-            let assigned =
-                targets.iter().map(|target| (Collector::of(target.source.kind).into(), target));
-            scheduler.store.set_sources(&self.lease, &assigned.collect::<Vec<_>>()).await?;
-            self.targets = targets;
+        // Retiring a state deletes its row, which must come back if the config still names it.
+        if sources != self.sources || sources.len() != statuses.len() {
+            store.set_sources(&self.lease, &sources).await?;
+            self.sources = sources;
         }
-        let valid_for = 2 * (AT_LEAST_EVERY + began.elapsed() * (REST_FACTOR + 1));
-        scheduler.store.commit_evaluation(&self.lease, &changes, complete, now, valid_for).await?;
-        changes.iter().for_each(log);
+        for state in settled {
+            let hash = self.snapshots.content_hash(&state).unwrap_or_default();
+            store.believe(&self.lease, &state.name, hash).await?;
+            info!(source = state.name, "all that a state used to declare is gone or declared anew");
+        }
+        for (topic, facts) in facts {
+            let hash = self.hasher.hash_one(&facts);
+            if self.fact_hashes.insert(topic, hash) != Some(hash) {
+                store.set_facts(&self.lease, topic, &facts).await?;
+            }
+        }
+        let newcomers = statuses.iter().filter(|each| each.condition.new_since.is_some());
+        let introduced =
+            newcomers.filter(|_| progress.intake_over).map(|each| each.id.name.as_str());
+        let verdict = Verdict {
+            changes: &progress.changes,
+            troubles: &troubles,
+            introduced: &Vec::from_iter(introduced),
+            complete,
+            as_of: now,
+            valid_for: 2 * (AT_LEAST_EVERY + began.elapsed() * (REST_FACTOR + 1)),
+        };
+        store.commit_evaluation(&self.lease, &verdict).await?;
+        progress.changes.iter().for_each(log_change);
+        troubles.iter().for_each(log_trouble);
+        self.active = known.after(progress.changes);
         Ok(())
     }
 
-    /// The config says which states there are; the database may still list those of an earlier one.
-    async fn inventory(
-        &mut self,
-        states: &[Target],
-        statuses: &[SourceStatus],
-    ) -> anyhow::Result<Inventory> {
-        let mut inventory = Inventory::default();
-        for target in states {
-            inventory.insert(target.source.clone(), Observation::default());
+    async fn known(&mut self, silences: Vec<Silence>) -> anyhow::Result<Known> {
+        let store = &self.scheduler.store;
+        let (mut active, acknowledged) =
+            (std::mem::take(&mut self.active), store.acknowledged().await?);
+        for tracked in &mut active {
+            tracked.acknowledged = acknowledged.contains(&tracked.finding().id);
         }
-        let mut cached = std::mem::take(&mut self.snapshots);
-        for SourceStatus { id, current_since, locked, content_hash } in statuses {
-            if id.kind == SourceKind::State && inventory.get(id).is_none() {
-                continue;
-            }
-            let entry = match (cached.remove(id), content_hash) {
-                (_, None) => None,
-                (Some(entry), Some(hash)) if entry.0 == *hash => Some(entry),
-                _ => self
-                    .scheduler
-                    .store
-                    .snapshot(id)
-                    .await?
-                    .map(|(hash, snapshot)| (hash, Arc::new(snapshot))),
-            };
-            let snapshot = entry.as_ref().map(|(_, snapshot)| snapshot.clone());
-            inventory.insert(
-                id.clone(),
-                Observation { snapshot, current_since: *current_since, locked: *locked },
-            );
-            self.snapshots.extend(entry.map(|entry| (id.clone(), entry)));
-        }
-        Ok(inventory)
+        let lately_resolved = store.resolved_within(FLAP_WINDOW.unsigned_abs()).await?;
+        Ok(Known { active, lately_resolved, silences })
     }
 }
 
-fn log(change: &Change) {
+/// The config says which states there are; the database may still list those of an earlier one.
+fn judge(
+    scheduler: &Scheduler,
+    inventory: &mut Inventory,
+    known: &Known,
+    now: Timestamp,
+) -> Judgement {
+    let Scheduler { readers, options, policy, .. } = scheduler;
+    let mut targets = readers.catalog.survey(inventory);
+    let estate = Estate::new(inventory);
+    let evaluation = estate.evaluate(options, now);
+    targets.extend(evaluation.targets());
+    Judgement {
+        sources: targets
+            .into_iter()
+            .map(|target| (readers.catalog.lane(&target), target))
+            .collect(),
+        settled: estate.settled_states().into_iter().map(SourceId::state).collect(),
+        facts: facts::of(&estate, &evaluation, options, now),
+        progress: lifecycle::advance(&estate, &evaluation, known, policy, now),
+        complete: evaluation.suspended.is_empty(),
+    }
+}
+
+fn log_change(change: &Change) {
     let Change::Save { tracked, event: Some(event), .. } = change else { return };
     let finding = tracked.finding();
-    let resolution = match event {
-        Event::Resolved(resolution) => Some(<&str>::from(resolution)),
-        _ => None,
-    };
     info!(
         id = %finding.id,
         kind = %finding.kind,
         severity = %finding.severity,
         about = finding.title(),
-        resolution,
+        resolution = Event::resolution(*event).map(<&str>::from),
         "finding {}",
         <&str>::from(event),
     );
+}
+
+fn log_trouble(TroubleChange { tracked, ended, .. }: &TroubleChange) {
+    let (kind, source) = (<&str>::from(tracked.trouble.kind), &tracked.trouble.source);
+    match ended {
+        true => info!(kind, source, "a source's trouble is over"),
+        false => warn!(kind, source, detail = tracked.trouble.message, "a source is in trouble"),
+    }
 }

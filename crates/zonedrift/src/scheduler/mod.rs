@@ -4,66 +4,67 @@
 mod collector;
 mod dispatcher;
 mod evaluator;
+mod facts;
+mod gate;
 mod lease;
+mod snapshots;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use strum::VariantArray;
+pub use facts::ignored_in_zone;
+pub use gate::SharedGate;
+pub use snapshots::Snapshots;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 use zonedrift_engine::Options;
 use zonedrift_engine::lifecycle::Policy;
-use zonedrift_sources::Collector;
 use zonedrift_store::Store;
 
-use crate::notify::Notifier;
+use crate::metrics::Metrics;
+use crate::notify::{Heartbeat, Notifier};
 use crate::readers::Readers;
 
+/// The workers of one config. A reload stops them, and starts others.
 pub struct Scheduler {
-    store: Store,
-    readers: Readers,
-    options: Options,
-    policy: Policy,
-    interval: Duration,
-    stop: CancellationToken,
+    pub store: Store,
+    pub readers: Readers,
+    pub options: Options,
+    pub policy: Policy,
+    pub retention: Duration,
+    pub notifiers: Vec<Arc<Notifier>>,
+    pub heartbeat: Option<Heartbeat>,
+    pub metrics: Arc<Metrics>,
+    pub stop: CancellationToken,
+    /// Messages on their way. They outlive their worker, since one that goes unrecorded is sent again.
+    pub sends: TaskTracker,
 }
 
 impl Scheduler {
-    pub fn new(
-        store: Store,
-        readers: Readers,
-        options: Options,
-        policy: Policy,
-        interval: Duration,
-        stop: CancellationToken,
-    ) -> Arc<Self> {
-        Arc::new(Self { store, readers, options, policy, interval, stop })
+    /// The workers end only after `stop`.
+    pub fn spawn(self) -> JoinSet<()> {
+        let (scheduler, mut workers) = (Arc::new(self), JoinSet::new());
+        workers.spawn(scheduler.clone().hold("evaluate".into(), evaluator::run));
+        workers.spawn(collector::run(scheduler.clone()));
+        for notifier in scheduler.notifiers.iter().cloned() {
+            let job = format!("notify:{}", notifier.name);
+            let work = move |scheduler, lease| dispatcher::run(scheduler, lease, notifier.clone());
+            workers.spawn(scheduler.clone().hold(job, work));
+        }
+        workers
     }
 
-    pub fn spawn(self: &Arc<Self>, notifiers: Vec<Arc<Notifier>>, tasks: &mut JoinSet<()>) {
-        tasks.spawn(self.clone().hold("evaluate".into(), evaluator::run));
-        for &collector in Collector::VARIANTS {
-            let name = format!("collect:{}", <&str>::from(collector));
-            tasks.spawn(
-                self.clone().hold(name, move |scheduler, lease| {
-                    collector::run(scheduler, lease, collector)
-                }),
-            );
-        }
-        for notifier in notifiers {
-            let name = format!("notify:{}", notifier.name);
-            let work = move |scheduler, lease| dispatcher::run(scheduler, lease, notifier.clone());
-            tasks.spawn(self.clone().hold(name, work));
-        }
+    fn interval(&self) -> Duration {
+        self.policy.interval.unsigned_abs()
     }
 
     /// How often a worker looks in the database for something to do.
     fn tick(&self) -> Duration {
-        (self.interval / 5).min(Duration::from_secs(1))
+        (self.interval() / 5).min(Duration::from_secs(1))
     }
 
-    /// Returns `false`, early, once the daemon is stopping.
+    /// Returns `false`, early, once the workers are stopping.
     async fn pause(&self, duration: Duration) -> bool {
         self.stop.run_until_cancelled(tokio::time::sleep(duration)).await.is_some()
     }

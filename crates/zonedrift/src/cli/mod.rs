@@ -1,11 +1,15 @@
 //! The command line. A flag overrides its variable, which overrides the config file, so defaults
 //! are applied later, in `config`.
 
+mod driftctl;
+
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+pub use driftctl::{DriftctlOutput, DriftctlSources, Output};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::VariantNames;
 use zonedrift_model::Severity;
@@ -28,6 +32,12 @@ pub enum Command {
     /// Compare on a schedule, keep the findings, serve them and send alerts
     #[command(after_help = SECRETS_HELP)]
     Serve(ServeArgs),
+    /// Validate the config and try every source, to see what works and which permission is missing
+    #[command(after_help = "Exit status: 0 if everything works, 2 if not.")]
+    Check(EstateArgs),
+    /// Work with the destinations of alerts
+    #[command(subcommand)]
+    Notify(NotifyCommand),
     /// Run `serve` on a simulated estate with the classic faults; needs no credentials
     Demo(DemoArgs),
     /// Describe what each equivalence rule forgives, and what it does not
@@ -35,23 +45,55 @@ pub enum Command {
         /// Only this rule
         id: Option<String>,
     },
+    /// Print the JSON Schema of the config file
+    Schema,
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum NotifyCommand {
+    /// Send a test message to each destination
+    Test {
+        /// Only the destination with this name
+        name: Option<String>,
+
+        /// A TOML file of settings
+        #[arg(short, long, value_name = "FILE", env = "ZONEDRIFT_CONFIG")]
+        config: Option<PathBuf>,
+    },
 }
 
 const SECRETS_HELP: &str = "Secrets come from the environment:
   DATABASE_URL         Postgres; without it, an embedded one runs in --data-dir
   SLACK_WEBHOOK_URL    turns Slack alerts on
-  ZONEDRIFT_API_TOKEN  a bearer token that the API then requires";
+  ZONEDRIFT_API_TOKEN  a bearer token that the API then requires
+
+The config is read again on SIGHUP, and whenever it or a file that it names changes.";
 
 #[derive(Args, Default)]
 pub struct EstateArgs {
-    /// A state: a path or s3://BUCKET/KEY. Repeat it, or separate several with commas
+    /// States: a path, a folder, a glob, a backend's URL, or `-` for standard input. Repeat it, or
+    /// separate several with commas [default: the backend of the Terraform folder]
     #[arg(short, long, value_name = "SOURCE", env = "ZONEDRIFT_FROM", hide_env_values = true)]
     #[arg(value_delimiter = ',', num_args = 1..)]
     pub from: Vec<String>,
 
+    /// The Terraform configuration whose `ignore_changes` apply to these states
+    #[arg(long, value_name = "DIR", env = "ZONEDRIFT_TERRAFORM_DIR")]
+    pub terraform_dir: Option<String>,
+
+    /// The workspaces to read, by name or pattern [default: the selected one]
+    #[arg(long, value_name = "PATTERN", env = "ZONEDRIFT_WORKSPACES")]
+    pub workspaces: Option<String>,
+
     /// A TOML file of settings
     #[arg(short, long, value_name = "FILE", env = "ZONEDRIFT_CONFIG")]
     pub config: Option<PathBuf>,
+
+    /// A file of patterns to ignore, as driftctl has it [default: .driftignore]
+    #[arg(long, value_name = "FILE", env = "ZONEDRIFT_DRIFTIGNORE")]
+    pub driftignore: Option<PathBuf>,
 
     /// Also ask live DNS about targets and delegations outside the watched zones
     #[arg(long, env = "ZONEDRIFT_RESOLVE", value_name = "BOOL", value_parser = BoolishValueParser::new())]
@@ -69,13 +111,13 @@ pub struct EstateArgs {
     /// The least that is logged [default: info]
     #[arg(long, value_name = "LEVEL", env = "ZONEDRIFT_LOG_LEVEL")]
     pub log_level: Option<LogLevel>,
+
+    #[command(flatten)]
+    pub driftctl: DriftctlSources,
 }
 
 #[derive(Args)]
 pub struct ScanArgs {
-    #[command(flatten)]
-    pub estate: EstateArgs,
-
     /// How the report is written to standard output
     #[arg(long, env = "ZONEDRIFT_FORMAT", default_value = "text")]
     pub format: Format,
@@ -88,13 +130,24 @@ pub struct ScanArgs {
     /// List each difference that a rule forgave (JSON always does)
     #[arg(long, env = "ZONEDRIFT_SHOW_EQUIVALENT", value_parser = BoolishValueParser::new())]
     pub show_equivalent: bool,
-}
 
-#[derive(Args)]
-pub struct ServeArgs {
+    /// List each finding that is ignored, and why (JSON always does)
+    #[arg(long, env = "ZONEDRIFT_SHOW_IGNORED", value_parser = BoolishValueParser::new())]
+    pub show_ignored: bool,
+
+    /// An earlier JSON report, whose findings are ignored unless they have got worse
+    #[arg(long, value_name = "REPORT.json", env = "ZONEDRIFT_BASELINE")]
+    pub baseline: Option<PathBuf>,
+
     #[command(flatten)]
     pub estate: EstateArgs,
 
+    #[command(flatten)]
+    pub driftctl: DriftctlOutput,
+}
+
+#[derive(Args, Default)]
+pub struct ServeArgs {
     #[command(flatten)]
     pub host: HostArgs,
 
@@ -105,9 +158,12 @@ pub struct ServeArgs {
     /// How long a difference must last before it is opened and alerted [default: 2m]
     #[arg(long, value_name = "DURATION", env = "ZONEDRIFT_CONFIRM_AFTER")]
     pub confirm_after: Option<Period>,
+
+    #[command(flatten)]
+    pub estate: EstateArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct HostArgs {
     /// Where the API listens [default: 127.0.0.1:8080]
     #[arg(long, value_name = "IP:PORT", env = "ZONEDRIFT_LISTEN")]
@@ -140,7 +196,7 @@ pub enum Format {
     Markdown,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum LogFormat {
     #[default]
@@ -148,7 +204,7 @@ pub enum LogFormat {
     Json,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum LogLevel {
     Error,

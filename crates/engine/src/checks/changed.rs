@@ -1,0 +1,121 @@
+//! `changed`, once the differences are known: ignored fields are taken out, and the rest decide
+//! how bad it is.
+
+use serde_json::{Map, Value};
+use zonedrift_model::{
+    Address, Content, Declared, FieldDiff, IgnoreChanges, Ignored, Module, Part, Provider, Subject,
+};
+
+use super::{Pass, listed};
+use crate::compare::{Fields, compare, severity_of};
+use crate::draft::{Draft, Problem};
+use crate::estate::Owner;
+use crate::ignore::excuses;
+
+impl<'a> Pass<'a> {
+    pub(super) fn raise_changed(
+        &mut self,
+        mut draft: Draft<'_>,
+        owner: Owner<'_>,
+        differences: Vec<FieldDiff>,
+    ) {
+        if differences.is_empty() {
+            return;
+        }
+        let module = self.estate.module_of(owner).map(Part::Module);
+        if let Some(module) = &module {
+            draft = draft.needing(module.clone());
+        }
+        if !self.can_judge(&draft) {
+            return;
+        }
+        let estate = self.estate;
+        let finish =
+            |differences| draft.clone().finish(estate, problem(&draft, owner, differences));
+        let mut whole = finish(differences.clone());
+        // Excuses name fields as they are compared, before any is concealed or regrouped.
+        whole.finding.fields = differences;
+        let configuration = module.and_then(|module| self.ignore_changes(&module));
+        let excuses = excuses(&whole, configuration, self.options, self.now);
+
+        let (mut remaining, mut ignored) = (whole.finding.fields.clone(), Vec::new());
+        let mut first_excuse = None;
+        for excuse in excuses {
+            remaining.retain_mut(|diff| {
+                let Some(rest) = excuse.without(diff) else { return true };
+                first_excuse.get_or_insert((excuse.by, excuse.reason.clone()));
+                if !ignored.iter().any(|other: &FieldDiff| other.field == diff.field) {
+                    ignored.push(diff.clone());
+                }
+                *diff = rest;
+                self.still_differs(diff, whole.finding.provider, &draft.subject)
+            });
+        }
+        if let Some((ignored_by, reason)) = first_excuse {
+            self.evaluation.ignored.push(Ignored {
+                finding: finish(ignored).finding,
+                ignored_by,
+                reason,
+            });
+        }
+        if !remaining.is_empty() {
+            self.evaluation.detections.push(finish(remaining));
+        }
+    }
+
+    fn ignore_changes(&self, module: &Part) -> Option<&'a IgnoreChanges> {
+        let pick = |content: &'a Content| match content {
+            Content::IgnoreChanges(ignored) => Some(ignored),
+            _ => None,
+        };
+        self.estate.seen(module, pick).found()
+    }
+
+    fn still_differs(&self, diff: &FieldDiff, provider: Provider, subject: &Subject) -> bool {
+        let record_type = match subject {
+            Subject::Record(_, key) => key.record_type.as_str(),
+            _ => "",
+        };
+        let side = |value| {
+            let mut fields = Fields::new(provider, record_type);
+            fields.set(&diff.field, value);
+            fields
+        };
+        !compare(&side(&diff.expected), &side(&diff.actual), &self.options.rules)
+            .differences
+            .is_empty()
+    }
+}
+
+impl crate::Estate<'_> {
+    /// The module that declares a resource, if its state's configuration is known.
+    pub(crate) fn module_of(&self, owner: Owner<'_>) -> Option<Module> {
+        let root = self.inventory.settings(owner.state)?.terraform_dir.clone()?;
+        let calls = Address::parse(&owner.resource.address).modules;
+        Some(Module { root, calls: calls.into_iter().map(str::to_owned).collect() })
+    }
+}
+
+fn problem(draft: &Draft<'_>, owner: Owner<'_>, differences: Vec<FieldDiff>) -> Problem {
+    let noun = match &draft.subject {
+        Subject::Object(id) => id.noun(),
+        _ => "record",
+    };
+    let fields = listed(differences.iter().map(|diff| &diff.field));
+    let message = format!("The live {noun} differs from the state in {fields}.");
+    Problem::new(severity_of(&differences), message).showing(attributed(owner, differences))
+}
+
+/// An exclusive list keeps all its records in one attribute.
+pub(super) fn attributed(owner: Owner<'_>, fields: Vec<FieldDiff>) -> Vec<FieldDiff> {
+    if !matches!(owner.resource.declared, Declared::ExclusiveRecords { .. }) {
+        return fields;
+    }
+    let side = |pick: fn(&FieldDiff) -> &Value| {
+        let set = fields.iter().filter(|diff| !pick(diff).is_null());
+        let members: Map<_, _> = set.map(|diff| (diff.field.clone(), pick(diff).clone())).collect();
+        if members.is_empty() { Value::Null } else { members.into() }
+    };
+    let (expected, actual) = (side(|diff| &diff.expected), side(|diff| &diff.actual));
+    vec![FieldDiff { field: "resource_record_set".into(), expected, actual }]
+}

@@ -1,0 +1,105 @@
+//! driftctl's `.driftignore`: each line is a pattern over `TYPE.ID[.FIELD]`, and the last to match wins.
+
+use globset::{Glob, GlobBuilder, GlobSet};
+use zonedrift_model::{ObjectId, Subject, ZoneId};
+
+#[derive(Clone, Debug, Default)]
+pub struct DriftIgnore {
+    globs: GlobSet,
+    /// The line that each glob came from.
+    lines: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("its patterns are too many to compile; use fewer with `*` in the middle")]
+pub struct TooManyPatterns;
+
+impl DriftIgnore {
+    /// Also returns the numbers of the malformed lines, which match nothing.
+    pub fn parse<'a>(
+        lines: impl IntoIterator<Item = &'a str>,
+    ) -> Result<(Self, Vec<usize>), TooManyPatterns> {
+        let (mut globs, mut origins, mut malformed) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, line) in lines.into_iter().map(str::trim).enumerate() {
+            if line.is_empty() || line.starts_with('#') {
+                continue;
+            }
+            let pattern = line.strip_prefix('!').unwrap_or(line);
+            let Some(whole) = glob(pattern) else {
+                malformed.push(index + 1);
+                continue;
+            };
+            globs.push(whole);
+            globs.extend(glob(&format!("{pattern}.*")));
+            origins.resize(globs.len(), line.to_owned());
+        }
+        let globs = GlobSet::new(globs).map_err(|_| TooManyPatterns)?;
+        Ok((Self { globs, lines: origins }, malformed))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    /// The line that hides a thing that goes by any of these names.
+    pub(super) fn hiding(&self, names: impl Iterator<Item = String>) -> Option<&str> {
+        let last = names.flat_map(|name| self.globs.matches(name)).max()?;
+        Some(self.lines[last].as_str()).filter(|line| !line.starts_with('!'))
+    }
+}
+
+/// In driftctl braces are ordinary, and `**` means no more than `*`.
+fn glob(pattern: &str) -> Option<Glob> {
+    let (mut plain, mut escaped, mut after_star) = (String::new(), false, false);
+    for character in pattern.chars() {
+        let is_star = character == '*' && !escaped;
+        if matches!(character, '{' | '}') && !escaped {
+            plain.push('\\');
+        }
+        if !(is_star && after_star) {
+            plain.push(character);
+        }
+        (escaped, after_star) = (character == '\\' && !escaped, is_star);
+    }
+    GlobBuilder::new(&plain).backslash_escape(true).build().ok()
+}
+
+/// The resource type and the ids by which driftctl knows a thing. It drops the set identifier from
+/// a record that is in a state, so such a record has two.
+pub fn driftctl_ids(subject: &Subject) -> (&'static str, Vec<String>) {
+    let zone_id = |zone: &ZoneId| match zone {
+        ZoneId::Route53(id) => id.clone(),
+        ZoneId::CloudDns { project, name } => format!("projects/{project}/managedZones/{name}"),
+    };
+    let (resource_type, id) = match subject {
+        Subject::Record(zone @ ZoneId::Route53(_), key) => {
+            let short = format!("{zone}_{}_{}", key.name, key.record_type);
+            let full = key.set_identifier.as_ref().map(|id| format!("{short}_{id}"));
+            return ("aws_route53_record", full.into_iter().chain([short]).collect());
+        }
+        Subject::Record(zone, key) => (
+            "google_dns_record_set",
+            format!("{}/rrsets/{}./{}", zone_id(zone), key.name, key.record_type),
+        ),
+        Subject::VpcAssociation(zone, vpc) => {
+            ("aws_route53_zone_association", format!("{zone}:{vpc}"))
+        }
+        Subject::Delegation(name) => ("delegation", name.to_string()),
+        Subject::Object(id) => match id {
+            ObjectId::Zone(zone @ ZoneId::Route53(_)) => ("aws_route53_zone", zone_id(zone)),
+            ObjectId::Zone(zone) => ("google_dns_managed_zone", zone_id(zone)),
+            ObjectId::HealthCheck(_) => ("aws_route53_health_check", id.to_string()),
+            ObjectId::AcmCertificate(_) => ("aws_acm_certificate", id.to_string()),
+            ObjectId::ComputeCertificate { .. } => {
+                ("google_compute_managed_ssl_certificate", id.to_string())
+            }
+            ObjectId::ManagerCertificate(_) => {
+                ("google_certificate_manager_certificate", id.to_string())
+            }
+            ObjectId::DnsAuthorization(_) => {
+                ("google_certificate_manager_dns_authorization", id.to_string())
+            }
+        },
+    };
+    (resource_type, vec![id])
+}

@@ -1,0 +1,24 @@
+//! What there is, right or wrong, for people to browse. All of it is public JSON.
+
+mod certificates;
+mod zones;
+
+pub use certificates::{CertificateOverview, Chain, Health, Link, Method};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+pub use zones::{Presence, RecordOverview, ZoneOverview};
+
+use crate::estate::Owner;
+
+/// A resource that declares something.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Declarer {
+    pub state: String,
+    pub address: String,
+}
+
+impl From<Owner<'_>> for Declarer {
+    fn from(owner: Owner<'_>) -> Self {
+        Self { state: owner.state.to_owned(), address: owner.resource.address.clone() }
+    }
+}

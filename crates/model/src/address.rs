@@ -1,0 +1,48 @@
+/// A Terraform address without its instance keys, which is how the configuration knows a resource.
+#[derive(Debug, Default, PartialEq)]
+pub struct Address<'a> {
+    /// The names of the module calls, from the root down.
+    pub modules: Vec<&'a str>,
+    pub resource_type: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> Address<'a> {
+    pub fn parse(address: &'a str) -> Self {
+        let (mut parsed, mut rest) = (Self::default(), address);
+        while let Some(call) = rest.strip_prefix("module.") {
+            let (name, after) = step(call);
+            parsed.modules.push(name);
+            rest = after;
+        }
+        (parsed.resource_type, rest) = step(rest);
+        parsed.name = step(rest).0;
+        parsed
+    }
+}
+
+/// A name, and what follows its key and its dot. A quoted key may hold anything.
+fn step(text: &str) -> (&str, &str) {
+    let (name, rest) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
+    let (mut quoted, mut escaped) = (false, false);
+    let after = rest.split_once(|character| {
+        quoted ^= character == '"' && !escaped;
+        escaped = character == '\\' && !escaped;
+        character == '.' && !quoted
+    });
+    (name, after.map_or("", |(_, after)| after))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_dropped_whatever_they_hold() {
+        let address = r#"module.a["x.module.y\"].\\"].module.b[0].aws_route53_record.www["k.k"]"#;
+        let expected =
+            Address { modules: vec!["a", "b"], resource_type: "aws_route53_record", name: "www" };
+        assert_eq!(Address::parse(address), expected);
+        assert_eq!(Address::parse("aws_route53_zone.module").name, "module");
+    }
+}

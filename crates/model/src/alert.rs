@@ -1,0 +1,67 @@
+//! What people are told, and what keeps them from being told.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Event, Finding, Matcher};
+
+/// One piece of news for one destination, as the outbox keeps it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Alert {
+    Finding {
+        event: Event,
+        finding: Box<Finding>,
+        /// It was there before its state or zone was watched.
+        existing: bool,
+    },
+    TroubleBegan(Trouble),
+    TroubleEnded(Trouble),
+}
+
+/// Something that keeps zonedrift from judging a source. It is no finding: a scan cannot see it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Trouble {
+    pub kind: TroubleKind,
+    pub source: String,
+    pub since: Timestamp,
+    pub message: String,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr, ToSchema,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum TroubleKind {
+    Blind,
+    StuckLock,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TrackedTrouble {
+    pub trouble: Trouble,
+    /// The destinations that were told of it, and so must hear of its end.
+    pub announced: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TroubleChange {
+    pub tracked: TrackedTrouble,
+    pub ended: bool,
+    pub notify: Vec<String>,
+}
+
+/// Keeps alerts about the findings that it matches from being sent. They are still detected.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Silence {
+    pub id: i64,
+    pub matcher: Matcher,
+    pub comment: String,
+    pub created_by: String,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+}

@@ -1,0 +1,170 @@
+//! Picks out findings, for ignore rules, silences and alert routes alike.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{Error, IntoDeserializer, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::ToSchema;
+use wildmatch::WildMatch;
+
+use crate::{Address, DnsName, Finding, Kind, Severity};
+
+/// A finding matches when every key that is set does. In text, `*` stands for any characters and
+/// `?` for one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Matcher {
+    /// The finding's id.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>, inline)]
+    pub id: AnyOf<String>,
+    /// A Terraform address. That of a resource or a module covers everything in it.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>, inline)]
+    pub address: AnyOf<String>,
+    /// A record's or zone's name, or a certificate's domain.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>, inline)]
+    pub name: AnyOf<String>,
+    /// A record type, or a Terraform resource type.
+    #[serde(rename = "type", skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>, inline)]
+    pub any_type: AnyOf<String>,
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<Kind>, inline)]
+    pub kind: AnyOf<Kind>,
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<Severity>, inline)]
+    pub severity: AnyOf<Severity>,
+    /// A zone's name or id.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>, inline)]
+    pub zone: AnyOf<String>,
+    /// A state's name.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>, inline)]
+    pub state: AnyOf<String>,
+    /// The labels that the config gives to a state.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schema(value_type = BTreeMap<String, OneOrMany<String>>, inline)]
+    pub labels: BTreeMap<String, AnyOf<String>>,
+}
+
+impl Matcher {
+    pub fn is_unset(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn matches(&self, finding: &Finding) -> bool {
+        let address = finding.address.as_deref();
+        self.kind.allows(|kind| *kind == finding.kind)
+            && self.severity.allows(|severity| *severity == finding.severity)
+            && self.id.allows(|id| id == finding.id.as_str())
+            && self.state.allows(|state| fits(state, finding.state.as_deref()))
+            && self.address.allows(|outer| {
+                fits(outer, address)
+                    || fits(&format!("{outer}[*"), address)
+                    || fits(&format!("{outer}.*"), address)
+            })
+            && self.name.allows(|name| {
+                fits_name(name, finding.name.as_ref()) || fits_name(name, finding.domain.as_ref())
+            })
+            && self.any_type.allows(|name| {
+                let record_type = finding.record_type.as_ref().map(|own| own.as_str());
+                fits(&name.to_ascii_uppercase(), record_type)
+                    || fits(name, address.map(|address| Address::parse(address).resource_type))
+            })
+            && self.zone.allows(|zone| {
+                fits(zone, finding.zone.as_deref()) || fits_name(zone, finding.zone_name.as_ref())
+            })
+            && self.labels.iter().all(|(key, values)| {
+                values.allows(|value| fits(value, finding.labels.get(key).map(String::as_str)))
+            })
+    }
+}
+
+pub fn fits(pattern: &str, text: Option<&str>) -> bool {
+    text.is_some_and(|text| WildMatch::new(pattern).matches(text))
+}
+
+fn fits_name(pattern: &str, name: Option<&DnsName>) -> bool {
+    let pattern = pattern.strip_suffix('.').unwrap_or(pattern).to_ascii_lowercase();
+    fits(&pattern, name.map(DnsName::as_str))
+}
+
+/// Written as one value, or as a list of which any will do.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct AnyOf<T>(pub Vec<T>);
+
+/// One value, or a list of which any will do.
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it only describes `AnyOf` in the API's document")]
+enum OneOrMany<T> {
+    One(T),
+    Many(Vec<T>),
+}
+
+impl<T> AnyOf<T> {
+    pub fn is_unset(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn allows(&self, test: impl Fn(&T) -> bool) -> bool {
+        self.is_unset() || self.0.iter().any(test)
+    }
+}
+
+impl<T> Default for AnyOf<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+/// An untagged enum would do, but its errors do not say which value is wrong.
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for AnyOf<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        struct Either<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
+            type Value = Vec<T>;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("a string, or a list of strings")
+            }
+
+            fn visit_str<E: Error>(self, text: &str) -> Result<Vec<T>, E> {
+                T::deserialize(text.into_deserializer()).map(|one| vec![one])
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
+                let many = Vec::deserialize(SeqAccessDeserializer::new(items))?;
+                // It would read as "none of them", and act as "all of them".
+                if many.is_empty() { Err(A::Error::custom("the list is empty")) } else { Ok(many) }
+            }
+        }
+
+        input.deserialize_any(Either(PhantomData)).map(Self)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for AnyOf<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("AnyOf{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let one = generator.subschema_for::<T>();
+        json_schema!({"anyOf": [one, {"type": "array", "items": one, "minItems": 1}]})
+    }
+}

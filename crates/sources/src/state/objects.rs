@@ -1,0 +1,137 @@
+//! What the object stores have in common.
+
+use std::io;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::TryStreamExt;
+use object_store::client::HttpError;
+use object_store::list::{PaginatedListOptions, PaginatedListStore};
+use object_store::path::Path;
+use object_store::{ClientOptions, Error, GetOptions, ObjectStore, ObjectStoreExt, RetryConfig};
+use tokio_util::io::{StreamReader, SyncIoBridge};
+use zonedrift_model::Lock;
+
+use super::listing::Listing;
+use super::{BackendError, Body, Fetched, PATIENCE, Result, error, lock_info};
+use crate::failure::root_cause;
+
+const LOCK_FILE_BYTES: u64 = 64 << 10;
+
+pub fn client_options(allow_http: bool) -> ClientOptions {
+    (ClientOptions::new().with_allow_http(allow_http))
+        .with_timeout_disabled()
+        .with_read_timeout(PATIENCE)
+}
+
+/// A request that has timed out is not repeated.
+pub fn retries() -> RetryConfig {
+    RetryConfig { max_retries: 3, retry_timeout: PATIENCE / 2, ..RetryConfig::default() }
+}
+
+/// Whether a name can become part of a URL or a selector without changing its meaning.
+pub fn is_plain_name(name: &str) -> bool {
+    !name.is_empty()
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}
+
+pub fn bucket_and_key(text: &str) -> Option<(&str, &str)> {
+    text.split_once('/').filter(|(bucket, key)| is_plain_name(bucket) && !key.is_empty())
+}
+
+/// A key of the user's own, with which the store encrypts the state.
+pub fn customer_key(setting: &str, text: &str) -> Result<Vec<u8>> {
+    let key = BASE64_STANDARD.decode(text).ok().filter(|key| key.len() == 32);
+    key.ok_or_else(|| error(format!("`{setting}` is not a key; give 32 bytes in base64")))
+}
+
+pub async fn list(
+    store: &dyn PaginatedListStore,
+    start: &str,
+    depth: Option<usize>,
+    explain: impl Fn(&Error) -> BackendError,
+) -> Result<Vec<String>> {
+    // From Azure, object_store drops a key that is the whole prefix.
+    let prefix = start.strip_suffix(|last| last != '/').unwrap_or(start);
+    let mut listing = Listing::default();
+    loop {
+        let options = PaginatedListOptions {
+            delimiter: (depth == Some(1)).then_some("/".into()),
+            page_token: listing.cursor.clone(),
+            ..PaginatedListOptions::default()
+        };
+        let page = store.list_paginated(Some(prefix), options).await;
+        let page = page.map_err(|cause| explain(&cause))?;
+        let keys = page.result.objects.into_iter().map(|object| object.location.into());
+        if !listing.add(keys, page.page_token)? {
+            return Ok(listing.keys);
+        }
+    }
+}
+
+pub async fn fetch(
+    store: &dyn ObjectStore,
+    key: &str,
+    known: Option<&str>,
+) -> object_store::Result<Fetched> {
+    let options = GetOptions { if_none_match: known.map(str::to_owned), ..GetOptions::default() };
+    let object = match store.get_opts(&Path::parse(key)?, options).await {
+        Err(Error::NotModified { .. }) => return Ok(Fetched::Unchanged),
+        Err(cause @ Error::NotFound { .. }) if !lacks_bucket(&cause) => {
+            return Ok(Fetched::Absent("no such object; check the key".into()));
+        }
+        object => object?,
+    };
+    let (size, version) = (Some(object.meta.size), object.meta.e_tag.clone());
+    let chunks = object.into_stream().map_err(|cause| {
+        io::Error::other(format!("the download broke off ({})", root_cause(&cause)))
+    });
+    let bytes = Box::new(SyncIoBridge::new(StreamReader::new(chunks)));
+    Ok(Fetched::Body(Body { size, version, bytes }))
+}
+
+pub async fn lock_file(store: &dyn ObjectStore, key: &str) -> object_store::Result<Option<Lock>> {
+    match store.get(&Path::parse(key)?).await {
+        Ok(object) if object.meta.size > LOCK_FILE_BYTES => Ok(Some(Lock::default())),
+        Ok(object) => Ok(Some(lock_info(&object.bytes().await?))),
+        Err(Error::NotFound { .. }) => Ok(None),
+        Err(cause) => Err(cause),
+    }
+}
+
+fn lacks_bucket(cause: &Error) -> bool {
+    matches!(code(cause).as_deref(), Some("NoSuchBucket" | "ContainerNotFound"))
+}
+
+/// Of a store's answer only the code is kept: the rest can quote the signed request, token included.
+pub fn code(cause: &Error) -> Option<String> {
+    let answer = cause.to_string();
+    let code = answer.split_once("<Code>")?.1.split_once("</Code>")?.0;
+    is_plain_name(code).then(|| code.to_owned())
+}
+
+/// object_store keeps the type that holds the status to itself.
+pub fn status(cause: &Error) -> Option<u16> {
+    cause.to_string().split_once("status code: ")?.1.get(..3)?.parse().ok()
+}
+
+pub fn is_unreachable(cause: &(dyn std::error::Error + 'static)) -> bool {
+    std::iter::successors(Some(cause), |&cause| cause.source()).any(|cause| cause.is::<HttpError>())
+}
+
+/// For an error that the backend has no better words for.
+pub fn failure(service: &str, cause: &Error) -> BackendError {
+    error(match (cause, status(cause)) {
+        (Error::InvalidPath { .. }, _) => {
+            "keys with empty, `.` or `..` segments cannot be read; check the key, or narrow the pattern".into()
+        }
+        (_, Some(status)) => {
+            let code = code(cause).map(|code| format!(" ({code})")).unwrap_or_default();
+            format!("{service} answered HTTP {status}{code}; check the endpoint and its health")
+        }
+        _ if is_unreachable(cause) => format!(
+            "cannot reach {service} ({}); check the network and the endpoint",
+            root_cause(cause)
+        ),
+        _ => format!("no usable answer from {service}; check the endpoint and the CA certificates"),
+    })
+}

@@ -1,0 +1,219 @@
+//! HCP Terraform and Terraform Enterprise: `tfcloud://[HOST/]ORGANIZATION[/NAME]` or `…/ws-ID`.
+
+mod token;
+
+use async_trait::async_trait;
+use reqwest::header::{AUTHORIZATION, HeaderMap};
+use reqwest::{Response, StatusCode};
+use serde_json::Value;
+use zonedrift_model::Lock;
+
+use super::listing::Listing;
+use super::web::{self, Web};
+use super::{Access, Backend, Fetched, Kind, Place, Result, Settings, Url, error, objects};
+
+const USUAL_HOST: &str = "app.terraform.io";
+const READ_STATE: &str = "give the token's team the permission to read state versions";
+
+static WEB: Web = Web::new("HCP Terraform");
+
+pub const KIND: Kind = Kind {
+    schemes: &["tfcloud"],
+    blocks: &["cloud", "remote"],
+    settings: &[
+        "hostname",
+        "endpoint",
+        "token",
+        "workspaces.prefix",
+        "workspaces.project",
+        "workspaces.tags.",
+    ],
+    url: |settings| {
+        let organization = settings.required("organization", &["TF_CLOUD_ORGANIZATION"])?;
+        Ok(match settings.get("workspaces.name", &[]) {
+            Some(name) => format!("tfcloud://{organization}/{name}"),
+            None => format!("tfcloud://{organization}"),
+        })
+    },
+    connect,
+};
+
+struct TfCloud {
+    api: reqwest::Url,
+    /// What comes before the name of a Terraform workspace in a key, unless one workspace is named.
+    stem: Option<String>,
+    settings: Settings,
+}
+
+fn connect(url: Url<'_>, settings: &Settings, _: &Access) -> Result<Place> {
+    // No organization has a dot or a colon in its name.
+    let (host, rest) = match url.rest.split_once('/') {
+        Some((host, rest)) if host.contains(['.', ':']) => (Some(host.to_owned()), rest),
+        _ => (settings.get("hostname", &["TF_CLOUD_HOSTNAME"]), url.rest),
+    };
+    let rest = rest.trim_end_matches('/');
+    if !objects::is_plain_name(rest.split('/').next().unwrap_or_default()) {
+        return Err(error("name an organization and a workspace: tfcloud://ORGANIZATION/NAME"));
+    }
+    let api = match settings.get("endpoint", &[]) {
+        Some(endpoint) => web::parse_url("endpoint", &endpoint)?,
+        None => {
+            let host = host.as_deref().unwrap_or(USUAL_HOST);
+            web::parse_url("hostname", &format!("https://{host}/api/v2"))?
+        }
+    };
+    let prefix = settings.get("workspaces.prefix", &[]).unwrap_or_default();
+    let stem = (!rest.contains('/') && !is_id(rest)).then(|| format!("{rest}/{prefix}"));
+    let key = stem.as_ref().map_or_else(|| rest.to_owned(), |stem| format!("{stem}default"));
+    Ok((Box::new(TfCloud { api, stem, settings: settings.clone() }), key))
+}
+
+fn is_id(text: &str) -> bool {
+    text.strip_prefix("ws-").is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+}
+
+#[async_trait]
+impl Backend for TfCloud {
+    fn prefix(&self) -> String {
+        match web::host_of(&self.api) {
+            USUAL_HOST => "tfcloud://".into(),
+            host => format!("tfcloud://{host}/"),
+        }
+    }
+
+    fn workspace_key(&self, key: &str, workspace: &str) -> Option<String> {
+        match &self.stem {
+            Some(stem) => Some(format!("{stem}{workspace}")),
+            // With a `cloud` block that names its workspace, Terraform selects it by that name.
+            None => self.settings.get("workspaces.name", &[]).map(|_| key.to_owned()),
+        }
+    }
+
+    /// Workspaces that have no state yet are left out.
+    async fn list(&self, start: &str, _: Option<usize>) -> Result<Vec<String>> {
+        let (organization, name) = start.split_once('/').unwrap_or((start, ""));
+        let mut search = web::below(&self.api, ["organizations", organization, "workspaces"]);
+        let filters = self.filters(organization).await?;
+        (search.query_pairs_mut().append_pair("page[size]", "100"))
+            .extend_pairs((!name.is_empty()).then_some(("search[name]", name)))
+            .extend_pairs(filters);
+        let mut listing = Listing::default();
+        loop {
+            let mut url = search.clone();
+            let number = listing.cursor.as_deref().unwrap_or("1");
+            url.query_pairs_mut().append_pair("page[number]", number);
+            let page = self.get(url).await?.ok_or_else(|| {
+                error("no such organization, or the token may not see it; check both")
+            })?;
+            let keys = (page["data"].as_array().into_iter().flatten())
+                .filter(|workspace| state_version(workspace) != Some(&Value::Null))
+                .filter_map(|workspace| workspace["attributes"]["name"].as_str())
+                .map(|name| format!("{organization}/{name}"));
+            let next = page["meta"]["pagination"]["next-page"].as_u64();
+            if !listing.add(keys, next.map(|number| number.to_string()))? {
+                return Ok(listing.keys);
+            }
+        }
+    }
+
+    async fn lock(&self, key: &str) -> Result<Option<Lock>> {
+        let workspace = self.workspace(key).await?;
+        Ok(workspace.filter(|found| found["attributes"]["locked"] == true).map(|workspace| {
+            let holder = workspace["relationships"]["locked-by"]["data"]["id"].as_str();
+            let holder = holder.unwrap_or_default().to_owned();
+            Lock { id: holder.clone(), who: holder }
+        }))
+    }
+
+    async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched> {
+        let Some(workspace) = self.workspace(key).await? else {
+            let why = "no such workspace, or the token may not see it; check both";
+            return Ok(Fetched::Absent(why.into()));
+        };
+        match state_version(&workspace) {
+            Some(Value::Null) => {
+                return Ok(Fetched::Absent("the workspace has no state yet; apply it".into()));
+            }
+            Some(version) if known.is_some() && version["id"].as_str() == known => {
+                return Ok(Fetched::Unchanged);
+            }
+            _ => {}
+        }
+        let denied = || error(format!("access denied; {READ_STATE}"));
+        let id = workspace["id"].as_str().unwrap_or_default();
+        let url = web::below(&self.api, ["workspaces", id, "current-state-version"]);
+        let version = self.get(url).await?.ok_or_else(denied)?;
+        let link = version["data"]["attributes"]["hosted-state-download-url"].as_str();
+        let url = link.and_then(|link| self.api.join(link).ok()).ok_or_else(denied)?;
+        let response = self.request(url).await?.ok_or_else(denied)?;
+        Ok(web::download(response, version["data"]["id"].as_str().map(str::to_owned)))
+    }
+}
+
+impl TfCloud {
+    async fn workspace(&self, key: &str) -> Result<Option<Value>> {
+        let url = match key.split_once('/') {
+            Some((organization, name)) => {
+                web::below(&self.api, ["organizations", organization, "workspaces", name])
+            }
+            None => web::below(&self.api, ["workspaces", key]),
+        };
+        Ok(self.get(url).await?.and_then(|mut answer| Some(answer.get_mut("data")?.take())))
+    }
+
+    /// The tags, which are a list or a map, and the project.
+    async fn filters(&self, organization: &str) -> Result<Vec<(String, String)>> {
+        let (names, pairs): (Vec<_>, Vec<_>) = (self.settings.members("workspaces.tags"))
+            .partition(|(key, _)| key.parse::<usize>().is_ok());
+        let mut filters = Vec::new();
+        if !names.is_empty() {
+            let names: Vec<_> = names.into_iter().map(|(_, name)| name).collect();
+            filters.push(("search[tags]".into(), names.join(",")));
+        }
+        for (index, (key, value)) in pairs.into_iter().enumerate() {
+            filters.push((format!("filter[tagged][{index}][key]"), key.into()));
+            filters.push((format!("filter[tagged][{index}][value]"), value.into()));
+        }
+        if let Some(name) = self.settings.get("workspaces.project", &["TF_CLOUD_PROJECT"]) {
+            let mut url = web::below(&self.api, ["organizations", organization, "projects"]);
+            url.query_pairs_mut().append_pair("filter[names]", &name);
+            let found = self.get(url).await?.unwrap_or_default();
+            let id = found["data"][0]["id"].as_str().ok_or_else(|| {
+                error(format!("no project `{name}`, or the token may not see it; check both"))
+            })?;
+            filters.push(("filter[project][id]".into(), id.into()));
+        }
+        Ok(filters)
+    }
+
+    async fn get(&self, url: reqwest::Url) -> Result<Option<Value>> {
+        match self.request(url).await? {
+            Some(response) => WEB.json(response).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// `None` for a 404, which is also how the API refuses.
+    async fn request(&self, url: reqwest::Url) -> Result<Option<Response>> {
+        let (host, mut headers) = (web::host_of(&self.api), HeaderMap::new());
+        if url.origin() == self.api.origin() {
+            let bearer = format!("Bearer {}", token::find(host, &self.settings)?);
+            headers.insert(AUTHORIZATION, web::secret_header("token", &bearer)?);
+        }
+        let response = WEB.get(url, headers).await?;
+        match response.status() {
+            StatusCode::OK => Ok(Some(response)),
+            StatusCode::NOT_FOUND => Ok(None),
+            StatusCode::UNAUTHORIZED => {
+                Err(error(format!("{host} rejected the token; renew or correct it")))
+            }
+            StatusCode::FORBIDDEN => Err(error(format!("access denied; {READ_STATE}"))),
+            status => Err(WEB.refusal(status)),
+        }
+    }
+}
+
+/// Null when there is no state, and `None` when the server does not say.
+fn state_version(workspace: &Value) -> Option<&Value> {
+    workspace.pointer("/relationships/current-state-version/data")
+}

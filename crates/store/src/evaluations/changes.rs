@@ -1,0 +1,139 @@
+//! Changes to findings, as a few statements that each take many rows.
+
+use jiff::Timestamp;
+use jiff_sqlx::ToSqlx;
+use serde_json::{Value, json};
+use sqlx::types::Json;
+use sqlx::{Postgres, Transaction};
+use zonedrift_model::{Alert, Change, Detection, Event, Finding, Status, Tracked};
+
+use crate::findings::rank;
+use crate::{Result, outbox};
+
+/// Keeps each statement, and so each pause within the transaction, short.
+const CHANGES_PER_STATEMENT: usize = 1000;
+/// How much of a finding's values a text search looks at.
+const SEARCHED_CHARACTERS: usize = 400;
+
+pub async fn save(
+    transaction: &mut Transaction<'_, Postgres>,
+    changes: &[Change],
+    now: Timestamp,
+) -> Result<()> {
+    if !changes.is_empty() {
+        crate::lock_events(transaction).await?;
+    }
+    for changes in changes.chunks(CHANGES_PER_STATEMENT) {
+        let (mut saved, mut withdrawn, mut alerts) =
+            (Vec::new(), Vec::new(), Vec::<(&str, &Alert)>::new());
+        for change in changes {
+            match change {
+                Change::Withdraw(id) => withdrawn.push(id.as_str()),
+                Change::Save { tracked, event, notify } => {
+                    saved.push(row(tracked, *event)?);
+                    alerts.extend(
+                        notify.iter().map(|(destination, alert)| (destination.as_str(), alert)),
+                    );
+                }
+            }
+        }
+        sqlx::query(SAVE).bind(Json(saved)).bind(now.to_sqlx()).execute(&mut **transaction).await?;
+        sqlx::query(WITHDRAW).bind(withdrawn).execute(&mut **transaction).await?;
+        outbox::add(transaction, &alerts, now).await?;
+    }
+    Ok(())
+}
+
+/// An acknowledgement lasts until the finding ends or gets worse.
+const SAVE: &str = "
+    WITH change AS (
+        SELECT * FROM jsonb_to_recordset($1) AS _ (
+            id text, status text, kind text, rank smallint, provider text, zone text, zone_name text, state text,
+            title text, search text, stale boolean, flaps integer, silenced_until timestamptz, resolution text,
+            body text, evidence text, confirmed text, suspected_at timestamptz, clearing_since timestamptz,
+            announced jsonb, event text)),
+    listed AS (
+        INSERT INTO findings (id, status, kind, rank, provider, zone, zone_name, state, title, search, stale, flaps,
+                              silenced_until, first_seen, last_seen, resolved_at, resolution, acknowledged_by)
+        SELECT id, status, kind, rank, provider, zone, zone_name, state, title, search, stale, flaps, silenced_until, $2,
+               CASE WHEN stale OR status = 'resolved' OR clearing_since IS NOT NULL THEN (SELECT as_of FROM evaluation) END,
+               CASE WHEN status = 'resolved' THEN $2 END, resolution,
+               CASE WHEN event IN ('worsened', 'resolved') THEN '' END
+        FROM change
+        ON CONFLICT (id) DO UPDATE SET
+            status = excluded.status, rank = excluded.rank, zone = excluded.zone, zone_name = excluded.zone_name,
+            state = excluded.state, title = excluded.title, search = excluded.search, stale = excluded.stale,
+            flaps = excluded.flaps, silenced_until = excluded.silenced_until,
+            last_seen = CASE WHEN excluded.last_seen IS NOT NULL THEN coalesce(findings.last_seen, excluded.last_seen) END,
+            resolved_at = CASE excluded.status WHEN 'pending' THEN findings.resolved_at ELSE excluded.resolved_at END,
+            resolution = CASE excluded.status WHEN 'pending' THEN findings.resolution ELSE excluded.resolution END,
+            acknowledged_at = CASE WHEN excluded.acknowledged_by IS NULL THEN findings.acknowledged_at END,
+            acknowledged_by = CASE WHEN excluded.acknowledged_by IS NULL THEN findings.acknowledged_by END),
+    documented AS (
+        INSERT INTO finding_documents
+        SELECT id, body::json, evidence::json, confirmed, suspected_at, clearing_since, announced FROM change
+        ON CONFLICT (id) DO UPDATE SET
+            body = excluded.body, evidence = excluded.evidence, confirmed = excluded.confirmed,
+            suspected_at = excluded.suspected_at, clearing_since = excluded.clearing_since, announced = excluded.announced)
+    INSERT INTO events (finding_id, at, event, resolution, body)
+    SELECT id, $2, event, resolution, body::json FROM change WHERE event IS NOT NULL";
+
+/// A finding that had been resolved before goes back to how it was then.
+const WITHDRAW: &str = "
+    WITH forgotten AS (DELETE FROM findings WHERE id = ANY($1) AND resolved_at IS NULL),
+    restored AS (
+        UPDATE findings SET status = 'resolved', stale = false, silenced_until = NULL, last_seen = resolved_at,
+                            flaps = greatest(flaps - 1, 0)
+        WHERE id = ANY($1) AND resolved_at IS NOT NULL RETURNING id)
+    UPDATE finding_documents AS document SET suspected_at = NULL,
+        body = coalesce((SELECT body FROM events WHERE finding_id = document.id ORDER BY id DESC LIMIT 1), body)
+    WHERE id IN (SELECT id FROM restored)";
+
+/// Documents travel as text, since `jsonb` refuses some.
+fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
+    let Detection { finding, evidence } = &tracked.detection;
+    let resolution = event.and_then(Event::resolution);
+    let text = |text: &str| text.replace('\0', "");
+    Ok(json!({
+        "id": finding.id,
+        "status": resolution.map_or(tracked.status(), |_| Status::Resolved),
+        "kind": finding.kind,
+        "rank": rank(finding.severity),
+        "provider": finding.provider,
+        "zone": finding.zone.as_deref().map(text),
+        "zone_name": finding.zone_name,
+        "state": finding.state,
+        "title": text(&finding.title()),
+        "search": text(&searchable(finding)),
+        "stale": tracked.stale,
+        "flaps": tracked.flaps,
+        "silenced_until": tracked.silenced_until.filter(|_| resolution.is_none()),
+        "resolution": resolution,
+        "body": serde_json::to_string(finding)?,
+        "evidence": serde_json::to_string(evidence)?,
+        "confirmed": tracked.confirmed,
+        "suspected_at": tracked.suspected_at,
+        "clearing_since": tracked.clearing_since,
+        "announced": tracked.announced,
+        "event": event.map(<&str>::from),
+    }))
+}
+
+fn searchable(finding: &Finding) -> String {
+    fn words<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
+        match value {
+            Value::String(text) => found.push(text),
+            Value::Array(items) => items.iter().for_each(|item| words(item, found)),
+            Value::Object(members) => members.values().for_each(|member| words(member, found)),
+            _ => {}
+        }
+    }
+    let mut values = Vec::new();
+    for diff in &finding.fields {
+        words(&diff.actual, &mut values);
+        words(&diff.expected, &mut values);
+    }
+    let values: String = values.join(" ").chars().take(SEARCHED_CHARACTERS).collect();
+    let address = finding.address.as_deref().unwrap_or_default();
+    format!("{} {address} {values}", finding.title()).to_lowercase()
+}

@@ -1,0 +1,109 @@
+//! What the latest evaluation found besides findings, kept so that any replica can serve it.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+
+use crate::{Lease, Page, Result, Store};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Topic {
+    Ignored,
+    Equivalences,
+    Certificates,
+    Zones,
+}
+
+#[derive(Hash)]
+pub struct Fact {
+    /// Facts are listed in the order of their ids.
+    pub id: String,
+    /// What they are counted and filtered by.
+    pub category: String,
+    pub json: String,
+}
+
+pub struct FactQuery<'a> {
+    /// The last word of the id, which is the thing's own where the rest gives the order.
+    pub last_word: Option<&'a str>,
+    pub id_prefix: &'a str,
+    pub category: Option<&'a str>,
+    pub after: Option<&'a str>,
+    pub limit: usize,
+}
+
+impl FactQuery<'_> {
+    pub const ALL: Self = Self {
+        last_word: None,
+        id_prefix: "",
+        category: None,
+        after: None,
+        limit: i32::MAX as usize,
+    };
+}
+
+impl Store {
+    /// Makes a topic's facts exactly these, and rewrites only those that differ.
+    pub async fn set_facts(&self, lease: &Lease, topic: Topic, facts: &[Fact]) -> Result<()> {
+        let column = |pick: fn(&Fact) -> &str| {
+            facts.iter().map(|fact| pick(fact).replace('\0', "")).collect::<Vec<_>>()
+        };
+        let columns =
+            [column(|fact| &fact.id), column(|fact| &fact.category), column(|fact| &fact.json)];
+        let mut transaction = self.fenced(lease).await?;
+        let statement = sqlx::query(
+            "WITH wanted AS (
+                 SELECT DISTINCT ON (id) $1::text AS topic, id COLLATE \"C\" AS id, category, body
+                 FROM unnest($2::text[], $3::text[], $4::text[]) AS _ (id, category, body)),
+             dropped AS (
+                 DELETE FROM facts WHERE topic = $1 AND NOT EXISTS (SELECT FROM wanted WHERE wanted.id = facts.id))
+             INSERT INTO facts SELECT * FROM wanted EXCEPT SELECT * FROM facts WHERE topic = $1
+             ON CONFLICT (topic, id) DO UPDATE SET category = excluded.category, body = excluded.body",
+        );
+        let statement = columns
+            .iter()
+            .fold(statement.bind(<&str>::from(topic)), |statement, column| statement.bind(column));
+        statement.execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn facts<T: DeserializeOwned>(
+        &self,
+        topic: Topic,
+        query: &FactQuery<'_>,
+    ) -> Result<Page<T>> {
+        let (total, ids, bodies): (i64, Vec<String>, Vec<String>) = sqlx::query_as(
+            "WITH matching AS NOT MATERIALIZED (
+                 SELECT id, body FROM facts
+                 WHERE topic = $1 AND ($2::text IS NULL OR right(id, length($2) + 1) = ' ' || $2)
+                       AND ($3::text IS NULL OR category = $3)
+                       AND starts_with(id, $6)),
+             page AS (SELECT * FROM matching WHERE $4::text IS NULL OR id > $4 ORDER BY id LIMIT $5)
+             SELECT (SELECT count(*) FROM matching), array(SELECT id FROM page ORDER BY id),
+                    array(SELECT body FROM page ORDER BY id)",
+        )
+        .bind(<&str>::from(topic))
+        .bind(query.last_word)
+        .bind(query.category)
+        .bind(query.after)
+        .bind(query.limit as i64 + 1)
+        .bind(query.id_prefix)
+        .persistent(false)
+        .fetch_one(&self.pool)
+        .await?;
+        let page =
+            Page::cut(ids.into_iter().zip(bodies).collect(), query.limit, total, |(id, _)| {
+                id.clone()
+            });
+        // One that an older version wrote is replaced by the next evaluation.
+        Ok(page.filter_map(|(_, body)| serde_json::from_str(&body).ok()))
+    }
+
+    pub async fn fact_counts(&self, topic: Topic) -> Result<BTreeMap<String, i64>> {
+        let counts = sqlx::query_as(
+            "SELECT category, count(*) FROM facts WHERE topic = $1 GROUP BY category",
+        );
+        Ok(counts.bind(<&str>::from(topic)).fetch_all(&self.pool).await?.into_iter().collect())
+    }
+}

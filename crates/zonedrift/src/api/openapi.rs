@@ -1,0 +1,59 @@
+//! What is true of every route, added to the document that the routes generate.
+
+use utoipa::OpenApi;
+use utoipa::openapi::path::Operation;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
+
+use super::list::{Cursor, Limit};
+use super::problem::{self, Problem};
+
+pub const BASE: &str = "/api/v1";
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "zonedrift", description = "Findings about live DNS and certificates, and what they rest on. \
+        Members and the values of enums may be added, but are never changed or removed."),
+    components(schemas(Problem, Cursor, Limit, zonedrift_store::Sort, super::events::Order)),
+    security(("token" = []), ()),
+)]
+struct Common;
+
+pub fn document(routes: openapi::OpenApi) -> openapi::OpenApi {
+    let mut document = Common::openapi().nest(BASE, routes);
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("token", bearer);
+    for (path, item) in &mut document.paths.paths {
+        for (method, operation) in
+            [("get", &mut item.get), ("post", &mut item.post), ("delete", &mut item.delete)]
+        {
+            operation.iter_mut().for_each(|operation| complete(operation, method, path));
+        }
+    }
+    document
+}
+
+fn complete(operation: &mut Operation, method: &str, path: &str) {
+    // Handlers share names, but no two share a method and a path.
+    let words = path.trim_start_matches(BASE).split(|each: char| !each.is_ascii_alphanumeric());
+    let words = words.filter(|word| !word.is_empty());
+    operation.operation_id = Some(Vec::from_iter([method].into_iter().chain(words)).join("_"));
+
+    let has_body = operation.request_body.is_some();
+    for (status, description, applies) in [
+        ("400", "A parameter is wrong; `detail` names it", true),
+        ("401", "A token is needed", true),
+        ("403", "The token may only read, or the `Host` or `Origin` is foreign", true),
+        ("404", "There is no such thing", method != "get" || path.contains('{')),
+        ("413", "The body is larger than 64 KiB", has_body),
+        ("415", "The body is not JSON", has_body),
+        ("503", "The database is away, or the request took longer than 30 seconds", true),
+    ] {
+        let content = Content::new(Some(Ref::from_schema_name("Problem")));
+        let response =
+            ResponseBuilder::new().description(description).content(problem::MEDIA_TYPE, content);
+        if applies {
+            operation.responses.responses.entry(status.into()).or_insert(response.into());
+        }
+    }
+}

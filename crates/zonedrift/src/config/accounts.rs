@@ -1,0 +1,110 @@
+//! The credentials for each AWS account and Google project.
+
+use anyhow::{bail, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toml::Spanned;
+use zonedrift_sources::aws::{AwsAccess, Identity};
+use zonedrift_sources::google::{self, GoogleAccess};
+
+use super::secret::Secret;
+use super::values::AccountId;
+use super::{Document, variable};
+
+/// Accounts besides that of the usual AWS credentials.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AwsTable {
+    /// A role to assume in any account that a state names and that is not listed.
+    role_name: Option<String>,
+    /// For every role that has none of its own.
+    external_id: Option<String>,
+    #[serde(default, rename = "account")]
+    #[schemars(with = "Option<Vec<AccountTable>>")]
+    accounts: Vec<Spanned<AccountTable>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct AccountTable {
+    /// Saves asking; with `role_name` it is all that an account needs.
+    id: Option<AccountId>,
+    profile: Option<String>,
+    /// Assumed with the profile's credentials, or else with the usual ones.
+    role_arn: Option<String>,
+    external_id: Option<String>,
+}
+
+/// Projects that need other credentials than the usual ones.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GoogleTable {
+    #[serde(default, rename = "project")]
+    #[schemars(with = "Option<Vec<ProjectTable>>")]
+    projects: Vec<Spanned<ProjectTable>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ProjectTable {
+    id: String,
+    /// The JSON of a service account key, an impersonation or a workload identity federation.
+    credentials: Option<Secret>,
+    access_token: Option<Secret>,
+}
+
+pub fn aws(document: &Document<'_>) -> anyhow::Result<AwsAccess> {
+    let AwsTable { role_name, external_id, accounts } = &document.file.aws;
+    let accounts = document.each(accounts, |account, _| {
+        let id = account.id.as_ref().map(|id| id.0.clone());
+        let role_arn =
+            match (&account.role_arn, &account.profile, id.as_ref().zip(role_name.as_ref())) {
+                (None, None, Some((id, role))) => Some(format!("arn:aws:iam::{id}:role/{role}")),
+                (None, None, None) => bail!("an account needs a `profile` or a `role_arn`"),
+                (role_arn, ..) => role_arn.clone(),
+            };
+        if let Some(role_arn) = &role_arn {
+            let ["arn", _, "iam", "", owner, _] = role_arn.splitn(6, ':').collect::<Vec<_>>()[..]
+            else {
+                bail!("`role_arn` must look like arn:aws:iam::123456789012:role/NAME")
+            };
+            ensure!(
+                id.as_ref().is_none_or(|id| id == owner),
+                "`role_arn` is not in the account `id`"
+            );
+        }
+        let external_id = account.external_id.clone().or_else(|| external_id.clone());
+        Ok(Identity {
+            id,
+            profile: account.profile.clone(),
+            role_arn,
+            external_id,
+            ..Identity::default()
+        })
+    })?;
+    Ok(AwsAccess {
+        accounts,
+        role_name: role_name.clone(),
+        external_id: external_id.clone(),
+        simulated_at: None,
+    })
+}
+
+pub fn google(document: &Document<'_>) -> anyhow::Result<GoogleAccess> {
+    let projects = document.each(&document.file.google.projects, |project, _| {
+        let secret = match (&project.credentials, &project.access_token) {
+            (Some(json), None) => google::Secret::Json(document.secret(json)?),
+            (None, Some(token)) => google::Secret::AccessToken(document.secret(token)?),
+            _ => bail!("a project needs either `credentials` or `access_token`"),
+        };
+        Ok((project.id.clone(), secret))
+    })?;
+    let token = variable("GOOGLE_OAUTH_ACCESS_TOKEN");
+    Ok(GoogleAccess {
+        secret: token.map(|token| google::Secret::AccessToken(token.into())),
+        projects: projects.into_iter().collect(),
+        dns_endpoint: variable("GOOGLE_DNS_CUSTOM_ENDPOINT"),
+        compute_endpoint: variable("GOOGLE_COMPUTE_CUSTOM_ENDPOINT"),
+        certificate_manager_endpoint: variable("GOOGLE_CERTIFICATE_MANAGER_CUSTOM_ENDPOINT"),
+    })
+}

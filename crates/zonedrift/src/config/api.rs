@@ -1,0 +1,112 @@
+//! Who may use the API and the dashboard.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, ensure};
+use reqwest::header::HeaderName;
+use schemars::JsonSchema;
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use toml::Spanned;
+use url::Url;
+
+use super::secret::Secret;
+use super::{Document, check_name, variable};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ApiTable {
+    #[serde(default, rename = "token")]
+    #[schemars(with = "Option<Vec<TokenTable>>")]
+    tokens: Vec<Spanned<TokenTable>>,
+    /// Origins whose pages may call the API, such as `https://grafana.example.com`.
+    cors_origins: Option<Vec<Url>>,
+    /// With no token, the host names to answer to, besides localhost and that of `public_url`.
+    allowed_hosts: Option<Vec<String>>,
+    /// The header in which a trusted proxy names the user, for the record of who did what.
+    user_header: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct TokenTable {
+    /// Recorded with everything that it changes.
+    name: String,
+    secret: Secret,
+    /// Default: read.
+    access: Option<Access>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Access {
+    Read,
+    Write,
+}
+
+pub struct Token {
+    pub name: String,
+    pub secret: SecretString,
+    pub access: Access,
+}
+
+#[derive(Default)]
+pub struct ApiConfig {
+    /// With none, anybody who can connect may do anything.
+    pub tokens: Vec<Token>,
+    pub cors_origins: Vec<String>,
+    /// In lower case.
+    pub allowed_hosts: Vec<String>,
+    pub user_header: Option<HeaderName>,
+    pub public_url: Option<Url>,
+}
+
+impl ApiConfig {
+    pub fn new(document: &Document<'_>) -> anyhow::Result<Self> {
+        let table = &document.file.api;
+        let public_url = match variable("ZONEDRIFT_PUBLIC_URL") {
+            Some(url) => Some(url.parse().context("ZONEDRIFT_PUBLIC_URL is not a URL")?),
+            None => document.file.public_url.clone(),
+        };
+        let origins = table.cors_origins.iter().flatten();
+        for url in origins.clone().chain(&public_url) {
+            ensure!(
+                matches!(url.scheme(), "http" | "https"),
+                "{url} must start with https:// or http://"
+            );
+        }
+        let hosts = table.allowed_hosts.iter().flatten().map(String::as_str);
+        let hosts = hosts.chain(public_url.as_ref().and_then(Url::host_str));
+        Ok(Self {
+            tokens: tokens(document)?,
+            cors_origins: origins.map(|url| url.origin().ascii_serialization()).collect(),
+            allowed_hosts: hosts.map(str::to_ascii_lowercase).collect(),
+            user_header: (table.user_header.as_ref().map(HeaderName::try_from).transpose())
+                .context("`api.user_header` is not the name of a header")?,
+            public_url,
+        })
+    }
+}
+
+fn tokens(document: &Document<'_>) -> anyhow::Result<Vec<Token>> {
+    let mut tokens = Vec::from_iter(variable("ZONEDRIFT_API_TOKEN").map(|secret| Token {
+        name: "default".into(),
+        secret: secret.into(),
+        access: Access::Write,
+    }));
+    tokens.extend(document.each(&document.file.api.tokens, |table, _| {
+        check_name(&table.name)?;
+        let (secret, access) =
+            (document.secret(&table.secret)?, table.access.unwrap_or(Access::Read));
+        Ok(Token { name: table.name.clone(), secret, access })
+    })?);
+    let (mut names, mut secrets) = (BTreeSet::new(), BTreeSet::new());
+    for Token { name, secret, .. } in &tokens {
+        ensure!(names.insert(name), "two API tokens are named `{name}`");
+        ensure!(
+            secrets.insert(secret.expose_secret()),
+            "the API token `{name}` has another's secret"
+        );
+    }
+    Ok(tokens)
+}

@@ -1,0 +1,223 @@
+//! Which states to read.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use schemars::JsonSchema;
+use secrecy::ExposeSecret;
+use serde::Deserialize;
+use zonedrift_model::{AnyOf, Labels, StateSettings};
+use zonedrift_sources::state::{Choice, Settings};
+use zonedrift_terraform::{ConfigurationError, read_backend};
+
+use super::secret::Secret;
+use super::values::AccountId;
+use super::{Document, variable};
+use crate::cli::{DriftctlSources, EstateArgs};
+use crate::readers::Disk;
+
+const LOCAL_STATE: &str = "terraform.tfstate";
+
+/// One state, or all that a pattern matches, with settings.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StateTable {
+    /// A path, a glob or a backend's URL. Default: the backend of `terraform_dir`.
+    from: Option<String>,
+    /// In place of its location. Finding ids are made from it, so with a name a state can move.
+    name: Option<String>,
+    /// The workspaces to read, by name or pattern.
+    workspaces: Option<String>,
+    /// Patterns of states to leave out.
+    exclude: Option<AnyOf<String>>,
+    /// The configuration whose `ignore_changes` apply. `{dir}` stands for the folder of the state's key.
+    terraform_dir: Option<String>,
+    /// The account of its Route 53 resources, where the state does not say.
+    aws_account: Option<AccountId>,
+    /// For routing alerts, and for matching in silences and ignore rules.
+    labels: Option<Labels>,
+    /// Settings as in Terraform's `backend` block. Any value may be a secret.
+    #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
+    backend: Option<toml::Table>,
+}
+
+#[derive(Clone, Default)]
+pub struct StateEntry {
+    /// Where it was given, for errors. It holds no secret.
+    pub origin: String,
+    pub place: Place,
+    pub backend: Settings,
+    pub choice: Choice,
+    pub name: Option<String>,
+    pub settings: StateSettings,
+}
+
+#[derive(Clone)]
+pub enum Place {
+    Url(String),
+    /// The type of a `backend` block.
+    Block(String),
+}
+
+impl Default for Place {
+    fn default() -> Self {
+        Self::Block("local".into())
+    }
+}
+
+/// The command line's states replace the file's; they do not add to them.
+pub fn entries(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Vec<StateEntry>> {
+    let from = match (&args.from[..], variable("DCTL_FROM")) {
+        ([], Some(list)) => list.split(',').map(str::to_owned).collect(),
+        (given, _) => given.to_vec(),
+    };
+    let given = StateEntry {
+        choice: Choice { workspaces: args.workspaces.clone(), exclude: Vec::new() },
+        settings: StateSettings { terraform_dir: args.terraform_dir.clone(), ..Default::default() },
+        ..StateEntry::default()
+    };
+    let file = &document.file;
+    let mut entries = match &args.terraform_dir {
+        _ if !from.is_empty() => from.iter().map(|url| at(url, given.clone())).collect(),
+        Some(folder) => vec![of_configuration(folder, given)?],
+        None if file.from.is_unset() && file.states.is_empty() => vec![of_current_folder(given)?],
+        None => {
+            let backend = Settings { folder: document.folder.clone(), ..Settings::default() };
+            let plain = StateEntry { backend, ..given };
+            let mut entries = document.each(&file.states, |table, place| {
+                Ok(StateEntry { origin: place.to_owned(), ..of_table(table, document)? })
+            })?;
+            entries.extend(file.from.0.iter().map(|url| at(url, plain.clone())));
+            entries
+        }
+    };
+    entries.iter_mut().try_for_each(|entry| apply_flags(&args.driftctl, entry))?;
+    Ok(entries)
+}
+
+fn at(url: &str, entry: StateEntry) -> StateEntry {
+    let url = url.trim();
+    // A URL's user, password and query can be secrets.
+    let origin = url.split_once("://").map_or(url.to_owned(), |(scheme, rest)| {
+        let rest = rest.rsplit('@').next().and_then(|rest| rest.split('?').next());
+        format!("{scheme}://{}", rest.unwrap_or_default())
+    });
+    StateEntry { origin: format!("`{origin}`"), place: Place::Url(url.to_owned()), ..entry }
+}
+
+fn of_current_folder(entry: StateEntry) -> anyhow::Result<StateEntry> {
+    match of_configuration(".", entry.clone()) {
+        Err(error) if matches!(error.downcast_ref(), Some(ConfigurationError::NoFiles { .. })) => {
+            ensure!(
+                Path::new(LOCAL_STATE).exists(),
+                "no state to read; pass --from with a path or a backend's URL, or run this in a Terraform folder"
+            );
+            Ok(at(LOCAL_STATE, entry))
+        }
+        entry => entry,
+    }
+}
+
+/// `root` is relative to the entry's folder. The entry's own settings outweigh the block's.
+fn of_configuration(root: &str, mut entry: StateEntry) -> anyhow::Result<StateEntry> {
+    let path = entry.backend.folder.join(root);
+    let mut block = read_backend(&Disk, &path)?;
+    block.settings.append(&mut entry.backend.values);
+    block.settings.insert(Settings::ROOT_MODULE.into(), root.into());
+    entry.backend.values = block.settings;
+    entry.choice.workspaces.get_or_insert(variable("TF_WORKSPACE").unwrap_or(block.workspace));
+    entry.settings.terraform_dir = Some(path.display().to_string());
+    let origin = format!("the backend of {}", path.display());
+    Ok(StateEntry { origin, place: Place::Block(block.kind), ..entry })
+}
+
+fn of_table(table: &StateTable, document: &Document<'_>) -> anyhow::Result<StateEntry> {
+    let mut values = BTreeMap::new();
+    for (key, value) in table.backend.iter().flatten() {
+        flatten(key.clone(), value, document, &mut values)?;
+    }
+    let beside_file = |folder: &String| document.folder.join(folder).display().to_string();
+    let entry = StateEntry {
+        backend: Settings { values, folder: PathBuf::from(&document.folder) },
+        choice: Choice {
+            workspaces: table.workspaces.clone(),
+            exclude: table.exclude.clone().unwrap_or_default().0,
+        },
+        name: table.name.clone(),
+        settings: StateSettings {
+            terraform_dir: table.terraform_dir.as_ref().map(beside_file),
+            aws_account: table.aws_account.as_ref().map(|id| id.0.clone()),
+            labels: table.labels.clone().unwrap_or_default(),
+        },
+        ..StateEntry::default()
+    };
+    match (&table.from, &table.terraform_dir) {
+        (Some(url), _) => Ok(at(url, entry)),
+        (None, Some(root)) => of_configuration(root, entry),
+        (None, None) => bail!("a state needs `from` or `terraform_dir`"),
+    }
+}
+
+fn flatten(
+    key: String,
+    value: &toml::Value,
+    document: &Document<'_>,
+    into: &mut BTreeMap<String, String>,
+) -> anyhow::Result<()> {
+    let text = match (Secret::try_from(value.clone()), value) {
+        (Ok(secret), _) => document.secret(&secret)?.expose_secret().to_owned(),
+        (_, toml::Value::Table(members)) => {
+            let member = |(name, value)| flatten(format!("{key}.{name}"), value, document, into);
+            return members.iter().try_for_each(member);
+        }
+        (_, toml::Value::Array(items)) => {
+            let item = |(index, value)| flatten(format!("{key}.{index}"), value, document, into);
+            return items.iter().enumerate().try_for_each(item);
+        }
+        (_, toml::Value::String(text)) => text.clone(),
+        (_, other) => other.to_string(),
+    };
+    into.insert(key, text);
+    Ok(())
+}
+
+fn apply_flags(flags: &DriftctlSources, entry: &mut StateEntry) -> anyhow::Result<()> {
+    let kind = match &entry.place {
+        Place::Url(url) => url.split_once("://").map_or("", |(scheme, _)| scheme),
+        Place::Block(block) => block,
+    };
+    let set = |key: &str, value: &Option<String>| Some((key.to_owned(), value.clone()?));
+    let settings = match kind.trim_start_matches("tfstate+") {
+        "http" | "https" => headers(&flags.headers)?.into_iter().map(Some).collect(),
+        "tfcloud" | "cloud" | "remote" => {
+            vec![set("token", &flags.tfc_token), set("endpoint", &flags.tfc_endpoint)]
+        }
+        "azurerm" => vec![
+            set("storage_account_name", &flags.azurerm_storage_account),
+            set("access_key", &flags.azurerm_account_key),
+        ],
+        _ => Vec::new(),
+    };
+    entry.backend.values.extend(settings.into_iter().flatten());
+    Ok(())
+}
+
+/// An argument with one `=` is one pair, and any other is a CSV row of pairs.
+fn headers(arguments: &[String]) -> anyhow::Result<Vec<(String, String)>> {
+    let mut pairs = Vec::new();
+    for argument in arguments.iter().filter(|argument| !argument.is_empty()) {
+        let mut row = csv::ReaderBuilder::new().has_headers(false).from_reader(argument.as_bytes());
+        match argument.matches('=').count() {
+            1 => pairs.push(argument.trim_matches('"').to_owned()),
+            _ => pairs.extend(
+                row.records().flatten().flat_map(|row| row.deserialize::<Vec<_>>(None)).flatten(),
+            ),
+        }
+    }
+    let setting = |pair: &String| {
+        let (name, value) = pair.split_once('=').context("--headers takes NAME=VALUE pairs")?;
+        Ok((format!("headers.{}", name.trim()), value.to_owned()))
+    };
+    pairs.iter().map(setting).collect()
+}

@@ -1,0 +1,186 @@
+//! Alertmanager, which ends an alert that it stops hearing of, and forgets all at a restart.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use jiff::{SignedDuration, Timestamp};
+use secrecy::ExposeSecret;
+use serde::Serialize;
+use tokio::sync::Mutex;
+use url::Url;
+use zonedrift_model::{Alert, Finding, Labels, Trouble, TroubleKind};
+use zonedrift_store::Batch;
+
+use super::endpoint::{Endpoint, ask};
+use super::trial::TEST_MESSAGE;
+use super::{Channel, Links, OpenSet, Undelivered};
+use crate::report::rows::side;
+
+const PATH: &str = "/api/v2/alerts";
+const ALERTS_PER_REQUEST: usize = 500;
+/// Longer than a restart or a failover, which must not look like a resolution.
+const LIFETIME: SignedDuration = SignedDuration::from_mins(15);
+const ENDINGS_REPEATED_FOR: SignedDuration = SignedDuration::from_mins(5);
+
+pub struct Alertmanager {
+    endpoint: Endpoint,
+    links: Links,
+    /// What was sent, so that what leaves the open set is ended and not left to run out.
+    sent: Mutex<BTreeMap<Labels, Posted>>,
+}
+
+/// The labels are its identity, so whatever varies is an annotation.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Posted {
+    labels: Labels,
+    annotations: Labels,
+    starts_at: Timestamp,
+    ends_at: Timestamp,
+    #[serde(rename = "generatorURL", skip_serializing_if = "Option::is_none")]
+    generator_url: Option<String>,
+}
+
+#[async_trait]
+impl Channel for Alertmanager {
+    fn batch_limit(&self) -> usize {
+        ALERTS_PER_REQUEST
+    }
+
+    async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
+        let now = Timestamp::now();
+        let alerts = batch.alerts.iter().map(|(at, alert)| match alert {
+            Alert::Finding { event, finding, .. } if event.resolution().is_some() => {
+                self.of_finding(finding, *at, now).ended(now)
+            }
+            Alert::Finding { finding, .. } => self.of_finding(finding, *at, now),
+            Alert::TroubleBegan(trouble) => self.of_trouble(trouble, now),
+            Alert::TroubleEnded(trouble) => self.of_trouble(trouble, now).ended(now),
+        });
+        let latest: BTreeMap<_, _> = alerts.map(|alert| (alert.labels.clone(), alert)).collect();
+        self.sent.lock().await.extend(latest.clone());
+        self.post(latest.values().collect()).await
+    }
+
+    async fn send_test(&self) -> Result<(), Undelivered> {
+        let now = Timestamp::now();
+        let alert = Posted {
+            labels: labels([("alertname", Some("ZonedriftTest")), ("severity", Some("info"))]),
+            annotations: labels([("summary", Some(TEST_MESSAGE))]),
+            starts_at: now,
+            ends_at: now + ENDINGS_REPEATED_FOR,
+            generator_url: self.links.to("/"),
+        };
+        self.post(vec![&alert]).await
+    }
+
+    fn forgets(&self) -> bool {
+        true
+    }
+
+    async fn repeat(&self, open: &OpenSet) -> Result<(), Undelivered> {
+        let (now, mut sent) = (Timestamp::now(), self.sent.lock().await);
+        let ended = std::mem::take(&mut *sent).into_values().map(|alert| alert.ended(now));
+        let alerts = (ended
+            .filter(|alert| now.duration_since(alert.ends_at) < ENDINGS_REPEATED_FOR))
+        .chain(open.findings.iter().map(|(at, finding)| self.of_finding(finding, *at, now)))
+        .chain(open.troubles.iter().map(|trouble| self.of_trouble(trouble, now)));
+        sent.extend(alerts.map(|alert| (alert.labels.clone(), alert)));
+        self.post(sent.values().collect()).await
+    }
+}
+
+impl Alertmanager {
+    /// The URL may be Alertmanager's own, or already that of its API.
+    pub fn new(mut endpoint: Endpoint, links: Links) -> Self {
+        if let Ok(mut url) = Url::parse(endpoint.url.expose_secret()) {
+            let base = url.path().trim_end_matches('/').trim_end_matches(PATH).to_owned();
+            url.set_path(&(base + PATH));
+            endpoint.url = url.as_str().into();
+        }
+        Self { endpoint, links, sent: Mutex::default() }
+    }
+
+    fn of_finding(&self, finding: &Finding, since: Timestamp, now: Timestamp) -> Posted {
+        let of_state = finding.labels.iter().map(|(name, value)| (label_name(name), value.clone()));
+        let own = labels([
+            ("alertname", Some("ZonedriftFinding")),
+            ("finding", Some(finding.id.as_str())),
+            ("kind", Some(finding.kind.into())),
+            ("severity", Some(finding.severity.into())),
+            ("provider", Some(finding.provider.into())),
+            ("zone", finding.zone_name.as_ref().map(|name| name.as_str())),
+            ("state", finding.state.as_deref()),
+        ]);
+        Posted {
+            labels: of_state.chain(own).collect(),
+            annotations: labels([
+                ("summary", Some(&format!("{} {}", finding.kind, finding.title()))),
+                ("description", Some(&finding.message)),
+                ("address", finding.address.as_deref()),
+                ("expected", Some(&side(&finding.fields, |diff| &diff.expected))),
+                ("actual", Some(&side(&finding.fields, |diff| &diff.actual))),
+            ]),
+            starts_at: since.min(now),
+            ends_at: now + LIFETIME,
+            generator_url: self.links.finding(finding),
+        }
+    }
+
+    fn of_trouble(&self, trouble: &Trouble, now: Timestamp) -> Posted {
+        let (name, summary) = match trouble.kind {
+            TroubleKind::Blind => ("ZonedriftBlind", format!("{} cannot be read", trouble.source)),
+            TroubleKind::StuckLock => {
+                ("ZonedriftStuckLock", format!("{} is still locked", trouble.source))
+            }
+        };
+        Posted {
+            labels: labels([
+                ("alertname", Some(name)),
+                ("severity", Some("warning")),
+                ("source", Some(&trouble.source)),
+            ]),
+            annotations: labels([
+                ("summary", Some(&summary)),
+                ("description", Some(&trouble.message)),
+            ]),
+            starts_at: trouble.since.min(now),
+            ends_at: now + LIFETIME,
+            generator_url: self.links.to("/sources"),
+        }
+    }
+
+    async fn post(&self, alerts: Vec<&Posted>) -> Result<(), Undelivered> {
+        // Even an empty list is sent, since it shows whether Alertmanager is there.
+        let requests =
+            alerts.chunks(ALERTS_PER_REQUEST).chain(alerts.is_empty().then_some(&alerts[..]));
+        for body in Vec::from_iter(requests.map(|alerts| serde_json::json!(alerts).to_string())) {
+            let answer = ask(self.endpoint.post(body)).await?;
+            let rejects = matches!(answer.status, 400 | 413 | 422);
+            answer.judge(rejects)?;
+        }
+        Ok(())
+    }
+}
+
+impl Posted {
+    fn ended(self, now: Timestamp) -> Self {
+        Self { ends_at: self.ends_at.min(now).max(self.starts_at), ..self }
+    }
+}
+
+fn labels<const N: usize>(pairs: [(&str, Option<&str>); N]) -> Labels {
+    let set =
+        pairs.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
+    set.filter(|(_, value)| !value.is_empty()).collect()
+}
+
+/// Older Alertmanagers take only `[a-zA-Z_][a-zA-Z0-9_]*`.
+fn label_name(name: &str) -> String {
+    let plain = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    if plain.starts_with(|first: char| !first.is_ascii_digit()) {
+        plain
+    } else {
+        format!("_{plain}")
+    }
+}

@@ -1,0 +1,86 @@
+//! Reads any source. `scan`, `check` and `serve` all go through here.
+
+mod catalog;
+mod configuration;
+mod state;
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+pub use catalog::Catalog;
+pub use configuration::Disk;
+use zonedrift_model::{
+    Content, Memo, Outcome, Part, ReadResult, Reading, Snapshot, SourceKind, Target,
+};
+use zonedrift_sources::aws::Aws;
+use zonedrift_sources::google::Google;
+use zonedrift_sources::live_dns::LiveDns;
+use zonedrift_sources::state::Access;
+use zonedrift_sources::{Clouds, Gate, LocalGate, Rate};
+
+use self::state::StateReader;
+use crate::config::Config;
+
+pub struct Readers {
+    pub catalog: Catalog,
+    states: StateReader,
+    clouds: Clouds,
+}
+
+impl Readers {
+    /// Somebody is waiting, and it is soon over, so it may take all of Route 53's usual rate.
+    pub fn for_scan(config: &Config) -> anyhow::Result<Self> {
+        Self::new(config, Arc::new(LocalGate::default()), Rate::new(10, 20))
+    }
+
+    /// It never ends, so it leaves most of that rate to the account's deploys.
+    pub fn for_daemon(config: &Config, gate: Arc<dyn Gate>) -> anyhow::Result<Self> {
+        Self::new(config, gate, Rate::new(2, 1))
+    }
+
+    /// Sends nothing yet.
+    fn new(config: &Config, gate: Arc<dyn Gate>, usual_route53: Rate) -> anyhow::Result<Self> {
+        let route53_rate = rate(config.route53_rate, usual_route53);
+        let google_rate = rate(config.google_rate, Rate::new(10, 20));
+        let access = Access {
+            aws: Arc::new(Aws::new(config.aws.clone(), gate.clone(), route53_rate)),
+            google: Arc::new(Google::new(config.google.clone(), gate, google_rate)),
+            max_state_bytes: config.max_state_bytes,
+        };
+        let resolver = config.resolver.map(|resolver| resolver.0);
+        Ok(Self {
+            catalog: Catalog::new(&config.states, &access)?,
+            states: StateReader::new(config),
+            clouds: Clouds {
+                aws: access.aws,
+                google: access.google,
+                live_dns: LiveDns::new(resolver, config.name_server_port),
+            },
+        })
+    }
+
+    /// `None` for a state or a pattern that is in another replica's config, but not in this one's.
+    pub async fn read(&self, target: &Target, mut memo: Memo) -> Option<Outcome> {
+        let name = &target.source.name;
+        let result = match target.source.kind {
+            SourceKind::State => {
+                return Some(self.states.read(name, &self.catalog.locate(name)?, memo).await);
+            }
+            SourceKind::StateListing => match self.catalog.pattern(name)?.list().await {
+                Ok(states) => {
+                    let reading = Reading::Found(Content::States(states));
+                    ReadResult::Taken(Snapshot::of(Part::Listing(name.clone()), reading))
+                }
+                Err(error) => ReadResult::Failed(error.to_string()),
+            },
+            SourceKind::TerraformDir => configuration::read(target.clone()).await,
+            _ => ReadResult::Taken(self.clouds.read(target, &mut memo).await),
+        };
+        Some(Outcome { result, lock: None, memo })
+    }
+}
+
+/// A rate that the user has set is never exceeded, not even by a burst.
+fn rate(configured: Option<NonZeroU32>, usual: Rate) -> Rate {
+    configured.map_or(usual, |rate| Rate::new(rate.get(), 1))
+}

@@ -1,0 +1,91 @@
+//! One read of one state: its lock, its bytes and their meaning.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use tokio::time::{sleep, timeout};
+use tracing::debug;
+use zonedrift_model::{Memo, Outcome, Part, ReadResult, Reading, Snapshot, digest};
+use zonedrift_sources::state::Fetched;
+use zonedrift_terraform::{Decryptor, StateError};
+
+use super::catalog::Located;
+use crate::config::Config;
+
+/// Terraform empties a local state before it writes the new one.
+const MID_WRITE_PAUSE: Duration = Duration::from_millis(250);
+/// Backends give up on silence; this is for one that trickles, or a mount that hangs.
+const LONGEST_READ: Duration = Duration::from_secs(15 * 60);
+
+pub struct StateReader {
+    decryptor: Arc<Decryptor>,
+    max_bytes: u64,
+}
+
+impl StateReader {
+    pub fn new(config: &Config) -> Self {
+        let decryptor = Arc::new(Decryptor::new(config.passphrase.clone()));
+        Self { decryptor, max_bytes: config.max_state_bytes }
+    }
+
+    pub async fn read(&self, name: &str, place: &Located<'_>, mut memo: Memo) -> Outcome {
+        // The lock comes first: an apply that ended between the two must not leave the old state unlocked.
+        let lock = place.backend().lock(place.key).await.unwrap_or_else(|error| {
+            debug!(source = name, %error, "cannot tell whether a state is locked");
+            None
+        });
+        let known = memo.version.take();
+        let mut attempt = self.attempt(name, place, known.as_deref()).await;
+        let may_be_mid_write = |error: &anyhow::Error| {
+            place.backend().writes_in_place()
+                && error.downcast_ref().is_some_and(StateError::may_be_mid_write)
+        };
+        if attempt.as_ref().is_err_and(may_be_mid_write) {
+            sleep(MID_WRITE_PAUSE).await;
+            attempt = self.attempt(name, place, None).await;
+        }
+        let result = match attempt {
+            Ok((result, version)) => {
+                memo.version = version;
+                result
+            }
+            Err(error) if place.is_match() && holds_no_state(&error) => gone(name),
+            Err(error) => ReadResult::Failed(format!("{error:#}")),
+        };
+        Outcome { result, lock, memo }
+    }
+
+    /// With the version to remember.
+    async fn attempt(
+        &self,
+        name: &str,
+        place: &Located<'_>,
+        known: Option<&str>,
+    ) -> anyhow::Result<(ReadResult, Option<String>)> {
+        // A version vouches only for one object, as one release of the parser saw it.
+        let (release, prefix) = (env!("CARGO_PKG_VERSION"), place.backend().prefix());
+        let scope = digest(&[release, &prefix, place.key].map(str::as_bytes));
+        let version = known.and_then(|known| known.strip_prefix(&scope));
+        let body = match place.backend().fetch(place.key, version).await? {
+            Fetched::Body(body) => body,
+            Fetched::Unchanged => return Ok((ReadResult::Unchanged, known.map(str::to_owned))),
+            Fetched::Absent(_) if place.is_match() => return Ok((gone(name), None)),
+            Fetched::Absent(advice) => bail!(advice),
+        };
+        let version = body.version.as_ref().map(|version| format!("{scope}{version}"));
+        let (bytes, decryptor) = (body.limited(self.max_bytes)?, self.decryptor.clone());
+        let parsing = tokio::task::spawn_blocking(move || decryptor.read_state(bytes));
+        let parsed = timeout(LONGEST_READ, parsing).await.ok().context("the read took too long")?;
+        let state = parsed.context("the state reader failed")??;
+        Ok((ReadResult::Taken(Snapshot::of_state(name, state)), version))
+    }
+}
+
+fn holds_no_state(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(StateError::Empty | StateError::BackendSettings))
+}
+
+fn gone(name: &str) -> ReadResult {
+    ReadResult::Taken(Snapshot::of(Part::State(name.to_owned()), Reading::Gone))
+}

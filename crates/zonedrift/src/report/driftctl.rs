@@ -1,0 +1,82 @@
+//! The members that driftctl's JSON has, which `--output json://` adds to the report.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+use zonedrift_engine::Evaluation;
+use zonedrift_engine::ignore::driftctl_ids;
+use zonedrift_model::{Declared, Inventory, Kind, Subject};
+
+#[derive(Serialize)]
+pub struct DriftctlView {
+    managed: Vec<Identified>,
+    unmanaged: Vec<Identified>,
+    missing: Vec<Identified>,
+    /// In percent.
+    coverage: usize,
+}
+
+#[derive(Serialize)]
+struct Identified {
+    id: String,
+    r#type: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct Totals {
+    total_resources: usize,
+    total_managed: usize,
+    total_unmanaged: usize,
+    total_missing: usize,
+}
+
+impl DriftctlView {
+    pub fn new(inventory: &Inventory, evaluation: &Evaluation) -> Self {
+        let of_kind =
+            |kind| evaluation.detections.iter().filter(move |each| each.finding.kind == kind);
+        let listed =
+            |kind| Vec::from_iter(of_kind(kind).map(|each| identify(&each.evidence.subject)));
+        let absent: HashSet<_> =
+            of_kind(Kind::Missing).map(|each| &each.evidence.subject).collect();
+        let states = inventory.states().filter_map(|(_, state)| state.declared());
+        let declared =
+            states.flat_map(|state| &state.resources).flat_map(|each| subjects(&each.declared));
+        let managed = declared.filter(|subject| !absent.contains(subject));
+        let mut view = Self {
+            managed: managed.map(|subject| identify(&subject)).collect(),
+            unmanaged: listed(Kind::Unmanaged),
+            missing: listed(Kind::Missing),
+            coverage: 0,
+        };
+        let total = view.totals().total_resources;
+        view.coverage = (view.managed.len() * 100).checked_div(total).unwrap_or(0);
+        view
+    }
+
+    pub fn totals(&self) -> Totals {
+        Totals {
+            total_resources: self.managed.len() + self.unmanaged.len() + self.missing.len(),
+            total_managed: self.managed.len(),
+            total_unmanaged: self.unmanaged.len(),
+            total_missing: self.missing.len(),
+        }
+    }
+}
+
+fn subjects(declared: &Declared) -> Vec<Subject> {
+    match declared {
+        Declared::Record { zone, set, .. } => vec![Subject::Record(zone.clone(), set.key.clone())],
+        Declared::ExclusiveRecords { zone, sets } => {
+            sets.iter().map(|set| Subject::Record(zone.clone(), set.key.clone())).collect()
+        }
+        Declared::VpcAssociation { zone, vpc_id } => {
+            vec![Subject::VpcAssociation(zone.clone(), vpc_id.clone())]
+        }
+        Declared::Object(object) => vec![Subject::Object(object.id.clone())],
+    }
+}
+
+fn identify(subject: &Subject) -> Identified {
+    let (r#type, ids) = driftctl_ids(subject);
+    Identified { id: ids.into_iter().next().unwrap_or_default(), r#type }
+}

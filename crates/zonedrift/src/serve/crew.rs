@@ -1,0 +1,87 @@
+//! Keeps workers running, and replaces them when the config changes.
+
+use std::sync::Arc;
+
+use anyhow::anyhow;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tracing::{error, info};
+use zonedrift_store::Store;
+
+use super::{Reloader, Settings};
+use crate::api::Api;
+use crate::config::Host;
+use crate::metrics::Metrics;
+use crate::readers::Readers;
+use crate::scheduler::{Scheduler, SharedGate};
+
+/// What outlasts a reload, and the workers of the present config.
+pub struct Crew {
+    pub store: Store,
+    pub api: Arc<Api>,
+    pub metrics: Arc<Metrics>,
+    pub stop: CancellationToken,
+    pub workers: JoinSet<()>,
+    /// The HTTP server, and messages on their way.
+    pub errands: TaskTracker,
+}
+
+impl Crew {
+    pub async fn work(
+        &mut self,
+        settings: Settings,
+        mut reloader: Option<Reloader>,
+        host: &Host,
+    ) -> anyhow::Result<()> {
+        let mut shift = self.begin_shift(settings)?;
+        loop {
+            let reloaded = tokio::select! {
+                Some(reloaded) = async { Some(reloader.as_mut()?.next(host).await) } => reloaded,
+                // Carrying on without a worker would look healthy while seeing nothing.
+                ended = self.workers.join_next() => {
+                    let cause = ended.and_then(Result::err).map_or(String::new(), |error| format!(": {error}"));
+                    return Err(anyhow!("a worker ended unexpectedly{cause}"));
+                }
+            };
+            self.metrics.reloaded(reloaded.is_ok());
+            match reloaded {
+                Ok(settings) => {
+                    shift.cancel();
+                    while self.workers.join_next().await.is_some() {}
+                    shift = self.begin_shift(settings)?;
+                    info!("reloaded the config");
+                }
+                Err(error) => {
+                    let error = format!("{error:#}");
+                    error!(error, "the new config is refused, and the old one stays in use");
+                    self.api.set_config_error(Some(error));
+                }
+            }
+        }
+    }
+
+    /// Returns what stops the new workers.
+    fn begin_shift(&mut self, settings: Settings) -> anyhow::Result<CancellationToken> {
+        let Settings { config, policy, retention, notifiers, heartbeat, api } = settings;
+        let (store, metrics, stop) =
+            (self.store.clone(), self.metrics.clone(), self.stop.child_token());
+        let gate = Arc::new(SharedGate { store: store.clone(), metrics: metrics.clone() });
+        let scheduler = Scheduler {
+            readers: Readers::for_daemon(&config, gate)?,
+            options: config.options,
+            store,
+            policy,
+            retention,
+            notifiers,
+            heartbeat,
+            metrics,
+            stop: stop.clone(),
+            sends: self.errands.clone(),
+        };
+        self.workers = scheduler.spawn();
+        self.api.configure(api);
+        self.api.set_config_error(None);
+        Ok(stop)
+    }
+}

@@ -1,0 +1,159 @@
+//! `zonedrift serve`: starts the database, the API and the workers, and stops them in order.
+
+mod crew;
+mod reload;
+mod settings;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+pub use reload::Reloader;
+use secrecy::ExposeSecret;
+pub use settings::Settings;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tracing::{info, warn};
+use zonedrift_store::Store;
+use zonedrift_store::embedded::Embedded;
+
+use self::crew::Crew;
+use crate::api::{self, Api};
+use crate::cli::ServeArgs;
+use crate::config::{Config, Database, Document, Host, Inputs};
+use crate::logging;
+use crate::metrics::Metrics;
+
+/// With the embedded database's own five seconds, this keeps a shutdown under ten.
+const SHUTDOWN_PATIENCE: Duration = Duration::from_millis(3500);
+
+pub async fn run(args: ServeArgs) -> anyhow::Result<()> {
+    let inputs = Inputs::default();
+    let document = Document::read(args.estate.config.as_deref(), &inputs)?;
+    let config = Config::new(&args.estate, &document)?;
+    let _logging = logging::start(config.log_format, config.log_level)?;
+    let host = Host::new(&args.host, &document)?;
+    let settings = Settings::load(config, &args, &document, &host)?;
+    let (stop, reloader) = (stop_on_signal()?, Reloader::new(args, inputs)?);
+    Daemon::start(host).await?.run(settings, Some(reloader), stop).await
+}
+
+pub fn stop_on_signal() -> anyhow::Result<CancellationToken> {
+    let stop = CancellationToken::new();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let (mut signals, stop) =
+            (signal(kind).context("cannot listen for signals")?, stop.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            stop.cancel();
+        });
+    }
+    Ok(stop)
+}
+
+pub struct Daemon {
+    pub listener: TcpListener,
+    host: Host,
+    store: Store,
+    embedded: Option<Embedded>,
+}
+
+impl Daemon {
+    pub async fn start(host: Host) -> anyhow::Result<Self> {
+        let (store, embedded) = match &host.database {
+            Database::Url(url) => (Store::at(url.expose_secret())?, None),
+            Database::Embedded { data_dir, bin_dir } => {
+                let embedded = Embedded::start(data_dir, bin_dir.as_deref()).await?;
+                info!(data_dir = %data_dir.display(), "started the embedded Postgres");
+                (embedded.store(), Some(embedded))
+            }
+        };
+        match TcpListener::bind(host.listen).await {
+            Ok(listener) => Ok(Self { listener, host, store, embedded }),
+            Err(error) => {
+                stop_database(&[store], embedded).await;
+                Err(anyhow!("cannot listen on {}: {error}; choose another --listen", host.listen))
+            }
+        }
+    }
+
+    /// Returns once `stop` is cancelled, or with an error if any part of the daemon dies.
+    pub async fn run(
+        self,
+        settings: Settings,
+        reloader: Option<Reloader>,
+        stop: CancellationToken,
+    ) -> anyhow::Result<()> {
+        let Self { listener, host, store, embedded } = self;
+        info!(address = %listener.local_addr()?, "listening");
+        let (metrics, api_store) = (Arc::new(Metrics::default()), store.separate());
+        let api = Arc::new(Api::new(
+            api_store.clone(),
+            settings.api.clone(),
+            metrics.clone(),
+            stop.clone(),
+        ));
+        let mut crew = Crew {
+            store: store.clone(),
+            api: api.clone(),
+            metrics,
+            stop: stop.clone(),
+            workers: JoinSet::new(),
+            errands: TaskTracker::new(),
+        };
+        let server = axum::serve(listener, api::router(api.clone()));
+        crew.errands
+            .spawn(server.with_graceful_shutdown(stop.clone().cancelled_owned()).into_future());
+
+        let work = async {
+            migrate(&store).await?;
+            if embedded.is_some() {
+                store.expire_leases().await?;
+            }
+            api.set_migrated();
+            crew.work(settings, reloader, &host).await
+        };
+        let outcome = tokio::select! {
+            biased;
+            () = stop.cancelled() => Ok(()),
+            outcome = work => outcome,
+        };
+
+        info!("stopping");
+        stop.cancel();
+        crew.errands.close();
+        let _ = timeout(SHUTDOWN_PATIENCE, async {
+            while crew.workers.join_next().await.is_some() {}
+            crew.errands.wait().await;
+        })
+        .await;
+        drop(crew);
+        stop_database(&[store, api_store], embedded).await;
+        outcome
+    }
+}
+
+/// Waits for a database that is away, since pods start in any order, but not for one that refuses us.
+async fn migrate(store: &Store) -> anyhow::Result<()> {
+    loop {
+        match store.migrate().await {
+            Err(error) if error.is_unreachable() => {
+                warn!(%error, "waiting for the database at DATABASE_URL")
+            }
+            outcome => return Ok(outcome?),
+        }
+        sleep(Duration::from_secs(2)).await;
+    }
+}
+
+async fn stop_database(stores: &[Store], embedded: Option<Embedded>) {
+    let closing = futures_util::future::join_all(stores.iter().map(Store::close));
+    let _ = timeout(Duration::from_millis(500), closing).await;
+    if let Some(embedded) = embedded {
+        embedded.stop().await;
+    }
+}

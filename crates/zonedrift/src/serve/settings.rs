@@ -1,0 +1,54 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::ensure;
+use zonedrift_engine::lifecycle::Policy;
+
+use crate::api::ApiSettings;
+use crate::cli::ServeArgs;
+use crate::config::{ApiConfig, Config, Document, Host, Place, Watch};
+use crate::notify::{Heartbeat, Notifier};
+use crate::readers::Readers;
+
+/// All that a reload can change. Once it exists, nothing about it can be refused.
+pub struct Settings {
+    pub config: Config,
+    pub policy: Policy,
+    pub retention: Duration,
+    pub notifiers: Vec<Arc<Notifier>>,
+    pub heartbeat: Option<Heartbeat>,
+    pub api: Arc<ApiSettings>,
+}
+
+impl Settings {
+    pub fn load(
+        config: Config,
+        args: &ServeArgs,
+        document: &Document<'_>,
+        host: &Host,
+    ) -> anyhow::Result<Self> {
+        Self::new(config, Watch::new(args, document)?, ApiConfig::new(document)?, host)
+    }
+
+    pub fn new(config: Config, watch: Watch, api: ApiConfig, host: &Host) -> anyhow::Result<Self> {
+        host.ensure_guarded(&api)?;
+        let is_stdin = |place: &Place| matches!(place, Place::Url(url) if url == "-" || url.starts_with("stdin://"));
+        ensure!(
+            !config.states.iter().any(|entry| is_stdin(&entry.place)),
+            "standard input can be read only once, so only by `scan`; name the state's backend"
+        );
+        Readers::for_scan(&config)?;
+        let Watch { policy, retention, destinations, heartbeat_url } = watch;
+        let connect =
+            |destination| Notifier::new(destination, api.public_url.as_ref()).map(Arc::new);
+        let notifiers =
+            destinations.into_iter().map(connect).collect::<anyhow::Result<Vec<_>>>()?;
+        let heartbeat = heartbeat_url
+            .map(|url| Heartbeat::new(url, policy.interval.unsigned_abs()))
+            .transpose()?;
+        let destinations = notifiers.iter().map(|each| each.name.clone()).collect();
+        config.log_warnings();
+        let api = Arc::new(ApiSettings { access: api, destinations });
+        Ok(Self { config, policy, retention, notifiers, heartbeat, api })
+    }
+}

@@ -42,6 +42,17 @@ impl Postgres {
         format!("postgres://zonedrift:{}@{socket_folder}/postgres", Self::PASSWORD)
     }
 
+    /// A superuser's session that prints bare values, and fails at the first error.
+    pub fn psql(&self) -> Command {
+        let mut psql = self.command("psql");
+        psql.args(["-qAt", "--set=ON_ERROR_STOP=1", &self.url()]);
+        psql
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).expect("a log")
+    }
+
     /// Returns once it accepts connections.
     pub fn start(&mut self) {
         assert!(self.server.is_none(), "Postgres is already running");

@@ -21,6 +21,7 @@ class Aws:
         with mock.patch.dict(os.environ, {**fenced, **self.env}, clear=True):
             session = boto3.Session()
             self.s3 = session.client("s3", endpoint_url=url)
+            self.dynamodb = session.client("dynamodb", endpoint_url=url)
             self.route53 = session.client("route53", endpoint_url=url)
 
     def upsert(self, zone: str, name: str, kind: RRTypeType, ttl: int, values: list[str]) -> None:

@@ -1,8 +1,11 @@
-"""Free ports, and an HTTP server that records what it is sent."""
+"""Free ports, and HTTP on the loopback address."""
 
+import json
 import socket
+import ssl
 import threading
-from collections.abc import Iterator
+import urllib.request
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -19,6 +22,40 @@ def free_port() -> int:
 def is_listening(port: int) -> bool:
     with socket.socket() as client:
         return client.connect_ex((HOST, port)) == 0
+
+
+def call(
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    body: object = None,
+    tls: ssl.SSLContext | None = None,
+) -> str:
+    """Sends `body` as JSON, past any proxy. A status of 400 or more raises `HTTPError`."""
+    data = None if body is None else json.dumps(body).encode()
+    all_headers = {"Content-Type": "application/json", **headers}
+    opener = urllib.request.build_opener(
+        urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=tls)
+    )
+    with opener.open(
+        urllib.request.Request(url, data, all_headers, method=method), timeout=30
+    ) as answer:
+        return str(answer.read().decode())
+
+
+@contextmanager
+def serving(
+    handler: type[BaseHTTPRequestHandler], tls: ssl.SSLContext | None = None
+) -> Iterator[str]:
+    """Yields the address."""
+    with ThreadingHTTPServer((HOST, 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"{HOST}:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 @dataclass(frozen=True)
@@ -56,9 +93,5 @@ def recorder(status: HTTPStatus) -> Iterator[Recorder]:
 
         do_CONNECT = do_DELETE = do_GET = do_HEAD = do_PATCH = do_POST = do_PUT = record
 
-    with ThreadingHTTPServer((HOST, 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield Recorder(f"{HOST}:{server.server_port}", requests)
-        finally:
-            server.shutdown()
+    with serving(Handler) as address:
+        yield Recorder(address, requests)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 FIXTURES = Path(__file__).resolve().parents[2] / "tests" / "fixtures"
+MARKER = Path(__file__).resolve().parents[1] / "configurations" / "marker"
 
 
 def zonedrift() -> Path:
@@ -13,6 +14,10 @@ def zonedrift() -> Path:
 def conda(*parts: str) -> Path:
     """A path inside the environment that conda-packages.txt describes."""
     return _existing("INTEROP_TOOLS", "conda", *parts)
+
+
+def azurite(program: str) -> Path:
+    return _existing("INTEROP_TOOLS", "azurite", "node_modules", ".bin", program)
 
 
 def _existing(variable: str, *parts: str) -> Path:

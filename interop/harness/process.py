@@ -12,9 +12,17 @@ Command = Sequence[str | Path]
 Env = Mapping[str, str]
 
 
-def run(command: Command, env: Env, *, expect: int = 0) -> subprocess.CompletedProcess[str]:
+def run(
+    command: Command, env: Env, *, expect: int = 0, user: str | None = None
+) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(
-        command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300
+        command,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        user=user,
     )
     if done.returncode != expect:
         raise AssertionError(
@@ -47,11 +55,13 @@ class Server:
 
 
 @contextmanager
-def server(command: Command, env: Env, port: int, log: Path) -> Iterator[Server]:
+def server(
+    command: Command, env: Env, port: int, log: Path, *, user: str | None = None
+) -> Iterator[Server]:
     """Yields once `port` accepts connections, and leaves no process behind."""
     with log.open("wb") as output:
         process = subprocess.Popen(
-            command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, user=user
         )
     started = Server(process, port, log)
     try:

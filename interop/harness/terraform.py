@@ -4,10 +4,13 @@ import json
 import os
 import re
 import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from harness import paths, process
+from harness import paths, process, wait
 from harness.backends import Backend
 
 Program = Literal["terraform", "tofu"]
@@ -15,12 +18,17 @@ Program = Literal["terraform", "tofu"]
 
 class Terraform:
     def __init__(
-        self, program: Program, fixture: str, backend: Backend, folder: Path, env: process.Env
+        self,
+        program: Program,
+        fixture: str | Path,
+        backend: Backend,
+        folder: Path,
+        env: process.Env,
     ) -> None:
-        """Copies tests/fixtures/`fixture` into `folder`, and runs `init` there with `backend`."""
+        """Copies `fixture`, a path from tests/fixtures, and runs `init` on it with `backend`."""
         self.backend = backend
         self._folder = folder
-        root = folder / "root"
+        self.root = root = folder / "root"
         shutil.copytree(paths.FIXTURES / fixture, root, ignore=_not_configuration)
         block = {"terraform": {"backend": {backend.kind: dict(backend.settings)}}}
         (root / "backend.tf.json").write_text(json.dumps(block))
@@ -45,9 +53,28 @@ class Terraform:
 
     def adopt(self, other: "Terraform") -> None:
         """Writes the state of `other` to this backend, which is much quicker than a first apply."""
-        state = self._folder / "adopted.tfstate"
-        state.write_text(other.run("state", "pull"))
-        self.run("state", "push", str(state))
+        self.push(other.run("state", "pull"))
+
+    def push(self, state: str) -> None:
+        file = self._folder / "pushed.tfstate"
+        file.write_text(state)
+        self.run("state", "push", "-force", str(file))
+
+    @contextmanager
+    def applying(self, *args: str) -> Iterator[None]:
+        """Keeps an apply at its prompt, where it holds the lock, and then lets it succeed."""
+        log, env = self._folder / "apply.log", {**self._env, "TF_INPUT": "1"}
+        command = [*self._command, "apply", *args]
+        with (
+            log.open("wb") as output,
+            subprocess.Popen(
+                command, env=env, stdin=subprocess.PIPE, stdout=output, stderr=output
+            ) as apply,
+        ):
+            wait.until(f"the prompt in {log}", lambda: "Enter a value" in log.read_text())
+            yield
+            apply.communicate(b"yes\n", timeout=60)
+        assert apply.returncode == 0, log.read_text()
 
     def apply(self, *args: str) -> str:
         """Returns the counts, such as `0 added, 1 changed, 0 destroyed`."""

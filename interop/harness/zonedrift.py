@@ -1,7 +1,7 @@
 """The program under test, seen only through its command line and its HTTP API."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -28,7 +28,18 @@ class Scan:
 
 
 def scan(source: str, env: process.Env, *, expect: int = 0) -> Scan:
-    command: process.Command = [paths.zonedrift(), "scan", "--from", source, "--format=json"]
+    return _scan(["--from", source], env, expect)
+
+
+def scan_folder(root: Path, env: process.Env) -> Scan:
+    """Leaves it to zonedrift to find the state from the configuration in `root`."""
+    config = root / "zonedrift.toml"
+    config.write_text(CONFIG)
+    return _scan([f"--terraform-dir={root}", f"--config={config}"], env, 0)
+
+
+def _scan(arguments: list[str], env: process.Env, expect: int) -> Scan:
+    command: process.Command = [paths.zonedrift(), "scan", *arguments, "--format=json"]
     done = process.run([*command, "--log-level=debug"], env, expect=expect)
     return Scan(json.loads(done.stdout), done.stdout + done.stderr)
 
@@ -93,15 +104,18 @@ def _is_after(timestamp: str | None, moment: datetime) -> bool:
 
 
 @contextmanager
-def serve(source: str, env: process.Env, folder: Path) -> Iterator[Daemon]:
-    """Yields once the daemon is ready, on an embedded database in `folder`."""
+def serve(state: str | Mapping[str, object], env: process.Env, folder: Path) -> Iterator[Daemon]:
+    """Yields once the daemon is ready, on an embedded database in `folder`.
+
+    `state` is a URL, or a `[[state]]` table.
+    """
     config = folder / "zonedrift.toml"
-    config.write_text(CONFIG)
+    table = {"from": state} if isinstance(state, str) else state
+    config.write_text(f"state = [{_toml(table)}]\n{CONFIG}")
     port = loopback.free_port()
     command: process.Command = [
         paths.zonedrift(),
         "serve",
-        f"--from={source}",
         f"--config={config}",
         f"--listen={loopback.HOST}:{port}",
         f"--data-dir={folder / 'data'}",
@@ -113,3 +127,9 @@ def serve(source: str, env: process.Env, folder: Path) -> Iterator[Daemon]:
         daemon = Daemon(server)
         wait.until("/readyz", lambda: daemon.request("/readyz")[0] == HTTPStatus.OK)
         yield daemon
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key} = {_toml(each)}" for key, each in value.items()) + "}"
+    return json.dumps(value)

@@ -1,0 +1,2 @@
+# Something to apply that needs no provider, and so takes no time.
+resource "terraform_data" "marker" {}

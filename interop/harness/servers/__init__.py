@@ -1,0 +1,1 @@
+"""Real servers for state backends. Each yields a `backends.Served`, and leaves nothing running."""

@@ -1,19 +1,20 @@
-//! Takes in each request: counts it, applies the faults that all clouds share, and passes it on.
+//! Takes in each request: logs it, applies the faults that all clouds share, and passes it on.
 
 use std::collections::HashMap;
 use std::time::Instant;
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use serde_json::Value;
+use jiff::Timestamp;
 
-use crate::aws::{acm, route53, s3, sts};
+use crate::aws::{accounts, acm, route53, s3, sts};
 use crate::catalog::Catalog;
 use crate::failure::Failure;
 use crate::google::{self, certificate_manager, cloud_dns, compute};
 use crate::request::Request;
 use crate::token_bucket::TokenBucket;
-use crate::{Estate, Service, slack};
+use crate::traffic::Traffic;
+use crate::{Estate, LoggedRequest, Service, alertmanager, slack, webhook};
 
 type Answer = fn(&Catalog, &Request) -> Result<Response, Failure>;
 type Refuse = fn(&Failure) -> Response;
@@ -21,16 +22,8 @@ type Refuse = fn(&Failure) -> Response;
 pub(crate) struct Cloud {
     pub catalog: Catalog,
     pub traffic: Traffic,
-    route53_limit: TokenBucket,
-}
-
-/// What the clients have done so far.
-#[derive(Default)]
-pub(crate) struct Traffic {
-    pub requests: HashMap<Service, usize>,
-    pub throttled: usize,
-    pub writes: usize,
-    pub slack_messages: Vec<Value>,
+    /// By account.
+    route53_limits: HashMap<String, TokenBucket>,
 }
 
 impl Cloud {
@@ -38,7 +31,7 @@ impl Cloud {
         Self {
             catalog: Catalog::new(estate),
             traffic: Traffic::default(),
-            route53_limit: TokenBucket::full(Instant::now()),
+            route53_limits: HashMap::new(),
         }
     }
 
@@ -47,11 +40,24 @@ impl Cloud {
         let Some(service) = Service::addressed_by(request) else {
             return Some(unsupported());
         };
-        *self.traffic.requests.entry(service).or_default() += 1;
         if !service.only_reads(request) {
             self.traffic.writes += 1;
         }
+        let at = Timestamp::now();
+        let response = self.pass_on(service, request);
+        self.traffic.log.push(LoggedRequest {
+            at,
+            account: service.account(&self.catalog.estate, request).map(str::to_owned),
+            service,
+            action: service.action(request),
+            path: request.path.clone(),
+            status: response.as_ref().map(|response| response.status().as_u16()),
+        });
+        response
+    }
 
+    fn pass_on(&mut self, service: Service, request: &Request) -> Option<Response> {
+        let (faults, traffic) = (&self.catalog.estate.faults, &mut self.traffic);
         let (answer, refuse): (Answer, Refuse) = match service {
             Service::Route53 => (route53::answer, route53::refuse),
             Service::Sts => (sts::answer, sts::refuse),
@@ -63,11 +69,18 @@ impl Cloud {
                 (certificate_manager::answer, certificate_manager::refuse)
             }
             Service::Slack => {
-                let fault = self.catalog.estate.faults.slack;
-                return Some(slack::receive(request, fault, &mut self.traffic.slack_messages));
+                return Some(slack::receive(request, faults.slack, &mut traffic.slack_messages));
+            }
+            Service::Webhook => {
+                let attempts = &mut traffic.webhook_attempts;
+                return Some(webhook::receive(request, faults.webhook, attempts));
+            }
+            Service::Alertmanager => {
+                let alerts = &mut traffic.alertmanager_alerts;
+                return Some(alertmanager::receive(request, faults.alertmanager, alerts));
             }
         };
-        if self.catalog.estate.faults.hang {
+        if faults.hang {
             return None;
         }
         let outcome = self.admit(service, request).and_then(|()| answer(&self.catalog, request));
@@ -78,10 +91,12 @@ impl Cloud {
     }
 
     fn admit(&mut self, service: Service, request: &Request) -> Result<(), Failure> {
+        let account = accounts::caller(&self.catalog.estate, request).to_owned();
         let faults = &mut self.catalog.estate.faults;
         if faults.bad_credentials || request.header("authorization").is_none() {
             return Err(Failure::BadCredentials);
         }
+        accounts::check_session(request, Timestamp::now())?;
         if faults.fail_next > 0 {
             faults.fail_next -= 1;
             return Err(Failure::Internal);
@@ -92,11 +107,13 @@ impl Cloud {
         }
         if let (Service::Route53, Some(rate)) = (service, faults.rate) {
             let burst = faults.burst.unwrap_or(rate.max(1.0));
-            if !self.route53_limit.take(rate, burst, Instant::now()) {
+            let now = Instant::now();
+            let limit = self.route53_limits.entry(account).or_insert(TokenBucket::full(now));
+            if !limit.take(rate, burst, now) {
                 return Err(Failure::Throttled);
             }
         }
-        Ok(())
+        google::check_token(&self.catalog.estate, request)
     }
 }
 

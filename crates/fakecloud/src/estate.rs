@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Faults;
 use crate::record_id::RecordId;
+use crate::{Faults, Role};
 
 /// The live objects, each in its own API's shape. A conformance case deserializes into one.
 ///
@@ -15,14 +15,20 @@ use crate::record_id::RecordId;
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default)]
 pub struct Estate {
-    /// The AWS account that the credentials belong to.
+    /// The AWS account of every access key, hosted zone and health check that names no other.
     pub account: String,
-    /// Hosted zones: `Id`, `Name` and `RecordSets`, and optionally `Comment`, `PrivateZone`,
-    /// `NameServers`, `VPCs`, `LinkedService` and a map of `Tags`.
+    /// The accounts of AWS access keys, by key id.
+    pub access_keys: BTreeMap<String, String>,
+    /// The IAM roles of all accounts.
+    pub roles: Vec<Role>,
+    /// The only projects that a Google access token may read. A token not listed may read all.
+    pub google_tokens: BTreeMap<String, Vec<String>>,
+    /// Hosted zones: `Id`, `Name` and `RecordSets`, and optionally `Account`, `Comment`,
+    /// `PrivateZone`, `NameServers`, `VPCs`, `LinkedService` and a map of `Tags`.
     pub route53: Vec<Value>,
-    /// Route 53 health checks: `Id`, `HealthCheckConfig` and a map of `Tags`.
+    /// Route 53 health checks: `Id`, `HealthCheckConfig`, a map of `Tags` and perhaps `Account`.
     pub health_checks: Vec<Value>,
-    /// ACM certificate details, each with a map of `Tags`. The ARN gives the region.
+    /// ACM certificate details, each with a map of `Tags`. The ARN gives the account and region.
     pub acm: Vec<Value>,
     /// The contents of S3 objects, by `bucket/key`.
     pub objects: BTreeMap<String, String>,
@@ -42,6 +48,9 @@ impl Default for Estate {
     fn default() -> Self {
         Self {
             account: "123456789012".to_owned(),
+            access_keys: BTreeMap::new(),
+            roles: Vec::new(),
+            google_tokens: BTreeMap::new(),
             route53: Vec::new(),
             health_checks: Vec::new(),
             acm: Vec::new(),

@@ -4,6 +4,8 @@ use std::fmt;
 
 pub(crate) enum Failure {
     BadCredentials,
+    /// An assumed role's credentials have run out.
+    Expired,
     Denied {
         action: String,
     },
@@ -28,6 +30,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::BadCredentials => f.write_str("The credentials in the request are invalid"),
+            Self::Expired => f.write_str("The security token included in the request is expired"),
             Self::Denied { action } => {
                 write!(f, "The caller is not authorized to perform: {action}")
             }

@@ -1,10 +1,11 @@
 //! The ways in which the services can be told to misbehave.
 
+use axum::http::{HeaderMap, StatusCode, header};
 use serde::Deserialize;
 
 use crate::failure::Failure;
 
-/// What goes wrong. By default nothing does. Only `slack` affects Slack.
+/// What goes wrong. By default nothing does. A receiver of alerts heeds only its own field.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Faults {
@@ -14,12 +15,14 @@ pub struct Faults {
     pub fail_later_pages: bool,
     /// Every page of a listing but the first returns the cursor that it was given.
     pub repeat_cursor: bool,
-    /// Route 53 requests a second, beyond which they are throttled.
+    /// Route 53 requests a second in one account, beyond which they are throttled.
     pub rate: Option<f64>,
     /// Route 53 requests that may come at once; one second's worth of `rate` if unset.
     pub burst: Option<f64>,
     /// Hosted zone ids and managed zone names that may not be read.
     pub deny_zones: Vec<String>,
+    /// Another account's hosted zone gives `AccessDenied` instead of `NoSuchHostedZone`.
+    pub deny_foreign_zones: bool,
     /// Denies all of ACM.
     pub deny_acm: bool,
     /// Regions in which ACM is denied.
@@ -37,19 +40,40 @@ pub struct Faults {
     /// Requests that arrive while this is set get no answer.
     pub hang: bool,
     /// How the Slack webhook fails.
-    pub slack: Option<SlackFault>,
+    pub slack: Option<ReceiverFault>,
+    /// How the generic webhook fails.
+    pub webhook: Option<ReceiverFault>,
+    /// How Alertmanager fails.
+    pub alertmanager: Option<ReceiverFault>,
 }
 
-/// How the Slack webhook fails.
+/// How a receiver of alerts fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum SlackFault {
+pub enum ReceiverFault {
     /// 500.
     Down,
     /// 429, with `Retry-After` in seconds.
     RateLimited { retry_after: u64 },
-    /// 404 `no_service`.
+    /// 404 `no_service` from Slack, 410 from the generic webhook, 401 from Alertmanager.
     Revoked,
+}
+
+/// Slack fails as the other receivers do.
+pub type SlackFault = ReceiverFault;
+
+impl ReceiverFault {
+    /// The status and headers of the answer, given the receiver's own status for `Revoked`.
+    pub(crate) fn refusal(self, revoked: StatusCode) -> (StatusCode, HeaderMap) {
+        match self {
+            Self::Down => (StatusCode::INTERNAL_SERVER_ERROR, HeaderMap::new()),
+            Self::Revoked => (revoked, HeaderMap::new()),
+            Self::RateLimited { retry_after } => {
+                let wait = HeaderMap::from_iter([(header::RETRY_AFTER, retry_after.into())]);
+                (StatusCode::TOO_MANY_REQUESTS, wait)
+            }
+        }
+    }
 }
 
 impl Faults {

@@ -4,6 +4,7 @@
 //! clients, and misbehaves as its [`Faults`] say. It shares no types with the code that it tests.
 //! Whatever it does not implement is answered with an error. [`FakeDns`] stands in for public DNS.
 
+mod alertmanager;
 mod aws;
 mod catalog;
 mod cloud;
@@ -20,10 +21,15 @@ mod service;
 mod slack;
 mod times;
 mod token_bucket;
+mod traffic;
+mod webhook;
 
+pub use aws::Role;
 pub use dns::{DnsFault, FakeDns};
 pub use estate::Estate;
-pub use faults::{Faults, SlackFault};
+pub use faults::{Faults, ReceiverFault, SlackFault};
 pub use server::FakeCloud;
 pub use service::Service;
 pub use times::with_times;
+pub use traffic::LoggedRequest;
+pub use webhook::Delivery;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use axum::RequestExt;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Path, Query};
-use axum::http::{HeaderMap, Method};
+use axum::http::{HeaderMap, Method, Uri};
 use axum::response::{IntoResponse, Response};
 
 use crate::failure::Failure;
@@ -21,6 +21,7 @@ pub(crate) struct Request {
 
 /// What an AWS request was signed for. The signature itself is not checked.
 pub(crate) struct SigningScope<'a> {
+    pub access_key: &'a str,
     pub region: &'a str,
     pub service: &'a str,
 }
@@ -44,11 +45,21 @@ impl Request {
         parsed.map_err(|_| Failure::Invalid("A numeric parameter is malformed"))
     }
 
+    /// The body as form fields, which are spelt like a query.
+    pub fn form(&self) -> HashMap<String, String> {
+        let uri = Uri::try_from([b"/?", &self.body[..]].concat()).unwrap_or_default();
+        Query::try_from_uri(&uri).map(|Query(fields)| fields).unwrap_or_default()
+    }
+
     /// Reads `Credential=key/date/region/service/aws4_request`.
     pub fn signing_scope(&self) -> Option<SigningScope<'_>> {
         let (_, credential) = self.header("authorization")?.split_once("Credential=")?;
-        let mut scope = credential.split('/').skip(2);
-        Some(SigningScope { region: scope.next()?, service: scope.next()? })
+        let mut scope = credential.split('/');
+        Some(SigningScope {
+            access_key: scope.next()?,
+            region: scope.nth(1)?,
+            service: scope.next()?,
+        })
     }
 }
 

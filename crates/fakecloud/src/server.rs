@@ -10,15 +10,16 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::serve::ListenerExt;
+use jiff::Timestamp;
 use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
 use crate::cloud::Cloud;
 use crate::request::Request;
-use crate::{Estate, Service, slack};
+use crate::{Delivery, Estate, LoggedRequest, Service, alertmanager, slack, webhook};
 
-/// AWS, Google Cloud and Slack on one loopback port. Dropping it stops the server.
+/// AWS, Google Cloud and the receivers of alerts on one loopback port. Dropping it stops the server.
 pub struct FakeCloud {
     address: SocketAddr,
     shared: Shared,
@@ -78,6 +79,16 @@ impl FakeCloud {
         format!("{}/{}", self.url(), slack::WEBHOOK_PATH)
     }
 
+    /// The URL of the generic webhook. Any other path under `/hooks/` reaches it too.
+    pub fn webhook_url(&self) -> String {
+        format!("{}/{}", self.url(), webhook::PATH)
+    }
+
+    /// The base URL of Alertmanager, without `/api/v2/alerts`.
+    pub fn alertmanager_url(&self) -> String {
+        self.url()
+    }
+
     /// Changes the estate or its faults, in one step between two requests.
     pub fn edit(&self, change: impl FnOnce(&mut Estate)) {
         self.shared.cloud().catalog.edit(change);
@@ -85,7 +96,19 @@ impl FakeCloud {
 
     /// How many requests `service` has received, refused ones included.
     pub fn requests(&self, service: Service) -> usize {
-        self.shared.cloud().traffic.requests.get(&service).copied().unwrap_or(0)
+        self.shared.cloud().traffic.log.iter().filter(|entry| entry.service == service).count()
+    }
+
+    /// Every request that a service has received, oldest first.
+    pub fn log(&self) -> Vec<LoggedRequest> {
+        self.shared.cloud().traffic.log.clone()
+    }
+
+    /// How many times the content of an S3 object, named as `bucket/key`, has been sent.
+    pub fn downloads(&self, object: &str) -> usize {
+        let cloud = self.shared.cloud();
+        let reads = cloud.traffic.log.iter().filter(|entry| entry.action == "GetObject");
+        reads.filter(|entry| entry.path == object && entry.status == Some(200)).count()
     }
 
     /// How many cloud requests have been throttled.
@@ -101,6 +124,26 @@ impl FakeCloud {
     /// The messages that Slack has accepted, oldest first.
     pub fn slack_messages(&self) -> Vec<Value> {
         self.shared.cloud().traffic.slack_messages.clone()
+    }
+
+    /// Every request to the generic webhook, refused ones included, oldest first.
+    pub fn webhook_attempts(&self) -> Vec<Delivery> {
+        self.shared.cloud().traffic.webhook_attempts.clone()
+    }
+
+    /// The requests that the generic webhook has accepted, oldest first.
+    pub fn webhook_deliveries(&self) -> Vec<Delivery> {
+        self.webhook_attempts().into_iter().filter(|attempt| attempt.accepted).collect()
+    }
+
+    /// Every alert that Alertmanager has accepted, repeats included, oldest first.
+    pub fn alertmanager_alerts(&self) -> Vec<Value> {
+        self.shared.cloud().traffic.alertmanager_alerts.clone()
+    }
+
+    /// The alerts that have not reached their `endsAt`: the latest for each set of labels.
+    pub fn alertmanager_firing(&self) -> Vec<Value> {
+        alertmanager::firing(&self.shared.cloud().traffic.alertmanager_alerts, Timestamp::now())
     }
 }
 

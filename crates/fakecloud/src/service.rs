@@ -2,8 +2,9 @@
 
 use axum::http::Method;
 
-use crate::aws::s3;
+use crate::aws::{accounts, acm, route53, s3, sts};
 use crate::request::Request;
+use crate::{Estate, google};
 
 /// A service of the fake cloud.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +17,8 @@ pub enum Service {
     Compute,
     CertificateManager,
     Slack,
+    Webhook,
+    Alertmanager,
 }
 
 impl Service {
@@ -31,8 +34,33 @@ impl Service {
             (None, ["compute", "v1", ..]) => Some(Self::Compute),
             (None, ["v1", ..]) => Some(Self::CertificateManager),
             (None, ["services", ..]) => Some(Self::Slack),
+            (None, ["hooks", ..]) => Some(Self::Webhook),
+            (None, ["api", "v2", "alerts"]) => Some(Self::Alertmanager),
             _ => None,
         }
+    }
+
+    /// The AWS account or Google project whose quota the request draws on.
+    pub(crate) fn account<'a>(self, estate: &'a Estate, request: &'a Request) -> Option<&'a str> {
+        match self {
+            Self::Route53 | Self::Sts | Self::S3 | Self::Acm => {
+                Some(accounts::caller(estate, request))
+            }
+            Self::CloudDns | Self::Compute | Self::CertificateManager => google::project(request),
+            Self::Slack | Self::Webhook | Self::Alertmanager => None,
+        }
+    }
+
+    /// The name of the AWS operation, or else the HTTP method.
+    pub(crate) fn action(self, request: &Request) -> String {
+        let operation = match self {
+            Self::Route53 => route53::action(request).map(str::to_owned),
+            Self::S3 => s3::action(request).map(str::to_owned),
+            Self::Acm => acm::action(request).map(str::to_owned),
+            Self::Sts => sts::action(request),
+            _ => None,
+        };
+        operation.unwrap_or_else(|| request.method.to_string())
     }
 
     /// Whether the real service would change no cloud resource for this request.
@@ -47,7 +75,7 @@ impl Service {
                 [".Describe", ".Get", ".List"].iter().any(|verb| target.contains(verb))
             }
             Self::CloudDns | Self::Compute | Self::CertificateManager => is_get,
-            Self::Sts | Self::Slack => true,
+            Self::Sts | Self::Slack | Self::Webhook | Self::Alertmanager => true,
         }
     }
 }

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::tag_list;
+use super::{accounts, tag_list};
 use crate::catalog::Catalog;
 use crate::estate::without;
 use crate::failure::Failure;
@@ -13,9 +13,12 @@ use crate::faults::deny_listed;
 use crate::request::Request;
 use crate::times::replace_strings;
 
+pub(crate) fn action(request: &Request) -> Option<&str> {
+    request.header("x-amz-target")?.strip_prefix("CertificateManager.")
+}
+
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
-    let target = request.header("x-amz-target").unwrap_or_default();
-    let operation = target.strip_prefix("CertificateManager.").ok_or(Failure::Unsupported)?;
+    let operation = action(request).ok_or(Failure::Unsupported)?;
     let present = match operation {
         "DescribeCertificate" => describe,
         "ListTagsForCertificate" => list_tags,
@@ -35,6 +38,7 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
         input["CertificateArn"].as_str().ok_or(Failure::Invalid("CertificateArn is required"))?;
     let in_region = arn.split(':').nth(3) == Some(region);
     let found = catalog.estate.acm.iter().find(|found| in_region && found["CertificateArn"] == arn);
+    let found = found.filter(|found| accounts::owns(&catalog.estate, request, found));
     let certificate = found.ok_or_else(|| Failure::not_found("ResourceNotFoundException", arn))?;
     Ok(reply(StatusCode::OK, &present(certificate)))
 }
@@ -42,6 +46,7 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
 pub(crate) fn refuse(failure: &Failure) -> Response {
     let (status, code) = match failure {
         Failure::BadCredentials => (StatusCode::BAD_REQUEST, "UnrecognizedClientException"),
+        Failure::Expired => (StatusCode::BAD_REQUEST, "ExpiredTokenException"),
         Failure::Denied { .. } => (StatusCode::BAD_REQUEST, "AccessDeniedException"),
         Failure::Throttled => (StatusCode::BAD_REQUEST, "ThrottlingException"),
         Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "InternalFailure"),
@@ -53,7 +58,7 @@ pub(crate) fn refuse(failure: &Failure) -> Response {
 }
 
 fn describe(certificate: &Value) -> Value {
-    let mut details = without(certificate, &["Tags"]);
+    let mut details = without(certificate, &["Account", "Tags"]);
     // The estate holds times as RFC 3339; this protocol has them as seconds since the epoch.
     replace_strings(&mut details, &|text| Some(text.parse::<Timestamp>().ok()?.as_second().into()));
     json!({"Certificate": details})

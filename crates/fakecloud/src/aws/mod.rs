@@ -1,12 +1,16 @@
 //! The AWS services.
 
+pub(crate) mod accounts;
 pub(crate) mod acm;
+mod role;
 pub(crate) mod route53;
 pub(crate) mod s3;
 pub(crate) mod sts;
 mod xml;
 
 use serde_json::{Value, json};
+
+pub use self::role::Role;
 
 /// A resource's map of `Tags` as the list of pairs that the APIs return.
 fn tag_list(resource: &Value) -> Value {

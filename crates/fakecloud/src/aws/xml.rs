@@ -6,9 +6,23 @@ use serde_json::{Value, json};
 
 use crate::failure::Failure;
 
+const DECLARATION: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
+
 pub(super) fn document(status: StatusCode, root: &str, content: &Value) -> Response {
-    let mut xml = String::from(r#"<?xml version="1.0" encoding="UTF-8"?>"#);
+    let mut xml = String::from(DECLARATION);
     write_element(&mut xml, root, content);
+    (status, [(header::CONTENT_TYPE, "text/xml")], xml).into_response()
+}
+
+/// For S3, whose lists repeat an element with nothing around them.
+pub(super) fn flat_document<'a>(
+    status: StatusCode,
+    root: &str,
+    children: impl Iterator<Item = (&'a str, Value)>,
+) -> Response {
+    let mut xml = format!("{DECLARATION}<{root}>");
+    children.for_each(|(name, content)| write_element(&mut xml, name, &content));
+    xml.extend(["</", root, ">"]);
     (status, [(header::CONTENT_TYPE, "text/xml")], xml).into_response()
 }
 
@@ -21,6 +35,7 @@ pub(super) fn success(operation: &str, content: &Value) -> Response {
 pub(super) fn error(failure: &Failure, bad_input_code: &str) -> Response {
     let (status, code) = match failure {
         Failure::BadCredentials => (StatusCode::FORBIDDEN, "InvalidClientTokenId"),
+        Failure::Expired => (StatusCode::FORBIDDEN, "ExpiredToken"),
         Failure::Denied { .. } => (StatusCode::FORBIDDEN, "AccessDenied"),
         Failure::Throttled => (StatusCode::BAD_REQUEST, "Throttling"),
         Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "InternalFailure"),

@@ -33,7 +33,7 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
 /// Unlike the older APIs, this one names a canonical status.
 pub(crate) fn refuse(failure: &Failure) -> Response {
     let canonical_status = match failure {
-        Failure::BadCredentials => "UNAUTHENTICATED",
+        Failure::BadCredentials | Failure::Expired => "UNAUTHENTICATED",
         Failure::Denied { .. } | Failure::Throttled => "PERMISSION_DENIED",
         Failure::Internal => "INTERNAL",
         Failure::NotFound { .. } => "NOT_FOUND",

@@ -9,9 +9,10 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
-use crate::Faults;
 use crate::failure::Failure;
 use crate::faults::deny_listed;
+use crate::request::Request;
+use crate::{Estate, Faults};
 
 /// The error of Cloud DNS and Compute: a `reason`, but no canonical `status` to rely on.
 pub(crate) fn refuse(failure: &Failure) -> Response {
@@ -20,7 +21,7 @@ pub(crate) fn refuse(failure: &Failure) -> Response {
 
 fn error(failure: &Failure, canonical_status: Option<&str>) -> Response {
     let (status, reason) = match failure {
-        Failure::BadCredentials => (StatusCode::UNAUTHORIZED, "authError"),
+        Failure::BadCredentials | Failure::Expired => (StatusCode::UNAUTHORIZED, "authError"),
         Failure::Denied { .. } => (StatusCode::FORBIDDEN, "forbidden"),
         Failure::Throttled => (StatusCode::FORBIDDEN, "rateLimitExceeded"),
         Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "internalError"),
@@ -42,6 +43,22 @@ fn error(failure: &Failure, canonical_status: Option<&str>) -> Response {
 fn authorize(faults: &Faults, permission: &str, project: &str) -> Result<(), Failure> {
     faults.authorize(permission)?;
     deny_listed(&faults.deny_projects, project, permission)
+}
+
+/// The project that a request's path names.
+pub(crate) fn project(request: &Request) -> Option<&str> {
+    request.path.split('/').skip_while(|&segment| segment != "projects").nth(1)
+}
+
+/// Denies a token the projects that are not its own.
+pub(crate) fn check_token(estate: &Estate, request: &Request) -> Result<(), Failure> {
+    let token = request.header("authorization").and_then(|value| value.strip_prefix("Bearer "));
+    match (token.and_then(|token| estate.google_tokens.get(token)), project(request)) {
+        (Some(own), Some(asked)) if !own.iter().any(|project| project == asked) => {
+            Err(Failure::Denied { action: format!("reading project {asked}") })
+        }
+        _ => Ok(()),
+    }
 }
 
 fn missing(resource: &str) -> Failure {

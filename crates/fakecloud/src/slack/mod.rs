@@ -4,7 +4,7 @@ mod block_kit;
 
 use std::iter;
 
-use axum::http::{Method, StatusCode, header};
+use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::Value;
 
@@ -34,14 +34,13 @@ pub(crate) fn receive(
 }
 
 fn refuse(fault: SlackFault) -> Response {
-    match fault {
-        SlackFault::Down => (StatusCode::INTERNAL_SERVER_ERROR, "rollup_error").into_response(),
-        SlackFault::Revoked => (StatusCode::NOT_FOUND, "no_service").into_response(),
-        SlackFault::RateLimited { retry_after } => {
-            let wait = [(header::RETRY_AFTER, retry_after.to_string())];
-            (StatusCode::TOO_MANY_REQUESTS, wait, "rate_limited").into_response()
-        }
-    }
+    let (status, headers) = fault.refusal(StatusCode::NOT_FOUND);
+    let code = match fault {
+        SlackFault::Down => "rollup_error",
+        SlackFault::Revoked => "no_service",
+        SlackFault::RateLimited { .. } => "rate_limited",
+    };
+    (status, headers, code).into_response()
 }
 
 /// The posted message, or Slack's code for what is wrong with it.

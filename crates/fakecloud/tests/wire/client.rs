@@ -8,6 +8,8 @@ use zonedrift_fakecloud::FakeCloud;
 pub struct Harness {
     pub cloud: FakeCloud,
     pub http: Client,
+    /// What AWS requests are signed with.
+    pub access_key: String,
 }
 
 pub struct Reply {
@@ -19,12 +21,17 @@ pub struct Reply {
 impl Harness {
     pub async fn start(estate: Value) -> Self {
         let cloud = FakeCloud::start(serde_json::from_value(estate).unwrap()).await.unwrap();
-        Self { cloud, http: Client::builder().no_proxy().build().unwrap() }
+        Self {
+            cloud,
+            http: Client::builder().no_proxy().build().unwrap(),
+            access_key: "test".into(),
+        }
     }
 
     /// A request signed for `scope`, which is `region/service`.
     pub fn aws(&self, scope: &str, method: Method, path: &str) -> RequestBuilder {
-        let signature = format!("AWS4-HMAC-SHA256 Credential=test/20300101/{scope}/aws4_request");
+        let key = &self.access_key;
+        let signature = format!("AWS4-HMAC-SHA256 Credential={key}/20300101/{scope}/aws4_request");
         let url = format!("{}/{path}", self.cloud.url());
         self.http.request(method, url).header("authorization", signature)
     }

@@ -74,7 +74,7 @@ async fn dropping_the_cloud_releases_hanging_requests() {
 #[tokio::test]
 async fn what_is_not_implemented_is_an_error() {
     let harness = Harness::start(json!({})).await;
-    send(harness.sts("AssumeRole")).await.assert_error(400, "InvalidAction");
+    send(harness.sts("GetSessionToken")).await.assert_error(400, "InvalidAction");
     assert_eq!(send(harness.aws("us-east-1/dynamodb", Method::POST, "")).await.status, 400);
     assert_eq!(send(harness.http.get(harness.cloud.url())).await.status, 400);
 }

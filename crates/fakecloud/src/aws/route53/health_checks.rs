@@ -3,22 +3,28 @@
 use serde_json::{Value, json};
 
 use super::listing;
+use crate::aws::accounts;
 use crate::catalog::Catalog;
 use crate::estate::id_of;
 use crate::failure::Failure;
 use crate::request::Request;
 
-pub(super) fn list(catalog: &Catalog, request: &Request) -> Result<Value, Failure> {
+pub(super) fn list(catalog: &Catalog, request: &Request, _: &str) -> Result<Value, Failure> {
     let estate = &catalog.estate;
-    listing::by_marker(&estate.faults, request, "HealthChecks", &estate.health_checks, describe)
+    listing::by_marker(estate, request, "HealthChecks", &estate.health_checks, describe)
 }
 
-pub(super) fn get(catalog: &Catalog, id: &str) -> Result<Value, Failure> {
-    Ok(json!({"HealthCheck": describe(find(catalog, id)?)}))
+pub(super) fn get(catalog: &Catalog, request: &Request, id: &str) -> Result<Value, Failure> {
+    Ok(json!({"HealthCheck": describe(find(catalog, request, id)?)}))
 }
 
-pub(super) fn find<'a>(catalog: &'a Catalog, id: &str) -> Result<&'a Value, Failure> {
+pub(super) fn find<'a>(
+    catalog: &'a Catalog,
+    request: &Request,
+    id: &str,
+) -> Result<&'a Value, Failure> {
     let found = catalog.estate.health_checks.iter().find(|check| id_of(check) == id);
+    let found = found.filter(|check| accounts::owns(&catalog.estate, request, check));
     found.ok_or_else(|| Failure::not_found("NoSuchHealthCheck", id))
 }
 

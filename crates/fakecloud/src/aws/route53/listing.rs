@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::Faults;
+use crate::Estate;
+use crate::aws::accounts;
 use crate::estate::id_of;
 use crate::failure::Failure;
 use crate::paging::Page;
@@ -17,9 +18,9 @@ pub(super) fn page_size(request: &Request, largest: usize) -> Result<usize, Fail
     }
 }
 
-/// One page of `resources` in order of id, under the key `list_name`. The marker is an id.
+/// One page of the caller's `resources` in order of id, under the key `list_name`. The marker is an id.
 pub(super) fn by_marker(
-    faults: &Faults,
+    estate: &Estate,
     request: &Request,
     list_name: &str,
     resources: &[Value],
@@ -27,11 +28,11 @@ pub(super) fn by_marker(
 ) -> Result<Value, Failure> {
     let marker = request.parameter("marker");
     let mut rest: Vec<_> = resources.iter().map(|resource| (id_of(resource), resource)).collect();
-    rest.retain(|&(id, _)| Some(id) >= marker);
+    rest.retain(|&(id, resource)| Some(id) >= marker && accounts::owns(estate, request, resource));
     rest.sort_by_key(|&(id, _)| id);
 
     let size = page_size(request, DEFAULT_PAGE_SIZE)?;
-    let page = Page::cut(faults, marker, size, rest.into_iter())?;
+    let page = Page::cut(&estate.faults, marker, size, rest.into_iter())?;
     Ok(json!({
         list_name: page.items.into_iter().map(describe).collect::<Value>(),
         "Marker": marker,

@@ -7,32 +7,40 @@ mod tags;
 mod zones;
 
 use axum::response::Response;
+use serde_json::Value;
 
 use super::xml;
 use crate::catalog::Catalog;
 use crate::failure::Failure;
 use crate::request::Request;
 
-pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
+/// An operation's name and handler. The handler is given the end of the path: an id, or a kind.
+type Operation<'a> =
+    (&'static str, fn(&Catalog, &Request, &str) -> Result<Value, Failure>, &'a str);
+
+fn operation(request: &Request) -> Option<Operation<'_>> {
     let segments = request.segments();
-    let Some((&"2013-04-01", path)) = segments.split_first() else {
-        return Err(Failure::Unsupported);
-    };
-    let (operation, outcome) = match (request.method.as_str(), path) {
-        ("GET", ["hostedzone"]) => ("ListHostedZones", zones::list(catalog, request)),
-        ("GET", ["hostedzone", id]) => ("GetHostedZone", zones::get(catalog, id)),
-        ("GET", ["hostedzone", id, "rrset"]) => {
-            ("ListResourceRecordSets", records::list(catalog, id, request))
-        }
-        ("GET", ["healthcheck"]) => ("ListHealthChecks", health_checks::list(catalog, request)),
-        ("GET", ["healthcheck", id]) => ("GetHealthCheck", health_checks::get(catalog, id)),
-        ("GET", ["tags", kind, id]) => ("ListTagsForResource", tags::of_one(catalog, kind, id)),
-        ("POST", ["tags", kind]) => ("ListTagsForResources", tags::of_many(catalog, kind, request)),
-        _ => return Err(Failure::Unsupported),
-    };
+    Some(match (request.method.as_str(), segments.strip_prefix(&["2013-04-01"])?) {
+        ("GET", ["hostedzone"]) => ("ListHostedZones", zones::list, ""),
+        ("GET", ["hostedzone", id]) => ("GetHostedZone", zones::get, id),
+        ("GET", ["hostedzone", id, "rrset"]) => ("ListResourceRecordSets", records::list, id),
+        ("GET", ["healthcheck"]) => ("ListHealthChecks", health_checks::list, ""),
+        ("GET", ["healthcheck", id]) => ("GetHealthCheck", health_checks::get, id),
+        ("GET", ["tags", _, id]) => ("ListTagsForResource", tags::of_one, id),
+        ("POST", ["tags", kind]) => ("ListTagsForResources", tags::of_many, kind),
+        _ => return None,
+    })
+}
+
+pub(crate) fn action(request: &Request) -> Option<&'static str> {
+    operation(request).map(|(name, ..)| name)
+}
+
+pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
+    let (name, handle, subject) = operation(request).ok_or(Failure::Unsupported)?;
     // A denial comes first, so that it does not reveal whether the resource exists.
-    catalog.estate.faults.authorize(&format!("route53:{operation}"))?;
-    Ok(xml::success(operation, &outcome?))
+    catalog.estate.faults.authorize(&format!("route53:{name}"))?;
+    Ok(xml::success(name, &handle(catalog, request, subject)?))
 }
 
 pub(crate) fn refuse(failure: &Failure) -> Response {

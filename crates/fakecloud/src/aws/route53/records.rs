@@ -11,9 +11,9 @@ use crate::request::Request;
 
 const LARGEST_PAGE: usize = 300;
 
-pub(super) fn list(catalog: &Catalog, zone_id: &str, request: &Request) -> Result<Value, Failure> {
+pub(super) fn list(catalog: &Catalog, request: &Request, zone_id: &str) -> Result<Value, Failure> {
     let faults = &catalog.estate.faults;
-    faults.authorize_zone("route53:ListResourceRecordSets", zone_id)?;
+    zones::find(catalog, request, "route53:ListResourceRecordSets", zone_id)?;
     let cursor = cursor(request)?;
     let size = listing::page_size(request, LARGEST_PAGE)?;
 

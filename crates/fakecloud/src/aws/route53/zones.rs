@@ -3,25 +3,43 @@
 use serde_json::{Value, json};
 
 use super::listing;
+use crate::aws::accounts;
 use crate::catalog::Catalog;
 use crate::estate::{id_of, items};
 use crate::failure::Failure;
 use crate::request::Request;
 
-pub(super) fn list(catalog: &Catalog, request: &Request) -> Result<Value, Failure> {
+pub(super) fn list(catalog: &Catalog, request: &Request, _: &str) -> Result<Value, Failure> {
     let estate = &catalog.estate;
-    listing::by_marker(&estate.faults, request, "HostedZones", &estate.route53, describe)
+    listing::by_marker(estate, request, "HostedZones", &estate.route53, describe)
 }
 
-pub(super) fn get(catalog: &Catalog, id: &str) -> Result<Value, Failure> {
-    catalog.estate.faults.authorize_zone("route53:GetHostedZone", id)?;
-    let zone = catalog.zone(id).ok_or_else(|| missing(id))?;
+pub(super) fn get(catalog: &Catalog, request: &Request, id: &str) -> Result<Value, Failure> {
+    let zone = find(catalog, request, "route53:GetHostedZone", id)?;
     Ok(if is_private(zone) {
         json!({"HostedZone": describe(zone), "VPCs": items(&zone["VPCs"])})
     } else {
         let delegation = json!({"NameServers": items(&zone["NameServers"])});
         json!({"HostedZone": describe(zone), "DelegationSet": delegation})
     })
+}
+
+/// The zone, if the caller may perform `action` on it.
+pub(super) fn find<'a>(
+    catalog: &'a Catalog,
+    request: &Request,
+    action: &str,
+    id: &str,
+) -> Result<&'a Value, Failure> {
+    let estate = &catalog.estate;
+    estate.faults.authorize_zone(action, id)?;
+    match catalog.zone(id) {
+        Some(zone) if accounts::owns(estate, request, zone) => Ok(zone),
+        Some(_) if estate.faults.deny_foreign_zones => {
+            Err(Failure::Denied { action: action.to_owned() })
+        }
+        _ => Err(missing(id)),
+    }
 }
 
 pub(super) fn missing(id: &str) -> Failure {

@@ -1,4 +1,8 @@
-//! S3, path style: GetObject and HeadObject of whole objects. Every bucket exists.
+//! S3, path style: ListObjectsV2, and GetObject and HeadObject of whole objects.
+//!
+//! Every bucket exists, and every account may read it.
+
+mod listing;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -17,9 +21,23 @@ pub(crate) fn is_read(request: &Request) -> bool {
     matches!(request.method, Method::GET | Method::HEAD)
 }
 
+pub(crate) fn action(request: &Request) -> Option<&'static str> {
+    match (request.method.as_str(), request.segments().len()) {
+        ("GET", 1) if request.parameter("list-type") == Some("2") => Some("ListObjectsV2"),
+        ("GET", 2..) => Some("GetObject"),
+        ("HEAD", 2..) => Some("HeadObject"),
+        ("PUT", 2..) => Some("PutObject"),
+        ("DELETE", 2..) => Some("DeleteObject"),
+        _ => None,
+    }
+}
+
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
     if !is_read(request) {
         return Err(Failure::Denied { action: "s3:PutObject".to_owned() });
+    }
+    if action(request) == Some("ListObjectsV2") {
+        return listing::list(catalog, request.path.trim_end_matches('/'), request);
     }
     // A query selects another operation or version; `x-id` is only a label that AWS SDKs add.
     let plain =
@@ -28,8 +46,11 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
         return Err(Failure::Unsupported);
     }
     catalog.estate.faults.authorize("s3:GetObject")?;
-    let content = catalog.estate.objects.get(&request.path);
-    let content = content.ok_or_else(|| Failure::not_found("NoSuchKey", &request.path))?;
+    let Some(content) = catalog.estate.objects.get(&request.path) else {
+        // Only someone who may list the bucket learns that a key is absent.
+        catalog.estate.faults.authorize("s3:ListBucket")?;
+        return Err(Failure::not_found("NoSuchKey", &request.path));
+    };
 
     let etag = etag(content);
     let unchanged = request.header("if-none-match") == Some(&etag);
@@ -45,6 +66,7 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
 pub(crate) fn refuse(failure: &Failure) -> Response {
     let (status, code) = match failure {
         Failure::BadCredentials => (StatusCode::FORBIDDEN, "InvalidAccessKeyId"),
+        Failure::Expired => (StatusCode::BAD_REQUEST, "ExpiredToken"),
         Failure::Denied { .. } => (StatusCode::FORBIDDEN, "AccessDenied"),
         Failure::Throttled => (StatusCode::SERVICE_UNAVAILABLE, "SlowDown"),
         Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "InternalError"),

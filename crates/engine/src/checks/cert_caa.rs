@@ -45,6 +45,8 @@ pub fn judge(
         let wanted = format!("0 {tag} \"{}\"", issuers[0]);
         let cause = format!("the CAA record at {name} does not allow its issuer");
         let problem = certificate.blocked(pass.now, &cause, &format!("Add {wanted} to {name} CAA"));
+        let secrecy = pass.estate.secrecy(&name, "CAA");
+        let values: Vec<_> = values.iter().map(|value| secrecy.show(value)).collect();
         problem.comparing("caa", vec![wanted], values)
     })
 }

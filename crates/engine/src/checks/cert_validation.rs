@@ -123,16 +123,20 @@ fn by_cname(
         host == target || (is_acm && target.as_str().strip_prefix('_') == Some(host.as_str()))
     };
     follow(pass.dns, name, &accepts, MAX_CNAMES, trail).map(|(zone, found)| {
+        let secrecy = pass.estate.secrecy(name, "CNAME");
         let (cause, verb) = match (&found[..], misplaced(pass.estate, name)) {
             ([], Some(place)) => (
                 format!("its validation record is in {place}, but {zone} answers for it"),
                 "Create",
             ),
             ([], None) => (format!("its validation record is not in the zone {zone}"), "Create"),
-            _ => (format!("its validation record points at {}", listed(&found)), "Set"),
+            _ => {
+                (format!("its validation record points at {}", secrecy.show(listed(&found))), "Set")
+            }
         };
+        let target = secrecy.show(target);
         let remedy = format!("{verb} {name} CNAME {target} in the public zone {zone}");
-        let actual = found.first().map(|host| format!("{name} CNAME {host}"));
+        let actual = found.first().map(|host| format!("{name} CNAME {}", secrecy.show(host)));
         let problem = certificate.blocked(pass.now, &cause, &remedy);
         problem.comparing("validation_record", format!("{name} CNAME {target}"), actual)
     })

@@ -132,6 +132,33 @@ fn an_outside_target_that_is_gone_is_critical_only_where_others_can_register_it(
 }
 
 #[test]
+fn names_that_public_dns_cannot_know_are_not_looked_up() {
+    let zone = aws_zone();
+    for host in
+        ["a.local", "db.ec2.internal", "a.onion", "a.home.arpa", "a.lan", "A.Corp.", "localhost"]
+    {
+        for record_type in ["CNAME", "NS"] {
+            let record = zone.record("www.example.com", record_type, &[host]);
+            let outcome = resolving(World::of(&[&zone, &record])).scan();
+            assert_eq!((outcome.lines().len(), outcome.suspended().len()), (0, 0), "{host}");
+        }
+    }
+    for near_miss in ["a.test", "a.example", "local.example.org", "a.vlan", "a.in-addr.arpa"] {
+        let world = resolving(pointing_at(near_miss));
+        let world = world.answering(Probe::Target(name(near_miss)), Answer::NoSuchName);
+        assert_eq!(world.findings(), BROKEN, "{near_miss}");
+    }
+}
+
+#[test]
+fn a_watched_zone_answers_for_a_private_use_name_but_has_no_parent_to_ask() {
+    let outcome =
+        resolving(pointing_at("app.ops.corp").apply(&route53_zone("Z2", "ops.corp"))).scan();
+    assert_eq!(outcome.lines(), BROKEN);
+    assert_eq!(outcome.suspended(), NOTHING);
+}
+
+#[test]
 fn a_timeout_is_unknown() {
     let outcome = resolving(pointing_at("app.example.org")).scan();
     assert_eq!(outcome.lines(), NOTHING);

@@ -162,3 +162,18 @@ fn live_dns_speaks_for_an_unwatched_parent_only_when_asked_to() {
     assert_eq!(timed_out.lines(), NOTHING);
     assert_eq!(timed_out.suspended(), ["dns://live"]);
 }
+
+#[test]
+fn a_namesake_whose_details_are_unread_may_be_the_one_delegated_to() {
+    let (parent, child) = (aws_zone(), route53_zone("Z2", "sub.example.com"));
+    let shared = route53_zone("Z3", "sub.example.com");
+    let world = World::of(&[
+        &parent,
+        &child,
+        &parent.record("sub.example.com", "NS", &shared.name_servers()),
+    ])
+    .create(&shared)
+    .apply(&shared.host("www.sub.example.com"));
+    assert_eq!(world.findings(), NOTHING);
+    assert_eq!(world.deny(shared.details()).findings(), NOTHING);
+}

@@ -1,5 +1,7 @@
 //! `unmanaged`: live record sets that nothing owns.
 
+use zonedrift_model::Kind;
+
 use crate::support::*;
 
 #[test]
@@ -88,6 +90,22 @@ fn a_cloud_map_zone_owns_its_records_but_declared_ones_are_still_compared() {
     let missing = "critical missing www.example.com A";
     assert_eq!(world.findings(), [missing, "info unmanaged task.example.com A"]);
     assert_eq!(world.edit_zone(&zone, |live| live.owned_by_service = true).findings(), [missing]);
+}
+
+#[test]
+fn what_cloud_map_may_have_made_is_withheld_while_its_zones_details_are_unread() {
+    let zone = aws_zone();
+    let task = zone.host("task.example.com").with("set_identifier", "1");
+    let world = (World::default().create(&zone).apply(&zone.host("www.example.com")))
+        .create(&task.with("multivalue_answer_routing_policy", true))
+        .create(&zone.host("job.example.com").weighted("2", 1))
+        .create(&zone.host("plain.example.com"));
+    assert_eq!(world.findings().len(), 3);
+
+    let unread = world.deny(zone.details());
+    assert_eq!(unread.findings(), ["info unmanaged plain.example.com A"]);
+    assert!(unread.scan().suspends(Kind::Unmanaged));
+    assert_eq!(unread.declare(&zone).findings().len(), 3, "a zone in a state is not Cloud Map's");
 }
 
 #[test]

@@ -15,13 +15,13 @@ pub struct Outcome(pub Evaluation);
 #[derive(Debug, PartialEq)]
 pub enum Judged {
     /// No finding, with these rules listed.
-    Equal(BTreeSet<&'static str>),
+    Equal(BTreeSet<String>),
     /// Exactly one finding: `changed`, in these fields.
     Differs(BTreeSet<String>),
 }
 
-pub fn equal(rules: &[&'static str]) -> Judged {
-    Judged::Equal(rules.iter().copied().collect())
+pub fn equal(rules: &[&str]) -> Judged {
+    Judged::Equal(rules.iter().map(|rule| (*rule).to_owned()).collect())
 }
 
 pub fn differs(fields: &[&str]) -> Judged {
@@ -63,6 +63,10 @@ impl Outcome {
         self.all().into_iter().map(line).collect()
     }
 
+    pub fn ignored(&self) -> Vec<String> {
+        self.0.ignored.iter().map(|ignored| line(&ignored.finding)).collect()
+    }
+
     pub fn lines_of(&self, kind: Kind) -> Vec<String> {
         self.all().into_iter().filter(|finding| finding.kind == kind).map(line).collect()
     }
@@ -71,7 +75,9 @@ impl Outcome {
     pub fn judged(&self) -> Judged {
         assert_eq!(self.suspended(), NOTHING);
         if self.all().is_empty() {
-            return Judged::Equal(self.0.equivalences.iter().map(|each| each.rule).collect());
+            return Judged::Equal(
+                self.0.equivalences.iter().map(|each| each.rule.clone()).collect(),
+            );
         }
         let finding = self.only();
         assert_eq!(finding.kind, Kind::Changed, "{}", line(finding));

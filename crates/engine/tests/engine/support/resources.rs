@@ -44,6 +44,21 @@ impl Resource {
         self.marked("sensitive_attributes", json!([[{ "type": "get_attr", "value": attribute }]]))
     }
 
+    /// The same with only these attributes, as Terraform wrote them before 0.12.
+    pub fn flat(self, attributes: Value) -> Self {
+        self.marked("attributes", Value::Null).marked("attributes_flat", attributes)
+    }
+
+    pub fn in_module(mut self, path: &str) -> Self {
+        self.0["module"] = path.into();
+        self
+    }
+
+    pub fn by_provider(mut self, alias: &str) -> Self {
+        self.0["provider"] = format!("provider[\"aws\"].{alias}").into();
+        self
+    }
+
     pub fn data_source(mut self) -> Self {
         self.0["mode"] = "data".into();
         self

@@ -8,15 +8,16 @@ use zonedrift_engine::rules::RuleSet;
 use zonedrift_engine::{Estate, Options};
 use zonedrift_model::settings::Settings;
 use zonedrift_model::{
-    Answer, Certificate, Cname, Content, Declared, DeclaredObject, DnsName, Inventory, LiveObject,
-    ObjectId, Observation, Part, Probe, Reading, RecordData, RecordKey, RecordSet, Records, Role,
-    Snapshot, SourceId, State, Tags, Validation, Zone, ZoneId,
+    Answer, Certificate, Cname, Content, Declared, DeclaredObject, DnsName, IgnoreChanges,
+    Inventory, LiveObject, ObjectId, Observation, Part, Probe, Reading, RecordData, RecordKey,
+    RecordSet, Records, Role, Snapshot, SourceId, State, StateSettings, Tags, Target, Validation,
+    Zone, ZoneId,
 };
 
 use super::{Outcome, Resource, name};
 
 /// 2030-01-01, midnight UTC.
-const NOW: Timestamp = Timestamp::constant(1_893_456_000, 0);
+pub const NOW: Timestamp = Timestamp::constant(1_893_456_000, 0);
 
 pub fn in_days(days: i64) -> Option<Timestamp> {
     Some(NOW + SignedDuration::from_hours(days * 24))
@@ -32,7 +33,9 @@ pub struct World {
     answers: BTreeMap<Probe, Answer>,
     denied: BTreeSet<Part>,
     stale: BTreeSet<SourceId>,
-    options: Options,
+    settings: BTreeMap<String, StateSettings>,
+    modules: BTreeMap<Vec<String>, IgnoreChanges>,
+    pub(super) options: Options,
 }
 
 impl World {
@@ -52,6 +55,51 @@ impl World {
 
     pub fn declare_in(mut self, state: &str, resource: &Resource) -> Self {
         self.states.entry(state.into()).or_default().push(resource.clone());
+        self
+    }
+
+    /// Takes the resource of this address out of every state.
+    pub fn forget(mut self, resource: &Resource) -> Self {
+        let is_other = |other: &Resource| {
+            ["type", "name"].iter().any(|key| other.json()[key] != resource.json()[key])
+        };
+        self.states.values_mut().for_each(|resources| resources.retain(is_other));
+        self
+    }
+
+    pub fn redeclare(self, resource: &Resource) -> Self {
+        self.forget(resource).declare(resource)
+    }
+
+    pub fn without_state(mut self, state: &str) -> Self {
+        self.states.remove(state);
+        self
+    }
+
+    pub fn configure_state(mut self, state: &str, edit: impl FnOnce(&mut StateSettings)) -> Self {
+        edit(self.settings.entry(state.into()).or_default());
+        self
+    }
+
+    /// Gives the state `main` a configuration, of which this is the module that `calls` lead to.
+    pub fn with_module(mut self, calls: &[&str], module: IgnoreChanges) -> Self {
+        self.modules.insert(calls.iter().map(|call| (*call).to_owned()).collect(), module);
+        self.configure_state("main", |settings| settings.terraform_dir = Some("infra".into()))
+    }
+
+    /// Takes the resource out of the cloud, and leaves the states alone.
+    pub fn delete(mut self, resource: &Resource) -> Self {
+        match declared(resource) {
+            Declared::Record { zone, set, .. } => {
+                self.records.entry(zone).or_default().retain(|live| live.key != set.key)
+            }
+            _ => {
+                if let ObjectId::Zone(zone) = resource.id() {
+                    self.records.remove(&zone);
+                }
+                self.objects.remove(&resource.id());
+            }
+        }
         self
     }
 
@@ -112,6 +160,11 @@ impl World {
         self
     }
 
+    pub fn allow(mut self, part: &Part) -> Self {
+        self.denied.remove(part);
+        self
+    }
+
     /// Leaves the part's source with a snapshot that is out of date.
     pub fn stale(mut self, part: Part) -> Self {
         self.stale.insert(part.source());
@@ -132,37 +185,55 @@ impl World {
         self.configure(|options| options.rules = rules)
     }
 
-    /// Reads only what the engine asks for, as a scan does, until it asks for nothing more.
     pub fn scan(&self) -> Outcome {
+        let inventory = self.read_clouds(self.read_states());
+        Outcome::new(Estate::new(&inventory).evaluate(&self.options, NOW))
+    }
+
+    pub fn read_states(&self) -> Inventory {
         let mut inventory = Inventory::default();
-        for (state, resources) in &self.states {
-            let observation = match self.denied.contains(&Part::State(state.clone())) {
+        for target in self.state_targets() {
+            let observation = match self.denied.contains(&target.wanted[0].part) {
                 true => Observation::default(),
-                false => {
-                    let snapshot = Snapshot::of_state(state, read_state(resources));
-                    self.observed(&SourceId::state(state), snapshot)
-                }
+                false => self.observed(&target.source, self.snapshot(&target)),
             };
-            inventory.insert(SourceId::state(state), observation);
+            inventory.insert(target.source, observation);
         }
+        self.put_settings(&mut inventory);
+        inventory
+    }
+
+    pub(super) fn put_settings(&self, inventory: &mut Inventory) {
+        self.settings.iter().for_each(|(state, own)| inventory.configure(state, own.clone()));
+    }
+
+    /// Reads only what the engine asks for, as a scan does, until it asks for nothing more.
+    pub fn read_clouds(&self, mut inventory: Inventory) -> Inventory {
         let mut read = Vec::new();
         loop {
             let targets = Estate::new(&inventory).targets(&self.options);
             if targets == read {
-                return Outcome::new(Estate::new(&inventory).evaluate(&self.options, NOW));
+                return inventory;
             }
             for target in &targets {
-                let parts = target.wanted.iter().map(|wanted| &wanted.part);
-                let snapshot = parts.map(|part| (part.clone(), self.read(part))).collect();
-                inventory.insert(target.source.clone(), self.observed(&target.source, snapshot));
+                let observation = self.observed(&target.source, self.snapshot(target));
+                inventory.insert(target.source.clone(), observation);
             }
             read = targets;
         }
     }
 
+    pub(super) fn state_targets(&self) -> Vec<Target> {
+        self.states.keys().map(|name| Target::of(state(name))).collect()
+    }
+
+    pub(super) fn snapshot(&self, target: &Target) -> Snapshot {
+        target.wanted.iter().map(|wanted| (wanted.part.clone(), self.read(&wanted.part))).collect()
+    }
+
     fn observed(&self, source: &SourceId, snapshot: Snapshot) -> Observation {
         let mut observation = Observation::current(snapshot, NOW);
-        observation.current_since.take_if(|_| self.stale.contains(source));
+        observation.condition.current_since.take_if(|_| self.stale.contains(source));
         observation
     }
 
@@ -174,6 +245,10 @@ impl World {
             Part::Records(zone) => {
                 self.records.get(zone).map(|sets| Content::Records(Records::new(sets.clone())))
             }
+            Part::State(name) => self.states.get(name).map(|own| Content::State(read_state(own))),
+            Part::Module(module) => Some(Content::IgnoreChanges(
+                self.modules.get(&module.calls).cloned().unwrap_or_default(),
+            )),
             Part::Probe(probe) if let Some(answer) = self.answers.get(probe) => {
                 Some(Content::Answer(answer.clone()))
             }

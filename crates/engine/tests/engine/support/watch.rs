@@ -1,0 +1,204 @@
+//! A daemon without its database and its clock: it reads a [`World`] when told to, and keeps what
+//! the lifecycle decides.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use zonedrift_engine::Estate;
+use zonedrift_engine::lifecycle::{FLAP_WINDOW, Known, Policy, Route, advance};
+use zonedrift_model::{
+    Alert, Change, Event, FindingId, Inventory, Matcher, Observation, Ongoing, Part, Severity,
+    SourceId, SourceKind, Target, Tracked,
+};
+
+use super::{NOW, World};
+
+pub const fn minutes(count: i64) -> SignedDuration {
+    SignedDuration::from_mins(count)
+}
+
+/// A destination that wants to hear everything, once.
+pub fn route(destination: &str) -> Route {
+    Route {
+        destination: destination.into(),
+        min_severity: Severity::Info,
+        matcher: Matcher::default(),
+        resolved: true,
+        remind_after: None,
+        troubles: true,
+    }
+}
+
+pub fn policy() -> Policy {
+    Policy {
+        interval: minutes(1),
+        confirm_after: minutes(2),
+        lock_limit: minutes(30),
+        blind_after: minutes(15),
+        routes: vec![route("ops")],
+    }
+}
+
+pub struct Watch {
+    pub world: World,
+    pub policy: Policy,
+    pub known: Known,
+    pub now: Timestamp,
+    pub inventory: Inventory,
+    resolved: BTreeMap<FindingId, (Timestamp, u32)>,
+}
+
+/// What one or more evaluations changed.
+#[derive(Default)]
+pub struct News(pub Vec<Change>);
+
+impl Watch {
+    /// Nothing has been read yet.
+    pub fn first_run(world: World) -> Self {
+        let (known, inventory, resolved) = Default::default();
+        Self { world, policy: policy(), known, now: NOW, inventory, resolved }
+    }
+
+    /// The world, in which nothing is wrong, has been watched for a while.
+    pub fn of(world: World) -> Self {
+        let mut watch = Self::first_run(world);
+        assert!(watch.polls(1).0.is_empty(), "something is wrong from the start");
+        watch
+    }
+
+    pub fn change(&mut self, change: impl FnOnce(World) -> World) -> &mut Self {
+        self.world = change(std::mem::take(&mut self.world));
+        self
+    }
+
+    pub fn wait(&mut self, count: i64) -> &mut Self {
+        self.now += minutes(count);
+        self
+    }
+
+    /// Each poll waits a minute, reads everything and evaluates.
+    pub fn polls(&mut self, count: usize) -> News {
+        News(
+            (0..count)
+                .flat_map(|_| self.wait(1).read_states().read_clouds().evaluate().0)
+                .collect(),
+        )
+    }
+
+    /// The count of polls up to the next event, and that event.
+    #[track_caller]
+    pub fn next_event(&mut self) -> (usize, Event) {
+        (1..=200)
+            .find_map(|count| Some((count, *self.polls(1).events().first()?)))
+            .expect("an event")
+    }
+
+    pub fn read_states(&mut self) -> &mut Self {
+        let targets = self.world.state_targets();
+        let is_configured = |source: &SourceId| targets.iter().any(|each| each.source == *source);
+        self.inventory.retain(|source| source.kind != SourceKind::State || is_configured(source));
+        self.world.put_settings(&mut self.inventory);
+        targets.iter().for_each(|target| self.read(target));
+        self
+    }
+
+    pub fn read_clouds(&mut self) -> &mut Self {
+        let targets = Estate::new(&self.inventory).targets(&self.world.options);
+        targets.iter().for_each(|target| self.read(target));
+        self
+    }
+
+    /// Leaves the source as a failed read does: with its last snapshot, which proves nothing.
+    pub fn lose(&mut self, part: &Part) -> &mut Self {
+        self.edit(&part.source(), |observation| observation.condition.current_since = None);
+        self
+    }
+
+    pub fn lock(&mut self, state: &str) -> &mut Self {
+        let lock = Ongoing { since: self.now, detail: "ci".into() };
+        self.edit(&SourceId::state(state), |state| state.condition.lock = Some(lock));
+        self
+    }
+
+    pub fn unlock(&mut self, state: &str) -> &mut Self {
+        self.edit(&SourceId::state(state), |state| state.condition.lock = None);
+        self
+    }
+
+    pub fn evaluate(&mut self) -> News {
+        let lately = self.resolved.iter().filter(|(_, (at, _))| self.now < *at + FLAP_WINDOW);
+        self.known.lately_resolved = lately.map(|(id, (_, flaps))| (id.clone(), *flaps)).collect();
+        let estate = Estate::new(&self.inventory);
+        let evaluation = estate.evaluate(&self.world.options, self.now);
+        let progress = advance(&estate, &evaluation, &self.known, &self.policy, self.now);
+        progress.changes.iter().for_each(|change| self.commit(change));
+        if progress.intake_over {
+            let sources: Vec<_> = self.inventory.sources().map(|(id, _)| id.clone()).collect();
+            sources.iter().for_each(|id| self.edit(id, |each| each.condition.new_since = None));
+        }
+        News(progress.changes)
+    }
+
+    #[track_caller]
+    pub fn only(&mut self) -> &mut Tracked {
+        let [tracked] = &mut self.known.active[..] else { panic!("not one active finding") };
+        tracked
+    }
+
+    fn commit(&mut self, change: &Change) {
+        let id = match change {
+            Change::Save { tracked, .. } => &tracked.finding().id,
+            Change::Withdraw(id) => id,
+        };
+        self.known.active.retain(|other| other.finding().id != *id);
+        match change {
+            Change::Save { tracked, event: Some(Event::Resolved(_)), .. } => {
+                self.resolved.insert(id.clone(), (self.now, tracked.flaps));
+            }
+            Change::Save { tracked, .. } => self.known.active.push((**tracked).clone()),
+            Change::Withdraw(_) => {}
+        }
+    }
+
+    fn read(&mut self, target: &Target) {
+        let fresh = Observation::current(self.world.snapshot(target), self.now);
+        let is_new = self.inventory.get(&target.source).is_none().then_some(self.now);
+        self.edit(&target.source, |known| {
+            let (lock, new_since) = (known.condition.lock.take(), known.condition.new_since);
+            *known = fresh;
+            (known.condition.lock, known.condition.new_since) = (lock, new_since.or(is_new));
+        });
+    }
+
+    fn edit(&mut self, source: &SourceId, edit: impl FnOnce(&mut Observation)) {
+        let mut observation = self.inventory.get(source).cloned().unwrap_or_default();
+        edit(&mut observation);
+        self.inventory.insert(source.clone(), observation);
+    }
+}
+
+impl News {
+    pub fn events(&self) -> Vec<Event> {
+        let event = |change: &Change| match change {
+            Change::Save { event, .. } => *event,
+            Change::Withdraw(_) => None,
+        };
+        self.0.iter().filter_map(event).collect()
+    }
+
+    /// One line for each alert, sorted: `ops: Opened www.example.com A`.
+    pub fn alerts(&self) -> Vec<String> {
+        let notified = self.0.iter().flat_map(|change| match change {
+            Change::Save { notify, .. } => &notify[..],
+            Change::Withdraw(_) => &[],
+        });
+        let line = |(destination, alert): &(String, Alert)| {
+            let Alert::Finding { event, finding, existing } = alert else { panic!("{alert:?}") };
+            let digest = if *existing { " (existing)" } else { "" };
+            format!("{destination}: {event:?} {}{digest}", finding.title())
+        };
+        let mut lines: Vec<_> = notified.map(line).collect();
+        lines.sort();
+        lines
+    }
+}

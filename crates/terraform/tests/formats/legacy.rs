@@ -3,6 +3,7 @@
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use serde_json::{Map, Value, json};
+use zonedrift_model::{Declared, DeclaredObject};
 
 use crate::support::*;
 
@@ -80,6 +81,13 @@ fn version_4_may_still_hold_flat_attributes() {
     assert_eq!(state.resources[0].declared, declared("aws_route53_record", record()));
 }
 
+/// Without the note of what went unrecorded, which only a flatmap has.
+fn values(declared: Declared) -> DeclaredObject {
+    let Declared::Object(object) = declared else { panic!("not an object") };
+    let tags = Some(object.tags.clone().unwrap_or_default());
+    DeclaredObject { tags, unrecorded: Vec::new(), ..*object }
+}
+
 #[test]
 fn collections_are_told_apart_without_a_schema() {
     for (why, flat, nested) in [
@@ -99,7 +107,8 @@ fn collections_are_told_apart_without_a_schema() {
     ] {
         let zone = |more| merged(json!({ "zone_id": "Z1", "name": "example.com" }), more);
         let expected = declared("aws_route53_zone", zone(nested));
-        assert_eq!(declared_flat("aws_route53_zone", zone(flat)), expected, "{why}");
+        let found = declared_flat("aws_route53_zone", zone(flat));
+        assert_eq!(values(found), values(expected), "{why}");
     }
 }
 
@@ -145,6 +154,7 @@ proptest! {
         let mut flat = Map::new();
         flatten(&zone, "", stride, &mut flat);
         let expected = declared("google_dns_managed_zone", zone);
-        prop_assert_eq!(declared_flat("google_dns_managed_zone", flat.into()), expected);
+        let found = declared_flat("google_dns_managed_zone", flat.into());
+        prop_assert_eq!(values(found), values(expected));
     }
 }

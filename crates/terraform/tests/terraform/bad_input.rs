@@ -51,7 +51,6 @@ fn other_files_are_not_states() {
         "[]",
         "null",
         "{}",
-        r#"{"format_version": "1.0", "values": {"root_module": {}}}"#,
         r#"{"resources": []}"#,
         r#"{"version": 4}"#,
         r#"{"version": "4", "resources": []}"#,

@@ -5,7 +5,7 @@ use zonedrift_fakecloud::SlackFault;
 use crate::support::{MAIN, Record, World, assert_contains, assert_lacks};
 
 #[test]
-fn findings_that_open_together_are_one_message_which_a_restart_does_not_repeat() {
+fn the_findings_of_a_first_run_are_one_digest_which_a_restart_does_not_repeat() {
     let world = World::example();
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     world.delete_record("mail.example.com", "A");
@@ -13,7 +13,8 @@ fn findings_that_open_together_are_one_message_which_a_restart_does_not_repeat()
     daemon.wait_for_log("sent a message");
     daemon.stop();
     let [first] = &world.slack()[..] else { panic!("not one message: {:#?}", world.slack()) };
-    for part in ["opened 2 findings", "aws_route53_record.mail", "192.0.2.1", "203.0.113.7"] {
+    for part in ["found 2 existing findings", "aws_route53_record.mail", "192.0.2.1", "203.0.113.7"]
+    {
         assert_contains(first, part);
     }
 

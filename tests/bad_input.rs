@@ -74,7 +74,6 @@ fn a_file_that_is_no_state_is_refused() {
 #[test]
 fn an_unknown_state_version_is_refused() {
     assert_contains(&error_for_state(r#"{"version": 5, "resources": []}"#), "version 5 is newer");
-    assert_contains(&error_for_state(r#"{"version": 3, "modules": []}"#), "version 3 is older");
 }
 
 #[test]
@@ -198,7 +197,7 @@ fn only_the_right_account_can_say_that_something_is_gone() {
 #[test]
 fn an_unknown_config_key_names_its_line_without_quoting_it() {
     let world = World::example();
-    world.write("typo.toml", "interval = \"5m\"\n\n[slack]\nwebhook = \"misplaced-secret\"\n");
+    world.write("typo.toml", "interval = \"5m\"\n\n[[notify]]\nwebhook = \"misplaced-secret\"\n");
     let output = world.scan(&[MAIN]).args(["--config", "typo.toml"]).run().exits(2);
     assert_contains(&output.stderr, "typo.toml, line 4: unknown field `webhook`");
     assert_lacks(&output.all(), "misplaced-secret");

@@ -39,6 +39,10 @@ fn a_finding_is_pending_then_open_then_resolved() {
         "last_seen": time(&open["last_seen"]),
         "resolved_at": null,
         "resolution": null,
+        "flapping": false,
+        "acknowledged_at": null,
+        "acknowledged_by": null,
+        "silenced_until": null,
     });
     wanted.as_object_mut().unwrap().extend(lifecycle.as_object().unwrap().clone());
     assert_eq!(open, wanted);
@@ -84,7 +88,7 @@ fn a_denied_zone_opens_and_resolves_nothing_and_marks_its_findings_stale() {
     let world = World::example();
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     let daemon = world.serve(&[MAIN]).start();
-    world.wait_for_slack("opened 1 finding");
+    world.wait_for_slack("found 1 existing finding");
 
     world.faults(|faults| faults.deny_zones = vec![ZONE.into()]);
     daemon.wait_for("a stale finding", "findings", |page| page["items"][0]["stale"] == true);
@@ -95,7 +99,7 @@ fn a_denied_zone_opens_and_resolves_nothing_and_marks_its_findings_stale() {
     assert_eq!(world.slack().len(), 1);
 
     let sources = daemon.api("sources");
-    let [state, zone] = items(&sources["items"]) else { panic!("not two sources: {sources}") };
+    let [zone, state] = items(&sources["items"]) else { panic!("not two sources: {sources}") };
     assert_eq!((&state["id"], &state["healthy"]), (&json!(MAIN), &json!(true)));
     assert_eq!((&zone["kind"], &zone["healthy"]), (&json!("route53_zone"), &json!(false)));
     assert_contains(text(&zone["error"]), "grant route53:ListResourceRecordSets");

@@ -3,14 +3,19 @@
 //! They are one test binary because each further one would be linked anew. Start at
 //! [`support::World`].
 
+mod accounts;
 mod alerts;
 mod api;
+mod backends;
 mod bad_input;
 mod conformance;
 mod demo;
+mod destinations;
+mod docs;
 mod embedded_postgres;
 mod external_postgres;
 mod lifecycle;
+mod operations;
 mod reading;
 mod reports;
 mod resolve;

@@ -96,7 +96,10 @@ fn nothing_is_written_to_any_cloud_even_when_there_is_drift() {
     world.delete_record("www.example.com", "A");
 
     world.scan(&["s3://states/main.tfstate"]).run().exits(1);
-    assert_eq!(contacted(&world), [Service::Route53, Service::Acm, Service::S3, Service::CloudDns]);
+    assert_eq!(
+        contacted(&world),
+        [Service::Route53, Service::Acm, Service::Sts, Service::S3, Service::CloudDns]
+    );
     assert_eq!(world.cloud.writes(), 0);
 }
 
@@ -104,7 +107,7 @@ fn nothing_is_written_to_any_cloud_even_when_there_is_drift() {
 fn a_cloud_that_no_state_mentions_is_never_contacted() {
     let world = World::example();
     world.scan(&[MAIN]).run().exits(0);
-    assert_eq!(contacted(&world), [Service::Route53]);
+    assert_eq!(contacted(&world), [Service::Route53, Service::Sts]);
 
     let world = World::empty();
     world.apply(MAIN, &[&GoogleZone { project: "example-prod" }]);

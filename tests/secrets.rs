@@ -59,7 +59,7 @@ fn no_log_response_or_alert_holds_a_secret() {
     let (world, postgres) = (world_with_secrets(), Postgres::running());
     world.faults(|faults| faults.slack = Some(SlackFault::Down));
     let daemon = with_secret_credentials(world.serve(STATES))
-        .config(r#"slack.min_severity = "info""#)
+        .config(r#"notify = [{ type = "slack", min_severity = "info" }]"#)
         .env("DATABASE_URL", postgres.url())
         .env("ZONEDRIFT_API_TOKEN", "planted-api-token")
         .start();

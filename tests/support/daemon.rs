@@ -44,6 +44,15 @@ impl<'w> Daemon<'w> {
         self.process.stdout()
     }
 
+    pub fn send(&self, signal: Signal) {
+        self.process.signal(signal);
+    }
+
+    /// For a signal that does not end it.
+    pub fn send(&self, signal: Signal) {
+        self.process.signal(signal);
+    }
+
     /// Sends the signal, and waits for the end.
     #[track_caller]
     pub fn signal(self, signal: Signal) -> Output {

@@ -66,7 +66,7 @@ impl Record {
         Self { weighted: Some((set_identifier.into(), weight)), ..self }
     }
 
-    pub(super) fn live(&self) -> Value {
+    pub fn live(&self) -> Value {
         let value = match self.record_type {
             "TXT" => format!("\"{}\"", self.value),
             _ => self.value.clone(),

@@ -9,7 +9,7 @@ use tracing::warn;
 
 use super::endpoint::{Endpoint, ask};
 
-const LONGEST_GAP: Duration = Duration::from_secs(60);
+const LONGEST_GAP: Duration = Duration::from_secs(30);
 
 pub struct Heartbeat {
     endpoint: Endpoint,

@@ -1,0 +1,75 @@
+//! The manual and the example config stay true.
+
+use std::fs;
+
+use crate::support::{MAIN, World, assert_contains, repository};
+
+#[test]
+fn the_rule_reference_is_the_output_of_the_rules_command() {
+    let printed = World::empty().zonedrift("rules").run().exits(0).stdout;
+    let page = fs::read_to_string(repository("docs/rules.md")).unwrap();
+    assert!(
+        page == printed,
+        "docs/rules.md is out of date; run `cargo run -- rules > docs/rules.md`"
+    );
+}
+
+#[test]
+fn one_rule_can_be_asked_for_by_its_id() {
+    let world = World::empty();
+    let rule = |id| world.zonedrift("rules").args([id]).run();
+    let section = rule("trailing-dot").exits(0).stdout;
+    assert!(section.starts_with("## trailing-dot\n"), "{section}");
+    assert_eq!(section.matches("## ").count(), 1);
+    assert_contains(&rule("no-such-rule").exits(2).stderr, "no-such-rule");
+}
+
+#[test]
+fn the_example_config_loads_as_it_is_and_with_every_setting_uncommented() {
+    let example = fs::read_to_string(repository("config/zonedrift.toml")).unwrap();
+    // A setting has no space after its `#`, and prose has.
+    let lines = example.lines().map(|line| match line.strip_prefix('#') {
+        Some(rest) if rest.starts_with(|first: char| first == '[' || first.is_alphabetic()) => rest,
+        _ => line,
+    });
+    let uncommented = Vec::from_iter(lines).join("\n");
+    assert_ne!(uncommented.trim(), example.trim(), "the example has no commented-out setting");
+
+    let world = World::example();
+    fs::create_dir(world.path("secrets")).unwrap();
+    for path in example.split('"').filter(|word| word.starts_with("secrets/")) {
+        world.write(path, "secret");
+    }
+    for config in [example.as_str(), &uncommented] {
+        world.write("example.toml", config);
+        // The flags keep the example's own states and DNS servers from being contacted.
+        let scan = world.scan(&[MAIN]).args(["--config", "example.toml", "--resolve=false"]);
+        assert_contains(&scan.run().exits(0).stdout, "No drift");
+    }
+}
+
+#[test]
+fn the_example_config_shows_every_key_and_the_manual_every_metric() {
+    let world = World::example();
+    let schema = world.zonedrift("schema").run().exits(0).report();
+    let example = fs::read_to_string(repository("config/zonedrift.toml")).unwrap();
+    for key in schema["properties"].as_object().unwrap().keys() {
+        let forms = [format!("{key} = "), format!("[{key}]"), format!("[{key}.")];
+        assert!(
+            forms.iter().any(|form| example.contains(form)),
+            "config/zonedrift.toml lacks {key}"
+        );
+    }
+
+    let manual = fs::read_to_string(repository("docs/operating.md")).unwrap();
+    let daemon = world.serve(&[MAIN]).start();
+    daemon.wait_until_complete();
+    let metrics = daemon.get("/metrics").body;
+    let names = Vec::from_iter(
+        metrics
+            .lines()
+            .filter_map(|line| line.strip_prefix("# TYPE zonedrift_")?.split(' ').next()),
+    );
+    assert!(names.len() > 10, "{metrics}");
+    names.iter().for_each(|name| assert_contains(&manual, &format!("`{name}")));
+}

@@ -12,7 +12,7 @@ mod delegation;
 mod external_dns;
 mod objects;
 mod records;
-mod secrecy;
+pub mod secrecy;
 mod unmanaged;
 mod vpc;
 

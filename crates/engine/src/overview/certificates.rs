@@ -11,6 +11,7 @@ use super::Declarer;
 use super::zones::{Presence, presence};
 use crate::checks::cert_validation::{self, Proof};
 use crate::checks::certificates::{Managed, managed};
+use crate::checks::secrecy::Secrecy;
 use crate::checks::{Pass, cert_caa};
 use crate::draft::Problem;
 use crate::public_dns::{PublicDns, Trail, Verdict};
@@ -68,7 +69,7 @@ pub struct CertificateOverview {
 pub struct Chain {
     pub domain: DnsName,
     pub method: Method,
-    /// The record that the authority asks for.
+    /// The record that the authority asks for, unless a state marks it as sensitive.
     pub record: Option<Cname>,
     /// The id of the watched public zone that answers for it.
     pub zone: Option<String>,
@@ -179,7 +180,9 @@ fn chain<'a>(pass: &Pass<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Ch
     Chain {
         domain: domain.clone(),
         method,
-        record: record.cloned(),
+        record: record
+            .filter(|each| pass.estate.secrecy(&each.name, "CNAME") == Secrecy::Plain)
+            .cloned(),
         zone,
         zone_name,
         validation: cert_validation::judge(pass, certificate, domain, trail).into(),

@@ -31,6 +31,8 @@ CREATE TABLE sources (
     -- When the latest read began and ended.
     attempted_at   timestamptz,
     finished_at    timestamptz,
+    -- When the first read since then began, however often it has been cut short and begun again.
+    unfinished_since timestamptz,
     -- The share of an interval that is added to the next wait, so that reads spread out.
     jitter         float8 NOT NULL DEFAULT 0,
     -- The time between the last two reads, which a request budget can stretch past the interval.
@@ -74,10 +76,10 @@ SELECT id, kind, new_since, attempted_at, last_success, period, content_hash, do
        -- Waiting in a queue that moves is no outage.
        CASE WHEN failing_since IS NOT NULL THEN failing_since
             WHEN current_until > now() THEN NULL
-            WHEN leases.expires_at > now() THEN greatest(current_until, leases.acquired_at)
+            WHEN unfinished_since IS NOT NULL THEN greatest(current_until, unfinished_since)
             ELSE greatest(current_until, added_at, max(finished_at) OVER (PARTITION BY lane))
        END AS outage_since
-FROM sources LEFT JOIN leases ON leases.name = 'read:' || sources.id;
+FROM sources;
 
 -- The latest evaluation. Once `valid_until` passes, nobody is watching, and the API says so.
 CREATE TABLE evaluation (
@@ -116,9 +118,43 @@ CREATE TABLE findings (
     resolution      text
 );
 
-CREATE INDEX findings_by_rank ON findings (status, rank, seq) INCLUDE (kind);
+CREATE INDEX findings_by_status ON findings (status, seq);
+CREATE INDEX findings_by_rank ON findings (rank, seq);
 CREATE INDEX findings_by_title ON findings (title, seq);
-CREATE INDEX findings_by_zone ON findings (zone, status);
+CREATE INDEX findings_by_zone ON findings (zone, seq);
+CREATE INDEX findings_acknowledged ON findings (seq) WHERE acknowledged_at IS NOT NULL;
+CREATE INDEX findings_silenced ON findings (seq) WHERE silenced_until IS NOT NULL;
+
+-- How many findings share these values, so that a total need not visit each. Triggers keep it exact.
+CREATE TABLE tallies (
+    status    text NOT NULL,
+    kind      text NOT NULL,
+    rank      smallint NOT NULL,
+    provider  text NOT NULL,
+    zone      text,
+    zone_name text,
+    state     text,
+    findings  bigint NOT NULL
+);
+
+-- As an array, in which nulls are equal.
+CREATE UNIQUE INDEX tallies_key ON tallies (status, kind, rank, provider, (ARRAY[zone, zone_name, state]));
+
+CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO tallies
+    SELECT status, kind, rank, provider, zone, zone_name, state, count(*) * TG_ARGV[0]::integer
+    FROM touched GROUP BY status, kind, rank, provider, zone, zone_name, state
+    ON CONFLICT (status, kind, rank, provider, (ARRAY[zone, zone_name, state]))
+    DO UPDATE SET findings = tallies.findings + excluded.findings;
+    DELETE FROM tallies WHERE findings = 0;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER tally_inserted AFTER INSERT ON findings REFERENCING NEW TABLE AS touched EXECUTE FUNCTION tally(1);
+CREATE TRIGGER tally_updated AFTER UPDATE ON findings REFERENCING NEW TABLE AS touched EXECUTE FUNCTION tally(1);
+CREATE TRIGGER tally_outdated AFTER UPDATE ON findings REFERENCING OLD TABLE AS touched EXECUTE FUNCTION tally('-1');
+CREATE TRIGGER tally_deleted AFTER DELETE ON findings REFERENCING OLD TABLE AS touched EXECUTE FUNCTION tally('-1');
 
 CREATE TABLE finding_documents (
     id             text PRIMARY KEY REFERENCES findings ON DELETE CASCADE,
@@ -209,5 +245,7 @@ CREATE TABLE destinations (
     name         text PRIMARY KEY,
     last_success timestamptz,
     error        text,
-    revoked      boolean NOT NULL DEFAULT false
+    revoked      boolean NOT NULL DEFAULT false,
+    -- Set by a failure, and cleared as an attempt begins, so that a successor knows how long to wait.
+    retry_at     timestamptz
 );

@@ -29,7 +29,7 @@ impl Store {
         actor: &str,
     ) -> Result<bool> {
         let event = if acknowledged { "acknowledged" } else { "unacknowledged" };
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.begin().await?;
         crate::lock_events(&mut transaction).await?;
         let is_open = sqlx::query_scalar(
             "WITH changed AS (
@@ -61,14 +61,15 @@ impl Store {
 
     /// Makes sources due at once. Asking again before a read has begun adds nothing. Returns those that exist.
     pub async fn ask_for_reads(&self, sources: &[String], actor: &str) -> Result<Vec<String>> {
-        let mut transaction = self.pool.begin().await?;
-        let asked: Vec<String> = sqlx::query_scalar(
+        let mut transaction = self.begin().await?;
+        let mut asked: Vec<String> = sqlx::query_scalar(
             "UPDATE sources SET reads_asked = reads_asked + 1
              WHERE id IN (SELECT id FROM sources WHERE id = ANY($1) ORDER BY id FOR UPDATE) RETURNING id",
         )
         .bind(sources)
         .fetch_all(&mut *transaction)
         .await?;
+        asked.sort();
         if let Some(source) = sources.first().filter(|_| !asked.is_empty()) {
             note(transaction, actor, "poll", source).await?;
         }
@@ -78,7 +79,7 @@ impl Store {
     /// Forgets all that an unhealthy state declared. If it is still configured, it is watched afresh.
     /// Returns whether there was such a state.
     pub async fn retire(&self, state: &str, actor: &str) -> Result<bool> {
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.begin().await?;
         let retired = sqlx::query(
             "DELETE FROM sources WHERE id = $1 AND kind = 'state' AND failing_since IS NOT NULL",
         );

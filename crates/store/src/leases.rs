@@ -8,7 +8,7 @@ use crate::{Result, Store, StoreError};
 #[derive(Clone, Debug)]
 pub struct Lease {
     name: String,
-    token: i64,
+    pub(crate) token: i64,
 }
 
 impl Lease {
@@ -39,7 +39,6 @@ impl Store {
         Ok(taken.map(|token| Lease { name: name.to_owned(), token }))
     }
 
-    /// Renewing for no time at all hands the job over.
     pub async fn renew(&self, lease: &Lease, term: Duration) -> Result<()> {
         let renewed = sqlx::query(
             "UPDATE leases SET expires_at = now() + make_interval(secs => $3) WHERE name = $1 AND token = $2",
@@ -52,6 +51,18 @@ impl Store {
         if renewed.rows_affected() == 1 { Ok(()) } else { Err(StoreError::LeaseLost) }
     }
 
+    /// The token goes too, or a renewal that is still on its way would hold the job for nobody.
+    pub async fn release(&self, lease: &Lease) -> Result<()> {
+        sqlx::query(
+            "UPDATE leases SET token = 0, expires_at = now() WHERE name = $1 AND token = $2",
+        )
+        .bind(&lease.name)
+        .bind(lease.token)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
     /// For a database that only this process can be using, so a restart after a crash need not wait.
     pub async fn expire_leases(&self) -> Result<()> {
         sqlx::query("UPDATE leases SET expires_at = '-infinity'").execute(&self.pool).await?;
@@ -60,9 +71,7 @@ impl Store {
 
     /// A transaction during which the lease cannot change hands.
     pub(crate) async fn fenced(&self, lease: &Lease) -> Result<Transaction<'static, Postgres>> {
-        // A process frozen in mid-transaction would otherwise block the takeover for ever.
-        let begin = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
-        let mut transaction = self.pool.begin_with(begin).await?;
+        let mut transaction = self.begin().await?;
         // This lock mode shuts out a takeover, but not our own renewals.
         let held = sqlx::query("SELECT FROM leases WHERE name = $1 AND token = $2 FOR KEY SHARE")
             .bind(&lease.name)

@@ -12,13 +12,12 @@ mod history;
 mod leases;
 mod outbox;
 mod page;
+mod pool;
 mod reads;
 mod retention;
 mod silences;
 mod sources;
 mod troubles;
-
-use std::time::Duration;
 
 pub use actions::Action;
 pub use error::StoreError;
@@ -32,12 +31,10 @@ pub use outbox::{Batch, DestinationHealth};
 pub use page::Page;
 pub use reads::{Schedule, Turn};
 pub use sources::{SourceHealth, SourceStatus, Stored};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
+use sqlx::postgres::{PgConnectOptions, PgRow};
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres, Row, Transaction};
 
 type Result<T> = std::result::Result<T, StoreError>;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Store {
@@ -54,8 +51,7 @@ impl Store {
 
     fn with(options: PgConnectOptions) -> Self {
         let options = options.application_name("zonedrift").disable_statement_logging();
-        let pool = PgPoolOptions::new().max_connections(8).acquire_timeout(CONNECT_TIMEOUT);
-        Self { pool: pool.connect_lazy_with(options) }
+        Self { pool: pool::lazy(options) }
     }
 
     /// With connections of its own, so that a flood of requests cannot keep a lease from being renewed.
@@ -66,6 +62,10 @@ impl Store {
     /// Replicas may all call this at once: sqlx holds a lock meanwhile.
     pub async fn migrate(&self) -> Result<()> {
         let mut connection = self.connect().await?;
+        // A replica that freezes here must not keep that lock. Old servers lack the first setting.
+        let limit = "SELECT set_config(name, '10s', false) FROM pg_settings
+                     WHERE name IN ('idle_session_timeout', 'idle_in_transaction_session_timeout')";
+        sqlx::query(limit).execute(&mut connection).await?;
         sqlx::migrate!("../../migrations").run_direct(None, &mut connection, false).await?;
         Ok(connection.close().await?)
     }
@@ -77,8 +77,14 @@ impl Store {
     /// Not through the pool, which would report any cause as its own timeout.
     async fn connect(&self) -> Result<PgConnection> {
         let options = self.pool.connect_options();
-        let connecting = tokio::time::timeout(CONNECT_TIMEOUT, options.connect());
+        let connecting = tokio::time::timeout(pool::CONNECT_TIMEOUT, options.connect());
         Ok(connecting.await.map_err(|_| sqlx::Error::PoolTimedOut)??)
+    }
+
+    /// A process that freezes in mid-transaction would otherwise keep its locks for ever.
+    async fn begin(&self) -> Result<Transaction<'static, Postgres>> {
+        let begin = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
+        Ok(self.pool.begin_with(begin).await?)
     }
 
     pub async fn ping(&self) -> Result<()> {
@@ -97,8 +103,7 @@ fn time(row: &PgRow, column: &str) -> Result<Option<Timestamp>> {
 
 /// Until the transaction ends, nobody else adds an event, so their ids become visible in order.
 async fn lock_events(transaction: &mut Transaction<'_, Postgres>) -> Result<()> {
-    let lock = "SET LOCAL idle_in_transaction_session_timeout = '10s';
-                SELECT pg_advisory_xact_lock('events'::regclass::integer, 0)";
+    let lock = "SELECT pg_advisory_xact_lock('events'::regclass::integer, 0)";
     sqlx::raw_sql(lock).execute(&mut **transaction).await?;
     Ok(())
 }

@@ -56,7 +56,7 @@ pub(crate) async fn add(
 
 impl Store {
     /// The message that has been attempted and not delivered, if there is one.
-    pub async fn unsent_batch(&self, destination: &str) -> Result<Option<Batch>> {
+    async fn unsent_batch(&self, destination: &str) -> Result<Option<Batch>> {
         let rows: Vec<(String, jiff_sqlx::Timestamp, Json<Alert>)> = sqlx::query_as(
             "SELECT batch, created_at, alert FROM outbox
              WHERE destination = $1 AND parked IS NULL AND batch IS NOT NULL ORDER BY id",
@@ -104,6 +104,39 @@ impl Store {
         self.unsent_batch(destination).await
     }
 
+    /// How long a new holder of the lease must wait: as the destination asked, or `in_doubt` if its
+    /// predecessor may still be sending a message, or waiting to record that it has.
+    pub async fn wait_on_takeover(
+        &self,
+        destination: &str,
+        in_doubt: Duration,
+    ) -> Result<Duration> {
+        let (is_batched, asked): (bool, Option<f64>) = sqlx::query_as(
+            "SELECT EXISTS (SELECT FROM outbox WHERE destination = $1 AND parked IS NULL AND batch IS NOT NULL),
+                    (SELECT extract(epoch FROM retry_at - now())::float8 FROM destinations WHERE name = $1)",
+        )
+        .bind(destination)
+        .fetch_one(&self.pool)
+        .await?;
+        Ok(match asked {
+            Some(seconds) => Duration::try_from_secs_f64(seconds).unwrap_or_default(),
+            None if is_batched => in_doubt,
+            None => Duration::ZERO,
+        })
+    }
+
+    /// A replica that has lost the lease since it fetched its message finds out here.
+    pub async fn begin_attempt(&self, lease: &Lease, destination: &str) -> Result<()> {
+        let mut transaction = self.fenced(lease).await?;
+        sqlx::query(
+            "UPDATE destinations SET retry_at = NULL WHERE name = $1 AND retry_at IS NOT NULL",
+        )
+        .bind(destination)
+        .execute(&mut *transaction)
+        .await?;
+        Ok(transaction.commit().await?)
+    }
+
     /// Not fenced: the message has gone whoever holds the lease now, and saying so saves a repeat.
     pub async fn delivered(&self, destination: &str, batch: &str) -> Result<()> {
         sqlx::query(
@@ -124,16 +157,19 @@ impl Store {
         destination: &str,
         cause: &str,
         revoked: bool,
+        retry_after: Duration,
         parked: Option<&str>,
     ) -> Result<()> {
         sqlx::query(
             "WITH parked AS (UPDATE outbox SET parked = $2 WHERE destination = $1 AND batch = $4)
-             INSERT INTO destinations VALUES ($1, NULL, $2, $3) ON CONFLICT (name) DO UPDATE SET error = $2, revoked = $3",
+             INSERT INTO destinations VALUES ($1, NULL, $2, $3, now() + make_interval(secs => $5))
+             ON CONFLICT (name) DO UPDATE SET error = $2, revoked = $3, retry_at = excluded.retry_at",
         )
         .bind(destination)
         .bind(cause)
         .bind(revoked)
         .bind(parked)
+        .bind(retry_after.as_secs_f64())
         .execute(&self.pool)
         .await?;
         Ok(())

@@ -73,19 +73,24 @@ impl Store {
         Ok(names.fetch_all(&self.pool).await?)
     }
 
-    /// `None` if another replica has read the source in the meantime, or it has left the scope.
+    /// `None` if another replica has read or taken the source in the meantime, or it has left the scope.
     pub async fn begin_read(&self, lease: &Lease, schedule: Schedule) -> Result<Option<Turn>> {
         let row: Option<(String, String, jiff_sqlx::Timestamp, i64)> = sqlx::query_as(concat!(
-            "SELECT target, memo, now(), reads_asked FROM sources WHERE id = substr($3, 6) AND ",
+            "UPDATE sources SET unfinished_since = coalesce(unfinished_since, now())
+             WHERE id = substr($3, 6) AND EXISTS (SELECT FROM leases WHERE name = $3 AND token = $4) AND ",
             is_due!(),
+            " RETURNING target, memo, now(), reads_asked",
         ))
         .bind(schedule.interval.as_secs_f64())
         .bind(schedule.since.to_sqlx())
         .bind(lease.name())
+        .bind(lease.token)
         .fetch_optional(&self.pool)
         .await?;
         let Some((target, memo, began, reads_asked)) = row else { return Ok(None) };
-        let (target, memo) = (serde_json::from_str(&target)?, serde_json::from_str(&memo)?);
+        // Only a read replaces a memo, so one from another version must not stand in its way.
+        let memo = serde_json::from_str(&memo).unwrap_or_default();
+        let target = serde_json::from_str(&target)?;
         Ok(Some(Turn { target, memo, began: began.to_jiff(), reads_asked }))
     }
 
@@ -152,6 +157,7 @@ const RECORD: &str = "
         FROM sources WHERE id = $1)
     UPDATE sources SET
         attempted_at = $2, finished_at = now(), reads_served = $3, jitter = random() / 10, period = achieved,
+        unfinished_since = NULL,
         new_since = CASE WHEN new_since IS NOT NULL AND attempted_at IS NULL THEN now() ELSE new_since END,
         error = $4,
         failing_since = CASE WHEN $4 IS NOT NULL OR doubt IS NOT NULL THEN coalesce(failing_since, $2) END,

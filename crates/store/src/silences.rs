@@ -21,7 +21,7 @@ impl Store {
         expires_at: Timestamp,
         actor: &str,
     ) -> Result<Silence> {
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.begin().await?;
         let row = sqlx::query(
             "INSERT INTO silences (matcher, comment, created_by, expires_at) VALUES ($1::json, $2, $3, $4) RETURNING *",
         )
@@ -38,7 +38,7 @@ impl Store {
 
     /// Returns whether it was in force.
     pub async fn end_silence(&self, id: i64, actor: &str) -> Result<bool> {
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.begin().await?;
         let ended = sqlx::query(
             "UPDATE silences SET expires_at = now() WHERE id = $1 AND expires_at > now()",
         );

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use tempfile::TempDir;
-use zonedrift_model::{SourceId, Target};
+use zonedrift_model::{Memo, Outcome, ReadResult, SourceId, Target};
 use zonedrift_store::embedded::Embedded;
-use zonedrift_store::{Outcome, Store, StoreError, Waiting};
+use zonedrift_store::{Schedule, Store, StoreError, Topic, Verdict};
 
 /// Longer than any test takes.
 const TERM: Duration = Duration::from_secs(3600);
@@ -22,8 +22,17 @@ async fn with_store<F: Future<Output = ()> + Send + 'static>(test: impl FnOnce(S
     outcome.expect("the test to pass");
 }
 
-fn state(name: &str) -> Target {
-    Target { source: SourceId::state(name), wanted: Vec::new() }
+/// Returns a schedule by which they are all due.
+async fn watch(store: &Store, states: &[&str]) -> Result<Schedule, StoreError> {
+    let lease = store.acquire("evaluate", TERM).await?.expect("a free lease");
+    let target = |name: &&str| Target { source: SourceId::state(name), wanted: Vec::new() };
+    let sources = Vec::from_iter(states.iter().map(|name| ("lane".to_owned(), target(name))));
+    store.set_sources(&lease, &sources).await?;
+    Ok(Schedule { interval: TERM, slow_after: TERM, since: store.now().await? })
+}
+
+fn outcome(result: ReadResult) -> Outcome {
+    Outcome { result, lock: None, memo: Memo::default() }
 }
 
 #[track_caller]
@@ -34,26 +43,33 @@ fn assert_lost<T: std::fmt::Debug>(outcome: Result<T, StoreError>) {
 #[tokio::test]
 async fn a_lease_that_was_taken_over_cannot_write_late() {
     with_store(async |store| {
-        let stalled = store.acquire("job", TERM).await.unwrap().unwrap();
-        store.set_sources(&stalled, &[("states", &state("main"))]).await.unwrap();
-        let due = store.due(&stalled, "states", TERM, &[], 1).await.unwrap().remove(0);
-        let now = store.now().await.unwrap();
-        store.renew(&stalled, Duration::ZERO).await.unwrap();
-        let successor = store.acquire("job", TERM).await.unwrap().unwrap();
+        let schedule = watch(&store, &["main"]).await.unwrap();
+        let job = store.due(schedule, 1).await.unwrap().remove(0);
+        let stalled = store.acquire(&job, Duration::ZERO).await.unwrap().unwrap();
+        let turn = store.begin_read(&stalled, schedule).await.unwrap().unwrap();
+        let successor = store.acquire(&job, TERM).await.unwrap().unwrap();
 
-        let outcome = Outcome { snapshot: None, error: Some("denied".into()), locked: false };
-        assert_lost(store.record(&stalled, &due, &outcome, TERM).await);
+        let (denied, as_of) = (outcome(ReadResult::Failed("denied".into())), schedule.since);
+        let (changes, troubles, introduced) = Default::default();
+        let verdict =
+            Verdict { changes, troubles, introduced, complete: true, as_of, valid_for: TERM };
+        assert!(store.begin_read(&stalled, schedule).await.unwrap().is_none());
+        assert_lost(store.record(&stalled, &turn, &denied, schedule).await);
         assert_lost(store.set_sources(&stalled, &[]).await);
-        assert_lost(store.commit_evaluation(&stalled, &[], true, now, TERM).await);
-        assert_lost(store.park(&stalled, &Waiting::default(), "rejected").await);
+        assert_lost(store.set_facts(&stalled, Topic::Zones, &[]).await);
+        assert_lost(store.believe(&stalled, "main", "").await);
+        assert_lost(store.commit_evaluation(&stalled, &verdict).await);
+        assert_lost(store.prune(&stalled, TERM, &[]).await);
+        assert_lost(store.begin_attempt(&stalled, "slack").await);
         assert_lost(store.renew(&stalled, TERM).await);
+        store.release(&stalled).await.unwrap();
         assert_eq!(store.source_health().await.unwrap()[0].error.as_deref(), Some("not read yet"));
         assert_eq!(store.coverage().await.unwrap().as_of, None);
 
-        store.record(&successor, &due, &outcome, TERM).await.unwrap();
-        store.commit_evaluation(&successor, &[], true, now, TERM).await.unwrap();
+        store.record(&successor, &turn, &denied, schedule).await.unwrap();
+        store.commit_evaluation(&successor, &verdict).await.unwrap();
         assert_eq!(store.source_health().await.unwrap()[0].error.as_deref(), Some("denied"));
-        assert_eq!(store.coverage().await.unwrap().as_of, Some(now));
+        assert_eq!(store.coverage().await.unwrap().as_of, Some(as_of));
     })
     .await;
 }
@@ -68,6 +84,53 @@ async fn of_many_who_ask_at_once_only_one_gets_a_lease() {
         assert_eq!(contenders.join_all().await.into_iter().flatten().count(), 1);
         assert!(store.acquire("job", TERM).await.unwrap().is_none());
         assert!(store.acquire("another job", TERM).await.unwrap().is_some());
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_late_renewal_does_not_take_back_a_released_lease() {
+    with_store(async |store| {
+        let lease = store.acquire("job", TERM).await.unwrap().unwrap();
+        store.release(&lease).await.unwrap();
+        assert_lost(store.renew(&lease, TERM).await);
+        assert!(store.acquire("job", TERM).await.unwrap().is_some());
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_successor_waits_for_as_long_as_the_destination_asked() {
+    with_store(async |store| {
+        let wait = async || store.wait_on_takeover("slack", Duration::MAX).await.unwrap();
+        assert_eq!(wait().await, Duration::ZERO);
+        store.undelivered("slack", "HTTP 429", false, TERM, None).await.unwrap();
+        assert!((TERM / 2..=TERM).contains(&wait().await));
+        store.undelivered("slack", "HTTP 404", true, Duration::ZERO, None).await.unwrap();
+        assert_eq!(wait().await, Duration::ZERO);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_read_that_never_finishes_is_one_outage_however_well_its_lane_does() {
+    with_store(async |store| {
+        let schedule = watch(&store, &["doomed", "fine"]).await.unwrap();
+        let attempt = async |job, finishes: bool| {
+            let lease = store.acquire(job, TERM).await.unwrap().unwrap();
+            let turn = store.begin_read(&lease, schedule).await.unwrap().unwrap();
+            if finishes {
+                store
+                    .record(&lease, &turn, &outcome(ReadResult::Unchanged), schedule)
+                    .await
+                    .unwrap();
+            }
+            store.release(&lease).await.unwrap();
+            store.source_statuses().await.unwrap().remove(0).condition.outage.unwrap().since
+        };
+        let since = attempt("read:doomed", false).await;
+        assert_eq!(attempt("read:fine", true).await, since);
+        assert_eq!(attempt("read:doomed", false).await, since);
     })
     .await;
 }

@@ -9,6 +9,7 @@ use tracing::{Instrument, debug, info, info_span, warn};
 use zonedrift_store::{Lease, Schedule};
 
 use super::Scheduler;
+use super::deadline::{patiently, promptly};
 use super::lease::{Failures, TERM};
 
 /// Most of them only wait for their budget. Each lane has a far lower limit of its own.
@@ -55,14 +56,14 @@ impl Collector {
             None => *self.schedule.insert(Schedule {
                 interval,
                 slow_after: interval.min(SLOW_AFTER),
-                since: store.now().await?,
+                since: promptly(store.now()).await?,
             }),
         };
-        for job in store.due(schedule, READS_AT_ONCE - self.reads.len()).await? {
+        for job in promptly(store.due(schedule, READS_AT_ONCE - self.reads.len())).await? {
             if self.being_read.contains(&job) {
                 continue;
             }
-            let Some(lease) = store.acquire(&job, TERM).await? else { continue };
+            let Some(lease) = promptly(store.acquire(&job, TERM)).await? else { continue };
             self.being_read.insert(job.clone());
             let scheduler = self.scheduler.clone();
             self.reads.spawn(async move {
@@ -80,14 +81,16 @@ impl Collector {
 
 /// Returns whether a read was recorded. Only a change in health is logged above debug level.
 async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> anyhow::Result<bool> {
-    let Some(turn) = scheduler.store.begin_read(lease, schedule).await? else { return Ok(false) };
+    let Some(turn) = promptly(scheduler.store.begin_read(lease, schedule)).await? else {
+        return Ok(false);
+    };
     let (began, source) = (Instant::now(), &turn.target.source.name);
     let read = scheduler.readers.read(&turn.target, turn.memo.clone());
     let read = scheduler.stop.run_until_cancelled(read.instrument(info_span!("read", source)));
     let Some(outcome) = read.await.flatten() else { return Ok(false) };
     scheduler.metrics.read(turn.target.source.kind, &outcome.result, began.elapsed());
 
-    let error_before = scheduler.store.record(lease, &turn, &outcome, schedule).await?;
+    let error_before = patiently(scheduler.store.record(lease, &turn, &outcome, schedule)).await?;
     match (error_before, outcome.result.error()) {
         (before, Some(error)) if before.as_ref() != Some(&error) => {
             warn!(source, error, "cannot read a source")

@@ -8,7 +8,7 @@ use tracing::{Instrument, error, info, info_span, warn};
 use zonedrift_store::{Batch, Lease, Store};
 
 use super::Scheduler;
-use super::lease::TERM;
+use super::deadline::{patiently, promptly};
 use crate::notify::{Notifier, OpenSet, SEND_TIMEOUT, Undelivered};
 
 const LONGEST_GROUP_WAIT: Duration = Duration::from_secs(30);
@@ -25,22 +25,20 @@ pub async fn run(
     notifier: Arc<Notifier>,
 ) -> anyhow::Result<()> {
     let (store, name) = (&scheduler.store, &notifier.name);
-    // The last holder may still be sending this message, or waiting to record that it has.
-    if store.unsent_batch(name).await?.is_some() && !scheduler.pause(SEND_TIMEOUT).await {
+    if !scheduler.pause(promptly(store.wait_on_takeover(name, SEND_TIMEOUT)).await?).await {
         return Ok(());
     }
     let group_wait = (scheduler.interval() / 2).min(LONGEST_GROUP_WAIT);
     let repeat_gap = scheduler.interval().min(LONGEST_REPEAT_GAP);
     let (mut backoff, mut repeated) = (SHORTEST_GAP, None::<Instant>);
     loop {
-        let batch =
-            store.next_batch(&lease, name, group_wait, notifier.channel.batch_limit()).await?;
+        let limit = notifier.channel.batch_limit();
+        let batch = promptly(store.next_batch(&lease, name, group_wait, limit)).await?;
         let is_repeat_due =
             notifier.channel.forgets() && repeated.is_none_or(|at| at.elapsed() >= repeat_gap);
         let outcome = match batch {
             Some(batch) => {
-                // A replica that was frozen since it fetched the batch finds out here.
-                store.renew(&lease, TERM).await?;
+                promptly(store.begin_attempt(&lease, name)).await?;
                 let delivery = deliver(scheduler.clone(), notifier.clone(), batch);
                 Some(scheduler.sends.spawn(delivery).await?)
             }
@@ -84,7 +82,7 @@ async fn deliver(
         Ok(()) => {
             info!(destination, alerts, "sent a message");
             // However long the database is away, giving up would mean a repeat.
-            while store.delivered(destination, &batch.id).await.is_err() {
+            while promptly(store.delivered(destination, &batch.id)).await.is_err() {
                 sleep(RECORD_RETRY).await;
             }
         }
@@ -94,15 +92,15 @@ async fn deliver(
 }
 
 async fn repeat(store: &Store, notifier: &Notifier) -> anyhow::Result<Result<(), Undelivered>> {
-    let (name, troubles) = (&notifier.name, store.troubles().await?);
+    let (name, troubles) = (&notifier.name, promptly(store.troubles()).await?);
     let told = troubles.into_iter().filter(|tracked| tracked.announced.contains(name));
     let open = OpenSet {
-        findings: store.announced_to(name).await?,
+        findings: patiently(store.announced_to(name)).await?,
         troubles: told.map(|tracked| tracked.trouble).collect(),
     };
     let outcome = notifier.channel.repeat(&open).await;
     match &outcome {
-        Ok(()) => store.delivered(name, "").await?,
+        Ok(()) => promptly(store.delivered(name, "")).await?,
         Err(failure) => note_failure(store, name, failure, "").await,
     }
     Ok(outcome)
@@ -129,6 +127,10 @@ async fn note_failure(store: &Store, destination: &str, failure: &Undelivered, b
     }
     let revoked = matches!(failure, Undelivered::Revoked(_));
     let parked = matches!(failure, Undelivered::Rejected(_)).then_some(batch);
+    let retry_after = match failure {
+        Undelivered::Busy { retry_after, .. } => retry_after.unwrap_or_default(),
+        Undelivered::Revoked(_) | Undelivered::Rejected(_) => Duration::ZERO,
+    };
     // If this is lost, the next attempt fails in the same way and records it.
-    let _ = store.undelivered(destination, &cause, revoked, parked).await;
+    let _ = promptly(store.undelivered(destination, &cause, revoked, retry_after, parked)).await;
 }

@@ -14,6 +14,7 @@ use zonedrift_model::{
 };
 use zonedrift_store::{Fact, Lease, SourceStatus, Topic, Verdict};
 
+use super::deadline::{patiently, promptly};
 use super::{Scheduler, Snapshots, facts};
 
 /// Even with nothing new it evaluates this often, which shows that somebody is watching.
@@ -24,7 +25,7 @@ const PRUNE_EVERY: Duration = Duration::from_secs(60 * 60);
 
 pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> {
     let mut evaluator = Evaluator {
-        active: scheduler.store.active_findings().await?,
+        active: patiently(scheduler.store.active_findings()).await?,
         scheduler: scheduler.clone(),
         lease,
         started: Instant::now(),
@@ -37,7 +38,7 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> 
     let longest_rest = scheduler.interval().min(AT_LEAST_EVERY);
     loop {
         let (began, store) = (Instant::now(), &scheduler.store);
-        let inputs = (store.source_statuses().await?, store.silences().await?);
+        let inputs = (promptly(store.source_statuses()).await?, promptly(store.silences()).await?);
         if last.as_ref().is_none_or(|(at, seen)| *seen != inputs || at.elapsed() >= longest_rest) {
             let evaluation = evaluator.evaluate(&inputs.0, inputs.1.clone(), began);
             evaluation.instrument(info_span!("evaluate")).await?;
@@ -45,11 +46,12 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> 
             scheduler.heartbeat.iter().for_each(|heartbeat| heartbeat.beat());
             last = Some((began, inputs));
         }
-        let rest = scheduler.tick().max(began.elapsed() * REST_FACTOR);
+        // A round that waited for the database, or was frozen, must not stop the next for minutes.
+        let rest = (began.elapsed() * REST_FACTOR).clamp(scheduler.tick(), scheduler.interval());
         if pruned.is_none_or(|at| at.elapsed() >= scheduler.retention.min(PRUNE_EVERY)) {
             let destinations =
                 Vec::from_iter(scheduler.notifiers.iter().map(|each| each.name.as_str()));
-            store.prune(&evaluator.lease, scheduler.retention, &destinations).await?;
+            patiently(store.prune(&evaluator.lease, scheduler.retention, &destinations)).await?;
             pruned = Some(Instant::now());
         }
         if !scheduler.pause(rest).await {
@@ -88,9 +90,9 @@ impl Evaluator {
     ) -> anyhow::Result<()> {
         let scheduler = self.scheduler.clone();
         let store = &scheduler.store;
-        let mut inventory = self.snapshots.inventory(store, statuses).await?;
+        let mut inventory = patiently(self.snapshots.inventory(store, statuses)).await?;
         let known = self.known(silences).await?;
-        let (troubles, now) = (store.troubles().await?, store.now().await?);
+        let (troubles, now) = (promptly(store.troubles()).await?, promptly(store.now()).await?);
 
         let judge_with = scheduler.clone();
         let (judgement, inventory, known) = tokio::task::spawn_blocking(move || {
@@ -104,18 +106,18 @@ impl Evaluator {
 
         // Retiring a state deletes its row, which must come back if the config still names it.
         if sources != self.sources || sources.len() != statuses.len() {
-            store.set_sources(&self.lease, &sources).await?;
+            patiently(store.set_sources(&self.lease, &sources)).await?;
             self.sources = sources;
         }
         for state in settled {
             let hash = self.snapshots.content_hash(&state).unwrap_or_default();
-            store.believe(&self.lease, &state.name, hash).await?;
+            promptly(store.believe(&self.lease, &state.name, hash)).await?;
             info!(source = state.name, "all that a state used to declare is gone or declared anew");
         }
         for (topic, facts) in facts {
             let hash = self.hasher.hash_one(&facts);
             if self.fact_hashes.insert(topic, hash) != Some(hash) {
-                store.set_facts(&self.lease, topic, &facts).await?;
+                patiently(store.set_facts(&self.lease, topic, &facts)).await?;
             }
         }
         let newcomers = statuses.iter().filter(|each| each.condition.new_since.is_some());
@@ -129,7 +131,7 @@ impl Evaluator {
             as_of: now,
             valid_for: 2 * (AT_LEAST_EVERY + began.elapsed() * (REST_FACTOR + 1)),
         };
-        store.commit_evaluation(&self.lease, &verdict).await?;
+        patiently(store.commit_evaluation(&self.lease, &verdict)).await?;
         progress.changes.iter().for_each(log_change);
         troubles.iter().for_each(log_trouble);
         self.active = known.after(progress.changes);
@@ -139,11 +141,11 @@ impl Evaluator {
     async fn known(&mut self, silences: Vec<Silence>) -> anyhow::Result<Known> {
         let store = &self.scheduler.store;
         let (mut active, acknowledged) =
-            (std::mem::take(&mut self.active), store.acknowledged().await?);
+            (std::mem::take(&mut self.active), promptly(store.acknowledged()).await?);
         for tracked in &mut active {
             tracked.acknowledged = acknowledged.contains(&tracked.finding().id);
         }
-        let lately_resolved = store.resolved_within(FLAP_WINDOW.unsigned_abs()).await?;
+        let lately_resolved = promptly(store.resolved_within(FLAP_WINDOW.unsigned_abs())).await?;
         Ok(Known { active, lately_resolved, silences })
     }
 }

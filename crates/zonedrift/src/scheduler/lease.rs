@@ -9,6 +9,7 @@ use tracing::{debug, warn};
 use zonedrift_store::{Lease, StoreError};
 
 use super::Scheduler;
+use super::deadline::promptly;
 
 /// How long a job stays undone after its holder dies.
 pub const TERM: Duration = Duration::from_secs(10);
@@ -23,13 +24,13 @@ impl Scheduler {
     {
         let mut failures = Failures::default();
         loop {
-            let outcome = match self.store.acquire(&job, TERM).await {
+            let outcome = match promptly(self.store.acquire(&job, TERM)).await {
                 Ok(None) => Ok(()),
                 Ok(Some(lease)) => {
                     debug!(job, "took the lease");
                     self.under(&lease, work(self.clone(), lease.clone())).await
                 }
-                Err(error) => Err(error.into()),
+                Err(error) => Err(error),
             };
             failures.note(&job, outcome);
             if !self.pause(RETRY_AFTER).await {
@@ -50,7 +51,7 @@ impl Scheduler {
             outcome = work => outcome,
         };
         // If handing over fails too, the lease lapses by itself.
-        let _ = timeout(RETRY_AFTER, self.store.renew(lease, Duration::ZERO)).await;
+        let _ = timeout(RETRY_AFTER, self.store.release(lease)).await;
         outcome
     }
 

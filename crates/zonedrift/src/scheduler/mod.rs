@@ -2,6 +2,7 @@
 //! decides which one does.
 
 mod collector;
+mod deadline;
 mod dispatcher;
 mod evaluator;
 mod facts;

@@ -31,10 +31,24 @@ impl StateReader {
 
     pub async fn read(&self, name: &str, place: &Located<'_>, mut memo: Memo) -> Outcome {
         // The lock comes first: an apply that ended between the two must not leave the old state unlocked.
-        let lock = place.backend().lock(place.key).await.unwrap_or_else(|error| {
+        let mut lock = place.backend().lock(place.key).await;
+        let mut result = self.content(name, place, &mut memo).await;
+        // An outage that ended between the two must not hide an apply.
+        if lock.is_err() && !matches!(result, ReadResult::Failed(_)) {
+            lock = place.backend().lock(place.key).await;
+            if matches!(lock, Ok(None)) {
+                memo.version = None;
+                result = self.content(name, place, &mut memo).await;
+            }
+        }
+        let lock = lock.unwrap_or_else(|error| {
             debug!(source = name, %error, "cannot tell whether a state is locked");
             None
         });
+        Outcome { result, lock, memo }
+    }
+
+    async fn content(&self, name: &str, place: &Located<'_>, memo: &mut Memo) -> ReadResult {
         let known = memo.version.take();
         let mut attempt = self.attempt(name, place, known.as_deref()).await;
         let may_be_mid_write = |error: &anyhow::Error| {
@@ -45,15 +59,14 @@ impl StateReader {
             sleep(MID_WRITE_PAUSE).await;
             attempt = self.attempt(name, place, None).await;
         }
-        let result = match attempt {
+        match attempt {
             Ok((result, version)) => {
                 memo.version = version;
                 result
             }
             Err(error) if place.is_match() && holds_no_state(&error) => gone(name),
             Err(error) => ReadResult::Failed(format!("{error:#}")),
-        };
-        Outcome { result, lock, memo }
+        }
     }
 
     /// With the version to remember.

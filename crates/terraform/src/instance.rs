@@ -29,6 +29,12 @@ impl Header {
         !self.mode.is_empty() && !self.resource_type.is_empty()
     }
 
+    /// To skip a supported resource over its mode would make it look unmanaged.
+    pub fn has_unknown_mode(&self) -> bool {
+        !matches!(self.mode.as_str(), "managed" | "data" | "ephemeral")
+            && resources::decoder(&self.resource_type).is_some()
+    }
+
     /// A data source owns nothing, and most can describe things in anybody's account.
     pub fn interest(&self) -> Interest {
         let managed = self.mode == "managed";

@@ -30,7 +30,7 @@ pub fn read(
         }
         Ok(())
     })?;
-    if !header.is_typed() {
+    if !header.is_typed() || header.has_unknown_mode() {
         return Err(JsonError::Unexpected(json.position()));
     }
     for (key, held) in early {

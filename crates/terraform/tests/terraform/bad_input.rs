@@ -56,6 +56,7 @@ fn other_files_are_not_states() {
         r#"{"version": "4", "resources": []}"#,
         r#"{"version": 4, "resources": {}}"#,
         r#"{"version": 4, "resources": [{"name": "untyped", "instances": []}]}"#,
+        r#"{"version": 4, "resources": [{"mode": "Managed", "type": "aws_route53_zone"}]}"#,
         &two_states,
     ] {
         let error = error(text);

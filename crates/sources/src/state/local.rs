@@ -103,6 +103,10 @@ impl Backend for Local {
         Ok(Fetched::Body(Body { size: Some(metadata.len()), version, bytes }))
     }
 
+    fn is_literal(&self, key: &str) -> bool {
+        self.folder.join(key).is_file()
+    }
+
     fn writes_in_place(&self) -> bool {
         true
     }

@@ -85,7 +85,8 @@ impl Location {
         }
         keys.dedup();
         let name = keys.iter().map(|key| backend.prefix() + key).collect::<Vec<_>>().join(" and ");
-        if !keys.iter().any(|key| Pattern::is_needed_for(key)) {
+        let is_one = |key: &String| !Pattern::is_needed_for(key) || backend.is_literal(key);
+        if keys.iter().all(is_one) {
             keys.clear();
         }
         let compile =

@@ -96,6 +96,11 @@ pub trait Backend: Send + Sync {
     /// `known` is the [`Body::version`] of an earlier fetch.
     async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched>;
 
+    /// Whether a key that looks like a pattern is known to be that of one state.
+    fn is_literal(&self, _key: &str) -> bool {
+        false
+    }
+
     /// Whether a reader can meet a state that is half written.
     fn writes_in_place(&self) -> bool {
         false

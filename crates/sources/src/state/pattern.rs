@@ -7,7 +7,8 @@ const WILDCARDS: [char; 3] = ['*', '?', '['];
 /// `*`, `?` and `[…]` stay within a segment of a key, and `**` crosses segments.
 pub struct Pattern {
     text: String,
-    matcher: GlobMatcher,
+    /// The second takes brackets as they stand, for a folder such as `env[1]`.
+    matchers: [GlobMatcher; 2],
 }
 
 impl Pattern {
@@ -16,17 +17,21 @@ impl Pattern {
     }
 
     pub fn new(text: &str) -> Result<Self> {
-        // Braces are ordinary in a key, and the comma between them would split --from.
-        let plain_braces = text.replace('{', "[{]").replace('}', "[}]");
-        let mut glob = GlobBuilder::new(&plain_braces);
-        let glob = glob.literal_separator(true).allow_unclosed_class(true).build();
-        let glob = glob.map_err(|cause| error(format!("not a valid pattern: {}", cause.kind())))?;
-        Ok(Self { text: text.to_owned(), matcher: glob.compile_matcher() })
+        let compile = |text: &str| {
+            // Braces are ordinary in a key, and the comma between them would split --from.
+            let plain_braces = text.replace('{', "[{]").replace('}', "[}]");
+            let mut glob = GlobBuilder::new(&plain_braces);
+            let glob = glob.literal_separator(true).allow_unclosed_class(true).build();
+            glob.map(|glob| glob.compile_matcher())
+                .map_err(|cause| error(format!("not a valid pattern: {}", cause.kind())))
+        };
+        let matchers = [compile(text)?, compile(&text.replace('[', "[[]"))?];
+        Ok(Self { text: text.to_owned(), matchers })
     }
 
     /// A key such as `env[1]/state` can be given just as it is.
     pub fn matches(&self, key: &str) -> bool {
-        key == self.text || self.matcher.is_match(key)
+        key == self.text || self.matchers.iter().any(|matcher| matcher.is_match(key))
     }
 
     /// What every match starts with, and how many segments it can have after that.

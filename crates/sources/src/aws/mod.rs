@@ -21,7 +21,7 @@ use crate::{Gate, Rate};
 pub struct AwsAccess {
     /// Besides these there are always the credentials that every AWS tool would find.
     pub accounts: Vec<Identity>,
-    /// A role to assume in any other account that a state names.
+    /// A role to assume in any other account that a state names, and in any that has only an id.
     pub role_name: Option<String>,
     pub external_id: Option<String>,
     /// A stand-in for AWS. With one, nothing is taken from the environment.

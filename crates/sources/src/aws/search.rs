@@ -46,6 +46,11 @@ impl Aws {
     /// The owners' credentials, if there are some for each of them, and otherwise all there are.
     async fn candidates(&self, owners: &BTreeSet<String>) -> Vec<Arc<Account>> {
         let mut identities = self.access.accounts.clone();
+        for identity in &mut identities {
+            if let Identity { id: Some(id), profile: None, role_arn: None, .. } = identity {
+                identity.role_arn = self.usual_role_in(id).await;
+            }
+        }
         if !identities.contains(&Identity::default()) {
             identities.push(Identity::default());
         }
@@ -63,6 +68,15 @@ impl Aws {
                 return Some(account.clone());
             }
         }
+        Some(self.account(&Identity {
+            role_arn: Some(self.usual_role_in(owner).await?),
+            external_id: self.access.external_id.clone(),
+            ..Identity::default()
+        }))
+    }
+
+    /// The ARN of `role_name`, in the partition of the usual credentials.
+    async fn usual_role_in(&self, account: &str) -> Option<String> {
         let role_name = self.access.role_name.as_ref()?;
         let usual = self.account(&Identity::default());
         let partition = match usual.config().await.region().map_or("", AsRef::as_ref) {
@@ -70,11 +84,7 @@ impl Aws {
             region if region.starts_with("us-gov-") => "aws-us-gov",
             _ => "aws",
         };
-        Some(self.account(&Identity {
-            role_arn: Some(format!("arn:{partition}:iam::{owner}:role/{role_name}")),
-            external_id: self.access.external_id.clone(),
-            ..Identity::default()
-        }))
+        Some(format!("arn:{partition}:iam::{account}:role/{role_name}"))
     }
 
     async fn verdict_of_everyone(
@@ -101,8 +111,10 @@ impl Aws {
         for neighbour in neighbours {
             let zone = Part::Object(ObjectId::Zone(ZoneId::route53(neighbour)));
             for (account, _) in &refusals {
-                if account.read(&zone).await.is_ok() {
-                    return Failure::NotFound;
+                // The wrong account would be given the same answer for every zone.
+                match account.read(&zone).await {
+                    Ok(_) | Err(Failure::Refused(_)) => return Failure::NotFound,
+                    Err(_) => {}
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! The credentials for each AWS account and Google project.
 
+use std::collections::BTreeSet;
+
 use anyhow::{bail, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -57,12 +59,11 @@ pub fn aws(document: &Document<'_>) -> anyhow::Result<AwsAccess> {
     let AwsTable { role_name, external_id, accounts } = &document.file.aws;
     let accounts = document.each(accounts, |account, _| {
         let id = account.id.as_ref().map(|id| id.0.clone());
-        let role_arn =
-            match (&account.role_arn, &account.profile, id.as_ref().zip(role_name.as_ref())) {
-                (None, None, Some((id, role))) => Some(format!("arn:aws:iam::{id}:role/{role}")),
-                (None, None, None) => bail!("an account needs a `profile` or a `role_arn`"),
-                (role_arn, ..) => role_arn.clone(),
-            };
+        let role_arn = account.role_arn.clone();
+        ensure!(
+            role_arn.is_some() || account.profile.is_some() || id.is_some() && role_name.is_some(),
+            "an account needs a `profile`, a `role_arn`, or an `id` and `aws.role_name`"
+        );
         if let Some(role_arn) = &role_arn {
             let ["arn", _, "iam", "", owner, _] = role_arn.splitn(6, ':').collect::<Vec<_>>()[..]
             else {
@@ -91,7 +92,9 @@ pub fn aws(document: &Document<'_>) -> anyhow::Result<AwsAccess> {
 }
 
 pub fn google(document: &Document<'_>) -> anyhow::Result<GoogleAccess> {
+    let mut ids = BTreeSet::new();
     let projects = document.each(&document.file.google.projects, |project, _| {
+        ensure!(ids.insert(project.id.clone()), "this project is listed twice");
         let secret = match (&project.credentials, &project.access_token) {
             (Some(json), None) => google::Secret::Json(document.secret(json)?),
             (None, Some(token)) => google::Secret::AccessToken(document.secret(token)?),

@@ -73,6 +73,15 @@ fn credentials_come_from_variables_or_headers() {
 }
 
 #[test]
+fn a_states_own_header_outweighs_the_flag() {
+    let (world, fake) = (World::example(), Fake::<Http>::holding(&state_with("gone")));
+    let url = fake.name("default");
+    let state = format!(r#"from = "{url}", backend.headers.Private-Token = "{TOKEN}""#);
+    let scan = super::scan(&world, &state).args(["-H", "Private-Token=for-another-server"]);
+    assert_eq!(states_read(&scan.json()), [url]);
+}
+
+#[test]
 fn a_redirect_takes_credentials_along_only_to_the_same_server() {
     let world = World::example();
     let [first, second] = [(); 2].map(|()| Fake::<Http>::holding(&clean_state()));

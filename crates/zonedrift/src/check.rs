@@ -2,12 +2,12 @@
 
 use comfy_table::{ContentArrangement, Table, presets};
 use futures_util::{StreamExt, stream};
-use secrecy::ExposeSecret;
+use secrecy::{ExposeSecret, SecretString};
 use zonedrift_model::{Content, Observation, Reading, SourceId, SourceKind};
 use zonedrift_store::Store;
 
-use crate::cli::{EstateArgs, ServeArgs};
-use crate::config::{ApiConfig, Config, Document, Inputs, Watch};
+use crate::cli::{EstateArgs, HostArgs, ServeArgs};
+use crate::config::{ApiConfig, Config, Database, Document, Host, Inputs, Watch};
 use crate::readers::Readers;
 use crate::report::{counted, printable};
 use crate::scan::{Survey, survey};
@@ -37,13 +37,18 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     let config = Config::new(&args, &document)?;
     let readers = Readers::for_scan(&config)?;
     let watch = Watch::new(&ServeArgs::default(), &document)?;
-    ApiConfig::new(&document)?;
+    let api = ApiConfig::new(&document)?;
 
     let row =
         |status, what: &str, detail: &str| Row { status, what: what.into(), detail: detail.into() };
     let mut rows = vec![row(Status::Works, "config", "valid")];
     rows.extend(config.warnings.iter().map(|warning| row(Status::Warning, "config", warning)));
-    let survey = survey(&readers, &config.options, false).await;
+    let unused = Database::Url(SecretString::default());
+    if let Err(error) = Host::with(unused, &HostArgs::default(), &document).ensure_guarded(&api) {
+        rows.push(row(Status::Warning, "config", &format!("`serve` would not start: {error}")));
+    }
+    let mut survey = survey(&readers, &config.options, false).await;
+    survey.read_every_module(&readers).await;
     let sources = stream::iter(survey.inventory.sources())
         .map(|(source, observation)| source_row(&readers, &survey, source, observation));
     rows.extend(sources.buffered(LOCKS_AT_ONCE).collect::<Vec<_>>().await);

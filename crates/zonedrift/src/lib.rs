@@ -14,12 +14,13 @@ mod rule_docs;
 mod scan;
 mod scheduler;
 mod serve;
+mod web;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::cli::{Cli, Command, NotifyCommand};
 
@@ -32,7 +33,7 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let exit = run(Cli::parse()).unwrap_or_else(|error| {
+    let exit = run(Cli::read()).unwrap_or_else(|error| {
         logging::fatal(&error);
         Exit::Error
     });

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::Args;
 use clap::builder::BoolishValueParser;
+use clap::{ArgAction, Args};
 
 use super::Format;
 
@@ -54,8 +54,13 @@ pub struct DriftctlOutput {
     #[arg(short, long, hide = true, value_parser = ["aws+tf", "gcp+tf"])]
     to: Option<String>,
 
-    #[arg(long, hide = true)]
-    only_unmanaged: bool,
+    #[arg(long, hide = true, action = ArgAction::Count)]
+    #[arg(aliases = ["deep", "strict", "disable-telemetry", "no-version-check"])]
+    only_unmanaged: u8,
+
+    /// These concern the providers that driftctl downloads.
+    #[arg(long, hide = true, aliases = ["tf-lockfile", "config-dir"])]
+    tf_provider_version: Vec<String>,
 
     /// To pass over it would report what the user has asked not to see.
     #[arg(long, hide = true, env = "DCTL_FILTER", value_parser = refuse_filter)]

@@ -3,18 +3,19 @@
 
 mod driftctl;
 
+use std::ffi::OsStr;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 pub use driftctl::{DriftctlOutput, DriftctlSources, Output};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::VariantNames;
 use zonedrift_model::Severity;
 
-use crate::config::{Period, Resolver};
+use crate::config::{Period, Resolver, variable};
 
 /// Watches whether live DNS and certificates still match Terraform state.
 #[derive(Parser)]
@@ -22,6 +23,24 @@ use crate::config::{Period, Resolver};
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Cli {
+    /// Ends the process after a usage error or `--help`.
+    pub fn read() -> Self {
+        let matches = without_empty_variables(Self::command()).get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+}
+
+/// clap would take an empty variable for a value.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |name: &OsStr| {
+        std::env::var_os(name).is_some() && variable(&name.to_string_lossy()).is_none()
+    };
+    command
+        .mut_args(|arg| if arg.get_env().is_some_and(is_empty) { arg.env(None) } else { arg })
+        .mut_subcommands(without_empty_variables)
 }
 
 #[derive(Subcommand)]
@@ -76,7 +95,7 @@ pub struct EstateArgs {
     /// States: a path, a folder, a glob, a backend's URL, or `-` for standard input. Repeat it, or
     /// separate several with commas [default: the backend of the Terraform folder]
     #[arg(short, long, value_name = "SOURCE", env = "ZONEDRIFT_FROM", hide_env_values = true)]
-    #[arg(value_delimiter = ',', num_args = 1..)]
+    #[arg(num_args = 1..)]
     pub from: Vec<String>,
 
     /// The Terraform configuration whose `ignore_changes` apply to these states

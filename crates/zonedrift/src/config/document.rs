@@ -37,7 +37,7 @@ impl<'a> Document<'a> {
         // The parser's own report would quote the line, which may hold a misplaced secret.
         document.file = toml::from_str(text).map_err(|error| {
             let place = document.place(error.span().unwrap_or_default().start);
-            anyhow!("{place}: {}", error.message())
+            anyhow!("{place}: {}", without_value(error.message()))
         })?;
         Ok(document)
     }
@@ -62,5 +62,20 @@ impl<'a> Document<'a> {
     fn place(&self, offset: usize) -> String {
         let line = self.line_ends.partition_point(|end| *end < offset) + 1;
         format!("{}, line {line}", self.path.display())
+    }
+}
+
+/// serde quotes a value of the wrong type, as in `api.token = "…"`.
+fn without_value(message: &str) -> String {
+    let is_quoting = ["invalid type: ", "invalid value: "].map(|start| message.starts_with(start));
+    match message.rsplit_once(", expected ").filter(|_| is_quoting.contains(&true)) {
+        Some((_, "a sequence")) => "expected a list".into(),
+        Some((_, "a nonzero u32")) => "expected a whole number above 0, without quotes".into(),
+        Some((_, "a string")) => "expected a string in quotes".into(),
+        Some((_, wanted)) if wanted == "a map" || wanted.starts_with("struct ") => {
+            "expected a table".into()
+        }
+        Some((_, wanted)) => format!("expected {wanted}"),
+        None => message.into(),
     }
 }

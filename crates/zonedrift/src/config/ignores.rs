@@ -59,6 +59,7 @@ pub fn rules(
             labels: table.labels.clone().unwrap_or_default(),
         };
         let fields = table.field.iter().flat_map(|fields| &fields.0);
+        ensure!(fields.clone().all(|field| !field.trim().is_empty()), "a `field` is empty");
         let fields: Vec<_> = fields.map(|field| FieldPath::parse(field)).collect();
         ensure!(
             !(matcher.is_unset() && fields.is_empty()),
@@ -103,7 +104,8 @@ fn driftignore_file(
     let path = named.clone().unwrap_or_else(|| ".driftignore".into());
     let origin = path.display().to_string();
     let text = match document.inputs.read(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
+        // A service is often started in a folder that its user may not enter.
+        Err(error) if error.kind() == ErrorKind::NotFound || named.is_none() && !path.is_file() => {
             warnings
                 .extend(named.map(|_| format!("{origin} does not exist, so it ignores nothing")));
             String::new()

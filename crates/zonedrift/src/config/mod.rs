@@ -6,6 +6,7 @@ mod daemon;
 mod destinations;
 mod document;
 mod file;
+mod from_list;
 mod ignores;
 mod inputs;
 mod secret;

@@ -44,9 +44,18 @@ impl Document<'_> {
     pub fn secret(&self, secret: &Secret) -> anyhow::Result<SecretString> {
         match secret {
             Secret::Env(name) => {
-                variable(name).map(Into::into).with_context(|| format!("{name} is not set"))
+                // Anything unlike the usual names may be the secret itself.
+                let is_usual =
+                    name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+                let shown = if is_usual { name } else { "the variable that `env` names" };
+                variable(name).map(Into::into).with_context(|| format!("{shown} is not set"))
             }
             Secret::File(path) => {
+                let written = path.to_string_lossy();
+                ensure!(
+                    !written.contains("://") && !written.contains(['{', '\n']),
+                    "`file` takes the path of a file that holds the secret"
+                );
                 let path = self.folder.join(path);
                 let text = self.inputs.read(&path);
                 let text = text.with_context(|| format!("cannot read {}", path.display()))?;

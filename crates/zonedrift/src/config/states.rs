@@ -13,7 +13,7 @@ use zonedrift_terraform::{ConfigurationError, read_backend};
 
 use super::secret::Secret;
 use super::values::AccountId;
-use super::{Document, variable};
+use super::{Document, from_list, variable};
 use crate::cli::{DriftctlSources, EstateArgs};
 use crate::readers::Disk;
 
@@ -26,6 +26,7 @@ pub struct StateTable {
     /// A path, a glob or a backend's URL. Default: the backend of `terraform_dir`.
     from: Option<String>,
     /// In place of its location. Finding ids are made from it, so with a name a state can move.
+    /// The states of a pattern are then called `NAME/KEY`.
     name: Option<String>,
     /// The workspaces to read, by name or pattern.
     workspaces: Option<String>,
@@ -68,10 +69,12 @@ impl Default for Place {
 
 /// The command line's states replace the file's; they do not add to them.
 pub fn entries(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Vec<StateEntry>> {
-    let from = match (&args.from[..], variable("DCTL_FROM")) {
-        ([], Some(list)) => list.split(',').map(str::to_owned).collect(),
-        (given, _) => given.to_vec(),
+    let lists = match &args.from[..] {
+        [] => Vec::from_iter(variable("DCTL_FROM")),
+        given => given.to_vec(),
     };
+    let exists = |path: &str| Path::new(path).exists();
+    let from = Vec::from_iter(lists.iter().flat_map(|list| from_list::split(list, exists)));
     let given = StateEntry {
         choice: Choice { workspaces: args.workspaces.clone(), exclude: Vec::new() },
         settings: StateSettings { terraform_dir: args.terraform_dir.clone(), ..Default::default() },
@@ -86,7 +89,8 @@ pub fn entries(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Vec
             let backend = Settings { folder: document.folder.clone(), ..Settings::default() };
             let plain = StateEntry { backend, ..given };
             let mut entries = document.each(&file.states, |table, place| {
-                Ok(StateEntry { origin: place.to_owned(), ..of_table(table, document)? })
+                let entry = of_table(table, &args.workspaces, document)?;
+                Ok(StateEntry { origin: place.to_owned(), ..entry })
             })?;
             entries.extend(file.from.0.iter().map(|url| at(url, plain.clone())));
             entries
@@ -100,8 +104,9 @@ fn at(url: &str, entry: StateEntry) -> StateEntry {
     let url = url.trim();
     // A URL's user, password and query can be secrets.
     let origin = url.split_once("://").map_or(url.to_owned(), |(scheme, rest)| {
-        let rest = rest.rsplit('@').next().and_then(|rest| rest.split('?').next());
-        format!("{scheme}://{}", rest.unwrap_or_default())
+        let start = rest.rfind('@').map_or(0, |at| at + 1);
+        let plain = rest.get(start..rest.find('?').unwrap_or(rest.len()));
+        format!("{scheme}://{}", plain.unwrap_or("…"))
     });
     StateEntry { origin: format!("`{origin}`"), place: Place::Url(url.to_owned()), ..entry }
 }
@@ -132,7 +137,11 @@ fn of_configuration(root: &str, mut entry: StateEntry) -> anyhow::Result<StateEn
     Ok(StateEntry { origin, place: Place::Block(block.kind), ..entry })
 }
 
-fn of_table(table: &StateTable, document: &Document<'_>) -> anyhow::Result<StateEntry> {
+fn of_table(
+    table: &StateTable,
+    usual_workspaces: &Option<String>,
+    document: &Document<'_>,
+) -> anyhow::Result<StateEntry> {
     let mut values = BTreeMap::new();
     for (key, value) in table.backend.iter().flatten() {
         flatten(key.clone(), value, document, &mut values)?;
@@ -141,7 +150,7 @@ fn of_table(table: &StateTable, document: &Document<'_>) -> anyhow::Result<State
     let entry = StateEntry {
         backend: Settings { values, folder: PathBuf::from(&document.folder) },
         choice: Choice {
-            workspaces: table.workspaces.clone(),
+            workspaces: table.workspaces.clone().or_else(|| usual_workspaces.clone()),
             exclude: table.exclude.clone().unwrap_or_default().0,
         },
         name: table.name.clone(),
@@ -182,6 +191,7 @@ fn flatten(
     Ok(())
 }
 
+/// A state's own settings stay: the token for one server must not go to another that has its own.
 fn apply_flags(flags: &DriftctlSources, entry: &mut StateEntry) -> anyhow::Result<()> {
     let kind = match &entry.place {
         Place::Url(url) => url.split_once("://").map_or("", |(scheme, _)| scheme),
@@ -199,7 +209,8 @@ fn apply_flags(flags: &DriftctlSources, entry: &mut StateEntry) -> anyhow::Resul
         ],
         _ => Vec::new(),
     };
-    entry.backend.values.extend(settings.into_iter().flatten());
+    let own = std::mem::take(&mut entry.backend.values);
+    entry.backend.values = settings.into_iter().flatten().chain(own).collect();
     Ok(())
 }
 

@@ -6,22 +6,17 @@ use anyhow::{Context, ensure};
 use zonedrift_model::{
     Content, Inventory, Observation, Part, Placement, Reading, SourceKind, StateSettings, Target,
 };
-use zonedrift_sources::state::{Access, Backend, Location};
+use zonedrift_sources::state::{Access, Backend};
 
-use crate::config::{Place, StateEntry, check_name};
+use super::entry::Entry;
+use crate::config::StateEntry;
 
+#[derive(Default)]
 pub struct Catalog {
     /// By stable name, which is part of every finding's id.
     singles: BTreeMap<String, Entry>,
-    /// The locations of those, which a pattern must not bring in a second time.
-    taken: BTreeSet<String>,
-    /// The first that matches a state gives it its settings.
+    /// The first that matches a state gives it its name and settings, unless it is among `singles`.
     patterns: Vec<Entry>,
-}
-
-struct Entry {
-    location: Location,
-    settings: StateSettings,
 }
 
 pub struct Located<'a> {
@@ -40,75 +35,76 @@ impl Located<'_> {
     }
 
     fn settings(&self) -> StateSettings {
-        let folder = self.key.rsplit_once('/').map_or(".", |(folder, _)| folder);
-        let mut settings = self.entry.settings.clone();
-        settings.terraform_dir = settings.terraform_dir.map(|root| root.replace("{dir}", folder));
-        settings
+        self.entry.settings_of(self.key)
     }
 }
 
 impl Catalog {
     pub fn new(entries: &[StateEntry], access: &Access) -> anyhow::Result<Self> {
-        let (singles, taken, patterns) = Default::default();
-        let mut catalog = Self { singles, taken, patterns };
-        for entry in entries {
-            catalog.add(entry, access).with_context(|| entry.origin.clone())?;
+        let mut catalog = Self::default();
+        for given in entries {
+            let added = Entry::new(given, access).and_then(|entry| catalog.add(entry));
+            added.with_context(|| given.origin.clone())?;
         }
         Ok(catalog)
     }
 
-    fn add(&mut self, given: &StateEntry, access: &Access) -> anyhow::Result<()> {
-        let location = match &given.place {
-            Place::Url(url) => Location::at(url, &given.backend, &given.choice, access)?,
-            Place::Block(kind) => Location::of_block(kind, &given.backend, &given.choice, access)?,
-        };
-        let place = location.name().to_owned();
-        let name = given.name.clone().unwrap_or_else(|| place.clone());
-        check_name(&name)?;
-        let entry = Entry { location, settings: given.settings.clone() };
-        if let Some(other) = self.singles.get(&name).or_else(|| self.pattern_entry(&name)) {
-            let is_repeat = other.location.name() == place && other.settings == entry.settings;
+    fn add(&mut self, entry: Entry) -> anyhow::Result<()> {
+        let name = entry.name();
+        for other in self.singles.values().chain(&self.patterns) {
+            let origin = other.origin();
+            if other.name() == name {
+                ensure!(
+                    entry.repeats(other),
+                    "`{name}` is also the name of another entry ({origin}); if they are different states, \
+                     give each a [[state]] table with its own `name`, and otherwise remove one"
+                );
+                return Ok(());
+            }
             ensure!(
-                is_repeat,
-                "`{name}` is given twice with different settings; give each state one entry, and its own `name`"
+                !entry.reads_the_same_as(other),
+                "this is given twice, under different names (see {origin}); remove one"
             );
-        } else if entry.location.is_pattern() {
             ensure!(
-                given.name.is_none(),
-                "a pattern's states are named by their locations; remove `name`"
+                !entry.could_be_confused_with(other),
+                "its states could get the same names as those on another server ({origin}); give one of the two a `name`"
             );
+        }
+        if entry.location.is_pattern() {
             self.patterns.push(entry);
         } else {
-            ensure!(self.taken.insert(place), "this state is given twice, under different names");
-            self.singles.insert(name, entry);
+            self.singles.insert(name.to_owned(), entry);
         }
         Ok(())
     }
 
-    fn pattern_entry(&self, name: &str) -> Option<&Entry> {
-        self.patterns.iter().find(|entry| entry.location.name() == name)
-    }
-
-    pub fn pattern(&self, name: &str) -> Option<&Location> {
-        self.pattern_entry(name).map(|entry| &entry.location)
+    pub(super) fn pattern(&self, name: &str) -> Option<&Entry> {
+        self.patterns.iter().find(|entry| entry.name() == name)
     }
 
     pub fn locate<'a>(&'a self, state: &'a str) -> Option<Located<'a>> {
-        let within =
-            |entry: &'a Entry, name| Some(Located { entry, key: entry.location.key_of(name)? });
-        match self.singles.get(state) {
-            Some(entry) => within(entry, entry.location.name()),
-            None if self.taken.contains(state) => None,
-            None => self.patterns.iter().find_map(|entry| within(entry, state)),
+        if let Some(entry) = self.singles.get(state) {
+            return Some(Located { entry, key: entry.location.key_of(entry.location.name())? });
         }
+        self.patterns.iter().enumerate().find_map(|(index, entry)| {
+            let key = entry.key_of_match(state)?;
+            let place = entry.place_of(key);
+            let has_it = |other: &Entry| {
+                let location = &other.location;
+                (location.is_pattern() || location.name() == place)
+                    && location.key_of(&place).is_some()
+                    && other.shares_server_with(entry)
+            };
+            let mut before = self.singles.values().chain(&self.patterns[..index]);
+            (!before.any(has_it)).then_some(Located { entry, key })
+        })
     }
 
     /// Makes the inventory's states and listings those of this config, and returns them.
     ///
     /// A state that has dropped out of its listing stays for as long as it is taken to declare anything.
     pub fn survey(&self, inventory: &mut Inventory) -> Vec<Target> {
-        let listings =
-            self.patterns.iter().map(|entry| Part::Listing(entry.location.name().into()));
+        let listings = self.patterns.iter().map(|entry| Part::Listing(entry.name().into()));
         let mut parts: BTreeSet<Part> = listings.clone().collect();
         let listed = listings.flat_map(|listing| {
             let snapshot = inventory.get(&listing.source()).and_then(|each| each.snapshot.as_ref());
@@ -144,7 +140,7 @@ impl Catalog {
         let name = &target.source.name;
         let backend = match target.source.kind {
             SourceKind::State => self.locate(name).map(|place| place.backend().prefix()),
-            SourceKind::StateListing => self.pattern(name).map(|place| place.backend().prefix()),
+            SourceKind::StateListing => self.pattern(name).map(|entry| entry.place_of("")),
             _ => None,
         };
         backend.unwrap_or_else(|| match target.wanted.first().map(|wanted| &wanted.placement) {

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod configuration;
+mod entry;
 mod state;
 
 use std::num::NonZeroU32;

@@ -38,9 +38,18 @@ impl DriftctlView {
             |kind| Vec::from_iter(of_kind(kind).map(|each| identify(&each.evidence.subject)));
         let absent: HashSet<_> =
             of_kind(Kind::Missing).map(|each| &each.evidence.subject).collect();
-        let states = inventory.states().filter_map(|(_, state)| state.declared());
-        let declared =
-            states.flat_map(|state| &state.resources).flat_map(|each| subjects(&each.declared));
+        // What is missing is not managed, even when that is ignored.
+        let excused: HashSet<_> = (evaluation.ignored.iter().map(|each| &each.finding))
+            .filter(|finding| finding.kind == Kind::Missing)
+            .filter_map(|finding| finding.state.as_deref().zip(finding.address.as_deref()))
+            .collect();
+        let resources = inventory.states().flat_map(|(name, state)| {
+            let resources = state.declared().into_iter().flat_map(|state| &state.resources);
+            resources.map(move |resource| (name, resource))
+        });
+        let declared = resources
+            .filter(|(state, resource)| !excused.contains(&(state, &resource.address)))
+            .flat_map(|(_, resource)| subjects(&resource.declared));
         let managed = declared.filter(|subject| !absent.contains(subject));
         let mut view = Self {
             managed: managed.map(|subject| identify(&subject)).collect(),

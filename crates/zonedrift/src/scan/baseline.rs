@@ -6,14 +6,14 @@ use std::path::Path;
 use anyhow::{Context, anyhow};
 use serde::Deserialize;
 use zonedrift_engine::Evaluation;
-use zonedrift_model::{Detection, FindingId, Ignored, IgnoredBy, Severity};
+use zonedrift_model::{Detection, Finding, FindingId, Ignored, IgnoredBy, Severity};
 
 use crate::config::read_text;
 
 const MAX_MIB: u64 = 1024;
 
 #[derive(Default)]
-pub struct Baseline(HashMap<FindingId, Severity>);
+pub struct Baseline(HashMap<FindingId, Known>);
 
 #[derive(Deserialize)]
 struct EarlierReport {
@@ -26,7 +26,22 @@ struct EarlierReport {
 struct Known {
     id: FindingId,
     severity: Severity,
+    #[serde(default)]
+    fields: Vec<KnownField>,
     ignored_by: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct KnownField {
+    field: String,
+}
+
+impl Known {
+    /// The id stays the same when a record whose TTL was known to differ also changes its address.
+    fn covers(&self, finding: &Finding) -> bool {
+        let is_known = |name: &String| self.fields.iter().any(|known| known.field == *name);
+        finding.severity <= self.severity && finding.fields.iter().all(|diff| is_known(&diff.field))
+    }
 }
 
 impl Baseline {
@@ -46,12 +61,12 @@ impl Baseline {
             |known: &Known| known.ignored_by.as_deref() == Some(IgnoredBy::Baseline.into());
         let known =
             report.findings.into_iter().chain(report.ignored.into_iter().filter(by_baseline));
-        Ok(Self(known.map(|known| (known.id, known.severity)).collect()))
+        Ok(Self(known.map(|known| (known.id.clone(), known)).collect()))
     }
 
     pub fn apply(&self, evaluation: &mut Evaluation) {
         let known = evaluation.detections.extract_if(.., |Detection { finding, .. }| {
-            self.0.get(&finding.id).is_some_and(|before| finding.severity <= *before)
+            self.0.get(&finding.id).is_some_and(|known| known.covers(finding))
         });
         evaluation.ignored.extend(known.map(|detection| Ignored {
             finding: detection.finding,

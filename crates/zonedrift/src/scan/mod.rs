@@ -25,6 +25,9 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
 
     let survey = survey(&Readers::for_scan(&config)?, &config.options, args.driftctl.quiet).await;
+    for state in survey.skipped() {
+        tracing::warn!(state, "skipped, since it is empty or holds only a backend's settings");
+    }
     let mut evaluation = Estate::new(&survey.inventory).evaluate(&config.options, Timestamp::now());
     baseline.apply(&mut evaluation);
     let outputs = &args.driftctl.output;

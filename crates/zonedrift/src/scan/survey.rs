@@ -1,6 +1,6 @@
 //! Reads everything once: the states, then what they name, then what that names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -8,7 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use zonedrift_engine::{Estate, Options};
 use zonedrift_model::{
-    Content, Inventory, Memo, Observation, Outcome, Part, ReadResult, Reading, SourceId, Target,
+    Address, Content, Inventory, Memo, Module, Observation, Outcome, Part, ReadResult, Reading,
+    SourceId, Target,
 };
 
 use crate::readers::Readers;
@@ -69,13 +70,42 @@ impl Survey {
         self.inventory.insert(source.clone(), observation);
     }
 
+    /// What a pattern matched, but is no state.
+    pub fn skipped(&self) -> impl Iterator<Item = &str> {
+        self.inventory.states().map(|(name, _)| name).filter(|name| self.is_skipped(name))
+    }
+
+    fn is_skipped(&self, state: &str) -> bool {
+        matches!(self.inventory.current(&Part::State(state.to_owned())), Some(Reading::Gone))
+    }
+
+    /// A scan opens a Terraform folder only when something differs, so a wrong path would not show.
+    pub async fn read_every_module(&mut self, readers: &Readers) {
+        let mut targets: BTreeMap<SourceId, BTreeSet<Part>> = BTreeMap::new();
+        for (name, state) in self.inventory.states() {
+            let settings = self.inventory.settings(name);
+            let root = settings.and_then(|settings| settings.terraform_dir.as_ref());
+            let Some((root, state)) = root.zip(state.declared()) else { continue };
+            for resource in &state.resources {
+                let calls = Address::parse(&resource.address).modules;
+                let calls = calls.into_iter().map(str::to_owned).collect();
+                let part = Part::Module(Module { root: root.clone(), calls });
+                targets.entry(part.source()).or_default().insert(part);
+            }
+        }
+        for (source, parts) in targets {
+            let wanted = parts.into_iter().flat_map(|part| Target::of(part).wanted).collect();
+            let target = Target { source, wanted };
+            if let Some(outcome) = readers.read(&target, Memo::default()).await {
+                self.note(&target.source, outcome, Timestamp::now());
+            }
+        }
+    }
+
     fn refuse_patterns_without_states(&mut self) {
-        let is_gone = |name: &String| {
-            matches!(self.inventory.current(&Part::State(name.clone())), Some(Reading::Gone))
-        };
         for part in self.inventory.state_parts() {
             if let Some(Reading::Found(Content::States(names))) = self.inventory.current(&part)
-                && names.iter().all(is_gone)
+                && names.iter().all(|name| self.is_skipped(name))
             {
                 let cause =
                     "what matches is empty, or holds only a backend's settings; check the pattern";

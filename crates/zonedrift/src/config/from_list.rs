@@ -1,0 +1,44 @@
+//! `--from a,b`: where a comma parts two sources, and where it belongs to one.
+
+/// Their passwords and queries may hold commas, and no part of those may be taken for a path.
+const WHOLE_URLS: [&str; 5] = ["http", "https", "pg", "postgres", "postgresql"];
+
+pub fn split(argument: &str, exists: impl Fn(&str) -> bool) -> Vec<String> {
+    if exists(argument.strip_prefix("tfstate://").unwrap_or(argument)) {
+        return vec![argument.to_owned()];
+    }
+    let goes_on = |source: &str| {
+        let scheme = source.split_once("://").map(|(scheme, _)| scheme.trim());
+        scheme.is_some_and(|scheme| WHOLE_URLS.contains(&scheme.trim_start_matches("tfstate+")))
+    };
+    let mut sources: Vec<String> = Vec::new();
+    for piece in argument.split(',') {
+        match sources.last_mut() {
+            Some(last) if goes_on(last) && !piece.contains("://") => last.extend([",", piece]),
+            _ => sources.push(piece.to_owned()),
+        }
+    }
+    sources
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn a_comma_parts_sources_except_in_a_web_address_or_a_path_that_exists() {
+        for (argument, sources) in [
+            ("a,b", &["a", "b"][..]),
+            ("s3://states/a,b", &["s3://states/a", "b"]),
+            ("eu,us/dns", &["eu,us/dns"]),
+            ("tfstate://eu,us/dns", &["tfstate://eu,us/dns"]),
+            ("https://me:x,y@host/a?b=1,2", &["https://me:x,y@host/a?b=1,2"]),
+            (
+                "a,tfstate+https://host/b,tfstate://c",
+                &["a", "tfstate+https://host/b", "tfstate://c"],
+            ),
+        ] {
+            assert_eq!(split(argument, |path| path == "eu,us/dns"), sources);
+        }
+    }
+}

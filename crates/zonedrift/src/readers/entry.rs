@@ -1,0 +1,144 @@
+//! One state or pattern of the config: what its states are called, and how it relates to another.
+
+use std::path::Path;
+
+use zonedrift_model::StateSettings;
+use zonedrift_sources::state::{Access, Location};
+
+use crate::config::{Place, StateEntry, check_name};
+
+/// The backend settings that choose a server without showing in a state's name.
+const SERVER_SETTINGS: [&str; 9] = [
+    "endpoints.s3",
+    "storage_custom_endpoint",
+    "blob_endpoint",
+    "environment",
+    "config_path",
+    "config_paths.0",
+    "config_context_cluster",
+    "in_cluster_config",
+    "namespace",
+];
+
+pub struct Entry {
+    pub location: Location,
+    given: StateEntry,
+}
+
+impl Entry {
+    pub fn new(given: &StateEntry, access: &Access) -> anyhow::Result<Self> {
+        let location = match &given.place {
+            Place::Url(url) => Location::at(url, &given.backend, &given.choice, access)?,
+            Place::Block(kind) => Location::of_block(kind, &given.backend, &given.choice, access)?,
+        };
+        let entry = Self { location, given: given.clone() };
+        check_name(entry.name())?;
+        Ok(entry)
+    }
+
+    pub fn name(&self) -> &str {
+        self.given.name.as_deref().unwrap_or(self.location.name())
+    }
+
+    pub fn origin(&self) -> &str {
+        &self.given.origin
+    }
+
+    /// The states that the pattern matches now. With a `name`, each is called `NAME/KEY`.
+    pub async fn list(&self) -> anyhow::Result<Vec<String>> {
+        let places = self.location.list().await?;
+        let Some(name) = &self.given.name else { return Ok(places) };
+        let keys = places.iter().filter_map(|place| self.location.key_of(place));
+        Ok(keys.map(|key| format!("{name}/{key}")).collect())
+    }
+
+    /// The key of a state that [`Self::list`] could name.
+    pub fn key_of_match<'a>(&self, state: &'a str) -> Option<&'a str> {
+        let Some(name) = &self.given.name else { return self.location.key_of(state) };
+        let key = state.strip_prefix(name)?.strip_prefix('/')?;
+        self.location.key_of(&self.place_of(key)).map(|_| key)
+    }
+
+    /// What the state under this key is called when it has no `name`.
+    pub fn place_of(&self, key: &str) -> String {
+        self.location.backend().prefix() + key
+    }
+
+    pub fn settings_of(&self, key: &str) -> StateSettings {
+        let mut settings = self.given.settings.clone();
+        let workspace_prefix = self.given.backend.values.get("workspace_key_prefix");
+        let folder = folder_of(key, workspace_prefix.map_or("env:", String::as_str));
+        settings.terraform_dir = settings.terraform_dir.map(|root| {
+            // The config's own folder must not come before an absolute one.
+            let start = self.given.backend.folder.join("{dir}").display().to_string();
+            let start = root.strip_prefix(&start).filter(|_| Path::new(folder).is_absolute());
+            start.map_or_else(|| root.replace("{dir}", folder), |rest| format!("{folder}{rest}"))
+        });
+        settings
+    }
+
+    pub fn shares_server_with(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.given.backend.values, &other.given.backend.values);
+        self.place_of("") == other.place_of("")
+            && SERVER_SETTINGS.iter().all(|key| ours.get(*key) == theirs.get(*key))
+    }
+
+    /// Any setting can decide which state is read: a header, a user, a tag.
+    pub fn reads_the_same_as(&self, other: &Self) -> bool {
+        self.location.name() == other.location.name()
+            && self.shares_server_with(other)
+            && self.url_with_secrets() == other.url_with_secrets()
+            && self.given.backend.values == other.given.backend.values
+            && self.given.choice.exclude == other.given.choice.exclude
+    }
+
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.reads_the_same_as(other) && self.given.settings == other.given.settings
+    }
+
+    /// Whether a pattern could find a state that has the name of another server's.
+    pub fn could_be_confused_with(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.location, &other.location);
+        let may_overlap = || {
+            ours.is_pattern() && theirs.is_pattern()
+                || ours.key_of(theirs.name()).or(theirs.key_of(ours.name())).is_some()
+        };
+        self.given.name.is_none()
+            && other.given.name.is_none()
+            && may_overlap()
+            && self.place_of("") == other.place_of("")
+            && !self.shares_server_with(other)
+    }
+
+    /// The URL, if it has a user or a query, which the name leaves out.
+    fn url_with_secrets(&self) -> Option<&str> {
+        let Place::Url(url) = &self.given.place else { return None };
+        url.split_once("://").map(|(_, rest)| rest).filter(|rest| rest.contains(['?', '@']))
+    }
+}
+
+/// The folder of a key, which is the same for each of its workspaces.
+fn folder_of<'a>(key: &'a str, workspace_prefix: &str) -> &'a str {
+    let below_prefix = key.strip_prefix(workspace_prefix).and_then(|rest| rest.strip_prefix('/'));
+    let key = below_prefix.and_then(|rest| rest.split_once('/')).map_or(key, |(_, key)| key);
+    let key = key.split_once("terraform.tfstate.d/").map_or(key, |(before, _)| before);
+    key.rsplit_once('/').map_or(".", |(folder, _)| folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::folder_of;
+
+    #[test]
+    fn every_workspace_has_the_folder_of_the_default_one() {
+        for (key, folder) in [
+            ("terraform.tfstate", "."),
+            ("terraform.tfstate.d/prod/terraform.tfstate", "."),
+            ("envs/dns/terraform.tfstate", "envs/dns"),
+            ("envs/dns/terraform.tfstate.d/prod/terraform.tfstate", "envs/dns"),
+            ("env:/prod/envs/dns/terraform.tfstate", "envs/dns"),
+        ] {
+            assert_eq!(folder_of(key, "env:"), folder, "{key}");
+        }
+    }
+}

@@ -13,6 +13,7 @@ fn the_demo_says_what_it_is_shows_the_classic_faults_and_touches_nothing_else() 
     let demo = world.zonedrift("demo").args(["--listen", "127.0.0.1:0"]);
     let daemon = demo.env("SLACK_WEBHOOK_URL", world.cloud.slack_url()).start();
     assert!(daemon.stdout().starts_with("This is a demo"));
+    assert_contains(daemon.stdout().lines().nth(2).unwrap(), "Dashboard: http://127.0.0.1:");
 
     daemon.wait_until_complete();
     daemon.wait_for_findings("pending", &[]);
@@ -21,6 +22,7 @@ fn the_demo_says_what_it_is_shows_the_classic_faults_and_touches_nothing_else() 
     let wanted = [
         "cert_caa",
         "cert_expiring",
+        "cert_status",
         "cert_validation",
         "changed",
         "conflict",
@@ -30,6 +32,8 @@ fn the_demo_says_what_it_is_shows_the_classic_faults_and_touches_nothing_else() 
         "unmanaged",
     ];
     assert_eq!(Vec::from_iter(kinds), wanted);
+    daemon.wait_for("an ignored finding", "ignored", |page| page["total"] == 1);
+    assert_contains(&daemon.get("/").body, "This is a demo");
     eventually("a simulated alert", || {
         daemon.stdout().contains("[simulated Slack]").then_some(()).ok_or("none".into())
     });

@@ -35,13 +35,14 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     let host = Host::with(database, &args.host, &document);
     let slack = Destination::slack(world.cloud.slack_url().into());
     let watch = Watch::with(vec![slack], &ServeArgs::default(), &document)?;
-    let settings = Settings::new(config, watch, ApiConfig::default(), &host)?;
+    let api = ApiConfig { is_demo: true, ..ApiConfig::default() };
+    let settings = Settings::new(config, watch, api, &host)?;
 
     let options = &settings.config.options;
     let survey = scan::survey(&Readers::for_scan(&settings.config)?, options, true).await;
     let evaluation = Estate::new(&survey.inventory).evaluate(options, Timestamp::now());
     let report =
-        report::text(&Report::new(survey, evaluation), Detail { equivalent: true, ignored: false });
+        report::text(&Report::new(survey, evaluation), Detail { equivalent: true, ignored: true });
     let daemon = Daemon::start(host).await?;
     print(&introduction(&report, daemon.listener.local_addr()?))?;
     tokio::select! {
@@ -52,9 +53,11 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
 
 fn introduction(report: &str, address: SocketAddr) -> String {
     format!(
-        "This is a demo: the clouds, the states, DNS and Slack are all simulated on this machine.\n\n\
-         $ zonedrift scan --resolve --show-equivalent\n\n{report}\n\
-         The daemon is now watching the same simulated estate. Ctrl-C ends the demo. Try:\n\n  \
+        "This is a demo: the clouds, the states, DNS and Slack are all simulated on this machine.\n\n  \
+         Dashboard: http://{address}/\n\n\
+         $ zonedrift scan --resolve --show-equivalent --show-ignored\n\n{report}\n\
+         The daemon is now watching the same simulated estate. Ctrl-C ends the demo.\n\
+         Open http://{address}/ in a browser, or try:\n\n  \
          curl 'http://{address}/api/v1/findings?status=open'\n  \
          curl http://{address}/api/v1/sources\n\n"
     )

@@ -1,0 +1,140 @@
+//! The page that alerts link to.
+
+use askama::Template;
+use axum::Extension;
+use axum::extract::State;
+use axum::response::Redirect;
+use serde::Deserialize;
+use zonedrift_engine::overview::{CertificateOverview, Chain, Health};
+use zonedrift_model::{AnyOf, Finding, Kind, Matcher, Silence, Status};
+use zonedrift_store::{FactQuery, StoredEvent, StoredFinding, Topic};
+
+use super::NO_PARAMS;
+use crate::api::access::Caller;
+use crate::api::extract::{Body, Id};
+use crate::api::findings::{Acknowledgement, FindingWithHistory};
+use crate::api::problem::Problem;
+use crate::api::silences::{self, NewSilence};
+use crate::api::{Api, Shared};
+use crate::config::Period;
+use crate::report::rows;
+use crate::web::frame::{Page, Visit};
+use crate::web::query::{Form, Query};
+use crate::web::{advice, chain, diff, show};
+
+#[derive(Template)]
+#[template(path = "finding.html")]
+struct FindingPage<'a> {
+    visit: &'a Visit,
+    stored: &'a StoredFinding,
+    finding: &'a Finding,
+    history: &'a [StoredEvent],
+    fields: Vec<diff::Field>,
+    steps: Vec<advice::Step>,
+    silences: Vec<Silence>,
+    certificate: Option<CertificateOverview>,
+}
+
+pub async fn show(visit: Visit, Id(id): Id) -> Page {
+    let FindingWithHistory { stored, history } = visit.api.finding(&id).await?.0;
+    let finding = &stored.finding;
+    // Its own `silenced_until` follows only with the next evaluation.
+    let mut silences = silences::list(visit.state(), NO_PARAMS).await?.0.items;
+    silences.retain(|silence| silence.matcher.matches(finding));
+    let page = FindingPage {
+        visit: &visit,
+        stored: &stored,
+        finding,
+        history: &history,
+        fields: diff::fields(&finding.fields),
+        steps: advice::steps(finding),
+        silences,
+        certificate: certificate(&visit.api, finding).await?,
+    };
+    visit.page(&format!("{}: {}", show::kind(&finding.kind), finding.title()), &page)
+}
+
+async fn certificate(api: &Api, finding: &Finding) -> Result<Option<CertificateOverview>, Problem> {
+    use Kind::*;
+    if !matches!(finding.kind, CertValidation | CertCaa | CertStatus | CertExpiring) {
+        return Ok(None);
+    }
+    let query = FactQuery { category: Some(Health::Broken.into()), ..FactQuery::ALL };
+    let broken = api.store()?.facts::<CertificateOverview>(Topic::Certificates, &query).await?;
+    Ok(broken.items.into_iter().find(|each| each.findings.contains(&finding.id)))
+}
+
+impl FindingPage<'_> {
+    fn chain(&self) -> Option<&Chain> {
+        let chains = &self.certificate.as_ref()?.chains;
+        chains.iter().find(|chain| Some(&chain.domain) == self.finding.domain.as_ref())
+    }
+
+    fn state_url(&self, state: &str) -> String {
+        Query::default().with("state", state).url("/findings")
+    }
+
+    /// What was live at an event that changed it.
+    fn actual_at(&self, event: &StoredEvent) -> String {
+        match event.event.as_str() {
+            "opened" | "updated" => rows::side(&event.finding.fields, |diff| &diff.actual),
+            _ => String::new(),
+        }
+    }
+}
+
+pub async fn acknowledge(
+    State(api): State<Shared>,
+    Extension(caller): Extension<Caller>,
+    Id(id): Id,
+    Form(Acknowledgement { comment }): Form<Acknowledgement>,
+) -> Result<Redirect, Problem> {
+    Ok(back_to(&api.acknowledge(&id, true, comment.as_deref(), &caller).await?.stored.finding))
+}
+
+pub async fn unacknowledge(
+    State(api): State<Shared>,
+    Extension(caller): Extension<Caller>,
+    Id(id): Id,
+) -> Result<Redirect, Problem> {
+    Ok(back_to(&api.acknowledge(&id, false, None, &caller).await?.stored.finding))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SilenceForm {
+    scope: Scope,
+    duration: Period,
+    #[serde(default)]
+    comment: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Scope {
+    Finding,
+    Zone,
+    State,
+}
+
+pub async fn silence(
+    api: State<Shared>,
+    caller: Extension<Caller>,
+    Id(id): Id,
+    Form(SilenceForm { scope, duration, comment }): Form<SilenceForm>,
+) -> Result<Redirect, Problem> {
+    let finding = api.finding(&id).await?.0.stored.finding;
+    let only = |value: &Option<String>| AnyOf(value.iter().cloned().collect());
+    let matcher = match scope {
+        Scope::Finding => Matcher { id: only(&Some(id)), ..Matcher::default() },
+        Scope::Zone => Matcher { zone: only(&finding.zone), ..Matcher::default() },
+        Scope::State => Matcher { state: only(&finding.state), ..Matcher::default() },
+    };
+    let new = NewSilence { matcher, comment, duration: Some(duration), expires_at: None };
+    let _created = silences::create(api, caller, NO_PARAMS, Body(new)).await?;
+    Ok(back_to(&finding))
+}
+
+fn back_to(finding: &Finding) -> Redirect {
+    Redirect::to(&format!("/findings/{}", finding.id))
+}

@@ -1,22 +1,22 @@
 //! The HTTP server. Each route is declared once, together with its part of the OpenAPI document.
 
-mod access;
-mod certificates;
+pub mod access;
+pub mod certificates;
 mod events;
-mod export;
-mod extract;
-mod findings;
-mod forgiven;
+pub mod export;
+pub mod extract;
+pub mod findings;
+pub mod forgiven;
 mod health;
-mod list;
+pub mod list;
 mod openapi;
 mod origin;
-mod problem;
-mod records;
-mod silences;
-mod sources;
-mod summary;
-mod zones;
+pub mod problem;
+pub mod records;
+pub mod silences;
+pub mod sources;
+pub mod summary;
+pub mod zones;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -25,7 +25,7 @@ use std::time::Duration;
 use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use tokio::sync::{Mutex, watch};
@@ -38,12 +38,13 @@ use self::problem::Problem;
 use crate::config::ApiConfig;
 use crate::metrics::Metrics;
 use crate::scheduler::Snapshots;
+use crate::web;
 
 const MAX_BODY_BYTES: usize = 64 << 10;
 /// Until the head of the response; a stream or an export may then take longer.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
-type Shared = Arc<Api>;
+pub type Shared = Arc<Api>;
 type Answer<T> = Result<Json<T>, Problem>;
 
 pub struct Api {
@@ -89,11 +90,11 @@ impl Api {
         self.migrated.store(true, Ordering::Release);
     }
 
-    fn settings(&self) -> Arc<ApiSettings> {
+    pub fn settings(&self) -> Arc<ApiSettings> {
         self.settings.borrow().clone()
     }
 
-    fn store(&self) -> Result<&Store, Problem> {
+    pub fn store(&self) -> Result<&Store, Problem> {
         let is_migrated = self.migrated.load(Ordering::Acquire);
         is_migrated
             .then_some(&self.store)
@@ -146,7 +147,7 @@ pub fn router(api: Shared) -> Router {
         .route("/openapi.json", get(document).fallback(not_allowed))
         .layer(origin::cors(api.clone()));
     Router::new()
-        .route("/", get(Redirect::temporary("/api/v1/findings?status=open")))
+        .merge(web::router(&api))
         .nest(openapi::BASE, version_1)
         .fallback(not_found)
         .layer(middleware::from_fn_with_state(api.clone(), origin::refuse_strangers))
@@ -155,6 +156,7 @@ pub fn router(api: Shared) -> Router {
         .route("/metrics", get(health::metrics).fallback(not_allowed))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn(bound))
+        .layer(middleware::from_fn_with_state(api.clone(), web::as_pages))
         .with_state(api)
 }
 

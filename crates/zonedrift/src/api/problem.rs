@@ -1,6 +1,6 @@
-use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 use zonedrift_store::StoreError;
@@ -8,7 +8,7 @@ use zonedrift_store::StoreError;
 pub const MEDIA_TYPE: &str = "application/problem+json";
 
 /// An error as RFC 9457 describes it.
-#[derive(Debug, Serialize, ToSchema, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, ToSchema, thiserror::Error)]
 #[error("{detail}")]
 pub struct Problem {
     r#type: &'static str,
@@ -39,7 +39,9 @@ impl Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status).unwrap_or_default();
-        (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(self)).into_response()
+        // The dashboard turns the copy into a page.
+        let copy = Extension(self.clone());
+        (status, copy, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(self)).into_response()
     }
 }
 

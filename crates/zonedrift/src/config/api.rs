@@ -59,6 +59,8 @@ pub struct ApiConfig {
     pub allowed_hosts: Vec<String>,
     pub user_header: Option<HeaderName>,
     pub public_url: Option<Url>,
+    /// Every page then says that nothing on it is real.
+    pub is_demo: bool,
 }
 
 impl ApiConfig {
@@ -84,6 +86,7 @@ impl ApiConfig {
             user_header: (table.user_header.as_ref().map(HeaderName::try_from).transpose())
                 .context("`api.user_header` is not the name of a header")?,
             public_url,
+            is_demo: false,
         })
     }
 }

@@ -139,7 +139,7 @@ pub async fn unacknowledge(
 }
 
 impl Api {
-    async fn finding(&self, id: &str) -> Answer<FindingWithHistory> {
+    pub async fn finding(&self, id: &str) -> Answer<FindingWithHistory> {
         let stored = self.store()?.finding(id).await?;
         let stored =
             stored.ok_or_else(|| Problem::not_found("There is no finding with this id."))?;
@@ -150,7 +150,7 @@ impl Api {
         Ok(FindingWithHistory { stored, history }.into())
     }
 
-    async fn acknowledge(
+    pub async fn acknowledge(
         &self,
         id: &str,
         acknowledged: bool,

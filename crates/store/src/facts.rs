@@ -27,20 +27,14 @@ pub struct Fact {
 pub struct FactQuery<'a> {
     /// The last word of the id, which is the thing's own where the rest gives the order.
     pub last_word: Option<&'a str>,
-    pub id_prefix: &'a str,
     pub category: Option<&'a str>,
     pub after: Option<&'a str>,
     pub limit: usize,
 }
 
 impl FactQuery<'_> {
-    pub const ALL: Self = Self {
-        last_word: None,
-        id_prefix: "",
-        category: None,
-        after: None,
-        limit: i32::MAX as usize,
-    };
+    pub const ALL: Self =
+        Self { last_word: None, category: None, after: None, limit: i32::MAX as usize };
 }
 
 impl Store {
@@ -77,8 +71,7 @@ impl Store {
             "WITH matching AS NOT MATERIALIZED (
                  SELECT id, body FROM facts
                  WHERE topic = $1 AND ($2::text IS NULL OR right(id, length($2) + 1) = ' ' || $2)
-                       AND ($3::text IS NULL OR category = $3)
-                       AND starts_with(id, $6)),
+                       AND ($3::text IS NULL OR category = $3)),
              page AS (SELECT * FROM matching WHERE $4::text IS NULL OR id > $4 ORDER BY id LIMIT $5)
              SELECT (SELECT count(*) FROM matching), array(SELECT id FROM page ORDER BY id),
                     array(SELECT body FROM page ORDER BY id)",
@@ -88,7 +81,6 @@ impl Store {
         .bind(query.category)
         .bind(query.after)
         .bind(query.limit as i64 + 1)
-        .bind(query.id_prefix)
         .persistent(false)
         .fetch_one(&self.pool)
         .await?;
@@ -98,6 +90,21 @@ impl Store {
             });
         // One that an older version wrote is replaced by the next evaluation.
         Ok(page.filter_map(|(_, body)| serde_json::from_str(&body).ok()))
+    }
+
+    /// Those whose ids start with any of the prefixes.
+    pub async fn facts_starting_with<T: DeserializeOwned>(
+        &self,
+        topic: Topic,
+        prefixes: &[String],
+    ) -> Result<Vec<T>> {
+        let bodies = sqlx::query_scalar::<_, String>(
+            "SELECT unnest(ARRAY(SELECT body FROM facts WHERE topic = $1 AND id >= prefix AND id < prefix || $3))
+             FROM unnest($2::text[]) AS prefix",
+        );
+        let bodies = bodies.bind(<&str>::from(topic)).bind(prefixes).bind(char::MAX.to_string());
+        let bodies = bodies.persistent(false).fetch_all(&self.pool).await?;
+        Ok(bodies.iter().filter_map(|body| serde_json::from_str(body).ok()).collect())
     }
 
     pub async fn fact_counts(&self, topic: Topic) -> Result<BTreeMap<String, i64>> {

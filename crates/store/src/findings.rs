@@ -103,39 +103,7 @@ impl Store {
         after: Option<&Position>,
         limit: usize,
     ) -> Result<Page<StoredFinding>> {
-        let order = match sort {
-            Sort::Oldest => "seq",
-            Sort::Newest => "seq DESC",
-            Sort::Severity => "rank, seq",
-            Sort::Name => "title, seq",
-        };
-        let mut sql = QueryBuilder::new("SELECT * FROM (SELECT count(*) AS total FROM findings");
-        filter.restrict(&mut sql);
-        sql.push(
-            ") AS counted LEFT JOIN (
-             SELECT seq, rank, title, body, status, first_seen, acknowledged_at, acknowledged_by, silenced_until,
-                    status <> 'resolved' AND (stale OR valid_until <= now()) AS stale,
-                    status <> 'resolved' AND flaps > 0 AS flapping,
-                    coalesce(last_seen, as_of) AS last_seen,
-                    CASE WHEN status = 'resolved' THEN resolved_at END AS resolved_at,
-                    CASE WHEN status = 'resolved' THEN resolution END AS resolution
-             FROM evaluation, (SELECT * FROM findings",
-        );
-        filter.restrict(&mut sql);
-        if let Some(after) = after {
-            match sort {
-                Sort::Oldest => sql.push(" AND (seq) > ("),
-                Sort::Newest => sql.push(" AND (seq) < ("),
-                Sort::Severity => sql.push(" AND (rank, seq) > (").push_bind(after.rank).push(", "),
-                Sort::Name => sql.push(" AND (title, seq) > (").push_bind(&after.title).push(", "),
-            };
-            sql.push_bind(after.seq).push(")");
-        }
-        sql.push(format_args!(" ORDER BY {order} LIMIT {}", limit + 1));
-        sql.push(format_args!(
-            ") AS page JOIN finding_documents USING (id)) AS items ON true ORDER BY {order}"
-        ));
-
+        let mut sql = page_query(filter, sort, after, limit);
         // A plan made once for all values would ignore how few of the findings most filters pass.
         let mut rows = sql.build().persistent(false).fetch_all(&self.pool).await?;
         let total = rows.first().map_or(Ok(0), |row| row.try_get("total"))?;
@@ -148,7 +116,65 @@ impl Store {
     }
 }
 
+/// Every row holds the total. With an empty page there is one row, which holds nothing else.
+fn page_query(
+    filter: &FindingFilter,
+    sort: Sort,
+    after: Option<&Position>,
+    limit: usize,
+) -> QueryBuilder<Postgres> {
+    let (key, order) = match sort {
+        Sort::Oldest => ("seq", "seq"),
+        Sort::Newest => ("seq", "seq DESC"),
+        Sort::Severity => ("rank, seq", "rank, seq"),
+        Sort::Name => ("title, seq", "title, seq"),
+    };
+    // No index helps a search for text, so the total and the page share one pass.
+    let kept = if filter.text.is_some() { "MATERIALIZED" } else { "NOT MATERIALIZED" };
+    let mut sql = QueryBuilder::new(format!("WITH matching AS {kept} (SELECT {key} FROM findings"));
+    filter.restrict(&mut sql);
+    sql.push("), counted AS (");
+    if filter.is_tallied() {
+        filter
+            .restrict(sql.push("SELECT coalesce(sum(findings), 0)::bigint AS total FROM tallies"));
+    } else {
+        sql.push("SELECT count(*) AS total FROM matching");
+    }
+    sql.push("), page AS (SELECT seq FROM matching WHERE (SELECT total FROM counted) > 0");
+    if let Some(after) = after {
+        sql.push(format_args!(" AND ({key}) {} (", if sort == Sort::Newest { '<' } else { '>' }));
+        match sort {
+            Sort::Oldest | Sort::Newest => &mut sql,
+            Sort::Severity => sql.push_bind(after.rank).push(", "),
+            Sort::Name => sql.push_bind(&after.title).push(", "),
+        }
+        .push_bind(after.seq)
+        .push(")");
+    }
+    sql.push(format_args!(
+        " ORDER BY {order} LIMIT {})
+         SELECT total, seq, rank, title, status, first_seen, acknowledged_at, acknowledged_by, silenced_until,
+                (SELECT body FROM finding_documents WHERE id = findings.id),
+                status <> 'resolved' AND (stale OR (SELECT valid_until <= now() FROM evaluation)) AS stale,
+                status <> 'resolved' AND flaps > 0 AS flapping,
+                coalesce(last_seen, (SELECT as_of FROM evaluation)) AS last_seen,
+                CASE WHEN status = 'resolved' THEN resolved_at END AS resolved_at,
+                CASE WHEN status = 'resolved' THEN resolution END AS resolution
+         FROM counted LEFT JOIN findings ON seq = ANY(ARRAY(SELECT seq FROM page)) ORDER BY {order}",
+        limit + 1,
+    ));
+    sql
+}
+
 impl FindingFilter {
+    /// Whether it looks only at the columns that `tallies` has too.
+    fn is_tallied(&self) -> bool {
+        matches!(self, Self {
+            id, title, text: None, since: None, until: None, acknowledged: None, silenced: None,
+            status: _, kind: _, severity: _, provider: _, zone: _, state: _,
+        } if id.is_empty() && title.is_empty())
+    }
+
     fn restrict(&self, sql: &mut QueryBuilder<Postgres>) {
         fn names<T: Copy + Into<&'static str>>(values: &[T]) -> Vec<String> {
             values.iter().map(|value| (*value).into().to_owned()).collect()
@@ -170,9 +196,8 @@ impl FindingFilter {
             };
         }
         if !self.severity.is_empty() {
-            sql.push(" AND rank = ANY(")
-                .push_bind(Vec::from_iter(self.severity.iter().copied().map(rank)))
-                .push(")");
+            let ranks = Vec::from_iter(self.severity.iter().map(|each| rank(*each).to_string()));
+            sql.push(format_args!(" AND rank IN ({})", ranks.join(", ")));
         }
         if !self.zone.is_empty() {
             let as_names = self.zone.iter().map(|zone| zone.trim_end_matches('.').to_lowercase());
@@ -180,7 +205,8 @@ impl FindingFilter {
             sql.push(") OR zone_name = ANY(").push_bind(Vec::from_iter(as_names)).push("))");
         }
         if let Some(text) = &self.text {
-            sql.push(" AND strpos(search, ").push_bind(text.to_lowercase()).push(") > 0");
+            let literal = text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
+            sql.push(" AND search LIKE ").push_bind(format!("%{}%", literal.to_lowercase()));
         }
         for (comparison, time) in [(">=", self.since), ("<", self.until)] {
             if let Some(time) = time {

@@ -96,7 +96,7 @@ impl Store {
     /// Of the pending and open findings.
     pub async fn counts(&self) -> Result<Vec<Count>> {
         let rows: Vec<(String, String, String, i64)> = sqlx::query_as(
-            "SELECT status, (ARRAY['critical', 'warning', 'info'])[rank + 1], kind, count(*) FROM findings
+            "SELECT status, (ARRAY['critical', 'warning', 'info'])[rank + 1], kind, sum(findings)::bigint FROM tallies
              WHERE status IN ('open', 'pending') GROUP BY status, rank, kind",
         )
         .fetch_all(&self.pool)
@@ -114,7 +114,7 @@ impl Store {
 
     pub async fn open_by_zone(&self, zones: &[&str]) -> Result<HashMap<String, i64>> {
         let counts = sqlx::query_as(
-            "SELECT zone, count(*) FROM findings WHERE zone = ANY($1) AND status = 'open' GROUP BY zone",
+            "SELECT zone, sum(findings)::bigint FROM tallies WHERE zone = ANY($1) AND status = 'open' GROUP BY zone",
         );
         Ok(counts.bind(zones).fetch_all(&self.pool).await?.into_iter().collect())
     }

@@ -1,11 +1,13 @@
 //! What there is, right or wrong, for people to browse. All of it is public JSON.
 
 mod certificates;
+mod verdict;
 mod zones;
 
 pub use certificates::{CertificateOverview, Chain, Health, Link, Method};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+pub use verdict::{Standing, Verdict};
 pub use zones::{Presence, RecordOverview, ZoneOverview};
 
 use crate::estate::Owner;

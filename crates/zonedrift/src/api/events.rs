@@ -15,7 +15,7 @@ use utoipa::{IntoParams, ToSchema};
 use zonedrift_store::{Action, EventQuery, StoredEvent};
 
 use super::extract::Params;
-use super::list::{Cursor, Limit, List, MAX_LIMIT, Paging, position};
+use super::list::{Cursor, Limit, List, MAX_LIMIT, Paging, position_in};
 use super::{Answer, Api, Problem, Shared};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
@@ -54,13 +54,15 @@ pub async fn list(
     State(api): State<Shared>,
     Params(params): Params<EventParams>,
 ) -> Answer<List<StoredEvent>> {
+    let newest_first = params.sort == Order::Newest;
+    let name = if newest_first { "earlier" } else { "later" };
     let query = EventQuery {
         finding: params.finding.as_deref(),
-        newest_first: params.sort == Order::Newest,
-        past: position(&params.cursor, |id| id.parse().ok())?,
+        newest_first,
+        past: position_in(name, &params.cursor)?,
         limit: params.limit.0,
     };
-    api.list(api.store()?.event_page(&query)).await
+    api.list_named(name, api.store()?.event_page(&query)).await
 }
 
 /// List who changed what, the newest first
@@ -69,14 +71,19 @@ pub async fn actions(
     State(api): State<Shared>,
     Params(Paging { cursor, limit }): Params<Paging>,
 ) -> Answer<List<Action>> {
-    api.list(api.store()?.actions(position(&cursor, |id| id.parse().ok())?, limit.0)).await
+    let before = position_in("actions", &cursor)?;
+    api.list_named("actions", api.store()?.actions(before, limit.0)).await
 }
 
 /// Follow events as they happen
 ///
 /// Server-sent events, each with its `id` and with a `StoredEvent` as its data. The stream ends
 /// when the replica stops or reloads its config; reconnect to any replica with `Last-Event-ID`.
-#[utoipa::path(get, path = "/events/stream", tag = "events", params(StreamParams), responses((status = OK, content_type = "text/event-stream")))]
+#[utoipa::path(
+    get, path = "/events/stream", tag = "events",
+    params(StreamParams, ("Last-Event-ID" = Option<i64>, Header, nullable = false)),
+    responses((status = OK, content_type = "text/event-stream")),
+)]
 pub async fn stream(
     State(api): State<Shared>,
     headers: HeaderMap,
@@ -89,10 +96,9 @@ pub async fn stream(
             .ok_or_else(|| Problem::bad("Last-Event-ID", "is not a number"))
     });
     let store = api.store()?.clone();
-    let start = match resumed.transpose()?.or(after) {
-        Some(id) => id,
-        None => store.last_event_id().await?,
-    };
+    let (wanted, present) = (resumed.transpose()?.or(after), store.last_event_id().await?);
+    // After a restore from a backup a client is ahead of the database, and would hear nothing.
+    let start = wanted.map_or(present, |id| id.min(present));
     let pages = stream::unfold((start, api.last_event()), move |(seen, mut latest)| {
         let store = store.clone();
         async move {

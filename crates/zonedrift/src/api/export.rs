@@ -2,7 +2,7 @@
 
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::header;
+use axum::http::{HeaderName, header};
 use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
@@ -13,6 +13,9 @@ use super::findings::FindingParams;
 use super::list::MAX_LIMIT;
 use super::{Problem, Shared};
 use crate::report::rows::side;
+
+/// What `complete` is to a list.
+pub const COMPLETE_HEADER: HeaderName = HeaderName::from_static("zonedrift-complete");
 
 /// Public: more may be added at the end. All but two are members of a finding's JSON.
 const COLUMNS: [&str; 22] = [
@@ -43,7 +46,13 @@ const COLUMNS: [&str; 22] = [
 /// Export findings as CSV
 ///
 /// Without `limit`, all that match. A cell that a spreadsheet would run as a formula starts with `'`.
-#[utoipa::path(get, path = "/findings.csv", tag = "findings", params(FindingParams), responses((status = OK, body = String, content_type = "text/csv")))]
+#[utoipa::path(
+    get, path = "/findings.csv", tag = "findings", params(FindingParams),
+    responses((
+        status = OK, body = String, content_type = "text/csv",
+        headers(("Zonedrift-Complete" = bool, description = "The `complete` of a list")),
+    )),
+)]
 pub async fn findings(
     State(api): State<Shared>,
     Params(params): Params<FindingParams>,
@@ -67,10 +76,7 @@ pub async fn findings(
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"findings.csv\""),
-        (
-            header::HeaderName::from_static("zonedrift-complete"),
-            if complete { "true" } else { "false" },
-        ),
+        (COMPLETE_HEADER, if complete { "true" } else { "false" }),
     ];
     Ok((headers, Body::from_stream(head.chain(pages))))
 }

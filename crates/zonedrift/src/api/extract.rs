@@ -4,8 +4,8 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use url::form_urlencoded;
 
@@ -65,9 +65,9 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        let media_type = request.headers().get(header::CONTENT_TYPE);
-        let is_json =
-            media_type.is_some_and(|value| value.as_bytes().starts_with(b"application/json"));
+        let is_json = (request.headers().get(header::CONTENT_TYPE))
+            .and_then(|value| value.to_str().ok()?.split(';').next())
+            .is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case("application/json"));
         let bytes = (Bytes::from_request(request, state).await)
             .map_err(|refusal| Problem::new(refusal.status(), refusal.body_text()))?;
         if !is_json && !bytes.is_empty() {
@@ -85,6 +85,12 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
         }
         serde_path_to_error::deserialize(value).map(Self).map_err(|error| named(&error, "body"))
     }
+}
+
+/// Serde would also fill a struct from a list, member by member.
+pub fn object<'de, D: Deserializer<'de>, T: DeserializeOwned>(input: D) -> Result<T, D::Error> {
+    let members = Value::Object(Deserialize::deserialize(input)?);
+    serde_path_to_error::deserialize(members).map_err(D::Error::custom)
 }
 
 fn has_nul(value: &Value) -> bool {

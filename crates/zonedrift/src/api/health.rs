@@ -15,11 +15,22 @@ const PING_TIMEOUT: Duration = Duration::from_millis(900);
 /// Prometheus gives a scrape ten.
 const GATHER_TIMEOUT: Duration = Duration::from_secs(4);
 
+/// Whether the process works
+///
 /// A failed liveness probe restarts the pod, so this depends on no database and no cloud.
+#[utoipa::path(get, path = "/healthz", tag = "daemon", security(()), responses((status = OK, body = String)))]
 pub async fn alive() -> &'static str {
     "ok\n"
 }
 
+/// Whether the database is migrated and reachable
+#[utoipa::path(
+    get, path = "/readyz", tag = "daemon", security(()),
+    responses(
+        (status = OK, body = String),
+        (status = SERVICE_UNAVAILABLE, body = Problem, content_type = "application/problem+json"),
+    ),
+)]
 pub async fn ready(State(api): State<Shared>) -> Result<&'static str, Problem> {
     match timeout(PING_TIMEOUT, api.store()?.ping()).await {
         Ok(Ok(())) => Ok("ok\n"),
@@ -27,6 +38,11 @@ pub async fn ready(State(api): State<Shared>) -> Result<&'static str, Problem> {
     }
 }
 
+/// Metrics for Prometheus
+#[utoipa::path(
+    get, path = "/metrics", tag = "daemon", security(()),
+    responses((status = OK, body = String, content_type = "application/openmetrics-text")),
+)]
 pub async fn metrics(State(api): State<Shared>) -> impl IntoResponse {
     let stored = async { gather(api.store().ok()?, &api.settings().destinations()).await.ok() };
     let text = api.metrics.encode(timeout(GATHER_TIMEOUT, stored).await.ok().flatten());

@@ -1,5 +1,7 @@
 //! What every list has in common.
 
+use std::str::FromStr;
+
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use serde::de::DeserializeOwned;
@@ -37,6 +39,17 @@ impl Api {
             .into())
     }
 
+    /// Its cursors start with `name`, so that [`position_in`] can refuse those of another list.
+    pub async fn list_named<T, E: Into<Problem>>(
+        &self,
+        name: &str,
+        page: impl Future<Output = Result<Page<T>, E>>,
+    ) -> Answer<List<T>> {
+        let named =
+            |page: Page<T>| Page { next: page.next.map(|next| format!("{name} {next}")), ..page };
+        self.list(async { page.await.map(named) }).await
+    }
+
     pub async fn list_whole<T, E: Into<Problem>>(
         &self,
         items: impl Future<Output = Result<Vec<T>, E>>,
@@ -51,9 +64,10 @@ impl Api {
         category: Option<&str>,
         Paging { cursor, limit }: Paging,
     ) -> Answer<List<T>> {
-        let after = cursor.as_ref().map(|cursor| cursor.0.as_str());
-        let query = FactQuery { category, after, limit: limit.0, ..FactQuery::ALL };
-        self.list(self.store()?.facts(topic, &query)).await
+        let after: Option<String> = position_in(topic.into(), &cursor)?;
+        let query =
+            FactQuery { category, after: after.as_deref(), limit: limit.0, last_word: None };
+        self.list_named(topic.into(), self.store()?.facts(topic, &query)).await
     }
 
     pub async fn fact<T: DeserializeOwned>(
@@ -99,6 +113,11 @@ pub fn position<T>(
         .as_ref()
         .map(|cursor| parse(&cursor.0).ok_or_else(|| Problem::bad("cursor", BAD_CURSOR)))
         .transpose()
+}
+
+/// The same, for a cursor that [`Api::list_named`] made.
+pub fn position_in<T: FromStr>(name: &str, cursor: &Option<Cursor>) -> Result<Option<T>, Problem> {
+    position(cursor, |text| text.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
 }
 
 #[derive(Clone, Copy, Deserialize)]

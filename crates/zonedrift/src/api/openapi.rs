@@ -1,8 +1,8 @@
 //! What is true of every route, added to the document that the routes generate.
 
 use utoipa::OpenApi;
-use utoipa::openapi::path::Operation;
-use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::path::{HttpMethod, Operation, OperationBuilder};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
 
 use super::list::{Cursor, Limit};
@@ -14,6 +14,7 @@ pub const BASE: &str = "/api/v1";
 #[openapi(
     info(title = "zonedrift", description = "Findings about live DNS and certificates, and what they rest on. \
         Members and the values of enums may be added, but are never changed or removed."),
+    paths(super::health::alive, super::health::ready, super::health::metrics),
     components(schemas(Problem, Cursor, Limit, zonedrift_store::Sort, super::events::Order)),
     security(("token" = []), ()),
 )]
@@ -23,6 +24,8 @@ pub fn document(routes: openapi::OpenApi) -> openapi::OpenApi {
     let mut document = Common::openapi().nest(BASE, routes);
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("token", bearer);
+    let path = format!("{BASE}/openapi.json");
+    document.paths.add_path_operation(path, vec![HttpMethod::Get], itself());
     for (path, item) in &mut document.paths.paths {
         for (method, operation) in
             [("get", &mut item.get), ("post", &mut item.post), ("delete", &mut item.delete)]
@@ -33,12 +36,21 @@ pub fn document(routes: openapi::OpenApi) -> openapi::OpenApi {
     document
 }
 
+fn itself() -> Operation {
+    let response = ResponseBuilder::new().content("application/json", Content::default());
+    (OperationBuilder::new().tag("daemon").summary(Some("This document")))
+        .security(SecurityRequirement::default())
+        .response("200", response)
+        .build()
+}
+
 fn complete(operation: &mut Operation, method: &str, path: &str) {
     // Handlers share names, but no two share a method and a path.
     let words = path.trim_start_matches(BASE).split(|each: char| !each.is_ascii_alphanumeric());
     let words = words.filter(|word| !word.is_empty());
     operation.operation_id = Some(Vec::from_iter([method].into_iter().chain(words)).join("_"));
 
+    let is_public = operation.security.is_some();
     let has_body = operation.request_body.is_some();
     for (status, description, applies) in [
         ("400", "A parameter is wrong; `detail` names it", true),
@@ -52,7 +64,7 @@ fn complete(operation: &mut Operation, method: &str, path: &str) {
         let content = Content::new(Some(Ref::from_schema_name("Problem")));
         let response =
             ResponseBuilder::new().description(description).content(problem::MEDIA_TYPE, content);
-        if applies {
+        if applies && !is_public {
             operation.responses.responses.entry(status.into()).or_insert(response.into());
         }
     }

@@ -10,6 +10,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use tower_http::cors::{AllowOrigin, CorsLayer};
 
+use super::export::COMPLETE_HEADER;
 use super::{Problem, Shared};
 use crate::config::ApiConfig;
 
@@ -25,6 +26,7 @@ pub fn cors(api: Shared) -> CorsLayer {
             header::CONTENT_TYPE,
             HeaderName::from_static("last-event-id"),
         ])
+        .expose_headers([COMPLETE_HEADER])
         .max_age(Duration::from_secs(600))
 }
 

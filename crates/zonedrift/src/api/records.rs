@@ -1,5 +1,6 @@
 //! A zone's records, worked out from its snapshot on request, since storing each would cost every poll.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::ops::Bound;
 
@@ -7,11 +8,12 @@ use axum::extract::State;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use zonedrift_engine::Estate;
-use zonedrift_engine::overview::{Presence, RecordOverview, ZoneOverview};
+pub use zonedrift_engine::overview::Verdict;
+use zonedrift_engine::overview::{Declarer, RecordOverview, Standing, ZoneOverview};
 use zonedrift_model::{
     Finding, FindingId, Ignored, Inventory, Kind, Part, RecordKey, Severity, Status,
 };
-use zonedrift_store::{FactQuery, FindingFilter, Page, Sort, StoredFinding, Topic};
+use zonedrift_store::{FindingFilter, Page, Sort, Store, StoreError, StoredFinding, Topic};
 
 use super::extract::{Id, Params};
 use super::list::{Cursor, Limit, List, position};
@@ -37,22 +39,6 @@ pub struct Record {
     pub verdict: Verdict,
     /// Those that are pending or open, the worst first.
     pub findings: Vec<FindingReference>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, ToSchema, strum::IntoStaticStr)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Verdict {
-    /// It is as its state declares.
-    Matches,
-    /// It has a finding, and some state declares it.
-    Drifted,
-    Unmanaged,
-    Ignored,
-    /// It comes with the zone, or belongs to a certificate, external-dns or another service.
-    OwnedElsewhere,
-    /// The zone, or a state that the verdict needs, cannot be read.
-    Unknown,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -96,51 +82,65 @@ impl Api {
         drop(snapshots);
 
         let titles = Vec::from_iter(page.items.iter().map(|record| record.key().to_string()));
-        let filter = FindingFilter {
-            status: vec![Status::Pending, Status::Open],
-            zone: vec![zone.id.clone()],
-            title: titles,
-            ..FindingFilter::default()
-        };
-        let mut findings: HashMap<String, Vec<FindingReference>> = HashMap::new();
-        for StoredFinding { finding, status, .. } in
-            store.findings(&filter, Sort::Severity, None, i32::MAX as usize).await?.items
-        {
-            let (title, Finding { id, kind, severity, .. }) = (finding.title(), finding);
-            findings.entry(title).or_default().push(FindingReference {
-                id,
-                kind,
-                severity,
-                status,
-            });
-        }
-        let query = FactQuery { id_prefix: &ignored_in_zone(&zone.id), ..FactQuery::ALL };
-        let ignored = store.facts::<Ignored>(Topic::Ignored, &query).await?.items;
-        let ignored: HashSet<_> = ignored.iter().map(|each| each.finding.title()).collect();
-
+        let ignored = ignored_among(store, &zone.id, &titles).await?;
+        let mut findings = findings_by_title(store, &zone.id, titles).await?;
         Ok(page.filter_map(|overview| {
             let title = overview.key().to_string();
             let findings = findings.remove(&title).unwrap_or_default();
-            let is_read = |state: &str| inventory.covers(&Part::State(state.to_owned()));
-            let verdict = match &overview.owners[..] {
-                _ if overview.presence == Presence::Unknown => Verdict::Unknown,
-                [] if findings.iter().any(|each| each.kind == Kind::Unmanaged) => {
-                    Verdict::Unmanaged
-                }
-                [_, ..] if !findings.is_empty() => Verdict::Drifted,
-                _ if ignored.contains(&title) => Verdict::Ignored,
-                [] if all_states_read => Verdict::OwnedElsewhere,
-                owners @ [_, ..]
-                    if overview.presence == Presence::Found
-                        && owners.iter().all(|owner| is_read(&owner.state)) =>
-                {
-                    Verdict::Matches
-                }
-                _ => Verdict::Unknown,
+            let is_read = |owner: &Declarer| inventory.covers(&Part::State(owner.state.clone()));
+            let is_declared = !overview.owners.is_empty();
+            let standing = Standing {
+                presence: overview.presence,
+                is_declared,
+                findings: findings.iter().map(|finding| finding.kind).collect(),
+                is_ignored: ignored.contains(&title),
+                states_are_read: match is_declared {
+                    true => overview.owners.iter().all(is_read),
+                    false => all_states_read,
+                },
             };
-            Some(Record { overview, verdict, findings })
+            Some(Record { overview, verdict: standing.verdict(), findings })
         }))
     }
+}
+
+async fn findings_by_title(
+    store: &Store,
+    zone: &str,
+    titles: Vec<String>,
+) -> Result<HashMap<String, Vec<FindingReference>>, StoreError> {
+    let mut by_title: HashMap<_, Vec<_>> = HashMap::new();
+    // A filter with no values would pass every finding.
+    if titles.is_empty() {
+        return Ok(by_title);
+    }
+    let filter = FindingFilter {
+        status: vec![Status::Pending, Status::Open],
+        zone: vec![zone.to_owned()],
+        title: titles,
+        ..FindingFilter::default()
+    };
+    // By name, since that index is the one that finds them.
+    let found = store.findings(&filter, Sort::Name, None, i32::MAX as usize).await?;
+    for StoredFinding { finding, status, .. } in found.items {
+        let (title, Finding { id, kind, severity, .. }) = (finding.title(), finding);
+        let findings = by_title.entry(title).or_default();
+        findings.push(FindingReference { id, kind, severity, status });
+        findings.sort_by_key(|finding| Reverse(finding.severity));
+    }
+    Ok(by_title)
+}
+
+async fn ignored_among(
+    store: &Store,
+    zone: &str,
+    titles: &[String],
+) -> Result<HashSet<String>, StoreError> {
+    // A fact's id holds only the start of a long title.
+    let prefix = |title| format!("{}{title:.200}", ignored_in_zone(zone));
+    let prefixes = Vec::from_iter(titles.iter().map(prefix));
+    let ignored = store.facts_starting_with::<Ignored>(Topic::Ignored, &prefixes).await?;
+    Ok(ignored.iter().map(|each| each.finding.title()).collect())
 }
 
 fn page(

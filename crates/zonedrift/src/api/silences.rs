@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use zonedrift_model::{Matcher, Silence};
 
 use super::access::Caller;
-use super::extract::{Body, Id, NoParams, Params};
+use super::extract::{Body, Id, NoParams, Params, object};
 use super::list::List;
 use super::{Answer, Problem, Shared};
 use crate::config::Period;
@@ -20,6 +20,7 @@ const LONGEST: SignedDuration = SignedDuration::from_hours(366 * 24);
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"matcher": {"zone": "example.com"}, "comment": "Moving mail", "duration": "2h"})))]
 pub struct NewSilence {
+    #[serde(deserialize_with = "object")]
     pub matcher: Matcher,
     #[schema(min_length = 1)]
     pub comment: String,

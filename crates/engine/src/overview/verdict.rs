@@ -1,0 +1,102 @@
+//! One word for how a record stands.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+use zonedrift_model::Kind;
+
+use super::Presence;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Verdict {
+    /// It is as its state declares.
+    Matches,
+    /// It has a finding, and some state declares it.
+    Drifted,
+    Unmanaged,
+    Ignored,
+    /// It comes with the zone, or belongs to a certificate, external-dns or another service.
+    OwnedElsewhere,
+    /// The zone, or a state that the verdict needs, cannot be read.
+    Unknown,
+}
+
+/// What is known of a record.
+pub struct Standing {
+    pub presence: Presence,
+    pub is_declared: bool,
+    /// Those that are pending or open.
+    pub findings: Vec<Kind>,
+    pub is_ignored: bool,
+    /// Those that declare it or, if none does, all of them.
+    pub states_are_read: bool,
+}
+
+impl Standing {
+    pub fn verdict(&self) -> Verdict {
+        match (self.presence, self.is_declared) {
+            (Presence::Unknown, _) => Verdict::Unknown,
+            (_, true) if !self.findings.is_empty() => Verdict::Drifted,
+            (_, false) if self.findings.contains(&Kind::Unmanaged) => Verdict::Unmanaged,
+            _ if self.is_ignored => Verdict::Ignored,
+            (Presence::Found, true) if self.states_are_read => Verdict::Matches,
+            (Presence::Found, false) if self.states_are_read => Verdict::OwnedElsewhere,
+            _ => Verdict::Unknown,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn declared(findings: &[Kind]) -> Standing {
+        Standing {
+            presence: Presence::Found,
+            is_declared: true,
+            findings: findings.to_vec(),
+            is_ignored: false,
+            states_are_read: true,
+        }
+    }
+
+    fn undeclared(findings: &[Kind]) -> Standing {
+        Standing { is_declared: false, ..declared(findings) }
+    }
+
+    #[test]
+    fn findings_decide_where_there_are_any() {
+        assert_eq!(declared(&[]).verdict(), Verdict::Matches);
+        assert_eq!(declared(&[Kind::Changed]).verdict(), Verdict::Drifted);
+        assert_eq!(undeclared(&[]).verdict(), Verdict::OwnedElsewhere);
+        assert_eq!(undeclared(&[Kind::Dangling]).verdict(), Verdict::OwnedElsewhere);
+        assert_eq!(undeclared(&[Kind::Dangling, Kind::Unmanaged]).verdict(), Verdict::Unmanaged);
+    }
+
+    #[test]
+    fn an_ignored_difference_does_not_hide_another() {
+        let ignored = |standing| Standing { is_ignored: true, ..standing }.verdict();
+        assert_eq!(ignored(declared(&[])), Verdict::Ignored);
+        assert_eq!(ignored(undeclared(&[])), Verdict::Ignored);
+        assert_eq!(ignored(declared(&[Kind::Changed])), Verdict::Drifted);
+    }
+
+    #[test]
+    fn a_record_that_is_gone_never_matches() {
+        let gone = |standing| Standing { presence: Presence::Gone, ..standing }.verdict();
+        assert_eq!(gone(declared(&[Kind::Missing])), Verdict::Drifted);
+        assert_eq!(gone(declared(&[])), Verdict::Unknown);
+    }
+
+    #[test]
+    fn nothing_is_called_well_without_both_sides() {
+        let no_state = |standing| Standing { states_are_read: false, ..standing }.verdict();
+        assert_eq!(no_state(declared(&[])), Verdict::Unknown);
+        assert_eq!(no_state(undeclared(&[])), Verdict::Unknown);
+        assert_eq!(no_state(declared(&[Kind::Changed])), Verdict::Drifted);
+
+        let no_zone = Standing { presence: Presence::Unknown, ..declared(&[Kind::Changed]) };
+        assert_eq!(no_zone.verdict(), Verdict::Unknown);
+    }
+}

@@ -1,7 +1,8 @@
 //! What the states declare, indexed by cloud identity, beside what the clouds hold.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use zonedrift_model::{
     Content, Declared, DeclaredObject, DnsName, Inventory, Labels, LiveObject, Need, ObjectId,
@@ -18,6 +19,9 @@ pub struct Estate<'a> {
     pub(crate) zones: BTreeMap<&'a ZoneId, ZoneScope<'a>>,
     pub(crate) objects: BTreeMap<&'a ObjectId, Vec<Owned<'a, DeclaredObject>>>,
     pub(crate) associations: BTreeMap<(&'a ZoneId, &'a str), Vec<Owned<'a, ()>>>,
+    zones_by_name: BTreeMap<DnsName, Vec<&'a ZoneId>>,
+    /// The name and type of each set whose values some state marks as sensitive.
+    pub(crate) sensitive_sets: OnceLock<BTreeSet<RecordKey>>,
     all_states_read: bool,
 }
 
@@ -68,6 +72,8 @@ impl<'a> Estate<'a> {
             zones: BTreeMap::new(),
             objects: BTreeMap::new(),
             associations: BTreeMap::new(),
+            zones_by_name: BTreeMap::new(),
+            sensitive_sets: OnceLock::new(),
             all_states_read: inventory.state_parts().all(|part| inventory.covers(&part)),
         };
         let mut owners: Vec<Owner<'a>> = Vec::new();
@@ -81,14 +87,26 @@ impl<'a> Estate<'a> {
         // A record's name may be relative to its zone's, so the zones are named first.
         owners.iter().for_each(|owner| estate.index(*owner));
         let names: Vec<_> = estate.zones.keys().map(|id| estate.zone_name(id)).collect();
-        estate.zones.values_mut().zip(names).for_each(|(scope, name)| scope.name = name);
+        for ((&id, scope), name) in estate.zones.iter_mut().zip(names) {
+            scope.name = name.or(scope.name.take());
+            if let Some(name) = &scope.name {
+                estate.zones_by_name.entry(name.clone()).or_default().push(id);
+            }
+        }
         owners.iter().for_each(|owner| estate.index_records(*owner));
         estate
     }
 
     fn index(&mut self, owner: Owner<'a>) {
         match &owner.resource.declared {
-            Declared::Record { zone, .. } => drop(self.bring_into_scope(zone, owner)),
+            Declared::Record { zone, set, zone_labels, .. } => {
+                // This stands only if neither the cloud nor a zone resource gives the name.
+                let scope = self.bring_into_scope(zone, owner);
+                if let (None, Some(count)) = (&scope.name, *zone_labels) {
+                    let is_apex = |suffix: &DnsName| suffix.lineage().count() == usize::from(count);
+                    scope.name = set.key.name.lineage().find(is_apex);
+                }
+            }
             Declared::ExclusiveRecords { zone, .. } => {
                 self.bring_into_scope(zone, owner).exclusive = true
             }
@@ -112,7 +130,7 @@ impl<'a> Estate<'a> {
 
     fn index_records(&mut self, owner: Owner<'a>) {
         let (zone, sets, relative) = match &owner.resource.declared {
-            Declared::Record { zone, set, relative } => {
+            Declared::Record { zone, set, relative, .. } => {
                 (zone, std::slice::from_ref(set), *relative)
             }
             Declared::ExclusiveRecords { zone, sets } => (zone, &sets[..], false),
@@ -133,6 +151,15 @@ impl<'a> Estate<'a> {
     fn zone_name(&self, id: &ZoneId) -> Option<DnsName> {
         let described = self.zone(id).found().or(self.zones.get(id)?.declared);
         described.map(|zone| &zone.name).or_else(|| self.records(id).found()?.apex()).cloned()
+    }
+
+    /// The zones, public or private, that `name` lies in, the nearest first.
+    pub(crate) fn zones_over<'s>(
+        &'s self,
+        name: &DnsName,
+    ) -> impl Iterator<Item = (&'a ZoneId, &'s ZoneScope<'a>)> + use<'a, 's> {
+        let ids = name.lineage().filter_map(|suffix| self.zones_by_name.get(&suffix)).flatten();
+        ids.filter_map(|&id| Some((id, self.zones.get(id)?)))
     }
 
     pub(crate) fn covers(&self, need: &Need) -> bool {

@@ -44,7 +44,7 @@ pub struct PublicZone<'a> {
 }
 
 /// In the order in which they prevail among zones of one name: one that passes is enough.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Verdict<P> {
     Pass,
     /// A zone that might answer could not be read.

@@ -67,6 +67,9 @@ pub enum Declared {
         /// The state has no `fqdn`, so the set's name may still lack its zone's.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         relative: bool,
+        /// How many labels of the set's name are its zone's, where the state shows that.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        zone_labels: Option<u8>,
     },
     /// Every record that the zone may hold, apart from its apex NS and SOA.
     ExclusiveRecords {

@@ -16,6 +16,7 @@ fn issuers(provider: Provider) -> &'static [&'static str] {
     }
 }
 
+#[derive(Clone)]
 struct Refusal {
     name: DnsName,
     tag: &'static str,
@@ -59,15 +60,17 @@ fn climb(
     issuers: &[&str],
     trail: &mut Trail,
 ) -> Verdict<Refusal> {
+    // Namesakes share one climb, whose cost would otherwise multiply at each label.
+    let mut above = None;
     dns.judge(name, trail, |zone, trail| {
         if zone.sets(name, "CNAME").next().is_some() {
             // The authority would read the target's CAA records, which may be anywhere.
             return Verdict::Elsewhere;
         }
         if zone.sets(name, "CAA").next().is_none() {
-            return name
-                .parent()
-                .map_or(Verdict::Pass, |parent| climb(dns, &parent, wildcard, issuers, trail));
+            let Some(parent) = name.parent() else { return Verdict::Pass };
+            let onward = || climb(dns, &parent, wildcard, issuers, trail);
+            return above.get_or_insert_with(onward).clone();
         }
         let values: Vec<String> = zone.sets(name, "CAA").flat_map(values).cloned().collect();
         let escapes = zone.id.provider().escapes();

@@ -169,7 +169,7 @@ fn follow(
 
 /// A watched zone that holds the record to no effect: a private one, or a parent left behind.
 fn misplaced(estate: &Estate<'_>, name: &DnsName) -> Option<String> {
-    estate.zones.iter().find_map(|(&id, scope)| {
+    estate.zones_over(name).find_map(|(id, scope)| {
         let records = estate.records(id).found()?;
         records.at(name).iter().find(|set| set.key.is("CNAME"))?;
         let private = estate.zone(id).found().is_some_and(|zone| zone.private);

@@ -19,7 +19,7 @@ pub fn check(
     let [first, others @ ..] = claims else { return false };
     let fields =
         |claim: &Owned<'_, RecordData>| Fields::of_record(zone.provider(), key, claim.value);
-    let disputed: BTreeSet<String> = (others.iter())
+    let disputed: BTreeSet<String> = (others.iter().filter(|other| other.value != first.value))
         .flat_map(|other| compare(&fields(first), &fields(other), &pass.options.rules).differences)
         .map(|diff| diff.field)
         .collect();

@@ -45,9 +45,7 @@ pub fn check(pass: &mut Pass<'_>) {
                     (matches!(verdict, Verdict::Fail(_)), matches!(verdict, Verdict::Blind))
                 })
                 .unwrap_or(Verdict::Pass),
-            Pointer::Servers => {
-                servers(pass, &set.key.name, &zone.hosts(set).collect(), &mut trail)
-            }
+            Pointer::Servers => servers(pass, set, &zone.hosts(set).collect(), &mut trail),
         };
         if matches!(verdict, Verdict::Fail(_) | Verdict::Blind) {
             let mut draft =
@@ -64,9 +62,9 @@ pub fn check(pass: &mut Pass<'_>) {
 }
 
 /// The targets and servers that only live DNS can speak for.
-pub fn probes(dns: &PublicDns<'_>) -> impl Iterator<Item = Probe> {
+pub fn probes(estate: &Estate<'_>, dns: &PublicDns<'_>) -> impl Iterator<Item = Probe> {
     let mut probes = Vec::new();
-    for (zone, set, pointer) in pointers(dns) {
+    for (zone, set, pointer) in pointers(dns).filter(|(_, set, _)| !is_sensitive(estate, set)) {
         probes.extend(zone.hosts(set).filter_map(|host| {
             match pointer {
                 Pointer::Servers => can_be_asked(&set.key.name, &host)
@@ -110,7 +108,7 @@ fn in_watched_zones(dns: &PublicDns<'_>, host: &DnsName, trail: &mut Trail) -> V
 
 fn target(pass: &Pass<'_>, set: &RecordSet, host: &DnsName, trail: &mut Trail) -> Verdict<Problem> {
     let gone = match in_watched_zones(pass.dns, host, trail) {
-        Verdict::Elsewhere if pass.options.resolve && should_resolve(set, host) => {
+        Verdict::Elsewhere if may_ask(pass, set) && should_resolve(set, host) => {
             match answer(pass.estate, Probe::Target(host.clone()), trail) {
                 Some(Answer::NoSuchName) => Verdict::Fail("which does not exist".to_owned()),
                 // A released Beanstalk name still exists, but is empty.
@@ -128,16 +126,16 @@ fn target(pass: &Pass<'_>, set: &RecordSet, host: &DnsName, trail: &mut Trail) -
         gone => gone,
     };
     gone.map(|how| {
-        let (severity, risk) = match is_claimable(host) {
+        let (severity, risk) = match is_claimable(&set.key.name, host) {
             true => (
                 Severity::Critical,
                 ", and another customer of that service may be able to register it",
             ),
             false => (Severity::Warning, ""),
         };
-        let target = match pass.estate.secrecy(&set.key.name, set.key.record_type.as_str()) {
-            Secrecy::Plain => format!("{host}, {how}"),
-            Secrecy::Sensitive => "a sensitive name, which is gone".to_owned(),
+        let target = match is_sensitive(pass.estate, set) {
+            false => format!("{host}, {how}"),
+            true => "a sensitive name, which is gone".to_owned(),
         };
         let message = format!(
             "The record points at {target}{risk}. Delete the record, or restore its target."
@@ -148,8 +146,8 @@ fn target(pass: &Pass<'_>, set: &RecordSet, host: &DnsName, trail: &mut Trail) -
 
 /// A public CNAME to a name that only a private zone answers is split-horizon DNS, not a fault.
 fn in_private_zones<P>(estate: &Estate<'_>, host: &DnsName) -> Option<Verdict<P>> {
-    estate.zones.iter().find_map(|(&id, scope)| {
-        let name = scope.name.as_ref().filter(|name| host.is_within(name))?;
+    estate.zones_over(host).find_map(|(id, scope)| {
+        let name = scope.name.as_ref()?;
         estate.zone(id).found().or(scope.declared).filter(|zone| zone.private)?;
         match estate.records(id) {
             Seen::Found(records) => {
@@ -164,12 +162,13 @@ fn in_private_zones<P>(estate: &Estate<'_>, host: &DnsName) -> Option<Verdict<P>
 
 fn servers(
     pass: &Pass<'_>,
-    name: &DnsName,
+    set: &RecordSet,
     servers: &BTreeSet<DnsName>,
     trail: &mut Trail,
 ) -> Verdict<Problem> {
+    let name = &set.key.name;
     let advice = "Delete the NS record, or restore the zone.";
-    for (&id, scope) in &pass.estate.zones {
+    for (id, scope) in pass.estate.zones_over(name) {
         let was_child = scope
             .declared
             .is_some_and(|zone| zone.name == *name && !zone.name_servers.is_disjoint(servers));
@@ -180,7 +179,7 @@ fn servers(
             return Verdict::Fail(Problem::new(Severity::Critical, message));
         }
     }
-    if !pass.options.resolve {
+    if !may_ask(pass, set) {
         return Verdict::Elsewhere;
     }
     let mut lame = Vec::new();
@@ -202,9 +201,18 @@ fn servers(
     };
     let message = format!(
         "The record delegates {name} to {}, where no such zone is served. {advice}",
-        pass.estate.secrecy(name, "NS").show(listed(lame))
+        listed(lame)
     );
     Verdict::Fail(Problem::new(severity, message))
+}
+
+fn is_sensitive(estate: &Estate<'_>, set: &RecordSet) -> bool {
+    estate.secrecy(&set.key.name, set.key.record_type.as_str()) == Secrecy::Sensitive
+}
+
+/// A question would give a sensitive name to the resolver and, if it failed, to the logs.
+fn may_ask(pass: &Pass<'_>, set: &RecordSet) -> bool {
+    pass.options.resolve && !is_sensitive(pass.estate, set)
 }
 
 /// Service records, such as DKIM selectors, are often pointed at names that do not exist yet.
@@ -218,11 +226,13 @@ fn can_be_asked(zone: &DnsName, server: &DnsName) -> bool {
     !is_private_use(zone) && !is_private_use(server)
 }
 
-fn is_claimable(host: &DnsName) -> bool {
+fn is_claimable(name: &DnsName, host: &DnsName) -> bool {
+    // A service that builds its name from the record's own hands it only to the domain's owner.
+    let embeds_name = format!(".{host}").contains(&format!(".{name}."));
     // Beanstalk does not give out again a name with a generated part: `eba-…` or `name.id.region.…`.
     let generated = host.as_str().starts_with("eba-") || host.as_str().split('.').count() > 4;
     CLAIMABLE_SUFFIXES.iter().any(|suffix| is_under(host, suffix))
-        && !(generated && is_under(host, BEANSTALK))
+        && !(embeds_name || generated && is_under(host, BEANSTALK))
 }
 
 fn is_under(host: &DnsName, suffix: &str) -> bool {

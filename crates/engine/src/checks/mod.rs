@@ -43,7 +43,9 @@ pub const ALL: &[fn(&mut Pass<'_>)] = &[
 pub fn further_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) -> Vec<Part> {
     let mut parts = cert_validation::authorizations(estate);
     if options.resolve {
-        parts.extend(dangling::probes(dns).chain(delegation::probes(estate, dns)).map(Part::Probe));
+        parts.extend(
+            dangling::probes(estate, dns).chain(delegation::probes(estate, dns)).map(Part::Probe),
+        );
     }
     parts
 }

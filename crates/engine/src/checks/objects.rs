@@ -43,6 +43,8 @@ fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<
             actual.set("vpc", &attached);
         }
         (ObjectId::AcmCertificate(_), ..) => {
+            // Nothing is said of a certificate that cannot be read, even of its tags.
+            draft = draft.needing(Part::Object(id.clone()));
             for field in ["key_algorithm", "options"] {
                 if expected.get(field).is_null() || actual.get(field).is_null() {
                     expected.remove(field);

@@ -1,11 +1,13 @@
 //! The checks across sources read live records, whose values a state may mark as sensitive.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use zonedrift_model::{DnsName, RecordKey};
+use zonedrift_model::{DnsName, RecordData, RecordKey};
 
 use crate::Estate;
 use crate::draft::{CONCEALED, Problem, conceal};
+use crate::estate::Owned;
 
 /// The attributes that say what a record answers with.
 const VALUE_FIELDS: [&str; 4] = ["records", "rrdatas", "alias", "routing_policy"];
@@ -38,15 +40,20 @@ impl Secrecy {
 impl Estate<'_> {
     /// A mark in any zone counts: a record that is declared in the wrong one is no less secret.
     pub(crate) fn secrecy(&self, name: &DnsName, record_type: &str) -> Secrecy {
-        let first = RecordKey::new(name.clone(), record_type, None);
-        let sets = self.zones.values().flat_map(|scope| {
-            let from_here = scope.claims.range::<RecordKey, _>(&first..);
-            from_here.take_while(|(key, _)| key.name == *name && key.is(record_type))
-        });
-        let mut owners = sets.flat_map(|(_, claims)| claims).map(|claim| claim.owner);
-        match owners.any(|owner| VALUE_FIELDS.iter().any(|field| owner.is_sensitive(field))) {
+        let sets = self.sensitive_sets.get_or_init(|| self.find_sensitive_sets());
+        match sets.contains(&RecordKey::new(name.clone(), record_type, None)) {
             true => Secrecy::Sensitive,
             false => Secrecy::Plain,
         }
+    }
+
+    fn find_sensitive_sets(&self) -> BTreeSet<RecordKey> {
+        let is_marked = |claim: &Owned<'_, RecordData>| {
+            VALUE_FIELDS.iter().any(|field| claim.owner.is_sensitive(field))
+        };
+        (self.zones.values().flat_map(|scope| &scope.claims))
+            .filter(|(_, claims)| claims.iter().any(is_marked))
+            .map(|(key, _)| RecordKey::new(key.name.clone(), key.record_type.as_str(), None))
+            .collect()
     }
 }

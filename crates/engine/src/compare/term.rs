@@ -68,9 +68,14 @@ impl Term {
                 Self::List(items.iter().map(|item| Self::parse(attribute, item, context)).collect())
             }
             Value::String(text) => Self::leaf(attribute, text, context),
-            Value::Number(number) => Self::Text(number.as_f64().unwrap_or_default().to_string()),
+            Value::Number(number) => Self::number(number.as_f64().unwrap_or_default()),
             Value::Bool(_) | Value::Null => Self::Text(value.to_string()),
         }
+    }
+
+    fn number(value: f64) -> Self {
+        // Adding zero turns -0 into 0.
+        Self::Text((value + 0.0).to_string())
     }
 
     fn leaf(attribute: &str, text: &str, context: &Context<'_>) -> Self {
@@ -89,9 +94,9 @@ impl Term {
             "network_url" | "networks" | "gke_clusters" | "health_check" => {
                 Self::Link(text.to_owned())
             }
-            "latitude" | "longitude" => Self::Text(
-                text.parse::<f64>().map_or_else(|_| text.to_owned(), |number| number.to_string()),
-            ),
+            "latitude" | "longitude" => {
+                text.parse().map_or_else(|_| Self::Text(text.to_owned()), Self::number)
+            }
             _ => Self::Text(text.to_owned()),
         }
     }

@@ -25,5 +25,11 @@ fn rewrite(term: &mut Term, context: &Context<'_>) {
     bare.sort();
     // The wire form also settles what each key's value means, as for `ipv6hint`.
     let value = format!("1 . {}", bare.join(" "));
-    *term = wire::encode("SVCB", &value).map_or(Term::Text(value), Term::Wire);
+    let Some(wire) = wire::encode("SVCB", &value) else {
+        *term = Term::Text(value);
+        return;
+    };
+    // The one list that the wire form sorts.
+    let mandatory = bare.into_iter().filter(|parameter| parameter.starts_with("mandatory="));
+    *term = Term::Fields(mandatory.map(Term::Text).chain([Term::Wire(wire)]).collect());
 }

@@ -135,3 +135,16 @@ fn it_is_urgent_while_pending_or_near_expiry_and_moot_for_an_imported_certificat
     assert_eq!(after(|live| live.publicly_issued = false), NOTHING);
     assert_eq!(after(|live| live.status = "REVOKED".into()), NOTHING);
 }
+
+#[test]
+fn a_deep_name_in_many_namesakes_is_climbed_once() {
+    // Climbing once for each namesake at each label would take 12 ^ 12 steps.
+    let domain = format!("{}example.com", "a.".repeat(11));
+    let world = (0..12).fold(World::of(&[&acm_certificate(&[&domain])]), |world, number| {
+        let zone = route53_zone(&format!("Z{number}"), "example.com");
+        let caa = zone.record("example.com", "CAA", &[r#"0 issue ";""#]);
+        world.apply(&zone).apply(&caa.named(&format!("caa{number}")))
+    });
+    let refused = world.scan().lines_of(zonedrift_model::Kind::CertCaa);
+    assert_eq!(refused, [format!("warning cert_caa {domain}")]);
+}

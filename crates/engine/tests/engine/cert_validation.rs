@@ -148,6 +148,22 @@ fn an_unread_child_zone_hides_its_parent_even_when_its_name_is_unknown() {
 }
 
 #[test]
+fn an_unread_zone_whose_name_a_short_record_name_gives_away_hides_only_what_lies_in_it() {
+    for (apex, short, findings) in [
+        ("sub.example.com", "app", BLOCKED),
+        ("sub.example.com", "app.sub.example.com", NOTHING),
+        ("www.example.com", "app", NOTHING),
+        ("example.com", "app", NOTHING),
+    ] {
+        let shared = route53_zone("Z2", apex);
+        let record = shared.host(&format!("app.{apex}")).with("name", short);
+        let world = World::of(&[&aws_zone(), &acm()]).create(&shared).apply(&record);
+        let world = world.deny(shared.details()).deny(shared.listing());
+        assert_eq!(world.findings(), findings, "{short} in {apex}");
+    }
+}
+
+#[test]
 fn only_certificates_that_their_authority_will_validate_again_are_checked() {
     assert_eq!(unvalidated(&acm(), |live| live.publicly_issued = false), NOTHING);
     // Validation by email asks for no record.

@@ -117,6 +117,7 @@ fn an_outside_target_that_is_gone_is_critical_only_where_others_can_register_it(
         ("app.trafficmanager.net", NoSuchName, CLAIMABLE),
         ("app.cloudapp.net", NoSuchName, CLAIMABLE),
         ("app.blob.core.windows.net", NoSuchName, CLAIMABLE),
+        ("www.example.com.trafficmanager.net", NoSuchName, BROKEN),
         ("app.notcloudapp.net", NoSuchName, BROKEN),
         ("app.eu-west-1.elasticbeanstalk.com", NoAddress, CLAIMABLE),
         ("app.x1y2.eu-west-1.elasticbeanstalk.com", NoSuchName, BROKEN),
@@ -201,5 +202,17 @@ fn a_delegation_is_as_bad_as_the_share_of_its_servers_that_disown_it() {
             world = world.answering(probe, answer.clone());
         }
         assert_eq!(world.findings(), findings, "{answers:?}");
+    }
+}
+
+#[test]
+fn a_delegation_to_a_clouds_servers_may_be_to_another_account_so_only_live_dns_can_fault_it() {
+    let zone = aws_zone();
+    for server in ["ns-1.awsdns-01.org", "ns-cloud-a1.googledomains.com"] {
+        let world = World::of(&[&zone, &zone.record("sub.example.com", "NS", &[server])]);
+        assert_eq!(world.findings(), NOTHING, "{server}");
+        let probe = Probe::Authority { zone: name("sub.example.com"), server: name(server) };
+        let world = resolving(world).answering(probe, Answer::NotAuthoritative);
+        assert_eq!(world.findings(), ["critical dangling sub.example.com NS"], "{server}");
     }
 }

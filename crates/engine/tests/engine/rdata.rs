@@ -199,6 +199,11 @@ fn a_service_parameter_or_member_that_is_added_altered_or_moved_is_a_change() {
         ("HTTPS", "1 . alpn=h2", "1 . alpn=h2,h3"),
         ("HTTPS", "1 . alpn=h2,h3", "1 . alpn=h3,h2"),
         ("HTTPS", "1 . ipv4hint=192.0.2.1,192.0.2.2", "1 . ipv4hint=192.0.2.2,192.0.2.1"),
+        (
+            "HTTPS",
+            "1 . mandatory=alpn,port alpn=h2 port=1",
+            "1 . mandatory=port,alpn alpn=h2 port=1",
+        ),
         ("SVCB", "1 . key667=a;b", "1 . key667=a;c"),
         ("SVCB", "1 . alpn=h2", "1 a.example.net alpn=h2"),
     ]);

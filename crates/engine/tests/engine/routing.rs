@@ -203,3 +203,15 @@ fn a_policy_replaced_by_plain_values_differs_in_both_fields() {
         plain.with("rrdatas", json!([])).with_block("routing_policy", weighted(&[(1.0, "::a")]));
     assert_eq!(World::of(&[&zone]).judge(&routed, &plain), differs(&["routing_policy", "rrdatas"]));
 }
+
+#[test]
+fn a_coordinate_of_zero_has_no_sign() {
+    let at = |longitude: &str| {
+        let policy = json!({ "coordinates": [{ "latitude": "51.48", "longitude": longitude }] });
+        let record = aws_zone().host("www.example.com").with("set_identifier", "greenwich");
+        record.with_block("geoproximity_routing_policy", policy)
+    };
+    let world = World::of(&[&aws_zone()]);
+    assert_eq!(world.judge(&at("-0.00"), &at("0")), equal(&[]));
+    assert_eq!(world.judge(&at("-0.01"), &at("0.01")), differs(&["geoproximity_routing_policy"]));
+}

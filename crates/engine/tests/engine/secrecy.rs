@@ -33,15 +33,19 @@ fn a_dangling_target_is_not_named() {
 }
 
 #[test]
-fn a_lame_server_is_not_named() {
+fn live_dns_is_not_asked_about_a_sensitive_target_or_server() {
     let zone = aws_zone();
     let own = Answer::Servers(zone.name_servers().into_iter().map(name).collect());
-    let asked = Probe::Authority { zone: name("sub.example.com"), server: name("secret.example") };
-    let world = (World::of(&[&zone]).resolving())
-        .answering(Probe::Referral(name("example.com")), own)
-        .answering(asked, Answer::NotAuthoritative);
-    let record = zone.record("sub.example.com", "NS", &["secret.example"]);
-    assert_guarded(world, record, "records", Kind::Dangling);
+    let world =
+        World::of(&[&zone]).resolving().answering(Probe::Referral(name("example.com")), own);
+    for record_type in ["CNAME", "NS"] {
+        let record = zone.record("sub.example.com", record_type, &["secret.example"]);
+        // A question that is asked times out.
+        assert_eq!(world.clone().apply(&record).scan().suspended(), ["dns://live"]);
+        let outcome = world.clone().apply(&record.sensitive("records")).scan();
+        assert_eq!(outcome.suspended(), NOTHING, "{record_type}");
+        assert_eq!(outcome.lines(), NOTHING, "{record_type}");
+    }
 }
 
 #[test]

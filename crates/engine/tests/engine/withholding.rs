@@ -115,6 +115,14 @@ fn an_unread_certificate_withholds_all_about_it_but_not_about_its_records() {
 }
 
 #[test]
+fn the_tags_of_an_unread_certificate_are_withheld_too() {
+    let tagged = certificate().with("tags", json!({ "team": "web" }));
+    let world = World::of(&[&certificate()]).create(&tagged);
+    assert_eq!(world.findings(), ["info changed cert.example.com: tags"]);
+    assert_eq!(world.deny(certificate().details()).findings(), NOTHING);
+}
+
+#[test]
 fn denied_is_not_deleted() {
     let compute = compute_certificate(&["example.com"]);
     for (object, parts) in [

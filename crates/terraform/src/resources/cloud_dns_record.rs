@@ -21,7 +21,12 @@ pub fn record_set(attributes: Attributes<'_>) -> Result<Declared> {
         project: google_project(attributes)?,
         name: last_segment(&attributes.required("managed_zone")?),
     };
-    Ok(Declared::Record { zone, set: RecordSet::new(key, data), relative: false })
+    Ok(Declared::Record {
+        zone,
+        set: RecordSet::new(key, data),
+        relative: false,
+        zone_labels: None,
+    })
 }
 
 fn policy(block: Attributes<'_>) -> Result<CloudDnsPolicy> {

@@ -13,6 +13,7 @@ pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
         (true, Some(_)) => attributes.dns_name("name", Escapes::Octal)?,
         (true, None) => DnsName::root(),
     };
+    let zone_labels = labels_appended(&attributes.text("name")?, &name).filter(|_| !relative);
     let set_identifier = attributes.optional("set_identifier")?;
     let key = RecordKey::new(name, &attributes.required("type")?, set_identifier.as_deref());
 
@@ -31,7 +32,14 @@ pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
         routing: routing(attributes)?.map(Box::new),
     };
     let zone = ZoneId::route53(&attributes.required("zone_id")?);
-    Ok(Declared::Record { zone, set: RecordSet::new(key, data), relative })
+    Ok(Declared::Record { zone, set: RecordSet::new(key, data), relative, zone_labels })
+}
+
+/// What the provider appended to a short name to make the `fqdn` is the name of the zone.
+fn labels_appended(short: &str, fqdn: &DnsName) -> Option<u8> {
+    let short: DnsName = short.parse().ok()?;
+    let appended = fqdn.as_str().strip_prefix(short.as_str())?.strip_prefix('.')?;
+    appended.split('.').count().try_into().ok()
 }
 
 /// An alias has no TTL, which a state spells as 0.

@@ -8,7 +8,7 @@ mod error;
 mod routing_policy;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use google_cloud_auth::credentials::Credentials;
@@ -43,6 +43,7 @@ pub struct Google {
     rate: Rate,
     clients: OnceCell<Clients>,
     own_clients: BTreeMap<String, OnceCell<Clients>>,
+    pacers: Mutex<BTreeMap<String, Arc<Pacer>>>,
 }
 
 /// Quotas are counted by project.
@@ -50,7 +51,7 @@ pub(crate) struct Project<'a> {
     access: &'a GoogleAccess,
     secret: Option<&'a Secret>,
     clients: &'a OnceCell<Clients>,
-    pacer: Pacer,
+    pacer: Arc<Pacer>,
 }
 
 struct Clients {
@@ -63,7 +64,7 @@ struct Clients {
 impl Google {
     pub fn new(access: GoogleAccess, gate: Arc<dyn Gate>, rate: Rate) -> Self {
         let own_clients = access.projects.keys().map(|id| (id.clone(), OnceCell::new())).collect();
-        Self { access, gate, rate, clients: OnceCell::new(), own_clients }
+        Self { access, gate, rate, clients: OnceCell::new(), own_clients, pacers: Mutex::default() }
     }
 
     /// For a state backend, which may have a secret of its own.
@@ -73,11 +74,13 @@ impl Google {
 
     pub(crate) fn project(&self, id: &str) -> Project<'_> {
         let budget = Budget { service: "google", owner: id.to_owned(), rate: self.rate };
+        let new_pacer = || Arc::new(Pacer::new(self.gate.clone(), budget));
+        let mut pacers = self.pacers.lock().unwrap_or_else(PoisonError::into_inner);
         Project {
             access: &self.access,
             secret: self.access.projects.get(id).or(self.access.secret.as_ref()),
             clients: self.own_clients.get(id).unwrap_or(&self.clients),
-            pacer: Pacer::new(self.gate.clone(), budget),
+            pacer: pacers.entry(id.to_owned()).or_insert_with(new_pacer).clone(),
         }
     }
 }

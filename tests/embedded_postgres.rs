@@ -72,6 +72,24 @@ fn a_second_daemon_on_the_same_folder_refuses_and_leaves_the_first_alone() {
 }
 
 #[test]
+fn a_pid_file_that_a_power_cut_left_empty_or_naming_another_server_is_cleared() {
+    let world = World::example();
+    let other = world.serve(&[MAIN]).args(["--data-dir", "other"]).start();
+    other.wait_until_complete();
+    let run = || {
+        let daemon = world.serve(&[MAIN]).start();
+        daemon.wait_until_complete();
+        daemon.stop();
+    };
+    run();
+    for left in [String::new(), world.read(&format!("other/{PID_FILE}"))] {
+        world.write(&format!("data/{PID_FILE}"), &left);
+        run();
+    }
+    other.stop();
+}
+
+#[test]
 fn without_postgres_the_error_says_how_to_install_it() {
     let world = World::example();
     fs::create_dir(world.path("empty")).unwrap();

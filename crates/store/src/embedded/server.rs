@@ -1,6 +1,7 @@
 //! Creates the database, starts the server, starts it again if it dies, and stops it.
 
 use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -112,13 +113,12 @@ impl Server {
         Err(self.failed("postgres"))
     }
 
-    /// Postgres takes a pid file for a running server whenever any process has that id.
+    /// Postgres takes a pid file for a running server whenever any process has that id, and also
+    /// refuses to start beside the empty one that a power cut can leave.
     fn clear_pid_file(&self) -> Result<()> {
-        let Some(pid) = self.pid_file().first().and_then(|line| line.parse().ok()) else {
-            return Ok(());
-        };
+        let recorded = self.pid_file().first().and_then(|line| line.parse().ok());
         let began = Instant::now();
-        while is_postgres(pid) {
+        while let Some(pid) = recorded.filter(|pid| serves(*pid, &self.folder.path("data"))) {
             if began.elapsed() > PREDECESSOR_PATIENCE {
                 return Err(EmbeddedError::StillRunning { path: self.folder.path("data"), pid });
             }
@@ -184,12 +184,27 @@ impl Drop for Server {
     }
 }
 
-/// Without `/proc` any live process has to be taken for one.
-fn is_postgres(pid: i32) -> bool {
+/// Whether the process is the server of this database: after a reboot its id may be another's.
+/// Without `/proc` any live process has to be taken for it.
+fn serves(pid: i32, data: &Path) -> bool {
     if !cfg!(target_os = "linux") {
         return kill(Pid::from_raw(pid), None).is_ok();
     }
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
     let is_zombie = stat.contains(") Z ");
-    (stat.contains("(postgres)") || stat.contains("(postmaster)")) && !is_zombie
+    let is_postgres = stat.contains("(postgres)") || stat.contains("(postmaster)");
+    is_postgres && !is_zombie && may_work_in(pid, data)
+}
+
+/// A server works in its data folder, as that folder's owner. Only the latter can always be seen.
+fn may_work_in(pid: i32, data: &Path) -> bool {
+    let process = PathBuf::from(format!("/proc/{pid}"));
+    match (fs::metadata(data), fs::metadata(process.join("cwd"))) {
+        (Ok(data), Ok(cwd)) => (data.dev(), data.ino()) == (cwd.dev(), cwd.ino()),
+        // A process that may not be inspected shows as root's, whoever runs it.
+        (Ok(data), Err(_)) => {
+            fs::metadata(process).is_ok_and(|process| [0, data.uid()].contains(&process.uid()))
+        }
+        (Err(_), _) => true,
+    }
 }

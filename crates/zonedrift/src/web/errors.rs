@@ -29,11 +29,11 @@ pub async fn as_pages(State(api): State<Shared>, request: Request, next: Next) -
         return next.run(request).await;
     }
     let (head, body) = request.into_parts();
-    let (frame, is_form) = (Frame::new(&api, &head), !head.method.is_safe());
+    let frame = Frame::new(&api, &head);
     let response = next.run(Request::from_parts(head, body)).await;
     let Some(problem) = response.extensions().get::<Problem>() else { return response };
-    let (heading, hint) = explanation(response.status(), &frame, is_form);
-    let page = ErrorPage { problem, heading, hint, back: is_form.then_some(&frame.here) };
+    let (heading, hint) = explanation(response.status(), &frame);
+    let page = ErrorPage { problem, heading, hint, back: frame.is_form.then_some(&frame.here) };
     frame.notice(response.status(), heading, &page).into_response()
 }
 
@@ -41,17 +41,17 @@ pub async fn wrong_method() -> Problem {
     Problem::new(StatusCode::METHOD_NOT_ALLOWED, "This address does not take this method.")
 }
 
-fn explanation(status: StatusCode, frame: &Frame, is_form: bool) -> (&'static str, &'static str) {
+fn explanation(status: StatusCode, frame: &Frame) -> (&'static str, &'static str) {
     match status.as_u16() {
         403 => ("Not allowed", ""),
-        400..500 if is_form => ("That did not work", "Nothing was changed."),
+        400..500 if frame.is_form => ("That did not work", "Nothing was changed."),
         404 if frame.is_in("/findings") => (
             "Not found",
             "A pending finding vanishes if it clears before it is confirmed, and a resolved one \
              is deleted after the retention period.",
         ),
         404 => ("Not found", "The link may be old or mistyped."),
-        400..500 => ("This address makes no sense", "Correct it, or start again from the menu."),
+        400..500 => ("The address is not valid", "Correct it, or start again from the menu."),
         503 => (
             "zonedrift cannot answer",
             "This says nothing about whether your DNS is right. Try again in a moment, and see \

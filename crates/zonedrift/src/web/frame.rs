@@ -35,6 +35,7 @@ pub type Page = Result<Response, Problem>;
 pub struct Frame {
     /// The page to come back to: this one, or the one that sent the form.
     pub here: String,
+    pub is_form: bool,
     theme: &'static str,
     is_demo: bool,
     /// The name of the token that the cookie stands for.
@@ -73,6 +74,7 @@ impl Frame {
         let path = page.as_ref().and_then(Uri::path_and_query);
         Self {
             here: local_path(path.map(|path| path.as_str())).to_owned(),
+            is_form: !request.method.is_safe(),
             theme: theme.unwrap_or(THEMES[0]),
             is_demo: access.is_demo,
             signed_in_as: session::token(access, headers).map(|token| token.name.clone()),
@@ -86,7 +88,8 @@ impl Frame {
             title,
             content: render(content)?,
             coverage: None,
-            is_live: status == StatusCode::SERVICE_UNAVAILABLE,
+            // It gives way to the page once that can be made, but a failed form must be noticed.
+            is_live: status == StatusCode::SERVICE_UNAVAILABLE && !self.is_form,
             has_menu: status != StatusCode::UNAUTHORIZED && !self.is_in("/sign-in"),
         };
         document.answer(status)

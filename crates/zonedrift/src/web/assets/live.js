@@ -41,7 +41,8 @@ async function refresh() {
     redirect: "manual",
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
-  if (response.status === 401 || response.type === "opaqueredirect") return "You are signed out; reload to sign in.";
+  // An SSO proxy says so with a 403 or a redirect.
+  if ([401, 403].includes(response.status) || response.type === "opaqueredirect") return "You are signed out; reload to sign in.";
   if (response.status === 404) return "This no longer exists.";
   if (!response.ok) return "zonedrift cannot answer; trying again.";
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");

@@ -7,7 +7,8 @@ use reqwest::{Client, Method, RequestBuilder};
 use url::form_urlencoded;
 
 use crate::support::{
-    Daemon, MAIN, Record, Response, World, assert_contains, assert_lacks, eventually, items, text,
+    Daemon, MAIN, Postgres, Record, Response, World, assert_contains, assert_lacks, eventually,
+    items, text,
 };
 
 const WRITER: &str = "the-secret-that-writes";
@@ -288,8 +289,8 @@ fn filters_are_kept_across_pages_and_hostile_values_stay_text() {
 
 #[test]
 fn a_blind_daemon_never_looks_clean_and_errors_are_pages() {
-    let world = World::example();
-    let daemon = world.serve(&[MAIN]).start();
+    let (world, mut postgres) = (World::example(), Postgres::running());
+    let daemon = world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
     daemon.wait_until_complete();
     assert_contains(&visit(&daemon, "/", &[]).body, "zonedrift can see everything");
     assert_contains(&visit(&daemon, "/findings", &[]).body, "No open findings");
@@ -308,13 +309,21 @@ fn a_blind_daemon_never_looks_clean_and_errors_are_pages() {
     }
 
     world.write(MAIN, "not a state");
-    eventually("the overview to admit it", || {
-        let page = visit(&daemon, "/", &[]).body;
-        page.contains("zonedrift cannot read 1 of").then_some(()).ok_or(page)
-    });
+    world.write("zonedrift.toml", "nonsense = 1");
+    for admission in ["zonedrift cannot read 1 of", "The latest config was refused"] {
+        eventually(admission, || {
+            let page = visit(&daemon, "/", &[]).body;
+            page.contains(admission).then_some(()).ok_or(page)
+        });
+    }
     for path in LISTS {
         let page = visit(&daemon, path, &[]).body;
         assert_contains(&page, "Incomplete view");
         assert_lacks(&page, "No open findings");
     }
+
+    postgres.stop();
+    let response = visit(&daemon, "/findings", &[]);
+    assert_eq!(response.status, 503);
+    assert_contains(&response.body, "<h1>zonedrift cannot answer</h1>");
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use nix::sys::signal::Signal;
 use reqwest::header::HeaderMap;
-use reqwest::{Client, Method};
+use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
 
 use super::program::Process;
@@ -24,6 +24,14 @@ pub struct Response {
 }
 
 impl Response {
+    pub fn to(request: RequestBuilder) -> Self {
+        block_on(async {
+            let response = request.send().await.expect("an answer from the daemon");
+            let (status, headers) = (response.status().as_u16(), response.headers().clone());
+            Self { status, headers, body: response.text().await.expect("a body") }
+        })
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("not JSON: {}", self.body))
@@ -48,9 +56,9 @@ impl<'w> Daemon<'w> {
         self.process.signal(signal);
     }
 
-    /// For a signal that does not end it.
-    pub fn send(&self, signal: Signal) {
-        self.process.signal(signal);
+    #[allow(dead_code, reason = "the benchmark uses it")]
+    pub fn pid(&self) -> u32 {
+        self.process.id()
     }
 
     /// Sends the signal, and waits for the end.
@@ -67,20 +75,19 @@ impl<'w> Daemon<'w> {
     }
 
     pub fn request(&self, method: Method, path: &str, token: Option<&str>) -> Response {
+        Response::to(
+            token.into_iter().fold(self.prepare(method, path), RequestBuilder::bearer_auth),
+        )
+    }
+
+    /// A request with no token, to be added to and given to [`Response::to`].
+    pub fn prepare(&self, method: Method, path: &str) -> RequestBuilder {
         static CLIENT: LazyLock<Client> = LazyLock::new(|| {
             // A later daemon may be given the same port, so no connection is kept.
             let builder = Client::builder().no_proxy().pool_max_idle_per_host(0);
             builder.timeout(DEADLINE).build().expect("an HTTP client")
         });
-        let mut request = CLIENT.request(method, format!("{}{path}", self.url));
-        if let Some(token) = token {
-            request = request.bearer_auth(token);
-        }
-        block_on(async {
-            let response = request.send().await.expect("an answer from the daemon");
-            let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            Response { status, headers, body: response.text().await.expect("a body") }
-        })
+        CLIENT.request(method, format!("{}{path}", self.url))
     }
 
     /// With the token that the daemon was started with.

@@ -3,6 +3,7 @@
 //! No test sleeps or asserts on elapsed time. It waits for a condition with [`eventually`], and
 //! shows that something does not happen with [`Daemon::wait_for_polls`].
 
+mod budget;
 mod daemon;
 mod estate;
 mod postgres;
@@ -13,7 +14,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-pub use daemon::Daemon;
+pub use budget::excess_over_budget;
+pub use daemon::{Daemon, Response};
 pub use estate::{Certificate, GoogleZone, Managed, Record, Zone, resource, state, state_of};
 use nix::unistd::{User, geteuid};
 pub use postgres::Postgres;

@@ -49,6 +49,17 @@ impl Postgres {
         psql
     }
 
+    /// Runs a statement, and returns its rows as lines.
+    #[track_caller]
+    pub fn query(&self, sql: &str) -> String {
+        printed(self.psql().args(["--command", sql]))
+    }
+
+    /// Every table, as SQL.
+    pub fn dump(&self) -> String {
+        printed(self.command("pg_dump").arg(self.url()))
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(self.folder.path().join("log")).expect("a log")
     }
@@ -70,8 +81,17 @@ impl Postgres {
 
     /// Cuts off its clients, and returns once it has exited.
     pub fn stop(&mut self) {
+        self.end(Signal::SIGINT);
+    }
+
+    /// Without a checkpoint, so that it must recover, and loses its unlogged tables.
+    pub fn crash(&mut self) {
+        self.end(Signal::SIGQUIT);
+    }
+
+    fn end(&mut self, signal: Signal) {
         if let Some(mut server) = self.server.take() {
-            kill(Pid::from_raw(server.id().cast_signed()), Signal::SIGINT).expect("a child");
+            kill(Pid::from_raw(server.id().cast_signed()), signal).expect("a child");
             server.wait().expect("a child");
         }
     }
@@ -91,6 +111,13 @@ impl Drop for Postgres {
     fn drop(&mut self) {
         self.stop();
     }
+}
+
+#[track_caller]
+fn printed(command: &mut Command) -> String {
+    let output = command.output().expect("a Postgres client");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
 /// Packages keep the server's programs off the `PATH`, in a folder for each version.

@@ -30,6 +30,7 @@ pub struct Program<'w> {
     args: Vec<String>,
     env: BTreeMap<&'static str, OsString>,
     config: String,
+    stdin: Option<PathBuf>,
     user: Option<(u32, u32)>,
 }
 
@@ -38,10 +39,12 @@ impl<'w> Program<'w> {
         let env = world.cloud.env().into_iter().map(|(name, value)| (name, value.into()));
         let program = Self {
             world,
-            binary: env!("CARGO_BIN_EXE_zonedrift").into(),
+            binary: env::var_os("ZONEDRIFT_BIN")
+                .map_or_else(|| env!("CARGO_BIN_EXE_zonedrift").into(), PathBuf::from),
             args: Vec::new(),
             env: env.collect(),
             config: String::new(),
+            stdin: None,
             user: None,
         };
         program
@@ -61,10 +64,20 @@ impl<'w> Program<'w> {
         self
     }
 
+    #[allow(dead_code, reason = "the benchmark uses it")]
+    pub fn binary(self, binary: PathBuf) -> Self {
+        Self { binary, ..self }
+    }
+
     /// Adds a line to the config file. Use dotted keys, so that the order does not matter.
     pub fn config(mut self, line: &str) -> Self {
         self.config += &format!("{line}\n");
         self
+    }
+
+    /// Feeds it this file of the world on standard input.
+    pub fn stdin(self, name: &str) -> Self {
+        Self { stdin: Some(self.world.path(name)), ..self }
     }
 
     /// `--resolve`, with the fake DNS server playing every name server too.
@@ -127,7 +140,9 @@ impl<'w> Program<'w> {
         // Unlike a pipe, a file never fills up, and can be read at any time.
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().expect("a temporary file"));
         let writer = |file: &NamedTempFile| file.reopen().expect("a temporary file");
-        command.envs(self.env).stdin(Stdio::null()).stdout(writer(&stdout)).stderr(writer(&stderr));
+        let open = |path| Stdio::from(fs::File::open(path).expect("a readable file"));
+        let stdin = self.stdin.map_or_else(Stdio::null, open);
+        command.envs(self.env).stdin(stdin).stdout(writer(&stdout)).stderr(writer(&stderr));
         let child = command.spawn().expect("the zonedrift binary").into();
         Process { child, stdout, stderr, _world: self.world }
     }
@@ -150,6 +165,10 @@ impl Process<'_> {
         read(&self.stderr)
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.borrow().id()
+    }
+
     pub fn exit_status(&self) -> Option<ExitStatus> {
         self.child.borrow_mut().try_wait().expect("a child process")
     }
@@ -157,7 +176,7 @@ impl Process<'_> {
     pub fn signal(&self, signal: Signal) {
         // The id of a child that has been waited for may be another process's by now.
         if self.exit_status().is_none() {
-            let id = self.child.borrow().id().cast_signed();
+            let id = self.id().cast_signed();
             kill(Pid::from_raw(id), signal).expect("a child process");
         }
     }
@@ -178,6 +197,7 @@ impl Drop for Process<'_> {
             eprintln!("--- the end of zonedrift's output:\n{tail}");
         }
         self.signal(Signal::SIGTERM);
+        self.signal(Signal::SIGCONT);
         let began = Instant::now();
         while self.exit_status().is_none() {
             if began.elapsed() > STOP_PATIENCE {

@@ -87,6 +87,7 @@ impl World {
     /// In one step, so that a running daemon never reads half of it.
     pub fn write(&self, name: &str, content: &str) {
         let draft = self.path(&format!("{name}.draft"));
+        fs::create_dir_all(draft.parent().expect("a folder")).expect("a writable folder");
         fs::write(&draft, content).expect("a writable folder");
         fs::rename(draft, self.path(name)).expect("a writable folder");
     }

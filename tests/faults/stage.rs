@@ -1,0 +1,229 @@
+//! Carries out a plan, and gathers what it left behind.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use zonedrift_fakecloud::{Faults, ReceiverFault, Service};
+
+use super::estate::{Estate, watching};
+use super::evidence::{self, Evidence};
+use super::fleet::Fleet;
+use super::plan::{Action, Plan};
+use super::truth::ZONES;
+use crate::support::{Daemon, Postgres, World, headings, items, text};
+
+/// A step that is later than this puts off the rest, so that a busy machine shortens no fault.
+const LATENESS_ALLOWED: Duration = Duration::from_millis(500);
+/// Recording a message takes a replica little longer than this.
+const WATCH_FOR_A_SENDER_EVERY: Duration = Duration::from_micros(500);
+/// Only a failing run waits this long for the replicas to catch up.
+const SETTLING_LIMIT: Duration = Duration::from_secs(120);
+const ROUTES: [&str; 11] = [
+    "/metrics",
+    "/api/v1/sources",
+    "/api/v1/findings?limit=1000",
+    "/api/v1/findings.csv",
+    "/api/v1/events?limit=1000",
+    "/api/v1/destinations",
+    "/api/v1/summary",
+    "/api/v1/zones",
+    "/api/v1/certificates",
+    "/api/v1/equivalences",
+    "/api/v1/ignored",
+];
+
+pub struct Stage<'w> {
+    world: &'w World,
+    estate: Estate<'w>,
+    fleet: Fleet<'w>,
+    postgres: Postgres,
+    is_database_up: bool,
+    /// While the next sender is to be killed, how many requests the webhook had had before.
+    ambush: Option<usize>,
+    responses: Vec<String>,
+    suspected: BTreeSet<String>,
+    done: BTreeMap<&'static str, usize>,
+}
+
+impl<'w> Stage<'w> {
+    /// Returns once the drift that was there from the start has been found.
+    pub fn set(world: &'w World, plan: &Plan) -> Self {
+        let (estate, postgres) = (Estate::create(world, &plan.slots), Postgres::running());
+        let fleet = Fleet::new(world, postgres.url());
+        let (ambush, responses, suspected, done) = Default::default();
+        let stage = Self {
+            world,
+            estate,
+            fleet,
+            postgres,
+            is_database_up: true,
+            ambush,
+            responses,
+            suspected,
+            done,
+        };
+        let drift = stage.estate.timeline.drift_now();
+        stage.daemon().wait_for_findings("open", &Vec::from_iter(drift.iter().map(String::as_str)));
+        stage
+    }
+
+    pub fn play(&mut self, plan: &Plan) {
+        let mut origin = Instant::now();
+        for (at, action) in &plan.steps {
+            origin += (origin + *at).elapsed().saturating_sub(LATENESS_ALLOWED);
+            while self.ambush.is_some() && Instant::now() < origin + *at {
+                sleep(WATCH_FOR_A_SENDER_EVERY);
+                self.kill_any_sender();
+            }
+            sleep((origin + *at).saturating_duration_since(Instant::now()));
+            if self.perform(action) {
+                *self.done.entry(action.into()).or_default() += 1;
+            }
+        }
+    }
+
+    /// Returns `false` if there was nothing to do it to.
+    fn perform(&mut self, action: &Action) -> bool {
+        use Action::*;
+        let (world, estate, fleet) = (self.world, &mut self.estate, &mut self.fleet);
+        match *action {
+            Edit(id, live) => estate.edit(id, live),
+            BeginApply(ref ids) => estate.begin_apply(ids),
+            ApplyToCloud(id, live) => estate.set_live(id, live),
+            ApplyToState(id, declared) => estate.set_declared(id, declared),
+            EndApply(ref ids) => estate.end_apply(ids),
+
+            DenyZone(zone) => world.faults(|faults| faults.deny_zones.push(ZONES[zone].id.into())),
+            AllowZones => {
+                self.look();
+                world.faults(|faults| faults.deny_zones.clear());
+            }
+            DenyStates => world.faults(|faults| faults.deny_actions.push("s3:GetObject".into())),
+            InternalErrors(count) => world.faults(|faults| faults.fail_next = count),
+            Throttle(count) => world.faults(|faults| faults.throttle_next = count),
+            CutPages => world.faults(|faults| faults.fail_later_pages = true),
+            LoopPages => world.faults(|faults| faults.repeat_cursor = true),
+            TearState(zone) => estate.set_torn(Some(zone)),
+            MendCloud => self.mend_cloud(),
+
+            SlackDown => world.faults(|faults| faults.slack = Some(ReceiverFault::Down)),
+            SlackRateLimited => world.faults(|faults| {
+                faults.slack = Some(ReceiverFault::RateLimited { retry_after: 2 });
+            }),
+            WebhookDown => world.faults(|faults| faults.webhook = Some(ReceiverFault::Down)),
+            MendReceivers => world.faults(|faults| (faults.slack, faults.webhook) = (None, None)),
+
+            Kill(replica) => fleet.kill(replica),
+            Start(replica) => fleet.start(replica),
+            Freeze(replica) => fleet.freeze(replica),
+            Thaw(replica) => fleet.thaw(replica),
+            KillSender => self.ambush = Some(world.cloud.requests(Service::Webhook)),
+
+            StopDatabase => self.set_database(Postgres::stop, false),
+            CrashDatabase => self.set_database(Postgres::crash, false),
+            StartDatabase => self.set_database(Postgres::start, true),
+            LapseLeases if !self.is_database_up => return false,
+            // Each takeover of a message on its way costs a long wait, which would leave few alerts to check.
+            LapseLeases => drop(self.postgres.query(
+                "UPDATE leases SET expires_at = now() WHERE expires_at > now() AND name NOT LIKE 'notify:%'",
+            )),
+        }
+        true
+    }
+
+    /// At the end of a fault, when an error may quote a secret, or a failed read pass for drift.
+    fn look(&mut self) {
+        if let Some(daemon) = self.fleet.running().next().filter(|_| self.is_database_up) {
+            self.responses.push(daemon.get("/api/v1/sources").body);
+            let pending = daemon.get("/api/v1/findings?status=pending&limit=1000");
+            if pending.status == 200 {
+                self.suspected.extend(headings(&pending.json()["items"]));
+            }
+        }
+    }
+
+    fn mend_cloud(&mut self) {
+        self.look();
+        self.estate.set_torn(None);
+        self.world.faults(|faults| {
+            let Faults { page_size, deny_zones, slack, webhook, .. } = std::mem::take(faults);
+            *faults = Faults { page_size, deny_zones, slack, webhook, ..Faults::default() };
+        });
+    }
+
+    fn set_database(&mut self, change: fn(&mut Postgres), is_up: bool) {
+        change(&mut self.postgres);
+        self.is_database_up = is_up;
+    }
+
+    fn kill_any_sender(&mut self) {
+        let cloud = &self.world.cloud;
+        if self.ambush.take_if(|before| cloud.requests(Service::Webhook) > *before).is_some()
+            && let Some(attempt) = cloud.webhook_attempts().pop()
+            && let Some(replica) = self.fleet.running_as(&attempt.path)
+        {
+            self.fleet.kill(replica);
+            self.fleet.start(replica);
+        }
+    }
+
+    fn daemon(&self) -> &Daemon<'w> {
+        self.fleet.running().next().expect("a running replica")
+    }
+
+    /// Replicas that never catch up are left to the checks, which can say what went wrong.
+    pub fn settle(&self) {
+        let (began, drift) = (Instant::now(), self.estate.timeline.drift_now());
+        let is_settled = || {
+            self.daemon().api("findings?status=pending")["total"] == 0
+                && headings(&self.all("findings?status=open")) == drift
+                && self.daemon().api("findings")["complete"] == true
+                && self.postgres.query("SELECT count(*) FROM outbox") == "0"
+        };
+        while !is_settled() && began.elapsed() < SETTLING_LIMIT {
+            sleep(Duration::from_millis(250));
+        }
+    }
+
+    /// The items of every page of a route, which must have a query already.
+    fn all(&self, route: &str) -> Value {
+        let (mut all, mut cursor) = (Vec::new(), String::new());
+        loop {
+            let page = self.daemon().api(&format!("{route}&limit=1000{cursor}"));
+            all.extend_from_slice(items(&page["items"]));
+            match &page["next_cursor"] {
+                Value::Null => return all.into(),
+                next => cursor = format!("&cursor={}", text(next)),
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Evidence {
+        let (open, events) = (self.all("findings?status=open"), self.all("events?sort=oldest"));
+        for daemon in self.fleet.running() {
+            daemon.wait_for_status("/readyz", 200);
+            self.responses.extend(ROUTES.map(|route| daemon.get(route).body));
+        }
+        self.fleet.stop();
+        // A scan has a budget of its own, so it comes after this.
+        let requests = self.world.cloud.log();
+        let scan = watching(self.world, self.world.zonedrift("scan")).json().exits(1);
+        Evidence {
+            timeline: self.estate.timeline,
+            open,
+            scanned: scan.report()["findings"].take(),
+            events: items(&events).iter().filter_map(evidence::News::parse).collect(),
+            webhook: evidence::webhook_messages(&self.world.cloud, &requests),
+            slack: evidence::slack_messages(&self.world.cloud, &requests),
+            requests,
+            interruptions: self.fleet.interruptions,
+            logs: self.fleet.logs,
+            responses: self.responses,
+            tables: self.postgres.dump(),
+            suspected: self.suspected,
+            done: self.done,
+        }
+    }
+}

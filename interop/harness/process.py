@@ -13,7 +13,12 @@ Env = Mapping[str, str]
 
 
 def run(
-    command: Command, env: Env, *, expect: int = 0, user: str | None = None
+    command: Command,
+    env: Env,
+    *,
+    expect: int = 0,
+    user: str | None = None,
+    folder: Path | None = None,
 ) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(
         command,
@@ -22,6 +27,7 @@ def run(
         capture_output=True,
         text=True,
         timeout=300,
+        cwd=folder,
         user=user,
     )
     if done.returncode != expect:

@@ -1,0 +1,129 @@
+//! Times the API of a daemon that has made 100,000 findings, and goes on polling.
+
+mod estate;
+mod routes;
+#[allow(dead_code, unused_imports, reason = "most of it is for the tests")]
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use estate::FINDINGS;
+use support::{Daemon, World};
+use zonedrift_fakecloud::Service;
+
+const TARGET: Duration = Duration::from_millis(50);
+const ROUNDS: usize = 200;
+const PATIENCE: Duration = Duration::from_secs(15 * 60);
+
+fn main() -> ExitCode {
+    let binary = env::var_os("ZONEDRIFT_BIN");
+    let binary = binary.map_or(env!("CARGO_BIN_EXE_zonedrift").into(), PathBuf::from);
+    println!("Binary: {}\nLoad before: {}", binary.display(), load());
+    let world = World::empty();
+    let states = estate::create(&world);
+    let serve = world.serve(&Vec::from_iter(states.iter().map(String::as_str))).binary(binary);
+    let daemon = serve.args(["--interval", "10s"]).env("ZONEDRIFT_API_TOKEN", "bench").start();
+    report_intake(&daemon);
+
+    let routes = routes::all(&daemon);
+    let before = (Instant::now(), Evaluations::of(&daemon), world.cloud.requests(Service::Route53));
+    let times = measure(&daemon, &routes);
+    let evaluations = Evaluations::of(&daemon);
+    let count = evaluations.count - before.1.count;
+    println!(
+        "Timed for {:.0?}, during {} Route 53 requests and {count} evaluations of {:.2} s each",
+        before.0.elapsed(),
+        world.cloud.requests(Service::Route53) - before.2,
+        (evaluations.seconds - before.1.seconds) / count,
+    );
+    println!("Daemon's memory: {}\nLoad after: {}", memory(&daemon), load());
+    if report_routes(&routes, times) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Zones are judged as they are read, so the findings arrive over several evaluations.
+fn report_intake(daemon: &Daemon<'_>) {
+    let began = Instant::now();
+    for (what, route) in [("stored", "findings?limit=1"), ("open", "findings?limit=1&status=open")]
+    {
+        while daemon.api(route)["total"] != FINDINGS {
+            assert!(began.elapsed() < PATIENCE, "too few are {what}: {}", daemon.api("summary"));
+            thread::sleep(Duration::from_millis(250));
+        }
+        let took = began.elapsed();
+        // An evaluation is counted a moment after its commit.
+        let committed = daemon.api("summary")["as_of"].clone();
+        daemon.wait_for("another evaluation", "summary", |now| now["as_of"] != committed);
+        let Evaluations { count, seconds } = Evaluations::of(daemon);
+        println!(
+            "{FINDINGS} findings {what} after {took:.1?}; {count} evaluations, {seconds:.1} s"
+        );
+    }
+}
+
+/// Each route in turn, so that all of them meet the daemon's busy moments. The times are sorted.
+fn measure(daemon: &Daemon<'_>, routes: &[(String, String)]) -> Vec<Vec<Duration>> {
+    let mut times = vec![Vec::new(); routes.len()];
+    for _ in 0..ROUNDS {
+        for ((_, route), times) in routes.iter().zip(&mut times) {
+            let began = Instant::now();
+            let response = daemon.get(&format!("/api/v1/{route}"));
+            times.push(began.elapsed());
+            assert_eq!(response.status, 200, "{route}: {}", response.body);
+        }
+    }
+    times.iter_mut().for_each(|times| times.sort());
+    times
+}
+
+/// Returns whether every route met the target.
+fn report_routes(routes: &[(String, String)], times: Vec<Vec<Duration>>) -> bool {
+    println!("\n{:>7} {:>7} {:>7}  ms, of {ROUNDS} requests each", "p50", "p95", "max");
+    let mut missed = 0;
+    for ((label, _), times) in routes.iter().zip(times) {
+        let percentiles = [50, 95, 100].map(|percent| times[(ROUNDS * percent).div_ceil(100) - 1]);
+        let [p50, p95, max] = percentiles.map(|time| time.as_secs_f64() * 1000.0);
+        let is_missed = percentiles[1] > TARGET;
+        missed += usize::from(is_missed);
+        let mark = if is_missed { "  MISSED" } else { "" };
+        println!("{p50:7.1} {p95:7.1} {max:7.1}  {label}{mark}");
+    }
+    println!("\n{missed} of {} routes missed {TARGET:?} at the 95th percentile", routes.len());
+    missed == 0
+}
+
+/// All so far, with their commits.
+struct Evaluations {
+    count: f64,
+    seconds: f64,
+}
+
+impl Evaluations {
+    fn of(daemon: &Daemon<'_>) -> Self {
+        let metrics = daemon.get("/metrics").body;
+        let [count, seconds] = ["count", "sum"].map(|part| {
+            let name = format!("zonedrift_evaluation_duration_seconds_{part} ");
+            metrics.lines().find_map(|line| line.strip_prefix(&name)?.parse().ok()).expect(&name)
+        });
+        Self { count, seconds }
+    }
+}
+
+/// Without its Postgres. Only Linux tells.
+fn memory(daemon: &Daemon<'_>) -> String {
+    let status = fs::read_to_string(format!("/proc/{}/status", daemon.pid())).unwrap_or_default();
+    let mib = |name| {
+        let kib = status.lines().find_map(|line| line.strip_prefix(name)?.strip_suffix("kB"));
+        let kib = kib.and_then(|kib| kib.trim().parse::<u64>().ok());
+        kib.map_or("unknown".into(), |kib| format!("{} MiB", kib / 1024))
+    };
+    format!("{} now, {} at its peak", mib("VmRSS:"), mib("VmHWM:"))
+}
+
+fn load() -> String {
+    let averages = fs::read_to_string("/proc/loadavg").unwrap_or("unknown".into());
+    Vec::from_iter(averages.split(' ').take(3)).join(" ")
+}

@@ -35,7 +35,7 @@ fn heard(world: &World) -> Vec<String> {
     let bodies = Vec::from_iter(world.cloud.webhook_deliveries().iter().map(|each| each.json()));
     let line = |alert: &Value| {
         let about = alert["finding"]["name"].as_str().or(alert["trouble"]["kind"].as_str());
-        format!("{} {}", text(&alert["event"]), about.unwrap())
+        format!("{} {}", text(&alert["event"]), about.expect("a subject"))
     };
     bodies.iter().flat_map(|body| items(&body["data"]["alerts"])).map(line).collect()
 }

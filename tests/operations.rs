@@ -15,15 +15,15 @@ const WWW: &[&str] = &["changed www.example.com"];
 
 /// As the kubelet does it: a new folder, and then one rename of the link that every file goes through.
 fn publish_config_map(world: &World, version: &str, config: &str) {
-    fs::create_dir(world.path(version)).unwrap();
+    fs::create_dir(world.path(version)).expect("a new folder");
     world.write(
         &format!("{version}/mounted.toml"),
         &format!("limits.route53_requests_per_second = 100\n{config}"),
     );
-    symlink(version, world.path("..data_tmp")).unwrap();
-    fs::rename(world.path("..data_tmp"), world.path("..data")).unwrap();
+    symlink(version, world.path("..data_tmp")).expect("a new link");
+    fs::rename(world.path("..data_tmp"), world.path("..data")).expect("a swap");
     if !world.path("mounted.toml").exists() {
-        symlink("..data/mounted.toml", world.path("mounted.toml")).unwrap();
+        symlink("..data/mounted.toml", world.path("mounted.toml")).expect("a new link");
     }
 }
 

@@ -142,6 +142,8 @@ impl Api {
     /// A stream must not hold up a shutdown, nor outlive the token that opened it.
     fn shift_ended(&self) -> impl Future<Output = ()> + use<> {
         let (stop, mut settings) = (self.stop.clone(), self.settings.subscribe());
-        async move { drop(stop.run_until_cancelled(settings.changed()).await) }
+        async move {
+            stop.run_until_cancelled(settings.changed()).await;
+        }
     }
 }

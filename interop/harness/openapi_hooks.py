@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import schemathesis
 from schemathesis import Case, HookContext, Response
@@ -21,13 +22,16 @@ BEYOND_THE_SCHEMA = re.compile(
 
 
 @schemathesis.hook
-def filter_failure(context: HookContext, failure: Failure, case: Case, response: Response) -> bool:
+def filter_failure(
+    context: HookContext, failure: Failure, case: Case[Any], response: Response
+) -> bool:
     if isinstance(failure, RejectedPositiveData) and response.status_code == 400:
         return not BEYOND_THE_SCHEMA.match(response.json()["detail"])
     return True
 
 
 @schemathesis.hook
-def after_call(context: HookContext, case: Case, response: Response) -> None:
+def after_call(context: HookContext, case: Case[Any], response: Response) -> None:
     with Path("calls.txt").open("a") as calls:
-        print(response.status_code, case.operation.label, file=calls)
+        # Not the operation's own method, since others are tried on its path too.
+        print(response.status_code, response.request.method, case.operation.path, file=calls)

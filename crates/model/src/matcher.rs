@@ -17,41 +17,41 @@ use crate::{Address, DnsName, Finding, Kind, Severity};
 /// A finding matches when every key that is set does. In text, `*` stands for any characters and
 /// `?` for one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, ToSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(deny_unknown_fields)]
 pub struct Matcher {
     /// The finding's id.
-    #[serde(skip_serializing_if = "AnyOf::is_unset")]
-    #[schema(value_type = OneOrMany<String>, inline)]
+    #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>)]
     pub id: AnyOf<String>,
     /// A Terraform address. That of a resource or a module covers everything in it.
-    #[serde(skip_serializing_if = "AnyOf::is_unset")]
-    #[schema(value_type = OneOrMany<String>, inline)]
+    #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>)]
     pub address: AnyOf<String>,
     /// A record's or zone's name, or a certificate's domain.
-    #[serde(skip_serializing_if = "AnyOf::is_unset")]
-    #[schema(value_type = OneOrMany<String>, inline)]
+    #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>)]
     pub name: AnyOf<String>,
     /// A record type, or a Terraform resource type.
-    #[serde(rename = "type", skip_serializing_if = "AnyOf::is_unset")]
-    #[schema(value_type = OneOrMany<String>, inline)]
+    #[serde(default, rename = "type", skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>)]
     pub any_type: AnyOf<String>,
-    #[serde(skip_serializing_if = "AnyOf::is_unset")]
-    #[schema(value_type = OneOrMany<Kind>, inline)]
+    #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<Kind>)]
     pub kind: AnyOf<Kind>,
-    #[serde(skip_serializing_if = "AnyOf::is_unset")]
-    #[schema(value_type = OneOrMany<Severity>, inline)]
+    #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<Severity>)]
     pub severity: AnyOf<Severity>,
     /// A zone's name or id.
-    #[serde(skip_serializing_if = "AnyOf::is_unset")]
-    #[schema(value_type = OneOrMany<String>, inline)]
+    #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>)]
     pub zone: AnyOf<String>,
     /// A state's name.
-    #[serde(skip_serializing_if = "AnyOf::is_unset")]
-    #[schema(value_type = OneOrMany<String>, inline)]
+    #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
+    #[schema(value_type = OneOrMany<String>)]
     pub state: AnyOf<String>,
     /// The labels that the config gives to a state.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    #[schema(value_type = BTreeMap<String, OneOrMany<String>>, inline)]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schema(value_type = BTreeMap<String, OneOrMany<String>>)]
     pub labels: BTreeMap<String, AnyOf<String>>,
 }
 
@@ -108,8 +108,12 @@ pub struct AnyOf<T>(pub Vec<T>);
 #[expect(dead_code, reason = "it only describes `AnyOf` in the API's document")]
 enum OneOrMany<T> {
     One(T),
-    Many(Vec<T>),
+    Many(#[schema(inline)] NonEmpty<T>),
 }
+
+#[derive(Serialize, ToSchema)]
+#[schema(min_items = 1)]
+struct NonEmpty<T>(Vec<T>);
 
 impl<T> AnyOf<T> {
     pub fn is_unset(&self) -> bool {

@@ -25,7 +25,6 @@ const LOOK_EVERY: Duration = Duration::from_millis(500);
 #[into_params(parameter_in = Query)]
 pub struct EventParams {
     /// Only those of the finding with this id.
-    #[param(min_length = 1)]
     pub finding: Option<String>,
     pub sort: Order,
     pub cursor: Option<Cursor>,

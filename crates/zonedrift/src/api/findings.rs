@@ -29,7 +29,6 @@ pub struct FindingParams {
     /// A state's name.
     pub state: Vec<String>,
     /// Text in its name, its address or its values, in any case.
-    #[param(min_length = 1)]
     pub q: Option<String>,
     /// First seen at this time or later.
     pub since: Option<Timestamp>,
@@ -105,7 +104,7 @@ pub async fn show(
 /// This stops its reminders, until it is resolved or gets worse.
 #[utoipa::path(
     post, path = "/findings/{id}/acknowledge", tag = "findings", params(("id" = String, Path)),
-    request_body = Option<Acknowledgement>,
+    request_body = Acknowledgement,
     responses(
         (status = OK, body = FindingWithHistory),
         (status = CONFLICT, description = "It is not open", body = Problem, content_type = "application/problem+json"),

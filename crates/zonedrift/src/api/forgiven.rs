@@ -27,7 +27,6 @@ pub struct Rule {
 #[into_params(parameter_in = Query)]
 pub struct EquivalenceParams {
     /// A rule's id.
-    #[param(min_length = 1)]
     pub rule: Option<String>,
     pub cursor: Option<Cursor>,
     pub limit: Limit,

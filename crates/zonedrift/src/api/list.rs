@@ -91,6 +91,7 @@ pub struct Paging {
 /// The `next_cursor` of the page before.
 #[derive(Clone, Deserialize, ToSchema)]
 #[serde(try_from = "String")]
+#[schema(min_length = 1)]
 pub struct Cursor(pub String);
 
 const BAD_CURSOR: &str = "is not a `next_cursor` of this list, in this order";

@@ -2,8 +2,9 @@
 
 use utoipa::OpenApi;
 use utoipa::openapi::path::{HttpMethod, Operation, OperationBuilder};
+use utoipa::openapi::schema::{ArrayItems, Schema, Type};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
+use utoipa::openapi::{self, Content, Ref, RefOr, Required, ResponseBuilder};
 
 use super::list::{Cursor, Limit};
 use super::problem::{self, Problem};
@@ -50,6 +51,18 @@ fn complete(operation: &mut Operation, method: &str, path: &str) {
     let words = words.filter(|word| !word.is_empty());
     operation.operation_id = Some(Vec::from_iter([method].into_iter().chain(words)).join("_"));
 
+    for parameter in operation.parameters.iter_mut().flatten() {
+        if let RefOr::T(parameter) = parameter {
+            parameter.schema.iter_mut().for_each(forbid_empty_text);
+        }
+    }
+    if let Some(RefOr::T(body)) = &mut operation.request_body
+        && path.ends_with("/acknowledge")
+    {
+        // Declared as an `Option`, it would be said to take `null` too.
+        body.required = Some(Required::False);
+    }
+
     let is_public = operation.security.is_some();
     let has_body = operation.request_body.is_some();
     for (status, description, applies) in [
@@ -67,5 +80,20 @@ fn complete(operation: &mut Operation, method: &str, path: &str) {
         if applies && !is_public {
             operation.responses.responses.entry(status.into()).or_insert(response.into());
         }
+    }
+}
+
+/// As `Params` does.
+fn forbid_empty_text(schema: &mut RefOr<Schema>) {
+    match schema {
+        RefOr::T(Schema::Object(text)) if text.schema_type == Type::String.into() => {
+            text.min_length = Some(1);
+        }
+        RefOr::T(Schema::Array(list)) => {
+            if let ArrayItems::RefOrSchema(item) = &mut list.items {
+                forbid_empty_text(item);
+            }
+        }
+        _ => {}
     }
 }

@@ -26,7 +26,6 @@ use crate::scheduler::ignored_in_zone;
 #[into_params(parameter_in = Query)]
 pub struct RecordParams {
     /// Text in its name.
-    #[param(min_length = 1)]
     pub q: Option<String>,
     pub cursor: Option<Cursor>,
     pub limit: Limit,

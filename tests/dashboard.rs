@@ -327,3 +327,15 @@ fn a_blind_daemon_never_looks_clean_and_errors_are_pages() {
     assert_eq!(response.status, 503);
     assert_contains(&response.body, "<h1>zonedrift cannot answer</h1>");
 }
+
+#[test]
+fn pending_findings_are_no_all_clear() {
+    let world = drifted();
+    let daemon = world.serve(&[MAIN]).args(["--confirm-after", "1h"]).start();
+    daemon.wait_for_findings("pending", &["changed www.example.com"]);
+    for path in ["/", "/findings"] {
+        let page = visit(&daemon, path, &[]).body;
+        assert_contains(&page, "1 pending finding</a>");
+        assert_lacks(&page, "match the states");
+    }
+}

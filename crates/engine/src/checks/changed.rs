@@ -103,7 +103,19 @@ fn problem(draft: &Draft<'_>, owner: Owner<'_>, differences: Vec<FieldDiff>) -> 
     };
     let fields = listed(differences.iter().map(|diff| &diff.field));
     let message = format!("The live {noun} differs from the state in {fields}.");
-    Problem::new(severity_of(&differences), message).showing(attributed(owner, differences))
+    let severity = severity_of(&differences);
+    let differences = differences.into_iter().map(with_false_spelled_out).collect();
+    Problem::new(severity, message).showing(attributed(owner, differences))
+}
+
+/// A switch that is off is compared as unset, but reads better as `false`.
+fn with_false_spelled_out(mut diff: FieldDiff) -> FieldDiff {
+    if let (off @ Value::Null, Value::Bool(true)) | (Value::Bool(true), off @ Value::Null) =
+        (&mut diff.expected, &mut diff.actual)
+    {
+        *off = false.into();
+    }
+    diff
 }
 
 /// An exclusive list keeps all its records in one attribute.

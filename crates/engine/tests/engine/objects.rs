@@ -245,3 +245,13 @@ fn unset_and_uncompared_attributes_of_an_object_are_never_a_change() {
         assert_eq!(judge(&object.with(attribute, value), &object), equal(&[]), "{attribute}");
     }
 }
+
+#[test]
+fn a_switch_that_is_off_is_shown_as_false() {
+    let (off, on) = (health_check(), health_check().with("disabled", true));
+    for (declared, live, shown) in [(&off, &on, [false, true]), (&on, &off, [true, false])] {
+        let outcome = World::of(&[declared]).create(live).scan();
+        let diff = &outcome.only().fields[0];
+        assert_eq!([diff.expected.clone(), diff.actual.clone()], shown.map(Value::from));
+    }
+}

@@ -29,6 +29,8 @@ struct Findings<'a> {
     is_filtered: bool,
     extras: Vec<Extra>,
     findings: Vec<StoredFinding>,
+    /// Counted only for an empty list.
+    pending: i64,
     pager: Pager,
     csv_url: String,
 }
@@ -54,6 +56,13 @@ pub async fn list(visit: Visit, RawQuery(raw): RawQuery, query: Query) -> Page {
     }
     let params = for_api(&query).or("limit", PAGE_SIZE).parse()?;
     let list = api::findings::list(visit.state(), params).await?.0;
+    let pending = match list.items.is_empty() {
+        true => {
+            let params = Query::default().with("status", "pending").with("limit", "1").parse()?;
+            api::findings::list(visit.state(), params).await?.total
+        }
+        false => 0,
+    };
     let filters = query.without("cursor").without("limit");
     let (rare, common) = choices().into_iter().partition(|choice| RARE.contains(&choice.name));
     let page = Findings {
@@ -66,6 +75,7 @@ pub async fn list(visit: Visit, RawQuery(raw): RawQuery, query: Query) -> Page {
         extras: extras(&filters),
         pager: query.pager(PATH, &list),
         findings: list.items,
+        pending,
         csv_url: filters.url("/findings.csv"),
     };
     visit.page("Findings", &page)

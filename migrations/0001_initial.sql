@@ -120,10 +120,19 @@ CREATE TABLE findings (
 
 CREATE INDEX findings_by_status ON findings (status, seq);
 CREATE INDEX findings_by_rank ON findings (rank, seq);
-CREATE INDEX findings_by_title ON findings (title, seq);
+CREATE INDEX findings_by_title ON findings (title, seq) INCLUDE (status, rank, zone, zone_name);
 CREATE INDEX findings_by_zone ON findings (zone, seq);
-CREATE INDEX findings_acknowledged ON findings (seq) WHERE acknowledged_at IS NOT NULL;
-CREATE INDEX findings_silenced ON findings (seq) WHERE silenced_until IS NOT NULL;
+CREATE INDEX findings_by_first_seen ON findings (first_seen);
+CREATE INDEX findings_by_acknowledgement ON findings (acknowledged_at);
+CREATE INDEX findings_by_silence ON findings (silenced_until);
+
+-- Not every server has the extension, or lets this user create it. A search is only slower then.
+DO $$ BEGIN
+    CREATE EXTENSION IF NOT EXISTS pg_trgm;
+    CREATE INDEX findings_by_text ON findings USING gin (search gin_trgm_ops);
+EXCEPTION WHEN OTHERS THEN
+    RAISE WARNING 'searches for text will use no index: %', SQLERRM;
+END $$;
 
 -- How many findings share these values, so that a total need not visit each. Triggers keep it exact.
 CREATE TABLE tallies (

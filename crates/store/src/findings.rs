@@ -89,6 +89,11 @@ pub(crate) fn rank(severity: Severity) -> i16 {
     }
 }
 
+/// An index refuses a row of over 2,704 bytes, and an address has no limit.
+pub(crate) fn indexed_title(title: &str) -> String {
+    title.chars().filter(|each| *each != '\0').take(400).collect()
+}
+
 impl Store {
     pub async fn finding(&self, id: &str) -> Result<Option<StoredFinding>> {
         let filter = FindingFilter { id: vec![id.to_owned()], ..FindingFilter::default() };
@@ -129,9 +134,8 @@ fn page_query(
         Sort::Severity => ("rank, seq", "rank, seq"),
         Sort::Name => ("title, seq", "title, seq"),
     };
-    // No index helps a search for text, so the total and the page share one pass.
-    let kept = if filter.text.is_some() { "MATERIALIZED" } else { "NOT MATERIALIZED" };
-    let mut sql = QueryBuilder::new(format!("WITH matching AS {kept} (SELECT {key} FROM findings"));
+    let mut sql =
+        QueryBuilder::new(format!("WITH matching AS NOT MATERIALIZED (SELECT {key} FROM findings"));
     filter.restrict(&mut sql);
     sql.push("), counted AS (");
     if filter.is_tallied() {
@@ -182,7 +186,7 @@ impl FindingFilter {
         sql.push(" WHERE true");
         for (column, values) in [
             ("id", self.id.clone()),
-            ("title", self.title.clone()),
+            ("title", self.title.iter().map(|title| indexed_title(title)).collect()),
             ("status", names(&self.status)),
             ("kind", names(&self.kind)),
             ("provider", names(&self.provider)),

@@ -7,7 +7,7 @@ use sqlx::types::Json;
 use sqlx::{Postgres, Transaction};
 use zonedrift_model::{Alert, Change, Detection, Event, Finding, Status, Tracked};
 
-use crate::findings::rank;
+use crate::findings::{indexed_title, rank};
 use crate::{Result, outbox};
 
 /// Keeps each statement, and so each pause within the transaction, short.
@@ -103,7 +103,7 @@ fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
         "zone": finding.zone.as_deref().map(text),
         "zone_name": finding.zone_name,
         "state": finding.state,
-        "title": text(&finding.title()),
+        "title": indexed_title(&finding.title()),
         "search": text(&searchable(finding)),
         "stale": tracked.stale,
         "flaps": tracked.flaps,

@@ -91,6 +91,22 @@ fn a_webhook_is_signed_and_keeps_its_id_and_its_order_through_an_outage() {
 }
 
 #[test]
+fn a_message_that_is_too_large_is_halved_and_only_a_single_alert_is_parked() {
+    let world = World::example();
+    world.faults(|faults| faults.webhook_body_limit = Some(2000));
+    world.edit_record(Record::new("huge.example.com", "TXT", &"x".repeat(2000)));
+    let names = ["a", "b", "x", "y", "z"].map(|label| format!("{label}.example.com"));
+    names.iter().for_each(|name| world.edit_record(Record::a(name, "203.0.113.7")));
+    let daemon = notifying(world.serve(&[MAIN]), &[webhook(&world, "")]).start();
+    daemon.wait_for("one parked alert and none waiting", "destinations", |page| {
+        page["items"][1]["parked"] == 1 && page["items"][1]["waiting"] == 0
+    });
+    let mut heard = heard(&world);
+    heard.sort();
+    assert_eq!(heard, names.map(|name| format!("opened {name}")));
+}
+
+#[test]
 fn a_revoked_destination_shows_in_the_api_and_the_metrics_and_loses_nothing() {
     let world = World::example();
     world.faults(|faults| faults.slack = Some(ReceiverFault::Revoked));

@@ -73,7 +73,7 @@ impl Cloud {
             }
             Service::Webhook => {
                 let attempts = &mut traffic.webhook_attempts;
-                return Some(webhook::receive(request, faults.webhook, attempts));
+                return Some(webhook::receive(request, faults, attempts));
             }
             Service::Alertmanager => {
                 let alerts = &mut traffic.alertmanager_alerts;

@@ -43,6 +43,8 @@ pub struct Faults {
     pub slack: Option<ReceiverFault>,
     /// How the generic webhook fails.
     pub webhook: Option<ReceiverFault>,
+    /// The generic webhook answers 413 to a longer body.
+    pub webhook_body_limit: Option<usize>,
     /// How Alertmanager fails.
     pub alertmanager: Option<ReceiverFault>,
 }

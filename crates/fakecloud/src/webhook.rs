@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::Value;
 
-use crate::ReceiverFault;
+use crate::Faults;
 use crate::request::Request;
 
 pub(crate) const PATH: &str = "hooks/fake-hook-secret";
@@ -33,20 +33,22 @@ impl Delivery {
 
 pub(crate) fn receive(
     request: &Request,
-    fault: Option<ReceiverFault>,
+    faults: &Faults,
     attempts: &mut Vec<Delivery>,
 ) -> Response {
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    let is_too_large = faults.webhook_body_limit.is_some_and(|limit| request.body.len() > limit);
     let headers = request.headers.iter();
     attempts.push(Delivery {
         method: request.method.to_string(),
         path: request.path.clone(),
         headers: headers.map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect(),
         body: text(&request.body),
-        accepted: fault.is_none(),
+        accepted: faults.webhook.is_none() && !is_too_large,
     });
-    match fault {
+    match faults.webhook {
         Some(fault) => fault.refusal(StatusCode::GONE).into_response(),
+        None if is_too_large => StatusCode::PAYLOAD_TOO_LARGE.into_response(),
         None => StatusCode::NO_CONTENT.into_response(),
     }
 }

@@ -55,11 +55,13 @@ pub(crate) async fn add(
 }
 
 impl Store {
-    /// The message that has been attempted and not delivered, if there is one.
+    /// The oldest message that has been made and not delivered, if there is one.
     async fn unsent_batch(&self, destination: &str) -> Result<Option<Batch>> {
         let rows: Vec<(String, jiff_sqlx::Timestamp, Json<Alert>)> = sqlx::query_as(
             "SELECT batch, created_at, alert FROM outbox
-             WHERE destination = $1 AND parked IS NULL AND batch IS NOT NULL ORDER BY id",
+             WHERE destination = $1
+               AND batch = (SELECT batch FROM outbox WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1)
+             ORDER BY id",
         )
         .bind(destination)
         .fetch_all(&self.pool)
@@ -143,6 +145,20 @@ impl Store {
             "WITH sent AS (DELETE FROM outbox WHERE destination = $1 AND batch = $2)
              INSERT INTO destinations VALUES ($1, now())
              ON CONFLICT (name) DO UPDATE SET last_success = now(), error = NULL, revoked = false",
+        )
+        .bind(destination)
+        .bind(batch)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Makes two messages of one, each with an id of its own.
+    pub async fn halve(&self, destination: &str, batch: &str) -> Result<()> {
+        sqlx::query(
+            "UPDATE outbox SET batch = batch || half
+             FROM (SELECT id, ntile(2) OVER (ORDER BY id) AS half FROM outbox WHERE destination = $1 AND batch = $2) AS halves
+             WHERE outbox.id = halves.id AND batch = $2",
         )
         .bind(destination)
         .bind(batch)

@@ -34,6 +34,11 @@ pub trait Channel: Send + Sync {
     /// The most alerts that one message may stand for.
     fn batch_limit(&self) -> usize;
 
+    /// Whether a message that it rejects may get through in parts.
+    fn takes_halves(&self) -> bool {
+        false
+    }
+
     async fn send(&self, batch: &Batch) -> Result<(), Undelivered>;
 
     async fn send_test(&self) -> Result<(), Undelivered>;

@@ -26,6 +26,10 @@ impl Channel for Webhook {
         500
     }
 
+    fn takes_halves(&self) -> bool {
+        true
+    }
+
     async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
         let alerts = batch.alerts.iter().map(|(at, alert)| self.describe(*at, alert)).collect();
         let latest = batch.alerts.last().map_or_else(Timestamp::now, |(at, _)| *at);

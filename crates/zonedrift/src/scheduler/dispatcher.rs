@@ -77,6 +77,14 @@ async fn deliver(
     let (store, destination, alerts) = (&scheduler.store, &notifier.name, batch.alerts.len());
     let outcome =
         notifier.channel.send(&batch).instrument(info_span!("send", destination, alerts)).await;
+    let outcome = match outcome {
+        Err(Undelivered::Rejected(cause)) if alerts > 1 && notifier.channel.takes_halves() => {
+            // If this is lost, the next attempt fails in the same way.
+            let _ = promptly(store.halve(destination, &batch.id)).await;
+            Err(Undelivered::Busy { cause, retry_after: Some(SHORTEST_GAP) })
+        }
+        other => other,
+    };
     scheduler.metrics.sent(destination, &outcome);
     match &outcome {
         Ok(()) => {

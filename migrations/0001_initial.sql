@@ -193,11 +193,13 @@ CREATE INDEX events_by_finding ON events (finding_id, id);
 
 -- The count of open findings at the end of each hour in which somebody was watching.
 CREATE TABLE hourly_counts (
-    hour     timestamptz PRIMARY KEY,
-    critical bigint NOT NULL,
-    warning  bigint NOT NULL,
-    info     bigint NOT NULL,
-    complete boolean NOT NULL
+    hour        timestamptz PRIMARY KEY,
+    critical    bigint NOT NULL,
+    warning     bigint NOT NULL,
+    info        bigint NOT NULL,
+    complete    boolean NOT NULL,
+    -- At any time in the hour. The others are as at its end.
+    had_failure boolean NOT NULL
 );
 
 -- What the latest evaluation found besides findings. Each evaluation can rebuild all of it.

@@ -338,4 +338,5 @@ fn pending_findings_are_no_all_clear() {
         assert_contains(&page, "1 pending finding</a>");
         assert_lacks(&page, "match the states");
     }
+    assert_contains(&visit(&daemon, "/zones", &[]).body, "1 pending</a>");
 }

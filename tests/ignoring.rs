@@ -223,6 +223,18 @@ fn a_baseline_that_is_absent_or_no_report_is_refused() {
 }
 
 #[test]
+fn a_record_is_not_said_to_match_while_its_configuration_cannot_be_read() {
+    let world = drifted();
+    world.write("infra/main.tf", "resource {{");
+    let daemon = world.serve(&[MAIN]).args(["--terraform-dir", "infra"]).start();
+    daemon.wait_for_findings("open", &[STRAY]);
+    let www = "zones/Z0EXAMPLECOM/records?q=www";
+    assert_eq!(daemon.api(www)["items"][0]["verdict"], "unknown");
+    world.write("infra/main.tf", &www_ignoring("[]"));
+    daemon.wait_for("a verdict", www, |page| page["items"][0]["verdict"] == "drifted");
+}
+
+#[test]
 fn a_daemon_lists_what_it_ignores_and_follows_edits() {
     let world = drifted();
     world.write("infra/main.tf", &www_ignoring("[ttl]"));

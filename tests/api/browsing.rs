@@ -158,3 +158,28 @@ fn a_certificate_shows_which_link_is_broken() {
     assert_eq!(finding["kind"], "cert_validation");
     assert_eq!(daemon.api("summary")["certificates_by_health"], json!({"broken": 1, "ok": 1}));
 }
+
+#[test]
+fn a_certificate_whose_finding_is_ignored_is_still_broken() {
+    let world = World::empty();
+    world.apply(MAIN, &[&Certificate { region: "us-east-1" }]);
+    world.cloud.edit(|estate| estate.acm[0]["Status"] = json!("REVOKED"));
+    let ignore = "ignore = [{ kind = 'cert_status', reason = 'Being replaced' }]";
+    let daemon = world.serve(&[MAIN]).config(ignore).start();
+    daemon.wait_for("one ignored finding", "ignored", |page| page["total"] == 1);
+    assert_eq!(listed(&daemon, "certificates", &["/health"]), ["broken"]);
+}
+
+#[test]
+fn an_hour_with_an_outage_stays_incomplete() {
+    let world = World::example();
+    let daemon = world.serve(&[MAIN]).start();
+    let has_gap = |series: &serde_json::Value| series["items"].to_string().contains(":false");
+    daemon.wait_until_complete();
+
+    world.faults(|faults| faults.deny_zones.push(ZONE.into()));
+    daemon.wait_for("a gap", "timeseries", has_gap);
+    world.faults(|faults| faults.deny_zones.clear());
+    daemon.wait_until_complete();
+    assert!(has_gap(&daemon.api("timeseries")));
+}

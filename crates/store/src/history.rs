@@ -53,7 +53,7 @@ pub struct HourlyCount {
     pub critical: i64,
     pub warning: i64,
     pub info: i64,
-    /// Everything could be read.
+    /// Everything had been read by its end, and no source failed during it.
     pub complete: bool,
 }
 
@@ -112,17 +112,28 @@ impl Store {
         rows.into_iter().map(count).collect()
     }
 
-    pub async fn open_by_zone(&self, zones: &[&str]) -> Result<HashMap<String, i64>> {
+    pub async fn counts_by_zone(
+        &self,
+        zones: &[&str],
+        status: Status,
+    ) -> Result<HashMap<String, i64>> {
         let counts = sqlx::query_as(
-            "SELECT zone, sum(findings)::bigint FROM tallies WHERE zone = ANY($1) AND status = 'open' GROUP BY zone",
+            "SELECT zone, sum(findings)::bigint FROM tallies WHERE zone = ANY($1) AND status = $2 GROUP BY zone",
         );
-        Ok(counts.bind(zones).fetch_all(&self.pool).await?.into_iter().collect())
+        Ok(counts
+            .bind(zones)
+            .bind(<&str>::from(status))
+            .fetch_all(&self.pool)
+            .await?
+            .into_iter()
+            .collect())
     }
 
     /// An hour in which nobody was watching is left out.
     pub async fn hourly_counts(&self, since: Timestamp) -> Result<Vec<HourlyCount>> {
         let rows: Vec<(jiff_sqlx::Timestamp, i64, i64, i64, bool)> = sqlx::query_as(
-            "SELECT * FROM hourly_counts WHERE hour + interval '1h' > $1 ORDER BY hour",
+            "SELECT hour, critical, warning, info, complete AND NOT had_failure FROM hourly_counts
+             WHERE hour + interval '1h' > $1 ORDER BY hour",
         )
         .bind(since.to_sqlx())
         .fetch_all(&self.pool)

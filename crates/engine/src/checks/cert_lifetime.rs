@@ -20,6 +20,10 @@ pub fn check(pass: &mut Pass<'_>) {
     }
 }
 
+pub fn is_ending(pass: &Pass<'_>, certificate: &Managed<'_>) -> bool {
+    failure(certificate).is_some() || expiry(pass, certificate).is_some()
+}
+
 fn failure(certificate: &Managed<'_>) -> Option<Problem> {
     let live = certificate.live;
     let date = certificate.expiry_date();

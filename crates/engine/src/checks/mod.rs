@@ -2,7 +2,7 @@
 //! needs are not covered is withheld here, so that no check can forget to.
 
 pub mod cert_caa;
-mod cert_lifetime;
+pub mod cert_lifetime;
 pub mod cert_validation;
 pub mod certificates;
 mod changed;

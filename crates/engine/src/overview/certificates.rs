@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use zonedrift_model::{
-    Cname, Detection, DnsName, FindingId, Kind, ObjectId, Part, Provider, Subject, digest,
+    Cname, Detection, DnsName, FindingId, ObjectId, Part, Provider, Subject, digest,
 };
 
 use super::Declarer;
@@ -12,7 +12,7 @@ use super::zones::{Presence, presence};
 use crate::checks::cert_validation::{self, Proof};
 use crate::checks::certificates::{Managed, managed};
 use crate::checks::secrecy::Secrecy;
-use crate::checks::{Pass, cert_caa};
+use crate::checks::{Pass, cert_caa, cert_lifetime};
 use crate::draft::Problem;
 use crate::public_dns::{PublicDns, Trail, Verdict};
 use crate::{Estate, Evaluation, Options};
@@ -131,9 +131,8 @@ impl Estate<'_> {
             let chains: Vec<Chain> = (certificate.into_iter().filter(|each| each.depends_on_dns()))
                 .flat_map(|each| each.live.domains.iter().map(|domain| chain(&pass, each, domain)))
                 .collect();
-            let is_ending = findings
-                .clone()
-                .any(|each| matches!(each.kind, Kind::CertStatus | Kind::CertExpiring));
+            // Not from its findings, which may be ignored or withheld.
+            let is_ending = certificate.is_some_and(|each| cert_lifetime::is_ending(&pass, each));
             let own_health = match presence {
                 Presence::Unknown => Health::Unknown,
                 Presence::Found if !is_ending => Health::Ok,

@@ -100,10 +100,12 @@ impl Store {
              counted AS (
                  INSERT INTO hourly_counts
                  SELECT date_trunc('hour', $1, 'UTC'), count(*) FILTER (WHERE rank = 0),
-                        count(*) FILTER (WHERE rank = 1), count(*) FILTER (WHERE rank = 2), $3
+                        count(*) FILTER (WHERE rank = 1), count(*) FILTER (WHERE rank = 2), $3,
+                        EXISTS (SELECT FROM sources WHERE failing_since IS NOT NULL)
                  FROM findings WHERE status = 'open'
                  ON CONFLICT (hour) DO UPDATE
-                 SET critical = excluded.critical, warning = excluded.warning, info = excluded.info, complete = $3
+                 SET critical = excluded.critical, warning = excluded.warning, info = excluded.info, complete = $3,
+                     had_failure = hourly_counts.had_failure OR excluded.had_failure
                  WHERE hourly_counts <> excluded)
              INSERT INTO evaluation (as_of, valid_until, complete)
              VALUES ($1, now() + make_interval(secs => $2), $3)

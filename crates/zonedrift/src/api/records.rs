@@ -11,7 +11,7 @@ use zonedrift_engine::Estate;
 pub use zonedrift_engine::overview::Verdict;
 use zonedrift_engine::overview::{Declarer, RecordOverview, Standing, ZoneOverview};
 use zonedrift_model::{
-    Finding, FindingId, Ignored, Inventory, Kind, Part, RecordKey, Severity, Status,
+    Finding, FindingId, Ignored, Inventory, Kind, Part, RecordKey, Severity, SourceKind, Status,
 };
 use zonedrift_store::{FindingFilter, Page, Sort, Store, StoreError, StoredFinding, Topic};
 
@@ -72,6 +72,11 @@ impl Api {
             !status.id.kind.holds_states()
                 || (status.condition.current_since.is_some() && !status.doubted)
         });
+        // While a module is unread, its resources' `changed` findings are withheld.
+        let all_modules_read = statuses.iter().all(|status| {
+            status.id.kind != SourceKind::TerraformDir
+                || (status.condition.current_since.is_some() && status.condition.outage.is_none())
+        });
         statuses.retain(|status| {
             status.id.name == zone.source || zone.states.contains(&status.id.name)
         });
@@ -94,7 +99,7 @@ impl Api {
                 findings: findings.iter().map(|finding| finding.kind).collect(),
                 is_ignored: ignored.contains(&title),
                 states_are_read: match is_declared {
-                    true => overview.owners.iter().all(is_read),
+                    true => all_modules_read && overview.owners.iter().all(is_read),
                     false => all_states_read,
                 },
             };

@@ -2,6 +2,7 @@ use axum::extract::State;
 use serde::Serialize;
 use utoipa::ToSchema;
 use zonedrift_engine::overview::ZoneOverview;
+use zonedrift_model::Status;
 use zonedrift_store::Topic;
 
 use super::extract::{Id, NoParams, Params};
@@ -13,6 +14,7 @@ pub struct Zone {
     #[serde(flatten)]
     pub overview: ZoneOverview,
     pub open_findings: i64,
+    pub pending_findings: i64,
 }
 
 /// List the watched zones, by name
@@ -45,9 +47,11 @@ impl Api {
 
     async fn with_counts(&self, zones: Vec<ZoneOverview>) -> Result<Vec<Zone>, Problem> {
         let ids = Vec::from_iter(zones.iter().map(|zone| zone.id.as_str()));
-        let counts = self.store()?.open_by_zone(&ids).await?;
+        let open = self.store()?.counts_by_zone(&ids, Status::Open).await?;
+        let pending = self.store()?.counts_by_zone(&ids, Status::Pending).await?;
         let zone = |overview: ZoneOverview| Zone {
-            open_findings: counts.get(&overview.id).copied().unwrap_or(0),
+            open_findings: open.get(&overview.id).copied().unwrap_or(0),
+            pending_findings: pending.get(&overview.id).copied().unwrap_or(0),
             overview,
         };
         Ok(zones.into_iter().map(zone).collect())

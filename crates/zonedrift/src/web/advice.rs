@@ -92,7 +92,7 @@ pub fn steps(finding: &Finding) -> Vec<Step> {
         ],
         Kind::Unmanaged => vec![
             step(
-                "To keep it, write a resource for it and import it under that resource's name.",
+                "To keep it, write a resource for it and import it under that resource's name. If the zone has an exclusive list of records, add it there instead.",
                 import(finding),
             ),
             step(

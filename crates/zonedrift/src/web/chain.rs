@@ -60,7 +60,7 @@ pub fn steps(chain: &Chain) -> [Step<'_>; 3] {
         values: Vec::new(),
         remark: match chain.caa.health {
             Health::Ok => "The authority may issue.",
-            Health::Unwatched => "No CAA record in the watched zones.",
+            Health::Unwatched => "The watched zones do not decide this.",
             Health::Unknown => "A zone that may hold one cannot be read.",
             Health::Broken => "The authority may not issue.",
         },

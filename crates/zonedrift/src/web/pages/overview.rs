@@ -23,6 +23,8 @@ struct Overview<'a> {
     unread: Vec<SourceHealth>,
     stuck: Vec<SourceHealth>,
     failing: Vec<DestinationHealth>,
+    /// Healthy again, but with alerts that were given up.
+    rejecting: Vec<DestinationHealth>,
     has_destinations: bool,
     worst: Vec<StoredFinding>,
     certificates: Vec<CertificateOverview>,
@@ -36,13 +38,16 @@ pub async fn show(visit: Visit) -> Page {
     let all = sources::list(visit.state(), NO_PARAMS).await?.0.items;
     let (healthy, unread): (Vec<_>, Vec<_>) = all.into_iter().partition(|source| source.healthy);
     let destinations = sources::destinations(visit.state(), NO_PARAMS).await?.0.items;
+    let has_destinations = !destinations.is_empty();
+    let (working, failing): (Vec<_>, _) = destinations.into_iter().partition(|each| each.healthy);
     let overview = Overview {
         visit: &visit,
         summary: summary::now(visit.state(), NO_PARAMS).await?.0,
         unread: unread.into_iter().take(SHOWN).collect(),
         stuck: healthy.into_iter().filter(|source| source.lock_stuck).take(SHOWN).collect(),
-        has_destinations: !destinations.is_empty(),
-        failing: destinations.into_iter().filter(|each| !each.healthy).collect(),
+        has_destinations,
+        failing,
+        rejecting: working.into_iter().filter(|each| each.parked > 0).collect(),
         worst: findings::list(visit.state(), worst.parse()?).await?.0.items,
         certificates: certificates::list(visit.state(), few.parse()?).await?.0.items,
         chart: Chart::new(&hours, Timestamp::now()),

@@ -62,7 +62,12 @@ fn a_changed_config_map_is_taken_up_and_a_bad_one_keeps_the_old() {
     wait_for_metric(&daemon, "zonedrift_config_last_reload_successful 1");
     assert_eq!(daemon.api("summary")["config_error"], Value::Null);
 
-    publish_config_map(&world, "..4", r#"from = ["shop.tfstate"]"#);
+    publish_config_map(&world, "..4", r#"from = ["mian*.tfstate", "shop.tfstate"]"#);
+    daemon.wait_for("a stale finding", "findings?q=www", |page| page["items"][0]["stale"] == true);
+    daemon.wait_for_log("no state matches");
+    assert_eq!(daemon.api("findings?status=resolved")["total"], 0);
+
+    publish_config_map(&world, "..5", r#"from = ["shop.tfstate"]"#);
     assert_eq!(daemon.wait_for_findings("resolved", WWW)["items"][0]["resolution"], "out_of_scope");
 }
 

@@ -88,10 +88,13 @@ impl<'a> Observer<'a> {
         }
         match self.detections.get(&finding.id) {
             Some(detection) => Observed::Drift(detection, self.reads(detection)),
-            None => Observed::Cleared(
-                self.resolution(&tracked.detection),
-                self.reads(&tracked.detection),
-            ),
+            None => match self.resolution(&tracked.detection) {
+                // The unread state may be where it went, or a mistyped name for where it was.
+                Resolution::OutOfScope if !self.estate.covers(&Need::AllStates) => {
+                    Observed::Unknown
+                }
+                resolution => Observed::Cleared(resolution, self.reads(&tracked.detection)),
+            },
         }
     }
 

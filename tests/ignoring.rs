@@ -205,12 +205,15 @@ fn a_baseline_fails_only_on_what_is_new() {
 }
 
 #[test]
-fn a_baseline_does_not_cover_a_further_field_of_a_known_finding() {
+fn a_baseline_does_not_cover_a_further_field_or_another_value_of_a_known_finding() {
     let world = World::example();
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     world.write("before.json", &world.scan(&[MAIN]).json().exits(1).stdout);
+    let findings = || world.scan(&[MAIN]).args(["--baseline", "before.json"]).json().findings();
     hijack_www(&world);
-    assert_eq!(world.scan(&[MAIN]).args(["--baseline", "before.json"]).json().findings(), [WWW]);
+    assert_eq!(findings(), [WWW]);
+    world.edit_record(Record::a("www.example.com", "203.0.113.66"));
+    assert_eq!(findings(), [WWW]);
 }
 
 #[test]

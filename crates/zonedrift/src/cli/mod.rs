@@ -154,7 +154,7 @@ pub struct ScanArgs {
     #[arg(long, env = "ZONEDRIFT_SHOW_IGNORED", value_parser = BoolishValueParser::new())]
     pub show_ignored: bool,
 
-    /// An earlier JSON report, whose findings are ignored unless they have got worse
+    /// An earlier JSON report, whose findings are ignored unless they have changed or got worse
     #[arg(long, value_name = "REPORT.json", env = "ZONEDRIFT_BASELINE")]
     pub baseline: Option<PathBuf>,
 

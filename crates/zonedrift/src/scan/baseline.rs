@@ -1,14 +1,16 @@
 //! `--baseline`: the findings of an earlier report count as known.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use serde::Deserialize;
+use serde_json::Value;
 use zonedrift_engine::Evaluation;
-use zonedrift_model::{Detection, Finding, FindingId, Ignored, IgnoredBy, Severity};
+use zonedrift_model::{Detection, FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Severity};
 
 use crate::config::read_text;
+use crate::report::rows;
 
 const MAX_MIB: u64 = 1024;
 
@@ -34,13 +36,23 @@ struct Known {
 #[derive(Deserialize)]
 struct KnownField {
     field: String,
+    #[serde(default)]
+    actual: Value,
+}
+
+impl KnownField {
+    fn covers(&self, diff: &FieldDiff) -> bool {
+        // A cloud may list a record's values in any order.
+        let lines = |value| BTreeSet::from_iter(rows::lines(&diff.field, value));
+        self.field == diff.field && lines(&self.actual) == lines(&diff.actual)
+    }
 }
 
 impl Known {
-    /// The id stays the same when a record whose TTL was known to differ also changes its address.
+    /// The id stays the same when a record that was known to differ is pointed somewhere else.
     fn covers(&self, finding: &Finding) -> bool {
-        let is_known = |name: &String| self.fields.iter().any(|known| known.field == *name);
-        finding.severity <= self.severity && finding.fields.iter().all(|diff| is_known(&diff.field))
+        let is_known = |diff| self.fields.iter().any(|known| known.covers(diff));
+        finding.severity <= self.severity && finding.fields.iter().all(is_known)
     }
 }
 

@@ -184,3 +184,19 @@ fn completions_know_the_commands_and_their_flags() {
         }
     }
 }
+
+#[test]
+fn a_route_whose_labels_no_state_has_is_warned_of() {
+    let world = World::example();
+    let warns = |team: &str| {
+        let url = world.cloud.alertmanager_url();
+        let config = format!(
+            "state = [{{ from = '{MAIN}', labels.team = 'web' }}]
+             notify = [{{ type = 'alertmanager', url = '{url}', match.labels.team = '{team}' }}]"
+        );
+        let output = world.zonedrift("check").config(&config).run().exits(0);
+        output.stdout.contains("no state has the labels")
+    };
+    assert!(warns("wbe"));
+    assert!(!warns("w*"));
+}

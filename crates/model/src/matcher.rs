@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 use wildmatch::WildMatch;
 
-use crate::{Address, DnsName, Finding, Kind, Severity};
+use crate::{Address, DnsName, Finding, Kind, Labels, Severity};
 
 /// A finding matches when every key that is set does. In text, `*` stands for any characters and
 /// `?` for one.
@@ -82,9 +82,13 @@ impl Matcher {
             && self.zone.allows(|zone| {
                 fits(zone, finding.zone.as_deref()) || fits_name(zone, finding.zone_name.as_ref())
             })
-            && self.labels.iter().all(|(key, values)| {
-                values.allows(|value| fits(value, finding.labels.get(key).map(String::as_str)))
-            })
+            && self.matches_labels(&finding.labels)
+    }
+
+    pub fn matches_labels(&self, labels: &Labels) -> bool {
+        self.labels.iter().all(|(key, values)| {
+            values.allows(|value| fits(value, labels.get(key).map(String::as_str)))
+        })
     }
 }
 

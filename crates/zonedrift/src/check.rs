@@ -3,7 +3,7 @@
 use comfy_table::{ContentArrangement, Table, presets};
 use futures_util::{StreamExt, stream};
 use secrecy::{ExposeSecret, SecretString};
-use zonedrift_model::{Content, Observation, Reading, SourceId, SourceKind};
+use zonedrift_model::{Content, Matcher, Observation, Reading, SourceId, SourceKind};
 use zonedrift_store::Store;
 
 use crate::cli::{EstateArgs, HostArgs, ServeArgs};
@@ -49,6 +49,10 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     }
     let mut survey = survey(&readers, &config.options, false).await;
     survey.read_every_module(&readers).await;
+    for route in watch.policy.routes.iter().filter(|route| !has_labels(&survey, &route.matcher)) {
+        let detail = "no state has the labels of its `match`, so it hears of no finding";
+        rows.push(row(Status::Warning, &route.destination, detail));
+    }
     let sources = stream::iter(survey.inventory.sources())
         .map(|(source, observation)| source_row(&readers, &survey, source, observation));
     rows.extend(sources.buffered(LOCKS_AT_ONCE).collect::<Vec<_>>().await);
@@ -135,4 +139,10 @@ fn table(rows: &[Row]) -> String {
         table.add_row([status.to_string(), printable(what), detail.join("\n")]);
     }
     table.trim_fmt()
+}
+
+/// Whether a finding of some state could have the labels that `matcher` asks for.
+fn has_labels(Survey { inventory, .. }: &Survey, matcher: &Matcher) -> bool {
+    let mut settings = inventory.states().filter_map(|(name, _)| inventory.settings(name));
+    matcher.labels.is_empty() || settings.any(|state| matcher.matches_labels(&state.labels))
 }

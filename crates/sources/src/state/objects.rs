@@ -77,7 +77,9 @@ pub async fn fetch(
     let object = match store.get_opts(&Path::parse(key)?, options).await {
         Err(Error::NotModified { .. }) => return Ok(Fetched::Unchanged),
         Err(cause @ Error::NotFound { .. }) if !lacks_bucket(&cause) => {
-            return Ok(Fetched::Absent("no such object; check the key".into()));
+            return Ok(Fetched::Absent(
+                "no such object; check the key, or end a folder with **/*.tfstate".into(),
+            ));
         }
         object => object?,
     };

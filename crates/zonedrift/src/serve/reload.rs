@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Context;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::sleep;
+use tracing::warn;
 
 use super::Settings;
 use crate::cli::ServeArgs;
@@ -47,6 +48,10 @@ impl Reloader {
 
     fn load(&self, host: &Host) -> anyhow::Result<Settings> {
         let document = Document::read(self.args.estate.config.as_deref(), &self.inputs)?;
+        let listen = self.args.host.listen.or(document.file.listen);
+        if listen.is_some_and(|listen| listen != host.listen) {
+            warn!(address = %host.listen, "a new `listen` takes a restart; the address stays");
+        }
         Settings::load(Config::new(&self.args.estate, &document)?, &self.args, &document, host)
     }
 }

@@ -10,7 +10,7 @@ fn a_local_source_is_relative_to_its_caller() {
         ("main.tf", call("a", "./modules/a/") + &ignoring("[root]")),
         ("modules/a/main.tf", call("b", "../b") + &call("c", r"..\\..\\..\\shared")),
         ("modules/b/main.tf", ignoring("[sibling]")),
-        ("../shared/main.tf", ignoring("[outside]")),
+        ("../common/main.tf", ignoring("[outside]")),
     ]);
     assert_eq!(folder.ignored(&["a"]), [""; 0]);
     assert_eq!(folder.ignored(&["a", "b"]), ["sibling"]);

@@ -8,7 +8,7 @@ fn call(name: &str, source: &str) -> String {
 fn a_local_source_is_relative_to_its_caller() {
     let folder = Folder::of(&[
         ("main.tf", call("a", "./modules/a/") + &ignoring("[root]")),
-        ("modules/a/main.tf", call("b", "../b") + &call("c", r"..\\..\\..\\shared")),
+        ("modules/a/main.tf", call("b", "../b") + &call("c", r"..\\..\\..\\common")),
         ("modules/b/main.tf", ignoring("[sibling]")),
         ("../common/main.tf", ignoring("[outside]")),
     ]);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use zonedrift_model::{
     Claim, Detection, DnsName, Evidence, FieldDiff, Finding, FindingId, Kind, Need, ObjectId, Part,
-    Provider, Severity, Subject, ZoneId,
+    Provider, Severity, Subject, ValidationRecord, ZoneId,
 };
 
 use crate::Estate;
@@ -19,11 +19,12 @@ pub struct Problem {
     pub severity: Severity,
     pub message: String,
     pub fields: Vec<FieldDiff>,
+    pub validation_record: Option<Box<ValidationRecord>>,
 }
 
 impl Problem {
     pub fn new(severity: Severity, message: impl Into<String>) -> Self {
-        Self { severity, message: message.into(), fields: Vec::new() }
+        Self { severity, message: message.into(), fields: Vec::new(), validation_record: None }
     }
 
     pub fn showing(self, fields: Vec<FieldDiff>) -> Self {
@@ -121,6 +122,7 @@ impl<'a> Draft<'a> {
             fields: problem.fields,
             claims: self.claims,
             labels: estate.labels(shown_owner.map(|owner| owner.state), self.zone.as_ref()),
+            validation_record: problem.validation_record,
         };
         let declaration = estate.declaration(&self.subject, self.owner.map(|owner| owner.state));
         Detection {

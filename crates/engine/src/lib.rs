@@ -4,11 +4,14 @@
 //! [`Estate::targets`] still to be read and the [`Estate::evaluate`]d findings, which
 //! [`lifecycle::advance`] turns into changes to the stored ones.
 
+pub mod advice;
 mod checks;
 mod compare;
 mod draft;
 mod estate;
 mod evaluation;
+pub mod explain;
+mod hcl;
 pub mod ignore;
 pub mod lifecycle;
 mod options;

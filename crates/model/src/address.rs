@@ -19,6 +19,12 @@ impl<'a> Address<'a> {
         parsed.name = step(rest).0;
         parsed
     }
+
+    /// Spelled out again: `module.dns.aws_route53_record.www`.
+    pub fn block(&self) -> String {
+        let calls: String = self.modules.iter().flat_map(|name| ["module.", name, "."]).collect();
+        format!("{calls}{}.{}", self.resource_type, self.name)
+    }
 }
 
 /// A name, and what follows its key and its dot. A quoted key may hold anything.

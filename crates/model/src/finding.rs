@@ -122,6 +122,20 @@ pub struct Finding {
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     #[schema(value_type = BTreeMap<String, String>)]
     pub labels: Labels,
+    /// For `cert_validation`, the CNAME that is needed, unless its value is sensitive.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub validation_record: Option<Box<ValidationRecord>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ValidationRecord {
+    pub provider: Provider,
+    /// The id of the public zone that answers for it.
+    pub zone: String,
+    pub name: DnsName,
+    pub target: DnsName,
+    /// The resource that declares a CNAME of this name in that zone.
+    pub declared_by: Option<String>,
 }
 
 impl Finding {

@@ -16,6 +16,7 @@ mod matcher;
 mod name;
 mod object;
 mod outcome;
+pub mod plan;
 mod probe;
 mod record;
 pub mod routing;
@@ -23,6 +24,7 @@ pub mod settings;
 mod snapshot;
 mod source;
 mod state;
+mod text;
 mod tracking;
 
 pub use address::Address;
@@ -32,6 +34,7 @@ pub use digest::digest;
 pub use escapes::Escapes;
 pub use finding::{
     Claim, Equivalence, FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Kind, Labels, Severity,
+    ValidationRecord,
 };
 pub use ignore_changes::{FieldPath, IgnoreChanges};
 pub use inventory::{Condition, Inventory, Observation, Ongoing, StateSettings};
@@ -44,6 +47,7 @@ pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
 pub use snapshot::{Content, Reading, Snapshot};
 pub use source::{Module, Part, Placement, SourceId, SourceKind, Target, Wanted};
 pub use state::{Declared, DeclaredObject, Doubt, Resource, State};
+pub use text::{hcl_string, is_unprintable, listed};
 pub use tracking::{
     Change, Detection, Event, Evidence, Need, Resolution, Status, Subject, Told, Tracked,
 };

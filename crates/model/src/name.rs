@@ -4,7 +4,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Escapes;
+use crate::{Escapes, Provider};
 
 const MAX_LABEL_BYTES: usize = 63;
 const MAX_NAME_BYTES: usize = 255;
@@ -65,6 +65,21 @@ impl DnsName {
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// As a provider's API takes it, with the final dot.
+    pub fn spelled_for(&self, provider: Provider) -> String {
+        let special: Vec<u8> = match provider {
+            Provider::Aws => (b' '..=b'~')
+                .filter(|byte| !byte.is_ascii_alphanumeric() && !b"-_*".contains(byte))
+                .collect(),
+            Provider::Google => b". \"();@$".into(),
+        };
+        let label = |label| {
+            provider.escapes().encode(&Escapes::Octal.decode(label).unwrap_or_default(), &special)
+                + "."
+        };
+        self.0.split('.').map(label).collect()
     }
 
     pub fn is_root(&self) -> bool {
@@ -187,7 +202,11 @@ mod tests {
         #[test]
         fn parsing_is_idempotent(written in r"([a-cA-C*é .]|\\[0-3][0-7][0-7]|\\.){1,12}") {
             if let Ok(parsed) = written.parse::<DnsName>() {
-                prop_assert_eq!(name(&parsed.to_string()), parsed);
+                prop_assert_eq!(&name(&parsed.to_string()), &parsed);
+                for provider in [Provider::Aws, Provider::Google] {
+                    let read_back = DnsName::parse(&parsed.spelled_for(provider), provider.escapes());
+                    prop_assert_eq!(read_back.as_ref(), Ok(&parsed));
+                }
             }
         }
 

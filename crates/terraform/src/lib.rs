@@ -1,4 +1,4 @@
-//! Terraform and OpenTofu state and configuration into model types.
+//! Terraform and OpenTofu state, configuration and plans into model types.
 //!
 //! A state holds secrets, so only the compared attributes of supported resources leave this crate,
 //! and no error quotes a value.
@@ -13,6 +13,7 @@ mod error;
 mod formats;
 mod instance;
 mod json;
+mod plan;
 mod resources;
 mod unrecorded;
 
@@ -24,6 +25,7 @@ pub use configuration::{
 use encoding_rs_io::DecodeReaderBytesBuilder;
 pub use encryption::Decryptor;
 pub use error::StateError;
+pub use plan::{PlanError, read_plan};
 use zonedrift_model::State;
 
 /// Reads a state as a stream: memory grows with its supported resources, not with its size.

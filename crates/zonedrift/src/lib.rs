@@ -5,6 +5,7 @@ mod check;
 mod cli;
 mod config;
 mod demo;
+mod explain;
 mod logging;
 mod metrics;
 mod notify;
@@ -51,6 +52,7 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
 async fn execute(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Scan(args) => return scan::run(args).await,
+        Command::Explain(args) => return explain::run(&args),
         Command::Check(args) => return check::run(args).await,
         Command::Notify(NotifyCommand::Test { name, config }) => {
             return notify::test(name.as_deref(), config.as_deref()).await;

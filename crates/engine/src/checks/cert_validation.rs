@@ -1,14 +1,18 @@
 //! `cert_validation`: public DNS does not hold what the authority needs in order to issue or renew.
 
 use zonedrift_model::settings::Settings;
-use zonedrift_model::{Cname, DnsName, GoogleName, Kind, LiveObject, Need, ObjectId, Part, Role};
+use zonedrift_model::{
+    Cname, DnsName, GoogleName, Kind, LiveObject, Need, ObjectId, Part, RecordKey, Role,
+    ValidationRecord,
+};
 
 use super::certificates::{Managed, managed};
+use super::secrecy::Secrecy;
 use super::{Pass, listed};
 use crate::Estate;
 use crate::draft::Problem;
 use crate::estate::Seen;
-use crate::public_dns::{PublicDns, Trail, Verdict};
+use crate::public_dns::{PublicDns, PublicZone, Trail, Verdict};
 
 /// ACM follows no longer a chain.
 const MAX_CNAMES: usize = 5;
@@ -122,8 +126,18 @@ fn by_cname(
     let accepts = |host: &DnsName| {
         host == target || (is_acm && target.as_str().strip_prefix('_') == Some(host.as_str()))
     };
-    follow(pass.dns, name, &accepts, MAX_CNAMES, trail).map(|(zone, found)| {
-        let secrecy = pass.estate.secrecy(name, "CNAME");
+    follow(pass.dns, name, &accepts, MAX_CNAMES, trail).map(|(answering, found)| {
+        let (zone, secrecy) = (&answering.name, pass.estate.secrecy(name, "CNAME"));
+        let claims = pass.estate.claims(answering.id, &RecordKey::new(name.clone(), "CNAME", None));
+        let validation_record = (secrecy == Secrecy::Plain).then(|| {
+            Box::new(ValidationRecord {
+                provider: answering.id.provider(),
+                zone: answering.id.to_string(),
+                name: name.clone(),
+                target: target.clone(),
+                declared_by: claims.first().map(|claim| claim.owner.resource.address.clone()),
+            })
+        });
         let (cause, verb) = match (&found[..], misplaced(pass.estate, name)) {
             ([], Some(place)) => (
                 format!("its validation record is in {place}, but {zone} answers for it"),
@@ -137,19 +151,20 @@ fn by_cname(
         let target = secrecy.show(target);
         let remedy = format!("{verb} {name} CNAME {target} in the public zone {zone}");
         let actual = found.first().map(|host| format!("{name} CNAME {}", secrecy.show(host)));
-        let problem = certificate.blocked(pass.now, &cause, &remedy);
+        let problem =
+            Problem { validation_record, ..certificate.blocked(pass.now, &cause, &remedy) };
         problem.comparing("validation_record", format!("{name} CNAME {target}"), actual)
     })
 }
 
 /// On failure, gives the zone that answers for `name` and the targets that it has there.
-fn follow(
-    dns: &PublicDns<'_>,
+fn follow<'a>(
+    dns: &PublicDns<'a>,
     name: &DnsName,
     accepts: &impl Fn(&DnsName) -> bool,
     cnames_left: usize,
     trail: &mut Trail,
-) -> Verdict<(DnsName, Vec<DnsName>)> {
+) -> Verdict<(PublicZone<'a>, Vec<DnsName>)> {
     dns.judge(name, trail, |zone, trail| {
         let hosts: Vec<DnsName> =
             zone.sets(name, "CNAME").flat_map(|set| zone.hosts(set)).collect();
@@ -161,7 +176,7 @@ fn follow(
             Some(Verdict::Pass) => Verdict::Pass,
             Some(Verdict::Blind) => Verdict::Blind,
             Some(Verdict::Elsewhere | Verdict::Fail(_)) | None => {
-                Verdict::Fail((zone.name.clone(), hosts))
+                Verdict::Fail((zone.clone(), hosts))
             }
         }
     })

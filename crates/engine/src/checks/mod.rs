@@ -18,7 +18,9 @@ mod vpc;
 
 use jiff::Timestamp;
 pub use unmanaged::may_belong_to_cloud_map;
-use zonedrift_model::{Answer, Content, Equivalence, FieldDiff, Ignored, Need, Part, Probe};
+use zonedrift_model::{
+    Answer, Content, Equivalence, FieldDiff, Ignored, Need, Part, Probe, listed,
+};
 
 use crate::compare::{Fields, compare};
 use crate::draft::{Draft, Problem};
@@ -126,13 +128,4 @@ fn answer<'a>(estate: &Estate<'a>, probe: Probe, trail: &mut Trail) -> Option<&'
     });
     trail.insert(Need::Part(part));
     seen.found()
-}
-
-/// `a`, `a and b`, `a, b and c`.
-fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    match items.pop() {
-        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
-        last => last.unwrap_or_default(),
-    }
 }

@@ -22,6 +22,16 @@ pub struct Comparison {
 }
 
 pub fn compare(expected: &Fields<'_>, actual: &Fields<'_>, rules: &RuleSet) -> Comparison {
+    compare_listing(expected, actual, rules, |rule| rule.role == Role::Listed)
+}
+
+/// The same, with the caller's choice of the rules to list.
+pub fn compare_listing(
+    expected: &Fields<'_>,
+    actual: &Fields<'_>,
+    rules: &RuleSet,
+    is_listed: impl Fn(&Rule) -> bool,
+) -> Comparison {
     let mut comparison = Comparison::default();
     for field in expected.names().chain(actual.names()).collect::<BTreeSet<_>>() {
         let (expected, actual) = (Side::of(expected, field), Side::of(actual, field));
@@ -34,8 +44,7 @@ pub fn compare(expected: &Fields<'_>, actual: &Fields<'_>, rules: &RuleSet) -> C
             comparison.differences.push(diff(field, expected.value, actual.value));
             continue;
         }
-        for rule in rules.iter().filter(|rule| rule.role == Role::Listed && used.contains(rule.id))
-        {
+        for rule in rules.iter().filter(|rule| is_listed(rule) && used.contains(rule.id)) {
             let others = || rules.iter().filter(|other| other.id != rule.id);
             let without = |side: &Side<'_>| side.rewritten(others(), &mut BTreeSet::new());
             let (left, right) = (without(&expected), without(&actual));

@@ -87,7 +87,8 @@ impl Term {
             | "domain"
             | "domains"
             | "domain_name"
-            | "subject_alternative_names" => Self::Host(text.to_owned()),
+            | "subject_alternative_names"
+            | "validation_record_fqdns" => Self::Host(text.to_owned()),
             "ip_address" | "ipv4_address" | "ipv6_address" | "external_endpoints" => {
                 Self::Address(text.to_owned())
             }

@@ -2,7 +2,7 @@
 
 mod flatmap;
 mod resource;
-mod shown;
+pub mod shown;
 mod v3;
 mod v4;
 

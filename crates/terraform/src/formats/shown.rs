@@ -43,7 +43,7 @@ fn read_resource(json: &mut Json<'_>, collector: &mut Collector) -> Result<()> {
             ("values", _) => instance.attributes = interest.read_attributes(json)?,
             ("index", Interest::Attributes(_)) => instance.index_key = json.parse()?,
             ("sensitive_values", Interest::Attributes(_)) => {
-                instance.sensitive = sensitive(&json.parse()?);
+                instance.sensitive = marked(&json.parse()?);
             }
             _ => json.skip()?,
         }
@@ -57,8 +57,8 @@ fn read_resource(json: &mut Json<'_>, collector: &mut Collector) -> Result<()> {
     Ok(())
 }
 
-/// The mask has the shape of the attributes, with `true` wherever one is sensitive.
-fn sensitive(mask: &Value) -> Vec<String> {
+/// The attributes with a mark anywhere in them. A mask has their shape, with `true` for a mark.
+pub fn marked(mask: &Value) -> Vec<String> {
     let attributes = mask.as_object().into_iter().flatten();
     attributes.filter(|(_, mask)| marks_any(mask)).map(|(name, _)| name.clone()).collect()
 }

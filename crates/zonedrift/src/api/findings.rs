@@ -4,6 +4,7 @@ use axum::http::StatusCode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
+use zonedrift_engine::advice::{Step, advise};
 use zonedrift_model::{Kind, Provider, Severity, Status};
 use zonedrift_store::{EventQuery, FindingFilter, Position, Sort, StoredEvent, StoredFinding};
 
@@ -65,9 +66,25 @@ impl FindingParams {
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct FindingWithHistory {
+pub struct AdvisedFinding {
     #[serde(flatten)]
     pub stored: StoredFinding,
+    /// What to do about it; empty once it is resolved.
+    pub advice: Vec<Step>,
+}
+
+impl From<StoredFinding> for AdvisedFinding {
+    fn from(stored: StoredFinding) -> Self {
+        let advice =
+            if stored.status == Status::Resolved { Vec::new() } else { advise(&stored.finding) };
+        Self { stored, advice }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct FindingWithHistory {
+    #[serde(flatten)]
+    pub advised: AdvisedFinding,
     /// Its latest 200 events, the oldest first.
     pub history: Vec<StoredEvent>,
 }
@@ -79,14 +96,14 @@ pub struct Acknowledgement {
 }
 
 /// List findings
-#[utoipa::path(get, path = "/findings", tag = "findings", params(FindingParams), responses((status = OK, body = List<StoredFinding>)))]
+#[utoipa::path(get, path = "/findings", tag = "findings", params(FindingParams), responses((status = OK, body = List<AdvisedFinding>)))]
 pub async fn list(
     State(api): State<Shared>,
     Params(params): Params<FindingParams>,
-) -> Answer<List<StoredFinding>> {
-    let (filter, after, limit) =
-        (params.filter(), params.position()?, params.limit.unwrap_or_default());
-    api.list(api.store()?.findings(&filter, params.sort, after.as_ref(), limit.0)).await
+) -> Answer<List<AdvisedFinding>> {
+    let List { items, total, next_cursor, coverage } = api.findings(&params).await?.0;
+    Ok(List { items: items.into_iter().map(Into::into).collect(), total, next_cursor, coverage }
+        .into())
 }
 
 /// One finding, with its history
@@ -138,6 +155,12 @@ pub async fn unacknowledge(
 }
 
 impl Api {
+    pub async fn findings(&self, params: &FindingParams) -> Answer<List<StoredFinding>> {
+        let (filter, after, limit) =
+            (params.filter(), params.position()?, params.limit.unwrap_or_default());
+        self.list(self.store()?.findings(&filter, params.sort, after.as_ref(), limit.0)).await
+    }
+
     pub async fn finding(&self, id: &str) -> Answer<FindingWithHistory> {
         let stored = self.store()?.finding(id).await?;
         let stored =
@@ -146,7 +169,7 @@ impl Api {
             EventQuery { finding: Some(id), newest_first: true, past: None, limit: HISTORY_SHOWN };
         let mut history = self.store()?.events(&query).await?;
         history.reverse();
-        Ok(FindingWithHistory { stored, history }.into())
+        Ok(FindingWithHistory { advised: stored.into(), history }.into())
     }
 
     pub async fn acknowledge(

@@ -48,6 +48,9 @@ pub enum Command {
     /// Compare once and print the findings
     #[command(after_help = "Exit status: 0 clean, 1 findings, 2 an error or an incomplete view.")]
     Scan(ScanArgs),
+    /// Tell a plan's cosmetic changes from its real ones, and say how to end them
+    #[command(after_help = EXPLAIN_HELP)]
+    Explain(ExplainArgs),
     /// Compare on a schedule, keep the findings, serve them and send alerts
     #[command(after_help = SECRETS_HELP)]
     Serve(ServeArgs),
@@ -81,6 +84,26 @@ pub enum NotifyCommand {
         #[arg(short, long, value_name = "FILE", env = "ZONEDRIFT_CONFIG")]
         config: Option<PathBuf>,
     },
+}
+
+const EXPLAIN_HELP: &str = "Examples:
+  terraform plan -out=tfplan && terraform show -json tfplan | zonedrift explain -
+  terraform plan -json | zonedrift explain -     # for a plan that fails
+
+Exit status: 0 if nothing changes, or only spelling and in place; 1 otherwise; 2 on an error.";
+
+#[derive(Args)]
+pub struct ExplainArgs {
+    /// What `terraform show -json` prints for a plan, or the output of a failed run; `-` is standard input
+    pub plan: PathBuf,
+
+    /// How the report is written to standard output
+    #[arg(long, env = "ZONEDRIFT_FORMAT", default_value = "text")]
+    pub format: Format,
+
+    /// A TOML file of settings, of which only `[rules]` applies
+    #[arg(short, long, value_name = "FILE", env = "ZONEDRIFT_CONFIG")]
+    pub config: Option<PathBuf>,
 }
 
 const SECRETS_HELP: &str = "Secrets come from the environment:
@@ -153,6 +176,10 @@ pub struct ScanArgs {
     /// List each finding that is ignored, and why (JSON always does)
     #[arg(long, env = "ZONEDRIFT_SHOW_IGNORED", value_parser = BoolishValueParser::new())]
     pub show_ignored: bool,
+
+    /// Leave out what to do about each finding (JSON always has it)
+    #[arg(long, env = "ZONEDRIFT_NO_ADVICE", value_parser = BoolishValueParser::new())]
+    pub no_advice: bool,
 
     /// An earlier JSON report, whose findings are ignored unless they have changed or got worse
     #[arg(long, value_name = "REPORT.json", env = "ZONEDRIFT_BASELINE")]

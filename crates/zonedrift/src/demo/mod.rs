@@ -41,8 +41,10 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     let options = &settings.config.options;
     let survey = scan::survey(&Readers::for_scan(&settings.config)?, options, true).await;
     let evaluation = Estate::new(&survey.inventory).evaluate(options, Timestamp::now());
-    let report =
-        report::text(&Report::new(survey, evaluation), Detail { equivalent: true, ignored: true });
+    let report = report::text(
+        &Report::new(survey, evaluation),
+        Detail { equivalent: true, ignored: true, advice: false },
+    );
     let daemon = Daemon::start(host).await?;
     print(&introduction(&report, daemon.listener.local_addr()?))?;
     tokio::select! {
@@ -55,7 +57,7 @@ fn introduction(report: &str, address: SocketAddr) -> String {
     format!(
         "This is a demo: the clouds, the states, DNS and Slack are all simulated on this machine.\n\n  \
          Dashboard: http://{address}/\n\n\
-         $ zonedrift scan --resolve --show-equivalent --show-ignored\n\n{report}\n\
+         $ zonedrift scan --resolve --show-equivalent --show-ignored --no-advice\n\n{report}\n\
          The daemon is now watching the same simulated estate. Ctrl-C ends the demo.\n\
          Open http://{address}/ in a browser, or try:\n\n  \
          curl 'http://{address}/api/v1/findings?status=open'\n  \

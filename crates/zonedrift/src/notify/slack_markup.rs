@@ -21,6 +21,11 @@ pub fn code(text: &str) -> String {
     format!("`{}`", escaped(&printable(text).replace('`', "'"), NAME_LIMIT))
 }
 
+/// `None` if it would not come out as it is.
+pub fn code_block(code: &str) -> Option<String> {
+    (!code.contains('`')).then(|| format!("```{}```\n", escaped(code.trim_end(), usize::MAX)))
+}
+
 /// Without this a TXT value of `<!channel>` pings everyone. The limit counts what is sent.
 pub fn escaped(text: &str, limit: usize) -> String {
     let mut escaped = String::new();

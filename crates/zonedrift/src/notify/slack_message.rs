@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
+use zonedrift_engine::advice::{Way, advise};
 use zonedrift_model::{
     Alert, Event, FieldDiff, Finding, Resolution, Severity, Trouble, TroubleKind,
 };
 
 use super::Links;
-use super::slack_markup::{NAME_LIMIT, code, escaped, formatted, link, plain};
+use super::slack_markup::{NAME_LIMIT, code, code_block, escaped, formatted, link, plain};
 use crate::report::rows::lines;
 use crate::report::{counted, origin, printable};
 
@@ -19,6 +20,9 @@ const TROUBLES_SHOWN: usize = 5;
 /// Each line is cut short, so that this many fit into a section's 3,000 characters.
 const LINES_PER_SECTION: usize = 5;
 const VALUE_LIMIT: usize = 900;
+const STEPS_SHOWN: usize = 2;
+/// Leaves room in a section for one more step's text, and for the link.
+const ADVICE_LIMIT: usize = 1800;
 
 /// All that a message has to say of one finding. After an outage that can be several alerts.
 struct News<'a> {
@@ -171,8 +175,21 @@ fn details(news: &News<'_>, links: &Links) -> [Value; 3] {
     [
         json!({"type": "section", "text": formatted(&summary(news))}),
         explanation,
-        context(formatted(&reference)),
+        json!({"type": "section", "text": formatted(&(advice(finding) + &reference))}),
     ]
+}
+
+/// Code that is cut short would be worse than none, so what does not fit is left out whole.
+fn advice(finding: &Finding) -> String {
+    let mut advice = String::new();
+    for step in advise(finding).iter().filter(|step| step.way != Way::Check).take(STEPS_SHOWN) {
+        advice += &format!("*{}:* {}\n", step.way, escaped(&printable(&step.text), NAME_LIMIT));
+        for code in step.hcl.iter().chain(&step.command) {
+            let block = code_block(code).filter(|block| advice.len() + block.len() <= ADVICE_LIMIT);
+            advice += block.as_deref().unwrap_or("_The dashboard has the code._\n");
+        }
+    }
+    advice
 }
 
 /// Expected beside actual or, for a conflict, each owner's claim.

@@ -12,6 +12,7 @@ use zonedrift_store::Batch;
 
 use super::endpoint::{Endpoint, ask};
 use super::{Channel, Links, Undelivered};
+use crate::report::Advised;
 
 pub struct Webhook {
     pub endpoint: Endpoint,
@@ -52,7 +53,7 @@ impl Webhook {
                     "at": at,
                     "existing": existing,
                     "resolution": event.resolution(),
-                    "finding": finding,
+                    "finding": Advised::from(&**finding),
                     "url": self.links.finding(finding),
                 });
             }

@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Write};
 
-use serde_json::Value;
+use zonedrift_engine::advice::advise;
 use zonedrift_model::{Finding, Ignored};
 
-use super::rows::lines;
-use super::{Detail, Report, origin, printable};
+use super::markup::{cell, cell_code, code, escaped, fenced, table};
+use super::{Detail, Report, origin};
 
 pub fn markdown(report: &Report, detail: Detail) -> String {
     let mut page = String::new();
@@ -36,7 +36,7 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
     }
     let (findings, shared_zones) = report.folded();
     for finding in findings {
-        write_finding(page, finding)?;
+        write_finding(page, finding, detail)?;
     }
     for line in shared_zones {
         writeln!(page, "\n### info: unmanaged\n\n{}.", escaped(&line))?;
@@ -71,7 +71,7 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
     Ok(())
 }
 
-fn write_finding(page: &mut String, finding: &Finding) -> fmt::Result {
+fn write_finding(page: &mut String, finding: &Finding, detail: Detail) -> fmt::Result {
     writeln!(
         page,
         "\n### {}: {} {}\n",
@@ -80,18 +80,7 @@ fn write_finding(page: &mut String, finding: &Finding) -> fmt::Result {
         code(&finding.title())
     )?;
     writeln!(page, "{}\n\n{}", code(&origin(finding)), escaped(&finding.message))?;
-    if !finding.fields.is_empty() {
-        writeln!(page, "\n| Field | Expected | Actual |\n|---|---|---|")?;
-    }
-    for diff in &finding.fields {
-        let field = &diff.field;
-        writeln!(
-            page,
-            "| `{field}` | {} | {} |",
-            cell(field, &diff.expected),
-            cell(field, &diff.actual)
-        )?;
-    }
+    page.push_str(&table(["Expected", "Actual"], &finding.fields));
     if !finding.claims.is_empty() {
         writeln!(page, "\n| Resource | State | Field | Declared |\n|---|---|---|---|")?;
     }
@@ -101,36 +90,14 @@ fn write_finding(page: &mut String, finding: &Finding) -> fmt::Result {
             writeln!(page, "| {address} | {state} | `{field}` | {} |", cell(field, value))?;
         }
     }
-    Ok(())
-}
-
-fn cell(field: &str, value: &Value) -> String {
-    match &lines(field, value)[..] {
-        [] => "*none*".into(),
-        lines => lines.iter().map(|line| cell_code(line)).collect::<Vec<_>>().join("<br>"),
-    }
-}
-
-/// In a table a bar ends the cell, even inside a code span.
-fn cell_code(text: &str) -> String {
-    code(text).replace('|', r"\|")
-}
-
-/// A code span whose fence is longer than any run of backticks inside it.
-fn code(text: &str) -> String {
-    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run + 1);
-    let padding = if longest_run > 0 || text.is_empty() { " " } else { "" };
-    format!("{fence}{padding}{}{padding}{fence}", printable(text))
-}
-
-fn escaped(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in printable(text).chars() {
-        if r"\`*_[]<>|&~#!@$".contains(character) {
-            escaped.push('\\');
+    if detail.advice {
+        writeln!(page, "\n<details><summary>What to do</summary>")?;
+        for step in advise(finding) {
+            writeln!(page, "\n**{}.** {}", step.way, escaped(&step.text))?;
+            page.extend(step.hcl.map(|hcl| fenced("hcl", &hcl)));
+            page.extend(step.command.map(|command| fenced("sh", &command)));
         }
-        escaped.push(character);
+        writeln!(page, "\n</details>")?;
     }
-    escaped
+    Ok(())
 }

@@ -2,17 +2,20 @@
 
 mod driftctl;
 mod markdown;
+pub mod markup;
 pub mod rows;
+pub mod terminal;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use driftctl::DriftctlView;
 pub use markdown::markdown;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 pub use text::text;
+use zonedrift_engine::advice::{Step, advise};
 use zonedrift_engine::{Evaluation, Suspension};
-use zonedrift_model::{Equivalence, Finding, Ignored, Kind, Severity};
+use zonedrift_model::{Equivalence, Finding, Ignored, Kind, Severity, is_unprintable};
 
 use crate::scan::Survey;
 
@@ -21,6 +24,7 @@ use crate::scan::Survey;
 pub struct Detail {
     pub equivalent: bool,
     pub ignored: bool,
+    pub advice: bool,
 }
 
 /// This is public JSON: members may be added, but never changed or removed.
@@ -28,6 +32,7 @@ pub struct Detail {
 pub struct Report {
     format_version: u32,
     pub complete: bool,
+    #[serde(serialize_with = "with_advice")]
     pub findings: Vec<Finding>,
     equivalences: Vec<Equivalence>,
     ignored: Vec<Ignored>,
@@ -182,6 +187,24 @@ impl Report {
     }
 }
 
+/// A finding in JSON.
+#[derive(Serialize)]
+pub struct Advised<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
+    advice: Vec<Step>,
+}
+
+impl<'a> From<&'a Finding> for Advised<'a> {
+    fn from(finding: &'a Finding) -> Self {
+        Self { finding, advice: advise(finding) }
+    }
+}
+
+fn with_advice<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(findings.iter().map(Advised::from))
+}
+
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -198,8 +221,7 @@ pub fn origin(finding: &Finding) -> String {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        match character.is_control() || reorders_text {
+        match is_unprintable(character) {
             true => shown.extend(character.escape_default()),
             false => shown.push(character),
         }

@@ -34,7 +34,11 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     let driftctl = (!outputs.is_empty()).then(|| DriftctlView::new(&survey.inventory, &evaluation));
     let report = Report::new(survey, evaluation).with(driftctl);
 
-    let detail = Detail { equivalent: args.show_equivalent, ignored: args.show_ignored };
+    let detail = Detail {
+        equivalent: args.show_equivalent,
+        ignored: args.show_ignored,
+        advice: !args.no_advice,
+    };
     let usual = [Output { format: args.format, path: None }];
     for output in if outputs.is_empty() { &usual } else { &outputs[..] } {
         write(&report, output, detail)?;

@@ -1,7 +1,6 @@
 //! The dashboard. Pages are rendered here from what the API's own handlers answer, so the two
 //! cannot disagree, and every page works without script.
 
-mod advice;
 mod assets;
 mod chain;
 mod chart;
@@ -9,6 +8,7 @@ mod diff;
 mod errors;
 mod frame;
 mod gate;
+mod kinds;
 mod pages;
 mod query;
 mod session;

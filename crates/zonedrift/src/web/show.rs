@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 use zonedrift_model::{Provider, Resolution};
 
-pub use super::advice::label as kind;
+pub use super::kinds::label as kind;
 pub use super::query::zone_url;
 pub use crate::report::printable;
 

@@ -5,6 +5,7 @@ use axum::Extension;
 use axum::extract::State;
 use axum::response::Redirect;
 use serde::Deserialize;
+use zonedrift_engine::advice::Step;
 use zonedrift_engine::overview::{CertificateOverview, Chain, Health};
 use zonedrift_model::{AnyOf, Finding, Kind, Matcher, Silence, Status};
 use zonedrift_store::{FactQuery, StoredEvent, StoredFinding, Topic};
@@ -12,7 +13,7 @@ use zonedrift_store::{FactQuery, StoredEvent, StoredFinding, Topic};
 use super::NO_PARAMS;
 use crate::api::access::Caller;
 use crate::api::extract::{Body, Id};
-use crate::api::findings::{Acknowledgement, FindingWithHistory};
+use crate::api::findings::{Acknowledgement, AdvisedFinding, FindingWithHistory};
 use crate::api::problem::Problem;
 use crate::api::silences::{self, NewSilence};
 use crate::api::{Api, Shared};
@@ -20,7 +21,7 @@ use crate::config::Period;
 use crate::report::rows;
 use crate::web::frame::{Page, Visit};
 use crate::web::query::{Form, Query};
-use crate::web::{advice, chain, diff, show};
+use crate::web::{chain, diff, kinds, show};
 
 #[derive(Template)]
 #[template(path = "finding.html")]
@@ -30,13 +31,14 @@ struct FindingPage<'a> {
     finding: &'a Finding,
     history: &'a [StoredEvent],
     fields: Vec<diff::Field>,
-    steps: Vec<advice::Step>,
+    steps: &'a [Step],
     silences: Vec<Silence>,
     certificate: Option<CertificateOverview>,
 }
 
 pub async fn show(visit: Visit, Id(id): Id) -> Page {
-    let FindingWithHistory { stored, history } = visit.api.finding(&id).await?.0;
+    let FindingWithHistory { advised: AdvisedFinding { stored, advice }, history } =
+        visit.api.finding(&id).await?.0;
     let finding = &stored.finding;
     // Its own `silenced_until` follows only with the next evaluation.
     let mut silences = silences::list(visit.state(), NO_PARAMS).await?.0.items;
@@ -47,7 +49,7 @@ pub async fn show(visit: Visit, Id(id): Id) -> Page {
         finding,
         history: &history,
         fields: diff::fields(&finding.fields),
-        steps: advice::steps(finding),
+        steps: &advice,
         silences,
         certificate: certificate(&visit.api, finding).await?,
     };
@@ -89,7 +91,9 @@ pub async fn acknowledge(
     Id(id): Id,
     Form(Acknowledgement { comment }): Form<Acknowledgement>,
 ) -> Result<Redirect, Problem> {
-    Ok(back_to(&api.acknowledge(&id, true, comment.as_deref(), &caller).await?.stored.finding))
+    Ok(back_to(
+        &api.acknowledge(&id, true, comment.as_deref(), &caller).await?.advised.stored.finding,
+    ))
 }
 
 pub async fn unacknowledge(
@@ -97,7 +101,7 @@ pub async fn unacknowledge(
     Extension(caller): Extension<Caller>,
     Id(id): Id,
 ) -> Result<Redirect, Problem> {
-    Ok(back_to(&api.acknowledge(&id, false, None, &caller).await?.stored.finding))
+    Ok(back_to(&api.acknowledge(&id, false, None, &caller).await?.advised.stored.finding))
 }
 
 #[derive(Deserialize)]
@@ -123,7 +127,7 @@ pub async fn silence(
     Id(id): Id,
     Form(SilenceForm { scope, duration, comment }): Form<SilenceForm>,
 ) -> Result<Redirect, Problem> {
-    let finding = api.finding(&id).await?.0.stored.finding;
+    let finding = api.finding(&id).await?.0.advised.stored.finding;
     let only = |value: &Option<String>| AnyOf(value.iter().cloned().collect());
     let matcher = match scope {
         Scope::Finding => Matcher { id: only(&Some(id)), ..Matcher::default() },

@@ -8,6 +8,7 @@ use strum::VariantArray;
 use zonedrift_model::Kind;
 use zonedrift_store::StoredFinding;
 
+use crate::api::extract::Params;
 use crate::api::{self, Shared};
 use crate::web::frame::{Page, Visit};
 use crate::web::query::{Pager, Query};
@@ -54,12 +55,13 @@ pub async fn list(visit: Visit, RawQuery(raw): RawQuery, query: Query) -> Page {
     if raw.is_some_and(|raw| raw.split('&').any(|pair| pair.ends_with('='))) {
         return Ok(Redirect::to(&query.url(PATH)).into_response());
     }
-    let params = for_api(&query).or("limit", PAGE_SIZE).parse()?;
-    let list = api::findings::list(visit.state(), params).await?.0;
+    let Params(params) = for_api(&query).or("limit", PAGE_SIZE).parse()?;
+    let list = visit.api.findings(&params).await?.0;
     let pending = match list.items.is_empty() {
         true => {
-            let params = Query::default().with("status", "pending").with("limit", "1").parse()?;
-            api::findings::list(visit.state(), params).await?.total
+            let Params(params) =
+                Query::default().with("status", "pending").with("limit", "1").parse()?;
+            visit.api.findings(&params).await?.total
         }
         false => 0,
     };

@@ -5,7 +5,7 @@ use zonedrift_store::{DestinationHealth, SourceHealth, StoredFinding};
 
 use super::NO_PARAMS;
 use crate::api::summary::Summary;
-use crate::api::{certificates, findings, sources, summary};
+use crate::api::{certificates, sources, summary};
 use crate::web::chart::{Chart, HEIGHT};
 use crate::web::frame::{Page, Visit};
 use crate::web::query::Query;
@@ -48,7 +48,7 @@ pub async fn show(visit: Visit) -> Page {
         has_destinations,
         failing,
         rejecting: working.into_iter().filter(|each| each.parked > 0).collect(),
-        worst: findings::list(visit.state(), worst.parse()?).await?.0.items,
+        worst: visit.api.findings(&worst.parse()?.0).await?.0.items,
         certificates: certificates::list(visit.state(), few.parse()?).await?.0.items,
         chart: Chart::new(&hours, Timestamp::now()),
     };

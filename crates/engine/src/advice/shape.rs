@@ -1,0 +1,98 @@
+//! A finding's fields as the arguments that a configuration would give, where the two differ.
+
+use serde_json::{Value, json};
+use zonedrift_model::{Finding, Provider};
+
+use crate::draft::CONCEALED;
+use crate::hcl;
+
+pub fn actual_values(finding: &Finding) -> String {
+    let arguments = actual_arguments(finding);
+    hcl::edit(arguments.iter().map(|(name, value)| (*name, value)))
+}
+
+pub fn actual_arguments(finding: &Finding) -> Vec<(&str, Value)> {
+    let fields = finding.fields.iter();
+    fields.map(|diff| (diff.field.as_str(), argument(finding, &diff.field, &diff.actual))).collect()
+}
+
+/// The name servers of a delegation, in the argument of the child's own provider.
+pub fn expected_values(finding: &Finding) -> Option<String> {
+    let servers = finding.fields.first()?.expected.as_array()?.iter().filter_map(Value::as_str);
+    let servers: Value = servers.map(|server| format!("{server}.")).collect();
+    Some(hcl::edit([(values_argument(finding.provider), &servers)]))
+}
+
+pub fn values_argument(provider: Provider) -> &'static str {
+    match provider {
+        Provider::Aws => "records",
+        Provider::Google => "rrdatas",
+    }
+}
+
+fn argument(finding: &Finding, field: &str, value: &Value) -> Value {
+    let blocks = |list: &Value, member: &str| -> Value {
+        list.as_array().into_iter().flatten().map(|item| json!({member: item})).collect()
+    };
+    match field {
+        _ if value == CONCEALED || value.is_null() => value.clone(),
+        "records" => without_outer_quotes(finding, value),
+        "vpc" => blocks(value, "vpc_id"),
+        "private_visibility_config" => json!({
+            "networks": blocks(&value["networks"], "network_url"),
+            "gke_clusters": blocks(&value["gke_clusters"], "gke_cluster_name"),
+        }),
+        "peering_config" => json!({"target_network": value}),
+        "tags" | "labels" => {
+            let reserved = if field == "tags" { "aws:" } else { "goog-" };
+            let own = value
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(key, _)| !key.starts_with(reserved));
+            own.map(|(key, value)| (key.clone(), value.clone())).collect()
+        }
+        "resource_record_set" => exclusive(finding, value, blocks(&value["records"], "value")),
+        _ => value.clone(),
+    }
+}
+
+/// `aws_route53_record` adds the outer quotes of a text itself.
+fn without_outer_quotes(finding: &Finding, records: &Value) -> Value {
+    let is_text =
+        finding.record_type.as_ref().is_some_and(|own| matches!(own.as_str(), "TXT" | "SPF"));
+    let bare = |value: &Value| {
+        let inner = value.as_str().and_then(|text| text.strip_prefix('"')?.strip_suffix('"'));
+        inner.filter(|_| is_text).map_or_else(|| value.clone(), Value::from)
+    };
+    records.as_array().into_iter().flatten().map(bare).collect()
+}
+
+/// The members that differ in one record of an exclusive list, which follows the API's names.
+fn exclusive(finding: &Finding, set: &Value, records: Value) -> Value {
+    let (alias, place) = (&set["alias"], &set["geolocation_routing_policy"]);
+    json!({
+        "name": finding.name,
+        "type": finding.record_type,
+        "set_identifier": finding.set_identifier,
+        "ttl": set["ttl"],
+        "health_check_id": set["health_check_id"],
+        "resource_records": records,
+        "alias_target": {
+            "dns_name": alias["name"],
+            "hosted_zone_id": alias["zone_id"],
+            "evaluate_target_health": alias["evaluate_target_health"],
+        },
+        "weight": set["weighted_routing_policy"]["weight"],
+        "failover": set["failover_routing_policy"]["type"],
+        "region": set["latency_routing_policy"]["region"],
+        "multi_value_answer": set["multivalue_answer_routing_policy"],
+        "cidr_routing_config": set["cidr_routing_policy"],
+        "geoproximity_location": set["geoproximity_routing_policy"],
+        "geolocation": {
+            "continent_code": place["continent"],
+            "country_code": place["country"],
+            "subdivision_code": place["subdivision"],
+        },
+    })
+}

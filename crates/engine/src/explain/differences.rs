@@ -1,0 +1,175 @@
+//! Each argument that a plan changes, and whether its meaning changes too.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use zonedrift_model::plan::{PlannedResource, Values};
+use zonedrift_model::{Provider, RecordSet, Records};
+
+use super::FieldChange;
+use super::layout::{Layout, is_record, provider};
+use crate::compare::term::Term;
+use crate::compare::{Fields, compare_listing};
+use crate::draft::conceal;
+use crate::rules::unset::is_unset;
+use crate::rules::{Role, Rule, RuleSet};
+
+const UNKNOWN: &str = "(known after apply)";
+/// A scan needs no such rule, since it knows a record by its full name.
+pub const RELATIVE_NAME: &str = "relative-name";
+
+pub struct Difference {
+    /// With nothing sensitive left in it.
+    pub change: FieldChange,
+    pub rules: Vec<&'static str>,
+    /// The host names in it, as the cloud spells them.
+    pub live_hosts: Vec<String>,
+}
+
+pub fn differences(
+    layout: &Layout<'_>,
+    resource: &PlannedResource,
+    values: &Values,
+    rules: &RuleSet,
+) -> Vec<Difference> {
+    let mut found = Vec::new();
+    for field in
+        values.changing.iter().filter(|_| values.before.is_object() && values.after.is_object())
+    {
+        let start = found.len();
+        match &values.record_sets {
+            Some(sides) if field == "resource_record_set" => {
+                found.extend(of_record_sets(sides, rules))
+            }
+            _ => found.extend(of_argument(layout, resource, values, field, rules)),
+        }
+        if values.sensitive.contains(field) {
+            for Difference { change, .. } in &mut found[start..] {
+                field.clone_into(&mut change.field);
+                conceal(&mut change.before);
+                conceal(&mut change.after);
+            }
+        }
+    }
+    found
+}
+
+fn of_argument(
+    layout: &Layout<'_>,
+    resource: &PlannedResource,
+    values: &Values,
+    field: &str,
+    rules: &RuleSet,
+) -> Option<Difference> {
+    let record_type =
+        values.before["type"].as_str().filter(|_| is_record(resource)).unwrap_or_default();
+    let side = |attributes: &Value| {
+        let mut fields = Fields::new(provider(resource), record_type);
+        fields.set(field, &comparable(attributes, field));
+        if field == "subject_alternative_names" {
+            fields.set("domain_name", &values.before["domain_name"]);
+        }
+        fields
+    };
+    let (before, after) = (side(&values.before), side(&values.after));
+    let is_unknown = values.unknown.contains(field);
+    if !is_unknown && before.get(field) == after.get(field) {
+        return None;
+    }
+    let mut difference = judge(field, &before, &after, rules);
+    let change = &mut difference.change;
+    (change.before, change.after) = (shown(&values.before[field]), shown(&values.after[field]));
+    let is_same_name = || {
+        let (before, after) = layout.before(resource).zip(layout.after(resource))?;
+        layout.zone(&before).and(Some(before.zone == after.zone && before.name == after.name))
+    };
+    if is_unknown {
+        (change.after, change.cosmetic, difference.rules) = (UNKNOWN.into(), false, Vec::new());
+    } else if field == "name" && !change.cosmetic && is_same_name() == Some(true) {
+        (change.cosmetic, difference.rules) = (true, vec![RELATIVE_NAME]);
+    }
+    Some(difference)
+}
+
+/// An exclusive list is compared record by record.
+fn of_record_sets(sides: &[Vec<RecordSet>; 2], rules: &RuleSet) -> Vec<Difference> {
+    let [before, after] = sides.clone().map(Records::new);
+    let keys: BTreeSet<_> = before.iter().chain(after.iter()).map(|set| &set.key).collect();
+    let mut found = Vec::new();
+    for key in keys {
+        let [before, after] = [&before, &after].map(|records| match records.get(key) {
+            Some(set) => Fields::of_record(Provider::Aws, key, &set.data),
+            None => Fields::new(Provider::Aws, ""),
+        });
+        for field in before.names().chain(after.names()).collect::<BTreeSet<_>>() {
+            if before.get(field) != after.get(field) {
+                let difference = found.push_mut(judge(field, &before, &after, rules));
+                difference.change.field = format!("{key}: {field}");
+            }
+        }
+    }
+    found
+}
+
+fn judge(field: &str, before: &Fields<'_>, after: &Fields<'_>, rules: &RuleSet) -> Difference {
+    // The providers hide the order of these, so there it is never the cause of a plan.
+    let is_set = matches!(field, "records" | "rrdatas" | "subject_alternative_names");
+    let is_listed =
+        |rule: &Rule| rule.role == Role::Listed || !(is_set && rule.id == "value-order");
+    let comparison = compare_listing(before, after, rules, is_listed);
+    let cosmetic = comparison.differences.iter().all(|diff| diff.field != field);
+    let forgiven = comparison.forgiven.iter().filter(|(_, diff)| diff.field == field);
+    let mut rules = Vec::from_iter(forgiven.map(|(rule, _)| *rule));
+    if cosmetic && rules.is_empty() {
+        rules.push(if is_set { "value-order" } else { "unset" });
+    }
+    let mut live_hosts = Vec::new();
+    Term::parse(field, before.get(field), &before.context(field)).visit(&mut |term| {
+        if let Term::Host(host) = term {
+            live_hosts.push(host.clone());
+        }
+    });
+    let (before, after) = (before.get(field).clone(), after.get(field).clone());
+    Difference {
+        change: FieldChange { field: field.to_owned(), before, after, cosmetic },
+        rules,
+        live_hosts,
+    }
+}
+
+/// A block that appears once is shown without its list, as in a finding.
+fn shown(value: &Value) -> Value {
+    match value.as_array().map(Vec::as_slice) {
+        Some([block @ Value::Object(_)]) => block.clone(),
+        _ if is_unset(value) && !value.is_boolean() => Value::Null,
+        _ => value.clone(),
+    }
+}
+
+/// The argument as a scan would read it from a state.
+fn comparable(attributes: &Value, field: &str) -> Value {
+    let is_text = attributes["type"] == "TXT" || attributes["type"] == "SPF";
+    match (field, &attributes[field]) {
+        ("records", Value::Array(values)) if is_text => values
+            .iter()
+            .map(|value| format!("\"{}\"", value.as_str().unwrap_or_default()))
+            .collect(),
+        ("ttl", ttl) if is_unset(&attributes["alias"]) => ttl.clone(),
+        (_, value) => plain(field, value),
+    }
+}
+
+fn plain(name: &str, value: &Value) -> Value {
+    match (name, value) {
+        ("tags" | "labels" | "weight", _) => value.clone(),
+        (_, Value::Number(number)) if number.as_f64() == Some(0.0) => Value::Null,
+        ("zone_id" | "managed_zone" | "dns_authorizations", Value::String(path)) => {
+            path.rsplit('/').next().into()
+        }
+        (_, Value::Array(items)) => shown(&items.iter().map(|item| plain(name, item)).collect()),
+        (_, Value::Object(members)) => {
+            members.iter().map(|(name, member)| (name.clone(), plain(name, member))).collect()
+        }
+        _ => value.clone(),
+    }
+}

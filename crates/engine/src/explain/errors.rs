@@ -1,0 +1,129 @@
+//! Why a run failed, and the form that works.
+
+use std::collections::HashSet;
+
+use zonedrift_model::Address;
+use zonedrift_model::plan::{Plan, RunError, RunErrorKind};
+
+use super::{Diagnostic, Remedy};
+
+pub fn diagnose(plan: &Plan) -> Vec<Diagnostic> {
+    let inferred = inferred(plan);
+    let mut seen = HashSet::new();
+    // Terraform repeats an error for each attribute that it concerns.
+    let errors = (plan.errors.iter().chain(&inferred).map(of_error))
+        .filter(|each| seen.insert((each.id, each.address.clone(), each.remedy.text.clone())));
+    let partial =
+        |id, title, text: &str| Diagnostic { id, address: None, title, remedy: text.into() };
+    let errored = plan.errored.then(|| {
+        let text = "Changes may be missing from it. `terraform plan -json | zonedrift explain -` reads the errors.";
+        partial("plan-errored", "Terraform failed while it made this plan", text)
+    });
+    let unfinished = plan.unfinished.then(|| {
+        let text = "The output ends early, or Terraform deferred some resources, so changes may be missing. Plan again.";
+        partial("plan-unfinished", "This plan is not whole", text)
+    });
+    errors.chain(errored).chain(unfinished).collect()
+}
+
+/// A plan that failed keeps no error, and simply lacks the records that could not be planned.
+fn inferred(plan: &Plan) -> Vec<RunError> {
+    let block_of = |address: &String| Address::parse(address).block();
+    let (mut planned, mut nameless) = (HashSet::new(), HashSet::new());
+    for resource in plan.resources.iter().filter(|_| plan.errored) {
+        let is_nameless = ["domain_name", "subject_alternative_names"]
+            .iter()
+            .any(|name| resource.is_unknown(name));
+        nameless.extend(is_nameless.then(|| block_of(&resource.address)));
+        planned.extend((!resource.actions.is_empty()).then(|| block_of(&resource.address)));
+    }
+    let unplanned = plan.blocks.iter().filter(|(address, _)| !planned.contains(*address));
+    let errors = unplanned.filter_map(|(address, block)| {
+        let certificate = block.repeats_over.as_ref().filter(|each| nameless.contains(*each))?;
+        Some(RunError {
+            kind: RunErrorKind::ForEachUnknown,
+            address: Some(address.clone()),
+            place: None,
+            certificate: Some(certificate.clone()),
+        })
+    });
+    errors.collect()
+}
+
+fn of_error(error: &RunError) -> Diagnostic {
+    let resource_type =
+        error.address.as_deref().map(|address| Address::parse(address).resource_type);
+    let may_validate = error.certificate.is_some() || resource_type == Some("aws_route53_record");
+    let (id, title, text, shows_form) = match error.kind {
+        RunErrorKind::ForEachUnknown => (
+            "for-each-unknown",
+            "The validation records cannot be planned",
+            "The keys of `for_each` must be known when Terraform plans, and those of `domain_validation_options` \
+             are not while one of the certificate's names comes from another resource. Key the records by the names \
+             as you write them, and look each one's values up. Taking the first option instead validates only one name.",
+            true,
+        ),
+        RunErrorKind::IndexedOptions => (
+            "validation-options-indexed",
+            "The validation options have no order",
+            "`domain_validation_options` is a set. Converting it to a list and taking the first option would \
+             validate only one name, so make a record for each.",
+            true,
+        ),
+        RunErrorKind::DiffsMismatch => (
+            "diffs-mismatch",
+            "The apply came to another change than the plan",
+            "The usual causes are an argument under `ignore_changes` on a resource that is being replaced, and a value \
+             taken from a resource that changed in the same apply. Plan and apply again, now that those values are known. \
+             If it recurs, take the argument out of `ignore_changes` for one apply, or upgrade to Terraform 0.12 or later. \
+             A validation record should be looked up by its domain, not by its position.",
+            may_validate,
+        ),
+        RunErrorKind::InconsistentFinalPlan => (
+            "inconsistent-final-plan",
+            "A value changed between the plan and the apply",
+            "It was planned from a resource that the same apply then replaced or respelled. Plan and apply again, now \
+             that the value is known. To keep it from recurring, give names in lower case and without the final dot, \
+             and look a validation record up by its domain, not by its position.",
+            may_validate,
+        ),
+        RunErrorKind::Other => (
+            "plan-error",
+            "Terraform reported an error",
+            "Changes may be missing from the plan. The error's text is in Terraform's output, and is not repeated \
+             here since it may quote a secret.",
+            false,
+        ),
+    };
+    let place = error.place.as_ref().map_or(String::new(), |place| format!(" See `{place}`."));
+    let edit = shows_form.then(|| working_form(error.certificate.as_deref()));
+    Diagnostic {
+        id,
+        address: error.address.clone(),
+        title,
+        remedy: Remedy { text: format!("{text}{place}"), edit },
+    }
+}
+
+/// The arguments of a validation record that plan whatever is still unknown.
+pub fn working_form(certificate: Option<&str>) -> String {
+    let is_name =
+        |name: &&str| name.chars().all(|each| each.is_alphanumeric() || "_-".contains(each));
+    let name =
+        certificate.map(|address| Address::parse(address).name).filter(is_name).unwrap_or("NAME");
+    let pick = |member: &str| {
+        format!(
+            "one([for option in aws_acm_certificate.{name}.domain_validation_options : option.{member} if option.domain_name == each.key])"
+        )
+    };
+    format!(
+        "# In the aws_route53_record, beside its zone_id and ttl. List every name of the certificate.\n\
+         for_each = toset([\"DOMAIN\", \"OTHER_DOMAIN\"])\n\n\
+         allow_overwrite = true\n\
+         type            = \"CNAME\"\n\
+         name            = {}\n\
+         records         = [{}]\n",
+        pick("resource_record_name"),
+        pick("resource_record_value"),
+    )
+}

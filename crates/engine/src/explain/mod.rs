@@ -1,0 +1,108 @@
+//! Verdicts on a Terraform plan, by the same rules as a scan.
+
+mod certificates;
+mod differences;
+mod errors;
+mod layout;
+mod respelling;
+mod verdict;
+
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use zonedrift_model::plan::Plan;
+
+use self::layout::Layout;
+use crate::rules::RuleSet;
+
+/// This is public JSON, as is all that it holds: members may be added, but never changed.
+#[derive(Debug, Serialize)]
+pub struct Explanation {
+    pub changes: Vec<JudgedChange>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct JudgedChange {
+    pub address: String,
+    pub actions: Vec<String>,
+    pub verdict: Verdict,
+    /// Something is deleted or replaced.
+    pub disruptive: bool,
+    pub rules: Vec<&'static str>,
+    pub fields: Vec<FieldChange>,
+    #[serde(flatten)]
+    pub remedy: Remedy,
+}
+
+/// Of several, the greatest prevails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Verdict {
+    Cosmetic,
+    Unjudged,
+    Real,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FieldChange {
+    pub field: String,
+    pub before: Value,
+    pub after: Value,
+    pub cosmetic: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Diagnostic {
+    pub id: &'static str,
+    pub address: Option<String>,
+    /// What is wrong, in a line.
+    pub title: &'static str,
+    #[serde(flatten)]
+    pub remedy: Remedy,
+}
+
+#[derive(Debug)]
+pub struct Remedy {
+    /// Code stands between backticks.
+    pub text: String,
+    /// HCL.
+    pub edit: Option<String>,
+}
+
+impl<T: Into<String>> From<T> for Remedy {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), edit: None }
+    }
+}
+
+/// `advice` says it all, for a program that shows nothing else.
+impl Serialize for Remedy {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let whole = self.edit.as_ref().map(|edit| format!("{}\n\n{edit}", self.text));
+        let mut members = serializer.serialize_struct("Remedy", 2)?;
+        members.serialize_field("advice", whole.as_ref().unwrap_or(&self.text))?;
+        members.serialize_field("edit", &self.edit)?;
+        members.end()
+    }
+}
+
+impl Explanation {
+    /// Applying the plan would change nothing that anybody could notice.
+    pub fn is_harmless(&self) -> bool {
+        let is_harmless =
+            |change: &JudgedChange| change.verdict == Verdict::Cosmetic && !change.disruptive;
+        self.diagnostics.is_empty() && self.changes.iter().all(is_harmless)
+    }
+}
+
+pub fn explain(plan: &Plan, rules: &RuleSet) -> Explanation {
+    let layout = Layout::new(plan);
+    let judged = verdict::judge_all(&layout, rules);
+    let mut diagnostics = certificates::needless_replacements(&judged);
+    diagnostics.extend(certificates::lost_validations(&layout));
+    diagnostics.extend(certificates::missing_validations(&layout));
+    diagnostics.extend(errors::diagnose(plan));
+    Explanation { changes: judged.into_iter().map(|(_, change)| change).collect(), diagnostics }
+}

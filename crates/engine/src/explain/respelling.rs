@@ -1,0 +1,72 @@
+//! The edit that ends a cosmetic difference: to spell the value as the cloud does.
+
+use zonedrift_model::listed;
+
+use super::Remedy;
+use super::differences::{Difference, RELATIVE_NAME};
+use crate::draft::CONCEALED;
+use crate::hcl;
+
+pub fn remedy(differences: &[Difference]) -> Remedy {
+    if differences.is_empty() {
+        return "No value changes. One apply records what Terraform itself has to.".into();
+    }
+    let mut hints = Vec::new();
+    for hint in
+        differences.iter().flat_map(|each| each.rules.iter().filter_map(|rule| hint(rule, each)))
+    {
+        if !hints.contains(&hint) {
+            hints.push(hint);
+        }
+    }
+    let fields = listed(differences.iter().map(|each| format!("`{}`", each.change.field)));
+    let text = format!(
+        "Only the spelling of {fields} differs. Spell it as the cloud does, and the difference ends."
+    );
+    Remedy {
+        text: [text].into_iter().chain(hints).collect::<Vec<_>>().join(" "),
+        edit: keeping(differences.iter()),
+    }
+}
+
+/// The arguments as they are live, where they can be written down.
+pub fn keeping<'a>(differences: impl Iterator<Item = &'a Difference>) -> Option<String> {
+    let changes = differences.map(|each| &each.change);
+    // The records of an exclusive list are named, not written: they are no argument of their own.
+    let arguments = changes.filter(|change| !change.field.contains(' '));
+    let edit = hcl::edit(arguments.map(|change| (change.field.as_str(), &change.before)));
+    Some(edit).filter(|edit| !edit.is_empty())
+}
+
+/// For a value that is computed, and so cannot be retyped.
+fn hint(rule: &str, Difference { change, live_hosts, .. }: &Difference) -> Option<String> {
+    let all = |test: fn(&String) -> bool| live_hosts.iter().all(test);
+    Some(match rule {
+        "trailing-dot" if all(|host| !host.ends_with('.')) => {
+            r#"`trimsuffix(NAME, ".")` drops the final dot."#.into()
+        }
+        "trailing-dot" if all(|host| host.ends_with('.')) => {
+            r#"`"${trimsuffix(NAME, ".")}."` adds the final dot."#.into()
+        }
+        "name-case" if all(|host| *host == host.to_ascii_lowercase()) => {
+            "`lower(NAME)` gives the cloud's case.".into()
+        }
+        "alias-zone-id" if change.before != CONCEALED => {
+            format!("The zone id to use is `{}`.", change.before["zone_id"].as_str()?)
+        }
+        "alias-dualstack" if all(|host| host.starts_with("dualstack.")) => {
+            r#"`"dualstack.${NAME}"` adds the prefix."#.into()
+        }
+        "alias-dualstack" => r#"`trimprefix(NAME, "dualstack.")` drops the prefix."#.into(),
+        "value-order" if change.field == "managed" => {
+            "Keep the domains in the order that the certificate has: it is a list, so order counts."
+                .into()
+        }
+        "value-order" => "Keep the items in the cloud's order.".into(),
+        "txt-chunks" => "Cut the text where the cloud's copy is cut.".into(),
+        RELATIVE_NAME => {
+            "Both names stand for one record, but the provider compares them as written.".into()
+        }
+        _ => return None,
+    })
+}

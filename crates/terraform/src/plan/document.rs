@@ -1,0 +1,140 @@
+//! What `terraform show -json` prints for a plan.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+use zonedrift_model::Address;
+use zonedrift_model::plan::{Plan, PlannedResource};
+
+use super::values::{self, Change};
+use super::{PlanError, blocks};
+use crate::json::{self, Held, Json, JsonError};
+
+/// An entry of `resource_changes`, of `resource_drift` or of the prior state.
+#[derive(Default)]
+struct Entry {
+    address: String,
+    mode: String,
+    resource_type: String,
+    index: Value,
+    deposed: Option<String>,
+    reason: Option<String>,
+    change: Change,
+}
+
+pub fn read(content: &[u8]) -> Result<Plan, PlanError> {
+    let (mut json, mut plan) = (Json::new(content), Plan::default());
+    let (mut changes, mut drift, mut prior) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut format, mut is_plan, mut is_state) = (None::<String>, false, false);
+    let parsed = json.object(|json, key| {
+        is_plan |= matches!(key, "planned_values" | "resource_changes" | "errored");
+        is_state |= matches!(key, "values" | "lineage");
+        match key {
+            "format_version" => json.parse().map(|value| format = value),
+            "errored" => json.parse().map(|value: Option<bool>| plan.errored = value == Some(true)),
+            "resource_changes" => read_entries(json, &mut changes),
+            "resource_drift" => read_entries(json, &mut drift),
+            "prior_state" => read_module(json, &mut prior),
+            "configuration" => blocks::read(json, "", &mut plan.blocks),
+            "deferred_changes" => json.list(|json| json.skip().map(|()| plan.unfinished = true)),
+            _ => json.skip(),
+        }
+    });
+    if format.is_some_and(|format| !format.starts_with("0.") && !format.starts_with("1.")) {
+        return Err(PlanError::NewerFormat);
+    }
+    parsed.and_then(|()| json.end())?;
+    if !is_plan {
+        return Err(if is_state { PlanError::State } else { PlanError::NotPlan });
+    }
+
+    changes.retain(|entry| entry.mode != "data");
+    // A plan made with -target lists only its targets, yet what it does can break the others.
+    let listed: HashSet<String> = changes.iter().map(|entry| entry.address.clone()).collect();
+    let is_of_use = |entry: &Entry| match entry.mode.as_str() {
+        "data" => matches!(&*entry.resource_type, "aws_route53_zone" | "google_dns_managed_zone"),
+        _ => values::is_read(&entry.resource_type) && entry.deposed.is_none(),
+    };
+    let others =
+        prior.into_iter().filter(|entry| is_of_use(entry) && !listed.contains(&entry.address));
+    let mut drift: HashMap<_, _> =
+        drift.into_iter().map(|entry| ((entry.address, entry.deposed), entry.change)).collect();
+    for Entry { address, resource_type, index, deposed, reason, change, .. } in
+        changes.into_iter().chain(others)
+    {
+        let block = plan.blocks.get(&Address::parse(&address).block());
+        let read = |change| values::read(&resource_type, change, block);
+        let mut actions = change.actions.clone();
+        actions.retain(|action| action != "no-op");
+        plan.resources.push(PlannedResource {
+            key: index.as_str().map(str::to_owned),
+            actions,
+            forced: reason.is_some_and(|reason| {
+                reason.starts_with("replace_by_") || reason == "replace_because_tainted"
+            }),
+            values: read(change),
+            drift: drift.remove(&(address.clone(), deposed)).and_then(read),
+            address,
+            resource_type,
+        });
+    }
+    Ok(plan)
+}
+
+/// Also takes what a state wraps its root module in.
+fn read_module(json: &mut Json<'_>, entries: &mut Vec<Entry>) -> json::Result<()> {
+    json.object(|json, key| match key {
+        "values" | "root_module" => read_module(json, entries),
+        "child_modules" => json.list(|json| read_module(json, entries)),
+        "resources" => read_entries(json, entries),
+        _ => json.skip(),
+    })
+}
+
+fn read_entries(json: &mut Json<'_>, entries: &mut Vec<Entry>) -> json::Result<()> {
+    json.list(|json| read_entry(json).map(|entry| entries.push(entry)))
+}
+
+fn read_entry(json: &mut Json<'_>) -> json::Result<Entry> {
+    let (start, mut entry) = (json.position(), Entry::default());
+    // The type, which says whether they are of use, may come after them.
+    let mut held: HashMap<String, Held> = HashMap::new();
+    json.object(|json, key| {
+        match key {
+            "address" => entry.address = json.parse()?,
+            "mode" => entry.mode = json.parse()?,
+            "type" => entry.resource_type = json.parse()?,
+            "index" => entry.index = json.parse()?,
+            "deposed" | "deposed_key" => entry.deposed = json.parse()?,
+            "action_reason" => entry.reason = json.parse()?,
+            "values" => drop(held.insert("before".into(), json.hold()?)),
+            "sensitive_values" => drop(held.insert("before_sensitive".into(), json.hold()?)),
+            "change" => json.object(|json, key| match key {
+                "actions" => json.parse().map(|actions| entry.change.actions = actions),
+                _ => json.hold().map(|value| drop(held.insert(key.to_owned(), value))),
+            })?,
+            _ => json.skip()?,
+        }
+        Ok(())
+    })?;
+    let Change { actions, before, after, after_unknown, sensitive } = &mut entry.change;
+    if entry.address.is_empty() || (actions.is_empty() && held.contains_key("after")) {
+        return Err(JsonError::Unexpected(start));
+    }
+    let [before_sensitive, after_sensitive] = sensitive;
+    for (key, place) in [
+        ("before", &mut *before),
+        ("after", &mut *after),
+        ("after_unknown", after_unknown),
+        ("before_sensitive", before_sensitive),
+        ("after_sensitive", after_sensitive),
+    ] {
+        if let Some(value) = held.remove(key).filter(|_| values::is_read(&entry.resource_type)) {
+            value.replay(|json| json.parse().map(|value| *place = value))?;
+        }
+    }
+    if actions.is_empty() {
+        after.clone_from(before);
+    }
+    Ok(entry)
+}

@@ -1,0 +1,57 @@
+//! The output of a run: the lines of `-json`, plain text, or both, as a CI job leaves them.
+
+use serde_json::{Deserializer, Value};
+use zonedrift_model::plan::{Plan, PlannedResource, RunErrorKind};
+
+use super::{PlanError, run_error};
+
+pub fn read(log: &str) -> Result<Plan, PlanError> {
+    let (mut plan, mut prose, mut rest) = (Plan::default(), String::new(), log.trim_start());
+    let (mut is_stream, mut is_summed_up) = (false, false);
+    while !rest.is_empty() {
+        // Not line by line, since a message may have been indented on its way here.
+        let mut values = Deserializer::from_str(rest).into_iter::<Value>();
+        let message = rest.starts_with('{').then(|| values.next()?.ok()).flatten();
+        let length = match message {
+            Some(message) => {
+                is_stream |= message.get("@level").is_some();
+                match message["type"].as_str().unwrap_or_default() {
+                    "planned_change" => plan.resources.extend(change(&message["change"])),
+                    "change_summary" => is_summed_up = true,
+                    "diagnostic" => {
+                        plan.errors.extend(run_error::of_diagnostic(&message["diagnostic"]))
+                    }
+                    _ => {}
+                }
+                values.byte_offset()
+            }
+            None => {
+                let line = rest.split_inclusive('\n').next().unwrap_or(rest);
+                prose.push_str(line);
+                line.len()
+            }
+        };
+        rest = rest.get(length..).unwrap_or_default().trim_start();
+    }
+    plan.errors.extend(run_error::in_prose(&prose));
+    if !is_stream && plan.errors.iter().all(|error| error.kind == RunErrorKind::Other) {
+        return Err(PlanError::NotPlan);
+    }
+    Ok(Plan { is_log: true, unfinished: !is_summed_up && plan.errors.is_empty(), ..plan })
+}
+
+fn change(change: &Value) -> Option<PlannedResource> {
+    let actions = match change["action"].as_str()? {
+        "noop" | "read" | "move" | "import" => return None,
+        "replace" => vec!["delete", "create"],
+        "remove" => vec!["forget"],
+        action => vec![action],
+    };
+    let text = |member: &str| change["resource"][member].as_str().unwrap_or_default().to_owned();
+    Some(PlannedResource {
+        address: text("addr"),
+        resource_type: text("resource_type"),
+        actions: actions.into_iter().map(str::to_owned).collect(),
+        ..PlannedResource::default()
+    })
+}

@@ -1,0 +1,71 @@
+//! A plan as `terraform show -json` prints it, or the output of a run.
+
+mod blocks;
+mod document;
+mod log;
+mod run_error;
+mod values;
+
+use std::io::Read;
+
+use zonedrift_model::plan::Plan;
+
+use crate::as_utf8;
+use crate::json::{JsonError, Position};
+
+const MAX_MIB: u64 = 1024;
+const HOW: &str =
+    "`terraform plan -out=tfplan && terraform show -json tfplan > plan.json` makes one";
+
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    #[error("this is a binary plan")]
+    Binary,
+    #[error("it is empty, and no plan; {HOW}")]
+    Empty,
+    #[error("this is a state, not a plan; {HOW}")]
+    State,
+    #[error("this is not a plan in JSON, and holds no error that zonedrift knows; {HOW}")]
+    NotPlan,
+    #[error(
+        "its `format_version` is newer than this zonedrift, which reads 1.x; upgrade zonedrift"
+    )]
+    NewerFormat,
+    #[error("the plan is cut off at line {0}; print it again with `terraform show -json`")]
+    CutOff(usize),
+    #[error("not a plan: unexpected text at line {}, column {}; {HOW}", .0.line, .0.column)]
+    Malformed(Position),
+    #[error("a value at line {0} is too large or too deeply nested for a plan; {HOW}")]
+    Outsized(usize),
+    #[error("it is larger than {MAX_MIB} MiB; plan less at once, with -target")]
+    TooLarge,
+    #[error("{0}")]
+    Read(#[from] std::io::Error),
+}
+
+impl From<JsonError> for PlanError {
+    fn from(error: JsonError) -> Self {
+        match error {
+            JsonError::CutOff(at) => Self::CutOff(at.line),
+            JsonError::Invalid(at) | JsonError::Unexpected(at) => Self::Malformed(at),
+            JsonError::TooDeep(at) | JsonError::TooLarge(at) => Self::Outsized(at.line),
+            JsonError::Read(error) => Self::Read(error),
+        }
+    }
+}
+
+pub fn read_plan(bytes: impl Read) -> Result<Plan, PlanError> {
+    let mut content = Vec::new();
+    if as_utf8(bytes).take((MAX_MIB << 20) + 1).read_to_end(&mut content)? as u64 > MAX_MIB << 20 {
+        return Err(PlanError::TooLarge);
+    }
+    match content.trim_ascii_start() {
+        [] => Err(PlanError::Empty),
+        // A saved plan is a zip archive.
+        [b'P', b'K', 3, 4, ..] => Err(PlanError::Binary),
+        [b'{', members @ ..] if !members.trim_ascii_start().starts_with(b"\"@") => {
+            document::read(&content)
+        }
+        _ => log::read(&String::from_utf8_lossy(&content)),
+    }
+}

@@ -1,0 +1,171 @@
+//! Which attributes of a planned change are the user's doing, and which are the provider's.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use zonedrift_model::plan::{ResourceBlock, Values};
+use zonedrift_model::{Declared, RecordSet, digest};
+
+use crate::attributes::Attributes;
+use crate::formats::shown::marked;
+use crate::resources;
+
+#[derive(Default)]
+pub struct Change {
+    pub actions: Vec<String>,
+    pub before: Value,
+    pub after: Value,
+    pub after_unknown: Value,
+    /// The masks of both sides.
+    pub sensitive: [Value; 2],
+}
+
+/// Whichever supported type has one of these, no configuration can set it.
+const COMPUTED: &[&str] = &[
+    "arn",
+    "certificate_id",
+    "create_time",
+    "creation_time",
+    "creation_timestamp",
+    "dns_resource_record",
+    "domain_validation_options",
+    "effective_labels",
+    "expire_time",
+    "id",
+    "managed_zone_id",
+    "name_servers",
+    "not_after",
+    "not_before",
+    "owning_account",
+    "primary_name_server",
+    "renewal_eligibility",
+    "renewal_summary",
+    "san_dnsnames",
+    "self_link",
+    "status",
+    "tags_all",
+    "terraform_labels",
+    "update_time",
+    "validation_emails",
+];
+
+/// Computed in this type, and an argument in another.
+const COMPUTED_IN: &[(&str, &str)] = &[
+    ("aws_acm_certificate", "type"),
+    ("aws_route53_record", "fqdn"),
+    ("aws_route53_zone", "zone_id"),
+    ("google_compute_managed_ssl_certificate", "subject_alternative_names"),
+];
+
+/// Blocks and their computed members.
+const COMPUTED_WITHIN: &[(&str, &[&str])] = &[
+    ("managed", &["authorization_attempt_info", "provisioning_issue", "state"]),
+    ("vpc", &["vpc_region"]),
+];
+
+/// Only whether they change is kept.
+const SECRET: [&str; 3] = ["private_key", "private_key_wo", "self_managed"];
+
+pub fn is_read(resource_type: &str) -> bool {
+    resources::decoder(resource_type).is_some() || resource_type == "aws_acm_certificate_validation"
+}
+
+pub fn read(resource_type: &str, change: Change, block: Option<&ResourceBlock>) -> Option<Values> {
+    let Change { mut before, mut after, mut after_unknown, sensitive, .. } = change;
+    let is_side = |side: &Value| side.is_object() || side.is_null();
+    if !is_read(resource_type)
+        || !is_side(&before)
+        || !is_side(&after)
+        || before.is_null() && after.is_null()
+    {
+        return None;
+    }
+    [&mut before, &mut after, &mut after_unknown].into_iter().for_each(drop_computed_members);
+    let names = |side: &Value| {
+        Vec::from_iter(side.as_object().into_iter().flat_map(|side| side.keys().cloned()))
+    };
+    let mut unknown = BTreeSet::from_iter(marked(&after_unknown));
+    let all: BTreeSet<String> =
+        names(&before).into_iter().chain(names(&after)).chain(unknown.clone()).collect();
+    let mut sensitive = match sensitive.contains(&Value::Bool(true)) {
+        true => all.clone(),
+        false => sensitive.iter().flat_map(marked).collect(),
+    };
+    for name in SECRET {
+        for value in [&mut before, &mut after].into_iter().filter_map(|side| side.get_mut(name)) {
+            if !value.is_null() && *value != json!([]) && value != "" {
+                *value = digest(&[value.to_string().as_bytes()]).into();
+            }
+        }
+        sensitive.insert(name.to_owned());
+    }
+    // As in a scan, the map that has the provider's defaults merged in is the one that counts.
+    for (own, merged) in [("tags", "tags_all"), ("labels", "effective_labels")] {
+        if before[merged].is_object() && after[merged].is_object() && !unknown.contains(merged) {
+            (before[own], after[own]) = (before[merged].clone(), after[merged].clone());
+            sensitive.extend(sensitive.contains(merged).then(|| own.to_owned()));
+        }
+    }
+    // The provider puts the first name among the alternative ones.
+    let is_nameless = unknown.contains("domain_name");
+    unknown.retain(|name| {
+        if is_nameless && name == "subject_alternative_names" {
+            return true;
+        }
+        let chosen = left_to_provider(name, block, &before[name]).filter(|_| after.is_object());
+        chosen.map(|value| after[name] = value).is_none()
+    });
+
+    let is_argument = |name: &String| {
+        !COMPUTED.contains(&name.as_str()) && !COMPUTED_IN.contains(&(resource_type, name))
+    };
+    unknown.retain(is_argument);
+    let differs = |name: &String| unknown.contains(name) || before[name] != after[name];
+    let changing = all.into_iter().filter(is_argument).filter(differs).collect();
+    let record_sets = record_sets(resource_type, [&before, &after]).filter(|_| unknown.is_empty());
+    Some(Values { before, after, changing, unknown, sensitive, record_sets })
+}
+
+fn drop_computed_members(attributes: &mut Value) {
+    for (name, members) in COMPUTED_WITHIN {
+        let blocks = attributes.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten();
+        for block in blocks.filter_map(Value::as_object_mut) {
+            block.retain(|member, _| !members.contains(&member.as_str()));
+        }
+    }
+}
+
+/// What an unknown argument will come to, if it is unknown only because the user has left it out.
+fn left_to_provider(name: &str, block: Option<&ResourceBlock>, before: &Value) -> Option<Value> {
+    if block.is_some_and(|block| block.arguments.contains(name)) {
+        return None;
+    }
+    match name {
+        "key_algorithm" if !before.is_null() => Some("RSA_2048".into()),
+        // When it was true, the apply renews the certificate.
+        "pending_renewal" => Some(false.into()),
+        // Most certificates set it, so it takes the block to show that this one does not.
+        "subject_alternative_names" => block.map(|_| Value::Null),
+        "allow_overwrite"
+        | "cloud_logging_config"
+        | "enable_accelerated_recovery"
+        | "key_algorithm"
+        | "options"
+        | "project"
+        | "validation_method"
+        | "vpc_region" => Some(before.clone()),
+        _ => None,
+    }
+}
+
+fn record_sets(resource_type: &str, sides: [&Value; 2]) -> Option<[Vec<RecordSet>; 2]> {
+    let decode =
+        resources::decoder(resource_type).filter(|_| resource_type.ends_with("_exclusive"))?;
+    match sides.map(|side| decode(Attributes::new(side))) {
+        [
+            Ok(Declared::ExclusiveRecords { sets: before, .. }),
+            Ok(Declared::ExclusiveRecords { sets: after, .. }),
+        ] => Some([before, after]),
+        _ => None,
+    }
+}

@@ -1,0 +1,125 @@
+//! `zonedrift explain`: why a plan never comes out empty. It needs no cloud and no credentials.
+
+mod markdown;
+mod text;
+
+use std::fs::File;
+use std::io::stdin;
+use std::path::Path;
+
+use anyhow::{Context, anyhow};
+use serde::Serialize;
+use zonedrift_engine::advice::shell_word;
+use zonedrift_engine::explain::{Explanation, JudgedChange, Verdict, explain};
+use zonedrift_model::FieldDiff;
+use zonedrift_model::plan::Plan;
+use zonedrift_terraform::{PlanError, read_plan};
+
+use crate::cli::{ExplainArgs, Format};
+use crate::config::{Document, Inputs};
+use crate::report::counted;
+use crate::{Exit, print};
+
+#[derive(Serialize)]
+struct Report {
+    format_version: u32,
+    #[serde(flatten)]
+    explanation: Explanation,
+    /// It was made from a run's output, which holds no values.
+    #[serde(skip)]
+    is_of_log: bool,
+}
+
+pub fn run(args: &ExplainArgs) -> anyhow::Result<Exit> {
+    let inputs = Inputs::default();
+    let rules = Document::read(args.config.as_deref(), &inputs)?.file.rules.disabled;
+    let plan = read(&args.plan)?;
+    let report =
+        Report { format_version: 1, explanation: explain(&plan, &rules), is_of_log: plan.is_log };
+    print(&match args.format {
+        Format::Text => text::render(&report),
+        Format::Markdown => markdown::render(&report),
+        Format::Json => serde_json::to_string_pretty(&report)? + "\n",
+    })?;
+    Ok(if report.explanation.is_harmless() { Exit::Clean } else { Exit::Findings })
+}
+
+fn read(path: &Path) -> anyhow::Result<Plan> {
+    let is_piped = path == "-";
+    let name = if is_piped { "standard input".into() } else { path.to_string_lossy() };
+    let plan = match is_piped {
+        true => read_plan(stdin()),
+        false => read_plan(File::open(path).with_context(|| format!("cannot open {name}"))?),
+    };
+    plan.map_err(|error| match error {
+        PlanError::Binary => {
+            let file = shell_word(&name).filter(|_| !is_piped).unwrap_or_else(|| "PLAN".into());
+            anyhow!("{name}: {error}; in its Terraform folder, run `terraform show -json {file} | zonedrift explain -`")
+        }
+        _ => anyhow!("{name}: {error}"),
+    })
+}
+
+impl Report {
+    fn with(&self, verdict: Verdict) -> impl Iterator<Item = &JudgedChange> {
+        self.explanation.changes.iter().filter(move |change| change.verdict == verdict)
+    }
+
+    /// Those with something to say, the real ones first.
+    fn judged(&self) -> impl Iterator<Item = &JudgedChange> {
+        self.with(Verdict::Real).chain(self.with(Verdict::Cosmetic))
+    }
+
+    fn headline(&self) -> String {
+        let Explanation { changes, diagnostics } = &self.explanation;
+        let counts = [Verdict::Real, Verdict::Cosmetic, Verdict::Unjudged].into_iter().filter_map(
+            |verdict| {
+                let count = self.with(verdict).count();
+                (count > 0).then(|| format!("{count} {verdict}"))
+            },
+        );
+        let mut headline = match (changes.len(), diagnostics.len()) {
+            (0, 0) => return "No resource changes.".into(),
+            (0, _) => String::new(),
+            (count, _) => {
+                format!("{} ({}). ", counted(count, "change"), Vec::from_iter(counts).join(", "))
+            }
+        };
+        match changes.iter().filter(|change| change.disruptive).count() {
+            0 => {}
+            count => headline += &format!("{} deleted or replaced. ", counted(count, "resource")),
+        }
+        if !diagnostics.is_empty() {
+            headline += &format!("{}.", counted(diagnostics.len(), "warning"));
+        }
+        headline.trim_end().to_owned()
+    }
+
+    fn why_unjudged(&self) -> &'static str {
+        match self.is_of_log {
+            true => {
+                "A run's output holds no values. For verdicts, pass what `terraform show -json` prints for a saved plan."
+            }
+            false => "These are not DNS or certificates, or they wait for something that is not.",
+        }
+    }
+}
+
+fn action(change: &JudgedChange) -> String {
+    match Vec::from_iter(change.actions.iter().map(String::as_str))[..] {
+        ["delete", "create"] | ["create", "delete"] => "replace".into(),
+        _ => change.actions.join(", "),
+    }
+}
+
+/// In the shape that reports lay out: what is live now, then what is planned.
+fn sides(change: &JudgedChange) -> Vec<FieldDiff> {
+    let fields = change.fields.iter();
+    fields
+        .map(|each| FieldDiff {
+            field: each.field.clone(),
+            expected: each.before.clone(),
+            actual: each.after.clone(),
+        })
+        .collect()
+}

@@ -120,7 +120,7 @@ fn every_link_in_the_demo_leads_to_a_page() {
     let all = String::from_iter(pages.iter().map(|(_, body)| body.as_str()));
     for wanted in [
         "api-<mark>2222222222</mark>.us-east-1",
-        "terraform import aws_route53_record.NAME Z0DEMOEXAMPLECOM_app.example.com_A_test",
+        "id = &#34;Z0DEMOEXAMPLECOM_app.example.com_A_test&#34;",
         "<li class=\"broken\">",
         "Domain verification, which IT adds by hand",
     ] {

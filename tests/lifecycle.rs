@@ -43,6 +43,7 @@ fn a_finding_is_pending_then_open_then_resolved() {
         "acknowledged_at": null,
         "acknowledged_by": null,
         "silenced_until": null,
+        "attribution": null,
     });
     wanted.as_object_mut().unwrap().extend(lifecycle.as_object().unwrap().clone());
     assert_eq!(open, wanted);

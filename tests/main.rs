@@ -4,8 +4,10 @@
 //! [`support::World`].
 
 mod accounts;
+mod advice;
 mod alerts;
 mod api;
+mod attribution;
 mod backends;
 mod bad_input;
 mod check;
@@ -17,6 +19,7 @@ mod destinations;
 mod docs;
 mod driftctl;
 mod embedded_postgres;
+mod explain;
 mod external_postgres;
 mod faults;
 mod ignoring;
@@ -24,8 +27,10 @@ mod lifecycle;
 mod operations;
 mod patterns;
 mod reading;
+mod reconcile;
 mod replicas;
 mod reports;
 mod resolve;
 mod secrets;
 mod support;
+mod upgrades;

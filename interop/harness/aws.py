@@ -9,6 +9,7 @@ from unittest import mock
 
 import boto3
 from mypy_boto3_route53.literals import RRTypeType
+from mypy_boto3_route53.type_defs import ResourceRecordSetOutputTypeDef
 
 from harness import loopback, process
 
@@ -24,11 +25,24 @@ class Aws:
             self.dynamodb = session.client("dynamodb", endpoint_url=url)
             self.route53 = session.client("route53", endpoint_url=url)
 
-    def upsert(self, zone: str, name: str, kind: RRTypeType, ttl: int, values: list[str]) -> None:
+    def zone_id(self, zone: str) -> str:
         zones = self.route53.list_hosted_zones()["HostedZones"]
         [zone_id] = [each["Id"] for each in zones if each["Name"] == f"{zone}."]
+        return zone_id
+
+    def records(self, zone: str) -> list[ResourceRecordSetOutputTypeDef]:
+        listing = self.route53.list_resource_record_sets(HostedZoneId=self.zone_id(zone))
+        return listing["ResourceRecordSets"]
+
+    def delete(self, zone: str, sets: list[ResourceRecordSetOutputTypeDef]) -> None:
         self.route53.change_resource_record_sets(
-            HostedZoneId=zone_id,
+            HostedZoneId=self.zone_id(zone),
+            ChangeBatch={"Changes": [{"Action": "DELETE", "ResourceRecordSet": s} for s in sets]},
+        )
+
+    def upsert(self, zone: str, name: str, kind: RRTypeType, ttl: int, values: list[str]) -> None:
+        self.route53.change_resource_record_sets(
+            HostedZoneId=self.zone_id(zone),
             ChangeBatch={
                 "Changes": [
                     {

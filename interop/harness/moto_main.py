@@ -1,11 +1,15 @@
-"""moto's server, corrected so that a zone created with a VPC is private, as in Route 53.
+"""moto's server, with two corrections that make it act as Route 53 does.
 
-moto wants `PrivateZone` in the request too, which the AWS provider does not send. The zone would
-be public, and Terraform would plan to attach its VPC for ever.
+A zone created with a VPC is private. moto wants `PrivateZone` in the request too, which the AWS
+provider does not send, so Terraform would plan to attach the VPC for ever.
+
+One batch may delete a record and create it again. moto refuses to create any record that it has
+ever created with the same values, before it has looked at the deletions.
 """
 
 from typing import Any
 
+from moto.route53.models import ChangeList
 from moto.route53.responses import Route53
 from moto.server import main
 
@@ -20,4 +24,5 @@ def read_flag_or_infer_privacy(request: Route53, name: str, *args: Any, **kwargs
 
 if __name__ == "__main__":
     Route53._get_bool_param = read_flag_or_infer_privacy  # type: ignore[assignment]
+    ChangeList.__contains__ = lambda *_: False  # type: ignore[method-assign]
     main()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 FIXTURES = Path(__file__).resolve().parents[2] / "tests" / "fixtures"
 MARKER = Path(__file__).resolve().parents[1] / "configurations" / "marker"
+SCRATCH = MARKER.with_name("scratch")
 
 
 def zonedrift() -> Path:

@@ -2,7 +2,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
-use zonedrift_model::{Detection, Equivalence, FindingId, Ignored, Kind, ObjectId, Part, Target};
+use zonedrift_model::{
+    Detection, Equivalence, FindingId, Ignored, Kind, ObjectId, Part, Placement, Target, ZoneId,
+};
 
 use crate::checks::{self, Pass};
 use crate::public_dns::PublicDns;
@@ -33,6 +35,10 @@ pub struct Suspension {
 impl Evaluation {
     pub fn targets(&self) -> Vec<Target> {
         scope::targets(&self.scope)
+    }
+
+    pub fn placement(&self, zone: &ZoneId) -> Placement {
+        self.scope.get(&Part::Records(zone.clone())).cloned().unwrap_or_default()
     }
 }
 

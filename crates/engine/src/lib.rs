@@ -5,6 +5,7 @@
 //! [`lifecycle::advance`] turns into changes to the stored ones.
 
 pub mod advice;
+pub mod attribution;
 mod checks;
 mod compare;
 mod draft;
@@ -17,6 +18,7 @@ pub mod lifecycle;
 mod options;
 pub mod overview;
 mod public_dns;
+pub mod reconcile;
 pub mod rules;
 mod scope;
 mod succession;

@@ -7,21 +7,23 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 
-use crate::aws::{accounts, acm, route53, s3, sts};
+use crate::aws::{accounts, acm, cloudtrail, route53, s3, sts};
 use crate::catalog::Catalog;
 use crate::failure::Failure;
-use crate::google::{self, certificate_manager, cloud_dns, compute};
+use crate::google::{self, certificate_manager, cloud_dns, compute, logging};
 use crate::request::Request;
 use crate::token_bucket::TokenBucket;
 use crate::traffic::Traffic;
 use crate::{Estate, LoggedRequest, Service, alertmanager, slack, webhook};
 
 type Answer = fn(&Catalog, &Request) -> Result<Response, Failure>;
+type Edit = Box<dyn FnOnce(&mut Estate) + Send>;
 type Refuse = fn(&Failure) -> Response;
 
 pub(crate) struct Cloud {
     pub catalog: Catalog,
     pub traffic: Traffic,
+    pub before_next_write: Option<Edit>,
     /// By account.
     route53_limits: HashMap<String, TokenBucket>,
 }
@@ -31,6 +33,7 @@ impl Cloud {
         Self {
             catalog: Catalog::new(estate),
             traffic: Traffic::default(),
+            before_next_write: None,
             route53_limits: HashMap::new(),
         }
     }
@@ -63,6 +66,8 @@ impl Cloud {
             Service::Sts => (sts::answer, sts::refuse),
             Service::S3 => (s3::answer, s3::refuse),
             Service::Acm => (acm::answer, acm::refuse),
+            Service::CloudTrail => (cloudtrail::answer, acm::refuse),
+            Service::Logging => (logging::answer, google::refuse),
             Service::CloudDns => (cloud_dns::answer, google::refuse),
             Service::Compute => (compute::answer, google::refuse),
             Service::CertificateManager => {
@@ -83,11 +88,33 @@ impl Cloud {
         if faults.hang {
             return None;
         }
-        let outcome = self.admit(service, request).and_then(|()| answer(&self.catalog, request));
+        let outcome = self.admit(service, request).and_then(|()| {
+            self.write(service, request).unwrap_or_else(|| answer(&self.catalog, request))
+        });
         if matches!(outcome, Err(Failure::Throttled)) {
             self.traffic.throttled += 1;
         }
         Some(outcome.unwrap_or_else(|failure| refuse(&failure)))
+    }
+
+    /// `None` for anything but a change to records.
+    fn write(&mut self, service: Service, request: &Request) -> Option<Result<Response, Failure>> {
+        let write = match service {
+            _ if service.only_reads(request) => return None,
+            Service::Route53 => route53::write,
+            Service::CloudDns => google::changes::write,
+            _ => return None,
+        };
+        if let Some(edit) = self.before_next_write.take() {
+            self.catalog.edit(edit);
+        }
+        let outcome = write(&mut self.catalog, request)?;
+        let lost = &mut self.catalog.estate.faults.lose_next_answers;
+        if outcome.is_ok() && *lost > 0 {
+            *lost -= 1;
+            return Some(Err(Failure::Internal));
+        }
+        Some(outcome)
     }
 
     fn admit(&mut self, service: Service, request: &Request) -> Result<(), Failure> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::failure::Failure;
 use crate::record_id::RecordId;
 use crate::{Faults, Role};
 
@@ -23,6 +24,8 @@ pub struct Estate {
     pub roles: Vec<Role>,
     /// The only projects that a Google access token may read. A token not listed may read all.
     pub google_tokens: BTreeMap<String, Vec<String>>,
+    /// The access keys, names of roles and Google tokens that may change records.
+    pub writers: Vec<String>,
     /// Hosted zones: `Id`, `Name` and `RecordSets`, and optionally `Account`, `Comment`,
     /// `PrivateZone`, `NameServers`, `VPCs`, `LinkedService` and a map of `Tags`.
     pub route53: Vec<Value>,
@@ -40,6 +43,10 @@ pub struct Estate {
     pub certificate_manager: Vec<Value>,
     /// Certificate Manager DNS authorizations, each with its full resource `name`.
     pub dns_authorizations: Vec<Value>,
+    /// CloudTrail records. Changes to the estate add none.
+    pub cloudtrail: Vec<Value>,
+    /// Entries of Cloud Audit Logs.
+    pub audit_log: Vec<Value>,
     /// How the services misbehave.
     pub faults: Faults,
 }
@@ -51,6 +58,7 @@ impl Default for Estate {
             access_keys: BTreeMap::new(),
             roles: Vec::new(),
             google_tokens: BTreeMap::new(),
+            writers: Vec::new(),
             route53: Vec::new(),
             health_checks: Vec::new(),
             acm: Vec::new(),
@@ -59,6 +67,8 @@ impl Default for Estate {
             compute_ssl: Vec::new(),
             certificate_manager: Vec::new(),
             dns_authorizations: Vec::new(),
+            cloudtrail: Vec::new(),
+            audit_log: Vec::new(),
             faults: Faults::default(),
         }
     }
@@ -90,7 +100,12 @@ impl Estate {
         });
     }
 
-    fn record_sets(&mut self, zone_id: &str) -> &mut Vec<Value> {
+    pub(crate) fn authorize_write(&self, principal: &str, action: &str) -> Result<(), Failure> {
+        let is_writer = self.writers.iter().any(|writer| writer == principal);
+        is_writer.then_some(()).ok_or_else(|| Failure::Denied { action: action.to_owned() })
+    }
+
+    pub(crate) fn record_sets(&mut self, zone_id: &str) -> &mut Vec<Value> {
         self.route53
             .iter_mut()
             .find(|zone| id_of(zone) == bare_id(zone_id))

@@ -17,6 +17,8 @@ pub(crate) enum Failure {
         resource: String,
     },
     Invalid(&'static str),
+    /// A change does not fit what is there.
+    Conflict(String),
     Unsupported,
 }
 
@@ -38,6 +40,7 @@ impl fmt::Display for Failure {
             Self::Internal => f.write_str("An internal error occurred"),
             Self::NotFound { resource, .. } => write!(f, "{resource} was not found"),
             Self::Invalid(why) => f.write_str(why),
+            Self::Conflict(why) => f.write_str(why),
             Self::Unsupported => f.write_str("The fake cloud does not implement this request"),
         }
     }

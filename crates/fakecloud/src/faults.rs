@@ -37,6 +37,8 @@ pub struct Faults {
     pub fail_next: u32,
     /// This many further requests are throttled, once `fail_next` has run out.
     pub throttle_next: u32,
+    /// This many further changes to records are made, and answered with an internal error.
+    pub lose_next_answers: u32,
     /// Requests that arrive while this is set get no answer.
     pub hang: bool,
     /// How the Slack webhook fails.

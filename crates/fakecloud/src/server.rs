@@ -71,6 +71,7 @@ impl FakeCloud {
             ("GOOGLE_DNS_CUSTOM_ENDPOINT", format!("{url}/dns/v1/")),
             ("GOOGLE_COMPUTE_CUSTOM_ENDPOINT", format!("{url}/compute/v1/")),
             ("GOOGLE_CERTIFICATE_MANAGER_CUSTOM_ENDPOINT", format!("{url}/v1/")),
+            ("GOOGLE_LOGGING_CUSTOM_ENDPOINT", format!("{url}/v2/")),
         ]
     }
 
@@ -92,6 +93,16 @@ impl FakeCloud {
     /// Changes the estate or its faults, in one step between two requests.
     pub fn edit(&self, change: impl FnOnce(&mut Estate)) {
         self.shared.cloud().catalog.edit(change);
+    }
+
+    /// Makes this change at the worst moment: when the next change to records has arrived.
+    pub fn edit_before_next_write(&self, change: impl FnOnce(&mut Estate) + Send + 'static) {
+        self.shared.cloud().before_next_write = Some(Box::new(change));
+    }
+
+    /// The estate as it is now.
+    pub fn estate(&self) -> Estate {
+        self.shared.cloud().catalog.estate.clone()
     }
 
     /// How many requests `service` has received, refused ones included.
@@ -116,7 +127,7 @@ impl FakeCloud {
         self.shared.cloud().traffic.throttled
     }
 
-    /// How many cloud requests were not reads. All of them were refused.
+    /// How many cloud requests were not reads, refused ones included.
     pub fn writes(&self) -> usize {
         self.shared.cloud().traffic.writes
     }

@@ -2,7 +2,7 @@
 
 use axum::http::Method;
 
-use crate::aws::{accounts, acm, route53, s3, sts};
+use crate::aws::{accounts, acm, cloudtrail, route53, s3, sts};
 use crate::request::Request;
 use crate::{Estate, google};
 
@@ -13,9 +13,11 @@ pub enum Service {
     Sts,
     S3,
     Acm,
+    CloudTrail,
     CloudDns,
     Compute,
     CertificateManager,
+    Logging,
     Slack,
     Webhook,
     Alertmanager,
@@ -30,6 +32,8 @@ impl Service {
             (Some("sts"), _) => Some(Self::Sts),
             (Some("s3"), _) => Some(Self::S3),
             (Some("acm"), _) => Some(Self::Acm),
+            (Some("cloudtrail"), _) => Some(Self::CloudTrail),
+            (None, ["v2", "entries:list"]) => Some(Self::Logging),
             (None, ["dns", "v1", ..]) => Some(Self::CloudDns),
             (None, ["compute", "v1", ..]) => Some(Self::Compute),
             (None, ["v1", ..]) => Some(Self::CertificateManager),
@@ -43,11 +47,11 @@ impl Service {
     /// The AWS account or Google project whose quota the request draws on.
     pub(crate) fn account<'a>(self, estate: &'a Estate, request: &'a Request) -> Option<&'a str> {
         match self {
-            Self::Route53 | Self::Sts | Self::S3 | Self::Acm => {
+            Self::Route53 | Self::Sts | Self::S3 | Self::Acm | Self::CloudTrail => {
                 Some(accounts::caller(estate, request))
             }
             Self::CloudDns | Self::Compute | Self::CertificateManager => google::project(request),
-            Self::Slack | Self::Webhook | Self::Alertmanager => None,
+            Self::Logging | Self::Slack | Self::Webhook | Self::Alertmanager => None,
         }
     }
 
@@ -57,6 +61,7 @@ impl Service {
             Self::Route53 => route53::action(request).map(str::to_owned),
             Self::S3 => s3::action(request).map(str::to_owned),
             Self::Acm => acm::action(request).map(str::to_owned),
+            Self::CloudTrail => cloudtrail::action(request).map(str::to_owned),
             Self::Sts => sts::action(request),
             _ => None,
         };
@@ -75,7 +80,8 @@ impl Service {
                 [".Describe", ".Get", ".List"].iter().any(|verb| target.contains(verb))
             }
             Self::CloudDns | Self::Compute | Self::CertificateManager => is_get,
-            Self::Sts | Self::Slack | Self::Webhook | Self::Alertmanager => true,
+            Self::CloudTrail => cloudtrail::action(request) == Some("LookupEvents"),
+            Self::Sts | Self::Logging | Self::Slack | Self::Webhook | Self::Alertmanager => true,
         }
     }
 }

@@ -20,6 +20,35 @@ pub enum Alert {
     },
     TroubleBegan(Trouble),
     TroubleEnded(Trouble),
+    Remark {
+        remark: Remark,
+        finding: Box<Finding>,
+        note: String,
+    },
+}
+
+/// An event that changes nothing about its finding, the most pressing first.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Remark {
+    ReconcileStopped,
+    ReconcileFailed,
+    Reconciled,
+    ReconcileDeferred,
+    Attributed,
 }
 
 /// Something that keeps zonedrift from judging a source. It is no finding: a scan cannot see it.

@@ -6,6 +6,7 @@
 
 mod address;
 mod alert;
+mod audit;
 mod certificate;
 mod digest;
 mod escapes;
@@ -19,6 +20,7 @@ mod outcome;
 pub mod plan;
 mod probe;
 mod record;
+mod repair;
 pub mod routing;
 pub mod settings;
 mod snapshot;
@@ -28,7 +30,8 @@ mod text;
 mod tracking;
 
 pub use address::Address;
-pub use alert::{Alert, Silence, TrackedTrouble, Trouble, TroubleChange, TroubleKind};
+pub use alert::{Alert, Remark, Silence, TrackedTrouble, Trouble, TroubleChange, TroubleKind};
+pub use audit::{Attribution, AttributionStatus, AuditEvent};
 pub use certificate::{Certificate, Cname, Validation};
 pub use digest::digest;
 pub use escapes::Escapes;
@@ -44,6 +47,7 @@ pub use object::{AcmArn, GoogleName, LiveObject, ObjectId, Provider, Role, Tags,
 pub use outcome::{Lock, Memo, Outcome, ReadResult};
 pub use probe::{Answer, Probe};
 pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
+pub use repair::{PastRepair, Repair, Swap, Written};
 pub use snapshot::{Content, Reading, Snapshot};
 pub use source::{Module, Part, Placement, SourceId, SourceKind, Target, Wanted};
 pub use state::{Declared, DeclaredObject, Doubt, Resource, State};

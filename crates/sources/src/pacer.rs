@@ -55,7 +55,8 @@ impl Pacer {
         }
     }
 
-    async fn outlast_throttling<T, F>(&self, request: &impl Fn() -> F) -> Result<T, Failure>
+    /// For a request that must not be repeated if it may have arrived.
+    pub async fn outlast_throttling<T, F>(&self, request: &impl Fn() -> F) -> Result<T, Failure>
     where
         F: Future<Output = Result<T, Failure>>,
     {

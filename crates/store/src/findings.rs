@@ -7,8 +7,9 @@ use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{Postgres, QueryBuilder, Row};
 use utoipa::ToSchema;
-use zonedrift_model::{Finding, Kind, Provider, Resolution, Severity, Status};
+use zonedrift_model::{Attribution, Finding, Kind, Provider, Resolution, Severity, Status};
 
+use crate::attributions::OF_FINDING;
 use crate::{Page, Result, Store, time};
 
 /// A finding must pass every filter that is set, by any one of its values.
@@ -79,6 +80,8 @@ pub struct StoredFinding {
     pub acknowledged_at: Option<Timestamp>,
     pub acknowledged_by: Option<String>,
     pub silenced_until: Option<Timestamp>,
+    /// Who changed the record, if attribution is on.
+    pub attribution: Option<Attribution>,
 }
 
 pub(crate) fn rank(severity: Severity) -> i16 {
@@ -158,7 +161,7 @@ fn page_query(
     sql.push(format_args!(
         " ORDER BY {order} LIMIT {})
          SELECT total, seq, rank, title, status, first_seen, acknowledged_at, acknowledged_by, silenced_until,
-                (SELECT body FROM finding_documents WHERE id = findings.id),
+                (SELECT body FROM finding_documents WHERE id = findings.id), {OF_FINDING} AS attribution,
                 status <> 'resolved' AND (stale OR (SELECT valid_until <= now() FROM evaluation)) AS stale,
                 status <> 'resolved' AND flaps > 0 AS flapping,
                 coalesce(last_seen, (SELECT as_of FROM evaluation)) AS last_seen,
@@ -247,5 +250,6 @@ fn stored(row: &PgRow) -> Result<StoredFinding> {
         acknowledged_at: time(row, "acknowledged_at")?,
         acknowledged_by: row.try_get("acknowledged_by")?,
         silenced_until: time(row, "silenced_until")?,
+        attribution: row.try_get::<Option<Json<_>>, _>("attribution")?.map(|Json(each)| each),
     })
 }

@@ -19,7 +19,8 @@ pub struct StoredEvent {
     /// Later events have higher ids.
     pub id: i64,
     pub at: Timestamp,
-    /// `opened`, `updated`, `worsened`, `resolved`, `acknowledged` or `unacknowledged`. More may be added.
+    /// `opened`, `updated`, `worsened`, `resolved`, `acknowledged`, `unacknowledged`, `attributed`,
+    /// `reconciled`, `reconcile_failed`, `reconcile_stopped` or `reconcile_deferred`. More may be added.
     pub event: String,
     pub resolution: Option<Resolution>,
     /// Who did it, where it was not zonedrift itself.

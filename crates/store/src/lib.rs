@@ -2,6 +2,7 @@
 //! replicas, and its clock the only one that they compare.
 
 mod actions;
+mod attributions;
 mod budgets;
 pub mod embedded;
 mod error;
@@ -14,12 +15,15 @@ mod outbox;
 mod page;
 mod pool;
 mod reads;
+mod remarks;
+mod repairs;
 mod retention;
 mod silences;
 mod sources;
 mod troubles;
 
 pub use actions::Action;
+pub use attributions::Inquiry;
 pub use error::StoreError;
 pub use evaluations::{Coverage, Verdict};
 pub use facts::{Fact, FactQuery, Topic};
@@ -30,6 +34,7 @@ pub use leases::Lease;
 pub use outbox::{Batch, DestinationHealth};
 pub use page::Page;
 pub use reads::{Schedule, Turn};
+pub use repairs::OpenRepair;
 pub use sources::{SourceHealth, SourceStatus, Stored};
 use sqlx::postgres::{PgConnectOptions, PgRow};
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres, Row, Transaction};

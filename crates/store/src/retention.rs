@@ -17,6 +17,9 @@ impl Store {
             // However old it is, the event that opened a finding stays for as long as the finding does.
             "DELETE FROM events WHERE at < now() - $1 * interval '1s' AND id <> (
                  SELECT max(id) FROM events AS opening WHERE opening.finding_id = events.finding_id AND event = 'opened')",
+            // The cap and the memory of a record's last repair must outlast a short retention.
+            "DELETE FROM repairs WHERE at < now() - greatest($1 * interval '1s', interval '1 day')
+             AND NOT EXISTS (SELECT FROM findings WHERE findings.id = finding_id AND status = 'open')",
             "DELETE FROM hourly_counts WHERE hour + interval '1h' < now() - $1 * interval '1s'",
             "DELETE FROM silences WHERE expires_at < now() - $1 * interval '1s'",
             "DELETE FROM actions WHERE at < now() - $1 * interval '1s'",

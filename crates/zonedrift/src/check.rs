@@ -3,6 +3,7 @@
 use comfy_table::{ContentArrangement, Table, presets};
 use futures_util::{StreamExt, stream};
 use secrecy::{ExposeSecret, SecretString};
+use zonedrift_engine::Estate;
 use zonedrift_model::{Content, Matcher, Observation, Reading, SourceId, SourceKind};
 use zonedrift_store::Store;
 
@@ -52,6 +53,27 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     for route in watch.policy.routes.iter().filter(|route| !has_labels(&survey, &route.matcher)) {
         let detail = "no state has the labels of its `match`, so it hears of no finding";
         rows.push(row(Status::Warning, &route.destination, detail));
+    }
+    let estate = Estate::new(&survey.inventory);
+    for zone in watch.reconciling.zones.keys() {
+        let states = estate
+            .states_behind(zone, false)
+            .into_iter()
+            .map(|state| (state, survey.inventory.settings(state)));
+        let states = Vec::from_iter(states);
+        let detail = match states
+            .iter()
+            .find(|(_, each)| each.is_none_or(|each| each.terraform_dir.is_none()))
+        {
+            Some((state, _)) => format!(
+                "{state} has no `terraform_dir`, so a field under `ignore_changes` would be restored"
+            ),
+            None if states.is_empty() => {
+                "no state has a record in this zone, so nothing is restored".into()
+            }
+            None => continue,
+        };
+        rows.push(row(Status::Warning, &format!("reconcile {zone}"), &detail));
     }
     let sources = stream::iter(survey.inventory.sources())
         .map(|(source, observation)| source_row(&readers, &survey, source, observation));

@@ -1,6 +1,7 @@
 //! The `zonedrift` program: settings, commands, and the I/O that joins the other crates.
 
 mod api;
+mod attribution;
 mod check;
 mod cli;
 mod config;
@@ -10,6 +11,7 @@ mod logging;
 mod metrics;
 mod notify;
 mod readers;
+mod reconcile;
 mod report;
 mod rule_docs;
 mod scan;
@@ -53,6 +55,7 @@ async fn execute(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Scan(args) => return scan::run(args).await,
         Command::Explain(args) => return explain::run(&args),
+        Command::Reconcile(args) => return reconcile::run(args).await,
         Command::Check(args) => return check::run(args).await,
         Command::Notify(NotifyCommand::Test { name, config }) => {
             return notify::test(name.as_deref(), config.as_deref()).await;

@@ -9,14 +9,20 @@ use crate::request::Request;
 
 const SESSION_PREFIX: &str = "ASIA";
 
-/// The access key of an assumed role. It spells out its account and expiry, so nothing is kept.
-pub(super) fn session_key(account: &str, expires: Timestamp) -> String {
-    format!("{SESSION_PREFIX}{account}X{}", expires.as_second())
+/// The access key of an assumed role. It spells out its account, expiry and name, so nothing is kept.
+pub(super) fn session_key(account: &str, expires: Timestamp, role: &str) -> String {
+    format!("{SESSION_PREFIX}{account}X{}X{role}", expires.as_second())
 }
 
 fn session(access_key: &str) -> Option<(&str, i64)> {
-    let (account, expires) = access_key.strip_prefix(SESSION_PREFIX)?.split_once('X')?;
-    Some((account, expires.parse().ok()?))
+    let mut parts = access_key.strip_prefix(SESSION_PREFIX)?.split('X');
+    Some((parts.next()?, parts.next()?.parse().ok()?))
+}
+
+/// The name of the role that signed the request, or else its access key.
+pub(super) fn principal(request: &Request) -> &str {
+    let key = request.signing_scope().map_or("", |scope| scope.access_key);
+    session(key).and_then(|_| key.splitn(3, 'X').nth(2)).unwrap_or(key)
 }
 
 /// The account of the key that signed the request.

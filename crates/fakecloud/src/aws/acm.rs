@@ -51,7 +51,9 @@ pub(crate) fn refuse(failure: &Failure) -> Response {
         Failure::Throttled => (StatusCode::BAD_REQUEST, "ThrottlingException"),
         Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "InternalFailure"),
         Failure::NotFound { code, .. } => (StatusCode::BAD_REQUEST, *code),
-        Failure::Invalid(_) => (StatusCode::BAD_REQUEST, "ValidationException"),
+        Failure::Invalid(_) | Failure::Conflict(_) => {
+            (StatusCode::BAD_REQUEST, "ValidationException")
+        }
         Failure::Unsupported => (StatusCode::BAD_REQUEST, "UnknownOperationException"),
     };
     reply(status, &json!({"__type": code, "message": failure.to_string()}))
@@ -68,7 +70,7 @@ fn list_tags(certificate: &Value) -> Value {
     json!({"Tags": tag_list(certificate)})
 }
 
-fn reply(status: StatusCode, body: &Value) -> Response {
+pub(super) fn reply(status: StatusCode, body: &Value) -> Response {
     (status, [(header::CONTENT_TYPE, "application/x-amz-json-1.1")], body.to_string())
         .into_response()
 }

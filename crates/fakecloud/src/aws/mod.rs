@@ -2,6 +2,7 @@
 
 pub(crate) mod accounts;
 pub(crate) mod acm;
+pub(crate) mod cloudtrail;
 mod role;
 pub(crate) mod route53;
 pub(crate) mod s3;

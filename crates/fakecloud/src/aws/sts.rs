@@ -62,7 +62,7 @@ fn assume_role(estate: &Estate, caller: &str, request: &Request) -> Result<Value
             "AssumedRoleId": format!("AROATEST:{session_name}"),
         },
         "Credentials": {
-            "AccessKeyId": accounts::session_key(account, expires),
+            "AccessKeyId": accounts::session_key(account, expires, name),
             "SecretAccessKey": "fake-session-secret",
             "SessionToken": "fake-session-token",
             "Expiration": expires.to_string(),

@@ -1,7 +1,8 @@
-//! JSON values written as the XML that Route 53, STS and S3 answer with.
+//! JSON values written as the XML that Route 53, STS and S3 answer with, and read back from it.
 
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use roxmltree::{Document, Node};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
@@ -40,11 +41,30 @@ pub(super) fn error(failure: &Failure, bad_input_code: &str) -> Response {
         Failure::Throttled => (StatusCode::BAD_REQUEST, "Throttling"),
         Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "InternalFailure"),
         Failure::NotFound { code, .. } => (StatusCode::NOT_FOUND, *code),
+        Failure::Conflict(_) => (StatusCode::BAD_REQUEST, "InvalidChangeBatch"),
         Failure::Invalid(_) | Failure::Unsupported => (StatusCode::BAD_REQUEST, bad_input_code),
     };
     let at_fault = if status.is_server_error() { "Receiver" } else { "Sender" };
     let error = json!({"Type": at_fault, "Code": code, "Message": failure.to_string()});
     document(status, "ErrorResponse", &json!({"Error": error, "RequestId": "0"}))
+}
+
+/// The content of a request's root element.
+pub(super) fn read(body: &[u8]) -> Option<Value> {
+    Some(read_element(Document::parse(str::from_utf8(body).ok()?).ok()?.root_element()))
+}
+
+fn read_element(element: Node<'_, '_>) -> Value {
+    let (text, children) =
+        (element.text().unwrap_or_default(), element.children().filter(Node::is_element));
+    match element.tag_name().name() {
+        "Changes" | "ResourceRecords" => children.map(read_element).collect(),
+        "TTL" | "Weight" | "Bias" | "EvaluateTargetHealth" | "MultiValueAnswer" => {
+            text.parse().unwrap_or_default()
+        }
+        _ if element.first_element_child().is_none() => text.into(),
+        _ => children.map(|child| (child.tag_name().name(), read_element(child))).collect(),
+    }
 }
 
 fn write_element(xml: &mut String, name: &str, content: &Value) {

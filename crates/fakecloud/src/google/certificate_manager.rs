@@ -37,7 +37,7 @@ pub(crate) fn refuse(failure: &Failure) -> Response {
         Failure::Denied { .. } | Failure::Throttled => "PERMISSION_DENIED",
         Failure::Internal => "INTERNAL",
         Failure::NotFound { .. } => "NOT_FOUND",
-        Failure::Invalid(_) | Failure::Unsupported => "INVALID_ARGUMENT",
+        Failure::Invalid(_) | Failure::Conflict(_) | Failure::Unsupported => "INVALID_ARGUMENT",
     };
     error(failure, Some(canonical_status))
 }

@@ -31,7 +31,7 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
     Ok(Json(body).into_response())
 }
 
-fn find_zone<'a>(
+pub(super) fn find_zone<'a>(
     estate: &'a Estate,
     permission: &str,
     project: &str,

@@ -1,8 +1,10 @@
 //! The Google Cloud services, and the errors that they share.
 
 pub(crate) mod certificate_manager;
+pub(crate) mod changes;
 pub(crate) mod cloud_dns;
 pub(crate) mod compute;
+pub(crate) mod logging;
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -26,6 +28,10 @@ fn error(failure: &Failure, canonical_status: Option<&str>) -> Response {
         Failure::Throttled => (StatusCode::FORBIDDEN, "rateLimitExceeded"),
         Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "internalError"),
         Failure::NotFound { code, .. } => (StatusCode::NOT_FOUND, *code),
+        Failure::Conflict(why) if why.ends_with("exists") => {
+            (StatusCode::CONFLICT, "alreadyExists")
+        }
+        Failure::Conflict(_) => (StatusCode::PRECONDITION_FAILED, "conditionNotMet"),
         Failure::Invalid(_) | Failure::Unsupported => (StatusCode::BAD_REQUEST, "invalid"),
     };
     let message = failure.to_string();
@@ -52,8 +58,7 @@ pub(crate) fn project(request: &Request) -> Option<&str> {
 
 /// Denies a token the projects that are not its own.
 pub(crate) fn check_token(estate: &Estate, request: &Request) -> Result<(), Failure> {
-    let token = request.header("authorization").and_then(|value| value.strip_prefix("Bearer "));
-    match (token.and_then(|token| estate.google_tokens.get(token)), project(request)) {
+    match (token(request).and_then(|token| estate.google_tokens.get(token)), project(request)) {
         (Some(own), Some(asked)) if !own.iter().any(|project| project == asked) => {
             Err(Failure::Denied { action: format!("reading project {asked}") })
         }
@@ -63,4 +68,8 @@ pub(crate) fn check_token(estate: &Estate, request: &Request) -> Result<(), Fail
 
 fn missing(resource: &str) -> Failure {
     Failure::not_found("notFound", resource)
+}
+
+fn token(request: &Request) -> Option<&str> {
+    request.header("authorization")?.strip_prefix("Bearer ")
 }

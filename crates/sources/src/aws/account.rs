@@ -6,12 +6,16 @@ use std::time::{Duration, Instant};
 
 use aws_config::SdkConfig;
 use futures_util::TryFutureExt;
+use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
-use zonedrift_model::{Content, ObjectId, Part, ZoneId};
+use zonedrift_model::{Content, ObjectId, Part, Swap, ZoneId};
 
 use super::acm::Acm;
+use super::cloudtrail::CloudTrail;
 use super::route53::Route53;
 use super::{Identity, classify, identity};
+use crate::audit::AuditPage;
+use crate::editor::{WriteError, WriteErrorKind};
 use crate::failure::Failure;
 use crate::pacer::Pacer;
 use crate::{Budget, Gate, Rate};
@@ -26,6 +30,7 @@ pub struct Account {
     route53_rate: Rate,
     config: OnceCell<SdkConfig>,
     route53: OnceCell<Route53>,
+    cloudtrail: OnceCell<CloudTrail>,
     acm: Mutex<HashMap<String, Arc<Acm>>>,
     id: Mutex<Option<(Instant, Option<String>)>>,
 }
@@ -38,8 +43,8 @@ impl Account {
         route53_rate: Rate,
     ) -> Self {
         let config = OnceCell::new_with(simulated_at.map(identity::simulated));
-        let (route53, acm, id) = Default::default();
-        Self { identity, gate, route53_rate, config, route53, acm, id }
+        let (route53, cloudtrail, acm, id) = Default::default();
+        Self { identity, gate, route53_rate, config, route53, cloudtrail, acm, id }
     }
 
     pub async fn config(&self) -> &SdkConfig {
@@ -75,6 +80,30 @@ impl Account {
             })
         };
         content.await.map_err(|failure| self.naming_credentials(failure))
+    }
+
+    pub(crate) async fn swap(&self, zone: &str, swaps: &[Swap]) -> Result<(), WriteError> {
+        self.route53().await.swap(zone, swaps).await.map_err(|error| {
+            match &self.identity.role_arn {
+                Some(role) if error.kind == WriteErrorKind::Refused => {
+                    WriteError { cause: format!("as {role}: {}", error.cause), ..error }
+                }
+                _ => error,
+            }
+        })
+    }
+
+    pub(crate) async fn audit_page(
+        &self,
+        until: Timestamp,
+        token: Option<String>,
+    ) -> Result<AuditPage, Failure> {
+        // Half of what an account is allowed.
+        let connect = async || {
+            CloudTrail::new(self.config().await, self.pacer("cloudtrail", "", Rate::new(1, 1)))
+        };
+        let page = self.cloudtrail.get_or_init(connect).await.page(until, token).await;
+        page.map_err(|failure| self.naming_credentials(failure))
     }
 
     /// For choosing whom to ask, where an answer a few minutes old will do.

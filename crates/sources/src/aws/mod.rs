@@ -2,6 +2,8 @@
 
 mod account;
 mod acm;
+mod changes;
+mod cloudtrail;
 mod error;
 mod health_check;
 mod identity;

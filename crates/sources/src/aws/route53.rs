@@ -15,8 +15,8 @@ use crate::pacer::Pacer;
 const PAGE_SIZE: i32 = 300;
 
 pub struct Route53 {
-    client: Client,
-    pacer: Pacer,
+    pub(super) client: Client,
+    pub(super) pacer: Pacer,
 }
 
 impl Route53 {

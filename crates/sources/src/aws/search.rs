@@ -15,6 +15,27 @@ const PIN: &str = "set `aws_account` for the state";
 
 impl Aws {
     pub(crate) async fn find(&self, wanted: &Wanted, memo: &mut Memo) -> Result<Content, Failure> {
+        Ok(self.search(wanted, memo).await?.0)
+    }
+
+    /// The credentials to which a zone shows itself.
+    pub(crate) async fn account_of(
+        &self,
+        zone: &ZoneId,
+        placement: &Placement,
+    ) -> Result<Arc<Account>, Failure> {
+        let wanted = Wanted {
+            part: Part::Object(ObjectId::Zone(zone.clone())),
+            placement: placement.clone(),
+        };
+        Ok(self.search(&wanted, &mut Memo::default()).await?.1)
+    }
+
+    async fn search(
+        &self,
+        wanted: &Wanted,
+        memo: &mut Memo,
+    ) -> Result<(Content, Arc<Account>), Failure> {
         let object = match &wanted.part {
             Part::Records(zone) => zone.to_string(),
             Part::Object(id) | Part::Tags(id) => id.to_string(),
@@ -32,7 +53,7 @@ impl Aws {
                     if let Some(id) = account.likely_id().await.filter(|id| !owners.contains(id)) {
                         memo.homes.insert(object, id);
                     }
-                    return Ok(content);
+                    return Ok((content, account));
                 }
                 Err(failure) => refusals.push((account, failure)),
             }

@@ -1,6 +1,8 @@
 //! The Google projects that there are credentials for.
 
+mod audit_log;
 mod certificate_manager;
+mod changes;
 mod cloud_dns;
 mod compute;
 mod credentials;
@@ -14,9 +16,10 @@ use std::time::Duration;
 use google_cloud_auth::credentials::Credentials;
 use google_cloud_certificatemanager_v1::client::CertificateManager;
 use google_cloud_compute_v1::client::SslCertificates;
-use google_cloud_dns_v1::client::{ManagedZones, ResourceRecordSets};
+use google_cloud_dns_v1::client::{Changes, ManagedZones, ResourceRecordSets};
 use google_cloud_gax::client_builder::ClientBuilder;
 use google_cloud_gax::retry_policy::NeverRetry;
+use google_cloud_logging_v2::client::LoggingServiceV2;
 use tokio::sync::OnceCell;
 
 pub(crate) use self::credentials::ADVICE as CREDENTIALS_ADVICE;
@@ -35,6 +38,7 @@ pub struct GoogleAccess {
     pub dns_endpoint: Option<String>,
     pub compute_endpoint: Option<String>,
     pub certificate_manager_endpoint: Option<String>,
+    pub logging_endpoint: Option<String>,
 }
 
 pub struct Google {
@@ -49,6 +53,7 @@ pub struct Google {
 /// Quotas are counted by project.
 pub(crate) struct Project<'a> {
     access: &'a GoogleAccess,
+    gate: &'a Arc<dyn Gate>,
     secret: Option<&'a Secret>,
     clients: &'a OnceCell<Clients>,
     pacer: Arc<Pacer>,
@@ -57,6 +62,8 @@ pub(crate) struct Project<'a> {
 struct Clients {
     zones: ManagedZones,
     record_sets: ResourceRecordSets,
+    changes: Changes,
+    logging: LoggingServiceV2,
     ssl_certificates: SslCertificates,
     certificate_manager: CertificateManager,
 }
@@ -65,6 +72,16 @@ impl Google {
     pub fn new(access: GoogleAccess, gate: Arc<dyn Gate>, rate: Rate) -> Self {
         let own_clients = access.projects.keys().map(|id| (id.clone(), OnceCell::new())).collect();
         Self { access, gate, rate, clients: OnceCell::new(), own_clients, pacers: Mutex::default() }
+    }
+
+    /// The same services, with other credentials for every project.
+    pub(crate) fn acting_with(&self, secret: &Secret) -> Self {
+        let access = GoogleAccess {
+            secret: Some(secret.clone()),
+            projects: BTreeMap::new(),
+            ..self.access.clone()
+        };
+        Self::new(access, self.gate.clone(), self.rate)
     }
 
     /// For a state backend, which may have a secret of its own.
@@ -78,6 +95,7 @@ impl Google {
         let mut pacers = self.pacers.lock().unwrap_or_else(PoisonError::into_inner);
         Project {
             access: &self.access,
+            gate: &self.gate,
             secret: self.access.projects.get(id).or(self.access.secret.as_ref()),
             clients: self.own_clients.get(id).unwrap_or(&self.clients),
             pacer: pacers.entry(id.to_owned()).or_insert_with(new_pacer).clone(),
@@ -96,6 +114,7 @@ async fn connect(access: &GoogleAccess, secret: Option<&Secret>) -> Result<Clien
     let dns = origin(access.dns_endpoint.as_deref(), "/dns/v1");
     let compute = origin(access.compute_endpoint.as_deref(), "/compute/v1");
     let manager = origin(access.certificate_manager_endpoint.as_deref(), "/v1");
+    let logging = origin(access.logging_endpoint.as_deref(), "/v2");
     let failed = |error| {
         Failure::Credentials(format!("cannot set up a Google client: {}", root_cause(&error)))
     };
@@ -105,6 +124,11 @@ async fn connect(access: &GoogleAccess, secret: Option<&Secret>) -> Result<Clien
             .await
             .map_err(failed)?,
         record_sets: configure(ResourceRecordSets::builder(), credentials, dns)
+            .build()
+            .await
+            .map_err(failed)?,
+        changes: configure(Changes::builder(), credentials, dns).build().await.map_err(failed)?,
+        logging: configure(LoggingServiceV2::builder(), credentials, logging)
             .build()
             .await
             .map_err(failed)?,

@@ -12,6 +12,7 @@ use super::access::Caller;
 use super::extract::{Body, Id, NoParams, Params};
 use super::list::{Cursor, Limit, List, position};
 use super::{Answer, Api, Problem, Shared};
+use crate::reconcile::Journal;
 
 /// The feed has the rest.
 const HISTORY_SHOWN: usize = 200;
@@ -114,6 +115,17 @@ pub async fn show(
     _: Params<NoParams>,
 ) -> Answer<FindingWithHistory> {
     api.finding(&id).await
+}
+
+/// What the daemon last replaced for it
+///
+/// Save the answer, and give it to `zonedrift reconcile --undo`.
+#[utoipa::path(get, path = "/findings/{id}/undo", tag = "findings", params(("id" = String, Path)), responses((status = OK, body = Object)))]
+pub async fn undo(State(api): State<Shared>, Id(id): Id, _: Params<NoParams>) -> Answer<Journal> {
+    let repair = api.store()?.last_repair(&id).await?;
+    let repair = repair
+        .ok_or_else(|| Problem::not_found("The daemon has written nothing for such a finding."))?;
+    Ok(Journal::of(vec![repair]).into())
 }
 
 /// Say that somebody is on it

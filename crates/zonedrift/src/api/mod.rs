@@ -113,6 +113,7 @@ fn version_1() -> OpenApiRouter<Shared> {
         .routes(routes!(findings::list))
         .routes(routes!(export::findings))
         .routes(routes!(findings::show))
+        .routes(routes!(findings::undo))
         .routes(routes!(findings::acknowledge, findings::unacknowledge))
         .routes(routes!(summary::now))
         .routes(routes!(summary::over_time))

@@ -2,6 +2,8 @@
 //! are applied later, in `config`.
 
 mod driftctl;
+mod explain;
+mod reconcile;
 
 use std::ffi::OsStr;
 use std::net::SocketAddr;
@@ -10,6 +12,8 @@ use std::path::PathBuf;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 pub use driftctl::{DriftctlOutput, DriftctlSources, Output};
+pub use explain::ExplainArgs;
+pub use reconcile::{ReconcileArgs, ReconcileFormat};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::VariantNames;
@@ -49,8 +53,11 @@ pub enum Command {
     #[command(after_help = "Exit status: 0 clean, 1 findings, 2 an error or an incomplete view.")]
     Scan(ScanArgs),
     /// Tell a plan's cosmetic changes from its real ones, and say how to end them
-    #[command(after_help = EXPLAIN_HELP)]
+    #[command(after_help = explain::HELP)]
     Explain(ExplainArgs),
+    /// Show the changes that would put records back as they are declared, and make or undo them
+    #[command(after_help = reconcile::HELP)]
+    Reconcile(ReconcileArgs),
     /// Compare on a schedule, keep the findings, serve them and send alerts
     #[command(after_help = SECRETS_HELP)]
     Serve(ServeArgs),
@@ -84,26 +91,6 @@ pub enum NotifyCommand {
         #[arg(short, long, value_name = "FILE", env = "ZONEDRIFT_CONFIG")]
         config: Option<PathBuf>,
     },
-}
-
-const EXPLAIN_HELP: &str = "Examples:
-  terraform plan -out=tfplan && terraform show -json tfplan | zonedrift explain -
-  terraform plan -json | zonedrift explain -     # for a plan that fails
-
-Exit status: 0 if nothing changes, or only spelling and in place; 1 otherwise; 2 on an error.";
-
-#[derive(Args)]
-pub struct ExplainArgs {
-    /// What `terraform show -json` prints for a plan, or the output of a failed run; `-` is standard input
-    pub plan: PathBuf,
-
-    /// How the report is written to standard output
-    #[arg(long, env = "ZONEDRIFT_FORMAT", default_value = "text")]
-    pub format: Format,
-
-    /// A TOML file of settings, of which only `[rules]` applies
-    #[arg(short, long, value_name = "FILE", env = "ZONEDRIFT_CONFIG")]
-    pub config: Option<PathBuf>,
 }
 
 const SECRETS_HELP: &str = "Secrets come from the environment:
@@ -158,6 +145,14 @@ pub struct EstateArgs {
     pub driftctl: DriftctlSources,
 }
 
+#[derive(Args, Default)]
+pub struct AuditArgs {
+    /// Ask CloudTrail and Cloud Audit Logs who changed each record
+    #[arg(long, env = "ZONEDRIFT_ATTRIBUTION", value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub attribution: Option<bool>,
+}
+
 #[derive(Args)]
 pub struct ScanArgs {
     /// How the report is written to standard output
@@ -186,6 +181,9 @@ pub struct ScanArgs {
     pub baseline: Option<PathBuf>,
 
     #[command(flatten)]
+    pub audit: AuditArgs,
+
+    #[command(flatten)]
     pub estate: EstateArgs,
 
     #[command(flatten)]
@@ -204,6 +202,9 @@ pub struct ServeArgs {
     /// How long a difference must last before it is opened and alerted [default: 2m]
     #[arg(long, value_name = "DURATION", env = "ZONEDRIFT_CONFIRM_AFTER")]
     pub confirm_after: Option<Period>,
+
+    #[command(flatten)]
+    pub audit: AuditArgs,
 
     #[command(flatten)]
     pub estate: EstateArgs,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -65,10 +65,7 @@ pub fn aws(document: &Document<'_>) -> anyhow::Result<AwsAccess> {
             "an account needs a `profile`, a `role_arn`, or an `id` and `aws.role_name`"
         );
         if let Some(role_arn) = &role_arn {
-            let ["arn", _, "iam", "", owner, _] = role_arn.splitn(6, ':').collect::<Vec<_>>()[..]
-            else {
-                bail!("`role_arn` must look like arn:aws:iam::123456789012:role/NAME")
-            };
+            let owner = account_of_role(role_arn)?;
             ensure!(
                 id.as_ref().is_none_or(|id| id == owner),
                 "`role_arn` is not in the account `id`"
@@ -95,12 +92,11 @@ pub fn google(document: &Document<'_>) -> anyhow::Result<GoogleAccess> {
     let mut ids = BTreeSet::new();
     let projects = document.each(&document.file.google.projects, |project, _| {
         ensure!(ids.insert(project.id.clone()), "this project is listed twice");
-        let secret = match (&project.credentials, &project.access_token) {
-            (Some(json), None) => google::Secret::Json(document.secret(json)?),
-            (None, Some(token)) => google::Secret::AccessToken(document.secret(token)?),
-            _ => bail!("a project needs either `credentials` or `access_token`"),
-        };
-        Ok((project.id.clone(), secret))
+        let secret = google_secret(&project.credentials, &project.access_token, document)?;
+        Ok((
+            project.id.clone(),
+            secret.context("a project needs either `credentials` or `access_token`")?,
+        ))
     })?;
     let token = variable("GOOGLE_OAUTH_ACCESS_TOKEN");
     Ok(GoogleAccess {
@@ -109,5 +105,26 @@ pub fn google(document: &Document<'_>) -> anyhow::Result<GoogleAccess> {
         dns_endpoint: variable("GOOGLE_DNS_CUSTOM_ENDPOINT"),
         compute_endpoint: variable("GOOGLE_COMPUTE_CUSTOM_ENDPOINT"),
         certificate_manager_endpoint: variable("GOOGLE_CERTIFICATE_MANAGER_CUSTOM_ENDPOINT"),
+        logging_endpoint: variable("GOOGLE_LOGGING_CUSTOM_ENDPOINT"),
+    })
+}
+
+pub fn account_of_role(arn: &str) -> anyhow::Result<&str> {
+    match arn.splitn(6, ':').collect::<Vec<_>>()[..] {
+        ["arn", _, "iam", "", account, _] => Ok(account),
+        _ => bail!("`role_arn` must look like arn:aws:iam::123456789012:role/NAME"),
+    }
+}
+
+/// `None` unless exactly one of the two is given.
+pub fn google_secret(
+    credentials: &Option<Secret>,
+    access_token: &Option<Secret>,
+    document: &Document<'_>,
+) -> anyhow::Result<Option<google::Secret>> {
+    Ok(match (credentials, access_token) {
+        (Some(json), None) => Some(google::Secret::Json(document.secret(json)?)),
+        (None, Some(token)) => Some(google::Secret::AccessToken(document.secret(token)?)),
+        _ => None,
     })
 }

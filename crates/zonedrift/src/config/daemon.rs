@@ -9,6 +9,7 @@ use secrecy::SecretString;
 use zonedrift_engine::lifecycle::Policy;
 
 use super::destinations::is_web_address;
+use super::reconcile::{Reconciling, reconciling};
 use super::{ApiConfig, Destination, Document, Period, destinations, variable};
 use crate::cli::{HostArgs, ServeArgs};
 
@@ -34,6 +35,9 @@ pub struct Watch {
     pub retention: Duration,
     pub destinations: Vec<Destination>,
     pub heartbeat_url: Option<SecretString>,
+    pub reconciling: Reconciling,
+    /// `None` while attribution is off.
+    pub attribution_delay: Option<Duration>,
 }
 
 impl Host {
@@ -107,6 +111,16 @@ impl Watch {
         };
         ensure!(policy.interval.as_secs() >= 1, "the interval must be at least 1s");
         let retention = or(file.retention, 90 * DAY).into();
-        Ok(Self { policy, retention, destinations, heartbeat_url: None })
+        let attributes = args.audit.attribution.or(file.attribution).unwrap_or(false);
+        let attribution_delay = attributes.then(|| or(file.attribution_delay, 5 * MINUTE).into());
+        let reconciling = reconciling(document)?;
+        Ok(Self {
+            policy,
+            retention,
+            destinations,
+            heartbeat_url: None,
+            reconciling,
+            attribution_delay,
+        })
     }
 }

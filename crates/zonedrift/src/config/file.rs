@@ -16,6 +16,7 @@ use super::accounts::{AwsTable, GoogleTable};
 use super::api::ApiTable;
 use super::destinations::NotifyTable;
 use super::ignores::IgnoreTable;
+use super::reconcile::ReconcileTable;
 use super::secret::Secret;
 use super::states::StateTable;
 use super::{Period, Resolver};
@@ -58,6 +59,10 @@ pub struct File {
     pub fail_on: Option<Severity>,
     #[schemars(with = "Option<Limits>")]
     pub limits: Limits,
+    /// Ask CloudTrail and Cloud Audit Logs who changed each record.
+    pub attribution: Option<bool>,
+    /// How long `serve` gives an audit log to catch up, before it asks and between tries. Default: 5m.
+    pub attribution_delay: Option<Period>,
     pub log_format: Option<LogFormat>,
     pub log_level: Option<LogLevel>,
 
@@ -76,6 +81,8 @@ pub struct File {
     /// Requested after evaluations, so that another service notices when they stop. Stands for
     /// ZONEDRIFT_HEARTBEAT_URL.
     pub heartbeat_url: Option<Secret>,
+    #[schemars(with = "Option<ReconcileTable>")]
+    pub reconcile: ReconcileTable,
 
     /// Where the API listens. Default: 127.0.0.1:8080.
     pub listen: Option<SocketAddr>,

@@ -9,18 +9,21 @@ mod file;
 mod from_list;
 mod ignores;
 mod inputs;
+mod reconcile;
 mod secret;
 mod states;
 mod values;
 
 use std::num::NonZeroU32;
 
+pub use accounts::account_of_role;
 pub use api::{Access, ApiConfig, Token};
 pub use daemon::{Database, Host, Watch};
 pub use destinations::{ChannelConfig, Destination, destinations};
 pub use document::Document;
 pub use file::File;
 pub use inputs::{Inputs, read_text, variable};
+pub use reconcile::Reconciling;
 use secrecy::SecretString;
 pub use states::{Place, StateEntry};
 pub use values::{Period, Resolver};
@@ -52,6 +55,11 @@ pub struct Config {
 
 impl Config {
     pub fn new(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Self> {
+        let config = Self::without_states(args, document)?;
+        Ok(Self { states: states::entries(args, document)?, ..config })
+    }
+
+    pub fn without_states(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Self> {
         let (file, defaults, mut warnings) = (&document.file, Options::default(), Vec::new());
         let or_default = |period: Option<Period>, default| period.map_or(default, Into::into);
         let file::Certificates { aws_expiry_warning, google_expiry_warning } = file.certificates;
@@ -69,7 +77,7 @@ impl Config {
         };
         let max_state_mib = file.limits.max_state_mib.map_or(DEFAULT_MAX_STATE_MIB, Into::into);
         Ok(Self {
-            states: states::entries(args, document)?,
+            states: Vec::new(),
             passphrase: document
                 .variable_or("ZONEDRIFT_STATE_PASSPHRASE", &file.state_passphrase)?,
             max_state_bytes: u64::from(max_state_mib) << 20,
@@ -84,6 +92,11 @@ impl Config {
             log_level: args.log_level.or(file.log_level).unwrap_or_default(),
             warnings,
         })
+    }
+
+    pub fn reads_standard_input(&self) -> bool {
+        let is_stdin = |url: &String| url == "-" || url.starts_with("stdin://");
+        self.states.iter().any(|entry| matches!(&entry.place, Place::Url(url) if is_stdin(url)))
     }
 
     pub fn log_warnings(&self) {

@@ -44,7 +44,8 @@ impl World {
             secret: Some(Secret::AccessToken("simulated".into())),
             dns_endpoint: Some(url.clone()),
             compute_endpoint: Some(url.clone()),
-            certificate_manager_endpoint: Some(url),
+            certificate_manager_endpoint: Some(url.clone()),
+            logging_endpoint: Some(url),
             ..GoogleAccess::default()
         };
         Ok((document, config))

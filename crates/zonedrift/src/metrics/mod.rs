@@ -15,7 +15,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::{Metric, Registry};
 pub use stored::gather;
-use zonedrift_model::{ReadResult, SourceKind};
+use zonedrift_model::{ReadResult, Remark, SourceKind};
 use zonedrift_sources::Budget;
 
 use crate::notify::Undelivered;
@@ -32,6 +32,7 @@ pub struct Metrics {
     read_seconds: Family<Labels, Histogram, fn() -> Histogram>,
     evaluation_seconds: Histogram,
     messages: Family<Labels, Counter>,
+    repairs: Family<Labels, Counter>,
     config_valid: Gauge,
 }
 
@@ -65,6 +66,12 @@ impl Default for Metrics {
                 durations(),
             ),
             messages: add(all, "messages", "Attempts to send alerts", Family::default()),
+            repairs: add(
+                all,
+                "repairs",
+                "Records that the daemon put back, or did not",
+                Family::default(),
+            ),
             config_valid: add(
                 all,
                 "config_last_reload_successful",
@@ -113,6 +120,10 @@ impl Metrics {
         self.messages
             .get_or_create(&labels([("destination", destination), ("outcome", outcome)]))
             .inc();
+    }
+
+    pub fn reconciled(&self, outcome: Remark) {
+        self.repairs.get_or_create(&labels([("outcome", outcome.into())])).inc();
     }
 
     pub fn reloaded(&self, is_valid: bool) {

@@ -49,13 +49,15 @@ impl Channel for Alertmanager {
 
     async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
         let now = Timestamp::now();
-        let alerts = batch.alerts.iter().map(|(at, alert)| match alert {
+        let alerts = batch.alerts.iter().filter_map(|(at, alert)| match alert {
             Alert::Finding { event, finding, .. } if event.resolution().is_some() => {
-                self.of_finding(finding, *at, now).ended(now)
+                Some(self.of_finding(finding, *at, now).ended(now))
             }
-            Alert::Finding { finding, .. } => self.of_finding(finding, *at, now),
-            Alert::TroubleBegan(trouble) => self.of_trouble(trouble, now),
-            Alert::TroubleEnded(trouble) => self.of_trouble(trouble, now).ended(now),
+            Alert::Finding { finding, .. } => Some(self.of_finding(finding, *at, now)),
+            Alert::TroubleBegan(trouble) => Some(self.of_trouble(trouble, now)),
+            Alert::TroubleEnded(trouble) => Some(self.of_trouble(trouble, now).ended(now)),
+            // It knows of conditions, not of events, and the finding's own alert stands.
+            Alert::Remark { .. } => None,
         });
         let latest: BTreeMap<_, _> = alerts.map(|alert| (alert.labels.clone(), alert)).collect();
         self.sent.lock().await.extend(latest.clone());

@@ -6,6 +6,7 @@ mod heartbeat;
 mod slack;
 mod slack_markup;
 mod slack_message;
+mod slack_remarks;
 mod trial;
 mod webhook;
 

@@ -10,10 +10,11 @@ use zonedrift_model::{
 
 use super::Links;
 use super::slack_markup::{NAME_LIMIT, code, code_block, escaped, formatted, link, plain};
+use super::slack_remarks::{self, Remarked};
 use crate::report::rows::lines;
 use crate::report::{counted, origin, printable};
 
-/// Three blocks each; with the header, the lists and the troubles this stays under Slack's 50.
+/// Three blocks each; with the header, the lists, the troubles and the remarks this stays within Slack's 50.
 const SHOWN_IN_FULL: usize = 8;
 const LISTED: usize = 40;
 const TROUBLES_SHOWN: usize = 5;
@@ -55,13 +56,16 @@ impl News<'_> {
 }
 
 pub fn render<'a>(alerts: impl Iterator<Item = &'a Alert>, links: &Links) -> Value {
-    let (mut news, mut troubles) = (HashMap::new(), HashMap::new());
+    let (mut news, mut troubles, mut remarks) = (HashMap::new(), HashMap::new(), Vec::new());
     for alert in alerts {
         match alert {
             &Alert::Finding { event, ref finding, existing } => {
                 let fresh = News { finding, first: event, last: event, existing };
                 let known = news.entry(&finding.id).or_insert(fresh);
                 (known.finding, known.last) = (finding, event);
+            }
+            Alert::Remark { remark, finding, note } => {
+                remarks.push(Remarked { remark: *remark, finding, note })
             }
             Alert::TroubleBegan(trouble) | Alert::TroubleEnded(trouble) => {
                 let ended = matches!(alert, Alert::TroubleEnded(_));
@@ -73,7 +77,8 @@ pub fn render<'a>(alerts: impl Iterator<Item = &'a Alert>, links: &Links) -> Val
         (Vec::from_iter(news.into_values()), Vec::from_iter(troubles.into_values()));
     news.sort_by_key(|each| (each.class(), each.finding.display_order()));
     troubles.sort_by_key(|(ended, trouble)| (*ended, &trouble.source, <&str>::from(trouble.kind)));
-    let headline = headline(&news, &troubles);
+    remarks.sort_by_key(|each| each.remark);
+    let headline = headline(&news, &troubles, &remarks);
 
     let mut blocks = vec![json!({"type": "header", "text": plain(&headline, 150)})];
     blocks.extend(
@@ -86,6 +91,11 @@ pub fn render<'a>(alerts: impl Iterator<Item = &'a Alert>, links: &Links) -> Val
             "sources",
         ));
     }
+    blocks.extend(slack_remarks::sections(&remarks, links));
+    let unshown = remarks.len().saturating_sub(slack_remarks::SHOWN);
+    blocks.extend(
+        (unshown > 0).then(|| footnote(unshown, links.to("/findings"), "findings")).flatten(),
+    );
     let open = news.partition_point(|each| each.class() != Class::Resolved);
     let (in_full, rest) = news.split_at(open.min(SHOWN_IN_FULL));
     let (listed, left_out) = rest.split_at(rest.len().min(LISTED));
@@ -100,13 +110,14 @@ pub fn render<'a>(alerts: impl Iterator<Item = &'a Alert>, links: &Links) -> Val
     // This is what a phone's notification shows.
     let first =
         (news.first().map(|each| format!("{} {}", each.finding.kind, each.finding.title())))
-            .or_else(|| troubles.first().map(|(_, trouble)| trouble.source.clone()));
-    let more = if news.len() + troubles.len() > 1 { ", …" } else { "" };
+            .or_else(|| troubles.first().map(|(_, trouble)| trouble.source.clone()))
+            .or_else(|| remarks.first().map(|each| each.finding.title()));
+    let more = if (news.len() + troubles.len()).max(remarks.len()) > 1 { ", …" } else { "" };
     let text = format!("{headline}: {}{more}", first.unwrap_or_default());
     json!({"text": escaped(&printable(&text), 2 * NAME_LIMIT), "mrkdwn": false, "blocks": blocks})
 }
 
-fn headline(news: &[News<'_>], troubles: &[(bool, &Trouble)]) -> String {
+fn headline(news: &[News<'_>], troubles: &[(bool, &Trouble)], remarks: &[Remarked<'_>]) -> String {
     let mut counts = BTreeMap::new();
     let of_findings = news.iter().map(|each| match each.class() {
         Class::Opened => (0, "opened {}", "finding"),
@@ -121,7 +132,11 @@ fn headline(news: &[News<'_>], troubles: &[(bool, &Trouble)]) -> String {
         (TroubleKind::Blind, true) => (7, "is no longer blind to {}", "source"),
         (TroubleKind::StuckLock, true) => (8, "saw {} released", "stuck lock"),
     });
-    of_findings.chain(of_troubles).for_each(|phrase| *counts.entry(phrase).or_default() += 1);
+    let of_remarks = remarks.iter().map(|each| (9 + each.remark as u8, each.phrase(), "record"));
+    of_findings
+        .chain(of_troubles)
+        .chain(of_remarks)
+        .for_each(|phrase| *counts.entry(phrase).or_default() += 1);
     let phrases = counts
         .into_iter()
         .map(|((_, phrase, noun), count)| phrase.replace("{}", &counted(count, noun)));

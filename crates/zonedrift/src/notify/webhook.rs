@@ -57,6 +57,17 @@ impl Webhook {
                     "url": self.links.finding(finding),
                 });
             }
+            Alert::Remark { remark, finding, note } => {
+                return json!({
+                    "event": remark,
+                    "at": at,
+                    "existing": false,
+                    "resolution": null,
+                    "finding": Advised::from(&**finding),
+                    "note": note,
+                    "url": self.links.finding(finding),
+                });
+            }
             Alert::TroubleBegan(trouble) => ("trouble_began", trouble),
             Alert::TroubleEnded(trouble) => ("trouble_ended", trouble),
         };

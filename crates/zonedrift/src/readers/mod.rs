@@ -11,7 +11,8 @@ use std::sync::Arc;
 pub use catalog::Catalog;
 pub use configuration::Disk;
 use zonedrift_model::{
-    Content, Memo, Outcome, Part, ReadResult, Reading, Snapshot, SourceKind, Target,
+    Content, Inventory, Memo, Outcome, Part, ReadResult, Reading, Snapshot, SourceId, SourceKind,
+    Target,
 };
 use zonedrift_sources::aws::Aws;
 use zonedrift_sources::google::Google;
@@ -25,7 +26,18 @@ use crate::config::Config;
 pub struct Readers {
     pub catalog: Catalog,
     states: StateReader,
-    clouds: Clouds,
+    pub clouds: Clouds,
+}
+
+/// Why a state that was read earlier cannot be written from.
+#[derive(Debug, thiserror::Error)]
+pub enum Unconfirmed {
+    #[error("{0} is locked; try again when the Terraform run is over")]
+    Locked(String),
+    #[error("{0} has changed since it was read; try again")]
+    Changed(String),
+    #[error("cannot tell whether {state} is locked or has changed: {cause}")]
+    Unseen { state: String, cause: String },
 }
 
 impl Readers {
@@ -58,6 +70,28 @@ impl Readers {
                 live_dns: LiveDns::new(resolver, config.name_server_port),
             },
         })
+    }
+
+    /// Reads a state afresh, to see that it is unlocked and still as the inventory has it.
+    pub async fn confirm_state(
+        &self,
+        inventory: &Inventory,
+        name: &str,
+    ) -> Result<(), Unconfirmed> {
+        let unseen = |cause| Unconfirmed::Unseen { state: name.to_owned(), cause };
+        let place =
+            self.catalog.locate(name).ok_or_else(|| Unconfirmed::Changed(name.to_owned()))?;
+        // An ordinary read takes a lock that it cannot see for none.
+        place.backend().lock(place.key).await.map_err(|error| unseen(error.to_string()))?;
+        let known = inventory.get(&SourceId::state(name)).and_then(|each| each.snapshot.as_deref());
+        match self.states.read(name, &place, Memo::default()).await {
+            Outcome { lock: Some(_), .. } => Err(Unconfirmed::Locked(name.to_owned())),
+            Outcome { result: ReadResult::Failed(cause), .. } => Err(unseen(cause)),
+            Outcome { result: ReadResult::Taken(snapshot), .. } if Some(&snapshot) == known => {
+                Ok(())
+            }
+            _ => Err(Unconfirmed::Changed(name.to_owned())),
+        }
     }
 
     /// `None` for a state or a pattern that is in another replica's config, but not in this one's.

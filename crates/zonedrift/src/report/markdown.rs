@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use zonedrift_engine::advice::advise;
-use zonedrift_model::{Finding, Ignored};
+use zonedrift_model::{Attribution, Finding, Ignored};
 
 use super::markup::{cell, cell_code, code, escaped, fenced, table};
 use super::{Detail, Report, origin};
@@ -36,7 +36,7 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
     }
     let (findings, shared_zones) = report.folded();
     for finding in findings {
-        write_finding(page, finding, detail)?;
+        write_finding(page, finding, report.findings.attributions.get(&finding.id), detail)?;
     }
     for line in shared_zones {
         writeln!(page, "\n### info: unmanaged\n\n{}.", escaped(&line))?;
@@ -71,7 +71,12 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
     Ok(())
 }
 
-fn write_finding(page: &mut String, finding: &Finding, detail: Detail) -> fmt::Result {
+fn write_finding(
+    page: &mut String,
+    finding: &Finding,
+    who: Option<&Attribution>,
+    detail: Detail,
+) -> fmt::Result {
     writeln!(
         page,
         "\n### {}: {} {}\n",
@@ -89,6 +94,9 @@ fn write_finding(page: &mut String, finding: &Finding, detail: Detail) -> fmt::R
             let (address, state) = (cell_code(&claim.address), cell_code(&claim.state));
             writeln!(page, "| {address} | {state} | `{field}` | {} |", cell(field, value))?;
         }
+    }
+    if let Some(who) = who {
+        writeln!(page, "\nChanged by {}", code(&who.summary()))?;
     }
     if detail.advice {
         writeln!(page, "\n<details><summary>What to do</summary>")?;

@@ -1,19 +1,20 @@
 //! The result of a scan, and the ways to show it.
 
 mod driftctl;
+mod findings;
 mod markdown;
 pub mod markup;
 pub mod rows;
 pub mod terminal;
 mod text;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use driftctl::DriftctlView;
+pub use findings::{Advised, Findings};
 pub use markdown::markdown;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 pub use text::text;
-use zonedrift_engine::advice::{Step, advise};
 use zonedrift_engine::{Evaluation, Suspension};
 use zonedrift_model::{Equivalence, Finding, Ignored, Kind, Severity, is_unprintable};
 
@@ -32,8 +33,7 @@ pub struct Detail {
 pub struct Report {
     format_version: u32,
     pub complete: bool,
-    #[serde(serialize_with = "with_advice")]
-    pub findings: Vec<Finding>,
+    pub findings: Findings,
     equivalences: Vec<Equivalence>,
     ignored: Vec<Ignored>,
     errors: Vec<SourceError>,
@@ -76,11 +76,10 @@ impl Report {
         Self {
             format_version: 1,
             complete: errors.is_empty(),
-            findings: evaluation
-                .detections
-                .into_iter()
-                .map(|detection| detection.finding)
-                .collect(),
+            findings: Findings {
+                all: evaluation.detections.into_iter().map(|detection| detection.finding).collect(),
+                attributions: HashMap::new(),
+            },
             equivalences: evaluation.equivalences,
             ignored: evaluation.ignored,
             errors: errors
@@ -106,7 +105,7 @@ impl Report {
             finding.kind == Kind::Unmanaged && finding.severity == Severity::Info
         };
         let mut zones: BTreeMap<_, usize> = BTreeMap::new();
-        for finding in self.findings.iter().filter(is_folded) {
+        for finding in self.findings.all.iter().filter(is_folded) {
             *zones.entry((&finding.zone_name, &finding.zone)).or_default() += 1;
         }
         let line = |((name, id), count): ((&Option<_>, &Option<String>), _)| {
@@ -118,7 +117,7 @@ impl Report {
             )
         };
         (
-            self.findings.iter().filter(|finding| !is_folded(finding)).collect(),
+            self.findings.all.iter().filter(|finding| !is_folded(finding)).collect(),
             zones.into_iter().map(line).collect(),
         )
     }
@@ -137,10 +136,10 @@ impl Report {
             .into_iter()
             .filter_map(|severity| {
                 let count =
-                    self.findings.iter().filter(|finding| finding.severity == severity).count();
+                    self.findings.all.iter().filter(|finding| finding.severity == severity).count();
                 (count > 0).then(|| format!("{count} {severity}"))
             });
-        let found = match (self.findings.len(), self.complete) {
+        let found = match (self.findings.all.len(), self.complete) {
             (0, true) => "No drift".to_owned(),
             (0, false) => "Nothing found".to_owned(),
             (count, _) => format!(
@@ -185,24 +184,6 @@ impl Report {
         };
         Some(format!("{states} locked: a Terraform run may be changing what was compared."))
     }
-}
-
-/// A finding in JSON.
-#[derive(Serialize)]
-pub struct Advised<'a> {
-    #[serde(flatten)]
-    finding: &'a Finding,
-    advice: Vec<Step>,
-}
-
-impl<'a> From<&'a Finding> for Advised<'a> {
-    fn from(finding: &'a Finding) -> Self {
-        Self { finding, advice: advise(finding) }
-    }
-}
-
-fn with_advice<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(findings.iter().map(Advised::from))
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

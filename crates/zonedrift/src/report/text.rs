@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use anstyle::AnsiColor;
 use zonedrift_engine::advice::advise;
-use zonedrift_model::{FieldDiff, Finding, Ignored, Severity};
+use zonedrift_model::{Attribution, FieldDiff, Finding, Ignored, Severity};
 
 use super::rows::lines;
 use super::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, NOTHING, Page};
@@ -20,7 +20,7 @@ impl Page {
     fn report(&mut self, report: &Report, detail: Detail) -> fmt::Result {
         let (findings, shared_zones) = report.folded();
         for finding in findings {
-            self.finding(finding, detail)?;
+            self.finding(finding, report.findings.attributions.get(&finding.id), detail)?;
         }
         for line in shared_zones {
             writeln!(self, "{} unmanaged  {}\n", label(Severity::Info), printable(&line))?;
@@ -66,11 +66,17 @@ impl Page {
         if let Some(line) = report.locked_line() {
             writeln!(self, "{}", printable(&line))?;
         }
-        let style = if report.complete && report.findings.is_empty() { GOOD.bold() } else { BOLD };
+        let style =
+            if report.complete && report.findings.all.is_empty() { GOOD.bold() } else { BOLD };
         writeln!(self, "{style}{}{style:#}", report.headline())
     }
 
-    fn finding(&mut self, finding: &Finding, detail: Detail) -> fmt::Result {
+    fn finding(
+        &mut self,
+        finding: &Finding,
+        who: Option<&Attribution>,
+        detail: Detail,
+    ) -> fmt::Result {
         let title = printable(&finding.title());
         writeln!(self, "{} {}  {BOLD}{title}{BOLD:#}", label(finding.severity), finding.kind)?;
         writeln!(self, "  {DIM}{}{DIM:#}", printable(&origin(finding)))?;
@@ -84,6 +90,7 @@ impl Page {
                 writeln!(self, "      {field}: {shown}")?;
             }
         }
+        who.iter().try_for_each(|who| self.paragraph(&format!("Changed by {}", who.summary())))?;
         for step in advise(finding).iter().filter(|_| detail.advice) {
             self.paragraph(&format!("{}: {}", step.way, step.text))?;
             step.hcl.iter().chain(&step.command).try_for_each(|code| self.code(code))?;

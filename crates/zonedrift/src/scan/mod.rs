@@ -3,13 +3,17 @@
 mod baseline;
 mod survey;
 
+use std::collections::HashMap;
+
 use anyhow::Context;
 use jiff::Timestamp;
 pub use survey::{Survey, survey};
-use zonedrift_engine::Estate;
-use zonedrift_model::Severity;
+use zonedrift_engine::attribution::Question;
+use zonedrift_engine::{Estate, Evaluation};
+use zonedrift_model::{Attribution, FindingId, Severity};
 
 use self::baseline::Baseline;
+use crate::attribution::attribute;
 use crate::cli::{Format, Output, ScanArgs};
 use crate::config::{Config, Document, Inputs};
 use crate::readers::Readers;
@@ -24,7 +28,8 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     config.log_warnings();
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
 
-    let survey = survey(&Readers::for_scan(&config)?, &config.options, args.driftctl.quiet).await;
+    let readers = Readers::for_scan(&config)?;
+    let survey = survey(&readers, &config.options, args.driftctl.quiet).await;
     for state in survey.skipped() {
         tracing::warn!(state, "skipped, since it is empty or holds only a backend's settings");
     }
@@ -32,7 +37,12 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     baseline.apply(&mut evaluation);
     let outputs = &args.driftctl.output;
     let driftctl = (!outputs.is_empty()).then(|| DriftctlView::new(&survey.inventory, &evaluation));
-    let report = Report::new(survey, evaluation).with(driftctl);
+    let attributions = match args.audit.attribution.or(document.file.attribution) {
+        Some(true) => attributions(&readers, &evaluation).await,
+        _ => HashMap::new(),
+    };
+    let mut report = Report::new(survey, evaluation).with(driftctl);
+    report.findings.attributions = attributions;
 
     let detail = Detail {
         equivalent: args.show_equivalent,
@@ -47,11 +57,26 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     let bar = args.fail_on.or(document.file.fail_on).unwrap_or(Severity::Info);
     Ok(if !report.complete {
         Exit::Error
-    } else if report.findings.iter().any(|finding| finding.severity >= bar) {
+    } else if report.findings.all.iter().any(|finding| finding.severity >= bar) {
         Exit::Findings
     } else {
         Exit::Clean
     })
+}
+
+async fn attributions(
+    readers: &Readers,
+    evaluation: &Evaluation,
+) -> HashMap<FindingId, Attribution> {
+    let now = Timestamp::now();
+    let asked = evaluation
+        .detections
+        .iter()
+        .filter_map(|each| Some((each.finding.id.clone(), Question::about(each, now)?)));
+    let (ids, questions): (Vec<_>, Vec<_>) = asked.unzip();
+    ids.into_iter()
+        .zip(attribute(&readers.clouds, &questions, |zone| evaluation.placement(zone)).await)
+        .collect()
 }
 
 fn write(report: &Report, output: &Output, detail: Detail) -> anyhow::Result<()> {

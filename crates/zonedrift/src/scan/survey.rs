@@ -8,8 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use zonedrift_engine::{Estate, Options};
 use zonedrift_model::{
-    Address, Content, Inventory, Memo, Module, Observation, Outcome, Part, ReadResult, Reading,
-    SourceId, Target,
+    Address, Content, Inventory, Memo, Module, Observation, Ongoing, Outcome, Part, ReadResult,
+    Reading, SourceId, Target,
 };
 
 use crate::readers::Readers;
@@ -62,11 +62,13 @@ pub async fn survey(readers: &Readers, options: &Options, quiet: bool) -> Survey
 impl Survey {
     fn note(&mut self, source: &SourceId, outcome: Outcome, began: Timestamp) {
         self.errors.extend(outcome.result.error().map(|error| (source.clone(), error)));
-        self.locked.extend(outcome.lock.map(|_| source.name.clone()));
-        let observation = match outcome.result {
+        self.locked.extend(outcome.lock.as_ref().map(|_| source.name.clone()));
+        let mut observation = match outcome.result {
             ReadResult::Taken(snapshot) => Observation::current(snapshot, began),
             ReadResult::Unchanged | ReadResult::Failed(_) => Observation::default(),
         };
+        observation.condition.lock =
+            outcome.lock.map(|lock| Ongoing { since: began, detail: lock.who });
         self.inventory.insert(source.clone(), observation);
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
+use tokio::sync::watch;
 use tracing::{Instrument, info, info_span, warn};
 use zonedrift_engine::Estate;
 use zonedrift_engine::lifecycle::{self, FLAP_WINDOW, Known};
@@ -15,6 +16,7 @@ use zonedrift_model::{
 use zonedrift_store::{Fact, Lease, SourceStatus, Topic, Verdict};
 
 use super::deadline::{patiently, promptly};
+use super::reconciler::{self, Work};
 use super::{Scheduler, Snapshots, facts};
 
 /// Even with nothing new it evaluates this often, which shows that somebody is watching.
@@ -24,6 +26,16 @@ const REST_FACTOR: u32 = 3;
 const PRUNE_EVERY: Duration = Duration::from_secs(60 * 60);
 
 pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> {
+    let (repairs, to_repair) = watch::channel(Arc::default());
+    let evaluating = keep_evaluating(scheduler.clone(), lease.clone(), repairs);
+    tokio::try_join!(evaluating, reconciler::run(&scheduler, &lease, to_repair)).map(drop)
+}
+
+async fn keep_evaluating(
+    scheduler: Arc<Scheduler>,
+    lease: Lease,
+    repairs: watch::Sender<Arc<Work>>,
+) -> anyhow::Result<()> {
     let mut evaluator = Evaluator {
         active: patiently(scheduler.store.active_findings()).await?,
         scheduler: scheduler.clone(),
@@ -33,6 +45,7 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> 
         sources: Vec::new(),
         fact_hashes: HashMap::new(),
         hasher: RandomState::new(),
+        repairs,
     };
     let (mut last, mut pruned): (Option<(Instant, _)>, Option<Instant>) = (None, None);
     let longest_rest = scheduler.interval().min(AT_LEAST_EVERY);
@@ -71,6 +84,7 @@ struct Evaluator {
     sources: Vec<(String, Target)>,
     fact_hashes: HashMap<Topic, u64>,
     hasher: RandomState,
+    repairs: watch::Sender<Arc<Work>>,
 }
 
 struct Judgement {
@@ -78,6 +92,7 @@ struct Judgement {
     settled: Vec<SourceId>,
     facts: [(Topic, Vec<Fact>); 4],
     progress: lifecycle::Progress,
+    repairs: Work,
     complete: bool,
 }
 
@@ -99,7 +114,7 @@ impl Evaluator {
             (judge(&judge_with, &mut inventory, &known, now), inventory, known)
         })
         .await?;
-        let Judgement { sources, settled, facts, progress, complete } = judgement;
+        let Judgement { sources, settled, facts, progress, repairs, complete } = judgement;
         let watching_for = SignedDuration::try_from(self.started.elapsed())?;
         let troubles =
             lifecycle::review(&inventory, &troubles, &scheduler.policy, watching_for, now);
@@ -134,6 +149,7 @@ impl Evaluator {
         patiently(store.commit_evaluation(&self.lease, &verdict)).await?;
         progress.changes.iter().for_each(log_change);
         troubles.iter().for_each(log_trouble);
+        self.repairs.send_replace(Arc::new(repairs));
         self.active = known.after(progress.changes);
         Ok(())
     }
@@ -170,6 +186,7 @@ fn judge(
         settled: estate.settled_states().into_iter().map(SourceId::state).collect(),
         facts: facts::of(&estate, &evaluation, options, now),
         progress: lifecycle::advance(&estate, &evaluation, known, policy, now),
+        repairs: Work::of(scheduler, inventory, &estate, &evaluation, &known.active),
         complete: evaluation.suspended.is_empty(),
     }
 }

@@ -1,6 +1,7 @@
 //! Many collectors, one judge. Every replica offers to do every job, and a lease in Postgres
 //! decides which one does.
 
+mod attributor;
 mod collector;
 mod deadline;
 mod dispatcher;
@@ -8,6 +9,7 @@ mod evaluator;
 mod facts;
 mod gate;
 mod lease;
+mod reconciler;
 mod snapshots;
 
 use std::sync::Arc;
@@ -21,8 +23,10 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use zonedrift_engine::Options;
 use zonedrift_engine::lifecycle::Policy;
+use zonedrift_sources::Editor;
 use zonedrift_store::Store;
 
+use crate::config::Reconciling;
 use crate::metrics::Metrics;
 use crate::notify::{Heartbeat, Notifier};
 use crate::readers::Readers;
@@ -31,6 +35,10 @@ use crate::readers::Readers;
 pub struct Scheduler {
     pub store: Store,
     pub readers: Readers,
+    pub editor: Editor,
+    pub reconciling: Reconciling,
+    /// `None` while attribution is off.
+    pub attribution_delay: Option<Duration>,
     pub options: Options,
     pub policy: Policy,
     pub retention: Duration,
@@ -48,6 +56,10 @@ impl Scheduler {
         let (scheduler, mut workers) = (Arc::new(self), JoinSet::new());
         workers.spawn(scheduler.clone().hold("evaluate".into(), evaluator::run));
         workers.spawn(collector::run(scheduler.clone()));
+        if let Some(delay) = scheduler.attribution_delay {
+            let work = move |scheduler, lease| attributor::run(scheduler, lease, delay);
+            workers.spawn(scheduler.clone().hold("attribute".into(), work));
+        }
         for notifier in scheduler.notifiers.iter().cloned() {
             let job = format!("notify:{}", notifier.name);
             let work = move |scheduler, lease| dispatcher::run(scheduler, lease, notifier.clone());

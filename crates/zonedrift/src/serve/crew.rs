@@ -7,6 +7,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::{error, info};
+use zonedrift_sources::Editor;
 use zonedrift_store::Store;
 
 use super::{Reloader, Settings};
@@ -63,12 +64,25 @@ impl Crew {
 
     /// Returns what stops the new workers.
     fn begin_shift(&mut self, settings: Settings) -> anyhow::Result<CancellationToken> {
-        let Settings { config, policy, retention, notifiers, heartbeat, api } = settings;
+        let Settings {
+            config,
+            policy,
+            retention,
+            notifiers,
+            heartbeat,
+            reconciling,
+            attribution_delay,
+            api,
+        } = settings;
         let (store, metrics, stop) =
             (self.store.clone(), self.metrics.clone(), self.stop.child_token());
         let gate = Arc::new(SharedGate { store: store.clone(), metrics: metrics.clone() });
+        let readers = Readers::for_daemon(&config, gate)?;
         let scheduler = Scheduler {
-            readers: Readers::for_daemon(&config, gate)?,
+            editor: Editor::new(&readers.clouds, &reconciling.zones),
+            reconciling,
+            attribution_delay,
+            readers,
             options: config.options,
             store,
             policy,

@@ -6,7 +6,7 @@ use zonedrift_engine::lifecycle::Policy;
 
 use crate::api::ApiSettings;
 use crate::cli::ServeArgs;
-use crate::config::{ApiConfig, Config, Document, Host, Place, Watch};
+use crate::config::{ApiConfig, Config, Document, Host, Reconciling, Watch};
 use crate::notify::{Heartbeat, Notifier};
 use crate::readers::Readers;
 
@@ -17,6 +17,8 @@ pub struct Settings {
     pub retention: Duration,
     pub notifiers: Vec<Arc<Notifier>>,
     pub heartbeat: Option<Heartbeat>,
+    pub reconciling: Reconciling,
+    pub attribution_delay: Option<Duration>,
     pub api: Arc<ApiSettings>,
 }
 
@@ -32,13 +34,19 @@ impl Settings {
 
     pub fn new(config: Config, watch: Watch, api: ApiConfig, host: &Host) -> anyhow::Result<Self> {
         host.ensure_guarded(&api)?;
-        let is_stdin = |place: &Place| matches!(place, Place::Url(url) if url == "-" || url.starts_with("stdin://"));
         ensure!(
-            !config.states.iter().any(|entry| is_stdin(&entry.place)),
+            !config.reads_standard_input(),
             "standard input can be read only once, so only by `scan`; name the state's backend"
         );
         Readers::for_scan(&config)?;
-        let Watch { policy, retention, destinations, heartbeat_url } = watch;
+        let Watch {
+            policy,
+            retention,
+            destinations,
+            heartbeat_url,
+            reconciling,
+            attribution_delay,
+        } = watch;
         let connect =
             |destination| Notifier::new(destination, api.public_url.as_ref()).map(Arc::new);
         let notifiers =
@@ -49,6 +57,15 @@ impl Settings {
         let destinations = notifiers.iter().map(|each| each.name.clone()).collect();
         config.log_warnings();
         let api = Arc::new(ApiSettings { access: api, destinations });
-        Ok(Self { config, policy, retention, notifiers, heartbeat, api })
+        Ok(Self {
+            config,
+            policy,
+            retention,
+            notifiers,
+            heartbeat,
+            reconciling,
+            attribution_delay,
+            api,
+        })
     }
 }

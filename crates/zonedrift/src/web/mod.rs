@@ -31,6 +31,7 @@ pub fn router(api: &Shared) -> Router<Shared> {
         .route("/findings", get(findings::list))
         .route("/findings.csv", get(findings::export))
         .route("/findings/{id}", get(finding::show))
+        .route("/findings/{id}/undo", get(crate::api::findings::undo))
         .route("/findings/{id}/acknowledge", post(finding::acknowledge))
         .route("/findings/{id}/unacknowledge", post(finding::unacknowledge))
         .route("/findings/{id}/silence", post(finding::silence))

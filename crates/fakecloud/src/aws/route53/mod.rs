@@ -1,5 +1,6 @@
-//! Route 53's read operations.
+//! Route 53's operations.
 
+mod changes;
 mod health_checks;
 mod listing;
 mod records;
@@ -33,7 +34,13 @@ fn operation(request: &Request) -> Option<Operation<'_>> {
 }
 
 pub(crate) fn action(request: &Request) -> Option<&'static str> {
-    operation(request).map(|(name, ..)| name)
+    let change = changes::zone_to_change(request).map(|_| changes::OPERATION);
+    change.or(operation(request).map(|(name, ..)| name))
+}
+
+/// `None` for any other request.
+pub(crate) fn write(catalog: &mut Catalog, request: &Request) -> Option<Result<Response, Failure>> {
+    changes::zone_to_change(request).map(|zone| changes::change(catalog, request, zone))
 }
 
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {

@@ -71,7 +71,9 @@ pub(crate) fn refuse(failure: &Failure) -> Response {
         Failure::Throttled => (StatusCode::SERVICE_UNAVAILABLE, "SlowDown"),
         Failure::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "InternalError"),
         Failure::NotFound { code, .. } => (StatusCode::NOT_FOUND, *code),
-        Failure::Invalid(_) | Failure::Unsupported => (StatusCode::BAD_REQUEST, "InvalidRequest"),
+        Failure::Invalid(_) | Failure::Conflict(_) | Failure::Unsupported => {
+            (StatusCode::BAD_REQUEST, "InvalidRequest")
+        }
     };
     xml::document(status, "Error", &json!({"Code": code, "Message": failure.to_string()}))
 }

@@ -7,7 +7,7 @@ use axum::response::Redirect;
 use serde::Deserialize;
 use zonedrift_engine::advice::Step;
 use zonedrift_engine::overview::{CertificateOverview, Chain, Health};
-use zonedrift_model::{AnyOf, Finding, Kind, Matcher, Silence, Status};
+use zonedrift_model::{AnyOf, Finding, Kind, Matcher, Remark, Silence, Status};
 use zonedrift_store::{FactQuery, StoredEvent, StoredFinding, Topic};
 
 use super::NO_PARAMS;
@@ -74,6 +74,17 @@ impl FindingPage<'_> {
 
     fn state_url(&self, state: &str) -> String {
         Query::default().with("state", state).url("/findings")
+    }
+
+    fn heading(&self, event: &StoredEvent) -> String {
+        match event.event.parse() {
+            Ok(Remark::ReconcileStopped) => "Stopped restoring it".into(),
+            Ok(Remark::ReconcileFailed) => "Failed to restore it".into(),
+            Ok(Remark::Reconciled) => "Restored by zonedrift".into(),
+            Ok(Remark::ReconcileDeferred) => "Put off restoring it".into(),
+            Ok(Remark::Attributed) => "Changed by".into(),
+            Err(_) => event.event.clone(),
+        }
     }
 
     /// What was live at an event that changed it.

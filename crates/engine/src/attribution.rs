@@ -1,0 +1,159 @@
+//! Which entry of an audit log accounts for a finding. Only one that left the record as it was seen
+//! will do: a log lags, so its latest entry may not be the latest change.
+
+use std::collections::HashMap;
+
+use jiff::{SignedDuration, Timestamp};
+use zonedrift_model::{
+    Attribution, AttributionStatus, AuditEvent, Detection, FieldDiff, Kind, RecordData, RecordKey,
+    Subject, ZoneId,
+};
+
+use crate::compare::{Fields, compare};
+use crate::draft::CONCEALED;
+use crate::rules::RuleSet;
+
+/// A change this close to the verdict may have come after the read, and clocks differ.
+const SLACK: SignedDuration = SignedDuration::from_secs(5);
+/// What is read of an entry.
+const LOGGED_FIELDS: [&str; 6] =
+    ["records", "rrdatas", "ttl", "alias", "health_check_id", "weighted_routing_policy"];
+
+/// Who left a record as it was seen at a certain time?
+pub struct Question {
+    pub zone: ZoneId,
+    key: RecordKey,
+    /// The fields that differed; `None` if the record was missing.
+    fields: Option<Vec<FieldDiff>>,
+    seen_at: Timestamp,
+}
+
+impl Question {
+    /// `None` for a finding that no change to one record accounts for.
+    pub fn about(Detection { finding, evidence }: &Detection, seen_at: Timestamp) -> Option<Self> {
+        let Subject::Record(zone, key) = &evidence.subject else { return None };
+        let fields = match finding.kind {
+            Kind::Changed | Kind::Unmanaged => {
+                Some(finding.fields.iter().flat_map(ungrouped).collect())
+            }
+            Kind::Missing => None,
+            _ => return None,
+        };
+        Some(Self { zone: zone.clone(), key: key.clone(), fields, seen_at })
+    }
+
+    /// Nothing later is of use.
+    pub fn until(&self) -> Timestamp {
+        self.seen_at.saturating_add(SLACK).unwrap_or(self.seen_at)
+    }
+
+    fn is_explained_by(&self, left: &Option<RecordData>) -> bool {
+        let (Some(seen), Some(left)) = (&self.fields, left) else {
+            return self.fields.is_none() && left.is_none();
+        };
+        let provider = self.zone.provider();
+        let (logged, mut live) = (
+            Fields::of_record(provider, &self.key, left),
+            Fields::of_record(provider, &self.key, left),
+        );
+        let comparable = seen
+            .iter()
+            .filter(|diff| LOGGED_FIELDS.contains(&&*diff.field) && diff.actual != CONCEALED);
+        comparable.for_each(|diff| live.set(&diff.field, &diff.actual));
+        compare(&logged, &live, &RuleSet::default()).differences.is_empty()
+    }
+}
+
+/// An exclusive list shows a record's fields as the members of one.
+fn ungrouped(diff: &FieldDiff) -> Vec<FieldDiff> {
+    match diff.actual.as_object().filter(|_| diff.field == "resource_record_set") {
+        Some(members) => {
+            let member = |name: &String| FieldDiff {
+                field: name.clone(),
+                expected: diff.expected[name].clone(),
+                actual: diff.actual[name].clone(),
+            };
+            members.keys().map(member).collect()
+        }
+        None => vec![diff.clone()],
+    }
+}
+
+/// The position of an entry, and what it left of a record.
+type Touch = (usize, Option<RecordData>);
+
+/// The entries of one log, from the newest back to some time, without a gap.
+#[derive(Default)]
+pub struct Trail {
+    events: Vec<AuditEvent>,
+    by_record: HashMap<(ZoneId, RecordKey), Vec<Touch>>,
+    /// Those that do not say what they changed.
+    opaque: Vec<usize>,
+}
+
+impl Trail {
+    pub fn add(&mut self, mut event: AuditEvent) {
+        let position = self.events.len();
+        match event.zone.clone().zip(event.edits.take()) {
+            None => self.opaque.push(position),
+            Some((zone, edits)) => {
+                // A deletion and a creation in one request leave what was created.
+                for (key, left) in edits.into_iter().collect::<HashMap<_, _>>() {
+                    self.by_record.entry((zone.clone(), key)).or_default().push((position, left));
+                }
+            }
+        }
+        self.events.push(event);
+    }
+
+    /// `None` while only older entries could tell.
+    pub fn answer(&self, question: &Question) -> Option<Attribution> {
+        let touches = self
+            .by_record
+            .get(&(question.zone.clone(), question.key.clone()))
+            .into_iter()
+            .flatten();
+        let touches = touches
+            .map(|(position, left)| (&self.events[*position], question.is_explained_by(left)));
+        let is_in_time = |(event, explains): &(&AuditEvent, bool)| match explains {
+            true => event.at <= question.until(),
+            false => question.seen_at.duration_since(event.at) > SLACK,
+        };
+        let touches = Vec::from_iter(touches.filter(is_in_time));
+        let last = touches.iter().map(|(event, _)| event.at).max()?;
+        let mut candidates = touches
+            .iter()
+            .filter(|(event, explains)| *explains && event.at == last)
+            .map(|(event, _)| *event);
+        let Some(event) = candidates.next() else {
+            return Some(Attribution::unknown(
+                "the last change in the audit log does not account for what is live",
+            ));
+        };
+        let could_have = |other: &AuditEvent| {
+            (last..=question.until()).contains(&other.at)
+                && other.zone.as_ref().is_none_or(|zone| *zone == question.zone)
+        };
+        let opaque = self
+            .opaque
+            .iter()
+            .map(|position| &self.events[*position])
+            .filter(|other| could_have(other));
+        let has_rival = candidates.chain(opaque).any(|other| other.actor != event.actor);
+        Some(match &event.actor {
+            None => Attribution::unknown("the audit log names nobody"),
+            Some(_) if has_rival => {
+                Attribution::unknown("more than one caller could have made the change")
+            }
+            actor => Attribution {
+                status: AttributionStatus::Found,
+                actor: actor.clone(),
+                at: Some(event.at),
+                source_ip: event.source_ip.clone(),
+                user_agent: event.user_agent.clone(),
+                event_id: Some(event.id.clone()),
+                reason: None,
+            },
+        })
+    }
+}

@@ -1,0 +1,250 @@
+//! Which records may be put back, and to what.
+
+mod restraint;
+mod undo;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+pub use restraint::{Decision, Restraint};
+pub use undo::{Standing, reverse, standing};
+use zonedrift_model::{
+    Detection, DnsName, FieldDiff, Finding, Kind, RecordData, RecordKey, RecordSet, Records,
+    Repair, SourceId, Subject, Swap, ZoneId,
+};
+
+use crate::checks::secrecy::Secrecy;
+use crate::compare::{Fields, compare};
+use crate::draft::conceal;
+use crate::{Estate, Evaluation, Options};
+
+#[derive(Debug, Default)]
+pub struct Proposal<'a> {
+    /// In the order in which to make them.
+    pub repairs: Vec<Repair>,
+    pub refusals: Vec<(&'a Finding, Refusal)>,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Refusal {
+    #[error("not every source could be read")]
+    Incomplete,
+    #[error("only records that are changed, missing or unmanaged are reconciled")]
+    NotARecord,
+    #[error("{0} is locked, so a Terraform run may be changing the record")]
+    Locked(String),
+    #[error("its owners disagree on what it should be; keep one of them")]
+    Conflict,
+    #[error("restoring it would change something that is ignored")]
+    Ignored,
+    #[error("a zone's own NS and SOA records are never written")]
+    Apex,
+    #[error("its zone no longer exists; `terraform apply` creates both")]
+    ZoneGone,
+    #[error(
+        "a traffic policy owns it, or it has a routing policy that zonedrift cannot write back"
+    )]
+    Foreign,
+    #[error("{0} is in its place; delete that with it")]
+    Displaced(RecordKey),
+}
+
+/// The ignored findings by zone and title.
+type Ignoring<'a> = HashMap<(Option<&'a String>, String), Vec<&'a Finding>>;
+
+impl Estate<'_> {
+    /// An `unmanaged` finding that is wanted has its record deleted.
+    pub fn propose<'e>(
+        &self,
+        evaluation: &'e Evaluation,
+        options: &Options,
+        is_wanted: impl Fn(&Finding) -> bool,
+    ) -> Proposal<'e> {
+        let mut ignoring = Ignoring::new();
+        for finding in evaluation.ignored.iter().map(|each| &each.finding) {
+            if matches!(finding.kind, Kind::Changed | Kind::Missing) {
+                ignoring.entry((finding.zone.as_ref(), finding.title())).or_default().push(finding);
+            }
+        }
+        let mut proposal = Proposal::default();
+        let mut by_name: BTreeMap<(&ZoneId, &DnsName), Vec<(&Finding, Swap)>> = BTreeMap::new();
+        for Detection { finding, evidence } in
+            evaluation.detections.iter().filter(|each| is_wanted(&each.finding))
+        {
+            let ignored = ignoring
+                .get(&(finding.zone.as_ref(), finding.title()))
+                .map_or(&[][..], Vec::as_slice);
+            let outcome = match &evidence.subject {
+                _ if !evaluation.suspended.is_empty() => Err(Refusal::Incomplete),
+                Subject::Record(zone, key) => {
+                    self.swap(finding, zone, key, ignored, options).map(|swap| {
+                        let swaps = by_name.entry((zone, &key.name)).or_default();
+                        // Owners that agree have a finding each, about one record.
+                        if swaps.iter().all(|(_, other)| other.key != swap.key) {
+                            swaps.push((finding, swap));
+                        }
+                    })
+                }
+                _ => Err(Refusal::NotARecord),
+            };
+            proposal.refusals.extend(outcome.err().map(|refusal| (finding, refusal)));
+        }
+        for ((zone, name), mut swaps) in by_name {
+            let neighbours = self.records(zone).found().map_or(&[][..], |records| records.at(name));
+            let leaving = BTreeSet::from_iter(
+                swaps
+                    .iter()
+                    .filter(|(_, swap)| swap.after.is_none())
+                    .map(|(_, swap)| swap.key.clone()),
+            );
+            swaps.retain(|(finding, swap)| {
+                let mut staying = neighbours.iter().filter(|set| !leaving.contains(&set.key));
+                let obstacle =
+                    staying.find(|set| swap.before.is_none() && excludes(&set.key, &swap.key));
+                proposal
+                    .refusals
+                    .extend(obstacle.map(|set| (*finding, Refusal::Displaced(set.key.clone()))));
+                obstacle.is_none()
+            });
+            let placement = evaluation.placement(zone);
+            let swaps = Vec::from_iter(swaps.into_iter().map(|(_, swap)| swap));
+            proposal.repairs.extend((!swaps.is_empty()).then(|| Repair {
+                zone: zone.clone(),
+                placement,
+                swaps,
+            }));
+        }
+        // An alias to a record of its own zone can be made only once that record is there.
+        let is_alias = |swap: &Swap| swap.after.as_ref().is_some_and(|data| data.alias.is_some());
+        proposal.repairs.sort_by_key(|repair| repair.swaps.iter().any(is_alias));
+        proposal
+    }
+
+    /// The states that a repair rests on, any of which could be changing its records.
+    pub fn states_behind(&self, zone: &ZoneId, deletes: bool) -> Vec<&str> {
+        match deletes {
+            true => self.inventory.states().map(|(name, _)| name).collect(),
+            false => self
+                .zones
+                .get(zone)
+                .into_iter()
+                .flat_map(|scope| &scope.whereabouts.states)
+                .copied()
+                .collect(),
+        }
+    }
+
+    fn swap(
+        &self,
+        finding: &Finding,
+        zone: &ZoneId,
+        key: &RecordKey,
+        ignored: &[&Finding],
+        options: &Options,
+    ) -> Result<Swap, Refusal> {
+        let claims = self.claims(zone, key);
+        let fields = |data| Fields::of_record(zone.provider(), key, data);
+        let differ = |a, b| !compare(&fields(a), &fields(b), &options.rules).differences.is_empty();
+        if claims.windows(2).any(|pair| differ(pair[0].value, pair[1].value)) {
+            return Err(Refusal::Conflict);
+        }
+        if !matches!(finding.kind, Kind::Changed | Kind::Missing | Kind::Unmanaged) {
+            return Err(Refusal::NotARecord);
+        }
+        let records = self.records(zone).found().ok_or(Refusal::ZoneGone)?;
+        let live = records.get(key);
+        let declared = claims.first().map(|claim| claim.value);
+        if is_apex(key, records) {
+            return Err(Refusal::Apex);
+        }
+        if live.is_some_and(is_foreign) {
+            return Err(Refusal::Foreign);
+        }
+        let is_locked = |state: &&str| {
+            self.inventory
+                .get(&SourceId::state(state))
+                .is_some_and(|each| each.condition.lock.is_some())
+        };
+        if let Some(state) =
+            self.states_behind(zone, declared.is_none()).into_iter().find(is_locked)
+        {
+            return Err(Refusal::Locked(state.to_owned()));
+        }
+        let before = live.map(|set| set.data.clone());
+        let after = match (declared, &before) {
+            (Some(declared), Some(live)) => {
+                Some(sparing(declared, live, finding, ignored).ok_or(Refusal::Ignored)?)
+            }
+            (Some(_), None) if !ignored.is_empty() => return Err(Refusal::Ignored),
+            (declared, _) => declared.cloned(),
+        };
+        let sensitive = self.secrecy(&key.name, key.record_type.as_str()) == Secrecy::Sensitive
+            || claims.iter().any(|claim| !claim.owner.resource.sensitive.is_empty());
+        Ok(Swap { finding: finding.id.clone(), key: key.clone(), before, after, sensitive })
+    }
+}
+
+pub(crate) fn is_apex(key: &RecordKey, records: &Records) -> bool {
+    key.is("SOA") || key.is("NS") && records.apex().is_none_or(|apex| *apex == key.name)
+}
+
+pub(crate) fn is_foreign(set: &RecordSet) -> bool {
+    set.from_traffic_policy || set.key.set_identifier.is_some() && set.data.routing.is_none()
+}
+
+/// Whether a cloud refuses to hold both at one name.
+fn excludes(one: &RecordKey, other: &RecordKey) -> bool {
+    match one.record_type == other.record_type {
+        true => one.set_identifier.is_some() != other.set_identifier.is_some(),
+        false => one.is("CNAME") || other.is("CNAME"),
+    }
+}
+
+/// What is declared, but with each ignored field as it is live; `None` if they cannot be parted.
+fn sparing(
+    declared: &RecordData,
+    live: &RecordData,
+    finding: &Finding,
+    ignored: &[&Finding],
+) -> Option<RecordData> {
+    let mut spared = declared.clone();
+    for FieldDiff { field, .. } in ignored.iter().flat_map(|each| &each.fields) {
+        let is_entangled = finding.fields.iter().any(|diff| diff.field == *field)
+            || declared.alias.is_some() != live.alias.is_some()
+            || declared.values.is_empty() != live.values.is_empty();
+        match field.as_str() {
+            _ if is_entangled => return None,
+            "ttl" => spared.ttl = live.ttl,
+            "records" | "rrdatas" => spared.values.clone_from(&live.values),
+            "alias" => spared.alias.clone_from(&live.alias),
+            "health_check_id" => spared.health_check_id.clone_from(&live.health_check_id),
+            policy if policy.ends_with("routing_policy") => {
+                spared.routing.clone_from(&live.routing)
+            }
+            _ => return None,
+        }
+    }
+    Some(spared)
+}
+
+/// What a swap changes, with what is live as `expected` and what it writes as `actual`.
+pub fn changed_fields(zone: &ZoneId, swap: &Swap) -> Vec<FieldDiff> {
+    let [before, after] = [&swap.before, &swap.after].map(|data| {
+        Fields::of_record(
+            zone.provider(),
+            &swap.key,
+            data.as_ref().unwrap_or(&RecordData::default()),
+        )
+    });
+    let names = BTreeSet::from_iter(before.names().chain(after.names()));
+    let changed = names.into_iter().filter(|name| before.get(name) != after.get(name));
+    let diff = |name: &str| {
+        let [mut expected, mut actual] = [&before, &after].map(|side| side.get(name).clone());
+        if swap.sensitive {
+            conceal(&mut expected);
+            conceal(&mut actual);
+        }
+        FieldDiff { field: name.to_owned(), expected, actual }
+    };
+    changed.map(diff).collect()
+}

@@ -1,0 +1,65 @@
+//! Who changed a record, according to its cloud's audit log.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{RecordData, RecordKey, ZoneId};
+
+/// One request that changed records, and succeeded.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AuditEvent {
+    pub id: String,
+    pub at: Timestamp,
+    pub actor: Option<String>,
+    pub source_ip: Option<String>,
+    pub user_agent: Option<String>,
+    /// `None` if the log does not say; likewise `edits`.
+    pub zone: Option<ZoneId>,
+    /// What it left under each key, in order. Only the values, TTL, alias and weight are read.
+    pub edits: Option<Vec<(RecordKey, Option<RecordData>)>>,
+}
+
+/// Who last wrote or deleted a record. This is public JSON, and is stored.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Attribution {
+    pub status: AttributionStatus,
+    /// An ARN, or a Google principal.
+    pub actor: Option<String>,
+    pub at: Option<Timestamp>,
+    pub source_ip: Option<String>,
+    pub user_agent: Option<String>,
+    /// The id of the entry in the audit log.
+    pub event_id: Option<String>,
+    /// Why it is not known.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AttributionStatus {
+    /// The audit log may not have the change yet.
+    #[default]
+    Pending,
+    Found,
+    Unknown,
+}
+
+impl Attribution {
+    pub fn unknown(reason: impl Into<String>) -> Self {
+        Self { status: AttributionStatus::Unknown, reason: Some(reason.into()), ..Self::default() }
+    }
+
+    /// What follows "Changed by".
+    pub fn summary(&self) -> String {
+        let Some((actor, at)) = self.actor.as_ref().zip(self.at) else {
+            return match (self.status, &self.reason) {
+                (AttributionStatus::Unknown, Some(reason)) => format!("unknown: {reason}"),
+                _ => "not known yet: the audit log lags".into(),
+            };
+        };
+        let from = self.source_ip.as_ref().map_or(String::new(), |ip| format!(", from {ip}"));
+        format!("{actor} at {}{from}", at.strftime("%Y-%m-%d %H:%M:%S UTC"))
+    }
+}

@@ -1,0 +1,34 @@
+//! Additions to a finding's history that change nothing about the finding.
+
+use jiff::Timestamp;
+use sqlx::types::Json;
+use sqlx::{Postgres, Transaction};
+use zonedrift_model::{Alert, Finding, FindingId, Remark};
+
+use crate::{Result, outbox};
+
+/// `audience` picks the destinations that hear of it.
+pub(crate) async fn add(
+    transaction: &mut Transaction<'_, Postgres>,
+    finding: &FindingId,
+    (remark, note): (Remark, &str),
+    audience: impl FnOnce(&Finding) -> Vec<String>,
+) -> Result<()> {
+    crate::lock_events(transaction).await?;
+    let note = note.replace('\0', "");
+    let added: Option<(jiff_sqlx::Timestamp, Json<Box<Finding>>)> = sqlx::query_as(
+        "INSERT INTO events (finding_id, at, event, note, body)
+         SELECT id, now(), $2, $3, body FROM finding_documents WHERE id = $1 RETURNING at, body",
+    )
+    .bind(finding.as_str())
+    .bind(<&str>::from(remark))
+    .bind(&note)
+    .fetch_optional(&mut **transaction)
+    .await?;
+    let Some((at, Json(finding))) = added else { return Ok(()) };
+    let destinations = audience(&finding);
+    let alert = Alert::Remark { remark, finding, note };
+    let alerts =
+        Vec::from_iter(destinations.iter().map(|destination| (destination.as_str(), &alert)));
+    outbox::add(transaction, &alerts, Timestamp::from(at)).await
+}

@@ -1,0 +1,56 @@
+//! No variable stands for a flag that writes.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::EstateArgs;
+use crate::config::account_of_role;
+
+pub const HELP: &str = "Without --apply or --undo, nothing is changed. A record that somebody edits meanwhile is refused, never overwritten.
+
+Exit status: 0 if nothing is left to change; 1 if something is, or was refused; 2 on an error or an incomplete view.";
+
+#[derive(Args)]
+pub struct ReconcileArgs {
+    /// Make the changes, after asking
+    #[arg(long)]
+    pub apply: bool,
+
+    /// Do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+
+    /// Restore the record of this finding, and none that is not named. Repeat it for several
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub only: Vec<String>,
+
+    /// Delete the unmanaged record of this finding, and restore none that is not named
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub delete: Vec<String>,
+
+    /// Where to save what is replaced [default: zonedrift-undo-TIME.json]
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+
+    /// Put back, after asking, what this file says was replaced. It reads no state
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["only", "delete", "save"])]
+    pub undo: Option<PathBuf>,
+
+    /// An AWS role to write with [default: the credentials that read the zone]
+    #[arg(long, value_name = "ARN", value_parser = |arn: &str| account_of_role(arn).map(|_| arn.to_owned()))]
+    pub write_role: Option<String>,
+
+    /// How the report is written to standard output
+    #[arg(long, default_value = "text")]
+    pub format: ReconcileFormat,
+
+    #[command(flatten)]
+    pub estate: EstateArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ReconcileFormat {
+    Text,
+    Json,
+}

@@ -1,0 +1,145 @@
+//! Putting records back as their states declare them.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+use jiff::Timestamp;
+use zonedrift_engine::reconcile::Refusal;
+use zonedrift_engine::{Estate, Evaluation};
+use zonedrift_model::{Finding, Kind, Repair, Written, listed};
+
+use super::report::{Report, Skipped};
+use super::{Journal, Session};
+use crate::report::counted;
+use crate::scan::survey;
+
+impl Session {
+    pub(super) async fn restore(&self) -> anyhow::Result<Report> {
+        let (args, options) = (&self.args, &self.config.options);
+        ensure!(
+            !args.apply || !self.config.reads_standard_input(),
+            "--apply needs to see the state's lock, which standard input does not show; name the state's backend"
+        );
+        let survey = survey(&self.readers, options, false).await;
+        if !survey.errors.is_empty() {
+            let causes = Vec::from_iter(
+                survey.errors.iter().map(|(source, cause)| format!("{source}: {cause}")),
+            );
+            bail!("nothing is reconciled while the view is incomplete: {}", causes.join("; "));
+        }
+        let estate = Estate::new(&survey.inventory);
+        let evaluation = estate.evaluate(options, Timestamp::now());
+        self.check_choice(&evaluation)?;
+        let proposal = estate.propose(&evaluation, options, |finding| self.is_chosen(finding));
+        let is_worth_saying =
+            |(_, refusal): &(_, Refusal)| *refusal != Refusal::NotARecord || !args.only.is_empty();
+        let skipped =
+            proposal.refusals.into_iter().filter(is_worth_saying).map(Skipped::from).collect();
+        let mut report = Report::new(proposal.repairs, skipped);
+
+        let states = report
+            .repairs
+            .iter()
+            .flat_map(|repair| estate.states_behind(&repair.zone, repair.deletes()));
+        let states = BTreeSet::from_iter(states);
+        let has_no_folder = |state: &&&str| {
+            survey.inventory.settings(state).is_none_or(|each| each.terraform_dir.is_none())
+        };
+        let overwrites = report
+            .repairs
+            .iter()
+            .flat_map(|repair| &repair.swaps)
+            .any(|swap| swap.before.is_some() && swap.after.is_some());
+        if let Some(state) = states.iter().find(has_no_folder).filter(|_| overwrites) {
+            report.notes.push(format!("The `ignore_changes` of {state} are not known, and so not honoured; --terraform-dir reads them."));
+        }
+        let unmanaged = evaluation
+            .detections
+            .iter()
+            .filter(|each| each.finding.kind == Kind::Unmanaged)
+            .count();
+        if unmanaged > 0 && args.only.is_empty() && args.delete.is_empty() {
+            let left = counted(unmanaged, "unmanaged record");
+            report
+                .notes
+                .push(format!("{left} will stay. `zonedrift scan` gives the --delete for each."));
+        }
+        self.preview(&report, args.apply)?;
+        if !args.apply || report.repairs.is_empty() {
+            return Ok(report);
+        }
+
+        self.confirm(&report)?;
+        // The question may have waited through a whole apply.
+        for state in states {
+            self.readers
+                .confirm_state(&survey.inventory, state)
+                .await
+                .context("nothing was changed")?;
+        }
+        let path = args.save.clone().unwrap_or_else(usual_journal);
+        Journal::of(report.repairs.clone()).save(&path, false).context("nothing was changed")?;
+        report.outcomes = self.write_all(&report.repairs).await;
+        report.journal = keep_what_was_made(&report.repairs, &report.outcomes, path);
+        Ok(report)
+    }
+
+    fn is_chosen(&self, finding: &Finding) -> bool {
+        let (args, id) = (&self.args, finding.id.to_string());
+        match finding.kind {
+            Kind::Unmanaged => args.delete.contains(&id),
+            _ => args.only.contains(&id) || args.only.is_empty() && args.delete.is_empty(),
+        }
+    }
+
+    fn check_choice(&self, evaluation: &Evaluation) -> anyhow::Result<()> {
+        let find =
+            |id: &String| evaluation.detections.iter().find(|each| each.finding.id.as_str() == id);
+        let (only, delete) = (&self.args.only, &self.args.delete);
+        let unknown = Vec::from_iter(only.iter().chain(delete).filter(|id| find(id).is_none()));
+        ensure!(
+            unknown.is_empty(),
+            "there is no finding {} now; an id depends on the state's name, so give the states as they were given to `scan` or `serve`",
+            listed(unknown)
+        );
+        let is_unmanaged =
+            |id: &&String| find(id).is_some_and(|each| each.finding.kind == Kind::Unmanaged);
+        if let Some(id) = only.iter().find(is_unmanaged) {
+            bail!(
+                "{id} is an unmanaged record, and has nothing to be restored to; to delete it, pass --delete {id}"
+            );
+        }
+        if let Some(id) = delete.iter().find(|id| !is_unmanaged(id)) {
+            bail!(
+                "{id} is not an unmanaged record, and only those are deleted; to restore it, pass --only {id}"
+            );
+        }
+        Ok(())
+    }
+}
+
+fn usual_journal() -> PathBuf {
+    format!("zonedrift-undo-{}.json", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ")).into()
+}
+
+/// Undoing a repair that was never made could take back somebody else's.
+fn keep_what_was_made(repairs: &[Repair], outcomes: &[Written], path: PathBuf) -> Option<PathBuf> {
+    let made = repairs
+        .iter()
+        .zip(outcomes)
+        .filter(|(_, outcome)| matches!(outcome, Written::Done | Written::InDoubt(_)));
+    let journal = Journal::of(made.map(|(repair, _)| repair.clone()).collect());
+    let trimmed = match journal.repairs.len() {
+        0 => std::fs::remove_file(&path).map_err(Into::into),
+        count if count < repairs.len() => journal.save(&path, true),
+        _ => Ok(()),
+    };
+    if let Err(error) = trimmed {
+        tracing::warn!(
+            error = format!("{error:#}"),
+            "the saved file also lists changes that were not made"
+        );
+    }
+    (!journal.repairs.is_empty()).then_some(path)
+}

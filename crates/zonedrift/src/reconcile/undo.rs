@@ -1,0 +1,43 @@
+//! Putting back what a repair replaced.
+
+use std::collections::btree_map::{BTreeMap, Entry};
+
+use anyhow::anyhow;
+use zonedrift_engine::reconcile::{Standing, reverse, standing};
+
+use super::report::{Report, Skipped};
+use super::{Journal, Session, writer};
+
+impl Session {
+    pub(super) async fn undo(&self, journal: &Journal) -> anyhow::Result<Report> {
+        let (mut zones, mut repairs, mut skipped) = (BTreeMap::new(), Vec::new(), Vec::new());
+        for repair in journal.repairs.iter().rev() {
+            let records = match zones.entry(&repair.zone) {
+                Entry::Occupied(read) => read.into_mut(),
+                Entry::Vacant(unread) => {
+                    let records = writer::records(&self.readers.clouds, repair).await;
+                    unread.insert(records.map_err(|cause| {
+                        anyhow!("nothing was changed: {}: {cause}", repair.zone)
+                    })?)
+                }
+            };
+            match (standing(repair, records), reverse(repair, records)) {
+                (Standing::Before, _) => {}
+                (_, Some(reversed)) => repairs.push(reversed),
+                (_, None) => skipped.extend(repair.swaps.iter().map(|swap| Skipped {
+                    id: swap.finding.clone(),
+                    title: swap.key.to_string(),
+                    refusal: "changed_since",
+                    reason: "it is no longer as zonedrift left it".into(),
+                })),
+            }
+        }
+        let mut report = Report::new(repairs, skipped);
+        self.preview(&report, true)?;
+        if !report.repairs.is_empty() {
+            self.confirm(&report)?;
+            report.outcomes = self.write_all(&report.repairs).await;
+        }
+        Ok(report)
+    }
+}

@@ -1,0 +1,67 @@
+//! Finds out who changed a record, some time after its alert has gone.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tracing::warn;
+use zonedrift_engine::attribution::Question;
+use zonedrift_model::{Attribution, AttributionStatus, Part};
+use zonedrift_store::Lease;
+
+use super::Scheduler;
+use super::deadline::{patiently, promptly};
+use crate::attribution::attribute;
+
+/// An audit log promises no time by which it has a change, so it is asked this often.
+const TRIES: i32 = 6;
+const AT_ONCE: usize = 5000;
+/// Findings that open close together share one search.
+const LONGEST_REST: Duration = Duration::from_secs(60);
+
+pub async fn run(scheduler: Arc<Scheduler>, lease: Lease, delay: Duration) -> anyhow::Result<()> {
+    loop {
+        let Some(round) =
+            scheduler.stop.run_until_cancelled(round(&scheduler, &lease, delay)).await
+        else {
+            return Ok(());
+        };
+        round?;
+        if !scheduler.pause(delay.min(LONGEST_REST).max(scheduler.tick())).await {
+            return Ok(());
+        }
+    }
+}
+
+async fn round(scheduler: &Scheduler, lease: &Lease, delay: Duration) -> anyhow::Result<()> {
+    let store = &scheduler.store;
+    let due = patiently(store.due_inquiries(lease, delay, AT_ONCE)).await?;
+    let asked =
+        due.iter().filter_map(|each| Some((each, Question::about(&each.detection, each.seen_at)?)));
+    let (inquiries, questions): (Vec<_>, Vec<_>) = asked.unzip();
+    let mut placements = BTreeMap::new();
+    for Question { zone, .. } in &questions {
+        if !placements.contains_key(zone) {
+            let target = promptly(store.target(&Part::Records(zone.clone()).source().name)).await?;
+            placements.insert(
+                zone,
+                target.and_then(|mut target| target.wanted.pop()).map(|wanted| wanted.placement),
+            );
+        }
+    }
+    let placement = |zone: &_| placements.get(zone).cloned().flatten().unwrap_or_default();
+    for (inquiry, mut answer) in
+        inquiries.into_iter().zip(attribute(&scheduler.readers.clouds, &questions, placement).await)
+    {
+        if answer.status == AttributionStatus::Unknown {
+            match inquiry.tries + 1 < TRIES {
+                true => answer = Attribution { status: AttributionStatus::Pending, ..answer },
+                false => {
+                    warn!(id = %inquiry.detection.finding.id, reason = answer.reason, "cannot tell who changed a record")
+                }
+            }
+        }
+        promptly(store.answer_inquiry(lease, inquiry, &answer, delay)).await?;
+    }
+    Ok(())
+}

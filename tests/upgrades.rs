@@ -1,0 +1,39 @@
+//! A database that an earlier release wrote opens whole. Each dump is of a daemon that had alerted
+//! the drift below, and is named for its last migration.
+
+use std::fs;
+
+use crate::support::{MAIN, Postgres, Record, World, items, repository, text};
+
+const FINDINGS: [&str; 2] = ["changed www.example.com", "unmanaged extra.example.com"];
+
+fn drifted() -> World {
+    let world = World::example();
+    world.edit_record(Record::a("www.example.com", "203.0.113.7"));
+    world.edit_record(Record::a("extra.example.com", "203.0.113.8"));
+    world
+}
+
+#[test]
+fn findings_keep_their_ids_and_history_and_are_not_alerted_again() {
+    let dumps = fs::read_dir(repository("tests/fixtures/databases")).unwrap();
+    let dumps =
+        Vec::from_iter(dumps.map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap()));
+    assert!(!dumps.is_empty());
+    for dump in dumps {
+        let (world, postgres) = (drifted(), Postgres::running());
+        postgres.query(&dump);
+        let kept = "SELECT finding_id, event, at FROM events ORDER BY id";
+        let history = postgres.query(kept);
+        let daemon = world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
+        daemon.wait_until_complete();
+        daemon.wait_for_polls();
+        for finding in items(&daemon.wait_for_findings("open", &FINDINGS)["items"]) {
+            assert!(
+                history.contains(text(&finding["id"])) && !items(&finding["advice"]).is_empty()
+            );
+        }
+        assert_eq!(postgres.query(kept), history);
+        assert_eq!(world.flush_slack().len(), 1);
+    }
+}

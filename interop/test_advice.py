@@ -37,7 +37,8 @@ def alias(name: str, target: str = BALANCER, zone_id: str = "Z35SXDOTRQ7X7K") ->
 
 UNMANAGED = [
     plain("_dmarc", "TXT", '"v=DMARC1; ${not} %{a} template"', '"cut " "in \\"two\\""'),
-    plain("*.apps", "CNAME", "ingress.example.net."),
+    # As Route 53 lists a wildcard; moto keeps whatever it is sent.
+    plain("\\052.apps", "CNAME", "ingress.example.net."),
     plain("1st", "MX", "10 mail.example.net.", "20 backup.example.net."),
     plain("_sip._tcp", "SRV", "10 60 5060 sip.example.net."),
     plain("caa", "CAA", '0 issue "amazon.com"'),
@@ -179,11 +180,12 @@ def test_the_edits_of_explain_end_a_cosmetic_plan(root: Root) -> None:
 def test_the_working_form_plans_a_certificate_whose_name_is_not_known_yet(root: Root) -> None:
     heading("A for_each over validation options fails")
     names = [f"live.{ZONE}", f"other.{ZONE}"]
+    certificate = 'resource "aws_acm_certificate" "cert" {\nvalidation_method = "DNS"\n'
     root.write(
         "certificate",
-        f'resource "terraform_data" "name" {{\ninput = "{names[0]}"\n}}\n'
-        'resource "aws_acm_certificate" "cert" {\ndomain_name = terraform_data.name.output\n'
-        f'subject_alternative_names = ["{names[1]}"]\nvalidation_method = "DNS"\n}}\n',
+        f'resource "terraform_data" "name" {{\ninput = "{names[0]}"\n}}\n{certificate}'
+        "domain_name = terraform_data.name.output\n"
+        f'subject_alternative_names = ["{names[1]}"]\n}}\n',
     )
     record = 'resource "aws_route53_record" "proof" {\nzone_id = aws_route53_zone.main.zone_id\n'
     root.write(
@@ -197,9 +199,11 @@ def test_the_working_form_plans_a_certificate_whose_name_is_not_known_yet(root: 
     assert (failure["id"], failure["address"]) == ("for-each-unknown", "aws_route53_record.proof")
     assert root.explain(root.terraform.failing("plan"))["diagnostics"] == [failure]
 
-    form = failure["edit"].replace('["DOMAIN", "OTHER_DOMAIN"]', json.dumps(names))
-    root.write("proof", f"{record}ttl = 60\n{form}}}\n")
-    assert root.terraform.apply() == "4 added, 0 changed, 0 destroyed"
+    form = failure["edit"].replace("OTHER_DOMAIN", names[1]).replace("DOMAIN", names[0])
+    in_certificate, in_record = form.split("\n\n")
+    root.write("certificate", f"{certificate}{in_certificate}\n}}\n")
+    root.write("proof", f"{record}ttl = 60\n{in_record}}}\n")
+    assert root.terraform.apply() == "3 added, 0 changed, 0 destroyed"
     root.assert_settled()
 
     say("boto3", "both validation records are deleted, and Terraform has forgotten them")

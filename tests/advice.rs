@@ -10,8 +10,11 @@ use crate::support::{
 const RESTORE: &str = "terraform apply -target=aws_route53_record.www";
 
 fn step<'a>(report: &'a Value, kind: &str, way: &str) -> &'a Value {
-    let finding = items(&report["findings"]).iter().find(|each| each["kind"] == kind).unwrap();
-    items(&finding["advice"]).iter().find(|step| step["way"] == way).unwrap()
+    let finding = items(&report["findings"])
+        .iter()
+        .find(|each| each["kind"] == kind)
+        .expect("a finding of the kind");
+    items(&finding["advice"]).iter().find(|step| step["way"] == way).expect("a step that way")
 }
 
 #[test]

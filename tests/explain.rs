@@ -9,11 +9,11 @@ use crate::support::{Output, World, assert_contains, assert_lacks, items, reposi
 const SECRET: &str = "fixture-secret-do-not-leak";
 
 fn fixture(name: &str) -> String {
-    fs::read_to_string(repository("tests/fixtures/plans").join(name)).unwrap()
+    fs::read_to_string(repository("tests/fixtures/plans").join(name)).expect("a fixture")
 }
 
 fn plan(name: &str) -> Value {
-    serde_json::from_str(&fixture(name)).unwrap()
+    serde_json::from_str(&fixture(name)).expect("JSON")
 }
 
 fn explain_as(content: &str, format: &str) -> Output {
@@ -29,7 +29,11 @@ fn explain(plan: &Value) -> Output {
 }
 
 fn entry<'a>(list: &'a mut Value, address: &str) -> &'a mut Value {
-    list.as_array_mut().unwrap().iter_mut().find(|each| each["address"] == address).unwrap()
+    list.as_array_mut()
+        .expect("a list")
+        .iter_mut()
+        .find(|each| each["address"] == address)
+        .expect("the address")
 }
 
 fn change<'a>(plan: &'a mut Value, address: &str) -> &'a mut Value {
@@ -50,7 +54,7 @@ fn diagnostics(output: &Output) -> Vec<String> {
 fn replace(change: &mut Value, unknown: &[&str]) {
     change["actions"] = json!(["delete", "create"]);
     for name in unknown {
-        change["after"].as_object_mut().unwrap().remove(*name);
+        change["after"].as_object_mut().expect("an object").remove(*name);
         change["after_unknown"][name] = true.into();
     }
 }
@@ -227,8 +231,59 @@ fn taking_away_a_validation_record_is_warned_of_while_its_certificate_stays() {
     targeted["resource_changes"].as_array_mut().unwrap().retain(|each| each["address"] == wildcard);
     assert_eq!(diagnostics(&explain(&targeted)), warning);
 
+    let mut rekeyed = plan.clone();
+    let mut twin = entry(&mut rekeyed["resource_changes"], wildcard).clone();
+    twin["address"] = "aws_route53_record.renamed".into();
+    twin["change"] = json!({"actions": ["create"], "after": twin["change"]["before"]});
+    rekeyed["resource_changes"].as_array_mut().unwrap().push(twin);
+    assert_contains(text(&explain(&rekeyed).report()["diagnostics"][0]["advice"]), "`moved`");
+
     delete(change(&mut plan, "aws_acm_certificate.site"));
     assert_eq!(diagnostics(&explain(&plan)), [""; 0]);
+}
+
+/// The clean plan with one more update.
+fn updating(address: &str, before: Value, after: Value) -> Value {
+    let mut plan = plan("aws-clean.json");
+    plan["resource_changes"].as_array_mut().expect("a list").push(json!({
+        "address": address,
+        "mode": "managed",
+        "type": address.split('.').next(),
+        "change": {"actions": ["update"], "before": before, "after": after},
+    }));
+    plan
+}
+
+#[test]
+fn nothing_real_hides_in_an_exclusive_list() {
+    const LIST: &str = "aws_route53_records_exclusive.all";
+    let set = |name: &Value, kind, value: &Value| json!({"name": name, "type": kind, "ttl": 60, "resource_records": [{"value": value}]});
+    let list = |sets: &[&Value]| json!({"zone_id": "Z1", "resource_record_set": sets});
+    let address = |value: &str| set(&"a.example.com".into(), "A", &value.into());
+    let (first, mut steered) = (address("192.0.2.1"), address("192.0.2.1"));
+    steered["traffic_policy_instance_id"] = "policy".into();
+    for after in [list(&[&first, &address("192.0.2.2")]), list(&[&steered])] {
+        assert_eq!(judged(&updating(LIST, list(&[&first]), after), LIST)["verdict"], "real");
+    }
+    let mut clean = plan("aws-clean.json");
+    let option =
+        &change(&mut clean, "aws_acm_certificate.site")["before"]["domain_validation_options"][0];
+    let proof = set(&option["resource_record_name"], "CNAME", &option["resource_record_value"]);
+    let output = explain(&updating(LIST, list(&[&first, &proof]), list(&[&first])));
+    assert_eq!(diagnostics(&output), [format!("validation-record-removed {LIST}")]);
+}
+
+#[test]
+fn a_zone_id_with_its_path_is_the_same_zone() {
+    let record = |zone: &str| json!({"zone_id": zone, "name": "a.example.com", "type": "A"});
+    let verdict = |zone| {
+        judged(
+            &updating("aws_route53_record.a", record("Z1"), record(zone)),
+            "aws_route53_record.a",
+        )
+    };
+    assert_eq!(verdict("/hostedzone/Z1")["rules"], json!(["zone-path"]));
+    assert_eq!(verdict("/hostedzone/Z2")["verdict"], "real");
 }
 
 #[test]

@@ -60,7 +60,10 @@ fn a_value_stays_text_in_markdown() {
     let output = world.scan(&[MAIN]).args(["--format", "markdown"]).run().exits(1);
     // The fence outlasts the value's own backticks, and its bar does not end the cell.
     assert_contains(&output.stdout, r#"| `` "a\|b `c` <img src=x> [d](e) @team" `` |"#);
-    assert_contains(&output.stdout, "```hcl\nrecords = [\"a|b `c` <img src=x> [d](e) @team\"]\n```");
+    assert_contains(
+        &output.stdout,
+        "```hcl\nrecords = [\"a|b `c` <img src=x> [d](e) @team\"]\n```",
+    );
     assert_eq!(output.stdout.matches("<img").count(), 2);
 }
 

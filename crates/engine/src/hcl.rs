@@ -8,6 +8,8 @@ use crate::rules::unset::is_unset;
 
 /// A list that would make its line longer than this gets a line for each item.
 const WIDEST_LIST: usize = 72;
+/// No cloud allows a longer key, and formatting panics on a huge width.
+const WIDEST_NAME: usize = 256;
 
 /// What to change in a block so that it says this.
 pub fn edit<'a>(attributes: impl IntoIterator<Item = (&'a str, &'a Value)>) -> String {
@@ -18,7 +20,7 @@ pub fn edit<'a>(attributes: impl IntoIterator<Item = (&'a str, &'a Value)>) -> S
             _ if value == CONCEALED => {
                 notes += &format!("# {name} is sensitive: copy it from the cloud\n")
             }
-            _ if !is_unset(value) => set.push((name, value)),
+            _ if !is_hollow(value) => set.push((name, value)),
             // Left out, they would take a default that is not empty.
             "comment" | "description" => set.push((name, &empty)),
             _ => notes += &format!("# remove {name}\n"),
@@ -69,7 +71,8 @@ fn aligned(pairs: &[(String, String)]) -> String {
     let is_short = |(_, value): &(String, String)| !value.contains('\n');
     let runs = pairs.chunk_by(|a, b| is_short(a) && is_short(b));
     let lines = runs.flat_map(|run| {
-        let width = run.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+        let width =
+            run.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).min(WIDEST_NAME);
         run.iter().map(move |(name, value)| format!("{name:width$} = {value}\n"))
     });
     lines.collect()

@@ -1,12 +1,18 @@
 //! A finding's fields as the arguments that a configuration would give, where the two differ.
 
 use serde_json::{Value, json};
-use zonedrift_model::{Finding, Provider};
+use zonedrift_model::{FieldDiff, Finding, Provider, hcl_string};
 
 use crate::draft::CONCEALED;
 use crate::hcl;
 
 pub fn actual_values(finding: &Finding) -> String {
+    if let [diff] = &finding.fields[..]
+        && diff.field == "resource_record_set"
+        && diff.actual != CONCEALED
+    {
+        return within_exclusive_list(finding, diff);
+    }
     let arguments = actual_arguments(finding);
     hcl::edit(arguments.iter().map(|(name, value)| (*name, value)))
 }
@@ -31,9 +37,6 @@ pub fn values_argument(provider: Provider) -> &'static str {
 }
 
 fn argument(finding: &Finding, field: &str, value: &Value) -> Value {
-    let blocks = |list: &Value, member: &str| -> Value {
-        list.as_array().into_iter().flatten().map(|item| json!({member: item})).collect()
-    };
     match field {
         _ if value == CONCEALED || value.is_null() => value.clone(),
         "records" => without_outer_quotes(finding, value),
@@ -52,9 +55,12 @@ fn argument(finding: &Finding, field: &str, value: &Value) -> Value {
                 .filter(|(key, _)| !key.starts_with(reserved));
             own.map(|(key, value)| (key.clone(), value.clone())).collect()
         }
-        "resource_record_set" => exclusive(finding, value, blocks(&value["records"], "value")),
         _ => value.clone(),
     }
+}
+
+fn blocks(list: &Value, member: &str) -> Value {
+    list.as_array().into_iter().flatten().map(|item| json!({member: item})).collect()
 }
 
 /// `aws_route53_record` adds the outer quotes of a text itself.
@@ -68,16 +74,21 @@ fn without_outer_quotes(finding: &Finding, records: &Value) -> Value {
     records.as_array().into_iter().flatten().map(bare).collect()
 }
 
-/// The members that differ in one record of an exclusive list, which follows the API's names.
-fn exclusive(finding: &Finding, set: &Value, records: Value) -> Value {
+fn within_exclusive_list(finding: &Finding, diff: &FieldDiff) -> String {
+    let (expected, actual) = (exclusive(&diff.expected), exclusive(&diff.actual));
+    let members = actual.as_object().into_iter().flatten();
+    let changed = members.filter(|(name, value)| expected[name] != **value);
+    let edit = hcl::edit(changed.map(|(name, value)| (name.as_str(), value)));
+    format!("# In the resource_record_set for {}:\n{edit}", hcl_string(&finding.title()))
+}
+
+/// A record's fields under the names of an exclusive list, which follows the API.
+fn exclusive(set: &Value) -> Value {
     let (alias, place) = (&set["alias"], &set["geolocation_routing_policy"]);
     json!({
-        "name": finding.name,
-        "type": finding.record_type,
-        "set_identifier": finding.set_identifier,
         "ttl": set["ttl"],
         "health_check_id": set["health_check_id"],
-        "resource_records": records,
+        "resource_records": blocks(&set["records"], "value"),
         "alias_target": {
             "dns_name": alias["name"],
             "hosted_zone_id": alias["zone_id"],

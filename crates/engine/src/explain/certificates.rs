@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use zonedrift_model::plan::PlannedResource;
-use zonedrift_model::{Address, DnsName, Escapes, listed};
+use zonedrift_model::{Address, DnsName, Escapes, RecordSet, listed};
 
-use super::layout::{Layout, Place, is_record, name_in};
+use super::layout::{Layout, is_record, name_in};
 use super::verdict::Judged;
-use super::{Diagnostic, Remedy, Verdict, errors};
+use super::{Diagnostic, Remedy, Verdict, code, errors};
 
 const ACM: &str = "aws_acm_certificate";
 
@@ -67,23 +67,22 @@ pub fn lost_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
     }
     let written_anew: HashSet<_> = (resources.iter().filter(|each| each.actions == ["create"]))
         .filter_map(|record| layout.after(record))
-        .map(|Place { zone, name, target }| (zone, name, target))
         .collect();
 
     let warn = |record: &PlannedResource| {
         let (before, after) = (layout.before(record)?, layout.after(record));
         let was_private = layout.zone(&before).is_some_and(|zone| zone.private);
-        let Place { zone, name, target } = &before;
-        if after.as_ref() == Some(&before)
-            || was_private
-            || written_anew.contains(&(zone.clone(), name.clone(), target.clone()))
-        {
+        if after.as_ref() == Some(&before) || was_private {
             return None;
         }
-        let Some(owners) = needed.get(&name.clone().zip(target.clone())?) else {
+        let Some(owners) = needed.get(&before.name.clone().zip(before.target.clone())?) else {
             return moved_to_a_new_zone(layout, record);
         };
         let fate = match &after {
+            None if written_anew.contains(&before) => {
+                "deletes the record and creates it under another address at the same time, which can leave none. \
+                 A `moved` block changes the address alone"
+            }
             None => "deletes the record, even if another resource declares it too",
             Some(after) if layout.zone(after).is_some_and(|zone| zone.private) => {
                 "moves the record to a private zone, where the authority cannot see it"
@@ -93,23 +92,41 @@ pub fn lost_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
             }
             Some(_) => "changes the record",
         };
-        let text = format!(
-            "{} cannot renew without it, and nothing will show that until renewal is due. The plan {fate}. \
-             Keep the record where it is, or let a `removed` block with `destroy = false` leave it there.",
-            listed(owners.iter().map(|owner| format!("`{owner}`")))
-        );
-        Some(Diagnostic {
-            id: "validation-record-removed",
-            address: Some(record.address.clone()),
-            title: "A validation record that a certificate still needs is taken away",
-            remedy: text.into(),
-        })
+        Some(removal(record, owners, fate))
     };
-    resources
-        .iter()
-        .filter(|each| each.does("delete") || each.does("update"))
-        .filter_map(warn)
-        .collect()
+    let changing = resources.iter().filter(|each| each.does("delete") || each.does("update"));
+    let unlisted = |list: &PlannedResource| {
+        let owners = dropped_from_list(list).find_map(|record| needed.get(&record))?;
+        Some(removal(list, owners, "takes the record out of an exclusive list, which deletes it"))
+    };
+    changing.filter_map(|each| warn(each).or_else(|| unlisted(each))).collect()
+}
+
+fn removal(resource: &PlannedResource, owners: &BTreeSet<&str>, fate: &str) -> Diagnostic {
+    let owners = listed(owners.iter().map(|owner| code(owner)));
+    Diagnostic {
+        id: "validation-record-removed",
+        address: Some(resource.address.clone()),
+        title: "A validation record that a certificate still needs is taken away",
+        remedy: format!(
+            "{owners} cannot renew without it, and nothing will show that until renewal is due. The plan {fate}. \
+             Keep the record where it is, or let a `removed` block with `destroy = false` leave it there."
+        )
+        .into(),
+    }
+}
+
+/// The name and target of each CNAME that an exclusive list has, and will not have.
+fn dropped_from_list(list: &PlannedResource) -> impl Iterator<Item = (DnsName, DnsName)> {
+    let link = |set: &RecordSet| {
+        let target = set.data.values.first().filter(|_| set.key.is("CNAME"))?;
+        Some((set.key.name.clone(), target.parse().ok()?))
+    };
+    let sides = list.values.as_ref().and_then(|values| values.record_sets.as_ref());
+    let links =
+        |side: usize| sides.into_iter().flat_map(move |sides| &sides[side]).filter_map(link);
+    let kept: HashSet<_> = links(1).collect();
+    links(0).filter(move |link| !kept.contains(link))
 }
 
 /// Nothing delegates to a zone that does not exist yet, so the new certificate waits in vain.
@@ -153,7 +170,7 @@ pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
             .any(|name| certificate.is_sensitive(name))
         {
             true => format!("{} of its names", bare.len()),
-            false => listed(bare.iter().map(|name| format!("`{name}`"))),
+            false => listed(bare.iter().map(|name| code(name.as_str()))),
         };
         let records = if unnamed == 0 { "none".to_owned() } else { format!("only {unnamed}") };
         (bare.len() > unnamed).then(|| Diagnostic {
@@ -165,7 +182,7 @@ pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
                     "ACM needs a record for {names}, and the plan has {records}. Unless another state or DNS host \
                      has them, the certificate is never issued. Make one record for each name."
                 ),
-                edit: Some(errors::working_form(Some(&block))),
+                edit: Some(errors::record_for_each_name(Some(&block))),
             },
         })
     };

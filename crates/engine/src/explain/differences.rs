@@ -17,6 +17,8 @@ use crate::rules::{Role, Rule, RuleSet};
 const UNKNOWN: &str = "(known after apply)";
 /// A scan needs no such rule, since it knows a record by its full name.
 pub const RELATIVE_NAME: &str = "relative-name";
+/// Nor this one, since it knows a zone by its bare id.
+const ZONE_PATH: &str = "zone-path";
 
 pub struct Difference {
     /// With nothing sensitive left in it.
@@ -73,18 +75,25 @@ fn of_argument(
     };
     let (before, after) = (side(&values.before), side(&values.after));
     let is_unknown = values.unknown.contains(field);
-    if !is_unknown && before.get(field) == after.get(field) {
+    let is_zone = matches!(field, "zone_id" | "managed_zone");
+    if !is_unknown && !is_zone && before.get(field) == after.get(field) {
         return None;
     }
     let mut difference = judge(field, &before, &after, rules);
     let change = &mut difference.change;
-    (change.before, change.after) = (shown(&values.before[field]), shown(&values.after[field]));
+    // The TTL of an alias is stored as 0, which no configuration may say.
+    if field != "ttl" {
+        (change.before, change.after) = (shown(&values.before[field]), shown(&values.after[field]));
+    }
     let is_same_name = || {
         let (before, after) = layout.before(resource).zip(layout.after(resource))?;
-        layout.zone(&before).and(Some(before.zone == after.zone && before.name == after.name))
+        let zone = layout.zone(&before).filter(|_| provider(resource) == Provider::Aws);
+        zone.and(Some(before.zone == after.zone && before.name == after.name))
     };
     if is_unknown {
         (change.after, change.cosmetic, difference.rules) = (UNKNOWN.into(), false, Vec::new());
+    } else if is_zone && change.cosmetic {
+        difference.rules = vec![ZONE_PATH];
     } else if field == "name" && !change.cosmetic && is_same_name() == Some(true) {
         (change.cosmetic, difference.rules) = (true, vec![RELATIVE_NAME]);
     }
@@ -163,9 +172,9 @@ fn plain(name: &str, value: &Value) -> Value {
     match (name, value) {
         ("tags" | "labels" | "weight", _) => value.clone(),
         (_, Value::Number(number)) if number.as_f64() == Some(0.0) => Value::Null,
-        ("zone_id" | "managed_zone" | "dns_authorizations", Value::String(path)) => {
-            path.rsplit('/').next().into()
-        }
+        ("zone_id" | "managed_zone", Value::String(path)) => path.rsplit('/').next().into(),
+        // The project before it may be spelled as its number, and is always the certificate's own.
+        ("dns_authorizations", Value::String(path)) => path.rsplit("/locations/").next().into(),
         (_, Value::Array(items)) => shown(&items.iter().map(|item| plain(name, item)).collect()),
         (_, Value::Object(members)) => {
             members.iter().map(|(name, member)| (name.clone(), plain(name, member))).collect()

@@ -5,7 +5,13 @@ use std::collections::HashSet;
 use zonedrift_model::Address;
 use zonedrift_model::plan::{Plan, RunError, RunErrorKind};
 
-use super::{Diagnostic, Remedy};
+use super::{Diagnostic, Remedy, code};
+
+const KNOWN_NAMES: &str = r#"# In the aws_acm_certificate: no name may be an attribute of another resource.
+domain_name               = "DOMAIN"
+subject_alternative_names = ["OTHER_DOMAIN"]
+
+"#;
 
 pub fn diagnose(plan: &Plan) -> Vec<Diagnostic> {
     let inferred = inferred(plan);
@@ -59,8 +65,9 @@ fn of_error(error: &RunError) -> Diagnostic {
             "for-each-unknown",
             "The validation records cannot be planned",
             "The keys of `for_each` must be known when Terraform plans, and those of `domain_validation_options` \
-             are not while one of the certificate's names comes from another resource. Key the records by the names \
-             as you write them, and look each one's values up. Taking the first option instead validates only one name.",
+             are not while one of the certificate's names comes from another resource. Write the names out, or take \
+             them from a variable or a local. Keying the records some other way only moves the failure to the apply, \
+             and taking the first option validates only one name.",
             true,
         ),
         RunErrorKind::IndexedOptions => (
@@ -95,8 +102,11 @@ fn of_error(error: &RunError) -> Diagnostic {
             false,
         ),
     };
-    let place = error.place.as_ref().map_or(String::new(), |place| format!(" See `{place}`."));
-    let edit = shows_form.then(|| working_form(error.certificate.as_deref()));
+    let place =
+        error.place.as_ref().map_or(String::new(), |place| format!(" See {}.", code(place)));
+    let names = if error.kind == RunErrorKind::ForEachUnknown { KNOWN_NAMES } else { "" };
+    let edit =
+        shows_form.then(|| names.to_owned() + &record_for_each_name(error.certificate.as_deref()));
     Diagnostic {
         id,
         address: error.address.clone(),
@@ -105,25 +115,19 @@ fn of_error(error: &RunError) -> Diagnostic {
     }
 }
 
-/// The arguments of a validation record that plan whatever is still unknown.
-pub fn working_form(certificate: Option<&str>) -> String {
+/// The arguments that give a certificate one validation record for each of its names.
+pub fn record_for_each_name(certificate: Option<&str>) -> String {
     let is_name =
         |name: &&str| name.chars().all(|each| each.is_alphanumeric() || "_-".contains(each));
     let name =
         certificate.map(|address| Address::parse(address).name).filter(is_name).unwrap_or("NAME");
-    let pick = |member: &str| {
-        format!(
-            "one([for option in aws_acm_certificate.{name}.domain_validation_options : option.{member} if option.domain_name == each.key])"
-        )
-    };
     format!(
-        "# In the aws_route53_record, beside its zone_id and ttl. List every name of the certificate.\n\
-         for_each = toset([\"DOMAIN\", \"OTHER_DOMAIN\"])\n\n\
-         allow_overwrite = true\n\
-         type            = \"CNAME\"\n\
-         name            = {}\n\
-         records         = [{}]\n",
-        pick("resource_record_name"),
-        pick("resource_record_value"),
+        r#"# In the aws_route53_record, beside its zone_id and ttl. A record that exists needs a `moved` block to its new key.
+for_each        = {{ for option in aws_acm_certificate.{name}.domain_validation_options : option.domain_name => option }}
+allow_overwrite = true
+name            = each.value.resource_record_name
+type            = each.value.resource_record_type
+records         = [each.value.resource_record_value]
+"#
     )
 }

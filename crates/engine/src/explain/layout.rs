@@ -17,7 +17,7 @@ pub struct KnownZone {
 }
 
 /// A record on one side of a change, as far as it is known.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Place {
     pub zone: Option<ZoneId>,
     pub name: Option<DnsName>,

@@ -71,6 +71,11 @@ pub struct Remedy {
     pub edit: Option<String>,
 }
 
+/// Users' text as code in a [`Remedy`], which it cannot break out of.
+fn code(text: &str) -> String {
+    format!("`{}`", text.replace('`', "'"))
+}
+
 impl<T: Into<String>> From<T> for Remedy {
     fn from(text: T) -> Self {
         Self { text: text.into(), edit: None }

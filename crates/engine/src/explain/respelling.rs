@@ -2,8 +2,8 @@
 
 use zonedrift_model::listed;
 
-use super::Remedy;
 use super::differences::{Difference, RELATIVE_NAME};
+use super::{Remedy, code};
 use crate::draft::CONCEALED;
 use crate::hcl;
 
@@ -19,7 +19,7 @@ pub fn remedy(differences: &[Difference]) -> Remedy {
             hints.push(hint);
         }
     }
-    let fields = listed(differences.iter().map(|each| format!("`{}`", each.change.field)));
+    let fields = listed(differences.iter().map(|each| code(&each.change.field)));
     let text = format!(
         "Only the spelling of {fields} differs. Spell it as the cloud does, and the difference ends."
     );

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde_json::Value;
 use zonedrift_model::plan::PlannedResource;
 use zonedrift_model::{Address, Escapes, listed};
 
 use super::differences::{Difference, differences};
 use super::layout::{Layout, name_in};
-use super::{JudgedChange, Remedy, Verdict, respelling};
+use super::{JudgedChange, Remedy, Verdict, code, respelling};
 use crate::rules::RuleSet;
 
 const VALIDATION: &str = "aws_acm_certificate_validation";
@@ -26,14 +25,21 @@ pub fn judge_all<'a>(layout: &Layout<'a>, rules: &RuleSet) -> Vec<Judged<'a>> {
         marks(layout, resource).for_each(|mark| by_mark.entry(mark).or_default().push(index));
     }
     for index in 0..judged.len() {
+        let validation = judged[index].0;
+        // An ARN that is unknown although its certificate stays is that of another certificate.
+        let certificates =
+            validation.before("certificate_arn").as_str().and_then(|arn| by_mark.get(arn));
+        let is_renewed =
+            certificates.into_iter().flatten().any(|each| judged[*each].0.does("create"));
+        if !only_waits(&judged[index]) || validation.is_unknown("certificate_arn") && !is_renewed {
+            continue;
+        }
         let marked = |marks: Vec<String>| -> BTreeSet<usize> {
             marks.iter().filter_map(|mark| by_mark.get(mark)).flatten().copied().collect()
         };
-        let mut candidates = awaited(layout, judged[index].0).into_iter().map(marked);
+        let mut candidates = awaited(layout, validation).into_iter().map(marked);
         let awaited = candidates.find(|found| !found.is_empty()).unwrap_or_default();
-        if let Some(inherited) =
-            inherit(&judged[index], awaited.into_iter().map(|each| &judged[each].1))
-        {
+        if let Some(inherited) = inherit(awaited.into_iter().map(|each| &judged[each].1)) {
             let change = &mut judged[index].1;
             (change.verdict, change.rules, change.remedy) = inherited;
         }
@@ -100,7 +106,7 @@ fn real(planned: &[Difference], drifted: &[Difference]) -> Remedy {
         planned.iter().filter(is_real).filter(|each| drifted.contains(&each.change.field)),
     );
     let names = |differences: &[&Difference]| {
-        listed(differences.iter().map(|each| format!("`{}`", each.change.field)))
+        listed(differences.iter().map(|each| code(&each.change.field)))
     };
     let changed = names(&Vec::from_iter(planned.iter().filter(is_real)));
     if undone.is_empty() {
@@ -132,9 +138,6 @@ fn marks(layout: &Layout<'_>, resource: &PlannedResource) -> impl Iterator<Item 
 /// The marks of what a validation waited for and of what may join that; then, more loosely, those
 /// of every instance of the blocks that it refers to.
 fn awaited(layout: &Layout<'_>, resource: &PlannedResource) -> [Vec<String>; 2] {
-    if resource.resource_type != VALIDATION {
-        return Default::default();
-    }
     let blocks = Vec::from_iter(
         layout.plan.block_of(resource).into_iter().flat_map(|block| block.references.clone()),
     );
@@ -144,23 +147,24 @@ fn awaited(layout: &Layout<'_>, resource: &PlannedResource) -> [Vec<String>; 2] 
     [names.chain(arn).chain(blocks.iter().map(|block| format!("new in {block}"))).collect(), blocks]
 }
 
-/// A validation does nothing but wait, so what it is replaced for is what counts.
+/// Whether it is a validation that changes only because something that it waits for does.
+fn only_waits((resource, own): &Judged<'_>) -> bool {
+    let has_own_cause =
+        own.fields.iter().any(|each| !each.cosmetic && !resource.is_unknown(&each.field));
+    resource.resource_type == VALIDATION
+        && !own.fields.is_empty()
+        && !has_own_cause
+        && !resource.forced
+}
+
 fn inherit<'a>(
-    (validation, own): &Judged<'_>,
     awaited: impl Iterator<Item = &'a JudgedChange>,
 ) -> Option<(Verdict, Vec<&'static str>, Remedy)> {
-    let is_settled = |field: &str| !validation.is_unknown(field);
-    let has_own_cause =
-        own.fields.iter().any(|change| !change.cosmetic && is_settled(&change.field));
-    let stays = validation.before("certificate_arn") != &Value::Null && !own.fields.is_empty();
-    if has_own_cause || validation.forced || !stays {
-        return None;
-    }
     let mut by_verdict: BTreeMap<Verdict, Vec<&JudgedChange>> = BTreeMap::new();
     awaited.for_each(|change| by_verdict.entry(change.verdict).or_default().push(change));
     let (verdict, causes) = by_verdict.pop_last()?;
     let rules = BTreeSet::from_iter(causes.iter().flat_map(|cause| cause.rules.clone()));
-    let named = causes.iter().take(NAMED).map(|cause| format!("`{}`", cause.address));
+    let named = causes.iter().take(NAMED).map(|cause| code(&cause.address));
     let more = (causes.len() > NAMED).then(|| format!("{} more", causes.len() - NAMED));
     let text = format!(
         "It only waits for the certificate and its records, so it follows the change to {}.",

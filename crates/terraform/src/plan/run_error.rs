@@ -66,6 +66,8 @@ fn recognise(text: &str) -> RunError {
             Some(format!("{resource_type}.{}", rest.split_once('"')?.0))
         });
     let place = between(" on ", ", in resource").and_then(|text| text.rsplit(" on ").next());
+    let is_place = |text: &&str| matches!(Vec::from_iter(text.split(' '))[..], [_, "line", number] if number.parse::<u32>().is_ok());
+    let place = place.filter(is_place);
     RunError { kind, address, place: place.map(str::to_owned), certificate: certificate(text) }
 }
 

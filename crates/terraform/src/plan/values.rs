@@ -106,7 +106,10 @@ pub fn read(resource_type: &str, change: Change, block: Option<&ResourceBlock>) 
             sensitive.extend(sensitive.contains(merged).then(|| own.to_owned()));
         }
     }
-    // The provider puts the first name among the alternative ones.
+    // The provider puts the first name among the alternative ones, and drops its mark.
+    if sensitive.contains("domain_name") {
+        sensitive.insert("subject_alternative_names".into());
+    }
     let is_nameless = unknown.contains("domain_name");
     unknown.retain(|name| {
         if is_nameless && name == "subject_alternative_names" {
@@ -142,6 +145,7 @@ fn left_to_provider(name: &str, block: Option<&ResourceBlock>, before: &Value) -
     }
     match name {
         "key_algorithm" if !before.is_null() => Some("RSA_2048".into()),
+        "options" if before[0].is_object() => Some(default_options(before)),
         // When it was true, the apply renews the certificate.
         "pending_renewal" => Some(false.into()),
         // Most certificates set it, so it takes the block to show that this one does not.
@@ -158,14 +162,36 @@ fn left_to_provider(name: &str, block: Option<&ResourceBlock>, before: &Value) -
     }
 }
 
+/// Each version of the provider has its own set of them.
+fn default_options(options: &Value) -> Value {
+    let mut options = options.clone();
+    for (name, default) in
+        [("certificate_transparency_logging_preference", "ENABLED"), ("export", "DISABLED")]
+    {
+        if let Some(value) = options[0]
+            .get_mut(name)
+            .filter(|value| value.as_str().is_some_and(|text| !text.is_empty()))
+        {
+            *value = default.into();
+        }
+    }
+    options
+}
+
+/// `None` unless the records say all that the lists do.
 fn record_sets(resource_type: &str, sides: [&Value; 2]) -> Option<[Vec<RecordSet>; 2]> {
     let decode =
         resources::decoder(resource_type).filter(|_| resource_type.ends_with("_exclusive"))?;
-    match sides.map(|side| decode(Attributes::new(side))) {
-        [
-            Ok(Declared::ExclusiveRecords { sets: before, .. }),
-            Ok(Declared::ExclusiveRecords { sets: after, .. }),
-        ] => Some([before, after]),
-        _ => None,
-    }
+    let sets = |side: &Value| {
+        let Ok(Declared::ExclusiveRecords { sets, .. }) = decode(Attributes::new(side)) else {
+            return None;
+        };
+        let mut blocks = side["resource_record_set"].as_array().into_iter().flatten();
+        let has_policy = blocks.any(|block| {
+            block["traffic_policy_instance_id"].as_str().is_some_and(|id| !id.is_empty())
+        });
+        let has_twins = BTreeSet::from_iter(sets.iter().map(|set| &set.key)).len() < sets.len();
+        (!has_policy && !has_twins).then_some(sets)
+    };
+    Some([sets(sides[0])?, sets(sides[1])?])
 }

@@ -60,7 +60,8 @@ impl Page {
         let widest = |text: fn(&Row) -> &Option<String>| {
             table.iter().map(|(_, row)| shown(text(row)).chars().count()).max().unwrap_or(0)
         };
-        let name_width = fields.iter().map(|diff| diff.field.chars().count()).max().unwrap_or(0);
+        let names = fields.iter().map(|diff| diff.field.chars().count());
+        let name_width = names.max().unwrap_or(0).min(self.width);
         let column = widest(|row| &row.expected).max(ours.len());
         let side_by_side =
             4 + name_width + 2 + column + 2 + widest(|row| &row.actual) <= self.width;

@@ -6,8 +6,7 @@ CREATE TABLE repairs (
     -- The record, which may have findings of several kinds in turn.
     subject    text NOT NULL,
     at         timestamptz NOT NULL DEFAULT now(),
-    -- The name of the event that it became.
-    outcome    text,
+    outcome    text CHECK (outcome IN ('done', 'in_doubt', 'failed', 'stopped', 'deferred')),
     -- What was sent, and what that replaced.
     repair     json
 );

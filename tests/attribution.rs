@@ -36,7 +36,7 @@ fn upsert(user: &str, minutes_ago: i64, address: &str) -> Value {
 }
 
 fn with(mut event: Value, pointer: &str, value: Value) -> Value {
-    *event.pointer_mut(pointer).unwrap() = value;
+    *event.pointer_mut(pointer).expect("a member to replace") = value;
     event
 }
 
@@ -76,6 +76,18 @@ fn only_an_entry_that_accounts_for_the_live_value_names_anybody() {
         assert_eq!(answer["actor"], json!(culprit.map(arn)), "{answer}");
         assert_eq!(answer["status"], if culprit.is_some() { "found" } else { "unknown" });
     }
+}
+
+#[test]
+fn a_change_that_entries_do_not_show_names_nobody() {
+    let world = World::example();
+    let mut set = Record::a("www.example.com", "192.0.2.1").live();
+    set["Failover"] = "PRIMARY".into();
+    world.cloud.edit(|estate| {
+        estate.upsert_record(ZONE, set);
+        estate.cloudtrail = vec![upsert("terraform", 10, "192.0.2.1")];
+    });
+    assert_contains(text(&attribution(&world)["reason"]), "routing policy");
 }
 
 #[test]

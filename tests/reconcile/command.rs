@@ -25,8 +25,13 @@ fn listed(output: &Output, list: &str, member: &str) -> Vec<String> {
 
 fn id_of(world: &World, kind: &str) -> String {
     let report = world.scan(&[MAIN]).json().report();
-    text(&items(&report["findings"]).iter().find(|each| each["kind"] == kind).unwrap()["id"])
-        .to_owned()
+    text(
+        &items(&report["findings"])
+            .iter()
+            .find(|each| each["kind"] == kind)
+            .expect("a finding of the kind")["id"],
+    )
+    .to_owned()
 }
 
 fn undo(world: &World) -> Output {
@@ -228,6 +233,18 @@ fn an_unmanaged_record_is_deleted_only_by_its_id() {
     apply(&world).args(["--delete", &stray, "--only", &missing]).run().exits(0);
     assert_eq!(world.cloud.writes(), 1);
     assert_eq!(world.scan(&[MAIN]).json().findings(), ["changed mail.example.com"]);
+}
+
+#[test]
+fn a_deletion_is_refused_with_the_record_that_was_to_replace_it() {
+    let world = writable();
+    world.delete_record(WWW, "A");
+    world.edit_record(Record::a(WWW, "203.0.113.1").weighted("blue", 1));
+    world.edit_record(Record::a(WWW, "203.0.113.2").weighted("green", 1));
+    let (stray, missing) = (id_of(&world, "unmanaged"), id_of(&world, "missing"));
+    let output = apply(&world).args(["--delete", &stray, "--only", &missing]).json().exits(1);
+    assert_eq!(listed(&output, "refused", "refusal"), ["displaced", "irreplaceable"]);
+    assert_eq!(world.cloud.writes(), 0);
 }
 
 #[test]

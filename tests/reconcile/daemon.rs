@@ -26,6 +26,10 @@ fn drifted() -> World {
 }
 
 fn reconciling(world: &World) -> Program<'_> {
+    cautious(world).config("reconcile.assume_no_ignore_changes = true")
+}
+
+fn cautious(world: &World) -> Program<'_> {
     world
         .serve(&[MAIN])
         .config(&format!(r#"reconcile.zone = [{{ id = "{ZONE}", role_arn = "{ROLE}" }}]"#))
@@ -35,7 +39,7 @@ fn reconciling(world: &World) -> Program<'_> {
 fn event(daemon: &Daemon<'_>, name: &str) -> Value {
     let find =
         |page: &Value| items(&page["items"]).iter().find(|each| each["event"] == name).cloned();
-    find(&daemon.wait_for(name, "events", |page| find(page).is_some())).unwrap()
+    find(&daemon.wait_for(name, "events", |page| find(page).is_some())).expect("the event")
 }
 
 fn count(daemon: &Daemon<'_>, name: &str) -> usize {
@@ -89,6 +93,7 @@ fn only_listed_zones_are_written_and_nothing_is_deleted() {
     let zones = format!(
         r#"reconcile.zone = [{{ id = "{ZONE}", role_arn = "{ROLE}" }}, {{ id = "acme/public", access_token = {{ env = "WRITE" }} }}]"#
     );
+    let zones = zones + "\nreconcile.assume_no_ignore_changes = true";
     let daemon =
         world.serve(&[MAIN, "other.tfstate"]).config(&zones).env("WRITE", "write-token").start();
     daemon.wait_for_findings("resolved", &[OPEN[0], "missing www.example.org"]);
@@ -131,6 +136,16 @@ fn nothing_is_written_while_pending_locked_blind_or_acknowledged() {
 
     std::fs::remove_file(world.path(lock)).unwrap();
     event(&daemon, "reconciled");
+}
+
+#[test]
+fn a_record_is_not_overwritten_while_its_ignore_changes_are_unknown() {
+    let world = drifted();
+    world.delete_record("mail.example.com", "A");
+    let daemon = cautious(&world).start();
+    assert_contains(text(&event(&daemon, "reconcile_deferred")["note"]), "terraform_dir");
+    daemon.wait_for_findings("resolved", &["missing mail.example.com"]);
+    assert_eq!(world.cloud.writes(), 1);
 }
 
 #[test]
@@ -191,6 +206,9 @@ fn a_write_that_a_crash_cut_short_is_reported_by_the_next_daemon() {
         text(&event(&daemon, "reconcile_failed")["note"]),
         "may or may not have been made",
     );
+    daemon.wait_for_findings("resolved", &OPEN);
+    world.edit_record(Record::a(WWW, "203.0.113.7"));
+    event(&daemon, "reconcile_stopped");
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub struct Question {
     key: RecordKey,
     /// The fields that differed; `None` if the record was missing.
     fields: Option<Vec<FieldDiff>>,
+    /// Whether an entry shows enough to tell this change from another.
+    is_answerable: bool,
     seen_at: Timestamp,
 }
 
@@ -32,14 +34,18 @@ impl Question {
     /// `None` for a finding that no change to one record accounts for.
     pub fn about(Detection { finding, evidence }: &Detection, seen_at: Timestamp) -> Option<Self> {
         let Subject::Record(zone, key) = &evidence.subject else { return None };
-        let fields = match finding.kind {
+        let fields: Option<Vec<_>> = match finding.kind {
             Kind::Changed | Kind::Unmanaged => {
                 Some(finding.fields.iter().flat_map(ungrouped).collect())
             }
             Kind::Missing => None,
             _ => return None,
         };
-        Some(Self { zone: zone.clone(), key: key.clone(), fields, seen_at })
+        let is_answerable = fields.as_ref().is_none_or(|fields| match finding.kind {
+            Kind::Changed => fields.iter().all(is_comparable),
+            _ => fields.iter().any(is_comparable),
+        });
+        Some(Self { zone: zone.clone(), key: key.clone(), fields, is_answerable, seen_at })
     }
 
     /// Nothing later is of use.
@@ -56,12 +62,14 @@ impl Question {
             Fields::of_record(provider, &self.key, left),
             Fields::of_record(provider, &self.key, left),
         );
-        let comparable = seen
-            .iter()
-            .filter(|diff| LOGGED_FIELDS.contains(&&*diff.field) && diff.actual != CONCEALED);
+        let comparable = seen.iter().filter(|diff| is_comparable(diff));
         comparable.for_each(|diff| live.set(&diff.field, &diff.actual));
         compare(&logged, &live, &RuleSet::default()).differences.is_empty()
     }
+}
+
+fn is_comparable(diff: &FieldDiff) -> bool {
+    LOGGED_FIELDS.contains(&&*diff.field) && diff.actual != CONCEALED
 }
 
 /// An exclusive list shows a record's fields as the members of one.
@@ -73,7 +81,8 @@ fn ungrouped(diff: &FieldDiff) -> Vec<FieldDiff> {
                 expected: diff.expected[name].clone(),
                 actual: diff.actual[name].clone(),
             };
-            members.keys().map(member).collect()
+            let is_telling = |diff: &FieldDiff| is_comparable(diff) || diff.expected != diff.actual;
+            members.keys().map(member).filter(is_telling).collect()
         }
         None => vec![diff.clone()],
     }
@@ -108,6 +117,11 @@ impl Trail {
 
     /// `None` while only older entries could tell.
     pub fn answer(&self, question: &Question) -> Option<Attribution> {
+        if !question.is_answerable {
+            return Some(Attribution::unknown(
+                "what changed is sensitive, or is a routing policy that is not read from the audit log",
+            ));
+        }
         let touches = self
             .by_record
             .get(&(question.zone.clone(), question.key.clone()))

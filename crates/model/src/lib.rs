@@ -47,7 +47,7 @@ pub use object::{AcmArn, GoogleName, LiveObject, ObjectId, Provider, Role, Tags,
 pub use outcome::{Lock, Memo, Outcome, ReadResult};
 pub use probe::{Answer, Probe};
 pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
-pub use repair::{PastRepair, Repair, Swap, Written};
+pub use repair::{PastRepair, Repair, RepairOutcome, Swap, Written};
 pub use snapshot::{Content, Reading, Snapshot};
 pub use source::{Module, Part, Placement, SourceId, SourceKind, Target, Wanted};
 pub use state::{Declared, DeclaredObject, Doubt, Resource, State};

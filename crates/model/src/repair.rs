@@ -55,15 +55,39 @@ pub enum Written {
     InDoubt(String),
 }
 
-/// Something that the daemon has done about a record, or has decided not to do.
+/// What the daemon has done about a record, or has decided not to do. Its name is stored.
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum RepairOutcome {
+    Done,
+    InDoubt,
+    Failed,
+    Stopped,
+    Deferred,
+}
+
+impl RepairOutcome {
+    /// Whether the cloud was, or may have been, changed.
+    pub fn may_have_written(self) -> bool {
+        matches!(self, Self::Done | Self::InDoubt)
+    }
+
+    pub fn remark(self) -> Remark {
+        match self {
+            Self::Done => Remark::Reconciled,
+            Self::InDoubt | Self::Failed => Remark::ReconcileFailed,
+            Self::Stopped => Remark::ReconcileStopped,
+            Self::Deferred => Remark::ReconcileDeferred,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct PastRepair {
     /// From [`Repair::subject`].
     pub subject: String,
     pub at: Timestamp,
-    pub outcome: Remark,
-    /// A change was sent to the cloud.
-    pub wrote: bool,
+    pub outcome: RepairOutcome,
     /// Its finding has been open ever since.
     pub is_current: bool,
 }

@@ -34,7 +34,7 @@ pub use leases::Lease;
 pub use outbox::{Batch, DestinationHealth};
 pub use page::Page;
 pub use reads::{Schedule, Turn};
-pub use repairs::OpenRepair;
+pub use repairs::{Conclusion, OpenRepair};
 pub use sources::{SourceHealth, SourceStatus, Stored};
 use sqlx::postgres::{PgConnectOptions, PgRow};
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres, Row, Transaction};

@@ -3,19 +3,28 @@
 use std::time::Duration;
 
 use sqlx::types::Json;
-use zonedrift_model::{Finding, FindingId, PastRepair, Remark, Repair};
+use sqlx::{Postgres, Transaction};
+use zonedrift_model::{Finding, FindingId, PastRepair, Repair, RepairOutcome};
 
 use crate::{Lease, Result, Store, remarks};
 
 /// The rows of one repair whose outcome has yet to be recorded, in the order of its swaps.
 pub struct OpenRepair(Vec<(i64, Json<FindingId>)>);
 
+/// How a repair ended, and who hears of it.
+pub struct Conclusion<'a> {
+    pub outcome: RepairOutcome,
+    /// For the history of each swap's finding, by the swap's position.
+    pub note: &'a (dyn Fn(usize) -> String + Sync),
+    pub audience: &'a (dyn Fn(&Finding) -> Vec<String> + Sync),
+}
+
 impl Store {
     /// Those within `memory`, and older ones whose finding has been open ever since.
     pub async fn past_repairs(&self, memory: Duration) -> Result<Vec<PastRepair>> {
-        let rows: Vec<(String, jiff_sqlx::Timestamp, String, bool, bool)> = sqlx::query_as(
+        let rows: Vec<(String, jiff_sqlx::Timestamp, String, bool)> = sqlx::query_as(
             "SELECT * FROM (
-                 SELECT subject, at, coalesce(outcome, 'reconcile_failed'), repair IS NOT NULL,
+                 SELECT subject, at, coalesce(outcome, 'in_doubt'),
                         EXISTS (SELECT FROM findings WHERE findings.id = finding_id AND status = 'open')
                         AND NOT EXISTS (SELECT FROM events WHERE events.finding_id = repairs.finding_id
                                         AND event = 'opened' AND events.at > repairs.at) AS is_current
@@ -25,83 +34,51 @@ impl Store {
         .bind(memory.as_secs_f64())
         .fetch_all(&self.pool)
         .await?;
-        let past =
-            |(subject, at, outcome, wrote, is_current): (_, jiff_sqlx::Timestamp, String, _, _)| {
-                Ok(PastRepair {
-                    subject,
-                    at: at.to_jiff(),
-                    outcome: outcome.parse()?,
-                    wrote,
-                    is_current,
-                })
-            };
+        let past = |(subject, at, outcome, is_current): (_, jiff_sqlx::Timestamp, String, _)| {
+            Ok(PastRepair { subject, at: at.to_jiff(), outcome: outcome.parse()?, is_current })
+        };
         rows.into_iter().map(past).collect()
     }
 
     /// A replica that has lost the lease finds out here, before it writes.
-    pub async fn begin_repair(
+    pub async fn begin_repair(&self, lease: &Lease, repair: &Repair) -> Result<OpenRepair> {
+        let mut transaction = self.fenced(lease).await?;
+        let open = begin(&mut transaction, repair, Some(serde_json::to_string(repair)?)).await?;
+        transaction.commit().await?;
+        Ok(open)
+    }
+
+    /// Not fenced: what has been written is written, whoever holds the lease now.
+    pub async fn finish_repair(&self, open: &OpenRepair, conclusion: Conclusion<'_>) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        finish(&mut transaction, open, conclusion).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Records why a repair was not sent.
+    pub async fn decline_repair(
         &self,
         lease: &Lease,
         repair: &Repair,
-        writes: bool,
-    ) -> Result<OpenRepair> {
-        let (mut transaction, mut rows) = (self.fenced(lease).await?, Vec::new());
-        let sent = writes.then(|| serde_json::to_string(repair)).transpose()?;
-        for swap in &repair.swaps {
-            let insert = sqlx::query_as(
-                "INSERT INTO repairs (finding_id, subject, repair) VALUES ($1, $2, $3::json) RETURNING id, to_json(finding_id)",
-            );
-            let insert = insert.bind(swap.finding.as_str()).bind(repair.subject(swap)).bind(&sent);
-            rows.push(insert.fetch_one(&mut *transaction).await?);
-        }
-        transaction.commit().await?;
-        Ok(OpenRepair(rows))
+        conclusion: Conclusion<'_>,
+    ) -> Result<()> {
+        let mut transaction = self.fenced(lease).await?;
+        let open = begin(&mut transaction, repair, None).await?;
+        finish(&mut transaction, &open, conclusion).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// The writes that an earlier holder of the lease began and never finished.
     pub async fn interrupted_repairs(&self, lease: &Lease) -> Result<OpenRepair> {
-        let mut transaction = self.fenced(lease).await?;
-        let rows = sqlx::query_as(
-            "WITH undecided AS (DELETE FROM repairs WHERE outcome IS NULL AND repair IS NULL)
-             SELECT id, to_json(finding_id) FROM repairs WHERE outcome IS NULL AND repair IS NOT NULL",
-        );
-        let rows = rows.fetch_all(&mut *transaction).await?;
-        transaction.commit().await?;
-        Ok(OpenRepair(rows))
-    }
-
-    /// Not fenced: what has been written is written, whoever holds the lease now.
-    pub async fn finish_repair(
-        &self,
-        OpenRepair(rows): &OpenRepair,
-        outcome: Remark,
-        note: impl Fn(usize) -> String,
-        audience: impl Fn(&Finding) -> Vec<String>,
-    ) -> Result<()> {
-        let mut transaction = self.begin().await?;
-        for (position, (id, Json(finding))) in rows.iter().enumerate() {
-            let update = sqlx::query(
-                "UPDATE repairs SET outcome = $2, at = now() WHERE id = $1 AND outcome IS DISTINCT FROM $2",
-            );
-            if update
-                .bind(id)
-                .bind(<&str>::from(outcome))
-                .execute(&mut *transaction)
-                .await?
-                .rows_affected()
-                > 0
-            {
-                remarks::add(&mut transaction, finding, (outcome, &note(position)), &audience)
-                    .await?;
-            }
-        }
-        Ok(transaction.commit().await?)
+        let rows =
+            sqlx::query_as("SELECT id, to_json(finding_id) FROM repairs WHERE outcome IS NULL");
+        Ok(OpenRepair(rows.fetch_all(&mut *self.fenced(lease).await?).await?))
     }
 
     /// The latest that was, or may have been, made for a finding.
     pub async fn last_repair(&self, finding: &str) -> Result<Option<Repair>> {
         let repair: Option<Json<Repair>> = sqlx::query_scalar(
-            "SELECT repair FROM repairs WHERE finding_id = $1 AND repair IS NOT NULL AND outcome IS DISTINCT FROM 'reconcile_stopped'
+            "SELECT repair FROM repairs WHERE finding_id = $1 AND coalesce(outcome, 'in_doubt') IN ('done', 'in_doubt')
              ORDER BY id DESC LIMIT 1",
         )
         .bind(finding)
@@ -109,4 +86,38 @@ impl Store {
         .await?;
         Ok(repair.map(|Json(repair)| repair))
     }
+}
+
+async fn begin(
+    transaction: &mut Transaction<'_, Postgres>,
+    repair: &Repair,
+    sent: Option<String>,
+) -> Result<OpenRepair> {
+    let mut rows = Vec::new();
+    for swap in &repair.swaps {
+        let insert = sqlx::query_as(
+            "INSERT INTO repairs (finding_id, subject, repair) VALUES ($1, $2, $3::json) RETURNING id, to_json(finding_id)",
+        );
+        let insert = insert.bind(swap.finding.as_str()).bind(repair.subject(swap)).bind(&sent);
+        rows.push(insert.fetch_one(&mut **transaction).await?);
+    }
+    Ok(OpenRepair(rows))
+}
+
+async fn finish(
+    transaction: &mut Transaction<'_, Postgres>,
+    OpenRepair(rows): &OpenRepair,
+    Conclusion { outcome, note, audience }: Conclusion<'_>,
+) -> Result<()> {
+    for (position, (id, Json(finding))) in rows.iter().enumerate() {
+        let update = sqlx::query(
+            "UPDATE repairs SET outcome = $2, at = now() WHERE id = $1 AND outcome IS DISTINCT FROM $2",
+        );
+        let update = update.bind(id).bind(<&str>::from(outcome));
+        if update.execute(&mut **transaction).await?.rows_affected() > 0 {
+            remarks::add(transaction, finding, (outcome.remark(), &note(position)), audience)
+                .await?;
+        }
+    }
+    Ok(())
 }

@@ -64,9 +64,10 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
         let detail = match states
             .iter()
             .find(|(_, each)| each.is_none_or(|each| each.terraform_dir.is_none()))
+            .filter(|_| !watch.reconciling.assume_no_ignore_changes)
         {
             Some((state, _)) => format!(
-                "{state} has no `terraform_dir`, so a field under `ignore_changes` would be restored"
+                "{state} has no `terraform_dir`, so its changed records are not restored; give it one, or set `assume_no_ignore_changes`"
             ),
             None if states.is_empty() => {
                 "no state has a record in this zone, so nothing is restored".into()

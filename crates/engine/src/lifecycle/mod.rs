@@ -46,7 +46,7 @@ pub struct Known {
 
 impl Known {
     /// The pending and open findings once these changes are committed.
-    pub fn after(self, changes: Vec<Change>) -> Vec<Tracked> {
+    pub fn after(self, changes: &[Change]) -> Vec<Tracked> {
         let changed: HashSet<&FindingId> = (changes.iter())
             .map(|change| match change {
                 Change::Save { tracked, .. } => &tracked.finding().id,
@@ -55,9 +55,9 @@ impl Known {
             .collect();
         let mut active = self.active;
         active.retain(|tracked| !changed.contains(&tracked.finding().id));
-        active.extend(changes.into_iter().filter_map(|change| match change {
+        active.extend(changes.iter().filter_map(|change| match change {
             Change::Save { event: Some(Event::Resolved(_)), .. } | Change::Withdraw(_) => None,
-            Change::Save { tracked, .. } => Some(*tracked),
+            Change::Save { tracked, .. } => Some(Tracked::clone(tracked)),
         }));
         active
     }

@@ -4,8 +4,10 @@ mod restraint;
 mod undo;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::iter::successors;
+use std::mem::discriminant;
 
-pub use restraint::{Decision, Restraint};
+pub use restraint::{Candidate, Decision, Restraint};
 pub use undo::{Standing, reverse, standing};
 use zonedrift_model::{
     Detection, DnsName, FieldDiff, Finding, Kind, RecordData, RecordKey, RecordSet, Records,
@@ -47,7 +49,14 @@ pub enum Refusal {
     Foreign,
     #[error("{0} is in its place; delete that with it")]
     Displaced(RecordKey),
+    #[error(
+        "the record that was to take its place is refused, which would leave the name without one"
+    )]
+    Irreplaceable,
 }
+
+/// How far a chain of aliases is followed, which also ends a loop.
+const LONGEST_ALIAS_CHAIN: usize = 16;
 
 /// The ignored findings by zone and title.
 type Ignoring<'a> = HashMap<(Option<&'a String>, String), Vec<&'a Finding>>;
@@ -68,6 +77,7 @@ impl Estate<'_> {
         }
         let mut proposal = Proposal::default();
         let mut by_name: BTreeMap<(&ZoneId, &DnsName), Vec<(&Finding, Swap)>> = BTreeMap::new();
+        let mut unrestored = BTreeSet::new();
         for Detection { finding, evidence } in
             evaluation.detections.iter().filter(|each| is_wanted(&each.finding))
         {
@@ -87,25 +97,17 @@ impl Estate<'_> {
                 }
                 _ => Err(Refusal::NotARecord),
             };
+            if let (Err(_), Kind::Missing, Subject::Record(zone, key)) =
+                (&outcome, finding.kind, &evidence.subject)
+            {
+                unrestored.insert((zone, &key.name));
+            }
             proposal.refusals.extend(outcome.err().map(|refusal| (finding, refusal)));
         }
         for ((zone, name), mut swaps) in by_name {
             let neighbours = self.records(zone).found().map_or(&[][..], |records| records.at(name));
-            let leaving = BTreeSet::from_iter(
-                swaps
-                    .iter()
-                    .filter(|(_, swap)| swap.after.is_none())
-                    .map(|(_, swap)| swap.key.clone()),
-            );
-            swaps.retain(|(finding, swap)| {
-                let mut staying = neighbours.iter().filter(|set| !leaving.contains(&set.key));
-                let obstacle =
-                    staying.find(|set| swap.before.is_none() && excludes(&set.key, &swap.key));
-                proposal
-                    .refusals
-                    .extend(obstacle.map(|set| (*finding, Refusal::Displaced(set.key.clone()))));
-                obstacle.is_none()
-            });
+            let is_unrestored = unrestored.contains(&(zone, name));
+            proposal.refusals.extend(weed(&mut swaps, neighbours, is_unrestored));
             let placement = evaluation.placement(zone);
             let swaps = Vec::from_iter(swaps.into_iter().map(|(_, swap)| swap));
             proposal.repairs.extend((!swaps.is_empty()).then(|| Repair {
@@ -114,9 +116,7 @@ impl Estate<'_> {
                 swaps,
             }));
         }
-        // An alias to a record of its own zone can be made only once that record is there.
-        let is_alias = |swap: &Swap| swap.after.as_ref().is_some_and(|data| data.alias.is_some());
-        proposal.repairs.sort_by_key(|repair| repair.swaps.iter().any(is_alias));
+        put_aliases_after_their_targets(&mut proposal.repairs);
         proposal
     }
 
@@ -132,6 +132,15 @@ impl Estate<'_> {
                 .copied()
                 .collect(),
         }
+    }
+
+    /// A state behind a repair whose `ignore_changes` are unknown, and might cover what it overwrites.
+    pub fn unknown_ignores(&self, repair: &Repair) -> Option<&str> {
+        let overwritten = repair.swaps.iter().filter(|swap| swap.before.is_some());
+        let claims = overwritten.flat_map(|swap| self.claims(&repair.zone, &swap.key));
+        claims.map(|claim| claim.owner.state).find(|state| {
+            self.inventory.settings(state).is_none_or(|each| each.terraform_dir.is_none())
+        })
     }
 
     fn swap(
@@ -192,12 +201,48 @@ pub(crate) fn is_foreign(set: &RecordSet) -> bool {
     set.from_traffic_policy || set.key.set_identifier.is_some() && set.data.routing.is_none()
 }
 
-/// Whether a cloud refuses to hold both at one name.
-fn excludes(one: &RecordKey, other: &RecordKey) -> bool {
-    match one.record_type == other.record_type {
-        true => one.set_identifier.is_some() != other.set_identifier.is_some(),
-        false => one.is("CNAME") || other.is("CNAME"),
+/// Takes out the swaps at one name that cannot be made, or not alone.
+fn weed<'e>(
+    swaps: &mut Vec<(&'e Finding, Swap)>,
+    neighbours: &[RecordSet],
+    is_unrestored: bool,
+) -> Vec<(&'e Finding, Refusal)> {
+    let touched = BTreeSet::from_iter(swaps.iter().map(|(_, swap)| swap.key.clone()));
+    let mut refusals = Vec::new();
+    swaps.retain(|(finding, swap)| {
+        let mut staying = neighbours.iter().filter(|set| !touched.contains(&set.key));
+        let obstacle = staying.find(|set| excludes(set, swap));
+        refusals.extend(obstacle.map(|set| (*finding, Refusal::Displaced(set.key.clone()))));
+        obstacle.is_none()
+    });
+    if is_unrestored || !refusals.is_empty() {
+        let deletions = swaps.extract_if(.., |(_, swap)| swap.after.is_none());
+        refusals.extend(deletions.map(|(finding, _)| (finding, Refusal::Irreplaceable)));
     }
+    refusals
+}
+
+/// Whether a cloud refuses what a swap writes, for as long as it holds this set at the name.
+fn excludes(set: &RecordSet, swap: &Swap) -> bool {
+    let policy = |data: &RecordData| data.routing.as_deref().map(discriminant);
+    swap.after.as_ref().is_some_and(|after| match set.key.record_type == swap.key.record_type {
+        true => policy(&set.data) != policy(after),
+        false => swap.before.is_none() && (set.key.is("CNAME") || swap.key.is("CNAME")),
+    })
+}
+
+/// An alias to a record of its own zone can be made only once that record is there.
+fn put_aliases_after_their_targets(repairs: &mut [Repair]) {
+    let link = |swap: &Swap| {
+        let target: DnsName = swap.after.as_ref()?.alias.as_ref()?.name.parse().ok()?;
+        Some((swap.key.name.clone(), target))
+    };
+    let targets: HashMap<_, _> =
+        repairs.iter().flat_map(|each| &each.swaps).filter_map(link).collect();
+    repairs.sort_by_cached_key(|repair| {
+        let name = repair.swaps.first().map(|swap| &swap.key.name);
+        successors(name, |name| targets.get(*name)).take(LONGEST_ALIAS_CHAIN).count()
+    });
 }
 
 /// What is declared, but with each ignored field as it is live; `None` if they cannot be parted.

@@ -20,6 +20,7 @@ mod placement;
 mod properties;
 mod rdata;
 mod records;
+mod restraint;
 mod routing;
 mod rule_switches;
 mod scope;

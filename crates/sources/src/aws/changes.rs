@@ -56,7 +56,9 @@ fn batch(swaps: &[Swap]) -> Result<ChangeBatch, BuildError> {
 }
 
 fn record_set(key: &RecordKey, data: &RecordData) -> Result<ResourceRecordSet, BuildError> {
-    let mut set = (ResourceRecordSet::builder().name(key.name.spelled_for(Provider::Aws)))
+    // As Route 53 lists it.
+    let name = key.name.spelled_for(Provider::Aws).replace('*', r"\052");
+    let mut set = (ResourceRecordSet::builder().name(name))
         .r#type(key.record_type.as_str().into())
         .set_set_identifier(key.set_identifier.as_deref().map(Into::into))
         .set_ttl(data.ttl)

@@ -23,6 +23,9 @@ const DEFAULT_CHANGES_PER_HOUR: usize = 10;
 pub struct ReconcileTable {
     /// The most records that are written in any hour, over all zones and replicas. Default: 10.
     max_changes_per_hour: Option<NonZeroUsize>,
+    /// Overwrite records of states that have no `terraform_dir`, whose `ignore_changes` are unknown.
+    #[serde(default)]
+    assume_no_ignore_changes: bool,
     #[serde(default, rename = "zone")]
     #[schemars(with = "Option<Vec<ZoneTable>>")]
     zones: Vec<Spanned<ZoneTable>>,
@@ -46,6 +49,7 @@ struct ZoneTable {
 pub struct Reconciling {
     pub zones: BTreeMap<ZoneId, WriteAccess>,
     pub max_changes_per_hour: usize,
+    pub assume_no_ignore_changes: bool,
 }
 
 pub fn reconciling(document: &Document<'_>) -> anyhow::Result<Reconciling> {
@@ -60,7 +64,8 @@ pub fn reconciling(document: &Document<'_>) -> anyhow::Result<Reconciling> {
     })?;
     let max_changes_per_hour =
         table.max_changes_per_hour.map_or(DEFAULT_CHANGES_PER_HOUR, Into::into);
-    Ok(Reconciling { zones, max_changes_per_hour })
+    let assume_no_ignore_changes = table.assume_no_ignore_changes;
+    Ok(Reconciling { zones, max_changes_per_hour, assume_no_ignore_changes })
 }
 
 /// Never a name or a pattern: a public zone and its private twin share their name.

@@ -81,16 +81,28 @@ impl Readers {
         let unseen = |cause| Unconfirmed::Unseen { state: name.to_owned(), cause };
         let place =
             self.catalog.locate(name).ok_or_else(|| Unconfirmed::Changed(name.to_owned()))?;
-        // An ordinary read takes a lock that it cannot see for none.
-        place.backend().lock(place.key).await.map_err(|error| unseen(error.to_string()))?;
+        self.confirm_unlocked(name).await?;
         let known = inventory.get(&SourceId::state(name)).and_then(|each| each.snapshot.as_deref());
         match self.states.read(name, &place, Memo::default()).await {
             Outcome { lock: Some(_), .. } => Err(Unconfirmed::Locked(name.to_owned())),
             Outcome { result: ReadResult::Failed(cause), .. } => Err(unseen(cause)),
             Outcome { result: ReadResult::Taken(snapshot), .. } if Some(&snapshot) == known => {
-                Ok(())
+                self.confirm_unlocked(name).await
             }
             _ => Err(Unconfirmed::Changed(name.to_owned())),
+        }
+    }
+
+    /// Unlike an ordinary read, this does not take a lock that it cannot see for none.
+    pub async fn confirm_unlocked(&self, name: &str) -> Result<(), Unconfirmed> {
+        let state = name.to_owned();
+        let Some(place) = self.catalog.locate(name) else {
+            return Err(Unconfirmed::Changed(state));
+        };
+        match place.backend().lock(place.key).await {
+            Ok(None) => Ok(()),
+            Ok(Some(_)) => Err(Unconfirmed::Locked(state)),
+            Err(error) => Err(Unconfirmed::Unseen { state, cause: error.to_string() }),
         }
     }
 

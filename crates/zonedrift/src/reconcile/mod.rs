@@ -9,6 +9,7 @@ mod writer;
 use std::io::{IsTerminal, stdin};
 
 use anyhow::{Context, ensure};
+use futures_util::future::try_join_all;
 pub use journal::Journal;
 pub use writer::write;
 use zonedrift_model::{Provider, Repair, Written};
@@ -76,8 +77,12 @@ impl Session {
         Ok(())
     }
 
-    /// One that fails keeps no other from being tried.
-    async fn write_all(&self, repairs: &[Repair]) -> Vec<Written> {
+    /// One that fails keeps no other from being tried. `states` are those that must not be locked.
+    async fn write_all<'s>(
+        &self,
+        repairs: &[Repair],
+        states: impl Fn(&Repair) -> Vec<&'s str>,
+    ) -> Vec<Written> {
         let role = self
             .args
             .write_role
@@ -92,7 +97,12 @@ impl Session {
         let (clouds, mut outcomes) = (&self.readers.clouds, Vec::new());
         let editor = Editor::new(clouds, &access.collect());
         for repair in repairs {
-            outcomes.push(write(clouds, &editor, repair).await);
+            let locks =
+                states(repair).into_iter().map(|state| self.readers.confirm_unlocked(state));
+            outcomes.push(match try_join_all(locks).await {
+                Ok(_) => write(clouds, &editor, repair).await,
+                Err(error) => Written::Failed(error.to_string()),
+            });
         }
         outcomes
     }

@@ -38,20 +38,8 @@ impl Session {
             proposal.refusals.into_iter().filter(is_worth_saying).map(Skipped::from).collect();
         let mut report = Report::new(proposal.repairs, skipped);
 
-        let states = report
-            .repairs
-            .iter()
-            .flat_map(|repair| estate.states_behind(&repair.zone, repair.deletes()));
-        let states = BTreeSet::from_iter(states);
-        let has_no_folder = |state: &&&str| {
-            survey.inventory.settings(state).is_none_or(|each| each.terraform_dir.is_none())
-        };
-        let overwrites = report
-            .repairs
-            .iter()
-            .flat_map(|repair| &repair.swaps)
-            .any(|swap| swap.before.is_some() && swap.after.is_some());
-        if let Some(state) = states.iter().find(has_no_folder).filter(|_| overwrites) {
+        let states_behind = |repair: &Repair| estate.states_behind(&repair.zone, repair.deletes());
+        if let Some(state) = report.repairs.iter().find_map(|each| estate.unknown_ignores(each)) {
             report.notes.push(format!("The `ignore_changes` of {state} are not known, and so not honoured; --terraform-dir reads them."));
         }
         let unmanaged = evaluation
@@ -72,7 +60,7 @@ impl Session {
 
         self.confirm(&report)?;
         // The question may have waited through a whole apply.
-        for state in states {
+        for state in BTreeSet::from_iter(report.repairs.iter().flat_map(states_behind)) {
             self.readers
                 .confirm_state(&survey.inventory, state)
                 .await
@@ -80,7 +68,7 @@ impl Session {
         }
         let path = args.save.clone().unwrap_or_else(usual_journal);
         Journal::of(report.repairs.clone()).save(&path, false).context("nothing was changed")?;
-        report.outcomes = self.write_all(&report.repairs).await;
+        report.outcomes = self.write_all(&report.repairs, states_behind).await;
         report.journal = keep_what_was_made(&report.repairs, &report.outcomes, path);
         Ok(report)
     }

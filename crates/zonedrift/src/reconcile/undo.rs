@@ -36,7 +36,7 @@ impl Session {
         self.preview(&report, true)?;
         if !report.repairs.is_empty() {
             self.confirm(&report)?;
-            report.outcomes = self.write_all(&report.repairs).await;
+            report.outcomes = self.write_all(&report.repairs, |_| Vec::new()).await;
         }
         Ok(report)
     }

@@ -20,8 +20,8 @@ pub async fn write(clouds: &Clouds, editor: &Editor, repair: &Repair) -> Written
     // Only the zone can tell a lost race from a bad value, or a lost answer from a lost request.
     match (kind, records(clouds, repair).await.map(|records| standing(repair, &records))) {
         (WriteErrorKind::InDoubt, Ok(Standing::After)) => Written::Done,
-        (_, Ok(Standing::After | Standing::Other)) => Written::Raced,
         (WriteErrorKind::InDoubt, _) => Written::InDoubt(cause),
+        (_, Ok(Standing::After | Standing::Other)) => Written::Raced,
         _ => Written::Failed(cause),
     }
 }

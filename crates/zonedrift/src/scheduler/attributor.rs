@@ -36,9 +36,16 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease, delay: Duration) -> an
 async fn round(scheduler: &Scheduler, lease: &Lease, delay: Duration) -> anyhow::Result<()> {
     let store = &scheduler.store;
     let due = patiently(store.due_inquiries(lease, delay, AT_ONCE)).await?;
-    let asked =
-        due.iter().filter_map(|each| Some((each, Question::about(&each.detection, each.seen_at)?)));
-    let (inquiries, questions): (Vec<_>, Vec<_>) = asked.unzip();
+    let (mut inquiries, mut questions) = (Vec::new(), Vec::new());
+    for inquiry in &due {
+        if let Some(question) = Question::about(&inquiry.detection, inquiry.seen_at) {
+            inquiries.push(inquiry);
+            questions.push(question);
+        } else {
+            let answer = Attribution::unknown("only changes to records are looked up");
+            promptly(store.answer_inquiry(lease, inquiry, &answer, delay)).await?;
+        }
+    }
     let mut placements = BTreeMap::new();
     for Question { zone, .. } in &questions {
         if !placements.contains_key(zone) {

@@ -92,6 +92,7 @@ struct Judgement {
     settled: Vec<SourceId>,
     facts: [(Topic, Vec<Fact>); 4],
     progress: lifecycle::Progress,
+    active: Vec<Tracked>,
     repairs: Work,
     complete: bool,
 }
@@ -110,11 +111,11 @@ impl Evaluator {
         let (troubles, now) = (promptly(store.troubles()).await?, promptly(store.now()).await?);
 
         let judge_with = scheduler.clone();
-        let (judgement, inventory, known) = tokio::task::spawn_blocking(move || {
-            (judge(&judge_with, &mut inventory, &known, now), inventory, known)
+        let (judgement, inventory) = tokio::task::spawn_blocking(move || {
+            (judge(&judge_with, &mut inventory, known, now), inventory)
         })
         .await?;
-        let Judgement { sources, settled, facts, progress, repairs, complete } = judgement;
+        let Judgement { sources, settled, facts, progress, active, repairs, complete } = judgement;
         let watching_for = SignedDuration::try_from(self.started.elapsed())?;
         let troubles =
             lifecycle::review(&inventory, &troubles, &scheduler.policy, watching_for, now);
@@ -150,7 +151,7 @@ impl Evaluator {
         progress.changes.iter().for_each(log_change);
         troubles.iter().for_each(log_trouble);
         self.repairs.send_replace(Arc::new(repairs));
-        self.active = known.after(progress.changes);
+        self.active = active;
         Ok(())
     }
 
@@ -170,7 +171,7 @@ impl Evaluator {
 fn judge(
     scheduler: &Scheduler,
     inventory: &mut Inventory,
-    known: &Known,
+    known: Known,
     now: Timestamp,
 ) -> Judgement {
     let Scheduler { readers, options, policy, .. } = scheduler;
@@ -178,6 +179,8 @@ fn judge(
     let estate = Estate::new(inventory);
     let evaluation = estate.evaluate(options, now);
     targets.extend(evaluation.targets());
+    let progress = lifecycle::advance(&estate, &evaluation, &known, policy, now);
+    let active = known.after(&progress.changes);
     Judgement {
         sources: targets
             .into_iter()
@@ -185,8 +188,9 @@ fn judge(
             .collect(),
         settled: estate.settled_states().into_iter().map(SourceId::state).collect(),
         facts: facts::of(&estate, &evaluation, options, now),
-        progress: lifecycle::advance(&estate, &evaluation, known, policy, now),
-        repairs: Work::of(scheduler, inventory, &estate, &evaluation, &known.active),
+        repairs: Work::of(scheduler, inventory, &estate, &evaluation, &active),
+        progress,
+        active,
         complete: evaluation.suspended.is_empty(),
     }
 }

@@ -1,16 +1,15 @@
 //! Puts confirmed drift back, in the zones that the config names. It works beside the evaluator and
 //! under its lease, so a slow write holds up no alert.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use tokio::sync::watch;
 use tracing::{debug, info, warn};
-use zonedrift_engine::reconcile::{Decision, Restraint, changed_fields};
+use zonedrift_engine::reconcile::{Candidate, Decision, Restraint, changed_fields};
 use zonedrift_engine::{Estate, Evaluation};
-use zonedrift_model::{Finding, Inventory, Kind, Part, Remark, Repair, Tracked, Written};
-use zonedrift_store::{Lease, OpenRepair};
+use zonedrift_model::{Finding, Inventory, Kind, Part, Repair, RepairOutcome, Tracked, Written};
+use zonedrift_store::{Conclusion, Lease};
 
 use super::Scheduler;
 use super::deadline::promptly;
@@ -18,10 +17,10 @@ use crate::readers::Unconfirmed;
 use crate::reconcile::write;
 use crate::report::rows::lines;
 
-const CHANGED_AGAIN: &str =
-    "Somebody changed the record again, so it is left alone until this finding is resolved.";
-const INTERRUPTED: &str =
-    "The daemon was stopped while it was writing, so the change may or may not have been made.";
+const CHANGED_AGAIN: &str = "Somebody changed the record again, so it is left alone.";
+const RACED: &str = "Somebody changed the record just before the write, so it is left alone.";
+const INTERRUPTED: &str = "The daemon was stopped while it was writing, so the change may or may not have been made. \
+     It is not tried again.";
 /// How much of what was written a finding's history repeats.
 const NOTE_CHARACTERS: usize = 1000;
 
@@ -32,63 +31,58 @@ pub struct Work {
     inventory: Inventory,
 }
 
-struct Candidate {
-    repair: Repair,
-    states: Vec<String>,
-    /// When the read of its zone began.
-    read_at: Timestamp,
-}
-
 impl Work {
-    /// `known` are the findings as they were before this evaluation.
+    /// `active` are the findings as this evaluation leaves them.
     pub fn of(
         scheduler: &Scheduler,
         inventory: &Inventory,
         estate: &Estate<'_>,
         evaluation: &Evaluation,
-        known: &[Tracked],
+        active: &[Tracked],
     ) -> Self {
-        let zones = HashSet::<String>::from_iter(
-            scheduler.reconciling.zones.keys().map(ToString::to_string),
-        );
-        let in_zones =
-            |finding: &Finding| finding.zone.as_ref().is_some_and(|zone| zones.contains(zone));
-        let restorable = known.iter().filter(|each| {
-            in_zones(each.finding()) && matches!(each.finding().kind, Kind::Changed | Kind::Missing)
+        let reconciling = &scheduler.reconciling;
+        let zones: HashSet<_> = reconciling.zones.keys().map(ToString::to_string).collect();
+        let restorable = active.iter().filter(|each| {
+            let Finding { zone, kind, .. } = each.finding();
+            matches!(kind, Kind::Changed | Kind::Missing)
+                && zone.as_ref().is_some_and(|zone| zones.contains(zone))
         });
         let (admitted, held): (Vec<_>, Vec<_>) =
             restorable.partition(|each| Restraint::admits(each));
-        // A record with two owners has two findings, and a person's word on either counts.
-        let place = |finding: &Finding| (finding.zone.clone(), finding.title());
-        let held = HashSet::<_>::from_iter(held.into_iter().map(|each| place(each.finding())));
+        // A record may have two owners, and routed siblings share their traffic, so one holds all.
+        let place = |finding: &Finding| {
+            (finding.zone.clone(), finding.name.clone(), finding.record_type.clone())
+        };
+        let held: HashSet<_> = held.into_iter().map(|each| place(each.finding())).collect();
         let admitted =
             admitted.into_iter().map(Tracked::finding).filter(|each| !held.contains(&place(each)));
-        let admitted = HashMap::<_, _>::from_iter(admitted.map(|each| (&each.id, each)));
+        let admitted: HashSet<_> = admitted.map(|each| &each.id).collect();
         if admitted.is_empty() {
             return Self::default();
         }
-        let is_as_confirmed = |finding: &Finding| admitted.get(&finding.id) == Some(&finding);
-        let proposal = estate.propose(evaluation, &scheduler.options, is_as_confirmed);
+        let proposal =
+            estate.propose(evaluation, &scheduler.options, |each| admitted.contains(&each.id));
         for (finding, refusal) in &proposal.refusals {
             debug!(id = %finding.id, %refusal, "a finding is not reconciled");
         }
+        let candidate = |repair: Repair| {
+            let zone = inventory.get(&Part::Records(repair.zone.clone()).source())?;
+            let unknown_ignores =
+                estate.unknown_ignores(&repair).filter(|_| !reconciling.assume_no_ignore_changes);
+            Some(Candidate {
+                read_at: zone.condition.current_since?,
+                states: estate
+                    .states_behind(&repair.zone, false)
+                    .into_iter()
+                    .map(str::to_owned)
+                    .collect(),
+                unknown_ignores: unknown_ignores.map(str::to_owned),
+                repair,
+            })
+        };
         // What a repair replaced is kept in a table, where no secret may go.
-        let candidates =
-            proposal.repairs.into_iter().filter(|repair| !repair.is_sensitive()).filter_map(
-                |repair| {
-                    let read_at = inventory
-                        .get(&Part::Records(repair.zone.clone()).source())?
-                        .condition
-                        .current_since?;
-                    let states = estate
-                        .states_behind(&repair.zone, false)
-                        .into_iter()
-                        .map(str::to_owned)
-                        .collect();
-                    Some(Candidate { repair, states, read_at })
-                },
-            );
-        Self { candidates: candidates.collect(), inventory: inventory.clone() }
+        let repairs = proposal.repairs.into_iter().filter(|repair| !repair.is_sensitive());
+        Self { candidates: repairs.filter_map(candidate).collect(), inventory: inventory.clone() }
     }
 }
 
@@ -97,20 +91,27 @@ pub async fn run(
     lease: &Lease,
     mut works: watch::Receiver<Arc<Work>>,
 ) -> anyhow::Result<()> {
-    let reconciler = Reconciler { scheduler, lease };
-    let interrupted = promptly(scheduler.store.interrupted_repairs(lease)).await?;
-    reconciler.finish(&interrupted, Remark::ReconcileFailed, |_| INTERRUPTED.into(), true).await?;
+    let store = &scheduler.store;
+    let cap = scheduler.reconciling.max_changes_per_hour;
+    let restraint = Restraint::new(cap, scheduler.policy.confirm_after);
+    let mut reconciler = Reconciler { scheduler, lease, restraint };
+    let interrupted = promptly(store.interrupted_repairs(lease)).await?;
+    let conclusion = Conclusion {
+        outcome: RepairOutcome::InDoubt,
+        note: &|_| INTERRUPTED.into(),
+        audience: &reconciler.audience(true),
+    };
+    promptly(store.finish_repair(&interrupted, conclusion)).await?;
+
     while let Some(Ok(())) = scheduler.stop.run_until_cancelled(works.changed()).await {
         let work = works.borrow_and_update().clone();
-        if work.candidates.is_empty() {
-            continue;
-        }
-        let past = promptly(scheduler.store.past_repairs(Restraint::MEMORY.unsigned_abs())).await?;
-        let (cap, now) =
-            (scheduler.reconciling.max_changes_per_hour, promptly(scheduler.store.now()).await?);
-        let mut restraint = Restraint::new(past, cap, scheduler.policy.confirm_after, now);
+        let past = match work.candidates.is_empty() {
+            true => Vec::new(),
+            false => promptly(store.past_repairs(Restraint::MEMORY.unsigned_abs())).await?,
+        };
+        reconciler.restraint.observe(&work.candidates, past, promptly(store.now()).await?);
         for candidate in &work.candidates {
-            let has_acted = reconciler.consider(candidate, &work.inventory, &mut restraint).await?;
+            let has_acted = reconciler.consider(candidate, &work.inventory).await?;
             // A newer evaluation may know of an acknowledgement, a silence or a lock.
             if scheduler.stop.is_cancelled() || has_acted && works.has_changed().unwrap_or(true) {
                 break;
@@ -123,120 +124,112 @@ pub async fn run(
 struct Reconciler<'a> {
     scheduler: &'a Scheduler,
     lease: &'a Lease,
+    restraint: Restraint,
 }
 
-impl Reconciler<'_> {
+impl<'a> Reconciler<'a> {
     /// Returns whether anything was done.
     async fn consider(
-        &self,
+        &mut self,
         candidate: &Candidate,
         inventory: &Inventory,
-        restraint: &mut Restraint,
     ) -> anyhow::Result<bool> {
         let repair = &candidate.repair;
-        match restraint.decide(repair, candidate.read_at) {
+        match self.restraint.decide(candidate) {
             Decision::Wait => return Ok(false),
-            Decision::Stop => {
-                self.note(repair, Remark::ReconcileStopped, CHANGED_AGAIN, true).await?
+            Decision::Stop => self.decline(repair, RepairOutcome::Stopped, CHANGED_AGAIN).await?,
+            Decision::Defer(reason) => {
+                self.decline(repair, RepairOutcome::Deferred, &reason).await?
             }
-            Decision::Defer => {
-                let cap = self.scheduler.reconciling.max_changes_per_hour;
-                let note =
-                    format!("It would exceed max_changes_per_hour, which is {cap}, so it waits.");
-                self.note(repair, Remark::ReconcileDeferred, &note, true).await?;
-            }
-            Decision::Write => {
-                // A failure is tried again every hour, but is news only once.
-                let is_news = !restraint.has_told(repair, Remark::ReconcileFailed);
-                self.write(candidate, inventory, is_news).await?;
-            }
+            Decision::Write => match self.confirm_states(candidate, inventory).await {
+                Some(Ok(())) => self.write(repair).await?,
+                Some(Err(error @ Unconfirmed::Unseen { .. })) => {
+                    self.decline(repair, RepairOutcome::Failed, &error.to_string()).await?;
+                }
+                // The next poll will show what the run did.
+                Some(Err(_)) | None => _ = self.scheduler.pause(self.scheduler.interval()).await,
+            },
         }
         Ok(true)
     }
 
-    async fn write(
+    /// `None` if the daemon is stopping.
+    async fn confirm_states(
         &self,
-        Candidate { repair, states, .. }: &Candidate,
+        candidate: &Candidate,
         inventory: &Inventory,
-        failure_is_news: bool,
-    ) -> anyhow::Result<()> {
-        let Scheduler { readers, editor, store, .. } = self.scheduler;
-        for state in states {
-            match self
-                .scheduler
-                .stop
-                .run_until_cancelled(readers.confirm_state(inventory, state))
-                .await
-            {
-                Some(Ok(())) => {}
-                Some(Err(error @ Unconfirmed::Unseen { .. })) => {
-                    return self
-                        .note(repair, Remark::ReconcileFailed, &error.to_string(), failure_is_news)
-                        .await;
-                }
-                // The next poll will show what the run did.
-                Some(Err(_)) | None => {
-                    self.scheduler.pause(self.scheduler.interval()).await;
-                    return Ok(());
-                }
+    ) -> Option<Result<(), Unconfirmed>> {
+        let confirming = async {
+            for state in &candidate.states {
+                self.scheduler.readers.confirm_state(inventory, state).await?;
             }
-        }
-        let open = promptly(store.begin_repair(self.lease, repair, true)).await?;
-        let (remark, note) = match write(&readers.clouds, editor, repair).await {
-            Written::Done => (Remark::Reconciled, None),
-            Written::Raced => (Remark::ReconcileStopped, Some(CHANGED_AGAIN.to_owned())),
-            Written::Failed(cause) => {
-                (Remark::ReconcileFailed, Some(format!("{cause}. It is tried again in an hour.")))
-            }
-            Written::InDoubt(cause) => {
-                (Remark::ReconcileFailed, Some(format!("{cause}. The change may yet arrive.")))
-            }
+            Ok(())
         };
-        self.log(repair, remark, note.as_deref());
-        let note = |position| note.clone().unwrap_or_else(|| describe(repair, position));
-        self.finish(&open, remark, note, remark != Remark::ReconcileFailed || failure_is_news).await
+        self.scheduler.stop.run_until_cancelled(confirming).await
     }
 
-    async fn note(
+    async fn write(&mut self, repair: &Repair) -> anyhow::Result<()> {
+        let Scheduler { readers, editor, store, .. } = self.scheduler;
+        let open = promptly(store.begin_repair(self.lease, repair)).await?;
+        let (outcome, note) = match write(&readers.clouds, editor, repair).await {
+            Written::Done => (RepairOutcome::Done, None),
+            Written::Raced => (RepairOutcome::Stopped, Some(RACED.to_owned())),
+            Written::Failed(cause) => {
+                (RepairOutcome::Failed, Some(format!("{cause}. It is tried again in an hour.")))
+            }
+            Written::InDoubt(cause) => (
+                RepairOutcome::InDoubt,
+                Some(format!("{cause}. The change may yet arrive, so it is not tried again.")),
+            ),
+        };
+        if outcome.may_have_written() {
+            self.restraint.spend(repair);
+        }
+        self.log(repair, outcome, note.as_deref());
+        let note = &|position| note.clone().unwrap_or_else(|| describe(repair, position));
+        let audience = &self.audience(self.is_news(repair, outcome));
+        promptly(store.finish_repair(&open, Conclusion { outcome, note, audience })).await
+    }
+
+    async fn decline(
         &self,
         repair: &Repair,
-        remark: Remark,
+        outcome: RepairOutcome,
         note: &str,
-        is_news: bool,
     ) -> anyhow::Result<()> {
-        let open = promptly(self.scheduler.store.begin_repair(self.lease, repair, false)).await?;
-        self.log(repair, remark, Some(note));
-        self.finish(&open, remark, |_| note.to_owned(), is_news).await
+        self.log(repair, outcome, Some(note));
+        let audience = &self.audience(self.is_news(repair, outcome));
+        let conclusion = Conclusion { outcome, note: &|_| note.to_owned(), audience };
+        promptly(self.scheduler.store.decline_repair(self.lease, repair, conclusion)).await
+    }
+
+    /// A failure is tried again every hour, but is news only once.
+    fn is_news(&self, repair: &Repair, outcome: RepairOutcome) -> bool {
+        outcome != RepairOutcome::Failed || !self.restraint.has_told(repair, outcome)
     }
 
     /// Whatever its severity: nobody should learn by chance that a daemon writes their zone.
-    async fn finish(
-        &self,
-        open: &OpenRepair,
-        remark: Remark,
-        note: impl Fn(usize) -> String,
-        is_news: bool,
-    ) -> anyhow::Result<()> {
-        let audience = |finding: &Finding| {
-            let routes = self
-                .scheduler
-                .policy
-                .routes
-                .iter()
-                .filter(|route| is_news && route.matcher.matches(finding));
+    fn audience(&self, is_news: bool) -> impl Fn(&Finding) -> Vec<String> + use<'a> {
+        let routes = &self.scheduler.policy.routes;
+        move |finding| {
+            let routes = routes.iter().filter(|route| is_news && route.matcher.matches(finding));
             routes.map(|route| route.destination.clone()).collect()
-        };
-        promptly(self.scheduler.store.finish_repair(open, remark, note, audience)).await
+        }
     }
 
-    fn log(&self, repair: &Repair, remark: Remark, note: Option<&str>) {
+    fn log(&self, repair: &Repair, outcome: RepairOutcome, note: Option<&str>) {
         for swap in &repair.swaps {
-            self.scheduler.metrics.reconciled(remark);
-            let (id, about, outcome) =
-                (swap.finding.as_str(), swap.key.to_string(), <&str>::from(remark));
-            match remark {
-                Remark::Reconciled => info!(id, about, "put a record back"),
-                _ => warn!(id, about, outcome, note, "did not put a record back"),
+            self.scheduler.metrics.reconciled(outcome.remark());
+            let (id, about) = (swap.finding.as_str(), swap.key.to_string());
+            match outcome {
+                RepairOutcome::Done => info!(id, about, "put a record back"),
+                _ => warn!(
+                    id,
+                    about,
+                    outcome = <&str>::from(outcome),
+                    note,
+                    "did not put a record back"
+                ),
             }
         }
     }

@@ -94,7 +94,8 @@ impl<'a> Draft<'a> {
         if let Some(owner) = self.owner {
             problem.fields.iter_mut().for_each(|diff| owner.conceal(diff));
         }
-        let zone_name = self.zone.as_ref().and_then(|zone| estate.zones.get(zone)?.name.clone());
+        let scope = self.zone.as_ref().and_then(|zone| estate.zones.get(zone));
+        let zone_name = scope.and_then(|scope| scope.name.clone());
         let (mut provider, mut key) = (self.zone.as_ref().map(ZoneId::provider), None);
         let name = match &self.subject {
             Subject::Record(_, record) => Some(key.insert(record).name.clone()),
@@ -123,6 +124,7 @@ impl<'a> Draft<'a> {
             claims: self.claims,
             labels: estate.labels(shown_owner.map(|owner| owner.state), self.zone.as_ref()),
             validation_record: problem.validation_record,
+            unlisted: self.kind == Kind::Unmanaged && scope.is_some_and(|scope| scope.exclusive),
         };
         let declaration = estate.declaration(&self.subject, self.owner.map(|owner| owner.state));
         Detection {

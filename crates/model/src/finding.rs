@@ -125,6 +125,9 @@ pub struct Finding {
     /// For `cert_validation`, the CNAME that is needed, unless its value is sensitive.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub validation_record: Option<Box<ValidationRecord>>,
+    /// For `unmanaged`: a state lists every record that the zone may hold, and not this one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unlisted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

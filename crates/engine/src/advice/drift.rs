@@ -14,11 +14,13 @@ pub fn changed(finding: &Finding) -> Vec<Step> {
         }
         false => "If it is meant, write it into the resource, and refresh the state.",
     };
+    let has_tags = finding.fields.iter().any(|diff| matches!(&*diff.field, "tags" | "labels"));
+    let defaults = if has_tags { " Leave out what the provider adds by default." } else { "" };
     vec![
         Restore
             .by("If the change is a mistake, put it back.")
             .running(terraform("apply -target=", address)),
-        Adopt.by(text).writing(Some(shape::actual_values(finding))).running(refresh(finding)),
+        Adopt.by(format!("{text}{defaults}")).writing(Some(shape::actual_values(finding))).running(refresh(finding)),
     ]
 }
 
@@ -33,14 +35,16 @@ pub fn missing(finding: &Finding) -> Vec<Step> {
 }
 
 pub fn unmanaged(finding: &Finding) -> Vec<Step> {
+    let keep = match finding.unlisted {
+        // An import would not save it: the list deletes whatever it lacks.
+        true => Adopt.by("To keep it, add this to the zone's exclusive list.").writing(Some(shape::listed_set(finding))),
+        false => Adopt.by("To keep it, add this to the root module.").writing(resource::imported(finding)),
+    };
     vec![
         Restore
             .by("If nobody needs it, delete it, naming the same states. If another state owns it, watch that one too.")
             .running(Some(format!("zonedrift reconcile --delete {} --apply", finding.id))),
-        Adopt
-            .by("To keep it, add this to the root module, or add the record to the zone's exclusive list if it has one.")
-            .writing(resource::imported(finding))
-            .running(Some("terraform apply".into())),
+        keep.running(Some("terraform apply".into())),
     ]
 }
 

@@ -74,6 +74,16 @@ fn without_outer_quotes(finding: &Finding, records: &Value) -> Value {
     records.as_array().into_iter().flatten().map(bare).collect()
 }
 
+/// An unmanaged record as a block of an exclusive list.
+pub fn listed_set(finding: &Finding) -> String {
+    let fields = finding.fields.iter().map(|diff| (diff.field.clone(), diff.actual.clone()));
+    let mut set = exclusive(&fields.collect());
+    set["name"] = json!(finding.name.as_ref().map(|name| name.spelled_for(Provider::Aws)));
+    set["type"] = json!(finding.record_type);
+    set["set_identifier"] = json!(finding.set_identifier);
+    hcl::body(&[("resource_record_set", &set)])
+}
+
 fn within_exclusive_list(finding: &Finding, diff: &FieldDiff) -> String {
     let (expected, actual) = (exclusive(&diff.expected), exclusive(&diff.actual));
     let members = actual.as_object().into_iter().flatten();

@@ -110,10 +110,11 @@ fn of_record_sets(sides: &[Vec<RecordSet>; 2], rules: &RuleSet) -> Vec<Differenc
             Some(set) => Fields::of_record(Provider::Aws, key, &set.data),
             None => Fields::new(Provider::Aws, ""),
         });
+        let fate = if after.names().next().is_none() { " (deleted)" } else { "" };
         for field in before.names().chain(after.names()).collect::<BTreeSet<_>>() {
             if before.get(field) != after.get(field) {
                 let difference = found.push_mut(judge(field, &before, &after, rules));
-                difference.change.field = format!("{key}: {field}");
+                difference.change.field = format!("{key}{fate}: {field}");
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::hcl;
 
 pub fn remedy(differences: &[Difference]) -> Remedy {
     if differences.is_empty() {
-        return "No value changes. One apply records what Terraform itself has to.".into();
+        return "No value changes, only Terraform's own bookkeeping. One apply ends it.".into();
     }
     let mut hints = Vec::new();
     for hint in
@@ -51,6 +51,7 @@ fn hint(rule: &str, Difference { change, live_hosts, .. }: &Difference) -> Optio
         "name-case" if all(|host| *host == host.to_ascii_lowercase()) => {
             "`lower(NAME)` gives the cloud's case.".into()
         }
+        "name-case" => "Keep the cloud's capitals.".into(),
         "alias-zone-id" if change.before != CONCEALED => {
             format!("The zone id to use is `{}`.", change.before["zone_id"].as_str()?)
         }

@@ -193,4 +193,6 @@ fn an_exclusive_list_owns_each_of_its_sets_and_allows_no_other() {
     assert_eq!(advice[1].hcl.as_deref(), Some(edit));
     let extra = serving(r#""a""#).create(&zone.host("extra.example.com"));
     assert_eq!(extra.findings(), ["warning unmanaged extra.example.com A"]);
+    let keep = zonedrift_engine::advice::advise(extra.scan().only()).remove(1).hcl.unwrap();
+    assert!(keep.starts_with("resource_record_set {\n  name = \"extra.example.com.\""), "{keep}");
 }

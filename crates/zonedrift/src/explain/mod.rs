@@ -100,7 +100,7 @@ impl Report {
             true => {
                 "A run's output holds no values. For verdicts, pass what `terraform show -json` prints for a saved plan."
             }
-            false => "These are not DNS or certificates, or they wait for something that is not.",
+            false => "zonedrift judges only DNS and certificates.",
         }
     }
 }

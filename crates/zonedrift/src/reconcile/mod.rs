@@ -73,7 +73,7 @@ impl Session {
         eprint!("Change {} in the cloud? Only `yes` will do: ", counted(report.swaps(), "record"));
         let mut answer = String::new();
         stdin().read_line(&mut answer).context("cannot read the answer")?;
-        ensure!(answer.trim().eq_ignore_ascii_case("yes"), "nothing was changed");
+        ensure!(answer.trim().eq_ignore_ascii_case("yes"), "cancelled, and nothing was changed");
         Ok(())
     }
 

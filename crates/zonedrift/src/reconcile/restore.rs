@@ -88,7 +88,7 @@ impl Session {
         let unknown = Vec::from_iter(only.iter().chain(delete).filter(|id| find(id).is_none()));
         ensure!(
             unknown.is_empty(),
-            "there is no finding {} now; an id depends on the state's name, so give the states as they were given to `scan` or `serve`",
+            "there is no finding {} now; give an id that `scan` prints. It depends on the state's name, so give the states as they were given to `scan` or `serve`",
             listed(unknown)
         );
         let is_unmanaged =

@@ -93,7 +93,9 @@ impl Page {
         who.iter().try_for_each(|who| self.paragraph(&format!("Changed by {}", who.summary())))?;
         for step in advise(finding).iter().filter(|_| detail.advice) {
             self.paragraph(&format!("{}: {}", step.way, step.text))?;
-            step.hcl.iter().chain(&step.command).try_for_each(|code| self.code(code))?;
+            step.hcl.iter().try_for_each(|hcl| self.code(hcl))?;
+            step.hcl.iter().zip(&step.command).try_for_each(|_| self.paragraph("Then:"))?;
+            step.command.iter().try_for_each(|command| self.code(command))?;
         }
         writeln!(self)
     }

@@ -17,7 +17,7 @@ use crate::readers::Unconfirmed;
 use crate::reconcile::write;
 use crate::report::rows::lines;
 
-const CHANGED_AGAIN: &str = "Somebody changed the record again, so it is left alone.";
+const CHANGED_AGAIN: &str = "Somebody changed the record again, so it is left alone until this finding is resolved. Adopt the change, or run zonedrift reconcile.";
 const RACED: &str = "Somebody changed the record just before the write, so it is left alone.";
 const INTERRUPTED: &str = "The daemon was stopped while it was writing, so the change may or may not have been made. \
      It is not tried again.";

@@ -15,6 +15,35 @@ fn the_rule_reference_is_the_output_of_the_rules_command() {
 }
 
 #[test]
+fn every_link_in_the_manual_leads_to_a_file_and_a_heading() {
+    let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let others =
+        ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "interop/README.md"].map(repository);
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        words.replace(|each: char| !each.is_alphanumeric() && !"-_".contains(each), "")
+    };
+    for page in docs.chain(others).filter(|path| path.extension() == Some("md".as_ref())) {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target =
+                if file.is_empty() { page.clone() } else { page.with_file_name("").join(file) };
+            let has_heading = || {
+                let text = fs::read_to_string(&target).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            assert!(
+                target.exists() && (heading.is_empty() || has_heading()),
+                "{}: {link}",
+                page.display()
+            );
+        }
+    }
+}
+
+#[test]
 fn one_rule_can_be_asked_for_by_its_id() {
     let world = World::empty();
     let rule = |id| world.zonedrift("rules").args([id]).run();

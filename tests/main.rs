@@ -26,6 +26,7 @@ mod ignoring;
 mod lifecycle;
 mod operations;
 mod patterns;
+mod policies;
 mod reading;
 mod reconcile;
 mod replicas;

@@ -117,6 +117,23 @@ fn metrics_count_findings_requests_and_throttles_and_name_no_record() {
 }
 
 #[test]
+fn only_a_zone_that_has_changed_is_compared_again() {
+    let world = World::example();
+    world.apply("other.tfstate", &[&Zone::new("Z0OTHER", "example.net")]);
+    let daemon = world.serve(&[MAIN, "other.tfstate"]).start();
+    daemon.wait_until_complete();
+    let compared = || {
+        daemon.wait_for_polls();
+        daemon.metric("zone_comparisons_total")
+    };
+    let at_first = compared();
+    assert_eq!(compared(), at_first);
+    world.edit_record(Record::a("www.example.com", "203.0.113.7"));
+    daemon.wait_for_findings("open", &["changed www.example.com"]);
+    assert_eq!(compared(), at_first + 1.0);
+}
+
+#[test]
 fn the_heartbeat_and_traces_go_out_and_hold_no_secret() {
     let world = World::example();
     let receiver = world.cloud.webhook_url();

@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use crate::support::{MAIN, Postgres, Record, World, items, repository, text};
+use crate::support::{Daemon, MAIN, Postgres, Record, World, items, repository, text};
 
 const FINDINGS: [&str; 2] = ["changed www.example.com", "unmanaged extra.example.com"];
 
@@ -36,4 +36,31 @@ fn findings_keep_their_ids_and_history_and_are_not_alerted_again() {
         assert_eq!(postgres.query(kept), history);
         assert_eq!(world.flush_slack().len(), 1);
     }
+}
+
+#[test]
+fn a_restored_dump_keeps_every_finding_and_repeats_no_alert() {
+    let (world, lost, new) = (World::example(), Postgres::running(), Postgres::running());
+    world.edit_record(Record::a("www.example.com", "203.0.113.7"));
+    let serve =
+        |postgres: &Postgres| world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
+    let first_seen = |daemon: &Daemon<'_>| {
+        daemon.wait_for_findings("open", &["changed www.example.com"])["items"][0]["first_seen"]
+            .clone()
+    };
+    let daemon = serve(&lost);
+    let before = first_seen(&daemon);
+    world.wait_for_slack("www.example.com");
+    daemon.wait_for_polls();
+    world.write("backup.sql", &lost.dump());
+    daemon.stop();
+
+    let backup = std::fs::File::open(world.path("backup.sql")).unwrap();
+    assert!(new.psql().stdin(backup).output().unwrap().status.success());
+    let daemon = serve(&new);
+    assert_eq!(first_seen(&daemon), before);
+    assert_eq!(
+        world.flush_slack().iter().filter(|each| each.contains("www.example.com")).count(),
+        1
+    );
 }

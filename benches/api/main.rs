@@ -5,11 +5,13 @@ mod routes;
 #[allow(dead_code, unused_imports, reason = "most of it is for the tests")]
 #[path = "../../tests/support/mod.rs"]
 mod support;
+#[allow(dead_code, reason = "the other benchmark uses the rest")]
+#[path = "../usage.rs"]
+mod usage;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use estate::FINDINGS;
 use support::{Daemon, World};
@@ -20,12 +22,10 @@ const ROUNDS: usize = 200;
 const PATIENCE: Duration = Duration::from_secs(15 * 60);
 
 fn main() -> ExitCode {
-    let binary = env::var_os("ZONEDRIFT_BIN");
-    let binary = binary.map_or(env!("CARGO_BIN_EXE_zonedrift").into(), PathBuf::from);
-    println!("Binary: {}\nLoad before: {}", binary.display(), load());
+    println!("Binary: {}\nLoad before: {}", support::binary().display(), load());
     let world = World::empty();
     let states = estate::create(&world);
-    let serve = world.serve(&Vec::from_iter(states.iter().map(String::as_str))).binary(binary);
+    let serve = world.serve(&Vec::from_iter(states.iter().map(String::as_str)));
     let daemon = serve.args(["--interval", "10s"]).env("ZONEDRIFT_API_TOKEN", "bench").start();
     report_intake(&daemon);
 
@@ -103,24 +103,17 @@ struct Evaluations {
 
 impl Evaluations {
     fn of(daemon: &Daemon<'_>) -> Self {
-        let metrics = daemon.get("/metrics").body;
-        let [count, seconds] = ["count", "sum"].map(|part| {
-            let name = format!("zonedrift_evaluation_duration_seconds_{part} ");
-            metrics.lines().find_map(|line| line.strip_prefix(&name)?.parse().ok()).expect(&name)
-        });
+        let [count, seconds] = ["count", "sum"]
+            .map(|part| daemon.metric(&format!("evaluation_duration_seconds_{part}")));
         Self { count, seconds }
     }
 }
 
 /// Without its Postgres. Only Linux tells.
 fn memory(daemon: &Daemon<'_>) -> String {
-    let status = fs::read_to_string(format!("/proc/{}/status", daemon.pid())).unwrap_or_default();
-    let mib = |name| {
-        let kib = status.lines().find_map(|line| line.strip_prefix(name)?.strip_suffix("kB"));
-        let kib = kib.and_then(|kib| kib.trim().parse::<u64>().ok());
-        kib.map_or("unknown".into(), |kib| format!("{} MiB", kib / 1024))
-    };
-    format!("{} now, {} at its peak", mib("VmRSS:"), mib("VmHWM:"))
+    let [now, peak] =
+        [usage::resident_mib, usage::peak_mib].map(|mib| mib(daemon.pid()).unwrap_or(f64::NAN));
+    format!("{now:.0} MiB now, {peak:.0} at its peak")
 }
 
 fn load() -> String {

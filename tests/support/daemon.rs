@@ -52,6 +52,13 @@ impl<'w> Daemon<'w> {
         self.process.stdout()
     }
 
+    /// A sample, named with its labels and without `zonedrift_`.
+    #[track_caller]
+    pub fn metric(&self, sample: &str) -> f64 {
+        let (metrics, name) = (self.get("/metrics").body, format!("zonedrift_{sample} "));
+        metrics.lines().find_map(|line| line.strip_prefix(&name)?.parse().ok()).expect(&name)
+    }
+
     pub fn send(&self, signal: Signal) {
         self.process.signal(signal);
     }

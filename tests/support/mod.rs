@@ -73,6 +73,11 @@ pub fn headings(findings: &Value) -> Vec<String> {
     headings
 }
 
+/// The program under test.
+pub fn binary() -> PathBuf {
+    std::env::var_os("ZONEDRIFT_BIN").map_or(env!("CARGO_BIN_EXE_zonedrift").into(), PathBuf::from)
+}
+
 /// A path from the root of the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)

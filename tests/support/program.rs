@@ -15,7 +15,7 @@ use nix::unistd::Pid;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use super::{Daemon, World, eventually, headings, items, ordinary_user, text};
+use super::{Daemon, World, binary, eventually, headings, items, ordinary_user, text};
 
 /// How long a process that is dropped gets to stop its Postgres before it is killed.
 const STOP_PATIENCE: Duration = Duration::from_secs(20);
@@ -39,8 +39,7 @@ impl<'w> Program<'w> {
         let env = world.cloud.env().into_iter().map(|(name, value)| (name, value.into()));
         let program = Self {
             world,
-            binary: env::var_os("ZONEDRIFT_BIN")
-                .map_or_else(|| env!("CARGO_BIN_EXE_zonedrift").into(), PathBuf::from),
+            binary: binary(),
             args: Vec::new(),
             env: env.collect(),
             config: String::new(),
@@ -62,11 +61,6 @@ impl<'w> Program<'w> {
     pub fn env(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
         self.env.insert(name, value.as_ref().to_owned());
         self
-    }
-
-    #[allow(dead_code, reason = "the benchmark uses it")]
-    pub fn binary(self, binary: PathBuf) -> Self {
-        Self { binary, ..self }
     }
 
     /// Adds a line to the config file. Use dotted keys, so that the order does not matter.

@@ -1,6 +1,5 @@
 //! What the states declare, indexed by cloud identity, beside what the clouds hold.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
@@ -10,6 +9,7 @@ use zonedrift_model::{
     digest,
 };
 
+use crate::claims::{Claims, Run};
 use crate::scope::Whereabouts;
 
 /// An unreadable state's last snapshot still counts here. That keeps its zones in scope and its
@@ -19,6 +19,8 @@ pub struct Estate<'a> {
     pub(crate) zones: BTreeMap<&'a ZoneId, ZoneScope<'a>>,
     pub(crate) objects: BTreeMap<&'a ObjectId, Vec<Owned<'a, DeclaredObject>>>,
     pub(crate) associations: BTreeMap<(&'a ZoneId, &'a str), Vec<Owned<'a, ()>>>,
+    /// The names of the CNAMEs that declared certificates and authorizations ask for.
+    pub(crate) validation_records: BTreeSet<&'a DnsName>,
     zones_by_name: BTreeMap<DnsName, Vec<&'a ZoneId>>,
     /// The name and type of each set whose values some state marks as sensitive.
     pub(crate) sensitive_sets: OnceLock<BTreeSet<RecordKey>>,
@@ -33,7 +35,9 @@ pub struct ZoneScope<'a> {
     /// A state declares the full list of its records.
     pub exclusive: bool,
     pub whereabouts: Whereabouts<'a>,
-    pub claims: BTreeMap<Cow<'a, RecordKey>, Vec<Owned<'a, RecordData>>>,
+    /// Some resource with records in it has a sensitive attribute.
+    pub has_secrets: bool,
+    pub claims: Claims<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,12 +48,24 @@ pub struct Owner<'a> {
     pub twin: usize,
 }
 
+impl<'a> Owner<'a> {
+    pub fn new(state: &'a str, resource: &'a Resource) -> Self {
+        Self { state, resource, twin: 0 }
+    }
+
+    /// The order of the owners of one thing.
+    pub fn rank(&self) -> (&'a str, &'a str) {
+        (self.state, &self.resource.address)
+    }
+}
+
 pub struct Owned<'a, T> {
     pub owner: Owner<'a>,
     pub value: &'a T,
 }
 
 /// There is no `Option` to misread: absence needs proof.
+#[derive(Clone, Copy)]
 pub enum Seen<T> {
     Found(T),
     Gone,
@@ -72,44 +88,49 @@ impl<'a> Estate<'a> {
             zones: BTreeMap::new(),
             objects: BTreeMap::new(),
             associations: BTreeMap::new(),
+            validation_records: BTreeSet::new(),
             zones_by_name: BTreeMap::new(),
             sensitive_sets: OnceLock::new(),
             all_states_read: inventory.state_parts().all(|part| inventory.covers(&part)),
         };
-        let mut owners: Vec<Owner<'a>> = Vec::new();
+        let mut others = Vec::new();
         for (state, observation) in inventory.states() {
-            let declared = observation.declared().into_iter();
-            let resources = declared.flat_map(|declared| &declared.resources);
-            owners.extend(resources.map(|resource| Owner { state, resource, twin: 0 }));
+            let resources = observation.declared().map_or(&[][..], |declared| &declared.resources);
+            for run in resources.chunk_by(are_alike) {
+                match &run[0].declared {
+                    Declared::Record { zone, .. } | Declared::ExclusiveRecords { zone, .. } => {
+                        estate.add_records(zone, (state, run));
+                    }
+                    _ => others.extend(run.iter().map(|resource| Owner::new(state, resource))),
+                }
+            }
         }
-        owners.sort_by_key(|owner| (owner.state, &owner.resource.address));
+        others.sort_by_key(Owner::rank);
+        others.into_iter().for_each(|owner| estate.add_other(owner));
 
-        // A record's name may be relative to its zone's, so the zones are named first.
-        owners.iter().for_each(|owner| estate.index(*owner));
         let names: Vec<_> = estate.zones.keys().map(|id| estate.zone_name(id)).collect();
         for ((&id, scope), name) in estate.zones.iter_mut().zip(names) {
             scope.name = name.or(scope.name.take());
+            scope.claims.apex.clone_from(&scope.name);
             if let Some(name) = &scope.name {
                 estate.zones_by_name.entry(name.clone()).or_default().push(id);
             }
         }
-        owners.iter().for_each(|owner| estate.index_records(*owner));
         estate
     }
 
-    fn index(&mut self, owner: Owner<'a>) {
+    fn add_records(&mut self, zone: &'a ZoneId, run @ (state, resources): Run<'a>) {
+        let first = &resources[0];
+        let scope = self.bring_into_scope(zone, Owner::new(state, first));
+        scope.claims.runs.push(run);
+        scope.exclusive |= matches!(first.declared, Declared::ExclusiveRecords { .. });
+        scope.has_secrets |= !first.sensitive.is_empty();
+        // This stands only if neither the cloud nor a zone resource gives the name.
+        scope.name = scope.name.take().or_else(|| resources.iter().find_map(zone_name_in));
+    }
+
+    fn add_other(&mut self, owner: Owner<'a>) {
         match &owner.resource.declared {
-            Declared::Record { zone, set, zone_labels, .. } => {
-                // This stands only if neither the cloud nor a zone resource gives the name.
-                let scope = self.bring_into_scope(zone, owner);
-                if let (None, Some(count)) = (&scope.name, *zone_labels) {
-                    let is_apex = |suffix: &DnsName| suffix.lineage().count() == usize::from(count);
-                    scope.name = set.key.name.lineage().find(is_apex);
-                }
-            }
-            Declared::ExclusiveRecords { zone, .. } => {
-                self.bring_into_scope(zone, owner).exclusive = true
-            }
             Declared::VpcAssociation { zone, vpc_id } => {
                 claim(self.associations.entry((zone, vpc_id)).or_default(), owner, &());
             }
@@ -117,8 +138,10 @@ impl<'a> Estate<'a> {
                 if let ObjectId::Zone(zone) = &object.id {
                     self.bring_into_scope(zone, owner).declared = object.zone.as_ref();
                 }
+                self.validation_records.extend(&object.validation_records);
                 claim(self.objects.entry(&object.id).or_default(), owner, object);
             }
+            Declared::Record { .. } | Declared::ExclusiveRecords { .. } => {}
         }
     }
 
@@ -126,26 +149,6 @@ impl<'a> Estate<'a> {
         let scope = self.zones.entry(zone).or_default();
         scope.whereabouts.note(self.inventory, owner);
         scope
-    }
-
-    fn index_records(&mut self, owner: Owner<'a>) {
-        let (zone, sets, relative) = match &owner.resource.declared {
-            Declared::Record { zone, set, relative, .. } => {
-                (zone, std::slice::from_ref(set), *relative)
-            }
-            Declared::ExclusiveRecords { zone, sets } => (zone, &sets[..], false),
-            Declared::VpcAssociation { .. } | Declared::Object(_) => return,
-        };
-        let scope = self.zones.entry(zone).or_default();
-        for set in sets {
-            let key = match &scope.name {
-                Some(apex) if relative && !set.key.name.is_within(apex) => {
-                    Cow::Owned(RecordKey { name: set.key.name.under(apex), ..set.key.clone() })
-                }
-                _ => Cow::Borrowed(&set.key),
-            };
-            claim(scope.claims.entry(key).or_default(), owner, &set.data);
-        }
     }
 
     fn zone_name(&self, id: &ZoneId) -> Option<DnsName> {
@@ -210,8 +213,8 @@ impl<'a> Estate<'a> {
         }
     }
 
-    pub(crate) fn claims(&self, zone: &ZoneId, key: &RecordKey) -> &[Owned<'a, RecordData>] {
-        self.zones.get(zone).and_then(|scope| scope.claims.get(key)).map_or(&[], Vec::as_slice)
+    pub(crate) fn claims(&self, zone: &ZoneId, key: &RecordKey) -> Vec<Owned<'_, RecordData>> {
+        self.zones.get(zone).map_or_else(Vec::new, |scope| scope.claims.of(key))
     }
 
     /// The labels of `state` or, with none, of the state that has most to do with the zone.
@@ -237,7 +240,7 @@ impl<'a> Estate<'a> {
             Some(digest(&[&json]))
         }
         match subject {
-            Subject::Record(zone, key) => digest_of(self.claims(zone, key), state),
+            Subject::Record(zone, key) => digest_of(&self.claims(zone, key), state),
             Subject::Object(id) => digest_of(self.objects.get(id)?, state),
             Subject::VpcAssociation(zone, vpc) => {
                 digest_of(self.associations.get(&(zone, vpc))?, state)
@@ -247,10 +250,27 @@ impl<'a> Estate<'a> {
     }
 }
 
-fn claim<'a, T>(claims: &mut Vec<Owned<'a, T>>, owner: Owner<'a>, value: &'a T) {
+/// Whether both are records, of which one says all that the other could about their zone.
+fn are_alike(a: &Resource, b: &Resource) -> bool {
+    let (Declared::Record { zone: first, .. }, Declared::Record { zone: second, .. }) =
+        (&a.declared, &b.declared)
+    else {
+        return false;
+    };
+    (first, &a.accounts, a.accounts_guessed, &a.sensitive)
+        == (second, &b.accounts, b.accounts_guessed, &b.sensitive)
+}
+
+fn zone_name_in(record: &Resource) -> Option<DnsName> {
+    let Declared::Record { set, zone_labels: Some(count), .. } = &record.declared else {
+        return None;
+    };
+    set.key.name.lineage().find(|suffix| suffix.lineage().count() == usize::from(*count))
+}
+
+/// Adds an owner, which must come in the order of [`Owner::rank`].
+pub fn claim<'a, T>(claims: &mut Vec<Owned<'a, T>>, owner: Owner<'a>, value: &'a T) {
     let earlier = claims.last().filter(|last| last.owner.state == owner.state);
     let twin = earlier.map_or(0, |last| last.owner.twin + 1);
-    // Nearly everything has one owner, and a vector's first push would make room for four.
-    claims.reserve_exact(usize::from(claims.is_empty()));
     claims.push(Owned { owner: Owner { twin, ..owner }, value });
 }

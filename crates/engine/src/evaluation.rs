@@ -1,4 +1,5 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -7,15 +8,16 @@ use zonedrift_model::{
 };
 
 use crate::checks::{self, Pass};
+use crate::estate::ZoneScope;
 use crate::public_dns::PublicDns;
 use crate::scope::{self, Scope};
-use crate::{Estate, Options};
+use crate::{Estate, Memory, Options};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Evaluation {
     /// The worst first.
     pub detections: Vec<Detection>,
-    pub equivalences: Vec<Equivalence>,
+    pub equivalences: Vec<Arc<Equivalence>>,
     /// A finding with only some fields ignored is here as well as among the detections.
     pub ignored: Vec<Ignored>,
     /// Empty exactly when everything in scope was read.
@@ -23,10 +25,12 @@ pub struct Evaluation {
     /// Findings that might hold, but that rest on something unreadable.
     pub(crate) withheld: HashSet<FindingId>,
     pub(crate) scope: Scope,
+    /// How many record sets the states declare in each zone.
+    pub(crate) declared_records: BTreeMap<ZoneId, usize>,
 }
 
 /// The kinds of finding that an unread source keeps from being opened or resolved.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Suspension {
     pub source: String,
     pub checks: BTreeSet<Kind>,
@@ -40,17 +44,48 @@ impl Evaluation {
     pub fn placement(&self, zone: &ZoneId) -> Placement {
         self.scope.get(&Part::Records(zone.clone())).cloned().unwrap_or_default()
     }
+
+    fn absorb(&mut self, other: Self) {
+        self.detections.extend(other.detections);
+        self.equivalences.extend(other.equivalences);
+        self.ignored.extend(other.ignored);
+        self.withheld.extend(other.withheld);
+        self.declared_records.extend(other.declared_records);
+    }
 }
+
+/// One zone, or with `None` all of them together.
+type Extent<'e, 'a> = Option<(&'e ZoneId, &'e ZoneScope<'a>)>;
 
 impl Estate<'_> {
     pub fn evaluate(&self, options: &Options, now: Timestamp) -> Evaluation {
+        self.evaluate_through(options, now, |_, check| check())
+    }
+
+    /// Gives the same, but compares only the zones of which something has changed.
+    pub fn reevaluate(&self, options: &Options, now: Timestamp, memory: &mut Memory) -> Evaluation {
+        let mut earlier = std::mem::take(memory);
+        self.evaluate_through(options, now, |extent, check| {
+            let zone = extent.map(|(id, _)| id.clone());
+            memory.recall(&mut earlier, zone, self.inputs(extent, options, now), check)
+        })
+    }
+
+    /// `obtain` gives what some checks find, by running them or otherwise.
+    fn evaluate_through(
+        &self,
+        options: &Options,
+        now: Timestamp,
+        mut obtain: impl FnMut(Extent<'_, '_>, &dyn Fn() -> Evaluation) -> Evaluation,
+    ) -> Evaluation {
         let dns = PublicDns::new(self);
-        let mut pass =
-            Pass { estate: self, dns: &dns, options, now, evaluation: Evaluation::default() };
-        for check in checks::ALL {
-            check(&mut pass);
+        let pass =
+            || Pass { estate: self, dns: &dns, options, now, evaluation: Evaluation::default() };
+        let mut evaluation = pass().run(checks::EVERY_TIME);
+        evaluation.absorb(obtain(None, &|| pass().run(checks::ACROSS_ZONES)));
+        for (&zone, scope) in &self.zones {
+            evaluation.absorb(obtain(Some((zone, scope)), &|| pass().compare_zone(zone, scope)));
         }
-        let mut evaluation = pass.evaluation;
         evaluation
             .detections
             .sort_by(|a, b| a.finding.display_order().cmp(&b.finding.display_order()));
@@ -81,7 +116,7 @@ impl Estate<'_> {
     fn may_be_cloud_map(&self, part: &Part) -> bool {
         let Part::Object(ObjectId::Zone(zone)) = part else { return false };
         self.zones.get(zone).zip(self.records(zone).found()).is_some_and(|(scope, records)| {
-            records.iter().any(|set| checks::may_belong_to_cloud_map(scope, set))
+            scope.claims.unclaimed(records).any(|set| checks::may_belong_to_cloud_map(scope, set))
         })
     }
 }

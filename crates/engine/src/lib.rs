@@ -7,6 +7,7 @@
 pub mod advice;
 pub mod attribution;
 mod checks;
+mod claims;
 mod compare;
 mod draft;
 mod estate;
@@ -15,6 +16,7 @@ pub mod explain;
 mod hcl;
 pub mod ignore;
 pub mod lifecycle;
+mod memory;
 mod options;
 pub mod overview;
 mod public_dns;
@@ -25,4 +27,5 @@ mod succession;
 
 pub use estate::Estate;
 pub use evaluation::{Evaluation, Suspension};
+pub use memory::Memory;
 pub use options::{ExternalDns, Options};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use zonedrift_model::routing::Routing;
-use zonedrift_model::{DnsName, Need, Part, RecordSet, Records, ZoneId};
+use zonedrift_model::{DnsName, Need, Part, RecordSet, Records, Shared, ZoneId};
 
 use crate::Estate;
 use crate::estate::{Seen, ZoneScope};
@@ -130,7 +130,7 @@ impl<'a> PublicDns<'a> {
 
 /// A zone whose name could not be read may have any name that all its declared records end in.
 fn possible_names<'s>(scope: &'s ZoneScope<'_>) -> impl Iterator<Item = DnsName> + 's {
-    let first = scope.claims.keys().next().filter(|_| scope.name.is_none());
+    let first = scope.name.is_none().then(|| scope.claims.keys().next()).flatten();
     let suffixes = first.into_iter().flat_map(|key| key.name.lineage());
     let shared =
         suffixes.filter(|suffix| scope.claims.keys().all(|key| key.name.is_within(suffix)));
@@ -149,11 +149,11 @@ impl<'a> PublicZone<'a> {
         name: &DnsName,
         record_type: &'t str,
     ) -> impl Iterator<Item = &'a RecordSet> + use<'a, 't> {
-        self.records.at(name).iter().filter(move |set| set.key.is(record_type))
+        self.records.at(name).iter().map(AsRef::as_ref).filter(move |set| set.key.is(record_type))
     }
 
     /// The sets at `name` or, if it has none at all, those of the nearest wildcard above it.
-    pub fn answering(&self, name: &DnsName) -> &'a [RecordSet] {
+    pub fn answering(&self, name: &DnsName) -> &'a [Shared<RecordSet>] {
         let above = name.lineage().skip(1).take_while(|suffix| suffix.is_within(&self.name));
         let mut names = std::iter::once(name.clone()).chain(above.map(|suffix| suffix.wildcard()));
         names

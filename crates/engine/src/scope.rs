@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zonedrift_model::{Inventory, ObjectId, Part, Placement, SourceId, Target, Wanted, ZoneId};
+use zonedrift_model::{
+    Inventory, Module, ObjectId, Part, Placement, SourceId, Target, Wanted, ZoneId,
+};
 
 use crate::estate::{Owner, ZoneScope};
 use crate::public_dns::PublicDns;
@@ -31,7 +33,7 @@ impl<'a> Whereabouts<'a> {
         }
         match resource.accounts_guessed {
             true => self.guessed = true,
-            false => self.accounts.extend(&resource.accounts),
+            false => self.accounts.extend(resource.accounts.iter()),
         }
     }
 
@@ -102,11 +104,15 @@ impl Estate<'_> {
     }
 
     fn modules(&self) -> impl Iterator<Item = Part> {
-        let owners = self.inventory.states().flat_map(|(state, observation)| {
-            let resources = observation.declared().into_iter().flat_map(|each| &each.resources);
-            resources.map(move |resource| Owner { state, resource, twin: 0 })
+        let states = self.inventory.states().filter_map(|(name, state)| {
+            self.inventory.settings(name)?.terraform_dir.as_ref().zip(state.declared())
         });
-        owners.filter_map(|owner| self.module_of(owner)).map(Part::Module)
+        states.flat_map(|(root, state)| {
+            state.modules().into_iter().map(|calls| {
+                let calls = calls.into_iter().map(str::to_owned).collect();
+                Part::Module(Module { root: root.clone(), calls })
+            })
+        })
     }
 }
 

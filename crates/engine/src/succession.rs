@@ -24,7 +24,7 @@ impl<'a> Estate<'a> {
         let successor = Estate::new(&inventory);
         for (&zone, scope) in &self.zones {
             let records = self.records(zone);
-            for (key, claims) in &scope.claims {
+            for (key, claims) in scope.claims.iter() {
                 let is_gone = match records {
                     Seen::Found(records) => records.get(key).is_none(),
                     Seen::Gone => true,
@@ -34,7 +34,7 @@ impl<'a> Estate<'a> {
                 let stays_with_zone =
                     (key.is("NS") || key.is("SOA")) && scope.name.as_ref() == Some(&key.name);
                 if !is_gone && !stays_with_zone && successor.claims(zone, key).is_empty() {
-                    unsettle(&mut settled, claims);
+                    unsettle(&mut settled, &claims);
                 }
             }
         }

@@ -101,6 +101,7 @@ impl Estate {
     }
 
     pub(crate) fn authorize_write(&self, principal: &str, action: &str) -> Result<(), Failure> {
+        self.faults.authorize(action)?;
         let is_writer = self.writers.iter().any(|writer| writer == principal);
         is_writer.then_some(()).ok_or_else(|| Failure::Denied { action: action.to_owned() })
     }

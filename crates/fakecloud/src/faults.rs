@@ -1,5 +1,8 @@
 //! The ways in which the services can be told to misbehave.
 
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use axum::http::{HeaderMap, StatusCode, header};
 use serde::Deserialize;
 
@@ -31,6 +34,9 @@ pub struct Faults {
     pub deny_projects: Vec<String>,
     /// Denied IAM actions, such as `route53:GetHostedZone` or `dns.resourceRecordSets.list`.
     pub deny_actions: Vec<String>,
+    /// Every action that was looked for in `deny_actions`.
+    #[serde(skip)]
+    pub actions_checked: Arc<Mutex<BTreeSet<String>>>,
     /// No service knows the access key or token.
     pub bad_credentials: bool,
     /// This many further requests get an internal error.
@@ -82,6 +88,7 @@ impl ReceiverFault {
 
 impl Faults {
     pub(crate) fn authorize(&self, action: &str) -> Result<(), Failure> {
+        self.actions_checked.lock().unwrap_or_else(PoisonError::into_inner).insert(action.into());
         deny_listed(&self.deny_actions, action, action)
     }
 

@@ -1,5 +1,6 @@
 //! The HTTP server, and the handle through which a test steers and watches it.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -120,6 +121,12 @@ impl FakeCloud {
         let cloud = self.shared.cloud();
         let reads = cloud.traffic.log.iter().filter(|entry| entry.action == "GetObject");
         reads.filter(|entry| entry.path == object && entry.status == Some(200)).count()
+    }
+
+    /// The IAM actions that requests have needed since this was last asked.
+    pub fn take_permissions_used(&self) -> BTreeSet<String> {
+        let checked = self.shared.cloud().catalog.estate.faults.actions_checked.clone();
+        std::mem::take(&mut checked.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// How many cloud requests have been throttled.

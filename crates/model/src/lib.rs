@@ -55,3 +55,6 @@ pub use text::{hcl_string, is_unprintable, listed};
 pub use tracking::{
     Change, Detection, Event, Evidence, Need, Resolution, Status, Subject, Told, Tracked,
 };
+
+/// A value that is held once however many have it, as a state and its cloud have most records.
+pub type Shared<T> = internment::ArcIntern<T>;

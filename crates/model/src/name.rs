@@ -39,6 +39,9 @@ impl DnsName {
         if text == "." {
             return Ok(Self::root());
         }
+        if let Some(name) = Self::parse_plain(text) {
+            return Ok(name);
+        }
         let mut name = String::with_capacity(text.len());
         let mut wire_length = 1;
         let mut labels = Escapes::labels(text).peekable();
@@ -61,6 +64,18 @@ impl DnsName {
             name.push_str(&Escapes::Octal.encode(&bytes, b". "));
         }
         Ok(Self(name.into()))
+    }
+
+    /// The quick way, for a name that is well formed and has nothing to escape.
+    fn parse_plain(text: &str) -> Option<Self> {
+        let name = text.strip_suffix('.').unwrap_or(text);
+        let is_plain = |label: &[u8]| {
+            (1..=MAX_LABEL_BYTES).contains(&label.len())
+                && label.iter().all(|byte| byte.is_ascii_graphic() && *byte != b'\\')
+        };
+        (name.len() + 2 <= MAX_NAME_BYTES
+            && name.as_bytes().split(|byte| *byte == b'.').all(is_plain))
+        .then(|| Self(name.to_ascii_lowercase().into()))
     }
 
     pub fn as_str(&self) -> &str {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::{Address, RecordSet};
+use crate::{Address, Records};
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -78,7 +78,7 @@ pub struct Values {
     pub unknown: BTreeSet<String>,
     pub sensitive: BTreeSet<String>,
     /// For an exclusive list that is known on both sides, its records before and after.
-    pub record_sets: Option<[Vec<RecordSet>; 2]>,
+    pub record_sets: Option<[Records; 2]>,
 }
 
 /// What a block's expressions mention, but never their values.

@@ -1,10 +1,11 @@
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::DnsName;
 use crate::routing::Routing;
+use crate::{DnsName, Shared};
 
 /// A type's mnemonic in upper case. Providers add types, so this is not an enum.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
@@ -71,7 +72,7 @@ pub struct RecordData {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alias: Option<Box<Alias>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub health_check_id: Option<Box<str>>,
+    pub health_check_id: Option<Shared<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub routing: Option<Box<Routing>>,
 }
@@ -98,13 +99,23 @@ impl RecordSet {
     }
 }
 
+/// The fractions in a routing policy come from JSON, so none is NaN.
+impl Eq for RecordSet {}
+
+impl Hash for RecordSet {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.key, &self.data.values).hash(hasher);
+    }
+}
+
 /// Every record set of one zone, sorted by key. Only a listing read to its end becomes one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Records(Vec<RecordSet>);
+pub struct Records(Vec<Shared<RecordSet>>);
 
 impl Records {
-    pub fn new(mut sets: Vec<RecordSet>) -> Self {
+    pub fn new(sets: Vec<impl Into<Shared<RecordSet>>>) -> Self {
+        let mut sets: Vec<Shared<RecordSet>> = sets.into_iter().map(Into::into).collect();
         sets.sort_by(|a, b| a.key.cmp(&b.key));
         // Pages are not a snapshot, so an edit between two of them can repeat a set.
         sets.dedup_by(|a, b| a.key == b.key);
@@ -112,19 +123,19 @@ impl Records {
         Self(sets)
     }
 
-    pub fn iter(&self) -> std::slice::Iter<'_, RecordSet> {
-        self.0.iter()
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &RecordSet> {
+        self.0.iter().map(AsRef::as_ref)
     }
 
     pub fn get(&self, key: &RecordKey) -> Option<&RecordSet> {
-        self.0.binary_search_by(|set| set.key.cmp(key)).ok().map(|index| &self.0[index])
+        self.0.binary_search_by(|set| set.key.cmp(key)).ok().map(|index| &*self.0[index])
     }
 
     /// The sets of every type at exactly this name.
-    pub fn at(&self, name: &DnsName) -> &[RecordSet] {
+    pub fn at(&self, name: &DnsName) -> &[Shared<RecordSet>] {
         let start = self.0.partition_point(|set| set.key.name < *name);
-        let end = self.0.partition_point(|set| set.key.name <= *name);
-        &self.0[start..end]
+        let count = self.0[start..].iter().take_while(|set| set.key.name == *name).count();
+        &self.0[start..][..count]
     }
 
     /// The zone's own name, known from its SOA record.

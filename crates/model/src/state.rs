@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::settings::Settings;
-use crate::{DnsName, ObjectId, RecordSet, Tags, Zone, ZoneId};
+use crate::{Address, DnsName, ObjectId, RecordSet, Shared, Tags, Zone, ZoneId};
 
 /// All that is kept of a Terraform state: its supported resources, and nothing else.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,6 +16,13 @@ impl State {
     /// The lineage to hold the next reading to; `None` when there is nothing to lose.
     pub fn lineage_at_stake(&self) -> Option<&str> {
         (!self.resources.is_empty()).then_some(&self.lineage)
+    }
+
+    /// The modules that declare its resources, each as the calls that lead to it.
+    pub fn modules(&self) -> BTreeSet<Vec<&str>> {
+        let mut modules = BTreeSet::new();
+        modules.extend(self.resources.iter().map(|each| Address::parse(&each.address).modules));
+        modules
     }
 }
 
@@ -45,16 +52,16 @@ impl Doubt {
 pub struct Resource {
     /// As `terraform state list` spells it.
     pub address: String,
-    pub resource_type: String,
+    pub resource_type: Shared<String>,
     /// The AWS accounts that the state suggests it lives in; empty when there is no hint.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub accounts: Vec<String>,
+    pub accounts: Shared<Vec<String>>,
     /// Its own provider configuration left no hint, and the state has others: `accounts` are theirs.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub accounts_guessed: bool,
     /// Top-level attributes marked sensitive, whose values no finding may show.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub sensitive: Vec<String>,
+    pub sensitive: Shared<Vec<String>>,
     pub declared: Declared,
 }
 
@@ -62,8 +69,8 @@ pub struct Resource {
 #[serde(rename_all = "snake_case")]
 pub enum Declared {
     Record {
-        zone: ZoneId,
-        set: RecordSet,
+        zone: Shared<ZoneId>,
+        set: Shared<RecordSet>,
         /// The state has no `fqdn`, so the set's name may still lack its zone's.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         relative: bool,
@@ -73,12 +80,12 @@ pub enum Declared {
     },
     /// Every record that the zone may hold, apart from its apex NS and SOA.
     ExclusiveRecords {
-        zone: ZoneId,
-        sets: Vec<RecordSet>,
+        zone: Shared<ZoneId>,
+        sets: Box<[Shared<RecordSet>]>,
     },
     VpcAssociation {
-        zone: ZoneId,
-        vpc_id: String,
+        zone: Shared<ZoneId>,
+        vpc_id: Box<str>,
     },
     Object(Box<DeclaredObject>),
 }

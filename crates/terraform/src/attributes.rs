@@ -25,12 +25,12 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn has(self, name: &str) -> bool {
-        !self.0[name].is_null()
+        !self.get(name).is_null()
     }
 
     /// Empty when unset.
     pub fn text(self, name: &'static str) -> Result<String> {
-        text_of(&self.0[name]).ok_or(AttributeError::Shape(name, "text"))
+        text_of(self.get(name)).ok_or(AttributeError::Shape(name, "text"))
     }
 
     pub fn optional(self, name: &'static str) -> Result<Option<String>> {
@@ -48,6 +48,9 @@ impl<'a> Attributes<'a> {
 
     /// Old provider schemas keep some numbers as text.
     pub fn number(self, name: &'static str) -> Result<Option<f64>> {
+        if let Some(number) = self.get(name).as_f64() {
+            return Ok(Some(number));
+        }
         let parse = |text: String| text.parse::<f64>().ok().filter(|number| number.is_finite());
         let number = |text| parse(text).ok_or(AttributeError::Shape(name, "a number"));
         self.optional(name)?.map(number).transpose()
@@ -79,7 +82,7 @@ impl<'a> Attributes<'a> {
     /// The first of these maps that is not null: providers record the merged one under its own name.
     pub fn tags(self, merged: &'static str, own: &'static str) -> Result<Tags> {
         let name = if self.has(merged) { merged } else { own };
-        let tags = match &self.0[name] {
+        let tags = match self.get(name) {
             Value::Null => Some(Tags::new()),
             Value::Object(map) => {
                 map.iter().map(|(key, value)| Some((key.clone(), text_of(value)?))).collect()
@@ -111,8 +114,15 @@ impl<'a> Attributes<'a> {
         Ok(self.block(name)?.unwrap_or(Self(&Value::Null)))
     }
 
+    /// Among so few, comparing lengths first is quicker than the map's own search.
+    fn get(self, name: &str) -> &'a Value {
+        let member =
+            self.0.as_object().and_then(|members| members.iter().find(|(key, _)| *key == name));
+        member.map_or(&Value::Null, |(_, value)| value)
+    }
+
     fn items(self, name: &'static str) -> Result<&'a [Value]> {
-        match &self.0[name] {
+        match self.get(name) {
             Value::Null => Ok(&[]),
             Value::Array(items) => Ok(items),
             _ => Err(AttributeError::Shape(name, "a list")),

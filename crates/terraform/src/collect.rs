@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use zonedrift_model::{Declared, Resource, State};
+use zonedrift_model::{Declared, Resource, Shared, State};
 
 use crate::accounts::Accounts;
 use crate::attributes::{AttributeError, Attributes};
@@ -66,16 +66,21 @@ impl Collector {
         self.has_resources = true;
         let provider_of = |own: Option<String>| own.or_else(|| header.provider.clone());
         self.accounts.merge(instances.accounts, provider_of);
+        let resource_type = Shared::new(header.resource_type.clone());
         for instance in instances.decoded {
             let address = address::spell(header, &instance.index_key);
             match instance.declared {
                 Ok(declared) => {
+                    let last = self.resources.last().map(|(last, _)| last);
                     let resource = Resource {
                         address,
-                        resource_type: header.resource_type.clone(),
-                        accounts: instance.account.into_iter().collect(),
+                        resource_type: resource_type.clone(),
+                        accounts: shared(
+                            instance.account.as_slice(),
+                            last.map(|last| &last.accounts),
+                        ),
                         accounts_guessed: false,
-                        sensitive: instance.sensitive,
+                        sensitive: shared(&instance.sensitive, last.map(|last| &last.sensitive)),
                         declared,
                     };
                     self.resources.push((resource, provider_of(instance.provider)));
@@ -119,13 +124,20 @@ impl Collector {
         let has_several_providers = providers.len() > 1;
         let resources = self.resources.into_iter().map(|(mut resource, provider)| {
             if resource.accounts.is_empty() && resource.resource_type.starts_with("aws_") {
-                resource.accounts = self.accounts.of(&provider);
+                resource.accounts = self.accounts.of(&provider).into();
                 resource.accounts_guessed = (has_several_providers
                     || !resource.accounts.is_empty())
                     && !self.accounts.knows(&provider);
             }
             resource
         });
-        Ok(State { lineage, resources: resources.collect() })
+        let mut resources: Vec<_> = resources.collect();
+        resources.shrink_to_fit();
+        Ok(State { lineage, resources })
     }
+}
+
+/// A list is nearly always that of the resource before, which spares looking it up.
+fn shared(list: &[String], before: Option<&Shared<Vec<String>>>) -> Shared<Vec<String>> {
+    before.filter(|before| before[..] == *list).cloned().unwrap_or_else(|| list.to_vec().into())
 }

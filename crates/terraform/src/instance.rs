@@ -1,10 +1,12 @@
 //! A resource and its instances, in terms that all formats share.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::accounts;
 use crate::json::{Json, Result};
 use crate::resources::{self, Decoder};
+use crate::sparse::Sparse;
 
 /// What a resource's instances have in common.
 #[derive(Default)]
@@ -51,7 +53,7 @@ impl Interest {
     /// As much of an instance's attributes as is needed.
     pub fn read_attributes(self, json: &mut Json<'_>) -> Result<Value> {
         if let Self::Attributes(_) = self {
-            return json.parse();
+            return Ok(json.parse::<Option<Sparse>>()?.map(|Sparse(members)| members).into());
         }
         let mut arn = Value::Null;
         json.object(|json, key| match key {
@@ -72,14 +74,21 @@ pub struct Instance {
     pub attributes: Value,
     /// The attributes were a flatmap, as before Terraform 0.12.
     pub flat: bool,
-    /// What newer providers record beside the attributes.
-    pub identity: Value,
+    pub identity: Option<Identity>,
     /// The names of top-level attributes.
     pub sensitive: Vec<String>,
 }
 
+/// What newer providers record beside the attributes.
+#[derive(Deserialize)]
+pub struct Identity {
+    #[serde(default)]
+    account_id: Value,
+}
+
 impl Instance {
     pub fn account(&self) -> Option<String> {
-        accounts::named_by(&self.identity["account_id"], &self.attributes["arn"])
+        let recorded = self.identity.as_ref().map_or(&Value::Null, |identity| &identity.account_id);
+        accounts::named_by(recorded, &self.attributes["arn"])
     }
 }

@@ -13,8 +13,8 @@ const MAX_HELD_BYTES: usize = 48 << 20;
 const MAX_KEY_BYTES: usize = 64 * 1024;
 /// Several times the depth of a firewall rule or of a Kubernetes schema.
 const MAX_DEPTH: usize = 512;
-/// Under serde_json's own limit, which it would report as bad syntax.
-const MAX_PARSED_DEPTH: usize = 100;
+/// serde_json's own limit, which it would report as bad syntax.
+const MAX_PARSED_DEPTH: usize = 127;
 
 #[derive(Debug)]
 pub enum JsonError {
@@ -101,12 +101,10 @@ impl<'a> Json<'a> {
     /// The next byte that is not white space.
     pub fn peek(&mut self) -> Result<Option<u8>> {
         while let Some(byte) = self.peek_byte()? {
-            match byte {
-                b'\n' => self.position = Position { line: self.position.line + 1, column: 1 },
-                b' ' | b'\t' | b'\r' => self.position.column += 1,
-                _ => return Ok(Some(byte)),
+            if !is_space(byte) {
+                return Ok(Some(byte));
             }
-            self.next += 1;
+            self.pass(self.unread().iter().take_while(|byte| is_space(**byte)).count());
         }
         Ok(None)
     }
@@ -116,7 +114,15 @@ impl<'a> Json<'a> {
         if self.peek()? != Some(b'{') {
             return self.parse::<()>();
         }
+        let mut plain_key = String::new();
         self.sequence(b'}', |json| {
+            json.peek()?;
+            if let Some(key) = json.plain_string() {
+                key.clone_into(&mut plain_key);
+                json.advance(plain_key.len() + 2);
+                json.expect(b':')?;
+                return member(json, &plain_key);
+            }
             let key = json.hold_with(MAX_KEY_BYTES, Self::skip_string)?;
             json.expect(b':')?;
             if key.overflowed { json.skip() } else { member(json, &key.parse::<String>()?) }
@@ -129,6 +135,9 @@ impl<'a> Json<'a> {
     }
 
     pub fn parse<T: DeserializeOwned>(&mut self) -> Result<T> {
+        if let Some(value) = self.parse_in_place() {
+            return Ok(value);
+        }
         let levels_left = self.levels_left;
         self.levels_left = levels_left.min(MAX_PARSED_DEPTH);
         let held = self.hold()?;
@@ -167,6 +176,25 @@ impl<'a> Json<'a> {
         self.peek()?.map_or(Ok(()), |_| Err(JsonError::Invalid(self.position)))
     }
 
+    /// The quick way, for a value that is sound and ends within the buffer.
+    fn parse_in_place<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let unread = self.unread();
+        let mut values = serde_json::Deserializer::from_slice(unread).into_iter();
+        let value = values.next()?.ok()?;
+        let length = values.byte_offset();
+        (length < unread.len() && self.levels_left >= MAX_PARSED_DEPTH).then(|| {
+            self.pass(length);
+            value
+        })
+    }
+
+    /// The string that comes next, if it has no escape and ends within the buffer.
+    fn plain_string(&self) -> Option<&str> {
+        let rest = self.unread().strip_prefix(b"\"")?;
+        let end = rest.iter().take(MAX_KEY_BYTES).position(|byte| !is_plain(*byte))?;
+        str::from_utf8(&rest[..end]).ok().filter(|_| rest[end] == b'"')
+    }
+
     fn hold_with(&mut self, limit: usize, skip: fn(&mut Self) -> Result<()>) -> Result<Held> {
         self.peek()?;
         let start = self.position;
@@ -196,7 +224,7 @@ impl<'a> Json<'a> {
     fn skip_string(&mut self) -> Result<()> {
         self.expect(b'"')?;
         loop {
-            self.skip_while(|byte| byte != b'"' && byte != b'\\' && byte >= b' ')?;
+            self.skip_while(is_plain)?;
             if self.peek_byte()? != Some(b'\\') {
                 return self.skip_word(b"\"");
             }
@@ -227,7 +255,7 @@ impl<'a> Json<'a> {
 
     fn skip_while(&mut self, matches: impl Fn(u8) -> bool) -> Result<()> {
         while self.peek_byte()?.is_some_and(&matches) {
-            let unread = &self.buffer[self.next..];
+            let unread = self.unread();
             self.advance(unread.iter().position(|&byte| !matches(byte)).unwrap_or(unread.len()));
         }
         Ok(())
@@ -247,7 +275,25 @@ impl<'a> Json<'a> {
         self.source.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.buffer)
     }
 
-    /// Moves past bytes that have been looked at.
+    fn unread(&self) -> &[u8] {
+        &self.buffer[self.next..]
+    }
+
+    /// Moves past bytes that may span lines, and are not to be held.
+    fn pass(&mut self, count: usize) {
+        let passed = &self.buffer[self.next..self.next + count];
+        match memchr::memrchr(b'\n', passed) {
+            None => self.position.column += count,
+            Some(last) => {
+                let breaks = 1 + memchr::memchr_iter(b'\n', &passed[..last]).count();
+                self.position =
+                    Position { line: self.position.line + breaks, column: count - last };
+            }
+        }
+        self.next += count;
+    }
+
+    /// Moves past bytes of one line.
     fn advance(&mut self, count: usize) {
         if let Some(held) = &mut self.holding {
             held.push(&self.buffer[self.next..self.next + count]);
@@ -262,4 +308,13 @@ impl<'a> Json<'a> {
             None => JsonError::CutOff(self.position),
         }
     }
+}
+
+fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\n' | b'\t' | b'\r')
+}
+
+/// Whether it stands for itself in a string.
+fn is_plain(byte: u8) -> bool {
+    byte != b'"' && byte != b'\\' && byte >= b' '
 }

@@ -15,6 +15,7 @@ mod instance;
 mod json;
 mod plan;
 mod resources;
+mod sparse;
 mod unrecorded;
 
 use std::io::Read;

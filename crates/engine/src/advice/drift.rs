@@ -20,7 +20,10 @@ pub fn changed(finding: &Finding) -> Vec<Step> {
         Restore
             .by("If the change is a mistake, put it back.")
             .running(terraform("apply -target=", address)),
-        Adopt.by(format!("{text}{defaults}")).writing(Some(shape::actual_values(finding))).running(refresh(finding)),
+        Adopt
+            .by(format!("{text}{defaults}"))
+            .writing(Some(shape::actual_values(finding)))
+            .running(refresh(finding)),
     ]
 }
 
@@ -37,8 +40,12 @@ pub fn missing(finding: &Finding) -> Vec<Step> {
 pub fn unmanaged(finding: &Finding) -> Vec<Step> {
     let keep = match finding.unlisted {
         // An import would not save it: the list deletes whatever it lacks.
-        true => Adopt.by("To keep it, add this to the zone's exclusive list.").writing(Some(shape::listed_set(finding))),
-        false => Adopt.by("To keep it, add this to the root module.").writing(resource::imported(finding)),
+        true => Adopt
+            .by("To keep it, add this to the zone's exclusive list.")
+            .writing(Some(shape::listed_set(finding))),
+        false => Adopt
+            .by("To keep it, add this to the root module.")
+            .writing(resource::imported(finding)),
     };
     vec![
         Restore

@@ -16,30 +16,33 @@ pub mod secrecy;
 mod unmanaged;
 mod vpc;
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 pub use unmanaged::may_belong_to_cloud_map;
 use zonedrift_model::{
-    Answer, Content, Equivalence, FieldDiff, Ignored, Need, Part, Probe, listed,
+    Answer, Content, Equivalence, FieldDiff, Ignored, Need, Part, Probe, ZoneId, listed,
 };
 
 use crate::compare::{Fields, compare};
 use crate::draft::{Draft, Problem};
-use crate::estate::Owner;
+use crate::estate::{Owner, ZoneScope};
 use crate::ignore::{Excuse, excuses};
 use crate::public_dns::{PublicDns, Trail, Verdict};
 use crate::{Estate, Evaluation, Options};
 
-pub const ALL: &[fn(&mut Pass<'_>)] = &[
-    records::check,
-    unmanaged::check,
-    objects::check,
-    vpc::check,
-    delegation::check,
-    dangling::check,
-    cert_lifetime::check,
-    cert_validation::check,
-    cert_caa::check,
-];
+type Check = fn(&mut Pass<'_>);
+type ZoneCheck = fn(&mut Pass<'_>, &ZoneId, &ZoneScope<'_>);
+
+/// Run for each zone when it, or a state with a part in it, has changed. They may look at no other source.
+const WITHIN_A_ZONE: &[ZoneCheck] = &[records::check, unmanaged::check];
+
+/// Run when any source has changed.
+pub const ACROSS_ZONES: &[Check] = &[delegation::check, dangling::check];
+
+/// Only these may look at the time.
+pub const EVERY_TIME: &[Check] =
+    &[objects::check, vpc::check, cert_lifetime::check, cert_validation::check, cert_caa::check];
 
 /// What checks ask to have read, beyond what the states name.
 pub fn further_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) -> Vec<Part> {
@@ -62,6 +65,17 @@ pub struct Pass<'a> {
 }
 
 impl Pass<'_> {
+    pub fn run(mut self, checks: &[Check]) -> Evaluation {
+        checks.iter().for_each(|check| check(&mut self));
+        self.evaluation
+    }
+
+    pub fn compare_zone(mut self, zone: &ZoneId, scope: &ZoneScope<'_>) -> Evaluation {
+        WITHIN_A_ZONE.iter().for_each(|check| check(&mut self, zone, scope));
+        self.evaluation.declared_records.insert(zone.clone(), scope.claims.keys().count());
+        self.evaluation
+    }
+
     fn raise(&mut self, draft: Draft<'_>, problem: Problem) {
         if !self.can_judge(&draft) {
             return;
@@ -106,14 +120,14 @@ impl Pass<'_> {
         let comparison = compare(expected, actual, &self.options.rules);
         for (rule, mut diff) in comparison.forgiven {
             owner.conceal(&mut diff);
-            self.evaluation.equivalences.push(Equivalence {
+            self.evaluation.equivalences.push(Arc::new(Equivalence {
                 address: owner.resource.address.clone(),
                 state: owner.state.to_owned(),
                 field: diff.field,
                 rule: rule.to_owned(),
                 expected: diff.expected,
                 actual: diff.actual,
-            });
+            }));
         }
         comparison.differences
     }

@@ -6,25 +6,21 @@ use super::changed::attributed;
 use super::{Pass, conflict};
 use crate::compare::Fields;
 use crate::draft::{Draft, Problem};
-use crate::estate::{Owned, Seen};
+use crate::estate::{Owned, Seen, ZoneScope};
 
-pub fn check(pass: &mut Pass<'_>) {
-    for (&zone, scope) in &pass.estate.zones {
-        let records = pass.estate.records(zone);
-        for (key, claims) in &scope.claims {
-            let owners_disagree = conflict::check(pass, zone, key, claims);
-            let live = match records {
-                Seen::Found(records) => records.get(key),
-                Seen::Gone => None,
-                Seen::Unknown => continue,
-            };
-            for claim in claims {
-                match live {
-                    None => missing(pass, zone, key, claim, matches!(records, Seen::Gone)),
-                    // With two expectations there is no saying which the cloud should match.
-                    Some(_) if owners_disagree => {}
-                    Some(live) => changed(pass, zone, key, claim, &live.data),
-                }
+pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
+    let records = pass.estate.records(zone);
+    for (key, claims, live) in scope.claims.beside(records.found()) {
+        let owners_disagree = conflict::check(pass, zone, key, &claims);
+        if matches!(records, Seen::Unknown) {
+            continue;
+        }
+        for claim in &claims {
+            match live {
+                None => missing(pass, zone, key, claim, matches!(records, Seen::Gone)),
+                // With two expectations there is no saying which the cloud should match.
+                Some(_) if owners_disagree => {}
+                Some(live) => changed(pass, zone, key, claim, &live.data),
             }
         }
     }

@@ -51,9 +51,13 @@ impl Estate<'_> {
         let is_marked = |claim: &Owned<'_, RecordData>| {
             VALUE_FIELDS.iter().any(|field| claim.owner.is_sensitive(field))
         };
-        (self.zones.values().flat_map(|scope| &scope.claims))
-            .filter(|(_, claims)| claims.iter().any(is_marked))
-            .map(|(key, _)| RecordKey::new(key.name.clone(), key.record_type.as_str(), None))
-            .collect()
+        (self
+            .zones
+            .values()
+            .filter(|scope| scope.has_secrets)
+            .flat_map(|scope| scope.claims.iter()))
+        .filter(|(_, claims)| claims.iter().any(is_marked))
+        .map(|(key, _)| RecordKey::new(key.name.clone(), key.record_type.as_str(), None))
+        .collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use zonedrift_model::routing::Routing;
-use zonedrift_model::{DnsName, Kind, Need, ObjectId, Part, RecordSet, Severity, Subject};
+use zonedrift_model::{Kind, Need, ObjectId, Part, RecordSet, Severity, Subject, ZoneId};
 
 use super::Pass;
 use super::external_dns::Markers;
@@ -11,43 +11,37 @@ use crate::compare::Fields;
 use crate::draft::{Draft, Problem};
 use crate::estate::{Seen, ZoneScope};
 
-pub fn check(pass: &mut Pass<'_>) {
-    let estate = pass.estate;
-    let objects = estate.objects.values().flatten();
-    let validation_records: HashSet<&DnsName> =
-        objects.flat_map(|claim| &claim.value.validation_records).collect();
+pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
+    let (estate, claims) = (pass.estate, &scope.claims);
+    let Seen::Found(records) = estate.records(zone) else { return };
+    let details = estate.zone(zone).found();
+    if details.is_some_and(|zone| zone.owned_by_service) {
+        return;
+    }
+    let markers = Markers::new(records, zone.provider().escapes(), &pass.options.external_dns);
+    let routed: HashSet<_> = (claims.keys().filter(|key| key.set_identifier.is_some()))
+        .map(|key| (&key.name, &key.record_type))
+        .collect();
 
-    for (&zone, scope) in &estate.zones {
-        let Seen::Found(records) = estate.records(zone) else { continue };
-        let details = estate.zone(zone).found();
-        if details.is_some_and(|zone| zone.owned_by_service) {
+    for set in claims.unclaimed(records) {
+        let key = &set.key;
+        let comes_with_zone =
+            (key.is("NS") || key.is("SOA")) && scope.name.as_ref() == Some(&key.name);
+        let validates = key.is("CNAME") && estate.validation_records.contains(&key.name);
+        if comes_with_zone || validates || set.from_traffic_policy || markers.cover(set) {
             continue;
         }
-        let markers = Markers::new(records, zone.provider().escapes(), &pass.options.external_dns);
-        let routed: HashSet<_> = (scope.claims.keys().filter(|key| key.set_identifier.is_some()))
-            .map(|key| (&key.name, &key.record_type))
-            .collect();
-
-        for set in records.iter().filter(|set| !scope.claims.contains_key(&set.key)) {
-            let key = &set.key;
-            let comes_with_zone =
-                (key.is("NS") || key.is("SOA")) && scope.name.as_ref() == Some(&key.name);
-            let validates = key.is("CNAME") && validation_records.contains(&key.name);
-            if comes_with_zone || validates || set.from_traffic_policy || markers.cover(set) {
-                continue;
-            }
-            let mut draft = Draft::new(Kind::Unmanaged, Subject::Record(zone.clone(), key.clone()))
-                .needing(Part::Records(zone.clone()));
-            draft.needs.insert(Need::AllStates);
-            let is_sibling = routed.contains(&(&key.name, &key.record_type));
-            let is_in_doubt = !is_sibling && may_belong_to_cloud_map(scope, set);
-            if is_in_doubt || details.is_some() && scope.declared.is_none() {
-                // Only the details say that the zone is not another service's.
-                draft = draft.needing(Part::Object(ObjectId::Zone(zone.clone())));
-            }
-            let fields = Fields::of_record(zone.provider(), key, &set.data).all_unexpected();
-            pass.raise(draft, problem(scope, set, is_sibling).showing(fields));
+        let mut draft = Draft::new(Kind::Unmanaged, Subject::Record(zone.clone(), key.clone()))
+            .needing(Part::Records(zone.clone()));
+        draft.needs.insert(Need::AllStates);
+        let is_sibling = routed.contains(&(&key.name, &key.record_type));
+        let is_in_doubt = !is_sibling && may_belong_to_cloud_map(scope, set);
+        if is_in_doubt || details.is_some() && scope.declared.is_none() {
+            // Only the details say that the zone is not another service's.
+            draft = draft.needing(Part::Object(ObjectId::Zone(zone.clone())));
         }
+        let fields = Fields::of_record(zone.provider(), key, &set.data).all_unexpected();
+        pass.raise(draft, problem(scope, set, is_sibling).showing(fields));
     }
 }
 
@@ -56,7 +50,6 @@ pub fn may_belong_to_cloud_map(scope: &ZoneScope<'_>, set: &RecordSet) -> bool {
     let routing = set.data.routing.as_deref();
     scope.declared.is_none()
         && matches!(routing, Some(Routing::Weighted { .. } | Routing::Multivalue(_)))
-        && !scope.claims.contains_key(&set.key)
 }
 
 fn problem(scope: &ZoneScope<'_>, set: &RecordSet, has_managed_sibling: bool) -> Problem {

@@ -124,7 +124,7 @@ fn dropped_from_list(list: &PlannedResource) -> impl Iterator<Item = (DnsName, D
     };
     let sides = list.values.as_ref().and_then(|values| values.record_sets.as_ref());
     let links =
-        |side: usize| sides.into_iter().flat_map(move |sides| &sides[side]).filter_map(link);
+        |side: usize| sides.into_iter().flat_map(move |sides| sides[side].iter()).filter_map(link);
     let kept: HashSet<_> = links(1).collect();
     links(0).filter(move |link| !kept.contains(link))
 }

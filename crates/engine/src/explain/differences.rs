@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use zonedrift_model::plan::{PlannedResource, Values};
-use zonedrift_model::{Provider, RecordSet, Records};
+use zonedrift_model::{Provider, Records};
 
 use super::FieldChange;
 use super::layout::{Layout, is_record, provider};
@@ -101,12 +101,11 @@ fn of_argument(
 }
 
 /// An exclusive list is compared record by record.
-fn of_record_sets(sides: &[Vec<RecordSet>; 2], rules: &RuleSet) -> Vec<Difference> {
-    let [before, after] = sides.clone().map(Records::new);
+fn of_record_sets([before, after]: &[Records; 2], rules: &RuleSet) -> Vec<Difference> {
     let keys: BTreeSet<_> = before.iter().chain(after.iter()).map(|set| &set.key).collect();
     let mut found = Vec::new();
     for key in keys {
-        let [before, after] = [&before, &after].map(|records| match records.get(key) {
+        let [before, after] = [before, after].map(|records| match records.get(key) {
             Some(set) => Fields::of_record(Provider::Aws, key, &set.data),
             None => Fields::new(Provider::Aws, ""),
         });

@@ -6,10 +6,10 @@ use utoipa::ToSchema;
 use zonedrift_model::{DnsName, ObjectId, Part, Provider, RecordKey, RecordType, ZoneId};
 
 use super::Declarer;
-use crate::Estate;
 use crate::compare::Fields;
 use crate::draft::conceal;
 use crate::estate::Seen;
+use crate::{Estate, Evaluation};
 
 /// Whether the cloud has it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -57,7 +57,7 @@ impl RecordOverview {
 }
 
 impl<'a> Estate<'a> {
-    pub fn zone_overviews(&self) -> Vec<ZoneOverview> {
+    pub fn zone_overviews(&self, evaluation: &Evaluation) -> Vec<ZoneOverview> {
         let overviews = self.zones.iter().map(|(&id, scope)| {
             let records = self.records(id);
             let claims = self.objects.get(&ObjectId::Zone(id.clone())).into_iter().flatten();
@@ -70,7 +70,7 @@ impl<'a> Estate<'a> {
                 source: Part::Records(id.clone()).source().name,
                 owners: claims.map(|claim| claim.owner.into()).collect(),
                 states: scope.whereabouts.states.iter().map(|&state| state.to_owned()).collect(),
-                declared_records: scope.claims.len(),
+                declared_records: evaluation.declared_records.get(id).copied().unwrap_or(0),
                 live_records: records.found().map(|records| records.iter().len()),
             }
         });
@@ -81,7 +81,7 @@ impl<'a> Estate<'a> {
     pub fn record_keys(&self, zone: &str) -> Option<(&'a ZoneId, BTreeSet<&RecordKey>)> {
         let (&id, scope) = self.zones.iter().find(|(id, _)| id.to_string() == zone)?;
         let live = self.records(id).found().into_iter().flat_map(|records| records.iter());
-        Some((id, live.map(|set| &set.key).chain(scope.claims.keys().map(AsRef::as_ref)).collect()))
+        Some((id, live.map(|set| &set.key).chain(scope.claims.keys()).collect()))
     }
 
     pub fn record_overview(&self, zone: &ZoneId, key: &RecordKey) -> RecordOverview {

@@ -11,7 +11,7 @@ pub use restraint::{Candidate, Decision, Restraint};
 pub use undo::{Standing, reverse, standing};
 use zonedrift_model::{
     Detection, DnsName, FieldDiff, Finding, Kind, RecordData, RecordKey, RecordSet, Records,
-    Repair, SourceId, Subject, Swap, ZoneId,
+    Repair, Shared, SourceId, Subject, Swap, ZoneId,
 };
 
 use crate::checks::secrecy::Secrecy;
@@ -204,7 +204,7 @@ pub(crate) fn is_foreign(set: &RecordSet) -> bool {
 /// Takes out the swaps at one name that cannot be made, or not alone.
 fn weed<'e>(
     swaps: &mut Vec<(&'e Finding, Swap)>,
-    neighbours: &[RecordSet],
+    neighbours: &[Shared<RecordSet>],
     is_unrestored: bool,
 ) -> Vec<(&'e Finding, Refusal)> {
     let touched = BTreeSet::from_iter(swaps.iter().map(|(_, swap)| swap.key.clone()));

@@ -37,7 +37,16 @@ fn change(
     let find = |sets: &[Value], set: &Value| {
         sets.iter().position(|other| other["name"] == set["name"] && other["type"] == set["type"])
     };
-    for set in items(&change["deletions"]) {
+    let [deletions, additions] = ["deletions", "additions"].map(|list| items(&change[list]));
+    for (list, others, alone) in
+        [(deletions, additions, "delete"), (additions, deletions, "create")]
+    {
+        for set in list {
+            let verb = if find(others, set).is_some() { "update" } else { alone };
+            catalog.estate.faults.authorize(&format!("dns.resourceRecordSets.{verb}"))?;
+        }
+    }
+    for set in deletions {
         let position = find(&sets, set).ok_or_else(|| missing("The resource record set"))?;
         if essence(&sets.remove(position)) != essence(set) {
             return Err(Failure::Conflict(
@@ -45,7 +54,7 @@ fn change(
             ));
         }
     }
-    for set in items(&change["additions"]) {
+    for set in additions {
         if find(&sets, set).is_some() {
             return Err(Failure::Conflict(
                 "The resource 'entity.change.additions' already exists".into(),

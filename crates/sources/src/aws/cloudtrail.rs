@@ -94,7 +94,7 @@ fn edit(change: &Value) -> Option<(RecordKey, Option<RecordData>)> {
                 evaluate_target_health: target["evaluateTargetHealth"] == true,
             })
         }),
-        health_check_id: set["healthCheckId"].as_str().map(Into::into),
+        health_check_id: set["healthCheckId"].as_str().map(|id| id.to_owned().into()),
         routing: set["weight"].as_i64().map(|weight| Box::new(Routing::Weighted { weight })),
     };
     Some((key, (change["action"] != "DELETE").then_some(data)))

@@ -5,7 +5,7 @@ use aws_sdk_route53::Client;
 use aws_sdk_route53::types::TagResourceType;
 use futures_util::TryFutureExt;
 use zonedrift_model::settings::{Route53Zone, Settings};
-use zonedrift_model::{Escapes, LiveObject, Records, Role, Tags, Zone};
+use zonedrift_model::{Escapes, LiveObject, Records, Role, Shared, Tags, Zone};
 
 use super::{classify, health_check, record_set, text};
 use crate::failure::{Failure, dns_name, dns_names};
@@ -55,7 +55,7 @@ impl Route53 {
                 || request.clone().send().map_err(classify("route53:ListResourceRecordSets"));
             let page = self.pacer.call(list).await?;
             for set in page.resource_record_sets {
-                sets.push(record_set::convert(set)?);
+                sets.push(Shared::new(record_set::convert(set)?));
             }
             if !page.is_truncated {
                 // Every zone has its SOA and NS, so an empty listing is not Route 53's.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use zonedrift_model::plan::{ResourceBlock, Values};
-use zonedrift_model::{Declared, RecordSet, digest};
+use zonedrift_model::{Declared, Records, digest};
 
 use crate::attributes::Attributes;
 use crate::formats::shown::marked;
@@ -179,7 +179,7 @@ fn default_options(options: &Value) -> Value {
 }
 
 /// `None` unless the records say all that the lists do.
-fn record_sets(resource_type: &str, sides: [&Value; 2]) -> Option<[Vec<RecordSet>; 2]> {
+fn record_sets(resource_type: &str, sides: [&Value; 2]) -> Option<[Records; 2]> {
     let decode =
         resources::decoder(resource_type).filter(|_| resource_type.ends_with("_exclusive"))?;
     let sets = |side: &Value| {
@@ -190,8 +190,9 @@ fn record_sets(resource_type: &str, sides: [&Value; 2]) -> Option<[Vec<RecordSet
         let has_policy = blocks.any(|block| {
             block["traffic_policy_instance_id"].as_str().is_some_and(|id| !id.is_empty())
         });
-        let has_twins = BTreeSet::from_iter(sets.iter().map(|set| &set.key)).len() < sets.len();
-        (!has_policy && !has_twins).then_some(sets)
+        let (listed, records) = (sets.len(), Records::new(sets.into_vec()));
+        let has_twins = records.iter().len() < listed;
+        (!has_policy && !has_twins).then_some(records)
     };
     Some([sets(sides[0])?, sets(sides[1])?])
 }

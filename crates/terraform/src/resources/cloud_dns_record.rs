@@ -22,8 +22,8 @@ pub fn record_set(attributes: Attributes<'_>) -> Result<Declared> {
         name: last_segment(&attributes.required("managed_zone")?),
     };
     Ok(Declared::Record {
-        zone,
-        set: RecordSet::new(key, data),
+        zone: zone.into(),
+        set: RecordSet::new(key, data).into(),
         relative: false,
         zone_labels: None,
     })

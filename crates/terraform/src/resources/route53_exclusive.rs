@@ -8,8 +8,10 @@ use crate::attributes::{Attributes, Result};
 
 pub fn records(attributes: Attributes<'_>) -> Result<Declared> {
     Ok(Declared::ExclusiveRecords {
-        zone: ZoneId::route53(&attributes.required("zone_id")?),
-        sets: attributes.blocks("resource_record_set", record_set)?,
+        zone: ZoneId::route53(&attributes.required("zone_id")?).into(),
+        sets: attributes
+            .blocks("resource_record_set", |set| record_set(set).map(Into::into))?
+            .into(),
     })
 }
 

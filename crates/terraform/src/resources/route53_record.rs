@@ -32,7 +32,12 @@ pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
         routing: routing(attributes)?.map(Box::new),
     };
     let zone = ZoneId::route53(&attributes.required("zone_id")?);
-    Ok(Declared::Record { zone, set: RecordSet::new(key, data), relative, zone_labels })
+    Ok(Declared::Record {
+        zone: zone.into(),
+        set: RecordSet::new(key, data).into(),
+        relative,
+        zone_labels,
+    })
 }
 
 /// What the provider appended to a short name to make the `fqdn` is the name of the zone.

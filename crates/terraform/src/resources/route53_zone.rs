@@ -28,7 +28,7 @@ pub fn zone(attributes: Attributes<'_>) -> Result<Declared> {
 
 pub fn association(attributes: Attributes<'_>) -> Result<Declared> {
     Ok(Declared::VpcAssociation {
-        zone: ZoneId::route53(&attributes.required("zone_id")?),
-        vpc_id: attributes.required("vpc_id")?,
+        zone: ZoneId::route53(&attributes.required("zone_id")?).into(),
+        vpc_id: attributes.required("vpc_id")?.into(),
     })
 }

@@ -53,7 +53,7 @@ fn state() -> Value {
 fn a_real_state_is_decrypted_again_with_the_same_key() {
     let decryptor = Decryptor::new(Some(PASSPHRASE.into()));
     let state = decryptor.read_state(FIXTURE.as_bytes()).unwrap();
-    let types: Vec<_> = state.resources.iter().map(|found| &found.resource_type).collect();
+    let types: Vec<_> = state.resources.iter().map(|found| found.resource_type.as_str()).collect();
     assert_eq!(types, ["aws_route53_record", "aws_route53_zone"]);
 
     let utf16: Vec<u8> =

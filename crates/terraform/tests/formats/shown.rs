@@ -38,7 +38,7 @@ fn an_attribute_is_sensitive_if_any_part_of_it_is() {
     let mask = json!({ "records": [false, true], "alias": [{}], "ttl": true, "type": false });
     let state =
         read(shown(json!({ "resources": [resource(json!({ "sensitive_values": mask }))] })));
-    assert_eq!(state.resources[0].sensitive, ["records", "ttl"]);
+    assert_eq!(*state.resources[0].sensitive, ["records", "ttl"]);
 }
 
 #[test]
@@ -49,6 +49,6 @@ fn without_provider_aliases_every_account_is_a_guess() {
     };
     let resources = [role("111111111111"), role("222222222222"), resource(json!({}))];
     let state = read(shown(json!({ "resources": resources })));
-    assert_eq!(state.resources[0].accounts, ["111111111111", "222222222222"]);
+    assert_eq!(*state.resources[0].accounts, ["111111111111", "222222222222"]);
     assert!(state.resources[0].accounts_guessed);
 }

@@ -16,7 +16,7 @@ fn queue(provider: &str, account: &str) -> Value {
 fn placed(instance: Value, others: &[Value]) -> (Vec<String>, bool) {
     let own = with(records(&[instance]), "provider", "dns");
     let resource = read(state_of(&[&[own], others].concat())).resources.remove(0);
-    (resource.accounts, resource.accounts_guessed)
+    (resource.accounts.to_vec(), resource.accounts_guessed)
 }
 
 #[test]

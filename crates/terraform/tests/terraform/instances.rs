@@ -75,5 +75,5 @@ fn a_sensitive_path_marks_its_top_level_attribute() {
         { "type": "index", "value": { "value": 0, "type": "number" } },
     ]);
     let state = read(state_of(&[records(&[with(record(), "sensitive_attributes", [path])])]));
-    assert_eq!(state.resources[0].sensitive, ["records"]);
+    assert_eq!(*state.resources[0].sensitive, ["records"]);
 }

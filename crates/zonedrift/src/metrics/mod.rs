@@ -31,6 +31,7 @@ pub struct Metrics {
     reads: Family<Labels, Counter>,
     read_seconds: Family<Labels, Histogram, fn() -> Histogram>,
     evaluation_seconds: Histogram,
+    zone_comparisons: Counter,
     messages: Family<Labels, Counter>,
     repairs: Family<Labels, Counter>,
     config_valid: Gauge,
@@ -64,6 +65,12 @@ impl Default for Metrics {
                 "evaluation_duration_seconds",
                 "How long evaluations took",
                 durations(),
+            ),
+            zone_comparisons: add(
+                all,
+                "zone_comparisons",
+                "Zones that had to be compared with their states",
+                Counter::default(),
             ),
             messages: add(all, "messages", "Attempts to send alerts", Family::default()),
             repairs: add(
@@ -108,6 +115,10 @@ impl Metrics {
 
     pub fn evaluated(&self, took: Duration) {
         self.evaluation_seconds.observe(took.as_secs_f64());
+    }
+
+    pub fn compared(&self, zones: usize) {
+        self.zone_comparisons.inc_by(zones as u64);
     }
 
     pub fn sent(&self, destination: &str, outcome: &Result<(), Undelivered>) {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 use zonedrift_engine::Evaluation;
 use zonedrift_engine::ignore::driftctl_ids;
-use zonedrift_model::{Declared, Inventory, Kind, Subject};
+use zonedrift_model::{Declared, Inventory, Kind, Subject, ZoneId};
 
 #[derive(Serialize)]
 pub struct DriftctlView {
@@ -74,12 +74,14 @@ impl DriftctlView {
 
 fn subjects(declared: &Declared) -> Vec<Subject> {
     match declared {
-        Declared::Record { zone, set, .. } => vec![Subject::Record(zone.clone(), set.key.clone())],
+        Declared::Record { zone, set, .. } => {
+            vec![Subject::Record(ZoneId::clone(zone), set.key.clone())]
+        }
         Declared::ExclusiveRecords { zone, sets } => {
-            sets.iter().map(|set| Subject::Record(zone.clone(), set.key.clone())).collect()
+            sets.iter().map(|set| Subject::Record(ZoneId::clone(zone), set.key.clone())).collect()
         }
         Declared::VpcAssociation { zone, vpc_id } => {
-            vec![Subject::VpcAssociation(zone.clone(), vpc_id.clone())]
+            vec![Subject::VpcAssociation(ZoneId::clone(zone), vpc_id.to_string())]
         }
         Declared::Object(object) => vec![Subject::Object(object.id.clone())],
     }

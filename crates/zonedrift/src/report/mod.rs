@@ -9,6 +9,7 @@ pub mod terminal;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 pub use driftctl::DriftctlView;
 pub use findings::{Advised, Findings};
@@ -34,7 +35,7 @@ pub struct Report {
     format_version: u32,
     pub complete: bool,
     pub findings: Findings,
-    equivalences: Vec<Equivalence>,
+    equivalences: Vec<Arc<Equivalence>>,
     ignored: Vec<Ignored>,
     errors: Vec<SourceError>,
     suspended: Vec<Suspension>,
@@ -62,15 +63,17 @@ struct Summary {
 }
 
 impl Report {
-    pub fn new(Survey { inventory, errors, mut locked }: Survey, evaluation: Evaluation) -> Self {
+    pub fn new(Survey { inventory, errors, locked }: &Survey, evaluation: Evaluation) -> Self {
+        let mut locked = locked.clone();
         locked.sort();
         let mut summary = Summary { ignored: evaluation.ignored.len(), ..Summary::default() };
         for state in
             inventory.states().filter_map(|(_, observation)| observation.snapshot.as_ref()?.state())
         {
             summary.states += 1;
-            for resource in &state.resources {
-                *summary.resources.entry(resource.resource_type.clone()).or_default() += 1;
+            for run in state.resources.chunk_by(|a, b| a.resource_type == b.resource_type) {
+                *summary.resources.entry(run[0].resource_type.to_string()).or_default() +=
+                    run.len();
             }
         }
         Self {
@@ -83,8 +86,11 @@ impl Report {
             equivalences: evaluation.equivalences,
             ignored: evaluation.ignored,
             errors: errors
-                .into_iter()
-                .map(|(source, message)| SourceError { source: source.name, message })
+                .iter()
+                .map(|(source, message)| SourceError {
+                    source: source.name.clone(),
+                    message: message.clone(),
+                })
                 .collect(),
             suspended: evaluation.suspended,
             locked,

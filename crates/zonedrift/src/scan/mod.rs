@@ -4,6 +4,7 @@ mod baseline;
 mod survey;
 
 use std::collections::HashMap;
+use std::mem::ManuallyDrop;
 
 use anyhow::Context;
 use jiff::Timestamp;
@@ -29,7 +30,8 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
 
     let readers = Readers::for_scan(&config)?;
-    let survey = survey(&readers, &config.options, args.driftctl.quiet).await;
+    // The process is about to end, and freeing each record would add a tenth to its work.
+    let survey = ManuallyDrop::new(survey(&readers, &config.options, args.driftctl.quiet).await);
     for state in survey.skipped() {
         tracing::warn!(state, "skipped, since it is empty or holds only a backend's settings");
     }
@@ -41,7 +43,7 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
         Some(true) => attributions(&readers, &evaluation).await,
         _ => HashMap::new(),
     };
-    let mut report = Report::new(survey, evaluation).with(driftctl);
+    let mut report = Report::new(&survey, evaluation).with(driftctl);
     report.findings.attributions = attributions;
 
     let detail = Detail {

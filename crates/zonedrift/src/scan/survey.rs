@@ -8,8 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use zonedrift_engine::{Estate, Options};
 use zonedrift_model::{
-    Address, Content, Inventory, Memo, Module, Observation, Ongoing, Outcome, Part, ReadResult,
-    Reading, SourceId, Target,
+    Content, Inventory, Memo, Module, Observation, Ongoing, Outcome, Part, ReadResult, Reading,
+    SourceId, Target,
 };
 
 use crate::readers::Readers;
@@ -88,8 +88,7 @@ impl Survey {
             let settings = self.inventory.settings(name);
             let root = settings.and_then(|settings| settings.terraform_dir.as_ref());
             let Some((root, state)) = root.zip(state.declared()) else { continue };
-            for resource in &state.resources {
-                let calls = Address::parse(&resource.address).modules;
+            for calls in state.modules() {
                 let calls = calls.into_iter().map(str::to_owned).collect();
                 let part = Part::Module(Module { root: root.clone(), calls });
                 targets.entry(part.source()).or_default().insert(part);

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::watch;
 use tracing::{Instrument, info, info_span, warn};
-use zonedrift_engine::Estate;
 use zonedrift_engine::lifecycle::{self, FLAP_WINDOW, Known};
+use zonedrift_engine::{Estate, Memory};
 use zonedrift_model::{
     Change, Event, Inventory, Silence, SourceId, Target, Tracked, TroubleChange,
 };
@@ -42,6 +42,7 @@ async fn keep_evaluating(
         lease,
         started: Instant::now(),
         snapshots: Snapshots::default(),
+        memory: Memory::default(),
         sources: Vec::new(),
         fact_hashes: HashMap::new(),
         hasher: RandomState::new(),
@@ -79,6 +80,7 @@ struct Evaluator {
     lease: Lease,
     started: Instant,
     snapshots: Snapshots,
+    memory: Memory,
     active: Vec<Tracked>,
     /// As last stored, each with its lane.
     sources: Vec<(String, Target)>,
@@ -110,11 +112,13 @@ impl Evaluator {
         let known = self.known(silences).await?;
         let (troubles, now) = (promptly(store.troubles()).await?, promptly(store.now()).await?);
 
-        let judge_with = scheduler.clone();
-        let (judgement, inventory) = tokio::task::spawn_blocking(move || {
-            (judge(&judge_with, &mut inventory, known, now), inventory)
+        let (judge_with, mut memory) = (scheduler.clone(), std::mem::take(&mut self.memory));
+        let (judgement, inventory, memory) = tokio::task::spawn_blocking(move || {
+            (judge(&judge_with, &mut inventory, &mut memory, known, now), inventory, memory)
         })
         .await?;
+        scheduler.metrics.compared(memory.zones_compared);
+        self.memory = memory;
         let Judgement { sources, settled, facts, progress, active, repairs, complete } = judgement;
         let watching_for = SignedDuration::try_from(self.started.elapsed())?;
         let troubles =
@@ -171,13 +175,14 @@ impl Evaluator {
 fn judge(
     scheduler: &Scheduler,
     inventory: &mut Inventory,
+    memory: &mut Memory,
     known: Known,
     now: Timestamp,
 ) -> Judgement {
     let Scheduler { readers, options, policy, .. } = scheduler;
     let mut targets = readers.catalog.survey(inventory);
     let estate = Estate::new(inventory);
-    let evaluation = estate.evaluate(options, now);
+    let evaluation = estate.reevaluate(options, now, memory);
     targets.extend(evaluation.targets());
     let progress = lifecycle::advance(&estate, &evaluation, &known, policy, now);
     let active = known.after(&progress.changes);

@@ -24,7 +24,7 @@ pub fn of(
         let expires = each.expires_at.map_or("~".to_owned(), |time| time.to_string());
         fact(format!("{expires} {}", each.id), each.health.into(), each)
     });
-    let zones = estate.zone_overviews();
+    let zones = estate.zone_overviews(evaluation);
     let zones = zones.iter().map(|each| {
         let name = each.name.as_ref().map_or("~", |name| name.as_str());
         fact(format!("{name} {}", each.id), each.provider.into(), each)

@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_engine::Estate;
 use zonedrift_engine::lifecycle::{FLAP_WINDOW, Known, Policy, Route, advance};
+use zonedrift_engine::{Estate, Memory};
 use zonedrift_model::{
     Alert, Change, Event, FindingId, Inventory, Matcher, Observation, Ongoing, Part, Severity,
     SourceId, SourceKind, Target, Tracked,
@@ -46,6 +46,9 @@ pub struct Watch {
     pub now: Timestamp,
     pub inventory: Inventory,
     resolved: BTreeMap<FindingId, (Timestamp, u32)>,
+    pub memory: Memory,
+    /// Those that `memory` was made with, as text.
+    options: String,
 }
 
 /// What one or more evaluations changed.
@@ -55,8 +58,8 @@ pub struct News(pub Vec<Change>);
 impl Watch {
     /// Nothing has been read yet.
     pub fn first_run(world: World) -> Self {
-        let (known, inventory, resolved) = Default::default();
-        Self { world, policy: policy(), known, now: NOW, inventory, resolved }
+        let (known, inventory, resolved, memory, options) = Default::default();
+        Self { world, policy: policy(), known, now: NOW, inventory, resolved, memory, options }
     }
 
     /// The world, in which nothing is wrong, has been watched for a while.
@@ -130,6 +133,12 @@ impl Watch {
         self.known.lately_resolved = lately.map(|(id, (_, flaps))| (id.clone(), *flaps)).collect();
         let estate = Estate::new(&self.inventory);
         let evaluation = estate.evaluate(&self.world.options, self.now);
+        let options = format!("{:?}", self.world.options);
+        if self.options != options {
+            (self.options, self.memory) = (options, Memory::default());
+        }
+        // Every story of a finding's life is thereby a test of what is remembered, too.
+        assert_eq!(estate.reevaluate(&self.world.options, self.now, &mut self.memory), evaluation);
         let progress = advance(&estate, &evaluation, &self.known, &self.policy, self.now);
         progress.changes.iter().for_each(|change| self.commit(change));
         if progress.intake_over {

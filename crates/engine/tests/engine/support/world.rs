@@ -91,7 +91,7 @@ impl World {
     pub fn delete(mut self, resource: &Resource) -> Self {
         match declared(resource) {
             Declared::Record { zone, set, .. } => {
-                self.records.entry(zone).or_default().retain(|live| live.key != set.key)
+                self.records.entry((*zone).clone()).or_default().retain(|live| live.key != set.key)
             }
             _ => {
                 if let ObjectId::Zone(zone) = resource.id() {
@@ -106,7 +106,7 @@ impl World {
     /// Makes the cloud hold what the resource describes, and leaves the states alone.
     pub fn create(mut self, resource: &Resource) -> Self {
         match declared(resource) {
-            Declared::Record { zone, set, .. } => self.put(zone, set),
+            Declared::Record { zone, set, .. } => self.put((*zone).clone(), (*set).clone()),
             Declared::Object(object) => {
                 let role = role(&object, resource);
                 if let (ObjectId::Zone(id), Role::Zone(zone)) = (&object.id, &role) {
@@ -132,7 +132,7 @@ impl World {
 
     pub fn edit_record(mut self, record: &Resource, edit: impl FnOnce(&mut RecordSet)) -> Self {
         let Declared::Record { zone, set, .. } = declared(record) else { panic!("not a record") };
-        let mut sets = self.records.entry(zone).or_default().iter_mut();
+        let mut sets = self.records.entry((*zone).clone()).or_default().iter_mut();
         edit(sets.find(|live| live.key == set.key).expect("a live record"));
         self
     }

@@ -1,0 +1,117 @@
+//! The results of checks, kept for as long as nothing that they read has changed.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use zonedrift_model::{
+    DnsName, Module, Need, Observation, Part, Snapshot, SourceId, StateSettings, ZoneId,
+};
+
+use crate::estate::ZoneScope;
+use crate::{Estate, Evaluation, Options};
+
+/// What one evaluation leaves for the next, which must have the same [`Options`].
+#[derive(Default)]
+pub struct Memory {
+    /// By zone; under `None`, of the checks that look across zones.
+    results: HashMap<Option<ZoneId>, (Inputs, Evaluation)>,
+    /// How many zones the last evaluation had to compare.
+    pub zones_compared: usize,
+}
+
+impl Memory {
+    /// Moves the result over from `earlier` if it still holds, and otherwise has `check` make it.
+    pub(crate) fn recall(
+        &mut self,
+        earlier: &mut Self,
+        zone: Option<ZoneId>,
+        inputs: Inputs,
+        check: impl FnOnce() -> Evaluation,
+    ) -> Evaluation {
+        let result = match earlier.results.remove(&zone) {
+            Some((known, result)) if known == inputs => result,
+            _ => {
+                self.zones_compared += usize::from(zone.is_some());
+                check()
+            }
+        };
+        self.results.insert(zone, (inputs, result.clone()));
+        result
+    }
+}
+
+/// All that some checks can see, besides the options.
+#[derive(PartialEq)]
+pub struct Inputs {
+    reads: Vec<Read>,
+    all_states_read: bool,
+    /// Any state's certificate may account for a record.
+    validation_records: Vec<DnsName>,
+    expired_ignore_rules: usize,
+}
+
+#[derive(PartialEq)]
+struct Read {
+    source: SourceId,
+    snapshots: [Option<Same>; 2],
+    is_current: bool,
+    settings: Option<StateSettings>,
+}
+
+/// A snapshot that has not changed is usually the very same one, and need not be looked into.
+struct Same(Arc<Snapshot>);
+
+impl PartialEq for Same {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0 == other.0
+    }
+}
+
+impl Estate<'_> {
+    /// For the checks within a zone, or with `None` for those that may look anywhere.
+    pub(crate) fn inputs(
+        &self,
+        zone: Option<(&ZoneId, &ZoneScope<'_>)>,
+        options: &Options,
+        now: Timestamp,
+    ) -> Inputs {
+        let sources = match zone {
+            Some((id, scope)) => self.sources_of(id, scope),
+            None => self.inventory.sources().map(|(source, _)| source.clone()).collect(),
+        };
+        let apex = zone.and_then(|(_, scope)| scope.name.as_ref());
+        let names = self.validation_records.iter().copied();
+        let expiries = options.ignore.iter().filter_map(|rule| rule.expires);
+        Inputs {
+            reads: sources.into_iter().filter_map(|source| self.read(source)).collect(),
+            all_states_read: self.covers(&Need::AllStates),
+            validation_records: names
+                .filter(|name| apex.is_none_or(|apex| name.is_within(apex)))
+                .cloned()
+                .collect(),
+            expired_ignore_rules: expiries.filter(|end| *end <= now).count(),
+        }
+    }
+
+    fn sources_of(&self, zone: &ZoneId, scope: &ZoneScope<'_>) -> Vec<SourceId> {
+        let mut sources = vec![Part::Records(zone.clone()).source()];
+        for state in &scope.whereabouts.states {
+            let root = self.inventory.settings(state).and_then(|each| each.terraform_dir.clone());
+            sources.push(SourceId::state(state));
+            sources
+                .extend(root.map(|root| Part::Module(Module { root, calls: Vec::new() }).source()));
+        }
+        sources
+    }
+
+    fn read(&self, source: SourceId) -> Option<Read> {
+        let Observation { snapshot, former, condition } = self.inventory.get(&source)?;
+        Some(Read {
+            snapshots: [snapshot, former].map(|each| each.clone().map(Same)),
+            is_current: condition.current_since.is_some(),
+            settings: self.inventory.settings(&source.name).cloned(),
+            source,
+        })
+    }
+}

@@ -59,12 +59,12 @@ struct Read {
     settings: Option<StateSettings>,
 }
 
-/// A snapshot that has not changed is usually the very same one, and need not be looked into.
+/// Snapshots are never looked into: one that has not changed must be given as the very same one.
 struct Same(Arc<Snapshot>);
 
 impl PartialEq for Same {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.0 == other.0
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
@@ -80,7 +80,7 @@ impl Estate<'_> {
             Some((id, scope)) => self.sources_of(id, scope),
             None => self.inventory.sources().map(|(source, _)| source.clone()).collect(),
         };
-        let apex = zone.and_then(|(_, scope)| scope.name.as_ref());
+        let apex = zone.and_then(|(id, _)| Some(&self.zone(id).found()?.name));
         let names = self.validation_records.iter().copied();
         let expiries = options.ignore.iter().filter_map(|rule| rule.expires);
         Inputs {

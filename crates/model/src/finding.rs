@@ -177,7 +177,7 @@ pub struct Claim {
 }
 
 /// A difference in spelling that a rule forgave.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Equivalence {
     pub address: String,
     pub state: String,

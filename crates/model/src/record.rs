@@ -67,8 +67,8 @@ pub struct RecordData {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ttl: Option<i64>,
     /// In the provider's zone-file form: TXT values have their quotes.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub values: Vec<String>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub values: Box<[String]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alias: Option<Box<Alias>>,
     #[serde(skip_serializing_if = "Option::is_none")]

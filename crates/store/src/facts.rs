@@ -6,6 +6,9 @@ use serde::de::DeserializeOwned;
 
 use crate::{Lease, Page, Result, Store};
 
+/// Bounds the copies that a statement needs.
+const FACTS_PER_STATEMENT: usize = 1000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Topic {
@@ -40,25 +43,35 @@ impl FactQuery<'_> {
 impl Store {
     /// Makes a topic's facts exactly these, and rewrites only those that differ.
     pub async fn set_facts(&self, lease: &Lease, topic: Topic, facts: &[Fact]) -> Result<()> {
-        let column = |pick: fn(&Fact) -> &str| {
-            facts.iter().map(|fact| pick(fact).replace('\0', "")).collect::<Vec<_>>()
+        let column = |facts: &[Fact], pick: fn(&Fact) -> &str| {
+            Vec::from_iter(facts.iter().map(|fact| pick(fact).replace('\0', "")))
         };
-        let columns =
-            [column(|fact| &fact.id), column(|fact| &fact.category), column(|fact| &fact.json)];
-        let mut transaction = self.fenced(lease).await?;
-        let statement = sqlx::query(
-            "WITH wanted AS (
-                 SELECT DISTINCT ON (id) $1::text AS topic, id COLLATE \"C\" AS id, category, body
-                 FROM unnest($2::text[], $3::text[], $4::text[]) AS _ (id, category, body)),
-             dropped AS (
-                 DELETE FROM facts WHERE topic = $1 AND NOT EXISTS (SELECT FROM wanted WHERE wanted.id = facts.id))
-             INSERT INTO facts SELECT * FROM wanted EXCEPT SELECT * FROM facts WHERE topic = $1
-             ON CONFLICT (topic, id) DO UPDATE SET category = excluded.category, body = excluded.body",
+        let (topic, mut transaction) = (<&str>::from(topic), self.fenced(lease).await?);
+        let drop_others = sqlx::query(
+            "DELETE FROM facts WHERE topic = $1 AND NOT EXISTS (
+                 SELECT FROM unnest($2::text[]) AS wanted (id) WHERE wanted.id COLLATE \"C\" = facts.id)",
         );
-        let statement = columns
-            .iter()
-            .fold(statement.bind(<&str>::from(topic)), |statement, column| statement.bind(column));
-        statement.execute(&mut *transaction).await?;
+        drop_others
+            .bind(topic)
+            .bind(column(facts, |fact| &fact.id))
+            .execute(&mut *transaction)
+            .await?;
+        for facts in facts.chunks(FACTS_PER_STATEMENT) {
+            sqlx::query(
+                "INSERT INTO facts
+                 SELECT DISTINCT ON (id) $1::text, id, category, body
+                 FROM unnest($2::text[], $3::text[], $4::text[]) AS wanted (id, category, body)
+                 WHERE (SELECT (category, body) = (wanted.category, wanted.body) FROM facts
+                        WHERE topic = $1 AND id = wanted.id COLLATE \"C\") IS NOT TRUE
+                 ON CONFLICT (topic, id) DO UPDATE SET category = excluded.category, body = excluded.body",
+            )
+            .bind(topic)
+            .bind(column(facts, |fact| &fact.id))
+            .bind(column(facts, |fact| &fact.category))
+            .bind(column(facts, |fact| &fact.json))
+            .execute(&mut *transaction)
+            .await?;
+        }
         Ok(transaction.commit().await?)
     }
 

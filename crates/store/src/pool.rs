@@ -20,7 +20,11 @@ pub fn lazy(options: PgConnectOptions) -> PgPool {
         .test_before_acquire(false)
         .after_connect(|connection, _| Box::pin(limit_lock_waits(connection)))
         .before_acquire(|connection, _| Box::pin(answers(connection)))
-        .after_release(|connection, _| Box::pin(answers(connection)))
+        .after_release(|connection, _| {
+            // Or each would keep buffers the size of the largest snapshot that it ever carried.
+            connection.shrink_buffers();
+            Box::pin(answers(connection))
+        })
         .connect_lazy_with(options)
 }
 

@@ -1,6 +1,5 @@
 //! A resource and its instances, in terms that all formats share.
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::accounts;
@@ -74,21 +73,24 @@ pub struct Instance {
     pub attributes: Value,
     /// The attributes were a flatmap, as before Terraform 0.12.
     pub flat: bool,
-    pub identity: Option<Identity>,
+    pub account_id: Value,
     /// The names of top-level attributes.
     pub sensitive: Vec<String>,
 }
 
-/// What newer providers record beside the attributes.
-#[derive(Deserialize)]
-pub struct Identity {
-    #[serde(default)]
-    account_id: Value,
-}
-
 impl Instance {
+    /// What newer providers record beside the attributes.
+    pub fn read_identity(&mut self, json: &mut Json<'_>) -> Result<()> {
+        if json.peek()? != Some(b'{') {
+            return json.skip();
+        }
+        json.object(|json, key| match key {
+            "account_id" => json.parse().map(|id| self.account_id = id),
+            _ => json.skip(),
+        })
+    }
+
     pub fn account(&self) -> Option<String> {
-        let recorded = self.identity.as_ref().map_or(&Value::Null, |identity| &identity.account_id);
-        accounts::named_by(recorded, &self.attributes["arn"])
+        accounts::named_by(&self.account_id, &self.attributes["arn"])
     }
 }

@@ -101,10 +101,14 @@ impl<'a> Json<'a> {
     /// The next byte that is not white space.
     pub fn peek(&mut self) -> Result<Option<u8>> {
         while let Some(byte) = self.peek_byte()? {
-            if !is_space(byte) {
-                return Ok(Some(byte));
+            match byte {
+                b'\n' => self.position = Position { line: self.position.line + 1, column: 0 },
+                b' ' | b'\t' | b'\r' => {}
+                _ => return Ok(Some(byte)),
             }
-            self.pass(self.unread().iter().take_while(|byte| is_space(**byte)).count());
+            let indent = self.unread()[1..].iter().take_while(|byte| **byte == b' ').count();
+            self.next += 1 + indent;
+            self.position.column += 1 + indent;
         }
         Ok(None)
     }
@@ -308,10 +312,6 @@ impl<'a> Json<'a> {
             None => JsonError::CutOff(self.position),
         }
     }
-}
-
-fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\n' | b'\t' | b'\r')
 }
 
 /// Whether it stands for itself in a string.

@@ -34,7 +34,7 @@ use crate::{Estate, Evaluation, Options};
 type Check = fn(&mut Pass<'_>);
 type ZoneCheck = fn(&mut Pass<'_>, &ZoneId, &ZoneScope<'_>);
 
-/// Run for each zone when it, or a state with a part in it, has changed. They may look at no other source.
+/// Run for a zone when its [inputs](Estate::inputs) have changed, and so may look at nothing else.
 const WITHIN_A_ZONE: &[ZoneCheck] = &[records::check, unmanaged::check];
 
 /// Run when any source has changed.

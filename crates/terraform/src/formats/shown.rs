@@ -39,7 +39,7 @@ fn read_resource(json: &mut Json<'_>, collector: &mut Collector) -> Result<()> {
     let header = resource::read(json, &wanted, |json, key, interest| {
         match (key, interest) {
             ("deposed_key", _) => instance.deposed = is_deposed(&json.parse()?),
-            ("identity", _) => instance.identity = json.parse()?,
+            ("identity", _) => instance.read_identity(json)?,
             ("values", _) => instance.attributes = interest.read_attributes(json)?,
             ("index", Interest::Attributes(_)) => instance.index_key = json.parse()?,
             ("sensitive_values", Interest::Attributes(_)) => {

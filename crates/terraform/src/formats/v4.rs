@@ -27,7 +27,7 @@ fn read_instance(json: &mut Json<'_>, interest: Interest) -> Result<Instance> {
         match (key, interest) {
             ("deposed", _) => instance.deposed = is_deposed(&json.parse()?),
             ("provider", _) => instance.provider = json.parse()?,
-            ("identity", _) => instance.identity = json.parse()?,
+            ("identity", _) => instance.read_identity(json)?,
             ("attributes", _) => instance.attributes = interest.read_attributes(json)?,
             // Left by an upgrade from version 3, until the provider next reads the resource.
             ("attributes_flat", _) => flat = interest.read_attributes(json)?,

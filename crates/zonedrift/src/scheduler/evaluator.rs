@@ -11,7 +11,7 @@ use tracing::{Instrument, info, info_span, warn};
 use zonedrift_engine::lifecycle::{self, FLAP_WINDOW, Known};
 use zonedrift_engine::{Estate, Memory};
 use zonedrift_model::{
-    Change, Event, Inventory, Silence, SourceId, Target, Tracked, TroubleChange,
+    Change, Equivalence, Event, Inventory, Silence, SourceId, Target, Tracked, TroubleChange,
 };
 use zonedrift_store::{Fact, Lease, SourceStatus, Topic, Verdict};
 
@@ -42,7 +42,7 @@ async fn keep_evaluating(
         lease,
         started: Instant::now(),
         snapshots: Snapshots::default(),
-        memory: Memory::default(),
+        carried: Carried::default(),
         sources: Vec::new(),
         fact_hashes: HashMap::new(),
         hasher: RandomState::new(),
@@ -80,7 +80,7 @@ struct Evaluator {
     lease: Lease,
     started: Instant,
     snapshots: Snapshots,
-    memory: Memory,
+    carried: Carried,
     active: Vec<Tracked>,
     /// As last stored, each with its lane.
     sources: Vec<(String, Target)>,
@@ -89,10 +89,17 @@ struct Evaluator {
     repairs: watch::Sender<Arc<Work>>,
 }
 
+/// What one judgement leaves for the next.
+#[derive(Default)]
+struct Carried {
+    memory: Memory,
+    equivalences: Option<Vec<Arc<Equivalence>>>,
+}
+
 struct Judgement {
     sources: Vec<(String, Target)>,
     settled: Vec<SourceId>,
-    facts: [(Topic, Vec<Fact>); 4],
+    facts: Vec<(Topic, Vec<Fact>)>,
     progress: lifecycle::Progress,
     active: Vec<Tracked>,
     repairs: Work,
@@ -112,13 +119,13 @@ impl Evaluator {
         let known = self.known(silences).await?;
         let (troubles, now) = (promptly(store.troubles()).await?, promptly(store.now()).await?);
 
-        let (judge_with, mut memory) = (scheduler.clone(), std::mem::take(&mut self.memory));
-        let (judgement, inventory, memory) = tokio::task::spawn_blocking(move || {
-            (judge(&judge_with, &mut inventory, &mut memory, known, now), inventory, memory)
+        let (judge_with, mut carried) = (scheduler.clone(), std::mem::take(&mut self.carried));
+        let (judgement, inventory, carried) = tokio::task::spawn_blocking(move || {
+            (judge(&judge_with, &mut inventory, &mut carried, known, now), inventory, carried)
         })
         .await?;
-        scheduler.metrics.compared(memory.zones_compared);
-        self.memory = memory;
+        scheduler.metrics.compared(carried.memory.zones_compared);
+        self.carried = carried;
         let Judgement { sources, settled, facts, progress, active, repairs, complete } = judgement;
         let watching_for = SignedDuration::try_from(self.started.elapsed())?;
         let troubles =
@@ -175,14 +182,16 @@ impl Evaluator {
 fn judge(
     scheduler: &Scheduler,
     inventory: &mut Inventory,
-    memory: &mut Memory,
+    carried: &mut Carried,
     known: Known,
     now: Timestamp,
 ) -> Judgement {
     let Scheduler { readers, options, policy, .. } = scheduler;
     let mut targets = readers.catalog.survey(inventory);
     let estate = Estate::new(inventory);
-    let evaluation = estate.reevaluate(options, now, memory);
+    let evaluation = estate.reevaluate(options, now, &mut carried.memory);
+    let as_before = carried.equivalences.as_ref() == Some(&evaluation.equivalences);
+    carried.equivalences = Some(evaluation.equivalences.clone());
     targets.extend(evaluation.targets());
     let progress = lifecycle::advance(&estate, &evaluation, &known, policy, now);
     let active = known.after(&progress.changes);
@@ -192,7 +201,7 @@ fn judge(
             .map(|target| (readers.catalog.lane(&target), target))
             .collect(),
         settled: estate.settled_states().into_iter().map(SourceId::state).collect(),
-        facts: facts::of(&estate, &evaluation, options, now),
+        facts: facts::of(&estate, &evaluation, options, now, as_before),
         repairs: Work::of(scheduler, inventory, &estate, &evaluation, &active),
         progress,
         active,

@@ -6,12 +6,14 @@ use zonedrift_engine::{Estate, Evaluation, Options};
 use zonedrift_model::digest;
 use zonedrift_store::{Fact, Topic};
 
+/// The equivalences, of which there can be one for every record, are left out if they are `as_before`.
 pub fn of(
     estate: &Estate<'_>,
     evaluation: &Evaluation,
     options: &Options,
     now: Timestamp,
-) -> [(Topic, Vec<Fact>); 4] {
+    as_before: bool,
+) -> Vec<(Topic, Vec<Fact>)> {
     let ignored = evaluation.ignored.iter().map(|each| {
         let zone = ignored_in_zone(each.finding.zone.as_deref().unwrap_or_default());
         unnamed(&format!("{zone}{}", each.finding.title()), each.ignored_by.into(), each)
@@ -29,12 +31,13 @@ pub fn of(
         let name = each.name.as_ref().map_or("~", |name| name.as_str());
         fact(format!("{name} {}", each.id), each.provider.into(), each)
     });
-    [
+    let mut facts = vec![
         (Topic::Ignored, ignored.collect()),
-        (Topic::Equivalences, equivalences.collect()),
         (Topic::Certificates, certificates.collect()),
         (Topic::Zones, zones.collect()),
-    ]
+    ];
+    facts.extend((!as_before).then(|| (Topic::Equivalences, equivalences.collect())));
+    facts
 }
 
 /// What the ids of a zone's ignored findings start with.

@@ -46,7 +46,9 @@ pub struct Watch {
     pub now: Timestamp,
     pub inventory: Inventory,
     resolved: BTreeMap<FindingId, (Timestamp, u32)>,
-    pub memory: Memory,
+    memory: Memory,
+    /// As the last evaluation had it.
+    evaluated: Inventory,
     /// Those that `memory` was made with, as text.
     options: String,
 }
@@ -58,8 +60,18 @@ pub struct News(pub Vec<Change>);
 impl Watch {
     /// Nothing has been read yet.
     pub fn first_run(world: World) -> Self {
-        let (known, inventory, resolved, memory, options) = Default::default();
-        Self { world, policy: policy(), known, now: NOW, inventory, resolved, memory, options }
+        let (known, inventory, resolved, memory, evaluated, options) = Default::default();
+        Self {
+            world,
+            policy: policy(),
+            known,
+            now: NOW,
+            inventory,
+            resolved,
+            memory,
+            evaluated,
+            options,
+        }
     }
 
     /// The world, in which nothing is wrong, has been watched for a while.
@@ -128,9 +140,20 @@ impl Watch {
         self
     }
 
+    /// As the daemon does by their hashes.
+    fn keep_unchanged_snapshots(&mut self) {
+        for (id, before) in std::mem::take(&mut self.evaluated).sources() {
+            if self.inventory.get(id).is_some_and(|now| now.snapshot == before.snapshot) {
+                self.edit(id, |now| now.snapshot.clone_from(&before.snapshot));
+            }
+        }
+        self.evaluated = self.inventory.clone();
+    }
+
     pub fn evaluate(&mut self) -> News {
         let lately = self.resolved.iter().filter(|(_, (at, _))| self.now < *at + FLAP_WINDOW);
         self.known.lately_resolved = lately.map(|(id, (_, flaps))| (id.clone(), *flaps)).collect();
+        self.keep_unchanged_snapshots();
         let estate = Estate::new(&self.inventory);
         let evaluation = estate.evaluate(&self.world.options, self.now);
         let options = format!("{:?}", self.world.options);

@@ -11,7 +11,7 @@ use crate::estate::{Owned, Owner, claim};
 /// Resources that follow each other in one state, and declare records in one zone.
 pub type Run<'a> = (&'a str, &'a [Resource]);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Claims<'a> {
     pub runs: Vec<Run<'a>>,
     /// Completes the names that a state holds relative to it.
@@ -21,6 +21,7 @@ pub struct Claims<'a> {
 }
 
 /// It holds positions, since a reference in a cell would fix the lifetime of the whole estate.
+#[derive(Clone)]
 struct Entry {
     set: Shared<RecordSet>,
     run: u32,

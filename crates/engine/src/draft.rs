@@ -111,7 +111,7 @@ impl<'a> Draft<'a> {
             kind: self.kind,
             severity: problem.severity,
             message: problem.message,
-            address: shown_owner.map(|owner| owner.resource.address.clone()),
+            address: shown_owner.map(|owner| owner.resource.address.to_string()),
             state: shown_owner.map(|owner| owner.state.to_owned()),
             provider: provider.unwrap_or(Provider::Aws),
             zone: self.zone.as_ref().map(ZoneId::to_string),

@@ -28,7 +28,7 @@ pub struct Estate<'a> {
 }
 
 /// A zone that some state manages, or holds a record in.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ZoneScope<'a> {
     pub name: Option<DnsName>,
     pub declared: Option<&'a Zone>,

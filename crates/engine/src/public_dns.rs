@@ -164,16 +164,17 @@ impl<'a> PublicZone<'a> {
     /// The hosts that a CNAME or NS set names, or that an alias stands for.
     pub fn hosts(&self, set: &'a RecordSet) -> impl Iterator<Item = DnsName> + use<'a> {
         let escapes = self.id.provider().escapes();
-        let spellings = values(set).chain(set.data.alias.iter().map(|alias| &alias.name));
+        let spellings = values(set).chain(set.data.alias.iter().map(|alias| alias.name.as_str()));
         spellings.filter_map(move |host| DnsName::parse(host.trim(), escapes).ok())
     }
 }
 
 /// Every value that the set may answer with, those inside a routing policy included.
-pub fn values(set: &RecordSet) -> impl Iterator<Item = &String> {
+pub fn values(set: &RecordSet) -> impl Iterator<Item = &str> {
     let policy = match set.data.routing.as_deref() {
         Some(Routing::CloudDns(policy)) => Some(policy),
         _ => None,
     };
-    set.data.values.iter().chain(policy.into_iter().flat_map(|policy| policy.values()))
+    let routed = policy.into_iter().flat_map(|policy| policy.values());
+    set.data.values.iter().map(AsRef::as_ref).chain(routed.map(String::as_str))
 }

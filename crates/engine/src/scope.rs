@@ -16,7 +16,7 @@ const NEIGHBOURS_ASKED: usize = 3;
 pub type Scope = BTreeMap<Part, Placement>;
 
 /// What the resources that touch one thing say of where it is.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Whereabouts<'a> {
     pub states: BTreeSet<&'a str>,
     accounts: BTreeSet<&'a String>,

@@ -11,7 +11,7 @@ use crate::{DnsName, Shared};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
 #[schema(value_type = String)]
-pub struct RecordType(Box<str>);
+pub struct RecordType(Shared<String>);
 
 impl RecordType {
     pub fn new(mnemonic: &str) -> Self {
@@ -59,7 +59,7 @@ impl fmt::Display for RecordKey {
     }
 }
 
-/// What a record set holds, spelled as its source spelled it.
+/// What a record set holds, spelled as its source spelled it. There can be millions, hence the boxes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RecordData {
@@ -68,7 +68,7 @@ pub struct RecordData {
     pub ttl: Option<i64>,
     /// In the provider's zone-file form: TXT values have their quotes.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    pub values: Box<[String]>,
+    pub values: Box<[Box<str>]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alias: Option<Box<Alias>>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -51,7 +51,7 @@ impl Doubt {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
     /// As `terraform state list` spells it.
-    pub address: String,
+    pub address: Box<str>,
     pub resource_type: Shared<String>,
     /// The AWS accounts that the state suggests it lives in; empty when there is no hint.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -73,7 +73,7 @@ impl Collector {
                 Ok(declared) => {
                     let last = self.resources.last().map(|(last, _)| last);
                     let resource = Resource {
-                        address,
+                        address: address.into(),
                         resource_type: resource_type.clone(),
                         accounts: shared(
                             instance.account.as_slice(),
@@ -100,7 +100,7 @@ impl Collector {
         self.has_resources |= contents.has_resources;
         self.accounts.merge(contents.accounts, provider_of);
         for (mut resource, provider) in contents.resources {
-            resource.address = address::within(module, &resource.address);
+            resource.address = address::within(module, &resource.address).into();
             self.resources.push((resource, provider_of(provider)));
         }
         if let Some((address, cause)) = contents.first_error {

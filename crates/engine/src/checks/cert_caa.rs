@@ -72,7 +72,8 @@ fn climb(
             let onward = || climb(dns, &parent, wildcard, issuers, trail);
             return above.get_or_insert_with(onward).clone();
         }
-        let values: Vec<String> = zone.sets(name, "CAA").flat_map(values).cloned().collect();
+        let values: Vec<String> =
+            zone.sets(name, "CAA").flat_map(values).map(str::to_owned).collect();
         let escapes = zone.id.provider().escapes();
         let properties: Vec<_> =
             values.iter().filter_map(|value| caa_property(value, escapes)).collect();

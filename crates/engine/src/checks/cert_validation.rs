@@ -135,7 +135,7 @@ fn by_cname(
                 zone: answering.id.to_string(),
                 name: name.clone(),
                 target: target.clone(),
-                declared_by: claims.first().map(|claim| claim.owner.resource.address.clone()),
+                declared_by: claims.first().map(|claim| claim.owner.resource.address.to_string()),
             })
         });
         let (cause, verb) = match (&found[..], misplaced(pass.estate, name)) {

@@ -44,7 +44,7 @@ pub fn check(
         draft.needs.insert(Need::Part(Part::State(state.clone())));
         draft.claims.push(Claim {
             state,
-            address: claim.owner.resource.address.clone(),
+            address: claim.owner.resource.address.to_string(),
             fields: shown.collect(),
         });
     }

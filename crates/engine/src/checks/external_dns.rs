@@ -18,7 +18,7 @@ pub struct Markers<'a> {
 
 impl<'a> Markers<'a> {
     pub fn new(records: &'a Records, escapes: Escapes, naming: &'a ExternalDns) -> Self {
-        let is_heritage = |value: &String| {
+        let is_heritage = |value: &str| {
             let text = txt_text(value, escapes).unwrap_or_default();
             text.split(',').any(|part| part == "heritage=external-dns")
         };

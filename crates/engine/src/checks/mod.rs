@@ -71,6 +71,8 @@ impl Pass<'_> {
     }
 
     pub fn compare_zone(mut self, zone: &ZoneId, scope: &ZoneScope<'_>) -> Evaluation {
+        // A copy, so that the index of its claims is freed before the next zone's is made.
+        let scope = &scope.clone();
         WITHIN_A_ZONE.iter().for_each(|check| check(&mut self, zone, scope));
         self.evaluation.declared_records.insert(zone.clone(), scope.claims.keys().count());
         self.evaluation
@@ -121,7 +123,7 @@ impl Pass<'_> {
         for (rule, mut diff) in comparison.forgiven {
             owner.conceal(&mut diff);
             self.evaluation.equivalences.push(Arc::new(Equivalence {
-                address: owner.resource.address.clone(),
+                address: owner.resource.address.to_string(),
                 state: owner.state.to_owned(),
                 field: diff.field,
                 rule: rule.to_owned(),

@@ -21,6 +21,6 @@ pub struct Declarer {
 
 impl From<Owner<'_>> for Declarer {
     fn from(owner: Owner<'_>) -> Self {
-        Self { state: owner.state.to_owned(), address: owner.resource.address.clone() }
+        Self { state: owner.state.to_owned(), address: owner.resource.address.to_string() }
     }
 }

@@ -64,7 +64,7 @@ fn record_set(key: &RecordKey, data: &RecordData) -> Result<ResourceRecordSet, B
         .set_ttl(data.ttl)
         .set_health_check_id(data.health_check_id.as_deref().map(Into::into));
     for value in &data.values {
-        set = set.resource_records(ResourceRecord::builder().value(value).build()?);
+        set = set.resource_records(ResourceRecord::builder().value(&**value).build()?);
     }
     if let Some(alias) = &data.alias {
         let target = AliasTarget::builder().dns_name(&alias.name).hosted_zone_id(&alias.zone_id);

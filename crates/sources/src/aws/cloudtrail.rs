@@ -86,7 +86,7 @@ fn edit(change: &Value) -> Option<(RecordKey, Option<RecordData>)> {
     let values = set["resourceRecords"].as_array().into_iter().flatten();
     let data = RecordData {
         ttl: set["tTL"].as_i64(),
-        values: values.map(|record| text(record["value"].as_str())).collect(),
+        values: values.map(|record| text(record["value"].as_str()).into()).collect(),
         alias: target["dNSName"].as_str().map(|name| {
             Box::new(Alias {
                 name: name.to_owned(),

@@ -21,7 +21,12 @@ pub fn convert(set: ResourceRecordSet) -> Result<RecordSet, Failure> {
     });
     let data = RecordData {
         ttl: set.ttl.filter(|ttl| alias.is_none() || *ttl != 0),
-        values: set.resource_records.into_iter().flatten().map(|record| record.value).collect(),
+        values: set
+            .resource_records
+            .into_iter()
+            .flatten()
+            .map(|record| record.value.into())
+            .collect(),
         alias,
         health_check_id: set.health_check_id.map(Into::into),
         routing,

@@ -89,7 +89,7 @@ fn written(set: &Value) -> Option<Edit> {
     let values = set["rrdata"].as_array().or(set["rrdatas"].as_array()).into_iter().flatten();
     let data = RecordData {
         ttl: Some(set["ttl"].as_f64().unwrap_or(0.0) as i64),
-        values: values.filter_map(Value::as_str).map(str::to_owned).collect(),
+        values: values.filter_map(Value::as_str).map(Into::into).collect(),
         ..RecordData::default()
     };
     Some((deleted(set)?.0, Some(data)))

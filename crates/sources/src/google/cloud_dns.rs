@@ -58,7 +58,7 @@ fn record_set(set: ResourceRecordSet) -> Result<RecordSet, Failure> {
     let name = dns_name(&set.name.unwrap_or_default(), Escapes::Decimal)?;
     let data = RecordData {
         ttl: Some(set.ttl.unwrap_or(0).into()),
-        values: set.rrdatas.into(),
+        values: set.rrdatas.into_iter().map(Into::into).collect(),
         routing: set
             .routing_policy
             .map(|policy| Box::new(Routing::CloudDns(routing_policy::convert(policy)))),

@@ -13,7 +13,7 @@ pub fn record_set(attributes: Attributes<'_>) -> Result<Declared> {
     let data = RecordData {
         // The API leaves a TTL of 0 out of its answers, so unset and 0 cannot be told apart.
         ttl: Some(attributes.integer("ttl")?.unwrap_or(0)),
-        values: attributes.texts("rrdatas")?.into(),
+        values: attributes.texts("rrdatas")?.into_iter().map(Into::into).collect(),
         routing: policy.map(|policy| Box::new(Routing::CloudDns(policy))),
         ..RecordData::default()
     };

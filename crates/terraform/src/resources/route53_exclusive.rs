@@ -22,7 +22,9 @@ fn record_set(set: Attributes<'_>) -> Result<RecordSet> {
     let target = set.block("alias_target")?;
     let data = RecordData {
         ttl: ttl(set, target.is_some())?,
-        values: set.blocks("resource_records", |record| record.text("value"))?.into(),
+        values: set
+            .blocks("resource_records", |record| record.text("value").map(Into::into))?
+            .into(),
         alias: target.map(|block| alias(block, "dns_name", "hosted_zone_id")).transpose()?,
         health_check_id: set.optional("health_check_id")?.map(Into::into),
         routing: routing(set)?.map(Box::new),

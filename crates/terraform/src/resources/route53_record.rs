@@ -26,7 +26,7 @@ pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
         attributes.block("alias")?.map(|block| alias(block, "name", "zone_id")).transpose()?;
     let data = RecordData {
         ttl: ttl(attributes, alias.is_some())?,
-        values: values.into(),
+        values: values.into_iter().map(Into::into).collect(),
         alias,
         health_check_id: attributes.optional("health_check_id")?.map(Into::into),
         routing: routing(attributes)?.map(Box::new),

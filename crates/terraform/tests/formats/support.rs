@@ -13,7 +13,7 @@ pub fn error(text: impl ToString) -> StateError {
 }
 
 pub fn addresses(state: &State) -> Vec<&str> {
-    state.resources.iter().map(|resource| resource.address.as_str()).collect()
+    state.resources.iter().map(|resource| &*resource.address).collect()
 }
 
 /// A record's attributes as version 4 has them.

@@ -309,7 +309,7 @@ fn declared(resource: &Resource) -> Declared {
 }
 
 fn plain(name: &DnsName, record_type: &str, values: &[&str]) -> RecordSet {
-    let values = values.iter().map(|value| (*value).to_owned()).collect();
+    let values = values.iter().map(|value| (*value).into()).collect();
     let data = RecordData { ttl: Some(300), values, ..RecordData::default() };
     RecordSet::new(RecordKey::new(name.clone(), record_type, None), data)
 }

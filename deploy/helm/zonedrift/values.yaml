@@ -38,7 +38,7 @@ resources:
     cpu: 100m
     memory: 256Mi
   limits:
-    memory: 512Mi
+    memory: 768Mi
 
 serviceAccount:
   create: true

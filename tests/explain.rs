@@ -287,6 +287,13 @@ fn a_zone_id_with_its_path_is_the_same_zone() {
 }
 
 #[test]
+fn case_counts_in_the_name_of_a_google_resource() {
+    const CERTIFICATE: &str = "google_certificate_manager_certificate.web";
+    let plan = updating(CERTIFICATE, json!({"name": "Web"}), json!({"name": "web"}));
+    assert_eq!(judged(&plan, CERTIFICATE)["verdict"], "real");
+}
+
+#[test]
 fn a_new_certificate_needs_a_record_for_each_name() {
     let mut plan = plan("aws-clean.json");
     let certificate = change(&mut plan, "aws_acm_certificate.site");

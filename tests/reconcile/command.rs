@@ -127,6 +127,21 @@ fn undo_spares_a_record_that_has_changed_since_and_can_be_repeated() {
 }
 
 #[test]
+fn an_edited_undo_file_cannot_reach_the_apex_in_any_spelling() {
+    let world = drifted();
+    apply(&world).run().exits(0);
+    let mut journal: serde_json::Value = serde_json::from_str(&world.read(UNDO)).unwrap();
+    for (name, record_type) in [("example.com", "NS"), ("EXAMPLE.com", "NS"), ("example.com", "ns")]
+    {
+        let swap = &mut journal["repairs"][0]["swaps"][0];
+        (swap["key"], swap["after"]) = (json!({"name": name, "type": record_type}), json!(null));
+        world.write(UNDO, &journal.to_string());
+        undo(&world).exits(1);
+        assert_eq!(world.cloud.writes(), 1, "{name} {record_type}");
+    }
+}
+
+#[test]
 fn a_lost_answer_is_settled_by_reading_and_a_throttled_write_is_sent_again() {
     let world = drifted();
     world.faults(|faults| faults.lose_next_answers = 1);

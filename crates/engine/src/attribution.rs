@@ -9,9 +9,9 @@ use zonedrift_model::{
     Subject, ZoneId,
 };
 
-use crate::compare::{Fields, compare};
-use crate::draft::CONCEALED;
+use crate::compare::{Fields, agree};
 use crate::rules::RuleSet;
+use crate::secrecy::CONCEALED;
 
 /// A change this close to the verdict may have come after the read, and clocks differ.
 const SLACK: SignedDuration = SignedDuration::from_secs(5);
@@ -64,7 +64,7 @@ impl Question {
         );
         let comparable = seen.iter().filter(|diff| is_comparable(diff));
         comparable.for_each(|diff| live.set(&diff.field, &diff.actual));
-        compare(&logged, &live, &RuleSet::default()).differences.is_empty()
+        agree(&logged, &live, &RuleSet::default())
     }
 }
 

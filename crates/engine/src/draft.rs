@@ -11,9 +11,6 @@ use zonedrift_model::{
 use crate::Estate;
 use crate::estate::Owner;
 
-/// What stands in for a sensitive value.
-pub const CONCEALED: &str = "(sensitive)";
-
 /// What a check concluded.
 pub struct Problem {
     pub severity: Severity,
@@ -131,32 +128,5 @@ impl<'a> Draft<'a> {
             finding,
             evidence: Evidence { needs: self.needs, subject: self.subject, declaration },
         }
-    }
-}
-
-impl Owner<'_> {
-    pub fn is_sensitive(&self, field: &str) -> bool {
-        // Tags are read from the merged map, which may be the one that carries the mark.
-        let marks = |attribute: &String| match attribute.as_str() {
-            "tags_all" => field == "tags",
-            "effective_labels" => field == "labels",
-            "resource_record_set" => true,
-            attribute => attribute == field,
-        };
-        self.resource.sensitive.iter().any(marks)
-    }
-
-    /// Hides both sides, since the live value is as secret as the declared one.
-    pub fn conceal(&self, diff: &mut FieldDiff) {
-        if self.is_sensitive(&diff.field) {
-            conceal(&mut diff.expected);
-            conceal(&mut diff.actual);
-        }
-    }
-}
-
-pub fn conceal(value: &mut Value) {
-    if !value.is_null() {
-        *value = CONCEALED.into();
     }
 }

@@ -40,17 +40,26 @@ pub struct ZoneScope<'a> {
     pub claims: Claims<'a>,
 }
 
+impl ZoneScope<'_> {
+    /// The zone's own NS and SOA are made with it, and stay when their resource is destroyed.
+    pub fn comes_with_zone(&self, key: &RecordKey) -> bool {
+        (key.is("NS") || key.is("SOA")) && self.name.as_ref() == Some(&key.name)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Owner<'a> {
     pub state: &'a str,
     pub resource: &'a Resource,
     /// How many addresses before this one, in the same state, claim the same thing.
     pub twin: usize,
+    /// Another owner of the same record marks its values as sensitive.
+    pub shares_a_secret: bool,
 }
 
 impl<'a> Owner<'a> {
     pub fn new(state: &'a str, resource: &'a Resource) -> Self {
-        Self { state, resource, twin: 0 }
+        Self { state, resource, twin: 0, shares_a_secret: false }
     }
 
     /// The order of the owners of one thing.

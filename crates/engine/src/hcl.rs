@@ -3,8 +3,8 @@
 use serde_json::Value;
 use zonedrift_model::hcl_string;
 
-use crate::draft::CONCEALED;
 use crate::rules::unset::is_unset;
+use crate::secrecy::CONCEALED;
 
 /// A list that would make its line longer than this gets a line for each item.
 const WIDEST_LIST: usize = 72;

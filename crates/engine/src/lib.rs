@@ -23,6 +23,7 @@ mod public_dns;
 pub mod reconcile;
 pub mod rules;
 mod scope;
+mod secrecy;
 mod succession;
 
 pub use estate::Estate;

@@ -75,7 +75,7 @@ impl<P> Verdict<P> {
 }
 
 /// The zones that a lookup consulted, which become the needs of its finding.
-pub type Trail = BTreeSet<Need>;
+pub type Needs = BTreeSet<Need>;
 
 impl<'a> PublicDns<'a> {
     pub fn new(estate: &Estate<'a>) -> Self {
@@ -115,14 +115,14 @@ impl<'a> PublicDns<'a> {
     pub fn judge<P>(
         &self,
         name: &DnsName,
-        trail: &mut Trail,
-        mut test: impl FnMut(&PublicZone<'a>, &mut Trail) -> Verdict<P>,
+        needs: &mut Needs,
+        mut test: impl FnMut(&PublicZone<'a>, &mut Needs) -> Verdict<P>,
     ) -> Verdict<P> {
         let namesakes = name.lineage().find_map(|suffix| self.zones.get(&suffix));
         let verdicts = namesakes.into_iter().flatten().map(|zone| {
             let Some(zone) = zone else { return Verdict::Blind };
-            trail.insert(Need::Part(Part::Records(zone.id.clone())));
-            if zone.delegates(name) { Verdict::Elsewhere } else { test(zone, trail) }
+            needs.insert(Need::Part(Part::Records(zone.id.clone())));
+            if zone.delegates(name) { Verdict::Elsewhere } else { test(zone, needs) }
         });
         verdicts.min_by_key(Verdict::rank).unwrap_or(Verdict::Elsewhere)
     }

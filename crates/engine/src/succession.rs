@@ -5,8 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use zonedrift_model::settings::Settings;
-use zonedrift_model::{LiveObject, ObjectId, ZoneId};
+use zonedrift_model::{ObjectId, ZoneId};
 
 use crate::Estate;
 use crate::estate::{Owned, Seen};
@@ -30,10 +29,8 @@ impl<'a> Estate<'a> {
                     Seen::Gone => true,
                     Seen::Unknown => false,
                 };
-                // Destroying a zone's own NS or SOA record leaves it in place.
-                let stays_with_zone =
-                    (key.is("NS") || key.is("SOA")) && scope.name.as_ref() == Some(&key.name);
-                if !is_gone && !stays_with_zone && successor.claims(zone, key).is_empty() {
+                if !is_gone && !scope.comes_with_zone(key) && successor.claims(zone, key).is_empty()
+                {
                     unsettle(&mut settled, &claims);
                 }
             }
@@ -45,10 +42,8 @@ impl<'a> Estate<'a> {
         }
         for (&(zone, vpc), claims) in &self.associations {
             let is_attached = match self.object(&ObjectId::Zone(zone.clone())) {
-                Seen::Found(LiveObject { settings: Settings::Route53Zone(live), .. }) => {
-                    live.vpc.iter().any(|attached| attached == vpc)
-                }
-                Seen::Found(_) | Seen::Gone => false,
+                Seen::Found(live) => live.settings.has_vpc(vpc),
+                Seen::Gone => false,
                 // A zone that is out of scope is never read, and nothing is reported about it.
                 Seen::Unknown => self.zones.contains_key(zone),
             };
@@ -62,10 +57,7 @@ impl<'a> Estate<'a> {
     fn accounts_for(&self, zone: &ZoneId, vpc: &str) -> bool {
         let mut owners = self.objects.get(&ObjectId::Zone(zone.clone())).into_iter().flatten();
         self.associations.contains_key(&(zone, vpc))
-            || owners.any(|owner| match &owner.value.settings {
-                Settings::Route53Zone(declared) => declared.vpc.iter().any(|own| own == vpc),
-                _ => false,
-            })
+            || owners.any(|owner| owner.value.settings.has_vpc(vpc))
     }
 }
 

@@ -16,7 +16,7 @@ pub struct AuditEvent {
     pub user_agent: Option<String>,
     /// `None` if the log does not say; likewise `edits`.
     pub zone: Option<ZoneId>,
-    /// What it left under each key, in order. Only the values, TTL, alias and weight are read.
+    /// What it left under each key, in order. Of routing, only a weight is read.
     pub edits: Option<Vec<(RecordKey, Option<RecordData>)>>,
 }
 

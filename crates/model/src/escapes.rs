@@ -50,9 +50,14 @@ impl Escapes {
     /// Splits a name at the dots that separate labels, leaving escapes as they are written.
     /// A final dot gives a last label that is empty.
     pub fn labels(name: &str) -> impl Iterator<Item = &str> {
+        Self::split(name, '.')
+    }
+
+    /// Splits at each separator that is not escaped.
+    pub fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
         let mut escaped = false;
-        name.split(move |character| {
-            let separates = character == '.' && !escaped;
+        text.split(move |character| {
+            let separates = character == separator && !escaped;
             escaped = character == '\\' && !escaped;
             separates
         })

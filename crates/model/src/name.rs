@@ -136,6 +136,11 @@ impl DnsName {
         Self("*".into()).under(self)
     }
 
+    /// A name and its wildcard are validated by one record, which is that of this name.
+    pub fn without_wildcard(&self) -> Self {
+        self.wildcard_base().unwrap_or_else(|| self.clone())
+    }
+
     /// The name less a leading `*.`, if it has one.
     pub fn wildcard_base(&self) -> Option<Self> {
         self.0.strip_prefix("*.").map(|base| Self(base.into()))

@@ -119,6 +119,13 @@ impl ObjectId {
     }
 
     /// What a person calls this sort of object.
+    pub fn is_certificate(&self) -> bool {
+        matches!(
+            self,
+            Self::AcmCertificate(_) | Self::ComputeCertificate { .. } | Self::ManagerCertificate(_)
+        )
+    }
+
     pub fn noun(&self) -> &'static str {
         match self {
             Self::Zone(_) => "zone",

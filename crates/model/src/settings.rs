@@ -146,3 +146,17 @@ pub struct DnsAuthorization {
     pub description: String,
     pub labels: Tags,
 }
+
+impl Settings {
+    pub fn has_vpc(&self, vpc: &str) -> bool {
+        matches!(self, Self::Route53Zone(zone) if zone.vpc.iter().any(|own| own == vpc))
+    }
+}
+
+/// Each map with the attribute in which a provider records it again, with its defaults merged in.
+pub const MERGED_MAPS: [(&str, &str); 2] = [("tags", "tags_all"), ("labels", "effective_labels")];
+
+/// The field that an attribute is compared as.
+pub fn unmerged(attribute: &str) -> &str {
+    MERGED_MAPS.iter().find(|(_, merged)| *merged == attribute).map_or(attribute, |(own, _)| own)
+}

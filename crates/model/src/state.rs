@@ -20,6 +20,7 @@ impl State {
 
     /// The modules that declare its resources, each as the calls that lead to it.
     pub fn modules(&self) -> BTreeSet<Vec<&str>> {
+        // `collect` would first hold an entry for every resource.
         let mut modules = BTreeSet::new();
         modules.extend(self.resources.iter().map(|each| Address::parse(&each.address).modules));
         modules

@@ -1,7 +1,7 @@
 //! Terraform and OpenTofu state, configuration and plans into model types.
 //!
-//! A state holds secrets, so only the compared attributes of supported resources leave this crate,
-//! and no error quotes a value.
+//! A state holds secrets, so only the compared attributes of its supported resources leave this
+//! crate, and no error quotes a value.
 
 mod accounts;
 mod address;

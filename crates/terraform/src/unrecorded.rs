@@ -3,10 +3,10 @@
 
 use serde_json::Value;
 use zonedrift_model::Declared;
+use zonedrift_model::settings::MERGED_MAPS;
 
 /// Fields that providers have recorded under another name too.
-const OTHER_NAMES: [(&str, &str); 3] =
-    [("tags", "tags_all"), ("labels", "effective_labels"), ("vpc", "vpc_id")];
+const OTHER_NAMES: [(&str, &str); 3] = [MERGED_MAPS[0], MERGED_MAPS[1], ("vpc", "vpc_id")];
 
 /// Records are left alone: the cloud adds nothing to one, so absent there does mean unset.
 pub fn note(declared: &mut Declared, attributes: &Value) {

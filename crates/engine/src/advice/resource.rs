@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use zonedrift_model::{DnsName, Finding, Provider, ValidationRecord, digest, hcl_string};
 
 use super::shape;
+use crate::compare::values_field;
 use crate::hcl;
 
 const VALIDATION_TTL: u32 = 300;
@@ -50,7 +51,7 @@ pub fn validation_value(record: &ValidationRecord) -> String {
 }
 
 fn target(record: &ValidationRecord) -> (&'static str, Value) {
-    (shape::values_argument(record.provider), json!([format!("{}.", record.target)]))
+    (values_field(record.provider), json!([format!("{}.", record.target)]))
 }
 
 impl Identity<'_> {

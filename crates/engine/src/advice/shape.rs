@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 use zonedrift_model::{FieldDiff, Finding, Provider, hcl_string};
 
-use crate::draft::CONCEALED;
+use crate::compare::values_field;
 use crate::hcl;
+use crate::rules::reserved_tags::is_reserved;
+use crate::secrecy::CONCEALED;
 
 pub fn actual_values(finding: &Finding) -> String {
     if let [diff] = &finding.fields[..]
@@ -26,14 +28,7 @@ pub fn actual_arguments(finding: &Finding) -> Vec<(&str, Value)> {
 pub fn expected_values(finding: &Finding) -> Option<String> {
     let servers = finding.fields.first()?.expected.as_array()?.iter().filter_map(Value::as_str);
     let servers: Value = servers.map(|server| format!("{server}.")).collect();
-    Some(hcl::edit([(values_argument(finding.provider), &servers)]))
-}
-
-pub fn values_argument(provider: Provider) -> &'static str {
-    match provider {
-        Provider::Aws => "records",
-        Provider::Google => "rrdatas",
-    }
+    Some(hcl::edit([(values_field(finding.provider), &servers)]))
 }
 
 fn argument(finding: &Finding, field: &str, value: &Value) -> Value {
@@ -47,12 +42,8 @@ fn argument(finding: &Finding, field: &str, value: &Value) -> Value {
         }),
         "peering_config" => json!({"target_network": value}),
         "tags" | "labels" => {
-            let reserved = if field == "tags" { "aws:" } else { "goog-" };
-            let own = value
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter(|(key, _)| !key.starts_with(reserved));
+            let own =
+                value.as_object().into_iter().flatten().filter(|(key, _)| !is_reserved(field, key));
             own.map(|(key, value)| (key.clone(), value.clone())).collect()
         }
         _ => value.clone(),

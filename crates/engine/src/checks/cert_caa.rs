@@ -6,7 +6,7 @@ use super::Pass;
 use super::certificates::{Managed, managed};
 use crate::compare::rdata::caa_property;
 use crate::draft::Problem;
-use crate::public_dns::{PublicDns, Trail, Verdict, values};
+use crate::public_dns::{Needs, PublicDns, Verdict, values};
 
 /// Any one is enough; the first is the one to recommend.
 fn issuers(provider: Provider) -> &'static [&'static str] {
@@ -37,11 +37,11 @@ pub fn judge(
     pass: &Pass<'_>,
     certificate: &Managed<'_>,
     domain: &DnsName,
-    trail: &mut Trail,
+    needs: &mut Needs,
 ) -> Verdict<Problem> {
     let issuers = issuers(certificate.id.provider());
     let base = domain.wildcard_base();
-    let verdict = climb(pass.dns, base.as_ref().unwrap_or(domain), base.is_some(), issuers, trail);
+    let verdict = climb(pass.dns, base.as_ref().unwrap_or(domain), base.is_some(), issuers, needs);
     verdict.map(|Refusal { name, tag, values }| {
         let wanted = format!("0 {tag} \"{}\"", issuers[0]);
         let cause = format!("the CAA record at {name} does not allow its issuer");
@@ -58,18 +58,18 @@ fn climb(
     name: &DnsName,
     wildcard: bool,
     issuers: &[&str],
-    trail: &mut Trail,
+    needs: &mut Needs,
 ) -> Verdict<Refusal> {
     // Namesakes share one climb, whose cost would otherwise multiply at each label.
     let mut above = None;
-    dns.judge(name, trail, |zone, trail| {
+    dns.judge(name, needs, |zone, needs| {
         if zone.sets(name, "CNAME").next().is_some() {
             // The authority would read the target's CAA records, which may be anywhere.
             return Verdict::Elsewhere;
         }
         if zone.sets(name, "CAA").next().is_none() {
             let Some(parent) = name.parent() else { return Verdict::Pass };
-            let onward = || climb(dns, &parent, wildcard, issuers, trail);
+            let onward = || climb(dns, &parent, wildcard, issuers, needs);
             return above.get_or_insert_with(onward).clone();
         }
         let values: Vec<String> =

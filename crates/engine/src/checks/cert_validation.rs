@@ -7,12 +7,12 @@ use zonedrift_model::{
 };
 
 use super::certificates::{Managed, managed};
-use super::secrecy::Secrecy;
 use super::{Pass, listed};
 use crate::Estate;
 use crate::draft::Problem;
 use crate::estate::Seen;
-use crate::public_dns::{PublicDns, PublicZone, Trail, Verdict};
+use crate::public_dns::{Needs, PublicDns, PublicZone, Verdict};
+use crate::secrecy::Secrecy;
 
 /// ACM follows no longer a chain.
 const MAX_CNAMES: usize = 5;
@@ -49,7 +49,7 @@ pub fn proof<'a>(estate: &Estate<'a>, certificate: &Managed<'a>, domain: &DnsNam
     for id in &ids {
         match estate.object(id) {
             Seen::Found(LiveObject { role: Role::Authorization(validation), .. })
-                if validation.domain == without_wildcard(domain) =>
+                if validation.domain == domain.without_wildcard() =>
             {
                 return Proof::Cname(&validation.record, Some(id.clone()));
             }
@@ -68,30 +68,25 @@ pub fn judge<'a>(
     pass: &Pass<'a>,
     certificate: &Managed<'a>,
     domain: &DnsName,
-    trail: &mut Trail,
+    needs: &mut Needs,
 ) -> Verdict<Problem> {
     let need = |id| Need::Part(Part::Object(id));
     match proof(pass.estate, certificate, domain) {
         Proof::Cname(record, authorization) => {
-            trail.extend(authorization.map(need));
-            by_cname(pass, certificate, record, trail)
+            needs.extend(authorization.map(need));
+            by_cname(pass, certificate, record, needs)
         }
-        Proof::Address => by_address(pass, certificate, domain, trail),
+        Proof::Address => by_address(pass, certificate, domain, needs),
         Proof::OutsideDns => Verdict::Pass,
         Proof::Unknown => Verdict::Blind,
         Proof::Unauthorized(ids) => {
-            trail.extend(ids.into_iter().map(need));
+            needs.extend(ids.into_iter().map(need));
             let cause = format!("none of its DNS authorizations covers {domain}");
-            let base = without_wildcard(domain);
+            let base = domain.without_wildcard();
             let remedy = format!("Create an authorization for {base}, and replace the certificate");
             Verdict::Fail(certificate.blocked(pass.now, &cause, &remedy))
         }
     }
-}
-
-/// An authorization covers its domain and that domain's wildcard.
-fn without_wildcard(domain: &DnsName) -> DnsName {
-    domain.wildcard_base().unwrap_or_else(|| domain.clone())
 }
 
 /// The DNS authorizations that live certificates use, whether or not a state manages them.
@@ -118,7 +113,7 @@ fn by_cname(
     pass: &Pass<'_>,
     certificate: &Managed<'_>,
     wanted: &Cname,
-    trail: &mut Trail,
+    needs: &mut Needs,
 ) -> Verdict<Problem> {
     let Cname { name, target } = wanted;
     let is_acm = matches!(certificate.id, ObjectId::AcmCertificate(_));
@@ -126,7 +121,7 @@ fn by_cname(
     let accepts = |host: &DnsName| {
         host == target || (is_acm && target.as_str().strip_prefix('_') == Some(host.as_str()))
     };
-    follow(pass.dns, name, &accepts, MAX_CNAMES, trail).map(|(answering, found)| {
+    follow(pass.dns, name, &accepts, MAX_CNAMES, needs).map(|(answering, found)| {
         let (zone, secrecy) = (&answering.name, pass.estate.secrecy(name, "CNAME"));
         let claims = pass.estate.claims(answering.id, &RecordKey::new(name.clone(), "CNAME", None));
         let validation_record = (secrecy == Secrecy::Plain).then(|| {
@@ -163,16 +158,16 @@ fn follow<'a>(
     name: &DnsName,
     accepts: &impl Fn(&DnsName) -> bool,
     cnames_left: usize,
-    trail: &mut Trail,
+    needs: &mut Needs,
 ) -> Verdict<(PublicZone<'a>, Vec<DnsName>)> {
-    dns.judge(name, trail, |zone, trail| {
+    dns.judge(name, needs, |zone, needs| {
         let hosts: Vec<DnsName> =
             zone.sets(name, "CNAME").flat_map(|set| zone.hosts(set)).collect();
         if hosts.iter().any(accepts) {
             return Verdict::Pass;
         }
         let onward = hosts.first().filter(|_| cnames_left > 1);
-        match onward.map(|host| follow(dns, host, accepts, cnames_left - 1, trail)) {
+        match onward.map(|host| follow(dns, host, accepts, cnames_left - 1, needs)) {
             Some(Verdict::Pass) => Verdict::Pass,
             Some(Verdict::Blind) => Verdict::Blind,
             Some(Verdict::Elsewhere | Verdict::Fail(_)) | None => {
@@ -197,9 +192,9 @@ fn by_address(
     pass: &Pass<'_>,
     certificate: &Managed<'_>,
     domain: &DnsName,
-    trail: &mut Trail,
+    needs: &mut Needs,
 ) -> Verdict<Problem> {
-    pass.dns.judge(domain, trail, |zone, _| {
+    pass.dns.judge(domain, needs, |zone, _| {
         let leads_somewhere = ["A", "AAAA", "CNAME", "ALIAS"];
         if zone
             .answering(domain)

@@ -7,7 +7,7 @@ use zonedrift_model::{
 };
 
 use super::{Pass, listed};
-use crate::compare::{Fields, compare, severity_of};
+use crate::compare::{Fields, agree, severity_of};
 use crate::draft::{Draft, Problem};
 use crate::estate::Owner;
 use crate::ignore::excuses;
@@ -22,7 +22,7 @@ impl<'a> Pass<'a> {
         if differences.is_empty() {
             return;
         }
-        let module = self.estate.module_of(owner).map(Part::Module);
+        let module = self.module_of(owner).map(Part::Module);
         if let Some(module) = &module {
             draft = draft.needing(module.clone());
         }
@@ -81,16 +81,12 @@ impl<'a> Pass<'a> {
             fields.set(&diff.field, value);
             fields
         };
-        !compare(&side(&diff.expected), &side(&diff.actual), &self.options.rules)
-            .differences
-            .is_empty()
+        !agree(&side(&diff.expected), &side(&diff.actual), &self.options.rules)
     }
-}
 
-impl crate::Estate<'_> {
     /// The module that declares a resource, if its state's configuration is known.
-    pub(crate) fn module_of(&self, owner: Owner<'_>) -> Option<Module> {
-        let root = self.inventory.settings(owner.state)?.terraform_dir.clone()?;
+    fn module_of(&self, owner: Owner<'_>) -> Option<Module> {
+        let root = self.estate.inventory.settings(owner.state)?.terraform_dir.clone()?;
         let calls = Address::parse(&owner.resource.address).modules;
         Some(Module { root, calls: calls.into_iter().map(str::to_owned).collect() })
     }

@@ -6,8 +6,9 @@ use zonedrift_model::{Claim, Kind, Need, Part, RecordData, RecordKey, Severity, 
 
 use super::{Pass, listed};
 use crate::compare::{Fields, compare};
-use crate::draft::{Draft, Problem, conceal};
+use crate::draft::{Draft, Problem};
 use crate::estate::Owned;
+use crate::secrecy::conceal;
 
 /// Returns whether they disagree.
 pub fn check(

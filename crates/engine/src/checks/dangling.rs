@@ -8,12 +8,12 @@ use zonedrift_model::{
     Answer, DnsName, Kind, Need, ObjectId, Part, Probe, RecordSet, Severity, Subject,
 };
 
-use super::secrecy::Secrecy;
 use super::{Pass, answer, listed};
 use crate::Estate;
 use crate::draft::{Draft, Problem};
 use crate::estate::Seen;
-use crate::public_dns::{PublicDns, PublicZone, Trail, Verdict, is_private_use};
+use crate::public_dns::{Needs, PublicDns, PublicZone, Verdict, is_private_use};
+use crate::secrecy::Secrecy;
 
 /// Targets that prove ownership by being named, and need not resolve.
 const PROOF_SUFFIXES: &[&str] =
@@ -38,20 +38,20 @@ enum Pointer {
 
 pub fn check(pass: &mut Pass<'_>) {
     for (zone, set, pointer) in pointers(pass.dns) {
-        let mut trail = Trail::new();
+        let mut needs = Needs::new();
         let verdict = match pointer {
-            Pointer::Target => (zone.hosts(set).map(|host| target(pass, set, &host, &mut trail)))
+            Pointer::Target => (zone.hosts(set).map(|host| target(pass, set, &host, &mut needs)))
                 .max_by_key(|verdict| {
                     (matches!(verdict, Verdict::Fail(_)), matches!(verdict, Verdict::Blind))
                 })
                 .unwrap_or(Verdict::Pass),
-            Pointer::Servers => servers(pass, set, &zone.hosts(set).collect(), &mut trail),
+            Pointer::Servers => servers(pass, set, &zone.hosts(set).collect(), &mut needs),
         };
         if matches!(verdict, Verdict::Fail(_) | Verdict::Blind) {
             let mut draft =
                 Draft::new(Kind::Dangling, Subject::Record(zone.id.clone(), set.key.clone()));
             draft.related = pass.estate.claims(zone.id, &set.key).first().map(|claim| claim.owner);
-            draft.needs = trail;
+            draft.needs = needs;
             if pass.estate.zones.get(zone.id).is_some_and(|scope| scope.declared.is_none()) {
                 // Only its details say that the zone is public.
                 draft = draft.needing(Part::Object(ObjectId::Zone(zone.id.clone())));
@@ -71,7 +71,7 @@ pub fn probes(estate: &Estate<'_>, dns: &PublicDns<'_>) -> impl Iterator<Item = 
                     .then(|| Probe::Authority { zone: set.key.name.clone(), server: host }),
                 Pointer::Target => {
                     let elsewhere =
-                        in_watched_zones(dns, &host, &mut Trail::new()) == Verdict::Elsewhere;
+                        in_watched_zones(dns, &host, &mut Needs::new()) == Verdict::Elsewhere;
                     (elsewhere && should_resolve(set, &host)).then_some(Probe::Target(host))
                 }
             }
@@ -99,17 +99,17 @@ fn pointers<'d, 'a>(
     })
 }
 
-fn in_watched_zones(dns: &PublicDns<'_>, host: &DnsName, trail: &mut Trail) -> Verdict<DnsName> {
-    dns.judge(host, trail, |zone, _| match zone.answering(host) {
+fn in_watched_zones(dns: &PublicDns<'_>, host: &DnsName, needs: &mut Needs) -> Verdict<DnsName> {
+    dns.judge(host, needs, |zone, _| match zone.answering(host) {
         [] => Verdict::Fail(zone.name.clone()),
         _ => Verdict::Pass,
     })
 }
 
-fn target(pass: &Pass<'_>, set: &RecordSet, host: &DnsName, trail: &mut Trail) -> Verdict<Problem> {
-    let gone = match in_watched_zones(pass.dns, host, trail) {
+fn target(pass: &Pass<'_>, set: &RecordSet, host: &DnsName, needs: &mut Needs) -> Verdict<Problem> {
+    let gone = match in_watched_zones(pass.dns, host, needs) {
         Verdict::Elsewhere if may_ask(pass, set) && should_resolve(set, host) => {
-            match answer(pass.estate, Probe::Target(host.clone()), trail) {
+            match answer(pass.estate, Probe::Target(host.clone()), needs) {
                 Some(Answer::NoSuchName) => Verdict::Fail("which does not exist".to_owned()),
                 // A released Beanstalk name still exists, but is empty.
                 Some(Answer::NoAddress) if is_under(host, BEANSTALK) => {
@@ -164,7 +164,7 @@ fn servers(
     pass: &Pass<'_>,
     set: &RecordSet,
     servers: &BTreeSet<DnsName>,
-    trail: &mut Trail,
+    needs: &mut Needs,
 ) -> Verdict<Problem> {
     let name = &set.key.name;
     let advice = "Delete the NS record, or restore the zone.";
@@ -173,7 +173,7 @@ fn servers(
             .declared
             .is_some_and(|zone| zone.name == *name && !zone.name_servers.is_disjoint(servers));
         if was_child && matches!(pass.estate.zone(id), Seen::Gone) {
-            trail.insert(Need::Part(Part::Object(ObjectId::Zone(id.clone()))));
+            needs.insert(Need::Part(Part::Object(ObjectId::Zone(id.clone()))));
             let message =
                 format!("The record delegates {name} to the servers of a deleted zone. {advice}");
             return Verdict::Fail(Problem::new(Severity::Critical, message));
@@ -187,7 +187,7 @@ fn servers(
         match answer(
             pass.estate,
             Probe::Authority { zone: name.clone(), server: server.clone() },
-            trail,
+            needs,
         ) {
             Some(Answer::Authoritative) => {}
             Some(_) => lame.push(server),

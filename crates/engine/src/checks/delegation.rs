@@ -8,7 +8,7 @@ use super::{Pass, answer};
 use crate::Estate;
 use crate::draft::{Draft, Problem};
 use crate::estate::Seen;
-use crate::public_dns::{PublicDns, Trail, Verdict, is_private_use};
+use crate::public_dns::{Needs, PublicDns, Verdict, is_private_use};
 
 type Servers = BTreeSet<DnsName>;
 
@@ -41,7 +41,7 @@ pub fn check(pass: &mut Pass<'_>) {
 pub fn probes(estate: &Estate<'_>, dns: &PublicDns<'_>) -> impl Iterator<Item = Probe> {
     let unwatched = |name: &&DnsName| {
         !is_private_use(name)
-            && at_watched_parent::<()>(dns, name, &mut Trail::new(), |_, _| Verdict::Fail(()))
+            && at_watched_parent::<()>(dns, name, &mut Needs::new(), |_, _| Verdict::Fail(()))
                 == Verdict::Elsewhere
     };
     let names: Vec<DnsName> =
@@ -77,11 +77,11 @@ fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Children<'
 fn at_watched_parent<P>(
     dns: &PublicDns<'_>,
     name: &DnsName,
-    trail: &mut Trail,
+    needs: &mut Needs,
     judge: impl Fn(&str, &Servers) -> Verdict<P>,
 ) -> Verdict<P> {
     let Some(above) = name.parent() else { return Verdict::Elsewhere };
-    dns.judge(&above, trail, |parent, _| {
+    dns.judge(&above, needs, |parent, _| {
         let listed = parent.sets(name, "NS").flat_map(|set| parent.hosts(set)).collect();
         judge(&format!("The zone {}", parent.name), &listed)
     })

@@ -12,7 +12,6 @@ mod delegation;
 mod external_dns;
 mod objects;
 mod records;
-pub mod secrecy;
 mod unmanaged;
 mod vpc;
 
@@ -28,7 +27,7 @@ use crate::compare::{Fields, compare};
 use crate::draft::{Draft, Problem};
 use crate::estate::{Owner, ZoneScope};
 use crate::ignore::{Excuse, excuses};
-use crate::public_dns::{PublicDns, Trail, Verdict};
+use crate::public_dns::{Needs, PublicDns, Verdict};
 use crate::{Estate, Evaluation, Options};
 
 type Check = fn(&mut Pass<'_>);
@@ -136,12 +135,12 @@ impl Pass<'_> {
 }
 
 /// What live DNS said, if it could be asked.
-fn answer<'a>(estate: &Estate<'a>, probe: Probe, trail: &mut Trail) -> Option<&'a Answer> {
+fn answer<'a>(estate: &Estate<'a>, probe: Probe, needs: &mut Needs) -> Option<&'a Answer> {
     let part = Part::Probe(probe);
     let seen = estate.seen(&part, |content| match content {
         Content::Answer(answer) => Some(answer),
         _ => None,
     });
-    trail.insert(Need::Part(part));
+    needs.insert(Need::Part(part));
     seen.found()
 }

@@ -25,10 +25,9 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
 
     for set in claims.unclaimed(records) {
         let key = &set.key;
-        let comes_with_zone =
-            (key.is("NS") || key.is("SOA")) && scope.name.as_ref() == Some(&key.name);
         let validates = key.is("CNAME") && estate.validation_records.contains(&key.name);
-        if comes_with_zone || validates || set.from_traffic_policy || markers.cover(set) {
+        if scope.comes_with_zone(key) || validates || set.from_traffic_policy || markers.cover(set)
+        {
             continue;
         }
         let mut draft = Draft::new(Kind::Unmanaged, Subject::Record(zone.clone(), key.clone()))

@@ -1,5 +1,7 @@
 //! A resource as its top-level Terraform attributes, in their original spelling.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 use zonedrift_model::settings::Settings;
@@ -16,12 +18,8 @@ pub struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     pub fn of_record(provider: Provider, key: &'a RecordKey, data: &RecordData) -> Self {
-        let values_field = match provider {
-            Provider::Aws => "records",
-            Provider::Google => "rrdatas",
-        };
         let mut fields = Self::new(provider, key.record_type.as_str());
-        fields.set(values_field, &data.values);
+        fields.set(values_field(provider), &data.values);
         fields.set("ttl", &data.ttl);
         fields.set("alias", &data.alias);
         fields.set("health_check_id", &data.health_check_id);
@@ -73,6 +71,16 @@ impl<'a> Fields<'a> {
         self.values.keys().map(String::as_str)
     }
 
+    /// The fields that are not spelled alike, in order.
+    pub fn differing(&'a self, other: &'a Fields<'_>) -> impl Iterator<Item = &'a str> {
+        let names = BTreeSet::from_iter(self.names().chain(other.names()));
+        names.into_iter().filter(|name| self.get(name) != other.get(name))
+    }
+
+    pub fn into_values(self) -> Map<String, Value> {
+        self.values
+    }
+
     pub fn context(&'a self, field: &'a str) -> Context<'a> {
         let primary_name = self.get("domain_name").as_str().unwrap_or_default();
         Context { field, record_type: self.record_type, escapes: self.escapes, primary_name }
@@ -88,6 +96,13 @@ impl<'a> Fields<'a> {
     pub fn all_unexpected(self) -> Vec<FieldDiff> {
         let diff = |(field, actual)| FieldDiff { field, expected: Value::Null, actual };
         self.values.into_iter().map(diff).collect()
+    }
+}
+
+pub fn values_field(provider: Provider) -> &'static str {
+    match provider {
+        Provider::Aws => "records",
+        Provider::Google => "rrdatas",
     }
 }
 

@@ -7,7 +7,7 @@ pub mod wire;
 
 use std::collections::BTreeSet;
 
-pub use fields::{Fields, severity_of};
+pub use fields::{Fields, severity_of, values_field};
 use serde_json::Value;
 use zonedrift_model::FieldDiff;
 
@@ -25,7 +25,12 @@ pub fn compare(expected: &Fields<'_>, actual: &Fields<'_>, rules: &RuleSet) -> C
     compare_listing(expected, actual, rules, |rule| rule.role == Role::Listed)
 }
 
-/// The same, with the caller's choice of the rules to list.
+/// Whether they mean the same.
+pub fn agree(a: &Fields<'_>, b: &Fields<'_>, rules: &RuleSet) -> bool {
+    compare_listing(a, b, rules, |_| false).differences.is_empty()
+}
+
+/// With the caller's choice of the rules to list.
 pub fn compare_listing(
     expected: &Fields<'_>,
     actual: &Fields<'_>,
@@ -33,11 +38,8 @@ pub fn compare_listing(
     is_listed: impl Fn(&Rule) -> bool,
 ) -> Comparison {
     let mut comparison = Comparison::default();
-    for field in expected.names().chain(actual.names()).collect::<BTreeSet<_>>() {
+    for field in expected.differing(actual) {
         let (expected, actual) = (Side::of(expected, field), Side::of(actual, field));
-        if expected.value == actual.value {
-            continue;
-        }
         let mut used = BTreeSet::new();
         let mut canonical = |side: &Side<'_>| side.rewritten(rules.iter(), &mut used);
         if canonical(&expected) != canonical(&actual) {

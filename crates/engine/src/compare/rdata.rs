@@ -90,12 +90,7 @@ fn words(value: &str) -> Option<Vec<&str>> {
 
 /// The stretches of a word that lie inside and outside quotes, in turn, beginning outside.
 pub fn split_at_quotes(word: &str) -> impl Iterator<Item = &str> {
-    let mut escaped = false;
-    word.split(move |character| {
-        let separates = character == '"' && !escaped;
-        escaped = character == '\\' && !escaped;
-        separates
-    })
+    Escapes::split(word, '"')
 }
 
 /// `"a""b"` is one word but two strings.

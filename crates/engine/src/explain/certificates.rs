@@ -159,8 +159,10 @@ pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
         let alternatives =
             certificate.after("subject_alternative_names").as_array().into_iter().flatten();
         let names = alternatives.chain([certificate.after("domain_name")]);
-        let mut bare: BTreeSet<_> =
-            names.filter_map(|name| name_in(name, Escapes::Octal)).map(base).collect();
+        let mut bare: BTreeSet<_> = names
+            .filter_map(|name| name_in(name, Escapes::Octal))
+            .map(|name| name.without_wildcard())
+            .collect();
         bare.retain(|name| !records.named.contains(name));
         let block = Address::parse(&certificate.address).block();
         let unnamed: usize =
@@ -215,9 +217,9 @@ impl Validators {
                     .key
                     .as_ref()
                     .filter(|key| key.contains('.'))
-                    .and_then(|key| key.parse().ok())
+                    .and_then(|key| key.parse::<DnsName>().ok())
                 {
-                    Some(domain) => drop(validators.named.insert(base(domain))),
+                    Some(domain) => drop(validators.named.insert(domain.without_wildcard())),
                     None if certificates.is_empty() => {
                         *validators.unnamed.entry(None).or_default() += 1
                     }
@@ -241,9 +243,4 @@ impl Validators {
         }
         validators
     }
-}
-
-/// A name and its wildcard share one record.
-fn base(name: DnsName) -> DnsName {
-    name.wildcard_base().unwrap_or(name)
 }

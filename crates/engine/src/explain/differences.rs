@@ -10,9 +10,9 @@ use super::FieldChange;
 use super::layout::{Layout, is_record, provider};
 use crate::compare::term::Term;
 use crate::compare::{Fields, compare_listing};
-use crate::draft::conceal;
 use crate::rules::unset::is_unset;
-use crate::rules::{Role, Rule, RuleSet};
+use crate::rules::{Rule, RuleSet};
+use crate::secrecy::conceal;
 
 const UNKNOWN: &str = "(known after apply)";
 /// A scan needs no such rule, since it knows a record by its full name.
@@ -92,6 +92,9 @@ fn of_argument(
     };
     if is_unknown {
         (change.after, change.cosmetic, difference.rules) = (UNKNOWN.into(), false, Vec::new());
+    } else if field == "name" && provider(resource) == Provider::Google && !is_record(resource) {
+        // It names a resource and not a host, so its case counts.
+        (change.cosmetic, difference.rules) = (false, Vec::new());
     } else if is_zone && change.cosmetic {
         difference.rules = vec![ZONE_PATH];
     } else if field == "name" && !change.cosmetic && is_same_name() == Some(true) {
@@ -110,11 +113,9 @@ fn of_record_sets([before, after]: &[Records; 2], rules: &RuleSet) -> Vec<Differ
             None => Fields::new(Provider::Aws, ""),
         });
         let fate = if after.names().next().is_none() { " (deleted)" } else { "" };
-        for field in before.names().chain(after.names()).collect::<BTreeSet<_>>() {
-            if before.get(field) != after.get(field) {
-                let difference = found.push_mut(judge(field, &before, &after, rules));
-                difference.change.field = format!("{key}{fate}: {field}");
-            }
+        for field in before.differing(&after) {
+            let difference = found.push_mut(judge(field, &before, &after, rules));
+            difference.change.field = format!("{key}{fate}: {field}");
         }
     }
     found
@@ -123,8 +124,7 @@ fn of_record_sets([before, after]: &[Records; 2], rules: &RuleSet) -> Vec<Differ
 fn judge(field: &str, before: &Fields<'_>, after: &Fields<'_>, rules: &RuleSet) -> Difference {
     // The providers hide the order of these, so there it is never the cause of a plan.
     let is_set = matches!(field, "records" | "rrdatas" | "subject_alternative_names");
-    let is_listed =
-        |rule: &Rule| rule.role == Role::Listed || !(is_set && rule.id == "value-order");
+    let is_listed = |rule: &Rule| !(is_set && rule.id == "value-order");
     let comparison = compare_listing(before, after, rules, is_listed);
     let cosmetic = comparison.differences.iter().all(|diff| diff.field != field);
     let forgiven = comparison.forgiven.iter().filter(|(_, diff)| diff.field == field);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde_json::Value;
+use zonedrift_model::settings::unmerged;
 use zonedrift_model::{
     Address, Detection, FieldDiff, FieldPath, IgnoreChanges, IgnoredBy, Kind, Provider, fits,
 };
@@ -57,12 +58,9 @@ fn from_configuration(
         path: FieldPath(match &steps[..] {
             // An exclusive list is compared record by record, and these are all of its fields.
             [only] if only == "resource_record_set" => Vec::new(),
-            [merged, rest @ ..] if merged == "tags_all" => [&["tags".into()], rest].concat(),
-            [merged, rest @ ..] if merged == "effective_labels" => {
-                [&["labels".into()], rest].concat()
-            }
             [only] if only == "vpc_id" => vec!["vpc".into()],
-            steps => steps.to_vec(),
+            [first, rest @ ..] => [&[unmerged(first).to_owned()], rest].concat(),
+            [] => Vec::new(),
         }),
     });
     let tags =

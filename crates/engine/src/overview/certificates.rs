@@ -11,10 +11,10 @@ use super::Declarer;
 use super::zones::{Presence, presence};
 use crate::checks::cert_validation::{self, Proof};
 use crate::checks::certificates::{Managed, managed};
-use crate::checks::secrecy::Secrecy;
 use crate::checks::{Pass, cert_caa, cert_lifetime};
 use crate::draft::Problem;
-use crate::public_dns::{PublicDns, Trail, Verdict};
+use crate::public_dns::{Needs, PublicDns, Verdict};
+use crate::secrecy::Secrecy;
 use crate::{Estate, Evaluation, Options};
 
 /// From the best to the worst.
@@ -124,7 +124,7 @@ impl Estate<'_> {
             }
         }
 
-        let certificates = self.objects.iter().filter(|(id, _)| id.noun() == "certificate");
+        let certificates = self.objects.iter().filter(|(id, _)| id.is_certificate());
         let overviews = certificates.map(|(&id, claims)| {
             let (certificate, presence) = (live.get(id), presence(&self.object(id)));
             let findings = detections.get(id).into_iter().flatten().map(|each| &each.finding);
@@ -170,8 +170,8 @@ fn chain<'a>(pass: &Pass<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Ch
         Proof::Address => (Method::Address, None),
         Proof::OutsideDns => (Method::EmailOrHttp, None),
     };
-    let (trail, mut answering) = (&mut Trail::new(), None);
-    pass.dns.judge(record.map_or(domain, |record| &record.name), trail, |zone, _| {
+    let (needs, mut answering) = (&mut Needs::new(), None);
+    pass.dns.judge(record.map_or(domain, |record| &record.name), needs, |zone, _| {
         answering.get_or_insert((zone.id.to_string(), zone.name.clone()));
         Verdict::<()>::Pass
     });
@@ -184,7 +184,7 @@ fn chain<'a>(pass: &Pass<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Ch
             .cloned(),
         zone,
         zone_name,
-        validation: cert_validation::judge(pass, certificate, domain, trail).into(),
-        caa: cert_caa::judge(pass, certificate, domain, trail).into(),
+        validation: cert_validation::judge(pass, certificate, domain, needs).into(),
+        caa: cert_caa::judge(pass, certificate, domain, needs).into(),
     }
 }

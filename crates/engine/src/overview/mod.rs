@@ -7,7 +7,7 @@ mod zones;
 pub use certificates::{CertificateOverview, Chain, Health, Link, Method};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-pub use verdict::{Standing, Verdict};
+pub use verdict::{RecordFacts, Verdict};
 pub use zones::{Presence, RecordOverview, ZoneOverview};
 
 use crate::estate::Owner;

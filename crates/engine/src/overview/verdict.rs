@@ -23,7 +23,7 @@ pub enum Verdict {
 }
 
 /// What is known of a record.
-pub struct Standing {
+pub struct RecordFacts {
     pub presence: Presence,
     pub is_declared: bool,
     /// Those that are pending or open.
@@ -33,7 +33,7 @@ pub struct Standing {
     pub states_are_read: bool,
 }
 
-impl Standing {
+impl RecordFacts {
     pub fn verdict(&self) -> Verdict {
         match (self.presence, self.is_declared) {
             (Presence::Unknown, _) => Verdict::Unknown,
@@ -51,8 +51,8 @@ impl Standing {
 mod tests {
     use super::*;
 
-    fn declared(findings: &[Kind]) -> Standing {
-        Standing {
+    fn declared(findings: &[Kind]) -> RecordFacts {
+        RecordFacts {
             presence: Presence::Found,
             is_declared: true,
             findings: findings.to_vec(),
@@ -61,8 +61,8 @@ mod tests {
         }
     }
 
-    fn undeclared(findings: &[Kind]) -> Standing {
-        Standing { is_declared: false, ..declared(findings) }
+    fn undeclared(findings: &[Kind]) -> RecordFacts {
+        RecordFacts { is_declared: false, ..declared(findings) }
     }
 
     #[test]
@@ -76,7 +76,7 @@ mod tests {
 
     #[test]
     fn an_ignored_difference_does_not_hide_another() {
-        let ignored = |standing| Standing { is_ignored: true, ..standing }.verdict();
+        let ignored = |standing| RecordFacts { is_ignored: true, ..standing }.verdict();
         assert_eq!(ignored(declared(&[])), Verdict::Ignored);
         assert_eq!(ignored(undeclared(&[])), Verdict::Ignored);
         assert_eq!(ignored(declared(&[Kind::Changed])), Verdict::Drifted);
@@ -84,19 +84,19 @@ mod tests {
 
     #[test]
     fn a_record_that_is_gone_never_matches() {
-        let gone = |standing| Standing { presence: Presence::Gone, ..standing }.verdict();
+        let gone = |standing| RecordFacts { presence: Presence::Gone, ..standing }.verdict();
         assert_eq!(gone(declared(&[Kind::Missing])), Verdict::Drifted);
         assert_eq!(gone(declared(&[])), Verdict::Unknown);
     }
 
     #[test]
     fn nothing_is_called_well_without_both_sides() {
-        let no_state = |standing| Standing { states_are_read: false, ..standing }.verdict();
+        let no_state = |standing| RecordFacts { states_are_read: false, ..standing }.verdict();
         assert_eq!(no_state(declared(&[])), Verdict::Unknown);
         assert_eq!(no_state(undeclared(&[])), Verdict::Unknown);
         assert_eq!(no_state(declared(&[Kind::Changed])), Verdict::Drifted);
 
-        let no_zone = Standing { presence: Presence::Unknown, ..declared(&[Kind::Changed]) };
+        let no_zone = RecordFacts { presence: Presence::Unknown, ..declared(&[Kind::Changed]) };
         assert_eq!(no_zone.verdict(), Verdict::Unknown);
     }
 }

@@ -7,8 +7,8 @@ use zonedrift_model::{DnsName, ObjectId, Part, Provider, RecordKey, RecordType, 
 
 use super::Declarer;
 use crate::compare::Fields;
-use crate::draft::conceal;
 use crate::estate::Seen;
+use crate::secrecy::conceal;
 use crate::{Estate, Evaluation};
 
 /// Whether the cloud has it.
@@ -93,20 +93,20 @@ impl<'a> Estate<'a> {
         };
         let presence = presence(&live);
         let data = live.found().map(|set| &set.data).or(claims.first().map(|claim| claim.value));
-        let fields = data.map(|data| Fields::of_record(zone.provider(), key, data).all_missing());
-        let fields = fields.into_iter().flatten().map(|mut diff| {
-            if claims.iter().any(|claim| claim.owner.is_sensitive(&diff.field)) {
-                conceal(&mut diff.expected);
+        let fields = data.map(|data| Fields::of_record(zone.provider(), key, data).into_values());
+        let mut fields = fields.unwrap_or_default();
+        for (field, value) in &mut fields {
+            if claims.iter().any(|claim| claim.owner.is_sensitive(field)) {
+                conceal(value);
             }
-            (diff.field, diff.expected)
-        });
+        }
         RecordOverview {
             name: key.name.clone(),
             record_type: key.record_type.clone(),
             set_identifier: key.set_identifier.as_deref().map(str::to_owned),
             presence,
             owners: claims.iter().map(|claim| claim.owner.into()).collect(),
-            fields: fields.collect(),
+            fields: fields.into_iter().collect(),
         }
     }
 }

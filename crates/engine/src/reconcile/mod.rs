@@ -14,9 +14,8 @@ use zonedrift_model::{
     Repair, Shared, SourceId, Subject, Swap, ZoneId,
 };
 
-use crate::checks::secrecy::Secrecy;
-use crate::compare::{Fields, compare};
-use crate::draft::conceal;
+use crate::compare::{Fields, agree};
+use crate::secrecy::{Secrecy, conceal_both};
 use crate::{Estate, Evaluation, Options};
 
 #[derive(Debug, Default)]
@@ -153,7 +152,7 @@ impl Estate<'_> {
     ) -> Result<Swap, Refusal> {
         let claims = self.claims(zone, key);
         let fields = |data| Fields::of_record(zone.provider(), key, data);
-        let differ = |a, b| !compare(&fields(a), &fields(b), &options.rules).differences.is_empty();
+        let differ = |a, b| !agree(&fields(a), &fields(b), &options.rules);
         if claims.windows(2).any(|pair| differ(pair[0].value, pair[1].value)) {
             return Err(Refusal::Conflict);
         }
@@ -193,11 +192,11 @@ impl Estate<'_> {
     }
 }
 
-pub(crate) fn is_apex(key: &RecordKey, records: &Records) -> bool {
+fn is_apex(key: &RecordKey, records: &Records) -> bool {
     key.is("SOA") || key.is("NS") && records.apex().is_none_or(|apex| *apex == key.name)
 }
 
-pub(crate) fn is_foreign(set: &RecordSet) -> bool {
+fn is_foreign(set: &RecordSet) -> bool {
     set.from_traffic_policy || set.key.set_identifier.is_some() && set.data.routing.is_none()
 }
 
@@ -281,15 +280,13 @@ pub fn changed_fields(zone: &ZoneId, swap: &Swap) -> Vec<FieldDiff> {
             data.as_ref().unwrap_or(&RecordData::default()),
         )
     });
-    let names = BTreeSet::from_iter(before.names().chain(after.names()));
-    let changed = names.into_iter().filter(|name| before.get(name) != after.get(name));
-    let diff = |name: &str| {
-        let [mut expected, mut actual] = [&before, &after].map(|side| side.get(name).clone());
-        if swap.sensitive {
-            conceal(&mut expected);
-            conceal(&mut actual);
-        }
-        FieldDiff { field: name.to_owned(), expected, actual }
+    let diff = |field: &str| {
+        let [expected, actual] = [&before, &after].map(|side| side.get(field).clone());
+        FieldDiff { field: field.to_owned(), expected, actual }
     };
-    changed.map(diff).collect()
+    let mut changed = Vec::from_iter(before.differing(&after).map(diff));
+    if swap.sensitive {
+        changed.iter_mut().for_each(conceal_both);
+    }
+    changed
 }

@@ -1,9 +1,9 @@
 //! Whether a repair still stands, and how to take it back.
 
-use zonedrift_model::{RecordData, Records, Repair, Swap};
+use zonedrift_model::{RecordData, RecordKey, Records, Repair, Swap};
 
 use super::{is_apex, is_foreign};
-use crate::compare::{Fields, compare};
+use crate::compare::{Fields, agree};
 use crate::rules::RuleSet;
 
 /// What a zone holds at the keys of a repair.
@@ -21,7 +21,7 @@ pub fn standing(repair: &Repair, records: &Records) -> Standing {
     let means = |swap: &Swap, data: &Option<RecordData>| match (live(swap), data) {
         (Some(live), Some(data)) => {
             let fields = |data| Fields::of_record(repair.zone.provider(), &swap.key, data);
-            compare(&fields(live), &fields(data), &RuleSet::default()).differences.is_empty()
+            agree(&fields(live), &fields(data), &RuleSet::default())
         }
         (live, data) => live.is_none() && data.is_none(),
     };
@@ -41,7 +41,9 @@ pub fn standing(repair: &Repair, records: &Records) -> Standing {
 pub fn reverse(repair: &Repair, records: &Records) -> Option<Repair> {
     let swaps = repair.swaps.iter().map(|swap| {
         let live = records.get(&swap.key);
-        let is_allowed = !is_apex(&swap.key, records) && !live.is_some_and(is_foreign);
+        let is_allowed = is_canonical(&swap.key)
+            && !is_apex(&swap.key, records)
+            && !live.is_some_and(is_foreign);
         is_allowed.then(|| Swap {
             before: live.map(|set| set.data.clone()),
             after: swap.before.clone(),
@@ -51,4 +53,10 @@ pub fn reverse(repair: &Repair, records: &Records) -> Option<Repair> {
     let swaps =
         swaps.collect::<Option<_>>().filter(|_| standing(repair, records) == Standing::After)?;
     Some(Repair { swaps, ..repair.clone() })
+}
+
+/// A key in another spelling would not be known for the apex.
+fn is_canonical(key: &RecordKey) -> bool {
+    let (record_type, id) = (key.record_type.as_str(), key.set_identifier.as_deref());
+    key.name.as_str().parse().is_ok_and(|name| RecordKey::new(name, record_type, id) == *key)
 }

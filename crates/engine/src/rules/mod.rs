@@ -10,7 +10,7 @@ mod key_algorithm;
 mod name_case;
 mod name_escape;
 mod primary_name;
-mod reserved_tags;
+pub(crate) mod reserved_tags;
 mod self_link;
 mod svc_params;
 mod trailing_dot;

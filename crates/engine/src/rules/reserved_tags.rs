@@ -11,10 +11,13 @@ pub const RULE: Rule = Rule {
     rewrite,
 };
 
+pub fn is_reserved(field: &str, key: &str) -> bool {
+    key.starts_with(if field == "labels" { "goog-" } else { "aws:" })
+}
+
 fn rewrite(term: &mut Term, context: &Context<'_>) {
     let Term::Tags(tags) = term else { return };
-    let reserved = if context.field == "labels" { "goog-" } else { "aws:" };
-    tags.retain(|key, _| !key.starts_with(reserved));
+    tags.retain(|key, _| !is_reserved(context.field, key));
     if tags.is_empty() {
         *term = Term::Unset;
     }

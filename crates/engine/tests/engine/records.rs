@@ -156,10 +156,12 @@ fn a_findings_id_follows_its_state_and_subject_but_no_value_or_address() {
 #[test]
 fn a_sensitive_value_is_shown_on_neither_side() {
     let zone = aws_zone();
-    let record = zone.record("key.example.com", "TXT", &["secret-one"]).sensitive("records");
+    let unmarked = zone.record("key.example.com", "TXT", &["secret-one"]);
+    let record = unmarked.clone().sensitive("records");
     let world = World::of(&[&zone]).declare(&record);
     for (case, world) in [
         ("missing", world.clone()),
+        ("missing, for an owner with no mark", world.clone().declare_in("b", &unmarked)),
         ("changed", world.clone().create(&record.with("records", ["secret-two"]))),
         ("forgiven", world.clone().create(&record.with("records", [r#"secret-""one"#]))),
         (

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use zonedrift_model::plan::{ResourceBlock, Values};
+use zonedrift_model::settings::MERGED_MAPS;
 use zonedrift_model::{Declared, Records, digest};
 
 use crate::attributes::Attributes;
@@ -100,7 +101,7 @@ pub fn read(resource_type: &str, change: Change, block: Option<&ResourceBlock>) 
         sensitive.insert(name.to_owned());
     }
     // As in a scan, the map that has the provider's defaults merged in is the one that counts.
-    for (own, merged) in [("tags", "tags_all"), ("labels", "effective_labels")] {
+    for (own, merged) in MERGED_MAPS {
         if before[merged].is_object() && after[merged].is_object() && !unknown.contains(merged) {
             (before[own], after[own]) = (before[merged].clone(), after[merged].clone());
             sensitive.extend(sensitive.contains(merged).then(|| own.to_owned()));

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use zonedrift_engine::Estate;
 pub use zonedrift_engine::overview::Verdict;
-use zonedrift_engine::overview::{Declarer, RecordOverview, Standing, ZoneOverview};
+use zonedrift_engine::overview::{Declarer, RecordFacts, RecordOverview, ZoneOverview};
 use zonedrift_model::{
     Finding, FindingId, Ignored, Inventory, Kind, Part, RecordKey, Severity, SourceKind, Status,
 };
@@ -93,7 +93,7 @@ impl Api {
             let findings = findings.remove(&title).unwrap_or_default();
             let is_read = |owner: &Declarer| inventory.covers(&Part::State(owner.state.clone()));
             let is_declared = !overview.owners.is_empty();
-            let standing = Standing {
+            let standing = RecordFacts {
                 presence: overview.presence,
                 is_declared,
                 findings: findings.iter().map(|finding| finding.kind).collect(),

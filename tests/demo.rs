@@ -11,6 +11,7 @@ use crate::support::{World, assert_contains, eventually, items, text};
 fn the_demo_says_what_it_is_shows_the_classic_faults_and_touches_nothing_else() {
     let world = World::empty();
     let demo = world.zonedrift("demo").args(["--listen", "127.0.0.1:0"]);
+    let demo = demo.env("AWS_S3_ENDPOINT", world.cloud.url());
     let daemon = demo.env("SLACK_WEBHOOK_URL", world.cloud.slack_url()).start();
     assert!(daemon.stdout().starts_with("This is a demo"));
     assert_contains(daemon.stdout().lines().nth(2).unwrap(), "Dashboard: http://127.0.0.1:");

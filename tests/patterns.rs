@@ -197,7 +197,9 @@ fn standard_input_is_one_state_and_only_for_a_scan() {
     assert_eq!(states_read(world.scan(&["-", MAIN, "-"]).stdin(APP)), ["stdin"]);
     assert_contains(&world.scan(&["-"]).json().exits(2).errors()[0], "the state is empty");
     assert_contains(&world.scan(&["-", "stdin"]).run().exits(2).stderr, "`name`");
-    assert_contains(&world.serve(&["-"]).run().exits(2).stderr, "only by `scan`");
+    for spelling in ["-", "tfstate+stdin://"] {
+        assert_contains(&world.serve(&[spelling]).run().exits(2).stderr, "only by `scan`");
+    }
 }
 
 #[test]

@@ -65,9 +65,7 @@ impl AuditLog {
     pub async fn page(&self, until: Timestamp, token: Option<String>) -> Result<AuditPage, String> {
         let page = match &self.0 {
             Log::CloudTrail(account) => account.audit_page(until, token).await,
-            Log::Google(google, project) => {
-                google.project(project).audit_page(project, until, token).await
-            }
+            Log::Google(google, project) => google.project(project).audit_page(until, token).await,
         };
         page.map_err(|cause| format!("cannot read the audit log: {cause}"))
     }

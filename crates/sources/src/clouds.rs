@@ -55,13 +55,13 @@ impl Clouds {
         let Self { aws, google, live_dns } = self;
         Ok(match &wanted.part {
             Part::Records(ZoneId::CloudDns { project, name }) => {
-                Content::Records(google.project(project).records(project, name).await?)
+                Content::Records(google.project(project).records(name).await?)
             }
             Part::Object(Zone(ZoneId::CloudDns { project, name })) => {
-                google.project(project).zone(project, name).await?.into()
+                google.project(project).zone(name).await?.into()
             }
             Part::Object(ComputeCertificate { project, name }) => {
-                google.project(project).compute_certificate(project, name).await?.into()
+                google.project(project).compute_certificate(name).await?.into()
             }
             Part::Object(ManagerCertificate(name)) => {
                 google.project(&name.project).manager_certificate(name).await?.into()

@@ -91,7 +91,7 @@ impl Editor {
         match zone {
             ZoneId::CloudDns { project, name } => {
                 let google = self.projects.get(zone).unwrap_or(&self.google);
-                google.project(project).swap(project, name, swaps).await
+                google.project(project).swap(name, swaps).await
             }
             ZoneId::Route53(id) => {
                 let mut accounts = self.accounts.lock().await;

@@ -48,7 +48,7 @@ impl Store {
         .fetch_one(&mut *transaction)
         .await?;
         if is_open {
-            note(
+            commit_action(
                 transaction,
                 actor,
                 if acknowledged { "acknowledge" } else { "unacknowledge" },
@@ -71,7 +71,7 @@ impl Store {
         .await?;
         asked.sort();
         if let Some(source) = sources.first().filter(|_| !asked.is_empty()) {
-            note(transaction, actor, "poll", source).await?;
+            commit_action(transaction, actor, "poll", source).await?;
         }
         Ok(asked)
     }
@@ -85,7 +85,7 @@ impl Store {
         );
         let existed = retired.bind(state).execute(&mut *transaction).await?.rows_affected() > 0;
         if existed {
-            note(transaction, actor, "retire", state).await?;
+            commit_action(transaction, actor, "retire", state).await?;
         }
         Ok(existed)
     }
@@ -111,7 +111,7 @@ impl Store {
 }
 
 /// Records the action, and commits it together with its effect.
-pub(crate) async fn note(
+pub(crate) async fn commit_action(
     mut transaction: Transaction<'_, Postgres>,
     actor: &str,
     action: &str,

@@ -44,7 +44,7 @@ impl Store {
     /// Makes a topic's facts exactly these, and rewrites only those that differ.
     pub async fn set_facts(&self, lease: &Lease, topic: Topic, facts: &[Fact]) -> Result<()> {
         let column = |facts: &[Fact], pick: fn(&Fact) -> &str| {
-            Vec::from_iter(facts.iter().map(|fact| pick(fact).replace('\0', "")))
+            Vec::from_iter(facts.iter().map(|fact| crate::without_nul(pick(fact))))
         };
         let (topic, mut transaction) = (<&str>::from(topic), self.fenced(lease).await?);
         let drop_others = sqlx::query(

@@ -106,6 +106,11 @@ fn time(row: &PgRow, column: &str) -> Result<Option<Timestamp>> {
     Ok(row.try_get::<Option<jiff_sqlx::Timestamp>, _>(column)?.map(jiff_sqlx::Timestamp::to_jiff))
 }
 
+/// Postgres takes no NUL in text.
+fn without_nul(text: &str) -> String {
+    text.replace('\0', "")
+}
+
 /// Until the transaction ends, nobody else adds an event, so their ids become visible in order.
 async fn lock_events(transaction: &mut Transaction<'_, Postgres>) -> Result<()> {
     let lock = "SELECT pg_advisory_xact_lock('events'::regclass::integer, 0)";

@@ -71,8 +71,8 @@ impl Store {
         Ok(Some(Batch { id, alerts }))
     }
 
-    /// That message, or else a new one of up to `limit` alerts. None is made until the oldest has
-    /// waited `group_wait`, so that those close behind it can join it.
+    /// The oldest undelivered message, or else a new one of up to `limit` alerts. None is made until
+    /// the oldest alert has waited `group_wait`, so that those close behind it can join it.
     pub async fn next_batch(
         &self,
         lease: &Lease,
@@ -88,10 +88,11 @@ impl Store {
         .bind(group_wait.as_secs_f64())
         .fetch_optional(&self.pool)
         .await?;
-        let (Some((is_batched @ true, _)) | Some((is_batched, true))) = oldest else {
-            return Ok(None);
-        };
+        let Some((is_batched, has_waited)) = oldest else { return Ok(None) };
         if !is_batched {
+            if !has_waited {
+                return Ok(None);
+            }
             let mut transaction = self.fenced(lease).await?;
             sqlx::query(
                 "UPDATE outbox SET batch = (SELECT 'msg_' || replace(gen_random_uuid()::text, '-', ''))
@@ -140,7 +141,7 @@ impl Store {
     }
 
     /// Not fenced: the message has gone whoever holds the lease now, and saying so saves a repeat.
-    pub async fn delivered(&self, destination: &str, batch: &str) -> Result<()> {
+    pub async fn delivered(&self, destination: &str, batch: Option<&str>) -> Result<()> {
         sqlx::query(
             "WITH sent AS (DELETE FROM outbox WHERE destination = $1 AND batch = $2)
              INSERT INTO destinations VALUES ($1, now())

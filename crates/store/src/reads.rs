@@ -9,7 +9,7 @@ use zonedrift_model::{
     Doubt, Memo, Outcome, ReadResult, Snapshot, SourceKind, State, Target, digest,
 };
 
-use crate::{Lease, Result, Store};
+use crate::{Lease, Result, Store, without_nul};
 
 /// A snapshot is out of date once this many reads, and this long besides, have failed to replace it.
 const PERIODS_UNTIL_STALE: f64 = 3.0;
@@ -77,7 +77,7 @@ impl Store {
     pub async fn begin_read(&self, lease: &Lease, schedule: Schedule) -> Result<Option<Turn>> {
         let row: Option<(String, String, jiff_sqlx::Timestamp, i64)> = sqlx::query_as(concat!(
             "UPDATE sources SET unfinished_since = coalesce(unfinished_since, now())
-             WHERE id = substr($3, 6) AND EXISTS (SELECT FROM leases WHERE name = $3 AND token = $4) AND ",
+             WHERE id = substr($3, length('read:') + 1) AND EXISTS (SELECT FROM leases WHERE name = $3 AND token = $4) AND ",
             is_due!(),
             " RETURNING target, memo, now(), reads_asked",
         ))
@@ -95,7 +95,7 @@ impl Store {
     }
 
     /// Returns the error that the source had before.
-    pub async fn record(
+    pub async fn finish_read(
         &self,
         lease: &Lease,
         turn: &Turn,
@@ -127,16 +127,15 @@ impl Store {
             let doubt = at_stake.and_then(|lineage| Doubt::about(lineage, snapshot.state()));
             replace(&mut transaction, &source.name, snapshot, (&content, &hash), doubt).await?;
         }
-        let text = |text: &str| text.replace('\0', "");
         sqlx::query(RECORD)
             .bind(&source.name)
             .bind(turn.began.to_sqlx())
             .bind(turn.reads_asked)
-            .bind(outcome.result.error().as_deref().map(text))
+            .bind(outcome.result.error().as_deref().map(without_nul))
             .bind(!matches!(outcome.result, ReadResult::Failed(_)))
             .bind(serde_json::to_string(&outcome.memo)?)
-            .bind(outcome.lock.as_ref().map(|lock| text(&lock.id)))
-            .bind(outcome.lock.as_ref().map(|lock| text(&lock.who)))
+            .bind(outcome.lock.as_ref().map(|lock| without_nul(&lock.id)))
+            .bind(outcome.lock.as_ref().map(|lock| without_nul(&lock.who)))
             .bind(schedule.interval.as_secs_f64())
             .bind(schedule.since.to_sqlx())
             .bind(PERIODS_UNTIL_STALE)

@@ -15,7 +15,7 @@ pub(crate) async fn add(
     audience: impl FnOnce(&Finding) -> Vec<String>,
 ) -> Result<()> {
     crate::lock_events(transaction).await?;
-    let note = note.replace('\0', "");
+    let note = crate::without_nul(note);
     let added: Option<(jiff_sqlx::Timestamp, Json<Box<Finding>>)> = sqlx::query_as(
         "INSERT INTO events (finding_id, at, event, note, body)
          SELECT id, now(), $2, $3, body FROM finding_documents WHERE id = $1 RETURNING at, body",

@@ -32,7 +32,8 @@ impl Store {
         .fetch_one(&mut *transaction)
         .await?;
         let silence = silence(&row)?;
-        crate::actions::note(transaction, actor, "silence", &silence.id.to_string()).await?;
+        crate::actions::commit_action(transaction, actor, "silence", &silence.id.to_string())
+            .await?;
         Ok(silence)
     }
 
@@ -44,7 +45,8 @@ impl Store {
         );
         let was_in_force = ended.bind(id).execute(&mut *transaction).await?.rows_affected() > 0;
         if was_in_force {
-            crate::actions::note(transaction, actor, "end_silence", &id.to_string()).await?;
+            crate::actions::commit_action(transaction, actor, "end_silence", &id.to_string())
+                .await?;
         }
         Ok(was_in_force)
     }

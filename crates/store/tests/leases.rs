@@ -54,7 +54,7 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
         let verdict =
             Verdict { changes, troubles, introduced, complete: true, as_of, valid_for: TERM };
         assert!(store.begin_read(&stalled, schedule).await.unwrap().is_none());
-        assert_lost(store.record(&stalled, &turn, &denied, schedule).await);
+        assert_lost(store.finish_read(&stalled, &turn, &denied, schedule).await);
         assert_lost(store.set_sources(&stalled, &[]).await);
         assert_lost(store.set_facts(&stalled, Topic::Zones, &[]).await);
         assert_lost(store.believe(&stalled, "main", "").await);
@@ -66,7 +66,7 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
         assert_eq!(store.source_health().await.unwrap()[0].error.as_deref(), Some("not read yet"));
         assert_eq!(store.coverage().await.unwrap().as_of, None);
 
-        store.record(&successor, &turn, &denied, schedule).await.unwrap();
+        store.finish_read(&successor, &turn, &denied, schedule).await.unwrap();
         store.commit_evaluation(&successor, &verdict).await.unwrap();
         assert_eq!(store.source_health().await.unwrap()[0].error.as_deref(), Some("denied"));
         assert_eq!(store.coverage().await.unwrap().as_of, Some(as_of));
@@ -121,7 +121,7 @@ async fn a_read_that_never_finishes_is_one_outage_however_well_its_lane_does() {
             let turn = store.begin_read(&lease, schedule).await.unwrap().unwrap();
             if finishes {
                 store
-                    .record(&lease, &turn, &outcome(ReadResult::Unchanged), schedule)
+                    .finish_read(&lease, &turn, &outcome(ReadResult::Unchanged), schedule)
                     .await
                     .unwrap();
             }

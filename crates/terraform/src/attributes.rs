@@ -28,9 +28,10 @@ impl<'a> Attributes<'a> {
         !self.get(name).is_null()
     }
 
-    /// Empty when unset.
+    /// Empty when unset. It may become the name of a source, in which Postgres takes no NUL.
     pub fn text(self, name: &'static str) -> Result<String> {
-        text_of(self.get(name)).ok_or(AttributeError::Shape(name, "text"))
+        let text = text_of(self.get(name)).filter(|text| !text.contains('\0'));
+        text.ok_or(AttributeError::Shape(name, "text"))
     }
 
     pub fn optional(self, name: &'static str) -> Result<Option<String>> {

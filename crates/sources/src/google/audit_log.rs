@@ -23,26 +23,25 @@ type Edit = (RecordKey, Option<RecordData>);
 impl Project<'_> {
     pub(crate) async fn audit_page(
         &self,
-        project: &str,
         until: Timestamp,
         token: Option<String>,
     ) -> Result<AuditPage, Failure> {
         let since = until.saturating_sub(LOOKBACK).unwrap_or(until);
         let request = (self.clients().await?.logging.list_log_entries())
-            .set_resource_names([format!("projects/{project}")])
+            .set_resource_names([format!("projects/{}", self.id)])
             .set_filter(format!(r#"{FILTER} AND timestamp>="{since}" AND timestamp<="{until}""#))
             .set_order_by("timestamp desc")
             .set_page_size(PAGE_SIZE)
             .set_page_token(token.unwrap_or_default());
         let budget =
-            Budget { service: "google-logging", owner: project.to_owned(), rate: Rate::new(1, 1) };
+            Budget { service: "google-logging", owner: self.id.to_owned(), rate: Rate::new(1, 1) };
         let page = Pacer::new(self.gate.clone(), budget)
             .call(|| request.clone().send().map_err(classify("logging.logEntries.list")))
             .await?;
         let entries =
             page.entries.iter().map(|entry| serde_json::to_value(entry).unwrap_or_default());
         Ok(AuditPage {
-            events: entries.filter_map(|entry| event(project, &entry)).collect(),
+            events: entries.filter_map(|entry| event(self.id, &entry)).collect(),
             next: Some(page.next_page_token).filter(|token| !token.is_empty()),
         })
     }

@@ -11,12 +11,7 @@ use crate::editor::WriteError;
 use crate::failure::Failure;
 
 impl Project<'_> {
-    pub(crate) async fn swap(
-        &self,
-        project: &str,
-        zone: &str,
-        swaps: &[Swap],
-    ) -> Result<(), WriteError> {
+    pub(crate) async fn swap(&self, zone: &str, swaps: &[Swap]) -> Result<(), WriteError> {
         let side = |pick: fn(&Swap) -> &Option<RecordData>| -> Value {
             swaps
                 .iter()
@@ -30,7 +25,7 @@ impl Project<'_> {
         })?;
         let clients = self.clients().await.map_err(WriteError::unsent)?;
         let request =
-            clients.changes.create().set_project(project).set_managed_zone(zone).set_body(change);
+            clients.changes.create().set_project(self.id).set_managed_zone(zone).set_body(change);
         let send = || async {
             match request.clone().send().await {
                 Ok(_) => Ok(Ok(())),

@@ -14,8 +14,8 @@ use super::{Project, routing_policy, spelled};
 use crate::failure::{Failure, dns_name, dns_names};
 
 impl Project<'_> {
-    pub(crate) async fn zone(&self, project: &str, name: &str) -> Result<LiveObject, Failure> {
-        let request = self.clients().await?.zones.get().set_project(project).set_managed_zone(name);
+    pub(crate) async fn zone(&self, name: &str) -> Result<LiveObject, Failure> {
+        let request = self.clients().await?.zones.get().set_project(self.id).set_managed_zone(name);
         let zone = self
             .pacer
             .call(|| request.clone().send().map_err(classify("dns.managedZones.get")))
@@ -33,9 +33,9 @@ impl Project<'_> {
     }
 
     /// All of the zone or none of it. Only a missing token ends the listing, never a short page.
-    pub(crate) async fn records(&self, project: &str, name: &str) -> Result<Records, Failure> {
+    pub(crate) async fn records(&self, name: &str) -> Result<Records, Failure> {
         let mut request =
-            self.clients().await?.record_sets.list().set_project(project).set_managed_zone(name);
+            self.clients().await?.record_sets.list().set_project(self.id).set_managed_zone(name);
         let (mut sets, mut tokens) = (Vec::new(), HashSet::new());
         loop {
             let list = || request.clone().send().map_err(classify("dns.resourceRecordSets.list"));

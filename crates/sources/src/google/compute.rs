@@ -9,17 +9,13 @@ use super::{Project, spelled};
 use crate::failure::{Failure, dns_names};
 
 impl Project<'_> {
-    pub(crate) async fn compute_certificate(
-        &self,
-        project: &str,
-        name: &str,
-    ) -> Result<LiveObject, Failure> {
+    pub(crate) async fn compute_certificate(&self, name: &str) -> Result<LiveObject, Failure> {
         let request = self
             .clients()
             .await?
             .ssl_certificates
             .get()
-            .set_project(project)
+            .set_project(self.id)
             .set_ssl_certificate(name);
         let get = || request.clone().send().map_err(classify("compute.sslCertificates.get"));
         let certificate = self.pacer.call(get).await?;

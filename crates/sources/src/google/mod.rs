@@ -52,6 +52,7 @@ pub struct Google {
 
 /// Quotas are counted by project.
 pub(crate) struct Project<'a> {
+    id: &'a str,
     access: &'a GoogleAccess,
     gate: &'a Arc<dyn Gate>,
     secret: Option<&'a Secret>,
@@ -89,11 +90,12 @@ impl Google {
         credentials::load(own.or(self.access.secret.as_ref()))
     }
 
-    pub(crate) fn project(&self, id: &str) -> Project<'_> {
+    pub(crate) fn project<'a>(&'a self, id: &'a str) -> Project<'a> {
         let budget = Budget { service: "google", owner: id.to_owned(), rate: self.rate };
         let new_pacer = || Arc::new(Pacer::new(self.gate.clone(), budget));
         let mut pacers = self.pacers.lock().unwrap_or_else(PoisonError::into_inner);
         Project {
+            id,
             access: &self.access,
             gate: &self.gate,
             secret: self.access.projects.get(id).or(self.access.secret.as_ref()),

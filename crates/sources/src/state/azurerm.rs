@@ -1,8 +1,12 @@
 //! `azurerm://CONTAINER@ACCOUNT/KEY`. The account may come from the settings instead.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use object_store::azure::{AzureAuthorizer, AzureConfigKey, MicrosoftAzure, MicrosoftAzureBuilder};
+use object_store::azure::{
+    AzureAuthorizer, AzureConfigKey, AzureCredential, MicrosoftAzure, MicrosoftAzureBuilder,
+};
 use object_store::client::HttpRequestBody;
 use reqwest::StatusCode;
 use tokio::sync::OnceCell;
@@ -125,10 +129,14 @@ impl Backend for Azure {
 
 impl Azure {
     async fn client(&self) -> Result<&MicrosoftAzure> {
+        Ok(self.signed_in().await?.0)
+    }
+
+    async fn signed_in(&self) -> Result<(&MicrosoftAzure, Arc<AzureCredential>)> {
         let client = self.client.get_or_try_init(async || self.make_client()).await?;
         // Asked for here, so that a failure to sign in is not taken for the store's answer.
         let credential = in_time("Entra ID", client.credentials().get_credential()).await?;
-        credential.map(|_| client).map_err(|cause| no_credentials(&cause))
+        Ok((client, credential.map_err(|cause| no_credentials(&cause))?))
     }
 
     fn make_client(&self) -> Result<MicrosoftAzure> {
@@ -177,8 +185,7 @@ impl Azure {
     }
 
     async fn signed_head(&self, key: &str) -> Result<reqwest::Request> {
-        let credential = self.client().await?.credentials().get_credential().await;
-        let credential = credential.map_err(|cause| no_credentials(&cause))?;
+        let (_, credential) = self.signed_in().await?;
         let url =
             web::below(&self.endpoint, std::iter::once(&*self.container).chain(key.split('/')));
         let sign = || {

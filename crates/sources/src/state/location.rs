@@ -61,11 +61,6 @@ impl Location {
         Self::connect(kind, split(&(kind.url)(settings)?)?.1, settings, choice, access)
     }
 
-    /// The settings that the backend at `url` reads.
-    pub fn settings_of(url: &str) -> &'static [&'static str] {
-        split(url).map_or(&[], |(kind, _)| kind.settings)
-    }
-
     fn connect(
         kind: &Kind,
         url: Url<'_>,
@@ -139,10 +134,17 @@ impl Location {
     }
 }
 
+/// Without driftctl's prefix, and also where the location leaves it out.
+pub fn scheme_of(url: &str) -> &str {
+    match url.split_once("://") {
+        Some((scheme, _)) => scheme.strip_prefix("tfstate+").unwrap_or(scheme),
+        None if url == "-" => "stdin",
+        None => "file",
+    }
+}
+
 fn split(url: &str) -> Result<(&'static Kind, Url<'_>)> {
-    let (scheme, rest) =
-        url.split_once("://").unwrap_or((if url == "-" { "stdin" } else { "file" }, url));
-    let scheme = scheme.strip_prefix("tfstate+").unwrap_or(scheme);
+    let (scheme, rest) = (scheme_of(url), url.split_once("://").map_or(url, |(_, rest)| rest));
     if url.is_empty() {
         return Err(error("the location is empty; give a path or a URL"));
     }

@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 pub use body::Body;
-pub use location::{Choice, Location};
+pub use location::{Choice, Location, scheme_of};
 pub use settings::Settings;
 use zonedrift_model::Lock;
 

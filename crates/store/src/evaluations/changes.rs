@@ -8,7 +8,7 @@ use sqlx::{Postgres, Transaction};
 use zonedrift_model::{Alert, Change, Detection, Event, Finding, Status, Tracked};
 
 use crate::findings::{indexed_title, rank};
-use crate::{Result, outbox};
+use crate::{Result, outbox, without_nul};
 
 /// Keeps each statement, and so each pause within the transaction, short.
 const CHANGES_PER_STATEMENT: usize = 1000;
@@ -44,7 +44,8 @@ pub async fn save(
     Ok(())
 }
 
-/// An acknowledgement lasts until the finding ends or gets worse.
+/// An acknowledgement lasts until the finding ends or gets worse. `excluded` has only the table's
+/// columns, so an empty `acknowledged_by` in it is the sign to clear one.
 const SAVE: &str = "
     WITH change AS (
         SELECT * FROM jsonb_to_recordset($1) AS _ (
@@ -93,18 +94,17 @@ const WITHDRAW: &str = "
 fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
     let Detection { finding, evidence } = &tracked.detection;
     let resolution = event.and_then(Event::resolution);
-    let text = |text: &str| text.replace('\0', "");
     Ok(json!({
         "id": finding.id,
         "status": resolution.map_or(tracked.status(), |_| Status::Resolved),
         "kind": finding.kind,
         "rank": rank(finding.severity),
         "provider": finding.provider,
-        "zone": finding.zone.as_deref().map(text),
+        "zone": finding.zone.as_deref().map(without_nul),
         "zone_name": finding.zone_name,
         "state": finding.state,
         "title": indexed_title(&finding.title()),
-        "search": text(&searchable(finding)),
+        "search": without_nul(&searchable(finding)),
         "stale": tracked.stale,
         "flaps": tracked.flaps,
         "silenced_until": tracked.silenced_until.filter(|_| resolution.is_none()),

@@ -120,6 +120,10 @@ impl Document {
         if collected.is_none() && !is_bare_state {
             return not_state("it has no `resources`, or before version 4 no `modules`");
         }
-        collected.unwrap_or_default().finish(self.lineage.unwrap_or_default())
+        let lineage = self.lineage.unwrap_or_default();
+        if lineage.contains('\0') {
+            return not_state("its `lineage` is not text");
+        }
+        collected.unwrap_or_default().finish(lineage)
     }
 }

@@ -42,6 +42,15 @@ fn a_real_state_that_is_cut_off_names_its_last_line() {
 }
 
 #[test]
+fn a_nul_in_an_id_fails_the_state_since_no_database_could_hold_it() {
+    let state = state_of(&[records(&[record()])]);
+    for (id, attribute) in [("Z1", "`zone_id`"), ("test", "`lineage`")] {
+        let error = error(state.replace(id, r"a\u0000")).to_string();
+        assert!(error.contains(attribute), "{error}");
+    }
+}
+
+#[test]
 fn other_files_are_not_states() {
     let two_states = state_of(&[]).repeat(2);
     for text in [

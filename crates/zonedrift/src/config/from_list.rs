@@ -1,5 +1,7 @@
 //! `--from a,b`: where a comma parts two sources, and where it belongs to one.
 
+use zonedrift_sources::state::scheme_of;
+
 /// Their passwords and queries may hold commas, and no part of those may be taken for a path.
 const WHOLE_URLS: [&str; 5] = ["http", "https", "pg", "postgres", "postgresql"];
 
@@ -7,10 +9,7 @@ pub fn split(argument: &str, exists: impl Fn(&str) -> bool) -> Vec<String> {
     if exists(argument.strip_prefix("tfstate://").unwrap_or(argument)) {
         return vec![argument.to_owned()];
     }
-    let goes_on = |source: &str| {
-        let scheme = source.split_once("://").map(|(scheme, _)| scheme.trim());
-        scheme.is_some_and(|scheme| WHOLE_URLS.contains(&scheme.trim_start_matches("tfstate+")))
-    };
+    let goes_on = |source: &str| WHOLE_URLS.contains(&scheme_of(source.trim()));
     let mut sources: Vec<String> = Vec::new();
     for piece in argument.split(',') {
         match sources.last_mut() {

@@ -95,8 +95,7 @@ impl Config {
     }
 
     pub fn reads_standard_input(&self) -> bool {
-        let is_stdin = |url: &String| url == "-" || url.starts_with("stdin://");
-        self.states.iter().any(|entry| matches!(&entry.place, Place::Url(url) if is_stdin(url)))
+        self.states.iter().any(|entry| entry.place.kind() == "stdin")
     }
 
     pub fn log_warnings(&self) {

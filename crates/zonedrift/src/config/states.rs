@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use zonedrift_model::{AnyOf, Labels, StateSettings};
-use zonedrift_sources::state::{Choice, Settings};
+use zonedrift_sources::state::{Choice, Settings, scheme_of};
 use zonedrift_terraform::{ConfigurationError, read_backend};
 
 use super::secret::Secret;
@@ -59,6 +59,16 @@ pub enum Place {
     Url(String),
     /// The type of a `backend` block.
     Block(String),
+}
+
+impl Place {
+    /// The URL's scheme, or the block's type.
+    pub fn kind(&self) -> &str {
+        match self {
+            Self::Url(url) => scheme_of(url),
+            Self::Block(block) => block,
+        }
+    }
 }
 
 impl Default for Place {
@@ -193,12 +203,8 @@ fn flatten(
 
 /// A state's own settings stay: the token for one server must not go to another that has its own.
 fn apply_flags(flags: &DriftctlSources, entry: &mut StateEntry) -> anyhow::Result<()> {
-    let kind = match &entry.place {
-        Place::Url(url) => url.split_once("://").map_or("", |(scheme, _)| scheme),
-        Place::Block(block) => block,
-    };
     let set = |key: &str, value: &Option<String>| Some((key.to_owned(), value.clone()?));
-    let settings = match kind.trim_start_matches("tfstate+") {
+    let settings = match entry.place.kind() {
         "http" | "https" => headers(&flags.headers)?.into_iter().map(Some).collect(),
         "tfcloud" | "cloud" | "remote" => {
             vec![set("token", &flags.tfc_token), set("endpoint", &flags.tfc_endpoint)]

@@ -35,7 +35,7 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     let host = Host::with(database, &args.host, &document);
     let slack = Destination::slack(world.cloud.slack_url().into());
     let watch = Watch::with(vec![slack], &ServeArgs::default(), &document)?;
-    let api = ApiConfig { is_demo: true, ..ApiConfig::default() };
+    let api = ApiConfig { is_demo: true, ..ApiConfig::new(&document)? };
     let settings = Settings::new(config, watch, api, &host)?;
 
     let options = &settings.config.options;

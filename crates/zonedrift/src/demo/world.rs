@@ -40,6 +40,10 @@ impl World {
         config.resolver = Some(Resolver(self.dns.address()));
         config.name_server_port = self.dns.address().port();
         config.aws.simulated_at = Some(url.clone());
+        // Stated, so that it outranks the variables that only the S3 backend reads.
+        for state in &mut config.states {
+            state.backend.values.insert("endpoints.s3".into(), url.clone());
+        }
         config.google = GoogleAccess {
             secret: Some(Secret::AccessToken("simulated".into())),
             dns_endpoint: Some(url.clone()),

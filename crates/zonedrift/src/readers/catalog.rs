@@ -30,7 +30,7 @@ impl Located<'_> {
     }
 
     /// Whether a pattern found it, so that nobody has said that it must exist.
-    pub fn is_match(&self) -> bool {
+    pub fn is_from_pattern(&self) -> bool {
         self.entry.location.is_pattern()
     }
 
@@ -103,7 +103,7 @@ impl Catalog {
     /// Makes the inventory's states and listings those of this config, and returns them.
     ///
     /// A state that has dropped out of its listing stays for as long as it is taken to declare anything.
-    pub fn survey(&self, inventory: &mut Inventory) -> Vec<Target> {
+    pub fn align(&self, inventory: &mut Inventory) -> Vec<Target> {
         let listings = self.patterns.iter().map(|entry| Part::Listing(entry.name().into()));
         let mut parts: BTreeSet<Part> = listings.clone().collect();
         let listed = listings.flat_map(|listing| {

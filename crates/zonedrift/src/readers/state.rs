@@ -64,7 +64,7 @@ impl StateReader {
                 memo.version = version;
                 result
             }
-            Err(error) if place.is_match() && holds_no_state(&error) => gone(name),
+            Err(error) if place.is_from_pattern() && holds_no_state(&error) => gone(name),
             Err(error) => ReadResult::Failed(format!("{error:#}")),
         }
     }
@@ -83,7 +83,7 @@ impl StateReader {
         let body = match place.backend().fetch(place.key, version).await? {
             Fetched::Body(body) => body,
             Fetched::Unchanged => return Ok((ReadResult::Unchanged, known.map(str::to_owned))),
-            Fetched::Absent(_) if place.is_match() => return Ok((gone(name), None)),
+            Fetched::Absent(_) if place.is_from_pattern() => return Ok((gone(name), None)),
             Fetched::Absent(advice) => bail!(advice),
         };
         let version = body.version.as_ref().map(|version| format!("{scope}{version}"));

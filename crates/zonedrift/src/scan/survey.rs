@@ -33,7 +33,7 @@ pub async fn survey(readers: &Readers, options: &Options, quiet: bool) -> Survey
         let is_wanted = |target: &Target| {
             done.get(&target.source) != Some(target) && !survey.errors.contains_key(&target.source)
         };
-        let mut wanted = readers.catalog.survey(&mut survey.inventory);
+        let mut wanted = readers.catalog.align(&mut survey.inventory);
         wanted.retain(is_wanted);
         if wanted.is_empty() {
             wanted = Estate::new(&survey.inventory).targets(options);

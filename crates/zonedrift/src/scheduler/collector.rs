@@ -23,9 +23,9 @@ pub async fn run(scheduler: Arc<Scheduler>) {
         reads: JoinSet::new(),
         being_read: HashSet::new(),
     };
-    let (mut claims, mut records) = (Failures::default(), Failures::default());
+    let mut failures = Failures::default();
     while !scheduler.stop.is_cancelled() {
-        claims.note("collect", collector.claim_due_sources().await);
+        failures.note("collect", collector.claim_due_sources().await);
         let first = tokio::select! {
             Some(finished) = collector.reads.join_next() => Some(finished),
             _ = scheduler.pause(scheduler.tick()) => None,
@@ -34,7 +34,7 @@ pub async fn run(scheduler: Arc<Scheduler>) {
         for finished in first.into_iter().chain(others) {
             // A read that panics ends the daemon, which would otherwise never read that source again.
             let Ok((job, outcome)) = finished else { return };
-            records.note(&job, outcome);
+            failures.note(&job, outcome);
             collector.being_read.remove(&job);
         }
     }
@@ -90,7 +90,8 @@ async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> an
     let Some(outcome) = read.await.flatten() else { return Ok(false) };
     scheduler.metrics.read(turn.target.source.kind, &outcome.result, began.elapsed());
 
-    let error_before = patiently(scheduler.store.record(lease, &turn, &outcome, schedule)).await?;
+    let error_before =
+        patiently(scheduler.store.finish_read(lease, &turn, &outcome, schedule)).await?;
     match (error_before, outcome.result.error()) {
         (before, Some(error)) if before.as_ref() != Some(&error) => {
             warn!(source, error, "cannot read a source")

@@ -90,11 +90,11 @@ async fn deliver(
         Ok(()) => {
             info!(destination, alerts, "sent a message");
             // However long the database is away, giving up would mean a repeat.
-            while promptly(store.delivered(destination, &batch.id)).await.is_err() {
+            while promptly(store.delivered(destination, Some(&batch.id))).await.is_err() {
                 sleep(RECORD_RETRY).await;
             }
         }
-        Err(failure) => note_failure(store, destination, failure, &batch.id).await,
+        Err(failure) => note_failure(store, destination, failure, Some(&batch.id)).await,
     }
     outcome
 }
@@ -108,13 +108,19 @@ async fn repeat(store: &Store, notifier: &Notifier) -> anyhow::Result<Result<(),
     };
     let outcome = notifier.channel.repeat(&open).await;
     match &outcome {
-        Ok(()) => promptly(store.delivered(name, "")).await?,
-        Err(failure) => note_failure(store, name, failure, "").await,
+        Ok(()) => promptly(store.delivered(name, None)).await?,
+        Err(failure) => note_failure(store, name, failure, None).await,
     }
     Ok(outcome)
 }
 
-async fn note_failure(store: &Store, destination: &str, failure: &Undelivered, batch: &str) {
+/// A repeat of what is open has no batch.
+async fn note_failure(
+    store: &Store,
+    destination: &str,
+    failure: &Undelivered,
+    batch: Option<&str>,
+) {
     let cause = failure.to_string();
     match failure {
         Undelivered::Busy { .. } => {
@@ -126,6 +132,9 @@ async fn note_failure(store: &Store, destination: &str, failure: &Undelivered, b
                 cause, "a destination refuses messages; they are kept until it is mended"
             )
         }
+        Undelivered::Rejected(_) if batch.is_none() => {
+            error!(destination, cause, "a repeat of the open alerts was rejected")
+        }
         Undelivered::Rejected(_) => {
             error!(
                 destination,
@@ -134,7 +143,7 @@ async fn note_failure(store: &Store, destination: &str, failure: &Undelivered, b
         }
     }
     let revoked = matches!(failure, Undelivered::Revoked(_));
-    let parked = matches!(failure, Undelivered::Rejected(_)).then_some(batch);
+    let parked = batch.filter(|_| matches!(failure, Undelivered::Rejected(_)));
     let retry_after = match failure {
         Undelivered::Busy { retry_after, .. } => retry_after.unwrap_or_default(),
         Undelivered::Revoked(_) | Undelivered::Rejected(_) => Duration::ZERO,

@@ -187,7 +187,7 @@ fn judge(
     now: Timestamp,
 ) -> Judgement {
     let Scheduler { readers, options, policy, .. } = scheduler;
-    let mut targets = readers.catalog.survey(inventory);
+    let mut targets = readers.catalog.align(inventory);
     let estate = Estate::new(inventory);
     let evaluation = estate.reevaluate(options, now, &mut carried.memory);
     let as_before = carried.equivalences.as_ref() == Some(&evaluation.equivalences);

@@ -1,5 +1,6 @@
 //! Working under a lease.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -73,16 +74,17 @@ impl Scheduler {
     }
 }
 
-/// Logs a failure once, however often it repeats.
+/// Logs a job's failure once, however often it repeats.
 #[derive(Default)]
-pub struct Failures(String);
+pub struct Failures(HashMap<String, String>);
 
 impl Failures {
     pub fn note(&mut self, job: &str, outcome: anyhow::Result<()>) {
-        let failure = outcome.err().map_or(String::new(), |error| format!("{error:#}"));
-        if !failure.is_empty() && failure != self.0 {
-            warn!(job, error = failure, "a job failed, and will be tried again");
+        let before = self.0.remove(job);
+        let Err(error) = outcome.map_err(|error| format!("{error:#}")) else { return };
+        if before.as_ref() != Some(&error) {
+            warn!(job, error, "a job failed, and will be tried again");
         }
-        self.0 = failure;
+        self.0.insert(job.to_owned(), error);
     }
 }

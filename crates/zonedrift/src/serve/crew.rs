@@ -64,37 +64,27 @@ impl Crew {
 
     /// Returns what stops the new workers.
     fn begin_shift(&mut self, settings: Settings) -> anyhow::Result<CancellationToken> {
-        let Settings {
-            config,
-            policy,
-            retention,
-            notifiers,
-            heartbeat,
-            reconciling,
-            attribution_delay,
-            api,
-        } = settings;
         let (store, metrics, stop) =
             (self.store.clone(), self.metrics.clone(), self.stop.child_token());
         let gate = Arc::new(SharedGate { store: store.clone(), metrics: metrics.clone() });
-        let readers = Readers::for_daemon(&config, gate)?;
+        let readers = Readers::for_daemon(&settings.config, gate)?;
         let scheduler = Scheduler {
-            editor: Editor::new(&readers.clouds, &reconciling.zones),
-            reconciling,
-            attribution_delay,
+            editor: Editor::new(&readers.clouds, &settings.reconciling.zones),
+            reconciling: settings.reconciling,
+            attribution_delay: settings.attribution_delay,
             readers,
-            options: config.options,
+            options: settings.config.options,
             store,
-            policy,
-            retention,
-            notifiers,
-            heartbeat,
+            policy: settings.policy,
+            retention: settings.retention,
+            notifiers: settings.notifiers,
+            heartbeat: settings.heartbeat,
             metrics,
             stop: stop.clone(),
             sends: self.errands.clone(),
         };
         self.workers = scheduler.spawn();
-        self.api.configure(api);
+        self.api.configure(settings.api);
         self.api.set_config_error(None);
         Ok(stop)
     }

@@ -38,33 +38,27 @@ impl Settings {
             !config.reads_standard_input(),
             "standard input can be read only once, so only by `scan`; name the state's backend"
         );
+        // Only so that a bad location is refused now; each shift makes its own readers.
         Readers::for_scan(&config)?;
-        let Watch {
-            policy,
-            retention,
-            destinations,
-            heartbeat_url,
-            reconciling,
-            attribution_delay,
-        } = watch;
         let connect =
             |destination| Notifier::new(destination, api.public_url.as_ref()).map(Arc::new);
         let notifiers =
-            destinations.into_iter().map(connect).collect::<anyhow::Result<Vec<_>>>()?;
-        let heartbeat = heartbeat_url
-            .map(|url| Heartbeat::new(url, policy.interval.unsigned_abs()))
+            watch.destinations.into_iter().map(connect).collect::<anyhow::Result<Vec<_>>>()?;
+        let heartbeat = watch
+            .heartbeat_url
+            .map(|url| Heartbeat::new(url, watch.policy.interval.unsigned_abs()))
             .transpose()?;
         let destinations = notifiers.iter().map(|each| each.name.clone()).collect();
         config.log_warnings();
         let api = Arc::new(ApiSettings { access: api, destinations });
         Ok(Self {
             config,
-            policy,
-            retention,
+            policy: watch.policy,
+            retention: watch.retention,
             notifiers,
             heartbeat,
-            reconciling,
-            attribution_delay,
+            reconciling: watch.reconciling,
+            attribution_delay: watch.attribution_delay,
             api,
         })
     }

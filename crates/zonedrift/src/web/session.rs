@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use cookie::{Cookie, SameSite};
 use jiff::{SignedDuration, Timestamp};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::ExposeSecret;
 use subtle::ConstantTimeEq;
 
@@ -16,17 +17,16 @@ pub const COOKIE: &str = "zonedrift_session";
 pub const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 pub fn seal(token: &Token, expiry: i64) -> String {
-    let claim = format!("{}.{expiry}", token.name);
+    let claim = format!("{}.{expiry}", utf8_percent_encode(&token.name, NON_ALPHANUMERIC));
     let key = hmac::Key::new(hmac::HMAC_SHA256, token.secret.expose_secret().as_bytes());
     let signature = hmac::sign(&key, format!("{COOKIE} {claim}").as_bytes());
     format!("{claim}.{}", BASE64.encode(signature))
 }
 
 fn open<'a>(tokens: &'a [Token], sealed: &str, now: Timestamp) -> Option<&'a Token> {
-    let (name, expiry) = sealed.rsplit_once('.')?.0.rsplit_once('.')?;
-    let expiry = expiry.parse().ok().filter(|expiry| *expiry > now.as_second())?;
-    let token = tokens.iter().find(|token| token.name == name)?;
-    bool::from(seal(token, expiry).as_bytes().ct_eq(sealed.as_bytes())).then_some(token)
+    let expiry =
+        sealed.split('.').nth(1)?.parse().ok().filter(|expiry| *expiry > now.as_second())?;
+    tokens.iter().find(|token| seal(token, expiry).as_bytes().ct_eq(sealed.as_bytes()).into())
 }
 
 /// The token that the request's cookie stands for.
@@ -71,15 +71,16 @@ mod tests {
             secret: secret.into(),
             access: Access::Read,
         };
-        let tokens = [token("on.call", "first"), token("admin", "second")];
+        let tokens = [token("on.call; eu", "first"), token("admin", "second")];
         let opened = |sealed: &str, now| {
             open(&tokens, sealed, Timestamp::from_second(now).unwrap()).map(|token| &*token.name)
         };
         let sealed = seal(&tokens[0], 100);
-        assert_eq!(opened(&sealed, 99), Some("on.call"));
+        assert!(!sealed.contains([';', ' ']), "a browser would cut {sealed} short");
+        assert_eq!(opened(&sealed, 99), Some("on.call; eu"));
         assert_eq!(opened(&sealed, 100), None);
         assert_eq!(opened(&sealed.replace(".100.", ".900."), 99), None);
-        assert_eq!(opened(&sealed.replace("on.call", "admin"), 99), None);
-        assert_eq!(opened(&seal(&token("on.call", "rotated"), 100), 99), None);
+        assert_eq!(opened(&sealed.replace("on%2Ecall%3B%20eu", "admin"), 99), None);
+        assert_eq!(opened(&seal(&token("on.call; eu", "rotated"), 100), 99), None);
     }
 }

@@ -99,6 +99,28 @@ fn a_terraform_folder_is_tried_although_nothing_has_drifted() {
 }
 
 #[test]
+fn a_role_that_may_not_create_tables_is_named_by_check_and_by_serve() {
+    let (world, postgres) = (World::example(), Postgres::running());
+    postgres.query("REVOKE CREATE ON SCHEMA public FROM PUBLIC");
+    postgres.query(&format!("CREATE ROLE guest LOGIN PASSWORD '{}'", Postgres::PASSWORD));
+    let url = postgres.url().replacen("zonedrift", "guest", 1);
+    for program in [check(&world, MAIN), world.serve(&[MAIN])] {
+        let output = program.env("DATABASE_URL", &url).run().exits(2);
+        assert_contains(&output.all(), "may not create tables");
+    }
+}
+
+#[test]
+fn the_audit_log_is_tried_when_attribution_is_on() {
+    let world = World::example();
+    let attributing = || check(&world, MAIN).config("attribution = true").run();
+    assert_contains(&row(&attributing().exits(0), "attribution"), "can be read");
+    world.faults(|faults| faults.deny_actions = vec!["cloudtrail:LookupEvents".into()]);
+    assert_contains(&row(&attributing().exits(2), "attribution"), "grant cloudtrail:LookupEvents");
+    check(&world, MAIN).config("attribution = false").run().exits(0);
+}
+
+#[test]
 fn the_daemons_settings_and_database_are_checked_too() {
     let (world, postgres) = (World::example(), Postgres::running());
     let with_database = |url: &str| check(&world, MAIN).env("DATABASE_URL", url).run();

@@ -70,6 +70,15 @@ fn ignore_changes_hides_only_the_attributes_that_it_lists() {
 }
 
 #[test]
+fn in_a_terraform_folder_from_says_that_it_reads_no_ignore_changes() {
+    let world = drifted();
+    world.write("main.tf", &www_ignoring("[tags]"));
+    world.write(".terraform/environment", "default");
+    assert_contains(&world.scan(&[MAIN]).run().exits(1).stderr, "--terraform-dir reads them");
+    assert_eq!(world.scan(&[MAIN]).args(["--terraform-dir", "."]).run().exits(1).stderr, "");
+}
+
+#[test]
 fn a_configuration_that_cannot_be_read_makes_the_scan_incomplete() {
     let world = drifted();
     world.write("infra/main.tf", "\nresource \"planted\" {{\n");

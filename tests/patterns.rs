@@ -198,7 +198,7 @@ fn standard_input_is_one_state_and_only_for_a_scan() {
     assert_contains(&world.scan(&["-"]).json().exits(2).errors()[0], "the state is empty");
     assert_contains(&world.scan(&["-", "stdin"]).run().exits(2).stderr, "`name`");
     for spelling in ["-", "tfstate+stdin://"] {
-        assert_contains(&world.serve(&[spelling]).run().exits(2).stderr, "only by `scan`");
+        assert_contains(&world.serve(&[spelling]).run().exits(2).stderr, "cannot be watched");
     }
 }
 

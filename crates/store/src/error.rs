@@ -9,6 +9,10 @@ pub enum StoreError {
     #[error("database: {0}")]
     Database(sqlx::Error),
     #[error(
+        "the role in DATABASE_URL may not create tables; run `ALTER DATABASE … OWNER TO …`, or grant it CREATE on the schema"
+    )]
+    MayNotCreate,
+    #[error(
         "the database was written by a newer zonedrift (migration {0}); run that version or a later one"
     )]
     NewerSchema(i64),

@@ -66,7 +66,7 @@ impl Store {
 
     /// Replicas may all call this at once: sqlx holds a lock meanwhile.
     pub async fn migrate(&self) -> Result<()> {
-        let mut connection = self.connect().await?;
+        let mut connection = self.connect_to_migrate().await?;
         // A replica that freezes here must not keep that lock. Old servers lack the first setting.
         let limit = "SELECT set_config(name, '10s', false) FROM pg_settings
                      WHERE name IN ('idle_session_timeout', 'idle_in_transaction_session_timeout')";
@@ -75,8 +75,18 @@ impl Store {
         Ok(connection.close().await?)
     }
 
+    /// Whether a daemon could start on it.
     pub async fn try_connection(&self) -> Result<()> {
-        Ok(self.connect().await?.close().await?)
+        Ok(self.connect_to_migrate().await?.close().await?)
+    }
+
+    async fn connect_to_migrate(&self) -> Result<PgConnection> {
+        let mut connection = self.connect().await?;
+        let may_create = "SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)";
+        match sqlx::query_scalar(may_create).fetch_one(&mut connection).await? {
+            true => Ok(connection),
+            false => Err(StoreError::MayNotCreate),
+        }
     }
 
     /// Not through the pool, which would report any cause as its own timeout.

@@ -2,13 +2,17 @@
 
 use comfy_table::{ContentArrangement, Table, presets};
 use futures_util::{StreamExt, stream};
+use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use zonedrift_engine::Estate;
-use zonedrift_model::{Content, Matcher, Observation, Reading, SourceId, SourceKind};
+use zonedrift_model::{
+    Content, Matcher, Observation, Part, Reading, SourceId, SourceKind, Target, Wanted,
+};
+use zonedrift_sources::Clouds;
 use zonedrift_store::Store;
 
 use crate::cli::{EstateArgs, HostArgs, ServeArgs};
-use crate::config::{ApiConfig, Config, Database, Document, Host, Inputs, Watch};
+use crate::config::{ApiConfig, Config, Database, Document, Host, Inputs, Reconciling, Watch};
 use crate::readers::Readers;
 use crate::report::{counted, printable};
 use crate::scan::{Survey, survey};
@@ -32,6 +36,10 @@ struct Row {
     detail: String,
 }
 
+fn row(status: Status, what: &str, detail: &str) -> Row {
+    Row { status, what: what.into(), detail: detail.into() }
+}
+
 pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
     let document = Document::read(args.config.as_deref(), &inputs)?;
@@ -40,8 +48,6 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     let watch = Watch::new(&ServeArgs::default(), &document)?;
     let api = ApiConfig::new(&document)?;
 
-    let row =
-        |status, what: &str, detail: &str| Row { status, what: what.into(), detail: detail.into() };
     let mut rows = vec![row(Status::Works, "config", "valid")];
     rows.extend(config.warnings.iter().map(|warning| row(Status::Warning, "config", warning)));
     let unused = Database::Url(SecretString::default());
@@ -55,30 +61,13 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
         rows.push(row(Status::Warning, &route.destination, detail));
     }
     let estate = Estate::new(&survey.inventory);
-    for zone in watch.reconciling.zones.keys() {
-        let states = estate
-            .states_behind(zone, false)
-            .into_iter()
-            .map(|state| (state, survey.inventory.settings(state)));
-        let states = Vec::from_iter(states);
-        let detail = match states
-            .iter()
-            .find(|(_, each)| each.is_none_or(|each| each.terraform_dir.is_none()))
-            .filter(|_| !watch.reconciling.assume_no_ignore_changes)
-        {
-            Some((state, _)) => format!(
-                "{state} has no `terraform_dir`, so its changed records are not restored; give it one, or set `assume_no_ignore_changes`"
-            ),
-            None if states.is_empty() => {
-                "no state has a record in this zone, so nothing is restored".into()
-            }
-            None => continue,
-        };
-        rows.push(row(Status::Warning, &format!("reconcile {zone}"), &detail));
-    }
+    rows.extend(reconcile_warnings(&estate, &survey, &watch.reconciling));
     let sources = stream::iter(survey.inventory.sources())
         .map(|(source, observation)| source_row(&readers, &survey, source, observation));
     rows.extend(sources.buffered(LOCKS_AT_ONCE).collect::<Vec<_>>().await);
+    if watch.attribution_delay.is_some() {
+        rows.extend(audit_log_rows(&readers.clouds, estate.targets(&config.options)).await);
+    }
     if let Some(url) = document.variable_or("DATABASE_URL", &document.file.database_url)? {
         rows.push(match async { Store::at(url.expose_secret())?.try_connection().await }.await {
             Ok(()) => row(Status::Works, "database", "accepts connections"),
@@ -100,6 +89,46 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     };
     print(&format!("{}\n\n{verdict}{hint}\n", table(&rows)))?;
     Ok(if failed == 0 { Exit::Clean } else { Exit::Error })
+}
+
+fn reconcile_warnings(estate: &Estate<'_>, survey: &Survey, reconciling: &Reconciling) -> Vec<Row> {
+    let has_no_folder = |state: &&&str| {
+        survey.inventory.settings(state).is_none_or(|each| each.terraform_dir.is_none())
+    };
+    let warning = |zone| {
+        let states = estate.states_behind(zone, false);
+        let detail = match states.iter().find(has_no_folder) {
+            Some(state) if !reconciling.assume_no_ignore_changes => format!(
+                "{state} has no `terraform_dir`, so its changed records are not restored; give it one, or set `assume_no_ignore_changes`"
+            ),
+            None if states.is_empty() => {
+                "no state has a record in this zone, so nothing is restored".into()
+            }
+            _ => return None,
+        };
+        Some(row(Status::Warning, &format!("reconcile {zone}"), &detail))
+    };
+    reconciling.zones.keys().filter_map(warning).collect()
+}
+
+/// Each log is tried once, and named by the first of its zones. A zone in no known account has
+/// failed in its own row.
+async fn audit_log_rows(clouds: &Clouds, targets: Vec<Target>) -> Vec<Row> {
+    let (mut tried, mut rows) = (Vec::new(), Vec::new());
+    for Wanted { part, placement } in targets.iter().flat_map(|target| &target.wanted) {
+        if let Part::Records(zone) = part
+            && let Ok(log) = clouds.audit_log(zone, placement).await
+            && !tried.contains(&log)
+        {
+            let what = format!("attribution {zone}");
+            rows.push(match log.page(Timestamp::now(), None).await {
+                Ok(_) => row(Status::Works, &what, "the audit log can be read"),
+                Err(cause) => row(Status::Failed, &what, &cause),
+            });
+            tried.push(log);
+        }
+    }
+    rows
 }
 
 async fn source_row(

@@ -5,13 +5,14 @@ mod survey;
 
 use std::collections::HashMap;
 use std::mem::ManuallyDrop;
+use std::path::Path;
 
 use anyhow::Context;
 use jiff::Timestamp;
 pub use survey::{Survey, survey};
 use zonedrift_engine::attribution::Question;
 use zonedrift_engine::{Estate, Evaluation};
-use zonedrift_model::{Attribution, FindingId, Severity};
+use zonedrift_model::{Attribution, FindingId, Inventory, Kind, Severity};
 
 use self::baseline::Baseline;
 use crate::attribution::attribute;
@@ -37,6 +38,7 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     }
     let mut evaluation = Estate::new(&survey.inventory).evaluate(&config.options, Timestamp::now());
     baseline.apply(&mut evaluation);
+    warn_of_unread_ignores(&survey.inventory, &evaluation);
     let outputs = &args.driftctl.output;
     let driftctl = (!outputs.is_empty()).then(|| DriftctlView::new(&survey.inventory, &evaluation));
     let attributions = match args.audit.attribution.or(document.file.attribution) {
@@ -64,6 +66,17 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     } else {
         Exit::Clean
     })
+}
+
+/// In a Terraform folder, people expect its `ignore_changes` to hold even with `--from`.
+fn warn_of_unread_ignores(inventory: &Inventory, evaluation: &Evaluation) {
+    let findings = evaluation.detections.iter().map(|each| &each.finding);
+    let unconfigured = (findings.filter(|finding| finding.kind == Kind::Changed))
+        .filter_map(|finding| finding.state.as_deref())
+        .find(|state| inventory.settings(state).is_none_or(|each| each.terraform_dir.is_none()));
+    if let Some(state) = unconfigured.filter(|_| Path::new(".terraform").is_dir()) {
+        tracing::warn!(state, "its `ignore_changes` are not known; --terraform-dir reads them");
+    }
 }
 
 async fn attributions(

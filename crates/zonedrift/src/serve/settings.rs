@@ -36,7 +36,7 @@ impl Settings {
         host.ensure_guarded(&api)?;
         ensure!(
             !config.reads_standard_input(),
-            "standard input can be read only once, so only by `scan`; name the state's backend"
+            "standard input can be read only once, so it cannot be watched; name the state's backend"
         );
         // Only so that a bad location is refused now; each shift makes its own readers.
         Readers::for_scan(&config)?;

@@ -12,6 +12,8 @@ pub enum StoreError {
         "the role in DATABASE_URL may not create tables; run `ALTER DATABASE … OWNER TO …`, or grant it CREATE on the schema"
     )]
     MayNotCreate,
+    #[error("the database in DATABASE_URL is read-only; name the primary, and not a standby")]
+    ReadOnly,
     #[error(
         "the database was written by a newer zonedrift (migration {0}); run that version or a later one"
     )]

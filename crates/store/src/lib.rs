@@ -77,7 +77,12 @@ impl Store {
 
     /// Whether a daemon could start on it.
     pub async fn try_connection(&self) -> Result<()> {
-        Ok(self.connect_to_migrate().await?.close().await?)
+        let mut connection = self.connect_to_migrate().await?;
+        let is_read_only = "SELECT current_setting('transaction_read_only')::bool";
+        match sqlx::query_scalar(is_read_only).fetch_one(&mut connection).await? {
+            true => Err(StoreError::ReadOnly),
+            false => Ok(connection.close().await?),
+        }
     }
 
     async fn connect_to_migrate(&self) -> Result<PgConnection> {

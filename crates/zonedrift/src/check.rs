@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use zonedrift_engine::Estate;
 use zonedrift_model::{
-    Content, Matcher, Observation, Part, Reading, SourceId, SourceKind, Target, Wanted,
+    Content, Matcher, Observation, Part, Placement, Reading, SourceId, SourceKind, Target, Wanted,
+    ZoneId,
 };
 use zonedrift_sources::Clouds;
 use zonedrift_store::Store;
@@ -111,16 +112,30 @@ fn reconcile_warnings(estate: &Estate<'_>, survey: &Survey, reconciling: &Reconc
     reconciling.zones.keys().filter_map(warning).collect()
 }
 
-/// Each log is tried once, and named by the first of its zones. A zone in no known account has
-/// failed in its own row.
+/// Each log is tried once, and named by the first of its zones.
 async fn audit_log_rows(clouds: &Clouds, targets: Vec<Target>) -> Vec<Row> {
-    let (mut tried, mut rows) = (Vec::new(), Vec::new());
+    let (mut placed, mut tried, mut rows) = (Vec::new(), Vec::new(), Vec::new());
+    let mut first_unplaced = None;
     for Wanted { part, placement } in targets.iter().flat_map(|target| &target.wanted) {
-        if let Part::Records(zone) = part
-            && let Ok(log) = clouds.audit_log(zone, placement).await
-            && !tried.contains(&log)
-        {
-            let what = format!("attribution {zone}");
+        let Part::Records(zone) = part else { continue };
+        // Finding a zone's account costs a request, which one zone can pay for all in that account.
+        let account = match (zone, placement) {
+            (ZoneId::Route53(_), Placement::Accounts(ids)) if ids.len() == 1 => ids.first(),
+            _ => None,
+        };
+        if account.is_some_and(|account| placed.contains(&account)) {
+            continue;
+        }
+        let what = format!("attribution {zone}");
+        let log = match clouds.audit_log(zone, placement).await {
+            Ok(log) => log,
+            Err(cause) => {
+                first_unplaced.get_or_insert_with(|| row(Status::Warning, &what, &cause));
+                continue;
+            }
+        };
+        placed.extend(account);
+        if !tried.contains(&log) {
             rows.push(match log.page(Timestamp::now(), None).await {
                 Ok(_) => row(Status::Works, &what, "the audit log can be read"),
                 Err(cause) => row(Status::Failed, &what, &cause),
@@ -128,6 +143,7 @@ async fn audit_log_rows(clouds: &Clouds, targets: Vec<Target>) -> Vec<Row> {
             tried.push(log);
         }
     }
+    rows.extend(first_unplaced);
     rows
 }
 

@@ -1,5 +1,7 @@
 //! Who declares each record of one zone.
 
+use std::cmp::Ordering;
+use std::ptr;
 use std::sync::OnceLock;
 
 use zonedrift_model::{
@@ -47,8 +49,8 @@ impl<'a> Claims<'a> {
     ) -> impl Iterator<Item = (&RecordKey, Vec<Owned<'_, RecordData>>, Option<&'r RecordSet>)> {
         let mut live = records.into_iter().flat_map(Records::iter).peekable();
         self.iter().map(move |(key, owners)| {
-            while live.next_if(|set| set.key < *key).is_some() {}
-            (key, owners, live.next_if(|set| set.key == *key))
+            while live.next_if(|set| order(&set.key, key).is_lt()).is_some() {}
+            (key, owners, live.next_if(|set| order(&set.key, key).is_eq()))
         })
     }
 
@@ -56,8 +58,8 @@ impl<'a> Claims<'a> {
     pub fn unclaimed<'r>(&self, records: &'r Records) -> impl Iterator<Item = &'r RecordSet> {
         let mut declared = self.index().iter().map(|entry| &entry.set.key).peekable();
         records.iter().filter(move |set| {
-            while declared.next_if(|key| **key < set.key).is_some() {}
-            declared.next_if(|key| **key == set.key).is_none()
+            while declared.next_if(|key| order(key, &set.key).is_lt()).is_some() {}
+            declared.next_if(|key| order(key, &set.key).is_eq()).is_none()
         })
     }
 
@@ -117,4 +119,9 @@ impl<'a> Claims<'a> {
             _ => set.clone(),
         })
     }
+}
+
+/// A record that has not drifted is one allocation for both sides, and need not be looked into.
+fn order(a: &RecordKey, b: &RecordKey) -> Ordering {
+    if ptr::eq(a, b) { Ordering::Equal } else { a.cmp(b) }
 }

@@ -9,17 +9,20 @@ pub fn is_unprintable(character: char) -> bool {
 
 /// In quotes, and with nothing in it that Terraform would interpolate.
 pub fn hcl_string(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
+    let mut escaped = String::with_capacity(text.len() + 2);
+    escaped.push('"');
     for character in text.chars() {
         match character {
             '"' | '\\' | '\n' | '\r' | '\t' => escaped.extend(character.escape_default()),
+            '{' if escaped.ends_with('$') => escaped.push_str("${"),
+            '{' if escaped.ends_with('%') => escaped.push_str("%{"),
             _ if is_unprintable(character) => {
                 let _ = write!(escaped, "\\u{:04x}", u32::from(character));
             }
             _ => escaped.push(character),
         }
     }
-    format!("\"{}\"", escaped.replace("${", "$${").replace("%{", "%%{"))
+    escaped + "\""
 }
 
 /// `a`, `a and b`, `a, b and c`.

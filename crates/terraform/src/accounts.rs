@@ -5,12 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
-
 /// The account of one instance, from its recorded identity or else its ARN.
-pub fn named_by(account_id: &Value, arn: &Value) -> Option<String> {
-    let in_arn = arn.as_str().and_then(|arn| arn.split(':').nth(4));
-    account_id.as_str().into_iter().chain(in_arn).find(|id| is_account_id(id)).map(str::to_owned)
+pub fn named_by(account_id: Option<&str>, arn: Option<&str>) -> Option<String> {
+    let in_arn = arn.and_then(|arn| arn.split(':').nth(4));
+    account_id.into_iter().chain(in_arn).find(|id| is_account_id(id)).map(str::to_owned)
 }
 
 fn is_account_id(text: &str) -> bool {

@@ -1,5 +1,3 @@
-use std::fmt::Write;
-
 use serde_json::Value;
 use zonedrift_model::hcl_string;
 
@@ -8,13 +6,13 @@ use crate::instance::Header;
 /// An instance's address, as `terraform state list` spells it.
 pub fn spell(header: &Header, index_key: &Value) -> String {
     let module = header.module.as_deref().unwrap_or_default();
-    let mut address = within(module, &format!("{}.{}", header.resource_type, header.name));
-    let _ = match index_key {
-        Value::Null => Ok(()),
-        Value::String(key) => write!(address, "[{}]", hcl_string(key)),
-        index => write!(address, "[{index}]"),
+    let dot = if module.is_empty() { "" } else { "." };
+    let key = match index_key {
+        Value::Null => String::new(),
+        Value::String(key) => ["[", &hcl_string(key), "]"].concat(),
+        index => format!("[{index}]"),
     };
-    address
+    [module, dot, &header.resource_type, ".", &header.name, &key].concat()
 }
 
 /// The root module's address is empty.

@@ -1,7 +1,8 @@
 //! Typed access to an instance's attributes, with null, absent and empty all meaning unset.
 
-use serde_json::Value;
 use zonedrift_model::{DnsName, Escapes, NameError, Tags};
+
+use crate::json::{Branch, Kind};
 
 /// Names the attribute, and never its value.
 #[derive(Debug, thiserror::Error)]
@@ -17,21 +18,28 @@ pub enum AttributeError {
 pub type Result<T> = std::result::Result<T, AttributeError>;
 
 #[derive(Clone, Copy)]
-pub struct Attributes<'a>(&'a Value);
+pub struct Attributes<'a>(Branch<'a>);
 
 impl<'a> Attributes<'a> {
-    pub fn new(attributes: &'a Value) -> Self {
+    pub fn new(attributes: Branch<'a>) -> Self {
         Self(attributes)
     }
 
     pub fn has(self, name: &str) -> bool {
-        !self.get(name).is_null()
+        self.get(name).kind() != Kind::Null
     }
 
     /// Empty when unset. It may become the name of a source, in which Postgres takes no NUL.
+    pub fn spelling(self, name: &'static str) -> Result<&'a str> {
+        match text_of(self.get(name)) {
+            Some(text) if text.bytes().all(|byte| byte != 0) => Ok(text),
+            Some(_) => Err(AttributeError::Shape(name, "text without a NUL")),
+            None => Err(AttributeError::Shape(name, "text")),
+        }
+    }
+
     pub fn text(self, name: &'static str) -> Result<String> {
-        let text = text_of(self.get(name)).filter(|text| !text.contains('\0'));
-        text.ok_or(AttributeError::Shape(name, "text"))
+        self.spelling(name).map(str::to_owned)
     }
 
     pub fn optional(self, name: &'static str) -> Result<Option<String>> {
@@ -43,18 +51,16 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn dns_name(self, name: &'static str, escapes: Escapes) -> Result<DnsName> {
-        DnsName::parse(&self.required(name)?, escapes)
-            .map_err(|why| AttributeError::Name(name, why))
+        match self.spelling(name)? {
+            "" => Err(AttributeError::Unset(name)),
+            text => DnsName::parse(text, escapes).map_err(|why| AttributeError::Name(name, why)),
+        }
     }
 
-    /// Old provider schemas keep some numbers as text.
     pub fn number(self, name: &'static str) -> Result<Option<f64>> {
-        if let Some(number) = self.get(name).as_f64() {
-            return Ok(Some(number));
-        }
-        let parse = |text: String| text.parse::<f64>().ok().filter(|number| number.is_finite());
+        let parse = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
         let number = |text| parse(text).ok_or(AttributeError::Shape(name, "a number"));
-        self.optional(name)?.map(number).transpose()
+        Some(self.spelling(name)?).filter(|text| !text.is_empty()).map(number).transpose()
     }
 
     pub fn integer(self, name: &'static str) -> Result<Option<i64>> {
@@ -68,7 +74,7 @@ impl<'a> Attributes<'a> {
 
     /// Terraform before 0.12 could write a flag as a digit.
     pub fn flag(self, name: &'static str) -> Result<bool> {
-        match self.text(name)?.as_str() {
+        match self.spelling(name)? {
             "true" | "1" => Ok(true),
             "false" | "0" | "" => Ok(false),
             _ => Err(AttributeError::Shape(name, "true or false")),
@@ -76,20 +82,17 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn texts(self, name: &'static str) -> Result<Vec<String>> {
-        let texts = self.items(name)?.iter().map(text_of).collect::<Option<_>>();
+        let texts =
+            self.items(name)?.map(|item| text_of(item).map(str::to_owned)).collect::<Option<_>>();
         texts.ok_or(AttributeError::Shape(name, "a list of text"))
     }
 
     /// The first of these maps that is not null: providers record the merged one under its own name.
     pub fn tags(self, merged: &'static str, own: &'static str) -> Result<Tags> {
         let name = if self.has(merged) { merged } else { own };
-        let tags = match self.get(name) {
-            Value::Null => Some(Tags::new()),
-            Value::Object(map) => {
-                map.iter().map(|(key, value)| Some((key.clone(), text_of(value)?))).collect()
-            }
-            _ => None,
-        };
+        let map = Some(self.get(name)).filter(|map| matches!(map.kind(), Kind::Map | Kind::Null));
+        let tag = |tag: Branch<'_>| Some((tag.key().to_owned(), text_of(tag)?.to_owned()));
+        let tags = map.and_then(|map| map.children().map(tag).collect());
         tags.ok_or(AttributeError::Shape(name, "a map of text"))
     }
 
@@ -98,11 +101,11 @@ impl<'a> Attributes<'a> {
         name: &'static str,
         decode: impl Fn(Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let block = |item: &'a Value| match item {
-            Value::Object(_) | Value::Null => decode(Self(item)),
+        let block = |item: Branch<'a>| match item.kind() {
+            Kind::Map | Kind::Null => decode(Self(item)),
             _ => Err(AttributeError::Shape(name, "a list of blocks")),
         };
-        self.items(name)?.iter().map(block).collect()
+        self.items(name)?.map(block).collect()
     }
 
     /// A block that may appear once, which a state keeps as a list of one.
@@ -112,30 +115,22 @@ impl<'a> Attributes<'a> {
 
     /// The same, where an absent block means the same as one with nothing set.
     pub fn block_or_empty(self, name: &'static str) -> Result<Self> {
-        Ok(self.block(name)?.unwrap_or(Self(&Value::Null)))
+        Ok(self.block(name)?.unwrap_or(Self(Branch::default())))
     }
 
-    /// Among so few, comparing lengths first is quicker than the map's own search.
-    fn get(self, name: &str) -> &'a Value {
-        let member =
-            self.0.as_object().and_then(|members| members.iter().find(|(key, _)| *key == name));
-        member.map_or(&Value::Null, |(_, value)| value)
+    fn get(self, name: &str) -> Branch<'a> {
+        self.0.member(name).unwrap_or_default()
     }
 
-    fn items(self, name: &'static str) -> Result<&'a [Value]> {
-        match self.get(name) {
-            Value::Null => Ok(&[]),
-            Value::Array(items) => Ok(items),
-            _ => Err(AttributeError::Shape(name, "a list")),
+    fn items(self, name: &'static str) -> Result<impl Iterator<Item = Branch<'a>>> {
+        let list = self.get(name);
+        match list.kind() {
+            Kind::Null | Kind::List => Ok(list.children()),
+            Kind::Text | Kind::Map => Err(AttributeError::Shape(name, "a list")),
         }
     }
 }
 
-fn text_of(value: &Value) -> Option<String> {
-    match value {
-        Value::Null => Some(String::new()),
-        Value::String(text) => Some(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        Value::Array(_) | Value::Object(_) => None,
-    }
+fn text_of(value: Branch<'_>) -> Option<&str> {
+    matches!(value.kind(), Kind::Text | Kind::Null).then(|| value.text())
 }

@@ -1,7 +1,5 @@
 //! Which instances count, and what is kept of them.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 use zonedrift_model::{Declared, Resource, Shared, State};
 
@@ -35,9 +33,9 @@ impl Instances {
             self.accounts.note(instance.provider.clone(), account.clone());
         }
         if let Interest::Attributes(decode) = interest {
-            let mut declared = decode(Attributes::new(&instance.attributes));
+            let mut declared = decode(Attributes::new(instance.attributes.root()));
             if let (true, Ok(declared)) = (instance.flat, &mut declared) {
-                unrecorded::note(declared, &instance.attributes);
+                unrecorded::note(declared, instance.attributes.root());
             }
             self.decoded.push(Decoded {
                 declared,
@@ -119,9 +117,10 @@ impl Collector {
         }
         let of_aws =
             self.resources.iter().filter(|(each, _)| each.resource_type.starts_with("aws_"));
-        let providers: BTreeSet<_> = of_aws.map(|(_, provider)| provider).collect();
+        let mut providers = of_aws.map(|(_, provider)| provider);
+        let first = providers.next();
         // Each may be for another account, so finding one's zones says nothing of another's.
-        let has_several_providers = providers.len() > 1;
+        let has_several_providers = providers.any(|other| Some(other) != first);
         let resources = self.resources.into_iter().map(|(mut resource, provider)| {
             if resource.accounts.is_empty() && resource.resource_type.starts_with("aws_") {
                 resource.accounts = self.accounts.of(&provider).into();

@@ -1,11 +1,10 @@
 //! A resource and its instances, in terms that all formats share.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::accounts;
-use crate::json::{Json, Result};
+use crate::json::{Branch, Json, Result, Tree};
 use crate::resources::{self, Decoder};
-use crate::sparse::Sparse;
 
 /// What a resource's instances have in common.
 #[derive(Default)]
@@ -50,9 +49,18 @@ impl Header {
 
 impl Interest {
     /// As much of an instance's attributes as is needed.
-    pub fn read_attributes(self, json: &mut Json<'_>) -> Result<Value> {
+    pub fn read_attributes(self, json: &mut Json<'_>) -> Result<Tree> {
+        match self {
+            Self::Attributes(_) => Tree::read(json),
+            Self::Account | Self::Nothing => Ok(Tree::from(&self.read_flatmap(json)?)),
+        }
+    }
+
+    pub fn read_flatmap(self, json: &mut Json<'_>) -> Result<Value> {
         if let Self::Attributes(_) = self {
-            return Ok(json.parse::<Option<Sparse>>()?.map(|Sparse(members)| members).into());
+            let members = json.parse::<Option<Map<_, _>>>()?;
+            let is_set = |(_, value): &(String, Value)| !value.is_null();
+            return Ok(members.map(|all| Map::from_iter(all.into_iter().filter(is_set))).into());
         }
         let mut arn = Value::Null;
         json.object(|json, key| match key {
@@ -70,7 +78,7 @@ pub struct Instance {
     pub deposed: bool,
     /// Where it differs from the resource's, as OpenTofu allows.
     pub provider: Option<String>,
-    pub attributes: Value,
+    pub attributes: Tree,
     /// The attributes were a flatmap, as before Terraform 0.12.
     pub flat: bool,
     pub account_id: Value,
@@ -91,6 +99,7 @@ impl Instance {
     }
 
     pub fn account(&self) -> Option<String> {
-        accounts::named_by(&self.account_id, &self.attributes["arn"])
+        let arn = self.attributes.root().member("arn").map(Branch::text);
+        accounts::named_by(self.account_id.as_str(), arn)
     }
 }

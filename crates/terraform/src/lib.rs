@@ -15,7 +15,6 @@ mod instance;
 mod json;
 mod plan;
 mod resources;
-mod sparse;
 mod unrecorded;
 
 use std::io::Read;

@@ -5,15 +5,17 @@ use serde_json::Value;
 use zonedrift_model::Declared;
 use zonedrift_model::settings::MERGED_MAPS;
 
+use crate::json::Branch;
+
 /// Fields that providers have recorded under another name too.
 const OTHER_NAMES: [(&str, &str); 3] = [MERGED_MAPS[0], MERGED_MAPS[1], ("vpc", "vpc_id")];
 
 /// Records are left alone: the cloud adds nothing to one, so absent there does mean unset.
-pub fn note(declared: &mut Declared, attributes: &Value) {
+pub fn note(declared: &mut Declared, attributes: Branch<'_>) {
     let Declared::Object(object) = declared else { return };
     let is_recorded = |field: &str| {
         let other = OTHER_NAMES.iter().find(|(own, _)| *own == field).map(|(_, other)| *other);
-        [field].into_iter().chain(other).any(|name| attributes.get(name).is_some())
+        [field].into_iter().chain(other).any(|name| attributes.member(name).is_some())
     };
     object.tags.take_if(|_| !is_recorded("tags"));
     // Settings serialize as their kind, holding the fields under their attributes' names.

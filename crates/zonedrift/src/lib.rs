@@ -1,5 +1,6 @@
 //! The `zonedrift` program: settings, commands, and the I/O that joins the other crates.
 
+mod allocator;
 mod api;
 mod attribution;
 mod check;
@@ -24,6 +25,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::CommandFactory;
+use tokio::runtime;
 
 use crate::cli::{Cli, Command, NotifyCommand};
 
@@ -44,7 +46,15 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<Exit> {
-    let runtime = tokio::runtime::Runtime::new().context("cannot start the async runtime")?;
+    if matches!(cli.command, Command::Serve(_) | Command::Demo(_)) {
+        allocator::prefer_memory_to_speed();
+    }
+    let mut runtime = match cli.command {
+        // It is one task, and would only pay for passing each answer between threads.
+        Command::Scan(_) => runtime::Builder::new_current_thread(),
+        _ => runtime::Builder::new_multi_thread(),
+    };
+    let runtime = runtime.enable_all().build().context("cannot start the async runtime")?;
     let exit = runtime.block_on(execute(cli.command));
     // A read that hangs in a blocking thread must not keep the process alive.
     runtime.shutdown_background();

@@ -50,7 +50,7 @@ fn changed(
     claim: &Owned<'_, RecordData>,
     live: &RecordData,
 ) {
-    if claim.value == live {
+    if std::ptr::eq(claim.value, live) || claim.value == live {
         return;
     }
     let fields = |data| Fields::of_record(zone.provider(), key, data);

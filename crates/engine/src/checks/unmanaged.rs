@@ -15,7 +15,9 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     let (estate, claims) = (pass.estate, &scope.claims);
     let Seen::Found(records) = estate.records(zone) else { return };
     let details = estate.zone(zone).found();
-    if details.is_some_and(|zone| zone.owned_by_service) {
+    let mut unclaimed =
+        claims.unclaimed(records).filter(|set| !scope.comes_with_zone(&set.key)).peekable();
+    if details.is_some_and(|zone| zone.owned_by_service) || unclaimed.peek().is_none() {
         return;
     }
     let markers = Markers::new(records, zone.provider().escapes(), &pass.options.external_dns);
@@ -23,11 +25,10 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
         .map(|key| (&key.name, &key.record_type))
         .collect();
 
-    for set in claims.unclaimed(records) {
+    for set in unclaimed {
         let key = &set.key;
         let validates = key.is("CNAME") && estate.validation_records.contains(&key.name);
-        if scope.comes_with_zone(key) || validates || set.from_traffic_policy || markers.cover(set)
-        {
+        if validates || set.from_traffic_policy || markers.cover(set) {
             continue;
         }
         let mut draft = Draft::new(Kind::Unmanaged, Subject::Record(zone.clone(), key.clone()))

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::flatmap;
 use crate::collect::{Collector, Instances};
 use crate::instance::{Header, Instance, Interest};
-use crate::json::{Json, JsonError, Result};
+use crate::json::{Json, JsonError, Result, Tree};
 
 pub fn read_modules(json: &mut Json<'_>) -> Result<Collector> {
     let mut collector = Collector::default();
@@ -39,7 +39,7 @@ fn read_resource(json: &mut Json<'_>, key: &str, collector: &mut Collector) -> R
 
     // Version 1 moves a tainted object out of `primary`. Until it is replaced, it is the resource.
     let mut instances = Instances::default();
-    if let Some(attributes) = primary.or(tainted) {
+    if let Some(attributes) = primary.or(tainted).as_ref().map(Tree::from) {
         instances
             .add(Instance { index_key, attributes, flat: true, ..Instance::default() }, interest);
     }
@@ -69,7 +69,7 @@ fn read_object(json: &mut Json<'_>, interest: Interest) -> Result<Option<Value>>
     let (mut id, mut flat) = (None::<String>, Value::Null);
     json.object(|json, key| match key {
         "id" => json.parse().map(|value| id = value),
-        "attributes" => interest.read_attributes(json).map(|attributes| flat = attributes),
+        "attributes" => interest.read_flatmap(json).map(|attributes| flat = attributes),
         _ => json.skip(),
     })?;
     let mut attributes = flatmap::expand(&flat);

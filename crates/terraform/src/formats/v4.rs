@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{flatmap, resource};
 use crate::collect::{Collector, Instances};
 use crate::instance::{Instance, Interest};
-use crate::json::{Json, Result};
+use crate::json::{Json, Kind, Result, Tree};
 
 pub fn read_resources(json: &mut Json<'_>) -> Result<Collector> {
     let mut collector = Collector::default();
@@ -30,7 +30,7 @@ fn read_instance(json: &mut Json<'_>, interest: Interest) -> Result<Instance> {
             ("identity", _) => instance.read_identity(json)?,
             ("attributes", _) => instance.attributes = interest.read_attributes(json)?,
             // Left by an upgrade from version 3, until the provider next reads the resource.
-            ("attributes_flat", _) => flat = interest.read_attributes(json)?,
+            ("attributes_flat", _) => flat = interest.read_flatmap(json)?,
             ("index_key", Interest::Attributes(_)) => instance.index_key = json.parse()?,
             ("sensitive_attributes", Interest::Attributes(_)) => {
                 instance.sensitive = sensitive(&json.parse()?);
@@ -39,8 +39,8 @@ fn read_instance(json: &mut Json<'_>, interest: Interest) -> Result<Instance> {
         }
         Ok(())
     })?;
-    if instance.attributes.is_null() {
-        (instance.attributes, instance.flat) = (flatmap::expand(&flat), true);
+    if instance.attributes.root().kind() == Kind::Null {
+        (instance.attributes, instance.flat) = (Tree::from(&flatmap::expand(&flat)), true);
     }
     Ok(instance)
 }

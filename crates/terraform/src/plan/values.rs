@@ -9,6 +9,7 @@ use zonedrift_model::{Declared, Records, digest};
 
 use crate::attributes::Attributes;
 use crate::formats::shown::marked;
+use crate::json::Tree;
 use crate::resources;
 
 #[derive(Default)]
@@ -184,7 +185,9 @@ fn record_sets(resource_type: &str, sides: [&Value; 2]) -> Option<[Records; 2]> 
     let decode =
         resources::decoder(resource_type).filter(|_| resource_type.ends_with("_exclusive"))?;
     let sets = |side: &Value| {
-        let Ok(Declared::ExclusiveRecords { sets, .. }) = decode(Attributes::new(side)) else {
+        let Ok(Declared::ExclusiveRecords { sets, .. }) =
+            decode(Attributes::new(Tree::from(side).root()))
+        else {
             return None;
         };
         let mut blocks = side["resource_record_set"].as_array().into_iter().flatten();

@@ -7,13 +7,13 @@ use crate::attributes::{Attributes, Result};
 
 pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
     // `id` is no help: names and set identifiers may contain the `_` that joins it.
-    let relative = attributes.optional("fqdn")?.is_none();
-    let name = match (relative, attributes.optional("name")?) {
+    let (short, relative) = (attributes.spelling("name")?, attributes.spelling("fqdn")?.is_empty());
+    let name = match (relative, short) {
         (false, _) => attributes.dns_name("fqdn", Escapes::Octal)?,
-        (true, Some(_)) => attributes.dns_name("name", Escapes::Octal)?,
-        (true, None) => DnsName::root(),
+        (true, "") => DnsName::root(),
+        (true, _) => attributes.dns_name("name", Escapes::Octal)?,
     };
-    let zone_labels = labels_appended(&attributes.text("name")?, &name).filter(|_| !relative);
+    let zone_labels = labels_appended(short, &name).filter(|_| !relative);
     let set_identifier = attributes.optional("set_identifier")?;
     let key = RecordKey::new(name, &attributes.required("type")?, set_identifier.as_deref());
 
@@ -44,7 +44,7 @@ pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
 fn labels_appended(short: &str, fqdn: &DnsName) -> Option<u8> {
     let short: DnsName = short.parse().ok()?;
     let appended = fqdn.as_str().strip_prefix(short.as_str())?.strip_prefix('.')?;
-    appended.split('.').count().try_into().ok()
+    (1 + appended.bytes().filter(|byte| *byte == b'.').count()).try_into().ok()
 }
 
 /// An alias has no TTL, which a state spells as 0.

@@ -1,0 +1,277 @@
+//! A value in two allocations. A state can hold a million, and serde's would take forty for each.
+
+use std::ops::Range;
+
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::{Json, JsonError, MAX_HELD_BYTES, Result};
+
+/// The least JSON that a value takes: a digit and a comma.
+const LEAST_VALUE_BYTES: usize = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Null,
+    /// Also a number or a flag, as it is spelled.
+    Text,
+    List,
+    Map,
+}
+
+/// The default is null.
+#[derive(Default)]
+pub struct Tree {
+    /// Every key and every text.
+    text: String,
+    /// Each is followed by its descendants.
+    nodes: Vec<Node>,
+}
+
+struct Node {
+    kind: Kind,
+    key: Range<u32>,
+    /// The text begins where the key ends.
+    text_end: u32,
+    descendants: u32,
+}
+
+/// One value in a tree. The default is null.
+#[derive(Clone, Copy, Default)]
+pub struct Branch<'a> {
+    text: &'a str,
+    nodes: &'a [Node],
+}
+
+impl Tree {
+    /// Leaves out the top members that are null or an empty list, as most attributes are.
+    pub fn read(json: &mut Json<'_>) -> Result<Self> {
+        json.peek()?;
+        let start = json.position();
+        let mut builder = Builder { text: Vec::with_capacity(512), nodes: Vec::with_capacity(32) };
+        builder.read(json, 0).map_err(|error| match error {
+            JsonError::TooLarge(_) => JsonError::TooLarge(start),
+            error => error,
+        })?;
+        let tree = builder.finish().ok_or(JsonError::Invalid(start))?;
+        match tree.root().kind() {
+            Kind::Map | Kind::Null => Ok(tree),
+            Kind::Text | Kind::List => Err(JsonError::Unexpected(start)),
+        }
+    }
+
+    pub fn root(&self) -> Branch<'_> {
+        Branch { text: &self.text, nodes: &self.nodes }
+    }
+}
+
+impl From<&Value> for Tree {
+    fn from(value: &Value) -> Self {
+        let mut builder = Builder::default();
+        builder.add(value, 0);
+        builder.finish().unwrap_or_default()
+    }
+}
+
+impl<'a> Branch<'a> {
+    pub fn kind(self) -> Kind {
+        self.nodes.first().map_or(Kind::Null, |node| node.kind)
+    }
+
+    pub fn key(self) -> &'a str {
+        self.nodes.first().map_or("", |node| self.slice(node.key.clone()))
+    }
+
+    /// Empty for any other kind.
+    pub fn text(self) -> &'a str {
+        self.nodes.first().map_or("", |node| self.slice(node.key.end..node.text_end))
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let mut rest = self.nodes.get(1..).unwrap_or_default();
+        std::iter::from_fn(move || {
+            let nodes = rest.split_off(..=rest.first()?.descendants as usize)?;
+            Some(Self { nodes, ..self })
+        })
+    }
+
+    /// The last, if two have the key.
+    pub fn member(self, key: &str) -> Option<Self> {
+        let has_key = |child: &Self| child.nodes[0].key.len() == key.len() && child.key() == key;
+        self.children().filter(has_key).last()
+    }
+
+    fn slice(self, range: Range<u32>) -> &'a str {
+        self.text.get(range.start as usize..range.end as usize).unwrap_or_default()
+    }
+}
+
+/// In its methods, `key_start` is where in `text` the value's key was put.
+#[derive(Default)]
+struct Builder {
+    text: Vec<u8>,
+    nodes: Vec<Node>,
+}
+
+impl Builder {
+    #[inline]
+    fn read(&mut self, json: &mut Json<'_>, key_start: usize) -> Result<()> {
+        if self.text.len() + LEAST_VALUE_BYTES * self.nodes.len() > MAX_HELD_BYTES {
+            return Err(JsonError::TooLarge(json.position()));
+        }
+        let index = self.open(key_start);
+        let kind = match json.peek()? {
+            Some(b'"') => json.append_string(&mut self.text).map(|()| Kind::Text),
+            Some(b'{') => self.read_members(json, index == 0).map(|()| Kind::Map),
+            Some(b'[') => self.read_items(json).map(|()| Kind::List),
+            Some(b'n') => json.skip_word(b"null").map(|()| Kind::Null),
+            _ => self.read_number_or_flag(json).map(|()| Kind::Text),
+        };
+        self.close(index, kind?);
+        Ok(())
+    }
+
+    fn read_number_or_flag(&mut self, json: &mut Json<'_>) -> Result<()> {
+        let held = json.hold()?;
+        held.parse::<IgnoredAny>()?;
+        self.text.extend(held.bytes);
+        Ok(())
+    }
+
+    fn read_items(&mut self, json: &mut Json<'_>) -> Result<()> {
+        json.sequence(b']', |json| self.read(json, self.text.len()))
+    }
+
+    fn read_members(&mut self, json: &mut Json<'_>, is_top: bool) -> Result<()> {
+        json.sequence(b'}', |json| {
+            let (index, key_start) = (self.nodes.len(), self.text.len());
+            json.append_string(&mut self.text)?;
+            json.expect(b':')?;
+            self.read(json, key_start)?;
+            if is_top && let [Node { kind: Kind::Null | Kind::List, .. }] = self.nodes[index..] {
+                self.nodes.truncate(index);
+                self.text.truncate(key_start);
+            }
+            Ok(())
+        })
+    }
+
+    fn add(&mut self, value: &Value, key_start: usize) {
+        let index = self.open(key_start);
+        let kind = match value {
+            Value::Null => Kind::Null,
+            Value::Object(members) => {
+                for (key, member) in members {
+                    let key_start = self.text.len();
+                    self.text.extend(key.bytes());
+                    self.add(member, key_start);
+                }
+                Kind::Map
+            }
+            Value::Array(items) => {
+                items.iter().for_each(|item| self.add(item, self.text.len()));
+                Kind::List
+            }
+            Value::String(text) => {
+                self.text.extend(text.bytes());
+                Kind::Text
+            }
+            Value::Number(_) | Value::Bool(_) => {
+                self.text.extend(value.to_string().bytes());
+                Kind::Text
+            }
+        };
+        self.close(index, kind);
+    }
+
+    fn open(&mut self, key_start: usize) -> usize {
+        let key = key_start as u32..self.text.len() as u32;
+        self.nodes.push(Node { kind: Kind::Null, text_end: key.end, key, descendants: 0 });
+        self.nodes.len() - 1
+    }
+
+    fn close(&mut self, index: usize, kind: Kind) {
+        let descendants = (self.nodes.len() - index - 1) as u32;
+        let node = &mut self.nodes[index];
+        (node.kind, node.descendants) = (kind, descendants);
+        if kind == Kind::Text {
+            node.text_end = self.text.len() as u32;
+        }
+    }
+
+    /// Nothing unless each key and each text is UTF-8 by itself.
+    fn finish(self) -> Option<Tree> {
+        let text = String::from_utf8(self.text).ok()?;
+        let mut edges = self.nodes.iter().flat_map(|node| [node.key.end, node.text_end]);
+        let is_whole = text.is_ascii() || edges.all(|edge| text.is_char_boundary(edge as usize));
+        is_whole.then_some(Tree { text, nodes: self.nodes })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    fn values() -> impl Strategy<Value = Value> {
+        const TEXT: &str = r#"[a-z é"\\\n]{0,40}"#;
+        let scalar = prop_oneof![
+            Just(Value::Null),
+            any::<bool>().prop_map(Value::from),
+            any::<i64>().prop_map(Value::from),
+            TEXT.prop_map(Value::from),
+        ];
+        scalar.prop_recursive(4, 32, 4, |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
+                prop::collection::vec((TEXT, inner), 0..4).prop_map(Value::from_iter),
+            ]
+        })
+    }
+
+    fn assert_holds(branch: Branch<'_>, value: &Value) {
+        let (kind, text, children) = match value {
+            Value::Null => (Kind::Null, String::new(), Vec::new()),
+            Value::Array(items) => {
+                (Kind::List, String::new(), items.iter().map(|item| ("", item)).collect())
+            }
+            Value::Object(members) => (
+                Kind::Map,
+                String::new(),
+                members.iter().map(|(key, member)| (&**key, member)).collect(),
+            ),
+            Value::String(text) => (Kind::Text, text.clone(), Vec::new()),
+            scalar => (Kind::Text, scalar.to_string(), Vec::new()),
+        };
+        assert!(branch.kind() == kind);
+        assert_eq!((branch.text(), branch.children().count()), (&*text, children.len()));
+        for (child, (key, value)) in branch.children().zip(children) {
+            assert_eq!(child.key(), key);
+            assert_holds(child, value);
+        }
+    }
+
+    #[test]
+    fn what_is_not_json_is_refused() {
+        let values: [&[u8]; 4] = [b"192.0.2.1", b"0300", b"-", b"\"a\xc3\", \"\xa9b\""];
+        for value in values {
+            let text = [b"{\"records\": [", value, b"]}"].concat();
+            assert!(matches!(Tree::read(&mut Json::new(&*text)), Err(JsonError::Invalid(_))));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn it_holds_what_serde_does_wherever_a_chunk_ends(value in values(), shift in 0..200usize) {
+            let value = json!({ "top": [value] });
+            let text = format!("{}{value:#}", "\n".repeat(64 * 1024 - shift));
+            assert_holds(Tree::read(&mut Json::new(text.as_bytes())).unwrap().root(), &value);
+            assert_holds(Tree::from(&value).root(), &value);
+        }
+    }
+}

@@ -114,7 +114,7 @@ fn a_role_that_may_not_create_tables_is_named_by_check_and_by_serve() {
 fn a_database_that_is_read_only_fails() {
     let (world, postgres) = (World::example(), Postgres::running());
     postgres.query("ALTER ROLE zonedrift SET default_transaction_read_only = on");
-    let output = check(&world, MAIN).env("DATABASE_URL", &postgres.url()).run().exits(2);
+    let output = check(&world, MAIN).env("DATABASE_URL", postgres.url()).run().exits(2);
     assert_contains(&row(&output, "database"), "is read-only");
 }
 

@@ -32,7 +32,7 @@ envFrom: []
 
 replicas: 2
 
-# The limit has room for a million records.
+# The limit has room for a million records, of which few have drifted.
 resources:
   requests:
     cpu: 100m

@@ -79,9 +79,6 @@ impl<'a> Claims<'a> {
         entries
             .into_iter()
             .for_each(|entry| claim(&mut claims, self.owner(entry), &entry.set.data));
-        if claims.len() > 1 && claims.iter().any(|claim| claim.owner.hides_values()) {
-            claims.iter_mut().for_each(|claim| claim.owner.shares_a_secret = true);
-        }
         claims
     }
 

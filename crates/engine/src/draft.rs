@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use zonedrift_model::{
     Claim, Detection, DnsName, Evidence, FieldDiff, Finding, FindingId, Kind, Need, ObjectId, Part,
-    Provider, Severity, Subject, ValidationRecord, ZoneId,
+    Provider, RecordOwner, Renewal, Severity, Subject, ValidationRecord, ZoneId,
 };
 
 use crate::Estate;
@@ -17,11 +17,24 @@ pub struct Problem {
     pub message: String,
     pub fields: Vec<FieldDiff>,
     pub validation_record: Option<Box<ValidationRecord>>,
+    pub record_owner: Option<Box<RecordOwner>>,
+    pub renewal: Option<Renewal>,
 }
 
 impl Problem {
     pub fn new(severity: Severity, message: impl Into<String>) -> Self {
-        Self { severity, message: message.into(), fields: Vec::new(), validation_record: None }
+        Self {
+            severity,
+            message: message.into(),
+            fields: Vec::new(),
+            validation_record: None,
+            record_owner: None,
+            renewal: None,
+        }
+    }
+
+    pub fn fixed_by(self, owner: Option<RecordOwner>) -> Self {
+        Self { record_owner: owner.map(Box::new), ..self }
     }
 
     pub fn showing(self, fields: Vec<FieldDiff>) -> Self {
@@ -57,6 +70,7 @@ pub struct Draft<'a> {
     pub domain: Option<DnsName>,
     pub claims: Vec<Claim>,
     pub needs: BTreeSet<Need>,
+    pub ignore_changes_unknown: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -68,7 +82,17 @@ impl<'a> Draft<'a> {
             Subject::Object(_) | Subject::Delegation(_) => None,
         };
         let (claims, needs) = Default::default();
-        Self { kind, subject, owner: None, related: None, zone, domain: None, claims, needs }
+        Self {
+            kind,
+            subject,
+            owner: None,
+            related: None,
+            zone,
+            domain: None,
+            claims,
+            needs,
+            ignore_changes_unknown: false,
+        }
     }
 
     pub fn owned_by(self, owner: Owner<'a>) -> Self {
@@ -88,8 +112,8 @@ impl<'a> Draft<'a> {
 
     pub fn finish(self, estate: &Estate<'_>, mut problem: Problem) -> Detection {
         let shown_owner = self.owner.or(self.related);
-        if let Some(owner) = self.owner {
-            problem.fields.iter_mut().for_each(|diff| owner.conceal(diff));
+        for diff in &mut problem.fields {
+            estate.conceal(&self.subject, self.owner, diff);
         }
         let scope = self.zone.as_ref().and_then(|zone| estate.zones.get(zone));
         let zone_name = scope.and_then(|scope| scope.name.clone());
@@ -121,7 +145,13 @@ impl<'a> Draft<'a> {
             claims: self.claims,
             labels: estate.labels(shown_owner.map(|owner| owner.state), self.zone.as_ref()),
             validation_record: problem.validation_record,
-            unlisted: self.kind == Kind::Unmanaged && scope.is_some_and(|scope| scope.exclusive),
+            unlisted: self.kind == Kind::Unmanaged
+                && scope.is_some_and(|scope| !scope.exclusive_lists.is_empty()),
+            ignore_changes_unknown: self.ignore_changes_unknown,
+            renewal: problem.renewal,
+            working_directory: shown_owner
+                .map(|owner| Box::new(estate.working_directory(owner.state))),
+            record_owner: problem.record_owner,
         };
         let declaration = estate.declaration(&self.subject, self.owner.map(|owner| owner.state));
         Detection {

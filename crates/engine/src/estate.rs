@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use zonedrift_model::{
-    Content, Declared, DeclaredObject, DnsName, Inventory, Labels, LiveObject, Need, ObjectId,
-    Part, Reading, RecordData, RecordKey, Records, Resource, Role, Subject, Tags, Zone, ZoneId,
-    digest,
+    Content, Declared, DeclaredObject, DnsName, Inventory, LiveObject, Need, ObjectId, Part,
+    Reading, RecordData, RecordKey, Records, Resource, Role, ServiceRecord, Subject, Tags, Zone,
+    ZoneId, digest,
 };
 
 use crate::claims::{Claims, Run};
@@ -19,10 +19,11 @@ pub struct Estate<'a> {
     pub(crate) zones: BTreeMap<&'a ZoneId, ZoneScope<'a>>,
     pub(crate) objects: BTreeMap<&'a ObjectId, Vec<Owned<'a, DeclaredObject>>>,
     pub(crate) associations: BTreeMap<(&'a ZoneId, &'a str), Vec<Owned<'a, ()>>>,
-    /// The names of the CNAMEs that declared certificates and authorizations ask for.
-    pub(crate) validation_records: BTreeSet<&'a DnsName>,
+    /// The CNAMEs that declared certificates and authorizations ask for, and what Amplify writes.
+    pub(crate) service_records: BTreeSet<ServiceRecord>,
+    /// The Cloud DNS zones that some state names with a number.
+    pub(crate) numbered_zones: Vec<&'a ZoneId>,
     zones_by_name: BTreeMap<DnsName, Vec<&'a ZoneId>>,
-    /// The name and type of each set whose values some state marks as sensitive.
     pub(crate) sensitive_sets: OnceLock<BTreeSet<RecordKey>>,
     all_states_read: bool,
 }
@@ -32,18 +33,32 @@ pub struct Estate<'a> {
 pub struct ZoneScope<'a> {
     pub name: Option<DnsName>,
     pub declared: Option<&'a Zone>,
-    /// A state declares the full list of its records.
-    pub exclusive: bool,
+    /// The resources that each declare the full list of its records.
+    pub exclusive_lists: Vec<Owner<'a>>,
+    /// The other ids under which states name it. Their records are among `claims`.
+    pub other_spellings: Vec<&'a ZoneId>,
     pub whereabouts: Whereabouts<'a>,
     /// Some resource with records in it has a sensitive attribute.
     pub has_secrets: bool,
     pub claims: Claims<'a>,
 }
 
-impl ZoneScope<'_> {
+impl<'a> ZoneScope<'a> {
     /// The zone's own NS and SOA are made with it, and stay when their resource is destroyed.
     pub fn comes_with_zone(&self, key: &RecordKey) -> bool {
         (key.is("NS") || key.is("SOA")) && self.name.as_ref() == Some(&key.name)
+    }
+
+    /// The exclusive lists whose apply would delete a record that has these owners.
+    pub fn lists_omitting(
+        &self,
+        key: &RecordKey,
+        claims: &[Owned<'_, RecordData>],
+    ) -> Vec<Owner<'a>> {
+        let has_it =
+            |list: &Owner<'_>| claims.iter().any(|claim| claim.owner.rank() == list.rank());
+        let lists = self.exclusive_lists.iter().copied();
+        lists.filter(|list| !has_it(list) && !self.comes_with_zone(key)).collect()
     }
 }
 
@@ -53,13 +68,11 @@ pub struct Owner<'a> {
     pub resource: &'a Resource,
     /// How many addresses before this one, in the same state, claim the same thing.
     pub twin: usize,
-    /// Another owner of the same record marks its values as sensitive.
-    pub shares_a_secret: bool,
 }
 
 impl<'a> Owner<'a> {
     pub fn new(state: &'a str, resource: &'a Resource) -> Self {
-        Self { state, resource, twin: 0, shares_a_secret: false }
+        Self { state, resource, twin: 0 }
     }
 
     /// The order of the owners of one thing.
@@ -97,15 +110,17 @@ impl<'a> Estate<'a> {
             zones: BTreeMap::new(),
             objects: BTreeMap::new(),
             associations: BTreeMap::new(),
-            validation_records: BTreeSet::new(),
+            service_records: BTreeSet::new(),
+            numbered_zones: Vec::new(),
             zones_by_name: BTreeMap::new(),
             sensitive_sets: OnceLock::new(),
             all_states_read: inventory.state_parts().all(|part| inventory.covers(&part)),
         };
         let mut others = Vec::new();
         for (state, observation) in inventory.states() {
-            let resources = observation.declared().map_or(&[][..], |declared| &declared.resources);
-            for run in resources.chunk_by(are_alike) {
+            let Some(declared) = observation.declared() else { continue };
+            estate.service_records.extend(declared.service_records.iter().cloned());
+            for run in declared.resources.chunk_by(are_alike) {
                 match &run[0].declared {
                     Declared::Record { zone, .. } | Declared::ExclusiveRecords { zone, .. } => {
                         estate.add_records(zone, (state, run));
@@ -116,6 +131,7 @@ impl<'a> Estate<'a> {
         }
         others.sort_by_key(Owner::rank);
         others.into_iter().for_each(|owner| estate.add_other(owner));
+        estate.merge_spellings();
 
         let names: Vec<_> = estate.zones.keys().map(|id| estate.zone_name(id)).collect();
         for ((&id, scope), name) in estate.zones.iter_mut().zip(names) {
@@ -132,7 +148,9 @@ impl<'a> Estate<'a> {
         let first = &resources[0];
         let scope = self.bring_into_scope(zone, Owner::new(state, first));
         scope.claims.runs.push(run);
-        scope.exclusive |= matches!(first.declared, Declared::ExclusiveRecords { .. });
+        if let Declared::ExclusiveRecords { .. } = first.declared {
+            scope.exclusive_lists.push(Owner::new(state, first));
+        }
         scope.has_secrets |= !first.sensitive.is_empty();
         // This stands only if neither the cloud nor a zone resource gives the name.
         scope.name = scope.name.take().or_else(|| resources.iter().find_map(zone_name_in));
@@ -147,7 +165,8 @@ impl<'a> Estate<'a> {
                 if let ObjectId::Zone(zone) = &object.id {
                     self.bring_into_scope(zone, owner).declared = object.zone.as_ref();
                 }
-                self.validation_records.extend(&object.validation_records);
+                let validation_records = object.validation_records.iter().cloned();
+                self.service_records.extend(validation_records.map(ServiceRecord::Cname));
                 claim(self.objects.entry(&object.id).or_default(), owner, object);
             }
             Declared::Record { .. } | Declared::ExclusiveRecords { .. } => {}
@@ -224,16 +243,6 @@ impl<'a> Estate<'a> {
 
     pub(crate) fn claims(&self, zone: &ZoneId, key: &RecordKey) -> Vec<Owned<'_, RecordData>> {
         self.zones.get(zone).map_or_else(Vec::new, |scope| scope.claims.of(key))
-    }
-
-    /// The labels of `state` or, with none, of the state that has most to do with the zone.
-    pub(crate) fn labels(&self, state: Option<&str>, zone: Option<&ZoneId>) -> Labels {
-        let manager =
-            || Some(self.objects.get(&ObjectId::Zone(zone?.clone()))?.first()?.owner.state);
-        let tenant = || self.zones.get(zone?)?.whereabouts.states.first().copied();
-        let settings =
-            state.or_else(manager).or_else(tenant).and_then(|state| self.inventory.settings(state));
-        settings.map(|settings| settings.labels.clone()).unwrap_or_default()
     }
 
     /// A digest of what is declared for `subject`, by one state or by all; `None` if nothing is.

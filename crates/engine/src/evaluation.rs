@@ -4,12 +4,13 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::Serialize;
 use zonedrift_model::{
-    Detection, Equivalence, FindingId, Ignored, Kind, ObjectId, Part, Placement, Target, ZoneId,
+    Content, Detection, Equivalence, FindingId, Ignored, Kind, ObjectId, Part, Placement, Reading,
+    Signing, Target, ZoneId,
 };
 
 use crate::checks::{self, Pass};
 use crate::estate::ZoneScope;
-use crate::public_dns::PublicDns;
+use crate::lookup::PublicDns;
 use crate::scope::{self, Scope};
 use crate::{Estate, Memory, Options};
 
@@ -22,6 +23,10 @@ pub struct Evaluation {
     pub ignored: Vec<Ignored>,
     /// Empty exactly when everything in scope was read.
     pub suspended: Vec<Suspension>,
+    /// What was left unchecked, although that is no error.
+    pub notes: Vec<String>,
+    /// How many DNS and certificate resources the states have of each type that is not compared.
+    pub unwatched: BTreeMap<String, usize>,
     /// Findings that might hold, but that rest on something unreadable.
     pub(crate) withheld: HashSet<FindingId>,
     pub(crate) scope: Scope,
@@ -95,7 +100,23 @@ impl Estate<'_> {
             .sort_by(|a, b| a.finding.display_order().cmp(&b.finding.display_order()));
         evaluation.scope = self.scope(&dns, options);
         evaluation.suspended = self.suspensions(&evaluation.scope);
+        evaluation.notes = self.unchecked_signing(&evaluation.scope);
+        let states = self.inventory.states().filter_map(|(_, state)| state.declared());
+        for (resource_type, count) in states.flat_map(|state| &state.unwatched) {
+            *evaluation.unwatched.entry(resource_type.clone()).or_default() += count;
+        }
         evaluation
+    }
+
+    fn unchecked_signing(&self, scope: &Scope) -> Vec<String> {
+        let note = |part: &Part| match self.inventory.current(part)? {
+            Reading::Found(Content::Signing(Signing::Refused(cause))) => Some(format!(
+                "DS records were not checked against the DNSSEC signing of {}: {cause}.",
+                part.source()
+            )),
+            _ => None,
+        };
+        scope.keys().filter(|part| matches!(part, Part::Signing(_))).filter_map(note).collect()
     }
 
     fn suspensions(&self, scope: &Scope) -> Vec<Suspension> {
@@ -138,7 +159,10 @@ fn resting_on(part: &Part) -> &'static [Kind] {
             &[Changed, Missing, Unmanaged, Delegation, Dangling, CertValidation, CertCaa]
         }
         Part::Listing(_) => &[Unmanaged],
-        Part::Tags(_) | Part::Module(_) => &[Changed],
+        Part::Tags(_) => &[Changed],
+        // Its `changed` findings are raised all the same, and marked.
+        Part::Module(_) | Part::Tool(_) => &[],
+        Part::Signing(_) => &[Delegation],
         Part::Probe(_) => &[Delegation, Dangling],
         Part::Object(ObjectId::Zone(_)) => &[Changed, Missing, Delegation],
         Part::Object(ObjectId::HealthCheck(_)) => &[Changed, Missing],

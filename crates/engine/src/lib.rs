@@ -16,14 +16,16 @@ pub mod explain;
 mod hcl;
 pub mod ignore;
 pub mod lifecycle;
+mod lookup;
 mod memory;
 mod options;
 pub mod overview;
-mod public_dns;
+mod ownership;
 pub mod reconcile;
 pub mod rules;
 mod scope;
 mod secrecy;
+mod spellings;
 mod succession;
 
 pub use estate::Estate;

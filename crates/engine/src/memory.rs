@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use zonedrift_model::{
-    DnsName, Module, Need, Observation, Part, Snapshot, SourceId, StateSettings, ZoneId,
+    DnsName, Module, Need, Observation, Part, RecordKey, ServiceRecord, Snapshot, SourceId,
+    StateSettings, ZoneId,
 };
 
 use crate::estate::ZoneScope;
@@ -47,7 +48,9 @@ pub struct Inputs {
     reads: Vec<Read>,
     all_states_read: bool,
     /// Any state's certificate may account for a record.
-    validation_records: Vec<DnsName>,
+    service_records: Vec<ServiceRecord>,
+    /// Any state may mark a record's values as sensitive.
+    sensitive_sets: Vec<RecordKey>,
     expired_ignore_rules: usize,
 }
 
@@ -81,21 +84,22 @@ impl Estate<'_> {
             None => self.inventory.sources().map(|(source, _)| source.clone()).collect(),
         };
         let apex = zone.and_then(|(id, _)| Some(&self.zone(id).found()?.name));
-        let names = self.validation_records.iter().copied();
+        let is_near = |name: &DnsName| apex.is_none_or(|apex| name.is_within(apex));
+        let service_records = self.service_records.iter().filter(|each| is_near(each.name()));
+        let sensitive_sets = self.sensitive_sets().iter().filter(|key| is_near(&key.name));
         let expiries = options.ignore.iter().filter_map(|rule| rule.expires);
         Inputs {
             reads: sources.into_iter().filter_map(|source| self.read(source)).collect(),
             all_states_read: self.covers(&Need::AllStates),
-            validation_records: names
-                .filter(|name| apex.is_none_or(|apex| name.is_within(apex)))
-                .cloned()
-                .collect(),
+            service_records: service_records.cloned().collect(),
+            sensitive_sets: sensitive_sets.cloned().collect(),
             expired_ignore_rules: expiries.filter(|end| *end <= now).count(),
         }
     }
 
     fn sources_of(&self, zone: &ZoneId, scope: &ZoneScope<'_>) -> Vec<SourceId> {
-        let mut sources = vec![Part::Records(zone.clone()).source()];
+        let spellings = self.possible_spellings(zone).into_iter().chain([zone]);
+        let mut sources = Vec::from_iter(spellings.map(|id| Part::Records(id.clone()).source()));
         for state in &scope.whereabouts.states {
             let root = self.inventory.settings(state).and_then(|each| each.terraform_dir.clone());
             sources.push(SourceId::state(state));

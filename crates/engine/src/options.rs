@@ -3,32 +3,19 @@ use jiff::SignedDuration;
 use crate::ignore::{DriftIgnore, IgnoreRule};
 use crate::rules::RuleSet;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     pub rules: RuleSet,
-    /// ACM starts to renew 45 days ahead, so under 30 left means that renewal is stuck.
-    pub aws_expiry_warning: SignedDuration,
-    /// Google starts to renew about 30 days ahead.
-    pub google_expiry_warning: SignedDuration,
+    /// How long before expiry to report a certificate. Unset, it follows the certificate's lifetime.
+    pub aws_expiry_warning: Option<SignedDuration>,
+    pub google_expiry_warning: Option<SignedDuration>,
     pub external_dns: ExternalDns,
     /// Ask live DNS about names that no watched zone answers for.
     pub resolve: bool,
+    /// The tag keys that the AWS provider's variables ignore; a prefix ends in `*`.
+    pub aws_ignore_tags: Vec<String>,
     pub ignore: Vec<IgnoreRule>,
     pub driftignore: DriftIgnore,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            rules: RuleSet::default(),
-            aws_expiry_warning: days(30),
-            google_expiry_warning: days(21),
-            external_dns: ExternalDns::default(),
-            resolve: false,
-            ignore: Vec::new(),
-            driftignore: DriftIgnore::default(),
-        }
-    }
 }
 
 /// The flags of external-dns that change where its ownership markers are.

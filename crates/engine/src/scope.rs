@@ -7,7 +7,7 @@ use zonedrift_model::{
 };
 
 use crate::estate::{Owner, ZoneScope};
-use crate::public_dns::PublicDns;
+use crate::lookup::PublicDns;
 use crate::{Estate, Options, checks};
 
 /// Enough to make it unlikely that all were deleted together with the one in question.
@@ -69,11 +69,14 @@ impl Estate<'_> {
         };
 
         let mut scope = Scope::new();
-        for (&zone, ZoneScope { whereabouts, .. }) in &self.zones {
+        for (&zone, ZoneScope { whereabouts, other_spellings, .. }) in &self.zones {
             let id = ObjectId::Zone(zone.clone());
             let placement = place(&id, whereabouts);
             scope.insert(Part::Object(id), placement.clone());
             scope.insert(Part::Records(zone.clone()), placement);
+            for &other in other_spellings {
+                scope.insert(Part::Object(ObjectId::Zone(other.clone())), Placement::default());
+            }
         }
         for (&id, claims) in &self.objects {
             let placement = scope.entry(Part::Object(id.clone())).or_insert_with(|| {
@@ -87,7 +90,11 @@ impl Estate<'_> {
             }
         }
         for part in self.modules().chain(checks::further_parts(self, dns, options)) {
-            scope.entry(part).or_default();
+            let beside = match &part {
+                Part::Signing(zone) => scope.get(&Part::Records(zone.clone())).cloned(),
+                _ => None,
+            };
+            scope.entry(part).or_insert(beside.unwrap_or_default());
         }
         scope
     }
@@ -108,10 +115,11 @@ impl Estate<'_> {
             self.inventory.settings(name)?.terraform_dir.as_ref().zip(state.declared())
         });
         states.flat_map(|(root, state)| {
-            state.modules().into_iter().map(|calls| {
+            let modules = state.modules().into_iter().map(|calls| {
                 let calls = calls.into_iter().map(str::to_owned).collect();
                 Part::Module(Module { root: root.clone(), calls })
-            })
+            });
+            modules.chain((!state.resources.is_empty()).then(|| Part::Tool(root.clone())))
         })
     }
 }

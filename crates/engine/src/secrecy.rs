@@ -5,11 +5,11 @@ use std::fmt::Display;
 
 use serde_json::Value;
 use zonedrift_model::settings::unmerged;
-use zonedrift_model::{DnsName, FieldDiff, RecordKey};
+use zonedrift_model::{DnsName, FieldDiff, RecordData, RecordKey, Subject};
 
 use crate::Estate;
 use crate::draft::Problem;
-use crate::estate::Owner;
+use crate::estate::{Owned, Owner};
 
 /// What stands in for a sensitive value.
 pub const CONCEALED: &str = "(sensitive)";
@@ -30,20 +30,9 @@ pub fn conceal_both(diff: &mut FieldDiff) {
 }
 
 impl Owner<'_> {
-    pub fn is_sensitive(&self, field: &str) -> bool {
+    fn is_sensitive(&self, field: &str) -> bool {
         let marks = |name: &String| unmerged(name) == field || name == "resource_record_set";
         self.resource.sensitive.iter().any(marks)
-            || self.shares_a_secret && VALUE_FIELDS.contains(&field)
-    }
-
-    pub fn hides_values(&self) -> bool {
-        VALUE_FIELDS.iter().any(|field| self.is_sensitive(field))
-    }
-
-    pub fn conceal(&self, diff: &mut FieldDiff) {
-        if self.is_sensitive(&diff.field) {
-            conceal_both(diff);
-        }
     }
 }
 
@@ -73,18 +62,53 @@ impl Secrecy {
 impl Estate<'_> {
     /// A mark in any zone counts: a record that is declared in the wrong one is no less secret.
     pub(crate) fn secrecy(&self, name: &DnsName, record_type: &str) -> Secrecy {
-        let sets = self.sensitive_sets.get_or_init(|| self.find_sensitive_sets());
-        match sets.contains(&RecordKey::new(name.clone(), record_type, None)) {
-            true => Secrecy::Sensitive,
-            false => Secrecy::Plain,
+        if self.sensitive_sets().contains(&RecordKey::new(name.clone(), record_type, None)) {
+            Secrecy::Sensitive
+        } else {
+            Secrecy::Plain
         }
     }
 
-    fn find_sensitive_sets(&self) -> BTreeSet<RecordKey> {
-        let scopes = self.zones.values().filter(|scope| scope.has_secrets);
-        (scopes.flat_map(|scope| scope.claims.iter()))
-            .filter(|(_, claims)| claims.iter().any(|claim| claim.owner.hides_values()))
-            .map(|(key, _)| RecordKey::new(key.name.clone(), key.record_type.as_str(), None))
-            .collect()
+    /// Whether one field of a record with these owners must be concealed.
+    pub(crate) fn hides(
+        &self,
+        key: &RecordKey,
+        claims: &[Owned<'_, RecordData>],
+        field: &str,
+    ) -> bool {
+        claims.iter().any(|claim| claim.owner.is_sensitive(field)) || self.hides_value(key, field)
+    }
+
+    pub(crate) fn conceal(
+        &self,
+        subject: &Subject,
+        owner: Option<Owner<'_>>,
+        diff: &mut FieldDiff,
+    ) {
+        if owner.is_some_and(|owner| owner.is_sensitive(&diff.field))
+            || matches!(subject, Subject::Record(_, key) if self.hides_value(key, &diff.field))
+        {
+            conceal_both(diff);
+        }
+    }
+
+    fn hides_value(&self, key: &RecordKey, field: &str) -> bool {
+        VALUE_FIELDS.contains(&field)
+            && self.secrecy(&key.name, key.record_type.as_str()) == Secrecy::Sensitive
+    }
+
+    /// The name and type of each set whose values some state marks as sensitive.
+    pub(crate) fn sensitive_sets(&self) -> &BTreeSet<RecordKey> {
+        let is_marked = |claim: &Owned<'_, RecordData>| {
+            VALUE_FIELDS.iter().any(|field| claim.owner.is_sensitive(field))
+        };
+        self.sensitive_sets.get_or_init(|| {
+            let scopes = self.zones.values().filter(|scope| scope.has_secrets);
+            scopes
+                .flat_map(|scope| scope.claims.iter())
+                .filter(|(_, claims)| claims.iter().any(is_marked))
+                .map(|(key, _)| RecordKey::new(key.name.clone(), key.record_type.as_str(), None))
+                .collect()
+        })
     }
 }

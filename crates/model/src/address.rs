@@ -1,10 +1,12 @@
-/// A Terraform address without its instance keys, which is how the configuration knows a resource.
+/// A Terraform address, in the parts by which the configuration knows a resource.
 #[derive(Debug, Default, PartialEq)]
 pub struct Address<'a> {
     /// The names of the module calls, from the root down.
     pub modules: Vec<&'a str>,
     pub resource_type: &'a str,
     pub name: &'a str,
+    /// The resource's own instance key with its brackets, or empty.
+    pub key: &'a str,
 }
 
 impl<'a> Address<'a> {
@@ -17,6 +19,7 @@ impl<'a> Address<'a> {
         }
         (parsed.resource_type, rest) = step(rest);
         parsed.name = step(rest).0;
+        parsed.key = &rest[parsed.name.len()..];
         parsed
     }
 
@@ -44,10 +47,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn keys_are_dropped_whatever_they_hold() {
+    fn a_key_may_hold_anything() {
         let address = r#"module.a["x.module.y\"].\\"].module.b[0].aws_route53_record.www["k.k"]"#;
-        let expected =
-            Address { modules: vec!["a", "b"], resource_type: "aws_route53_record", name: "www" };
+        let expected = Address {
+            modules: vec!["a", "b"],
+            resource_type: "aws_route53_record",
+            name: "www",
+            key: r#"["k.k"]"#,
+        };
         assert_eq!(Address::parse(address), expected);
         assert_eq!(Address::parse("aws_route53_zone.module").name, "module");
     }

@@ -1,24 +1,67 @@
 use jiff::Timestamp;
+use rustls_pki_types::CertificateDer;
+use rustls_pki_types::pem::PemObject;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+use webpki::EndEntityCert;
 
 use crate::DnsName;
 
 /// A live certificate. Statuses keep their service's spelling, since services add new ones.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Certificate {
     pub domains: Vec<DnsName>,
     /// Issued and renewed by the cloud's public authority, so neither imported nor private.
     pub publicly_issued: bool,
+    /// Uploaded by its owner, so the cloud cannot renew it.
+    pub imported: bool,
     pub status: String,
     pub renewal_status: String,
     /// The service's own words for what went wrong, if it has any.
     pub failure_reason: String,
+    /// The domains that the cloud failed to validate, or is waiting for in order to renew.
+    pub failed_domains: Vec<FailedDomain>,
+    /// When it was requested. A renewal does not change this.
+    pub created: Option<Timestamp>,
+    pub valid_from: Option<Timestamp>,
     pub expires: Option<Timestamp>,
-    /// Whether a service uses or has exported it, where the cloud says.
+    /// Whether a service uses it, where the cloud says.
     pub in_use: Option<bool>,
+    /// Whether ACM will try to renew it. An exported certificate is eligible without being in use.
+    pub eligible_for_renewal: Option<bool>,
     /// The CNAMEs that ACM asks for.
     pub validations: Vec<Validation>,
+}
+
+impl Certificate {
+    pub fn renewal(&self) -> Renewal {
+        match self.eligible_for_renewal {
+            _ if self.imported => Renewal::Manual,
+            // ACM also calls a certificate ineligible until it is issued.
+            Some(false) if self.status == "ISSUED" => Renewal::Ineligible,
+            _ => Renewal::Automatic,
+        }
+    }
+}
+
+/// Who renews a certificate.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Renewal {
+    /// The cloud does.
+    Automatic,
+    /// ACM issued it, but will not renew it: it is neither in use nor exported.
+    Ineligible,
+    /// It was uploaded, so its owner must upload the next one.
+    Manual,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct FailedDomain {
+    pub domain: String,
+    /// As the cloud spells it, such as `FAILED_NOT_VISIBLE`.
+    pub reason: String,
 }
 
 /// The record that proves control of `domain` to a certificate authority.
@@ -32,4 +75,25 @@ pub struct Validation {
 pub struct Cname {
     pub name: DnsName,
     pub target: DnsName,
+}
+
+/// Tells an uploaded certificate from another that was put in its place.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct SerialNumber(String);
+
+impl SerialNumber {
+    /// From hex digits, with or without colons and leading zeros.
+    pub fn from_hex(digits: &str) -> Self {
+        let digits = digits.replace(':', "").to_ascii_lowercase();
+        Self(format!("serial number {:0>1}", digits.trim_start_matches('0')))
+    }
+
+    /// Of the first certificate in `pem`. Old providers stored only a hash, which gives `None`.
+    pub fn from_pem(pem: &str) -> Option<Self> {
+        let der = CertificateDer::from_pem_slice(pem.as_bytes()).ok()?;
+        let certificate = EndEntityCert::try_from(&der).ok()?;
+        let digits = certificate.serial().iter().map(|byte| format!("{byte:02x}"));
+        Some(Self::from_hex(&String::from_iter(digits)))
+    }
 }

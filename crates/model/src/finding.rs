@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::{DnsName, Provider, RecordType, Subject, digest};
+use crate::{DnsName, Provider, RecordType, Renewal, Subject, WorkingDirectory, digest};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -128,6 +128,27 @@ pub struct Finding {
     /// For `unmanaged`: a state lists every record that the zone may hold, and not this one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unlisted: bool,
+    /// For `changed`: the resource's module cannot be read, so `ignore_changes` may cover this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignore_changes_unknown: bool,
+    /// For `cert_status` and `cert_expiring`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renewal: Option<Renewal>,
+    /// Where Terraform is run for `state`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub working_directory: Option<Box<WorkingDirectory>>,
+    /// Who can make the fix, where that is in a record other than the finding's own resource.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record_owner: Option<Box<RecordOwner>>,
+}
+
+/// The state that declares a record or, if none does, the state that manages its zone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RecordOwner {
+    pub state: String,
+    /// The record's resource, or the zone's exclusive list. Null if the state only has the zone.
+    pub address: Option<String>,
+    pub working_directory: WorkingDirectory,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -174,6 +195,8 @@ pub struct Claim {
     pub address: String,
     /// The fields that the owners disagree on.
     pub fields: BTreeMap<String, Value>,
+    #[serde(default)]
+    pub working_directory: WorkingDirectory,
 }
 
 /// A difference in spelling that a rule forgave.

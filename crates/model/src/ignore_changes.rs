@@ -2,6 +2,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Address;
+
 /// An attribute, or a place inside one: `tags["team"]` is `tags`, `team`, and `alias[0].name` is
 /// `alias`, `0`, `name`. A step may hold `*`. No steps at all stand for every attribute.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -23,8 +25,16 @@ impl FieldPath {
 /// What one Terraform module's configuration says may change outside Terraform.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct IgnoreChanges {
-    /// By `TYPE.NAME`, for the resources that have an `ignore_changes`.
+    /// By `TYPE.NAME` as the state has it, before any `moved` block is applied. An instance that
+    /// moves by itself has an entry of its own, with its key.
     pub resources: BTreeMap<String, Vec<FieldPath>>,
     /// The tag keys under the AWS provider's `ignore_tags`; a prefix ends in `*`.
     pub aws_tags: Vec<String>,
+}
+
+impl IgnoreChanges {
+    pub fn of(&self, Address { resource_type, name, key, .. }: &Address<'_>) -> &[FieldPath] {
+        let listed = |key| self.resources.get(&format!("{resource_type}.{name}{key}"));
+        listed(*key).or_else(|| listed("")).map_or(&[], Vec::as_slice)
+    }
 }

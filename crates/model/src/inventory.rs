@@ -51,7 +51,7 @@ impl Observation {
     }
 }
 
-/// What the config says of a state, besides where it is.
+/// What the config and a state's location say about it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StateSettings {
     /// The root module whose `ignore_changes` apply.
@@ -59,6 +59,10 @@ pub struct StateSettings {
     /// The account of its Route 53 resources, in place of whatever the state suggests.
     pub aws_account: Option<String>,
     pub labels: Labels,
+    /// `None` if the state's location does not show it.
+    pub workspace: Option<String>,
+    /// The `TF_DATA_DIR` through which the state was found.
+    pub data_dir: Option<String>,
 }
 
 /// Everything that one evaluation may look at. It holds every configured state and every listing

@@ -28,33 +28,37 @@ mod source;
 mod state;
 mod text;
 mod tracking;
+mod working_directory;
 
 pub use address::Address;
 pub use alert::{Alert, Remark, Silence, TrackedTrouble, Trouble, TroubleChange, TroubleKind};
 pub use audit::{Attribution, AttributionStatus, AuditEvent};
-pub use certificate::{Certificate, Cname, Validation};
+pub use certificate::{Certificate, Cname, FailedDomain, Renewal, SerialNumber, Validation};
 pub use digest::digest;
 pub use escapes::Escapes;
 pub use finding::{
-    Claim, Equivalence, FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Kind, Labels, Severity,
-    ValidationRecord,
+    Claim, Equivalence, FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Kind, Labels,
+    RecordOwner, Severity, ValidationRecord,
 };
 pub use ignore_changes::{FieldPath, IgnoreChanges};
 pub use inventory::{Condition, Inventory, Observation, Ongoing, StateSettings};
 pub use matcher::{AnyOf, Matcher, fits};
 pub use name::{DnsName, NameError};
-pub use object::{AcmArn, GoogleName, LiveObject, ObjectId, Provider, Role, Tags, Zone, ZoneId};
+pub use object::{
+    AcmArn, GoogleName, LiveObject, ObjectId, Provider, Role, Signing, Tags, Zone, ZoneId,
+};
 pub use outcome::{Lock, Memo, Outcome, ReadResult};
 pub use probe::{Answer, Probe};
 pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
 pub use repair::{PastRepair, Repair, RepairOutcome, Swap, Written};
 pub use snapshot::{Content, Reading, Snapshot};
 pub use source::{Module, Part, Placement, SourceId, SourceKind, Target, Wanted};
-pub use state::{Declared, DeclaredObject, Doubt, Resource, State};
+pub use state::{Declared, DeclaredObject, Doubt, Resource, ServiceRecord, State};
 pub use text::{hcl_string, is_unprintable, listed};
 pub use tracking::{
     Change, Detection, Event, Evidence, Need, Resolution, Status, Subject, Told, Tracked,
 };
+pub use working_directory::{Tool, WorkingDirectory};
 
 /// A value that is held once however many have it, as a state and its cloud have most records.
 pub type Shared<T> = internment::ArcIntern<T>;

@@ -102,7 +102,13 @@ pub enum ObjectId {
     Zone(ZoneId),
     HealthCheck(String),
     AcmCertificate(AcmArn),
-    ComputeCertificate { project: String, name: String },
+    ComputeCertificate {
+        project: String,
+        name: String,
+        /// `None` for a global certificate.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        region: Option<String>,
+    },
     ManagerCertificate(GoogleName),
     DnsAuthorization(GoogleName),
 }
@@ -118,7 +124,6 @@ impl ObjectId {
         }
     }
 
-    /// What a person calls this sort of object.
     pub fn is_certificate(&self) -> bool {
         matches!(
             self,
@@ -126,6 +131,7 @@ impl ObjectId {
         )
     }
 
+    /// What a person calls this sort of object.
     pub fn noun(&self) -> &'static str {
         match self {
             Self::Zone(_) => "zone",
@@ -145,8 +151,11 @@ impl fmt::Display for ObjectId {
             Self::Zone(zone) => zone.fmt(formatter),
             Self::HealthCheck(id) => formatter.write_str(id),
             Self::AcmCertificate(arn) => formatter.write_str(&arn.arn),
-            Self::ComputeCertificate { project, name } => {
+            Self::ComputeCertificate { project, name, region: None } => {
                 write!(formatter, "projects/{project}/global/sslCertificates/{name}")
+            }
+            Self::ComputeCertificate { project, name, region: Some(region) } => {
+                write!(formatter, "projects/{project}/regions/{region}/sslCertificates/{name}")
             }
             Self::ManagerCertificate(name) => formatter.write_str(&name.path("certificates")),
             Self::DnsAuthorization(name) => formatter.write_str(&name.path("dnsAuthorizations")),
@@ -179,4 +188,17 @@ pub struct Zone {
     pub name_servers: BTreeSet<DnsName>,
     /// Another service, such as Cloud Map, writes this zone's records.
     pub owned_by_service: bool,
+    /// A live Cloud DNS zone's numeric id and its name, either of which a state may use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id_and_name: Option<(String, String)>,
+}
+
+/// Whether a zone is signed with DNSSEC.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Signing {
+    Signed,
+    Unsigned,
+    /// The cloud refused to say, for this reason. The permission is optional, so this is no error.
+    Refused(String),
 }

@@ -15,6 +15,8 @@ pub enum Probe {
     Authority { zone: DnsName, server: DnsName },
     /// Which servers does the parent of this zone refer to?
     Referral(DnsName),
+    /// Does the parent of this zone publish a DS record for it?
+    Ds(DnsName),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +29,8 @@ pub enum Answer {
     NotAuthoritative,
     /// Empty when the parent has no delegation for the zone.
     Servers(BTreeSet<DnsName>),
+    Ds,
+    NoDs,
 }
 
 impl fmt::Display for Probe {
@@ -35,6 +39,7 @@ impl fmt::Display for Probe {
             Self::Target(name) => name.fmt(formatter),
             Self::Authority { zone, server } => write!(formatter, "{zone} at {server}"),
             Self::Referral(zone) => write!(formatter, "the delegation of {zone}"),
+            Self::Ds(zone) => write!(formatter, "the DS record of {zone}"),
         }
     }
 }

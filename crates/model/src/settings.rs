@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Tags;
+use crate::{SerialNumber, Tags};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -56,6 +56,9 @@ pub struct AcmCertificate {
     /// `None` in a state written before the provider recorded it; likewise `options`.
     pub key_algorithm: Option<String>,
     pub options: Option<AcmOptions>,
+    /// Of an imported certificate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub certificate_body: Option<SerialNumber>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,24 +77,31 @@ pub struct CloudDnsZone {
     pub cloud_logging_config: CloudLogging,
     pub forwarding_config: Forwarding,
     pub peering_config: Peering,
+    /// Empty for a private zone.
+    #[serde(default)]
+    pub name_servers: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Dnssec {
-    state: String,
+    pub state: String,
+    pub non_existence: String,
+    pub default_key_specs: Vec<KeySpec>,
 }
 
 impl Dnssec {
     /// A zone with no DNSSEC configuration has it off.
-    pub fn new(state: &str) -> Self {
-        Self { state: if state.is_empty() { "off" } else { state }.to_owned() }
+    pub fn is_off(&self) -> bool {
+        matches!(self.state.as_str(), "" | "off")
     }
 }
 
-impl Default for Dnssec {
-    fn default() -> Self {
-        Self::new("")
-    }
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KeySpec {
+    pub key_type: String,
+    pub algorithm: String,
+    pub key_length: i64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -115,6 +125,8 @@ pub struct ForwardingTarget {
     pub ipv4_address: String,
     pub ipv6_address: String,
     pub domain_name: String,
+    #[serde(default)]
+    pub forwarding_path: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -122,7 +134,7 @@ pub struct Peering {
     pub network_url: String,
 }
 
-/// A certificate of Compute Engine or of Certificate Manager; only the latter has the last two.
+/// A certificate of Compute Engine or of Certificate Manager. Only the latter has labels and a scope.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GoogleCertificate {
     pub description: String,
@@ -130,6 +142,9 @@ pub struct GoogleCertificate {
     pub labels: Tags,
     /// Empty for the default scope.
     pub scope: String,
+    /// Of a self-managed Compute Engine certificate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub certificate: Option<SerialNumber>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -138,6 +153,9 @@ pub struct Managed {
     /// Short names: an authorization is always in its certificate's project and location, and the
     /// API spells that project by number where a state has its id.
     pub dns_authorizations: Vec<String>,
+    /// A short name too. It stands for a private authority.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub issuance_config: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -150,6 +168,35 @@ pub struct DnsAuthorization {
 impl Settings {
     pub fn has_vpc(&self, vpc: &str) -> bool {
         matches!(self, Self::Route53Zone(zone) if zone.vpc.iter().any(|own| own == vpc))
+    }
+
+    /// Clears what is compared only where both sides give it, if `other` does not. Old providers
+    /// did not record these, and the clouds leave some out.
+    pub fn limited_to_what_is_in(&self, other: &Self) -> Self {
+        fn clear_unless_set<T: Default + PartialEq>(own: &mut T, other: &T) {
+            if *other == T::default() {
+                *own = T::default();
+            }
+        }
+        let mut limited = self.clone();
+        match (&mut limited, other) {
+            (Self::AcmCertificate(own), Self::AcmCertificate(other)) => {
+                clear_unless_set(&mut own.key_algorithm, &other.key_algorithm);
+                clear_unless_set(&mut own.options, &other.options);
+                clear_unless_set(&mut own.certificate_body, &other.certificate_body);
+            }
+            (Self::GoogleCertificate(own), Self::GoogleCertificate(other)) => {
+                clear_unless_set(&mut own.certificate, &other.certificate);
+            }
+            (Self::CloudDnsZone(own), Self::CloudDnsZone(other)) => {
+                clear_unless_set(&mut own.name_servers, &other.name_servers);
+                let (own, other) = (&mut own.dnssec_config, &other.dnssec_config);
+                clear_unless_set(&mut own.non_existence, &other.non_existence);
+                clear_unless_set(&mut own.default_key_specs, &other.default_key_specs);
+            }
+            _ => {}
+        }
+        limited
     }
 }
 

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, IgnoreChanges, LiveObject, Part, Records, State, Tags};
+use crate::{Answer, IgnoreChanges, LiveObject, Part, Records, Signing, State, Tags, Tool};
 
 /// How many distinct causes one source's error spells out.
 const CAUSES_SHOWN: usize = 3;
@@ -14,9 +14,11 @@ pub enum Content {
     /// The names of the states that a pattern matches.
     States(Vec<String>),
     IgnoreChanges(IgnoreChanges),
+    Tool(Tool),
     Records(Records),
     Object(Box<LiveObject>),
     Tags(Tags),
+    Signing(Signing),
     Answer(Answer),
 }
 

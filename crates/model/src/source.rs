@@ -70,9 +70,13 @@ pub enum Part {
     State(String),
     Listing(String),
     Module(Module),
+    /// Which program is run in this Terraform folder.
+    Tool(String),
     Object(ObjectId),
     Tags(ObjectId),
     Records(ZoneId),
+    /// Route 53 reports DNSSEC signing through a call of its own.
+    Signing(ZoneId),
     Probe(Probe),
 }
 
@@ -93,8 +97,10 @@ impl Part {
         let (kind, name) = match self {
             Self::State(name) => (State, name.clone()),
             Self::Listing(name) => (StateListing, name.clone()),
-            Self::Module(module) => (TerraformDir, format!("terraform://{}", module.root)),
-            Self::Records(zone) => of_zone(zone),
+            Self::Module(Module { root, .. }) | Self::Tool(root) => {
+                (TerraformDir, format!("terraform://{root}"))
+            }
+            Self::Records(zone) | Self::Signing(zone) => of_zone(zone),
             Self::Probe(_) => (LiveDns, "dns://live".into()),
             Self::Object(id) | Self::Tags(id) => match id {
                 ObjectId::Zone(zone) => of_zone(zone),
@@ -124,9 +130,11 @@ impl fmt::Display for Part {
                 formatter.write_str("the root module")
             }
             Self::Module(module) => write!(formatter, "module.{}", module.calls.join(".module.")),
+            Self::Tool(_) => formatter.write_str("the folder"),
             Self::Object(ObjectId::Zone(_)) => formatter.write_str("the zone's details"),
             Self::Tags(ObjectId::Zone(_)) => formatter.write_str("the zone's tags"),
             Self::Records(_) => formatter.write_str("the zone's records"),
+            Self::Signing(_) => formatter.write_str("the zone's DNSSEC status"),
             Self::Object(id) => write!(formatter, "{} {id}", id.noun()),
             Self::Tags(id) => write!(formatter, "the tags of {id}"),
             Self::Probe(probe) => probe.fmt(formatter),

@@ -1,15 +1,35 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::settings::Settings;
 use crate::{Address, DnsName, ObjectId, RecordSet, Shared, Tags, Zone, ZoneId};
 
-/// All that is kept of a Terraform state: its supported resources, and nothing else.
+/// All that is kept of a Terraform state.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     pub lineage: String,
     pub resources: Vec<Resource>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub service_records: Vec<ServiceRecord>,
+    /// How many DNS and certificate resources it has of each type that is not compared.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unwatched: BTreeMap<String, usize>,
+}
+
+/// A record that a service, such as Amplify, writes by itself for one of the state's resources.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ServiceRecord {
+    Cname(DnsName),
+    CnameOrAlias(DnsName),
+}
+
+impl ServiceRecord {
+    pub fn name(&self) -> &DnsName {
+        let (Self::Cname(name) | Self::CnameOrAlias(name)) = self;
+        name
+    }
 }
 
 impl State {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 use zonedrift_model::{
-    Content, Memo, ObjectId, Part, Placement, Reading, Snapshot, SourceKind, Target, Wanted, ZoneId,
+    Content, Memo, ObjectId, Part, Placement, Reading, Signing, Snapshot, SourceKind, Target,
+    Wanted, ZoneId,
 };
 
 use crate::aws::Aws;
@@ -60,8 +61,8 @@ impl Clouds {
             Part::Object(Zone(ZoneId::CloudDns { project, name })) => {
                 google.project(project).zone(name).await?.into()
             }
-            Part::Object(ComputeCertificate { project, name }) => {
-                google.project(project).compute_certificate(name).await?.into()
+            Part::Object(ComputeCertificate { project, name, region }) => {
+                google.project(project).compute_certificate(name, region.as_deref()).await?.into()
             }
             Part::Object(ManagerCertificate(name)) => {
                 google.project(&name.project).manager_certificate(name).await?.into()
@@ -70,6 +71,11 @@ impl Clouds {
                 google.project(&name.project).dns_authorization(name).await?.into()
             }
             Part::Probe(probe) => Content::Answer(live_dns.ask(probe).await?),
+            // The permission is optional, so that a role made without it stays complete.
+            Part::Signing(_) => match aws.find(wanted, memo).await {
+                Err(Failure::Refused(cause)) => Content::Signing(Signing::Refused(cause)),
+                outcome => outcome?,
+            },
             _ => aws.find(wanted, memo).await?,
         })
     }

@@ -58,6 +58,14 @@ impl LiveDns {
                 })
             }
             Probe::Referral(zone) => self.referral(zone).await.map(Answer::Servers),
+            Probe::Ds(zone) => Ok(match self.resolve(zone, RecordType::DS).await? {
+                Reply::Records(records)
+                    if records.iter().any(|record| record.record_type() == RecordType::DS) =>
+                {
+                    Answer::Ds
+                }
+                _ => Answer::NoDs,
+            }),
         }
     }
 

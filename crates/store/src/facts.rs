@@ -16,6 +16,8 @@ pub enum Topic {
     Equivalences,
     Certificates,
     Zones,
+    /// One fact, which says what is not compared although that is no error.
+    Unchecked,
 }
 
 #[derive(Hash)]

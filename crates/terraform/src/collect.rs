@@ -1,11 +1,14 @@
 //! Which instances count, and what is kept of them.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
-use zonedrift_model::{Declared, Resource, Shared, State};
+use zonedrift_model::{Declared, Resource, ServiceRecord, Shared, State};
 
 use crate::accounts::Accounts;
 use crate::attributes::{AttributeError, Attributes};
 use crate::instance::{Header, Instance, Interest};
+use crate::resources::amplify;
 use crate::{StateError, address, unrecorded};
 
 struct Decoded {
@@ -19,7 +22,9 @@ struct Decoded {
 /// What is kept of one resource's instances while the rest of it is read.
 #[derive(Default)]
 pub struct Instances {
+    count: usize,
     decoded: Vec<Decoded>,
+    service_records: Vec<ServiceRecord>,
     accounts: Accounts,
 }
 
@@ -28,9 +33,15 @@ impl Instances {
         if instance.deposed {
             return;
         }
+        self.count += 1;
         let account = instance.account();
         if let Some(account) = &account {
             self.accounts.note(instance.provider.clone(), account.clone());
+        }
+        if let Interest::ServiceRecords = interest {
+            // They only exempt records from `unmanaged`, which is no reason to fail the state.
+            let records = amplify::records(Attributes::new(instance.attributes.root()));
+            self.service_records.extend(records.unwrap_or_default());
         }
         if let Interest::Attributes(decode) = interest {
             let mut declared = decode(Attributes::new(instance.attributes.root()));
@@ -52,6 +63,8 @@ impl Instances {
 pub struct Collector {
     /// Each resource with its provider configuration, by which its account is settled at the end.
     resources: Vec<(Resource, Option<String>)>,
+    service_records: Vec<ServiceRecord>,
+    unwatched: BTreeMap<String, usize>,
     accounts: Accounts,
     /// With the address of the instance.
     first_error: Option<(String, AttributeError)>,
@@ -64,6 +77,10 @@ impl Collector {
         self.has_resources = true;
         let provider_of = |own: Option<String>| own.or_else(|| header.provider.clone());
         self.accounts.merge(instances.accounts, provider_of);
+        self.service_records.extend(instances.service_records);
+        if instances.count > 0 && header.is_unwatched() {
+            *self.unwatched.entry(header.resource_type.clone()).or_default() += instances.count;
+        }
         let resource_type = Shared::new(header.resource_type.clone());
         for instance in instances.decoded {
             let address = address::spell(header, &instance.index_key);
@@ -97,6 +114,10 @@ impl Collector {
         };
         self.has_resources |= contents.has_resources;
         self.accounts.merge(contents.accounts, provider_of);
+        self.service_records.extend(contents.service_records);
+        for (resource_type, count) in contents.unwatched {
+            *self.unwatched.entry(resource_type).or_default() += count;
+        }
         for (mut resource, provider) in contents.resources {
             resource.address = address::within(module, &resource.address).into();
             self.resources.push((resource, provider_of(provider)));
@@ -132,7 +153,8 @@ impl Collector {
         });
         let mut resources: Vec<_> = resources.collect();
         resources.shrink_to_fit();
-        Ok(State { lineage, resources })
+        let (service_records, unwatched) = (self.service_records, self.unwatched);
+        Ok(State { lineage, resources, service_records, unwatched })
     }
 }
 

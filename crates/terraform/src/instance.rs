@@ -4,7 +4,8 @@ use serde_json::{Map, Value};
 
 use crate::accounts;
 use crate::json::{Branch, Json, Result, Tree};
-use crate::resources::{self, Decoder};
+use crate::resources::unwatched::is_unwatched;
+use crate::resources::{self, Decoder, amplify};
 
 /// What a resource's instances have in common.
 #[derive(Default)]
@@ -20,6 +21,9 @@ pub struct Header {
 #[derive(Clone, Copy)]
 pub enum Interest {
     Attributes(Decoder),
+    /// The names of the records that its service writes.
+    ServiceRecords,
+    /// Its account, and how many instances it has.
     Account,
     Nothing,
 }
@@ -35,12 +39,20 @@ impl Header {
             && resources::decoder(&self.resource_type).is_some()
     }
 
+    pub fn is_unwatched(&self) -> bool {
+        self.mode == "managed" && is_unwatched(&self.resource_type)
+    }
+
     /// A data source owns nothing, and most can describe things in anybody's account.
     pub fn interest(&self) -> Interest {
         let managed = self.mode == "managed";
         match resources::decoder(&self.resource_type) {
             Some(decode) if managed => Interest::Attributes(decode),
+            _ if managed && self.resource_type == amplify::DOMAIN_ASSOCIATION => {
+                Interest::ServiceRecords
+            }
             _ if managed && self.resource_type.starts_with("aws_") => Interest::Account,
+            _ if self.is_unwatched() => Interest::Account,
             _ if self.resource_type == "aws_caller_identity" => Interest::Account,
             _ => Interest::Nothing,
         }
@@ -51,13 +63,13 @@ impl Interest {
     /// As much of an instance's attributes as is needed.
     pub fn read_attributes(self, json: &mut Json<'_>) -> Result<Tree> {
         match self {
-            Self::Attributes(_) => Tree::read(json),
+            Self::Attributes(_) | Self::ServiceRecords => Tree::read(json),
             Self::Account | Self::Nothing => Ok(Tree::from(&self.read_flatmap(json)?)),
         }
     }
 
     pub fn read_flatmap(self, json: &mut Json<'_>) -> Result<Value> {
-        if let Self::Attributes(_) = self {
+        if let Self::Attributes(_) | Self::ServiceRecords = self {
             let members = json.parse::<Option<Map<_, _>>>()?;
             let is_set = |(_, value): &(String, Value)| !value.is_null();
             return Ok(members.map(|all| Map::from_iter(all.into_iter().filter(is_set))).into());

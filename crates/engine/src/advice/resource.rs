@@ -18,7 +18,12 @@ struct Identity<'a> {
     set_identifier: Option<&'a str>,
 }
 
-pub fn imported(finding: &Finding) -> Option<String> {
+pub struct NewResource {
+    pub address: String,
+    pub hcl: String,
+}
+
+pub fn imported(finding: &Finding) -> Option<NewResource> {
     let identity = Identity {
         provider: finding.provider,
         zone: finding.zone.as_deref()?,
@@ -27,15 +32,12 @@ pub fn imported(finding: &Finding) -> Option<String> {
         set_identifier: finding.set_identifier.as_deref(),
     };
     let id = hcl_string(&identity.import_id()?);
-    let import = format!("to = {}.{}\nid = {id}\n", identity.resource_type(), identity.label());
-    Some(
-        hcl::block("import", &import)
-            + "\n"
-            + &identity.resource(shape::actual_arguments(finding))?,
-    )
+    let NewResource { address, hcl } = identity.resource(shape::actual_arguments(finding))?;
+    let import = hcl::block("import", &format!("to = {address}\nid = {id}\n"));
+    Some(NewResource { address, hcl: format!("{import}\n{hcl}") })
 }
 
-pub fn validation_record(record: &ValidationRecord) -> Option<String> {
+pub fn validation_record(record: &ValidationRecord) -> Option<NewResource> {
     let ValidationRecord { provider, zone, name, .. } = record;
     let identity =
         Identity { provider: *provider, zone, name, record_type: "CNAME", set_identifier: None };
@@ -91,7 +93,7 @@ impl Identity<'_> {
         })
     }
 
-    fn resource(&self, values: Vec<(&str, Value)>) -> Option<String> {
+    fn resource(&self, values: Vec<(&str, Value)>) -> Option<NewResource> {
         let name = self.name.spelled_for(self.provider);
         let mut arguments: Vec<(&str, Value)> = match self.provider {
             Provider::Aws => {
@@ -110,9 +112,10 @@ impl Identity<'_> {
         arguments.extend(self.set_identifier.map(|set| ("set_identifier", set.into())));
         arguments.extend(values);
         let body = hcl::body(&Vec::from_iter(arguments.iter().map(|(name, value)| (*name, value))));
-        Some(hcl::block(
-            &format!("resource \"{}\" \"{}\"", self.resource_type(), self.label()),
-            &body,
-        ))
+        let (resource_type, label) = (self.resource_type(), self.label());
+        Some(NewResource {
+            address: format!("{resource_type}.{label}"),
+            hcl: hcl::block(&format!("resource \"{resource_type}\" \"{label}\""), &body),
+        })
     }
 }

@@ -15,8 +15,15 @@ pub fn actual_values(finding: &Finding) -> String {
     {
         return within_exclusive_list(finding, diff);
     }
-    let arguments = actual_arguments(finding);
-    hcl::edit(arguments.iter().map(|(name, value)| (*name, value)))
+    // Of an uploaded certificate only the serial number is known, which is no value to write.
+    let (uploaded, arguments): (Vec<_>, Vec<_>) = actual_arguments(finding)
+        .into_iter()
+        .partition(|(name, _)| matches!(*name, "certificate" | "certificate_body"));
+    let note = |(name, _): &(&str, Value)| {
+        format!("# set {name}, and its key, to the certificate that is live\n")
+    };
+    String::from_iter(uploaded.iter().map(note))
+        + &hcl::edit(arguments.iter().map(|(name, value)| (*name, value)))
 }
 
 pub fn actual_arguments(finding: &Finding) -> Vec<(&str, Value)> {

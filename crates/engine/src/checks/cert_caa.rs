@@ -1,26 +1,43 @@
-//! `cert_caa`: a CAA record shuts out the certificate's issuer.
+//! `cert_caa`: a CAA record shuts out the certificate's issuer, by RFC 8659.
 
-use zonedrift_model::{DnsName, Kind, Provider};
+use zonedrift_model::{DnsName, Kind, ObjectId, RecordKey, ZoneId};
 
 use super::Pass;
 use super::certificates::{Managed, managed};
-use crate::compare::rdata::caa_property;
+use crate::compare::rdata::{CaaProperty, caa_property};
 use crate::draft::Problem;
-use crate::public_dns::{Needs, PublicDns, Verdict, values};
+use crate::lookup::{ChainEnd, Needs, Node, PublicDns, Verdict, is_under, values};
+use crate::rules::balancer::Balancer;
+
+/// The tags in IANA's registry. A critical property with any other forbids issuing.
+const KNOWN_TAGS: [&str; 7] =
+    ["issue", "issuewild", "iodef", "contactemail", "contactphone", "issuemail", "issuevmc"];
 
 /// Any one is enough; the first is the one to recommend.
-fn issuers(provider: Provider) -> &'static [&'static str] {
-    match provider {
-        Provider::Aws => &["amazon.com", "amazontrust.com", "awstrust.com", "amazonaws.com"],
-        Provider::Google => &["pki.goog", "letsencrypt.org"],
+fn issuers(certificate: &ObjectId) -> &'static [&'static str] {
+    match certificate {
+        ObjectId::AcmCertificate(_) => {
+            &["amazon.com", "amazontrust.com", "awstrust.com", "amazonaws.com"]
+        }
+        ObjectId::ManagerCertificate(name) if name.location != "global" => &["pki.goog"],
+        _ => &["pki.goog", "letsencrypt.org"],
     }
 }
 
+/// The CAA set that decides, and does not allow the issuer.
 #[derive(Clone)]
 struct Refusal {
-    name: DnsName,
-    tag: &'static str,
+    zone: ZoneId,
+    key: RecordKey,
     values: Vec<String>,
+    cause: Cause,
+}
+
+#[derive(Clone)]
+enum Cause {
+    /// No value with this tag names the issuer.
+    NotListed(&'static str),
+    UnknownCriticalTag,
 }
 
 pub fn check(pass: &mut Pass<'_>) {
@@ -39,53 +56,89 @@ pub fn judge(
     domain: &DnsName,
     needs: &mut Needs,
 ) -> Verdict<Problem> {
-    let issuers = issuers(certificate.id.provider());
-    let base = domain.wildcard_base();
-    let verdict = climb(pass.dns, base.as_ref().unwrap_or(domain), base.is_some(), issuers, needs);
-    verdict.map(|Refusal { name, tag, values }| {
-        let wanted = format!("0 {tag} \"{}\"", issuers[0]);
-        let cause = format!("the CAA record at {name} does not allow its issuer");
-        let problem = certificate.blocked(pass.now, &cause, &format!("Add {wanted} to {name} CAA"));
-        let secrecy = pass.estate.secrecy(&name, "CAA");
-        let values: Vec<_> = values.iter().map(|value| secrecy.show(value)).collect();
-        problem.comparing("caa", vec![wanted], values)
+    let request = Request {
+        dns: pass.dns,
+        issuers: issuers(certificate.id),
+        is_wildcard: domain.wildcard_base().is_some(),
+    };
+    request.climb(&domain.without_wildcard(), needs).map(|Refusal { zone, key, values, cause }| {
+        let (name, issuer) = (&key.name, request.issuers[0]);
+        let (cause, remedy, expected) = match cause {
+            Cause::NotListed(tag) => {
+                let wanted = format!("0 {tag} \"{issuer}\"");
+                ("does not allow its issuer", format!("Add {wanted} to {name} CAA"), vec![wanted])
+            }
+            Cause::UnknownCriticalTag => (
+                "has a critical value with an unknown tag, which forbids every issuer",
+                "Correct the tag, or set that value's flag to 0".to_owned(),
+                Vec::new(),
+            ),
+        };
+        let cause = format!("the CAA record at {name} {cause}");
+        let secrecy = pass.estate.secrecy(name, "CAA");
+        let values = Vec::from_iter(values.iter().map(|value| secrecy.show(value)));
+        let problem = certificate.blocked(pass.now, &cause, &remedy);
+        problem.comparing("caa", expected, values).fixed_by(pass.estate.record_owner(&zone, &key))
     })
 }
 
-/// The first CAA set at or above `name` decides alone.
-fn climb(
-    dns: &PublicDns<'_>,
-    name: &DnsName,
-    wildcard: bool,
-    issuers: &[&str],
-    needs: &mut Needs,
-) -> Verdict<Refusal> {
-    // Namesakes share one climb, whose cost would otherwise multiply at each label.
-    let mut above = None;
-    dns.judge(name, needs, |zone, needs| {
-        if zone.sets(name, "CNAME").next().is_some() {
-            // The authority would read the target's CAA records, which may be anywhere.
-            return Verdict::Elsewhere;
-        }
-        if zone.sets(name, "CAA").next().is_none() {
-            let Some(parent) = name.parent() else { return Verdict::Pass };
-            let onward = || climb(dns, &parent, wildcard, issuers, needs);
-            return above.get_or_insert_with(onward).clone();
-        }
-        let values: Vec<String> =
-            zone.sets(name, "CAA").flat_map(values).map(str::to_owned).collect();
-        let escapes = zone.id.provider().escapes();
-        let properties: Vec<_> =
-            values.iter().filter_map(|value| caa_property(value, escapes)).collect();
-        let has = |wanted: &str| properties.iter().any(|(tag, _)| tag == wanted);
-        let tag = if wildcard && has("issuewild") { "issuewild" } else { "issue" };
-        let allows = |(found, text): &(String, String)| {
-            let issuer = text.split(';').next().unwrap_or_default().trim();
-            found == tag && issuers.iter().any(|ours| ours.eq_ignore_ascii_case(issuer))
+struct Request<'a> {
+    dns: &'a PublicDns<'a>,
+    issuers: &'a [&'a str],
+    is_wildcard: bool,
+}
+
+impl Request<'_> {
+    /// The first CAA set at or above `name` decides alone. At a CNAME that is the set at the end
+    /// of the chain; if there is none, the search goes on above the name, never above the target.
+    fn climb(&self, name: &DnsName, needs: &mut Needs) -> Verdict<Refusal> {
+        // Zones of one name share one climb, whose cost would otherwise multiply at each label.
+        let mut above: Option<Verdict<Refusal>> = None;
+        let mut go_up = |needs: &mut Needs| {
+            let climb = || name.parent().map_or(Verdict::Pass, |parent| self.climb(&parent, needs));
+            above.get_or_insert_with(climb).clone()
         };
-        match !has(tag) || properties.iter().any(allows) {
-            true => Verdict::Pass,
-            false => Verdict::Fail(Refusal { name: name.clone(), tag, values }),
+        self.dns.resolve(name, needs, |end, needs| match end {
+            ChainEnd::Node(node) if node.has("CAA") => self.decide(node),
+            ChainEnd::Node(_) => go_up(needs),
+            ChainEnd::Outside(target) if target != name && has_no_caa(target) => go_up(needs),
+            ChainEnd::Outside(_) | ChainEnd::Loop(_) => Verdict::Elsewhere,
+        })
+    }
+
+    fn decide(&self, node: Node<'_>) -> Verdict<Refusal> {
+        let Some(first) = node.of_type("CAA").next() else { return Verdict::Pass };
+        // An alias stands for the CAA set of another name in its zone.
+        let aliased = first.data.alias.as_ref().and_then(|_| node.zone.hosts(first).next());
+        let node = aliased.map_or(node, |target| node.zone.at(&target));
+        let key = node.of_type("CAA").next().unwrap_or(first).key.clone();
+        let values = Vec::from_iter(node.of_type("CAA").flat_map(values).map(str::to_owned));
+        let escapes = node.zone.id.provider().escapes();
+        let properties = values.iter().filter_map(|value| caa_property(value, escapes));
+        match self.refusal_by(&Vec::from_iter(properties)) {
+            Some(cause) => {
+                Verdict::Fail(Refusal { zone: node.zone.id.clone(), key, values, cause })
+            }
+            None => Verdict::Pass,
         }
-    })
+    }
+
+    fn refusal_by(&self, properties: &[CaaProperty]) -> Option<Cause> {
+        if properties.iter().any(|each| each.is_critical && !KNOWN_TAGS.contains(&&*each.tag)) {
+            return Some(Cause::UnknownCriticalTag);
+        }
+        let with_tag = |tag: &'static str| properties.iter().filter(move |each| each.tag == tag);
+        let has = |tag| with_tag(tag).next().is_some();
+        let tag = if self.is_wildcard && has("issuewild") { "issuewild" } else { "issue" };
+        let names_issuer = |property: &CaaProperty| {
+            let named = property.text.split(';').next().unwrap_or_default().trim();
+            self.issuers.iter().any(|issuer| issuer.eq_ignore_ascii_case(named))
+        };
+        (has(tag) && !with_tag(tag).any(names_issuer)).then_some(Cause::NotListed(tag))
+    }
+}
+
+/// The usual targets of a certificate's domain, at which AWS publishes no CAA record.
+fn has_no_caa(target: &DnsName) -> bool {
+    Balancer::named(target.as_str()).is_some() || is_under(target, "cloudfront.net")
 }

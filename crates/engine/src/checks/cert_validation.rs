@@ -11,7 +11,7 @@ use super::{Pass, listed};
 use crate::Estate;
 use crate::draft::Problem;
 use crate::estate::Seen;
-use crate::public_dns::{Needs, PublicDns, PublicZone, Verdict};
+use crate::lookup::{ListedZone, Needs, PublicDns, Verdict};
 use crate::secrecy::Secrecy;
 
 /// ACM follows no longer a chain.
@@ -123,17 +123,19 @@ fn by_cname(
     };
     follow(pass.dns, name, &accepts, MAX_CNAMES, needs).map(|(answering, found)| {
         let (zone, secrecy) = (&answering.name, pass.estate.secrecy(name, "CNAME"));
-        let claims = pass.estate.claims(answering.id, &RecordKey::new(name.clone(), "CNAME", None));
+        let key = RecordKey::new(name.clone(), "CNAME", None);
+        let claims = pass.estate.claims(answering.id, &key);
+        let declared_by = claims.first().map(|claim| claim.owner.resource.address.to_string());
         let validation_record = (secrecy == Secrecy::Plain).then(|| {
             Box::new(ValidationRecord {
                 provider: answering.id.provider(),
                 zone: answering.id.to_string(),
                 name: name.clone(),
                 target: target.clone(),
-                declared_by: claims.first().map(|claim| claim.owner.resource.address.to_string()),
+                declared_by: declared_by,
             })
         });
-        let (cause, verb) = match (&found[..], misplaced(pass.estate, name)) {
+        let (cause, verb) = match (&found[..], misplaced(pass.estate, name, answering)) {
             ([], Some(place)) => (
                 format!("its validation record is in {place}, but {zone} answers for it"),
                 "Create",
@@ -148,21 +150,22 @@ fn by_cname(
         let actual = found.first().map(|host| format!("{name} CNAME {}", secrecy.show(host)));
         let problem =
             Problem { validation_record, ..certificate.blocked(pass.now, &cause, &remedy) };
-        problem.comparing("validation_record", format!("{name} CNAME {target}"), actual)
+        problem
+            .comparing("validation_record", format!("{name} CNAME {target}"), actual)
+            .fixed_by(pass.estate.record_owner(answering.id, &key))
     })
 }
 
-/// On failure, gives the zone that answers for `name` and the targets that it has there.
-fn follow<'a>(
-    dns: &PublicDns<'a>,
+/// On failure, gives the zone that answers for `name` and the targets of the name's own CNAME.
+fn follow<'d, 'a>(
+    dns: &'d PublicDns<'a>,
     name: &DnsName,
     accepts: &impl Fn(&DnsName) -> bool,
     cnames_left: usize,
     needs: &mut Needs,
-) -> Verdict<(PublicZone<'a>, Vec<DnsName>)> {
-    dns.judge(name, needs, |zone, needs| {
-        let hosts: Vec<DnsName> =
-            zone.sets(name, "CNAME").flat_map(|set| zone.hosts(set)).collect();
+) -> Verdict<(&'d ListedZone<'d>, Vec<DnsName>)> {
+    dns.lookup(name, needs, |node, needs| {
+        let hosts = node.hosts("CNAME");
         if hosts.iter().any(accepts) {
             return Verdict::Pass;
         }
@@ -171,19 +174,26 @@ fn follow<'a>(
             Some(Verdict::Pass) => Verdict::Pass,
             Some(Verdict::Blind) => Verdict::Blind,
             Some(Verdict::Elsewhere | Verdict::Fail(_)) | None => {
-                Verdict::Fail((zone.clone(), hosts))
+                Verdict::Fail((node.zone, Vec::from_iter(node.zone.at(name).hosts("CNAME"))))
             }
         }
     })
 }
 
-/// A watched zone that holds the record to no effect: a private one, or a parent left behind.
-fn misplaced(estate: &Estate<'_>, name: &DnsName) -> Option<String> {
+/// A watched zone that holds the record to no effect: a private one, a parent left behind, or one
+/// that is not delegated to.
+fn misplaced(estate: &Estate<'_>, name: &DnsName, answering: &ListedZone<'_>) -> Option<String> {
     estate.zones_over(name).find_map(|(id, scope)| {
         let records = estate.records(id).found()?;
         records.at(name).iter().find(|set| set.key.is("CNAME"))?;
-        let private = estate.zone(id).found().is_some_and(|zone| zone.private);
-        Some(format!("the {}zone {}", if private { "private " } else { "" }, scope.name.as_ref()?))
+        let zone = scope.name.as_ref()?;
+        Some(if estate.zone(id).found().is_some_and(|zone| zone.private) {
+            format!("the private zone {zone}")
+        } else if zone.is_within(&answering.name) {
+            format!("the zone {zone} ({id}), which is not delegated to")
+        } else {
+            format!("the zone {zone}")
+        })
     })
 }
 
@@ -194,20 +204,18 @@ fn by_address(
     domain: &DnsName,
     needs: &mut Needs,
 ) -> Verdict<Problem> {
-    pass.dns.judge(domain, needs, |zone, _| {
-        let leads_somewhere = ["A", "AAAA", "CNAME", "ALIAS"];
-        if zone
-            .answering(domain)
-            .iter()
-            .any(|set| leads_somewhere.contains(&set.key.record_type.as_str()))
-        {
+    pass.dns.lookup(domain, needs, |node, _| {
+        if ["A", "AAAA", "CNAME", "ALIAS"].iter().any(|record_type| node.has(record_type)) {
             return Verdict::Pass;
         }
-        let cause = format!("{domain} has no A, AAAA or CNAME record");
+        let cause =
+            format!("{domain} has no A, AAAA or CNAME record, and no wildcard answers for it");
         let remedy = format!(
             "Create {domain} A, with the load balancer's address, in the public zone {}",
-            zone.name
+            node.zone.name
         );
-        Verdict::Fail(certificate.blocked(pass.now, &cause, &remedy))
+        let owner =
+            pass.estate.record_owner(node.zone.id, &RecordKey::new(domain.clone(), "A", None));
+        Verdict::Fail(certificate.blocked(pass.now, &cause, &remedy).fixed_by(owner))
     })
 }

@@ -23,8 +23,14 @@ impl<'a> Pass<'a> {
             return;
         }
         let module = self.module_of(owner).map(Part::Module);
-        if let Some(module) = &module {
-            draft = draft.needing(module.clone());
+        // To wait for a module that cannot be read would hide a hijacked record for good.
+        let inventory = self.estate.inventory;
+        match &module {
+            Some(module) if inventory.covers(module) || inventory.awaits(module) => {
+                draft = draft.needing(module.clone());
+            }
+            Some(_) => draft.ignore_changes_unknown = true,
+            None => {}
         }
         if !self.can_judge(&draft) {
             return;
@@ -98,7 +104,11 @@ fn problem(draft: &Draft<'_>, owner: Owner<'_>, differences: Vec<FieldDiff>) -> 
         _ => "record",
     };
     let fields = listed(differences.iter().map(|diff| &diff.field));
-    let message = format!("The live {noun} differs from the state in {fields}.");
+    let mut message = format!("The live {noun} differs from the state in {fields}.");
+    if draft.ignore_changes_unknown {
+        message +=
+            " Its module cannot be read, so it is not known whether ignore_changes covers this.";
+    }
     let severity = severity_of(&differences);
     let differences = differences.into_iter().map(with_false_spelled_out).collect();
     Problem::new(severity, message).showing(attributed(owner, differences))

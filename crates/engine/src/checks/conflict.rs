@@ -1,59 +1,86 @@
 //! `conflict`: the owners of one record set disagree. It needs no cloud.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value;
 use zonedrift_model::{Claim, Kind, Need, Part, RecordData, RecordKey, Severity, Subject, ZoneId};
 
 use super::{Pass, listed};
 use crate::compare::{Fields, compare};
 use crate::draft::{Draft, Problem};
-use crate::estate::Owned;
+use crate::estate::{Owned, Owner, ZoneScope};
 use crate::secrecy::conceal;
 
 /// Returns whether they disagree.
 pub fn check(
     pass: &mut Pass<'_>,
     zone: &ZoneId,
+    scope: &ZoneScope<'_>,
     key: &RecordKey,
     claims: &[Owned<'_, RecordData>],
 ) -> bool {
     let [first, others @ ..] = claims else { return false };
     let fields =
         |claim: &Owned<'_, RecordData>| Fields::of_record(zone.provider(), key, claim.value);
-    let disputed: BTreeSet<String> = (others.iter().filter(|other| other.value != first.value))
+    let mut disputed: BTreeSet<String> = (others.iter().filter(|other| other.value != first.value))
         .flat_map(|other| compare(&fields(first), &fields(other), &pass.options.rules).differences)
         .map(|diff| diff.field)
         .collect();
-    if disputed.is_empty() {
+    let lists = scope.lists_omitting(key, claims);
+    if disputed.is_empty() && lists.is_empty() {
         return false;
     }
+    let message = match lists.first() {
+        Some(list) => {
+            disputed.extend(
+                claims.iter().flat_map(|claim| {
+                    fields(claim).into_values().into_iter().map(|(name, _)| name)
+                }),
+            );
+            format!(
+                "A resource declares this record, but the exclusive list {} omits it, so each apply undoes the other. Add the record to the list.",
+                list.resource.address
+            )
+        }
+        None => format!(
+            "{} resources declare this record and disagree on {}, so each apply undoes another. Keep one of them.",
+            claims.len(),
+            listed(&disputed),
+        ),
+    };
 
-    let sensitive: BTreeSet<&String> = disputed
-        .iter()
-        .filter(|field| claims.iter().any(|claim| claim.owner.is_sensitive(field)))
-        .collect();
     let mut draft = Draft::new(Kind::Conflict, Subject::Record(zone.clone(), key.clone()));
+    draft.needs.extend(pass.estate.needs_to_identify(zone));
     for claim in claims {
-        let (state, declared) = (claim.owner.state.to_owned(), fields(claim));
+        let declared = fields(claim);
         let shown = disputed.iter().map(|field| {
             let mut value = declared.get(field).clone();
-            if sensitive.contains(field) {
+            if pass.estate.hides(key, claims, field) {
                 conceal(&mut value);
             }
             (field.clone(), value)
         });
-        draft.needs.insert(Need::Part(Part::State(state.clone())));
-        draft.claims.push(Claim {
-            state,
-            address: claim.owner.resource.address.to_string(),
-            fields: shown.collect(),
-        });
+        add_claim(pass, &mut draft, claim.owner, shown.collect());
     }
-    let message = format!(
-        "{} resources declare this record and disagree on {}, so each apply undoes another. Keep one of them.",
-        claims.len(),
-        listed(&disputed),
-    );
-    pass.raise(draft, Problem::new(Severity::Warning, message));
+    for &list in &lists {
+        add_claim(pass, &mut draft, list, [("resource_record_set".into(), Value::Null)].into());
+    }
+    let list = lists.first().map(|&list| pass.estate.resource_owner(list));
+    pass.raise(draft, Problem::new(Severity::Warning, message).fixed_by(list));
     true
+}
+
+fn add_claim(
+    pass: &Pass<'_>,
+    draft: &mut Draft<'_>,
+    owner: Owner<'_>,
+    fields: BTreeMap<String, Value>,
+) {
+    draft.needs.insert(Need::Part(Part::State(owner.state.to_owned())));
+    draft.claims.push(Claim {
+        state: owner.state.to_owned(),
+        address: owner.resource.address.to_string(),
+        fields,
+        working_directory: pass.estate.working_directory(owner.state),
+    });
 }

@@ -1,4 +1,5 @@
-//! `dangling`: a CNAME, alias or NS record in a public zone whose target is gone.
+//! `dangling`: a CNAME, alias or NS record in a public zone whose target is gone, or
+//! whose CNAMEs lead back to it.
 //!
 //! Dangling does not prove that someone else can claim the target, so no message says "takeover".
 
@@ -12,12 +13,14 @@ use super::{Pass, answer, listed};
 use crate::Estate;
 use crate::draft::{Draft, Problem};
 use crate::estate::Seen;
-use crate::public_dns::{Needs, PublicDns, PublicZone, Verdict, is_private_use};
+use crate::lookup::{
+    ChainEnd, ListedZone, Needs, PublicDns, Reach, Verdict, is_private_use, is_under,
+};
 use crate::secrecy::Secrecy;
 
 /// Targets that prove ownership by being named, and need not resolve.
 const PROOF_SUFFIXES: &[&str] =
-    &["acm-validations.aws", "certificatemanager.goog", "dv.googlehosted.com", "invalid"];
+    &["acm-validations.aws", "certificatemanager.goog", "dv.googlehosted.com"];
 
 const BEANSTALK: &str = "elasticbeanstalk.com";
 
@@ -40,12 +43,12 @@ pub fn check(pass: &mut Pass<'_>) {
     for (zone, set, pointer) in pointers(pass.dns) {
         let mut needs = Needs::new();
         let verdict = match pointer {
-            Pointer::Target => (zone.hosts(set).map(|host| target(pass, set, &host, &mut needs)))
-                .max_by_key(|verdict| {
-                    (matches!(verdict, Verdict::Fail(_)), matches!(verdict, Verdict::Blind))
-                })
-                .unwrap_or(Verdict::Pass),
+            Pointer::Target => targets(pass, zone, set, &mut needs),
             Pointer::Servers => servers(pass, set, &zone.hosts(set).collect(), &mut needs),
+        };
+        let verdict = match verdict {
+            Verdict::Fail(problem) => is_served(pass.dns, zone, set, &mut needs).map(|()| problem),
+            verdict => verdict,
         };
         if matches!(verdict, Verdict::Fail(_) | Verdict::Blind) {
             let mut draft =
@@ -58,6 +61,30 @@ pub fn check(pass: &mut Pass<'_>) {
             }
             pass.conclude(draft.needing(Part::Records(zone.id.clone())), verdict);
         }
+    }
+}
+
+/// Fails if resolvers are given this record. One below a delegation or a watched child is hidden.
+fn is_served(
+    dns: &PublicDns<'_>,
+    zone: &ListedZone<'_>,
+    set: &RecordSet,
+    needs: &mut Needs,
+) -> Verdict<()> {
+    let mut is_own = false;
+    let mut note = |answering: &ListedZone<'_>, _: &mut Needs| {
+        is_own |= answering.id == zone.id;
+        Verdict::Fail(())
+    };
+    let verdict = if set.key.is("NS") {
+        dns.in_parent_of(&set.key.name, needs, &mut note)
+    } else {
+        dns.in_zone_of(&set.key.name, needs, &mut note)
+    };
+    match verdict {
+        _ if is_own => Verdict::Fail(()),
+        Verdict::Blind => Verdict::Blind,
+        _ => Verdict::Pass,
     }
 }
 
@@ -82,8 +109,9 @@ pub fn probes(estate: &Estate<'_>, dns: &PublicDns<'_>) -> impl Iterator<Item = 
 
 fn pointers<'d, 'a>(
     dns: &'d PublicDns<'a>,
-) -> impl Iterator<Item = (&'d PublicZone<'a>, &'a RecordSet, Pointer)> {
-    let sets = dns.zones().flat_map(|zone| zone.records.iter().map(move |set| (zone, set)));
+) -> impl Iterator<Item = (&'d ListedZone<'a>, &'a RecordSet, Pointer)> {
+    let zones = dns.zones().filter(|(_, reach)| *reach != Reach::Bypassed);
+    let sets = zones.flat_map(|(zone, _)| zone.records.iter().map(move |set| (zone, set)));
     sets.filter_map(|(zone, set)| {
         let name = &set.key.name;
         let pointer = if set.key.is("NS") {
@@ -100,9 +128,49 @@ fn pointers<'d, 'a>(
 }
 
 fn in_watched_zones(dns: &PublicDns<'_>, host: &DnsName, needs: &mut Needs) -> Verdict<DnsName> {
-    dns.judge(host, needs, |zone, _| match zone.answering(host) {
-        [] => Verdict::Fail(zone.name.clone()),
+    dns.lookup(host, needs, |node, _| match node.sets {
+        [] => Verdict::Fail(node.zone.name.clone()),
         _ => Verdict::Pass,
+    })
+}
+
+/// One target that is gone is enough, since some clients are sent there.
+fn targets(
+    pass: &Pass<'_>,
+    zone: &ListedZone<'_>,
+    set: &RecordSet,
+    needs: &mut Needs,
+) -> Verdict<Problem> {
+    let mut worst = Verdict::Pass;
+    for host in zone.hosts(set) {
+        match target(pass, set, &host, needs) {
+            Verdict::Fail(problem) => return Verdict::Fail(problem),
+            Verdict::Blind => worst = Verdict::Blind,
+            Verdict::Pass if set.key.is("CNAME") => match loops(pass.dns, set, &host, needs) {
+                Verdict::Fail(problem) => return Verdict::Fail(problem),
+                Verdict::Blind => worst = Verdict::Blind,
+                Verdict::Pass | Verdict::Elsewhere => {}
+            },
+            Verdict::Pass | Verdict::Elsewhere => {}
+        }
+    }
+    worst
+}
+
+/// Only a record on the loop is reported, and not each one that leads into it.
+fn loops(
+    dns: &PublicDns<'_>,
+    set: &RecordSet,
+    host: &DnsName,
+    needs: &mut Needs,
+) -> Verdict<Problem> {
+    let verdict = dns.resolve(host, needs, |end, _| match end {
+        ChainEnd::Loop(records) if records.contains(&&set.key.name) => Verdict::Fail(()),
+        _ => Verdict::Pass,
+    });
+    verdict.map(|()| {
+        let message = "The record's CNAMEs lead back to itself, so it never resolves. Point it at a name that has an address.";
+        Problem::new(Severity::Warning, message)
     })
 }
 
@@ -151,8 +219,9 @@ fn in_private_zones<P>(estate: &Estate<'_>, host: &DnsName) -> Option<Verdict<P>
         estate.zone(id).found().or(scope.declared).filter(|zone| zone.private)?;
         match estate.records(id) {
             Seen::Found(records) => {
-                let zone = PublicZone { id, name: name.clone(), records };
-                (!zone.answering(host).is_empty()).then_some(Verdict::Pass)
+                let zone = ListedZone::new(id, name.clone(), records);
+                let (node, other) = zone.answer(host);
+                (!other.unwrap_or(node).sets.is_empty()).then_some(Verdict::Pass)
             }
             Seen::Gone => None,
             Seen::Unknown => Some(Verdict::Blind),
@@ -218,8 +287,12 @@ fn may_ask(pass: &Pass<'_>, set: &RecordSet) -> bool {
 /// Service records, such as DKIM selectors, are often pointed at names that do not exist yet.
 fn should_resolve(set: &RecordSet, host: &DnsName) -> bool {
     let is_service = set.key.name.as_str().split('.').any(|label| label.starts_with('_'));
-    let is_proof = PROOF_SUFFIXES.iter().any(|suffix| is_under(host, suffix));
-    !is_service && !is_proof && !host.is_root() && !is_private_use(host)
+    let never_resolves = is_proof_of_control(host) || is_under(host, "invalid") || host.is_root();
+    !is_service && !never_resolves && !is_private_use(host)
+}
+
+pub fn is_proof_of_control(host: &DnsName) -> bool {
+    PROOF_SUFFIXES.iter().any(|suffix| is_under(host, suffix))
 }
 
 fn can_be_asked(zone: &DnsName, server: &DnsName) -> bool {
@@ -233,8 +306,4 @@ fn is_claimable(name: &DnsName, host: &DnsName) -> bool {
     let generated = host.as_str().starts_with("eba-") || host.as_str().split('.').count() > 4;
     CLAIMABLE_SUFFIXES.iter().any(|suffix| is_under(host, suffix))
         && !(embeds_name || generated && is_under(host, BEANSTALK))
-}
-
-fn is_under(host: &DnsName, suffix: &str) -> bool {
-    host.as_str().strip_suffix(suffix).is_some_and(|rest| rest.ends_with('.'))
 }

@@ -1,58 +1,69 @@
-//! `delegation`: a parent zone does not point at the servers that the cloud gave its child.
+//! `delegation`: a parent zone does not point at its child's servers, or promises that an unsigned
+//! child is signed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zonedrift_model::{Answer, DnsName, Kind, ObjectId, Part, Probe, Severity, Subject, ZoneId};
+use zonedrift_model::{
+    Answer, DnsName, Kind, Need, ObjectId, Part, Probe, Provider, RecordKey, Severity, Subject,
+    ZoneId,
+};
 
-use super::{Pass, answer};
-use crate::Estate;
+use super::{Pass, answer, dnssec};
 use crate::draft::{Draft, Problem};
 use crate::estate::Seen;
-use crate::public_dns::{Needs, PublicDns, Verdict, is_private_use};
+use crate::lookup::{Needs, PublicDns, Verdict, is_private_use};
+use crate::{Estate, Options};
 
 type Servers = BTreeSet<DnsName>;
 
-/// The public zones of one name. `None` stands for servers that could not be read.
-type Children<'a> = Vec<(&'a ZoneId, Option<&'a Servers>)>;
+/// One of the public zones of a name.
+pub struct Child<'a> {
+    pub id: &'a ZoneId,
+    /// `None` if the zone's details could not be read.
+    assigned: Option<&'a Servers>,
+}
 
 pub fn check(pass: &mut Pass<'_>) {
     for (name, children) in children_by_name(pass.estate) {
         let mut draft = Draft::new(Kind::Delegation, Subject::Delegation(name.clone()));
-        for (id, _) in &children {
-            draft.zone.get_or_insert_with(|| (*id).clone());
-            draft = draft.needing(Part::Object(ObjectId::Zone((*id).clone())));
+        for child in &children {
+            draft.zone.get_or_insert_with(|| child.id.clone());
+            draft = draft.needing(Part::Object(ObjectId::Zone(child.id.clone())));
         }
-        let judge = |parent: &str, listed: &Servers| verdict(name, &children, parent, listed);
-        let verdict = match at_watched_parent(pass.dns, name, &mut draft.needs, judge) {
-            Verdict::Elsewhere if pass.options.resolve && !is_private_use(name) => {
-                match answer(pass.estate, Probe::Referral(name.clone()), &mut draft.needs) {
-                    Some(Answer::Servers(listed)) => judge("The parent zone, asked live,", listed),
-                    _ => Verdict::Blind,
-                }
+        let verdict = match name_servers(pass, name, &children, &mut draft.needs) {
+            Verdict::Pass | Verdict::Elsewhere => {
+                dnssec::judge(pass, name, &children, &mut draft.needs)
             }
             verdict => verdict,
         };
-        let verdict = verdict.map(|problem| pass.estate.secrecy(name, "NS").guard(problem));
         pass.conclude(draft, verdict);
     }
 }
 
-/// The zones whose parent only live DNS can speak for.
-pub fn probes(estate: &Estate<'_>, dns: &PublicDns<'_>) -> impl Iterator<Item = Probe> {
-    let unwatched = |name: &&DnsName| {
-        !is_private_use(name)
-            && at_watched_parent::<()>(dns, name, &mut Needs::new(), |_, _| Verdict::Fail(()))
-                == Verdict::Elsewhere
-    };
-    let names: Vec<DnsName> =
-        children_by_name(estate).into_keys().filter(unwatched).cloned().collect();
-    names.into_iter().map(Probe::Referral)
+/// What has to be read besides the zones: the parents that only live DNS can speak for, and the
+/// signing of the zones that have a DS record.
+pub fn further_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for (name, children) in children_by_name(estate) {
+        if is_asked_live(dns, name, options) {
+            parts.push(Part::Probe(Probe::Referral(name.clone())));
+        }
+        parts.extend(dnssec::further_parts(estate, dns, options, name, &children));
+    }
+    parts
 }
 
-fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Children<'a>> {
-    let mut children: BTreeMap<_, Children<'a>> = BTreeMap::new();
+/// Whether no watched zone is the parent of `name`, and live DNS may be asked instead.
+pub fn is_asked_live(dns: &PublicDns<'_>, name: &DnsName, options: &Options) -> bool {
+    options.resolve
+        && !is_private_use(name)
+        && dns.in_parent_of(name, &mut Needs::new(), |_, _| Verdict::Fail(())) == Verdict::Elsewhere
+}
+
+fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Vec<Child<'a>>> {
+    let mut children: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (&id, scope) in &estate.zones {
-        let (zone, servers) = match (estate.zone(id), scope.declared) {
+        let (zone, assigned) = match (estate.zone(id), scope.declared) {
             (Seen::Found(zone), _) if !zone.name_servers.is_empty() => {
                 (zone, Some(&zone.name_servers))
             }
@@ -60,7 +71,7 @@ fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Children<'
             _ => continue,
         };
         if !zone.private {
-            children.entry(&zone.name).or_default().push((id, servers));
+            children.entry(&zone.name).or_default().push(Child { id, assigned });
         }
     }
     // A namesake that may or may not be public could account for the servers that look wrong.
@@ -68,51 +79,113 @@ fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Children<'
         if let (Seen::Unknown, None, Some(name)) = (estate.zone(id), scope.declared, &scope.name)
             && let Some(namesakes) = children.get_mut(name)
         {
-            namesakes.push((id, None));
+            namesakes.push(Child { id, assigned: None });
         }
     }
     children
 }
 
-fn at_watched_parent<P>(
-    dns: &PublicDns<'_>,
+fn name_servers(
+    pass: &Pass<'_>,
     name: &DnsName,
+    children: &[Child<'_>],
     needs: &mut Needs,
-    judge: impl Fn(&str, &Servers) -> Verdict<P>,
-) -> Verdict<P> {
-    let Some(above) = name.parent() else { return Verdict::Elsewhere };
-    dns.judge(&above, needs, |parent, _| {
-        let listed = parent.sets(name, "NS").flat_map(|set| parent.hosts(set)).collect();
-        judge(&format!("The zone {}", parent.name), &listed)
-    })
+) -> Verdict<Problem> {
+    let delegation = Delegation { dns: pass.dns, name, children };
+    let verdict = if is_asked_live(pass.dns, name, pass.options) {
+        match answer(pass.estate, Probe::Referral(name.clone()), needs) {
+            Some(Answer::Servers(listed)) => {
+                delegation.judge("The parent zone, asked live,", listed, needs)
+            }
+            _ => Verdict::Blind,
+        }
+    } else {
+        pass.dns.in_parent_of(name, needs, |parent, needs| {
+            let listed = parent.at(name).hosts("NS");
+            let key = RecordKey::new(name.clone(), "NS", None);
+            let verdict = delegation.judge(&format!("The zone {}", parent.name), &listed, needs);
+            verdict.map(|problem| problem.fixed_by(pass.estate.record_owner(parent.id, &key)))
+        })
+    };
+    verdict.map(|problem| pass.estate.secrecy(name, "NS").guard(problem))
 }
 
-fn verdict(
-    name: &DnsName,
-    children: &Children<'_>,
-    parent: &str,
-    listed: &Servers,
-) -> Verdict<Problem> {
-    let assigned = || children.iter().filter_map(|(_, servers)| *servers);
-    // A name served by two providers is delegated to the servers of both.
-    let served: BTreeSet<_> =
-        assigned().filter(|servers| servers.is_subset(listed)).flatten().collect();
-    if !listed.is_empty() && served.len() == listed.len() {
-        return Verdict::Pass;
+struct Delegation<'a> {
+    dns: &'a PublicDns<'a>,
+    name: &'a DnsName,
+    children: &'a [Child<'a>],
+}
+
+impl Delegation<'_> {
+    /// `listed` is the parent's NS set.
+    fn judge(&self, parent: &str, listed: &Servers, needs: &mut Needs) -> Verdict<Problem> {
+        // A name served by two providers is delegated to the servers of both.
+        let whole_sets = self.assigned().filter(|servers| servers.is_subset(listed));
+        if !listed.is_empty() && BTreeSet::from_iter(whole_sets.flatten()).len() == listed.len() {
+            return Verdict::Pass;
+        }
+        let by_child = self.children.iter().map(|child| self.against_apex(child, listed, needs));
+        let verdict = Verdict::best_of(by_child);
+        verdict.map(|()| self.problem(parent, listed))
     }
-    let Some(expected) = assigned().next().filter(|_| assigned().count() == children.len()) else {
-        return Verdict::Blind;
-    };
-    let message = match listed.is_empty() {
-        true => format!("{parent} has no NS record for {name}, so nothing in that zone resolves."),
-        false => format!("{parent} delegates {name} to other servers than the zone's own."),
-    };
-    let message = format!("{message} Set the NS record for {name} to the expected servers.");
-    let spelled = |servers: &Servers| servers.iter().map(DnsName::to_string).collect::<Vec<_>>();
-    let actual = (!listed.is_empty()).then(|| spelled(listed));
-    Verdict::Fail(Problem::new(Severity::Critical, message).comparing(
-        "name_servers",
-        spelled(expected),
-        actual,
-    ))
+
+    /// White-label names and a second DNS host show only in the child's own NS set.
+    fn against_apex(&self, child: &Child<'_>, listed: &Servers, needs: &mut Needs) -> Verdict<()> {
+        if child.assigned.is_none() {
+            return Verdict::Blind;
+        }
+        if listed.is_empty() || self.has_stale_server(child, listed) {
+            return Verdict::Fail(());
+        }
+        needs.insert(Need::Part(Part::Records(child.id.clone())));
+        match self.apex_servers(child) {
+            Some(own) if own == *listed => Verdict::Pass,
+            Some(_) => Verdict::Fail(()),
+            None => Verdict::Blind,
+        }
+    }
+
+    fn assigned(&self) -> impl Iterator<Item = &Servers> {
+        self.children.iter().filter_map(|child| child.assigned)
+    }
+
+    fn apex_servers(&self, child: &Child<'_>) -> Option<Servers> {
+        Some(self.dns.listed(self.name, child.id)?.0.at(self.name).hosts("NS"))
+    }
+
+    /// A server of the child's cloud that no zone of this name has was copied from an earlier zone.
+    fn has_stale_server(&self, child: &Child<'_>, servers: &Servers) -> bool {
+        let mark = match child.id.provider() {
+            Provider::Aws => ".awsdns-",
+            Provider::Google => "ns-cloud-",
+        };
+        let is_assigned = |server| self.assigned().any(|assigned| assigned.contains(server));
+        servers.iter().any(|server| server.as_str().contains(mark) && !is_assigned(server))
+    }
+
+    fn problem(&self, parent: &str, listed: &Servers) -> Problem {
+        let name = self.name;
+        let cause = if listed.is_empty() {
+            format!(
+                "{parent} has no NS record for {name}, so the records in that zone have no effect."
+            )
+        } else {
+            format!("{parent} delegates {name} to other servers than the zone's own.")
+        };
+        let spelled = |servers: &Servers| Vec::from_iter(servers.iter().map(DnsName::to_string));
+        let actual = (!listed.is_empty()).then(|| spelled(listed));
+        let message = format!("{cause} Set the NS record for {name} to the expected servers.");
+        let expected = self.expected(listed).as_ref().map(spelled);
+        Problem::new(Severity::Critical, message).comparing("name_servers", expected, actual)
+    }
+
+    /// Of the sets that would pass, the nearest to `listed`. Another would move the name's traffic
+    /// to a different zone, or drop its second DNS host.
+    fn expected(&self, listed: &Servers) -> Option<Servers> {
+        let at_apex = self.children.iter().filter_map(|child| {
+            self.apex_servers(child).filter(|own| !self.has_stale_server(child, own))
+        });
+        let choices = self.assigned().cloned().chain(at_apex);
+        choices.min_by_key(|servers| listed.difference(servers).count())
+    }
 }

@@ -6,7 +6,7 @@ use zonedrift_model::{DnsName, Escapes, RecordSet, Records};
 
 use crate::ExternalDns;
 use crate::compare::rdata::txt_text;
-use crate::public_dns::values;
+use crate::lookup::values;
 
 const TYPE_TEMPLATE: &str = "%{record_type}";
 

@@ -7,8 +7,9 @@ pub mod cert_validation;
 pub mod certificates;
 mod changed;
 mod conflict;
-mod dangling;
+pub mod dangling;
 mod delegation;
+mod dnssec;
 mod external_dns;
 mod objects;
 mod records;
@@ -20,14 +21,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 pub use unmanaged::may_belong_to_cloud_map;
 use zonedrift_model::{
-    Answer, Content, Equivalence, FieldDiff, Ignored, Need, Part, Probe, ZoneId, listed,
+    Answer, Content, Equivalence, FieldDiff, Ignored, Need, Part, Probe, Subject, ZoneId, listed,
 };
 
 use crate::compare::{Fields, compare};
 use crate::draft::{Draft, Problem};
 use crate::estate::{Owner, ZoneScope};
 use crate::ignore::{Excuse, excuses};
-use crate::public_dns::{Needs, PublicDns, Verdict};
+use crate::lookup::{Needs, PublicDns, Verdict};
 use crate::{Estate, Evaluation, Options};
 
 type Check = fn(&mut Pass<'_>);
@@ -46,10 +47,9 @@ pub const EVERY_TIME: &[Check] =
 /// What checks ask to have read, beyond what the states name.
 pub fn further_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) -> Vec<Part> {
     let mut parts = cert_validation::authorizations(estate);
+    parts.extend(delegation::further_parts(estate, dns, options));
     if options.resolve {
-        parts.extend(
-            dangling::probes(estate, dns).chain(delegation::probes(estate, dns)).map(Part::Probe),
-        );
+        parts.extend(dangling::probes(estate, dns).map(Part::Probe));
     }
     parts
 }
@@ -115,12 +115,13 @@ impl Pass<'_> {
     fn differences(
         &mut self,
         owner: Owner<'_>,
+        subject: &Subject,
         expected: &Fields<'_>,
         actual: &Fields<'_>,
     ) -> Vec<FieldDiff> {
         let comparison = compare(expected, actual, &self.options.rules);
         for (rule, mut diff) in comparison.forgiven {
-            owner.conceal(&mut diff);
+            self.estate.conceal(subject, Some(owner), &mut diff);
             self.evaluation.equivalences.push(Arc::new(Equivalence {
                 address: owner.resource.address.to_string(),
                 state: owner.state.to_owned(),

@@ -29,8 +29,11 @@ fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<
     let DeclaredObject { id, settings, tags, unrecorded, .. } = claim.value;
     let live_settings = live.map_or(settings, |live| &live.settings);
     let live_tags = tags.as_ref().map(|own| pass.estate.tags(id).found().unwrap_or(own));
-    let mut expected = Fields::of_object(id.provider(), settings, tags.as_ref());
-    let mut actual = Fields::of_object(id.provider(), live_settings, live_tags);
+    let fields = |own: &Settings, other, tags| {
+        Fields::of_object(id.provider(), &own.limited_to_what_is_in(other), tags)
+    };
+    let mut expected = fields(settings, live_settings, tags.as_ref());
+    let mut actual = fields(live_settings, settings, live_tags);
     let mut draft = draft(Kind::Changed, claim);
 
     match (id, settings, live_settings) {
@@ -45,12 +48,6 @@ fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<
         (ObjectId::AcmCertificate(_), ..) => {
             // Nothing is said of a certificate that cannot be read, even of its tags.
             draft = draft.needing(Part::Object(id.clone()));
-            for field in ["key_algorithm", "options"] {
-                if expected.get(field).is_null() || actual.get(field).is_null() {
-                    expected.remove(field);
-                    actual.remove(field);
-                }
-            }
         }
         _ => {}
     }
@@ -60,7 +57,7 @@ fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<
         actual.remove(field);
     }
 
-    let differences = pass.differences(claim.owner, &expected, &actual);
+    let differences = pass.differences(claim.owner, &draft.subject, &expected, &actual);
     for diff in &differences {
         let part = if diff.field == "tags" { Part::Tags } else { Part::Object };
         draft = draft.needing(part(id.clone()));

@@ -11,7 +11,7 @@ use crate::estate::{Owned, Seen, ZoneScope};
 pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     let records = pass.estate.records(zone);
     for (key, claims, live) in scope.claims.beside(records.found()) {
-        let owners_disagree = conflict::check(pass, zone, key, &claims);
+        let owners_disagree = conflict::check(pass, zone, scope, key, &claims);
         if matches!(records, Seen::Unknown) {
             continue;
         }
@@ -40,7 +40,7 @@ fn missing(
     let fields = Fields::of_record(zone.provider(), key, claim.value).all_missing();
     let problem =
         Problem::new(Severity::Critical, message).showing(attributed(claim.owner, fields));
-    pass.raise(draft(Kind::Missing, zone, key, claim), problem);
+    pass.raise(draft(pass, Kind::Missing, zone, key, claim), problem);
 }
 
 fn changed(
@@ -54,16 +54,20 @@ fn changed(
         return;
     }
     let fields = |data| Fields::of_record(zone.provider(), key, data);
-    let differences = pass.differences(claim.owner, &fields(claim.value), &fields(live));
-    pass.raise_changed(draft(Kind::Changed, zone, key, claim), claim.owner, differences);
+    let draft = draft(pass, Kind::Changed, zone, key, claim);
+    let differences =
+        pass.differences(claim.owner, &draft.subject, &fields(claim.value), &fields(live));
+    pass.raise_changed(draft, claim.owner, differences);
 }
 
 fn draft<'a>(
+    pass: &Pass<'_>,
     kind: Kind,
     zone: &ZoneId,
     key: &RecordKey,
     claim: &Owned<'a, RecordData>,
 ) -> Draft<'a> {
-    let draft = Draft::new(kind, Subject::Record(zone.clone(), key.clone()));
+    let mut draft = Draft::new(kind, Subject::Record(zone.clone(), key.clone()));
+    draft.needs.extend(pass.estate.needs_to_identify(zone));
     draft.owned_by(claim.owner).needing(Part::Records(zone.clone()))
 }

@@ -3,10 +3,13 @@
 use std::collections::HashSet;
 
 use zonedrift_model::routing::Routing;
-use zonedrift_model::{Kind, Need, ObjectId, Part, RecordSet, Severity, Subject, ZoneId};
+use zonedrift_model::{
+    Kind, Need, ObjectId, Part, RecordSet, ServiceRecord, Severity, Subject, ZoneId,
+};
 
 use super::Pass;
 use super::external_dns::Markers;
+use crate::Estate;
 use crate::compare::Fields;
 use crate::draft::{Draft, Problem};
 use crate::estate::{Seen, ZoneScope};
@@ -17,7 +20,10 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     let details = estate.zone(zone).found();
     let mut unclaimed =
         claims.unclaimed(records).filter(|set| !scope.comes_with_zone(&set.key)).peekable();
-    if details.is_some_and(|zone| zone.owned_by_service) || unclaimed.peek().is_none() {
+    // The next apply of an exclusive list deletes other writers' records too.
+    let allows_other_writers = scope.exclusive_lists.is_empty();
+    let is_service_zone = details.is_some_and(|zone| zone.owned_by_service);
+    if is_service_zone && allows_other_writers || unclaimed.peek().is_none() {
         return;
     }
     let markers = Markers::new(records, zone.provider().escapes(), &pass.options.external_dns);
@@ -27,13 +33,13 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
 
     for set in unclaimed {
         let key = &set.key;
-        let validates = key.is("CNAME") && estate.validation_records.contains(&key.name);
-        if validates || set.from_traffic_policy || markers.cover(set) {
+        if allows_other_writers && (belongs_to_a_service(estate, set) || markers.cover(set)) {
             continue;
         }
         let mut draft = Draft::new(Kind::Unmanaged, Subject::Record(zone.clone(), key.clone()))
             .needing(Part::Records(zone.clone()));
         draft.needs.insert(Need::AllStates);
+        draft.needs.extend(estate.needs_to_rule_out_other_spellings(zone));
         let is_sibling = routed.contains(&(&key.name, &key.record_type));
         let is_in_doubt = !is_sibling && may_belong_to_cloud_map(scope, set);
         if is_in_doubt || details.is_some() && scope.declared.is_none() {
@@ -41,14 +47,25 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
             draft = draft.needing(Part::Object(ObjectId::Zone(zone.clone())));
         }
         let fields = Fields::of_record(zone.provider(), key, &set.data).all_unexpected();
-        pass.raise(draft, problem(scope, set, is_sibling).showing(fields));
+        let problem = problem(scope, set, is_sibling).showing(fields);
+        pass.raise(draft, problem.fixed_by(estate.record_owner(zone, key)));
     }
+}
+
+/// A traffic policy, a managed certificate or an Amplify domain accounts for it.
+fn belongs_to_a_service(estate: &Estate<'_>, set: &RecordSet) -> bool {
+    let has =
+        |sort: fn(_) -> ServiceRecord| estate.service_records.contains(&sort(set.key.name.clone()));
+    set.from_traffic_policy
+        || set.key.is("CNAME") && has(ServiceRecord::Cname)
+        || (set.key.is("CNAME") || set.data.alias.is_some()) && has(ServiceRecord::CnameOrAlias)
 }
 
 /// Cloud Map makes its own zones, and routes every record in them by weight or as multivalue.
 pub fn may_belong_to_cloud_map(scope: &ZoneScope<'_>, set: &RecordSet) -> bool {
     let routing = set.data.routing.as_deref();
     scope.declared.is_none()
+        && scope.exclusive_lists.is_empty()
         && matches!(routing, Some(Routing::Weighted { .. } | Routing::Multivalue(_)))
 }
 
@@ -57,7 +74,7 @@ fn problem(scope: &ZoneScope<'_>, set: &RecordSet, has_managed_sibling: bool) ->
         let message =
             "No state manages this record, and it takes traffic from its managed siblings.";
         Problem::new(Severity::Critical, message)
-    } else if scope.exclusive {
+    } else if !scope.exclusive_lists.is_empty() {
         let message =
             "The record is not in the zone's exclusive list, so the next apply deletes it.";
         Problem::new(Severity::Warning, message)

@@ -82,8 +82,14 @@ impl<'a> Fields<'a> {
     }
 
     pub fn context(&'a self, field: &'a str) -> Context<'a> {
-        let primary_name = self.get("domain_name").as_str().unwrap_or_default();
-        Context { field, record_type: self.record_type, escapes: self.escapes, primary_name }
+        let text = |field| self.get(field).as_str().unwrap_or_default();
+        Context {
+            field,
+            record_type: self.record_type,
+            escapes: self.escapes,
+            primary_name: text("domain_name"),
+            check_type: text("type"),
+        }
     }
 
     /// Every field as expected, with nothing on the actual side.
@@ -110,7 +116,7 @@ pub fn values_field(provider: Provider) -> &'static str {
 pub fn severity_of(differences: &[FieldDiff]) -> Severity {
     let of_field = |diff: &FieldDiff| match diff.field.as_str() {
         "tags" | "labels" | "comment" | "description" => Severity::Info,
-        "ttl" | "options" | "cloud_logging_config" => Severity::Warning,
+        "ttl" | "options" | "cloud_logging_config" | "certificate_body" => Severity::Warning,
         _ => Severity::Critical,
     };
     differences.iter().map(of_field).max().unwrap_or(Severity::Info)

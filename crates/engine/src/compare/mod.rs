@@ -122,7 +122,7 @@ mod tests {
             values in prop::collection::vec(VALUE, 1..3),
             escapes in prop::sample::select(&[Escapes::Octal, Escapes::Decimal][..]),
         ) {
-            let context = Context { field: "records", record_type, escapes, primary_name: "" };
+            let context = Context { field: "records", record_type, escapes, primary_name: "", check_type: "" };
             let rules = RuleSet::default();
             let side = Side { value: &json!(values), context };
             let once = side.rewritten(rules.iter(), &mut BTreeSet::new());

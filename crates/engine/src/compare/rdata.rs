@@ -108,10 +108,19 @@ pub fn txt_text(value: &str, escapes: Escapes) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// A CAA value's tag, in lower case, and its text.
-pub fn caa_property(value: &str, escapes: Escapes) -> Option<(String, String)> {
-    match words(value)?[..] {
-        [_flags, tag, text] => Some((tag.to_ascii_lowercase(), txt_text(text, escapes)?)),
-        _ => None,
-    }
+pub struct CaaProperty {
+    /// An authority that does not know the tag must refuse to issue.
+    pub is_critical: bool,
+    /// In lower case.
+    pub tag: String,
+    pub text: String,
+}
+
+pub fn caa_property(value: &str, escapes: Escapes) -> Option<CaaProperty> {
+    let [flags, tag, text] = words(value)?[..] else { return None };
+    Some(CaaProperty {
+        is_critical: flags.parse::<u8>().is_ok_and(|flags| flags >= 128),
+        tag: tag.to_ascii_lowercase(),
+        text: txt_text(text, escapes)?,
+    })
 }

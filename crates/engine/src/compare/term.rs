@@ -18,6 +18,8 @@ pub struct Context<'a> {
     pub escapes: Escapes,
     /// A certificate's `domain_name`, on the same side.
     pub primary_name: &'a str,
+    /// A health check's `type`, on the same side.
+    pub check_type: &'a str,
 }
 
 /// Leaves keep their spelling until a rule rewrites it.
@@ -87,6 +89,7 @@ impl Term {
             | "domain"
             | "domains"
             | "domain_name"
+            | "name_servers"
             | "subject_alternative_names"
             | "validation_record_fqdns" => Self::Host(text.to_owned()),
             "ip_address" | "ipv4_address" | "ipv6_address" | "external_endpoints" => {

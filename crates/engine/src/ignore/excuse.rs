@@ -27,6 +27,14 @@ pub fn excuses(
 ) -> Vec<Excuse> {
     let finding = &detection.finding;
     let mut excuses = module.map_or_else(Vec::new, |module| from_configuration(detection, module));
+    if finding.provider == Provider::Aws && finding.kind == Kind::Changed {
+        let configured = module.into_iter().flat_map(|module| &module.aws_tags);
+        excuses.extend(configured.chain(&options.aws_ignore_tags).map(|key| Excuse {
+            by: IgnoredBy::IgnoreTags,
+            reason: format!("the provider's ignore_tags has {key}"),
+            path: FieldPath(vec!["tags".into(), key.clone()]),
+        }));
+    }
     let in_force = options.ignore.iter().filter(|rule| rule.expires.is_none_or(|end| now < end));
     for rule in in_force.filter(|rule| rule.matcher.matches(finding)) {
         let excuse = |path| Excuse { by: IgnoredBy::Config, reason: rule.reason.clone(), path };
@@ -46,10 +54,8 @@ fn from_configuration(
     Detection { finding, .. }: &Detection,
     module: &IgnoreChanges,
 ) -> Vec<Excuse> {
-    let Address { resource_type, name, .. } =
-        Address::parse(finding.address.as_deref().unwrap_or_default());
-    let listed = module.resources.get(&format!("{resource_type}.{name}")).into_iter().flatten();
-    let listed = listed.map(|FieldPath(steps)| Excuse {
+    let address = Address::parse(finding.address.as_deref().unwrap_or_default());
+    let listed = module.of(&address).iter().map(|FieldPath(steps)| Excuse {
         by: IgnoredBy::IgnoreChanges,
         reason: format!(
             "ignore_changes = {}",
@@ -63,13 +69,7 @@ fn from_configuration(
             [] => Vec::new(),
         }),
     });
-    let tags =
-        module.aws_tags.iter().filter(|_| finding.provider == Provider::Aws).map(|key| Excuse {
-            by: IgnoredBy::IgnoreTags,
-            reason: format!("the provider's ignore_tags has {key}"),
-            path: FieldPath(vec!["tags".into(), key.clone()]),
-        });
-    listed.chain(tags).collect()
+    listed.collect()
 }
 
 fn from_driftignore(detection: &Detection, file: &DriftIgnore) -> Vec<Excuse> {

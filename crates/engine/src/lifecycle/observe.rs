@@ -150,8 +150,9 @@ impl<'a> Observer<'a> {
             Resolution::OutOfScope
         } else if compares && declaration != evidence.declaration {
             Resolution::StateUpdated
-        } else if dropped.any(|need| !matches!(need, Need::Part(Part::Probe(_) | Part::Module(_))))
-        {
+        } else if dropped.any(|need| {
+            !matches!(need, Need::Part(Part::Probe(_) | Part::Module(_) | Part::Signing(_)))
+        }) {
             Resolution::OutOfScope
         } else if compares && !self.disputed.contains(&evidence.subject) {
             Resolution::CloudRestored

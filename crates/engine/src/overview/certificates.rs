@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use zonedrift_model::{
-    Cname, Detection, DnsName, FindingId, ObjectId, Part, Provider, Subject, digest,
+    Cname, Detection, DnsName, FindingId, ObjectId, Part, Provider, Renewal, Subject, digest,
 };
 
 use super::Declarer;
@@ -13,7 +13,7 @@ use crate::checks::cert_validation::{self, Proof};
 use crate::checks::certificates::{Managed, managed};
 use crate::checks::{Pass, cert_caa, cert_lifetime};
 use crate::draft::Problem;
-use crate::public_dns::{Needs, PublicDns, Verdict};
+use crate::lookup::{Needs, PublicDns, Verdict};
 use crate::secrecy::Secrecy;
 use crate::{Estate, Evaluation, Options};
 
@@ -37,6 +37,8 @@ pub enum Health {
     Ok,
     /// The answer lies outside the watched zones.
     Unwatched,
+    /// Nothing is wrong yet, but the cloud will let it expire.
+    NotRenewing,
     /// Something that it rests on cannot be read.
     Unknown,
     Broken,
@@ -57,6 +59,8 @@ pub struct CertificateOverview {
     pub status: Option<String>,
     pub expires_at: Option<Timestamp>,
     pub in_use: Option<bool>,
+    #[serde(default)]
+    pub renewal: Option<Renewal>,
     /// The worst of its links; `broken` too if it has failed, is gone or expires soon.
     pub health: Health,
     /// Empty where no authority will look at DNS again, as for an imported certificate.
@@ -132,11 +136,15 @@ impl Estate<'_> {
                 .flat_map(|each| each.live.domains.iter().map(|domain| chain(&pass, each, domain)))
                 .collect();
             // Not from its findings, which may be ignored or withheld.
-            let is_ending = certificate.is_some_and(|each| cert_lifetime::is_ending(&pass, each));
+            let is_ending =
+                certificate.is_some_and(|each| cert_lifetime::judge(&pass, each).is_some());
+            let renewal = certificate.map(|each| each.live.renewal());
             let own_health = match presence {
                 Presence::Unknown => Health::Unknown,
-                Presence::Found if !is_ending => Health::Ok,
-                _ => Health::Broken,
+                _ if is_ending => Health::Broken,
+                Presence::Found if renewal == Some(Renewal::Automatic) => Health::Ok,
+                Presence::Found => Health::NotRenewing,
+                Presence::Gone => Health::Broken,
             };
             // A name with no CAA record in sight is the usual case, and no reason for doubt.
             let links = chains.iter().flat_map(|chain| {
@@ -154,6 +162,7 @@ impl Estate<'_> {
                 status: certificate.map(|each| each.live.status.clone()),
                 expires_at: certificate.and_then(|each| each.live.expires),
                 in_use: certificate.and_then(|each| each.live.in_use),
+                renewal,
                 health: links.fold(own_health, Health::max),
                 findings: findings.map(|each| each.id.clone()).collect(),
                 chains,
@@ -171,7 +180,7 @@ fn chain<'a>(pass: &Pass<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Ch
         Proof::OutsideDns => (Method::EmailOrHttp, None),
     };
     let (needs, mut answering) = (&mut Needs::new(), None);
-    pass.dns.judge(record.map_or(domain, |record| &record.name), needs, |zone, _| {
+    pass.dns.in_zone_of(record.map_or(domain, |record| &record.name), needs, |zone, _| {
         answering.get_or_insert((zone.id.to_string(), zone.name.clone()));
         Verdict::<()>::Pass
     });

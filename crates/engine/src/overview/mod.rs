@@ -4,6 +4,8 @@ mod certificates;
 mod verdict;
 mod zones;
 
+use std::collections::BTreeMap;
+
 pub use certificates::{CertificateOverview, Chain, Health, Link, Method};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -23,4 +25,12 @@ impl From<Owner<'_>> for Declarer {
     fn from(owner: Owner<'_>) -> Self {
         Self { state: owner.state.to_owned(), address: owner.resource.address.to_string() }
     }
+}
+
+/// What is not compared, although that is no error.
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+pub struct Unchecked {
+    /// How many DNS and certificate resources the states have of each type that is not read.
+    pub unwatched: BTreeMap<String, usize>,
+    pub notes: Vec<String>,
 }

@@ -96,7 +96,7 @@ impl<'a> Estate<'a> {
         let fields = data.map(|data| Fields::of_record(zone.provider(), key, data).into_values());
         let mut fields = fields.unwrap_or_default();
         for (field, value) in &mut fields {
-            if claims.iter().any(|claim| claim.owner.is_sensitive(field)) {
+            if self.hides(key, &claims, field) {
                 conceal(value);
             }
         }

@@ -1,20 +1,24 @@
 //! Which records may be put back, and to what.
 
+mod deletion;
 mod restraint;
+mod siblings;
 mod undo;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::successors;
-use std::mem::discriminant;
 
+pub use deletion::Deletions;
+pub(crate) use deletion::may_validate;
 pub use restraint::{Candidate, Decision, Restraint};
 pub use undo::{Standing, reverse, standing};
 use zonedrift_model::{
-    Detection, DnsName, FieldDiff, Finding, Kind, RecordData, RecordKey, RecordSet, Records,
-    Repair, Shared, SourceId, Subject, Swap, ZoneId,
+    Detection, DnsName, FieldDiff, Finding, Kind, ObjectId, RecordData, RecordKey, RecordSet,
+    Records, Repair, SourceId, Subject, Swap, ZoneId,
 };
 
 use crate::compare::{Fields, agree};
+use crate::estate::{Seen, ZoneScope};
 use crate::secrecy::{Secrecy, conceal_both};
 use crate::{Estate, Evaluation, Options};
 
@@ -38,6 +42,20 @@ pub enum Refusal {
     Conflict,
     #[error("restoring it would change something that is ignored")]
     Ignored,
+    #[error("its module cannot be read, so ignore_changes may cover the change")]
+    UnknownIgnoreChanges,
+    #[error(
+        "it would name the health check {0}, which no longer exists; `terraform apply` creates both"
+    )]
+    HealthCheckGone(String),
+    #[error("Route 53 would reject it beside {sibling}, which stays and has {clash}")]
+    Sibling { sibling: RecordKey, clash: &'static str },
+    #[error(
+        "it delegates a name that may be in use, and every record below that would stop resolving; if you mean it, add --force"
+    )]
+    LiveDelegation,
+    #[error("a certificate may need it in order to renew; if you mean it, add --force")]
+    ValidationRecord,
     #[error("a zone's own NS and SOA records are never written")]
     Apex,
     #[error("its zone no longer exists; `terraform apply` creates both")]
@@ -66,8 +84,10 @@ impl Estate<'_> {
         &self,
         evaluation: &'e Evaluation,
         options: &Options,
+        deletions: Deletions,
         is_wanted: impl Fn(&Finding) -> bool,
     ) -> Proposal<'e> {
+        let is_incomplete = evaluation.suspended.iter().any(|source| !source.checks.is_empty());
         let mut ignoring = Ignoring::new();
         for finding in evaluation.ignored.iter().map(|each| &each.finding) {
             if matches!(finding.kind, Kind::Changed | Kind::Missing) {
@@ -84,7 +104,14 @@ impl Estate<'_> {
                 .get(&(finding.zone.as_ref(), finding.title()))
                 .map_or(&[][..], Vec::as_slice);
             let outcome = match &evidence.subject {
-                _ if !evaluation.suspended.is_empty() => Err(Refusal::Incomplete),
+                _ if is_incomplete => Err(Refusal::Incomplete),
+                _ if finding.ignore_changes_unknown => Err(Refusal::UnknownIgnoreChanges),
+                Subject::Record(zone, key)
+                    if (finding.kind, deletions) == (Kind::Unmanaged, Deletions::Careful)
+                        && let Some(refusal) = self.risk_of_deleting(evaluation, zone, key) =>
+                {
+                    Err(refusal)
+                }
                 Subject::Record(zone, key) => {
                     self.swap(finding, zone, key, ignored, options).map(|swap| {
                         let swaps = by_name.entry((zone, &key.name)).or_default();
@@ -106,7 +133,11 @@ impl Estate<'_> {
         for ((zone, name), mut swaps) in by_name {
             let neighbours = self.records(zone).found().map_or(&[][..], |records| records.at(name));
             let is_unrestored = unrestored.contains(&(zone, name));
-            proposal.refusals.extend(weed(&mut swaps, neighbours, is_unrestored));
+            proposal.refusals.extend(siblings::remove_blocked(
+                &mut swaps,
+                neighbours,
+                is_unrestored,
+            ));
             let placement = evaluation.placement(zone);
             let swaps = Vec::from_iter(swaps.into_iter().map(|(_, swap)| swap));
             proposal.repairs.extend((!swaps.is_empty()).then(|| Repair {
@@ -153,7 +184,10 @@ impl Estate<'_> {
         let claims = self.claims(zone, key);
         let fields = |data| Fields::of_record(zone.provider(), key, data);
         let differ = |a, b| !agree(&fields(a), &fields(b), &options.rules);
-        if claims.windows(2).any(|pair| differ(pair[0].value, pair[1].value)) {
+        let omitted = |scope: &ZoneScope<'_>| !scope.lists_omitting(key, &claims).is_empty();
+        if claims.windows(2).any(|pair| differ(pair[0].value, pair[1].value))
+            || !claims.is_empty() && self.zones.get(zone).is_some_and(omitted)
+        {
             return Err(Refusal::Conflict);
         }
         if !matches!(finding.kind, Kind::Changed | Kind::Missing | Kind::Unmanaged) {
@@ -186,6 +220,13 @@ impl Estate<'_> {
             (Some(_), None) if !ignored.is_empty() => return Err(Refusal::Ignored),
             (declared, _) => declared.cloned(),
         };
+        let is_gone =
+            |id: &&String| matches!(self.object(&ObjectId::HealthCheck((*id).clone())), Seen::Gone);
+        if let Some(id) =
+            after.as_ref().and_then(|data| data.health_check_id.as_deref()).filter(is_gone)
+        {
+            return Err(Refusal::HealthCheckGone(id.clone()));
+        }
         let sensitive = self.secrecy(&key.name, key.record_type.as_str()) == Secrecy::Sensitive
             || claims.iter().any(|claim| !claim.owner.resource.sensitive.is_empty());
         Ok(Swap { finding: finding.id.clone(), key: key.clone(), before, after, sensitive })
@@ -198,36 +239,6 @@ fn is_apex(key: &RecordKey, records: &Records) -> bool {
 
 fn is_foreign(set: &RecordSet) -> bool {
     set.from_traffic_policy || set.key.set_identifier.is_some() && set.data.routing.is_none()
-}
-
-/// Takes out the swaps at one name that cannot be made, or not alone.
-fn weed<'e>(
-    swaps: &mut Vec<(&'e Finding, Swap)>,
-    neighbours: &[Shared<RecordSet>],
-    is_unrestored: bool,
-) -> Vec<(&'e Finding, Refusal)> {
-    let touched = BTreeSet::from_iter(swaps.iter().map(|(_, swap)| swap.key.clone()));
-    let mut refusals = Vec::new();
-    swaps.retain(|(finding, swap)| {
-        let mut staying = neighbours.iter().filter(|set| !touched.contains(&set.key));
-        let obstacle = staying.find(|set| excludes(set, swap));
-        refusals.extend(obstacle.map(|set| (*finding, Refusal::Displaced(set.key.clone()))));
-        obstacle.is_none()
-    });
-    if is_unrestored || !refusals.is_empty() {
-        let deletions = swaps.extract_if(.., |(_, swap)| swap.after.is_none());
-        refusals.extend(deletions.map(|(finding, _)| (finding, Refusal::Irreplaceable)));
-    }
-    refusals
-}
-
-/// Whether a cloud refuses what a swap writes, for as long as it holds this set at the name.
-fn excludes(set: &RecordSet, swap: &Swap) -> bool {
-    let policy = |data: &RecordData| data.routing.as_deref().map(discriminant);
-    swap.after.as_ref().is_some_and(|after| match set.key.record_type == swap.key.record_type {
-        true => policy(&set.data) != policy(after),
-        false => swap.before.is_none() && (set.key.is("CNAME") || swap.key.is("CNAME")),
-    })
 }
 
 /// An alias to a record of its own zone can be made only once that record is there.

@@ -3,7 +3,7 @@
 
 mod alias_dualstack;
 mod alias_zone_id;
-mod balancer;
+pub(crate) mod balancer;
 mod hex_case;
 mod ip_spelling;
 mod key_algorithm;
@@ -12,6 +12,7 @@ mod name_escape;
 mod primary_name;
 pub(crate) mod reserved_tags;
 mod self_link;
+mod service_default;
 mod svc_params;
 mod trailing_dot;
 mod txt_chunks;
@@ -24,6 +25,7 @@ use crate::compare::term::{Context, Term};
 /// In the order in which they are applied.
 pub const ALL: &[Rule] = &[
     unset::RULE,
+    service_default::RULE,
     primary_name::RULE,
     name_escape::RULE,
     name_case::RULE,

@@ -133,7 +133,7 @@ fn an_outside_target_that_is_gone_is_critical_only_where_others_can_register_it(
 }
 
 #[test]
-fn names_that_public_dns_cannot_know_are_not_looked_up() {
+fn names_that_lookup_cannot_know_are_not_looked_up() {
     let zone = aws_zone();
     for host in
         ["a.local", "db.ec2.internal", "a.onion", "a.home.arpa", "a.lan", "A.Corp.", "localhost"]

@@ -53,7 +53,7 @@ fn other_resource_types_bring_nothing_into_scope() {
     let validation =
         Resource::new("aws_acm_certificate_validation", "site", json!({ "certificate_arn": arn }));
     let namespace = Resource::new(
-        "aws_service_discovery_public_dns_namespace",
+        "aws_service_discovery_lookup_namespace",
         "services",
         json!({ "hosted_zone": "Z1", "name": "example.com" }),
     );

@@ -61,6 +61,9 @@ impl Account {
                 Part::Object(Zone(ZoneId::Route53(id))) => {
                     self.route53().await.zone(id).await?.into()
                 }
+                Part::Signing(ZoneId::Route53(id)) => {
+                    Content::Signing(self.route53().await.signing(id).await?)
+                }
                 Part::Tags(Zone(ZoneId::Route53(id))) => {
                     Content::Tags(self.route53().await.zone_tags(id).await?)
                 }
@@ -156,6 +159,9 @@ impl Account {
 
     fn naming_credentials(&self, failure: Failure) -> Failure {
         match (failure, &self.identity) {
+            (Failure::Credentials(cause), _) if cause == super::SKEWED_CLOCK => {
+                Failure::Credentials(cause)
+            }
             (Failure::Credentials(cause), Identity { role_arn: Some(role), .. }) => {
                 Failure::Credentials(format!(
                     "cannot act as {role}; grant sts:AssumeRole, and check the role's trust policy and external id: {cause}"

@@ -4,11 +4,18 @@ use std::collections::BTreeSet;
 
 use aws_config::{Region, SdkConfig};
 use aws_sdk_acm::Client;
-use aws_sdk_acm::types::{CertificateDetail, CertificateType, DomainValidation, ValidationMethod};
+use aws_sdk_acm::primitives::DateTime;
+use aws_sdk_acm::types::{
+    CertificateDetail, CertificateType, DomainStatus, DomainValidation, RenewalEligibility,
+    ValidationMethod,
+};
 use futures_util::TryFutureExt;
 use jiff::Timestamp;
 use zonedrift_model::settings::{AcmCertificate, AcmOptions, Settings};
-use zonedrift_model::{AcmArn, Certificate, Cname, Escapes, LiveObject, Role, Tags, Validation};
+use zonedrift_model::{
+    AcmArn, Certificate, Cname, Escapes, FailedDomain, LiveObject, Role, SerialNumber, Tags,
+    Validation,
+};
 
 use super::{classify, text};
 use crate::failure::{Failure, dns_name};
@@ -45,6 +52,10 @@ impl Acm {
             options: logging.map(|preference| AcmOptions {
                 certificate_transparency_logging_preference: preference.as_str().to_owned(),
             }),
+            certificate_body: detail
+                .serial()
+                .filter(|_| is_imported(detail))
+                .map(SerialNumber::from_hex),
         };
         Ok(LiveObject {
             settings: Settings::AcmCertificate(settings),
@@ -74,16 +85,35 @@ fn facts(detail: &CertificateDetail) -> Result<Certificate, Failure> {
         .chain(validations.iter().map(|validation| validation.domain.clone()))
         .collect();
     let reason = detail.failure_reason().or_else(|| renewal?.renewal_status_reason());
+    let latest = renewal
+        .map_or(detail.domain_validation_options(), |renewal| renewal.domain_validation_options());
+    let time = |time: Option<&DateTime>| Timestamp::from_second(time?.secs()).ok();
     Ok(Certificate {
+        imported: is_imported(detail),
+        failed_domains: latest.iter().filter_map(failed_domain).collect(),
+        created: time(detail.created_at()),
+        valid_from: time(detail.not_before()),
+        eligible_for_renewal: detail
+            .renewal_eligibility()
+            .map(|it| *it != RenewalEligibility::Ineligible),
         domains: domains.into_iter().collect(),
         publicly_issued: detail.r#type() == Some(&CertificateType::AmazonIssued),
         status: text(detail.status().map(|status| status.as_str())),
         renewal_status: text(renewal.map(|renewal| renewal.renewal_status().as_str())),
         failure_reason: text(reason.map(|reason| reason.as_str())),
-        expires: detail.not_after().and_then(|time| Timestamp::from_second(time.secs()).ok()),
+        expires: time(detail.not_after()),
         in_use: Some(!detail.in_use_by().is_empty()),
         validations,
     })
+}
+
+fn is_imported(detail: &CertificateDetail) -> bool {
+    detail.r#type() == Some(&CertificateType::Imported)
+}
+
+fn failed_domain(option: &DomainValidation) -> Option<FailedDomain> {
+    let status = option.validation_status().filter(|status| **status != DomainStatus::Success)?;
+    Some(FailedDomain { domain: option.domain_name().into(), reason: status.as_str().into() })
 }
 
 fn validation(option: &DomainValidation) -> Option<Result<Validation, Failure>> {

@@ -26,11 +26,7 @@ pub struct CloudTrail {
 impl CloudTrail {
     pub fn new(config: &SdkConfig, pacer: Pacer) -> Self {
         // Route 53 is global, and logs to one region of each partition.
-        let region = match config.region().map_or("", AsRef::as_ref) {
-            region if region.starts_with("cn-") => "cn-northwest-1",
-            region if region.starts_with("us-gov-") => "us-gov-west-1",
-            _ => "us-east-1",
-        };
+        let region = super::Partition::of_config(config).global_region;
         let config = aws_sdk_cloudtrail::config::Builder::from(config).region(Region::new(region));
         Self { client: Client::from_conf(config.build()), pacer }
     }

@@ -12,6 +12,8 @@ use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::SharedCredentialsProvider;
 
+use super::{Partition, ca_bundle};
+
 /// With nothing set, the credentials are those that every AWS tool would find.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Identity {
@@ -40,13 +42,22 @@ impl Identity {
         if let Some(profile) = &self.profile {
             (regions, loader) = (regions.profile_name(profile), loader.profile_name(profile));
         }
-        let region = RegionProviderChain::first_try(regions.build()).or_else("us-east-1");
+        let http_client = ca_bundle::http_client();
+        if let Some(client) = &http_client {
+            loader = loader.http_client(client.clone());
+        }
+        let partition = Partition::of_arn(self.role_arn.as_deref().unwrap_or_default());
+        let region =
+            RegionProviderChain::first_try(regions.build()).or_else(partition.global_region);
         let region = region.region().await;
         if let Some(keys) = &self.keys {
             loader = loader.credentials_provider(keys.clone());
         } else if let Some(profile) = &self.profile {
             // The usual chain would prefer the access key variables, which are another account's.
-            let settings = ProviderConfig::without_region().with_region(region.clone());
+            let mut settings = ProviderConfig::without_region().with_region(region.clone());
+            if let Some(client) = http_client {
+                settings = settings.with_http_client(client);
+            }
             let provider = ProfileFileCredentialsProvider::builder()
                 .configure(&settings.with_timeout_config(timeouts.clone()))
                 .profile_name(profile);

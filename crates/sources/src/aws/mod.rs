@@ -2,11 +2,13 @@
 
 mod account;
 mod acm;
+mod ca_bundle;
 mod changes;
 mod cloudtrail;
 mod error;
 mod health_check;
 mod identity;
+mod partition;
 mod record_set;
 mod route53;
 mod search;
@@ -14,9 +16,11 @@ mod search;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) use self::account::Account;
+pub(crate) use self::ca_bundle::CA_BUNDLE;
 use self::error::classify;
-pub(crate) use self::error::no_credentials;
+pub(crate) use self::error::{SKEWED_CLOCK, no_credentials};
 pub use self::identity::Identity;
+pub(crate) use self::partition::Partition;
 use crate::{Gate, Rate};
 
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,7 @@ use aws_sdk_route53::Client;
 use aws_sdk_route53::types::TagResourceType;
 use futures_util::TryFutureExt;
 use zonedrift_model::settings::{Route53Zone, Settings};
-use zonedrift_model::{Escapes, LiveObject, Records, Role, Shared, Tags, Zone};
+use zonedrift_model::{Escapes, LiveObject, Records, Role, Shared, Signing, Tags, Zone};
 
 use super::{classify, health_check, record_set, text};
 use crate::failure::{Failure, dns_name, dns_names};
@@ -42,8 +42,21 @@ impl Route53 {
                 private: zone.config().is_some_and(|config| config.private_zone()),
                 name_servers: dns_names(name_servers, Escapes::Octal)?,
                 owned_by_service: zone.linked_service().is_some(),
+                id_and_name: None,
             }),
         })
+    }
+
+    pub async fn signing(&self, id: &str) -> Result<Signing, Failure> {
+        let request = self.client.get_dnssec().hosted_zone_id(id);
+        let get = || request.clone().send().map_err(classify("route53:GetDNSSEC"));
+        let answer = self.pacer.call(get).await?;
+        // With a key that needs attention (`ACTION_NEEDED`), the zone is still served signed.
+        match answer.status().and_then(|status| status.serve_signature()) {
+            Some("NOT_SIGNING" | "DELETING") => Ok(Signing::Unsigned),
+            Some(_) => Ok(Signing::Signed),
+            None => Err(Failure::malformed("it holds no signing status")),
+        }
     }
 
     /// All of the zone or none of it: half a listing would read as mass deletion.

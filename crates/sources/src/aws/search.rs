@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use zonedrift_model::{Content, Memo, ObjectId, Part, Placement, Wanted, ZoneId};
 
-use super::{Account, Aws, Identity};
+use super::{Account, Aws, Identity, Partition};
 use crate::failure::Failure;
 
 const PIN: &str = "set `aws_account` for the state";
@@ -37,7 +37,7 @@ impl Aws {
         memo: &mut Memo,
     ) -> Result<(Content, Arc<Account>), Failure> {
         let object = match &wanted.part {
-            Part::Records(zone) => zone.to_string(),
+            Part::Records(zone) | Part::Signing(zone) => zone.to_string(),
             Part::Object(id) | Part::Tags(id) => id.to_string(),
             _ => String::new(),
         };
@@ -48,9 +48,12 @@ impl Aws {
         };
         let mut refusals = Vec::new();
         for account in self.candidates(&owners).await {
-            match account.read(&wanted.part).await {
+            match read_as_owner(&account, &wanted.part, &owners).await {
                 Ok(content) => {
-                    if let Some(id) = account.likely_id().await.filter(|id| !owners.contains(id)) {
+                    if !matches!(wanted.part, Part::Tags(_))
+                        && let Some(id) =
+                            account.likely_id().await.filter(|id| !owners.contains(id))
+                    {
                         memo.homes.insert(object, id);
                     }
                     return Ok((content, account));
@@ -100,11 +103,7 @@ impl Aws {
     async fn usual_role_in(&self, account: &str) -> Option<String> {
         let role_name = self.access.role_name.as_ref()?;
         let usual = self.account(&Identity::default());
-        let partition = match usual.config().await.region().map_or("", AsRef::as_ref) {
-            region if region.starts_with("cn-") => "aws-cn",
-            region if region.starts_with("us-gov-") => "aws-us-gov",
-            _ => "aws",
-        };
+        let partition = Partition::of_config(usual.config().await).name;
         Some(format!("arn:{partition}:iam::{account}:role/{role_name}"))
     }
 
@@ -148,6 +147,23 @@ impl Aws {
     }
 }
 
+/// Route 53 may list no tags, and give no error, for what another account has. So an empty answer
+/// counts only from an account that is known to have the object, or that can read the object itself.
+async fn read_as_owner(
+    account: &Account,
+    part: &Part,
+    owners: &BTreeSet<String>,
+) -> Result<Content, Failure> {
+    let content = account.read(part).await?;
+    if let (Part::Tags(id), Content::Tags(tags)) = (part, &content)
+        && tags.is_empty()
+        && !(owners.len() == 1 && account.likely_id().await.is_some_and(|id| owners.contains(&id)))
+    {
+        account.read(&Part::Object(id.clone())).await?;
+    }
+    Ok(content)
+}
+
 async fn verdict_of_owners(
     owners: &BTreeSet<String>,
     refusals: Vec<(Arc<Account>, Failure)>,
@@ -173,7 +189,7 @@ async fn verdict_of_owners(
         (None, _) => Failure::NotFound,
         (Some(_), Some(cause)) if asked.is_empty() => cause,
         (Some(owner), obstacle) => Failure::Refused(format!(
-            "cannot be seen from account {}, since the state was applied to account {owner}; use credentials for that one, or add it under [[aws.account]]{}",
+            "cannot be seen from account {}, since the state was applied to account {owner}; use credentials for that one, pass --role-name, or add it under [[aws.account]]{}",
             asked.join(", "),
             obstacle.map_or(String::new(), |cause| format!(" ({cause})")),
         )),

@@ -6,7 +6,6 @@ use serde_json::Value;
 use zonedrift_model::{AuditEvent, DnsName, Escapes, RecordData, RecordKey, ZoneId};
 
 use super::Project;
-use super::error::classify;
 use crate::audit::{AuditPage, logged_text};
 use crate::failure::Failure;
 use crate::pacer::Pacer;
@@ -36,7 +35,7 @@ impl Project<'_> {
         let budget =
             Budget { service: "google-logging", owner: self.id.to_owned(), rate: Rate::new(1, 1) };
         let page = Pacer::new(self.gate.clone(), budget)
-            .call(|| request.clone().send().map_err(classify("logging.logEntries.list")))
+            .call(|| request.clone().send().map_err(self.classify("logging.logEntries.list")))
             .await?;
         let entries =
             page.entries.iter().map(|entry| serde_json::to_value(entry).unwrap_or_default());

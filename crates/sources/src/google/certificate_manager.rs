@@ -1,11 +1,12 @@
 use std::collections::BTreeSet;
 
 use futures_util::TryFutureExt;
+use google_cloud_certificatemanager_v1::model::certificate::managed_certificate::AuthorizationAttemptInfo;
+use google_cloud_certificatemanager_v1::model::certificate::managed_certificate::authorization_attempt_info::State;
 use jiff::Timestamp;
 use zonedrift_model::settings::{DnsAuthorization, GoogleCertificate, Managed, Settings};
-use zonedrift_model::{Certificate, Cname, Escapes, GoogleName, LiveObject, Role, Validation};
+use zonedrift_model::{Certificate, Cname, Escapes, FailedDomain, GoogleName, LiveObject, Role, Validation};
 
-use super::error::classify;
 use super::{Project, spelled};
 use crate::failure::{Failure, dns_name, dns_names};
 
@@ -16,34 +17,41 @@ impl Project<'_> {
     ) -> Result<LiveObject, Failure> {
         let client = &self.clients().await?.certificate_manager;
         let request = client.get_certificate().set_name(name.path("certificates"));
-        let get = || request.clone().send().map_err(classify("certificatemanager.certs.get"));
+        let get = || request.clone().send().map_err(self.classify("certificatemanager.certs.get"));
         let certificate = self.pacer.call(get).await?;
 
         let managed = certificate.managed().cloned();
         // An issuance config names a private authority, which asks nothing of DNS.
         let publicly_issued =
             managed.as_ref().is_some_and(|managed| managed.issuance_config.is_empty());
+        let (imported, status) = (managed.is_none(), spelled(managed.as_ref().map(|it| &it.state)));
         let managed = managed.unwrap_or_default();
+        let time = |seconds| Timestamp::from_second(seconds).ok();
         let facts = Certificate {
             domains: Vec::from_iter(dns_names::<BTreeSet<_>>(&managed.domains, Escapes::Decimal)?),
             publicly_issued,
-            status: managed.state.to_string(),
+            imported,
+            status,
             failure_reason: spelled(managed.provisioning_issue.map(|issue| issue.reason)),
-            expires: certificate
-                .expire_time
-                .and_then(|time| Timestamp::from_second(time.seconds()).ok()),
+            failed_domains: managed.authorization_attempt_info.iter().filter_map(failed).collect(),
+            created: certificate.create_time.and_then(|at| time(at.seconds())),
+            expires: certificate.expire_time.and_then(|at| time(at.seconds())),
             ..Certificate::default()
         };
-        let short_names =
-            managed.dns_authorizations.iter().filter_map(|path| path.rsplit('/').next());
         let settings = GoogleCertificate {
             description: certificate.description,
             managed: Managed {
-                dns_authorizations: short_names.map(str::to_owned).collect(),
+                dns_authorizations: managed
+                    .dns_authorizations
+                    .iter()
+                    .map(|path| short_name(path))
+                    .collect(),
+                issuance_config: short_name(&managed.issuance_config),
                 domains: managed.domains,
             },
             labels: certificate.labels.into_iter().collect(),
             scope: spelled(Some(certificate.scope).filter(|scope| *scope != Default::default())),
+            certificate: None,
         };
         Ok(LiveObject {
             settings: Settings::GoogleCertificate(settings),
@@ -54,8 +62,12 @@ impl Project<'_> {
     pub(crate) async fn dns_authorization(&self, name: &GoogleName) -> Result<LiveObject, Failure> {
         let client = &self.clients().await?.certificate_manager;
         let request = client.get_dns_authorization().set_name(name.path("dnsAuthorizations"));
-        let get =
-            || request.clone().send().map_err(classify("certificatemanager.dnsauthorizations.get"));
+        let get = || {
+            request
+                .clone()
+                .send()
+                .map_err(self.classify("certificatemanager.dnsauthorizations.get"))
+        };
         let authorization = self.pacer.call(get).await?;
 
         // The record's name depends on the authorization's type, so it is taken and never built.
@@ -77,4 +89,14 @@ impl Project<'_> {
             role: Role::Authorization(validation),
         })
     }
+}
+
+fn failed(attempt: &AuthorizationAttemptInfo) -> Option<FailedDomain> {
+    let reason = attempt.failure_reason.to_string();
+    (attempt.state == State::Failed)
+        .then(|| FailedDomain { domain: attempt.domain.clone(), reason })
+}
+
+fn short_name(path: &str) -> String {
+    path.rsplit('/').next().unwrap_or(path).to_owned()
 }

@@ -6,7 +6,6 @@ use zonedrift_model::routing::{PolicyItem, Routing, Targets};
 use zonedrift_model::{Provider, RecordData, RecordKey, Swap};
 
 use super::Project;
-use super::error::classify;
 use crate::editor::WriteError;
 use crate::failure::Failure;
 
@@ -33,7 +32,7 @@ impl Project<'_> {
                     (Some(400 | 404 | 409 | 412), Some(status)) => {
                         Ok(Err(WriteError::rejected(status.message.clone())))
                     }
-                    _ => Err(classify("dns.changes.create")(error)),
+                    _ => Err(self.classify("dns.changes.create")(error)),
                 },
             }
         };

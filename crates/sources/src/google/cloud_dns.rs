@@ -1,25 +1,28 @@
 use std::collections::HashSet;
 
 use futures_util::TryFutureExt;
-use google_cloud_dns_v1::model::{ManagedZone, ResourceRecordSet};
+use google_cloud_dns_v1::model::{ManagedZone, ManagedZoneDnsSecConfig, ResourceRecordSet};
 use zonedrift_model::routing::Routing;
 use zonedrift_model::settings::{
-    CloudDnsZone, CloudLogging, Dnssec, Forwarding, ForwardingTarget, Peering, PrivateVisibility,
-    Settings,
+    CloudDnsZone, CloudLogging, Dnssec, Forwarding, ForwardingTarget, KeySpec, Peering,
+    PrivateVisibility, Settings,
 };
 use zonedrift_model::{Escapes, LiveObject, RecordData, RecordKey, RecordSet, Records, Role, Zone};
 
-use super::error::classify;
 use super::{Project, routing_policy, spelled};
 use crate::failure::{Failure, dns_name, dns_names};
 
 impl Project<'_> {
-    pub(crate) async fn zone(&self, name: &str) -> Result<LiveObject, Failure> {
+    async fn managed_zone(&self, name: &str) -> Result<ManagedZone, Failure> {
         let request = self.clients().await?.zones.get().set_project(self.id).set_managed_zone(name);
-        let zone = self
-            .pacer
-            .call(|| request.clone().send().map_err(classify("dns.managedZones.get")))
-            .await?;
+        self.pacer
+            .call(|| request.clone().send().map_err(self.classify("dns.managedZones.get")))
+            .await
+    }
+
+    pub(crate) async fn zone(&self, name: &str) -> Result<LiveObject, Failure> {
+        let zone = self.managed_zone(name).await?;
+        let id_and_name = zone.id.map(|id| id.to_string()).zip(zone.name.clone());
         let name_servers = dns_names(&zone.name_servers, Escapes::Decimal)?;
         let owned_by_service = zone.service_directory_config.is_some();
         let settings = settings(zone);
@@ -28,6 +31,7 @@ impl Project<'_> {
             private: settings.visibility == "private",
             name_servers,
             owned_by_service,
+            id_and_name,
         };
         Ok(LiveObject { settings: Settings::CloudDnsZone(settings), role: Role::Zone(zone) })
     }
@@ -38,12 +42,16 @@ impl Project<'_> {
             self.clients().await?.record_sets.list().set_project(self.id).set_managed_zone(name);
         let (mut sets, mut tokens) = (Vec::new(), HashSet::new());
         loop {
-            let list = || request.clone().send().map_err(classify("dns.resourceRecordSets.list"));
+            let list =
+                || request.clone().send().map_err(self.classify("dns.resourceRecordSets.list"));
             let page = self.pacer.call(list).await?;
             for set in page.rrsets {
                 sets.push(record_set(set)?);
             }
             match page.next_page_token.filter(|token| !token.is_empty()) {
+                None if sets.is_empty() && !may_be_empty(&self.managed_zone(name).await?) => {
+                    return Err(Failure::malformed("it lists no records at all"));
+                }
                 None => return Ok(Records::new(sets)),
                 Some(token) if tokens.insert(token.clone()) => {
                     request = request.set_page_token(token)
@@ -52,6 +60,14 @@ impl Project<'_> {
             }
         }
     }
+}
+
+/// Every other zone has its SOA record, so an empty listing of one would read as mass deletion.
+fn may_be_empty(zone: &ManagedZone) -> bool {
+    zone.forwarding_config.is_some()
+        || zone.peering_config.is_some()
+        || zone.service_directory_config.is_some()
+        || zone.reverse_lookup_config.is_some()
 }
 
 fn record_set(set: ResourceRecordSet) -> Result<RecordSet, Failure> {
@@ -74,16 +90,18 @@ fn settings(zone: ManagedZone) -> CloudDnsZone {
         ipv4_address: target.ipv_4_address.unwrap_or_default(),
         ipv6_address: target.ipv_6_address.unwrap_or_default(),
         domain_name: target.domain_name.unwrap_or_default(),
+        forwarding_path: spelled(target.forwarding_path),
     });
     let peer = zone.peering_config.and_then(|peering| peering.target_network?.network_url);
     CloudDnsZone {
+        name_servers: zone.name_servers,
         dns_name: zone.dns_name.unwrap_or_default(),
         description: zone.description.unwrap_or_default(),
         visibility: zone
             .visibility
             .map_or_else(|| "public".into(), |visibility| visibility.to_string()),
         labels: zone.labels.into_iter().collect(),
-        dnssec_config: Dnssec::new(&spelled(zone.dnssec_config.and_then(|dnssec| dnssec.state))),
+        dnssec_config: dnssec(zone.dnssec_config.unwrap_or_default()),
         private_visibility_config: PrivateVisibility {
             networks: visibility
                 .networks
@@ -104,5 +122,18 @@ fn settings(zone: ManagedZone) -> CloudDnsZone {
         },
         forwarding_config: Forwarding { target_name_servers: targets.collect() },
         peering_config: Peering { network_url: peer.unwrap_or_default() },
+    }
+}
+
+fn dnssec(config: ManagedZoneDnsSecConfig) -> Dnssec {
+    let key_specs = config.default_key_specs.into_iter().map(|spec| KeySpec {
+        key_type: spelled(spec.key_type),
+        algorithm: spelled(spec.algorithm),
+        key_length: spec.key_length.unwrap_or(0).into(),
+    });
+    Dnssec {
+        state: config.state.map_or_else(|| "off".into(), |state| state.to_string()),
+        non_existence: spelled(config.non_existence),
+        default_key_specs: key_specs.collect(),
     }
 }

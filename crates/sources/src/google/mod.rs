@@ -15,15 +15,16 @@ use std::time::Duration;
 
 use google_cloud_auth::credentials::Credentials;
 use google_cloud_certificatemanager_v1::client::CertificateManager;
-use google_cloud_compute_v1::client::SslCertificates;
+use google_cloud_compute_v1::client::{RegionSslCertificates, SslCertificates};
 use google_cloud_dns_v1::client::{Changes, ManagedZones, ResourceRecordSets};
 use google_cloud_gax::client_builder::ClientBuilder;
 use google_cloud_gax::retry_policy::NeverRetry;
 use google_cloud_logging_v2::client::LoggingServiceV2;
 use tokio::sync::OnceCell;
 
-pub(crate) use self::credentials::ADVICE as CREDENTIALS_ADVICE;
 pub use self::credentials::Secret;
+pub(crate) use self::credentials::{ADVICE as CREDENTIALS_ADVICE, impersonate};
+pub(crate) use self::error::refusal;
 use crate::failure::{Failure, root_cause};
 use crate::pacer::Pacer;
 use crate::{Budget, Gate, Rate};
@@ -33,6 +34,9 @@ use crate::{Budget, Gate, Rate};
 pub struct GoogleAccess {
     /// Without one, the application default credentials are used.
     pub secret: Option<Secret>,
+    /// A service account to act as, with the usual credentials.
+    pub impersonate: Option<String>,
+    pub quota_project: QuotaProject,
     /// The projects that have credentials of their own.
     pub projects: BTreeMap<String, Secret>,
     pub dns_endpoint: Option<String>,
@@ -41,12 +45,22 @@ pub struct GoogleAccess {
     pub logging_endpoint: Option<String>,
 }
 
+/// Whose quota a request counts against.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum QuotaProject {
+    /// The project that the credentials name or belong to.
+    #[default]
+    OfCredentials,
+    OfResource,
+    Named(String),
+}
+
 pub struct Google {
     access: GoogleAccess,
     gate: Arc<dyn Gate>,
     rate: Rate,
-    clients: OnceCell<Clients>,
-    own_clients: BTreeMap<String, OnceCell<Clients>>,
+    /// By project for those that sign in differently; the rest share the entry under `None`.
+    clients: Mutex<BTreeMap<Option<String>, Arc<OnceCell<Clients>>>>,
     pacers: Mutex<BTreeMap<String, Arc<Pacer>>>,
 }
 
@@ -56,7 +70,8 @@ pub(crate) struct Project<'a> {
     access: &'a GoogleAccess,
     gate: &'a Arc<dyn Gate>,
     secret: Option<&'a Secret>,
-    clients: &'a OnceCell<Clients>,
+    impersonated: Option<&'a str>,
+    clients: Arc<OnceCell<Clients>>,
     pacer: Arc<Pacer>,
 }
 
@@ -66,19 +81,20 @@ struct Clients {
     changes: Changes,
     logging: LoggingServiceV2,
     ssl_certificates: SslCertificates,
+    region_ssl_certificates: RegionSslCertificates,
     certificate_manager: CertificateManager,
 }
 
 impl Google {
     pub fn new(access: GoogleAccess, gate: Arc<dyn Gate>, rate: Rate) -> Self {
-        let own_clients = access.projects.keys().map(|id| (id.clone(), OnceCell::new())).collect();
-        Self { access, gate, rate, clients: OnceCell::new(), own_clients, pacers: Mutex::default() }
+        Self { access, gate, rate, clients: Mutex::default(), pacers: Mutex::default() }
     }
 
     /// The same services, with other credentials for every project.
     pub(crate) fn acting_with(&self, secret: &Secret) -> Self {
         let access = GoogleAccess {
             secret: Some(secret.clone()),
+            impersonate: None,
             projects: BTreeMap::new(),
             ..self.access.clone()
         };
@@ -94,12 +110,17 @@ impl Google {
         let budget = Budget { service: "google", owner: id.to_owned(), rate: self.rate };
         let new_pacer = || Arc::new(Pacer::new(self.gate.clone(), budget));
         let mut pacers = self.pacers.lock().unwrap_or_else(PoisonError::into_inner);
+        let own_secret = self.access.projects.get(id);
+        let is_apart =
+            own_secret.is_some() || self.access.quota_project == QuotaProject::OfResource;
+        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
         Project {
             id,
             access: &self.access,
             gate: &self.gate,
-            secret: self.access.projects.get(id).or(self.access.secret.as_ref()),
-            clients: self.own_clients.get(id).unwrap_or(&self.clients),
+            secret: own_secret.or(self.access.secret.as_ref()),
+            impersonated: self.access.impersonate.as_deref().filter(|_| own_secret.is_none()),
+            clients: clients.entry(is_apart.then(|| id.to_owned())).or_default().clone(),
             pacer: pacers.entry(id.to_owned()).or_insert_with(new_pacer).clone(),
         }
     }
@@ -107,12 +128,24 @@ impl Google {
 
 impl Project<'_> {
     async fn clients(&self) -> Result<&Clients, Failure> {
-        self.clients.get_or_try_init(|| Box::pin(connect(self.access, self.secret))).await
+        let connect = async || Box::pin(connect(self.access, &self.credentials()?)).await;
+        self.clients.get_or_try_init(connect).await
+    }
+
+    fn credentials(&self) -> Result<Credentials, Failure> {
+        let mut credentials = credentials::load(self.secret)?;
+        if let Some(account) = self.impersonated {
+            credentials = impersonate(credentials, account, std::iter::empty())?;
+        }
+        match &self.access.quota_project {
+            QuotaProject::OfCredentials => Ok(credentials),
+            QuotaProject::OfResource => credentials::with_quota_project(credentials, self.id),
+            QuotaProject::Named(project) => credentials::with_quota_project(credentials, project),
+        }
     }
 }
 
-async fn connect(access: &GoogleAccess, secret: Option<&Secret>) -> Result<Clients, Failure> {
-    let credentials = &credentials::load(secret)?;
+async fn connect(access: &GoogleAccess, credentials: &Credentials) -> Result<Clients, Failure> {
     let dns = origin(access.dns_endpoint.as_deref(), "/dns/v1");
     let compute = origin(access.compute_endpoint.as_deref(), "/compute/v1");
     let manager = origin(access.certificate_manager_endpoint.as_deref(), "/v1");
@@ -137,6 +170,10 @@ async fn connect(access: &GoogleAccess, secret: Option<&Secret>) -> Result<Clien
         ssl_certificates: (configure(SslCertificates::builder(), credentials, compute)
             .build()
             .await)
+            .map_err(failed)?,
+        region_ssl_certificates: configure(RegionSslCertificates::builder(), credentials, compute)
+            .build()
+            .await
             .map_err(failed)?,
         certificate_manager: (configure(CertificateManager::builder(), credentials, manager)
             .build()

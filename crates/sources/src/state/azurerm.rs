@@ -102,6 +102,10 @@ impl Backend for Azure {
         Some(format!("{key}env:{workspace}"))
     }
 
+    fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
+        Some(key.rsplit_once("env:").map_or(super::DEFAULT_WORKSPACE, |(_, workspace)| workspace))
+    }
+
     async fn list(&self, start: &str, depth: Option<usize>) -> Result<Vec<String>> {
         objects::list(self.client().await?, start, depth, explain).await
     }

@@ -100,6 +100,10 @@ impl Backend for Consul {
         Some(format!("{key}-env:{workspace}"))
     }
 
+    fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
+        Some(key.rsplit_once("-env:").map_or(super::DEFAULT_WORKSPACE, |(_, workspace)| workspace))
+    }
+
     async fn list(&self, start: &str, _: Option<usize>) -> Result<Vec<String>> {
         let Some(response) = self.get(start, Some("keys")).await? else { return Ok(Vec::new()) };
         let keys: Vec<String> = self.web.json(response).await?;

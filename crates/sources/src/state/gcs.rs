@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use google_cloud_auth::credentials::{CacheableResource, Credentials, impersonated};
+use google_cloud_auth::credentials::{CacheableResource, Credentials};
 use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Response, StatusCode};
 use serde::Deserialize;
@@ -18,7 +18,7 @@ use super::{
     Access, Backend, BackendError, Fetched, Kind, Place, Result, Settings, Url, error, in_time,
     lock_info, objects,
 };
-use crate::google::{CREDENTIALS_ADVICE, Google, Secret};
+use crate::google::{CREDENTIALS_ADVICE, Google, Secret, impersonate, refusal};
 
 static WEB: Web = Web::new("Cloud Storage");
 
@@ -35,8 +35,7 @@ pub const KIND: Kind = Kind {
     ],
     url: |settings| {
         let prefix = settings.get("prefix", &[]).unwrap_or_default();
-        let key = format!("{}/default.tfstate", prefix.trim_matches('/'));
-        Ok(format!("gs://{}/{}", settings.required("bucket", &[])?, key.trim_start_matches('/')))
+        Ok(format!("gs://{}/{}", settings.required("bucket", &[])?, default_key(&prefix)))
     },
     connect,
 };
@@ -61,6 +60,18 @@ struct Page {
 #[derive(Deserialize)]
 struct Object {
     name: String,
+}
+
+/// Terraform joins the prefix with Go's `path.Join`, which takes out `.`, `..` and `//`.
+fn default_key(prefix: &str) -> String {
+    let mut parts = Vec::new();
+    for part in prefix.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
+            parts.push(part);
+        }
+    }
+    parts.push("default.tfstate");
+    parts.join("/")
 }
 
 fn connect(url: Url<'_>, settings: &Settings, access: &Access) -> Result<Place> {
@@ -93,6 +104,10 @@ impl Backend for Gcs {
     fn workspace_key(&self, key: &str, workspace: &str) -> Option<String> {
         let folder = &key[..key.rfind('/').map_or(0, |slash| slash + 1)];
         Some(format!("{folder}{workspace}.tfstate"))
+    }
+
+    fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
+        key.rsplit('/').next()?.strip_suffix(".tfstate")
     }
 
     async fn list(&self, start: &str, depth: Option<usize>) -> Result<Vec<String>> {
@@ -179,11 +194,8 @@ impl Gcs {
         let own = self.google.credentials(secret.as_ref()).map_err(|why| error(why.to_string()))?;
         let Some(account) = self.impersonated() else { return Ok(own) };
         let delegates = self.settings.members("impersonate_service_account_delegates");
-        let builder = impersonated::Builder::from_source_credentials(own).with_delegates(
-            delegates.map(|(_, email)| format!("projects/-/serviceAccounts/{email}")),
-        );
-        (builder.with_target_principal(account).build())
-            .map_err(|_| error("`impersonate_service_account` is not valid; give an email address"))
+        impersonate(own, &account, delegates.map(|(_, email)| email))
+            .map_err(|why| error(why.to_string()))
     }
 
     fn impersonated(&self) -> Option<String> {
@@ -215,13 +227,33 @@ async fn explain(response: Response, permission: &str) -> BackendError {
         StatusCode::UNAUTHORIZED => {
             error(format!("Google rejected the credentials; {CREDENTIALS_ADVICE}"))
         }
-        StatusCode::FORBIDDEN => {
-            error(format!("access denied; grant {permission} (roles/storage.objectViewer)"))
-        }
+        StatusCode::FORBIDDEN => error(refusal(
+            &format!("{permission} (roles/storage.objectViewer)"),
+            "the bucket's project",
+            &String::from_utf8_lossy(&answer),
+        )),
         StatusCode::NOT_FOUND => error("no such bucket; check its name"),
         StatusCode::BAD_REQUEST if String::from_utf8_lossy(&answer).contains("ncrypt") => {
             error("the state is not encrypted with the key given, if any; correct `encryption_key`")
         }
         _ => WEB.refusal(status),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::default_key;
+
+    #[test]
+    fn a_prefix_is_cleaned_as_terraform_cleans_it() {
+        for (prefix, folder) in [
+            ("", ""),
+            ("/a/", "a/"),
+            ("./a//b/.", "a/b/"),
+            ("a/x/../b", "a/b/"),
+            ("../../a", "../../a/"),
+        ] {
+            assert_eq!(default_key(prefix), format!("{folder}default.tfstate"), "{prefix}");
+        }
     }
 }

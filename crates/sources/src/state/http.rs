@@ -85,6 +85,10 @@ impl Backend for Http {
         None
     }
 
+    fn workspace_of<'k>(&self, _: &'k str) -> Option<&'k str> {
+        Some(super::DEFAULT_WORKSPACE)
+    }
+
     async fn list(&self, _: &str, _: Option<usize>) -> Result<Vec<String>> {
         Ok(Vec::new())
     }

@@ -69,6 +69,14 @@ impl Backend for Local {
         Some(plain(&folder.join(workspace).join(STATE_FILE)))
     }
 
+    fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
+        // The second is a copy of an S3 bucket. Any other file may be a download from anywhere.
+        let mut parts =
+            key.split('/').skip_while(|part| !matches!(*part, "terraform.tfstate.d" | "env:"));
+        let named = parts.nth(1).filter(|_| parts.next().is_some());
+        named.or((key == STATE_FILE).then_some(super::DEFAULT_WORKSPACE))
+    }
+
     async fn list(&self, start: &str, depth: Option<usize>) -> Result<Vec<String>> {
         let written = start[..start.rfind('/').map_or(0, |slash| slash + 1)].to_owned();
         let root = Path::new(".").join(&self.folder).join(&written);

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::pattern::Pattern;
-use super::{Access, Backend, KINDS, Kind, Result, Settings, Url, error};
-
-const DEFAULT_WORKSPACE: &str = "default";
+use super::{Access, Backend, DEFAULT_WORKSPACE, KINDS, Kind, Result, Settings, Url, error};
 
 /// What backends keep beside their states, and a wide pattern would catch.
 const NOT_STATES: [&str; 6] = [".backup", ".tflock", ".lock.info", "/.lock", "/.lockinfo", "/"];
@@ -27,6 +25,8 @@ pub struct Location {
     /// Empty when there is one state, which `name` names.
     patterns: Vec<Pattern>,
     excluded: Vec<Pattern>,
+    /// If workspaces were chosen: the choice, and the key or pattern of the default workspace.
+    chosen: Option<(String, String)>,
 }
 
 impl Location {
@@ -70,6 +70,7 @@ impl Location {
     ) -> Result<Self> {
         let (backend, key) = (kind.connect)(url, settings, access)?;
         let workspaces = choice.workspaces.as_deref().unwrap_or(DEFAULT_WORKSPACE);
+        let chosen = choice.workspaces.clone().map(|workspaces| (workspaces, key.clone()));
         let mut keys = Vec::new();
         if workspaces != DEFAULT_WORKSPACE {
             let no_workspaces = || error("this backend has no workspaces; name each state");
@@ -86,7 +87,13 @@ impl Location {
         }
         let compile =
             |texts: &[String]| texts.iter().map(|text| Pattern::new(text)).collect::<Result<_>>();
-        Ok(Self { backend, name, patterns: compile(&keys)?, excluded: compile(&choice.exclude)? })
+        Ok(Self {
+            backend,
+            name,
+            patterns: compile(&keys)?,
+            excluded: compile(&choice.exclude)?,
+            chosen,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -99,6 +106,25 @@ impl Location {
 
     pub fn backend(&self) -> &dyn Backend {
         self.backend.as_ref()
+    }
+
+    /// The Terraform workspace of the state under `key`, if that can be told.
+    pub fn workspace_of<'a>(&'a self, key: &'a str) -> Option<&'a str> {
+        let shown = self.backend.workspace_of(key);
+        let chosen = || {
+            let (workspaces, default_key) = self.chosen.as_ref()?;
+            if !Pattern::is_needed_for(workspaces) {
+                return Some(workspaces.as_str());
+            }
+            if key == default_key {
+                return Some(DEFAULT_WORKSPACE);
+            }
+            // No key has a NUL, so it marks where the backend puts the name.
+            let marked = self.backend.workspace_key(default_key, "\0")?;
+            let (before, after) = marked.split_once('\0')?;
+            key.strip_prefix(before)?.strip_suffix(after)
+        };
+        shown.filter(|name| *name != DEFAULT_WORKSPACE).or_else(chosen).or(shown)
     }
 
     /// The key of the state with this name, if it belongs here.

@@ -43,6 +43,8 @@ const KINDS: &[Kind] = &[
     consul::KIND,
 ];
 
+pub const DEFAULT_WORKSPACE: &str = "default";
+
 /// How long a backend may keep silent. A large state can take any time, as long as it flows.
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -85,6 +87,11 @@ pub trait Backend: Send + Sync {
 
     /// Where `workspace` is kept, given the key of the default one; `None` if there are no workspaces.
     fn workspace_key(&self, key: &str, workspace: &str) -> Option<String>;
+
+    /// The workspace that a key is for, if the key alone shows that.
+    fn workspace_of<'k>(&self, _key: &'k str) -> Option<&'k str> {
+        None
+    }
 
     /// At least the keys that start with `start` and have up to `depth` more segments after its
     /// last `/`. A listing that cannot be read to its end is an error.

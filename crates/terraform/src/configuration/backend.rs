@@ -1,12 +1,17 @@
 //! Where a configuration keeps its state.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use super::files::{read_working_json, read_working_text};
+use serde_json::Value;
+
+use super::backend_hash::{hash, shaped_like};
 use super::module::Module;
 use super::tree::{Kind, Node};
+use super::working_directory::WorkingDirectory;
 use super::{ConfigurationError, Files, Result};
+
+type Settings = BTreeMap<String, String>;
 
 /// Not `Debug`, since settings can hold secrets.
 pub struct BackendBlock {
@@ -15,31 +20,97 @@ pub struct BackendBlock {
     /// Without nulls, and flattened with dots: `workspaces.name`, `shared_config_files.0`.
     pub settings: BTreeMap<String, String>,
     pub workspace: String,
+    /// The folder from which the settings' paths start.
+    pub root_module: PathBuf,
 }
 
 /// The root module's backend, completed by what `terraform init` recorded of `-backend-config`.
-pub fn read_backend(files: &dyn Files, root: &Path) -> Result<BackendBlock> {
-    let module = Module::root(files, root)?;
-    let workspace = read_working_text(files, root, "environment")?;
-    let mut backend = BackendBlock {
-        kind: "local".to_owned(),
-        settings: BTreeMap::new(),
-        workspace: workspace.unwrap_or_else(|| "default".to_owned()),
+pub fn read_backend(files: &dyn Files, folder: &Path) -> Result<BackendBlock> {
+    let directory = WorkingDirectory::of(files, folder)?;
+    let module = Module::root(&directory)?;
+    let record = &directory.data_json("terraform.tfstate")?["backend"];
+    let (kind, settings) = match declared(&module) {
+        None => ("local", Settings::new()),
+        Some((path, kind, body)) => {
+            let record = if record["type"] == kind { record } else { &Value::Null };
+            (kind, settings(path, kind, body, record)?)
+        }
     };
-    let Some((path, kind, body)) = declared(&module) else { return Ok(backend) };
-    kind.clone_into(&mut backend.kind);
+    Ok(BackendBlock {
+        kind: kind.to_owned(),
+        settings,
+        workspace: directory.data_text("environment")?.unwrap_or_else(|| "default".to_owned()),
+        root_module: directory.root,
+    })
+}
 
-    let record = read_working_json(files, root, "terraform.tfstate")?;
-    let initialized = (record.as_ref().and_then(|record| record.get("backend")))
-        .filter(|backend| backend.get("type").and_then(Node::text) == Some(kind))
-        .and_then(|backend| backend.get("config"));
-    let supplied = (initialized.into_iter().flat_map(Node::members))
-        .filter(|(_, node)| !matches!(node.kind, Kind::Null));
-    for (name, node) in body.members().chain(supplied).collect::<BTreeMap<_, _>>() {
-        flatten(name.to_owned(), node, &mut backend.settings)
-            .map_err(|line| ConfigurationError::ComputedBackend { path: path.to_owned(), line })?;
+fn settings(path: &Path, kind: &str, block: &Node, record: &Value) -> Result<Settings> {
+    let recorded = &record["config"];
+    let is_hash_of = |settings: &Value| record["hash"] == hash(kind, settings);
+    let is_unedited = is_hash_of(&shaped_like(recorded, Some(block)));
+
+    let mut settings = Settings::new();
+    for (name, node) in block.members() {
+        let (mut written, mut initialized) = (Settings::new(), Settings::new());
+        let literal = flatten(name.to_owned(), node, &mut written);
+        flatten_json(name.to_owned(), &recorded[name], &mut initialized);
+        let path = path.to_owned();
+        settings.extend(match literal {
+            Err(line) if initialized.is_empty() => {
+                return Err(ConfigurationError::ComputedBackend { path, line });
+            }
+            Err(_) => initialized,
+            Ok(()) if initialized.is_empty() || is_same(&written, &initialized) => written,
+            // The difference came from `-backend-config`.
+            Ok(()) if is_unedited => initialized,
+            // The block was edited, and nothing had been passed that could have outweighed it.
+            Ok(()) if is_hash_of(recorded) => written,
+            Ok(()) => return Err(ConfigurationError::BackendChanged { path, line: node.line }),
+        });
     }
-    Ok(backend)
+    // If nothing was passed, a setting that only the record has was since taken out of the block.
+    if !is_hash_of(recorded) {
+        let passed = recorded
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, _)| block.get(name).is_none());
+        passed.for_each(|(name, value)| flatten_json(name.clone(), value, &mut settings));
+    }
+    Ok(settings)
+}
+
+/// Terraform records a set in another order than it was written in.
+fn is_same(a: &Settings, b: &Settings) -> bool {
+    let unordered = |settings: &Settings| {
+        let without_index =
+            |name: &String| name.trim_end_matches(|last: char| last.is_ascii_digit()).to_owned();
+        BTreeSet::from_iter(
+            settings.iter().map(|(name, value)| (without_index(name), value.clone())),
+        )
+    };
+    unordered(a) == unordered(b)
+}
+
+fn flatten_json(name: String, value: &Value, settings: &mut Settings) {
+    match value {
+        Value::Null => {}
+        Value::Object(members) => {
+            members
+                .iter()
+                .for_each(|(key, member)| flatten_json(format!("{name}.{key}"), member, settings));
+        }
+        Value::Array(items) => match &items[..] {
+            [block @ Value::Object(_)] => flatten_json(name, block, settings),
+            _ => items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| flatten_json(format!("{name}.{index}"), item, settings)),
+        },
+        other => {
+            settings.insert(name, other.as_str().map_or_else(|| other.to_string(), str::to_owned));
+        }
+    }
 }
 
 /// The file, the kind and the body. An override replaces the whole block, even of another kind.
@@ -53,15 +124,11 @@ fn declared(module: &Module) -> Option<(&Path, &str, &Node)> {
 }
 
 /// Fails with the line of a value that is not literal.
-fn flatten(
-    name: String,
-    node: &Node,
-    settings: &mut BTreeMap<String, String>,
-) -> std::result::Result<(), usize> {
+fn flatten(name: String, node: &Node, settings: &mut Settings) -> std::result::Result<(), usize> {
     match &node.kind {
         Kind::Null => {}
         Kind::Text(text) => drop(settings.insert(name, text.clone())),
-        Kind::Reference(_) | Kind::Computed => return Err(node.line),
+        Kind::Reference { .. } | Kind::Computed => return Err(node.line),
         Kind::List(items) if !matches!(items[..], [Node { kind: Kind::Map(_), .. }]) => {
             for (index, item) in items.iter().enumerate() {
                 flatten(format!("{name}.{index}"), item, settings)?;

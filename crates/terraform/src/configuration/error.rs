@@ -27,6 +27,14 @@ pub enum ConfigurationError {
         "{path}:{line}: this backend setting is not a literal value; run `terraform init`, or pass --from"
     )]
     ComputedBackend { path: PathBuf, line: usize },
+    #[error(
+        "{path}:{line}: this backend setting has changed since `terraform init`, so the state could be in either place; run `terraform init`, or pass --from"
+    )]
+    BackendChanged { path: PathBuf, line: usize },
+    #[error(
+        "Terragrunt has not yet generated the Terraform files of {unit}; run `terragrunt init` there"
+    )]
+    UnitNotInitialized { unit: PathBuf },
     #[error("{path} is not as Terraform writes it; delete it and run `terraform init`")]
     DamagedWorkingFile { path: PathBuf },
 }

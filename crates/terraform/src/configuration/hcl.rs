@@ -4,6 +4,7 @@ use hcl_edit::Span;
 use hcl_edit::expr::{Expression, Object, ObjectKey, Traversal, TraversalOperator};
 use hcl_edit::structure::{Body, Structure};
 use hcl_edit::template::Template;
+use zonedrift_model::hcl_string;
 
 use super::error::ParseError;
 use super::outline::outline;
@@ -52,8 +53,11 @@ impl Source {
     fn expression(&self, expression: &Expression) -> Node {
         let kind = match expression {
             Expression::Null(_) => Some(Kind::Null),
-            Expression::Variable(name) => Some(Kind::Reference(vec![name.as_str().to_owned()])),
-            Expression::Traversal(traversal) => steps(traversal).map(Kind::Reference),
+            Expression::Variable(name) => Some(Kind::Reference {
+                steps: vec![name.as_str().to_owned()],
+                address: name.as_str().to_owned(),
+            }),
+            Expression::Traversal(traversal) => reference(traversal),
             Expression::Parenthesis(inner) => Some(self.expression(inner.inner()).kind),
             Expression::Object(object) => self.object(object),
             Expression::Array(items) => {
@@ -90,13 +94,27 @@ fn literal_template(template: &Template) -> Option<String> {
     template.iter().map(|element| Some(element.as_literal()?.as_str())).collect()
 }
 
-fn steps(traversal: &Traversal) -> Option<Vec<String>> {
-    let first = traversal.expr.as_variable().map(|name| name.as_str().to_owned());
-    let rest = traversal.operators.iter().map(|operator| match operator.value() {
-        TraversalOperator::GetAttr(name) => Some(name.as_str().to_owned()),
-        TraversalOperator::Index(key) => literal(key),
-        TraversalOperator::LegacyIndex(index) => Some(index.value().to_string()),
-        TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) => None,
-    });
-    std::iter::once(first).chain(rest).collect()
+fn reference(traversal: &Traversal) -> Option<Kind> {
+    let mut address = traversal.expr.as_variable()?.as_str().to_owned();
+    let mut steps = vec![address.clone()];
+    for operator in &traversal.operators {
+        let (step, spelled) = match operator.value() {
+            TraversalOperator::GetAttr(name) => {
+                (name.as_str().to_owned(), format!(".{}", name.as_str()))
+            }
+            TraversalOperator::Index(Expression::String(key)) => {
+                (key.value().clone(), format!("[{}]", hcl_string(key.value())))
+            }
+            TraversalOperator::Index(key) => {
+                literal(key).map(|key| (key.clone(), format!("[{key}]")))?
+            }
+            TraversalOperator::LegacyIndex(index) => {
+                (index.value().to_string(), format!("[{}]", index.value()))
+            }
+            TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) => return None,
+        };
+        steps.push(step);
+        address += &spelled;
+    }
+    Some(Kind::Reference { steps, address })
 }

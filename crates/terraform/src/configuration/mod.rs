@@ -3,18 +3,26 @@
 //! Nothing is evaluated, so only literal values are seen.
 
 mod backend;
+mod backend_hash;
+mod cli_config;
 mod error;
 mod field_path;
 mod files;
 mod hcl;
 mod ignore_changes;
 mod module;
+mod moved;
 mod outline;
+mod terragrunt;
 mod tree;
+mod working_directory;
 
 pub use backend::{BackendBlock, read_backend};
+pub use cli_config::read_cli_token;
 pub use error::ConfigurationError;
 pub use files::Files;
 pub use ignore_changes::read_ignore_changes;
+pub use terragrunt::find_units;
+pub use working_directory::detect_tool;
 
 type Result<T> = std::result::Result<T, ConfigurationError>;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use super::files::{Files, is_absent, read_text, read_working_json};
+use super::files::{Files, is_absent, read_text};
 use super::tree::{Node, Strings};
+use super::working_directory::WorkingDirectory;
 use super::{ConfigurationError, Result, hcl};
 
 pub struct Module {
@@ -15,24 +16,30 @@ pub struct Module {
 }
 
 impl Module {
-    pub fn root(files: &dyn Files, root: &Path) -> Result<Self> {
-        Self::load(files, root, PathBuf::new())
+    pub fn root(directory: &WorkingDirectory<'_>) -> Result<Self> {
+        Self::load(directory, PathBuf::new())
     }
 
-    /// The module at the end of `calls`; `None` if the configuration does not make one of them.
-    pub fn descend(self, files: &dyn Files, root: &Path, calls: &[String]) -> Result<Option<Self>> {
-        let mut module = self;
-        for (depth, name) in calls.iter().enumerate() {
-            let Some((path, source)) = module.source_of(name) else { return Ok(None) };
-            module = match source.text().filter(|source| is_local(source)) {
-                Some(source) => Self::load(files, root, resolve(&module.folder, source))?,
-                None => Self::downloaded(files, root, &calls[..=depth])?.ok_or_else(|| {
-                    let (path, root) = (path.to_owned(), root.to_owned());
-                    ConfigurationError::NotDownloaded { path, line: source.line, root }
-                })?,
-            };
+    /// The module of the last of `calls`, which lead from the root through this module. `None` if
+    /// this module makes no such call.
+    pub fn child(
+        &self,
+        directory: &WorkingDirectory<'_>,
+        calls: &[String],
+    ) -> Result<Option<Self>> {
+        let Some((path, source)) = calls.last().and_then(|name| self.source_of(name)) else {
+            return Ok(None);
+        };
+        if let Some(source) = source.text().filter(|source| is_local(source)) {
+            return Self::load(directory, resolve(&self.folder, source)).map(Some);
         }
-        Ok(Some(module))
+        let (path, root) = (path.to_owned(), directory.root.clone());
+        let missing = ConfigurationError::NotDownloaded { path, line: source.line, root };
+        Self::downloaded(directory, calls)?.ok_or(missing).map(Some)
+    }
+
+    pub fn calls(&self, name: &str) -> bool {
+        self.source_of(name).is_some()
     }
 
     /// The top-level blocks of one type, each with its file.
@@ -47,20 +54,19 @@ impl Module {
         calls.filter_map(|(path, body)| Some((path, body.get("source")?))).last()
     }
 
-    fn downloaded(files: &dyn Files, root: &Path, calls: &[String]) -> Result<Option<Self>> {
-        let manifest = read_working_json(files, root, "modules/modules.json")?;
-        let key = calls.join(".");
-        let folder = (manifest.iter().flat_map(|manifest| manifest.all("Modules")))
-            .flat_map(Node::items)
-            .find(|entry| entry.get("Key").and_then(Node::text) == Some(&key))
-            .and_then(|entry| entry.get("Dir")?.text());
-        match folder.map(|folder| Self::load(files, root, resolve(Path::new(""), folder))) {
+    fn downloaded(directory: &WorkingDirectory<'_>, calls: &[String]) -> Result<Option<Self>> {
+        let (manifest, key) = (directory.data_json("modules/modules.json")?, calls.join("."));
+        let mut entries = manifest["Modules"].as_array().into_iter().flatten();
+        let folder =
+            entries.find(|entry| entry["Key"] == key).and_then(|entry| entry["Dir"].as_str());
+        match folder.map(|folder| Self::load(directory, resolve(Path::new(""), folder))) {
             Some(Err(error)) if is_absent(&error) => Ok(None),
             module => module.transpose(),
         }
     }
 
-    fn load(files: &dyn Files, root: &Path, folder: PathBuf) -> Result<Self> {
+    fn load(directory: &WorkingDirectory<'_>, folder: PathBuf) -> Result<Self> {
+        let (files, root) = (directory.files, &directory.root);
         // Joining an empty path would add a slash.
         let place =
             if folder.as_os_str().is_empty() { root.to_owned() } else { root.join(&folder) };
@@ -82,6 +88,10 @@ impl Module {
         });
         Ok(Self { folder, files: parsed.collect::<Result<_>>()? })
     }
+}
+
+pub fn has_terraform_files(files: &dyn Files, folder: &Path) -> bool {
+    files.list(folder).is_ok_and(|names| !in_reading_order(&names).is_empty())
 }
 
 /// Editors' backups (`main.tf~`, `#main.tf#`) fall out by their extension.

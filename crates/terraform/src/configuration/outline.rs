@@ -5,8 +5,9 @@
 
 use super::error::ParseError;
 
-const TOP_BLOCKS: [&str; 4] = ["module", "provider", "resource", "terraform"];
-const INNER_BLOCKS: [&str; 4] = ["backend", "cloud", "ignore_tags", "lifecycle"];
+const TOP_BLOCKS: [&str; 6] =
+    ["credentials", "module", "moved", "provider", "resource", "terraform"];
+const INNER_BLOCKS: [&str; 6] = ["backend", "cloud", "from", "ignore_tags", "lifecycle", "to"];
 /// Enough for a map in a map in a backend.
 const MAX_KEPT_DEPTH: usize = 5;
 const MAX_DEPTH: usize = 256;

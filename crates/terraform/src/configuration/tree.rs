@@ -18,7 +18,11 @@ pub enum Kind {
     /// A string, a number or a flag.
     Text(String),
     /// A name and the literal steps after it, as in `tags["team"]`.
-    Reference(Vec<String>),
+    Reference {
+        steps: Vec<String>,
+        /// With its keys as `terraform state list` spells them.
+        address: String,
+    },
     List(Vec<Node>),
     /// An object or a block. A key may repeat.
     Map(Vec<(String, Node)>),

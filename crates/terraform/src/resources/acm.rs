@@ -1,5 +1,5 @@
 use zonedrift_model::settings::{AcmCertificate, AcmOptions, Settings};
-use zonedrift_model::{AcmArn, Declared, DeclaredObject, Escapes, ObjectId};
+use zonedrift_model::{AcmArn, Declared, DeclaredObject, Escapes, ObjectId, SerialNumber};
 
 use super::parseable_names;
 use crate::attributes::{AttributeError, Attributes, Result};
@@ -17,6 +17,7 @@ pub fn certificate(attributes: Attributes<'_>) -> Result<Declared> {
         options: logging.map(|preference| AcmOptions {
             certificate_transparency_logging_preference: preference,
         }),
+        certificate_body: SerialNumber::from_pem(attributes.spelling("certificate_body")?),
     };
     let validation_records = attributes
         .blocks("domain_validation_options", |option| option.text("resource_record_name"))?;

@@ -1,6 +1,6 @@
 use zonedrift_model::settings::{
-    CloudDnsZone, CloudLogging, Dnssec, Forwarding, ForwardingTarget, Peering, PrivateVisibility,
-    Settings,
+    CloudDnsZone, CloudLogging, Dnssec, Forwarding, ForwardingTarget, KeySpec, Peering,
+    PrivateVisibility, Settings,
 };
 use zonedrift_model::{Declared, DeclaredObject, Escapes, ObjectId, Zone, ZoneId};
 
@@ -14,6 +14,7 @@ pub fn zone(attributes: Attributes<'_>) -> Result<Declared> {
         private: settings.visibility == "private",
         name_servers: parseable_names(&attributes.texts("name_servers")?, Escapes::Decimal),
         owned_by_service: false,
+        id_and_name: None,
     };
     let id = ZoneId::CloudDns {
         project: google_project(attributes)?,
@@ -35,15 +36,18 @@ fn settings(attributes: Attributes<'_>) -> Result<CloudDnsZone> {
                 ipv4_address: target.text("ipv4_address")?,
                 ipv6_address: target.text("ipv6_address")?,
                 domain_name: target.text("domain_name")?,
+                forwarding_path: target.text("forwarding_path")?.to_ascii_lowercase(),
             })
         })?;
     let peer = block("peering_config")?.block_or_empty("target_network")?;
+    let is_private = attributes.spelling("visibility")? == "private";
     Ok(CloudDnsZone {
+        name_servers: if is_private { Vec::new() } else { attributes.texts("name_servers")? },
         dns_name: attributes.text("dns_name")?,
         description: attributes.text("description")?,
         visibility: attributes.optional("visibility")?.unwrap_or_else(|| "public".into()),
         labels: attributes.tags("effective_labels", "labels")?,
-        dnssec_config: Dnssec::new(&block("dnssec_config")?.text("state")?),
+        dnssec_config: dnssec(block("dnssec_config")?)?,
         private_visibility_config: PrivateVisibility {
             networks: visibility.blocks("networks", |network| network.text("network_url"))?,
             gke_clusters: visibility
@@ -54,5 +58,20 @@ fn settings(attributes: Attributes<'_>) -> Result<CloudDnsZone> {
         },
         forwarding_config: Forwarding { target_name_servers },
         peering_config: Peering { network_url: peer.text("network_url")? },
+    })
+}
+
+fn dnssec(block: Attributes<'_>) -> Result<Dnssec> {
+    let default_key_specs = block.blocks("default_key_specs", |spec| {
+        Ok(KeySpec {
+            key_type: spec.text("key_type")?,
+            algorithm: spec.text("algorithm")?,
+            key_length: spec.integer("key_length")?.unwrap_or(0),
+        })
+    })?;
+    Ok(Dnssec {
+        state: block.optional("state")?.unwrap_or_else(|| "off".into()),
+        non_existence: block.text("non_existence")?,
+        default_key_specs,
     })
 }

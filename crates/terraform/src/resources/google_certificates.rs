@@ -1,14 +1,15 @@
-//! Certificates of Compute Engine and Certificate Manager. `self_managed` holds a key and is never read.
+//! Certificates of Compute Engine and Certificate Manager. Private keys are never read.
 
 use zonedrift_model::settings::{DnsAuthorization, GoogleCertificate, Managed, Settings};
-use zonedrift_model::{Declared, DeclaredObject, Escapes, GoogleName, ObjectId};
+use zonedrift_model::{Declared, DeclaredObject, Escapes, GoogleName, ObjectId, SerialNumber};
 
 use super::{google_project, last_segment, parseable_names};
 use crate::attributes::{Attributes, Result};
 
 pub fn compute_certificate(attributes: Attributes<'_>) -> Result<Declared> {
     let (project, name) = (google_project(attributes)?, attributes.required("name")?);
-    certificate(ObjectId::ComputeCertificate { project, name }, attributes)
+    let region = attributes.optional("region")?.map(|region| last_segment(&region));
+    certificate(ObjectId::ComputeCertificate { project, name, region }, attributes)
 }
 
 pub fn manager_certificate(attributes: Attributes<'_>) -> Result<Declared> {
@@ -38,9 +39,11 @@ fn certificate(id: ObjectId, attributes: Attributes<'_>) -> Result<Declared> {
         managed: Managed {
             domains: managed.texts("domains")?,
             dns_authorizations: authorizations.iter().map(|path| last_segment(path)).collect(),
+            issuance_config: last_segment(&managed.text("issuance_config")?),
         },
         labels: attributes.tags("effective_labels", "labels")?,
         scope: attributes.optional("scope")?.filter(|scope| scope != "DEFAULT").unwrap_or_default(),
+        certificate: SerialNumber::from_pem(attributes.spelling("certificate")?),
     };
     Ok(Declared::from(DeclaredObject {
         name: certificate.managed.domains.first().and_then(|domain| domain.parse().ok()),

@@ -1,6 +1,7 @@
 //! One decoder for each supported resource type.
 
 mod acm;
+pub mod amplify;
 mod cloud_dns_record;
 mod cloud_dns_zone;
 mod google_certificates;
@@ -8,6 +9,7 @@ mod route53_exclusive;
 mod route53_health_check;
 mod route53_record;
 mod route53_zone;
+pub mod unwatched;
 
 use zonedrift_model::{Declared, DnsName, Escapes};
 
@@ -25,6 +27,8 @@ const SUPPORTED: &[(&str, Decoder)] = &[
     ("google_certificate_manager_certificate", google_certificates::manager_certificate),
     ("google_certificate_manager_dns_authorization", google_certificates::dns_authorization),
     ("google_compute_managed_ssl_certificate", google_certificates::compute_certificate),
+    ("google_compute_region_ssl_certificate", google_certificates::compute_certificate),
+    ("google_compute_ssl_certificate", google_certificates::compute_certificate),
     ("google_dns_managed_zone", cloud_dns_zone::zone),
     ("google_dns_record_set", cloud_dns_record::record_set),
 ];

@@ -22,8 +22,9 @@ pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
         // The provider adds the outer quotes on its way to Route 53 and strips them coming back.
         values = values.iter().map(|value| format!("\"{value}\"")).collect();
     }
-    let alias =
-        attributes.block("alias")?.map(|block| alias(block, "name", "zone_id")).transpose()?;
+    // When an alias is replaced by values, a refresh adds the values and never clears `alias`.
+    let target = attributes.block("alias")?.filter(|_| values.is_empty());
+    let alias = target.map(|block| alias(block, "name", "zone_id")).transpose()?;
     let data = RecordData {
         ttl: ttl(attributes, alias.is_some())?,
         values: values.into_iter().map(Into::into).collect(),

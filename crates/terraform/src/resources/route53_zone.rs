@@ -16,6 +16,7 @@ pub fn zone(attributes: Attributes<'_>) -> Result<Declared> {
         private: !vpc.is_empty(),
         name_servers: parseable_names(&attributes.texts("name_servers")?, Escapes::Octal),
         owned_by_service: false,
+        id_and_name: None,
     };
     let settings = Settings::Route53Zone(Route53Zone { comment: attributes.text("comment")?, vpc });
     Ok(Declared::from(DeclaredObject {

@@ -1,6 +1,7 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use zonedrift_model::IgnoreChanges;
 use zonedrift_terraform::{ConfigurationError, Files, read_ignore_changes};
@@ -8,12 +9,14 @@ use zonedrift_terraform::{ConfigurationError, Files, read_ignore_changes};
 pub const ROOT: &str = "infra";
 
 /// Files in memory, given by their paths from `ROOT`.
-pub struct Folder(BTreeMap<PathBuf, Vec<u8>>);
+pub struct Folder(BTreeMap<PathBuf, (u64, Vec<u8>)>);
 
 impl Folder {
     pub fn of(files: &[(&str, impl AsRef<[u8]>)]) -> Self {
-        let files =
-            files.iter().map(|(path, text)| (Path::new(ROOT).join(path), text.as_ref().into()));
+        let files = files
+            .iter()
+            .zip(0..)
+            .map(|((path, text), age)| (Path::new(ROOT).join(path), (age, text.as_ref().into())));
         Self(files.collect())
     }
 
@@ -42,8 +45,23 @@ impl Files for Folder {
         if names.is_empty() { Err(ErrorKind::NotFound.into()) } else { Ok(names) }
     }
 
+    fn folders(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let below = self.0.keys().filter_map(|path| path.parent()?.strip_prefix(folder).ok());
+        let names = below.filter_map(|path| Some(path.iter().next()?.to_str()?.to_owned()));
+        Ok(Vec::from_iter(BTreeSet::from_iter(names)))
+    }
+
+    /// A file that was given later is newer.
+    fn modified(&self, path: &Path) -> Option<SystemTime> {
+        Some(SystemTime::UNIX_EPOCH + Duration::from_secs(self.0.get(path)?.0))
+    }
+
+    fn data_dir(&self) -> Option<String> {
+        None
+    }
+
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
-        Ok(Box::new(Cursor::new(self.0.get(path).ok_or(ErrorKind::NotFound)?.clone())))
+        Ok(Box::new(Cursor::new(self.0.get(path).ok_or(ErrorKind::NotFound)?.1.clone())))
     }
 }
 

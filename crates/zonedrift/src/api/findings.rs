@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use zonedrift_engine::advice::{Step, advise};
+use zonedrift_engine::advice::{Invocation, Step, advise};
 use zonedrift_model::{Kind, Provider, Severity, Status};
 use zonedrift_store::{EventQuery, FindingFilter, Position, Sort, StoredEvent, StoredFinding};
 
@@ -74,10 +74,13 @@ pub struct AdvisedFinding {
     pub advice: Vec<Step>,
 }
 
-impl From<StoredFinding> for AdvisedFinding {
-    fn from(stored: StoredFinding) -> Self {
-        let advice =
-            if stored.status == Status::Resolved { Vec::new() } else { advise(&stored.finding) };
+impl AdvisedFinding {
+    fn new(stored: StoredFinding, invocation: &Invocation) -> Self {
+        let advice = if stored.status == Status::Resolved {
+            Vec::new()
+        } else {
+            advise(&stored.finding, invocation)
+        };
         Self { stored, advice }
     }
 }
@@ -103,8 +106,9 @@ pub async fn list(
     Params(params): Params<FindingParams>,
 ) -> Answer<List<AdvisedFinding>> {
     let List { items, total, next_cursor, coverage } = api.findings(&params).await?.0;
-    Ok(List { items: items.into_iter().map(Into::into).collect(), total, next_cursor, coverage }
-        .into())
+    let invocation = &api.settings().invocation;
+    let items = items.into_iter().map(|stored| AdvisedFinding::new(stored, invocation)).collect();
+    Ok(List { items, total, next_cursor, coverage }.into())
 }
 
 /// One finding, with its history
@@ -181,7 +185,11 @@ impl Api {
             EventQuery { finding: Some(id), newest_first: true, past: None, limit: HISTORY_SHOWN };
         let mut history = self.store()?.events(&query).await?;
         history.reverse();
-        Ok(FindingWithHistory { advised: stored.into(), history }.into())
+        Ok(FindingWithHistory {
+            advised: AdvisedFinding::new(stored, &self.settings().invocation),
+            history,
+        }
+        .into())
     }
 
     pub async fn acknowledge(

@@ -32,6 +32,7 @@ use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
+use zonedrift_engine::advice::Invocation;
 use zonedrift_store::Store;
 
 use self::problem::Problem;
@@ -64,6 +65,7 @@ pub struct Api {
 pub struct ApiSettings {
     pub access: ApiConfig,
     pub destinations: Vec<String>,
+    pub invocation: Invocation,
 }
 
 impl Api {

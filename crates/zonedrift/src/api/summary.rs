@@ -5,8 +5,9 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 use utoipa::{IntoParams, ToSchema};
+use zonedrift_engine::overview::Unchecked;
 use zonedrift_model::{Kind, Severity, Status};
-use zonedrift_store::{Coverage, HourlyCount, Topic};
+use zonedrift_store::{Coverage, FactQuery, HourlyCount, Topic};
 
 use super::extract::{NoParams, Params};
 use super::list::List;
@@ -31,6 +32,8 @@ pub struct Summary {
     pub certificates_by_health: BTreeMap<String, i64>,
     pub forgiven: i64,
     pub ignored: i64,
+    #[serde(flatten)]
+    pub unchecked: Unchecked,
     /// Why the replica that answered has refused its latest config, and runs on an older one.
     pub config_error: Option<String>,
 }
@@ -66,6 +69,12 @@ pub async fn now(State(api): State<Shared>, _: Params<NoParams>) -> Answer<Summa
         certificates_by_health: store.fact_counts(Topic::Certificates).await?,
         forgiven: total(Topic::Equivalences).await?,
         ignored: total(Topic::Ignored).await?,
+        unchecked: store
+            .facts(Topic::Unchecked, &FactQuery::ALL)
+            .await?
+            .items
+            .pop()
+            .unwrap_or_default(),
         config_error: api.config_error.borrow().clone(),
     };
     for count in counts {

@@ -108,7 +108,8 @@ pub struct EstateArgs {
     #[arg(num_args = 1..)]
     pub from: Vec<String>,
 
-    /// The Terraform configuration whose `ignore_changes` apply to these states
+    /// The Terraform folder, Terragrunt unit or tree of units. Its `ignore_changes` apply, and
+    /// without --from its backend is read
     #[arg(long, value_name = "DIR", env = "ZONEDRIFT_TERRAFORM_DIR")]
     pub terraform_dir: Option<String>,
 
@@ -119,6 +120,10 @@ pub struct EstateArgs {
     /// A TOML file of settings
     #[arg(short, long, value_name = "FILE", env = "ZONEDRIFT_CONFIG")]
     pub config: Option<PathBuf>,
+
+    /// An AWS role to assume in each other account that a state names
+    #[arg(long, value_name = "NAME", env = "ZONEDRIFT_ROLE_NAME")]
+    pub role_name: Option<String>,
 
     /// A file of patterns to ignore, as driftctl has it [default: .driftignore]
     #[arg(long, value_name = "FILE", env = "ZONEDRIFT_DRIFTIGNORE")]

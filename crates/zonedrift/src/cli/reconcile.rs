@@ -29,6 +29,11 @@ pub struct ReconcileArgs {
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub delete: Vec<String>,
 
+    /// With --delete: also delete a delegation that may be in use, or a record that a certificate
+    /// may need
+    #[arg(long, requires = "delete")]
+    pub force: bool,
+
     /// Where to save what is replaced [default: zonedrift-undo-TIME.json]
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,

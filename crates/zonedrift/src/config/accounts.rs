@@ -7,11 +7,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 use zonedrift_sources::aws::{AwsAccess, Identity};
-use zonedrift_sources::google::{self, GoogleAccess};
+use zonedrift_sources::google::{self, GoogleAccess, QuotaProject};
 
 use super::secret::Secret;
 use super::values::AccountId;
 use super::{Document, variable};
+use crate::cli::EstateArgs;
 
 /// Accounts besides that of the usual AWS credentials.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -55,8 +56,13 @@ struct ProjectTable {
     access_token: Option<Secret>,
 }
 
-pub fn aws(document: &Document<'_>) -> anyhow::Result<AwsAccess> {
+pub fn aws(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<AwsAccess> {
     let AwsTable { role_name, external_id, accounts } = &document.file.aws;
+    let role_name = args.role_name.clone().or_else(|| role_name.clone());
+    ensure!(
+        role_name.as_ref().is_none_or(|name| !name.starts_with("arn:")),
+        "the role name is an ARN; give only what follows `role/`"
+    );
     let accounts = document.each(accounts, |account, _| {
         let id = account.id.as_ref().map(|id| id.0.clone());
         let role_arn = account.role_arn.clone();
@@ -80,12 +86,7 @@ pub fn aws(document: &Document<'_>) -> anyhow::Result<AwsAccess> {
             ..Identity::default()
         })
     })?;
-    Ok(AwsAccess {
-        accounts,
-        role_name: role_name.clone(),
-        external_id: external_id.clone(),
-        simulated_at: None,
-    })
+    Ok(AwsAccess { accounts, role_name, external_id: external_id.clone(), simulated_at: None })
 }
 
 pub fn google(document: &Document<'_>) -> anyhow::Result<GoogleAccess> {
@@ -99,14 +100,33 @@ pub fn google(document: &Document<'_>) -> anyhow::Result<GoogleAccess> {
         ))
     })?;
     let token = variable("GOOGLE_OAUTH_ACCESS_TOKEN");
+    let key_variables = ["GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON"];
+    let key = key_variables
+        .into_iter()
+        .find_map(variable)
+        .map(|key| google::Secret::JsonOrPath(key.into()));
     Ok(GoogleAccess {
-        secret: token.map(|token| google::Secret::AccessToken(token.into())),
+        secret: token.map(|token| google::Secret::AccessToken(token.into())).or(key),
+        impersonate: variable("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"),
+        quota_project: quota_project(),
         projects: projects.into_iter().collect(),
         dns_endpoint: variable("GOOGLE_DNS_CUSTOM_ENDPOINT"),
         compute_endpoint: variable("GOOGLE_COMPUTE_CUSTOM_ENDPOINT"),
         certificate_manager_endpoint: variable("GOOGLE_CERTIFICATE_MANAGER_CUSTOM_ENDPOINT"),
         logging_endpoint: variable("GOOGLE_LOGGING_CUSTOM_ENDPOINT"),
     })
+}
+
+/// As in the Google provider, `GOOGLE_BILLING_PROJECT` counts only with `USER_PROJECT_OVERRIDE`.
+fn quota_project() -> QuotaProject {
+    let is_on = |value: String| matches!(&*value.to_ascii_lowercase(), "1" | "t" | "true");
+    let overrides = variable("USER_PROJECT_OVERRIDE").is_some_and(is_on);
+    let billing = variable("GOOGLE_BILLING_PROJECT").filter(|_| overrides);
+    match billing.or_else(|| variable("GOOGLE_CLOUD_QUOTA_PROJECT")) {
+        Some(project) => QuotaProject::Named(project),
+        None if overrides => QuotaProject::OfResource,
+        None => QuotaProject::OfCredentials,
+    }
 }
 
 pub fn account_of_role(arn: &str) -> anyhow::Result<&str> {

@@ -112,9 +112,10 @@ pub struct Rules {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Certificates {
-    /// How long before an ACM certificate expires to report it. Default: 30d.
+    /// How long before an ACM certificate expires to report it. Default: a fifth of its
+    /// lifetime, and at most 30d.
     pub aws_expiry_warning: Option<Period>,
-    /// The same for Google. Default: 21d.
+    /// The same for Google. Default: 9d; less for short-lived sorts, and 21d if self-managed.
     pub google_expiry_warning: Option<Period>,
 }
 

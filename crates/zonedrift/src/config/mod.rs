@@ -9,6 +9,7 @@ mod file;
 mod from_list;
 mod ignores;
 mod inputs;
+mod invocation;
 mod reconcile;
 mod secret;
 mod states;
@@ -28,6 +29,7 @@ use secrecy::SecretString;
 pub use states::{Place, StateEntry};
 pub use values::{Period, Resolver};
 use zonedrift_engine::Options;
+use zonedrift_engine::advice::Invocation;
 use zonedrift_sources::aws::AwsAccess;
 use zonedrift_sources::google::GoogleAccess;
 
@@ -38,6 +40,7 @@ const DEFAULT_MAX_STATE_MIB: u32 = 1024;
 /// What to read and how to judge it, which `scan`, `check` and `serve` share.
 pub struct Config {
     pub states: Vec<StateEntry>,
+    pub invocation: Invocation,
     pub passphrase: Option<SecretString>,
     pub max_state_bytes: u64,
     pub aws: AwsAccess,
@@ -56,20 +59,18 @@ pub struct Config {
 impl Config {
     pub fn new(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Self> {
         let config = Self::without_states(args, document)?;
-        Ok(Self { states: states::entries(args, document)?, ..config })
+        let states = states::entries(args, document)?;
+        Ok(Self { invocation: invocation::invocation(args, &states), states, ..config })
     }
 
     pub fn without_states(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Self> {
-        let (file, defaults, mut warnings) = (&document.file, Options::default(), Vec::new());
-        let or_default = |period: Option<Period>, default| period.map_or(default, Into::into);
+        let (file, mut warnings) = (&document.file, Vec::new());
         let file::Certificates { aws_expiry_warning, google_expiry_warning } = file.certificates;
         let options = Options {
             rules: file.rules.disabled.clone(),
-            aws_expiry_warning: or_default(aws_expiry_warning, defaults.aws_expiry_warning),
-            google_expiry_warning: or_default(
-                google_expiry_warning,
-                defaults.google_expiry_warning,
-            ),
+            aws_expiry_warning: aws_expiry_warning.map(Into::into),
+            google_expiry_warning: google_expiry_warning.map(Into::into),
+            aws_ignore_tags: aws_ignore_tags(),
             external_dns: file.external_dns.clone(),
             resolve: args.resolve.or(file.resolve).unwrap_or(false),
             ignore: ignores::rules(document, &mut warnings)?,
@@ -78,10 +79,11 @@ impl Config {
         let max_state_mib = file.limits.max_state_mib.map_or(DEFAULT_MAX_STATE_MIB, Into::into);
         Ok(Self {
             states: Vec::new(),
+            invocation: Invocation::default(),
             passphrase: document
                 .variable_or("ZONEDRIFT_STATE_PASSPHRASE", &file.state_passphrase)?,
             max_state_bytes: u64::from(max_state_mib) << 20,
-            aws: accounts::aws(document)?,
+            aws: accounts::aws(args, document)?,
             google: accounts::google(document)?,
             route53_rate: file.limits.route53_requests_per_second,
             google_rate: file.limits.google_requests_per_second,
@@ -101,6 +103,16 @@ impl Config {
     pub fn log_warnings(&self) {
         self.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     }
+}
+
+/// The AWS provider adds these variables to the `ignore_tags` of its block.
+fn aws_ignore_tags() -> Vec<String> {
+    let listed = |name, suffix| {
+        let list = variable(name).unwrap_or_default();
+        let keys = list.split(',').map(str::trim).filter(|key| !key.is_empty());
+        Vec::from_iter(keys.map(|key| format!("{key}{suffix}")))
+    };
+    [listed("TF_AWS_IGNORE_TAGS_KEYS", ""), listed("TF_AWS_IGNORE_TAGS_KEY_PREFIXES", "*")].concat()
 }
 
 pub fn schema() -> anyhow::Result<String> {

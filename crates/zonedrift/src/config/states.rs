@@ -7,9 +7,9 @@ use anyhow::{Context, bail, ensure};
 use schemars::JsonSchema;
 use secrecy::ExposeSecret;
 use serde::Deserialize;
-use zonedrift_model::{AnyOf, Labels, StateSettings};
+use zonedrift_model::{AnyOf, Labels, StateSettings, fits};
 use zonedrift_sources::state::{Choice, Settings, scheme_of};
-use zonedrift_terraform::{ConfigurationError, read_backend};
+use zonedrift_terraform::{ConfigurationError, Files, find_units, read_backend};
 
 use super::secret::Secret;
 use super::values::AccountId;
@@ -32,7 +32,9 @@ pub struct StateTable {
     workspaces: Option<String>,
     /// Patterns of states to leave out.
     exclude: Option<AnyOf<String>>,
-    /// The configuration whose `ignore_changes` apply. `{dir}` stands for the folder of the state's key.
+    /// The configuration whose `ignore_changes` apply. Of the state's key, `{dir}` stands for the
+    /// folder, `{2}` for its second part, `{2..}` for the parts from there on, and `{name}` for the
+    /// file's name; `{workspace}` is the workspace.
     terraform_dir: Option<String>,
     /// The account of its Route 53 resources, where the state does not say.
     aws_account: Option<AccountId>,
@@ -79,12 +81,7 @@ impl Default for Place {
 
 /// The command line's states replace the file's; they do not add to them.
 pub fn entries(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Vec<StateEntry>> {
-    let lists = match &args.from[..] {
-        [] => Vec::from_iter(variable("DCTL_FROM")),
-        given => given.to_vec(),
-    };
-    let exists = |path: &str| Path::new(path).exists();
-    let from = Vec::from_iter(lists.iter().flat_map(|list| from_list::split(list, exists)));
+    let from = given_locations(args);
     let given = StateEntry {
         choice: Choice { workspaces: args.workspaces.clone(), exclude: Vec::new() },
         settings: StateSettings { terraform_dir: args.terraform_dir.clone(), ..Default::default() },
@@ -93,15 +90,18 @@ pub fn entries(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Vec
     let file = &document.file;
     let mut entries = match &args.terraform_dir {
         _ if !from.is_empty() => from.iter().map(|url| at(url, given.clone())).collect(),
-        Some(folder) => vec![of_configuration(folder, given)?],
-        None if file.from.is_unset() && file.states.is_empty() => vec![of_current_folder(given)?],
+        Some(folder) => of_folder(folder, given)?,
+        None if file.from.is_unset() && file.states.is_empty() => of_current_folder(given)?,
         None => {
             let backend = Settings { folder: document.folder.clone(), ..Settings::default() };
             let plain = StateEntry { backend, ..given };
-            let mut entries = document.each(&file.states, |table, place| {
-                let entry = of_table(table, &args.workspaces, document)?;
-                Ok(StateEntry { origin: place.to_owned(), ..entry })
+            let by_table = document.each(&file.states, |table, place| {
+                let entries = of_table(table, &args.workspaces, document)?.into_iter();
+                Ok(Vec::from_iter(
+                    entries.map(|entry| StateEntry { origin: place.to_owned(), ..entry }),
+                ))
             })?;
+            let mut entries = by_table.concat();
             entries.extend(file.from.0.iter().map(|url| at(url, plain.clone())));
             entries
         }
@@ -110,39 +110,87 @@ pub fn entries(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Vec
     Ok(entries)
 }
 
-fn at(url: &str, entry: StateEntry) -> StateEntry {
-    let url = url.trim();
-    // A URL's user, password and query can be secrets.
-    let origin = url.split_once("://").map_or(url.to_owned(), |(scheme, rest)| {
+/// The locations of `--from`, or of driftctl's variable for it.
+pub fn given_locations(args: &EstateArgs) -> Vec<String> {
+    let lists = match &args.from[..] {
+        [] => Vec::from_iter(variable("DCTL_FROM")),
+        given => given.to_vec(),
+    };
+    let exists = |path: &str| Path::new(path).exists();
+    lists
+        .iter()
+        .flat_map(|list| from_list::split(list, exists))
+        .map(|url| url.trim().to_owned())
+        .collect()
+}
+
+/// A URL's user, password and query can be secrets.
+pub fn without_secrets(url: &str) -> String {
+    url.split_once("://").map_or(url.to_owned(), |(scheme, rest)| {
         let start = rest.rfind('@').map_or(0, |at| at + 1);
         let plain = rest.get(start..rest.find('?').unwrap_or(rest.len()));
         format!("{scheme}://{}", plain.unwrap_or("…"))
-    });
-    StateEntry { origin: format!("`{origin}`"), place: Place::Url(url.to_owned()), ..entry }
+    })
 }
 
-fn of_current_folder(entry: StateEntry) -> anyhow::Result<StateEntry> {
-    match of_configuration(".", entry.clone()) {
+fn at(url: &str, entry: StateEntry) -> StateEntry {
+    let (url, origin) = (url.trim(), format!("`{}`", without_secrets(url.trim())));
+    StateEntry { origin, place: Place::Url(url.to_owned()), ..entry }
+}
+
+fn of_current_folder(entry: StateEntry) -> anyhow::Result<Vec<StateEntry>> {
+    // Only a folder that shows itself to be Terragrunt's is searched: this one may be `/`.
+    let is_tree = ["root.hcl", "terragrunt.hcl", "terragrunt.stack.hcl"]
+        .iter()
+        .any(|name| Path::new(name).exists());
+    let found = if is_tree {
+        of_folder(".", entry.clone())
+    } else {
+        of_root_module(".", entry.clone()).map(|one| vec![one])
+    };
+    match found {
         Err(error) if matches!(error.downcast_ref(), Some(ConfigurationError::NoFiles { .. })) => {
             ensure!(
                 Path::new(LOCAL_STATE).exists(),
                 "no state to read; pass --from with a path or a backend's URL, or run this in a Terraform folder"
             );
-            Ok(at(LOCAL_STATE, entry))
+            Ok(vec![at(LOCAL_STATE, entry)])
         }
-        entry => entry,
+        found => found,
     }
 }
 
-/// `root` is relative to the entry's folder. The entry's own settings outweigh the block's.
-fn of_configuration(root: &str, mut entry: StateEntry) -> anyhow::Result<StateEntry> {
-    let path = entry.backend.folder.join(root);
+/// A root module, a Terragrunt unit, or a tree of units. `folder` is relative to the entry's.
+fn of_folder(folder: &str, entry: StateEntry) -> anyhow::Result<Vec<StateEntry>> {
+    let units = find_units(&Disk, &entry.backend.folder.join(folder))?;
+    if units.is_empty() {
+        return Ok(vec![of_root_module(folder, entry)?]);
+    }
+    let is_excluded =
+        |unit: &&PathBuf| entry.choice.exclude.iter().any(|pattern| fits(pattern, unit.to_str()));
+    let of_unit = |unit: &PathBuf| {
+        let name = entry.name.as_ref().map(|name| format!("{name}/{}", unit.display()));
+        let path = if folder == "." { unit.clone() } else { Path::new(folder).join(unit) };
+        of_root_module(&path.to_string_lossy(), StateEntry { name, ..entry.clone() })
+    };
+    let entries: Vec<_> =
+        units.iter().filter(|unit| !is_excluded(unit)).map(of_unit).collect::<Result<_, _>>()?;
+    ensure!(!entries.is_empty(), "`exclude` leaves out every Terragrunt unit in {folder}");
+    Ok(entries)
+}
+
+/// The entry's own settings outweigh those of the `backend` block.
+fn of_root_module(folder: &str, mut entry: StateEntry) -> anyhow::Result<StateEntry> {
+    let path = entry.backend.folder.join(folder);
     let mut block = read_backend(&Disk, &path)?;
+    let in_cache = block.root_module.strip_prefix(&path).ok().filter(|below| *below != "");
+    let root = in_cache.map_or(folder.into(), |below| Path::new(folder).join(below));
     block.settings.append(&mut entry.backend.values);
-    block.settings.insert(Settings::ROOT_MODULE.into(), root.into());
+    block.settings.insert(Settings::ROOT_MODULE.into(), root.display().to_string());
     entry.backend.values = block.settings;
     entry.choice.workspaces.get_or_insert(variable("TF_WORKSPACE").unwrap_or(block.workspace));
     entry.settings.terraform_dir = Some(path.display().to_string());
+    entry.settings.data_dir = Disk.data_dir();
     let origin = format!("the backend of {}", path.display());
     Ok(StateEntry { origin, place: Place::Block(block.kind), ..entry })
 }
@@ -151,7 +199,7 @@ fn of_table(
     table: &StateTable,
     usual_workspaces: &Option<String>,
     document: &Document<'_>,
-) -> anyhow::Result<StateEntry> {
+) -> anyhow::Result<Vec<StateEntry>> {
     let mut values = BTreeMap::new();
     for (key, value) in table.backend.iter().flatten() {
         flatten(key.clone(), value, document, &mut values)?;
@@ -168,12 +216,13 @@ fn of_table(
             terraform_dir: table.terraform_dir.as_ref().map(beside_file),
             aws_account: table.aws_account.as_ref().map(|id| id.0.clone()),
             labels: table.labels.clone().unwrap_or_default(),
+            ..StateSettings::default()
         },
         ..StateEntry::default()
     };
     match (&table.from, &table.terraform_dir) {
-        (Some(url), _) => Ok(at(url, entry)),
-        (None, Some(root)) => of_configuration(root, entry),
+        (Some(url), _) => Ok(vec![at(url, entry)]),
+        (None, Some(root)) => of_folder(root, entry),
         (None, None) => bail!("a state needs `from` or `terraform_dir`"),
     }
 }

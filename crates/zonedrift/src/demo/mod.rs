@@ -42,7 +42,7 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     let survey = scan::survey(&Readers::for_scan(&settings.config)?, options, true).await;
     let evaluation = Estate::new(&survey.inventory).evaluate(options, Timestamp::now());
     let report = report::text(
-        &Report::new(&survey, evaluation),
+        &Report::new(&survey, evaluation, Default::default()),
         Detail { equivalent: true, ignored: true, advice: false },
     );
     let daemon = Daemon::start(host).await?;

@@ -18,6 +18,7 @@ pub use heartbeat::Heartbeat;
 use jiff::Timestamp;
 pub use trial::test;
 use url::Url;
+use zonedrift_engine::advice::Invocation;
 use zonedrift_model::{Finding, Trouble};
 use zonedrift_store::Batch;
 
@@ -76,12 +77,18 @@ pub enum Undelivered {
 }
 
 impl Notifier {
-    pub fn new(destination: Destination, public_url: Option<&Url>) -> anyhow::Result<Self> {
+    pub fn new(
+        destination: Destination,
+        public_url: Option<&Url>,
+        invocation: Invocation,
+    ) -> anyhow::Result<Self> {
         let endpoint = Endpoint::new(destination.url, destination.headers)?;
         let links = Links(public_url.map(|url| url.as_str().trim_end_matches('/').to_owned()));
         let channel: Box<dyn Channel> = match destination.channel {
-            ChannelConfig::Slack => Box::new(slack::Slack { endpoint, links }),
-            ChannelConfig::Webhook { keys } => Box::new(webhook::Webhook { endpoint, links, keys }),
+            ChannelConfig::Slack => Box::new(slack::Slack { endpoint, links, invocation }),
+            ChannelConfig::Webhook { keys } => {
+                Box::new(webhook::Webhook { endpoint, links, invocation, keys })
+            }
             ChannelConfig::Alertmanager => {
                 Box::new(alertmanager::Alertmanager::new(endpoint, links))
             }

@@ -2,15 +2,18 @@
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use zonedrift_engine::advice::Invocation;
 use zonedrift_store::Batch;
 
-use super::endpoint::{Endpoint, ask};
+use super::endpoint::{Answer, Endpoint, ask};
+use super::slack_message::Message;
 use super::trial::TEST_MESSAGE;
-use super::{Channel, Links, Undelivered, slack_message};
+use super::{Channel, Links, Undelivered};
 
 pub struct Slack {
     pub endpoint: Endpoint,
     pub links: Links,
+    pub invocation: Invocation,
 }
 
 #[async_trait]
@@ -21,19 +24,32 @@ impl Channel for Slack {
     }
 
     async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
-        self.post(slack_message::render(batch.alerts.iter().map(|(_, alert)| alert), &self.links))
-            .await
+        let message = Message::new(batch.alerts.iter().map(|(_, alert)| alert));
+        let answer = self.post(&message.as_blocks(&self.links, &self.invocation)).await?;
+        // Slack's limits on blocks are not all documented, and the alert must not be lost to one.
+        match answer.word.as_deref() {
+            Some("msg_blocks_too_long" | "invalid_blocks") => {
+                judge(self.post(&message.as_text(&self.links)).await?)
+            }
+            _ => judge(answer),
+        }
     }
 
     async fn send_test(&self) -> Result<(), Undelivered> {
-        self.post(json!({"text": TEST_MESSAGE})).await
+        judge(self.post(&json!({"text": TEST_MESSAGE})).await?)
     }
 }
 
 impl Slack {
-    async fn post(&self, message: Value) -> Result<(), Undelivered> {
-        let answer = ask(self.endpoint.post(message.to_string())).await?;
-        let rejects = matches!(answer.word.as_deref(), Some("invalid_payload" | "invalid_blocks"));
-        answer.judge(rejects)
+    async fn post(&self, message: &Value) -> Result<Answer, Undelivered> {
+        ask(self.endpoint.post(message.to_string())).await
     }
+}
+
+fn judge(answer: Answer) -> Result<(), Undelivered> {
+    let rejects = matches!(
+        answer.word.as_deref(),
+        Some("invalid_payload" | "invalid_blocks" | "msg_blocks_too_long" | "msg_too_long")
+    );
+    answer.judge(rejects)
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
-use zonedrift_engine::advice::{Way, advise};
+use zonedrift_engine::advice::{Invocation, Way, advise};
 use zonedrift_model::{
     Alert, Event, FieldDiff, Finding, Resolution, Severity, Trouble, TroubleKind,
 };
@@ -21,9 +21,14 @@ const TROUBLES_SHOWN: usize = 5;
 /// Each line is cut short, so that this many fit into a section's 3,000 characters.
 const LINES_PER_SECTION: usize = 5;
 const VALUE_LIMIT: usize = 900;
-const STEPS_SHOWN: usize = 2;
-/// Leaves room in a section for one more step's text, and for the link.
-const ADVICE_LIMIT: usize = 1800;
+const STEPS_SHOWN: usize = 3;
+const STEP_LIMIT: usize = 400;
+/// Leaves room in a section for the other steps' text, and for the link.
+const ADVICE_LIMIT: usize = 1300;
+/// Slack refuses blocks of more than about 13,000 characters in all.
+const BLOCKS_LIMIT: usize = 12_000;
+/// Slack advises 4,000 characters, and this leaves room for the last line.
+const TEXT_LIMIT: usize = 3000;
 
 /// All that a message has to say of one finding. After an outage that can be several alerts.
 struct News<'a> {
@@ -55,66 +60,122 @@ impl News<'_> {
     }
 }
 
-pub fn render<'a>(alerts: impl Iterator<Item = &'a Alert>, links: &Links) -> Value {
-    let (mut news, mut troubles, mut remarks) = (HashMap::new(), HashMap::new(), Vec::new());
-    for alert in alerts {
-        match alert {
-            &Alert::Finding { event, ref finding, existing } => {
-                let fresh = News { finding, first: event, last: event, existing };
-                let known = news.entry(&finding.id).or_insert(fresh);
-                (known.finding, known.last) = (finding, event);
-            }
-            Alert::Remark { remark, finding, note } => {
-                remarks.push(Remarked { remark: *remark, finding, note })
-            }
-            Alert::TroubleBegan(trouble) | Alert::TroubleEnded(trouble) => {
-                let ended = matches!(alert, Alert::TroubleEnded(_));
-                troubles.insert((trouble.kind, &trouble.source), (ended, trouble));
+/// The alerts of one message, in the order in which they are shown.
+pub struct Message<'a> {
+    headline: String,
+    news: Vec<News<'a>>,
+    /// Each with whether it has ended.
+    troubles: Vec<(bool, &'a Trouble)>,
+    remarks: Vec<Remarked<'a>>,
+}
+
+impl<'a> Message<'a> {
+    pub fn new(alerts: impl Iterator<Item = &'a Alert>) -> Self {
+        let (mut news, mut troubles, mut remarks) = (HashMap::new(), HashMap::new(), Vec::new());
+        for alert in alerts {
+            match alert {
+                &Alert::Finding { event, ref finding, existing } => {
+                    let fresh = News { finding, first: event, last: event, existing };
+                    let known = news.entry(&finding.id).or_insert(fresh);
+                    (known.finding, known.last) = (finding, event);
+                }
+                Alert::Remark { remark, finding, note } => {
+                    remarks.push(Remarked { remark: *remark, finding, note })
+                }
+                Alert::TroubleBegan(trouble) | Alert::TroubleEnded(trouble) => {
+                    let ended = matches!(alert, Alert::TroubleEnded(_));
+                    troubles.insert((trouble.kind, &trouble.source), (ended, trouble));
+                }
             }
         }
+        let (mut news, mut troubles) =
+            (Vec::from_iter(news.into_values()), Vec::from_iter(troubles.into_values()));
+        news.sort_by_key(|each| (each.class(), each.finding.display_order()));
+        troubles
+            .sort_by_key(|(ended, trouble)| (*ended, &trouble.source, <&str>::from(trouble.kind)));
+        remarks.sort_by_key(|each| each.remark);
+        Self { headline: headline(&news, &troubles, &remarks), news, troubles, remarks }
     }
-    let (mut news, mut troubles) =
-        (Vec::from_iter(news.into_values()), Vec::from_iter(troubles.into_values()));
-    news.sort_by_key(|each| (each.class(), each.finding.display_order()));
-    troubles.sort_by_key(|(ended, trouble)| (*ended, &trouble.source, <&str>::from(trouble.kind)));
-    remarks.sort_by_key(|each| each.remark);
-    let headline = headline(&news, &troubles, &remarks);
 
-    let mut blocks = vec![json!({"type": "header", "text": plain(&headline, 150)})];
-    blocks.extend(
-        troubles.iter().take(TROUBLES_SHOWN).flat_map(|(ended, each)| trouble(each, *ended)),
-    );
-    if !troubles.is_empty() {
-        blocks.extend(footnote(
-            troubles.len().saturating_sub(TROUBLES_SHOWN),
-            links.to("/sources"),
-            "sources",
-        ));
+    /// Shows fewer findings in full, and then lists fewer, until the message is short enough.
+    pub fn as_blocks(&self, links: &Links, invocation: &Invocation) -> Value {
+        let fewer_in_full = (1..=SHOWN_IN_FULL).rev().map(|in_full| (in_full, LISTED));
+        let fewer_listed = (0..LISTED).rev().step_by(LINES_PER_SECTION).map(|listed| (1, listed));
+        let mut blocks = Value::Null;
+        for (in_full, listed) in fewer_in_full.chain(fewer_listed) {
+            blocks = self.blocks(in_full, listed, links, invocation).into();
+            if blocks.to_string().len() <= BLOCKS_LIMIT {
+                break;
+            }
+        }
+        json!({"text": self.notification(), "mrkdwn": false, "blocks": blocks})
     }
-    blocks.extend(slack_remarks::sections(&remarks, links));
-    let unshown = remarks.len().saturating_sub(slack_remarks::SHOWN);
-    blocks.extend(
-        (unshown > 0).then(|| footnote(unshown, links.to("/findings"), "findings")).flatten(),
-    );
-    let open = news.partition_point(|each| each.class() != Class::Resolved);
-    let (in_full, rest) = news.split_at(open.min(SHOWN_IN_FULL));
-    let (listed, left_out) = rest.split_at(rest.len().min(LISTED));
-    blocks.extend(in_full.iter().flat_map(|each| details(each, links)));
-    blocks.extend(listed.chunks(LINES_PER_SECTION).map(|news| {
+
+    /// One entry for each alert, for when Slack has refused the blocks.
+    pub fn as_text(&self, links: &Links) -> Value {
+        let troubles = self.troubles.iter().map(|(ended, trouble)| trouble_line(trouble, *ended));
+        let remarks = self.remarks.iter().map(|each| {
+            format!("{}: {}", each.phrase().replace("{}", "a record"), code(&each.finding.title()))
+        });
+        let mut entries = troubles.chain(remarks).chain(self.news.iter().map(summary));
+        let mut text = format!("*{}*", self.headline);
+        while text.len() < TEXT_LIMIT
+            && let Some(entry) = entries.next()
+        {
+            text += &format!("\n{entry}");
+        }
+        let more = more_line(entries.count(), links.to("/findings"), "findings");
+        json!({"text": format!("{text}\n{more}").trim_end()})
+    }
+
+    fn blocks(
+        &self,
+        most_in_full: usize,
+        most_listed: usize,
+        links: &Links,
+        invocation: &Invocation,
+    ) -> Vec<Value> {
+        let Self { headline, news, troubles, remarks } = self;
+        let mut blocks = vec![json!({"type": "header", "text": plain(headline, 150)})];
+        blocks.extend(
+            troubles.iter().take(TROUBLES_SHOWN).flat_map(|(ended, each)| trouble(each, *ended)),
+        );
+        if !troubles.is_empty() {
+            blocks.extend(footnote(
+                troubles.len().saturating_sub(TROUBLES_SHOWN),
+                links.to("/sources"),
+                "sources",
+            ));
+        }
+        blocks.extend(slack_remarks::sections(remarks, links));
+        let unshown = remarks.len().saturating_sub(slack_remarks::SHOWN);
+        blocks.extend(
+            (unshown > 0).then(|| footnote(unshown, links.to("/findings"), "findings")).flatten(),
+        );
+        let open = news.partition_point(|each| each.class() != Class::Resolved);
+        let (in_full, rest) = news.split_at(open.min(most_in_full));
+        let (listed, left_out) = rest.split_at(rest.len().min(most_listed));
+        blocks.extend(in_full.iter().flat_map(|each| details(each, links, invocation)));
+        blocks.extend(listed.chunks(LINES_PER_SECTION).map(|news| {
         json!({"type": "section", "text": formatted(&Vec::from_iter(news.iter().map(summary)).join("\n"))})
     }));
-    if !listed.is_empty() {
-        blocks.extend(footnote(left_out.len(), links.to("/findings"), "findings"));
+        if !listed.is_empty() {
+            blocks.extend(footnote(left_out.len(), links.to("/findings"), "findings"));
+        }
+        blocks
     }
 
-    // This is what a phone's notification shows.
-    let first =
-        (news.first().map(|each| format!("{} {}", each.finding.kind, each.finding.title())))
-            .or_else(|| troubles.first().map(|(_, trouble)| trouble.source.clone()))
-            .or_else(|| remarks.first().map(|each| each.finding.title()));
-    let more = if (news.len() + troubles.len()).max(remarks.len()) > 1 { ", …" } else { "" };
-    let text = format!("{headline}: {}{more}", first.unwrap_or_default());
-    json!({"text": escaped(&printable(&text), 2 * NAME_LIMIT), "mrkdwn": false, "blocks": blocks})
+    /// What a phone's notification shows.
+    fn notification(&self) -> String {
+        let Self { headline, news, troubles, remarks } = self;
+        let first =
+            (news.first().map(|each| format!("{} {}", each.finding.kind, each.finding.title())))
+                .or_else(|| troubles.first().map(|(_, trouble)| trouble.source.clone()))
+                .or_else(|| remarks.first().map(|each| each.finding.title()));
+        let more = if (news.len() + troubles.len()).max(remarks.len()) > 1 { ", …" } else { "" };
+        let text = format!("{headline}: {}{more}", first.unwrap_or_default());
+        escaped(&printable(&text), 2 * NAME_LIMIT)
+    }
 }
 
 fn headline(news: &[News<'_>], troubles: &[(bool, &Trouble)], remarks: &[Remarked<'_>]) -> String {
@@ -178,7 +239,7 @@ fn ending(resolution: Resolution) -> &'static str {
     }
 }
 
-fn details(news: &News<'_>, links: &Links) -> [Value; 3] {
+fn details(news: &News<'_>, links: &Links, invocation: &Invocation) -> [Value; 3] {
     let finding = news.finding;
     let mut explanation =
         json!({"type": "section", "text": plain(&printable(&finding.message), 2 * VALUE_LIMIT)});
@@ -190,15 +251,17 @@ fn details(news: &News<'_>, links: &Links) -> [Value; 3] {
     [
         json!({"type": "section", "text": formatted(&summary(news))}),
         explanation,
-        json!({"type": "section", "text": formatted(&(advice(finding) + &reference))}),
+        json!({"type": "section", "text": formatted(&(advice(finding, invocation) + &reference))}),
     ]
 }
 
 /// Code that is cut short would be worse than none, so what does not fit is left out whole.
-fn advice(finding: &Finding) -> String {
+fn advice(finding: &Finding, invocation: &Invocation) -> String {
     let mut advice = String::new();
-    for step in advise(finding).iter().filter(|step| step.way != Way::Check).take(STEPS_SHOWN) {
-        advice += &format!("*{}:* {}\n", step.way, escaped(&printable(&step.text), NAME_LIMIT));
+    for step in
+        advise(finding, invocation).iter().filter(|step| step.way != Way::Check).take(STEPS_SHOWN)
+    {
+        advice += &format!("*{}:* {}\n", step.way, escaped(&printable(&step.text), STEP_LIMIT));
         for code in step.hcl.iter().chain(&step.command) {
             let block = code_block(code).filter(|block| advice.len() + block.len() <= ADVICE_LIMIT);
             advice += block.as_deref().unwrap_or("_The dashboard has the code._\n");
@@ -231,9 +294,9 @@ fn columns(finding: &Finding) -> Option<Vec<Value>> {
     }
 }
 
-fn trouble(trouble: &Trouble, ended: bool) -> Vec<Value> {
+fn trouble_line(trouble: &Trouble, ended: bool) -> String {
     let (source, since) = (code(&trouble.source), trouble.since.strftime("%Y-%m-%d %H:%M UTC"));
-    let line = match (trouble.kind, ended) {
+    match (trouble.kind, ended) {
         (TroubleKind::Blind, false) => {
             format!(":warning: {source} has not been read since {since}")
         }
@@ -246,20 +309,28 @@ fn trouble(trouble: &Trouble, ended: bool) -> Vec<Value> {
         (TroubleKind::StuckLock, true) => {
             format!(":white_check_mark: {source} is no longer locked")
         }
-    };
+    }
+}
+
+fn trouble(trouble: &Trouble, ended: bool) -> Vec<Value> {
+    let line = trouble_line(trouble, ended);
     let cause = printable(&trouble.message.replace('\n', "; "));
     let cause = (!ended).then(|| context(plain(&cause, 2 * VALUE_LIMIT)));
     [json!({"type": "section", "text": formatted(&line)})].into_iter().chain(cause).collect()
 }
 
 fn footnote(left_out: usize, url: Option<String>, page: &str) -> Option<Value> {
+    let line = more_line(left_out, url, page);
+    (!line.is_empty()).then(|| context(formatted(&line)))
+}
+
+fn more_line(left_out: usize, url: Option<String>, page: &str) -> String {
     let more = (left_out > 0).then(|| format!("And {left_out} more."));
     let all = match url {
         Some(url) => Some(link(&url, &format!("All {page}"))),
         None => more.as_ref().map(|_| format!("The dashboard lists all {page}.")),
     };
-    let words = Vec::from_iter(more.into_iter().chain(all));
-    (!words.is_empty()).then(|| context(formatted(&words.join(" "))))
+    Vec::from_iter(more.into_iter().chain(all)).join(" ")
 }
 
 fn context(element: Value) -> Value {

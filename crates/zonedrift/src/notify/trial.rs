@@ -30,7 +30,8 @@ pub async fn test(name: Option<&str>, config: Option<&Path>) -> anyhow::Result<E
     }
     let mut exit = Exit::Clean;
     for destination in chosen {
-        let Notifier { name, channel } = Notifier::new(destination, public_url.as_ref())?;
+        let Notifier { name, channel } =
+            Notifier::new(destination, public_url.as_ref(), Default::default())?;
         match channel.send_test().await {
             Ok(()) => print(&format!("{name}: sent\n"))?,
             Err(cause) => {

@@ -7,6 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretSlice};
 use serde_json::{Value, json};
+use zonedrift_engine::advice::Invocation;
 use zonedrift_model::Alert;
 use zonedrift_store::Batch;
 
@@ -17,6 +18,7 @@ use crate::report::Advised;
 pub struct Webhook {
     pub endpoint: Endpoint,
     pub links: Links,
+    pub invocation: Invocation,
     pub keys: Vec<SecretSlice<u8>>,
 }
 
@@ -53,7 +55,7 @@ impl Webhook {
                     "at": at,
                     "existing": existing,
                     "resolution": event.resolution(),
-                    "finding": Advised::from(&**finding),
+                    "finding": Advised::new(finding, &self.invocation),
                     "url": self.links.finding(finding),
                 });
             }
@@ -63,7 +65,7 @@ impl Webhook {
                     "at": at,
                     "existing": false,
                     "resolution": null,
-                    "finding": Advised::from(&**finding),
+                    "finding": Advised::new(finding, &self.invocation),
                     "note": note,
                     "url": self.links.finding(finding),
                 });

@@ -3,33 +3,57 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
+use std::time::SystemTime;
 
 use zonedrift_model::{Content, Part, ReadResult, Reading, Target};
-use zonedrift_terraform::{Files, read_ignore_changes};
+use zonedrift_terraform::{Files, detect_tool, read_ignore_changes};
+
+use crate::config::variable;
 
 pub struct Disk;
 
 impl Files for Disk {
     fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
-        let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-        let files = entries.iter().filter(|entry| entry.path().is_file());
-        Ok(files.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect())
+        names_in(folder, |entry| entry.path().is_file())
+    }
+
+    fn folders(&self, folder: &Path) -> io::Result<Vec<String>> {
+        names_in(folder, |entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
         Ok(Box::new(fs::File::open(path)?))
     }
+
+    fn modified(&self, path: &Path) -> Option<SystemTime> {
+        fs::metadata(path).and_then(|file| file.modified()).ok()
+    }
+
+    fn data_dir(&self) -> Option<String> {
+        variable("TF_DATA_DIR")
+    }
+}
+
+fn names_in(folder: &Path, is_wanted: impl Fn(&fs::DirEntry) -> bool) -> io::Result<Vec<String>> {
+    let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+    let wanted = entries.into_iter().filter(is_wanted);
+    Ok(wanted.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect())
 }
 
 pub async fn read(target: Target) -> ReadResult {
-    let modules = target.wanted.into_iter().filter_map(|wanted| {
-        let Part::Module(module) = &wanted.part else { return None };
-        let reading = match read_ignore_changes(&Disk, Path::new(&module.root), &module.calls) {
-            Ok(ignored) => Reading::Found(Content::IgnoreChanges(ignored)),
-            Err(error) => Reading::Unreadable(error.to_string()),
+    let parts = target.wanted.into_iter().filter_map(|wanted| {
+        let content = match &wanted.part {
+            Part::Module(module) => {
+                read_ignore_changes(&Disk, Path::new(&module.root), &module.calls)
+                    .map(Content::IgnoreChanges)
+            }
+            Part::Tool(root) => Ok(Content::Tool(detect_tool(&Disk, Path::new(root)))),
+            _ => return None,
         };
+        let reading =
+            content.map_or_else(|error| Reading::Unreadable(error.to_string()), Reading::Found);
         Some((wanted.part, reading))
     });
-    let snapshot = tokio::task::spawn_blocking(|| modules.collect()).await;
+    let snapshot = tokio::task::spawn_blocking(|| parts.collect()).await;
     snapshot.map_or_else(|_| ReadResult::Failed("the HCL reader failed".into()), ReadResult::Taken)
 }

@@ -1,10 +1,11 @@
 //! One state or pattern of the config: what its states are called, and how it relates to another.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use zonedrift_model::StateSettings;
-use zonedrift_sources::state::{Access, Location};
+use zonedrift_sources::state::{Access, DEFAULT_WORKSPACE, Location};
 
+use super::placeholders;
 use crate::config::{Place, StateEntry, check_name};
 
 /// The backend settings that choose a server without showing in a state's name.
@@ -67,14 +68,41 @@ impl Entry {
     pub fn settings_of(&self, key: &str) -> StateSettings {
         let mut settings = self.given.settings.clone();
         let workspace_prefix = self.given.backend.values.get("workspace_key_prefix");
-        let folder = folder_of(key, workspace_prefix.map_or("env:", String::as_str));
-        settings.terraform_dir = settings.terraform_dir.map(|root| {
-            // The config's own folder must not come before an absolute one.
-            let start = self.given.backend.folder.join("{dir}").display().to_string();
-            let start = root.strip_prefix(&start).filter(|_| Path::new(folder).is_absolute());
-            start.map_or_else(|| root.replace("{dir}", folder), |rest| format!("{folder}{rest}"))
+        let workspace = self.location.workspace_of(key);
+        let expand = |template: &str| {
+            placeholders::expand(
+                template,
+                key,
+                workspace_prefix.map_or("env:", String::as_str),
+                workspace,
+            )
+        };
+        settings.terraform_dir = settings.terraform_dir.map(|template| {
+            // Joined again, so that the config's own folder does not come before an absolute one.
+            let config_folder = &self.given.backend.folder;
+            match Path::new(&template).strip_prefix(config_folder) {
+                Ok(below) if template.contains('{') => {
+                    config_folder.join(expand(&below.to_string_lossy())).display().to_string()
+                }
+                _ => expand(&template),
+            }
         });
+        settings.workspace = workspace
+            .or_else(|| self.is_default_of(key, &settings).then_some(DEFAULT_WORKSPACE))
+            .map(str::to_owned);
         settings
+    }
+
+    /// Whether `key` is the file in which the state's own folder keeps its default workspace.
+    fn is_default_of(&self, key: &str, settings: &StateSettings) -> bool {
+        let plain = |path: PathBuf| {
+            PathBuf::from_iter(path.components().filter(|part| *part != Component::CurDir))
+        };
+        let file = plain(self.given.backend.folder.join(self.place_of(key)));
+        settings
+            .terraform_dir
+            .as_ref()
+            .is_some_and(|root| plain(Path::new(root).join("terraform.tfstate")) == file)
     }
 
     pub fn shares_server_with(&self, other: &Self) -> bool {
@@ -114,31 +142,5 @@ impl Entry {
     fn url_with_secrets(&self) -> Option<&str> {
         let Place::Url(url) = &self.given.place else { return None };
         url.split_once("://").map(|(_, rest)| rest).filter(|rest| rest.contains(['?', '@']))
-    }
-}
-
-/// The folder of a key, which is the same for each of its workspaces.
-fn folder_of<'a>(key: &'a str, workspace_prefix: &str) -> &'a str {
-    let below_prefix = key.strip_prefix(workspace_prefix).and_then(|rest| rest.strip_prefix('/'));
-    let key = below_prefix.and_then(|rest| rest.split_once('/')).map_or(key, |(_, key)| key);
-    let key = key.split_once("terraform.tfstate.d/").map_or(key, |(before, _)| before);
-    key.rsplit_once('/').map_or(".", |(folder, _)| folder)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::folder_of;
-
-    #[test]
-    fn every_workspace_has_the_folder_of_the_default_one() {
-        for (key, folder) in [
-            ("terraform.tfstate", "."),
-            ("terraform.tfstate.d/prod/terraform.tfstate", "."),
-            ("envs/dns/terraform.tfstate", "envs/dns"),
-            ("envs/dns/terraform.tfstate.d/prod/terraform.tfstate", "envs/dns"),
-            ("env:/prod/envs/dns/terraform.tfstate", "envs/dns"),
-        ] {
-            assert_eq!(folder_of(key, "env:"), folder, "{key}");
-        }
     }
 }

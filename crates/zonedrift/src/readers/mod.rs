@@ -3,6 +3,7 @@
 mod catalog;
 mod configuration;
 mod entry;
+mod placeholders;
 mod state;
 
 use std::num::NonZeroU32;

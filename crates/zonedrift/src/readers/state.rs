@@ -18,6 +18,9 @@ const MID_WRITE_PAUSE: Duration = Duration::from_millis(250);
 /// Backends give up on silence; this is for one that trickles, or a mount that hangs.
 const LONGEST_READ: Duration = Duration::from_secs(15 * 60);
 
+/// Raise it whenever more is kept of a state, so that states that have not changed are read again.
+const PARSER_VERSION: &str = "2";
+
 pub struct StateReader {
     decryptor: Arc<Decryptor>,
     max_bytes: u64,
@@ -78,7 +81,7 @@ impl StateReader {
     ) -> anyhow::Result<(ReadResult, Option<String>)> {
         // A version vouches only for one object, as one release of the parser saw it.
         let (release, prefix) = (env!("CARGO_PKG_VERSION"), place.backend().prefix());
-        let scope = digest(&[release, &prefix, place.key].map(str::as_bytes));
+        let scope = digest(&[release, PARSER_VERSION, &prefix, place.key].map(str::as_bytes));
         let version = known.and_then(|known| known.strip_prefix(&scope));
         let body = match place.backend().fetch(place.key, version).await? {
             Fetched::Body(body) => body,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use jiff::Timestamp;
-use zonedrift_engine::reconcile::Refusal;
+use zonedrift_engine::reconcile::{Deletions, Refusal};
 use zonedrift_engine::{Estate, Evaluation};
 use zonedrift_model::{Finding, Kind, Repair, Written, listed};
 
@@ -31,7 +31,9 @@ impl Session {
         let estate = Estate::new(&survey.inventory);
         let evaluation = estate.evaluate(options, Timestamp::now());
         self.check_choice(&evaluation)?;
-        let proposal = estate.propose(&evaluation, options, |finding| self.is_chosen(finding));
+        let deletions = if args.force { Deletions::Forced } else { Deletions::Careful };
+        let proposal =
+            estate.propose(&evaluation, options, deletions, |finding| self.is_chosen(finding));
         let is_worth_saying =
             |(_, refusal): &(_, Refusal)| *refusal != Refusal::NotARecord || !args.only.is_empty();
         let skipped =

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use serde::{Serialize, Serializer};
-use zonedrift_engine::advice::{Step, advise};
+use zonedrift_engine::advice::{Invocation, Step, advise};
 use zonedrift_model::{Attribution, Finding, FindingId};
 
 pub struct Findings {
     pub all: Vec<Finding>,
+    pub invocation: Invocation,
     pub attributions: HashMap<FindingId, Attribution>,
 }
 
@@ -20,9 +21,9 @@ pub struct Advised<'a> {
     attribution: Option<&'a Attribution>,
 }
 
-impl<'a> From<&'a Finding> for Advised<'a> {
-    fn from(finding: &'a Finding) -> Self {
-        Self { finding, advice: advise(finding), attribution: None }
+impl<'a> Advised<'a> {
+    pub fn new(finding: &'a Finding, invocation: &Invocation) -> Self {
+        Self { finding, advice: advise(finding, invocation), attribution: None }
     }
 }
 
@@ -30,7 +31,7 @@ impl Serialize for Findings {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.all.iter().map(|finding| Advised {
             attribution: self.attributions.get(&finding.id),
-            ..finding.into()
+            ..Advised::new(finding, &self.invocation)
         }))
     }
 }

@@ -3,10 +3,10 @@
 use std::fmt::{self, Write};
 
 use zonedrift_engine::advice::advise;
-use zonedrift_model::{Attribution, Finding, Ignored};
+use zonedrift_model::{Finding, Ignored};
 
 use super::markup::{cell, cell_code, code, escaped, fenced, table};
-use super::{Detail, Report, origin};
+use super::{Detail, Findings, Report, origin};
 
 pub fn markdown(report: &Report, detail: Detail) -> String {
     let mut page = String::new();
@@ -17,7 +17,9 @@ pub fn markdown(report: &Report, detail: Detail) -> String {
 
 fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Result {
     writeln!(page, "## zonedrift\n\n**{}**", report.headline())?;
-    if let Some(line) = report.locked_line() {
+    for line in
+        report.notes.iter().cloned().chain(report.unwatched_line()).chain(report.locked_line())
+    {
         writeln!(page, "\n{}", escaped(&line))?;
     }
     if !report.errors.is_empty() {
@@ -36,7 +38,7 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
     }
     let (findings, shared_zones) = report.folded();
     for finding in findings {
-        write_finding(page, finding, report.findings.attributions.get(&finding.id), detail)?;
+        write_finding(page, finding, &report.findings, detail)?;
     }
     for line in shared_zones {
         writeln!(page, "\n### info: unmanaged\n\n{}.", escaped(&line))?;
@@ -74,7 +76,7 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
 fn write_finding(
     page: &mut String,
     finding: &Finding,
-    who: Option<&Attribution>,
+    findings: &Findings,
     detail: Detail,
 ) -> fmt::Result {
     writeln!(
@@ -95,12 +97,12 @@ fn write_finding(
             writeln!(page, "| {address} | {state} | `{field}` | {} |", cell(field, value))?;
         }
     }
-    if let Some(who) = who {
+    if let Some(who) = findings.attributions.get(&finding.id) {
         writeln!(page, "\nChanged by {}", code(&who.summary()))?;
     }
     if detail.advice {
         writeln!(page, "\n<details><summary>What to do</summary>")?;
-        for step in advise(finding) {
+        for step in advise(finding, &findings.invocation) {
             writeln!(page, "\n**{}.** {}", step.way, escaped(&step.text))?;
             page.extend(step.hcl.map(|hcl| fenced("hcl", &hcl)));
             page.extend(step.command.map(|command| fenced("sh", &command)));

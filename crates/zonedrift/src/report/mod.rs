@@ -16,10 +16,15 @@ pub use findings::{Advised, Findings};
 pub use markdown::markdown;
 use serde::Serialize;
 pub use text::text;
+use zonedrift_engine::advice::Invocation;
 use zonedrift_engine::{Evaluation, Suspension};
-use zonedrift_model::{Equivalence, Finding, Ignored, Kind, Severity, is_unprintable};
+use zonedrift_model::{
+    Detection, Equivalence, Finding, Ignored, Kind, Severity, is_unprintable, listed,
+};
 
 use crate::scan::Survey;
+
+const ONE_STATE: &str = "Only one state was read, so a record that is reported as unmanaged may belong to another. Give --from every state that writes to these zones before you delete anything.";
 
 /// What a report for people lists, besides counting it.
 #[derive(Clone, Copy)]
@@ -41,6 +46,8 @@ pub struct Report {
     suspended: Vec<Suspension>,
     /// The states whose lock was held, so that a run may have been changing them.
     locked: Vec<String>,
+    /// What limits this report without being an error.
+    notes: Vec<String>,
     summary: Summary,
     #[serde(flatten)]
     driftctl: Option<DriftctlView>,
@@ -57,16 +64,26 @@ struct Summary {
     /// Those that were read.
     states: usize,
     resources: BTreeMap<String, usize>,
+    /// The DNS and certificate resources of types that are not compared.
+    unwatched: BTreeMap<String, usize>,
     ignored: usize,
     #[serde(flatten)]
     driftctl: Option<driftctl::Totals>,
 }
 
 impl Report {
-    pub fn new(Survey { inventory, errors, locked }: &Survey, evaluation: Evaluation) -> Self {
+    pub fn new(
+        Survey { inventory, errors, locked }: &Survey,
+        evaluation: Evaluation,
+        invocation: Invocation,
+    ) -> Self {
         let mut locked = locked.clone();
         locked.sort();
-        let mut summary = Summary { ignored: evaluation.ignored.len(), ..Summary::default() };
+        let mut summary = Summary {
+            ignored: evaluation.ignored.len(),
+            unwatched: evaluation.unwatched,
+            ..Summary::default()
+        };
         for state in
             inventory.states().filter_map(|(_, observation)| observation.snapshot.as_ref()?.state())
         {
@@ -76,11 +93,18 @@ impl Report {
                     run.len();
             }
         }
+        let mut notes = evaluation.notes;
+        let is_unmanaged = |each: &Detection| each.finding.kind == Kind::Unmanaged;
+        if summary.states == 1 && evaluation.detections.iter().any(is_unmanaged) {
+            notes.insert(0, ONE_STATE.to_owned());
+        }
         Self {
+            notes,
             format_version: 1,
             complete: errors.is_empty(),
             findings: Findings {
                 all: evaluation.detections.into_iter().map(|detection| detection.finding).collect(),
+                invocation,
                 attributions: HashMap::new(),
             },
             equivalences: evaluation.equivalences,
@@ -133,6 +157,9 @@ impl Report {
         let suspension =
             self.suspended.iter().find(|suspension| suspension.source == error.source)?;
         let checks: Vec<&str> = suspension.checks.iter().map(Into::into).collect();
+        if checks.is_empty() {
+            return Some("Changes are reported although ignore_changes may cover them.".into());
+        }
         Some(format!("Not checked where this source is needed: {}.", checks.join(", ")))
     }
 
@@ -146,6 +173,14 @@ impl Report {
                 (count > 0).then(|| format!("{count} {severity}"))
             });
         let found = match (self.findings.all.len(), self.complete) {
+            (0, true)
+                if self.summary.resources.is_empty() && !self.summary.unwatched.is_empty() =>
+            {
+                return format!(
+                    "Nothing was compared in {}.",
+                    counted(self.summary.states, "state")
+                );
+            }
             (0, true) => "No drift".to_owned(),
             (0, false) => "Nothing found".to_owned(),
             (count, _) => format!(
@@ -161,6 +196,13 @@ impl Report {
             0 => seen,
             count => format!("Incomplete: {} could not be read. {seen}", counted(count, "source")),
         }
+    }
+
+    fn unwatched_line(&self) -> Option<String> {
+        let types = self.summary.unwatched.iter().map(|(name, count)| format!("{count} {name}"));
+        (!self.summary.unwatched.is_empty()).then(|| {
+            format!("Not compared, since zonedrift does not read these types: {}.", listed(types))
+        })
     }
 
     fn forgiven_line(&self) -> Option<String> {

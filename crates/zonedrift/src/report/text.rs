@@ -4,11 +4,11 @@ use std::fmt::{self, Write};
 
 use anstyle::AnsiColor;
 use zonedrift_engine::advice::advise;
-use zonedrift_model::{Attribution, FieldDiff, Finding, Ignored, Severity};
+use zonedrift_model::{FieldDiff, Finding, Ignored, Severity};
 
 use super::rows::lines;
 use super::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, NOTHING, Page};
-use super::{Detail, Report, origin, printable};
+use super::{Detail, Findings, Report, origin, printable};
 
 const SIDES: [&str; 2] = ["expected", "actual"];
 
@@ -18,9 +18,14 @@ pub fn text(report: &Report, detail: Detail) -> String {
 
 impl Page {
     fn report(&mut self, report: &Report, detail: Detail) -> fmt::Result {
+        for note in &report.notes {
+            writeln!(self, "{CAUTION}note{CAUTION:#}")?;
+            self.paragraph(note)?;
+            writeln!(self)?;
+        }
         let (findings, shared_zones) = report.folded();
         for finding in findings {
-            self.finding(finding, report.findings.attributions.get(&finding.id), detail)?;
+            self.finding(finding, &report.findings, detail)?;
         }
         for line in shared_zones {
             writeln!(self, "{} unmanaged  {}\n", label(Severity::Info), printable(&line))?;
@@ -66,17 +71,15 @@ impl Page {
         if let Some(line) = report.locked_line() {
             writeln!(self, "{}", printable(&line))?;
         }
-        let style =
-            if report.complete && report.findings.all.is_empty() { GOOD.bold() } else { BOLD };
+        let unwatched = report.unwatched_line();
+        unwatched.iter().try_for_each(|line| writeln!(self, "{}", printable(line)))?;
+        let is_clear = report.complete && report.findings.all.is_empty() && unwatched.is_none();
+        let style = if is_clear { GOOD.bold() } else { BOLD };
         writeln!(self, "{style}{}{style:#}", report.headline())
     }
 
-    fn finding(
-        &mut self,
-        finding: &Finding,
-        who: Option<&Attribution>,
-        detail: Detail,
-    ) -> fmt::Result {
+    fn finding(&mut self, finding: &Finding, findings: &Findings, detail: Detail) -> fmt::Result {
+        let who = findings.attributions.get(&finding.id);
         let title = printable(&finding.title());
         writeln!(self, "{} {}  {BOLD}{title}{BOLD:#}", label(finding.severity), finding.kind)?;
         writeln!(self, "  {DIM}{}{DIM:#}", printable(&origin(finding)))?;
@@ -91,7 +94,7 @@ impl Page {
             }
         }
         who.iter().try_for_each(|who| self.paragraph(&format!("Changed by {}", who.summary())))?;
-        for step in advise(finding).iter().filter(|_| detail.advice) {
+        for step in advise(finding, &findings.invocation).iter().filter(|_| detail.advice) {
             self.paragraph(&format!("{}: {}", step.way, step.text))?;
             step.hcl.iter().try_for_each(|hcl| self.code(hcl))?;
             step.hcl.iter().zip(&step.command).try_for_each(|_| self.paragraph("Then:"))?;

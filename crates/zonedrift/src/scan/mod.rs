@@ -45,7 +45,7 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
         Some(true) => attributions(&readers, &evaluation).await,
         _ => HashMap::new(),
     };
-    let mut report = Report::new(&survey, evaluation).with(driftctl);
+    let mut report = Report::new(&survey, evaluation, config.invocation.clone()).with(driftctl);
     report.findings.attributions = attributions;
 
     let detail = Detail {

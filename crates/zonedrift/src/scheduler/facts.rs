@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
+use zonedrift_engine::overview::Unchecked;
 use zonedrift_engine::{Estate, Evaluation, Options};
 use zonedrift_model::digest;
 use zonedrift_store::{Fact, Topic};
@@ -31,10 +32,13 @@ pub fn of(
         let name = each.name.as_ref().map_or("~", |name| name.as_str());
         fact(format!("{name} {}", each.id), each.provider.into(), each)
     });
+    let unchecked =
+        Unchecked { unwatched: evaluation.unwatched.clone(), notes: evaluation.notes.clone() };
     let mut facts = vec![
         (Topic::Ignored, ignored.collect()),
         (Topic::Certificates, certificates.collect()),
         (Topic::Zones, zones.collect()),
+        (Topic::Unchecked, vec![fact("unchecked".into(), "", &unchecked)]),
     ];
     facts.extend((!as_before).then(|| (Topic::Equivalences, equivalences.collect())));
     facts

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 use tracing::{debug, info, warn};
-use zonedrift_engine::reconcile::{Candidate, Decision, Restraint, changed_fields};
+use zonedrift_engine::reconcile::{Candidate, Decision, Deletions, Restraint, changed_fields};
 use zonedrift_engine::{Estate, Evaluation};
 use zonedrift_model::{Finding, Inventory, Kind, Part, Repair, RepairOutcome, Tracked, Written};
 use zonedrift_store::{Conclusion, Lease};
@@ -60,8 +60,9 @@ impl Work {
         if admitted.is_empty() {
             return Self::default();
         }
-        let proposal =
-            estate.propose(evaluation, &scheduler.options, |each| admitted.contains(&each.id));
+        let proposal = estate.propose(evaluation, &scheduler.options, Deletions::Careful, |each| {
+            admitted.contains(&each.id)
+        });
         for (finding, refusal) in &proposal.refusals {
             debug!(id = %finding.id, %refusal, "a finding is not reconciled");
         }

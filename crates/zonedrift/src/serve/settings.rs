@@ -40,8 +40,10 @@ impl Settings {
         );
         // Only so that a bad location is refused now; each shift makes its own readers.
         Readers::for_scan(&config)?;
-        let connect =
-            |destination| Notifier::new(destination, api.public_url.as_ref()).map(Arc::new);
+        let connect = |destination| {
+            Notifier::new(destination, api.public_url.as_ref(), config.invocation.clone())
+                .map(Arc::new)
+        };
         let notifiers =
             watch.destinations.into_iter().map(connect).collect::<anyhow::Result<Vec<_>>>()?;
         let heartbeat = watch
@@ -50,7 +52,11 @@ impl Settings {
             .transpose()?;
         let destinations = notifiers.iter().map(|each| each.name.clone()).collect();
         config.log_warnings();
-        let api = Arc::new(ApiSettings { access: api, destinations });
+        let api = Arc::new(ApiSettings {
+            access: api,
+            destinations,
+            invocation: config.invocation.clone(),
+        });
         Ok(Self {
             config,
             policy: watch.policy,

@@ -19,6 +19,7 @@ pub fn label(health: &Health) -> &'static str {
     match health {
         Health::Ok => "OK",
         Health::Unwatched => "Not watched",
+        Health::NotRenewing => "Will not renew",
         Health::Unknown => "Cannot see",
         Health::Broken => "Broken",
     }
@@ -59,7 +60,7 @@ pub fn steps(chain: &Chain) -> [Step<'_>; 3] {
         health: chain.caa.health,
         values: Vec::new(),
         remark: match chain.caa.health {
-            Health::Ok => "The authority may issue.",
+            Health::Ok | Health::NotRenewing => "The authority may issue.",
             Health::Unwatched => "The watched zones do not decide this.",
             Health::Unknown => "A zone that may hold one cannot be read.",
             Health::Broken => "The authority may not issue.",

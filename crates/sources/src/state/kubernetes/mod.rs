@@ -98,6 +98,10 @@ impl Backend for Kubernetes {
         Some(format!("{}/{workspace}", key.split('/').next()?))
     }
 
+    fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
+        Some(key.split_once('/')?.1)
+    }
+
     async fn list(&self, _: &str, _: Option<usize>) -> Result<Vec<String>> {
         let key = |secret: &ObjectMeta| {
             let label = |name| secret.labels.as_ref()?.get(name);

@@ -85,6 +85,10 @@ impl Backend for Pg {
         Some(workspace.to_owned())
     }
 
+    fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
+        Some(key)
+    }
+
     async fn list(&self, start: &str, _: Option<usize>) -> Result<Vec<String>> {
         let sql = format!("SELECT name FROM {} WHERE strpos(name, $1) = 1", self.quoted_table());
         Ok(self.rows(sql, start).await?.into_iter().map(|(name,)| name).collect())

@@ -15,9 +15,8 @@ use crate::state::{Result, error, lock_info};
 const HEADERS: [(&str, &str); 2] =
     [("content-type", "application/x-amz-json-1.0"), ("x-amz-target", "DynamoDB_20120810.GetItem")];
 
-static WEB: Web = Web::new("DynamoDB");
-
 pub struct LockTable {
+    pub web: Web,
     pub name: String,
     pub region: String,
     pub endpoint: Url,
@@ -31,9 +30,9 @@ impl LockTable {
             json!({"TableName": table, "Key": {"LockID": {"S": id}}, "ConsistentRead": true});
         let request = (self.signed(query.to_string(), credentials))
             .ok_or_else(|| error("cannot sign a request to DynamoDB; check the credentials"))?;
-        let response = WEB.send(request).await?;
+        let response = self.web.send(request).await?;
         let status = response.status();
-        let answer = WEB.json::<Value>(response).await;
+        let answer = self.web.json::<Value>(response).await;
         if status.is_success() {
             let info =
                 |item: &Value| lock_info(item["Info"]["S"].as_str().unwrap_or("").as_bytes());
@@ -56,7 +55,7 @@ impl LockTable {
             Some("ProvisionedThroughputExceededException" | "ThrottlingException") => {
                 error("DynamoDB throttles reads of the lock table; raise its read capacity")
             }
-            _ => WEB.refusal(status),
+            _ => self.web.refusal(status),
         })
     }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use aws_config::SdkConfig;
 use aws_types::service_config::ServiceConfigKey;
+use object_store::Certificate;
 use object_store::aws::{AmazonS3, AmazonS3Builder, resolve_bucket_region};
 use tokio::sync::OnceCell;
 use zonedrift_model::Lock;
@@ -15,9 +16,10 @@ use zonedrift_model::Lock;
 use self::credentials::SdkCredentials;
 use self::dynamodb::LockTable;
 use super::{
-    Access, Backend, BackendError, Fetched, Kind, Place, Result, Settings, Url, error, objects, web,
+    Access, Backend, BackendError, DEFAULT_WORKSPACE, Fetched, Kind, Place, Result, Settings, Url,
+    error, objects, web,
 };
-use crate::aws::Account;
+use crate::aws::{Account, CA_BUNDLE, Partition, SKEWED_CLOCK};
 
 pub const KIND: Kind = Kind {
     schemes: &["s3"],
@@ -71,12 +73,24 @@ impl Backend for S3 {
     }
 
     fn workspace_key(&self, key: &str, workspace: &str) -> Option<String> {
-        Some(
-            match self.settings.values.get("workspace_key_prefix").map_or("env:", String::as_str) {
-                "" => format!("{workspace}/{key}"),
-                prefix => format!("{prefix}/{workspace}/{key}"),
-            },
-        )
+        Some(match self.workspace_key_prefix().unwrap_or("env:") {
+            "" => format!("{workspace}/{key}"),
+            prefix => format!("{prefix}/{workspace}/{key}"),
+        })
+    }
+
+    fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
+        let prefix = self.workspace_key_prefix();
+        let below =
+            key.strip_prefix(prefix.unwrap_or("env:")).and_then(|rest| rest.strip_prefix('/'));
+        let is_default = match prefix {
+            Some("") => !key.contains('/'),
+            Some(_) => true,
+            // `a/b/c` could be the workspace `b` under a prefix that was not given.
+            None => key.matches('/').count() < 2,
+        };
+        let named = below.and_then(|rest| Some(rest.split_once('/')?.0));
+        named.or(is_default.then_some(DEFAULT_WORKSPACE))
     }
 
     async fn list(&self, start: &str, depth: Option<usize>) -> Result<Vec<String>> {
@@ -106,6 +120,10 @@ impl Backend for S3 {
 }
 
 impl S3 {
+    fn workspace_key_prefix(&self) -> Option<&str> {
+        self.settings.values.get("workspace_key_prefix").map(String::as_str)
+    }
+
     async fn clients(&self) -> Result<&Clients> {
         self.clients.get_or_try_init(|| self.make_clients()).await
     }
@@ -113,7 +131,12 @@ impl S3 {
     async fn make_clients(&self) -> Result<Clients> {
         let (config, settings) = (self.account.config().await, &self.settings);
         let endpoint = self.custom_endpoint(config, "S3", "endpoint")?;
-        let options = objects::client_options(endpoint.is_some());
+        let mut options = objects::client_options(endpoint.is_some());
+        let bundle =
+            CA_BUNDLE.as_ref().and_then(|pem| Certificate::from_pem_bundle(pem.as_bytes()).ok());
+        for certificate in bundle.into_iter().flatten() {
+            options = options.with_root_certificate(certificate);
+        }
         let stated = settings.get("region", &["DCTL_S3_REGION", "DCTL_S3_DEFAULT_REGION"]);
         let usual = config.region().map_or("us-east-1", |region| region.as_ref());
         let mut region = stated.clone().unwrap_or_else(|| usual.to_owned());
@@ -123,9 +146,9 @@ impl S3 {
         let mut builder = AmazonS3Builder::new();
         if let Some(endpoint) = endpoint {
             builder = builder.with_endpoint(endpoint.as_str().trim_end_matches('/'));
-        } else if region.starts_with("cn-") {
+        } else if !Partition::of_region(&region).is_commercial() {
             builder = builder.with_endpoint(usual_endpoint("s3", &region));
-        } else if !region.starts_with("us-gov-") && stated.is_none() {
+        } else if stated.is_none() {
             // A state bucket is often in another region than the one that is configured. A failure
             // here is not kept, or one bad moment would leave a daemon in the wrong region.
             region = match resolve_bucket_region(&self.bucket, &options).await {
@@ -157,7 +180,8 @@ impl S3 {
             Some(endpoint) => endpoint,
             None => web::parse_url("region", &usual_endpoint("dynamodb", &region))?,
         };
-        Ok(Some(LockTable { name, region, endpoint }))
+        let tls = web::Tls { authorities: CA_BUNDLE.clone(), ..web::Tls::default() };
+        Ok(Some(LockTable { name, region, endpoint, web: web::Web::with_tls("DynamoDB", &tls)? }))
     }
 
     /// The service's own endpoint wherever that is set, else the one for all services.
@@ -186,8 +210,7 @@ impl S3 {
 }
 
 fn usual_endpoint(service: &str, region: &str) -> String {
-    let country = if region.starts_with("cn-") { ".cn" } else { "" };
-    format!("https://{service}.{region}.amazonaws.com{country}")
+    format!("https://{service}.{region}.{}", Partition::of_region(region).domain)
 }
 
 fn explain(cause: &object_store::Error, permission: &str) -> BackendError {
@@ -196,6 +219,7 @@ fn explain(cause: &object_store::Error, permission: &str) -> BackendError {
     }
     let mentions = |words| cause.to_string().contains(words);
     error(match (objects::status(cause), objects::code(cause).as_deref()) {
+        (_, Some("RequestTimeTooSkewed")) => SKEWED_CLOCK.into(),
         (_, Some("NoSuchBucket")) => "no such bucket; check its name".into(),
         (
             _,

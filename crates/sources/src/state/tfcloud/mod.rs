@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use reqwest::header::{AUTHORIZATION, HeaderMap};
 use reqwest::{Response, StatusCode};
 use serde_json::Value;
+use tokio::sync::OnceCell;
 use zonedrift_model::Lock;
 
 use super::listing::Listing;
@@ -39,7 +40,10 @@ pub const KIND: Kind = Kind {
 };
 
 struct TfCloud {
+    /// The usual address of the API, or the one that was given.
     api: reqwest::Url,
+    /// The address that the host itself names.
+    discovered: OnceCell<reqwest::Url>,
     /// What comes before the name of a Terraform workspace in a key, unless one workspace is named.
     stem: Option<String>,
     settings: Settings,
@@ -62,10 +66,12 @@ fn connect(url: Url<'_>, settings: &Settings, _: &Access) -> Result<Place> {
             web::parse_url("hostname", &format!("https://{host}/api/v2"))?
         }
     };
+    let is_known = settings.get("endpoint", &[]).is_some() || web::host_of(&api) == USUAL_HOST;
+    let discovered = OnceCell::new_with(is_known.then(|| api.clone()));
     let prefix = settings.get("workspaces.prefix", &[]).unwrap_or_default();
     let stem = (!rest.contains('/') && !is_id(rest)).then(|| format!("{rest}/{prefix}"));
     let key = stem.as_ref().map_or_else(|| rest.to_owned(), |stem| format!("{stem}default"));
-    Ok((Box::new(TfCloud { api, stem, settings: settings.clone() }), key))
+    Ok((Box::new(TfCloud { api, discovered, stem, settings: settings.clone() }), key))
 }
 
 fn is_id(text: &str) -> bool {
@@ -92,7 +98,8 @@ impl Backend for TfCloud {
     /// Workspaces that have no state yet are left out.
     async fn list(&self, start: &str, _: Option<usize>) -> Result<Vec<String>> {
         let (organization, name) = start.split_once('/').unwrap_or((start, ""));
-        let mut search = web::below(&self.api, ["organizations", organization, "workspaces"]);
+        let mut search =
+            web::below(self.api().await?, ["organizations", organization, "workspaces"]);
         let filters = self.filters(organization).await?;
         (search.query_pairs_mut().append_pair("page[size]", "100"))
             .extend_pairs((!name.is_empty()).then_some(("search[name]", name)))
@@ -141,22 +148,41 @@ impl Backend for TfCloud {
         }
         let denied = || error(format!("access denied; {READ_STATE}"));
         let id = workspace["id"].as_str().unwrap_or_default();
-        let url = web::below(&self.api, ["workspaces", id, "current-state-version"]);
+        let url = web::below(self.api().await?, ["workspaces", id, "current-state-version"]);
         let version = self.get(url).await?.ok_or_else(denied)?;
         let link = version["data"]["attributes"]["hosted-state-download-url"].as_str();
-        let url = link.and_then(|link| self.api.join(link).ok()).ok_or_else(denied)?;
+        let api = self.api().await?;
+        let url = link.and_then(|link| api.join(link).ok()).ok_or_else(denied)?;
         let response = self.request(url).await?.ok_or_else(denied)?;
         Ok(web::download(response, version["data"]["id"].as_str().map(str::to_owned)))
     }
 }
 
 impl TfCloud {
+    /// As Terraform does, asks the host where its API is. Scalr, for one, has it at another path.
+    async fn api(&self) -> Result<&reqwest::Url> {
+        let discover = async || {
+            let mut url = self.api.clone();
+            url.set_path("/.well-known/terraform.json");
+            let response = WEB.get(url.clone(), HeaderMap::new()).await?;
+            let services: Value = match response.status() {
+                StatusCode::OK => WEB.json(response).await?,
+                status if status.is_client_error() => return Ok(self.api.clone()),
+                status => return Err(WEB.refusal(status)),
+            };
+            // The token goes there, so it must not be plain HTTP.
+            let named = services["tfe.v2"].as_str().and_then(|path| url.join(path).ok());
+            Ok(named.filter(|api| api.scheme() == "https").unwrap_or_else(|| self.api.clone()))
+        };
+        self.discovered.get_or_try_init(discover).await
+    }
+
     async fn workspace(&self, key: &str) -> Result<Option<Value>> {
         let url = match key.split_once('/') {
             Some((organization, name)) => {
-                web::below(&self.api, ["organizations", organization, "workspaces", name])
+                web::below(self.api().await?, ["organizations", organization, "workspaces", name])
             }
-            None => web::below(&self.api, ["workspaces", key]),
+            None => web::below(self.api().await?, ["workspaces", key]),
         };
         Ok(self.get(url).await?.and_then(|mut answer| Some(answer.get_mut("data")?.take())))
     }
@@ -175,7 +201,8 @@ impl TfCloud {
             filters.push((format!("filter[tagged][{index}][value]"), value.into()));
         }
         if let Some(name) = self.settings.get("workspaces.project", &["TF_CLOUD_PROJECT"]) {
-            let mut url = web::below(&self.api, ["organizations", organization, "projects"]);
+            let mut url =
+                web::below(self.api().await?, ["organizations", organization, "projects"]);
             url.query_pairs_mut().append_pair("filter[names]", &name);
             let found = self.get(url).await?.unwrap_or_default();
             let id = found["data"][0]["id"].as_str().ok_or_else(|| {
@@ -196,7 +223,7 @@ impl TfCloud {
     /// `None` for a 404, which is also how the API refuses.
     async fn request(&self, url: reqwest::Url) -> Result<Option<Response>> {
         let (host, mut headers) = (web::host_of(&self.api), HeaderMap::new());
-        if url.origin() == self.api.origin() {
+        if url.origin() == self.api().await?.origin() {
             let bearer = format!("Bearer {}", token::find(host, &self.settings)?);
             headers.insert(AUTHORIZATION, web::secret_header("token", &bearer)?);
         }

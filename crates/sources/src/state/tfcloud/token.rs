@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use serde_json::Value;
+use zonedrift_terraform::read_cli_token;
 
 use crate::state::{Result, Settings, error};
 
@@ -25,12 +25,17 @@ fn in_variables(host: &str) -> Option<String> {
     })
 }
 
+/// `TF_CLI_CONFIG_FILE` or else the CLI's usual config files, then what `terraform login` saved.
 fn in_files(host: &str) -> Option<String> {
-    let terraform = env::home_dir().map(|home| home.join(".terraform.d"));
-    let opentofu = env::var_os("XDG_CONFIG_HOME").map(|base| PathBuf::from(base).join("opentofu"));
-    terraform.into_iter().chain(opentofu).find_map(|folder| {
-        let file = fs::read(folder.join("credentials.tfrc.json")).ok()?;
-        let file: Value = serde_json::from_slice(&file).ok()?;
-        file["credentials"][host]["token"].as_str().map(str::to_owned)
-    })
+    let path = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let at_home = |name| Some(env::home_dir()?.join(name));
+    let in_opentofu = |name| Some(path("XDG_CONFIG_HOME")?.join("opentofu").join(name));
+    let configs = match path("TF_CLI_CONFIG_FILE") {
+        Some(file) => vec![Some(file)],
+        None => vec![at_home(".terraformrc"), at_home(".tofurc"), in_opentofu("tofurc")],
+    };
+    let logins =
+        [at_home(".terraform.d/credentials.tfrc.json"), in_opentofu("credentials.tfrc.json")];
+    let mut files = configs.into_iter().chain(logins).flatten();
+    files.find_map(|file| read_cli_token(fs::File::open(file).ok()?, host))
 }

@@ -9,7 +9,8 @@ use crate::web::frame::{Page, Visit};
 use crate::web::query::{Pager, Query};
 use crate::web::{chain, diff, show};
 
-const HEALTHS: [Health; 4] = [Health::Broken, Health::Unknown, Health::Unwatched, Health::Ok];
+const HEALTHS: [Health; 5] =
+    [Health::Broken, Health::Unknown, Health::NotRenewing, Health::Unwatched, Health::Ok];
 
 #[derive(Template)]
 #[template(path = "certificates.html")]

@@ -1,0 +1,131 @@
+//! Shell commands that say where they run, so that pasting one cannot act on another state.
+
+use zonedrift_model::{Finding, RecordOwner, WorkingDirectory, is_unprintable};
+
+use super::{Step, Way};
+
+/// The arguments with which `zonedrift` finds the same states again, under the same names.
+#[derive(Clone, Debug, Default)]
+pub struct Invocation {
+    /// `None` if they cannot be read again, as from standard input.
+    pub arguments: Option<Vec<String>>,
+}
+
+impl Invocation {
+    pub fn reconcile(&self, options: &str) -> Option<String> {
+        let words =
+            self.arguments.as_ref()?.iter().map(|word| Some(format!(" {}", shell_word(word)?)));
+        Some(format!("zonedrift reconcile {options}{}", words.collect::<Option<String>>()?))
+    }
+}
+
+/// Terraform, for one state.
+#[derive(Clone, Copy)]
+pub struct Terraform<'a> {
+    pub state: &'a str,
+    pub directory: Option<&'a WorkingDirectory>,
+}
+
+pub enum Action<'a> {
+    /// Only shows what would change, for when that may destroy something.
+    Plan(&'a str),
+    Apply(&'a str),
+    Refresh(&'a str),
+    PlanReplacement(&'a str),
+    Forget(&'a str),
+}
+
+impl<'a> Terraform<'a> {
+    pub fn of(finding: &'a Finding) -> Option<Self> {
+        Some(Self {
+            state: finding.state.as_deref()?,
+            directory: finding.working_directory.as_deref(),
+        })
+    }
+
+    pub fn of_owner(owner: &'a RecordOwner) -> Self {
+        Self { state: &owner.state, directory: Some(&owner.working_directory) }
+    }
+
+    /// A step with the command, whose text says what the command cannot.
+    pub fn step(self, way: Way, text: impl Into<String>, action: Action<'_>) -> Step {
+        let mut text = text.into();
+        let (state, workspace) =
+            (self.state, self.directory.and_then(|each| each.workspace.as_ref()));
+        if workspace.is_none() {
+            text += &format!(
+                " The workspace of {state} is not known, so this only shows what would change: run it in that state's folder and workspace."
+            );
+        } else if self.directory.is_some_and(|directory| directory.path.is_none()) {
+            text += &format!(" Run it in the folder of {state}.");
+        }
+        way.by(text).running(self.command(action))
+    }
+
+    fn command(self, action: Action<'_>) -> Option<String> {
+        let unknown = WorkingDirectory::default();
+        let WorkingDirectory { tool, path, workspace, data_dir } =
+            self.directory.unwrap_or(&unknown);
+        // Without its workspace, a command would act on whichever one happens to be selected.
+        let (arguments, address) = match (action, workspace.is_some()) {
+            (Action::Apply(address), true) => ("apply -target=", address),
+            (Action::Apply(address), false) | (Action::Plan(address), _) => {
+                ("plan -target=", address)
+            }
+            (Action::Refresh(address), true) => ("apply -refresh-only -target=", address),
+            (Action::Refresh(address), false) => ("plan -refresh-only -target=", address),
+            (Action::PlanReplacement(address), _) => ("plan -replace=", address),
+            (Action::Forget(address), true) => ("state rm ", address),
+            (Action::Forget(address), false) => ("state rm -dry-run ", address),
+        };
+        let mut command = String::new();
+        for (name, value) in [("TF_DATA_DIR", data_dir), ("TF_WORKSPACE", workspace)] {
+            if let Some(value) = value {
+                command += &format!("{name}={} ", shell_word(value)?);
+            }
+        }
+        command += &format!("{tool} {arguments}{}", shell_word(address)?);
+        Some(match path.as_deref() {
+            None | Some(".") => command,
+            // A subshell leaves the user where they were, for the next command's relative path.
+            Some(path) if path.starts_with('-') => {
+                format!("(cd ./{} && {command})", shell_word(path)?)
+            }
+            Some(path) => format!("(cd {} && {command})", shell_word(path)?),
+        })
+    }
+}
+
+pub fn dig(options: &str, name: Option<&str>) -> Option<String> {
+    Some(format!("dig {options} -q {}", shell_word(name?)?))
+}
+
+/// One word for a POSIX shell. `None` for text that would not look like what gets pasted.
+pub fn shell_word(text: &str) -> Option<String> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-/:".contains(&byte);
+    match text.bytes().all(is_plain) && !text.is_empty() {
+        true => Some(text.to_owned()),
+        // As Terraform's own manual quotes an address, and as PowerShell reads it too.
+        false => {
+            (!text.contains(is_unprintable)).then(|| format!("'{}'", text.replace('\'', r"'\''")))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn a_shell_reads_a_quoted_word_back_as_it_was() {
+        for word in ["a.b", r#"a.b["it's $HOME `echo x`"]"#, "*.example.com", r"a\052 b;", "~", ""]
+        {
+            let script = format!("printf '<%s>' {}", shell_word(word).unwrap());
+            let output = Command::new("sh").args(["-c", &script]).output().unwrap();
+            assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("<{word}>"));
+        }
+        assert_eq!(shell_word("a\nb"), None);
+    }
+}

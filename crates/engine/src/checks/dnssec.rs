@@ -1,0 +1,118 @@
+//! The DNSSEC half of `delegation`. While a parent publishes a DS record for an unsigned zone,
+//! validating resolvers refuse every answer from that zone.
+
+use zonedrift_model::settings::Settings;
+use zonedrift_model::{
+    Answer, Content, DnsName, Need, ObjectId, Part, Probe, RecordKey, Severity, Signing, ZoneId,
+};
+
+use super::delegation::{Child, is_asked_live};
+use super::{Pass, answer};
+use crate::draft::Problem;
+use crate::lookup::{Needs, PublicDns, Reach, Verdict};
+use crate::{Estate, Options};
+
+pub fn judge(
+    pass: &Pass<'_>,
+    name: &DnsName,
+    children: &[Child<'_>],
+    needs: &mut Needs,
+) -> Verdict<Problem> {
+    let estate = pass.estate;
+    let parent = match has_ds(estate, pass.dns, pass.options, name, needs) {
+        Verdict::Fail(parent) => parent,
+        Verdict::Pass | Verdict::Elsewhere => return Verdict::Pass,
+        Verdict::Blind => return Verdict::Blind,
+    };
+    // Below an unsigned parent nothing is validated. One that does not say is taken to be signed.
+    if parent.as_ref().is_some_and(|parent| is_signed(estate, parent) == Some(false)) {
+        return Verdict::Pass;
+    }
+    let by_child = answering(pass.dns, name, children).map(|child| {
+        needs.extend(signing_part(child).map(Need::Part));
+        match is_signed(estate, child) {
+            Some(true) => Verdict::Pass,
+            Some(false) => Verdict::Fail(()),
+            None => Verdict::Blind,
+        }
+    });
+    Verdict::best_of(by_child).map(|()| {
+        let key = RecordKey::new(name.clone(), "DS", None);
+        let message = format!(
+            "The parent zone has a DS record for {name}, but the zone is not signed, so validating resolvers fail for every name in it. Turn DNSSEC signing back on, or remove the DS record."
+        );
+        Problem::new(Severity::Critical, message)
+            .comparing("dnssec", "signed", "unsigned")
+            .fixed_by(parent.and_then(|parent| estate.record_owner(&parent, &key)))
+    })
+}
+
+/// Route 53 is asked about signing only where there is a DS record, so most zones cost nothing.
+pub fn further_parts(
+    estate: &Estate<'_>,
+    dns: &PublicDns<'_>,
+    options: &Options,
+    name: &DnsName,
+    children: &[Child<'_>],
+) -> Vec<Part> {
+    let mut parts = Vec::new();
+    if is_asked_live(dns, name, options) {
+        parts.push(Part::Probe(Probe::Ds(name.clone())));
+    }
+    if let Verdict::Fail(parent) = has_ds(estate, dns, options, name, &mut Needs::new()) {
+        parts.extend(answering(dns, name, children).chain(&parent).filter_map(signing_part));
+    }
+    parts
+}
+
+/// Fails if there is a DS record, with the parent zone if that is watched.
+fn has_ds(
+    estate: &Estate<'_>,
+    dns: &PublicDns<'_>,
+    options: &Options,
+    name: &DnsName,
+    needs: &mut Needs,
+) -> Verdict<Option<ZoneId>> {
+    if !is_asked_live(dns, name, options) {
+        return dns.in_parent_of(name, needs, |parent, _| {
+            if parent.at(name).has("DS") {
+                Verdict::Fail(Some(parent.id.clone()))
+            } else {
+                Verdict::Pass
+            }
+        });
+    }
+    match answer(estate, Probe::Ds(name.clone()), needs) {
+        Some(Answer::Ds) => Verdict::Fail(None),
+        Some(_) => Verdict::Pass,
+        None => Verdict::Blind,
+    }
+}
+
+fn answering<'a>(
+    dns: &'a PublicDns<'a>,
+    name: &'a DnsName,
+    children: &'a [Child<'a>],
+) -> impl Iterator<Item = &'a ZoneId> {
+    let is_bypassed = |id| dns.listed(name, id).is_some_and(|(_, reach)| reach == Reach::Bypassed);
+    children.iter().map(|child| child.id).filter(move |id| !is_bypassed(id))
+}
+
+/// Cloud DNS gives it with the zone's details.
+fn signing_part(zone: &ZoneId) -> Option<Part> {
+    matches!(zone, ZoneId::Route53(_)).then(|| Part::Signing(zone.clone()))
+}
+
+fn is_signed(estate: &Estate<'_>, zone: &ZoneId) -> Option<bool> {
+    if let Settings::CloudDnsZone(live) =
+        &estate.object(&ObjectId::Zone(zone.clone())).found()?.settings
+    {
+        return Some(!live.dnssec_config.is_off());
+    }
+    let known = |content: &Content| match content {
+        Content::Signing(Signing::Signed) => Some(true),
+        Content::Signing(Signing::Unsigned) => Some(false),
+        _ => None,
+    };
+    estate.seen(&Part::Signing(zone.clone()), known).found()
+}

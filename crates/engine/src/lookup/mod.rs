@@ -1,0 +1,116 @@
+//! Looks names up as a resolver would, in the watched public zones of every cloud.
+//!
+//! The certificate, CAA, delegation and dangling checks all go through here. A lookup follows the
+//! delegations that can be seen, applies wildcards by RFC 4592, and may follow CNAMEs.
+
+mod tree;
+mod verdict;
+mod zone;
+
+use std::collections::HashMap;
+
+pub use tree::{PublicDns, Reach};
+pub use verdict::{Needs, Verdict};
+pub use zone::{ListedZone, Node, values};
+use zonedrift_model::DnsName;
+
+/// Resolvers give up on a longer chain, at a length that differs between them.
+const LONGEST_CNAME_CHAIN: usize = 16;
+
+/// Reserved for private use, or so widely used that way that they will never be delegated.
+const PRIVATE_SUFFIXES: &[&str] = &[
+    "alt",
+    "consul",
+    "corp",
+    "home",
+    "home.arpa",
+    "internal",
+    "intranet",
+    "lan",
+    "local",
+    "localdomain",
+    "localhost",
+    "onion",
+    "private",
+];
+
+/// Whether only a resolver inside some network could know the name, so that live DNS is no judge.
+pub fn is_private_use(name: &DnsName) -> bool {
+    name.lineage().any(|suffix| PRIVATE_SUFFIXES.contains(&suffix.as_str()))
+}
+
+/// Whether `host` is below `suffix`, which is in canonical form.
+pub fn is_under(host: &DnsName, suffix: &str) -> bool {
+    host.as_str().strip_suffix(suffix).is_some_and(|rest| rest.ends_with('.'))
+}
+
+/// Where a chain of CNAMEs ends.
+pub enum ChainEnd<'n, 'a> {
+    /// At a name that has no CNAME.
+    Node(Node<'a>),
+    /// At a name that no watched zone answers for.
+    Outside(&'n DnsName),
+    /// Nowhere. These are the names of the CNAME records that were followed, wildcards as such.
+    Loop(&'n [&'a DnsName]),
+}
+
+impl<'a> PublicDns<'a> {
+    /// Applies `test` to what the zone that answers for `name` gives for it.
+    pub fn lookup<'d, P>(
+        &'d self,
+        name: &DnsName,
+        needs: &mut Needs,
+        mut test: impl FnMut(Node<'d>, &mut Needs) -> Verdict<P>,
+    ) -> Verdict<P> {
+        self.in_zone_of(name, needs, |zone, needs| match zone.answer(name) {
+            (node, None) => test(node, needs),
+            (node, Some(other)) => test(node, needs).if_same_as(test(other, needs)),
+        })
+    }
+
+    /// Follows CNAMEs from `name`, and applies `test` to where they end.
+    pub fn resolve<'d, P: Clone>(
+        &'d self,
+        name: &DnsName,
+        needs: &mut Needs,
+        mut test: impl FnMut(ChainEnd<'_, 'd>, &mut Needs) -> Verdict<P>,
+    ) -> Verdict<P> {
+        self.follow(name, &mut Vec::new(), &mut HashMap::new(), needs, &mut test)
+    }
+
+    /// `visited` has each name's verdict, or `None` while its chain is still being followed. Without
+    /// it, routed CNAMEs and zones of one name would multiply the work at each step.
+    fn follow<'d, P: Clone>(
+        &'d self,
+        name: &DnsName,
+        followed: &mut Vec<&'d DnsName>,
+        visited: &mut HashMap<DnsName, Option<Verdict<P>>>,
+        needs: &mut Needs,
+        test: &mut impl FnMut(ChainEnd<'_, 'd>, &mut Needs) -> Verdict<P>,
+    ) -> Verdict<P> {
+        match visited.get(name) {
+            Some(Some(verdict)) => return verdict.clone(),
+            Some(None) => return test(ChainEnd::Loop(followed), needs),
+            None if followed.len() == LONGEST_CNAME_CHAIN => return Verdict::Elsewhere,
+            None => visited.insert(name.clone(), None),
+        };
+        let mut is_watched = false;
+        let verdict = self.lookup(name, needs, |node, needs| {
+            is_watched = true;
+            let Some(cname) = node.of_type("CNAME").next() else {
+                return test(ChainEnd::Node(node), needs);
+            };
+            followed.push(&cname.key.name);
+            let onward = |host| self.follow(&host, followed, visited, needs, test);
+            let verdict = Verdict::best_of(node.hosts("CNAME").into_iter().map(onward));
+            followed.pop();
+            verdict
+        });
+        let verdict = match verdict {
+            Verdict::Elsewhere if !is_watched => test(ChainEnd::Outside(name), needs),
+            verdict => verdict,
+        };
+        visited.insert(name.clone(), Some(verdict.clone()));
+        verdict
+    }
+}

@@ -1,0 +1,184 @@
+//! Which of the watched public zones a resolver is sent to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use zonedrift_model::{DnsName, Need, Part, ZoneId};
+
+use super::{ListedZone, Needs, Verdict};
+use crate::Estate;
+use crate::estate::{Seen, ZoneScope};
+
+pub struct PublicDns<'a> {
+    /// Several zones may share a name.
+    zones: BTreeMap<DnsName, Vec<Candidate<'a>>>,
+}
+
+/// A watched zone that is, or may be, public.
+struct Candidate<'a> {
+    /// `None` if its records cannot be read, or if it is not known to be public.
+    listed: Option<ListedZone<'a>>,
+    /// The servers that its cloud assigned, if they could be read.
+    assigned: Option<&'a BTreeSet<DnsName>>,
+    /// Its name could not be read, and this is one of several that it may have.
+    is_name_guessed: bool,
+    reach: Reach,
+    /// The listings above it that `reach` was worked out from.
+    needs: Needs,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// It is delegated to, or has no watched parent.
+    Reached,
+    /// Its parent does not send resolvers to it, so its records have no effect.
+    Bypassed,
+    Unknown,
+}
+
+impl<'a> PublicDns<'a> {
+    pub fn new(estate: &Estate<'a>) -> Self {
+        let mut candidates = Vec::new();
+        for (&id, scope) in &estate.zones {
+            candidates.extend(candidates_for(estate, id, scope));
+        }
+        // From the top down, since a zone's reach depends on that of the zones above it.
+        candidates.sort_by_key(|(name, _)| name.as_str().len());
+        let mut dns = Self { zones: BTreeMap::new() };
+        for (name, mut candidate) in candidates {
+            (candidate.reach, candidate.needs) = dns.reach_of(&name, &candidate);
+            dns.zones.entry(name).or_default().push(candidate);
+        }
+        dns
+    }
+
+    /// Every public zone whose records were read.
+    pub fn zones(&self) -> impl Iterator<Item = (&ListedZone<'a>, Reach)> {
+        self.zones.values().flatten().filter_map(|zone| Some((zone.listed.as_ref()?, zone.reach)))
+    }
+
+    /// Whether a watched zone that is or may be public has exactly this name.
+    pub fn has_zone(&self, name: &DnsName) -> bool {
+        self.zones.contains_key(name)
+    }
+
+    /// The zone `id` of this name, if its records were read.
+    pub fn listed(&self, name: &DnsName, id: &ZoneId) -> Option<(&ListedZone<'a>, Reach)> {
+        let mut namesakes = self.zones.get(name)?.iter();
+        namesakes
+            .find_map(|zone| Some((zone.listed.as_ref().filter(|own| own.id == id)?, zone.reach)))
+    }
+
+    /// Applies `test` to the zone that answers for `name`: the nearest that is not bypassed.
+    pub fn in_zone_of<'d, P>(
+        &'d self,
+        name: &DnsName,
+        needs: &mut Needs,
+        test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> Verdict<P>,
+    ) -> Verdict<P> {
+        self.among(|_| true, name, needs, test)
+    }
+
+    /// The same for the parent of the zones called `name`, which answers one label up.
+    pub fn in_parent_of<'d, P>(
+        &'d self,
+        name: &DnsName,
+        needs: &mut Needs,
+        test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> Verdict<P>,
+    ) -> Verdict<P> {
+        name.parent().map_or(Verdict::Elsewhere, |above| self.in_zone_of(&above, needs, test))
+    }
+
+    fn among<'d, P>(
+        &'d self,
+        is_eligible: impl Fn(&Candidate<'a>) -> bool,
+        name: &DnsName,
+        needs: &mut Needs,
+        mut test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> Verdict<P>,
+    ) -> Verdict<P> {
+        let mut verdicts = Vec::new();
+        for namesakes in name.lineage().filter_map(|suffix| self.zones.get(&suffix)) {
+            for candidate in namesakes.iter().filter(|each| is_eligible(each)) {
+                needs.extend(candidate.needs.iter().cloned());
+                verdicts.push(match (candidate.reach, &candidate.listed) {
+                    (Reach::Bypassed, _) => continue,
+                    (Reach::Reached, Some(zone)) => {
+                        needs.insert(Need::Part(Part::Records(zone.id.clone())));
+                        if zone.delegates(name) { Verdict::Elsewhere } else { test(zone, needs) }
+                    }
+                    _ => Verdict::Blind,
+                });
+            }
+            if !verdicts.is_empty() {
+                break;
+            }
+        }
+        Verdict::best_of(verdicts)
+    }
+
+    fn reach_of(&self, name: &DnsName, child: &Candidate<'a>) -> (Reach, Needs) {
+        let mut needs = Needs::new();
+        let Some(above) = name.parent().filter(|_| !child.is_name_guessed) else {
+            return (Reach::Reached, needs);
+        };
+        // A guessed name can be as short as `com`, and must not blind every zone below it.
+        let is_known = |zone: &Candidate<'a>| !zone.is_name_guessed;
+        let parent = self.among(is_known, &above, &mut needs, |_, _| Verdict::Fail(()));
+        if parent == Verdict::Elsewhere {
+            return (Reach::Reached, needs);
+        }
+        // Some resolvers follow a grandparent's NS set, so that counts too.
+        let higher = above.lineage().filter_map(|suffix| self.zones.get(&suffix)).flatten();
+        let reached = higher.filter(|zone| zone.reach == Reach::Reached);
+        let delegated_to: BTreeSet<DnsName> = reached
+            .filter_map(|zone| zone.listed.as_ref())
+            .flat_map(|zone| zone.at(name).hosts("NS"))
+            .collect();
+        let at_apex = child.listed.as_ref().map(|zone| zone.at(name).hosts("NS"));
+        let servers = [child.assigned, at_apex.as_ref()];
+        let reach = if servers.iter().flatten().any(|own| !own.is_disjoint(&delegated_to)) {
+            Reach::Reached
+        } else if parent == Verdict::Blind || servers.contains(&None) && !delegated_to.is_empty() {
+            Reach::Unknown
+        } else {
+            Reach::Bypassed
+        };
+        (reach, needs)
+    }
+}
+
+/// The zone under each name that it may have in public.
+fn candidates_for<'a>(
+    estate: &Estate<'a>,
+    id: &'a ZoneId,
+    scope: &ZoneScope<'a>,
+) -> Vec<(DnsName, Candidate<'a>)> {
+    let (described, assigned) = match estate.zone(id) {
+        Seen::Found(zone) => (Some(zone), Some(&zone.name_servers)),
+        Seen::Unknown => (scope.declared, None),
+        Seen::Gone => return Vec::new(),
+    };
+    let candidate = |listed| Candidate {
+        listed,
+        assigned,
+        is_name_guessed: scope.name.is_none(),
+        reach: Reach::Unknown,
+        needs: Needs::new(),
+    };
+    match (described, estate.records(id)) {
+        (Some(zone), _) if zone.private => Vec::new(),
+        (Some(zone), Seen::Found(records)) => {
+            let listed = ListedZone::new(id, zone.name.clone(), records);
+            vec![(zone.name.clone(), candidate(Some(listed)))]
+        }
+        _ => possible_names(scope).map(|name| (name, candidate(None))).collect(),
+    }
+}
+
+/// A zone whose name could not be read may have any name that all its declared records end in.
+fn possible_names<'s>(scope: &'s ZoneScope<'_>) -> impl Iterator<Item = DnsName> + 's {
+    let first = scope.name.is_none().then(|| scope.claims.keys().next()).flatten();
+    let suffixes = first.into_iter().flat_map(|key| key.name.lineage());
+    let shared =
+        suffixes.filter(|suffix| scope.claims.keys().all(|key| key.name.is_within(suffix)));
+    scope.name.clone().into_iter().chain(shared)
+}

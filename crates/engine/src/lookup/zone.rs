@@ -1,0 +1,102 @@
+//! What one zone's own servers answer.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::OnceLock;
+
+use zonedrift_model::routing::Routing;
+use zonedrift_model::{DnsName, Provider, RecordSet, Records, Shared, ZoneId};
+
+/// A zone whose records were read.
+pub struct ListedZone<'a> {
+    pub id: &'a ZoneId,
+    pub name: DnsName,
+    pub records: &'a Records,
+    /// Every name that has a record below it. Only wildcards need it, so it is made on demand.
+    ancestors: OnceLock<HashSet<DnsName>>,
+}
+
+/// The record sets that a zone gives for one name.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub zone: &'a ListedZone<'a>,
+    /// The name's own sets, or those of the wildcard that covers it.
+    pub sets: &'a [Shared<RecordSet>],
+}
+
+impl<'a> Node<'a> {
+    pub fn of_type(self, record_type: &'a str) -> impl Iterator<Item = &'a RecordSet> {
+        self.sets.iter().map(AsRef::as_ref).filter(move |set| set.key.is(record_type))
+    }
+
+    pub fn has(self, record_type: &str) -> bool {
+        self.sets.iter().any(|set| set.key.is(record_type))
+    }
+
+    /// The hosts that its CNAME or NS sets name.
+    pub fn hosts(self, record_type: &'a str) -> BTreeSet<DnsName> {
+        self.of_type(record_type).flat_map(|set| self.zone.hosts(set)).collect()
+    }
+}
+
+impl<'a> ListedZone<'a> {
+    pub fn new(id: &'a ZoneId, name: DnsName, records: &'a Records) -> Self {
+        Self { id, name, records, ancestors: OnceLock::new() }
+    }
+
+    /// The sets at exactly this name, whatever delegations and wildcards there are.
+    pub fn at(&self, name: &DnsName) -> Node<'_> {
+        Node { zone: self, sets: self.records.at(name) }
+    }
+
+    /// Whether an NS set below the apex hands `name` to other servers.
+    pub fn delegates(&self, name: &DnsName) -> bool {
+        let mut below_apex = name.lineage().take_while(|suffix| *suffix != self.name);
+        below_apex.any(|suffix| self.at(&suffix).has("NS"))
+    }
+
+    /// The answer by RFC 4592, and a second one if the zone's host may give that instead.
+    ///
+    /// A name that has sets, at it or below it, is not covered by a wildcard, and neither is
+    /// anything below it. Route 53 may overlook a name that only has sets below it.
+    pub fn answer(&self, name: &DnsName) -> (Node<'_>, Option<Node<'_>>) {
+        let own = self.at(name);
+        for step in name.lineage().take_while(|step| *step != self.name) {
+            if !self.records.at(&step).is_empty() {
+                break;
+            }
+            let Some(parent) = step.parent() else { break };
+            let wildcard = self.at(&parent.wildcard());
+            if wildcard.sets.is_empty() {
+                continue;
+            }
+            if !self.has_records_below(&step) {
+                return (wildcard, None);
+            }
+            return (own, (self.id.provider() == Provider::Aws).then_some(wildcard));
+        }
+        (own, None)
+    }
+
+    fn has_records_below(&self, name: &DnsName) -> bool {
+        let collect =
+            || self.records.iter().flat_map(|set| set.key.name.lineage().skip(1)).collect();
+        self.ancestors.get_or_init(collect).contains(name)
+    }
+
+    /// The hosts that a CNAME or NS set names, or that an alias stands for.
+    pub fn hosts<'s>(&self, set: &'s RecordSet) -> impl Iterator<Item = DnsName> + use<'s> {
+        let escapes = self.id.provider().escapes();
+        let spellings = values(set).chain(set.data.alias.iter().map(|alias| alias.name.as_str()));
+        spellings.filter_map(move |host| DnsName::parse(host.trim(), escapes).ok())
+    }
+}
+
+/// Every value that the set may answer with, those inside a routing policy included.
+pub fn values(set: &RecordSet) -> impl Iterator<Item = &str> {
+    let policy = match set.data.routing.as_deref() {
+        Some(Routing::CloudDns(policy)) => Some(policy),
+        _ => None,
+    };
+    let routed = policy.into_iter().flat_map(|policy| policy.values());
+    set.data.values.iter().map(AsRef::as_ref).chain(routed.map(String::as_str))
+}

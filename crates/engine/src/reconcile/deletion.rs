@@ -1,0 +1,51 @@
+//! Unmanaged records whose deletion breaks something that no watched state shows.
+
+use zonedrift_model::{
+    Detection, DnsName, Kind, RecordKey, ServiceRecord, Severity, Subject, ZoneId,
+};
+
+use super::Refusal;
+use crate::checks::dangling::is_proof_of_control;
+use crate::lookup::ListedZone;
+use crate::{Estate, Evaluation};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Deletions {
+    /// Refuse a delegation that may be in use, and a record that a certificate may need.
+    Careful,
+    Forced,
+}
+
+impl Estate<'_> {
+    pub(super) fn risk_of_deleting(
+        &self,
+        evaluation: &Evaluation,
+        zone: &ZoneId,
+        key: &RecordKey,
+    ) -> Option<Refusal> {
+        if key.is("NS") {
+            // A warning means that some of the servers still answer.
+            let subject = Subject::Record(zone.clone(), key.clone());
+            let dangles = |Detection { finding, evidence }: &Detection| {
+                (finding.kind, finding.severity) == (Kind::Dangling, Severity::Critical)
+                    && evidence.subject == subject
+            };
+            return (!evaluation.detections.iter().any(dangles)).then_some(Refusal::LiveDelegation);
+        }
+        let records = self.records(zone).found()?;
+        let targets = ListedZone::new(zone, DnsName::root(), records).hosts(records.get(key)?);
+        let is_asked_for = self.service_records.contains(&ServiceRecord::Cname(key.name.clone()));
+        let may_validate = is_asked_for || may_validate(&key.name, targets);
+        (key.is("CNAME") && may_validate).then_some(Refusal::ValidationRecord)
+    }
+}
+
+/// Whether a CNAME looks like one that an authority asks for. The certificate may be in any account.
+pub fn may_validate(name: &DnsName, mut targets: impl Iterator<Item = DnsName>) -> bool {
+    let label = name.split_first().map_or("", |(label, _)| label);
+    let is_token =
+        |text: &str| text.len() == 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    label.starts_with("_acme-challenge")
+        || label.strip_prefix('_').is_some_and(is_token)
+        || targets.any(|target| is_proof_of_control(&target))
+}

@@ -1,0 +1,28 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// Where and how Terraform is run for one state, as far as that is known. This is public JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct WorkingDirectory {
+    pub tool: Tool,
+    /// The root module or the Terragrunt unit, as zonedrift was given it.
+    pub path: Option<String>,
+    /// Null if the state's location does not show it, as for a downloaded copy.
+    pub workspace: Option<String>,
+    /// The `TF_DATA_DIR` through which the state was found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_dir: Option<String>,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Tool {
+    #[default]
+    Terraform,
+    Tofu,
+    Terragrunt,
+}

@@ -1,0 +1,94 @@
+//! `moved` blocks. Until one is applied, the state still has the old address, while the
+//! `ignore_changes` that Terraform obeys are those at the new one.
+
+use std::collections::BTreeMap;
+
+use zonedrift_model::Address;
+
+use super::module::Module;
+use super::tree::{Kind, Node};
+
+/// A resource or a module, from the module that has the `moved` block.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Location {
+    /// The names of module calls, without their keys.
+    pub calls: Vec<String>,
+    /// `TYPE.NAME`, or empty for a module.
+    pub resource: String,
+    /// The resource's instance key with its brackets, or empty.
+    pub key: String,
+}
+
+impl Location {
+    fn parse(node: &Node) -> Option<Self> {
+        let (Kind::Reference { address, .. } | Kind::Text(address)) = &node.kind else {
+            return None;
+        };
+        let Address { modules, resource_type, name, key } = Address::parse(address);
+        Some(Self {
+            calls: modules.into_iter().map(str::to_owned).collect(),
+            resource: if name.is_empty() {
+                String::new()
+            } else {
+                format!("{resource_type}.{name}")
+            },
+            key: key.to_owned(),
+        })
+    }
+}
+
+/// The `moved` blocks of one module, by what they move.
+pub struct Moves(BTreeMap<Location, Location>);
+
+impl Moves {
+    pub fn of(module: &Module) -> Self {
+        let blocks = module.blocks("moved").flat_map(|(_, block)| block.items());
+        let mut targets: BTreeMap<Location, Vec<Location>> = BTreeMap::new();
+        for block in blocks {
+            let end = |name| Location::parse(block.get(name)?);
+            if let Some((from, to)) = end("from").zip(end("to")).filter(|(from, to)| from != to) {
+                targets.entry(from).or_default().push(to);
+            }
+        }
+        // Modules are read without their keys, so one whose instances part ways is left as it is.
+        let moves = targets.into_iter().filter_map(|(from, mut targets)| {
+            targets.dedup();
+            let stays =
+                from.resource.is_empty() && matches!(&from.calls[..], [call] if module.calls(call));
+            let [to] = <[_; 1]>::try_from(targets).ok().filter(|_| !stays)?;
+            Some((from, to))
+        });
+        Self(moves.collect())
+    }
+
+    /// The resources, and single instances, that some block moves.
+    pub fn sources(&self) -> impl Iterator<Item = &Location> {
+        self.0.keys().filter(|from| !from.resource.is_empty())
+    }
+
+    /// Where one block takes `at`, whose first `depth` calls lead to this module.
+    pub fn step(&self, at: &Location, depth: usize) -> Option<Location> {
+        let (above, below) = at.calls.split_at(depth);
+        let target = |calls: &[String], resource: &str, key: &str| {
+            self.0.get(&Location {
+                calls: calls.to_vec(),
+                resource: resource.into(),
+                key: key.into(),
+            })
+        };
+        if let Some(to) = target(below, &at.resource, &at.key) {
+            return Some(Location { calls: [above, &to.calls].concat(), ..to.clone() });
+        }
+        if let Some(to) = target(below, &at.resource, "") {
+            return Some(Location {
+                calls: [above, &to.calls].concat(),
+                resource: to.resource.clone(),
+                ..at.clone()
+            });
+        }
+        (1..=below.len()).find_map(|length| {
+            let to = target(&below[..length], "", "")?;
+            Some(Location { calls: [above, &to.calls, &below[length..]].concat(), ..at.clone() })
+        })
+    }
+}

@@ -1,0 +1,59 @@
+//! DNS and certificate resources that are not compared. They are counted, so that a state full of
+//! them does not look clean.
+
+/// DNS providers name their records and zones alike, so these also cover ones that are not listed.
+const SUFFIXES: &[&str] = &[
+    "_dns_domain",
+    "_dns_records",
+    "_dns_zone",
+    "_dns_zone_v2",
+    "_record",
+    "_record_set",
+    "_recordset",
+    "_recordset_v2",
+    "_rrset",
+    "_ssl_certificate",
+];
+
+const TYPES: &[&str] = &[
+    "acme_certificate",
+    "aws_acmpca_certificate",
+    "aws_iam_server_certificate",
+    "aws_lightsail_certificate",
+    "aws_lightsail_domain",
+    "aws_lightsail_domain_entry",
+    "aws_lightsail_lb_certificate",
+    "aws_route53_hosted_zone_dnssec",
+    "aws_route53_key_signing_key",
+    "aws_route53_traffic_policy_instance",
+    "azurerm_app_service_certificate",
+    "azurerm_app_service_managed_certificate",
+    "azurerm_key_vault_certificate",
+    "cloudflare_certificate_pack",
+    "cloudflare_custom_ssl",
+    "cloudflare_origin_ca_certificate",
+    "cloudflare_zone",
+    "cloudflare_zone_dnssec",
+    "desec_domain",
+    "digitalocean_certificate",
+    "digitalocean_domain",
+    "dnsimple_zone",
+    "google_dns_response_policy_rule",
+    "hcloud_managed_certificate",
+    "hcloud_uploaded_certificate",
+    "hcloud_zone",
+    "hetznerdns_zone",
+    "linode_domain",
+    "namecheap_domain_records",
+    "ns1_zone",
+    "ovh_domain_zone",
+    "powerdns_zone",
+    "scaleway_domain_zone",
+    "ultradns_zone",
+];
+
+pub fn is_unwatched(resource_type: &str) -> bool {
+    let has_suffix = |suffix: &&str| resource_type.ends_with(suffix);
+    (SUFFIXES.iter().any(has_suffix) || TYPES.contains(&resource_type))
+        && super::decoder(resource_type).is_none()
+}

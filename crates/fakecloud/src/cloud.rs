@@ -74,7 +74,7 @@ impl Cloud {
                 (certificate_manager::answer, certificate_manager::refuse)
             }
             Service::Slack => {
-                return Some(slack::receive(request, faults.slack, &mut traffic.slack_messages));
+                return Some(slack::receive(request, faults, &mut traffic.slack_messages));
             }
             Service::Webhook => {
                 let attempts = &mut traffic.webhook_attempts;

@@ -27,7 +27,7 @@ pub struct Estate {
     /// The access keys, names of roles and Google tokens that may change records.
     pub writers: Vec<String>,
     /// Hosted zones: `Id`, `Name` and `RecordSets`, and optionally `Account`, `Comment`,
-    /// `PrivateZone`, `NameServers`, `VPCs`, `LinkedService` and a map of `Tags`.
+    /// `PrivateZone`, `NameServers`, `VPCs`, `LinkedService`, `ServeSignature` and a map of `Tags`.
     pub route53: Vec<Value>,
     /// Route 53 health checks: `Id`, `HealthCheckConfig`, a map of `Tags` and perhaps `Account`.
     pub health_checks: Vec<Value>,
@@ -37,7 +37,7 @@ pub struct Estate {
     pub objects: BTreeMap<String, String>,
     /// Cloud DNS managed zones, each with its `project` and `rrsets`.
     pub cloud_dns: Vec<Value>,
-    /// Compute SSL certificates, each with its `project`.
+    /// Compute SSL certificates, each with its `project`, and its `region` unless it is global.
     pub compute_ssl: Vec<Value>,
     /// Certificate Manager certificates, each with its full resource `name`.
     pub certificate_manager: Vec<Value>,

@@ -49,6 +49,8 @@ pub struct Faults {
     pub hang: bool,
     /// How the Slack webhook fails.
     pub slack: Option<ReceiverFault>,
+    /// Slack refuses every message that has blocks, as it does those that it finds too long.
+    pub slack_refuses_blocks: bool,
     /// How the generic webhook fails.
     pub webhook: Option<ReceiverFault>,
     /// The generic webhook answers 413 to a longer body.

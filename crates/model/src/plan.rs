@@ -6,10 +6,15 @@ use serde_json::Value;
 
 use crate::{Address, Records};
 
+/// Shown in place of a value that is not known yet.
+pub const UNKNOWN: &str = "(known after apply)";
+
 #[derive(Debug, Default)]
 pub struct Plan {
     /// Those that change, those that do not, and the zones that data sources have found.
     pub resources: Vec<PlannedResource>,
+    /// What the refresh found changed or deleted: from the old state to the cloud.
+    pub drift: Vec<PlannedResource>,
     /// The `resource` blocks by [`Address::block`]; empty if the plan has no configuration.
     pub blocks: BTreeMap<String, ResourceBlock>,
     pub errors: Vec<RunError>,
@@ -39,8 +44,8 @@ pub struct PlannedResource {
     pub forced: bool,
     /// `None` for a type that is not supported, and in a log.
     pub values: Option<Values>,
-    /// What the refresh found: from the old state to the cloud.
-    pub drift: Option<Values>,
+    /// It is a record at a DNS host that is not supported, and could validate a certificate.
+    pub may_validate: bool,
 }
 
 impl PlannedResource {
@@ -76,8 +81,10 @@ pub struct Values {
     pub changing: BTreeSet<String>,
     /// Of those, the ones that are not known.
     pub unknown: BTreeSet<String>,
+    /// `after` with [`UNKNOWN`] in each place that is not known, for those arguments only.
+    pub partly_known: BTreeMap<String, Value>,
     pub sensitive: BTreeSet<String>,
-    /// For an exclusive list that is known on both sides, its records before and after.
+    /// For an exclusive list whose records are all known, those before and after.
     pub record_sets: Option<[Records; 2]>,
 }
 

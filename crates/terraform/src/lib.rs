@@ -26,7 +26,7 @@ pub use configuration::{
 use encoding_rs_io::DecodeReaderBytesBuilder;
 pub use encryption::Decryptor;
 pub use error::StateError;
-pub use plan::{PlanError, read_plan};
+pub use plan::{PlanError, read_plans};
 use zonedrift_model::State;
 
 /// Reads a state as a stream: memory grows with its supported resources, not with its size.

@@ -14,7 +14,6 @@ use crate::rules::unset::is_unset;
 use crate::rules::{Rule, RuleSet};
 use crate::secrecy::conceal;
 
-const UNKNOWN: &str = "(known after apply)";
 /// A scan needs no such rule, since it knows a record by its full name.
 pub const RELATIVE_NAME: &str = "relative-name";
 /// Nor this one, since it knows a zone by its bare id.
@@ -31,13 +30,14 @@ pub struct Difference {
 pub fn differences(
     layout: &Layout<'_>,
     resource: &PlannedResource,
-    values: &Values,
     rules: &RuleSet,
 ) -> Vec<Difference> {
     let mut found = Vec::new();
-    for field in
-        values.changing.iter().filter(|_| values.before.is_object() && values.after.is_object())
-    {
+    let has_both_sides = |values: &&Values| values.before.is_object() && values.after.is_object();
+    let Some(values) = resource.values.as_ref().filter(has_both_sides) else {
+        return found;
+    };
+    for field in &values.changing {
         let start = found.len();
         match &values.record_sets {
             Some(sides) if field == "resource_record_set" => {
@@ -68,8 +68,11 @@ fn of_argument(
     let side = |attributes: &Value| {
         let mut fields = Fields::new(provider(resource), record_type);
         fields.set(field, &comparable(attributes, field));
-        if field == "subject_alternative_names" {
-            fields.set("domain_name", &values.before["domain_name"]);
+        // The rules for these two need another argument.
+        match field {
+            "subject_alternative_names" => fields.set("domain_name", &values.before["domain_name"]),
+            "port" => fields.set("type", &values.after["type"]),
+            _ => {}
         }
         fields
     };
@@ -90,8 +93,9 @@ fn of_argument(
         let zone = layout.zone(&before).filter(|_| provider(resource) == Provider::Aws);
         zone.and(Some(before.zone == after.zone && before.name == after.name))
     };
-    if is_unknown {
-        (change.after, change.cosmetic, difference.rules) = (UNKNOWN.into(), false, Vec::new());
+    if let Some(after) = values.partly_known.get(field) {
+        (change.after, change.unknown) = (shown(after), true);
+        (change.cosmetic, difference.rules) = (false, Vec::new());
     } else if field == "name" && provider(resource) == Provider::Google && !is_record(resource) {
         // It names a resource and not a host, so its case counts.
         (change.cosmetic, difference.rules) = (false, Vec::new());
@@ -140,7 +144,7 @@ fn judge(field: &str, before: &Fields<'_>, after: &Fields<'_>, rules: &RuleSet) 
     });
     let (before, after) = (before.get(field).clone(), after.get(field).clone());
     Difference {
-        change: FieldChange { field: field.to_owned(), before, after, cosmetic },
+        change: FieldChange { field: field.to_owned(), before, after, cosmetic, unknown: false },
         rules,
         live_hosts,
     }

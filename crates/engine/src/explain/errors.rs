@@ -13,14 +13,19 @@ subject_alternative_names = ["OTHER_DOMAIN"]
 
 "#;
 
-pub fn diagnose(plan: &Plan) -> Vec<Diagnostic> {
+pub fn diagnose(plan: &Plan, number: usize) -> Vec<Diagnostic> {
     let inferred = inferred(plan);
     let mut seen = HashSet::new();
     // Terraform repeats an error for each attribute that it concerns.
-    let errors = (plan.errors.iter().chain(&inferred).map(of_error))
+    let errors = (plan.errors.iter().chain(&inferred).map(|error| of_error(error, number)))
         .filter(|each| seen.insert((each.id, each.address.clone(), each.remedy.text.clone())));
-    let partial =
-        |id, title, text: &str| Diagnostic { id, address: None, title, remedy: text.into() };
+    let partial = |id, title, text: &str| Diagnostic {
+        id,
+        plan: number,
+        address: None,
+        title,
+        remedy: text.into(),
+    };
     let errored = plan.errored.then(|| {
         let text = "Changes may be missing from it. `terraform plan -json | zonedrift explain -` reads the errors.";
         partial("plan-errored", "Terraform failed while it made this plan", text)
@@ -56,7 +61,7 @@ fn inferred(plan: &Plan) -> Vec<RunError> {
     errors.collect()
 }
 
-fn of_error(error: &RunError) -> Diagnostic {
+fn of_error(error: &RunError, plan: usize) -> Diagnostic {
     let resource_type =
         error.address.as_deref().map(|address| Address::parse(address).resource_type);
     let may_validate = error.certificate.is_some() || resource_type == Some("aws_route53_record");
@@ -109,6 +114,7 @@ fn of_error(error: &RunError) -> Diagnostic {
         shows_form.then(|| names.to_owned() + &record_for_each_name(error.certificate.as_deref()));
     Diagnostic {
         id,
+        plan,
         address: error.address.clone(),
         title,
         remedy: Remedy { text: format!("{text}{place}"), edit },

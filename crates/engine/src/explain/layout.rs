@@ -6,9 +6,17 @@ use serde_json::Value;
 use zonedrift_model::plan::{Plan, PlannedResource};
 use zonedrift_model::{DnsName, Escapes, Provider, ZoneId};
 
+use super::Subject;
+use crate::secrecy::CONCEALED;
+
 pub struct Layout<'a> {
     pub plan: &'a Plan,
+    /// Which of the input's plans it is, counted from 1.
+    pub number: usize,
     zones: HashMap<ZoneId, KnownZone>,
+    /// The Route 53 records of the prior state.
+    records: HashMap<ZoneId, Vec<&'a PlannedResource>>,
+    drift: HashMap<&'a str, &'a PlannedResource>,
 }
 
 pub struct KnownZone {
@@ -38,8 +46,9 @@ pub fn name_in(value: &Value, escapes: Escapes) -> Option<DnsName> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(plan: &'a Plan) -> Self {
+    pub fn new(plan: &'a Plan, number: usize) -> Self {
         let mut zones = HashMap::new();
+        let mut records: HashMap<_, Vec<_>> = HashMap::new();
         for resource in &plan.resources {
             let Some(found) = resource.values.as_ref().map(|values| &values.before) else {
                 continue;
@@ -58,14 +67,55 @@ impl<'a> Layout<'a> {
                 }
                 // Another state may hold the zone, whose name a short record name gives away.
                 "aws_route53_record" => {
-                    if let Some((zone, name)) = route53(found).zip(appended(found)) {
-                        zones.entry(zone).or_insert(KnownZone { name, private: false });
+                    let Some(zone) = route53(found) else { continue };
+                    if let Some(name) = appended(found) {
+                        zones.entry(zone.clone()).or_insert(KnownZone { name, private: false });
                     }
+                    records.entry(zone).or_default().push(resource);
                 }
                 _ => {}
             }
         }
-        Self { plan, zones }
+        let drift = plan.drift.iter().map(|each| (each.address.as_str(), each)).collect();
+        Self { plan, number, zones, records, drift }
+    }
+
+    pub fn records_in(&self, zone: &ZoneId) -> &[&'a PlannedResource] {
+        self.records.get(zone).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn drift_of(&self, resource: &PlannedResource) -> Option<&'a PlannedResource> {
+        self.drift.get(resource.address.as_str()).copied()
+    }
+
+    /// Names the resource as it is now or, if it is new, as it will be.
+    pub fn subject(&self, resource: &PlannedResource) -> Subject {
+        let sides = resource.values.iter().flat_map(|values| [&values.before, &values.after]);
+        let side = sides.into_iter().find(|side| side.is_object()).unwrap_or(&Value::Null);
+        let attribute = match resource.resource_type.as_str() {
+            "google_dns_managed_zone" => "dns_name",
+            "aws_acm_certificate" => "domain_name",
+            "google_certificate_manager_dns_authorization" => "domain",
+            _ => "name",
+        };
+        let name = match self.place(resource, side) {
+            Some(place) => place.name,
+            // The `name` of the other types is not a DNS name.
+            None if attribute == "name" && resource.resource_type != "aws_route53_zone" => None,
+            None => name_in(&side[attribute], provider(resource).escapes()),
+        };
+        let shown = |attribute, text: String| {
+            if resource.is_sensitive(attribute) { CONCEALED.to_owned() } else { text }
+        };
+        let record_type = side["type"].as_str().filter(|_| is_record(resource));
+        Subject {
+            plan: self.number,
+            address: resource.address.clone(),
+            name: name
+                .filter(|name| *name != DnsName::root())
+                .map(|name| shown(attribute, name.to_string())),
+            record_type: record_type.map(|text| shown("type", text.to_owned())),
+        }
     }
 
     pub fn zone(&self, place: &Place) -> Option<&KnownZone> {

@@ -2,9 +2,12 @@
 
 mod certificates;
 mod differences;
+mod drift;
 mod errors;
+mod exclusive;
 mod layout;
 mod respelling;
+mod validators;
 mod verdict;
 
 use serde::ser::SerializeStruct;
@@ -16,15 +19,39 @@ use self::layout::Layout;
 use crate::rules::RuleSet;
 
 /// This is public JSON, as is all that it holds: members may be added, but never changed.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Explanation {
     pub changes: Vec<JudgedChange>,
     pub diagnostics: Vec<Diagnostic>,
+    pub drift: Vec<Drift>,
+}
+
+/// Which resource a change is about.
+#[derive(Debug, Serialize)]
+pub struct Subject {
+    /// Which of the input's plans it is in, counted from 1.
+    pub plan: usize,
+    pub address: String,
+    /// The DNS name of a record or a zone, or a certificate's first domain, where it is known.
+    pub name: Option<String>,
+    #[serde(rename = "type")]
+    pub record_type: Option<String>,
+}
+
+/// A change made outside Terraform, which the plan's refresh found.
+#[derive(Debug, Serialize)]
+pub struct Drift {
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub actions: Vec<String>,
+    pub verdict: Verdict,
+    pub fields: Vec<FieldChange>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct JudgedChange {
-    pub address: String,
+    #[serde(flatten)]
+    pub subject: Subject,
     pub actions: Vec<String>,
     pub verdict: Verdict,
     /// Something is deleted or replaced.
@@ -51,11 +78,15 @@ pub struct FieldChange {
     pub before: Value,
     pub after: Value,
     pub cosmetic: bool,
+    /// All or part of `after` is not known until the apply, so it may equal `before`.
+    pub unknown: bool,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Diagnostic {
     pub id: &'static str,
+    /// As in [`Subject`].
+    pub plan: usize,
     pub address: Option<String>,
     /// What is wrong, in a line.
     pub title: &'static str,
@@ -102,12 +133,19 @@ impl Explanation {
     }
 }
 
-pub fn explain(plan: &Plan, rules: &RuleSet) -> Explanation {
-    let layout = Layout::new(plan);
-    let judged = verdict::judge_all(&layout, rules);
-    let mut diagnostics = certificates::needless_replacements(&judged);
-    diagnostics.extend(certificates::lost_validations(&layout));
-    diagnostics.extend(certificates::missing_validations(&layout));
-    diagnostics.extend(errors::diagnose(plan));
-    Explanation { changes: judged.into_iter().map(|(_, change)| change).collect(), diagnostics }
+/// Judges each plan by itself.
+pub fn explain(plans: &[Plan], rules: &RuleSet) -> Explanation {
+    let mut explanation = Explanation::default();
+    for (number, plan) in (1..).zip(plans) {
+        let layout = Layout::new(plan, number);
+        let judged = verdict::judge_all(&layout, rules);
+        let diagnostics = &mut explanation.diagnostics;
+        diagnostics.extend(certificates::needless_replacements(&judged));
+        diagnostics.extend(certificates::lost_validations(&layout));
+        diagnostics.extend(validators::missing_validations(&layout));
+        diagnostics.extend(errors::diagnose(plan, number));
+        explanation.drift.extend(plan.drift.iter().map(|each| drift::judge(&layout, each, rules)));
+        explanation.changes.extend(judged.into_iter().map(|(_, change)| change));
+    }
+    explanation
 }

@@ -6,12 +6,13 @@ use zonedrift_model::plan::PlannedResource;
 use zonedrift_model::{Address, Escapes, listed};
 
 use super::differences::{Difference, differences};
+use super::exclusive::{self, EXCLUSIVE};
 use super::layout::{Layout, name_in};
-use super::{JudgedChange, Remedy, Verdict, code, respelling};
+use super::{JudgedChange, Remedy, Subject, Verdict, code, respelling};
 use crate::rules::RuleSet;
 
 const VALIDATION: &str = "aws_acm_certificate_validation";
-/// How many of the changes that a validation waits for its advice names.
+/// How many addresses a sentence lists.
 const NAMED: usize = 3;
 
 pub type Judged<'a> = (&'a PlannedResource, JudgedChange);
@@ -48,22 +49,17 @@ pub fn judge_all<'a>(layout: &Layout<'a>, rules: &RuleSet) -> Vec<Judged<'a>> {
 }
 
 fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> JudgedChange {
-    let of = |values: &Option<_>| {
-        values
-            .iter()
-            .flat_map(|values| differences(layout, resource, values, rules))
-            .collect::<Vec<_>>()
-    };
-    let found = of(&resource.values);
+    let found = differences(layout, resource, rules);
     let is_replaced = resource.does("create") && resource.actions.len() > 1;
     let (verdict, remedy) = if resource.values.is_none() {
         (Verdict::Unjudged, "zonedrift has no values to judge it by.".into())
     } else if resource.forced {
         (Verdict::Real, "It is replaced by request, by a trigger or because it is tainted.".into())
     } else if !is_replaced && !resource.does("update") {
-        (Verdict::Real, coming_or_going(resource).into())
+        (Verdict::Real, coming_or_going(layout, resource).into())
     } else if found.iter().any(|each| !each.change.cosmetic) {
-        (Verdict::Real, real(&found, &of(&resource.drift)))
+        let drifted = layout.drift_of(resource).map(|drift| differences(layout, drift, rules));
+        (Verdict::Real, real(&found, &drifted.unwrap_or_default()))
     } else if is_replaced && found.is_empty() {
         (Verdict::Real, "It is replaced, although none of its arguments changes.".into())
     } else {
@@ -75,7 +71,7 @@ fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> Ju
     };
     let rules = BTreeSet::from_iter(found.iter().flat_map(|each| &each.rules).copied());
     JudgedChange {
-        address: resource.address.clone(),
+        subject: layout.subject(resource),
         actions: resource.actions.clone(),
         verdict,
         disruptive: is_replaced || resource.does("delete"),
@@ -85,40 +81,86 @@ fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> Ju
     }
 }
 
-fn coming_or_going(resource: &PlannedResource) -> &'static str {
-    let was_deleted = resource.drift.as_ref().is_some_and(|drift| drift.after.is_null());
+fn coming_or_going(layout: &Layout<'_>, resource: &PlannedResource) -> String {
+    let it = described(&layout.subject(resource));
+    let was_deleted = layout.drift_of(resource).is_some_and(|drift| drift.does("delete"));
     match resource.actions.first().map(String::as_str) {
-        Some("create") if was_deleted => {
-            "It was deleted outside Terraform, and applying creates it again. If it is not needed, remove it from the configuration."
+        Some("create") if resource.resource_type == EXCLUSIVE => new_list(layout, resource),
+        Some("create") if was_deleted => format!(
+            "It was deleted outside Terraform, and applying creates {it} again. If it is not \
+             needed, remove it from the configuration."
+        ),
+        Some("create") => format!("Applying creates {it}."),
+        Some("delete") if resource.resource_type == EXCLUSIVE => {
+            "Applying ends the list, and leaves its records live.".into()
         }
-        Some("create") => "It is new.",
-        Some("delete") => "Applying deletes it.",
-        Some("forget") => "It leaves the state and stays live, with nothing to manage it.",
-        _ => "zonedrift does not know this action.",
+        Some("delete") => format!("Applying deletes {it}."),
+        Some("forget") => "It leaves the state and stays live, with nothing to manage it.".into(),
+        _ => "zonedrift does not know this action.".into(),
     }
+}
+
+/// The object of a sentence about the resource.
+fn described(subject: &Subject) -> String {
+    match (&subject.name, &subject.record_type) {
+        (Some(name), Some(record_type)) => {
+            format!("the record {}", code(&format!("{name} {record_type}")))
+        }
+        (None, Some(record_type)) => {
+            format!("a record of type {} whose name is not known yet", code(record_type))
+        }
+        (Some(name), None) => format!("it, for {}", code(name)),
+        (None, None) => "it".into(),
+    }
+}
+
+fn new_list(layout: &Layout<'_>, list: &PlannedResource) -> String {
+    let text = "Applying deletes every record of the zone that this list leaves out, though the \
+                plan shows no deletion.";
+    let omitted = exclusive::omitted(layout, list);
+    if omitted.is_empty() {
+        return text.into();
+    }
+    let addresses = Vec::from_iter(omitted.iter().map(|record| record.address.as_str()));
+    format!("{text} Of this state's records, it leaves out {}.", first_few(&addresses))
+}
+
+fn first_few(addresses: &[&str]) -> String {
+    let named = addresses.iter().take(NAMED).map(|address| code(address));
+    let more = (addresses.len() > NAMED).then(|| format!("{} more", addresses.len() - NAMED));
+    listed(named.chain(more))
 }
 
 fn real(planned: &[Difference], drifted: &[Difference]) -> Remedy {
     let is_real = |each: &&Difference| !each.change.cosmetic;
+    let (unknown, changed): (Vec<_>, Vec<_>) =
+        planned.iter().filter(is_real).partition(|each| each.change.unknown);
     let drifted =
         BTreeSet::from_iter(drifted.iter().filter(is_real).map(|each| &each.change.field));
-    let undone = Vec::from_iter(
-        planned.iter().filter(is_real).filter(|each| drifted.contains(&each.change.field)),
-    );
+    let was_drifted = |each: &&Difference| drifted.contains(&each.change.field);
+    let undone = Vec::from_iter(changed.iter().copied().filter(was_drifted));
     let names = |differences: &[&Difference]| {
         listed(differences.iter().map(|each| code(&each.change.field)))
     };
-    let changed = names(&Vec::from_iter(planned.iter().filter(is_real)));
-    if undone.is_empty() {
-        return format!("Applying changes {changed}.").into();
-    }
-    Remedy {
-        text: format!(
-            "Applying changes {changed}, and so undoes a change to {} made outside Terraform. To keep that change, write it into the configuration.",
+    let mut sentences = Vec::new();
+    if !undone.is_empty() {
+        sentences.push(format!(
+            "Applying changes {}, and so undoes a change to {} made outside Terraform. To keep \
+             that change, write it into the configuration.",
+            names(&changed),
             names(&undone)
-        ),
-        edit: respelling::keeping(undone.into_iter()),
+        ));
+    } else if !changed.is_empty() {
+        sentences.push(format!("Applying changes {}.", names(&changed)));
     }
+    if !unknown.is_empty() {
+        let verb = if unknown.len() == 1 { "is" } else { "are" };
+        sentences.push(format!(
+            "{} {verb} not known until the apply, and may or may not change.",
+            names(&unknown)
+        ));
+    }
+    Remedy { text: sentences.join(" "), edit: respelling::keeping(undone.into_iter()) }
 }
 
 /// What a validation could know this resource by: its block, its ARN or its name.
@@ -164,11 +206,10 @@ fn inherit<'a>(
     awaited.for_each(|change| by_verdict.entry(change.verdict).or_default().push(change));
     let (verdict, causes) = by_verdict.pop_last()?;
     let rules = BTreeSet::from_iter(causes.iter().flat_map(|cause| cause.rules.clone()));
-    let named = causes.iter().take(NAMED).map(|cause| code(&cause.address));
-    let more = (causes.len() > NAMED).then(|| format!("{} more", causes.len() - NAMED));
+    let addresses = Vec::from_iter(causes.iter().map(|cause| cause.subject.address.as_str()));
     let text = format!(
         "It only waits for the certificate and its records, so it follows the change to {}.",
-        listed(named.chain(more))
+        first_few(&addresses)
     );
     let rules = rules.into_iter().filter(|_| verdict == Verdict::Cosmetic).collect();
     Some((verdict, rules, text.into()))

@@ -110,11 +110,53 @@ fn the_way_up_crosses_zones_and_clouds() {
 }
 
 #[test]
-fn the_way_up_stops_at_a_cname_or_a_delegation() {
+fn the_way_up_stops_at_a_cname_to_an_unwatched_name_or_at_a_delegation() {
     let (zone, refusal) = (aws_zone(), caa("example.com", &[OTHER]));
-    for (record_type, findings) in [("CNAME", NOTHING), ("NS", NOTHING), ("PTR", REFUSED)] {
-        let record = zone.record("www.example.com", record_type, &["a.example.net"]);
-        assert_eq!(refused(&[&zone, &acm(), &refusal, &record]), findings, "{record_type}");
+    for (record_type, target, findings) in [
+        ("CNAME", "a.example.net", NOTHING),
+        ("NS", "a.example.net", NOTHING),
+        ("PTR", "a.example.net", REFUSED),
+        ("CNAME", "web-1.eu-west-1.elb.amazonaws.com", REFUSED),
+        ("CNAME", "d1.cloudfront.net", REFUSED),
+        ("CNAME", "www.example.com", NOTHING),
+    ] {
+        let record = zone.record("www.example.com", record_type, &[target]);
+        assert_eq!(
+            refused(&[&zone, &acm(), &refusal, &record]),
+            findings,
+            "{record_type} {target}"
+        );
+    }
+}
+
+#[test]
+fn a_cname_takes_its_targets_set_but_never_that_of_the_targets_parent() {
+    let (zone, other) = (aws_zone(), route53_zone("Z2", "example.net"));
+    let cname = zone.record("www.example.com", "CNAME", &["edge.example.net"]);
+    for (own_parent, name, value, findings) in [
+        (AMAZON, "edge.example.net", OTHER, REFUSED),
+        (OTHER, "edge.example.net", AMAZON, NOTHING),
+        (AMAZON, "example.net", OTHER, NOTHING),
+        (OTHER, "example.net", AMAZON, REFUSED),
+    ] {
+        let sets = [caa("example.com", &[own_parent]), other.record(name, "CAA", &[value])];
+        let world = [&zone, &other, &acm(), &cname, &sets[0], &sets[1]];
+        assert_eq!(refused(&world), findings, "{value} at {name}");
+    }
+}
+
+#[test]
+fn a_wildcard_answers_only_for_a_name_that_does_not_exist() {
+    let (zone, wildcard) = (aws_zone(), caa("*.example.com", &[OTHER]));
+    assert_eq!(refused(&[&zone, &acm(), &wildcard]), REFUSED);
+    assert_eq!(refused(&[&zone, &acm(), &wildcard, &zone.host("www.example.com")]), NOTHING);
+}
+
+#[test]
+fn an_unknown_tag_forbids_every_issuer_only_if_it_is_critical() {
+    for (value, findings) in [(r#"128 future "x""#, REFUSED), (r#"0 future "x""#, NOTHING)] {
+        let record = caa("example.com", &[AMAZON, value]);
+        assert_eq!(refused(&[&aws_zone(), &acm(), &record]), findings, "{value}");
     }
 }
 

@@ -1,6 +1,9 @@
 //! `cert_status` and `cert_expiring`.
 
 use jiff::SignedDuration;
+use serde_json::json;
+use zonedrift_engine::advice::Way;
+use zonedrift_model::FailedDomain;
 
 use crate::support::*;
 
@@ -52,9 +55,9 @@ fn pending_provisioning_and_unknown_statuses_are_not_findings() {
 }
 
 #[test]
-fn a_failed_renewal_fails_an_issued_certificate() {
+fn a_failed_renewal_is_critical_and_one_that_waits_for_validation_is_a_warning() {
     for (renewal, findings) in
-        [("FAILED", FAILED), ("PENDING_VALIDATION", NOTHING), ("SUCCESS", NOTHING)]
+        [("FAILED", FAILED), ("PENDING_VALIDATION", SOON), ("SUCCESS", NOTHING)]
     {
         let world = World::of(&[&acm()])
             .edit_certificate(&acm(), |live| live.renewal_status = renewal.into());
@@ -63,8 +66,8 @@ fn a_failed_renewal_fails_an_issued_certificate() {
 }
 
 #[test]
-fn the_warning_begins_under_30_days_at_aws_and_21_at_google_and_is_critical_under_7() {
-    for (certificate, threshold) in [(acm(), 30), (compute(), 21), (manager(), 21)] {
+fn the_warning_begins_under_30_days_at_aws_and_9_at_google_and_is_critical_under_7() {
+    for (certificate, threshold) in [(acm(), 30), (compute(), 9), (manager(), 9)] {
         for (days, findings) in
             [(threshold, NOTHING), (threshold - 1, SOON), (7, SOON), (6, IMMINENT), (-1, IMMINENT)]
         {
@@ -91,8 +94,8 @@ fn each_cloud_has_a_threshold_of_its_own_to_configure() {
     let longer = SignedDuration::from_hours(50 * 24);
     for (certificate, by_aws, by_google) in [(acm(), SOON, NOTHING), (compute(), NOTHING, SOON)] {
         let world = expiring_in(&certificate, 40);
-        let aws = world.clone().configure(|options| options.aws_expiry_warning = longer);
-        let google = world.configure(|options| options.google_expiry_warning = longer);
+        let aws = world.clone().configure(|options| options.aws_expiry_warning = Some(longer));
+        let google = world.configure(|options| options.google_expiry_warning = Some(longer));
         assert_eq!(aws.findings(), by_aws);
         assert_eq!(google.findings(), by_google);
     }
@@ -102,4 +105,53 @@ fn each_cloud_has_a_threshold_of_its_own_to_configure() {
 fn the_message_gives_the_date_of_expiry() {
     let message = expiring_in(&acm(), 10).scan().only().message.clone();
     assert!(message.contains("2030-01-11"), "{message}");
+}
+
+#[test]
+fn the_warning_follows_the_lifetime() {
+    let lasting = |lifetime: i64, left: i64| {
+        let issued = in_days(left - lifetime);
+        expiring_in(&acm(), left).edit_certificate(&acm(), |live| live.valid_from = issued)
+    };
+    for (lifetime, left, findings) in
+        [(45, 9, NOTHING), (45, 8, SOON), (7, 2, NOTHING), (7, 1, IMMINENT), (395, 30, NOTHING)]
+    {
+        assert_eq!(lasting(lifetime, left).findings(), findings, "{left} of {lifetime}");
+    }
+    let edge = manager().with("scope", "EDGE_CACHE");
+    let managed = json!({"domains": ["example.com"], "issuance_config": "projects/prod/x"});
+    let private = manager().with_block("managed", managed);
+    for (certificate, threshold) in [(edge, 6), (private, 5)] {
+        assert_eq!(expiring_in(&certificate, threshold).findings(), NOTHING);
+        assert_eq!(expiring_in(&certificate, threshold - 1).findings(), IMMINENT);
+    }
+    let uploaded =
+        expiring_in(&compute(), 20).edit_certificate(&compute(), |live| live.imported = true);
+    assert_eq!(uploaded.findings(), SOON);
+}
+
+#[test]
+fn a_domain_that_google_fails_to_validate_is_critical_from_the_second_day() {
+    let created = |days| {
+        World::of(&[&compute()]).edit_certificate(&compute(), |live| {
+            let (domain, reason) = ("example.com".into(), "FAILED_NOT_VISIBLE".into());
+            live.failed_domains = vec![FailedDomain { domain, reason }];
+            live.created = in_days(days);
+        })
+    };
+    assert_eq!(created(0).findings(), NOTHING);
+    let outcome = created(-1).scan();
+    assert_eq!(outcome.lines(), FAILED);
+    assert!(outcome.only().message.contains("example.com: FAILED_NOT_VISIBLE"));
+}
+
+#[test]
+fn only_a_certificate_that_acm_will_not_renew_may_be_deleted() {
+    for eligible in [true, false] {
+        let exported = expiring_in(&acm(), 10).edit_certificate(&acm(), |live| {
+            (live.in_use, live.eligible_for_renewal) = (Some(false), Some(eligible));
+        });
+        let advice = exported.scan().advice();
+        assert_eq!(advice.iter().any(|step| step.way == Way::Delete), !eligible);
+    }
 }

@@ -43,13 +43,42 @@ fn the_servers_must_be_exactly_the_childs_as_a_set_of_whole_names() {
 }
 
 #[test]
-fn the_servers_that_the_cloud_assigned_count_not_the_states_or_the_childs_own_ns_set() {
-    let (parent, old) = (aws_zone(), ["ns.old.example.net"]);
-    let world = World::of(&[&parent, &delegation(&parent, &old)])
-        .declare(&child().with("name_servers", old))
-        .create(&child())
-        .serve(&child(), "sub.example.com", "NS", &old);
-    assert_eq!(world.findings(), BROKEN);
+fn the_childs_own_ns_set_counts_unless_it_was_copied_from_an_earlier_zone() {
+    for (servers, findings) in [
+        (&["a.ns.example.com", "b.ns.example.com"][..], NOTHING),
+        (&["ns1.z2.example.net", "ns2.z2.example.net", "ns.second-host.example.org"], NOTHING),
+        (&["ns-1.awsdns-01.org"], BROKEN),
+    ] {
+        let world = World::of(&[&aws_zone(), &child(), &delegation(&aws_zone(), servers)]);
+        assert_eq!(world.findings(), BROKEN);
+        let world = world.serve(&child(), "sub.example.com", "NS", servers);
+        assert_eq!(world.findings(), findings, "{servers:?}");
+    }
+}
+
+#[test]
+fn a_ds_record_needs_a_signed_child_if_the_parent_is_signed() {
+    let (parent, child) = (aws_zone(), child());
+    let ds = parent.record("sub.example.com", "DS", &["1 13 2 ABCD"]);
+    let world = World::of(&[&parent, &child, &delegation(&parent, &child.name_servers())]);
+    assert_eq!(world.clone().sign(&parent).findings(), NOTHING);
+
+    let world = world.apply(&ds);
+    assert_eq!(world.findings(), NOTHING);
+    assert_eq!(world.clone().sign(&parent).findings(), BROKEN);
+    assert_eq!(world.clone().sign(&parent).sign(&child).findings(), NOTHING);
+    assert_eq!(world.sign(&parent).deny(child.signing()).findings(), NOTHING);
+}
+
+#[test]
+fn live_dns_speaks_for_a_ds_record_at_the_registrar() {
+    let (zone, apex) = (aws_zone(), name("example.com"));
+    let servers = Answer::Servers(zone.name_servers().into_iter().map(name).collect());
+    let world = World::of(&[&zone]).resolving().answering(Probe::Referral(apex.clone()), servers);
+    let with = |answer| world.clone().answering(Probe::Ds(apex.clone()), answer);
+    assert_eq!(with(Answer::NoDs).findings(), NOTHING);
+    assert_eq!(with(Answer::Ds).findings(), ["critical delegation example.com"]);
+    assert_eq!(with(Answer::Ds).sign(&zone).findings(), NOTHING);
 }
 
 #[test]

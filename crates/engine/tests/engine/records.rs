@@ -190,11 +190,11 @@ fn an_exclusive_list_owns_each_of_its_sets_and_allows_no_other() {
     assert_eq!(serving(r#""a""#).findings(), NOTHING);
     assert_eq!(world.findings(), ["critical missing www.example.com TXT"]);
     assert_eq!(serving(r#""b""#).scan().judged(), differs(&["resource_record_set"]));
-    let advice = zonedrift_engine::advice::advise(serving(r#""b""#).scan().only());
+    let advice = serving(r#""b""#).scan().advice();
     let edit = "# In the resource_record_set for \"www.example.com TXT\":\nresource_records {\n  value = \"\\\"b\\\"\"\n}\n";
     assert_eq!(advice[1].hcl.as_deref(), Some(edit));
     let extra = serving(r#""a""#).create(&zone.host("extra.example.com"));
     assert_eq!(extra.findings(), ["warning unmanaged extra.example.com A"]);
-    let keep = zonedrift_engine::advice::advise(extra.scan().only()).remove(1).hcl.unwrap();
+    let keep = extra.scan().advice().remove(1).hcl.unwrap();
     assert!(keep.starts_with("resource_record_set {\n  name = \"extra.example.com.\""), "{keep}");
 }

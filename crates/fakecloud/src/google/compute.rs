@@ -1,4 +1,4 @@
-//! Compute Engine: `sslCertificates.get`, for global certificates.
+//! Compute Engine: `sslCertificates.get` and `regionSslCertificates.get`.
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};
@@ -11,14 +11,20 @@ use crate::request::Request;
 
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
     let segments = request.segments();
-    let ("GET", &["compute", "v1", "projects", project, "global", "sslCertificates", name]) =
-        (request.method.as_str(), segments.as_slice())
-    else {
-        return Err(Failure::Unsupported);
+    let (permission, project, region, name) = match (request.method.as_str(), segments.as_slice()) {
+        ("GET", &["compute", "v1", "projects", project, "global", "sslCertificates", name]) => {
+            ("compute.sslCertificates.get", project, None, name)
+        }
+        (
+            "GET",
+            &["compute", "v1", "projects", project, "regions", region, "sslCertificates", name],
+        ) => ("compute.regionSslCertificates.get", project, Some(region), name),
+        _ => return Err(Failure::Unsupported),
     };
-    authorize(&catalog.estate.faults, "compute.sslCertificates.get", project)?;
-    let mut global = catalog.estate.compute_ssl.iter().filter(|found| found["region"].is_null());
-    let found = global.find(|found| found["project"] == project && found["name"] == name);
+    authorize(&catalog.estate.faults, permission, project)?;
+    let found = catalog.estate.compute_ssl.iter().find(|found| {
+        found["project"] == project && found["name"] == name && found["region"].as_str() == region
+    });
     let certificate = found.ok_or_else(|| missing(name))?;
     Ok(Json(without(certificate, &["project"])).into_response())
 }

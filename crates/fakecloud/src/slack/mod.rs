@@ -8,23 +8,24 @@ use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::Value;
 
-use crate::SlackFault;
 use crate::estate::items;
 use crate::request::Request;
+use crate::{Faults, SlackFault};
 
 pub(crate) const WEBHOOK_PATH: &str = "services/T0000/B0000/fake-webhook-secret";
 
 /// Answers a post, and adds its message to `accepted` if Slack would show it.
-pub(crate) fn receive(
-    request: &Request,
-    fault: Option<SlackFault>,
-    accepted: &mut Vec<Value>,
-) -> Response {
-    let fault = if request.path == WEBHOOK_PATH { fault } else { Some(SlackFault::Revoked) };
+pub(crate) fn receive(request: &Request, faults: &Faults, accepted: &mut Vec<Value>) -> Response {
+    let fault = if request.path == WEBHOOK_PATH { faults.slack } else { Some(SlackFault::Revoked) };
     if let Some(fault) = fault {
         return refuse(fault);
     }
     match message(request) {
+        Ok(message)
+            if faults.slack_refuses_blocks && message.to_string().contains("\"blocks\":") =>
+        {
+            (StatusCode::BAD_REQUEST, "msg_blocks_too_long").into_response()
+        }
         Ok(message) => {
             accepted.push(message);
             "ok".into_response()

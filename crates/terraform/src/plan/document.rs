@@ -57,28 +57,32 @@ pub fn read(content: &[u8]) -> Result<Plan, PlanError> {
     };
     let others =
         prior.into_iter().filter(|entry| is_of_use(entry) && !listed.contains(&entry.address));
-    let mut drift: HashMap<_, _> =
-        drift.into_iter().map(|entry| ((entry.address, entry.deposed), entry.change)).collect();
-    for Entry { address, resource_type, index, deposed, reason, change, .. } in
-        changes.into_iter().chain(others)
-    {
+    plan.resources = changes.into_iter().chain(others).map(|each| each.read(&plan)).collect();
+    drift.retain(|entry| entry.mode != "data" && entry.deposed.is_none());
+    plan.drift = drift.into_iter().map(|each| each.read(&plan)).collect();
+    // A resource that has only moved is listed there too.
+    plan.drift.retain(|resource| !resource.actions.is_empty());
+    Ok(plan)
+}
+
+impl Entry {
+    fn read(self, plan: &Plan) -> PlannedResource {
+        let Self { address, resource_type, index, reason, change, .. } = self;
         let block = plan.blocks.get(&Address::parse(&address).block());
-        let read = |change| values::read(&resource_type, change, block);
         let mut actions = change.actions.clone();
         actions.retain(|action| action != "no-op");
-        plan.resources.push(PlannedResource {
+        PlannedResource {
             key: index.as_str().map(str::to_owned),
             actions,
             forced: reason.is_some_and(|reason| {
                 reason.starts_with("replace_by_") || reason == "replace_because_tainted"
             }),
-            values: read(change),
-            drift: drift.remove(&(address.clone(), deposed)).and_then(read),
+            may_validate: values::may_validate(&resource_type, &change),
+            values: values::read(&resource_type, change, block),
             address,
             resource_type,
-        });
+        }
     }
-    Ok(plan)
 }
 
 /// Also takes what a state wraps its root module in.
@@ -122,6 +126,8 @@ fn read_entry(json: &mut Json<'_>) -> json::Result<Entry> {
         return Err(JsonError::Unexpected(start));
     }
     let [before_sensitive, after_sensitive] = sensitive;
+    let is_of_use =
+        values::is_read(&entry.resource_type) || values::is_foreign_record(&entry.resource_type);
     for (key, place) in [
         ("before", &mut *before),
         ("after", &mut *after),
@@ -129,7 +135,7 @@ fn read_entry(json: &mut Json<'_>) -> json::Result<Entry> {
         ("before_sensitive", before_sensitive),
         ("after_sensitive", after_sensitive),
     ] {
-        if let Some(value) = held.remove(key).filter(|_| values::is_read(&entry.resource_type)) {
+        if let Some(value) = held.remove(key).filter(|_| is_of_use) {
             value.replay(|json| json.parse().map(|value| *place = value))?;
         }
     }

@@ -1,11 +1,24 @@
 //! The output of a run: the lines of `-json`, plain text, or both, as a CI job leaves them.
 
 use serde_json::{Deserializer, Value};
-use zonedrift_model::plan::{Plan, PlannedResource, RunErrorKind};
+use zonedrift_model::plan::{Plan, PlannedResource, RunError, RunErrorKind};
 
 use super::{PlanError, run_error};
 
 pub fn read(log: &str) -> Result<Plan, PlanError> {
+    let (plan, is_stream) = parse(log);
+    if !is_stream && plan.errors.iter().all(|error| error.kind == RunErrorKind::Other) {
+        return Err(PlanError::NotPlan);
+    }
+    Ok(plan)
+}
+
+pub fn errors(log: &str) -> Vec<RunError> {
+    parse(log).0.errors
+}
+
+/// Also tells whether any line is one of `-json`.
+fn parse(log: &str) -> (Plan, bool) {
     let (mut plan, mut prose, mut rest) = (Plan::default(), String::new(), log.trim_start());
     let (mut is_stream, mut is_summed_up) = (false, false);
     while !rest.is_empty() {
@@ -17,6 +30,7 @@ pub fn read(log: &str) -> Result<Plan, PlanError> {
                 is_stream |= message.get("@level").is_some();
                 match message["type"].as_str().unwrap_or_default() {
                     "planned_change" => plan.resources.extend(change(&message["change"])),
+                    "resource_drift" => plan.drift.extend(change(&message["change"])),
                     "change_summary" => is_summed_up = true,
                     "diagnostic" => {
                         plan.errors.extend(run_error::of_diagnostic(&message["diagnostic"]))
@@ -34,10 +48,7 @@ pub fn read(log: &str) -> Result<Plan, PlanError> {
         rest = rest.get(length..).unwrap_or_default().trim_start();
     }
     plan.errors.extend(run_error::in_prose(&prose));
-    if !is_stream && plan.errors.iter().all(|error| error.kind == RunErrorKind::Other) {
-        return Err(PlanError::NotPlan);
-    }
-    Ok(Plan { is_log: true, unfinished: !is_summed_up && plan.errors.is_empty(), ..plan })
+    (Plan { is_log: true, unfinished: !is_summed_up && plan.errors.is_empty(), ..plan }, is_stream)
 }
 
 fn change(change: &Value) -> Option<PlannedResource> {

@@ -1,7 +1,8 @@
-//! A plan as `terraform show -json` prints it, or the output of a run.
+//! Plans as `terraform show -json` prints them, or the output of a run.
 
 mod blocks;
 mod document;
+mod lines;
 mod log;
 mod run_error;
 mod values;
@@ -54,18 +55,28 @@ impl From<JsonError> for PlanError {
     }
 }
 
-pub fn read_plan(bytes: impl Read) -> Result<Plan, PlanError> {
+/// Reads one plan, several plans that stand one to a line, or the output of a run.
+pub fn read_plans(bytes: impl Read) -> Result<Vec<Plan>, PlanError> {
     let mut content = Vec::new();
     if as_utf8(bytes).take((MAX_MIB << 20) + 1).read_to_end(&mut content)? as u64 > MAX_MIB << 20 {
         return Err(PlanError::TooLarge);
     }
-    match content.trim_ascii_start() {
-        [] => Err(PlanError::Empty),
+    let whole = match content.trim_ascii_start() {
+        [] => return Err(PlanError::Empty),
         // A saved plan is a zip archive.
-        [b'P', b'K', 3, 4, ..] => Err(PlanError::Binary),
+        [b'P', b'K', 3, 4, ..] => return Err(PlanError::Binary),
         [b'{', members @ ..] if !members.trim_ascii_start().starts_with(b"\"@") => {
-            document::read(&content)
+            match document::read(&content) {
+                Err(error @ PlanError::Malformed(_)) => Some(error),
+                result => return result.map(|plan| vec![plan]),
+            }
         }
-        _ => log::read(&String::from_utf8_lossy(&content)),
+        _ => None,
+    };
+    let text = String::from_utf8_lossy(&content);
+    match (lines::read(&text)?, whole) {
+        (plans, _) if !plans.is_empty() => Ok(plans),
+        (_, Some(error)) => Err(error),
+        (_, None) => log::read(&text).map(|plan| vec![plan]),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use zonedrift_model::plan::{ResourceBlock, Values};
+use zonedrift_model::plan::{ResourceBlock, UNKNOWN, Values};
 use zonedrift_model::settings::MERGED_MAPS;
 use zonedrift_model::{Declared, Records, digest};
 
@@ -72,8 +72,22 @@ pub fn is_read(resource_type: &str) -> bool {
     resources::decoder(resource_type).is_some() || resource_type == "aws_acm_certificate_validation"
 }
 
+/// A record at a DNS host that is not supported. Only [`may_validate`] looks at its values.
+pub fn is_foreign_record(resource_type: &str) -> bool {
+    resource_type.contains("record") && resources::unwatched::is_unwatched(resource_type)
+}
+
+/// Whether a foreign record could be the CNAME with a leading underscore that ACM asks for.
+pub fn may_validate(resource_type: &str, change: &Change) -> bool {
+    let (name, record_type) = (change.after["name"].as_str(), change.after["type"].as_str());
+    is_foreign_record(resource_type)
+        && change.after.is_object()
+        && name.is_none_or(|name| name.starts_with('_'))
+        && record_type.is_none_or(|record_type| record_type.eq_ignore_ascii_case("CNAME"))
+}
+
 pub fn read(resource_type: &str, change: Change, block: Option<&ResourceBlock>) -> Option<Values> {
-    let Change { mut before, mut after, mut after_unknown, sensitive, .. } = change;
+    let Change { mut before, mut after, mut after_unknown, sensitive, actions } = change;
     let is_side = |side: &Value| side.is_object() || side.is_null();
     if !is_read(resource_type)
         || !is_side(&before)
@@ -121,14 +135,43 @@ pub fn read(resource_type: &str, change: Change, block: Option<&ResourceBlock>) 
         chosen.map(|value| after[name] = value).is_none()
     });
 
+    // A replacement leaves the merged map unknown as a matter of course. An update does so only
+    // when the provider's default tags or labels change.
+    let is_retagged = |name: &String| {
+        actions == ["update"]
+            && MERGED_MAPS.iter().any(|(_, merged)| merged == name)
+            && after_unknown[name] == true
+    };
     let is_argument = |name: &String| {
-        !COMPUTED.contains(&name.as_str()) && !COMPUTED_IN.contains(&(resource_type, name))
+        let is_computed =
+            COMPUTED.contains(&name.as_str()) || COMPUTED_IN.contains(&(resource_type, name));
+        !is_computed || is_retagged(name)
     };
     unknown.retain(is_argument);
     let differs = |name: &String| unknown.contains(name) || before[name] != after[name];
     let changing = all.into_iter().filter(is_argument).filter(differs).collect();
+    let partly_known = unknown
+        .iter()
+        .map(|name| (name.clone(), with_placeholders(&after[name], &after_unknown[name])))
+        .collect();
     let record_sets = record_sets(resource_type, [&before, &after]).filter(|_| unknown.is_empty());
-    Some(Values { before, after, changing, unknown, sensitive, record_sets })
+    Some(Values { before, after, changing, unknown, partly_known, sensitive, record_sets })
+}
+
+/// `value` with a placeholder wherever `mask` says that it is not known.
+fn with_placeholders(value: &Value, mask: &Value) -> Value {
+    match (value, mask) {
+        (_, Value::Bool(true)) => UNKNOWN.into(),
+        (Value::Array(items), _) => {
+            let items = items.iter().enumerate();
+            items.map(|(index, item)| with_placeholders(item, &mask[index])).collect()
+        }
+        (Value::Object(known), Value::Object(masks)) => {
+            let names = known.keys().chain(masks.keys());
+            names.map(|name| (name.clone(), with_placeholders(&value[name], &mask[name]))).collect()
+        }
+        _ => value.clone(),
+    }
 }
 
 fn drop_computed_members(attributes: &mut Value) {
@@ -198,5 +241,6 @@ fn record_sets(resource_type: &str, sides: [&Value; 2]) -> Option<[Records; 2]> 
         let has_twins = records.iter().len() < listed;
         (!has_policy && !has_twins).then_some(records)
     };
-    Some([sets(sides[0])?, sets(sides[1])?])
+    let before = if sides[0].is_null() { Records::default() } else { sets(sides[0])? };
+    Some([before, sets(sides[1])?])
 }

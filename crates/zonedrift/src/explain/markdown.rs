@@ -1,8 +1,8 @@
 //! An explanation as a comment on a pull request.
 
-use zonedrift_engine::explain::{Diagnostic, JudgedChange, Remedy, Verdict};
+use zonedrift_engine::explain::{Diagnostic, Drift, JudgedChange, Remedy, Subject, Verdict};
 
-use super::{Report, action, sides};
+use super::{OTHER_DRIFT, Report, action, drift_action, name_and_type, sides};
 use crate::report::markup::{code, escaped, fenced, prose, table};
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -15,14 +15,23 @@ pub fn render(report: &Report) -> String {
         true => page.push_str(&part),
         false => left_out += 1,
     };
-    let parts =
-        report.explanation.diagnostics.iter().map(diagnostic).chain(report.judged().map(change));
+    let (real_drift, other_drift) = report.drift();
+    let parts = (report.explanation.diagnostics.iter().map(|each| diagnostic(report, each)))
+        .chain(report.judged().map(|each| change(report, each)))
+        .chain(real_drift.iter().map(|each| drift(report, each)));
     parts.for_each(|part| add(&mut page, part));
     let mut unjudged = Vec::from_iter(report.with(Verdict::Unjudged));
     unjudged.sort_by_key(|each| !each.disruptive);
     if !unjudged.is_empty() {
         page += &format!("\n<details><summary>Unjudged</summary>\n\n{}\n\n", report.why_unjudged());
-        unjudged.iter().for_each(|each| add(&mut page, format!("- {}\n", heading(each))));
+        unjudged.iter().for_each(|each| add(&mut page, format!("- {}\n", heading(report, each))));
+        page += "\n</details>\n";
+    }
+    if !other_drift.is_empty() {
+        page += &format!("\n<details><summary>Other drift</summary>\n\n{OTHER_DRIFT}:\n\n");
+        for each in other_drift {
+            add(&mut page, format!("- {}\n", subject(report, &each.subject)));
+        }
         page += "\n</details>\n";
     }
     if left_out > 0 {
@@ -33,22 +42,33 @@ pub fn render(report: &Report) -> String {
     page
 }
 
-fn diagnostic(diagnostic: &Diagnostic) -> String {
-    let about =
-        diagnostic.address.as_ref().map_or(String::new(), |address| format!(": {}", code(address)));
+fn diagnostic(report: &Report, diagnostic: &Diagnostic) -> String {
+    let about = diagnostic.address.as_ref().map_or(String::new(), |address| {
+        format!(": {}{}", code(address), report.in_plan(diagnostic.plan))
+    });
     let Remedy { text, edit } = &diagnostic.remedy;
     let edit = edit.as_ref().map_or(String::new(), |edit| fenced("hcl", edit));
     format!("\n> [!CAUTION]\n> **{}**{about}\n>\n> {}\n{edit}", diagnostic.title, prose(text))
 }
 
-fn heading(change: &JudgedChange) -> String {
-    let mark = if change.disruptive { "**" } else { "" };
-    format!("{mark}{}{mark} {}", escaped(&action(change)), code(&change.address))
+fn subject(report: &Report, subject: &Subject) -> String {
+    let name = name_and_type(subject).map_or(String::new(), |name| format!(", {}", code(&name)));
+    format!("{}{}{name}", code(&subject.address), report.in_plan(subject.plan))
 }
 
-fn change(change: &JudgedChange) -> String {
-    let mut part = format!("\n### {}: {}\n", change.verdict, heading(change));
-    part += &table(["Now", "Planned"], &sides(change));
+fn drift(report: &Report, drift: &Drift) -> String {
+    let heading = format!("\n### {}: {}\n", drift_action(drift), subject(report, &drift.subject));
+    heading + &table(["State", "Now"], &sides(&drift.fields))
+}
+
+fn heading(report: &Report, change: &JudgedChange) -> String {
+    let mark = if change.disruptive { "**" } else { "" };
+    format!("{mark}{}{mark} {}", escaped(&action(change)), subject(report, &change.subject))
+}
+
+fn change(report: &Report, change: &JudgedChange) -> String {
+    let mut part = format!("\n### {}: {}\n", change.verdict, heading(report, change));
+    part += &table(["Now", "Planned"], &sides(&change.fields));
     if !change.rules.is_empty() {
         part += &format!("\nRespelled: `{}`.\n", change.rules.join("`, `"));
     }

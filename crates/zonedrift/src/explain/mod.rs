@@ -10,10 +10,12 @@ use std::path::Path;
 use anyhow::{Context, anyhow};
 use serde::Serialize;
 use zonedrift_engine::advice::shell_word;
-use zonedrift_engine::explain::{Explanation, JudgedChange, Verdict, explain};
+use zonedrift_engine::explain::{
+    Drift, Explanation, FieldChange, JudgedChange, Subject, Verdict, explain,
+};
 use zonedrift_model::FieldDiff;
 use zonedrift_model::plan::Plan;
-use zonedrift_terraform::{PlanError, read_plan};
+use zonedrift_terraform::{PlanError, read_plans};
 
 use crate::cli::{ExplainArgs, Format};
 use crate::config::{Document, Inputs};
@@ -28,14 +30,20 @@ struct Report {
     /// It was made from a run's output, which holds no values.
     #[serde(skip)]
     is_of_log: bool,
+    #[serde(skip)]
+    plan_count: usize,
 }
 
 pub fn run(args: &ExplainArgs) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
     let rules = Document::read(args.config.as_deref(), &inputs)?.file.rules.disabled;
-    let plan = read(&args.plan)?;
-    let report =
-        Report { format_version: 1, explanation: explain(&plan, &rules), is_of_log: plan.is_log };
+    let plans = read(&args.plan)?;
+    let report = Report {
+        format_version: 1,
+        explanation: explain(&plans, &rules),
+        is_of_log: plans.iter().any(|plan| plan.is_log),
+        plan_count: plans.len(),
+    };
     print(&match args.format {
         Format::Text => text::render(&report),
         Format::Markdown => markdown::render(&report),
@@ -44,12 +52,12 @@ pub fn run(args: &ExplainArgs) -> anyhow::Result<Exit> {
     Ok(if report.explanation.is_harmless() { Exit::Clean } else { Exit::Findings })
 }
 
-fn read(path: &Path) -> anyhow::Result<Plan> {
+fn read(path: &Path) -> anyhow::Result<Vec<Plan>> {
     let is_piped = path == "-";
     let name = if is_piped { "standard input".into() } else { path.to_string_lossy() };
     let plan = match is_piped {
-        true => read_plan(stdin()),
-        false => read_plan(File::open(path).with_context(|| format!("cannot open {name}"))?),
+        true => read_plans(stdin()),
+        false => read_plans(File::open(path).with_context(|| format!("cannot open {name}"))?),
     };
     plan.map_err(|error| match error {
         PlanError::Binary => {
@@ -70,8 +78,18 @@ impl Report {
         self.with(Verdict::Real).chain(self.with(Verdict::Cosmetic))
     }
 
+    /// What the refresh found: what is known to matter, and the rest.
+    fn drift(&self) -> (Vec<&Drift>, Vec<&Drift>) {
+        self.explanation.drift.iter().partition(|drift| drift.verdict == Verdict::Real)
+    }
+
+    /// Tells apart the addresses of several plans.
+    fn in_plan(&self, number: usize) -> String {
+        if self.plan_count > 1 { format!(" (plan {number})") } else { String::new() }
+    }
+
     fn headline(&self) -> String {
-        let Explanation { changes, diagnostics } = &self.explanation;
+        let Explanation { changes, diagnostics, .. } = &self.explanation;
         let counts = [Verdict::Real, Verdict::Cosmetic, Verdict::Unjudged].into_iter().filter_map(
             |verdict| {
                 let count = self.with(verdict).count();
@@ -79,7 +97,7 @@ impl Report {
             },
         );
         let mut headline = match (changes.len(), diagnostics.len()) {
-            (0, 0) => return "No resource changes.".into(),
+            (0, 0) => "No resource changes. ".into(),
             (0, _) => String::new(),
             (count, _) => {
                 format!("{} ({}). ", counted(count, "change"), Vec::from_iter(counts).join(", "))
@@ -89,8 +107,17 @@ impl Report {
             0 => {}
             count => headline += &format!("{} deleted or replaced. ", counted(count, "resource")),
         }
+        match self.drift().0.len() {
+            0 => {}
+            count => {
+                headline += &format!("{} changed outside Terraform. ", counted(count, "resource"))
+            }
+        }
         if !diagnostics.is_empty() {
-            headline += &format!("{}.", counted(diagnostics.len(), "warning"));
+            headline += &format!("{}. ", counted(diagnostics.len(), "warning"));
+        }
+        if self.plan_count > 1 {
+            headline += &format!("Read from {}.", counted(self.plan_count, "plan"));
         }
         headline.trim_end().to_owned()
     }
@@ -112,10 +139,28 @@ fn action(change: &JudgedChange) -> String {
     }
 }
 
-/// In the shape that reports lay out: what is live now, then what is planned.
-fn sides(change: &JudgedChange) -> Vec<FieldDiff> {
-    let fields = change.fields.iter();
+/// Heads the drift that is cosmetic, or that no rule judges.
+const OTHER_DRIFT: &str =
+    "The refresh also found differences that are respellings, or that zonedrift does not judge, in";
+
+fn drift_action(drift: &Drift) -> &'static str {
+    if drift.actions == ["delete"] {
+        "deleted outside Terraform"
+    } else {
+        "changed outside Terraform"
+    }
+}
+
+/// Such as `www.example.com CNAME`.
+fn name_and_type(subject: &Subject) -> Option<String> {
+    let parts = Vec::from_iter(subject.name.iter().chain(&subject.record_type).map(String::as_str));
+    subject.name.is_some().then(|| parts.join(" "))
+}
+
+/// In the shape that reports lay out: the earlier value, then the later one.
+fn sides(fields: &[FieldChange]) -> Vec<FieldDiff> {
     fields
+        .iter()
         .map(|each| FieldDiff {
             field: each.field.clone(),
             expected: each.before.clone(),

@@ -2,18 +2,19 @@
 
 use std::fmt::{self, Write};
 
-use zonedrift_engine::explain::{JudgedChange, Remedy, Verdict};
+use zonedrift_engine::explain::{JudgedChange, Remedy, Subject, Verdict};
 
-use super::{Report, action, sides};
+use super::{OTHER_DRIFT, Report, action, drift_action, name_and_type, sides};
 use crate::report::printable;
 use crate::report::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, Page};
 
 pub fn render(report: &Report) -> String {
     Page::render(|page| {
-        report.judged().try_for_each(|each| change(page, each))?;
+        drift(page, report)?;
+        report.judged().try_for_each(|each| change(page, report, each))?;
         let unjudged = Vec::from_iter(report.with(Verdict::Unjudged));
         for each in &unjudged {
-            heading(page, each)?;
+            heading(page, report, each)?;
         }
         if !unjudged.is_empty() {
             writeln!(page, "  {DIM}{}{DIM:#}\n", report.why_unjudged())?;
@@ -21,8 +22,9 @@ pub fn render(report: &Report) -> String {
         // Last, where the eye is when the command ends.
         for each in &report.explanation.diagnostics {
             writeln!(page, "{ALARM}WARNING{ALARM:#} {BOLD}{}{BOLD:#}", each.title)?;
-            let about =
-                each.address.as_ref().map_or(String::new(), |address| format!("{address}  "));
+            let about = each.address.as_ref().map_or(String::new(), |address| {
+                format!("{address}{}  ", report.in_plan(each.plan))
+            });
             writeln!(page, "  {}{DIM}{}{DIM:#}", printable(&about), each.id)?;
             remedy(page, &each.remedy)?;
         }
@@ -30,7 +32,31 @@ pub fn render(report: &Report) -> String {
     })
 }
 
-fn heading(page: &mut Page, change: &JudgedChange) -> fmt::Result {
+fn drift(page: &mut Page, report: &Report) -> fmt::Result {
+    let (real, others) = report.drift();
+    for each in real {
+        write!(page, "{CAUTION}{}{CAUTION:#}  ", drift_action(each))?;
+        subject(page, report, &each.subject)?;
+        page.table(["state", "now"], &sides(&each.fields))?;
+        writeln!(page)?;
+    }
+    if !others.is_empty() {
+        writeln!(page, "{DIM}{OTHER_DRIFT}:{DIM:#}")?;
+        for Subject { address, plan, .. } in others.iter().map(|each| &each.subject) {
+            writeln!(page, "  {DIM}{}{}{DIM:#}", printable(address), report.in_plan(*plan))?;
+        }
+        writeln!(page)?;
+    }
+    Ok(())
+}
+
+fn subject(page: &mut Page, report: &Report, subject: &Subject) -> fmt::Result {
+    let name = name_and_type(subject).map_or(String::new(), |name| format!("  {name}"));
+    let (address, plan) = (printable(&subject.address), report.in_plan(subject.plan));
+    writeln!(page, "{BOLD}{address}{BOLD:#}{plan}{}", printable(&name))
+}
+
+fn heading(page: &mut Page, report: &Report, change: &JudgedChange) -> fmt::Result {
     let style = match change.verdict {
         Verdict::Real => CAUTION,
         Verdict::Cosmetic => GOOD.bold(),
@@ -39,16 +65,13 @@ fn heading(page: &mut Page, change: &JudgedChange) -> fmt::Result {
     let (verdict, action) = (change.verdict, printable(&action(change)));
     let (harm, action) =
         if change.disruptive { (ALARM, action.to_uppercase()) } else { (DIM, action) };
-    writeln!(
-        page,
-        "{style}{verdict}{style:#} {harm}{action}{harm:#}  {BOLD}{}{BOLD:#}",
-        printable(&change.address)
-    )
+    write!(page, "{style}{verdict}{style:#} {harm}{action}{harm:#}  ")?;
+    subject(page, report, &change.subject)
 }
 
-fn change(page: &mut Page, change: &JudgedChange) -> fmt::Result {
-    heading(page, change)?;
-    page.table(["now", "planned"], &sides(change))?;
+fn change(page: &mut Page, report: &Report, change: &JudgedChange) -> fmt::Result {
+    heading(page, report, change)?;
+    page.table(["now", "planned"], &sides(&change.fields))?;
     if !change.rules.is_empty() {
         writeln!(page, "  {DIM}Respelled: {}{DIM:#}", change.rules.join(", "))?;
     }

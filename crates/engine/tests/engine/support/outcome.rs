@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use zonedrift_engine::Evaluation;
+use zonedrift_engine::advice::{Invocation, Step, advise};
 use zonedrift_model::{Finding, Kind};
 
 use super::{Resource, World};
@@ -57,6 +58,12 @@ impl Outcome {
     pub fn only(&self) -> &Finding {
         let [finding] = self.all()[..] else { panic!("not one finding: {:?}", self.lines()) };
         finding
+    }
+
+    /// For its only finding.
+    #[track_caller]
+    pub fn advice(&self) -> Vec<Step> {
+        advise(self.only(), &Invocation::default())
     }
 
     pub fn lines(&self) -> Vec<String> {

@@ -10,8 +10,8 @@ use zonedrift_model::settings::Settings;
 use zonedrift_model::{
     Answer, Certificate, Cname, Content, Declared, DeclaredObject, DnsName, IgnoreChanges,
     Inventory, LiveObject, ObjectId, Observation, Part, Probe, Reading, RecordData, RecordKey,
-    RecordSet, Records, Role, Snapshot, SourceId, State, StateSettings, Tags, Target, Validation,
-    Zone, ZoneId,
+    RecordSet, Records, Role, Signing, Snapshot, SourceId, State, StateSettings, Tags, Target,
+    Tool, Validation, Zone, ZoneId,
 };
 
 use super::{Outcome, Resource, name};
@@ -31,6 +31,7 @@ pub struct World {
     objects: BTreeMap<ObjectId, (LiveObject, Tags)>,
     records: BTreeMap<ZoneId, Vec<RecordSet>>,
     answers: BTreeMap<Probe, Answer>,
+    signed: BTreeSet<ZoneId>,
     denied: BTreeSet<Part>,
     stale: BTreeSet<SourceId>,
     settings: BTreeMap<String, StateSettings>,
@@ -149,6 +150,12 @@ impl World {
         self
     }
 
+    /// Turns on DNSSEC signing for a Route 53 zone.
+    pub fn sign(mut self, zone: &Resource) -> Self {
+        self.signed.insert(zone.zone_id());
+        self
+    }
+
     pub fn answering(mut self, probe: Probe, answer: Answer) -> Self {
         self.answers.insert(probe, answer);
         self
@@ -249,6 +256,11 @@ impl World {
             Part::Module(module) => Some(Content::IgnoreChanges(
                 self.modules.get(&module.calls).cloned().unwrap_or_default(),
             )),
+            Part::Tool(_) => Some(Content::Tool(Tool::default())),
+            Part::Signing(zone) if self.signed.contains(zone) => {
+                Some(Content::Signing(Signing::Signed))
+            }
+            Part::Signing(_) => Some(Content::Signing(Signing::Unsigned)),
             Part::Probe(probe) if let Some(answer) = self.answers.get(probe) => {
                 Some(Content::Answer(answer.clone()))
             }
@@ -280,6 +292,10 @@ impl Resource {
 
     pub fn listing(&self) -> Part {
         Part::Records(self.zone_id())
+    }
+
+    pub fn signing(&self) -> Part {
+        Part::Signing(self.zone_id())
     }
 
     fn id(&self) -> ObjectId {

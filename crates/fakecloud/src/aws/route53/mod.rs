@@ -25,6 +25,7 @@ fn operation(request: &Request) -> Option<Operation<'_>> {
         ("GET", ["hostedzone"]) => ("ListHostedZones", zones::list, ""),
         ("GET", ["hostedzone", id]) => ("GetHostedZone", zones::get, id),
         ("GET", ["hostedzone", id, "rrset"]) => ("ListResourceRecordSets", records::list, id),
+        ("GET", ["hostedzone", id, "dnssec"]) => ("GetDNSSEC", zones::dnssec, id),
         ("GET", ["healthcheck"]) => ("ListHealthChecks", health_checks::list, ""),
         ("GET", ["healthcheck", id]) => ("GetHealthCheck", health_checks::get, id),
         ("GET", ["tags", _, id]) => ("ListTagsForResource", tags::of_one, id),

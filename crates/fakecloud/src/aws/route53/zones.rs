@@ -1,4 +1,4 @@
-//! ListHostedZones and GetHostedZone.
+//! ListHostedZones, GetHostedZone and GetDNSSEC.
 
 use serde_json::{Value, json};
 
@@ -22,6 +22,12 @@ pub(super) fn get(catalog: &Catalog, request: &Request, id: &str) -> Result<Valu
         let delegation = json!({"NameServers": items(&zone["NameServers"])});
         json!({"HostedZone": describe(zone), "DelegationSet": delegation})
     })
+}
+
+pub(super) fn dnssec(catalog: &Catalog, request: &Request, id: &str) -> Result<Value, Failure> {
+    let zone = find(catalog, request, "route53:GetDNSSEC", id)?;
+    let status = zone["ServeSignature"].as_str().unwrap_or("NOT_SIGNING");
+    Ok(json!({"Status": {"ServeSignature": status}, "KeySigningKeys": []}))
 }
 
 /// The zone, if the caller may perform `action` on it.

@@ -1,0 +1,126 @@
+//! Whether a plan has a validation record for each name of a new certificate.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use zonedrift_model::plan::PlannedResource;
+use zonedrift_model::{Address, DnsName, Escapes, listed};
+
+use super::certificates::{ACM, is_acm_target};
+use super::exclusive::{self, EXCLUSIVE};
+use super::layout::{Layout, is_record, name_in};
+use super::{Diagnostic, Remedy, code, errors};
+
+/// The names of a new ACM certificate for which the plan has no record.
+pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
+    let plan = layout.plan;
+    let is_new = |each: &&PlannedResource| {
+        each.resource_type == ACM && each.does("create") && each.after("validation_method") == "DNS"
+    };
+    // A partial plan lacks records for another reason.
+    let mut new = plan.resources.iter().filter(is_new).filter(|_| !plan.errored).peekable();
+    if new.peek().is_none() {
+        return Vec::new();
+    }
+    let records = Validators::new(layout);
+    if records.has_unknown_list {
+        return Vec::new();
+    }
+    let warn = |certificate: &PlannedResource| {
+        let alternatives =
+            certificate.after("subject_alternative_names").as_array().into_iter().flatten();
+        let names = alternatives.chain([certificate.after("domain_name")]);
+        let mut bare: BTreeSet<_> = names
+            .filter_map(|name| name_in(name, Escapes::Octal))
+            .map(|name| name.without_wildcard())
+            .collect();
+        bare.retain(|name| !records.named.contains(name));
+        let block = Address::parse(&certificate.address).block();
+        let unnamed: usize =
+            [Some(block.clone()), None].iter().filter_map(|key| records.unnamed.get(key)).sum();
+        let names = match ["domain_name", "subject_alternative_names"]
+            .iter()
+            .any(|name| certificate.is_sensitive(name))
+        {
+            true => format!("{} of its names", bare.len()),
+            false => listed(bare.iter().map(|name| code(name.as_str()))),
+        };
+        let records = if unnamed == 0 { "none".to_owned() } else { format!("only {unnamed}") };
+        (bare.len() > unnamed).then(|| Diagnostic {
+            id: "validation-record-missing",
+ plan: layout.number,
+            address: Some(certificate.address.clone()),
+            title: "A new certificate has a name with no validation record",
+            remedy: Remedy {
+                text: format!(
+                    "ACM needs a record for {names}, and the plan has {records}. Unless another state or DNS host \
+                     has them, the certificate is never issued. Make one record for each name."
+                ),
+                edit: Some(errors::record_for_each_name(Some(&block))),
+            },
+        })
+    };
+    new.filter_map(warn).collect()
+}
+
+/// The records that will exist after the plan, and that may validate something.
+#[derive(Default)]
+struct Validators {
+    /// The domains that one is known to be for.
+    named: HashSet<DnsName>,
+    /// How many could be for any domain of the certificate that they refer to, or of any at all.
+    unnamed: HashMap<Option<String>, usize>,
+    /// An exclusive list whose records are not known yet could hold any number of them.
+    has_unknown_list: bool,
+}
+
+impl Validators {
+    fn new(layout: &Layout<'_>) -> Self {
+        let mut validators = Self::default();
+        for record in layout.plan.resources.iter().filter(|each| each.actions != ["delete"]) {
+            let is_nameless = is_record(record)
+                && record.is_unknown("name")
+                && (record.is_unknown("type") || record.after("type") == "CNAME");
+            if is_nameless || record.may_validate {
+                validators.add_nameless(layout, record);
+            } else if record.resource_type == EXCLUSIVE {
+                validators.has_unknown_list |= record.is_unknown("resource_record_set");
+                for (name, target) in exclusive::planned_cnames(record) {
+                    validators.add_cname(&name, Some(&target));
+                }
+            } else if record.after("type") == "CNAME"
+                && let Some(place) = layout.after(record)
+                && !layout.zone(&place).is_some_and(|zone| zone.private)
+                && let Some(name) = &place.name
+            {
+                validators.add_cname(name, place.target.as_ref());
+            }
+        }
+        validators
+    }
+
+    fn add_cname(&mut self, name: &DnsName, target: Option<&DnsName>) {
+        if name.as_str().starts_with('_') && target.is_none_or(is_acm_target) {
+            self.named.extend(name.parent());
+        }
+    }
+
+    fn add_nameless(&mut self, layout: &Layout<'_>, record: &PlannedResource) {
+        // `for_each` over the validation options keys each record by its domain.
+        let key = record.key.as_ref().filter(|key| key.contains('.'));
+        if let Some(domain) = key.and_then(|key| key.parse::<DnsName>().ok()) {
+            self.named.insert(domain.without_wildcard());
+            return;
+        }
+        let references =
+            layout.plan.block_of(record).into_iter().flat_map(|block| &block.references);
+        let certificates = references.filter(|each| Address::parse(each).resource_type == ACM);
+        let mut certificates = Vec::from_iter(certificates.cloned().map(Some));
+        // Through a module's output or a local, it could belong to any certificate.
+        if certificates.is_empty() {
+            certificates.push(None);
+        }
+        for certificate in certificates {
+            *self.unnamed.entry(certificate).or_default() += 1;
+        }
+    }
+}

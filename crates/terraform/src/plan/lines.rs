@@ -1,0 +1,48 @@
+//! Plans that stand one to a line among other output, as Terragrunt and CI jobs print them.
+
+use zonedrift_model::plan::Plan;
+
+use super::{PlanError, document, log};
+use crate::json::Position;
+
+/// Empty if no line holds a plan. Terraform's errors in the other lines go to the last plan.
+pub fn read(text: &str) -> Result<Vec<Plan>, PlanError> {
+    let (mut plans, mut others) = (Vec::new(), String::new());
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        let Some(start) = start_of_plan(line) else {
+            others.push_str(line);
+            continue;
+        };
+        match document::read(&line.as_bytes()[start..]) {
+            Ok(plan) => plans.push(plan),
+            // Other commands print a `format_version` too.
+            Err(PlanError::NotPlan) => {}
+            Err(error) => return Err(placed(error, index + 1, start)),
+        }
+    }
+    if let Some(last) = plans.last_mut() {
+        last.errors = log::errors(&others);
+    }
+    Ok(plans)
+}
+
+/// A plan may follow a prefix, such as the time and the unit's name.
+fn start_of_plan(line: &str) -> Option<usize> {
+    // GitHub's wrapper for Terraform repeats the output in lines for the runner.
+    if line.starts_with("::") {
+        return None;
+    }
+    line[..line.find(r#""format_version""#)?].find('{')
+}
+
+/// Makes the error's position one in the whole input.
+fn placed(error: PlanError, line: usize, start: usize) -> PlanError {
+    match error {
+        PlanError::CutOff(_) => PlanError::CutOff(line),
+        PlanError::Outsized(_) => PlanError::Outsized(line),
+        PlanError::Malformed(at) => {
+            PlanError::Malformed(Position { line, column: at.column + start })
+        }
+        other => other,
+    }
+}

@@ -179,6 +179,16 @@ fn every_way_into_another_account_sees_drift_and_deletion() {
 }
 
 #[test]
+fn role_name_is_a_flag_too_and_goes_into_the_advice() {
+    let world = company(&[&shop()]);
+    delete_www(&world, SHOP, "shop.test");
+    let external_id = format!("aws.external_id = \"{EXTERNAL_ID}\"");
+    let output = scan(&world, &external_id).args(["--role-name", "reader"]).json().exits(1);
+    assert_eq!(output.findings(), SHOP_WWW_GONE);
+    assert_contains(&output.stdout, "--role-name reader");
+}
+
+#[test]
 fn one_state_spans_three_accounts_and_each_zone_is_asked_for_only_in_its_own() {
     let zones =
         [(HOME, "Z0HOME", "home.test"), (DNS, "Z0NAMES", "names.test"), (PROD, SHOP, "shop.test")];

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    GoogleZone, MAIN, Managed, Record, World, assert_contains, assert_lacks, items, resource,
-    state, text,
+    Certificate, GoogleZone, MAIN, Managed, Record, World, assert_contains, assert_lacks, items,
+    resource, state, text,
 };
 
-const RESTORE: &str = "terraform apply -target=aws_route53_record.www";
+const RESTORE: &str = "terraform plan -target=aws_route53_record.www";
 
 fn step<'a>(report: &'a Value, kind: &str, way: &str) -> &'a Value {
     let finding = items(&report["findings"])
@@ -82,4 +82,31 @@ fn a_missing_validation_record_is_written_for_the_zone_that_answers_in_either_cl
     });
     let report = world.scan(&[MAIN]).json().report();
     insta::assert_snapshot!(text(&step(&report, "cert_validation", "restore")["hcl"]));
+}
+
+#[test]
+fn a_fix_in_another_states_record_names_that_state() {
+    let world = World::empty();
+    let caa = Record::new("example.com", "CAA", r#"0 issue "ca.example.net""#);
+    world.apply("dns/terraform.tfstate", &[&World::example_zone().with(caa)]);
+    world.apply("web/terraform.tfstate", &[&Certificate { region: "us-east-1" }]);
+    world.cloud.edit(|estate| estate.acm[0]["Type"] = "AMAZON_ISSUED".into());
+    let report = world.scan(&["dns/terraform.tfstate", "web/terraform.tfstate"]).json().report();
+    let restore = step(&report, "cert_caa", "restore");
+    assert_contains(text(&restore["text"]), "aws_route53_record.example in dns/terraform.tfstate");
+    assert_contains(text(&restore["command"]), "plan -target=aws_route53_record.example");
+}
+
+#[test]
+fn deletion_comes_last_and_one_state_is_said_not_to_know_the_owner() {
+    let world = World::example();
+    world.edit_record(Record::a("stray.example.com", "203.0.113.8"));
+    world.edit_record(Record::a("other.example.com", "203.0.113.9"));
+    let report = world.scan(&[MAIN]).json().report();
+    let ways = items(&report["findings"][0]["advice"]).iter().map(|step| text(&step["way"]));
+    assert_eq!(Vec::from_iter(ways), ["check", "adopt", "delete"]);
+    assert_eq!(world.scan(&[MAIN]).run().stdout.matches("Only one state was read").count(), 1);
+
+    world.write("empty.tfstate", &state(Vec::new()));
+    assert_lacks(&world.scan(&[MAIN, "empty.tfstate"]).run().stdout, "Only one state");
 }

@@ -208,7 +208,20 @@ fn a_flood_of_long_values_is_one_message_that_slack_accepts() {
     let _daemon = world.serve(&[MAIN]).start();
     let [digest] = &world.wait_for_slack("existing")[..] else { panic!("not one message") };
     assert_contains(digest, "found 400 existing findings");
-    assert_contains(digest, "And 352 more.");
+    let shown = digest.matches("*unmanaged*").count();
+    assert_contains(digest, &format!("And {} more.", 400 - shown));
+    assert!(shown > 1 && digest.len() < 13_000, "{shown} findings in {} bytes", digest.len());
+}
+
+#[test]
+fn a_message_whose_blocks_are_refused_is_sent_again_as_text() {
+    let world = World::example();
+    world.faults(|faults| faults.slack_refuses_blocks = true);
+    world.edit_record(Record::a("www.example.com", "203.0.113.7"));
+    let _daemon = world.serve(&[MAIN]).start();
+    assert_lacks(&world.wait_for_slack("www.example.com").concat(), "blocks");
+    world.faults(|faults| faults.slack_refuses_blocks = false);
+    assert_contains(&world.flush_slack()[1], "blocks");
 }
 
 #[test]

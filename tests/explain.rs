@@ -274,6 +274,133 @@ fn nothing_real_hides_in_an_exclusive_list() {
 }
 
 #[test]
+fn a_new_exclusive_list_deletes_the_records_that_it_omits() {
+    const LIST: &str = "aws_route53_records_exclusive.all";
+    let clean = plan("aws-clean.json");
+    let changes = items(&clean["resource_changes"]).iter();
+    let proofs =
+        changes.filter(|each| text(&each["address"]).starts_with("aws_route53_record.validation"));
+    let proofs = Vec::from_iter(proofs.map(|each| &each["change"]["before"]));
+    let listed = Value::from_iter(proofs.iter().map(|proof| {
+        json!({"name": proof["fqdn"], "type": "CNAME", "ttl": 60, "resource_records": [{"value": proof["records"][0]}]})
+    }));
+    let zone = &proofs[0]["zone_id"];
+    let creating = |zone: &Value, sets: Value| {
+        let mut plan =
+            updating(LIST, Value::Null, json!({"zone_id": zone, "resource_record_set": sets}));
+        change(&mut plan, LIST)["actions"] = json!(["create"]);
+        plan
+    };
+    let empty = creating(zone, json!([]));
+    assert_eq!(diagnostics(&explain(&empty)), [format!("validation-record-removed {LIST}")]);
+    assert_contains(text(&judged(&empty, LIST)["advice"]), "it leaves out `aws_route53_record.");
+    assert_eq!(diagnostics(&explain(&creating(&"Z0OTHER".into(), json!([])))), [""; 0]);
+    assert_eq!(diagnostics(&explain(&creating(zone, listed))), [""; 0]);
+}
+
+#[test]
+fn a_deletion_names_its_record_in_every_format_unless_that_is_sensitive() {
+    const WWW: &str = "aws_route53_record.www";
+    let mut plan = plan("aws-clean.json");
+    let www = change(&mut plan, WWW);
+    (www["actions"], www["after"]) = (json!(["delete"]), Value::Null);
+    let named = judged(&plan, WWW);
+    assert_eq!([&named["name"], &named["type"]], ["www.example.com", "CNAME"]);
+    for format in ["json", "text", "markdown"] {
+        assert_contains(&explain_as(&plan.to_string(), format).stdout, "www.example.com CNAME");
+    }
+    change(&mut plan, WWW)["before_sensitive"]["name"] = true.into();
+    assert_lacks(&explain(&plan).stdout, "www.example.com");
+}
+
+#[test]
+fn an_unknown_value_is_not_told_as_a_change() {
+    const RECORD: &str = "aws_route53_record.a";
+    let alias = json!([{"name": "a.example.net", "zone_id": "Z1"}]);
+    let after = json!({"ttl": 60, "alias": [{"name": "a.example.net"}]});
+    let mut plan = updating(RECORD, json!({"ttl": 300, "alias": alias}), after);
+    change(&mut plan, RECORD)["after_unknown"] = json!({"alias": [{"zone_id": true}]});
+    let change = judged(&plan, RECORD);
+    assert_eq!(
+        change["advice"],
+        "Applying changes `ttl`. `alias` is not known until the apply, and may or may not change."
+    );
+    let shown = json!({"name": "a.example.net", "zone_id": "(known after apply)"});
+    assert_eq!(
+        [&change["fields"][0]["after"], &change["fields"][0]["unknown"]],
+        [&shown, &json!(true)]
+    );
+}
+
+#[test]
+fn default_tags_that_become_unknown_are_not_cosmetic() {
+    for (address, merged) in
+        [("aws_route53_zone.a", "tags_all"), ("google_dns_managed_zone.a", "effective_labels")]
+    {
+        let mut plan = updating(address, json!({merged: {}}), json!({}));
+        change(&mut plan, address)["after_unknown"] = json!({merged: true});
+        assert_eq!(judged(&plan, address)["verdict"], "real");
+    }
+}
+
+#[test]
+fn a_service_default_is_cosmetic() {
+    const CHECK: &str = "aws_route53_health_check.a";
+    for (port, verdict) in [(443, "cosmetic"), (80, "real")] {
+        let plan =
+            updating(CHECK, json!({"type": "HTTPS", "port": port}), json!({"type": "HTTPS"}));
+        assert_eq!(judged(&plan, CHECK)["verdict"], verdict);
+    }
+    const ZONE: &str = "google_dns_managed_zone.a";
+    for (state, verdict) in [("off", "cosmetic"), ("on", "real")] {
+        let before = json!({"dnssec_config": [{"state": state, "non_existence": "nsec3"}]});
+        let plan = updating(ZONE, before, json!({"dnssec_config": []}));
+        assert_eq!(judged(&plan, ZONE)["verdict"], verdict);
+    }
+}
+
+#[test]
+fn refresh_drift_is_shown_although_no_change_is_planned() {
+    let mut plan = plan("aws-drift.json");
+    plan.as_object_mut().unwrap().remove("resource_changes");
+    let mut report = explain(&plan).exits(0).report();
+    let address = "aws_route53_record.apex_txt";
+    assert_eq!(entry(&mut report["drift"], address)["verdict"], "real");
+    assert_eq!(items(&report["drift"]).len(), items(&plan["resource_drift"]).len());
+    for format in ["text", "markdown"] {
+        let shown = explain_as(&plan.to_string(), format).stdout;
+        items(&report["drift"])
+            .iter()
+            .for_each(|each| assert_contains(&shown, text(&each["address"])));
+        assert_contains(&shown, "changed outside Terraform");
+    }
+    let resource = json!({"addr": address, "resource_type": "aws_route53_record"});
+    let line = json!({"@level": "info", "type": "resource_drift", "change": {"resource": resource, "action": "update"}});
+    assert_contains(&explain_as(&line.to_string(), "text").stdout, address);
+}
+
+#[test]
+fn several_plans_are_read_from_among_other_lines() {
+    let [first, second] = ["aws-cosmetic.json", "aws-drift.json"].map(plan);
+    let count = |plan: &Value| items(&explain(plan).report()["changes"]).len();
+    let log = format!(
+        "INFO starting\n{first}\r\n12:00 STDOUT [b] tofu: {second}\n::debug::stdout: {second}\n"
+    );
+    let report = explain_as(&log, "json").exits(1).report();
+    let numbers =
+        Vec::from_iter(items(&report["changes"]).iter().map(|each| each["plan"].as_u64().unwrap()));
+    assert_eq!(numbers, [vec![1; count(&first)], vec![2; count(&second)]].concat());
+    assert_contains(&explain_as(&log, "text").stdout, "(plan 2)");
+
+    let clean = plan("aws-clean.json").to_string();
+    let failed = format!("{clean}\nError: No valid credential sources found\n");
+    assert_eq!(diagnostics(&explain_as(&failed, "json").exits(1)), ["plan-error -"]);
+    let cut =
+        format!("{clean}\n{}\n{clean}\n", &clean[..clean.find(",\"planned_values\"").unwrap()]);
+    assert_contains(&explain_as(&cut, "json").exits(2).stderr, "cut off at line 2");
+}
+
+#[test]
 fn a_zone_id_with_its_path_is_the_same_zone() {
     let record = |zone: &str| json!({"zone_id": zone, "name": "a.example.com", "type": "A"});
     let verdict = |zone| {
@@ -315,6 +442,35 @@ fn a_new_certificate_needs_a_record_for_each_name() {
         "change": {"actions": ["create"], "after": {"ttl": 60}, "after_unknown": {"name": true, "type": true}},
     }));
     assert_eq!(diagnostics(&explain(&plan)), [""; 0]);
+}
+
+#[test]
+fn a_record_at_another_dns_host_counts_if_it_could_be_the_validation_record() {
+    const RECORD: &str = "cloudflare_record.proof";
+    for (after, warnings) in [
+        (json!({"type": "CNAME"}), 0),
+        (json!({"type": "CNAME", "name": "_a.shop"}), 0),
+        (json!({"type": "CNAME", "name": "www"}), 1),
+        (json!({"type": "TXT"}), 1),
+    ] {
+        let mut plan = updating(RECORD, Value::Null, after.clone());
+        change(&mut plan, RECORD)["actions"] = json!(["create"]);
+        let certificate = change(&mut plan, "aws_acm_certificate.site");
+        replace(certificate, &["arn", "id", "domain_validation_options"]);
+        let names = certificate["after"]["subject_alternative_names"].as_array_mut().unwrap();
+        names.push("shop.example.com".into());
+        assert_eq!(diagnostics(&explain(&plan)).len(), warnings, "{after}");
+    }
+}
+
+#[test]
+fn an_unknown_zone_id_is_no_move_unless_a_zone_is_created() {
+    let mut plan = plan("zone-move.json");
+    plan["resource_changes"]
+        .as_array_mut()
+        .unwrap()
+        .retain(|each| each["address"] != "aws_route53_zone.external");
+    assert_lacks(&explain(&plan).stdout, "validation-record-moved");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `ignore_changes`, ignore rules, `.driftignore` and baselines.
 
 use serde_json::json;
+use zonedrift_fakecloud::Role;
 
 use crate::support::{
     MAIN, Output, Program, Record, World, ZONE, assert_contains, assert_lacks, items, text,
@@ -84,7 +85,11 @@ fn a_configuration_that_cannot_be_read_makes_the_scan_incomplete() {
     world.write("infra/main.tf", "\nresource \"planted\" {{\n");
     for (folder, cause) in [("infra", "infra/main.tf:2"), ("infro", "infro")] {
         let output = world.scan(&[MAIN]).args(["--terraform-dir", folder]).json().exits(2);
-        assert_eq!(output.findings(), [STRAY]);
+        assert_eq!(output.findings(), [WWW, STRAY]);
+        let findings = output.report()["findings"].take();
+        let changed = items(&findings).iter().find(|each| each["kind"] == "changed").unwrap();
+        assert_eq!(changed["ignore_changes_unknown"], true);
+        assert_lacks(&changed["advice"].to_string(), "zonedrift reconcile");
         assert_contains(&output.errors()[0], cause);
         assert_lacks(&output.all(), "planted");
     }
@@ -235,15 +240,21 @@ fn a_baseline_that_is_absent_or_no_report_is_refused() {
 }
 
 #[test]
-fn a_record_is_not_said_to_match_while_its_configuration_cannot_be_read() {
+fn a_change_is_reported_but_not_restored_while_its_configuration_cannot_be_read() {
+    const ROLE: &str = "arn:aws:iam::123456789012:role/writer";
     let world = drifted();
+    world.cloud.edit(|estate| {
+        estate.writers.push("writer".into());
+        estate.roles.push(Role { arn: ROLE.into(), ..Role::default() });
+    });
     world.write("infra/main.tf", "resource {{");
-    let daemon = world.serve(&[MAIN]).args(["--terraform-dir", "infra"]).start();
-    daemon.wait_for_findings("open", &[STRAY]);
-    let www = "zones/Z0EXAMPLECOM/records?q=www";
-    assert_eq!(daemon.api(www)["items"][0]["verdict"], "unknown");
+    let zone = format!(r#"reconcile.zone = [{{ id = "{ZONE}", role_arn = "{ROLE}" }}]"#);
+    let daemon = world.serve(&[MAIN]).args(["--terraform-dir", "infra"]).config(&zone).start();
+    daemon.wait_for_findings("open", &[WWW, STRAY]);
+    daemon.wait_for_polls();
+    assert_eq!(world.cloud.writes(), 0);
     world.write("infra/main.tf", &www_ignoring("[]"));
-    daemon.wait_for("a verdict", www, |page| page["items"][0]["verdict"] == "drifted");
+    daemon.wait_for_findings("resolved", &[WWW]);
 }
 
 #[test]

@@ -30,7 +30,9 @@ fn a_finding_is_pending_then_open_then_resolved() {
     assert_eq!(page, envelope);
     assert!(time(&open["first_seen"]) < as_of);
 
-    let mut wanted = world.scan(&[MAIN]).json().report()["findings"][0].take();
+    let mut wanted = world.scan(&[MAIN]).config("# Advice names the config file.").json().report()
+        ["findings"][0]
+        .take();
     assert_eq!(pending["id"], wanted["id"]);
     let lifecycle = json!({
         "status": "open",

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{GoogleZone, MAIN, Record, World, items, repository, text};
+use crate::support::{GoogleZone, MAIN, Record, World, items, repository, resource, state, text};
 
 const DEMO: &str = "crates/zonedrift/src/demo/estate";
 
@@ -22,7 +22,7 @@ fn granted(policies: &[&str]) -> BTreeSet<String> {
     granted
 }
 
-/// The demo's estate has every type of resource, and drift in both clouds.
+/// The demo's estate, with drift in both clouds, and with the few things added that it lacks.
 fn demo() -> World {
     let read =
         |name: &str| fs::read_to_string(repository(DEMO).join(name)).expect("the demo's estate");
@@ -30,8 +30,13 @@ fn demo() -> World {
     for state in ["aws.tfstate", "google.tfstate"] {
         world.upload(&format!("states/{state}"), &read(state));
     }
+    let regional = json!({"project": "example-prod", "region": "europe-west1", "name": "own"});
+    let certificate = resource("google_compute_region_ssl_certificate", "own", regional);
+    world.upload("states/regional.tfstate", &state(vec![certificate]));
     world.cloud.edit(|estate| {
-        estate.cloud_dns[0]["rrsets"].as_array_mut().expect("sets").push(stray("dev.example.com"))
+        estate.cloud_dns[0]["rrsets"].as_array_mut().expect("sets").push(stray("dev.example.com"));
+        let ds = Record::new("shop.example.com", "DS", "1 13 2 ABCD");
+        estate.upsert_record("Z0DEMOEXAMPLECOM", ds.live());
     });
     world
 }

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::{MAIN, Record, World, ZONE, Zone, assert_contains, assert_lacks, text};
+use crate::support::{
+    MAIN, Record, World, ZONE, Zone, assert_contains, assert_lacks, resource, state, text,
+};
 
 /// One record is edited, one deleted, one added, and one only respelled.
 fn drifted() -> World {
@@ -26,6 +28,26 @@ fn a_matching_estate_exits_0_and_says_what_was_compared() {
     let output = World::example().scan(&[MAIN]).run().exits(0);
     assert_eq!(output.stdout, "No drift in 4 resources from 1 state.\n");
     assert_eq!(output.stderr, "");
+}
+
+#[test]
+fn resources_that_are_not_compared_are_counted_and_never_called_clean() {
+    let world = World::empty();
+    let types = ["cloudflare_record", "cloudflare_record", "azurerm_dns_a_record", "aws_vpc"];
+    let resources =
+        types.iter().zip(0..).map(|(each, n)| resource(each, &format!("r{n}"), json!({})));
+    world.write(MAIN, &state(resources.collect()));
+    let unwatched = json!({"azurerm_dns_a_record": 1, "cloudflare_record": 2});
+    assert_eq!(world.scan(&[MAIN]).json().exits(0).report()["summary"]["unwatched"], unwatched);
+    for format in ["text", "markdown"] {
+        let shown = world.scan(&[MAIN]).args(["--format", format]).run().stdout.replace('\\', "");
+        assert_contains(&shown, "Nothing was compared");
+        assert_contains(&shown, "cloudflare_record");
+        assert_lacks(&shown, "No drift");
+    }
+    let daemon = world.serve(&[MAIN]).start();
+    daemon.wait_for("the count", "summary", |summary| summary["unwatched"] == unwatched);
+    assert_contains(&daemon.get("/").body, "cloudflare_record");
 }
 
 #[test]

@@ -53,11 +53,11 @@ class Terraform:
         done = process.run([*self._command, *args], self._env, expect=1)
         return done.stdout + done.stderr
 
-    def shell(self, line: str) -> None:
+    def shell(self, line: str, folder: Path | None = None) -> None:
         """Runs a command line as somebody would paste it, and answers its prompt."""
         path = f"{paths.conda('bin')}{os.pathsep}{self._env['PATH']}"
         env = {**self._env, "PATH": path, "TF_CLI_ARGS_apply": "-auto-approve"}
-        process.run(["sh", "-c", line], env, folder=self.root)
+        process.run(["sh", "-c", line], env, folder=folder or self.root)
 
     def version(self) -> str:
         return self.run("version").splitlines()[0]

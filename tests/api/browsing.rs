@@ -144,7 +144,7 @@ fn a_certificate_shows_which_link_is_broken() {
         lines(&one_by_one(&daemon, "certificates"), &health),
         [
             "aws_acm_certificate.eu_west_1 ok Z0EXAMPLECOM ok",
-            "aws_acm_certificate.us_east_1 ok - -"
+            "aws_acm_certificate.us_east_1 not_renewing - -"
         ]
     );
 
@@ -156,7 +156,10 @@ fn a_certificate_shows_which_link_is_broken() {
     assert_contains(text(&validation["message"]), "_token.app.example.com");
     let finding = daemon.api(&format!("findings/{}", text(&certificate["findings"][0])));
     assert_eq!(finding["kind"], "cert_validation");
-    assert_eq!(daemon.api("summary")["certificates_by_health"], json!({"broken": 1, "ok": 1}));
+    assert_eq!(
+        daemon.api("summary")["certificates_by_health"],
+        json!({"broken": 1, "not_renewing": 1})
+    );
 }
 
 #[test]

@@ -114,6 +114,11 @@ fn the_token_is_found_where_terraform_keeps_it() {
     world.write(".terraform.d/credentials.tfrc.json", &file.to_string());
     scan().run().exits(0);
 
+    let block = format!("credentials \"{}\" {{\n  token = \"{TOKEN}\"\n}}\n", fake.address);
+    fs::remove_dir_all(world.path(".terraform.d")).expect("a writable folder");
+    world.write(".terraformrc", &block);
+    scan().run().exits(0);
+
     let variable = format!("TF_TOKEN_127_0_0_1:{}", fake.address.port());
     assert_fails(scan().env(variable.leak(), "planted-old-token"), "rejected the token");
 }

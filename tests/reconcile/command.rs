@@ -7,7 +7,7 @@ use zonedrift_fakecloud::{Estate, Role};
 use super::{UNDO, apply, reconcile, records, value, writable};
 use crate::support::{
     GoogleZone, MAIN, Managed, Output, Record, World, ZONE, Zone, assert_contains, assert_lacks,
-    items, state, state_of, text,
+    items, resource, state, state_of, text,
 };
 
 const WWW: &str = "www.example.com";
@@ -248,6 +248,51 @@ fn an_unmanaged_record_is_deleted_only_by_its_id() {
     apply(&world).args(["--delete", &stray, "--only", &missing]).run().exits(0);
     assert_eq!(world.cloud.writes(), 1);
     assert_eq!(world.scan(&[MAIN]).json().findings(), ["changed mail.example.com"]);
+}
+
+#[test]
+fn a_delegation_or_a_validation_record_is_deleted_only_by_force() {
+    for record in [
+        Record::new("team.example.com", "NS", "ns.example.net"),
+        Record::new("_a.example.com", "CNAME", "_b.acm-validations.aws."),
+        Record::new("_acme-challenge.example.com", "CNAME", "proof.example.net"),
+    ] {
+        let world = writable();
+        let before = records(&world);
+        world.edit_record(record);
+        let id = id_of(&world, "unmanaged");
+        let refused = apply(&world).args(["--delete", &id]).json().exits(1);
+        assert_contains(&listed(&refused, "refused", "reason")[0], "--force");
+        assert_eq!(world.cloud.writes(), 0);
+        apply(&world).args(["--delete", &id, "--force"]).run().exits(0);
+        assert_eq!(records(&world), before);
+    }
+}
+
+#[test]
+fn a_write_that_route_53_would_reject_is_refused_and_the_rest_is_restored() {
+    let world = writable();
+    let member = |id| Record::a("app.example.com", "192.0.2.9").weighted(id, 1);
+    world.apply(MAIN, &[&World::example_zone().with(member("blue"))]);
+    world.edit_record(member("blue").ttl(60));
+    world.edit_record(member("green").ttl(60));
+    world.edit_record(Record::a(WWW, "203.0.113.7"));
+    let output = apply(&world).json().exits(1);
+    assert_contains(&listed(&output, "refused", "reason").concat(), "another TTL");
+    assert_eq!(value(&world, WWW).as_deref(), Some("192.0.2.1"));
+}
+
+#[test]
+fn a_record_is_not_restored_with_a_health_check_that_is_gone() {
+    let world = writable();
+    let mut resources = World::example_zone().declared();
+    resources[0]["instances"][0]["attributes"]["health_check_id"] = "gone".into();
+    let check = json!({"id": "gone", "type": "HTTP"});
+    resources.push(resource("aws_route53_health_check", "www", check));
+    world.write(MAIN, &state(resources));
+    let output = apply(&world).json().exits(1);
+    assert_contains(&listed(&output, "refused", "reason").concat(), "health check gone");
+    assert_eq!(world.cloud.writes(), 0);
 }
 
 #[test]

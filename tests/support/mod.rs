@@ -8,6 +8,7 @@ mod daemon;
 mod estate;
 mod postgres;
 mod program;
+mod scripted;
 mod world;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ pub use estate::{Certificate, GoogleZone, Managed, Record, Zone, resource, state
 use nix::unistd::{User, geteuid};
 pub use postgres::Postgres;
 pub use program::{Output, Program};
+pub use scripted::Scripted;
 use serde_json::Value;
 use tokio::runtime::Runtime;
 pub use world::{MAIN, World, ZONE};

@@ -63,6 +63,11 @@ impl<'w> Program<'w> {
         self
     }
 
+    pub fn without_env(mut self, name: &str) -> Self {
+        self.env.remove(name);
+        self
+    }
+
     /// Adds a line to the config file. Use dotted keys, so that the order does not matter.
     pub fn config(mut self, line: &str) -> Self {
         self.config += &format!("{line}\n");

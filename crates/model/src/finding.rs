@@ -163,6 +163,21 @@ pub struct ValidationRecord {
 }
 
 impl Finding {
+    /// Whether the fault is described differently. What only advice uses does not count.
+    pub fn differs_from(&self, other: &Self) -> bool {
+        let bare = |finding: &Self| {
+            let mut bare = Self {
+                working_directory: None,
+                record_owner: None,
+                renewal: None,
+                ..finding.clone()
+            };
+            bare.claims.iter_mut().for_each(|claim| claim.working_directory = Default::default());
+            bare
+        };
+        self != other && bare(self) != bare(other)
+    }
+
     /// What the finding is about, for a heading: `www.example.com A [blue]`.
     pub fn title(&self) -> String {
         let name = self.domain.as_ref().or(self.name.as_ref()).map(ToString::to_string);

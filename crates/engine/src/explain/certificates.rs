@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use zonedrift_model::plan::PlannedResource;
-use zonedrift_model::{DnsName, Escapes, listed};
+use zonedrift_model::{Address, DnsName, Escapes, listed};
 
 use super::layout::{Layout, name_in};
 use super::verdict::Judged;
@@ -148,8 +148,10 @@ fn moved_to_a_new_zone(
     let place = layout.before(record)?;
     let (name, target) = place.name.zip(place.target)?;
     // An unknown `zone_id` alone proves nothing: a module may look it up by an unknown name.
+    let block = layout.plan.block_of(record);
     let could_hold_it = |zone: &&PlannedResource| {
-        name_in(zone.after("name"), Escapes::Octal).is_none_or(|zone| name.is_within(&zone))
+        block.is_some_and(|block| block.references.contains(&Address::parse(&zone.address).block()))
+            || name_in(zone.after("name"), Escapes::Octal).is_none_or(|zone| name.is_within(&zone))
     };
     let moves = is_acm_target(&target)
         && record.is_unknown("zone_id")

@@ -71,7 +71,7 @@ fn confirm(
         tracked.suspected_at = None;
     }
     let severity = Some(detection.finding.severity);
-    let updated = (tracked.confirmed.is_some() && before.finding != detection.finding)
+    let updated = (tracked.confirmed.is_some() && before.finding.differs_from(&detection.finding))
         .then_some(Event::Updated);
     let event = if severity <= tracked.confirmed {
         updated

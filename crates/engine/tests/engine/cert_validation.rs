@@ -91,7 +91,11 @@ fn a_visible_chain_of_at_most_five_cnames_passes() {
 fn a_chain_that_loops_or_leaves_the_watched_zones_fails() {
     for target in ["_token.www.example.com", "hop.example.org"] {
         let world = World::of(&[&aws_zone(), &acm(), &token(&aws_zone(), target)]);
-        assert_eq!(world.findings(), BLOCKED, "{target}");
+        assert_eq!(
+            world.scan().lines_of(zonedrift_model::Kind::CertValidation),
+            BLOCKED,
+            "{target}"
+        );
     }
 }
 
@@ -152,7 +156,8 @@ fn an_unread_zone_whose_name_a_short_record_name_gives_away_hides_only_what_lies
     for (apex, short, findings) in [
         ("sub.example.com", "app", BLOCKED),
         ("sub.example.com", "app.sub.example.com", NOTHING),
-        ("www.example.com", "app", NOTHING),
+        // The parent does not delegate to it, so it would not answer anyway.
+        ("www.example.com", "app", BLOCKED),
         ("example.com", "app", NOTHING),
     ] {
         let shared = route53_zone("Z2", apex);

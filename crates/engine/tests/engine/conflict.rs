@@ -56,7 +56,10 @@ fn a_conflict_shows_what_each_owner_declares_in_the_disputed_fields() {
     let outcome = claimed_as("a.example.net", "b.example.net").create(&www("a.example.net")).scan();
     let claim = |state, target| {
         let fields = json!({ "records": [target] });
-        json!({ "state": state, "address": "aws_route53_record.www", "fields": fields })
+        json!({
+            "state": state, "address": "aws_route53_record.www", "fields": fields,
+            "working_directory": { "tool": "terraform", "path": null, "workspace": null },
+        })
     };
     let claims = json!([claim("one", "a.example.net"), claim("two", "b.example.net")]);
     assert_eq!(json!(outcome.only().claims), claims);

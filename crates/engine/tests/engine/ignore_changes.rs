@@ -131,10 +131,11 @@ fn the_aws_providers_ignore_tags_cover_keys_and_prefixes() {
 }
 
 #[test]
-fn a_change_is_withheld_while_the_configuration_that_may_excuse_it_is_unread() {
+fn a_change_is_reported_and_marked_while_the_configuration_that_may_excuse_it_is_unread() {
     let module = Part::Module(Module { root: "infra".into(), calls: Vec::new() });
     let outcome = drifted(&www(), &www().with("ttl", 1), &[]).deny(module).scan();
-    assert_eq!(outcome.lines(), NOTHING);
+    assert_eq!(outcome.lines(), ["warning changed www.example.com A: ttl"]);
+    assert!(outcome.only().ignore_changes_unknown);
     assert_eq!(outcome.suspended(), ["terraform://infra"]);
 }
 

@@ -38,6 +38,11 @@ fn example(rule: &str) -> (Resource, Resource, &'static str) {
             peer("projects/p/n"),
             peer("v1/projects/p/n"),
         ),
+        "service-default" => {
+            let check = json!({ "id": "h1", "type": "HTTPS" });
+            let check = Resource::new("aws_route53_health_check", "www", check);
+            attribute(check, "port", json!(null), json!(443))
+        }
         "primary-name" => {
             attribute(certificate, "subject_alternative_names", json!([]), json!(["example.org"]))
         }

@@ -134,7 +134,7 @@ async fn refusals_carry_route53_codes() {
         ("tags/healthcheck/h9", 403, "AccessDenied"),
         ("hostedzone/Z1/rrset?type=A", 400, "InvalidInput"),
         ("hostedzone/Z1/rrset?maxitems=many", 400, "InvalidInput"),
-        ("hostedzone/Z1/dnssec", 400, "InvalidInput"),
+        ("hostedzone/Z1/limit", 400, "InvalidInput"),
     ] {
         assert_eq!(send(harness.route53(path)).await.error(), (status, code.into()), "{path}");
     }

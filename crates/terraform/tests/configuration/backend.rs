@@ -66,14 +66,32 @@ fn an_override_replaces_the_whole_block() {
 }
 
 #[test]
-fn what_init_recorded_wins() {
+fn init_supplies_what_the_block_computes_or_leaves_out() {
     let record = r#"{"version": 3, "backend": {"type": "s3", "config":
-        {"bucket": "b", "key": "${passed}", "profile": null, "endpoints": {"s3": "url", "sts": null}}
+        {"bucket": "${passed}", "key": "written", "profile": null, "endpoints": {"s3": "url", "sts": null}}
     }}"#;
     assert_eq!(
         backend(&[("main.tf", PARTIAL), (".terraform/terraform.tfstate", record)]),
-        "s3 default bucket=b endpoints.s3=url key=${passed} region=eu-west-1"
+        "s3 default bucket=${passed} endpoints.s3=url key=written region=eu-west-1"
     );
+}
+
+/// The hash is the one that Terraform 1.15 recorded for a block with the path `a.tfstate`.
+#[test]
+fn the_record_outweighs_the_block_only_if_the_block_is_unedited() {
+    for (written, recorded, outcome) in [
+        ("a.tfstate", "passed.tfstate", "local default path=passed.tfstate"),
+        ("edited.tfstate", "a.tfstate", "local default path=edited.tfstate"),
+        ("edited.tfstate", "passed.tfstate", "infra/main.tf:3: this backend setting has changed"),
+    ] {
+        let block = format!("terraform {{\n backend \"local\" {{\n path = \"{written}\"\n }}\n}}");
+        let config = format!(r#"{{"path": "{recorded}", "workspace_dir": null}}"#);
+        let record = format!(
+            r#"{{"backend": {{"type": "local", "config": {config}, "hash": 2985648108}}}}"#
+        );
+        let found = backend(&[("main.tf", &block), (".terraform/terraform.tfstate", &record)]);
+        assert!(found.starts_with(outcome), "{found}");
+    }
 }
 
 #[test]

@@ -103,3 +103,25 @@ fn the_root_providers_ignored_tags_hold_in_every_module() {
         assert_eq!(folder.read(module).unwrap().aws_tags, ["Owner", "Team", "k8s.io/*"]);
     }
 }
+
+fn moved(from: &str, to: &str) -> String {
+    format!("moved {{\n  from = {from}\n  to = {to}\n}}\n")
+}
+
+#[test]
+fn a_resource_that_has_yet_to_move_has_the_settings_of_its_new_address() {
+    let new = ignoring("[ttl]").replace(r#""r""#, r#""new""#);
+    let chain = moved("t.r", "t.between") + &moved("t.between", "t.new");
+    assert_eq!(Folder::of(&[("main.tf", new.clone() + &chain)]).ignored(&[]), ["ttl"]);
+
+    let circle = moved("t.r", "t.other") + &moved("t.other", "t.r");
+    assert_eq!(Folder::of(&[("main.tf", circle)]).ignored(&[]), [""; 0]);
+
+    let call = "module \"dns\" {\n  source = \"./dns\"\n}\n".to_owned();
+    let into_module = call.clone() + &moved("t.r", "module.dns.t.new");
+    assert_eq!(Folder::of(&[("main.tf", into_module), ("dns/main.tf", new)]).ignored(&[]), ["ttl"]);
+
+    let renamed = call + &moved("module.old", "module.dns");
+    let folder = Folder::of(&[("main.tf", renamed), ("dns/main.tf", ignoring("[ttl]"))]);
+    assert_eq!(folder.ignored(&["old"]), ["ttl"]);
+}

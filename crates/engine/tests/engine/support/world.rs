@@ -24,7 +24,7 @@ pub fn in_days(days: i64) -> Option<Timestamp> {
 }
 
 /// States and clouds. What was never created is "not found", and a question that live DNS was
-/// given no answer to times out.
+/// given no answer to times out, unless it is about a DS record.
 #[derive(Clone, Default)]
 pub struct World {
     states: BTreeMap<String, Vec<Resource>>,
@@ -264,6 +264,7 @@ impl World {
             Part::Probe(probe) if let Some(answer) = self.answers.get(probe) => {
                 Some(Content::Answer(answer.clone()))
             }
+            Part::Probe(Probe::Ds(_)) => Some(Content::Answer(Answer::NoDs)),
             _ => return Reading::Unreadable("timed out".into()),
         };
         content.map_or(Reading::Gone, Reading::Found)

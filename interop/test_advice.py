@@ -83,11 +83,13 @@ class Root:
         return report
 
     def advice(self, way: str) -> dict[str, Json]:
-        """The step of each finding, by its address or else its name."""
+        """The first such step of each finding that has one, by its address or else its name."""
         findings = zonedrift.scan(self.state, self.env, expect=1).report["findings"]
         return {
-            each["address"] or each["name"]: next(s for s in each["advice"] if s["way"] == way)
+            each["address"] or each["name"]: step
             for each in findings
+            for step in reversed(each["advice"])
+            if step["way"] == way
         }
 
     def explain(self, output: str) -> Json:

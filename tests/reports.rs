@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::{
-    MAIN, Record, World, ZONE, Zone, assert_contains, assert_lacks, resource, state, text,
+    MAIN, Program, Record, World, ZONE, Zone, assert_contains, assert_lacks, resource, state, text,
 };
 
 /// One record is edited, one deleted, one added, and one only respelled.
@@ -13,6 +13,11 @@ fn drifted() -> World {
     world.delete_record("mail.example.com", "A");
     world.edit_record(Record::a("stray.example.com", "203.0.113.8"));
     world
+}
+
+/// Advice repeats the resolver, whose port differs from run to run.
+fn scan(world: &World, states: &[&str]) -> Program {
+    world.scan(states).without_env("ZONEDRIFT_RESOLVER")
 }
 
 fn respelled() -> World {
@@ -52,12 +57,12 @@ fn resources_that_are_not_compared_are_counted_and_never_called_clean() {
 
 #[test]
 fn drift_exits_1_and_shows_expected_beside_actual() {
-    insta::assert_snapshot!("text", drifted().scan(&[MAIN]).run().exits(1).stdout);
+    insta::assert_snapshot!("text", scan(&drifted(), &[MAIN]).run().exits(1).stdout);
 }
 
 #[test]
 fn an_incomplete_view_exits_2_and_still_shows_what_was_found() {
-    let output = drifted().scan(&[MAIN, "absent.tfstate"]).run().exits(2);
+    let output = scan(&drifted(), &[MAIN, "absent.tfstate"]).run().exits(2);
     insta::assert_snapshot!("incomplete_text", output.stdout);
 }
 
@@ -71,7 +76,7 @@ fn an_incomplete_view_is_never_called_free_of_drift() {
 #[test]
 fn markdown_has_a_section_for_each_finding() {
     let world = drifted();
-    let output = world.scan(&[MAIN]).args(["--format", "markdown", "--show-equivalent"]).run();
+    let output = scan(&world, &[MAIN]).args(["--format", "markdown", "--show-equivalent"]).run();
     insta::assert_snapshot!("markdown", output.exits(1).stdout);
 }
 
@@ -102,7 +107,7 @@ fn a_value_cannot_drive_the_terminal() {
 
 #[test]
 fn json_has_the_documented_members() {
-    let output = drifted().scan(&[MAIN]).json().exits(1);
+    let output = scan(&drifted(), &[MAIN]).json().exits(1);
     let wanted =
         ["changed www.example.com", "missing mail.example.com", "unmanaged stray.example.com"];
     assert_eq!(output.findings(), wanted);

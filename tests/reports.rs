@@ -16,7 +16,7 @@ fn drifted() -> World {
 }
 
 /// Advice repeats the resolver, whose port differs from run to run.
-fn scan(world: &World, states: &[&str]) -> Program {
+fn scan<'a>(world: &'a World, states: &[&str]) -> Program<'a> {
     world.scan(states).without_env("ZONEDRIFT_RESOLVER")
 }
 

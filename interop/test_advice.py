@@ -84,7 +84,7 @@ class Root:
 
     def advice(self, way: str) -> dict[str, Json]:
         """The first such step of each finding that has one, by its address or else its name."""
-        findings = zonedrift.scan(self.state, self.env, expect=1).report["findings"]
+        findings = self.zonedrift("scan", expect=1)["findings"]
         return {
             each["address"] or each["name"]: step
             for each in findings

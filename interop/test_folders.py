@@ -125,11 +125,11 @@ def test_a_terragrunt_tree_is_scanned_and_its_advice_runs(
             f'terraform {{\nsource = "{module}"\n}}\ninputs = {{ label = "{unit}" }}\n'
         )
     (live / "root.hcl").write_text(
-        'terraform_binary = "terraform"\nremote_state {\nbackend = "s3"\n'
+        'remote_state {\nbackend = "s3"\n'
         'generate = { path = "backend.tf", if_exists = "overwrite" }\n'
         f"config = {json.dumps({**backend.settings, 'region': 'us-east-1'})}\n}}\n"
     )
-    plugins = f"TF_CLI_ARGS_init=-plugin-dir={tmp_path / 'mirror'}"
+    plugins = f"TG_TF_PATH=terraform TF_CLI_ARGS_init=-plugin-dir={tmp_path / 'mirror'}"
     terraform.shell(f"{plugins} terragrunt run --all --non-interactive apply", live)
     assert scan(live, env, expect=0)["summary"]["states"] == 2
 

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Certificate, GoogleZone, MAIN, Managed, Record, World, assert_contains, assert_lacks, items,
-    resource, state, text,
+    Certificate, GoogleZone, MAIN, Managed, Record, World, ZONE, assert_contains, assert_lacks,
+    items, resource, state, text,
 };
 
 const RESTORE: &str = "terraform plan -target=aws_route53_record.www";
@@ -95,6 +95,21 @@ fn a_fix_in_another_states_record_names_that_state() {
     let restore = step(&report, "cert_caa", "restore");
     assert_contains(text(&restore["text"]), "aws_route53_record.example in dns/terraform.tfstate");
     assert_contains(text(&restore["command"]), "plan -target=aws_route53_record.example");
+}
+
+#[test]
+fn an_exclusive_list_is_only_ever_planned() {
+    let world = World::example();
+    let set = json!({"name": "www.example.com", "type": "A", "ttl": 300, "resource_records": [{"value": "192.0.2.9"}]});
+    let list = json!({"zone_id": ZONE, "resource_record_set": [set]});
+    let list = resource("aws_route53_records_exclusive", "all", list);
+    world.write("terraform.tfstate", &state(vec![list]));
+    world.write("main.tf", "");
+    let report = world.scan(&[]).json().report();
+    assert_eq!(
+        step(&report, "changed", "restore")["command"],
+        "TF_WORKSPACE=default terraform plan -target=aws_route53_records_exclusive.all"
+    );
 }
 
 #[test]

@@ -401,6 +401,21 @@ fn several_plans_are_read_from_among_other_lines() {
 }
 
 #[test]
+fn changes_that_follow_a_plan_in_another_layout_are_not_lost() {
+    let empty = json!({"format_version": "1.2", "planned_values": {}, "resource_changes": []});
+    let indented = updating("aws_route53_record.gone", json!({"ttl": 1}), json!({"ttl": 2}));
+    let refused = explain_as(&format!("{empty}\n{indented:#}"), "json").exits(2);
+    assert_contains(&refused.stderr, "each must stand on one line");
+
+    let resource =
+        json!({"addr": "aws_route53_record.gone", "resource_type": "aws_route53_record"});
+    let change = json!({"resource": resource, "action": "delete"});
+    let message = json!({"@level": "info", "type": "planned_change", "change": change});
+    let report = explain_as(&format!("{empty}\n{message}\n"), "json").exits(1).report();
+    assert_eq!(report["changes"][0]["address"], "aws_route53_record.gone");
+}
+
+#[test]
 fn a_zone_id_with_its_path_is_the_same_zone() {
     let record = |zone: &str| json!({"zone_id": zone, "name": "a.example.com", "type": "A"});
     let verdict = |zone| {
@@ -449,7 +464,9 @@ fn a_record_at_another_dns_host_counts_if_it_could_be_the_validation_record() {
     const RECORD: &str = "cloudflare_record.proof";
     for (after, warnings) in [
         (json!({"type": "CNAME"}), 0),
-        (json!({"type": "CNAME", "name": "_a.shop"}), 0),
+        (json!({"type": "CNAME", "name": "_a.shop", "content": "_b.acm-validations.aws"}), 0),
+        (json!({"type": "CNAME", "name": "_a.blog", "content": "_b.acm-validations.aws"}), 1),
+        (json!({"type": "CNAME", "name": "_domainconnect.shop", "content": "example.net"}), 1),
         (json!({"type": "CNAME", "name": "www"}), 1),
         (json!({"type": "TXT"}), 1),
     ] {

@@ -64,6 +64,7 @@ fn tf_data_dir_holds_the_workspace_and_is_in_the_commands() {
         commands(&report["findings"][0])[0],
         "TF_DATA_DIR=.data TF_WORKSPACE=prod tofu apply -target=aws_route53_record.www"
     );
+    assert_contains(commands(&report["findings"][0])[1], "TF_DATA_DIR=.data zonedrift reconcile");
 }
 
 #[test]
@@ -91,7 +92,40 @@ fn a_terragrunt_tree_is_read_from_each_units_cache() {
     );
 
     world.write("prod/mail/terragrunt.hcl", "");
-    assert_contains(&world.scan(&[]).run().exits(2).stderr, "prod/mail");
+    let report = world.scan(&[]).json().exits(2).report();
+    assert_eq!(report["errors"][0]["source"], "prod/mail");
+    assert_eq!(report["findings"][0]["name"], "www.example.com");
+}
+
+#[test]
+fn only_the_state_that_a_folder_is_initialised_for_gets_a_command_that_changes_anything() {
+    let world = drifted(&["terraform.tfstate"]);
+    ["states/prod", "states/staging"].iter().for_each(|key| world.upload(key, &world.read(MAIN)));
+    world.write("dns/main.tf", "terraform {\n backend \"s3\" {}\n}\n");
+    let backend = json!({"type": "s3", "config": {"bucket": "states", "key": "prod"}});
+    world.write("dns/.terraform/terraform.tfstate", &json!({"backend": backend}).to_string());
+    let scan = world.scan(&["s3://states/*", "terraform.tfstate"]).args(["--terraform-dir", "dns"]);
+    let report = scan.json().exits(1).report();
+    assert_eq!(items(&report["findings"]).len(), 3);
+    for finding in items(&report["findings"]) {
+        let applies = commands(finding).iter().any(|each| each.contains("terraform apply"));
+        assert_eq!(applies, finding["state"] == "s3://states/prod", "{finding:#}");
+        assert_contains(text(&finding["advice"][2]["text"]), "run the same configuration");
+    }
+}
+
+#[test]
+fn there_is_no_quick_fix_that_would_read_another_state() {
+    let world = drifted(&[]);
+    world.upload("states/team@prod/dns", &world.read(MAIN));
+    let quick_fixes = |arguments: &[&str]| {
+        let scan = world.scan(&["s3://states/team@prod/dns"]).args(arguments.iter().copied());
+        let report = scan.json().exits(1).report();
+        let commands = commands(&report["findings"][0]).into_iter();
+        String::from_iter(commands.filter(|each| each.starts_with("zonedrift")))
+    };
+    assert_contains(&quick_fixes(&[]), "--from 's3://states/team@prod/dns'");
+    assert_eq!(quick_fixes(&["--headers", "X-Environment=prod"]), "");
 }
 
 #[test]

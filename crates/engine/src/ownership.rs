@@ -29,6 +29,9 @@ impl<'a> Estate<'a> {
             path: settings.terraform_dir.clone(),
             workspace: settings.workspace.clone(),
             data_dir: settings.data_dir.clone(),
+            backend_matches: settings.backend_matches,
+            shared: settings.shares_folder
+                || settings.workspace.as_ref().is_some_and(|name| name != "default"),
         }
     }
 

@@ -59,10 +59,14 @@ pub struct StateSettings {
     /// The account of its Route 53 resources, in place of whatever the state suggests.
     pub aws_account: Option<String>,
     pub labels: Labels,
-    /// `None` if the state's location does not show it.
+    /// `None` if neither the state's location nor its folder shows it.
     pub workspace: Option<String>,
-    /// The `TF_DATA_DIR` through which the state was found.
+    /// The `TF_DATA_DIR` through which the folder is read.
     pub data_dir: Option<String>,
+    /// The backend of `terraform_dir` leads to this state.
+    pub backend_matches: bool,
+    /// Another state has the same `terraform_dir`.
+    pub shares_folder: bool,
 }
 
 /// Everything that one evaluation may look at. It holds every configured state and every listing

@@ -45,7 +45,16 @@ pub struct PlannedResource {
     /// `None` for a type that is not supported, and in a log.
     pub values: Option<Values>,
     /// It is a record at a DNS host that is not supported, and could validate a certificate.
-    pub may_validate: bool,
+    pub foreign_validation: Option<ForeignValidation>,
+}
+
+/// Which domain a validation record at another DNS host is for.
+#[derive(Debug)]
+pub enum ForeignValidation {
+    /// Its name is not known until the apply.
+    AnyDomain,
+    /// Its name without the first label. Some providers leave the zone's name off the end.
+    Domain(String),
 }
 
 impl PlannedResource {

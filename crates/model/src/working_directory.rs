@@ -13,6 +13,10 @@ pub struct WorkingDirectory {
     /// The `TF_DATA_DIR` through which the state was found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data_dir: Option<String>,
+    /// The folder's backend leads to this very state, so Terraform would act on no other there.
+    pub backend_matches: bool,
+    /// Other states or workspaces are applied from the same configuration.
+    pub shared: bool,
 }
 
 #[derive(

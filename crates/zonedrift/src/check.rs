@@ -7,7 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use zonedrift_engine::Estate;
 use zonedrift_model::{
     Content, Matcher, Observation, Part, Placement, Reading, SourceId, SourceKind, Target, Wanted,
-    ZoneId,
+    ZoneId, listed,
 };
 use zonedrift_sources::Clouds;
 use zonedrift_store::Store;
@@ -178,7 +178,11 @@ fn contents(observation: &Observation) -> String {
     for reading in readings {
         match reading {
             Reading::Found(Content::State(state)) => {
-                return counted(state.resources.len(), "supported resource");
+                let supported = counted(state.resources.len(), "supported resource");
+                if state.unwatched.is_empty() {
+                    return supported;
+                }
+                return format!("{supported}; not compared: {}", listed(state.unwatched.keys()));
             }
             Reading::Found(Content::States(names)) => return counted(names.len(), "state"),
             Reading::Found(Content::Records(records)) => {

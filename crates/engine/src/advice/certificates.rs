@@ -41,8 +41,9 @@ fn add_record(finding: &Finding, record: &ValidationRecord) -> Step {
             .by("Add the record to Terraform, and keep it there: every renewal needs it.");
     };
     let text = format!(
-        "Add the record to the root module of {}, and keep it there: every renewal needs it.",
-        terraform.state
+        "Add the record to the root module of {}, and keep it there: every renewal needs it.{}",
+        terraform.state,
+        terraform.sharing_note(),
     );
     terraform.step(Restore, text, Action::Apply(&new.address)).writing(Some(new.hcl))
 }

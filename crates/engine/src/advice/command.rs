@@ -1,21 +1,28 @@
 //! Shell commands that say where they run, so that pasting one cannot act on another state.
 
-use zonedrift_model::{Finding, RecordOwner, WorkingDirectory, is_unprintable};
+use zonedrift_model::{Address, Finding, RecordOwner, WorkingDirectory, is_unprintable};
 
 use super::{Step, Way};
 
 /// The arguments with which `zonedrift` finds the same states again, under the same names.
 #[derive(Clone, Debug, Default)]
 pub struct Invocation {
-    /// `None` if they cannot be read again, as from standard input.
+    /// `None` if that would take a secret, or standard input.
     pub arguments: Option<Vec<String>>,
+    /// The value of `TF_DATA_DIR`, if it has one and a folder is read.
+    pub data_dir: Option<String>,
 }
 
 impl Invocation {
     pub fn reconcile(&self, options: &str) -> Option<String> {
         let words =
             self.arguments.as_ref()?.iter().map(|word| Some(format!(" {}", shell_word(word)?)));
-        Some(format!("zonedrift reconcile {options}{}", words.collect::<Option<String>>()?))
+        let arguments = words.collect::<Option<String>>()?;
+        let command = format!("zonedrift reconcile {options}{arguments}");
+        Some(match &self.data_dir {
+            Some(folder) => format!("TF_DATA_DIR={} {command}", shell_word(folder)?),
+            None => command,
+        })
     }
 }
 
@@ -26,6 +33,7 @@ pub struct Terraform<'a> {
     pub directory: Option<&'a WorkingDirectory>,
 }
 
+#[derive(Clone, Copy)]
 pub enum Action<'a> {
     /// Only shows what would change, for when that may destroy something.
     Plan(&'a str),
@@ -50,28 +58,41 @@ impl<'a> Terraform<'a> {
     /// A step with the command, whose text says what the command cannot.
     pub fn step(self, way: Way, text: impl Into<String>, action: Action<'_>) -> Step {
         let mut text = text.into();
-        let (state, workspace) =
-            (self.state, self.directory.and_then(|each| each.workspace.as_ref()));
-        if workspace.is_none() {
-            text += &format!(
-                " The workspace of {state} is not known, so this only shows what would change: run it in that state's folder and workspace."
-            );
-        } else if self.directory.is_some_and(|directory| directory.path.is_none()) {
-            text += &format!(" Run it in the folder of {state}.");
+        if matches!(way, Way::Adopt | Way::Delete) && !matches!(action, Action::Forget(_)) {
+            text += self.sharing_note();
+        }
+        if matches!(action, Action::Apply(address) if is_exclusive_list(address)) {
+            text += " The list deletes what it omits, so read the plan before you apply it.";
+        }
+        if !self.reaches_the_state() {
+            text += &format!(" This only previews; first see that Terraform uses {}.", self.state);
         }
         way.by(text).running(self.command(action))
     }
 
+    /// For a step that edits the configuration.
+    pub fn sharing_note(self) -> &'static str {
+        if self.directory.is_some_and(|directory| directory.shared) {
+            " Other workspaces or states run the same configuration, so make the edit apply to this one alone."
+        } else {
+            ""
+        }
+    }
+
+    /// Otherwise a command acts on whichever backend and workspace happen to be selected.
+    fn reaches_the_state(self) -> bool {
+        self.directory.is_some_and(|each| each.backend_matches && each.workspace.is_some())
+    }
+
     fn command(self, action: Action<'_>) -> Option<String> {
         let unknown = WorkingDirectory::default();
-        let WorkingDirectory { tool, path, workspace, data_dir } =
+        let WorkingDirectory { tool, path, workspace, data_dir, .. } =
             self.directory.unwrap_or(&unknown);
-        // Without its workspace, a command would act on whichever one happens to be selected.
-        let (arguments, address) = match (action, workspace.is_some()) {
-            (Action::Apply(address), true) => ("apply -target=", address),
-            (Action::Apply(address), false) | (Action::Plan(address), _) => {
-                ("plan -target=", address)
+        let (arguments, address) = match (action, self.reaches_the_state()) {
+            (Action::Apply(address), true) if !is_exclusive_list(address) => {
+                ("apply -target=", address)
             }
+            (Action::Apply(address) | Action::Plan(address), _) => ("plan -target=", address),
             (Action::Refresh(address), true) => ("apply -refresh-only -target=", address),
             (Action::Refresh(address), false) => ("plan -refresh-only -target=", address),
             (Action::PlanReplacement(address), _) => ("plan -replace=", address),
@@ -94,6 +115,10 @@ impl<'a> Terraform<'a> {
             Some(path) => format!("(cd {} && {command})", shell_word(path)?),
         })
     }
+}
+
+fn is_exclusive_list(address: &str) -> bool {
+    Address::parse(address).resource_type == "aws_route53_records_exclusive"
 }
 
 pub fn dig(options: &str, name: Option<&str>) -> Option<String> {

@@ -62,16 +62,22 @@ pub fn unmanaged(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
     let is = |wanted| finding.record_type.as_ref().is_some_and(|own| own.as_str() == wanted);
     let values = finding.fields.iter().filter_map(|diff| diff.actual.as_array()).flatten();
     let targets = values.filter_map(|value| value.as_str()?.parse().ok());
-    let delete = if is("NS") {
-        "It delegates a name, so deleting it takes down every record below that. Do so only if that zone is gone."
+    let (delete, flags) = if is("NS") {
+        (
+            "It delegates a name, so deleting it takes down every record below that. Do so only if that zone is gone.",
+            "--force --apply",
+        )
     } else if is("CNAME") && finding.name.as_ref().is_some_and(|name| may_validate(name, targets)) {
-        "It looks like a validation record, so a certificate in any account may need it to renew. Delete it only if none does."
+        (
+            "It looks like a validation record, so a certificate in any account may need it to renew. Delete it only if none does.",
+            "--force --apply",
+        )
     } else {
-        "If nobody needs it, delete it."
+        ("If nobody needs it, delete it.", "--apply")
     };
     let delete = match invocation.reconcile(&format!("--delete {}", finding.id)) {
         Some(command) => Delete
-            .by(format!("{delete} This shows the change, and --apply makes it."))
+            .by(format!("{delete} This changes nothing until you add {flags}."))
             .running(Some(command)),
         None => Delete.by(delete),
     };

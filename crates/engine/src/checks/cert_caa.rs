@@ -4,10 +4,12 @@ use zonedrift_model::{DnsName, Kind, ObjectId, RecordKey, ZoneId};
 
 use super::Pass;
 use super::certificates::{Managed, managed};
+use crate::Estate;
 use crate::compare::rdata::{CaaProperty, caa_property};
 use crate::draft::Problem;
 use crate::lookup::{ChainEnd, Needs, Node, PublicDns, Verdict, is_under, values};
 use crate::rules::balancer::Balancer;
+use crate::secrecy::Secrecy;
 
 /// The tags in IANA's registry. A critical property with any other forbids issuing.
 const KNOWN_TAGS: [&str; 7] =
@@ -31,6 +33,8 @@ struct Refusal {
     key: RecordKey,
     values: Vec<String>,
     cause: Cause,
+    /// Whether the name of the set is the value of a sensitive CNAME.
+    name_secrecy: Secrecy,
 }
 
 #[derive(Clone)]
@@ -57,12 +61,14 @@ pub fn judge(
     needs: &mut Needs,
 ) -> Verdict<Problem> {
     let request = Request {
+        estate: pass.estate,
         dns: pass.dns,
         issuers: issuers(certificate.id),
         is_wildcard: domain.wildcard_base().is_some(),
     };
-    request.climb(&domain.without_wildcard(), needs).map(|Refusal { zone, key, values, cause }| {
-        let (name, issuer) = (&key.name, request.issuers[0]);
+    request.climb(&domain.without_wildcard(), needs).map(|refusal| {
+        let Refusal { zone, key, values, cause, name_secrecy } = refusal;
+        let (name, issuer) = (name_secrecy.show(&key.name), request.issuers[0]);
         let (cause, remedy, expected) = match cause {
             Cause::NotListed(tag) => {
                 let wanted = format!("0 {tag} \"{issuer}\"");
@@ -75,14 +81,17 @@ pub fn judge(
             ),
         };
         let cause = format!("the CAA record at {name} {cause}");
-        let secrecy = pass.estate.secrecy(name, "CAA");
+        let secrecy = pass.estate.secrecy(&key.name, "CAA");
         let values = Vec::from_iter(values.iter().map(|value| secrecy.show(value)));
         let problem = certificate.blocked(pass.now, &cause, &remedy);
-        problem.comparing("caa", expected, values).fixed_by(pass.estate.record_owner(&zone, &key))
+        let owner =
+            pass.estate.record_owner(&zone, &key).filter(|_| name_secrecy == Secrecy::Plain);
+        problem.comparing("caa", expected, values).fixed_by(owner)
     })
 }
 
 struct Request<'a> {
+    estate: &'a Estate<'a>,
     dns: &'a PublicDns<'a>,
     issuers: &'a [&'a str],
     is_wildcard: bool,
@@ -99,14 +108,14 @@ impl Request<'_> {
             above.get_or_insert_with(climb).clone()
         };
         self.dns.resolve(name, needs, |end, needs| match end {
-            ChainEnd::Node(node) if node.has("CAA") => self.decide(node),
-            ChainEnd::Node(_) => go_up(needs),
+            ChainEnd::Node(node, followed) if node.has("CAA") => self.decide(node, followed),
+            ChainEnd::Node(..) => go_up(needs),
             ChainEnd::Outside(target) if target != name && has_no_caa(target) => go_up(needs),
             ChainEnd::Outside(_) | ChainEnd::Loop(_) => Verdict::Elsewhere,
         })
     }
 
-    fn decide(&self, node: Node<'_>) -> Verdict<Refusal> {
+    fn decide(&self, node: Node<'_>, followed: &[&DnsName]) -> Verdict<Refusal> {
         let Some(first) = node.of_type("CAA").next() else { return Verdict::Pass };
         // An alias stands for the CAA set of another name in its zone.
         let aliased = first.data.alias.as_ref().and_then(|_| node.zone.hosts(first).next());
@@ -117,7 +126,15 @@ impl Request<'_> {
         let properties = values.iter().filter_map(|value| caa_property(value, escapes));
         match self.refusal_by(&Vec::from_iter(properties)) {
             Some(cause) => {
-                Verdict::Fail(Refusal { zone: node.zone.id.clone(), key, values, cause })
+                let secrecy = |cname: &&DnsName| self.estate.secrecy(cname, "CNAME");
+                let name_secrecy = followed.last().map_or(Secrecy::Plain, secrecy);
+                Verdict::Fail(Refusal {
+                    zone: node.zone.id.clone(),
+                    key,
+                    values,
+                    cause,
+                    name_secrecy,
+                })
             }
             None => Verdict::Pass,
         }

@@ -132,7 +132,7 @@ fn by_cname(
                 zone: answering.id.to_string(),
                 name: name.clone(),
                 target: target.clone(),
-                declared_by: declared_by,
+                declared_by,
             })
         });
         let (cause, verb) = match (&found[..], misplaced(pass.estate, name, answering)) {

@@ -33,6 +33,8 @@ pub fn judge(
         match is_signed(estate, child) {
             Some(true) => Verdict::Pass,
             Some(false) => Verdict::Fail(()),
+            // A note says so. Withholding would also keep a finding about the NS set open for good.
+            None if is_refused(estate, child) => Verdict::Elsewhere,
             None => Verdict::Blind,
         }
     });
@@ -115,4 +117,9 @@ fn is_signed(estate: &Estate<'_>, zone: &ZoneId) -> Option<bool> {
         _ => None,
     };
     estate.seen(&Part::Signing(zone.clone()), known).found()
+}
+
+fn is_refused(estate: &Estate<'_>, zone: &ZoneId) -> bool {
+    let refusal = |content| matches!(content, &Content::Signing(Signing::Refused(_))).then_some(());
+    estate.seen(&Part::Signing(zone.clone()), refusal).found().is_some()
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use zonedrift_model::plan::PlannedResource;
+use serde_json::Value;
+use zonedrift_model::plan::{ForeignValidation, PlannedResource};
 use zonedrift_model::{Address, DnsName, Escapes, listed};
 
 use super::certificates::{ACM, is_acm_target};
@@ -26,14 +27,10 @@ pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let warn = |certificate: &PlannedResource| {
-        let alternatives =
-            certificate.after("subject_alternative_names").as_array().into_iter().flatten();
-        let names = alternatives.chain([certificate.after("domain_name")]);
-        let mut bare: BTreeSet<_> = names
-            .filter_map(|name| name_in(name, Escapes::Octal))
-            .map(|name| name.without_wildcard())
-            .collect();
-        bare.retain(|name| !records.named.contains(name));
+        // The names of the certificate that it replaces keep their records, wherever those are.
+        let old = bare_names(|argument| certificate.before(argument));
+        let mut bare = bare_names(|argument| certificate.after(argument));
+        bare.retain(|name| !old.contains(name) && !records.has_one_for(name));
         let block = Address::parse(&certificate.address).block();
         let unnamed: usize =
             [Some(block.clone()), None].iter().filter_map(|key| records.unnamed.get(key)).sum();
@@ -47,7 +44,7 @@ pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
         let records = if unnamed == 0 { "none".to_owned() } else { format!("only {unnamed}") };
         (bare.len() > unnamed).then(|| Diagnostic {
             id: "validation-record-missing",
- plan: layout.number,
+            plan: layout.number,
             address: Some(certificate.address.clone()),
             title: "A new certificate has a name with no validation record",
             remedy: Remedy {
@@ -62,11 +59,20 @@ pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
     new.filter_map(warn).collect()
 }
 
+/// A name and its wildcard share one record.
+fn bare_names<'a>(argument: impl Fn(&str) -> &'a Value) -> BTreeSet<DnsName> {
+    let alternatives = argument("subject_alternative_names").as_array().into_iter().flatten();
+    let names = alternatives.chain([argument("domain_name")]);
+    names.filter_map(|name| Some(name_in(name, Escapes::Octal)?.without_wildcard())).collect()
+}
+
 /// The records that will exist after the plan, and that may validate something.
 #[derive(Default)]
 struct Validators {
     /// The domains that one is known to be for.
     named: HashSet<DnsName>,
+    /// The same at other DNS hosts, where the zone's name may be left off.
+    foreign: Vec<String>,
     /// How many could be for any domain of the certificate that they refer to, or of any at all.
     unnamed: HashMap<Option<String>, usize>,
     /// An exclusive list whose records are not known yet could hold any number of them.
@@ -80,7 +86,9 @@ impl Validators {
             let is_nameless = is_record(record)
                 && record.is_unknown("name")
                 && (record.is_unknown("type") || record.after("type") == "CNAME");
-            if is_nameless || record.may_validate {
+            if let Some(ForeignValidation::Domain(domain)) = &record.foreign_validation {
+                validators.foreign.push(domain.clone());
+            } else if is_nameless || record.foreign_validation.is_some() {
                 validators.add_nameless(layout, record);
             } else if record.resource_type == EXCLUSIVE {
                 validators.has_unknown_list |= record.is_unknown("resource_record_set");
@@ -96,6 +104,14 @@ impl Validators {
             }
         }
         validators
+    }
+
+    fn has_one_for(&self, domain: &DnsName) -> bool {
+        let fits = |start: &String| {
+            let rest = domain.as_str().strip_prefix(start);
+            start.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        self.named.contains(domain) || self.foreign.iter().any(fits)
     }
 
     fn add_cname(&mut self, name: &DnsName, target: Option<&DnsName>) {

@@ -46,8 +46,8 @@ pub fn is_under(host: &DnsName, suffix: &str) -> bool {
 
 /// Where a chain of CNAMEs ends.
 pub enum ChainEnd<'n, 'a> {
-    /// At a name that has no CNAME.
-    Node(Node<'a>),
+    /// At a name that has no CNAME, after following the CNAME records with these names.
+    Node(Node<'a>, &'n [&'a DnsName]),
     /// At a name that no watched zone answers for.
     Outside(&'n DnsName),
     /// Nowhere. These are the names of the CNAME records that were followed, wildcards as such.
@@ -98,7 +98,7 @@ impl<'a> PublicDns<'a> {
         let verdict = self.lookup(name, needs, |node, needs| {
             is_watched = true;
             let Some(cname) = node.of_type("CNAME").next() else {
-                return test(ChainEnd::Node(node), needs);
+                return test(ChainEnd::Node(node, followed), needs);
             };
             followed.push(&cname.key.name);
             let onward = |host| self.follow(&host, followed, visited, needs, test);

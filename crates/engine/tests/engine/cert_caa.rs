@@ -190,3 +190,13 @@ fn a_deep_name_in_many_namesakes_is_climbed_once() {
     let refused = world.scan().lines_of(zonedrift_model::Kind::CertCaa);
     assert_eq!(refused, [format!("warning cert_caa {domain}")]);
 }
+
+#[test]
+fn the_target_of_a_sensitive_cname_is_not_named() {
+    let alias = aws_zone().record("www.example.com", "CNAME", &["hidden.example.com"]);
+    let (alias, target) = (alias.sensitive("records"), caa("hidden.example.com", &[OTHER]));
+    let outcome = World::of(&[&aws_zone(), &acm(), &alias, &target]).scan();
+    assert_eq!(outcome.lines_of(Kind::CertCaa), REFUSED);
+    let finding = outcome.all().into_iter().find(|each| each.kind == Kind::CertCaa);
+    assert!(!format!("{finding:?}").contains("hidden"));
+}

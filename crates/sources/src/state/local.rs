@@ -73,8 +73,7 @@ impl Backend for Local {
         // The second is a copy of an S3 bucket. Any other file may be a download from anywhere.
         let mut parts =
             key.split('/').skip_while(|part| !matches!(*part, "terraform.tfstate.d" | "env:"));
-        let named = parts.nth(1).filter(|_| parts.next().is_some());
-        named.or((key == STATE_FILE).then_some(super::DEFAULT_WORKSPACE))
+        parts.nth(1).filter(|_| parts.next().is_some())
     }
 
     async fn list(&self, start: &str, depth: Option<usize>) -> Result<Vec<String>> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::pattern::Pattern;
+use super::unknown::Unknown;
 use super::{Access, Backend, DEFAULT_WORKSPACE, KINDS, Kind, Result, Settings, Url, error};
 
 /// What backends keep beside their states, and a wide pattern would catch.
@@ -59,6 +60,17 @@ impl Location {
             ))
         })?;
         Self::connect(kind, split(&(kind.url)(settings)?)?.1, settings, choice, access)
+    }
+
+    /// A state of which every read fails with `cause`.
+    pub fn unknown(name: &str, cause: &str) -> Self {
+        Self {
+            backend: Box::new(Unknown { name: name.to_owned(), cause: cause.to_owned() }),
+            name: name.to_owned(),
+            patterns: Vec::new(),
+            excluded: Vec::new(),
+            chosen: None,
+        }
     }
 
     fn connect(

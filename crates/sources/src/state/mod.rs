@@ -16,6 +16,7 @@ mod s3;
 mod settings;
 mod stdin;
 mod tfcloud;
+mod unknown;
 mod web;
 
 use std::sync::Arc;
@@ -71,6 +72,7 @@ struct Url<'a> {
 }
 
 /// What backends share with each other and with the clouds.
+#[derive(Clone)]
 pub struct Access {
     pub aws: Arc<Aws>,
     pub google: Arc<Google>,

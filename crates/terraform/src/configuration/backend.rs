@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::backend_hash::{hash, shaped_like};
+use super::folder::Folder;
 use super::module::Module;
 use super::tree::{Kind, Node};
-use super::working_directory::WorkingDirectory;
 use super::{ConfigurationError, Files, Result};
 
 type Settings = BTreeMap<String, String>;
@@ -26,7 +26,7 @@ pub struct BackendBlock {
 
 /// The root module's backend, completed by what `terraform init` recorded of `-backend-config`.
 pub fn read_backend(files: &dyn Files, folder: &Path) -> Result<BackendBlock> {
-    let directory = WorkingDirectory::of(files, folder)?;
+    let directory = Folder::of(files, folder)?;
     let module = Module::root(&directory)?;
     let record = &directory.data_json("terraform.tfstate")?["backend"];
     let (kind, settings) = match declared(&module) {

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use zonedrift_model::{FieldPath, IgnoreChanges};
 
+use super::folder::Folder;
 use super::module::Module;
 use super::moved::{Location, Moves};
 use super::tree::{Kind, Node};
-use super::working_directory::WorkingDirectory;
 use super::{ConfigurationError, Files, Result, field_path};
 
 /// Terraform refuses `moved` blocks that form a cycle; this ends one all the same.
@@ -21,7 +21,7 @@ pub fn read_ignore_changes(
     folder: &Path,
     calls: &[String],
 ) -> Result<IgnoreChanges> {
-    let directory = WorkingDirectory::of(files, folder)?;
+    let directory = Folder::of(files, folder)?;
     let mut tree = ModuleTree { directory, modules: BTreeMap::new() };
     let at = |resource: &str, key: &str| Location {
         calls: calls.to_vec(),
@@ -51,7 +51,7 @@ pub fn read_ignore_changes(
 
 /// The modules that have been needed so far, by their calls. `None` stands for one that is not called.
 struct ModuleTree<'a> {
-    directory: WorkingDirectory<'a>,
+    directory: Folder<'a>,
     modules: BTreeMap<Vec<String>, Option<Parsed>>,
 }
 

@@ -8,6 +8,7 @@ mod cli_config;
 mod error;
 mod field_path;
 mod files;
+mod folder;
 mod hcl;
 mod ignore_changes;
 mod module;
@@ -15,14 +16,13 @@ mod moved;
 mod outline;
 mod terragrunt;
 mod tree;
-mod working_directory;
 
 pub use backend::{BackendBlock, read_backend};
 pub use cli_config::read_cli_token;
 pub use error::ConfigurationError;
 pub use files::Files;
+pub use folder::detect_tool;
 pub use ignore_changes::read_ignore_changes;
 pub use terragrunt::find_units;
-pub use working_directory::detect_tool;
 
 type Result<T> = std::result::Result<T, ConfigurationError>;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use super::files::{Files, is_absent, read_text};
+use super::folder::Folder;
 use super::tree::{Node, Strings};
-use super::working_directory::WorkingDirectory;
 use super::{ConfigurationError, Result, hcl};
 
 pub struct Module {
@@ -16,17 +16,13 @@ pub struct Module {
 }
 
 impl Module {
-    pub fn root(directory: &WorkingDirectory<'_>) -> Result<Self> {
+    pub fn root(directory: &Folder<'_>) -> Result<Self> {
         Self::load(directory, PathBuf::new())
     }
 
     /// The module of the last of `calls`, which lead from the root through this module. `None` if
     /// this module makes no such call.
-    pub fn child(
-        &self,
-        directory: &WorkingDirectory<'_>,
-        calls: &[String],
-    ) -> Result<Option<Self>> {
+    pub fn child(&self, directory: &Folder<'_>, calls: &[String]) -> Result<Option<Self>> {
         let Some((path, source)) = calls.last().and_then(|name| self.source_of(name)) else {
             return Ok(None);
         };
@@ -54,7 +50,7 @@ impl Module {
         calls.filter_map(|(path, body)| Some((path, body.get("source")?))).last()
     }
 
-    fn downloaded(directory: &WorkingDirectory<'_>, calls: &[String]) -> Result<Option<Self>> {
+    fn downloaded(directory: &Folder<'_>, calls: &[String]) -> Result<Option<Self>> {
         let (manifest, key) = (directory.data_json("modules/modules.json")?, calls.join("."));
         let mut entries = manifest["Modules"].as_array().into_iter().flatten();
         let folder =
@@ -65,7 +61,7 @@ impl Module {
         }
     }
 
-    fn load(directory: &WorkingDirectory<'_>, folder: PathBuf) -> Result<Self> {
+    fn load(directory: &Folder<'_>, folder: PathBuf) -> Result<Self> {
         let (files, root) = (directory.files, &directory.root);
         // Joining an empty path would add a slash.
         let place =

@@ -4,8 +4,8 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use super::folder::data_dir_name;
 use super::module::has_terraform_files;
-use super::working_directory::data_dir_name;
 use super::{ConfigurationError, Files, Result};
 
 const UNIT_FILES: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];
@@ -43,9 +43,10 @@ pub fn root_module(files: &dyn Files, unit: &Path) -> Result<PathBuf> {
     modules.retain(|folder| has_terraform_files(files, folder));
     let last_run = |folder: &PathBuf| {
         let data_dir = folder.join(data_dir_name(files));
-        let written = [data_dir.join("terraform.tfstate"), folder.join(UNIT_FILES[0])];
-        let newest = written.iter().filter_map(|path| files.modified(path)).max();
-        (files.list(&data_dir).is_ok(), folder != unit, newest)
+        let backend_record = files.modified(&data_dir.join("terraform.tfstate"));
+        // Terragrunt copies the unit's file into the cache at each run.
+        let copy = files.modified(&folder.join(UNIT_FILES[0])).filter(|_| folder != unit);
+        (files.list(&data_dir).is_ok(), backend_record.max(copy), folder != unit)
     };
     // Of equals the last wins, which after reversing is the one nearest the top.
     let latest = modules.into_iter().rev().max_by_key(last_run);

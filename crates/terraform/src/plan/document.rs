@@ -77,7 +77,7 @@ impl Entry {
             forced: reason.is_some_and(|reason| {
                 reason.starts_with("replace_by_") || reason == "replace_because_tainted"
             }),
-            may_validate: values::may_validate(&resource_type, &change),
+            foreign_validation: values::foreign_validation(&resource_type, &change),
             values: values::read(&resource_type, change, block),
             address,
             resource_type,

@@ -5,7 +5,8 @@ use zonedrift_model::plan::Plan;
 use super::{PlanError, document, log};
 use crate::json::Position;
 
-/// Empty if no line holds a plan. Terraform's errors in the other lines go to the last plan.
+/// Empty if no line holds a plan. Terraform's errors in the other lines go to the last plan, and
+/// changes in them make one more.
 pub fn read(text: &str) -> Result<Vec<Plan>, PlanError> {
     let (mut plans, mut others) = (Vec::new(), String::new());
     for (index, line) in text.split_inclusive('\n').enumerate() {
@@ -20,8 +21,16 @@ pub fn read(text: &str) -> Result<Vec<Plan>, PlanError> {
             Err(error) => return Err(placed(error, index + 1, start)),
         }
     }
-    if let Some(last) = plans.last_mut() {
-        last.errors = log::errors(&others);
+    let Some(last) = plans.last_mut() else { return Ok(plans) };
+    let is_member_of_plan = |line: &str| line.trim_start().starts_with(r#""resource_changes""#);
+    if others.lines().any(is_member_of_plan) {
+        return Err(PlanError::MixedLayout);
+    }
+    let rest = log::read_any(&others);
+    if rest.resources.is_empty() && rest.drift.is_empty() {
+        last.errors = rest.errors;
+    } else {
+        plans.push(rest);
     }
     Ok(plans)
 }

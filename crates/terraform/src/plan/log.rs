@@ -1,7 +1,7 @@
 //! The output of a run: the lines of `-json`, plain text, or both, as a CI job leaves them.
 
 use serde_json::{Deserializer, Value};
-use zonedrift_model::plan::{Plan, PlannedResource, RunError, RunErrorKind};
+use zonedrift_model::plan::{Plan, PlannedResource, RunErrorKind};
 
 use super::{PlanError, run_error};
 
@@ -13,8 +13,9 @@ pub fn read(log: &str) -> Result<Plan, PlanError> {
     Ok(plan)
 }
 
-pub fn errors(log: &str) -> Vec<RunError> {
-    parse(log).0.errors
+/// For text that need not be a run's output.
+pub fn read_any(log: &str) -> Plan {
+    parse(log).0
 }
 
 /// Also tells whether any line is one of `-json`.

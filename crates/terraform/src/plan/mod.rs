@@ -38,6 +38,8 @@ pub enum PlanError {
     Malformed(Position),
     #[error("a value at line {0} is too large or too deeply nested for a plan; {HOW}")]
     Outsized(usize),
+    #[error("of several plans, each must stand on one line; `jq -c .` does that")]
+    MixedLayout,
     #[error("it is larger than {MAX_MIB} MiB; plan less at once, with -target")]
     TooLarge,
     #[error("{0}")]

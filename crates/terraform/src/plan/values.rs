@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use zonedrift_model::plan::{ResourceBlock, UNKNOWN, Values};
+use zonedrift_model::plan::{ForeignValidation, ResourceBlock, UNKNOWN, Values};
 use zonedrift_model::settings::MERGED_MAPS;
 use zonedrift_model::{Declared, Records, digest};
 
@@ -72,18 +72,23 @@ pub fn is_read(resource_type: &str) -> bool {
     resources::decoder(resource_type).is_some() || resource_type == "aws_acm_certificate_validation"
 }
 
-/// A record at a DNS host that is not supported. Only [`may_validate`] looks at its values.
+/// A record at a DNS host that is not supported. Only [`foreign_validation`] looks at its values.
 pub fn is_foreign_record(resource_type: &str) -> bool {
     resource_type.contains("record") && resources::unwatched::is_unwatched(resource_type)
 }
 
-/// Whether a foreign record could be the CNAME with a leading underscore that ACM asks for.
-pub fn may_validate(resource_type: &str, change: &Change) -> bool {
-    let (name, record_type) = (change.after["name"].as_str(), change.after["type"].as_str());
-    is_foreign_record(resource_type)
-        && change.after.is_object()
-        && name.is_none_or(|name| name.starts_with('_'))
-        && record_type.is_none_or(|record_type| record_type.eq_ignore_ascii_case("CNAME"))
+/// For a foreign record that could be the CNAME with a leading underscore that ACM asks for.
+pub fn foreign_validation(resource_type: &str, change: &Change) -> Option<ForeignValidation> {
+    let after = change.after.as_object().filter(|_| is_foreign_record(resource_type))?;
+    let text = |name| after.get(name).and_then(Value::as_str);
+    if text("type").is_some_and(|record_type| !record_type.eq_ignore_ascii_case("CNAME")) {
+        return None;
+    }
+    let Some(name) = text("name") else { return Some(ForeignValidation::AnyDomain) };
+    let domain = name.split_once('.').map_or("", |(_, rest)| rest.trim_end_matches('.'));
+    // Each provider has its own attribute for the target.
+    (name.starts_with('_') && change.after.to_string().contains("acm-validations."))
+        .then(|| ForeignValidation::Domain(domain.to_ascii_lowercase()))
 }
 
 pub fn read(resource_type: &str, change: Change, block: Option<&ResourceBlock>) -> Option<Values> {

@@ -61,6 +61,11 @@ pub enum Place {
     Url(String),
     /// The type of a `backend` block.
     Block(String),
+    /// A Terragrunt unit whose backend cannot be found out. It keeps no other unit from being read.
+    UnknownUnit {
+        folder: String,
+        cause: String,
+    },
 }
 
 impl Place {
@@ -69,6 +74,7 @@ impl Place {
         match self {
             Self::Url(url) => scheme_of(url),
             Self::Block(block) => block,
+            Self::UnknownUnit { .. } => "terragrunt",
         }
     }
 }
@@ -107,6 +113,9 @@ pub fn entries(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Vec
         }
     };
     entries.iter_mut().try_for_each(|entry| apply_flags(&args.driftctl, entry))?;
+    for entry in entries.iter_mut().filter(|entry| entry.settings.terraform_dir.is_some()) {
+        entry.settings.data_dir = Disk.data_dir();
+    }
     Ok(entries)
 }
 
@@ -125,7 +134,7 @@ pub fn given_locations(args: &EstateArgs) -> Vec<String> {
 }
 
 /// A URL's user, password and query can be secrets.
-pub fn without_secrets(url: &str) -> String {
+fn without_secrets(url: &str) -> String {
     url.split_once("://").map_or(url.to_owned(), |(scheme, rest)| {
         let start = rest.rfind('@').map_or(0, |at| at + 1);
         let plain = rest.get(start..rest.find('?').unwrap_or(rest.len()));
@@ -171,10 +180,14 @@ fn of_folder(folder: &str, entry: StateEntry) -> anyhow::Result<Vec<StateEntry>>
     let of_unit = |unit: &PathBuf| {
         let name = entry.name.as_ref().map(|name| format!("{name}/{}", unit.display()));
         let path = if folder == "." { unit.clone() } else { Path::new(folder).join(unit) };
-        of_root_module(&path.to_string_lossy(), StateEntry { name, ..entry.clone() })
+        let (folder, entry) = (path.display().to_string(), StateEntry { name, ..entry.clone() });
+        of_root_module(&folder, entry.clone()).unwrap_or_else(|error| StateEntry {
+            origin: format!("the unit {folder}"),
+            place: Place::UnknownUnit { folder, cause: format!("{error:#}") },
+            ..entry
+        })
     };
-    let entries: Vec<_> =
-        units.iter().filter(|unit| !is_excluded(unit)).map(of_unit).collect::<Result<_, _>>()?;
+    let entries = Vec::from_iter(units.iter().filter(|unit| !is_excluded(unit)).map(of_unit));
     ensure!(!entries.is_empty(), "`exclude` leaves out every Terragrunt unit in {folder}");
     Ok(entries)
 }
@@ -190,7 +203,6 @@ fn of_root_module(folder: &str, mut entry: StateEntry) -> anyhow::Result<StateEn
     entry.backend.values = block.settings;
     entry.choice.workspaces.get_or_insert(variable("TF_WORKSPACE").unwrap_or(block.workspace));
     entry.settings.terraform_dir = Some(path.display().to_string());
-    entry.settings.data_dir = Disk.data_dir();
     let origin = format!("the backend of {}", path.display());
     Ok(StateEntry { origin, place: Place::Block(block.kind), ..entry })
 }

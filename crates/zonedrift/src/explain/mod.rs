@@ -141,7 +141,7 @@ fn action(change: &JudgedChange) -> String {
 
 /// Heads the drift that is cosmetic, or that no rule judges.
 const OTHER_DRIFT: &str =
-    "The refresh also found differences that are respellings, or that zonedrift does not judge, in";
+    "The refresh found differences that are respellings, or that zonedrift does not judge, in";
 
 fn drift_action(drift: &Drift) -> &'static str {
     if drift.actions == ["delete"] {

@@ -120,7 +120,13 @@ impl Catalog {
         let states: BTreeMap<String, StateSettings> = names
             .filter_map(|name| Some((name.to_owned(), self.locate(name)?.settings())))
             .collect();
-        for (name, settings) in states {
+        let mut users = BTreeMap::<_, usize>::new();
+        for folder in states.values().filter_map(|settings| settings.terraform_dir.clone()) {
+            *users.entry(folder).or_default() += 1;
+        }
+        for (name, mut settings) in states {
+            settings.shares_folder =
+                settings.terraform_dir.as_ref().is_some_and(|own| users[own] > 1);
             inventory.configure(&name, settings);
             parts.insert(Part::State(name));
         }

@@ -1,10 +1,11 @@
 //! One state or pattern of the config: what its states are called, and how it relates to another.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use zonedrift_model::StateSettings;
 use zonedrift_sources::state::{Access, DEFAULT_WORKSPACE, Location};
 
+use super::folder_backends::FolderBackends;
 use super::placeholders;
 use crate::config::{Place, StateEntry, check_name};
 
@@ -24,6 +25,7 @@ const SERVER_SETTINGS: [&str; 9] = [
 pub struct Entry {
     pub location: Location,
     given: StateEntry,
+    folders: FolderBackends,
 }
 
 impl Entry {
@@ -31,8 +33,10 @@ impl Entry {
         let location = match &given.place {
             Place::Url(url) => Location::at(url, &given.backend, &given.choice, access)?,
             Place::Block(kind) => Location::of_block(kind, &given.backend, &given.choice, access)?,
+            Place::UnknownUnit { folder, cause } => Location::unknown(folder, cause),
         };
-        let entry = Self { location, given: given.clone() };
+        let folders = FolderBackends::new(&given.backend.folder, access);
+        let entry = Self { location, given: given.clone(), folders };
         check_name(entry.name())?;
         Ok(entry)
     }
@@ -87,22 +91,15 @@ impl Entry {
                 _ => expand(&template),
             }
         });
-        settings.workspace = workspace
-            .or_else(|| self.is_default_of(key, &settings).then_some(DEFAULT_WORKSPACE))
-            .map(str::to_owned);
-        settings
-    }
-
-    /// Whether `key` is the file in which the state's own folder keeps its default workspace.
-    fn is_default_of(&self, key: &str, settings: &StateSettings) -> bool {
-        let plain = |path: PathBuf| {
-            PathBuf::from_iter(path.components().filter(|part| *part != Component::CurDir))
+        let place = self.place_of(key);
+        let leads_here = |workspace: &&str| {
+            let folder = settings.terraform_dir.as_deref();
+            folder.is_some_and(|folder| self.folders.lead_to(folder, workspace, &place))
         };
-        let file = plain(self.given.backend.folder.join(self.place_of(key)));
+        let confirmed = workspace.into_iter().chain([DEFAULT_WORKSPACE]).find(leads_here);
+        settings.backend_matches = confirmed.is_some();
+        settings.workspace = workspace.or(confirmed).map(str::to_owned);
         settings
-            .terraform_dir
-            .as_ref()
-            .is_some_and(|root| plain(Path::new(root).join("terraform.tfstate")) == file)
     }
 
     pub fn shares_server_with(&self, other: &Self) -> bool {

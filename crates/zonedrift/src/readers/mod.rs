@@ -3,6 +3,7 @@
 mod catalog;
 mod configuration;
 mod entry;
+mod folder_backends;
 mod placeholders;
 mod state;
 

@@ -44,6 +44,10 @@ impl Session {
         if let Some(state) = report.repairs.iter().find_map(|each| estate.unknown_ignores(each)) {
             report.notes.push(format!("The `ignore_changes` of {state} are not known, and so not honoured; --terraform-dir reads them."));
         }
+        if report.repairs.iter().any(Repair::deletes) {
+            let states = counted(survey.inventory.states().count(), "state");
+            report.notes.push(format!("Only the {states} given can be seen. If another state owns a record, do not delete it."));
+        }
         let unmanaged = evaluation
             .detections
             .iter()

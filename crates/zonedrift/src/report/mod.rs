@@ -173,9 +173,7 @@ impl Report {
                 (count > 0).then(|| format!("{count} {severity}"))
             });
         let found = match (self.findings.all.len(), self.complete) {
-            (0, true)
-                if self.summary.resources.is_empty() && !self.summary.unwatched.is_empty() =>
-            {
+            (0, true) if self.summary.resources.is_empty() => {
                 return format!(
                     "Nothing was compared in {}.",
                     counted(self.summary.states, "state")

@@ -8,13 +8,13 @@ use zonedrift_model::Tool;
 use super::files::{is_absent, read_text};
 use super::{ConfigurationError, Files, Result, terragrunt};
 
-pub struct WorkingDirectory<'a> {
+pub struct Folder<'a> {
     pub files: &'a dyn Files,
     /// Where the root module is. For a Terragrunt unit, that is in its cache.
     pub root: PathBuf,
 }
 
-impl<'a> WorkingDirectory<'a> {
+impl<'a> Folder<'a> {
     /// `folder` is the one that the user named.
     pub fn of(files: &'a dyn Files, folder: &Path) -> Result<Self> {
         let root = if terragrunt::is_unit(files, folder) {

@@ -52,3 +52,18 @@ fn a_txt_value_cannot_ping_the_channel() {
     assert_contains(message, "&lt;!channel&gt; &amp; &lt;@U1&gt;");
     assert_lacks(message, "<!channel>");
 }
+
+#[test]
+fn an_alert_that_slack_refuses_takes_no_other_with_it_and_no_message_is_too_long() {
+    let world = World::example();
+    world.faults(|faults| faults.slack_refuses_text = Some("a-refused".into()));
+    world.edit_record(Record::a("a-refused.example.com", "203.0.113.7"));
+    for number in 0..7 {
+        let value = "x".repeat(250);
+        world.edit_record(Record::new(&format!("long{number}.example.com"), "TXT", &value));
+    }
+    let daemon = world.serve(&[MAIN]).start();
+    (0..7).for_each(|number| drop(world.wait_for_slack(&format!("long{number}.example.com"))));
+    daemon.wait_for("one parked alert", "destinations", |page| page["items"][0]["parked"] == 1);
+    assert!(world.slack().iter().all(|message| message.len() <= 10_000));
+}

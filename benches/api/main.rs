@@ -18,6 +18,7 @@ use support::{Daemon, World};
 use zonedrift_fakecloud::Service;
 
 const TARGET: Duration = Duration::from_millis(50);
+const MEMORY_TARGET_MIB: f64 = 400.0;
 const ROUNDS: usize = 200;
 const PATIENCE: Duration = Duration::from_secs(15 * 60);
 
@@ -25,8 +26,11 @@ fn main() -> ExitCode {
     println!("Binary: {}\nLoad before: {}", support::binary().display(), load());
     let world = World::empty();
     let states = estate::create(&world);
-    let serve = world.serve(&Vec::from_iter(states.iter().map(String::as_str)));
-    let daemon = serve.args(["--interval", "10s"]).env("ZONEDRIFT_API_TOKEN", "bench").start();
+    let start = || {
+        let serve = world.serve(&Vec::from_iter(states.iter().map(String::as_str)));
+        serve.args(["--interval", "10s"]).env("ZONEDRIFT_API_TOKEN", "bench").start()
+    };
+    let daemon = start();
     report_intake(&daemon);
 
     let routes = routes::all(&daemon);
@@ -40,8 +44,15 @@ fn main() -> ExitCode {
         world.cloud.requests(Service::Route53) - before.2,
         (evaluations.seconds - before.1.seconds) / count,
     );
-    println!("Daemon's memory: {}\nLoad after: {}", memory(&daemon), load());
-    if report_routes(&routes, times) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    println!("Load after: {}", load());
+    let mut is_met = report_routes(&routes, times) & report_memory("As they arrive", &daemon);
+
+    // A successor loads the findings, and then makes them all again.
+    daemon.stop();
+    let daemon = start();
+    daemon.wait_for_polls();
+    is_met &= report_memory("After a restart", &daemon);
+    if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Zones are judged as they are read, so the findings arrive over several evaluations.
@@ -109,11 +120,14 @@ impl Evaluations {
     }
 }
 
-/// Without its Postgres. Only Linux tells.
-fn memory(daemon: &Daemon<'_>) -> String {
+/// Without its Postgres. Only Linux tells. Returns whether it met the target.
+fn report_memory(when: &str, daemon: &Daemon<'_>) -> bool {
     let [now, peak] =
         [usage::resident_mib, usage::peak_mib].map(|mib| mib(daemon.pid()).unwrap_or(f64::NAN));
-    format!("{now:.0} MiB now, {peak:.0} at its peak")
+    let is_met = peak < MEMORY_TARGET_MIB;
+    let mark = if is_met { "" } else { "  MISSED" };
+    println!("{when}: {now:.0} MiB now, and {peak:.0} at the peak, of {MEMORY_TARGET_MIB}{mark}");
+    is_met
 }
 
 fn load() -> String {

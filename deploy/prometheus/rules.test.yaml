@@ -36,6 +36,17 @@ tests:
         eval_time: 47m
         exp_samples: [{labels: '{alertname="ZonedriftNotEvaluating"}', value: 1}]
 
+  - name: a job that stays stalled
+    interval: 1m
+    input_series:
+      - *alive
+      - {series: 'zonedrift_jobs_stalled{job="zonedrift"}', values: 0x5 1x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 15m, exp_samples: []}
+      - expr: *firing
+        eval_time: 25m
+        exp_samples: [{labels: '{alertname="ZonedriftJobsStalled"}', value: 1}]
+
   - name: a busy destination is fine, and a failing one is not
     interval: 1m
     input_series:

@@ -84,6 +84,9 @@ def grow(seed: int) -> Tree:
         child = Zone(name, len(zones) + 1, is_delegated, is_watched=chance.random() < 0.9)
         if is_delegated:
             parent.records[name, "NS"] = child.host
+        elif not parent.is_watched:
+            # Nothing shows that it is not delegated, so zonedrift would take it to answer.
+            child.is_watched = False
         zones.append(child)
     for zone in zones:
         # Names below a delegation too, as a parent keeps them when a child is split off.

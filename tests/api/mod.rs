@@ -2,6 +2,7 @@
 
 mod access;
 mod browsing;
+mod connections;
 mod errors;
 mod events;
 mod export;

@@ -89,7 +89,7 @@ fn a_silenced_finding_is_listed_but_alerted_only_when_the_silence_ends() {
 #[test]
 fn polling_a_state_reads_it_and_what_it_manages_and_nothing_else() {
     let world = drifted();
-    let serve = with_tokens(world.serve(&[])).args(["--interval", "1h"]);
+    let serve = with_tokens(world.serve(&[])).args(["--interval", "1h", "--confirm-after", "1h"]);
     let daemon = serve.args(["--from", MAIN, "--from", GOOGLE]).start();
     daemon.wait_until_complete();
     let google_requests = world.cloud.requests(Service::CloudDns);
@@ -128,7 +128,7 @@ fn polls_that_arrive_during_a_read_share_the_next_one() {
     block_on(async { drop(tokio::spawn(server.into_future())) });
     let next_read = || eventually("a read", || arrivals.try_recv().map_err(|_| "none".into()));
 
-    let daemon = world.serve(&[&url]).args(["--interval", "1h"]).start();
+    let daemon = world.serve(&[&url]).args(["--interval", "1h", "--confirm-after", "1h"]).start();
     let under_way = next_read();
     for _ in 0..10 {
         answer(post(&daemon, "sources/poll", json!({"source": url})), 202);

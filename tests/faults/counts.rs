@@ -16,6 +16,14 @@ pub fn print(evidence: &Evidence) {
     let (opened, resolved, open) = (events("opened"), events("resolved"), items(&evidence.open));
     println!("findings: {opened} opened, {resolved} resolved, {} open at the end", open.len());
 
+    let complete = evidence.samples.iter().filter(|each| each.open.is_some()).count();
+    let longest = evidence.longest_overlooked().into_values().max().unwrap_or_default();
+    println!(
+        "views: {complete} of {} were complete, and in those no drift went unopened for more than {:.1} s",
+        evidence.samples.len(),
+        longest.as_secs_f64(),
+    );
+
     let sent = |messages: &[Message]| {
         format!("{} messages, {} repeats", messages.len(), messages.len() - copies(messages).len())
     };

@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use zonedrift_fakecloud::{FakeCloud, LoggedRequest, Service};
 
 use super::fleet::Interruption;
 use super::truth::Timeline;
 use crate::support::{items, text};
+
+/// The time between doing something and committing it, on a busy machine.
+const RECORDING: SignedDuration = SignedDuration::from_secs(2);
 
 pub struct Evidence {
     pub timeline: Timeline,
@@ -23,11 +26,21 @@ pub struct Evidence {
     pub slack: Vec<Message>,
     pub requests: Vec<LoggedRequest>,
     pub interruptions: Vec<Interruption>,
+    pub samples: Vec<Sample>,
+    /// What was committed between these times was lost in a failover.
+    pub lost_spans: Vec<(Timestamp, Timestamp)>,
     pub logs: Vec<String>,
     pub responses: Vec<String>,
     pub tables: String,
     /// How often each sort of action was carried out.
     pub done: BTreeMap<&'static str, usize>,
+}
+
+/// What a replica answered at one time.
+pub struct Sample {
+    pub at: Timestamp,
+    /// The headings of the open findings, if it called that list complete.
+    pub open: Option<Vec<String>>,
 }
 
 /// An event in a finding's history, or the alert that tells of it.
@@ -43,11 +56,14 @@ impl News {
     /// `None` for news of a source, and for a mere change of value, of which nobody is told.
     pub fn parse(json: &Value) -> Option<Self> {
         let finding = json.get("finding").filter(|_| json["event"] != "updated")?;
+        // No run lasts for half an hour, so a later time is from the spoiled clock.
+        let at: Timestamp = text(&json["at"]).parse().expect("a time");
+        let is_fast = at > Timestamp::now() + SignedDuration::from_mins(30);
         Some(Self {
             kind: text(&finding["kind"]).into(),
             name: text(&finding["name"]).into(),
             event: text(&json["event"]).into(),
-            at: text(&json["at"]).parse().expect("a time"),
+            at: at - SignedDuration::from_hours(is_fast.into()),
         })
     }
 
@@ -65,15 +81,46 @@ pub struct Message {
     pub body: String,
 }
 
+impl Message {
+    /// Of a webhook's message.
+    pub fn news(&self) -> Vec<News> {
+        let body: Value = serde_json::from_str(&self.body).expect("JSON");
+        items(&body["data"]["alerts"]).iter().filter_map(News::parse).collect()
+    }
+}
+
 impl Evidence {
     /// What a receiver is left with after it has dropped the ids that it has seen before.
     pub fn webhook_alerts(&self) -> Vec<News> {
         let mut seen = HashSet::new();
-        let alerts = |message: &Message| {
-            let body: Value = serde_json::from_str(&message.body).expect("JSON");
-            Vec::from_iter(items(&body["data"]["alerts"]).iter().filter_map(News::parse))
-        };
-        self.webhook.iter().filter(|message| seen.insert(&message.id)).flat_map(alerts).collect()
+        self.webhook
+            .iter()
+            .filter(|message| seen.insert(&message.id))
+            .flat_map(Message::news)
+            .collect()
+    }
+
+    /// Whether a failover may have lost the record of what was done at this time.
+    pub fn may_be_lost(&self, at: Timestamp) -> bool {
+        self.lost_spans.iter().any(|(from, to)| (*from - RECORDING..=*to + RECORDING).contains(&at))
+    }
+
+    /// For each finding, how long it was real and not open while the list was called complete.
+    pub fn longest_overlooked(&self) -> BTreeMap<String, SignedDuration> {
+        let (mut so_far, mut longest) = (BTreeMap::new(), BTreeMap::new());
+        for pair in self.samples.windows(2) {
+            let real = self.timeline.drift_at(pair[1].at);
+            so_far.retain(|heading, _| real.contains(heading));
+            let (Some(_), Some(open)) = (&pair[0].open, &pair[1].open) else { continue };
+            so_far.retain(|heading, _| !open.contains(heading));
+            for heading in real.into_iter().filter(|heading| !open.contains(heading)) {
+                let total: &mut SignedDuration = so_far.entry(heading.clone()).or_default();
+                *total += pair[1].at.duration_since(pair[0].at);
+                let worst = longest.entry(heading).or_default();
+                *worst = (*total).max(*worst);
+            }
+        }
+        longest
     }
 
     /// When each of an account's Route 53 requests arrived.
@@ -87,6 +134,9 @@ impl Evidence {
 
 pub fn webhook_messages(cloud: &FakeCloud, requests: &[LoggedRequest]) -> Vec<Message> {
     let deliveries = accepted(requests, Service::Webhook).zip(cloud.webhook_deliveries());
+    // Word of a stalled job bypasses the outbox, and is not promised to come only once.
+    let deliveries =
+        deliveries.filter(|(_, delivery)| !delivery.body.contains(r#""kind":"stalled""#));
     Vec::from_iter(deliveries.map(|(request, delivery)| Message {
         at: request.at,
         id: delivery.headers["webhook-id"].clone(),

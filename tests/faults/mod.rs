@@ -24,7 +24,7 @@ use crate::support::World;
 
 /// Its plan has every sort of fault.
 const USUAL_SEED: u64 = 1;
-const USUAL_SECONDS: u64 = 42;
+const USUAL_SECONDS: u64 = 60;
 const BREACHES_SHOWN: usize = 3;
 
 #[test]

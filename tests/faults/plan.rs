@@ -55,6 +55,21 @@ pub enum Action {
     StartDatabase,
     /// Ends leases under their holders' feet, as a step of the database's clock would.
     LapseLeases,
+    /// Takes a copy that then falls behind, until [`Self::FailOver`] puts it in the primary's place.
+    CopyDatabase,
+    FailOver,
+    LeadToStandby,
+    LeadToPrimary,
+    /// Puts the database's clock an hour ahead.
+    SpoilClock,
+    CorrectClock,
+
+    /// Every replica reloads twice a second.
+    BeginReloads,
+    EndReloads,
+    /// Holds more half-sent requests open than a replica allows.
+    OpenIdleConnections,
+    CloseIdleConnections,
 }
 
 pub struct Plan {
@@ -96,8 +111,18 @@ impl Plan {
                 vec![(Kill(replica), Some(Start(replica))), (Freeze(replica), Some(Thaw(replica)))]
             });
         }
-        planner.track(10_000..25_000, 300..2500, |_| {
-            [StopDatabase, CrashDatabase].map(|stop| (stop, Some(StartDatabase))).into()
+        planner.track(6000..18_000, 300..2500, |_| {
+            vec![
+                (StopDatabase, Some(StartDatabase)),
+                (CrashDatabase, Some(StartDatabase)),
+                (CopyDatabase, Some(FailOver)),
+                (LeadToStandby, Some(LeadToPrimary)),
+            ]
+        });
+        planner.track(15_000..40_000, 3000..15_000, |_| vec![(SpoilClock, Some(CorrectClock))]);
+        planner.track(15_000..40_000, 4000..12_000, |_| vec![(BeginReloads, Some(EndReloads))]);
+        planner.track(10_000..30_000, 3000..15_000, |_| {
+            vec![(OpenIdleConnections, Some(CloseIdleConnections))]
         });
         planner.track(25_000..45_000, 0..1, |_| vec![(KillSender, None)]);
         planner.track(1500..3500, 0..1, |_| vec![(LapseLeases, None)]);

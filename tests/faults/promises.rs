@@ -18,9 +18,14 @@ const TRANSIT: SignedDuration = SignedDuration::from_secs(3);
 /// in the replica that has the zone and in two that have yet to learn that they have lost it.
 const BUNCHING: f64 = 2.0 + 3.0 * ZONES.len() as f64;
 
+/// A snapshot counts as current for 18 s, and its confirming read may be as late. A state's lock holds
+/// a finding for 7 s more.
+const DEADLINE: SignedDuration = SignedDuration::from_secs(45);
+
 type Promise = fn(&Evidence) -> Vec<String>;
 
-pub const ALL: [(&str, Promise); 7] = [
+pub const ALL: [(&str, Promise); 8] = [
+    ("no drift outlasts its deadline while the view is called complete", no_drift_is_overlooked),
     ("the open findings equal those of a fresh scan", agrees_with_a_scan),
     ("no finding is opened or resolved falsely", no_false_event),
     ("a failed read does not even raise a suspicion", no_false_suspicion),
@@ -29,6 +34,23 @@ pub const ALL: [(&str, Promise); 7] = [
     ("no account's budget is exceeded", budgets_hold),
     ("a state's secret goes nowhere", secret_is_kept),
 ];
+
+fn no_drift_is_overlooked(evidence: &Evidence) -> Vec<String> {
+    assert!(evidence.samples.iter().any(|each| each.open.is_some()), "the view was never complete");
+    let late = evidence.longest_overlooked().into_iter().filter(|(_, time)| *time > DEADLINE);
+    late.map(|(heading, time)| format!("{heading} was overlooked for {time:#}")).collect()
+}
+
+/// The findings of which a failover may have lost an event, or the note that it was sent. Those
+/// are told at least once.
+fn touched_by_a_failover(evidence: &Evidence) -> BTreeSet<String> {
+    let touched = evidence.webhook.iter().flat_map(|message| {
+        let is_touched =
+            |news: &News| evidence.may_be_lost(message.at) || evidence.may_be_lost(news.at);
+        message.news().into_iter().filter(is_touched)
+    });
+    touched.map(|news| news.heading()).collect()
+}
 
 fn agrees_with_a_scan(evidence: &Evidence) -> Vec<String> {
     let essence = |findings: &Value| {
@@ -76,15 +98,18 @@ fn no_false_suspicion(evidence: &Evidence) -> Vec<String> {
 fn webhook_is_told_once(evidence: &Evidence) -> Vec<String> {
     let alerts = evidence.webhook_alerts();
     let (told, happened) = (by_finding(&alerts), by_finding(&evidence.events));
-    let mut breaches = Vec::new();
+    let (touched, mut breaches) = (touched_by_a_failover(evidence), Vec::new());
     for heading in BTreeSet::from_iter(told.keys().chain(happened.keys())) {
         let (told, happened) = (told.get(heading), happened.get(heading));
-        if told != happened {
+        let has_heard = |news| told.is_some_and(|told| told.contains(news));
+        let is_excused = touched.contains(heading) && happened.into_iter().flatten().all(has_heard);
+        if told != happened && !is_excused {
             breaches.push(format!("told {told:?} of {happened:?}"));
         }
     }
     for copies in copies(&evidence.webhook) {
-        let recordable = copies.iter().filter(|copy| !was_cut_off(evidence, copy)).count();
+        let kept = copies.iter().filter(|copy| !evidence.may_be_lost(copy.at));
+        let recordable = kept.filter(|copy| !was_cut_off(evidence, copy)).count();
         if recordable > 1 || copies.iter().any(|copy| copy.body != copies[0].body) {
             let sendings = Vec::from_iter(copies.iter().map(|copy| (&copy.path, copy.at)));
             breaches.push(format!("{} was repeated without cause: {sendings:?}", copies[0].id));
@@ -109,10 +134,11 @@ fn was_cut_off(evidence: &Evidence, message: &Message) -> bool {
 fn slack_is_told_once(evidence: &Evidence) -> Vec<String> {
     let is_excused = |(index, message): (usize, &Message)| {
         let original = evidence.slack[..index].iter().rfind(|earlier| earlier.id == message.id);
-        original.is_some_and(|original| {
-            let meanwhile = original.at - TRANSIT..message.at;
-            evidence.interruptions.iter().any(|each| meanwhile.contains(&each.at))
-        })
+        evidence.may_be_lost(message.at)
+            || original.is_some_and(|original| {
+                let meanwhile = original.at - TRANSIT..message.at;
+                evidence.interruptions.iter().any(|each| meanwhile.contains(&each.at))
+            })
     };
     let unexcused = evidence.slack.iter().enumerate().filter(|&each| !is_excused(each));
     let unexcused = Vec::from_iter(unexcused.map(|(_, message)| message));

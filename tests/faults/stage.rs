@@ -1,14 +1,17 @@
 //! Carries out a plan, and gathers what it left behind.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::TcpStream;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
+use nix::sys::signal::Signal;
 use serde_json::Value;
 use zonedrift_fakecloud::{Faults, ReceiverFault, Service};
 
 use super::estate::{Estate, watching};
-use super::evidence::{self, Evidence};
+use super::evidence::{self, Evidence, Sample};
 use super::fleet::Fleet;
 use super::plan::{Action, Plan};
 use super::truth::ZONES;
@@ -20,6 +23,9 @@ const LATENESS_ALLOWED: Duration = Duration::from_millis(500);
 const WATCH_FOR_A_SENDER_EVERY: Duration = Duration::from_micros(500);
 /// Only a failing run waits this long for the replicas to catch up.
 const SETTLING_LIMIT: Duration = Duration::from_secs(120);
+/// How often a replica is asked what it has found and, during a storm, told to reload.
+const PULSE: Duration = Duration::from_millis(500);
+const IDLE_CONNECTIONS: usize = 700;
 const ROUTES: [&str; 11] = [
     "/metrics",
     "/api/v1/sources",
@@ -42,6 +48,11 @@ pub struct Stage<'w> {
     is_database_up: bool,
     /// While the next sender is to be killed, how many requests the webhook had had before.
     ambush: Option<usize>,
+    is_reloading: bool,
+    idle_connections: Vec<TcpStream>,
+    last_pulse: Instant,
+    samples: Vec<Sample>,
+    lost_spans: Vec<(Timestamp, Timestamp)>,
     responses: Vec<String>,
     suspected: BTreeSet<String>,
     done: BTreeMap<&'static str, usize>,
@@ -50,7 +61,8 @@ pub struct Stage<'w> {
 impl<'w> Stage<'w> {
     /// Returns once the drift that was there from the start has been found.
     pub fn set(world: &'w World, plan: &Plan) -> Self {
-        let (estate, postgres) = (Estate::create(world, &plan.slots), Postgres::running());
+        let (estate, postgres) =
+            (Estate::create(world, &plan.slots), Postgres::with_settable_clock());
         let fleet = Fleet::new(world, postgres.url());
         let (ambush, responses, suspected, done) = Default::default();
         let stage = Self {
@@ -60,6 +72,11 @@ impl<'w> Stage<'w> {
             postgres,
             is_database_up: true,
             ambush,
+            is_reloading: false,
+            idle_connections: Vec::new(),
+            last_pulse: Instant::now(),
+            samples: Vec::new(),
+            lost_spans: Vec::new(),
             responses,
             suspected,
             done,
@@ -73,6 +90,7 @@ impl<'w> Stage<'w> {
         let mut origin = Instant::now();
         for (at, action) in &plan.steps {
             origin += (origin + *at).elapsed().saturating_sub(LATENESS_ALLOWED);
+            self.pulse();
             while self.ambush.is_some() && Instant::now() < origin + *at {
                 sleep(WATCH_FOR_A_SENDER_EVERY);
                 self.kill_any_sender();
@@ -129,8 +147,46 @@ impl<'w> Stage<'w> {
             LapseLeases => drop(self.postgres.query(
                 "UPDATE leases SET expires_at = now() WHERE expires_at > now() AND name NOT LIKE 'notify:%'",
             )),
+            CopyDatabase => {
+                self.lost_spans.push((Timestamp::now(), Timestamp::MAX));
+                self.postgres.take_copy();
+            }
+            FailOver => {
+                self.postgres.fail_over_to_copy();
+                self.lost_spans.last_mut().expect("a copy").1 = Timestamp::now();
+            }
+            LeadToStandby => self.set_database(|postgres| postgres.lead_to_a_standby(), false),
+            LeadToPrimary => self.set_database(|postgres| postgres.lead_to_the_primary(), true),
+            SpoilClock => self.postgres.set_clock(1),
+            CorrectClock => self.postgres.set_clock(0),
+
+            BeginReloads => self.is_reloading = true,
+            EndReloads => self.is_reloading = false,
+            OpenIdleConnections => {
+                let floods = fleet.running().map(|each| each.half_sent_requests(IDLE_CONNECTIONS));
+                self.idle_connections = floods.flatten().collect();
+            }
+            CloseIdleConnections => self.idle_connections.clear(),
         }
         true
+    }
+
+    fn pulse(&mut self) {
+        if self.last_pulse.elapsed() < PULSE {
+            return;
+        }
+        self.last_pulse = Instant::now();
+        if self.is_reloading {
+            self.fleet.running().for_each(|daemon| daemon.send(Signal::SIGHUP));
+        }
+        let Some(daemon) = self.fleet.running().next().filter(|_| self.is_database_up) else {
+            return;
+        };
+        let (at, answer) =
+            (Timestamp::now(), daemon.get("/api/v1/findings?status=open&limit=1000"));
+        let page = (answer.status == 200).then(|| answer.json());
+        let complete = page.filter(|page| page["complete"] == true);
+        self.samples.push(Sample { at, open: complete.map(|page| headings(&page["items"])) });
     }
 
     /// At the end of a fault, when an error may quote a secret, or a failed read pass for drift.
@@ -174,17 +230,19 @@ impl<'w> Stage<'w> {
     }
 
     /// Replicas that never catch up are left to the checks, which can say what went wrong.
-    pub fn settle(&self) {
-        let (began, drift) = (Instant::now(), self.estate.timeline.drift_now());
-        let is_settled = || {
-            self.daemon().api("findings?status=pending")["total"] == 0
-                && headings(&self.all("findings?status=open")) == drift
-                && self.daemon().api("findings")["complete"] == true
-                && self.postgres.query("SELECT count(*) FROM outbox") == "0"
-        };
-        while !is_settled() && began.elapsed() < SETTLING_LIMIT {
+    pub fn settle(&mut self) {
+        let began = Instant::now();
+        while !self.is_settled() && began.elapsed() < SETTLING_LIMIT {
             sleep(Duration::from_millis(250));
+            self.pulse();
         }
+    }
+
+    fn is_settled(&self) -> bool {
+        self.daemon().api("findings?status=pending")["total"] == 0
+            && headings(&self.all("findings?status=open")) == self.estate.timeline.drift_now()
+            && self.daemon().api("findings")["complete"] == true
+            && self.postgres.query("SELECT count(*) FROM outbox") == "0"
     }
 
     /// The items of every page of a route, which must have a query already.
@@ -222,6 +280,8 @@ impl<'w> Stage<'w> {
             logs: self.fleet.logs,
             responses: self.responses,
             tables: self.postgres.dump(),
+            samples: self.samples,
+            lost_spans: self.lost_spans,
             suspected: self.suspected,
             done: self.done,
         }

@@ -106,8 +106,13 @@ impl Timeline {
 
     /// Sorted lines such as `changed r3-1.alpha.test`.
     pub fn drift_now(&self) -> Vec<String> {
-        let heading =
-            |(name, spans): (&String, &Vec<Span>)| Some(format!("{} {name}", spans.last()?.drift?));
+        self.drift_at(Timestamp::MAX)
+    }
+
+    pub fn drift_at(&self, time: Timestamp) -> Vec<String> {
+        let heading = |(name, spans): (&String, &Vec<Span>)| {
+            Some(format!("{} {name}", spans.iter().rfind(|span| span.from <= time)?.drift?))
+        };
         let mut headings: Vec<_> = self.0.iter().filter_map(heading).collect();
         headings.sort();
         headings

@@ -122,7 +122,7 @@ fn nothing_is_written_while_pending_locked_blind_or_acknowledged() {
 
     let daemon = reconciling(&world).start();
     daemon.wait_for_polls();
-    world.faults(|faults| faults.deny_actions = vec!["route53:ListTagsForResource".into()]);
+    world.faults(|faults| faults.deny_actions = vec!["route53:ListResourceRecordSets".into()]);
     daemon.wait_for("an incomplete view", "findings", |page| page["complete"] == false);
     daemon.wait_for_polls();
     acknowledge(&daemon, Method::DELETE);
@@ -230,4 +230,17 @@ fn a_zone_needs_its_id_and_credentials_of_its_own() {
     ["no state has a record in this zone", "has no `terraform_dir`"]
         .iter()
         .for_each(|warning| assert_contains(&checked, warning));
+}
+
+#[test]
+fn a_state_that_was_never_read_defers_a_repair_and_says_so() {
+    let world = drifted();
+    let daemon = reconciling(&world).args(["--from", "absent.tfstate"]).start();
+    assert_contains(
+        text(&event(&daemon, "reconcile_deferred")["note"]),
+        "absent.tfstate cannot be read",
+    );
+    assert_eq!(world.cloud.writes(), 0);
+    world.write("absent.tfstate", &crate::support::state(Vec::new()));
+    event(&daemon, "reconciled");
 }

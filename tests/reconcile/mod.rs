@@ -2,6 +2,7 @@
 
 mod command;
 mod daemon;
+mod emergency;
 mod random;
 
 use serde_json::Value;

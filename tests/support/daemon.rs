@@ -1,7 +1,10 @@
 //! A running `serve` or `demo`, seen through its API and its log.
 
+use std::io::Write;
+use std::net::TcpStream;
 use std::sync::LazyLock;
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::Signal;
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder};
@@ -79,6 +82,24 @@ impl<'w> Daemon<'w> {
     #[track_caller]
     pub fn stop(self) -> Output {
         self.signal(Signal::SIGTERM).exits(0)
+    }
+
+    /// Connections on which a request has begun, and will never end.
+    pub fn half_sent_requests(&self, count: usize) -> Vec<TcpStream> {
+        let (_, most) = getrlimit(Resource::RLIMIT_NOFILE).expect("a limit");
+        setrlimit(Resource::RLIMIT_NOFILE, most.min(10_000), most)
+            .expect("a lower limit than the hard one");
+        let open = |_| {
+            let mut stream =
+                TcpStream::connect(self.url.trim_start_matches("http://")).expect("a connection");
+            stream.write_all(b"GET /healthz HTTP/1.1\r\nHost: loc").expect("an open connection");
+            stream
+        };
+        (0..count).map(open).collect()
+    }
+
+    pub fn log(&self) -> String {
+        self.process.stderr()
     }
 
     pub fn request(&self, method: Method, path: &str, token: Option<&str>) -> Response {

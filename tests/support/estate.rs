@@ -105,6 +105,7 @@ impl Record {
 }
 
 /// A public Route 53 zone and its records.
+#[derive(Clone)]
 pub struct Zone {
     id: &'static str,
     name: &'static str,

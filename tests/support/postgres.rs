@@ -37,6 +37,60 @@ impl Postgres {
         postgres
     }
 
+    /// The same, with a clock that [`Self::set_clock`] moves. Functions that come first in the
+    /// search path stand in for the built-in ones.
+    pub fn with_settable_clock() -> Self {
+        let postgres = Self::running();
+        postgres.set_clock(0);
+        let offset = format!("pg_read_file('{}')::interval", postgres.path("offset").display());
+        postgres.query(&format!(
+            "CREATE SCHEMA clock;
+             CREATE FUNCTION clock.now() RETURNS timestamptz STABLE LANGUAGE sql
+                 AS $$ SELECT pg_catalog.now() + {offset} $$;
+             CREATE FUNCTION clock.clock_timestamp() RETURNS timestamptz VOLATILE LANGUAGE sql
+                 AS $$ SELECT pg_catalog.clock_timestamp() + {offset} $$;
+             ALTER DATABASE postgres SET search_path = public, clock, pg_catalog"
+        ));
+        postgres
+    }
+
+    pub fn set_clock(&self, hours_fast: i32) {
+        fs::write(self.path("offset.draft"), format!("{hours_fast} hours"))
+            .expect("a writable folder");
+        fs::rename(self.path("offset.draft"), self.path("offset")).expect("a writable folder");
+    }
+
+    /// Makes a standby that receives nothing further.
+    pub fn take_copy(&self) {
+        let mut backup = self.command("pg_basebackup");
+        backup.args(["--no-sync", "--checkpoint=fast", "--pgdata=copy", "--dbname", &self.url()]);
+        printed(&mut backup);
+    }
+
+    /// The copy takes the server's place, and all that was committed since it was taken is lost.
+    pub fn fail_over_to_copy(&mut self) {
+        self.crash();
+        fs::remove_dir_all(self.path("data")).expect("a writable folder");
+        fs::rename(self.path("copy"), self.path("data")).expect("a copy");
+        self.start();
+    }
+
+    /// Cuts off its clients. Those that connect from now on can only read, for as long as they stay.
+    pub fn lead_to_a_standby(&self) {
+        self.query("ALTER DATABASE postgres SET default_transaction_read_only = on");
+        self.query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'zonedrift'");
+    }
+
+    pub fn lead_to_the_primary(&self) {
+        self.query(
+            "BEGIN READ WRITE; ALTER DATABASE postgres RESET default_transaction_read_only; COMMIT",
+        );
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
     pub fn url(&self) -> String {
         let socket_folder = self.folder.path().display().to_string().replace('/', "%2F");
         format!("postgres://zonedrift:{}@{socket_folder}/postgres", Self::PASSWORD)

@@ -111,6 +111,15 @@ impl<'w> Program<'w> {
         self.args(["--format", "json"]).run()
     }
 
+    /// Runs it until its standard error has `cue`, and then presses Ctrl-C.
+    #[track_caller]
+    pub fn interrupt_at(self, cue: &str) -> Output {
+        let process = self.spawn();
+        eventually(cue, || process.stderr().contains(cue).then_some(()).ok_or(process.stderr()));
+        process.signal(Signal::SIGINT);
+        process.wait()
+    }
+
     /// Starts a daemon, and waits until it is ready.
     #[track_caller]
     pub fn start(self) -> Daemon<'w> {

@@ -115,6 +115,8 @@ impl<'a> Draft<'a> {
         for diff in &mut problem.fields {
             estate.conceal(&self.subject, self.owner, diff);
         }
+        // A daemon may hold a hundred thousand of these.
+        problem.fields.shrink_to_fit();
         let scope = self.zone.as_ref().and_then(|zone| estate.zones.get(zone));
         let zone_name = scope.and_then(|scope| scope.name.clone());
         let (mut provider, mut key) = (self.zone.as_ref().map(ZoneId::provider), None);
@@ -156,7 +158,7 @@ impl<'a> Draft<'a> {
         let declaration = estate.declaration(&self.subject, self.owner.map(|owner| owner.state));
         Detection {
             finding,
-            evidence: Evidence { needs: self.needs, subject: self.subject, declaration },
+            evidence: Evidence { needs: self.needs.into(), subject: self.subject, declaration },
         }
     }
 }

@@ -11,6 +11,7 @@ use zonedrift_model::{
 
 use crate::claims::{Claims, Run};
 use crate::scope::Whereabouts;
+use crate::unread_states::UnreadStates;
 
 /// An unreadable state's last snapshot still counts here. That keeps its zones in scope and its
 /// records owned, while any finding that needs the state itself is withheld.
@@ -25,7 +26,7 @@ pub struct Estate<'a> {
     pub(crate) numbered_zones: Vec<&'a ZoneId>,
     zones_by_name: BTreeMap<DnsName, Vec<&'a ZoneId>>,
     pub(crate) sensitive_sets: OnceLock<BTreeSet<RecordKey>>,
-    all_states_read: bool,
+    pub(crate) unread_states: UnreadStates<'a>,
 }
 
 /// A zone that some state manages, or holds a record in.
@@ -114,7 +115,7 @@ impl<'a> Estate<'a> {
             numbered_zones: Vec::new(),
             zones_by_name: BTreeMap::new(),
             sensitive_sets: OnceLock::new(),
-            all_states_read: inventory.state_parts().all(|part| inventory.covers(&part)),
+            unread_states: UnreadStates::of(inventory),
         };
         let mut others = Vec::new();
         for (state, observation) in inventory.states() {
@@ -193,10 +194,20 @@ impl<'a> Estate<'a> {
         ids.filter_map(|&id| Some((id, self.zones.get(id)?)))
     }
 
-    pub(crate) fn covers(&self, need: &Need) -> bool {
-        match need {
-            Need::AllStates => self.all_states_read,
-            Need::Part(part) => self.inventory.covers(part),
+    /// Whether what a finding about `subject` needs has been read.
+    pub(crate) fn covers(&self, need: &Need, subject: &Subject) -> bool {
+        match (need, subject) {
+            (Need::AllStates, Subject::Record(zone, _)) => self.knows_all_owners_in(zone),
+            (Need::AllStates, _) => !self.unread_states.any,
+            (Need::Part(part), _) => self.inventory.covers(part),
+        }
+    }
+
+    /// Whether every state that might declare a record in the zone has been read.
+    pub(crate) fn knows_all_owners_in(&self, zone: &ZoneId) -> bool {
+        match self.zones.get(zone) {
+            Some(scope) => !self.unread_states.could_be_among(&scope.whereabouts.states),
+            None => !self.unread_states.any,
         }
     }
 

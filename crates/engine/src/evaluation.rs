@@ -1,11 +1,12 @@
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Serialize;
 use zonedrift_model::{
     Content, Detection, Equivalence, FindingId, Ignored, Kind, ObjectId, Part, Placement, Reading,
-    Signing, Target, ZoneId,
+    Signing, Target, Tracked, ZoneId,
 };
 
 use crate::checks::{self, Pass};
@@ -17,7 +18,7 @@ use crate::{Estate, Memory, Options};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Evaluation {
     /// The worst first.
-    pub detections: Vec<Detection>,
+    pub detections: Vec<Arc<Detection>>,
     pub equivalences: Vec<Arc<Equivalence>>,
     /// A finding with only some fields ignored is here as well as among the detections.
     pub ignored: Vec<Ignored>,
@@ -67,12 +68,32 @@ impl Estate<'_> {
         self.evaluate_through(options, now, |_, check| check())
     }
 
-    /// Gives the same, but compares only the zones of which something has changed.
-    pub fn reevaluate(&self, options: &Options, now: Timestamp, memory: &mut Memory) -> Evaluation {
-        let mut earlier = std::mem::take(memory);
+    /// Gives the same, but compares only the zones of which something has changed. A detection
+    /// that one of `active` already has is shared with it, so that it is held only once.
+    pub fn reevaluate(
+        &self,
+        options: &Options,
+        now: Timestamp,
+        memory: &mut Memory,
+        active: &[Tracked],
+    ) -> Evaluation {
+        let (mut earlier, held) = (std::mem::take(memory), OnceCell::new());
+        let share = |mut evaluation: Evaluation| {
+            for detection in &mut evaluation.detections {
+                let held: &HashMap<_, _> = held.get_or_init(|| {
+                    active.iter().map(|each| (&each.finding().id, &each.detection)).collect()
+                });
+                if let Some(&same) =
+                    held.get(&detection.finding.id).filter(|old| **old == detection)
+                {
+                    *detection = same.clone();
+                }
+            }
+            evaluation
+        };
         self.evaluate_through(options, now, |extent, check| {
             let zone = extent.map(|(id, _)| id.clone());
-            memory.recall(&mut earlier, zone, self.inputs(extent, options, now), check)
+            memory.recall(&mut earlier, zone, self.inputs(extent, options, now), || share(check()))
         })
     }
 

@@ -17,6 +17,7 @@ mod hcl;
 pub mod ignore;
 pub mod lifecycle;
 mod lookup;
+mod matcher_index;
 mod memory;
 mod options;
 pub mod overview;
@@ -27,6 +28,7 @@ mod scope;
 mod secrecy;
 mod spellings;
 mod succession;
+mod unread_states;
 
 pub use estate::Estate;
 pub use evaluation::{Evaluation, Suspension};

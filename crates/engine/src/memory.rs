@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use zonedrift_model::{
-    DnsName, Module, Need, Observation, Part, RecordKey, ServiceRecord, Snapshot, SourceId,
+    DnsName, Module, Observation, Part, RecordKey, ServiceRecord, Snapshot, SourceId,
     StateSettings, ZoneId,
 };
 
@@ -87,13 +87,13 @@ impl Estate<'_> {
         let is_near = |name: &DnsName| apex.is_none_or(|apex| name.is_within(apex));
         let service_records = self.service_records.iter().filter(|each| is_near(each.name()));
         let sensitive_sets = self.sensitive_sets().iter().filter(|key| is_near(&key.name));
-        let expiries = options.ignore.iter().filter_map(|rule| rule.expires);
         Inputs {
             reads: sources.into_iter().filter_map(|source| self.read(source)).collect(),
-            all_states_read: self.covers(&Need::AllStates),
+            all_states_read: zone
+                .map_or(!self.unread_states.any, |(id, _)| self.knows_all_owners_in(id)),
             service_records: service_records.cloned().collect(),
             sensitive_sets: sensitive_sets.cloned().collect(),
-            expired_ignore_rules: expiries.filter(|end| *end <= now).count(),
+            expired_ignore_rules: options.ignore.count_expired(now),
         }
     }
 

@@ -1,6 +1,6 @@
 use jiff::SignedDuration;
 
-use crate::ignore::{DriftIgnore, IgnoreRule};
+use crate::ignore::{DriftIgnore, IgnoreRules};
 use crate::rules::RuleSet;
 
 #[derive(Clone, Debug, Default)]
@@ -14,7 +14,7 @@ pub struct Options {
     pub resolve: bool,
     /// The tag keys that the AWS provider's variables ignore; a prefix ends in `*`.
     pub aws_ignore_tags: Vec<String>,
-    pub ignore: Vec<IgnoreRule>,
+    pub ignore: IgnoreRules,
     pub driftignore: DriftIgnore,
 }
 

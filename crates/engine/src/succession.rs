@@ -3,21 +3,24 @@
 //! After `terraform destroy`, or a move to another state, nothing is left behind and nobody need be
 //! asked. Otherwise believing it would flood with `unmanaged` and resolve real drift.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use zonedrift_model::{ObjectId, ZoneId};
 
 use crate::Estate;
 use crate::estate::{Owned, Seen};
 
+pub type Leftovers<'a> = BTreeMap<&'a str, BTreeSet<String>>;
+
 impl<'a> Estate<'a> {
-    /// The doubted states of which all that they used to declare is gone, or is declared anew.
-    pub fn settled_states(&self) -> BTreeSet<&'a str> {
+    /// For each doubted state, the addresses of what it used to declare and that is neither gone
+    /// nor declared anew. A state that has left nothing behind may be believed.
+    pub fn leftovers(&self) -> Leftovers<'a> {
         let doubted = (self.inventory.states())
             .filter(|(_, state)| state.former.is_some() && state.condition.current_since.is_some());
-        let mut settled: BTreeSet<&str> = doubted.map(|(name, _)| name).collect();
-        if settled.is_empty() {
-            return settled;
+        let mut left: Leftovers<'a> = doubted.map(|(name, _)| (name, BTreeSet::new())).collect();
+        if left.is_empty() {
+            return left;
         }
         let inventory = self.inventory.without_former_states();
         let successor = Estate::new(&inventory);
@@ -31,13 +34,13 @@ impl<'a> Estate<'a> {
                 };
                 if !is_gone && !scope.comes_with_zone(key) && successor.claims(zone, key).is_empty()
                 {
-                    unsettle(&mut settled, &claims);
+                    note(&mut left, &claims);
                 }
             }
         }
         for (&id, claims) in &self.objects {
             if !matches!(self.object(id), Seen::Gone) && !successor.objects.contains_key(id) {
-                unsettle(&mut settled, claims);
+                note(&mut left, claims);
             }
         }
         for (&(zone, vpc), claims) in &self.associations {
@@ -48,10 +51,10 @@ impl<'a> Estate<'a> {
                 Seen::Unknown => self.zones.contains_key(zone),
             };
             if is_attached && !successor.accounts_for(zone, vpc) {
-                unsettle(&mut settled, claims);
+                note(&mut left, claims);
             }
         }
-        settled
+        left
     }
 
     fn accounts_for(&self, zone: &ZoneId, vpc: &str) -> bool {
@@ -61,8 +64,10 @@ impl<'a> Estate<'a> {
     }
 }
 
-fn unsettle<T>(settled: &mut BTreeSet<&str>, claims: &[Owned<'_, T>]) {
-    for claim in claims {
-        settled.remove(claim.owner.state);
+fn note<T>(left: &mut Leftovers<'_>, claims: &[Owned<'_, T>]) {
+    for Owned { owner, .. } in claims {
+        if let Some(addresses) = left.get_mut(owner.state) {
+            addresses.insert(owner.resource.address.to_string());
+        }
     }
 }

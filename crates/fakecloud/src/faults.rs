@@ -51,6 +51,8 @@ pub struct Faults {
     pub slack: Option<ReceiverFault>,
     /// Slack refuses every message that has blocks, as it does those that it finds too long.
     pub slack_refuses_blocks: bool,
+    /// Slack refuses every message that holds this text, as `invalid_payload`.
+    pub slack_refuses_text: Option<String>,
     /// How the generic webhook fails.
     pub webhook: Option<ReceiverFault>,
     /// The generic webhook answers 413 to a longer body.

@@ -51,7 +51,7 @@ pub enum Remark {
     Attributed,
 }
 
-/// Something that keeps zonedrift from judging a source. It is no finding: a scan cannot see it.
+/// Something that keeps zonedrift from doing its work. It is no finding: a scan cannot see it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Trouble {
     pub kind: TroubleKind,
@@ -68,6 +68,8 @@ pub struct Trouble {
 pub enum TroubleKind {
     Blind,
     StuckLock,
+    /// One of the daemon's own jobs, which `source` names, is not getting done.
+    Stalled,
 }
 
 #[derive(Clone, Debug, PartialEq)]

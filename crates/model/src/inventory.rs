@@ -27,6 +27,8 @@ pub struct Condition {
     pub lock: Option<Ongoing>,
     /// Some or all of the source cannot be read.
     pub outage: Option<Ongoing>,
+    /// The outage comes from a read that failed, and not from one that is only late.
+    pub failing: bool,
     /// When the source was added or first read, until its existing findings have been announced.
     pub new_since: Option<Timestamp>,
 }

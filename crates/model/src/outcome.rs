@@ -1,6 +1,7 @@
 //! How one read of one source went.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,16 @@ use crate::Snapshot;
 pub struct Outcome {
     pub result: ReadResult,
     pub lock: Option<Lock>,
+    /// Why it is not known whether the state is locked.
+    pub lock_error: Option<String>,
     pub memo: Memo,
+}
+
+impl Outcome {
+    /// For a source that has no lock.
+    pub fn new(result: ReadResult, memo: Memo) -> Self {
+        Self { result, lock: None, lock_error: None, memo }
+    }
 }
 
 pub enum ReadResult {
@@ -46,8 +56,11 @@ pub struct Lock {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
-    /// The backend's mark for the state that the snapshot was taken from.
+    /// A mark of the state, or of the files, that the snapshot was taken from.
     pub version: Option<String>,
+    /// For a Terraform folder, the files and folders that were looked at.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub paths: BTreeSet<PathBuf>,
     /// The AWS account in which each zone or health check was found. They never move.
     pub homes: BTreeMap<String, String>,
 }

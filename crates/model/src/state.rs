@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::settings::Settings;
 use crate::{Address, DnsName, ObjectId, RecordSet, Shared, Tags, Zone, ZoneId};
 
+/// Ids become keys in the database, whose indexes limit their length. No cloud's comes near this.
+pub const LONGEST_ID: usize = 400;
+
 /// All that is kept of a Terraform state.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
@@ -36,6 +39,11 @@ impl State {
     /// The lineage to hold the next reading to; `None` when there is nothing to lose.
     pub fn lineage_at_stake(&self) -> Option<&str> {
         (!self.resources.is_empty()).then_some(&self.lineage)
+    }
+
+    /// A resource that names its zone, or itself, by an id of more than [`LONGEST_ID`] bytes.
+    pub fn with_oversized_id(&self) -> Option<&Resource> {
+        self.resources.iter().find(|resource| resource.declared.id_length() > LONGEST_ID)
     }
 
     /// The modules that declare its resources, each as the calls that lead to it.
@@ -109,6 +117,20 @@ pub enum Declared {
         vpc_id: Box<str>,
     },
     Object(Box<DeclaredObject>),
+}
+
+impl Declared {
+    fn id_length(&self) -> usize {
+        match self {
+            Self::Record { zone, .. }
+            | Self::ExclusiveRecords { zone, .. }
+            | Self::VpcAssociation { zone, .. } => match &**zone {
+                ZoneId::Route53(id) => id.len(),
+                ZoneId::CloudDns { project, name } => project.len() + name.len(),
+            },
+            Self::Object(object) => object.id.to_string().len(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

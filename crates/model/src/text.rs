@@ -33,3 +33,14 @@ pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
         last => last.unwrap_or_default(),
     }
 }
+
+/// As [`listed`], but past five it only counts: `a, b, c, d, e and 7 more`.
+pub fn listed_briefly<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let mut shown = Vec::from_iter(items.by_ref().take(5).map(|item| item.to_string()));
+    match items.count() {
+        0 => {}
+        more => shown.push(format!("{more} more")),
+    }
+    listed(shown)
+}

@@ -1,18 +1,19 @@
 //! A finding over time.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Alert, DnsName, Finding, FindingId, ObjectId, Part, RecordKey, Severity, ZoneId};
+use crate::{DnsName, Finding, FindingId, ObjectId, Part, RecordKey, Severity, Shared, ZoneId};
 
 /// Something that must be readable before a finding may open or resolve.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Need {
-    /// "No state owns this" can only be said after reading them all.
+    /// "No state owns this" can only be said after reading every state that might.
     AllStates,
     Part(Part),
 }
@@ -47,7 +48,8 @@ impl Subject {
 /// What a finding rests on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
-    pub needs: BTreeSet<Need>,
+    /// The same for most findings of a zone.
+    pub needs: Shared<BTreeSet<Need>>,
     pub subject: Subject,
     /// A digest of what the states declare for the subject, which later tells which side moved.
     pub declaration: Option<String>,
@@ -105,7 +107,7 @@ pub enum Resolution {
 /// A pending or open finding.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tracked {
-    pub detection: Detection,
+    pub detection: Arc<Detection>,
     /// The worst severity that fresh reads have confirmed; `None` while pending.
     pub confirmed: Option<Severity>,
     /// When something worse than `confirmed` was first seen.
@@ -120,11 +122,11 @@ pub struct Tracked {
     /// Somebody has said that they are on it. An evaluation only reads this.
     pub acknowledged: bool,
     /// The destinations that were told of it, and so must hear of its end.
-    pub announced: BTreeMap<String, Told>,
+    pub announced: Shared<BTreeMap<String, Told>>,
 }
 
 /// The last that a destination heard of a finding.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Told {
     pub severity: Severity,
     pub at: Timestamp,
@@ -167,7 +169,9 @@ pub enum Change {
         tracked: Box<Tracked>,
         event: Option<Event>,
         /// The destinations to tell, and what. One that never heard of it is told that it opened.
-        notify: Vec<(String, Alert)>,
+        notify: Vec<(String, Event)>,
+        /// It was there before its state or zone was watched.
+        existing: bool,
     },
     /// A pending finding cleared. Nobody was told of it, so nobody hears of this.
     Withdraw(FindingId),

@@ -51,9 +51,10 @@ impl Store {
         let rows = sqlx::query(
             "SELECT events.body, evidence, at, tries, event_id
              FROM attributions JOIN events ON events.id = event_id JOIN finding_documents ON finding_documents.id = attributions.finding_id
-             WHERE due_at <= now() ORDER BY due_at LIMIT $1",
+             WHERE due_at NOT BETWEEN now() AND clock_timestamp() + make_interval(secs => $2) ORDER BY due_at LIMIT $1",
         )
         .bind(limit as i64)
+        .bind(delay.as_secs_f64())
         .fetch_all(&self.pool)
         .await?;
         let inquiry = |row: &PgRow| {

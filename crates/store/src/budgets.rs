@@ -6,11 +6,13 @@ use crate::{Result, Store};
 
 impl Store {
     /// Books the next turn, which keeps the following one `gap` away, and says how long until it.
+    /// If the clock has been set back since the last booking, the queue moves back with it.
     pub async fn book_turn(&self, budget: &str, gap: Duration) -> Result<Duration> {
         let wait: f64 = sqlx::query_scalar(
-            "INSERT INTO budgets VALUES ($1, clock_timestamp() + make_interval(secs => $2))
-             ON CONFLICT (name) DO UPDATE
-             SET free_at = greatest(budgets.free_at, clock_timestamp()) + make_interval(secs => $2)
+            "INSERT INTO budgets AS old VALUES ($1, clock_timestamp() + make_interval(secs => $2), clock_timestamp())
+             ON CONFLICT (name) DO UPDATE SET booked_at = clock_timestamp(),
+                 free_at = make_interval(secs => $2) + greatest(
+                     clock_timestamp(), old.free_at - greatest(old.booked_at - clock_timestamp(), interval '0'))
              RETURNING extract(epoch FROM free_at - clock_timestamp())::float8 - $2",
         )
         .bind(budget)

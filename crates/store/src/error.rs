@@ -15,6 +15,10 @@ pub enum StoreError {
     #[error("the database in DATABASE_URL is read-only; name the primary, and not a standby")]
     ReadOnly,
     #[error(
+        "DATABASE_URL names a pooler in transaction mode, which loses the prepared statements and the locks that zonedrift needs; set `pool_mode = session` for this database, or name Postgres itself"
+    )]
+    TransactionPooling,
+    #[error(
         "the database was written by a newer zonedrift (migration {0}); run that version or a later one"
     )]
     NewerSchema(i64),

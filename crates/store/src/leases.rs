@@ -18,7 +18,8 @@ impl Lease {
 }
 
 impl Store {
-    /// `None` while someone else holds it.
+    /// `None` while someone else holds it. One that would last for much longer than `term` dates
+    /// from before the clock was set back, and counts as lapsed.
     pub async fn acquire(&self, name: &str, term: Duration) -> Result<Option<Lease>> {
         sqlx::query(
             "INSERT INTO leases (name) SELECT $1 WHERE NOT EXISTS (SELECT FROM leases WHERE name = $1) ON CONFLICT DO NOTHING",
@@ -29,7 +30,10 @@ impl Store {
         let taken: Option<i64> = sqlx::query_scalar(
             "UPDATE leases SET token = nextval('lease_tokens'), acquired_at = now(),
                  expires_at = now() + make_interval(secs => $2)
-             WHERE name = (SELECT name FROM leases WHERE name = $1 AND expires_at < now() FOR UPDATE SKIP LOCKED)
+             WHERE name = (
+                 SELECT name FROM leases
+                 WHERE name = $1 AND expires_at NOT BETWEEN now() AND clock_timestamp() + make_interval(secs => 2 * $2)
+                 FOR UPDATE SKIP LOCKED)
              RETURNING token",
         )
         .bind(name)
@@ -54,7 +58,7 @@ impl Store {
     /// The token goes too, or a renewal that is still on its way would hold the job for nobody.
     pub async fn release(&self, lease: &Lease) -> Result<()> {
         sqlx::query(
-            "UPDATE leases SET token = 0, expires_at = now() WHERE name = $1 AND token = $2",
+            "UPDATE leases SET token = 0, expires_at = '-infinity' WHERE name = $1 AND token = $2",
         )
         .bind(&lease.name)
         .bind(lease.token)

@@ -4,10 +4,12 @@
 mod actions;
 mod attributions;
 mod budgets;
+mod connect;
 pub mod embedded;
 mod error;
 mod evaluations;
 mod facts;
+mod failures;
 mod findings;
 mod history;
 mod leases;
@@ -22,28 +24,34 @@ mod silences;
 mod sources;
 mod troubles;
 
+use std::sync::Arc;
+
 pub use actions::Action;
 pub use attributions::Inquiry;
 pub use error::StoreError;
-pub use evaluations::{Coverage, Verdict};
+pub use evaluations::{Coverage, DatabaseStatus, Verdict};
 pub use facts::{Fact, FactQuery, Topic};
+pub use failures::JobFailure;
 pub use findings::{FindingFilter, Position, Sort, StoredFinding};
 pub use history::{Count, EventQuery, HourlyCount, StoredEvent};
 use jiff::Timestamp;
 pub use leases::Lease;
 pub use outbox::{Batch, DestinationHealth};
 pub use page::Page;
-pub use reads::{Schedule, Turn};
+pub use reads::{Previous, Schedule, Turn};
 pub use repairs::{Conclusion, OpenRepair};
 pub use sources::{SourceHealth, SourceStatus, Stored};
 use sqlx::postgres::{PgConnectOptions, PgRow};
-use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres, Row, Transaction};
+use sqlx::{ConnectOptions, PgPool, Postgres, Row, Transaction};
+use tokio::sync::Mutex;
 
 type Result<T> = std::result::Result<T, StoreError>;
 
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    /// Held while a connection is opened only to see why the pool has none.
+    diagnosing: Arc<Mutex<()>>,
 }
 
 impl Store {
@@ -56,7 +64,9 @@ impl Store {
 
     fn with(options: PgConnectOptions) -> Self {
         let options = options.application_name("zonedrift").disable_statement_logging();
-        Self { pool: pool::lazy(options) }
+        // PgBouncer refuses a client that sets this, and no supported Postgres needs it.
+        let options = options.extra_float_digits(None);
+        Self { pool: pool::lazy(options), diagnosing: Arc::default() }
     }
 
     /// With connections of its own, so that a flood of requests cannot keep a lease from being renewed.
@@ -64,52 +74,10 @@ impl Store {
         Self::with(self.pool.connect_options().as_ref().clone())
     }
 
-    /// Replicas may all call this at once: sqlx holds a lock meanwhile.
-    pub async fn migrate(&self) -> Result<()> {
-        let mut connection = self.connect_to_migrate().await?;
-        // A replica that freezes here must not keep that lock. Old servers lack the first setting.
-        let limit = "SELECT set_config(name, '10s', false) FROM pg_settings
-                     WHERE name IN ('idle_session_timeout', 'idle_in_transaction_session_timeout')";
-        sqlx::query(limit).execute(&mut connection).await?;
-        sqlx::migrate!("../../migrations").run_direct(None, &mut connection, false).await?;
-        Ok(connection.close().await?)
-    }
-
-    /// Whether a daemon could start on it.
-    pub async fn try_connection(&self) -> Result<()> {
-        let mut connection = self.connect_to_migrate().await?;
-        let is_read_only = "SELECT current_setting('transaction_read_only')::bool";
-        match sqlx::query_scalar(is_read_only).fetch_one(&mut connection).await? {
-            true => Err(StoreError::ReadOnly),
-            false => Ok(connection.close().await?),
-        }
-    }
-
-    async fn connect_to_migrate(&self) -> Result<PgConnection> {
-        let mut connection = self.connect().await?;
-        let may_create = "SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)";
-        match sqlx::query_scalar(may_create).fetch_one(&mut connection).await? {
-            true => Ok(connection),
-            false => Err(StoreError::MayNotCreate),
-        }
-    }
-
-    /// Not through the pool, which would report any cause as its own timeout.
-    async fn connect(&self) -> Result<PgConnection> {
-        let options = self.pool.connect_options();
-        let connecting = tokio::time::timeout(pool::CONNECT_TIMEOUT, options.connect());
-        Ok(connecting.await.map_err(|_| sqlx::Error::PoolTimedOut)??)
-    }
-
     /// A process that freezes in mid-transaction would otherwise keep its locks for ever.
     async fn begin(&self) -> Result<Transaction<'static, Postgres>> {
         let begin = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
         Ok(self.pool.begin_with(begin).await?)
-    }
-
-    pub async fn ping(&self) -> Result<()> {
-        sqlx::query("SELECT 1").execute(&self.pool).await?;
-        Ok(())
     }
 
     pub async fn close(&self) {

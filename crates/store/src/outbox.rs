@@ -81,7 +81,7 @@ impl Store {
         limit: usize,
     ) -> Result<Option<Batch>> {
         let oldest: Option<(bool, bool)> = sqlx::query_as(
-            "SELECT batch IS NOT NULL, created_at + make_interval(secs => $2) <= now() FROM outbox
+            "SELECT batch IS NOT NULL, created_at NOT BETWEEN now() - make_interval(secs => $2) AND clock_timestamp() FROM outbox
              WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1",
         )
         .bind(destination)
@@ -114,18 +114,25 @@ impl Store {
         destination: &str,
         in_doubt: Duration,
     ) -> Result<Duration> {
-        let (is_batched, asked): (bool, Option<f64>) = sqlx::query_as(
-            "SELECT EXISTS (SELECT FROM outbox WHERE destination = $1 AND parked IS NULL AND batch IS NOT NULL),
-                    (SELECT extract(epoch FROM retry_at - now())::float8 FROM destinations WHERE name = $1)",
+        // The wait is noted, so that it does not begin again with each further takeover.
+        sqlx::query(
+            "INSERT INTO destinations (name, retry_at, retry_set_at)
+             SELECT $1, now() + make_interval(secs => $2), now()
+             WHERE EXISTS (SELECT FROM outbox WHERE destination = $1 AND parked IS NULL AND batch IS NOT NULL)
+             ON CONFLICT (name) DO UPDATE SET retry_at = excluded.retry_at, retry_set_at = now()
+             WHERE destinations.retry_at IS NULL",
         )
         .bind(destination)
-        .fetch_one(&self.pool)
+        .bind(in_doubt.as_secs_f64())
+        .execute(&self.pool)
         .await?;
-        Ok(match asked {
-            Some(seconds) => Duration::try_from_secs_f64(seconds).unwrap_or_default(),
-            None if is_batched => in_doubt,
-            None => Duration::ZERO,
-        })
+        let seconds: Option<Option<f64>> = sqlx::query_scalar(
+            "SELECT extract(epoch FROM retry_at - greatest(now(), retry_set_at))::float8 FROM destinations WHERE name = $1",
+        )
+        .bind(destination)
+        .fetch_optional(&self.pool)
+        .await?;
+        Ok(Duration::try_from_secs_f64(seconds.flatten().unwrap_or_default()).unwrap_or_default())
     }
 
     /// A replica that has lost the lease since it fetched its message finds out here.
@@ -179,8 +186,8 @@ impl Store {
     ) -> Result<()> {
         sqlx::query(
             "WITH parked AS (UPDATE outbox SET parked = $2 WHERE destination = $1 AND batch = $4)
-             INSERT INTO destinations VALUES ($1, NULL, $2, $3, now() + make_interval(secs => $5))
-             ON CONFLICT (name) DO UPDATE SET error = $2, revoked = $3, retry_at = excluded.retry_at",
+             INSERT INTO destinations VALUES ($1, NULL, $2, $3, now() + make_interval(secs => $5), now())
+             ON CONFLICT (name) DO UPDATE SET error = $2, revoked = $3, retry_at = excluded.retry_at, retry_set_at = now()",
         )
         .bind(destination)
         .bind(cause)
@@ -192,22 +199,39 @@ impl Store {
         Ok(())
     }
 
-    /// The open findings that a destination has been told of and that no silence covers, each with
-    /// its confirmed severity and the time at which it was first seen.
-    pub async fn announced_to(&self, destination: &str) -> Result<Vec<(Timestamp, Finding)>> {
+    /// A page of the open findings that a destination has been told of and that no silence covers,
+    /// each with its confirmed severity and the time at which it opened. `after` is the last id of
+    /// the page before.
+    pub async fn announced_to(
+        &self,
+        destination: &str,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<(Timestamp, Finding)>> {
         let rows: Vec<(jiff_sqlx::Timestamp, Json<Finding>, String)> = sqlx::query_as(
             "SELECT coalesce((SELECT max(at) FROM events WHERE finding_id = findings.id AND event = 'opened'), first_seen),
                     body, confirmed
              FROM findings JOIN finding_documents USING (id)
-             WHERE status = 'open' AND announced ? $1 AND silenced_until IS NULL ORDER BY seq",
+             WHERE status = 'open' AND announced ? $1 AND silenced_until IS NULL AND id > $2 ORDER BY id LIMIT $3",
         )
         .bind(destination)
+        .bind(after)
+        .bind(limit as i64)
         .fetch_all(&self.pool)
         .await?;
         let confirmed = |(opened, Json(finding), severity): (jiff_sqlx::Timestamp, _, String)| {
             Ok((opened.to_jiff(), Finding { severity: severity.parse()?, ..finding }))
         };
         rows.into_iter().map(confirmed).collect()
+    }
+
+    /// The destinations that have alerts waiting and whose last attempt failed, each with its error.
+    pub async fn failing_destinations(&self, names: &[&str]) -> Result<Vec<(String, String)>> {
+        let failing = sqlx::query_as(
+            "SELECT name, error FROM destinations WHERE name = ANY($1) AND error IS NOT NULL
+             AND EXISTS (SELECT FROM outbox WHERE destination = name AND parked IS NULL)",
+        );
+        Ok(failing.bind(names).fetch_all(&self.pool).await?)
     }
 
     pub async fn destination_health(&self, names: &[&str]) -> Result<Vec<DestinationHealth>> {

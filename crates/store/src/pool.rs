@@ -1,10 +1,10 @@
-//! Connections that outlast neither a dead network path nor a frozen process.
+//! Connections that outlast neither a dead network path, a failover nor a frozen process.
 
 use std::io;
 use std::time::Duration;
 
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{Connection, PgConnection, PgPool};
+use sqlx::{Connection, PgConnection, PgPool, Row};
 use tokio::time::timeout;
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -18,8 +18,8 @@ pub fn lazy(options: PgConnectOptions) -> PgPool {
         .max_connections(CONNECTIONS)
         .acquire_timeout(CONNECT_TIMEOUT)
         .test_before_acquire(false)
-        .after_connect(|connection, _| Box::pin(limit_lock_waits(connection)))
-        .before_acquire(|connection, _| Box::pin(answers(connection)))
+        .after_connect(|connection, _| Box::pin(prepare(connection)))
+        .before_acquire(|connection, _| Box::pin(takes_writes(connection)))
         .after_release(|connection, _| {
             // Or each would keep buffers the size of the largest snapshot that it ever carried.
             connection.shrink_buffers();
@@ -28,9 +28,24 @@ pub fn lazy(options: PgConnectOptions) -> PgPool {
         .connect_lazy_with(options)
 }
 
-/// Postgres does not notice that the client of a waiting statement has left, so they would pile up.
-async fn limit_lock_waits(connection: &mut PgConnection) -> sqlx::Result<()> {
-    sqlx::query("SET lock_timeout = '15s'").execute(connection).await.map(drop)
+pub async fn is_read_only(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    let setting = sqlx::raw_sql("SELECT current_setting('transaction_read_only')::bool");
+    setting.fetch_one(connection).await?.try_get(0)
+}
+
+/// Postgres does not notice that the client of a long statement has left, so they would pile up.
+async fn prepare(connection: &mut PgConnection) -> sqlx::Result<()> {
+    takes_writes(connection).await?;
+    let limits = sqlx::raw_sql("SET lock_timeout = '15s'; SET statement_timeout = '60s'");
+    limits.execute(connection).await.map(drop)
+}
+
+/// After a failover, an address can lead to a standby for a while. A new connection may do better.
+async fn takes_writes(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    if timeout(PING_TIMEOUT, is_read_only(connection)).await.map_err(io::Error::from)?? {
+        return Err(io::Error::other("the server is read-only").into());
+    }
+    Ok(true)
 }
 
 /// Only an error makes the pool drop a connection without a goodbye, which could hang as well.

@@ -1,12 +1,13 @@
 //! The collectors' side: whose turn it is, and how each read went.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use sqlx::{Postgres, Row, Transaction};
 use zonedrift_model::{
-    Doubt, Memo, Outcome, ReadResult, Snapshot, SourceKind, State, Target, digest,
+    Doubt, Memo, Outcome, ReadResult, Snapshot, SourceId, SourceKind, State, Target, digest,
 };
 
 use crate::{Lease, Result, Store, without_nul};
@@ -26,7 +27,10 @@ pub struct Schedule {
     pub slow_after: Duration,
     /// When this replica started with this config. Sources that failed before then are tried at
     /// once, since a restart is how people apply a fix.
-    pub since: Timestamp,
+    pub configured: Instant,
+    /// Since when this replica has been polling.
+    pub polling_since: Instant,
+    pub lease_term: Duration,
 }
 
 /// A source whose turn has come.
@@ -35,14 +39,37 @@ pub struct Turn {
     pub memo: Memo,
     /// Database time, just before the read.
     began: Timestamp,
+    /// The same moment, by a clock that cannot be set.
+    started: Instant,
+    added_at: Timestamp,
     reads_asked: i64,
 }
 
-/// Takes the interval as `$1` and [`Schedule::since`] as `$2`.
+/// How the read before went.
+#[derive(Default)]
+pub struct Previous {
+    pub error: Option<String>,
+    pub lock_error: Option<String>,
+}
+
+/// Somebody has asked for a read, or a finding waits for one.
+macro_rules! is_urgent {
+    () => {
+        "(reads_asked > reads_served OR (confirm_at <= now() AND attempted_at < confirm_at) IS TRUE)"
+    };
+}
+
+/// Takes the interval as `$1`, and the time since [`Schedule::configured`] as `$2`. When the
+/// interval has been raised, the last period bounds the wait, or the snapshot would go stale.
 macro_rules! is_due {
     () => {
-        "(reads_asked > reads_served OR (error IS NOT NULL AND attempted_at < $2)
-          OR attempted_at + make_interval(secs => $1 * (1 + jitter)) <= now())"
+        concat!(
+            "(",
+            is_urgent!(),
+            " OR (error IS NOT NULL AND attempted_at < now() - make_interval(secs => $2))
+              OR attempted_at + least(make_interval(secs => $1 * (1 + jitter)), 2 * period) <= now()
+              OR finished_at > clock_timestamp())"
+        )
     };
 }
 
@@ -50,14 +77,18 @@ impl Store {
     /// The names of the leases on up to `limit` sources that are due, taken from each lane in turn.
     pub async fn due(&self, schedule: Schedule, limit: usize) -> Result<Vec<String>> {
         let names = sqlx::query_scalar(concat!(
-            "WITH held AS (SELECT name, acquired_at FROM leases WHERE expires_at > now()),
+            "WITH held AS (
+                 SELECT name, acquired_at FROM leases
+                 WHERE expires_at BETWEEN now() AND clock_timestamp() + make_interval(secs => 2 * $7)),
              busy AS (
                  SELECT lane, count(*) AS reads,
-                        count(*) FILTER (WHERE acquired_at > now() - make_interval(secs => $3)) AS quick
+                        count(*) FILTER (WHERE acquired_at BETWEEN now() - make_interval(secs => $3) AND clock_timestamp()) AS quick
                  FROM sources JOIN held ON name = 'read:' || id GROUP BY lane),
              queue AS (
                  SELECT id, lane, attempted_at, row_number() OVER (
-                     PARTITION BY lane ORDER BY reads_asked = reads_served, attempted_at NULLS FIRST, id) AS place
+                     PARTITION BY lane ORDER BY NOT ",
+            is_urgent!(),
+            ", attempted_at NULLS FIRST, id) AS place
                  FROM sources WHERE NOT EXISTS (SELECT FROM held WHERE name = 'read:' || id) AND ",
             is_due!(),
             ") SELECT 'read:' || id FROM queue LEFT JOIN busy USING (lane)
@@ -65,58 +96,79 @@ impl Store {
              ORDER BY place + coalesce(reads, 0), attempted_at NULLS FIRST LIMIT $6",
         ))
         .bind(schedule.interval.as_secs_f64())
-        .bind(schedule.since.to_sqlx())
+        .bind(schedule.configured.elapsed().as_secs_f64())
         .bind(schedule.slow_after.as_secs_f64())
         .bind(QUICK_READS_PER_LANE)
         .bind(READS_PER_LANE)
-        .bind(limit as i64);
+        .bind(limit as i64)
+        .bind(schedule.lease_term.as_secs_f64());
         Ok(names.fetch_all(&self.pool).await?)
     }
 
     /// `None` if another replica has read or taken the source in the meantime, or it has left the scope.
     pub async fn begin_read(&self, lease: &Lease, schedule: Schedule) -> Result<Option<Turn>> {
-        let row: Option<(String, String, jiff_sqlx::Timestamp, i64)> = sqlx::query_as(concat!(
-            "UPDATE sources SET unfinished_since = coalesce(unfinished_since, now())
+        let row: Option<(String, String, jiff_sqlx::Timestamp, jiff_sqlx::Timestamp, i64)> = sqlx::query_as(concat!(
+            "UPDATE sources SET unfinished_since = least(unfinished_since, now())
              WHERE id = substr($3, length('read:') + 1) AND EXISTS (SELECT FROM leases WHERE name = $3 AND token = $4) AND ",
             is_due!(),
-            " RETURNING target, memo, now(), reads_asked",
+            " RETURNING target, memo, now(), added_at, reads_asked",
         ))
         .bind(schedule.interval.as_secs_f64())
-        .bind(schedule.since.to_sqlx())
+        .bind(schedule.configured.elapsed().as_secs_f64())
         .bind(lease.name())
         .bind(lease.token)
         .fetch_optional(&self.pool)
         .await?;
-        let Some((target, memo, began, reads_asked)) = row else { return Ok(None) };
+        let Some((target, memo, began, added_at, reads_asked)) = row else { return Ok(None) };
         // Only a read replaces a memo, so one from another version must not stand in its way.
         let memo = serde_json::from_str(&memo).unwrap_or_default();
         let target = serde_json::from_str(&target)?;
-        Ok(Some(Turn { target, memo, began: began.to_jiff(), reads_asked }))
+        let (began, added_at) = (began.to_jiff(), added_at.to_jiff());
+        Ok(Some(Turn { target, memo, began, started: Instant::now(), added_at, reads_asked }))
     }
 
-    /// Returns the error that the source had before.
+    /// Has each of these sources read once more, at its time and ahead of the round.
+    pub async fn schedule_reads(&self, reads: &BTreeMap<SourceId, Timestamp>) -> Result<()> {
+        sqlx::query(
+            "UPDATE sources SET confirm_at = wanted.at FROM (
+                 SELECT id, at FROM sources JOIN unnest($1::text[], $2::timestamptz[]) AS _ (id, at) USING (id)
+                 WHERE confirm_at IS DISTINCT FROM at ORDER BY id FOR UPDATE OF sources) AS wanted
+             WHERE sources.id = wanted.id",
+        )
+        .bind(Vec::from_iter(reads.keys().map(|source| source.name.as_str())))
+        .bind(Vec::from_iter(reads.values().map(|at| at.to_sqlx())))
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
     pub async fn finish_read(
         &self,
         lease: &Lease,
         turn: &Turn,
         outcome: &Outcome,
         schedule: Schedule,
-    ) -> Result<Option<String>> {
+    ) -> Result<Previous> {
         let source = &turn.target.source;
         let snapshot = match &outcome.result {
             ReadResult::Taken(snapshot) => Some((snapshot, serde_json::to_vec(snapshot)?)),
             ReadResult::Unchanged | ReadResult::Failed(_) => None,
         };
         let mut transaction = self.fenced(lease).await?;
+        let took = turn.started.elapsed();
         // A source that has left the scope during the read, or has left and come back, is not this one.
         let before = sqlx::query(
-            "SELECT error, content_hash, lineage FROM sources WHERE id = $1 AND added_at <= $2 FOR UPDATE",
+            "SELECT error, lock_error, content_hash, lineage, clock_timestamp() AS now FROM sources
+             WHERE id = $1 AND added_at = $2 FOR UPDATE",
         )
         .bind(&source.name)
-        .bind(turn.began.to_sqlx())
+        .bind(turn.added_at.to_sqlx())
         .fetch_optional(&mut *transaction)
         .await?;
-        let Some(before) = before else { return Ok(None) };
+        let Some(before) = before else { return Ok(Previous::default()) };
+        // The second is the earlier one only if the clock was set back during the read.
+        let began =
+            turn.began.min(before.try_get::<jiff_sqlx::Timestamp, _>("now")?.to_jiff() - took);
         if let Some((snapshot, content)) = snapshot
             && let hash = digest(&[&content])
             && before.try_get::<Option<&str>, _>("content_hash")? != Some(&hash)
@@ -129,7 +181,7 @@ impl Store {
         }
         sqlx::query(RECORD)
             .bind(&source.name)
-            .bind(turn.began.to_sqlx())
+            .bind(began.to_sqlx())
             .bind(turn.reads_asked)
             .bind(outcome.result.error().as_deref().map(without_nul))
             .bind(!matches!(outcome.result, ReadResult::Failed(_)))
@@ -137,36 +189,41 @@ impl Store {
             .bind(outcome.lock.as_ref().map(|lock| without_nul(&lock.id)))
             .bind(outcome.lock.as_ref().map(|lock| without_nul(&lock.who)))
             .bind(schedule.interval.as_secs_f64())
-            .bind(schedule.since.to_sqlx())
+            .bind(schedule.polling_since.elapsed().as_secs_f64())
             .bind(PERIODS_UNTIL_STALE)
             .bind(STALENESS_GRACE.as_secs_f64())
+            .bind(took.as_secs_f64())
+            .bind(outcome.lock_error.as_deref().map(without_nul))
             .execute(&mut *transaction)
             .await?;
         transaction.commit().await?;
-        Ok(before.try_get("error")?)
+        Ok(Previous { error: before.try_get("error")?, lock_error: before.try_get("lock_error")? })
     }
 }
 
 /// Time in which nobody was polling is not what a poll takes, so the gap since the read before
-/// counts only as far as this replica, or the period before, vouches for it.
+/// counts only as far as this replica, or the period before, vouches for it. Taking the least
+/// of two times keeps the first, unless the clock has been set back since.
 const RECORD: &str = "
     WITH pace AS (
-        SELECT greatest(make_interval(secs => $9), now() - $2,
-                        least($2 - coalesce(attempted_at, added_at), greatest(period, now() - $10))) AS achieved
+        SELECT greatest(make_interval(secs => $9), make_interval(secs => $13),
+                        least($2 - coalesce(attempted_at, added_at), greatest(period, make_interval(secs => $10)))) AS achieved
         FROM sources WHERE id = $1)
     UPDATE sources SET
         attempted_at = $2, finished_at = now(), reads_served = $3, jitter = random() / 10, period = achieved,
         unfinished_since = NULL,
-        new_since = CASE WHEN new_since IS NOT NULL AND attempted_at IS NULL THEN now() ELSE new_since END,
-        error = $4,
-        failing_since = CASE WHEN $4 IS NOT NULL OR doubt IS NOT NULL THEN coalesce(failing_since, $2) END,
+        new_since = CASE WHEN new_since IS NOT NULL AND attempted_at IS NULL THEN now()
+                         WHEN new_since IS NOT NULL THEN least(new_since, now()) END,
+        error = $4, lock_error = $14,
+        failing_since = CASE WHEN $4 IS NOT NULL OR doubt IS NOT NULL THEN least(failing_since, $2) END,
         last_success = CASE WHEN $4 IS NULL THEN now() ELSE last_success END,
         current_since = CASE WHEN $5 THEN $2 END,
         current_until = CASE WHEN $5 THEN now() + $11 * achieved + make_interval(secs => $12) END,
         memo = $6,
         lock_id = CASE WHEN $5 OR $7 IS NOT NULL THEN $7 ELSE lock_id END,
         lock_holder = CASE WHEN $5 OR $7 IS NOT NULL THEN $8 ELSE lock_holder END,
-        locked_since = CASE WHEN lock_id = $7 OR (NOT $5 AND $7 IS NULL) THEN locked_since
+        locked_since = CASE WHEN lock_id = $7 THEN least(locked_since, $2)
+                            WHEN NOT $5 AND $7 IS NULL THEN locked_since
                             WHEN $7 IS NOT NULL THEN $2 END
     FROM pace WHERE id = $1";
 

@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 use sqlx::Row;
 use sqlx::postgres::PgRow;
+use tracing::warn;
 use utoipa::ToSchema;
-use zonedrift_model::{Condition, Ongoing, Snapshot, SourceId, SourceKind, Target, digest};
+use zonedrift_model::{Condition, Ongoing, Snapshot, SourceId, SourceKind, State, Target, digest};
 
 use crate::{Lease, Result, Store, time};
 
@@ -42,6 +43,8 @@ pub struct SourceHealth {
     pub locked_since: Option<Timestamp>,
     /// The lock has been held for longer than `lock_limit`.
     pub lock_stuck: bool,
+    /// Why its lock cannot be read. An apply under way then holds no finding back.
+    pub lock_error: Option<String>,
     /// The time between its last two reads.
     pub period_seconds: Option<f64>,
 }
@@ -96,9 +99,12 @@ impl Store {
     }
 
     pub async fn source_statuses(&self) -> Result<Vec<SourceStatus>> {
-        let rows = sqlx::query("SELECT * FROM source_conditions ORDER BY id")
-            .fetch_all(&self.pool)
-            .await?;
+        let rows = sqlx::query(
+            "SELECT source_conditions.*, failing_since IS NOT NULL AS failing
+             FROM source_conditions JOIN sources USING (id) ORDER BY id",
+        )
+        .fetch_all(&self.pool)
+        .await?;
         let status = |row: &PgRow| {
             let ongoing = |since: &str, detail: &str| -> Result<_> {
                 let detail = row.try_get::<Option<_>, _>(detail)?.unwrap_or_default();
@@ -114,6 +120,7 @@ impl Store {
                     current_since: time(row, "current_since")?,
                     lock: ongoing("locked_since", "lock_holder")?,
                     outage: ongoing("outage_since", "problem")?,
+                    failing: row.try_get("failing")?,
                     new_since: time(row, "new_since")?,
                 },
                 content_hash: row.try_get("content_hash")?,
@@ -123,21 +130,34 @@ impl Store {
         rows.iter().map(status).collect()
     }
 
-    /// It may be newer than a status fetched before. One that this version cannot decode counts as
-    /// absent, and the next read replaces it.
+    /// It may be newer than a status fetched before. One that this version cannot use counts as
+    /// absent, and its source is unhealthy until a read has replaced it.
     pub async fn snapshot(&self, source: &str) -> Result<Option<Stored>> {
-        let row: Option<(Vec<u8>, Option<Vec<u8>>)> =
-            sqlx::query_as("SELECT content, former FROM snapshots WHERE source_id = $1")
-                .bind(source)
-                .fetch_optional(&self.pool)
-                .await?;
-        Ok(row.and_then(|(content, former)| {
-            Some(Stored {
-                content_hash: digest(&[&content]),
-                snapshot: serde_json::from_slice(&content).ok()?,
-                former: former.map(|former| serde_json::from_slice(&former)).transpose().ok()?,
-            })
-        }))
+        let row: Option<(Vec<u8>, Option<Vec<u8>>, Option<String>)> = sqlx::query_as(
+            "SELECT content, former, content_hash FROM snapshots JOIN sources ON id = source_id WHERE id = $1",
+        )
+        .bind(source)
+        .fetch_optional(&self.pool)
+        .await?;
+        let Some((content, former, noted_hash)) = row else { return Ok(None) };
+        let content_hash = digest(&[&content]);
+        let former = former.as_deref().map_or(Some(None), |former| decode(former).map(Some));
+        if let Some((snapshot, former)) = decode(&content).zip(former) {
+            return Ok(Some(Stored { content_hash, snapshot, former }));
+        }
+        warn!(source, "a stored snapshot cannot be decoded, so its source is read again");
+        // Without the memo, the backend cannot answer that nothing has changed.
+        sqlx::query(
+            "UPDATE sources SET content_hash = $2, undecodable_hash = $2, undecodable_since = now(), memo = '{}',
+                                reads_asked = reads_asked + (undecodable_hash IS DISTINCT FROM $2)::integer
+             WHERE id = $1 AND content_hash = $3",
+        )
+        .bind(source)
+        .bind(content_hash)
+        .bind(noted_hash)
+        .execute(&self.pool)
+        .await?;
+        Ok(None)
     }
 
     /// The unhealthy ones first.
@@ -147,7 +167,8 @@ impl Store {
                     extract(epoch FROM now() - last_success)::float8 AS age_seconds,
                     extract(epoch FROM period)::float8 AS period_seconds,
                     id IN (SELECT source FROM troubles WHERE troubles.kind = 'blind') AS blind,
-                    id IN (SELECT source FROM troubles WHERE troubles.kind = 'stuck_lock') AS lock_stuck
+                    id IN (SELECT source FROM troubles WHERE troubles.kind = 'stuck_lock') AS lock_stuck,
+                    (SELECT lock_error FROM sources WHERE sources.id = source_conditions.id)
              FROM source_conditions ORDER BY problem IS NULL, kind <> 'state', id",
         )
         .fetch_all(&self.pool)
@@ -167,9 +188,16 @@ impl Store {
                 locked: locked_since.is_some(),
                 locked_since,
                 lock_stuck: row.try_get("lock_stuck")?,
+                lock_error: row.try_get("lock_error")?,
                 period_seconds: row.try_get("period_seconds")?,
             })
         };
         rows.iter().map(health).collect()
     }
+}
+
+/// An earlier version stored states with ids that no table can hold.
+fn decode(content: &[u8]) -> Option<Snapshot> {
+    let snapshot: Snapshot = serde_json::from_slice(content).ok()?;
+    snapshot.state().and_then(State::with_oversized_id).is_none().then_some(snapshot)
 }

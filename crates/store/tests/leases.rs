@@ -1,6 +1,6 @@
 //! Leases, on a real Postgres.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 use zonedrift_model::{Memo, Outcome, ReadResult, SourceId, Target};
@@ -28,16 +28,23 @@ async fn watch(store: &Store, states: &[&str]) -> Result<Schedule, StoreError> {
     let target = |name: &&str| Target { source: SourceId::state(name), wanted: Vec::new() };
     let sources = Vec::from_iter(states.iter().map(|name| ("lane".to_owned(), target(name))));
     store.set_sources(&lease, &sources).await?;
-    Ok(Schedule { interval: TERM, slow_after: TERM, since: store.now().await? })
+    Ok(Schedule {
+        interval: TERM,
+        slow_after: TERM,
+        configured: Instant::now(),
+        polling_since: Instant::now(),
+        lease_term: TERM,
+    })
 }
 
 fn outcome(result: ReadResult) -> Outcome {
-    Outcome { result, lock: None, memo: Memo::default() }
+    Outcome::new(result, Memo::default())
 }
 
 #[track_caller]
-fn assert_lost<T: std::fmt::Debug>(outcome: Result<T, StoreError>) {
-    assert!(matches!(outcome, Err(StoreError::LeaseLost)), "{outcome:?}");
+fn assert_lost<T>(outcome: Result<T, StoreError>) {
+    let error = outcome.err();
+    assert!(matches!(error, Some(StoreError::LeaseLost)), "{error:?}");
 }
 
 #[tokio::test]
@@ -49,7 +56,8 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
         let turn = store.begin_read(&stalled, schedule).await.unwrap().unwrap();
         let successor = store.acquire(&job, TERM).await.unwrap().unwrap();
 
-        let (denied, as_of) = (outcome(ReadResult::Failed("denied".into())), schedule.since);
+        let (denied, as_of) =
+            (outcome(ReadResult::Failed("denied".into())), store.status().await.unwrap().now);
         let (changes, troubles, introduced) = Default::default();
         let verdict =
             Verdict { changes, troubles, introduced, complete: true, as_of, valid_for: TERM };
@@ -102,7 +110,7 @@ async fn a_late_renewal_does_not_take_back_a_released_lease() {
 #[tokio::test]
 async fn a_successor_waits_for_as_long_as_the_destination_asked() {
     with_store(async |store| {
-        let wait = async || store.wait_on_takeover("slack", Duration::MAX).await.unwrap();
+        let wait = async || store.wait_on_takeover("slack", 2 * TERM).await.unwrap();
         assert_eq!(wait().await, Duration::ZERO);
         store.undelivered("slack", "HTTP 429", false, TERM, None).await.unwrap();
         assert!((TERM / 2..=TERM).contains(&wait().await));

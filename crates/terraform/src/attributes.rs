@@ -13,6 +13,8 @@ pub enum AttributeError {
     Shape(&'static str, &'static str),
     #[error("attribute `{0}` is not a DNS name: {1}")]
     Name(&'static str, NameError),
+    #[error("its id, or its zone's, is longer than {} bytes", zonedrift_model::LONGEST_ID)]
+    OversizedId,
 }
 
 pub type Result<T> = std::result::Result<T, AttributeError>;

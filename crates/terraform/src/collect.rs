@@ -154,7 +154,14 @@ impl Collector {
         let mut resources: Vec<_> = resources.collect();
         resources.shrink_to_fit();
         let (service_records, unwatched) = (self.service_records, self.unwatched);
-        Ok(State { lineage, resources, service_records, unwatched })
+        let state = State { lineage, resources, service_records, unwatched };
+        match state.with_oversized_id() {
+            Some(resource) => Err(StateError::Resource {
+                address: resource.address.to_string(),
+                cause: AttributeError::OversizedId,
+            }),
+            None => Ok(state),
+        }
     }
 }
 

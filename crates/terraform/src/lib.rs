@@ -20,8 +20,8 @@ mod unrecorded;
 use std::io::Read;
 
 pub use configuration::{
-    BackendBlock, ConfigurationError, Files, detect_tool, find_units, read_backend, read_cli_token,
-    read_ignore_changes,
+    BackendBlock, Configuration, ConfigurationError, Files, detect_tool, find_units, read_backend,
+    read_cli_token,
 };
 use encoding_rs_io::DecodeReaderBytesBuilder;
 pub use encryption::Decryptor;

@@ -51,6 +51,7 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
 
     let mut rows = vec![row(Status::Works, "config", "valid")];
     rows.extend(config.warnings.iter().map(|warning| row(Status::Warning, "config", warning)));
+    rows.extend(api.warnings().map(|warning| row(Status::Warning, "config", &warning)));
     let unused = Database::Url(SecretString::default());
     if let Err(error) = Host::with(unused, &HostArgs::default(), &document).ensure_guarded(&api) {
         rows.push(row(Status::Warning, "config", &format!("`serve` would not start: {error}")));
@@ -97,7 +98,7 @@ fn reconcile_warnings(estate: &Estate<'_>, survey: &Survey, reconciling: &Reconc
         survey.inventory.settings(state).is_none_or(|each| each.terraform_dir.is_none())
     };
     let warning = |zone| {
-        let states = estate.states_behind(zone, false);
+        let states = estate.states_in(zone);
         let detail = match states.iter().find(has_no_folder) {
             Some(state) if !reconciling.assume_no_ignore_changes => format!(
                 "{state} has no `terraform_dir`, so its changed records are not restored; give it one, or set `assume_no_ignore_changes`"

@@ -65,7 +65,7 @@ impl<'a> Pass<'a> {
             });
         }
         if !remaining.is_empty() {
-            self.evaluation.detections.push(finish(remaining));
+            self.evaluation.detections.push(finish(remaining).into());
         }
     }
 

@@ -83,7 +83,7 @@ impl Pass<'_> {
         }
         let detection = draft.finish(self.estate, problem);
         match excuses(&detection, None, self.options, self.now).into_iter().next() {
-            None => self.evaluation.detections.push(detection),
+            None => self.evaluation.detections.push(Arc::new(detection)),
             Some(Excuse { by, reason, .. }) => {
                 self.evaluation.ignored.push(Ignored {
                     finding: detection.finding,
@@ -96,7 +96,7 @@ impl Pass<'_> {
 
     /// If not, the finding is noted as withheld.
     fn can_judge(&mut self, draft: &Draft<'_>) -> bool {
-        let covered = draft.needs.iter().all(|need| self.estate.covers(need));
+        let covered = draft.needs.iter().all(|need| self.estate.covers(need, &draft.subject));
         if !covered {
             self.evaluation.withheld.insert(draft.id());
         }

@@ -1,7 +1,7 @@
 //! A private zone's VPCs, which its own blocks and any state's associations may both attach.
 
 use zonedrift_model::settings::Settings;
-use zonedrift_model::{Kind, LiveObject, Need, ObjectId, Part, Severity, Subject, ZoneId};
+use zonedrift_model::{Kind, LiveObject, ObjectId, Part, Severity, Subject, ZoneId};
 
 use super::Pass;
 use crate::Estate;
@@ -40,8 +40,7 @@ pub fn attached_beyond_associations<'v>(
     attached: &'v [String],
 ) -> Vec<&'v String> {
     // An unread state may hold the association for any VPC.
-    let may_be_associated = |vpc: &str| {
-        !estate.covers(&Need::AllStates) || estate.associations.contains_key(&(zone, vpc))
-    };
+    let may_be_associated =
+        |vpc: &str| estate.unread_states.any || estate.associations.contains_key(&(zone, vpc));
     attached.iter().filter(|vpc| declared.contains(vpc) || !may_be_associated(vpc)).collect()
 }

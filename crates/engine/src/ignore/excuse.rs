@@ -35,8 +35,7 @@ pub fn excuses(
             path: FieldPath(vec!["tags".into(), key.clone()]),
         }));
     }
-    let in_force = options.ignore.iter().filter(|rule| rule.expires.is_none_or(|end| now < end));
-    for rule in in_force.filter(|rule| rule.matcher.matches(finding)) {
+    for rule in options.ignore.matching(finding, now) {
         let excuse = |path| Excuse { by: IgnoredBy::Config, reason: rule.reason.clone(), path };
         if rule.fields.is_empty() {
             excuses.push(excuse(FieldPath::default()));

@@ -6,7 +6,9 @@ mod excuse;
 pub use driftignore::{DriftIgnore, driftctl_ids};
 pub(crate) use excuse::{Excuse, excuses};
 use jiff::Timestamp;
-use zonedrift_model::{FieldPath, Matcher};
+use zonedrift_model::{FieldPath, Finding, Matcher};
+
+use crate::matcher_index::MatcherIndex;
 
 #[derive(Clone, Debug)]
 pub struct IgnoreRule {
@@ -15,4 +17,38 @@ pub struct IgnoreRule {
     pub fields: Vec<FieldPath>,
     pub reason: String,
     pub expires: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct IgnoreRules {
+    rules: Vec<IgnoreRule>,
+    index: MatcherIndex,
+    /// Sorted.
+    expiries: Vec<Timestamp>,
+}
+
+impl From<Vec<IgnoreRule>> for IgnoreRules {
+    fn from(rules: Vec<IgnoreRule>) -> Self {
+        let mut expiries = Vec::from_iter(rules.iter().filter_map(|rule| rule.expires));
+        expiries.sort();
+        Self { index: MatcherIndex::new(rules.iter().map(|rule| &rule.matcher)), expiries, rules }
+    }
+}
+
+impl IgnoreRules {
+    pub fn count(&self) -> usize {
+        self.rules.len()
+    }
+
+    pub(crate) fn count_expired(&self, now: Timestamp) -> usize {
+        self.expiries.partition_point(|end| *end <= now)
+    }
+
+    /// Those that are in force, in the order in which they were given.
+    fn matching(&self, finding: &Finding, now: Timestamp) -> impl Iterator<Item = &IgnoreRule> {
+        let candidates = self.index.candidates(finding).into_iter().map(|at| &self.rules[at]);
+        candidates.filter(move |rule| {
+            rule.expires.is_none_or(|end| now < end) && rule.matcher.matches(finding)
+        })
+    }
 }

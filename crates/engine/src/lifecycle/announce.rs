@@ -2,7 +2,9 @@
 //! that a silence kept in the dark, catches up by itself.
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_model::{Alert, Event, Matcher, Severity, Silence, Told, Tracked};
+use zonedrift_model::{Event, Matcher, Severity, Silence, Told, Tracked};
+
+use crate::matcher_index::MatcherIndex;
 
 /// What one destination wants to hear.
 #[derive(Clone, Debug)]
@@ -18,39 +20,56 @@ pub struct Route {
 }
 
 pub struct Announcer<'a> {
-    pub routes: &'a [Route],
-    pub silences: &'a [Silence],
-    pub now: Timestamp,
+    routes: &'a [Route],
+    silences: &'a [Silence],
+    silence_index: MatcherIndex,
+    now: Timestamp,
 }
 
-impl Announcer<'_> {
-    pub fn announce(
-        &self,
-        tracked: &mut Tracked,
-        event: Option<Event>,
-        existing: bool,
-    ) -> Vec<(String, Alert)> {
-        let in_force = self.silences.iter().filter(|silence| silence.expires_at > self.now);
-        let matching = in_force.filter(|silence| silence.matcher.matches(tracked.finding()));
-        tracked.silenced_until = matching.map(|silence| silence.expires_at).max();
-        let alert = |route: &Route| {
-            let event = self.news(route, tracked, event)?;
-            let finding = Box::new(tracked.finding().clone());
-            Some((route.destination.clone(), Alert::Finding { event, finding, existing }))
-        };
-        self.routes.iter().filter_map(alert).collect()
+impl<'a> Announcer<'a> {
+    pub fn new(routes: &'a [Route], silences: &'a [Silence], now: Timestamp) -> Self {
+        let silence_index = MatcherIndex::new(silences.iter().map(|silence| &silence.matcher));
+        Self { routes, silences, silence_index, now }
     }
 
-    fn news(&self, route: &Route, tracked: &mut Tracked, event: Option<Event>) -> Option<Event> {
-        let told = tracked.announced.get_mut(&route.destination);
+    /// Each destination that is to be told, with what.
+    pub fn announce(&self, tracked: &mut Tracked, event: Option<Event>) -> Vec<(String, Event)> {
+        let finding = tracked.finding();
+        let candidates = self.silence_index.candidates(finding).into_iter();
+        let in_force =
+            candidates.map(|at| &self.silences[at]).filter(|each| each.expires_at > self.now);
+        let matching = in_force.filter(|silence| silence.matcher.matches(finding));
+        tracked.silenced_until = matching.map(|silence| silence.expires_at).max();
+        let mut alerts = Vec::new();
+        for route in self.routes {
+            let before = tracked.announced.get(&route.destination).copied();
+            let mut told = before;
+            let news = self.news(route, tracked, &mut told, event);
+            alerts.extend(news.map(|event| (route.destination.clone(), event)));
+            if let Some(told) = told.filter(|told| Some(*told) != before) {
+                let mut announced = (*tracked.announced).clone();
+                announced.insert(route.destination.clone(), told);
+                tracked.announced = announced.into();
+            }
+        }
+        alerts.shrink_to_fit();
+        alerts
+    }
+
+    /// Brings `told` up to date as well.
+    fn news(
+        &self,
+        route: &Route,
+        tracked: &Tracked,
+        told: &mut Option<Told>,
+        event: Option<Event>,
+    ) -> Option<Event> {
         if let Some(Event::Resolved(_)) = event {
             return event.filter(|_| route.resolved && told.is_some());
         }
         let severity = tracked.confirmed?;
-        let told = told.map(|told| {
-            told.severity = told.severity.min(severity);
-            *told
-        });
+        *told = told
+            .map(|told| Told { severity: told.severity.min(severity), at: told.at.min(self.now) });
         // While it may be getting worse, or be over, the next reads will bring better news.
         let is_changing = tracked.clearing_since.is_some() || tracked.suspected_at.is_some();
         let is_wanted = severity >= route.min_severity && route.matcher.matches(tracked.finding());
@@ -60,7 +79,7 @@ impl Announcer<'_> {
         let is_overdue = |told: Told| {
             route.remind_after.is_some_and(|wait| self.now.duration_since(told.at) >= wait)
         };
-        let news = match told {
+        let news = match *told {
             None => Event::Opened,
             Some(told) if told.severity < severity => Event::Worsened,
             Some(told)
@@ -70,7 +89,7 @@ impl Announcer<'_> {
             }
             Some(_) => return None,
         };
-        tracked.announced.insert(route.destination.clone(), Told { severity, at: self.now });
+        *told = Some(Told { severity, at: self.now });
         Some(news)
     }
 }

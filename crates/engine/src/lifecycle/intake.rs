@@ -44,9 +44,9 @@ impl<'a> Intake<'a> {
         })
     }
 
-    pub fn is_over<'s>(
+    pub fn is_over(
         &self,
-        mut steps: impl Iterator<Item = &'s Step>,
+        mut steps: impl Iterator<Item = Step>,
         policy: &Policy,
         now: Timestamp,
     ) -> bool {
@@ -56,7 +56,7 @@ impl<'a> Intake<'a> {
         let patience = last.duration_since(first) + policy.interval * INTERVALS_OF_PATIENCE;
         let is_late = now.duration_since(last) >= policy.confirm_after + patience
             || now.duration_since(first) >= policy.confirm_after + LONGEST;
-        let is_unconfirmed = |step: &Step| matches!(step, Step::Keep(tracked, _) if tracked.confirmed.is_none() && !tracked.stale && self.brought(tracked));
+        let is_unconfirmed = |step: Step| matches!(&step, Step::Keep(tracked, _) if tracked.confirmed.is_none() && !tracked.stale && self.brought(tracked));
         is_late || !(self.awaits_a_read || steps.any(is_unconfirmed))
     }
 }

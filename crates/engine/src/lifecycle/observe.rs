@@ -1,6 +1,7 @@
 //! What an evaluation says about a finding that is already known.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -9,11 +10,11 @@ use zonedrift_model::{
     Tracked, ZoneId,
 };
 
-use super::Policy;
+use super::{Known, Policy};
 use crate::{Estate, Evaluation};
 
 pub enum Observed<'a> {
-    Drift(&'a Detection, Reads),
+    Drift(&'a Arc<Detection>, Reads),
     Cleared(Resolution, Reads),
     Unknown,
 }
@@ -38,19 +39,22 @@ impl Reads {
 pub struct Observer<'a> {
     estate: &'a Estate<'a>,
     evaluation: &'a Evaluation,
-    detections: HashMap<&'a FindingId, &'a Detection>,
+    detections: HashMap<&'a FindingId, &'a Arc<Detection>>,
     ignored: HashMap<&'a FindingId, &'a Finding>,
     /// Subjects on which a state and a cloud, or two states, still disagree.
     disputed: HashSet<&'a Subject>,
     /// The states whose lock is held, and not yet for so long as to count as stuck.
     locked: HashSet<&'a str>,
+    /// Of those that can be read. A finding that needs one of the others is not judged at all.
     all_states: Reads,
+    now: Timestamp,
 }
 
 impl<'a> Observer<'a> {
     pub fn new(
         estate: &'a Estate<'a>,
         evaluation: &'a Evaluation,
+        known: &Known,
         policy: &Policy,
         now: Timestamp,
     ) -> Self {
@@ -60,7 +64,8 @@ impl<'a> Observer<'a> {
         });
         let locked = estate.inventory.states().filter(|(_, state)| {
             let lock = state.condition.lock.as_ref();
-            lock.is_some_and(|lock| now.duration_since(lock.since) < policy.lock_limit)
+            let since = lock.map(|lock| known.despite_clock_jumps(lock.since, now));
+            since.is_some_and(|since| now.duration_since(since) < policy.lock_limit)
         });
         let mut observer = Self {
             estate,
@@ -74,15 +79,18 @@ impl<'a> Observer<'a> {
             disputed: disputes.map(|each| &each.evidence.subject).collect(),
             locked: locked.map(|(name, _)| name).collect(),
             all_states: Reads::NONE,
+            now,
         };
-        let states = estate.inventory.state_parts().map(|part| observer.read_of(&part));
+        let readable = estate.inventory.state_parts().filter(|part| estate.inventory.covers(part));
+        let states = readable.map(|part| observer.read_of(&part));
         observer.all_states = states.fold(Reads::NONE, Reads::and);
         observer
     }
 
     pub fn observe(&self, tracked: &Tracked) -> Observed<'a> {
-        let Detection { finding, evidence } = &tracked.detection;
-        let is_blind = |need: &Need| !self.estate.covers(need) && self.in_scope(need);
+        let Detection { finding, evidence } = &*tracked.detection;
+        let is_blind =
+            |need: &Need| !self.estate.covers(need, &evidence.subject) && self.in_scope(need);
         if evidence.needs.iter().any(is_blind) || self.evaluation.withheld.contains(&finding.id) {
             return Observed::Unknown;
         }
@@ -90,9 +98,7 @@ impl<'a> Observer<'a> {
             Some(detection) => Observed::Drift(detection, self.reads(detection)),
             None => match self.resolution(&tracked.detection) {
                 // The unread state may be where it went, or a mistyped name for where it was.
-                Resolution::OutOfScope if !self.estate.covers(&Need::AllStates) => {
-                    Observed::Unknown
-                }
+                Resolution::OutOfScope if self.estate.unread_states.any => Observed::Unknown,
                 resolution => Observed::Cleared(resolution, self.reads(&tracked.detection)),
             },
         }
@@ -127,6 +133,8 @@ impl<'a> Observer<'a> {
         Reads {
             oldest: observation
                 .and_then(|each| each.condition.current_since)
+                // The clock has been set back since.
+                .filter(|began| *began <= self.now)
                 .unwrap_or(Timestamp::MIN),
             locked: matches!(part, Part::State(name) if self.locked.contains(name.as_str())),
         }

@@ -1,12 +1,12 @@
 //! What one observation does to one finding.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use zonedrift_model::{Detection, Event, FindingId, Resolution, Tracked};
 
-use super::Policy;
 use super::observe::{Observed, Reads};
+use super::{Known, Policy};
 
 /// A finding that comes back within this of being resolved is flapping.
 pub const FLAP_WINDOW: SignedDuration = SignedDuration::from_hours(1);
@@ -17,7 +17,7 @@ pub enum Step {
 }
 
 impl Step {
-    pub fn suspect(detection: &Detection, flaps: u32, now: Timestamp) -> Self {
+    pub fn suspect(detection: &Arc<Detection>, flaps: u32, now: Timestamp) -> Self {
         let tracked = Tracked {
             detection: detection.clone(),
             confirmed: None,
@@ -27,7 +27,7 @@ impl Step {
             stale: false,
             silenced_until: None,
             acknowledged: false,
-            announced: BTreeMap::new(),
+            announced: Default::default(),
         };
         Self::Keep(Box::new(tracked), None)
     }
@@ -35,10 +35,15 @@ impl Step {
     pub fn after(
         before: &Tracked,
         observed: Observed<'_>,
+        known: &Known,
         policy: &Policy,
         now: Timestamp,
     ) -> Self {
         let mut tracked = Box::new(before.clone());
+        for since in [&mut tracked.suspected_at, &mut tracked.clearing_since].into_iter().flatten()
+        {
+            *since = known.despite_clock_jumps(*since, now);
+        }
         tracked.stale = matches!(observed, Observed::Unknown);
         let event = match observed {
             Observed::Unknown => None,
@@ -59,7 +64,7 @@ impl Step {
 /// Getting worse is confirmed as opening is: an apply under way must not page anyone either time.
 fn confirm(
     tracked: &mut Tracked,
-    detection: &Detection,
+    detection: &Arc<Detection>,
     reads: Reads,
     policy: &Policy,
     now: Timestamp,
@@ -85,7 +90,7 @@ fn confirm(
 }
 
 /// An old reading of one side can agree with a new one of the other by chance, so both are read
-/// again. Each flap doubles how long the finding must then stay clear.
+/// again.
 fn clear(
     tracked: &mut Tracked,
     resolution: Resolution,
@@ -94,14 +99,27 @@ fn clear(
     now: Timestamp,
 ) -> Option<Event> {
     tracked.suspected_at = None;
-    let damping = match tracked.flaps {
-        0 => SignedDuration::ZERO,
-        flaps => policy.confirm_after.max(policy.interval).saturating_mul(1 << flaps.min(12)),
+    let wait = time_to_stay_clear(tracked, policy);
+    let is_over = match resolution {
+        Resolution::Ignored => true,
+        // There is nothing left to read, but the config may have been caught half written.
+        Resolution::OutOfScope => {
+            now.duration_since(*tracked.clearing_since.get_or_insert(now)) >= policy.confirm_after
+        }
+        _ => has_lasted(&mut tracked.clearing_since, wait, reads, policy, now),
     };
-    let by_decision = matches!(resolution, Resolution::Ignored | Resolution::OutOfScope);
-    (by_decision
-        || has_lasted(&mut tracked.clearing_since, damping.min(FLAP_WINDOW), reads, policy, now))
-    .then_some(Event::Resolved(resolution))
+    is_over.then_some(Event::Resolved(resolution))
+}
+
+/// Each flap doubles it.
+pub fn time_to_stay_clear(tracked: &Tracked, policy: &Policy) -> SignedDuration {
+    match tracked.flaps {
+        0 => SignedDuration::ZERO,
+        flaps => {
+            let unit = policy.confirm_after.max(policy.interval);
+            unit.saturating_mul(1 << flaps.min(12)).min(FLAP_WINDOW)
+        }
+    }
 }
 
 /// Whether every read began at least `wait` after `since`, which the first call sets.

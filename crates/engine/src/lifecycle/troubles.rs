@@ -1,17 +1,24 @@
 //! A source that has been unread too long, or a lock held too long, is told of once, and so is its end.
 
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_model::{Inventory, Ongoing, TrackedTrouble, Trouble, TroubleChange, TroubleKind};
+use zonedrift_model::{
+    Inventory, Observation, Ongoing, SourceId, SourceKind, TrackedTrouble, Trouble, TroubleChange,
+    TroubleKind, listed, listed_briefly,
+};
 
 use super::Policy;
+use crate::unread_states::is_confined;
+use crate::{Estate, Evaluation};
 
 /// After a restart every source is overdue, so each gets this many chances to be read first.
 const INTERVALS_OF_GRACE: i32 = 2;
 
 pub fn review(
-    inventory: &Inventory,
+    estate: &Estate<'_>,
+    evaluation: &Evaluation,
     known: &[TrackedTrouble],
     policy: &Policy,
     watching_for: SignedDuration,
@@ -22,8 +29,8 @@ pub fn review(
         .map(|each| ((each.trouble.kind, each.trouble.source.as_str()), each))
         .collect();
     let has_looked = watching_for >= policy.interval * INTERVALS_OF_GRACE;
-    let mut changes = Vec::new();
-    for (source, observation) in inventory.sources() {
+    let (mut changes, leftovers) = (Vec::new(), LazyCell::new(|| estate.leftovers()));
+    for (source, observation) in estate.inventory.sources() {
         for (kind, ongoing, limit) in [
             (TroubleKind::Blind, &observation.condition.outage, policy.blind_after),
             (TroubleKind::StuckLock, &observation.condition.lock, policy.lock_limit),
@@ -37,12 +44,13 @@ pub fn review(
             let before = known.remove(&(kind, &source.name));
             if before.is_some() || has_looked && is_overdue {
                 let since = before.map_or(ongoing.since, |before| before.trouble.since);
-                let trouble = Trouble {
-                    kind,
-                    source: source.name.clone(),
-                    since,
-                    message: message(kind, ongoing),
+                let message = if kind == TroubleKind::Blind {
+                    let withheld = withheld(estate, evaluation, source, observation);
+                    blind(&withheld, ongoing, leftovers.get(&*source.name))
+                } else {
+                    stuck(ongoing)
                 };
+                let trouble = Trouble { kind, source: source.name.clone(), since, message };
                 changes.extend(keep(before, trouble, policy));
             }
         }
@@ -55,6 +63,28 @@ pub fn review(
     });
     changes.extend(ended);
     changes
+}
+
+/// Whether the daemon is of any use. One team's broken state is an alert of its own, but it is
+/// not if it is blind to every state or to every cloud.
+pub fn is_watching(inventory: &Inventory, troubles: &[TrackedTrouble]) -> bool {
+    let blind = troubles.iter().filter(|each| each.trouble.kind == TroubleKind::Blind);
+    let blind = BTreeSet::from_iter(blind.map(|each| each.trouble.source.as_str()));
+    let sees_any = |is_of_sort: fn(SourceKind) -> bool| {
+        let mut sources =
+            inventory.sources().filter(|(source, _)| is_of_sort(source.kind)).peekable();
+        sources.peek().is_none() || sources.any(|(source, _)| !blind.contains(&*source.name))
+    };
+    let is_cloud = |kind: SourceKind| {
+        !kind.holds_states() && !matches!(kind, SourceKind::TerraformDir | SourceKind::LiveDns)
+    };
+    let has_states = inventory.states().next().is_some();
+    let sees_states = if has_states {
+        sees_any(|kind| kind == SourceKind::State)
+    } else {
+        sees_any(SourceKind::holds_states)
+    };
+    sees_states && sees_any(is_cloud)
 }
 
 fn keep(
@@ -70,14 +100,60 @@ fn keep(
     (Some(&tracked) != before).then_some(TroubleChange { tracked, ended: false, notify })
 }
 
-fn message(kind: TroubleKind, Ongoing { detail, .. }: &Ongoing) -> String {
-    match kind {
-        TroubleKind::Blind => format!(
-            "Findings that rest on this source are neither opened nor resolved. Cause: {detail}"
-        ),
-        TroubleKind::StuckLock => format!(
-            "The state's lock{} no longer holds findings back. If no run is under way, `terraform force-unlock` releases it.",
-            if detail.is_empty() { String::new() } else { format!(", taken by {detail},") }
-        ),
+/// The findings that are neither opened nor resolved while a source is unread; empty if none.
+fn withheld(
+    estate: &Estate<'_>,
+    evaluation: &Evaluation,
+    source: &SourceId,
+    observation: &Observation,
+) -> String {
+    match (source.kind, is_confined(observation)) {
+        (SourceKind::State, true) => {
+            let zones = estate.zones.iter();
+            let touched = zones.filter(|(_, zone)| zone.whereabouts.states.contains(&*source.name));
+            let names = touched
+                .map(|(id, zone)| zone.name.as_ref().map_or(id.to_string(), ToString::to_string));
+            match listed_briefly(names) {
+                names if names.is_empty() => "findings about its resources".into(),
+                names => format!("findings about its resources, and unmanaged records in {names}"),
+            }
+        }
+        (SourceKind::State, false) => {
+            "findings about its resources, and unmanaged records in every zone".into()
+        }
+        (SourceKind::StateListing, true) => "findings about states that are new".into(),
+        (SourceKind::StateListing, false) => {
+            "findings about its states, and unmanaged records in every zone".into()
+        }
+        _ => {
+            let own = evaluation.suspended.iter().filter(|each| each.source == source.name);
+            match listed(own.flat_map(|each| &each.checks)) {
+                kinds if kinds.is_empty() => kinds,
+                kinds => format!("the {kinds} findings that rest on it"),
+            }
+        }
     }
+}
+
+fn blind(
+    withheld: &str,
+    Ongoing { detail, .. }: &Ongoing,
+    left: Option<&BTreeSet<String>>,
+) -> String {
+    let mut message = String::new();
+    if !withheld.is_empty() {
+        message += &format!("Neither opened nor resolved meanwhile: {withheld}. ");
+    }
+    if let Some(addresses) = left.filter(|addresses| !addresses.is_empty()) {
+        let addresses = listed_briefly(addresses);
+        message += &format!("Not known to be gone, and in no other watched state: {addresses}. ");
+    }
+    message + "Cause: " + detail
+}
+
+fn stuck(Ongoing { detail, .. }: &Ongoing) -> String {
+    let holder = if detail.is_empty() { String::new() } else { format!(", taken by {detail},") };
+    format!(
+        "The state's lock{holder} no longer holds findings back. If no run is under way, `terraform force-unlock` releases it."
+    )
 }

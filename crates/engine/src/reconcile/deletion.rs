@@ -30,7 +30,8 @@ impl Estate<'_> {
                 (finding.kind, finding.severity) == (Kind::Dangling, Severity::Critical)
                     && evidence.subject == subject
             };
-            return (!evaluation.detections.iter().any(dangles)).then_some(Refusal::LiveDelegation);
+            return (!evaluation.detections.iter().any(|each| dangles(each)))
+                .then_some(Refusal::LiveDelegation);
         }
         let records = self.records(zone).found()?;
         let targets = ListedZone::new(zone, DnsName::root(), records).hosts(records.get(key)?);

@@ -10,11 +10,11 @@ use std::iter::successors;
 
 pub use deletion::Deletions;
 pub(crate) use deletion::may_validate;
-pub use restraint::{Candidate, Decision, Restraint};
+pub use restraint::{Candidate, Decision, Obstacle, Restraint};
 pub use undo::{Standing, reverse, standing};
 use zonedrift_model::{
     Detection, DnsName, FieldDiff, Finding, Kind, ObjectId, RecordData, RecordKey, RecordSet,
-    Records, Repair, SourceId, Subject, Swap, ZoneId,
+    Records, Repair, SourceId, Subject, Swap, ZoneId, listed_briefly,
 };
 
 use crate::compare::{Fields, agree};
@@ -32,8 +32,6 @@ pub struct Proposal<'a> {
 #[derive(Clone, Debug, PartialEq, thiserror::Error, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Refusal {
-    #[error("not every source could be read")]
-    Incomplete,
     #[error("only records that are changed, missing or unmanaged are reconciled")]
     NotARecord,
     #[error("{0} is locked, so a Terraform run may be changing the record")]
@@ -72,6 +70,15 @@ pub enum Refusal {
     Irreplaceable,
 }
 
+/// Whose locks stop a record from being restored. Any state's lock stops a deletion.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Locks {
+    /// Those of every state in its zone, since one of them may be taking the record over.
+    OfZone,
+    /// Only those of its owners, for a record that a person has picked out.
+    OfOwners,
+}
+
 /// How far a chain of aliases is followed, which also ends a loop.
 const LONGEST_ALIAS_CHAIN: usize = 16;
 
@@ -84,10 +91,9 @@ impl Estate<'_> {
         &self,
         evaluation: &'e Evaluation,
         options: &Options,
-        deletions: Deletions,
+        (deletions, locks): (Deletions, Locks),
         is_wanted: impl Fn(&Finding) -> bool,
     ) -> Proposal<'e> {
-        let is_incomplete = evaluation.suspended.iter().any(|source| !source.checks.is_empty());
         let mut ignoring = Ignoring::new();
         for finding in evaluation.ignored.iter().map(|each| &each.finding) {
             if matches!(finding.kind, Kind::Changed | Kind::Missing) {
@@ -97,14 +103,12 @@ impl Estate<'_> {
         let mut proposal = Proposal::default();
         let mut by_name: BTreeMap<(&ZoneId, &DnsName), Vec<(&Finding, Swap)>> = BTreeMap::new();
         let mut unrestored = BTreeSet::new();
-        for Detection { finding, evidence } in
-            evaluation.detections.iter().filter(|each| is_wanted(&each.finding))
-        {
+        for detection in evaluation.detections.iter().filter(|each| is_wanted(&each.finding)) {
+            let Detection { finding, evidence } = &**detection;
             let ignored = ignoring
                 .get(&(finding.zone.as_ref(), finding.title()))
                 .map_or(&[][..], Vec::as_slice);
             let outcome = match &evidence.subject {
-                _ if is_incomplete => Err(Refusal::Incomplete),
                 _ if finding.ignore_changes_unknown => Err(Refusal::UnknownIgnoreChanges),
                 Subject::Record(zone, key)
                     if (finding.kind, deletions) == (Kind::Unmanaged, Deletions::Careful)
@@ -113,7 +117,7 @@ impl Estate<'_> {
                     Err(refusal)
                 }
                 Subject::Record(zone, key) => {
-                    self.swap(finding, zone, key, ignored, options).map(|swap| {
+                    self.swap(finding, (zone, key), ignored, options, locks).map(|swap| {
                         let swaps = by_name.entry((zone, &key.name)).or_default();
                         // Owners that agree have a finding each, about one record.
                         if swaps.iter().all(|(_, other)| other.key != swap.key) {
@@ -151,16 +155,23 @@ impl Estate<'_> {
     }
 
     /// The states that a repair rests on, any of which could be changing its records.
-    pub fn states_behind(&self, zone: &ZoneId, deletes: bool) -> Vec<&str> {
-        match deletes {
-            true => self.inventory.states().map(|(name, _)| name).collect(),
-            false => self
-                .zones
-                .get(zone)
-                .into_iter()
-                .flat_map(|scope| &scope.whereabouts.states)
-                .copied()
-                .collect(),
+    pub fn states_behind(&self, repair: &Repair, locks: Locks) -> BTreeSet<&str> {
+        let keys = repair.swaps.iter().map(|swap| &swap.key);
+        keys.flat_map(|key| self.states_behind_record(&repair.zone, key, locks)).collect()
+    }
+
+    /// Those that manage the zone, or a record in it.
+    pub fn states_in(&self, zone: &ZoneId) -> Vec<&str> {
+        let scope = self.zones.get(zone);
+        scope.into_iter().flat_map(|scope| &scope.whereabouts.states).copied().collect()
+    }
+
+    fn states_behind_record(&self, zone: &ZoneId, key: &RecordKey, locks: Locks) -> Vec<&str> {
+        let owners = self.claims(zone, key);
+        match locks {
+            _ if owners.is_empty() => self.inventory.states().map(|(name, _)| name).collect(),
+            Locks::OfZone => self.states_in(zone),
+            Locks::OfOwners => owners.iter().map(|claim| claim.owner.state).collect(),
         }
     }
 
@@ -173,13 +184,23 @@ impl Estate<'_> {
         })
     }
 
+    /// What keeps a daemon from making a repair by itself.
+    pub fn obstacle(&self, repair: &Repair, assume_no_ignore_changes: bool) -> Option<Obstacle> {
+        if !self.knows_all_owners_in(&repair.zone) {
+            let unread = self.inventory.state_parts().filter(|part| !self.inventory.covers(part));
+            return Some(Obstacle::UnreadStates(listed_briefly(unread.map(|part| part.source()))));
+        }
+        let state = self.unknown_ignores(repair).filter(|_| !assume_no_ignore_changes)?;
+        Some(Obstacle::UnknownIgnoreChanges(state.to_owned()))
+    }
+
     fn swap(
         &self,
         finding: &Finding,
-        zone: &ZoneId,
-        key: &RecordKey,
+        (zone, key): (&ZoneId, &RecordKey),
         ignored: &[&Finding],
         options: &Options,
+        locks: Locks,
     ) -> Result<Swap, Refusal> {
         let claims = self.claims(zone, key);
         let fields = |data| Fields::of_record(zone.provider(), key, data);
@@ -207,8 +228,7 @@ impl Estate<'_> {
                 .get(&SourceId::state(state))
                 .is_some_and(|each| each.condition.lock.is_some())
         };
-        if let Some(state) =
-            self.states_behind(zone, declared.is_none()).into_iter().find(is_locked)
+        if let Some(state) = self.states_behind_record(zone, key, locks).into_iter().find(is_locked)
         {
             return Err(Refusal::Locked(state.to_owned()));
         }

@@ -12,10 +12,20 @@ pub struct Candidate {
     pub repair: Repair,
     /// The states that it rests on.
     pub states: Vec<String>,
-    /// One of them whose `ignore_changes` might cover what it overwrites.
-    pub unknown_ignores: Option<String>,
+    /// What is not known, and must be before it is written.
+    pub obstacle: Option<Obstacle>,
     /// When the read of its zone began.
     pub read_at: Timestamp,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Obstacle {
+    #[error(
+        "The ignore_changes of {0} are not known. Give it a terraform_dir, or set assume_no_ignore_changes."
+    )]
+    UnknownIgnoreChanges(String),
+    #[error("{0} cannot be read, and may declare the record too. It waits for that.")]
+    UnreadStates(String),
 }
 
 #[derive(Debug, PartialEq)]
@@ -46,6 +56,11 @@ impl Restraint {
     pub fn new(cap: usize, confirm_after: SignedDuration) -> Self {
         let (steady, past) = Default::default();
         Self { cap, confirm_after, steady, past, room: 0, now: Timestamp::MIN }
+    }
+
+    /// Takes over how long each swap has been proposed, so that a reload begins no wait anew.
+    pub fn continuing(self, earlier: Option<Self>) -> Self {
+        Self { steady: earlier.map(|earlier| earlier.steady).unwrap_or_default(), ..self }
     }
 
     /// Whether it is open, in view, and no person has taken it in hand.
@@ -112,10 +127,8 @@ impl Restraint {
 
     fn hindrance(&self, candidate: &Candidate) -> Option<String> {
         let (cap, count) = (self.cap, candidate.repair.swaps.len());
-        if let Some(state) = &candidate.unknown_ignores {
-            Some(format!(
-                "The ignore_changes of {state} are not known. Give it a terraform_dir, or set assume_no_ignore_changes."
-            ))
+        if let Some(obstacle) = &candidate.obstacle {
+            Some(obstacle.to_string())
         } else if count > cap {
             Some(format!(
                 "The {count} records of its name must change together, and max_changes_per_hour is {cap}. Raise that, or run zonedrift reconcile."

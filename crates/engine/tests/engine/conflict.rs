@@ -58,7 +58,7 @@ fn a_conflict_shows_what_each_owner_declares_in_the_disputed_fields() {
         let fields = json!({ "records": [target] });
         json!({
             "state": state, "address": "aws_route53_record.www", "fields": fields,
-            "working_directory": { "tool": "terraform", "path": null, "workspace": null },
+            "working_directory": { "tool": "terraform", "path": null, "workspace": null, "backend_matches": false, "shared": false },
         })
     };
     let claims = json!([claim("one", "a.example.net"), claim("two", "b.example.net")]);

@@ -23,7 +23,7 @@ fn scan(rules: &[IgnoreRule]) -> Outcome {
         .create(&www.with("ttl", 1).with("records", ["192.0.2.66"]))
         .create(&zone.alias("cdn.example.com", "A", "b.example.net", "Z9"))
         .create(&zone.host("stray.example.com"))
-        .configure(|options| options.ignore = rules.to_vec())
+        .configure(|options| options.ignore = rules.to_vec().into())
         .scan()
 }
 

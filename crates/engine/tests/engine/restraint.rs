@@ -23,7 +23,7 @@ fn candidate(label: &str, live_ttl: i64, read_in: i64) -> Candidate {
     };
     let repair =
         Repair { zone: ZoneId::route53("Z1"), placement: Default::default(), swaps: vec![swap] };
-    Candidate { repair, states: Vec::new(), unknown_ignores: None, read_at: minute(read_in) }
+    Candidate { repair, states: Vec::new(), obstacle: None, read_at: minute(read_in) }
 }
 
 fn past(label: &str, outcome: RepairOutcome, at: i64, is_current: bool) -> PastRepair {

@@ -23,14 +23,14 @@ fn vanished(resource: &Resource, now: World) -> Inventory {
 }
 
 fn is_believed(resource: &Resource, now: World) -> bool {
-    Estate::new(&vanished(resource, now)).settled_states().contains("old")
+    Estate::new(&vanished(resource, now)).leftovers().get("old").is_some_and(|left| left.is_empty())
 }
 
 #[test]
 fn a_state_that_leaves_things_behind_is_doubted_and_gives_no_finding() {
     let inventory = vanished(&www(), World::of(&[&aws_zone()]).create(&www()));
     let estate = Estate::new(&inventory);
-    assert!(estate.settled_states().is_empty());
+    assert_eq!(estate.leftovers()["old"].len(), 1);
     let outcome = Outcome::new(estate.evaluate(&Default::default(), NOW));
     assert_eq!(outcome.lines(), NOTHING);
     assert_eq!(outcome.suspended(), ["old"]);

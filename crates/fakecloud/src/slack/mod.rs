@@ -26,6 +26,14 @@ pub(crate) fn receive(request: &Request, faults: &Faults, accepted: &mut Vec<Val
         {
             (StatusCode::BAD_REQUEST, "msg_blocks_too_long").into_response()
         }
+        Ok(message)
+            if faults
+                .slack_refuses_text
+                .as_ref()
+                .is_some_and(|text| message.to_string().contains(text)) =>
+        {
+            (StatusCode::BAD_REQUEST, "invalid_payload").into_response()
+        }
         Ok(message) => {
             accepted.push(message);
             "ok".into_response()

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use nix::errno::Errno;
 use tokio::fs;
 use walkdir::{DirEntry, WalkDir};
 use zonedrift_model::Lock;
@@ -141,7 +142,7 @@ fn walk(root: &Path, written: &str, depth: usize) -> Result<Vec<String>> {
                 let below = entry.path().strip_prefix(root).unwrap_or(entry.path());
                 keys.push(format!("{written}{}", below.display()));
             }
-            Err(cause) if cause.io_error().is_some_and(|io| io.kind() != ErrorKind::NotFound) => {
+            Err(cause) if cause.io_error().is_some_and(|io| !leads_nowhere(io)) => {
                 return Err(error(format!(
                     "{cause}; let this user list it, or narrow the pattern"
                 )));
@@ -151,6 +152,12 @@ fn walk(root: &Path, written: &str, depth: usize) -> Result<Vec<String>> {
         }
     }
     Ok(keys)
+}
+
+/// A link to something absent, to itself, or through a file.
+fn leads_nowhere(cause: &io::Error) -> bool {
+    matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+        || cause.raw_os_error() == Some(Errno::ELOOP as i32)
 }
 
 fn explain(cause: io::Error) -> BackendError {

@@ -12,6 +12,8 @@ use crate::{Result, outbox, without_nul};
 
 /// Keeps each statement, and so each pause within the transaction, short.
 const CHANGES_PER_STATEMENT: usize = 1000;
+/// A record that changes every minute, such as a dynamic address, keeps only its latest values.
+const UPDATES_KEPT: i64 = 200;
 /// How much of a finding's values a text search looks at.
 const SEARCHED_CHARACTERS: usize = 400;
 
@@ -24,21 +26,30 @@ pub async fn save(
         crate::lock_events(transaction).await?;
     }
     for changes in changes.chunks(CHANGES_PER_STATEMENT) {
-        let (mut saved, mut withdrawn, mut alerts) =
-            (Vec::new(), Vec::new(), Vec::<(&str, &Alert)>::new());
+        let (mut saved, mut updated, mut withdrawn, mut alerts) =
+            <(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default();
         for change in changes {
             match change {
                 Change::Withdraw(id) => withdrawn.push(id.as_str()),
-                Change::Save { tracked, event, notify } => {
+                Change::Save { tracked, event, notify, existing } => {
+                    let finding = tracked.finding();
                     saved.push(row(tracked, *event)?);
-                    alerts.extend(
-                        notify.iter().map(|(destination, alert)| (destination.as_str(), alert)),
-                    );
+                    updated.extend((*event == Some(Event::Updated)).then(|| finding.id.as_str()));
+                    alerts.extend(notify.iter().map(|&(ref destination, event)| {
+                        let finding = Box::new(finding.clone());
+                        (
+                            destination.as_str(),
+                            Alert::Finding { event, finding, existing: *existing },
+                        )
+                    }));
                 }
             }
         }
         sqlx::query(SAVE).bind(Json(saved)).bind(now.to_sqlx()).execute(&mut **transaction).await?;
+        sqlx::query(TRIM).bind(updated).bind(UPDATES_KEPT).execute(&mut **transaction).await?;
         sqlx::query(WITHDRAW).bind(withdrawn).execute(&mut **transaction).await?;
+        let alerts =
+            Vec::from_iter(alerts.iter().map(|(destination, alert)| (*destination, alert)));
         outbox::add(transaction, &alerts, now).await?;
     }
     Ok(())
@@ -79,6 +90,13 @@ const SAVE: &str = "
     INSERT INTO events (finding_id, at, event, resolution, body)
     SELECT id, $2, event, resolution, body::json FROM change WHERE event IS NOT NULL";
 
+/// A backlog from an earlier version goes a thousand events at a time.
+const TRIM: &str = "
+    DELETE FROM events WHERE id = ANY(ARRAY(
+        SELECT old.id FROM unnest($1::text[]) AS _ (finding), LATERAL (
+            SELECT id FROM events WHERE finding_id = finding AND event = 'updated'
+            ORDER BY id DESC OFFSET $2 LIMIT 1000) AS old))";
+
 /// A finding that had been resolved before goes back to how it was then.
 const WITHDRAW: &str = "
     WITH forgotten AS (DELETE FROM findings WHERE id = ANY($1) AND resolved_at IS NULL),
@@ -92,7 +110,7 @@ const WITHDRAW: &str = "
 
 /// Documents travel as text, since `jsonb` refuses some.
 fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
-    let Detection { finding, evidence } = &tracked.detection;
+    let Detection { finding, evidence } = &*tracked.detection;
     let resolution = event.and_then(Event::resolution);
     Ok(json!({
         "id": finding.id,

@@ -3,6 +3,7 @@
 mod changes;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -13,6 +14,9 @@ use sqlx::types::Json;
 use zonedrift_model::{Change, Detection, FindingId, Tracked, TroubleChange};
 
 use crate::{Lease, Result, Store, time, troubles};
+
+/// Bounds the rows that are held beside the findings made from them.
+const FINDINGS_PER_PAGE: i64 = 5000;
 
 /// All that one evaluation has decided.
 pub struct Verdict<'a> {
@@ -36,26 +40,40 @@ pub struct Coverage {
     pub as_of: Option<Timestamp>,
 }
 
+/// What a replica compares with what it remembers, to notice a clock that jumps or a failover.
+pub struct DatabaseStatus {
+    pub now: Timestamp,
+    /// It differs after a failover or a restart, either of which can lose the latest commits.
+    pub server_started: Timestamp,
+    /// The `as_of` of the latest evaluation.
+    pub evaluated: Option<Timestamp>,
+    /// That evaluation is recent enough to be relied on.
+    pub is_up_to_date: bool,
+}
+
 impl Store {
-    pub async fn now(&self) -> Result<Timestamp> {
-        let now: jiff_sqlx::Timestamp =
-            sqlx::query_scalar("SELECT now()").fetch_one(&self.pool).await?;
-        Ok(now.to_jiff())
+    pub async fn status(&self) -> Result<DatabaseStatus> {
+        let row = sqlx::query(
+            "SELECT now(), pg_postmaster_start_time() AS server_started, (SELECT as_of FROM evaluation),
+                    EXISTS (SELECT FROM evaluation WHERE clock_timestamp() BETWEEN as_of AND valid_until) AS is_up_to_date",
+        )
+        .fetch_one(&self.pool)
+        .await?;
+        let at = |column| row.try_get(column).map(jiff_sqlx::Timestamp::to_jiff);
+        Ok(DatabaseStatus {
+            now: at("now")?,
+            server_started: at("server_started")?,
+            evaluated: time(&row, "as_of")?,
+            is_up_to_date: row.try_get("is_up_to_date")?,
+        })
     }
 
     /// The pending and open findings.
     pub async fn active_findings(&self) -> Result<Vec<Tracked>> {
-        let rows = sqlx::query(
-            "SELECT body, evidence, confirmed, suspected_at, clearing_since, flaps, stale, silenced_until,
-                    acknowledged_at IS NOT NULL AS acknowledged, announced
-             FROM findings JOIN finding_documents USING (id) WHERE status IN ('pending', 'open') ORDER BY seq",
-        )
-        .fetch_all(&self.pool)
-        .await?;
         let tracked = |row: &PgRow| {
             let (Json(finding), Json(evidence)) = (row.try_get("body")?, row.try_get("evidence")?);
             Ok(Tracked {
-                detection: Detection { finding, evidence },
+                detection: Arc::new(Detection { finding, evidence }),
                 confirmed: row
                     .try_get::<Option<&str>, _>("confirmed")?
                     .map(str::parse)
@@ -69,7 +87,19 @@ impl Store {
                 announced: row.try_get::<Json<_>, _>("announced")?.0,
             })
         };
-        rows.iter().map(tracked).collect()
+        let (mut active, mut after) = (Vec::new(), 0_i64);
+        loop {
+            let rows = sqlx::query(
+                "SELECT seq, body, evidence, confirmed, suspected_at, clearing_since, flaps, stale, silenced_until,
+                        acknowledged_at IS NOT NULL AS acknowledged, announced
+                 FROM findings JOIN finding_documents USING (id)
+                 WHERE status IN ('pending', 'open') AND seq > $1 ORDER BY seq LIMIT $2",
+            );
+            let rows = rows.bind(after).bind(FINDINGS_PER_PAGE).fetch_all(&self.pool).await?;
+            let Some(last) = rows.last() else { return Ok(active) };
+            after = last.try_get("seq")?;
+            active.extend(rows.iter().map(tracked).collect::<Result<Vec<_>>>()?);
+        }
     }
 
     pub async fn acknowledged(&self) -> Result<HashSet<FindingId>> {
@@ -122,8 +152,9 @@ impl Store {
 
     pub async fn coverage(&self) -> Result<Coverage> {
         let row = sqlx::query(
-            "SELECT as_of, complete AND valid_until > now()
-                    AND NOT EXISTS (SELECT FROM source_conditions WHERE problem IS NOT NULL) AS complete
+            "SELECT as_of, complete AND clock_timestamp() BETWEEN as_of AND valid_until
+                    AND NOT EXISTS (SELECT FROM source_conditions WHERE problem IS NOT NULL)
+                    AND NOT EXISTS (SELECT FROM failures WHERE job = 'evaluate' AND failed_at BETWEEN as_of AND clock_timestamp()) AS complete
              FROM evaluation",
         )
         .fetch_optional(&self.pool)

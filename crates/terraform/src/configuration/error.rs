@@ -6,6 +6,9 @@ use super::files::MAX_FILE_MIB;
 /// Names a file and a line, and never what they hold: a configuration can have secrets too.
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigurationError {
+    /// One that several modules fail with.
+    #[error(transparent)]
+    Shared(std::sync::Arc<Self>),
     #[error("cannot read {path}: {cause}")]
     Read { path: PathBuf, cause: io::Error },
     #[error("{folder} has no Terraform files; name the folder in which `terraform` is run")]

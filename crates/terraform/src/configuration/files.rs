@@ -45,5 +45,9 @@ pub fn text_of(file: impl Read, path: &Path) -> Result<String> {
 }
 
 pub fn is_absent(error: &ConfigurationError) -> bool {
-    matches!(error, ConfigurationError::Read { cause, .. } if cause.kind() == io::ErrorKind::NotFound)
+    match error {
+        ConfigurationError::Read { cause, .. } => cause.kind() == io::ErrorKind::NotFound,
+        ConfigurationError::Shared(error) => is_absent(error),
+        _ => false,
+    }
 }

@@ -1,12 +1,15 @@
 //! What a configuration allows to change outside Terraform. No state or plan records it.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use zonedrift_model::{FieldPath, IgnoreChanges};
 
+use super::files::is_absent;
 use super::folder::Folder;
-use super::module::Module;
+use super::module::{Downloads, Module};
 use super::moved::{Location, Moves};
 use super::tree::{Kind, Node};
 use super::{ConfigurationError, Files, Result, field_path};
@@ -14,86 +17,131 @@ use super::{ConfigurationError, Files, Result, field_path};
 /// Terraform refuses `moved` blocks that form a cycle; this ends one all the same.
 const LONGEST_MOVE_CHAIN: usize = 64;
 
-/// `calls` are the names of the module calls from the root, as the state has them and without
-/// instance keys. A module that the configuration no longer calls has no resources in the result.
-pub fn read_ignore_changes(
-    files: &dyn Files,
-    folder: &Path,
-    calls: &[String],
-) -> Result<IgnoreChanges> {
-    let directory = Folder::of(files, folder)?;
-    let mut tree = ModuleTree { directory, modules: BTreeMap::new() };
-    let at = |resource: &str, key: &str| Location {
-        calls: calls.to_vec(),
-        resource: resource.into(),
-        key: key.into(),
-    };
-    let home = tree.destination(at("", ""))?.calls;
-
-    let mut found = IgnoreChanges::default();
-    let mut tags = BTreeSet::new();
-    for depth in 0..=home.len() {
-        tags.extend(tree.get(&home[..depth])?.into_iter().flat_map(|each| aws_tags(&each.module)));
-    }
-    found.aws_tags = Vec::from_iter(tags);
-    found.resources = tree.get(&home)?.map(|each| each.resources.clone()).unwrap_or_default();
-
-    let sources = tree.modules.values().flatten().flat_map(|each| each.moves.sources());
-    for old in BTreeSet::from_iter(sources.map(|from| at(&from.resource, &from.key))) {
-        let new = tree.destination(old.clone())?;
-        if (&new.calls, &new.resource) != (&home, &old.resource) {
-            let fields = tree.get(&new.calls)?.and_then(|each| each.resources.get(&new.resource));
-            found.resources.insert(old.resource + &old.key, fields.cloned().unwrap_or_default());
-        }
-    }
-    Ok(found)
-}
-
-/// The modules that have been needed so far, by their calls. `None` stands for one that is not called.
-struct ModuleTree<'a> {
-    directory: Folder<'a>,
-    modules: BTreeMap<Vec<String>, Option<Parsed>>,
+/// The configuration in one folder. Each module is parsed once, however often it is called.
+pub struct Configuration<'a> {
+    folder: Folder<'a>,
+    /// The modules that have been needed so far. `None` stands for one that is not called.
+    by_calls: HashMap<Vec<String>, Option<Rc<Parsed>>>,
+    by_place: HashMap<PathBuf, std::result::Result<Rc<Parsed>, Arc<ConfigurationError>>>,
+    downloads: Option<Downloads>,
 }
 
 struct Parsed {
     module: Module,
     moves: Moves,
     resources: BTreeMap<String, Vec<FieldPath>>,
+    aws_tags: Vec<String>,
 }
 
-impl ModuleTree<'_> {
-    fn get(&mut self, calls: &[String]) -> Result<Option<&Parsed>> {
-        for depth in 0..=calls.len() {
-            if self.modules.contains_key(&calls[..depth]) {
-                continue;
-            }
-            let module = match depth.checked_sub(1).map(|above| &self.modules[&calls[..above]]) {
-                None => Some(Module::root(&self.directory)?),
-                Some(Some(parent)) => parent.module.child(&self.directory, &calls[..depth])?,
-                Some(None) => None,
-            };
-            let parse = |module| {
-                Ok(Parsed { moves: Moves::of(&module), resources: resources(&module)?, module })
-            };
-            self.modules.insert(calls[..depth].to_vec(), module.map(parse).transpose()?);
-        }
-        Ok(self.modules[calls].as_ref())
+impl<'a> Configuration<'a> {
+    pub fn open(files: &'a dyn Files, folder: &Path) -> Result<Self> {
+        let (by_calls, by_place, downloads) = Default::default();
+        Ok(Self { folder: Folder::of(files, folder)?, by_calls, by_place, downloads })
     }
 
-    /// Where `at` is once every `moved` block on the way to it is applied.
-    fn destination(&mut self, mut at: Location) -> Result<Location> {
-        'chain: for _ in 0..LONGEST_MOVE_CHAIN {
+    /// `calls` are the names of the module calls from the root, as the state has them and without
+    /// instance keys. A module that is no longer called has no resources in the result.
+    pub fn ignore_changes(&mut self, calls: &[String]) -> Result<IgnoreChanges> {
+        let at = |resource: &str, key: &str| Location {
+            calls: calls.to_vec(),
+            resource: resource.into(),
+            key: key.into(),
+        };
+        let route = self.route(at("", ""))?;
+        let home = route.last().map_or(calls, |last| &last.calls);
+
+        let mut found = IgnoreChanges::default();
+        let mut tags = BTreeSet::new();
+        for depth in 0..=home.len() {
+            tags.extend(self.get(&home[..depth])?.iter().flat_map(|each| each.aws_tags.clone()));
+        }
+        found.aws_tags = Vec::from_iter(tags);
+        found.resources = self.get(home)?.map(|each| each.resources.clone()).unwrap_or_default();
+
+        let mut moved = BTreeSet::new();
+        for Location { calls, .. } in &route {
+            for depth in 0..=calls.len() {
+                let Some(module) = self.get(&calls[..depth])? else { continue };
+                let sources = module.moves.resources_moved_from(&calls[depth..]);
+                moved.extend(sources.map(|from| at(&from.resource, &from.key)));
+            }
+        }
+        for old in moved {
+            let Some(new) = self.route(old.clone())?.pop() else { continue };
+            if (&new.calls[..], &new.resource) != (home, &old.resource) {
+                let module = self.get(&new.calls)?;
+                let fields = module.and_then(|each| each.resources.get(&new.resource).cloned());
+                found.resources.insert(old.resource + &old.key, fields.unwrap_or_default());
+            }
+        }
+        Ok(found)
+    }
+
+    /// `start`, and each place to which a `moved` block then takes it.
+    fn route(&mut self, start: Location) -> Result<Vec<Location>> {
+        let mut route = vec![start];
+        'chain: while route.len() <= LONGEST_MOVE_CHAIN {
+            let at = &route[route.len() - 1];
             for depth in 0..=at.calls.len() {
-                if let Some(next) =
-                    self.get(&at.calls[..depth])?.and_then(|each| each.moves.step(&at, depth))
-                {
-                    at = next;
+                let module = self.get(&at.calls[..depth])?;
+                if let Some(next) = module.and_then(|each| each.moves.step(at, depth)) {
+                    route.push(next);
                     continue 'chain;
                 }
             }
             break;
         }
-        Ok(at)
+        Ok(route)
+    }
+
+    fn get(&mut self, calls: &[String]) -> Result<Option<Rc<Parsed>>> {
+        let mut module = None;
+        for depth in 0..=calls.len() {
+            let calls = &calls[..depth];
+            module = match (self.by_calls.get(calls), module) {
+                (Some(known), _) => known.clone(),
+                (None, Some(parent)) => self.called_by(&parent, calls)?,
+                (None, None) if depth == 0 => Some(self.parse(PathBuf::new())?),
+                (None, None) => None,
+            };
+            self.by_calls.insert(calls.to_vec(), module.clone());
+        }
+        Ok(module)
+    }
+
+    /// The module of the last of `calls`; `None` if `parent` makes no such call.
+    fn called_by(&mut self, parent: &Rc<Parsed>, calls: &[String]) -> Result<Option<Rc<Parsed>>> {
+        let Some(call) = calls.last().and_then(|name| parent.module.call(name)) else {
+            return Ok(None);
+        };
+        if let Some(place) = &call.local_place {
+            return self.parse(place.clone()).map(Some);
+        }
+        let downloads = match &self.downloads {
+            Some(downloads) => downloads,
+            None => self.downloads.insert(Downloads::read(&self.folder)?),
+        };
+        match downloads.place_of(calls).map(|place| self.parse(place)) {
+            Some(Err(error)) if !is_absent(&error) => Err(error),
+            Some(Ok(module)) => Ok(Some(module)),
+            Some(Err(_)) | None => Err(ConfigurationError::NotDownloaded {
+                path: call.file.clone(),
+                line: call.line,
+                root: self.folder.root.clone(),
+            }),
+        }
+    }
+
+    /// A failure is remembered too, or a broken root module would be parsed for each of its calls.
+    fn parse(&mut self, place: PathBuf) -> Result<Rc<Parsed>> {
+        let parse = |place: &PathBuf| -> Result<_> {
+            let module = Module::load(&self.folder, place.clone())?;
+            let (moves, aws_tags) = (Moves::of(&module), aws_tags(&module));
+            Ok(Rc::new(Parsed { resources: resources(&module)?, moves, aws_tags, module }))
+        };
+        let known =
+            self.by_place.entry(place).or_insert_with_key(|place| parse(place).map_err(Arc::new));
+        known.clone().map_err(ConfigurationError::Shared)
     }
 }
 

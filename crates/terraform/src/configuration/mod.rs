@@ -22,7 +22,7 @@ pub use cli_config::read_cli_token;
 pub use error::ConfigurationError;
 pub use files::Files;
 pub use folder::detect_tool;
-pub use ignore_changes::read_ignore_changes;
+pub use ignore_changes::Configuration;
 pub use terragrunt::find_units;
 
 type Result<T> = std::result::Result<T, ConfigurationError>;

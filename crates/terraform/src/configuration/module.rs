@@ -1,18 +1,45 @@
 //! Which files make up a module, and in which folder a module is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
-use super::files::{Files, is_absent, read_text};
+use super::files::{Files, read_text};
 use super::folder::Folder;
 use super::tree::{Node, Strings};
 use super::{ConfigurationError, Result, hcl};
 
 pub struct Module {
-    /// From the root module's folder, or absolute.
-    folder: PathBuf,
     /// Override files last, so that whatever comes later wins.
     files: Vec<(PathBuf, Node)>,
+    calls: HashMap<String, Call>,
+}
+
+/// The `source` of a `module` block.
+pub struct Call {
+    pub file: PathBuf,
+    pub line: usize,
+    /// From the root module's folder. `None` for a module that has to be downloaded.
+    pub local_place: Option<PathBuf>,
+}
+
+/// Where `terraform get` has put each module, by its calls joined with dots.
+pub struct Downloads(HashMap<String, PathBuf>);
+
+impl Downloads {
+    pub fn read(directory: &Folder<'_>) -> Result<Self> {
+        let manifest = directory.data_json("modules/modules.json")?;
+        let entries = manifest["Modules"].as_array().into_iter().flatten().filter_map(|entry| {
+            Some((
+                entry["Key"].as_str()?.to_owned(),
+                resolve(Path::new(""), entry["Dir"].as_str()?),
+            ))
+        });
+        Ok(Self(entries.collect()))
+    }
+
+    pub fn place_of(&self, calls: &[String]) -> Option<PathBuf> {
+        self.0.get(&calls.join(".")).cloned()
+    }
 }
 
 impl Module {
@@ -20,22 +47,8 @@ impl Module {
         Self::load(directory, PathBuf::new())
     }
 
-    /// The module of the last of `calls`, which lead from the root through this module. `None` if
-    /// this module makes no such call.
-    pub fn child(&self, directory: &Folder<'_>, calls: &[String]) -> Result<Option<Self>> {
-        let Some((path, source)) = calls.last().and_then(|name| self.source_of(name)) else {
-            return Ok(None);
-        };
-        if let Some(source) = source.text().filter(|source| is_local(source)) {
-            return Self::load(directory, resolve(&self.folder, source)).map(Some);
-        }
-        let (path, root) = (path.to_owned(), directory.root.clone());
-        let missing = ConfigurationError::NotDownloaded { path, line: source.line, root };
-        Self::downloaded(directory, calls)?.ok_or(missing).map(Some)
-    }
-
-    pub fn calls(&self, name: &str) -> bool {
-        self.source_of(name).is_some()
+    pub fn call(&self, name: &str) -> Option<&Call> {
+        self.calls.get(name)
     }
 
     /// The top-level blocks of one type, each with its file.
@@ -44,24 +57,8 @@ impl Module {
             .flat_map(move |(path, body)| body.all(block_type).map(|block| (path.as_path(), block)))
     }
 
-    fn source_of(&self, call: &str) -> Option<(&Path, &Node)> {
-        let calls = (self.blocks("module"))
-            .flat_map(|(path, block)| block.all(call).map(move |body| (path, body)));
-        calls.filter_map(|(path, body)| Some((path, body.get("source")?))).last()
-    }
-
-    fn downloaded(directory: &Folder<'_>, calls: &[String]) -> Result<Option<Self>> {
-        let (manifest, key) = (directory.data_json("modules/modules.json")?, calls.join("."));
-        let mut entries = manifest["Modules"].as_array().into_iter().flatten();
-        let folder =
-            entries.find(|entry| entry["Key"] == key).and_then(|entry| entry["Dir"].as_str());
-        match folder.map(|folder| Self::load(directory, resolve(Path::new(""), folder))) {
-            Some(Err(error)) if is_absent(&error) => Ok(None),
-            module => module.transpose(),
-        }
-    }
-
-    fn load(directory: &Folder<'_>, folder: PathBuf) -> Result<Self> {
+    /// `folder` is from the root module's, or absolute.
+    pub fn load(directory: &Folder<'_>, folder: PathBuf) -> Result<Self> {
         let (files, root) = (directory.files, &directory.root);
         // Joining an empty path would add a slash.
         let place =
@@ -82,7 +79,24 @@ impl Module {
             let body = body.map_err(|error| error.in_file(&path))?;
             Ok((path, body))
         });
-        Ok(Self { folder, files: parsed.collect::<Result<_>>()? })
+        let module = Self { files: parsed.collect::<Result<_>>()?, calls: HashMap::new() };
+        Ok(Self { calls: module.find_calls(&folder), ..module })
+    }
+
+    fn find_calls(&self, folder: &Path) -> HashMap<String, Call> {
+        let mut calls = HashMap::new();
+        for (file, block) in self.blocks("module") {
+            for (name, body) in block.members() {
+                let Some(source) = body.get("source") else { continue };
+                let local = source.text().filter(|source| is_local(source));
+                let local_place = local.map(|source| resolve(folder, source));
+                calls.insert(
+                    name.to_owned(),
+                    Call { file: file.into(), line: source.line, local_place },
+                );
+            }
+        }
+        calls
     }
 }
 

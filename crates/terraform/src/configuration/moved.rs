@@ -53,17 +53,19 @@ impl Moves {
         // Modules are read without their keys, so one whose instances part ways is left as it is.
         let moves = targets.into_iter().filter_map(|(from, mut targets)| {
             targets.dedup();
-            let stays =
-                from.resource.is_empty() && matches!(&from.calls[..], [call] if module.calls(call));
+            let stays = from.resource.is_empty()
+                && matches!(&from.calls[..], [call] if module.call(call).is_some());
             let [to] = <[_; 1]>::try_from(targets).ok().filter(|_| !stays)?;
             Some((from, to))
         });
         Self(moves.collect())
     }
 
-    /// The resources, and single instances, that some block moves.
-    pub fn sources(&self) -> impl Iterator<Item = &Location> {
-        self.0.keys().filter(|from| !from.resource.is_empty())
+    /// The resources, and single instances, that some block moves out of the module at `calls`.
+    pub fn resources_moved_from(&self, calls: &[String]) -> impl Iterator<Item = &Location> {
+        let first = Location { calls: calls.to_vec(), resource: String::new(), key: String::new() };
+        let sources = self.0.range(first..).map(|(from, _)| from);
+        sources.take_while(move |from| from.calls == calls).filter(|from| !from.resource.is_empty())
     }
 
     /// Where one block takes `at`, whose first `depth` calls lead to this module.

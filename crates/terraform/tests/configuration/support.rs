@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use zonedrift_model::IgnoreChanges;
-use zonedrift_terraform::{ConfigurationError, Files, read_ignore_changes};
+use zonedrift_terraform::{Configuration, ConfigurationError, Files};
 
 pub const ROOT: &str = "infra";
 
@@ -22,7 +22,7 @@ impl Folder {
 
     pub fn read(&self, module: &[&str]) -> Result<IgnoreChanges, ConfigurationError> {
         let module: Vec<_> = module.iter().map(|name| name.to_string()).collect();
-        read_ignore_changes(self, Path::new(ROOT), &module)
+        Configuration::open(self, Path::new(ROOT))?.ignore_changes(&module)
     }
 
     /// The fields ignored for `t.r`, with `|` between steps and nothing for `all`.

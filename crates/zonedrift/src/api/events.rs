@@ -123,7 +123,7 @@ impl Api {
         let sender = self.last_event.get_or_init(|| {
             let (sender, store) = (watch::Sender::new(0), self.store.clone());
             let publisher = sender.clone();
-            tokio::spawn(self.stop.clone().run_until_cancelled_owned(async move {
+            tokio::spawn(self.replica.shutdown.clone().run_until_cancelled_owned(async move {
                 loop {
                     sleep(LOOK_EVERY).await;
                     if !publisher.is_closed()
@@ -140,7 +140,7 @@ impl Api {
 
     /// A stream must not hold up a shutdown, nor outlive the token that opened it.
     fn shift_ended(&self) -> impl Future<Output = ()> + use<> {
-        let (stop, mut settings) = (self.stop.clone(), self.settings.subscribe());
+        let (stop, mut settings) = (self.replica.shutdown.clone(), self.settings.subscribe());
         async move {
             stop.run_until_cancelled(settings.changed()).await;
         }

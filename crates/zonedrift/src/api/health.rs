@@ -23,7 +23,7 @@ pub async fn alive() -> &'static str {
     "ok\n"
 }
 
-/// Whether the database is migrated and reachable
+/// Whether the database is migrated, and takes writes
 #[utoipa::path(
     get, path = "/readyz", tag = "daemon", security(()),
     responses(
@@ -34,7 +34,10 @@ pub async fn alive() -> &'static str {
 pub async fn ready(State(api): State<Shared>) -> Result<&'static str, Problem> {
     match timeout(PING_TIMEOUT, api.store()?.ping()).await {
         Ok(Ok(())) => Ok("ok\n"),
-        _ => Err(Problem::unavailable("The database cannot be reached.")),
+        Ok(Err(cause)) => {
+            Err(Problem::unavailable(&format!("The database cannot be used: {cause}.")))
+        }
+        Err(_) => Err(Problem::unavailable("The database cannot be reached.")),
     }
 }
 
@@ -45,6 +48,7 @@ pub async fn ready(State(api): State<Shared>) -> Result<&'static str, Problem> {
 )]
 pub async fn metrics(State(api): State<Shared>) -> impl IntoResponse {
     let stored = async { gather(api.store().ok()?, &api.settings().destinations()).await.ok() };
+    api.metrics.stalled(api.replica.stalls().len());
     let text = api.metrics.encode(timeout(GATHER_TIMEOUT, stored).await.ok().flatten());
     ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
 }

@@ -16,6 +16,7 @@ pub mod records;
 pub mod silences;
 pub mod sources;
 pub mod summary;
+mod wrong_tokens;
 pub mod zones;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,7 +30,6 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use tokio::sync::{Mutex, watch};
-use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use zonedrift_engine::advice::Invocation;
@@ -38,7 +38,7 @@ use zonedrift_store::Store;
 use self::problem::Problem;
 use crate::config::ApiConfig;
 use crate::metrics::Metrics;
-use crate::scheduler::Snapshots;
+use crate::scheduler::{Replica, Snapshots};
 use crate::web;
 
 const MAX_BODY_BYTES: usize = 64 << 10;
@@ -55,7 +55,8 @@ pub struct Api {
     /// Why this replica refused its latest config.
     config_error: watch::Sender<Option<String>>,
     migrated: AtomicBool,
-    stop: CancellationToken,
+    replica: Arc<Replica>,
+    wrong_tokens: wrong_tokens::WrongTokens,
     last_event: OnceLock<watch::Sender<i64>>,
     /// Those of the zone that was last browsed. They can be large, so requests take turns.
     browsed: Mutex<Snapshots>,
@@ -73,11 +74,21 @@ impl Api {
         store: Store,
         settings: Arc<ApiSettings>,
         metrics: Arc<Metrics>,
-        stop: CancellationToken,
+        replica: Arc<Replica>,
     ) -> Self {
-        let (config_error, migrated, last_event, browsed) = Default::default();
+        let (config_error, migrated, wrong_tokens, last_event, browsed) = Default::default();
         let settings = watch::Sender::new(settings);
-        Self { store, metrics, settings, config_error, migrated, stop, last_event, browsed }
+        Self {
+            store,
+            metrics,
+            settings,
+            config_error,
+            migrated,
+            replica,
+            wrong_tokens,
+            last_event,
+            browsed,
+        }
     }
 
     pub fn configure(&self, settings: Arc<ApiSettings>) {
@@ -158,6 +169,7 @@ pub fn router(api: Shared) -> Router {
         .route("/readyz", get(health::ready).fallback(not_allowed))
         .route("/metrics", get(health::metrics).fallback(not_allowed))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn_with_state(api.clone(), wrong_tokens::slow_down))
         .layer(middleware::from_fn(bound))
         .layer(middleware::from_fn_with_state(api.clone(), web::as_pages))
         .with_state(api)

@@ -47,7 +47,7 @@ pub async fn create(
     Body(new): Body<NewSilence>,
 ) -> Result<(StatusCode, Json<Silence>), Problem> {
     let store = api.store()?;
-    let expires_at = new.checked_end(store.now().await?)?;
+    let expires_at = new.checked_end(store.status().await?.now)?;
     let silence =
         store.add_silence(&new.matcher, new.comment.trim(), expires_at, &caller.name).await?;
     Ok((StatusCode::CREATED, Json(silence)))

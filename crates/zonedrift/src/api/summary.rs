@@ -12,6 +12,7 @@ use zonedrift_store::{Coverage, FactQuery, HourlyCount, Topic};
 use super::extract::{NoParams, Params};
 use super::list::List;
 use super::{Answer, Shared};
+use crate::scheduler::Stall;
 
 const USUAL_SPAN: SignedDuration = SignedDuration::from_hours(7 * 24);
 
@@ -36,6 +37,8 @@ pub struct Summary {
     pub unchecked: Unchecked,
     /// Why the replica that answered has refused its latest config, and runs on an older one.
     pub config_error: Option<String>,
+    /// The daemon's own jobs that are not getting done, as the replica that answered sees them.
+    pub stalled: Vec<Stall>,
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -76,6 +79,7 @@ pub async fn now(State(api): State<Shared>, _: Params<NoParams>) -> Answer<Summa
             .pop()
             .unwrap_or_default(),
         config_error: api.config_error.borrow().clone(),
+        stalled: api.replica.stalls(),
     };
     for count in counts {
         if count.status == Status::Open {

@@ -13,6 +13,8 @@ use url::Url;
 use super::secret::Secret;
 use super::{Document, check_name, variable};
 
+const SHORTEST_SAFE_TOKEN: usize = 20;
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ApiTable {
@@ -87,6 +89,16 @@ impl ApiConfig {
                 .context("`api.user_header` is not the name of a header")?,
             public_url,
             is_demo: false,
+        })
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let short = self
+            .tokens
+            .iter()
+            .filter(|each| each.secret.expose_secret().len() < SHORTEST_SAFE_TOKEN);
+        short.map(|Token { name, .. }| {
+            format!("the API token `{name}` is short enough to be guessed; `openssl rand -hex 32` makes a safe one")
         })
     }
 }

@@ -73,7 +73,7 @@ impl Config {
             aws_ignore_tags: aws_ignore_tags(),
             external_dns: file.external_dns.clone(),
             resolve: args.resolve.or(file.resolve).unwrap_or(false),
-            ignore: ignores::rules(document, &mut warnings)?,
+            ignore: ignores::rules(document, &mut warnings)?.into(),
             driftignore: ignores::driftignore(args, document, &mut warnings)?,
         };
         let max_state_mib = file.limits.max_state_mib.map_or(DEFAULT_MAX_STATE_MIB, Into::into);

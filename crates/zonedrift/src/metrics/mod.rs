@@ -35,6 +35,7 @@ pub struct Metrics {
     messages: Family<Labels, Counter>,
     repairs: Family<Labels, Counter>,
     config_valid: Gauge,
+    stalled: Gauge,
 }
 
 impl Default for Metrics {
@@ -85,6 +86,7 @@ impl Default for Metrics {
                 "0 while an older config is in use",
                 config_valid,
             ),
+            stalled: add(all, "jobs_stalled", "Jobs that are not getting done", Gauge::default()),
             registry,
         }
     }
@@ -139,6 +141,10 @@ impl Metrics {
 
     pub fn reloaded(&self, is_valid: bool) {
         self.config_valid.set(is_valid.into());
+    }
+
+    pub fn stalled(&self, jobs: usize) {
+        self.stalled.set(jobs as i64);
     }
 
     /// `stored` is `None` when the database could not be asked.

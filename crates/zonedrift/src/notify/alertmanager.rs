@@ -1,14 +1,16 @@
 //! Alertmanager, which ends an alert that it stops hearing of, and forgets all at a restart.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::time::Instant;
 
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use secrecy::ExposeSecret;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tokio::sync::Mutex;
 use url::Url;
-use zonedrift_model::{Alert, Finding, Labels, Trouble, TroubleKind};
+use zonedrift_model::{Alert, Finding, Labels, Trouble, TroubleKind, digest};
 use zonedrift_store::Batch;
 
 use super::endpoint::{Endpoint, ask};
@@ -26,11 +28,17 @@ pub struct Alertmanager {
     endpoint: Endpoint,
     links: Links,
     /// What was sent, so that what leaves the open set is ended and not left to run out.
-    sent: Mutex<BTreeMap<Labels, Posted>>,
+    sent: Mutex<HashMap<String, Sent>>,
+}
+
+struct Sent {
+    at: Instant,
+    /// As JSON, which takes a quarter of the memory.
+    alert: Box<str>,
 }
 
 /// The labels are its identity, so whatever varies is an annotation.
-#[derive(Clone, Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Posted {
     labels: Labels,
@@ -60,8 +68,7 @@ impl Channel for Alertmanager {
             Alert::Remark { .. } => None,
         });
         let latest: BTreeMap<_, _> = alerts.map(|alert| (alert.labels.clone(), alert)).collect();
-        self.sent.lock().await.extend(latest.clone());
-        self.post(latest.values().collect()).await
+        self.remember_and_post(latest.into_values().collect()).await
     }
 
     async fn send_test(&self) -> Result<(), Undelivered> {
@@ -73,7 +80,7 @@ impl Channel for Alertmanager {
             ends_at: now + ENDINGS_REPEATED_FOR,
             generator_url: self.links.to("/"),
         };
-        self.post(vec![&alert]).await
+        self.post(&[alert]).await
     }
 
     fn forgets(&self) -> bool {
@@ -81,14 +88,27 @@ impl Channel for Alertmanager {
     }
 
     async fn repeat(&self, open: &OpenSet) -> Result<(), Undelivered> {
-        let (now, mut sent) = (Timestamp::now(), self.sent.lock().await);
-        let ended = std::mem::take(&mut *sent).into_values().map(|alert| alert.ended(now));
-        let alerts = (ended
-            .filter(|alert| now.duration_since(alert.ends_at) < ENDINGS_REPEATED_FOR))
-        .chain(open.findings.iter().map(|(at, finding)| self.of_finding(finding, *at, now)))
-        .chain(open.troubles.iter().map(|trouble| self.of_trouble(trouble, now)));
-        sent.extend(alerts.map(|alert| (alert.labels.clone(), alert)));
-        self.post(sent.values().collect()).await
+        let now = Timestamp::now();
+        let findings = open.findings.iter().map(|(at, finding)| self.of_finding(finding, *at, now));
+        let troubles = open.troubles.iter().map(|trouble| self.of_trouble(trouble, now));
+        self.remember_and_post(findings.chain(troubles).collect()).await
+    }
+
+    async fn end_unrepeated(&self, began: Instant) -> Result<(), Undelivered> {
+        loop {
+            let (now, mut sent) = (Timestamp::now(), self.sent.lock().await);
+            let unrepeated = sent.extract_if(|_, each| each.at < began);
+            let alerts = unrepeated.filter_map(|(_, each)| serde_json::from_str(&each.alert).ok());
+            let ended = alerts.map(|alert: Posted| alert.ended(now));
+            let recent =
+                ended.filter(|alert| now.duration_since(alert.ends_at) < ENDINGS_REPEATED_FOR);
+            let page = Vec::from_iter(recent.take(ALERTS_PER_REQUEST));
+            drop(sent);
+            if page.is_empty() {
+                return Ok(());
+            }
+            self.remember_and_post(page).await?;
+        }
     }
 }
 
@@ -135,6 +155,9 @@ impl Alertmanager {
             TroubleKind::StuckLock => {
                 ("ZonedriftStuckLock", format!("{} is still locked", trouble.source))
             }
+            TroubleKind::Stalled => {
+                ("ZonedriftStalled", format!("the job {} is not getting done", trouble.source))
+            }
         };
         Posted {
             labels: labels([
@@ -152,11 +175,18 @@ impl Alertmanager {
         }
     }
 
-    async fn post(&self, alerts: Vec<&Posted>) -> Result<(), Undelivered> {
+    async fn remember_and_post(&self, alerts: Vec<Posted>) -> Result<(), Undelivered> {
+        self.sent.lock().await.extend(alerts.iter().map(|alert| {
+            let identity = digest(&[json!(alert.labels).to_string().as_bytes()]);
+            (identity, Sent { at: Instant::now(), alert: json!(alert).to_string().into() })
+        }));
+        self.post(&alerts).await
+    }
+
+    async fn post(&self, alerts: &[Posted]) -> Result<(), Undelivered> {
         // Even an empty list is sent, since it shows whether Alertmanager is there.
-        let requests =
-            alerts.chunks(ALERTS_PER_REQUEST).chain(alerts.is_empty().then_some(&alerts[..]));
-        for body in Vec::from_iter(requests.map(|alerts| serde_json::json!(alerts).to_string())) {
+        for page in alerts.chunks(ALERTS_PER_REQUEST).chain(alerts.is_empty().then_some(alerts)) {
+            let body = json!(page).to_string();
             let answer = ask(self.endpoint.post(body)).await?;
             let rejects = matches!(answer.status, 400 | 413 | 422);
             answer.judge(rejects)?;

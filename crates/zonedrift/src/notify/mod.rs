@@ -10,7 +10,7 @@ mod slack_remarks;
 mod trial;
 mod webhook;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 pub use endpoint::SEND_TIMEOUT;
@@ -53,9 +53,14 @@ pub trait Channel: Send + Sync {
     async fn repeat(&self, _: &OpenSet) -> Result<(), Undelivered> {
         Ok(())
     }
+
+    /// Follows the last page of a repeat that began at this time.
+    async fn end_unrepeated(&self, _: Instant) -> Result<(), Undelivered> {
+        Ok(())
+    }
 }
 
-/// All that a destination has been told of, and that still holds.
+/// A page of what a destination has been told of, and that still holds.
 pub struct OpenSet {
     /// Each with the time at which it opened.
     pub findings: Vec<(Timestamp, Finding)>,

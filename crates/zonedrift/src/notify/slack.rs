@@ -20,19 +20,24 @@ pub struct Slack {
 impl Channel for Slack {
     /// A message counts what it has no room to list, so only memory sets a limit.
     fn batch_limit(&self) -> usize {
-        100_000
+        10_000
+    }
+
+    fn takes_halves(&self) -> bool {
+        true
     }
 
     async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
         let message = Message::new(batch.alerts.iter().map(|(_, alert)| alert));
-        let answer = self.post(&message.as_blocks(&self.links, &self.invocation)).await?;
-        // Slack's limits on blocks are not all documented, and the alert must not be lost to one.
-        match answer.word.as_deref() {
-            Some("msg_blocks_too_long" | "invalid_blocks") => {
-                judge(self.post(&message.as_text(&self.links)).await?)
+        if let Some(blocks) = message.as_blocks(&self.links, &self.invocation) {
+            let answer = self.post(&blocks).await?;
+            // Slack's limits on blocks are not all documented, and the alert must not be lost to one.
+            if !matches!(answer.status, 400 | 413) && answer.word.as_deref() != Some("rollup_error")
+            {
+                return judge(answer);
             }
-            _ => judge(answer),
         }
+        judge(self.post(&message.as_text(&self.links)).await?)
     }
 
     async fn send_test(&self) -> Result<(), Undelivered> {
@@ -47,9 +52,10 @@ impl Slack {
 }
 
 fn judge(answer: Answer) -> Result<(), Undelivered> {
-    let rejects = matches!(
-        answer.word.as_deref(),
-        Some("invalid_payload" | "invalid_blocks" | "msg_blocks_too_long" | "msg_too_long")
-    );
+    let rejects = answer.status == 413
+        || matches!(
+            answer.word.as_deref(),
+            Some("invalid_payload" | "invalid_blocks" | "msg_blocks_too_long" | "msg_too_long")
+        );
     answer.judge(rejects)
 }

@@ -25,8 +25,8 @@ const STEPS_SHOWN: usize = 3;
 const STEP_LIMIT: usize = 400;
 /// Leaves room in a section for the other steps' text, and for the link.
 const ADVICE_LIMIT: usize = 1300;
-/// Slack refuses blocks of more than about 13,000 characters in all.
-const BLOCKS_LIMIT: usize = 12_000;
+/// Slack has been seen to refuse blocks of about 13,000 characters in all, and documents no limit.
+const MESSAGE_LIMIT: usize = 10_000;
 /// Slack advises 4,000 characters, and this leaves room for the last line.
 const TEXT_LIMIT: usize = 3000;
 
@@ -98,22 +98,24 @@ impl<'a> Message<'a> {
     }
 
     /// Shows fewer findings in full, and then lists fewer, until the message is short enough.
-    pub fn as_blocks(&self, links: &Links, invocation: &Invocation) -> Value {
+    /// `None` if it never is.
+    pub fn as_blocks(&self, links: &Links, invocation: &Invocation) -> Option<Value> {
         let fewer_in_full = (1..=SHOWN_IN_FULL).rev().map(|in_full| (in_full, LISTED));
         let fewer_listed = (0..LISTED).rev().step_by(LINES_PER_SECTION).map(|listed| (1, listed));
-        let mut blocks = Value::Null;
-        for (in_full, listed) in fewer_in_full.chain(fewer_listed) {
-            blocks = self.blocks(in_full, listed, links, invocation).into();
-            if blocks.to_string().len() <= BLOCKS_LIMIT {
-                break;
-            }
-        }
-        json!({"text": self.notification(), "mrkdwn": false, "blocks": blocks})
+        let mut messages = fewer_in_full.chain(fewer_listed).map(|(in_full, listed)| {
+            let blocks = self.blocks(in_full, listed, links, invocation);
+            json!({"text": self.notification(), "mrkdwn": false, "blocks": blocks})
+        });
+        messages.find(|message| message.to_string().len() <= MESSAGE_LIMIT)
     }
 
     /// One entry for each alert, for when Slack has refused the blocks.
     pub fn as_text(&self, links: &Links) -> Value {
-        let troubles = self.troubles.iter().map(|(ended, trouble)| trouble_line(trouble, *ended));
+        let troubles = self.troubles.iter().map(|(ended, trouble)| {
+            let cause =
+                if *ended { String::new() } else { format!("\n{}", code(&trouble.message)) };
+            trouble_line(trouble, *ended) + &cause
+        });
         let remarks = self.remarks.iter().map(|each| {
             format!("{}: {}", each.phrase().replace("{}", "a record"), code(&each.finding.title()))
         });
@@ -192,8 +194,10 @@ fn headline(news: &[News<'_>], troubles: &[(bool, &Trouble)], remarks: &[Remarke
         (TroubleKind::StuckLock, false) => (6, "found {}", "stuck lock"),
         (TroubleKind::Blind, true) => (7, "is no longer blind to {}", "source"),
         (TroubleKind::StuckLock, true) => (8, "saw {} released", "stuck lock"),
+        (TroubleKind::Stalled, false) => (9, "has {}", "stalled job"),
+        (TroubleKind::Stalled, true) => (10, "has resumed {}", "job"),
     });
-    let of_remarks = remarks.iter().map(|each| (9 + each.remark as u8, each.phrase(), "record"));
+    let of_remarks = remarks.iter().map(|each| (11 + each.remark as u8, each.phrase(), "record"));
     of_findings
         .chain(of_troubles)
         .chain(of_remarks)
@@ -309,6 +313,10 @@ fn trouble_line(trouble: &Trouble, ended: bool) -> String {
         (TroubleKind::StuckLock, true) => {
             format!(":white_check_mark: {source} is no longer locked")
         }
+        (TroubleKind::Stalled, false) => {
+            format!(":warning: The job {source} has not been getting done since {since}")
+        }
+        (TroubleKind::Stalled, true) => format!(":white_check_mark: The job {source} works again"),
     }
 }
 

@@ -22,6 +22,9 @@ const SERVER_SETTINGS: [&str; 9] = [
     "namespace",
 ];
 
+/// Names are keys in the database, whose indexes limit their length. It leaves room for any S3 key.
+const LONGEST_NAME: usize = 1200;
+
 pub struct Entry {
     pub location: Location,
     given: StateEntry,
@@ -38,6 +41,7 @@ impl Entry {
         let folders = FolderBackends::new(&given.backend.folder, access);
         let entry = Self { location, given: given.clone(), folders };
         check_name(entry.name())?;
+        check_length(entry.name())?;
         Ok(entry)
     }
 
@@ -52,9 +56,15 @@ impl Entry {
     /// The states that the pattern matches now. With a `name`, each is called `NAME/KEY`.
     pub async fn list(&self) -> anyhow::Result<Vec<String>> {
         let places = self.location.list().await?;
-        let Some(name) = &self.given.name else { return Ok(places) };
-        let keys = places.iter().filter_map(|place| self.location.key_of(place));
-        Ok(keys.map(|key| format!("{name}/{key}")).collect())
+        let states = match &self.given.name {
+            Some(name) => {
+                let keys = places.iter().filter_map(|place| self.location.key_of(place));
+                keys.map(|key| format!("{name}/{key}")).collect()
+            }
+            None => places,
+        };
+        states.iter().try_for_each(|state| check_length(state))?;
+        Ok(states)
     }
 
     /// The key of a state that [`Self::list`] could name.
@@ -140,4 +150,12 @@ impl Entry {
         let Place::Url(url) = &self.given.place else { return None };
         url.split_once("://").map(|(_, rest)| rest).filter(|rest| rest.contains(['?', '@']))
     }
+}
+
+fn check_length(name: &str) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        name.len() <= LONGEST_NAME,
+        "the name of the state `{name:.100}…` is longer than {LONGEST_NAME} bytes; give it a `name`, or `exclude` it"
+    );
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod configuration;
+mod disk;
 mod entry;
 mod folder_backends;
 mod placeholders;
@@ -11,7 +12,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 pub use catalog::Catalog;
-pub use configuration::Disk;
+pub use disk::Disk;
 use zonedrift_model::{
     Content, Inventory, Memo, Outcome, Part, ReadResult, Reading, Snapshot, SourceId, SourceKind,
     Target,
@@ -122,10 +123,12 @@ impl Readers {
                 }
                 Err(error) => ReadResult::Failed(error.to_string()),
             },
-            SourceKind::TerraformDir => configuration::read(target.clone()).await,
+            SourceKind::TerraformDir => {
+                return Some(configuration::read(target.clone(), memo).await);
+            }
             _ => ReadResult::Taken(self.clouds.read(target, &mut memo).await),
         };
-        Some(Outcome { result, lock: None, memo })
+        Some(Outcome::new(result, memo))
     }
 }
 

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use tokio::time::{sleep, timeout};
-use tracing::debug;
 use zonedrift_model::{Memo, Outcome, Part, ReadResult, Reading, Snapshot, digest};
 use zonedrift_sources::state::Fetched;
 use zonedrift_terraform::{Decryptor, StateError};
@@ -44,11 +43,10 @@ impl StateReader {
                 result = self.content(name, place, &mut memo).await;
             }
         }
-        let lock = lock.unwrap_or_else(|error| {
-            debug!(source = name, %error, "cannot tell whether a state is locked");
-            None
-        });
-        Outcome { result, lock, memo }
+        // Where the state cannot be read either, its own error says enough.
+        let is_read = !matches!(result, ReadResult::Failed(_));
+        let lock_error = lock.as_ref().err().filter(|_| is_read).map(ToString::to_string);
+        Outcome { result, lock: lock.ok().flatten(), lock_error, memo }
     }
 
     async fn content(&self, name: &str, place: &Located<'_>, memo: &mut Memo) -> ReadResult {

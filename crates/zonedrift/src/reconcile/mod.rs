@@ -1,5 +1,6 @@
 //! `zonedrift reconcile`: shows what would restore the declared records and, if told to, does it.
 
+mod apply;
 mod journal;
 mod report;
 mod restore;
@@ -9,12 +10,8 @@ mod writer;
 use std::io::{IsTerminal, stdin};
 
 use anyhow::{Context, ensure};
-use futures_util::future::try_join_all;
 pub use journal::Journal;
 pub use writer::write;
-use zonedrift_model::{Provider, Repair, Written};
-use zonedrift_sources::aws::Identity;
-use zonedrift_sources::{Editor, WriteAccess};
 
 use self::report::Report;
 use crate::cli::{ReconcileArgs, ReconcileFormat};
@@ -75,35 +72,5 @@ impl Session {
         stdin().read_line(&mut answer).context("cannot read the answer")?;
         ensure!(answer.trim().eq_ignore_ascii_case("yes"), "cancelled, and nothing was changed");
         Ok(())
-    }
-
-    /// One that fails keeps no other from being tried. `states` are those that must not be locked.
-    async fn write_all<'s>(
-        &self,
-        repairs: &[Repair],
-        states: impl Fn(&Repair) -> Vec<&'s str>,
-    ) -> Vec<Written> {
-        let role = self
-            .args
-            .write_role
-            .iter()
-            .map(|arn| Identity { role_arn: Some(arn.clone()), ..Identity::default() });
-        let zones = repairs
-            .iter()
-            .map(|repair| &repair.zone)
-            .filter(|zone| zone.provider() == Provider::Aws);
-        let access =
-            zones.flat_map(|zone| role.clone().map(|role| (zone.clone(), WriteAccess::Aws(role))));
-        let (clouds, mut outcomes) = (&self.readers.clouds, Vec::new());
-        let editor = Editor::new(clouds, &access.collect());
-        for repair in repairs {
-            let locks =
-                states(repair).into_iter().map(|state| self.readers.confirm_unlocked(state));
-            outcomes.push(match try_join_all(locks).await {
-                Ok(_) => write(clouds, &editor, repair).await,
-                Err(error) => Written::Failed(error.to_string()),
-            });
-        }
-        outcomes
     }
 }

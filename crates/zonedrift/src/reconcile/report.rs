@@ -17,8 +17,8 @@ pub struct Report {
     pub repairs: Vec<Repair>,
     skipped: Vec<Skipped>,
     pub notes: Vec<String>,
-    /// One for each repair, once they have been tried.
-    pub outcomes: Vec<Written>,
+    /// `None` for a preview. There is one for each repair, or fewer after an interruption.
+    pub outcomes: Option<Vec<Written>>,
     pub journal: Option<PathBuf>,
 }
 
@@ -44,12 +44,12 @@ impl From<(&Finding, Refusal)> for Skipped {
 
 impl Report {
     pub fn new(repairs: Vec<Repair>, skipped: Vec<Skipped>) -> Self {
-        Self { repairs, skipped, notes: Vec::new(), outcomes: Vec::new(), journal: None }
+        Self { repairs, skipped, notes: Vec::new(), outcomes: None, journal: None }
     }
 
     fn each(&self) -> impl Iterator<Item = (&Repair, &Swap, Option<&Written>)> {
         self.repairs.iter().enumerate().flat_map(|(position, repair)| {
-            let outcome = self.outcomes.get(position);
+            let outcome = self.outcomes.as_ref().and_then(|all| all.get(position));
             repair.swaps.iter().map(move |swap| (repair, swap, outcome))
         })
     }
@@ -62,12 +62,14 @@ impl Report {
         self.each().filter(|(.., outcome)| *outcome == Some(&Written::Done)).count()
     }
 
+    fn was_interrupted(&self) -> bool {
+        self.outcomes.as_ref().is_some_and(|outcomes| outcomes.len() < self.repairs.len())
+    }
+
     pub fn exit(&self) -> Exit {
-        if self
-            .outcomes
-            .iter()
-            .any(|outcome| matches!(outcome, Written::Failed(_) | Written::InDoubt(_)))
-        {
+        let has_failed =
+            |outcome: &Written| matches!(outcome, Written::Failed(_) | Written::InDoubt(_));
+        if self.was_interrupted() || self.outcomes.iter().flatten().any(has_failed) {
             Exit::Error
         } else if self.made() < self.swaps() || !self.skipped.is_empty() {
             Exit::Findings
@@ -120,9 +122,10 @@ impl Report {
                 )?;
             }
             let (all, made) = (counted(self.swaps(), "change"), self.made());
-            let headline = match (self.repairs.is_empty(), self.outcomes.is_empty()) {
+            let headline = match (self.repairs.is_empty(), self.outcomes.is_none()) {
                 (true, _) => "Nothing to change.".to_owned(),
                 (_, true) => format!("{all} to make. Nothing was changed; --apply does that."),
+                _ if self.was_interrupted() => format!("Interrupted. Made {made} of {all}."),
                 _ => format!("Made {made} of {all}."),
             };
             match self.skipped.len() {

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use jiff::Timestamp;
-use zonedrift_engine::reconcile::{Deletions, Refusal};
+use zonedrift_engine::reconcile::{Deletions, Locks, Refusal};
 use zonedrift_engine::{Estate, Evaluation};
 use zonedrift_model::{Finding, Kind, Repair, Written, listed};
 
 use super::report::{Report, Skipped};
 use super::{Journal, Session};
-use crate::report::counted;
+use crate::report::{counted, printable};
 use crate::scan::survey;
+use crate::serve::stop_on_signal;
 
 impl Session {
     pub(super) async fn restore(&self) -> anyhow::Result<Report> {
@@ -22,25 +23,35 @@ impl Session {
             "--apply needs to see the state's lock, which standard input does not show; name the state's backend"
         );
         let survey = survey(&self.readers, options, false).await;
-        if !survey.errors.is_empty() {
-            let causes = Vec::from_iter(
-                survey.errors.iter().map(|(source, cause)| format!("{source}: {cause}")),
-            );
-            bail!("nothing is reconciled while the view is incomplete: {}", causes.join("; "));
-        }
+        let unread = survey.errors.iter().map(|(source, cause)| format!("{source}: {cause}"));
+        let unread = Vec::from_iter(unread).join("; ");
         let estate = Estate::new(&survey.inventory);
         let evaluation = estate.evaluate(options, Timestamp::now());
+        // In an emergency, a record that has been picked out waits only for what it rests on.
+        let is_picked_out = !args.only.is_empty() && args.delete.is_empty();
+        let is_found =
+            |id: &String| evaluation.detections.iter().any(|each| each.finding.id.as_str() == id);
+        ensure!(
+            unread.is_empty() || is_picked_out && args.only.iter().all(is_found),
+            "nothing is reconciled while the view is incomplete: {unread}"
+        );
         self.check_choice(&evaluation)?;
+        let locks = if args.only.is_empty() { Locks::OfZone } else { Locks::OfOwners };
         let deletions = if args.force { Deletions::Forced } else { Deletions::Careful };
-        let proposal =
-            estate.propose(&evaluation, options, deletions, |finding| self.is_chosen(finding));
+        let proposal = estate
+            .propose(&evaluation, options, (deletions, locks), |finding| self.is_chosen(finding));
         let is_worth_saying =
             |(_, refusal): &(_, Refusal)| *refusal != Refusal::NotARecord || !args.only.is_empty();
         let skipped =
             proposal.refusals.into_iter().filter(is_worth_saying).map(Skipped::from).collect();
         let mut report = Report::new(proposal.repairs, skipped);
 
-        let states_behind = |repair: &Repair| estate.states_behind(&repair.zone, repair.deletes());
+        let states_behind = |repair: &Repair| estate.states_behind(repair, locks);
+        if !unread.is_empty() {
+            report.notes.push(format!(
+                "Not everything could be read, so another state may declare a record too: {unread}"
+            ));
+        }
         if let Some(state) = report.repairs.iter().find_map(|each| estate.unknown_ignores(each)) {
             report.notes.push(format!("The `ignore_changes` of {state} are not known, and so not honoured; --terraform-dir reads them."));
         }
@@ -73,9 +84,12 @@ impl Session {
                 .context("nothing was changed")?;
         }
         let path = args.save.clone().unwrap_or_else(usual_journal);
+        let interrupt = stop_on_signal()?;
         Journal::of(report.repairs.clone()).save(&path, false).context("nothing was changed")?;
-        report.outcomes = self.write_all(&report.repairs, states_behind).await;
-        report.journal = keep_what_was_made(&report.repairs, &report.outcomes, path);
+        anstream::eprintln!("What is replaced is saved in {}.", printable(&path.to_string_lossy()));
+        let outcomes = self.write_all(&report.repairs, states_behind, &interrupt).await;
+        report.journal = keep_what_was_made(&report.repairs, &outcomes, path);
+        report.outcomes = Some(outcomes);
         Ok(report)
     }
 

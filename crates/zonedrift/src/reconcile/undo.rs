@@ -1,5 +1,6 @@
 //! Putting back what a repair replaced.
 
+use std::collections::BTreeSet;
 use std::collections::btree_map::{BTreeMap, Entry};
 
 use anyhow::anyhow;
@@ -7,6 +8,7 @@ use zonedrift_engine::reconcile::{Standing, reverse, standing};
 
 use super::report::{Report, Skipped};
 use super::{Journal, Session, writer};
+use crate::serve::stop_on_signal;
 
 impl Session {
     pub(super) async fn undo(&self, journal: &Journal) -> anyhow::Result<Report> {
@@ -36,7 +38,9 @@ impl Session {
         self.preview(&report, true)?;
         if !report.repairs.is_empty() {
             self.confirm(&report)?;
-            report.outcomes = self.write_all(&report.repairs, |_| Vec::new()).await;
+            let no_states = |_: &_| BTreeSet::new();
+            report.outcomes =
+                Some(self.write_all(&report.repairs, no_states, &stop_on_signal()?).await);
         }
         Ok(report)
     }

@@ -8,21 +8,47 @@ use zonedrift_sources::{Clouds, Editor, WriteError, WriteErrorKind};
 const DETAIL_CHARACTERS: usize = 400;
 
 pub async fn write(clouds: &Clouds, editor: &Editor, repair: &Repair) -> Written {
+    match send(editor, repair).await {
+        Sent::Settled(written) => written,
+        Sent::Unclear(unclear) => {
+            unclear.settle(repair, records(clouds, repair).await.ok().as_ref())
+        }
+    }
+}
+
+pub enum Sent {
+    Settled(Written),
+    Unclear(Unclear),
+}
+
+/// Only the zone can tell a lost race from a bad value, or a lost answer from a lost request.
+pub struct Unclear {
+    cause: String,
+    kind: WriteErrorKind,
+}
+
+pub async fn send(editor: &Editor, repair: &Repair) -> Sent {
     let Err(WriteError { mut cause, detail, kind }) = editor.swap(repair).await else {
-        return Written::Done;
+        return Sent::Settled(Written::Done);
     };
     if let Some(detail) = detail.filter(|_| !repair.is_sensitive()) {
         cause = format!("{cause}: {}", String::from_iter(detail.chars().take(DETAIL_CHARACTERS)));
     }
-    if kind == WriteErrorKind::Refused {
-        return Written::Failed(cause);
+    match kind {
+        WriteErrorKind::Refused => Sent::Settled(Written::Failed(cause)),
+        _ => Sent::Unclear(Unclear { cause, kind }),
     }
-    // Only the zone can tell a lost race from a bad value, or a lost answer from a lost request.
-    match (kind, records(clouds, repair).await.map(|records| standing(repair, &records))) {
-        (WriteErrorKind::InDoubt, Ok(Standing::After)) => Written::Done,
-        (WriteErrorKind::InDoubt, _) => Written::InDoubt(cause),
-        (_, Ok(Standing::After | Standing::Other)) => Written::Raced,
-        _ => Written::Failed(cause),
+}
+
+impl Unclear {
+    /// `records` were read after the write, if they could be.
+    pub fn settle(self, repair: &Repair, records: Option<&Records>) -> Written {
+        match (self.kind, records.map(|records| standing(repair, records))) {
+            (WriteErrorKind::InDoubt, Some(Standing::After)) => Written::Done,
+            (WriteErrorKind::InDoubt, _) => Written::InDoubt(self.cause),
+            (_, Some(Standing::After | Standing::Other)) => Written::Raced,
+            _ => Written::Failed(self.cause),
+        }
     }
 }
 

@@ -20,6 +20,7 @@ use zonedrift_engine::advice::Invocation;
 use zonedrift_engine::{Evaluation, Suspension};
 use zonedrift_model::{
     Detection, Equivalence, Finding, Ignored, Kind, Severity, is_unprintable, listed,
+    listed_briefly,
 };
 
 use crate::scan::Survey;
@@ -73,7 +74,7 @@ struct Summary {
 
 impl Report {
     pub fn new(
-        Survey { inventory, errors, locked }: &Survey,
+        Survey { inventory, errors, locked, lock_errors }: &Survey,
         evaluation: Evaluation,
         invocation: Invocation,
     ) -> Self {
@@ -94,7 +95,13 @@ impl Report {
             }
         }
         let mut notes = evaluation.notes;
-        let is_unmanaged = |each: &Detection| each.finding.kind == Kind::Unmanaged;
+        if let Some(cause) = lock_errors.values().next() {
+            let states = listed_briefly(lock_errors.keys());
+            notes.push(format!(
+                "The lock of {states} cannot be read, so an apply may be under way: {cause}."
+            ));
+        }
+        let is_unmanaged = |each: &Arc<Detection>| each.finding.kind == Kind::Unmanaged;
         if summary.states == 1 && evaluation.detections.iter().any(is_unmanaged) {
             notes.insert(0, ONE_STATE.to_owned());
         }
@@ -103,7 +110,11 @@ impl Report {
             format_version: 1,
             complete: errors.is_empty(),
             findings: Findings {
-                all: evaluation.detections.into_iter().map(|detection| detection.finding).collect(),
+                all: evaluation
+                    .detections
+                    .into_iter()
+                    .map(|each| Arc::unwrap_or_clone(each).finding)
+                    .collect(),
                 invocation,
                 attributions: HashMap::new(),
             },

@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow};
 use serde::Deserialize;
 use serde_json::Value;
 use zonedrift_engine::Evaluation;
-use zonedrift_model::{Detection, FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Severity};
+use zonedrift_model::{FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Severity};
 
 use crate::config::read_text;
 use crate::report::rows;
@@ -77,11 +77,11 @@ impl Baseline {
     }
 
     pub fn apply(&self, evaluation: &mut Evaluation) {
-        let known = evaluation.detections.extract_if(.., |Detection { finding, .. }| {
-            self.0.get(&finding.id).is_some_and(|known| known.covers(finding))
+        let known = evaluation.detections.extract_if(.., |each| {
+            self.0.get(&each.finding.id).is_some_and(|known| known.covers(&each.finding))
         });
         evaluation.ignored.extend(known.map(|detection| Ignored {
-            finding: detection.finding,
+            finding: detection.finding.clone(),
             ignored_by: IgnoredBy::Baseline,
             reason: "it is in the baseline".into(),
         }));

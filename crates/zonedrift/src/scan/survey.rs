@@ -23,6 +23,8 @@ pub struct Survey {
     pub errors: BTreeMap<SourceId, String>,
     /// The states whose lock was held.
     pub locked: Vec<String>,
+    /// The states whose lock could not be read, each with the cause.
+    pub lock_errors: BTreeMap<String, String>,
 }
 
 pub async fn survey(readers: &Readers, options: &Options, quiet: bool) -> Survey {
@@ -63,6 +65,7 @@ impl Survey {
     fn note(&mut self, source: &SourceId, outcome: Outcome, began: Timestamp) {
         self.errors.extend(outcome.result.error().map(|error| (source.clone(), error)));
         self.locked.extend(outcome.lock.as_ref().map(|_| source.name.clone()));
+        self.lock_errors.extend(outcome.lock_error.map(|error| (source.name.clone(), error)));
         let mut observation = match outcome.result {
             ReadResult::Taken(snapshot) => Observation::current(snapshot, began),
             ReadResult::Unchanged | ReadResult::Failed(_) => Observation::default(),

@@ -22,7 +22,7 @@ const LONGEST_REST: Duration = Duration::from_secs(60);
 pub async fn run(scheduler: Arc<Scheduler>, lease: Lease, delay: Duration) -> anyhow::Result<()> {
     loop {
         let Some(round) =
-            scheduler.stop.run_until_cancelled(round(&scheduler, &lease, delay)).await
+            scheduler.replica.shutdown.run_until_cancelled(round(&scheduler, &lease, delay)).await
         else {
             return Ok(());
         };

@@ -4,60 +4,77 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tokio::task::JoinSet;
+use tokio::task::{JoinError, JoinSet};
 use tracing::{Instrument, debug, info, info_span, warn};
 use zonedrift_store::{Lease, Schedule};
 
 use super::Scheduler;
 use super::deadline::{patiently, promptly};
-use super::lease::{Failures, TERM};
+use super::failures::Failures;
+use super::lease::TERM;
 
 /// Most of them only wait for their budget. Each lane has a far lower limit of its own.
 const READS_AT_ONCE: usize = 256;
 const SLOW_AFTER: Duration = Duration::from_secs(10);
 
+/// After a reload it begins no more reads, but finishes those that are under way.
 pub async fn run(scheduler: Arc<Scheduler>) {
     let mut collector = Collector {
         scheduler: scheduler.clone(),
-        schedule: None,
+        configured: Instant::now(),
         reads: JoinSet::new(),
         being_read: HashSet::new(),
+        failures: Failures::default(),
     };
-    let mut failures = Failures::default();
     while !scheduler.stop.is_cancelled() {
-        failures.note("collect", collector.claim_due_sources().await);
-        let first = tokio::select! {
-            Some(finished) = collector.reads.join_next() => Some(finished),
-            _ = scheduler.pause(scheduler.tick()) => None,
-        };
-        let others = std::iter::from_fn(|| collector.reads.try_join_next());
-        for finished in first.into_iter().chain(others) {
-            // A read that panics ends the daemon, which would otherwise never read that source again.
-            let Ok((job, outcome)) = finished else { return };
-            failures.note(&job, outcome);
-            collector.being_read.remove(&job);
+        let began = Instant::now();
+        let claimed = collector.claim_due_sources().await;
+        collector.failures.note(&scheduler, "collect", claimed, began.elapsed());
+        tokio::select! {
+            Some(finished) = collector.reads.join_next() => collector.note(finished),
+            _ = scheduler.pause(scheduler.tick()) => {}
+        }
+        while let Some(finished) = collector.reads.try_join_next() {
+            collector.note(finished);
         }
     }
-    while collector.reads.join_next().await.is_some() {}
+    while let Some(finished) = collector.reads.join_next().await {
+        collector.note(finished);
+    }
 }
+
+/// The job, how it went, and how long it took.
+type Finished = (String, anyhow::Result<()>, Duration);
 
 struct Collector {
     scheduler: Arc<Scheduler>,
-    schedule: Option<Schedule>,
-    reads: JoinSet<(String, anyhow::Result<()>)>,
+    configured: Instant,
+    reads: JoinSet<Finished>,
     being_read: HashSet<String>,
+    failures: Failures,
 }
 
 impl Collector {
+    /// A read that panics ends the daemon, which would otherwise never read that source again.
+    fn note(&mut self, finished: Result<Finished, JoinError>) {
+        match finished.map_err(JoinError::try_into_panic) {
+            Ok((job, outcome, took)) => {
+                self.failures.note(&self.scheduler, &job, outcome, took);
+                self.being_read.remove(&job);
+            }
+            Err(Ok(panic)) => std::panic::resume_unwind(panic),
+            Err(Err(_cancelled)) => {}
+        }
+    }
+
     async fn claim_due_sources(&mut self) -> anyhow::Result<()> {
         let (store, interval) = (&self.scheduler.store, self.scheduler.interval());
-        let schedule = match self.schedule {
-            Some(schedule) => schedule,
-            None => *self.schedule.insert(Schedule {
-                interval,
-                slow_after: interval.min(SLOW_AFTER),
-                since: promptly(store.now()).await?,
-            }),
+        let schedule = Schedule {
+            interval,
+            slow_after: interval.min(SLOW_AFTER),
+            configured: self.configured,
+            polling_since: self.scheduler.replica.clock.watching_since(),
+            lease_term: TERM,
         };
         for job in promptly(store.due(schedule, READS_AT_ONCE - self.reads.len())).await? {
             if self.being_read.contains(&job) {
@@ -67,12 +84,13 @@ impl Collector {
             self.being_read.insert(job.clone());
             let scheduler = self.scheduler.clone();
             self.reads.spawn(async move {
+                let began = Instant::now();
                 let recorded = scheduler.under(&lease, collect(&scheduler, &lease, schedule)).await;
                 // It is still due, and perhaps for a replica with another config to read.
                 if !matches!(recorded, Ok(true)) {
                     scheduler.pause(2 * scheduler.tick()).await;
                 }
-                (job, recorded.map(drop))
+                (job, recorded.map(drop), began.elapsed())
             });
         }
         Ok(())
@@ -86,13 +104,18 @@ async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> an
     };
     let (began, source) = (Instant::now(), &turn.target.source.name);
     let read = scheduler.readers.read(&turn.target, turn.memo.clone());
-    let read = scheduler.stop.run_until_cancelled(read.instrument(info_span!("read", source)));
+    let read =
+        scheduler.replica.shutdown.run_until_cancelled(read.instrument(info_span!("read", source)));
     let Some(outcome) = read.await.flatten() else { return Ok(false) };
     scheduler.metrics.read(turn.target.source.kind, &outcome.result, began.elapsed());
 
-    let error_before =
-        patiently(scheduler.store.finish_read(lease, &turn, &outcome, schedule)).await?;
-    match (error_before, outcome.result.error()) {
+    let before = patiently(scheduler.store.finish_read(lease, &turn, &outcome, schedule)).await?;
+    if let Some(error) =
+        outcome.lock_error.as_ref().filter(|_| before.lock_error != outcome.lock_error)
+    {
+        warn!(source, error, "cannot read a state's lock, so an apply under way may be alerted");
+    }
+    match (before.error, outcome.result.error()) {
         (before, Some(error)) if before.as_ref() != Some(&error) => {
             warn!(source, error, "cannot read a source")
         }

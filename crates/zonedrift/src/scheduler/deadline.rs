@@ -9,7 +9,7 @@ use zonedrift_store::StoreError;
 
 /// Longer than a frozen replica's transaction can make another wait.
 const FOR_A_FEW_ROWS: Duration = Duration::from_secs(12);
-const FOR_A_WHOLE_ESTATE: Duration = Duration::from_secs(5 * 60);
+pub const FOR_A_WHOLE_ESTATE: Duration = Duration::from_secs(5 * 60);
 
 pub async fn promptly<T>(call: impl Future<Output = Result<T, StoreError>>) -> anyhow::Result<T> {
     within(FOR_A_FEW_ROWS, call).await

@@ -7,8 +7,8 @@ use tokio::time::sleep;
 use tracing::{Instrument, error, info, info_span, warn};
 use zonedrift_store::{Batch, Lease, Store};
 
-use super::Scheduler;
 use super::deadline::{patiently, promptly};
+use super::{Scheduler, stall_alerts};
 use crate::notify::{Notifier, OpenSet, SEND_TIMEOUT, Undelivered};
 
 const LONGEST_GROUP_WAIT: Duration = Duration::from_secs(30);
@@ -17,6 +17,7 @@ const SHORTEST_GAP: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 const LONGEST_BACKOFF_WHEN_REVOKED: Duration = Duration::from_secs(5 * 60);
 const LONGEST_REPEAT_GAP: Duration = Duration::from_secs(60);
+const FINDINGS_PER_PAGE: usize = 2000;
 const RECORD_RETRY: Duration = Duration::from_millis(500);
 
 pub async fn run(
@@ -40,11 +41,11 @@ pub async fn run(
             Some(batch) => {
                 promptly(store.begin_attempt(&lease, name)).await?;
                 let delivery = deliver(scheduler.clone(), notifier.clone(), batch);
-                Some(scheduler.sends.spawn(delivery).await?)
+                Some(scheduler.replica.errands.spawn(delivery).await?)
             }
             None if is_repeat_due => {
                 repeated = Some(Instant::now());
-                Some(repeat(store, &notifier).await?)
+                Some(repeat(&scheduler, &notifier).await?)
             }
             None => None,
         };
@@ -99,14 +100,30 @@ async fn deliver(
     outcome
 }
 
-async fn repeat(store: &Store, notifier: &Notifier) -> anyhow::Result<Result<(), Undelivered>> {
-    let (name, troubles) = (&notifier.name, promptly(store.troubles()).await?);
-    let told = troubles.into_iter().filter(|tracked| tracked.announced.contains(name));
-    let open = OpenSet {
-        findings: patiently(store.announced_to(name)).await?,
-        troubles: told.map(|tracked| tracked.trouble).collect(),
+/// A page at a time, since there can be too many to hold.
+async fn repeat(
+    scheduler: &Scheduler,
+    notifier: &Notifier,
+) -> anyhow::Result<Result<(), Undelivered>> {
+    let (store, name, began) = (&scheduler.store, &notifier.name, Instant::now());
+    let stored = promptly(store.troubles()).await?.into_iter();
+    let told = stored.filter(|tracked| tracked.announced.contains(name));
+    let mut troubles = Vec::from_iter(told.map(|tracked| tracked.trouble));
+    if scheduler.policy.routes.iter().any(|route| route.troubles && route.destination == *name) {
+        troubles.extend(stall_alerts::troubles_for(notifier, &scheduler.overdue_stalls()));
+    }
+    let mut after = String::new();
+    let outcome = loop {
+        let findings = patiently(store.announced_to(name, &after, FINDINGS_PER_PAGE)).await?;
+        let last_of_full_page =
+            findings.get(FINDINGS_PER_PAGE - 1).map(|(_, last)| last.id.to_string());
+        let page = OpenSet { findings, troubles: std::mem::take(&mut troubles) };
+        match (notifier.channel.repeat(&page).await, last_of_full_page) {
+            (Ok(()), Some(last)) => after = last,
+            (Ok(()), None) => break notifier.channel.end_unrepeated(began).await,
+            (Err(failure), _) => break Err(failure),
+        }
     };
-    let outcome = notifier.channel.repeat(&open).await;
     match &outcome {
         Ok(()) => promptly(store.delivered(name, None)).await?,
         Err(failure) => note_failure(store, name, failure, None).await,

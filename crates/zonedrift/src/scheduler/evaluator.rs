@@ -11,19 +11,20 @@ use tracing::{Instrument, info, info_span, warn};
 use zonedrift_engine::lifecycle::{self, FLAP_WINDOW, Known};
 use zonedrift_engine::{Estate, Memory};
 use zonedrift_model::{
-    Change, Equivalence, Event, Inventory, Silence, SourceId, Target, Tracked, TroubleChange,
+    Change, Equivalence, Event, Inventory, Silence, SourceId, Target, Tracked, TrackedTrouble,
+    TroubleChange,
 };
-use zonedrift_store::{Fact, Lease, SourceStatus, Topic, Verdict};
+use zonedrift_store::{DatabaseStatus, Fact, Lease, SourceStatus, Topic, Verdict};
 
 use super::deadline::{patiently, promptly};
 use super::reconciler::{self, Work};
 use super::{Scheduler, Snapshots, facts};
 
+pub const JOB: &str = "evaluate";
 /// Even with nothing new it evaluates this often, which shows that somebody is watching.
 const AT_LEAST_EVERY: Duration = Duration::from_secs(20);
 /// It rests for this many times as long as it worked, so a large estate does not take a whole core.
 const REST_FACTOR: u32 = 3;
-const PRUNE_EVERY: Duration = Duration::from_secs(60 * 60);
 
 pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> {
     let (repairs, to_repair) = watch::channel(Arc::default());
@@ -36,38 +37,31 @@ async fn keep_evaluating(
     lease: Lease,
     repairs: watch::Sender<Arc<Work>>,
 ) -> anyhow::Result<()> {
-    let mut evaluator = Evaluator {
-        active: patiently(scheduler.store.active_findings()).await?,
-        scheduler: scheduler.clone(),
-        lease,
-        started: Instant::now(),
-        snapshots: Snapshots::default(),
-        carried: Carried::default(),
-        sources: Vec::new(),
-        fact_hashes: HashMap::new(),
-        hasher: RandomState::new(),
-        repairs,
-    };
-    let (mut last, mut pruned): (Option<(Instant, _)>, Option<Instant>) = (None, None);
+    let store = &scheduler.store;
+    let mut evaluator = Evaluator::load(scheduler.clone(), lease.clone(), repairs.clone()).await?;
+    let mut last: Option<(Instant, _)> = None;
     let longest_rest = scheduler.interval().min(AT_LEAST_EVERY);
     loop {
-        let (began, store) = (Instant::now(), &scheduler.store);
+        let began = Instant::now();
+        if !evaluator.remembers(&scheduler.replica.clock.read(store).await?) {
+            warn!("the database has restarted or failed over, so the findings are loaded again");
+            // Before the next one is loaded, or both would be held at once.
+            drop(evaluator);
+            evaluator = Evaluator::load(scheduler.clone(), lease.clone(), repairs.clone()).await?;
+            last = None;
+        }
         let inputs = (promptly(store.source_statuses()).await?, promptly(store.silences()).await?);
         if last.as_ref().is_none_or(|(at, seen)| *seen != inputs || at.elapsed() >= longest_rest) {
             let evaluation = evaluator.evaluate(&inputs.0, inputs.1.clone(), began);
-            evaluation.instrument(info_span!("evaluate")).await?;
+            let is_watching = evaluation.instrument(info_span!("evaluate")).await?;
             scheduler.metrics.evaluated(began.elapsed());
-            scheduler.heartbeat.iter().for_each(|heartbeat| heartbeat.beat());
+            if is_watching && scheduler.overdue_stalls().is_empty() {
+                scheduler.heartbeat.iter().for_each(|heartbeat| heartbeat.beat());
+            }
             last = Some((began, inputs));
         }
         // A round that waited for the database, or was frozen, must not stop the next for minutes.
         let rest = (began.elapsed() * REST_FACTOR).clamp(scheduler.tick(), scheduler.interval());
-        if pruned.is_none_or(|at| at.elapsed() >= scheduler.retention.min(PRUNE_EVERY)) {
-            let destinations =
-                Vec::from_iter(scheduler.notifiers.iter().map(|each| each.name.as_str()));
-            patiently(store.prune(&evaluator.lease, scheduler.retention, &destinations)).await?;
-            pruned = Some(Instant::now());
-        }
         if !scheduler.pause(rest).await {
             return Ok(());
         }
@@ -78,7 +72,9 @@ async fn keep_evaluating(
 struct Evaluator {
     scheduler: Arc<Scheduler>,
     lease: Lease,
-    started: Instant,
+    /// The server, and the evaluation on it, that the caches below stand for.
+    server_started: Timestamp,
+    evaluated: Option<Timestamp>,
     snapshots: Snapshots,
     carried: Carried,
     active: Vec<Tracked>,
@@ -101,35 +97,65 @@ struct Judgement {
     settled: Vec<SourceId>,
     facts: Vec<(Topic, Vec<Fact>)>,
     progress: lifecycle::Progress,
-    active: Vec<Tracked>,
+    troubles: Vec<TroubleChange>,
+    known: Known,
     repairs: Work,
     complete: bool,
 }
 
 impl Evaluator {
+    async fn load(
+        scheduler: Arc<Scheduler>,
+        lease: Lease,
+        repairs: watch::Sender<Arc<Work>>,
+    ) -> anyhow::Result<Self> {
+        let DatabaseStatus { server_started, evaluated, .. } =
+            scheduler.replica.clock.read(&scheduler.store).await?;
+        Ok(Self {
+            active: patiently(scheduler.store.active_findings()).await?,
+            scheduler,
+            lease,
+            server_started,
+            evaluated,
+            snapshots: Snapshots::default(),
+            carried: Carried::default(),
+            sources: Vec::new(),
+            fact_hashes: HashMap::new(),
+            hasher: RandomState::new(),
+            repairs,
+        })
+    }
+
+    /// A standby that lagged lacks the last commits, and the lease may well have survived.
+    fn remembers(&self, database: &DatabaseStatus) -> bool {
+        (database.server_started, database.evaluated) == (self.server_started, self.evaluated)
+    }
+
+    /// Returns whether anything is being watched.
     async fn evaluate(
         &mut self,
         statuses: &[SourceStatus],
         silences: Vec<Silence>,
         began: Instant,
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<bool> {
         let scheduler = self.scheduler.clone();
-        let store = &scheduler.store;
+        let (store, clock) = (&scheduler.store, &scheduler.replica.clock);
         let mut inventory = patiently(self.snapshots.inventory(store, statuses)).await?;
-        let known = self.known(silences).await?;
-        let (troubles, now) = (promptly(store.troubles()).await?, promptly(store.now()).await?);
+        let (known, troubles) = (self.known(silences).await?, promptly(store.troubles()).await?);
+        let now = clock.read(store).await?.now;
+        let known = Known { clock_jumped_at: clock.jumped_at(), ..known };
 
         let (judge_with, mut carried) = (scheduler.clone(), std::mem::take(&mut self.carried));
-        let (judgement, inventory, carried) = tokio::task::spawn_blocking(move || {
-            (judge(&judge_with, &mut inventory, &mut carried, known, now), inventory, carried)
+        let (judgement, is_watching, carried) = tokio::task::spawn_blocking(move || {
+            let judgement =
+                judge(&judge_with, &mut inventory, &mut carried, (known, &troubles), now);
+            (judgement, lifecycle::is_watching(&inventory, &troubles), carried)
         })
         .await?;
         scheduler.metrics.compared(carried.memory.zones_compared);
         self.carried = carried;
-        let Judgement { sources, settled, facts, progress, active, repairs, complete } = judgement;
-        let watching_for = SignedDuration::try_from(self.started.elapsed())?;
-        let troubles =
-            lifecycle::review(&inventory, &troubles, &scheduler.policy, watching_for, now);
+        let Judgement { sources, settled, facts, progress, troubles, known, repairs, complete } =
+            judgement;
 
         // Retiring a state deletes its row, which must come back if the config still names it.
         if sources != self.sources || sources.len() != statuses.len() {
@@ -162,8 +188,11 @@ impl Evaluator {
         progress.changes.iter().for_each(log_change);
         troubles.iter().for_each(log_trouble);
         self.repairs.send_replace(Arc::new(repairs));
-        self.active = active;
-        Ok(())
+        (self.active, self.evaluated) = (known.after(progress.changes), Some(now));
+        if !progress.confirming_reads.is_empty() {
+            patiently(store.schedule_reads(&progress.confirming_reads)).await?;
+        }
+        Ok(is_watching)
     }
 
     async fn known(&mut self, silences: Vec<Silence>) -> anyhow::Result<Known> {
@@ -174,7 +203,7 @@ impl Evaluator {
             tracked.acknowledged = acknowledged.contains(&tracked.finding().id);
         }
         let lately_resolved = promptly(store.resolved_within(FLAP_WINDOW.unsigned_abs())).await?;
-        Ok(Known { active, lately_resolved, silences })
+        Ok(Known { active, lately_resolved, silences, clock_jumped_at: None })
     }
 }
 
@@ -183,28 +212,37 @@ fn judge(
     scheduler: &Scheduler,
     inventory: &mut Inventory,
     carried: &mut Carried,
-    known: Known,
+    (known, troubles): (Known, &[TrackedTrouble]),
     now: Timestamp,
 ) -> Judgement {
     let Scheduler { readers, options, policy, .. } = scheduler;
     let mut targets = readers.catalog.align(inventory);
     let estate = Estate::new(inventory);
-    let evaluation = estate.reevaluate(options, now, &mut carried.memory);
+    let evaluation = estate.reevaluate(options, now, &mut carried.memory, &known.active);
     let as_before = carried.equivalences.as_ref() == Some(&evaluation.equivalences);
     carried.equivalences = Some(evaluation.equivalences.clone());
     targets.extend(evaluation.targets());
     let progress = lifecycle::advance(&estate, &evaluation, &known, policy, now);
-    let active = known.after(&progress.changes);
+    let watching_for =
+        scheduler.replica.clock.watching_for().try_into().unwrap_or(SignedDuration::MAX);
+    let settled = estate.leftovers().into_iter().filter(|(_, left)| left.is_empty());
     Judgement {
         sources: targets
             .into_iter()
             .map(|target| (readers.catalog.lane(&target), target))
             .collect(),
-        settled: estate.settled_states().into_iter().map(SourceId::state).collect(),
+        settled: settled.map(|(state, _)| SourceId::state(state)).collect(),
+        troubles: lifecycle::review(&estate, &evaluation, troubles, policy, watching_for, now),
         facts: facts::of(&estate, &evaluation, options, now, as_before),
-        repairs: Work::of(scheduler, inventory, &estate, &evaluation, &active),
+        repairs: Work::of(
+            scheduler,
+            inventory,
+            &estate,
+            &evaluation,
+            known.as_changed_by(&progress.changes),
+        ),
         progress,
-        active,
+        known,
         complete: evaluation.suspended.is_empty(),
     }
 }

@@ -1,16 +1,16 @@
 //! Working under a lease.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
-use tracing::{debug, warn};
+use tracing::debug;
 use zonedrift_store::{Lease, StoreError};
 
 use super::Scheduler;
 use super::deadline::promptly;
+use super::failures::Failures;
 
 /// How long a job stays undone after its holder dies.
 pub const TERM: Duration = Duration::from_secs(10);
@@ -23,8 +23,12 @@ impl Scheduler {
     where
         F: Future<Output = anyhow::Result<()>>,
     {
+        let Some(_turn) = self.stop.run_until_cancelled(self.replica.turn_at(&job)).await else {
+            return;
+        };
         let mut failures = Failures::default();
         loop {
+            let began = Instant::now();
             let outcome = match promptly(self.store.acquire(&job, TERM)).await {
                 Ok(None) => Ok(()),
                 Ok(Some(lease)) => {
@@ -33,7 +37,7 @@ impl Scheduler {
                 }
                 Err(error) => Err(error),
             };
-            failures.note(&job, outcome);
+            failures.note(&self, &job, outcome, began.elapsed());
             if !self.pause(RETRY_AFTER).await {
                 return;
             }
@@ -71,20 +75,5 @@ impl Scheduler {
                 Err(_) => return anyhow!("the database did not renew the lease in time"),
             }
         }
-    }
-}
-
-/// Logs a job's failure once, however often it repeats.
-#[derive(Default)]
-pub struct Failures(HashMap<String, String>);
-
-impl Failures {
-    pub fn note(&mut self, job: &str, outcome: anyhow::Result<()>) {
-        let before = self.0.remove(job);
-        let Err(error) = outcome.map_err(|error| format!("{error:#}")) else { return };
-        if before.as_ref() != Some(&error) {
-            warn!(job, error, "a job failed, and will be tried again");
-        }
-        self.0.insert(job.to_owned(), error);
     }
 }

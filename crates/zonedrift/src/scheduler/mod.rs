@@ -2,25 +2,32 @@
 //! decides which one does.
 
 mod attributor;
+mod clock;
 mod collector;
 mod deadline;
 mod dispatcher;
 mod evaluator;
 mod facts;
+mod failures;
 mod gate;
 mod lease;
+mod pruner;
 mod reconciler;
+mod replica;
 mod snapshots;
+mod stall_alerts;
+mod watchdog;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use facts::ignored_in_zone;
 pub use gate::SharedGate;
+pub use replica::Replica;
 pub use snapshots::Snapshots;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
+pub use watchdog::Stall;
 use zonedrift_engine::Options;
 use zonedrift_engine::lifecycle::Policy;
 use zonedrift_sources::Editor;
@@ -31,8 +38,9 @@ use crate::metrics::Metrics;
 use crate::notify::{Heartbeat, Notifier};
 use crate::readers::Readers;
 
-/// The workers of one config. A reload stops them, and starts others.
+/// The workers of one config. After a reload they finish what they are doing, and others take over.
 pub struct Scheduler {
+    pub replica: Arc<Replica>,
     pub store: Store,
     pub readers: Readers,
     pub editor: Editor,
@@ -45,17 +53,19 @@ pub struct Scheduler {
     pub notifiers: Vec<Arc<Notifier>>,
     pub heartbeat: Option<Heartbeat>,
     pub metrics: Arc<Metrics>,
+    /// Cancelled by a reload, and when the daemon stops.
     pub stop: CancellationToken,
-    /// Messages on their way. They outlive their worker, since one that goes unrecorded is sent again.
-    pub sends: TaskTracker,
 }
 
 impl Scheduler {
     /// The workers end only after `stop`.
-    pub fn spawn(self) -> JoinSet<()> {
-        let (scheduler, mut workers) = (Arc::new(self), JoinSet::new());
-        workers.spawn(scheduler.clone().hold("evaluate".into(), evaluator::run));
+    pub fn spawn(self, workers: &mut JoinSet<()>) {
+        let scheduler = Arc::new(self);
+        workers.spawn(scheduler.clone().hold(evaluator::JOB.into(), evaluator::run));
         workers.spawn(collector::run(scheduler.clone()));
+        workers.spawn(scheduler.clone().hold("prune".into(), pruner::run));
+        workers.spawn(watchdog::run(scheduler.clone()));
+        workers.spawn(stall_alerts::run(scheduler.clone()));
         if let Some(delay) = scheduler.attribution_delay {
             let work = move |scheduler, lease| attributor::run(scheduler, lease, delay);
             workers.spawn(scheduler.clone().hold("attribute".into(), work));
@@ -65,7 +75,10 @@ impl Scheduler {
             let work = move |scheduler, lease| dispatcher::run(scheduler, lease, notifier.clone());
             workers.spawn(scheduler.clone().hold(job, work));
         }
-        workers
+    }
+
+    fn destinations(&self) -> Vec<&str> {
+        self.notifiers.iter().map(|each| each.name.as_str()).collect()
     }
 
     fn interval(&self) -> Duration {

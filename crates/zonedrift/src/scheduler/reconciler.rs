@@ -5,10 +5,14 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use tokio::sync::watch;
-use tracing::{debug, info, warn};
-use zonedrift_engine::reconcile::{Candidate, Decision, Deletions, Restraint, changed_fields};
+use tracing::{info, warn};
+use zonedrift_engine::reconcile::{
+    Candidate, Decision, Deletions, Locks, Restraint, changed_fields,
+};
 use zonedrift_engine::{Estate, Evaluation};
-use zonedrift_model::{Finding, Inventory, Kind, Part, Repair, RepairOutcome, Tracked, Written};
+use zonedrift_model::{
+    Finding, FindingId, Inventory, Kind, Part, Repair, RepairOutcome, Tracked, Written,
+};
 use zonedrift_store::{Conclusion, Lease};
 
 use super::Scheduler;
@@ -28,21 +32,23 @@ const NOTE_CHARACTERS: usize = 1000;
 #[derive(Default)]
 pub struct Work {
     candidates: Vec<Candidate>,
+    /// The findings that will not be put back, each with the reason.
+    refusals: HashSet<(FindingId, String)>,
     inventory: Inventory,
 }
 
 impl Work {
     /// `active` are the findings as this evaluation leaves them.
-    pub fn of(
+    pub fn of<'t>(
         scheduler: &Scheduler,
         inventory: &Inventory,
         estate: &Estate<'_>,
         evaluation: &Evaluation,
-        active: &[Tracked],
+        active: impl Iterator<Item = &'t Tracked>,
     ) -> Self {
         let reconciling = &scheduler.reconciling;
         let zones: HashSet<_> = reconciling.zones.keys().map(ToString::to_string).collect();
-        let restorable = active.iter().filter(|each| {
+        let restorable = active.filter(|each| {
             let Finding { zone, kind, .. } = each.finding();
             matches!(kind, Kind::Changed | Kind::Missing)
                 && zone.as_ref().is_some_and(|zone| zones.contains(zone))
@@ -60,30 +66,32 @@ impl Work {
         if admitted.is_empty() {
             return Self::default();
         }
-        let proposal = estate.propose(evaluation, &scheduler.options, Deletions::Careful, |each| {
-            admitted.contains(&each.id)
-        });
-        for (finding, refusal) in &proposal.refusals {
-            debug!(id = %finding.id, %refusal, "a finding is not reconciled");
-        }
+        let proposal = estate.propose(
+            evaluation,
+            &scheduler.options,
+            (Deletions::Careful, Locks::OfZone),
+            |each| admitted.contains(&each.id),
+        );
+        let refusals =
+            proposal.refusals.iter().map(|(finding, why)| (finding.id.clone(), why.to_string()));
+        let refusals = refusals.collect();
         let candidate = |repair: Repair| {
             let zone = inventory.get(&Part::Records(repair.zone.clone()).source())?;
-            let unknown_ignores =
-                estate.unknown_ignores(&repair).filter(|_| !reconciling.assume_no_ignore_changes);
+            let states = estate.states_behind(&repair, Locks::OfZone);
             Some(Candidate {
                 read_at: zone.condition.current_since?,
-                states: estate
-                    .states_behind(&repair.zone, false)
-                    .into_iter()
-                    .map(str::to_owned)
-                    .collect(),
-                unknown_ignores: unknown_ignores.map(str::to_owned),
+                states: states.into_iter().map(str::to_owned).collect(),
+                obstacle: estate.obstacle(&repair, reconciling.assume_no_ignore_changes),
                 repair,
             })
         };
         // What a repair replaced is kept in a table, where no secret may go.
         let repairs = proposal.repairs.into_iter().filter(|repair| !repair.is_sensitive());
-        Self { candidates: repairs.filter_map(candidate).collect(), inventory: inventory.clone() }
+        Self {
+            candidates: repairs.filter_map(candidate).collect(),
+            refusals,
+            inventory: inventory.clone(),
+        }
     }
 }
 
@@ -94,7 +102,8 @@ pub async fn run(
 ) -> anyhow::Result<()> {
     let store = &scheduler.store;
     let cap = scheduler.reconciling.max_changes_per_hour;
-    let restraint = Restraint::new(cap, scheduler.policy.confirm_after);
+    let earlier = scheduler.replica.restraint.lock().await.take();
+    let restraint = Restraint::new(cap, scheduler.policy.confirm_after).continuing(earlier);
     let mut reconciler = Reconciler { scheduler, lease, restraint };
     let interrupted = promptly(store.interrupted_repairs(lease)).await?;
     let conclusion = Conclusion {
@@ -104,13 +113,18 @@ pub async fn run(
     };
     promptly(store.finish_repair(&interrupted, conclusion)).await?;
 
+    let mut before = Arc::<Work>::default();
     while let Some(Ok(())) = scheduler.stop.run_until_cancelled(works.changed()).await {
         let work = works.borrow_and_update().clone();
+        for (id, reason) in work.refusals.difference(&before.refusals) {
+            warn!(%id, reason, "a finding is not reconciled");
+        }
+        before = work.clone();
         let past = match work.candidates.is_empty() {
             true => Vec::new(),
             false => promptly(store.past_repairs(Restraint::MEMORY.unsigned_abs())).await?,
         };
-        reconciler.restraint.observe(&work.candidates, past, promptly(store.now()).await?);
+        reconciler.restraint.observe(&work.candidates, past, promptly(store.status()).await?.now);
         for candidate in &work.candidates {
             let has_acted = reconciler.consider(candidate, &work.inventory).await?;
             // A newer evaluation may know of an acknowledgement, a silence or a lock.
@@ -119,6 +133,7 @@ pub async fn run(
             }
         }
     }
+    *scheduler.replica.restraint.lock().await = Some(reconciler.restraint);
     Ok(())
 }
 

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use tokio::task::JoinSet;
+use tokio::task::{JoinError, JoinSet};
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 use tracing::{error, info};
 use zonedrift_sources::Editor;
 use zonedrift_store::Store;
@@ -15,17 +14,16 @@ use crate::api::Api;
 use crate::config::Host;
 use crate::metrics::Metrics;
 use crate::readers::Readers;
-use crate::scheduler::{Scheduler, SharedGate};
+use crate::scheduler::{Replica, Scheduler, SharedGate};
 
 /// What outlasts a reload, and the workers of the present config.
 pub struct Crew {
     pub store: Store,
     pub api: Arc<Api>,
     pub metrics: Arc<Metrics>,
-    pub stop: CancellationToken,
+    pub replica: Arc<Replica>,
+    /// With those of earlier configs that are still finishing something.
     pub workers: JoinSet<()>,
-    /// The HTTP server, and messages on their way.
-    pub errands: TaskTracker,
 }
 
 impl Crew {
@@ -40,16 +38,14 @@ impl Crew {
             let reloaded = tokio::select! {
                 Some(reloaded) = async { Some(reloader.as_mut()?.next(host).await) } => reloaded,
                 // Carrying on without a worker would look healthy while seeing nothing.
-                ended = self.workers.join_next() => {
-                    let cause = ended.and_then(Result::err).map_or(String::new(), |error| format!(": {error}"));
-                    return Err(anyhow!("a worker ended unexpectedly{cause}"));
+                panic = first_panic(&mut self.workers) => {
+                    return Err(anyhow!("a worker ended unexpectedly: {panic}"));
                 }
             };
             self.metrics.reloaded(reloaded.is_ok());
             match reloaded {
                 Ok(settings) => {
                     shift.cancel();
-                    while self.workers.join_next().await.is_some() {}
                     shift = self.begin_shift(settings)?;
                     info!("reloaded the config");
                 }
@@ -65,7 +61,7 @@ impl Crew {
     /// Returns what stops the new workers.
     fn begin_shift(&mut self, settings: Settings) -> anyhow::Result<CancellationToken> {
         let (store, metrics, stop) =
-            (self.store.clone(), self.metrics.clone(), self.stop.child_token());
+            (self.store.clone(), self.metrics.clone(), self.replica.shutdown.child_token());
         let gate = Arc::new(SharedGate { store: store.clone(), metrics: metrics.clone() });
         let readers = Readers::for_daemon(&settings.config, gate)?;
         let scheduler = Scheduler {
@@ -81,11 +77,20 @@ impl Crew {
             heartbeat: settings.heartbeat,
             metrics,
             stop: stop.clone(),
-            sends: self.errands.clone(),
+            replica: self.replica.clone(),
         };
-        self.workers = scheduler.spawn();
+        scheduler.spawn(&mut self.workers);
         self.api.configure(settings.api);
         self.api.set_config_error(None);
         Ok(stop)
     }
+}
+
+async fn first_panic(workers: &mut JoinSet<()>) -> JoinError {
+    while let Some(ended) = workers.join_next().await {
+        if let Err(panic) = ended {
+            return panic;
+        }
+    }
+    std::future::pending().await
 }

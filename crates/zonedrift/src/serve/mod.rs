@@ -1,6 +1,7 @@
 //! `zonedrift serve`: starts the database, the API and the workers, and stops them in order.
 
 mod crew;
+mod http;
 mod reload;
 mod settings;
 
@@ -16,7 +17,6 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 use tracing::{info, warn};
 use zonedrift_store::Store;
 use zonedrift_store::embedded::Embedded;
@@ -27,6 +27,7 @@ use crate::cli::ServeArgs;
 use crate::config::{Config, Database, Document, Host, Inputs};
 use crate::logging;
 use crate::metrics::Metrics;
+use crate::scheduler::Replica;
 
 /// With the embedded database's own five seconds, this keeps a shutdown under ten.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_millis(3500);
@@ -38,7 +39,7 @@ pub async fn run(args: ServeArgs) -> anyhow::Result<()> {
     let _logging = logging::start(config.log_format, config.log_level)?;
     let host = Host::new(&args.host, &document)?;
     let settings = Settings::load(config, &args, &document, &host)?;
-    let (stop, reloader) = (stop_on_signal()?, Reloader::new(args, inputs)?);
+    let (stop, reloader) = (stop_on_signal()?, Reloader::new(args, inputs, &settings)?);
     Daemon::start(host).await?.run(settings, Some(reloader), stop).await
 }
 
@@ -91,23 +92,18 @@ impl Daemon {
         let Self { listener, host, store, embedded } = self;
         info!(address = %listener.local_addr()?, "listening");
         let (metrics, api_store) = (Arc::new(Metrics::default()), store.separate());
-        let api = Arc::new(Api::new(
-            api_store.clone(),
-            settings.api.clone(),
-            metrics.clone(),
-            stop.clone(),
-        ));
+        let replica = Arc::new(Replica::new(stop.clone()));
+        let api =
+            Api::new(api_store.clone(), settings.api.clone(), metrics.clone(), replica.clone());
+        let api = Arc::new(api);
         let mut crew = Crew {
             store: store.clone(),
             api: api.clone(),
             metrics,
-            stop: stop.clone(),
+            replica: replica.clone(),
             workers: JoinSet::new(),
-            errands: TaskTracker::new(),
         };
-        let server = axum::serve(listener, api::router(api.clone()));
-        crew.errands
-            .spawn(server.with_graceful_shutdown(stop.clone().cancelled_owned()).into_future());
+        replica.errands.spawn(http::serve(listener, api::router(api.clone()), stop.clone()));
 
         let work = async {
             migrate(&store).await?;
@@ -125,10 +121,10 @@ impl Daemon {
 
         info!("stopping");
         stop.cancel();
-        crew.errands.close();
+        replica.errands.close();
         let _ = timeout(SHUTDOWN_PATIENCE, async {
             while crew.workers.join_next().await.is_some() {}
-            crew.errands.wait().await;
+            replica.errands.wait().await;
         })
         .await;
         drop(crew);

@@ -1,11 +1,11 @@
 //! Loads the config again on SIGHUP, and when it or a file that it names changes.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::sleep;
-use tracing::warn;
+use tracing::{info, warn};
 
 use super::Settings;
 use crate::cli::ServeArgs;
@@ -14,18 +14,22 @@ use crate::config::{Config, Document, Host, Inputs};
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 /// An editor empties a file before it writes it, and half a config can be a valid one.
 const SETTLE_FOR: Duration = Duration::from_millis(300);
+/// A slow writer can leave it so for longer, so one that has lost entries must stay as it is for this long.
+const SETTLE_AFTER_A_LOSS: Duration = Duration::from_secs(10);
 
 pub struct Reloader {
     args: ServeArgs,
     /// Those of the last attempt, whether or not it succeeded.
     inputs: Inputs,
     hangups: Signal,
+    /// Of the config that is in use.
+    entries: Entries,
 }
 
 impl Reloader {
-    pub fn new(args: ServeArgs, inputs: Inputs) -> anyhow::Result<Self> {
+    pub fn new(args: ServeArgs, inputs: Inputs, settings: &Settings) -> anyhow::Result<Self> {
         let hangups = signal(SignalKind::hangup()).context("cannot listen for signals")?;
-        Ok(Self { args, inputs, hangups })
+        Ok(Self { args, inputs, hangups, entries: entries(settings) })
     }
 
     /// Waits for a reason to reload, and does.
@@ -39,11 +43,32 @@ impl Reloader {
         loop {
             self.inputs = Inputs::default();
             let settings = self.load(host);
-            sleep(SETTLE_FOR).await;
-            if !self.inputs.have_changed() {
+            let new = settings.as_ref().map_or(self.entries, entries);
+            let has_lost_some = new.iter().zip(self.entries).any(|(new, old)| *new < old);
+            if has_lost_some {
+                info!(
+                    "the new config has fewer states, destinations or ignore rules; waiting in case it is half written"
+                );
+            }
+            if self
+                .stays_unchanged(if has_lost_some { SETTLE_AFTER_A_LOSS } else { SETTLE_FOR })
+                .await
+            {
+                self.entries = new;
                 return settings;
             }
         }
+    }
+
+    async fn stays_unchanged(&self, duration: Duration) -> bool {
+        let began = Instant::now();
+        while began.elapsed() < duration {
+            sleep(SETTLE_FOR).await;
+            if self.inputs.have_changed() {
+                return false;
+            }
+        }
+        true
     }
 
     fn load(&self, host: &Host) -> anyhow::Result<Settings> {
@@ -54,4 +79,11 @@ impl Reloader {
         }
         Settings::load(Config::new(&self.args.estate, &document)?, &self.args, &document, host)
     }
+}
+
+/// How many states, destinations and ignore rules there are.
+type Entries = [usize; 3];
+
+fn entries(Settings { config, notifiers, .. }: &Settings) -> Entries {
+    [config.states.len(), notifiers.len(), config.options.ignore.count()]
 }

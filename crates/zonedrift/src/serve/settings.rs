@@ -52,6 +52,7 @@ impl Settings {
             .transpose()?;
         let destinations = notifiers.iter().map(|each| each.name.clone()).collect();
         config.log_warnings();
+        api.warnings().for_each(|warning| tracing::warn!("{warning}"));
         let api = Arc::new(ApiSettings {
             access: api,
             destinations,

@@ -31,6 +31,15 @@ groups:
           summary: zonedrift has stopped comparing
           description: Its findings are out of date. Check the logs, and for restarts from lack of memory.
 
+      - alert: ZonedriftJobsStalled
+        expr: min by (namespace, job) (zonedrift_jobs_stalled{job="zonedrift"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Some of zonedrift's work is not getting done
+          description: The member `stalled` of /api/v1/summary has each job, with the cause.
+
       - alert: ZonedriftConfigRefused
         expr: min by (namespace, job) (zonedrift_config_last_reload_successful{job="zonedrift"}) == 0
         for: 10m

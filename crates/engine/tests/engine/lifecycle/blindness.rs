@@ -1,4 +1,5 @@
 use zonedrift_model::Event::{Opened, Resolved};
+use zonedrift_model::Part;
 use zonedrift_model::Resolution::{CloudRestored, ConditionCleared};
 
 use super::*;
@@ -45,4 +46,24 @@ fn a_dangling_record_in_a_shared_zone_outlasts_the_zones_details() {
     assert_eq!(watch.change(|world| world.deny(zone.details())).polls(10).events(), []);
     watch.change(|world| world.allow(&zone.details()).apply(&www()));
     assert_eq!(watch.next_event().1, Resolved(ConditionCleared));
+}
+
+#[test]
+fn a_failing_state_withholds_stray_records_only_where_it_had_something() {
+    let elsewhere = google_zone();
+    let strays = [aws_zone().host("stray.example.com"), elsewhere.host("stray2.example.com")];
+    let pending_after = |lose: for<'a> fn(&'a mut Watch, &Part) -> &'a mut Watch| {
+        let world =
+            World::of(&[&aws_zone(), &www()]).declare_in("other", &elsewhere).create(&elsewhere);
+        let mut watch = Watch::of(world);
+        watch
+            .change(|world| strays.iter().fold(world, World::create))
+            .wait(1)
+            .read_states()
+            .read_clouds();
+        lose(&mut watch, &state("other")).evaluate();
+        Vec::from_iter(watch.known.active.iter().map(|each| each.finding().title()))
+    };
+    assert_eq!(pending_after(Watch::fail), ["stray.example.com A"]);
+    assert_eq!(pending_after(Watch::lose), NOTHING, "a state that is only late is waited for");
 }

@@ -3,6 +3,8 @@
 
 mod announcing;
 mod blindness;
+mod clock;
+mod confirming;
 mod intake;
 mod opening;
 mod random;

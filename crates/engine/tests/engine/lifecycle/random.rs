@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use zonedrift_engine::lifecycle::Route;
-use zonedrift_model::{Alert, Change, FindingId, Severity, Silence};
+use zonedrift_model::{Change, FindingId, Severity, Silence};
 
 use super::*;
 
@@ -125,7 +125,7 @@ impl Ledger {
         }
         for change in watch.evaluate().0 {
             let (tracked, event, notify) = match change {
-                Change::Save { tracked, event, notify } => (tracked, event, notify),
+                Change::Save { tracked, event, notify, .. } => (tracked, event, notify),
                 Change::Withdraw(id) => {
                     assert!(shown.is_some(), "withdrawn while blind");
                     self.forget(&id);
@@ -134,8 +134,8 @@ impl Ledger {
             };
             let (id, kind) = (&tracked.finding().id, tracked.finding().kind.into());
             let first_seen = *self.first_seen.entry(id.clone()).or_insert(now);
-            for (destination, alert) in notify {
-                self.hear(destination, alert);
+            for (destination, event) in notify {
+                self.hear((destination, id.clone()), event);
             }
             match event {
                 Some(Event::Opened | Event::Worsened) => {
@@ -157,9 +157,7 @@ impl Ledger {
         assert!(self.locked_at.is_none_or(|at| watch.now >= at.min(since) + limit), "locked");
     }
 
-    fn hear(&mut self, destination: String, alert: Alert) {
-        let Alert::Finding { event, finding, .. } = alert else { panic!("{alert:?}") };
-        let key = (destination, finding.id);
+    fn hear(&mut self, key: (String, FindingId), event: Event) {
         match event {
             Event::Opened => assert!(self.told.insert(key), "opened twice"),
             Event::Resolved(_) => assert!(self.told.remove(&key), "resolved without opened"),

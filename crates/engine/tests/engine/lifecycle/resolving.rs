@@ -10,7 +10,7 @@ fn ignoring(world: World, fields: &[&str]) -> World {
     let fields = fields.iter().map(|field| FieldPath::parse(field)).collect();
     let rule =
         IgnoreRule { matcher: matcher(json!({})), fields, reason: "why".into(), expires: None };
-    world.configure(|options| options.ignore.push(rule))
+    world.configure(|options| options.ignore = vec![rule].into())
 }
 
 fn stray() -> Resource {
@@ -27,17 +27,20 @@ fn a_resolution_says_which_side_moved_and_only_a_decision_needs_no_second_read()
         (slowed(), |world| world.delete(&www()), ConditionCleared, 2),
         (slowed(), |world| ignoring(world, &[]), Ignored, 1),
         (slowed(), |world| ignoring(world, &["ttl"]), Ignored, 1),
-        (slowed(), |world| world.without_state("main"), OutOfScope, 1),
+        (slowed(), |world| world.without_state("main"), OutOfScope, 3),
         (stray(), |world| world.delete(&stray()), CloudRestored, 2),
         (stray(), |world| world.declare(&stray()), StateUpdated, 2),
-        (stray(), |world| world.forget(&www()).forget(&aws_zone()), OutOfScope, 1),
+        (stray(), |world| world.forget(&www()).forget(&aws_zone()), OutOfScope, 3),
     ];
     for (row, (fault, remedy, reason, polls)) in table.into_iter().enumerate() {
         let mut watch = opened_by(&fault);
         // As in a daemon, the first evaluation of the remedy comes after the reads that show it.
         watch.change(remedy).wait(1).read_states().read_clouds().wait(1);
         let first = watch.evaluate().events().first().map(|event| (1, *event));
-        let found = first.unwrap_or_else(|| (2, watch.polls(1).events()[0]));
+        let found = first.unwrap_or_else(|| {
+            let (further, event) = watch.next_event();
+            (1 + further, event)
+        });
         assert_eq!(found, (polls, Resolved(reason)), "row {row}");
     }
 }

@@ -1,3 +1,4 @@
+use zonedrift_engine::Estate;
 use zonedrift_engine::lifecycle::{Policy, Route, review};
 use zonedrift_model::{
     Condition, Inventory, Observation, Ongoing, SourceId, TrackedTrouble, TroubleChange,
@@ -24,7 +25,9 @@ fn changes(condition: Condition, known: &[TrackedTrouble], up: i64) -> Vec<Troub
     let mut inventory = Inventory::default();
     inventory.insert(SourceId::state("main"), Observation { condition, ..Observation::default() });
     let routes = vec![route("ops"), Route { troubles: false, ..route("team") }];
-    review(&inventory, known, &Policy { routes, ..policy() }, minutes(up), NOW)
+    let estate = Estate::new(&inventory);
+    let evaluation = estate.evaluate(&Default::default(), NOW);
+    review(&estate, &evaluation, known, &Policy { routes, ..policy() }, minutes(up), NOW)
 }
 
 #[track_caller]

@@ -7,8 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 use zonedrift_engine::lifecycle::{FLAP_WINDOW, Known, Policy, Route, advance};
 use zonedrift_engine::{Estate, Memory};
 use zonedrift_model::{
-    Alert, Change, Event, FindingId, Inventory, Matcher, Observation, Ongoing, Part, Severity,
-    SourceId, SourceKind, Target, Tracked,
+    Change, Event, FindingId, Inventory, Matcher, Observation, Ongoing, Part, Severity, SourceId,
+    SourceKind, Target, Tracked,
 };
 
 use super::{NOW, World};
@@ -45,6 +45,8 @@ pub struct Watch {
     pub known: Known,
     pub now: Timestamp,
     pub inventory: Inventory,
+    /// Those that the last evaluation asked for.
+    pub confirming_reads: BTreeMap<SourceId, Timestamp>,
     resolved: BTreeMap<FindingId, (Timestamp, u32)>,
     memory: Memory,
     /// As the last evaluation had it.
@@ -67,6 +69,7 @@ impl Watch {
             known,
             now: NOW,
             inventory,
+            confirming_reads: BTreeMap::new(),
             resolved,
             memory,
             evaluated,
@@ -129,6 +132,12 @@ impl Watch {
         self
     }
 
+    /// The same, when the read has failed and is not only late.
+    pub fn fail(&mut self, part: &Part) -> &mut Self {
+        self.edit(&part.source(), |observation| observation.condition.failing = true);
+        self.lose(part)
+    }
+
     pub fn lock(&mut self, state: &str) -> &mut Self {
         let lock = Ongoing { since: self.now, detail: "ci".into() };
         self.edit(&SourceId::state(state), |state| state.condition.lock = Some(lock));
@@ -161,9 +170,13 @@ impl Watch {
             (self.options, self.memory) = (options, Memory::default());
         }
         // Every story of a finding's life is thereby a test of what is remembered, too.
-        assert_eq!(estate.reevaluate(&self.world.options, self.now, &mut self.memory), evaluation);
+        assert_eq!(
+            estate.reevaluate(&self.world.options, self.now, &mut self.memory, &self.known.active),
+            evaluation
+        );
         let progress = advance(&estate, &evaluation, &self.known, &self.policy, self.now);
         progress.changes.iter().for_each(|change| self.commit(change));
+        self.confirming_reads = progress.confirming_reads;
         if progress.intake_over {
             let sources: Vec<_> = self.inventory.sources().map(|(id, _)| id.clone()).collect();
             sources.iter().for_each(|id| self.edit(id, |each| each.condition.new_since = None));
@@ -220,16 +233,15 @@ impl News {
 
     /// One line for each alert, sorted: `ops: Opened www.example.com A`.
     pub fn alerts(&self) -> Vec<String> {
-        let notified = self.0.iter().flat_map(|change| match change {
-            Change::Save { notify, .. } => &notify[..],
-            Change::Withdraw(_) => &[],
-        });
-        let line = |(destination, alert): &(String, Alert)| {
-            let Alert::Finding { event, finding, existing } = alert else { panic!("{alert:?}") };
-            let digest = if *existing { " (existing)" } else { "" };
-            format!("{destination}: {event:?} {}{digest}", finding.title())
-        };
-        let mut lines: Vec<_> = notified.map(line).collect();
+        let mut lines = Vec::new();
+        for change in &self.0 {
+            let Change::Save { tracked, notify, existing, .. } = change else { continue };
+            let (title, digest) =
+                (tracked.finding().title(), if *existing { " (existing)" } else { "" });
+            lines.extend(
+                notify.iter().map(|(to, event)| format!("{to}: {event:?} {title}{digest}")),
+            );
+        }
         lines.sort();
         lines
     }

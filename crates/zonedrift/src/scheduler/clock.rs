@@ -1,0 +1,100 @@
+//! Compares the database's clock with one that cannot be set, to notice when it jumps.
+
+use std::ops::RangeInclusive;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use jiff::{SignedDuration, Timestamp};
+use tracing::warn;
+use zonedrift_store::{DatabaseStatus, Store};
+
+use super::deadline::promptly;
+use super::lease::TERM;
+
+const SMALLEST_JUMP: SignedDuration = SignedDuration::from_secs(2);
+
+pub struct Clock {
+    started: Instant,
+    readings: Mutex<Readings>,
+}
+
+struct Readings {
+    /// When `started` was by the database's clock, as closely as the last query could tell.
+    origin: Option<RangeInclusive<Timestamp>>,
+    last: Instant,
+    jumped_at: Option<Timestamp>,
+    watching_since: Instant,
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        let now = Instant::now();
+        let readings = Readings { origin: None, last: now, jumped_at: None, watching_since: now };
+        Self { started: now, readings: Mutex::new(readings) }
+    }
+}
+
+impl Clock {
+    pub async fn read(&self, store: &Store) -> anyhow::Result<DatabaseStatus> {
+        let asked = self.started.elapsed();
+        let status = promptly(store.status()).await?;
+        let origin = status.now - self.started.elapsed()..=status.now - asked;
+        let mut readings = self.readings();
+        if let Some(jump) =
+            readings.origin.replace(origin.clone()).and_then(|old| jump(&old, &origin))
+        {
+            warn!(
+                seconds = jump.as_secs(),
+                "the database's clock has jumped, so waits begin again"
+            );
+            (readings.jumped_at, readings.watching_since) = (Some(status.now), Instant::now());
+        }
+        if std::mem::replace(&mut readings.last, Instant::now()).elapsed() > TERM {
+            readings.watching_since = Instant::now();
+        }
+        Ok(status)
+    }
+
+    pub fn jumped_at(&self) -> Option<Timestamp> {
+        self.readings().jumped_at
+    }
+
+    /// Since the process started, the clock jumped, or the database was last out of reach. Each of
+    /// those leaves every source overdue.
+    pub fn watching_since(&self) -> Instant {
+        self.readings().watching_since
+    }
+
+    pub fn watching_for(&self) -> Duration {
+        self.watching_since().elapsed()
+    }
+
+    fn readings(&self) -> MutexGuard<'_, Readings> {
+        self.readings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The least by which the clock must have moved, if that is enough to matter.
+fn jump(
+    old: &RangeInclusive<Timestamp>,
+    new: &RangeInclusive<Timestamp>,
+) -> Option<SignedDuration> {
+    let (forward, back) =
+        (new.start().duration_since(*old.end()), old.start().duration_since(*new.end()));
+    (forward >= SMALLEST_JUMP).then_some(forward).or((back >= SMALLEST_JUMP).then_some(-back))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slow_answer_is_no_jump() {
+        let between = |from, to| Timestamp::constant(from, 0)..=Timestamp::constant(to, 0);
+        let seconds = |new| jump(&between(100, 101), &new).map(|jump| jump.as_secs());
+        assert_eq!(seconds(between(90, 110)), None);
+        assert_eq!(seconds(between(102, 103)), None);
+        assert_eq!(seconds(between(3701, 3702)), Some(3600));
+        assert_eq!(seconds(between(39, 40)), Some(-60));
+    }
+}

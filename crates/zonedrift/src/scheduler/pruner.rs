@@ -1,0 +1,28 @@
+//! Deletes old history, under a lease of its own, so that no alert ever waits for it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use zonedrift_store::Lease;
+
+use super::Scheduler;
+use super::deadline::patiently;
+
+const PRUNE_EVERY: Duration = Duration::from_secs(60 * 60);
+const BETWEEN_BATCHES: Duration = Duration::from_millis(100);
+
+pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> {
+    let Scheduler { store, retention, .. } = &*scheduler;
+    loop {
+        let has_more =
+            patiently(store.prune(&lease, *retention, &scheduler.destinations())).await?;
+        let rest = if has_more {
+            BETWEEN_BATCHES
+        } else {
+            PRUNE_EVERY.min(*retention).max(scheduler.tick())
+        };
+        if !scheduler.pause(rest).await {
+            return Ok(());
+        }
+    }
+}

@@ -1,8 +1,13 @@
+-- For pruning in small batches. These take longest, so they come before anything that blocks reading.
+CREATE INDEX events_by_age ON events (at) WHERE event <> 'opened';
+CREATE INDEX events_opening ON events (finding_id, id) WHERE event = 'opened';
+CREATE INDEX findings_by_resolution ON findings (resolved_at) WHERE status = 'resolved';
+
 -- Jobs that end in an error. Whichever replica has tried one last writes its row.
 CREATE TABLE failures (
     job       text PRIMARY KEY,
     error     text NOT NULL,
-    -- In a row.
+    -- How many have followed closely on one another.
     attempts  integer NOT NULL,
     failed_at timestamptz NOT NULL,
     -- Unless it has failed again by then, it is taken to work.
@@ -16,6 +21,9 @@ ALTER TABLE sources
     -- The hash of a snapshot that could not be decoded, and when that was first noticed.
     ADD undecodable_hash text,
     ADD undecodable_since timestamptz;
+
+-- For a replica that starts later, and so cannot have seen it.
+ALTER TABLE evaluation ADD clock_jumped_at timestamptz;
 
 -- These say when the row's other time was worked out, which shows if the clock is then set back.
 ALTER TABLE budgets ADD booked_at timestamptz;
@@ -43,8 +51,3 @@ SELECT id, kind, new_since, attempted_at, last_success, period,
             ELSE greatest(current_until, added_at, max(finished_at) OVER (PARTITION BY lane))
        END AS outage_since
 FROM sources;
-
--- For pruning in small batches.
-CREATE INDEX events_by_age ON events (at) WHERE event <> 'opened';
-CREATE INDEX events_opening ON events (finding_id, id) WHERE event = 'opened';
-CREATE INDEX findings_by_resolution ON findings (resolved_at) WHERE status = 'resolved';

@@ -19,6 +19,15 @@ fn reload_until_slack_has(world: &World, daemon: &Daemon<'_>, wanted: &str) {
     });
 }
 
+fn acknowledge_www(daemon: &Daemon<'_>) {
+    let page = daemon.wait_for_findings("open", WWW);
+    let acknowledge = format!("/api/v1/findings/{}/acknowledge", text(&page["items"][0]["id"]));
+    assert_eq!(
+        Response::to(daemon.prepare(Method::POST, &acknowledge).json(&json!({}))).status,
+        200
+    );
+}
+
 #[test]
 fn a_listing_that_takes_longer_than_the_time_between_reloads_is_finished() {
     let world = World::example();
@@ -59,12 +68,7 @@ fn a_config_that_is_caught_half_written_resolves_nothing() {
     let whole = format!("{half}[[state]]\nfrom = '{MAIN}'\n");
     world.write("own.toml", &whole);
     let daemon = world.serve(&[]).args(["--config", "own.toml"]).start();
-    let page = daemon.wait_for_findings("open", WWW);
-    let acknowledge = format!("/api/v1/findings/{}/acknowledge", text(&page["items"][0]["id"]));
-    assert_eq!(
-        Response::to(daemon.prepare(Method::POST, &acknowledge).json(&json!({}))).status,
-        200
-    );
+    acknowledge_www(&daemon);
 
     fs::write(world.path("own.toml"), half).unwrap();
     daemon.wait_for_log("in case it is half written");
@@ -73,4 +77,21 @@ fn a_config_that_is_caught_half_written_resolves_nothing() {
     daemon.wait_for_polls();
     assert!(daemon.wait_for_findings("open", WWW)["items"][0]["acknowledged_at"].is_string());
     assert_eq!(world.flush_slack().len(), 2);
+}
+
+#[test]
+fn an_acknowledgement_outlasts_a_config_that_hides_its_finding_by_mistake() {
+    let world = World::example();
+    world.edit_record(Record::a("www.example.com", "203.0.113.7"));
+    let rule = "[[ignore]]\nreason = 'previews'\nkind = 'changed'\n";
+    let whole = format!("{rule}name = '*.preview.example.com'\n");
+    world.write("own.toml", &whole);
+    let daemon = world.serve(&[MAIN]).args(["--config", "own.toml"]).start();
+    acknowledge_www(&daemon);
+
+    world.write("own.toml", rule);
+    daemon.wait_for_log("in case it is half written");
+    daemon.wait_for_findings("resolved", WWW);
+    world.write("own.toml", &whole);
+    assert!(daemon.wait_for_findings("open", WWW)["items"][0]["acknowledged_at"].is_string());
 }

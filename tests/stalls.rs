@@ -37,7 +37,7 @@ fn a_lost_database_is_alerted_without_it_and_so_is_its_return() {
     world.wait_for_slack("A replica cannot use the database");
     assert_eq!(daemon.metric("jobs_stalled"), 1.0);
     postgres.start();
-    world.wait_for_slack("The job `database` works again");
+    world.wait_for_slack("The job `database` is no longer stalled");
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn an_evaluation_that_keeps_failing_is_alerted_once_by_two_replicas_with_its_cau
     }
     postgres.query("ALTER TABLE findings DROP CONSTRAINT planted");
     world.wait_for_slack("www.example.com");
-    let messages = world.wait_for_slack("works again");
+    let messages = world.wait_for_slack("is no longer stalled");
     assert_eq!(messages.iter().filter(|each| each.contains("planted")).count(), 1);
 }
 
@@ -82,4 +82,25 @@ fn the_heartbeat_stops_while_no_cloud_can_be_read() {
     world.faults(|faults| faults.bad_credentials = true);
     world.wait_for_slack("cannot see 1 source");
     assert_heartbeat_stops(&world, &daemon);
+}
+
+#[test]
+fn a_replica_that_starts_without_its_database_says_so_too() {
+    let (world, postgres) = (World::example(), Postgres::running());
+    postgres.lead_to_a_standby();
+    let daemon = impatient(&world, &postgres).start_listening();
+    assert_contains(&world.wait_for_slack("cannot use the database").concat(), "read-only");
+    assert_contains(&daemon.get("/api/v1/summary").body, "read-only");
+    postgres.lead_to_the_primary();
+    daemon.wait_until_complete();
+}
+
+#[test]
+fn a_destination_that_rejects_every_message_is_stalled() {
+    let (world, postgres) = (World::example(), Postgres::running());
+    world.faults(|faults| faults.slack_refuses_text = Some("zonedrift".into()));
+    world.edit_record(Record::a("www.example.com", "203.0.113.7"));
+    let daemon = impatient(&world, &postgres).start();
+    daemon.wait_for("a stall", "summary", |now| now["stalled"][0]["job"] == "deliver:slack");
+    assert_eq!(daemon.api("destinations")["items"][0]["parked"], 1);
 }

@@ -29,12 +29,14 @@ fn an_oversized_id_fails_its_own_state_by_name_and_no_other() {
 }
 
 #[test]
-fn a_link_to_itself_is_passed_over() {
+fn a_link_to_itself_is_named_and_passed_over() {
     let world = World::example();
     world.write("states/main.tfstate", &world.read(MAIN));
-    symlink("loop", world.path("states/loop")).unwrap();
+    symlink("loop.tfstate", world.path("states/loop.tfstate")).unwrap();
     symlink("main.tfstate/below", world.path("states/through")).unwrap();
-    assert_eq!(world.scan(&["states"]).json().exits(0).report()["summary"]["states"], 1);
+    let output = world.scan(&["states"]).json().exits(0);
+    assert_eq!(output.report()["summary"]["states"], 1);
+    assert_contains(&output.stderr, "states/loop.tfstate");
 }
 
 #[test]

@@ -26,6 +26,8 @@ pub struct Evidence {
     pub slack: Vec<Message>,
     pub requests: Vec<LoggedRequest>,
     pub interruptions: Vec<Interruption>,
+    /// The jobs that the webhook was told had stalled.
+    pub stalled: Vec<String>,
     pub samples: Vec<Sample>,
     /// What was committed between these times was lost in a failover.
     pub lost_spans: Vec<(Timestamp, Timestamp)>,
@@ -134,7 +136,7 @@ impl Evidence {
 
 pub fn webhook_messages(cloud: &FakeCloud, requests: &[LoggedRequest]) -> Vec<Message> {
     let deliveries = accepted(requests, Service::Webhook).zip(cloud.webhook_deliveries());
-    // Word of a stalled job bypasses the outbox, and is not promised to come only once.
+    // Word of a stalled job bypasses the outbox, and has a promise of its own.
     let deliveries =
         deliveries.filter(|(_, delivery)| !delivery.body.contains(r#""kind":"stalled""#));
     Vec::from_iter(deliveries.map(|(request, delivery)| Message {
@@ -158,4 +160,14 @@ pub fn slack_messages(cloud: &FakeCloud, requests: &[LoggedRequest]) -> Vec<Mess
 fn accepted(requests: &[LoggedRequest], service: Service) -> impl Iterator<Item = &LoggedRequest> {
     let of_service = requests.iter().filter(move |request| request.service == service);
     of_service.filter(|request| request.status.is_some_and(|status| status < 300))
+}
+
+pub fn stalled_jobs(cloud: &FakeCloud) -> Vec<String> {
+    let mut jobs = Vec::new();
+    for delivery in cloud.webhook_attempts() {
+        let body: Value = serde_json::from_str(&delivery.body).expect("JSON");
+        let troubles = items(&body["data"]["alerts"]).iter().map(|alert| &alert["trouble"]);
+        jobs.extend(troubles.filter(|each| each["kind"] == "stalled").map(Value::to_string));
+    }
+    jobs
 }

@@ -24,7 +24,8 @@ const DEADLINE: SignedDuration = SignedDuration::from_secs(45);
 
 type Promise = fn(&Evidence) -> Vec<String>;
 
-pub const ALL: [(&str, Promise); 8] = [
+pub const ALL: [(&str, Promise); 9] = [
+    ("faults that soon pass stall no job", no_false_stall),
     ("no drift outlasts its deadline while the view is called complete", no_drift_is_overlooked),
     ("the open findings equal those of a fresh scan", agrees_with_a_scan),
     ("no finding is opened or resolved falsely", no_false_event),
@@ -39,6 +40,11 @@ fn no_drift_is_overlooked(evidence: &Evidence) -> Vec<String> {
     assert!(evidence.samples.iter().any(|each| each.open.is_some()), "the view was never complete");
     let late = evidence.longest_overlooked().into_iter().filter(|(_, time)| *time > DEADLINE);
     late.map(|(heading, time)| format!("{heading} was overlooked for {time:#}")).collect()
+}
+
+/// Only a receiver that fails again before its next retry can stay down for long enough.
+fn no_false_stall(evidence: &Evidence) -> Vec<String> {
+    evidence.stalled.iter().filter(|trouble| !trouble.contains("deliver:")).cloned().collect()
 }
 
 /// The findings of which a failover may have lost an event, or the note that it was sent. Those

@@ -280,6 +280,7 @@ impl<'w> Stage<'w> {
             logs: self.fleet.logs,
             responses: self.responses,
             tables: self.postgres.dump(),
+            stalled: evidence::stalled_jobs(&self.world.cloud),
             samples: self.samples,
             lost_spans: self.lost_spans,
             suspected: self.suspected,

@@ -6,7 +6,7 @@ pub enum StoreError {
         "DATABASE_URL is not a Postgres URL; write it as postgres://USER:PASSWORD@HOST/DATABASE"
     )]
     Url,
-    #[error("database: {0}")]
+    #[error("database: {}", describe(.0))]
     Database(sqlx::Error),
     #[error(
         "the role in DATABASE_URL may not create tables; run `ALTER DATABASE … OWNER TO …`, or grant it CREATE on the schema"
@@ -26,19 +26,22 @@ pub enum StoreError {
     Migration(MigrateError),
     #[error("the database holds a row that cannot be understood: {0}")]
     Corrupt(String),
-    #[error("another replica has taken over this job")]
+    #[error("another replica may have taken over this job")]
     LeaseLost,
 }
 
 impl StoreError {
-    /// Whether Postgres is away, as opposed to refusing us.
-    pub fn is_unreachable(&self) -> bool {
+    /// Whether waiting may help, as opposed to Postgres refusing us.
+    pub fn is_temporary(&self) -> bool {
         match self {
             Self::Database(sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut) => true,
-            // Class 57 is a server that is starting or stopping; 53 one that is out of room.
-            Self::Database(sqlx::Error::Database(error)) => {
-                error.code().is_some_and(|code| code.starts_with("57") || code.starts_with("53"))
-            }
+            // The address may lead to the primary again once a failover is over.
+            Self::ReadOnly => true,
+            // Class 57 is a server that is starting or stopping, 53 one that is out of room, and 40 a
+            // deadlock, as between a migration and a replica of the version before.
+            Self::Database(sqlx::Error::Database(error)) => error
+                .code()
+                .is_some_and(|code| ["57", "53", "40"].iter().any(|class| code.starts_with(class))),
             _ => false,
         }
     }
@@ -54,7 +57,9 @@ impl From<MigrateError> for StoreError {
     fn from(error: MigrateError) -> Self {
         match error {
             MigrateError::VersionMissing(version) => Self::NewerSchema(version),
-            MigrateError::Execute(error) => Self::Database(error),
+            MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => {
+                Self::Database(error)
+            }
             error => Self::Migration(error),
         }
     }
@@ -69,5 +74,16 @@ impl From<serde_json::Error> for StoreError {
 impl From<strum::ParseError> for StoreError {
     fn from(error: strum::ParseError) -> Self {
         Self::Corrupt(error.to_string())
+    }
+}
+
+fn describe(error: &sqlx::Error) -> String {
+    match error {
+        // sqlx would add a line number in Postgres's own source.
+        sqlx::Error::Database(error) => error.message().to_owned(),
+        sqlx::Error::PoolTimedOut => {
+            "no connection was to be had in time; the server, or a pooler before it, is down or has none to spare".into()
+        }
+        other => other.to_string(),
     }
 }

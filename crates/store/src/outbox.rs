@@ -225,13 +225,19 @@ impl Store {
         rows.into_iter().map(confirmed).collect()
     }
 
-    /// The destinations that have alerts waiting and whose last attempt failed, each with its error.
-    pub async fn failing_destinations(&self, names: &[&str]) -> Result<Vec<(String, String)>> {
+    /// The destinations whose last attempt failed, and that have alerts waiting or have rejected one
+    /// within `lately`. Each comes with its error.
+    pub async fn failing_destinations(
+        &self,
+        names: &[&str],
+        lately: Duration,
+    ) -> Result<Vec<(String, String)>> {
         let failing = sqlx::query_as(
-            "SELECT name, error FROM destinations WHERE name = ANY($1) AND error IS NOT NULL
-             AND EXISTS (SELECT FROM outbox WHERE destination = name AND parked IS NULL)",
+            "SELECT name, error FROM destinations WHERE name = ANY($1) AND error IS NOT NULL AND EXISTS (
+                 SELECT FROM outbox WHERE destination = name
+                 AND (parked IS NULL OR created_at > now() - make_interval(secs => $2)))",
         );
-        Ok(failing.bind(names).fetch_all(&self.pool).await?)
+        Ok(failing.bind(names).bind(lately.as_secs_f64()).fetch_all(&self.pool).await?)
     }
 
     pub async fn destination_health(&self, names: &[&str]) -> Result<Vec<DestinationHealth>> {

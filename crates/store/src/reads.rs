@@ -27,7 +27,7 @@ pub struct Schedule {
     pub slow_after: Duration,
     /// When this replica started with this config. Sources that failed before then are tried at
     /// once, since a restart is how people apply a fix.
-    pub configured: Instant,
+    pub configured_at: Instant,
     /// Since when this replica has been polling.
     pub polling_since: Instant,
     pub lease_term: Duration,
@@ -59,7 +59,7 @@ macro_rules! is_urgent {
     };
 }
 
-/// Takes the interval as `$1`, and the time since [`Schedule::configured`] as `$2`. When the
+/// Takes the interval as `$1`, and the time since [`Schedule::configured_at`] as `$2`. When the
 /// interval has been raised, the last period bounds the wait, or the snapshot would go stale.
 macro_rules! is_due {
     () => {
@@ -75,28 +75,35 @@ macro_rules! is_due {
 
 impl Store {
     /// The names of the leases on up to `limit` sources that are due, taken from each lane in turn.
+    /// Urgent reads skip the queue, but share a busy lane equally with the round, or zones that never
+    /// stop changing would keep the others from being read.
     pub async fn due(&self, schedule: Schedule, limit: usize) -> Result<Vec<String>> {
         let names = sqlx::query_scalar(concat!(
             "WITH held AS (
                  SELECT name, acquired_at FROM leases
                  WHERE expires_at BETWEEN now() AND clock_timestamp() + make_interval(secs => 2 * $7)),
-             busy AS (
-                 SELECT lane, count(*) AS reads,
-                        count(*) FILTER (WHERE acquired_at BETWEEN now() - make_interval(secs => $3) AND clock_timestamp()) AS quick
-                 FROM sources JOIN held ON name = 'read:' || id GROUP BY lane),
-             queue AS (
-                 SELECT id, lane, attempted_at, row_number() OVER (
-                     PARTITION BY lane ORDER BY NOT ",
+             work AS (
+                 SELECT id, lane, attempted_at, acquired_at, ",
             is_urgent!(),
-            ", attempted_at NULLS FIRST, id) AS place
-                 FROM sources WHERE NOT EXISTS (SELECT FROM held WHERE name = 'read:' || id) AND ",
+            " AS urgent, ",
             is_due!(),
-            ") SELECT 'read:' || id FROM queue LEFT JOIN busy USING (lane)
+            " AS due FROM sources LEFT JOIN held ON name = 'read:' || id),
+             busy AS (
+                 SELECT lane, count(*) AS reads, count(*) FILTER (WHERE urgent) AS urgent_reads,
+                        count(*) FILTER (WHERE acquired_at BETWEEN now() - make_interval(secs => $3) AND clock_timestamp()) AS quick
+                 FROM work WHERE acquired_at IS NOT NULL GROUP BY lane),
+             turns AS (
+                 SELECT id, lane, attempted_at, urgent, reads, quick,
+                        row_number() OVER (PARTITION BY lane, urgent ORDER BY attempted_at NULLS FIRST, id)
+                        + coalesce(CASE WHEN urgent THEN urgent_reads ELSE reads - urgent_reads END, 0) AS turn
+                 FROM work LEFT JOIN busy USING (lane) WHERE due AND acquired_at IS NULL),
+             queue AS (SELECT *, row_number() OVER (PARTITION BY lane ORDER BY turn, NOT urgent) AS place FROM turns)
+             SELECT 'read:' || id FROM queue
              WHERE place + coalesce(quick, 0) <= $4 AND place + coalesce(reads, 0) <= $5
              ORDER BY place + coalesce(reads, 0), attempted_at NULLS FIRST LIMIT $6",
         ))
         .bind(schedule.interval.as_secs_f64())
-        .bind(schedule.configured.elapsed().as_secs_f64())
+        .bind(schedule.configured_at.elapsed().as_secs_f64())
         .bind(schedule.slow_after.as_secs_f64())
         .bind(QUICK_READS_PER_LANE)
         .bind(READS_PER_LANE)
@@ -114,7 +121,7 @@ impl Store {
             " RETURNING target, memo, now(), added_at, reads_asked",
         ))
         .bind(schedule.interval.as_secs_f64())
-        .bind(schedule.configured.elapsed().as_secs_f64())
+        .bind(schedule.configured_at.elapsed().as_secs_f64())
         .bind(lease.name())
         .bind(lease.token)
         .fetch_optional(&self.pool)
@@ -196,6 +203,8 @@ impl Store {
             .bind(outcome.lock_error.as_deref().map(without_nul))
             .execute(&mut *transaction)
             .await?;
+        let clear = sqlx::query("DELETE FROM failures WHERE job = $1").bind(lease.name());
+        clear.execute(&mut *transaction).await?;
         transaction.commit().await?;
         Ok(Previous { error: before.try_get("error")?, lock_error: before.try_get("lock_error")? })
     }

@@ -31,7 +31,7 @@ async fn watch(store: &Store, states: &[&str]) -> Result<Schedule, StoreError> {
     Ok(Schedule {
         interval: TERM,
         slow_after: TERM,
-        configured: Instant::now(),
+        configured_at: Instant::now(),
         polling_since: Instant::now(),
         lease_term: TERM,
     })
@@ -139,6 +139,32 @@ async fn a_read_that_never_finishes_is_one_outage_however_well_its_lane_does() {
         let since = attempt("read:doomed", false).await;
         assert_eq!(attempt("read:fine", true).await, since);
         assert_eq!(attempt("read:doomed", false).await, since);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn urgent_reads_skip_the_queue_but_take_only_half_of_a_busy_lane() {
+    with_store(async |store| {
+        let names = ["a", "b", "c", "u", "v", "w", "x"];
+        let schedule = watch(&store, &names).await.unwrap();
+        for name in names {
+            let lease = store.acquire(&format!("read:{name}"), TERM).await.unwrap().unwrap();
+            let turn = store.begin_read(&lease, schedule).await.unwrap().unwrap();
+            store
+                .finish_read(&lease, &turn, &outcome(ReadResult::Unchanged), schedule)
+                .await
+                .unwrap();
+            store.release(&lease).await.unwrap();
+        }
+        let now = store.status().await.unwrap().now;
+        let urgent = names[3..].iter().map(|name| (SourceId::state(name), now));
+        store.schedule_reads(&urgent.collect()).await.unwrap();
+
+        let all_due = Schedule { interval: Duration::ZERO, ..schedule };
+        assert_eq!(store.due(all_due, 9).await.unwrap(), ["read:u", "read:a", "read:v", "read:b"]);
+        store.acquire("read:u", TERM).await.unwrap().unwrap();
+        assert_eq!(store.due(all_due, 1).await.unwrap(), ["read:a"]);
     })
     .await;
 }

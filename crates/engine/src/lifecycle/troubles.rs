@@ -21,7 +21,7 @@ pub fn review(
     evaluation: &Evaluation,
     known: &[TrackedTrouble],
     policy: &Policy,
-    watching_for: SignedDuration,
+    (watching_for, clock_jumped_at): (SignedDuration, Option<Timestamp>),
     now: Timestamp,
 ) -> Vec<TroubleChange> {
     let mut known: HashMap<_, _> = known
@@ -36,7 +36,12 @@ pub fn review(
             (TroubleKind::StuckLock, &observation.condition.lock, policy.lock_limit),
         ] {
             let Some(ongoing) = ongoing else { continue };
-            let is_overdue = now.duration_since(ongoing.since) >= limit;
+            // A lock that merely looks old, since the clock has jumped, still holds findings back.
+            let is_new_lock =
+                kind == TroubleKind::StuckLock && !known.contains_key(&(kind, &source.name));
+            let since =
+                ongoing.since.max(clock_jumped_at.filter(|_| is_new_lock).unwrap_or(ongoing.since));
+            let is_overdue = now.duration_since(since) >= limit;
             if kind == TroubleKind::StuckLock && !is_overdue {
                 // Another run's lock, which holds findings back again: the stuck one is gone.
                 continue;
@@ -65,8 +70,8 @@ pub fn review(
     changes
 }
 
-/// Whether the daemon is of any use. One team's broken state is an alert of its own, but it is
-/// not if it is blind to every state or to every cloud.
+/// False if the daemon is blind to every state, or to every cloud. One team's broken state has an
+/// alert of its own, and does not count.
 pub fn is_watching(inventory: &Inventory, troubles: &[TrackedTrouble]) -> bool {
     let blind = troubles.iter().filter(|each| each.trouble.kind == TroubleKind::Blind);
     let blind = BTreeSet::from_iter(blind.map(|each| each.trouble.source.as_str()));

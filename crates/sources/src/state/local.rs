@@ -91,13 +91,21 @@ impl Backend for Local {
             Ok(info) => Some(lock_info(&info)),
             // Terraform lets only its own user read the file.
             Err(cause) if cause.kind() == ErrorKind::PermissionDenied => Some(Lock::default()),
-            Err(_) => None,
+            Err(cause)
+                if matches!(
+                    cause.kind(),
+                    ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+                ) =>
+            {
+                None
+            }
+            Err(cause) => return Err(explain(cause)),
         })
     }
 
     async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched> {
         let file = match fs::File::open(self.folder.join(key)).await {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => {
+            Err(cause) if leads_nowhere(&cause) => {
                 return Ok(Fetched::Absent("no such file; check the path".into()));
             }
             file => file.map_err(explain)?,
@@ -134,20 +142,23 @@ fn walk(root: &Path, written: &str, depth: usize) -> Result<Vec<String>> {
         !name.starts_with("..")
             && !matches!(&*name, ".git" | ".terraform" | ".terragrunt-cache" | "lost+found")
     };
+    let key_of =
+        |path: &Path| format!("{written}{}", path.strip_prefix(root).unwrap_or(path).display());
     let mut keys = Vec::new();
     let entries = WalkDir::new(root).min_depth(1).max_depth(depth).follow_links(true);
     for entry in entries.into_iter().filter_entry(is_wanted) {
         match entry {
-            Ok(entry) if entry.file_type().is_file() => {
-                let below = entry.path().strip_prefix(root).unwrap_or(entry.path());
-                keys.push(format!("{written}{}", below.display()));
-            }
+            Ok(entry) if entry.file_type().is_file() => keys.push(key_of(entry.path())),
             Err(cause) if cause.io_error().is_some_and(|io| !leads_nowhere(io)) => {
                 return Err(error(format!(
                     "{cause}; let this user list it, or narrow the pattern"
                 )));
             }
-            // Anything else, a link to nowhere or a loop, holds no state.
+            // It is listed, so that it is reported as skipped.
+            Err(cause) if cause.io_error().is_some() && cause.depth() > 0 => {
+                keys.extend(cause.path().map(key_of))
+            }
+            // A link to a folder above it holds nothing new.
             _ => {}
         }
     }

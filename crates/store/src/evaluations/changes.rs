@@ -55,8 +55,9 @@ pub async fn save(
     Ok(())
 }
 
-/// An acknowledgement lasts until the finding ends or gets worse. `excluded` has only the table's
-/// columns, so an empty `acknowledged_by` in it is the sign to clear one.
+/// An acknowledgement lasts until the finding ends or gets worse. If it was the config that ended it,
+/// it lasts an hour more, in case that was a mistake. `excluded` has only the table's columns, so an
+/// empty `acknowledged_by` in it is the sign to clear one.
 const SAVE: &str = "
     WITH change AS (
         SELECT * FROM jsonb_to_recordset($1) AS _ (
@@ -70,7 +71,9 @@ const SAVE: &str = "
         SELECT id, status, kind, rank, provider, zone, zone_name, state, title, search, stale, flaps, silenced_until, $2,
                CASE WHEN stale OR status = 'resolved' OR clearing_since IS NOT NULL THEN (SELECT as_of FROM evaluation) END,
                CASE WHEN status = 'resolved' THEN $2 END, resolution,
-               CASE WHEN event IN ('worsened', 'resolved') THEN '' END
+               CASE WHEN event = 'worsened' OR resolution NOT IN ('ignored', 'out_of_scope')
+                         OR EXISTS (SELECT FROM findings WHERE id = change.id AND status = 'resolved'
+                                   AND resolved_at < $2 - interval '1 hour') THEN '' END
         FROM change
         ON CONFLICT (id) DO UPDATE SET
             status = excluded.status, rank = excluded.rank, zone = excluded.zone, zone_name = excluded.zone_name,

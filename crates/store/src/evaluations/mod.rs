@@ -49,12 +49,15 @@ pub struct DatabaseStatus {
     pub evaluated: Option<Timestamp>,
     /// That evaluation is recent enough to be relied on.
     pub is_up_to_date: bool,
+    /// When a replica last noticed that the clock had jumped.
+    pub clock_jumped_at: Option<Timestamp>,
 }
 
 impl Store {
     pub async fn status(&self) -> Result<DatabaseStatus> {
         let row = sqlx::query(
             "SELECT now(), pg_postmaster_start_time() AS server_started, (SELECT as_of FROM evaluation),
+                    (SELECT clock_jumped_at FROM evaluation WHERE clock_jumped_at <= now()),
                     EXISTS (SELECT FROM evaluation WHERE clock_timestamp() BETWEEN as_of AND valid_until) AS is_up_to_date",
         )
         .fetch_one(&self.pool)
@@ -65,7 +68,13 @@ impl Store {
             server_started: at("server_started")?,
             evaluated: time(&row, "as_of")?,
             is_up_to_date: row.try_get("is_up_to_date")?,
+            clock_jumped_at: time(&row, "clock_jumped_at")?,
         })
+    }
+
+    pub async fn note_clock_jump(&self) -> Result<()> {
+        sqlx::query("UPDATE evaluation SET clock_jumped_at = now()").execute(&self.pool).await?;
+        Ok(())
     }
 
     /// The pending and open findings.

@@ -32,7 +32,7 @@ pub async fn alive() -> &'static str {
     ),
 )]
 pub async fn ready(State(api): State<Shared>) -> Result<&'static str, Problem> {
-    match timeout(PING_TIMEOUT, api.store()?.ping()).await {
+    match timeout(PING_TIMEOUT, api.migrated_store()?.ping()).await {
         Ok(Ok(())) => Ok("ok\n"),
         Ok(Err(cause)) => {
             Err(Problem::unavailable(&format!("The database cannot be used: {cause}.")))

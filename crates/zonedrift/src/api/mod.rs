@@ -19,7 +19,6 @@ pub mod summary;
 mod wrong_tokens;
 pub mod zones;
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -54,7 +53,6 @@ pub struct Api {
     settings: watch::Sender<Arc<ApiSettings>>,
     /// Why this replica refused its latest config.
     config_error: watch::Sender<Option<String>>,
-    migrated: AtomicBool,
     replica: Arc<Replica>,
     wrong_tokens: wrong_tokens::WrongTokens,
     last_event: OnceLock<watch::Sender<i64>>,
@@ -76,19 +74,9 @@ impl Api {
         metrics: Arc<Metrics>,
         replica: Arc<Replica>,
     ) -> Self {
-        let (config_error, migrated, wrong_tokens, last_event, browsed) = Default::default();
+        let (config_error, wrong_tokens, last_event, browsed) = Default::default();
         let settings = watch::Sender::new(settings);
-        Self {
-            store,
-            metrics,
-            settings,
-            config_error,
-            migrated,
-            replica,
-            wrong_tokens,
-            last_event,
-            browsed,
-        }
+        Self { store, metrics, settings, config_error, replica, wrong_tokens, last_event, browsed }
     }
 
     pub fn configure(&self, settings: Arc<ApiSettings>) {
@@ -99,19 +87,22 @@ impl Api {
         self.config_error.send_replace(error);
     }
 
-    pub fn set_migrated(&self) {
-        self.migrated.store(true, Ordering::Release);
-    }
-
     pub fn settings(&self) -> Arc<ApiSettings> {
         self.settings.borrow().clone()
     }
 
     pub fn store(&self) -> Result<&Store, Problem> {
-        let is_migrated = self.migrated.load(Ordering::Acquire);
-        is_migrated
-            .then_some(&self.store)
-            .ok_or_else(|| Problem::unavailable("The database is not ready yet."))
+        match self.replica.database_fault() {
+            Some(cause) => {
+                Err(Problem::unavailable(&format!("The database cannot be used: {cause}.")))
+            }
+            None => self.migrated_store(),
+        }
+    }
+
+    fn migrated_store(&self) -> Result<&Store, Problem> {
+        let store = self.replica.migrated.get().map(|()| &self.store);
+        store.ok_or_else(|| Problem::unavailable("The database is not ready yet."))
     }
 }
 

@@ -47,8 +47,8 @@ impl IntoResponse for Problem {
 
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
-        if error.is_unreachable() {
-            return Self::unavailable("The database cannot be reached.");
+        if error.is_temporary() {
+            return Self::unavailable("The database cannot be reached; /readyz says why.");
         }
         tracing::error!(%error, "a request failed");
         Self::new(

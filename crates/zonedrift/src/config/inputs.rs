@@ -12,7 +12,7 @@ const MAX_MIB: u64 = 4;
 
 /// Remembers each file that was asked for, so that a daemon can tell when to reload.
 #[derive(Default)]
-pub struct Inputs(Mutex<BTreeMap<PathBuf, Option<String>>>);
+pub struct Inputs(Mutex<BTreeMap<PathBuf, Option<(usize, String)>>>);
 
 impl Inputs {
     pub fn read(&self, path: &Path) -> io::Result<String> {
@@ -20,6 +20,12 @@ impl Inputs {
         let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         files.insert(path.to_owned(), fingerprint(&text));
         text
+    }
+
+    /// Of all the files together.
+    pub fn length(&self) -> usize {
+        let files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        files.values().flatten().map(|(length, _)| length).sum()
     }
 
     /// By path and content: Kubernetes swaps a link, which a watch on the file would never see.
@@ -31,8 +37,9 @@ impl Inputs {
     }
 }
 
-fn fingerprint(text: &io::Result<String>) -> Option<String> {
-    text.as_ref().ok().map(|text| digest(&[text.as_bytes()]))
+/// The length and a digest.
+fn fingerprint(text: &io::Result<String>) -> Option<(usize, String)> {
+    text.as_ref().ok().map(|text| (text.len(), digest(&[text.as_bytes()])))
 }
 
 /// A file that a person saved, with or without a byte order mark.

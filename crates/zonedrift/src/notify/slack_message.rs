@@ -316,7 +316,9 @@ fn trouble_line(trouble: &Trouble, ended: bool) -> String {
         (TroubleKind::Stalled, false) => {
             format!(":warning: The job {source} has not been getting done since {since}")
         }
-        (TroubleKind::Stalled, true) => format!(":white_check_mark: The job {source} works again"),
+        (TroubleKind::Stalled, true) => {
+            format!(":white_check_mark: The job {source} is no longer stalled")
+        }
     }
 }
 

@@ -24,7 +24,7 @@ impl Session {
         );
         let survey = survey(&self.readers, options, false).await;
         let unread = survey.errors.iter().map(|(source, cause)| format!("{source}: {cause}"));
-        let unread = Vec::from_iter(unread).join("; ");
+        let unread = Vec::from_iter(unread).join("; ").replace('\n', "; ");
         let estate = Estate::new(&survey.inventory);
         let evaluation = estate.evaluate(options, Timestamp::now());
         // In an emergency, a record that has been picked out waits only for what it rests on.
@@ -48,9 +48,9 @@ impl Session {
 
         let states_behind = |repair: &Repair| estate.states_behind(repair, locks);
         if !unread.is_empty() {
-            report.notes.push(format!(
-                "Not everything could be read, so another state may declare a record too: {unread}"
-            ));
+            report
+                .notes
+                .push(format!("These could not be read, and were left out of account: {unread}"));
         }
         if let Some(state) = report.repairs.iter().find_map(|each| estate.unknown_ignores(each)) {
             report.notes.push(format!("The `ignore_changes` of {state} are not known, and so not honoured; --terraform-dir reads them."));
@@ -86,7 +86,10 @@ impl Session {
         let path = args.save.clone().unwrap_or_else(usual_journal);
         let interrupt = stop_on_signal()?;
         Journal::of(report.repairs.clone()).save(&path, false).context("nothing was changed")?;
-        anstream::eprintln!("What is replaced is saved in {}.", printable(&path.to_string_lossy()));
+        anstream::eprintln!(
+            "Whatever is replaced will be in {}.",
+            printable(&path.to_string_lossy())
+        );
         let outcomes = self.write_all(&report.repairs, states_behind, &interrupt).await;
         report.journal = keep_what_was_made(&report.repairs, &outcomes, path);
         report.outcomes = Some(outcomes);

@@ -34,7 +34,10 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     // The process is about to end, and freeing each record would add a tenth to its work.
     let survey = ManuallyDrop::new(survey(&readers, &config.options, args.driftctl.quiet).await);
     for state in survey.skipped() {
-        tracing::warn!(state, "skipped, since it is empty or holds only a backend's settings");
+        tracing::warn!(
+            state,
+            "skipped, since it is empty, is a broken link or holds only a backend's settings"
+        );
     }
     let mut evaluation = Estate::new(&survey.inventory).evaluate(&config.options, Timestamp::now());
     baseline.apply(&mut evaluation);

@@ -27,7 +27,7 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease, delay: Duration) -> an
             return Ok(());
         };
         round?;
-        if !scheduler.pause(delay.min(LONGEST_REST).max(scheduler.tick())).await {
+        if !scheduler.rest(&lease, delay.min(LONGEST_REST).max(scheduler.tick())).await {
             return Ok(());
         }
     }

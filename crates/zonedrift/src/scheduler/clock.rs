@@ -22,14 +22,13 @@ struct Readings {
     /// When `started` was by the database's clock, as closely as the last query could tell.
     origin: Option<RangeInclusive<Timestamp>>,
     last: Instant,
-    jumped_at: Option<Timestamp>,
     watching_since: Instant,
 }
 
 impl Default for Clock {
     fn default() -> Self {
         let now = Instant::now();
-        let readings = Readings { origin: None, last: now, jumped_at: None, watching_since: now };
+        let readings = Readings { origin: None, last: now, watching_since: now };
         Self { started: now, readings: Mutex::new(readings) }
     }
 }
@@ -37,26 +36,25 @@ impl Default for Clock {
 impl Clock {
     pub async fn read(&self, store: &Store) -> anyhow::Result<DatabaseStatus> {
         let asked = self.started.elapsed();
-        let status = promptly(store.status()).await?;
+        let mut status = promptly(store.status()).await?;
         let origin = status.now - self.started.elapsed()..=status.now - asked;
-        let mut readings = self.readings();
-        if let Some(jump) =
-            readings.origin.replace(origin.clone()).and_then(|old| jump(&old, &origin))
-        {
+        let earlier = self.readings().origin.clone();
+        let jump = earlier.and_then(|earlier| jump(&earlier, &origin));
+        if let Some(jump) = jump {
+            // If this fails, the next reading notices the jump again.
+            promptly(store.note_clock_jump()).await?;
             warn!(
                 seconds = jump.as_secs(),
                 "the database's clock has jumped, so waits begin again"
             );
-            (readings.jumped_at, readings.watching_since) = (Some(status.now), Instant::now());
+            status.clock_jumped_at = Some(status.now);
         }
-        if std::mem::replace(&mut readings.last, Instant::now()).elapsed() > TERM {
+        let mut readings = self.readings();
+        if jump.is_some() || readings.last.elapsed() > TERM {
             readings.watching_since = Instant::now();
         }
+        (readings.origin, readings.last) = (Some(origin), Instant::now());
         Ok(status)
-    }
-
-    pub fn jumped_at(&self) -> Option<Timestamp> {
-        self.readings().jumped_at
     }
 
     /// Since the process started, the clock jumped, or the database was last out of reach. Each of

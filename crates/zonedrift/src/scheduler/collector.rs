@@ -19,9 +19,10 @@ const SLOW_AFTER: Duration = Duration::from_secs(10);
 
 /// After a reload it begins no more reads, but finishes those that are under way.
 pub async fn run(scheduler: Arc<Scheduler>) {
+    scheduler.stop.run_until_cancelled(scheduler.replica.migrated.wait()).await;
     let mut collector = Collector {
         scheduler: scheduler.clone(),
-        configured: Instant::now(),
+        configured_at: Instant::now(),
         reads: JoinSet::new(),
         being_read: HashSet::new(),
         failures: Failures::default(),
@@ -48,7 +49,7 @@ type Finished = (String, anyhow::Result<()>, Duration);
 
 struct Collector {
     scheduler: Arc<Scheduler>,
-    configured: Instant,
+    configured_at: Instant,
     reads: JoinSet<Finished>,
     being_read: HashSet<String>,
     failures: Failures,
@@ -72,7 +73,7 @@ impl Collector {
         let schedule = Schedule {
             interval,
             slow_after: interval.min(SLOW_AFTER),
-            configured: self.configured,
+            configured_at: self.configured_at,
             polling_since: self.scheduler.replica.clock.watching_since(),
             lease_term: TERM,
         };

@@ -26,7 +26,7 @@ pub async fn run(
     notifier: Arc<Notifier>,
 ) -> anyhow::Result<()> {
     let (store, name) = (&scheduler.store, &notifier.name);
-    if !scheduler.pause(promptly(store.wait_on_takeover(name, SEND_TIMEOUT)).await?).await {
+    if !scheduler.rest(&lease, promptly(store.wait_on_takeover(name, SEND_TIMEOUT)).await?).await {
         return Ok(());
     }
     let group_wait = (scheduler.interval() / 2).min(LONGEST_GROUP_WAIT);
@@ -64,7 +64,7 @@ pub async fn run(
                 backoff
             }
         };
-        if !scheduler.pause(pause).await {
+        if !scheduler.rest(&lease, pause).await {
             return Ok(());
         }
     }
@@ -110,7 +110,7 @@ async fn repeat(
     let told = stored.filter(|tracked| tracked.announced.contains(name));
     let mut troubles = Vec::from_iter(told.map(|tracked| tracked.trouble));
     if scheduler.policy.routes.iter().any(|route| route.troubles && route.destination == *name) {
-        troubles.extend(stall_alerts::troubles_for(notifier, &scheduler.overdue_stalls()));
+        troubles.extend(stall_alerts::troubles_for(notifier, &scheduler.stalls_past_blind_after()));
     }
     let mut after = String::new();
     let outcome = loop {

@@ -55,14 +55,14 @@ async fn keep_evaluating(
             let evaluation = evaluator.evaluate(&inputs.0, inputs.1.clone(), began);
             let is_watching = evaluation.instrument(info_span!("evaluate")).await?;
             scheduler.metrics.evaluated(began.elapsed());
-            if is_watching && scheduler.overdue_stalls().is_empty() {
+            if is_watching && scheduler.stalls_past_blind_after().is_empty() {
                 scheduler.heartbeat.iter().for_each(|heartbeat| heartbeat.beat());
             }
             last = Some((began, inputs));
         }
         // A round that waited for the database, or was frozen, must not stop the next for minutes.
         let rest = (began.elapsed() * REST_FACTOR).clamp(scheduler.tick(), scheduler.interval());
-        if !scheduler.pause(rest).await {
+        if !scheduler.rest(&lease, rest).await {
             return Ok(());
         }
     }
@@ -142,8 +142,8 @@ impl Evaluator {
         let (store, clock) = (&scheduler.store, &scheduler.replica.clock);
         let mut inventory = patiently(self.snapshots.inventory(store, statuses)).await?;
         let (known, troubles) = (self.known(silences).await?, promptly(store.troubles()).await?);
-        let now = clock.read(store).await?.now;
-        let known = Known { clock_jumped_at: clock.jumped_at(), ..known };
+        let DatabaseStatus { now, clock_jumped_at, .. } = clock.read(store).await?;
+        let known = Known { clock_jumped_at, ..known };
 
         let (judge_with, mut carried) = (scheduler.clone(), std::mem::take(&mut self.carried));
         let (judgement, is_watching, carried) = tokio::task::spawn_blocking(move || {
@@ -232,7 +232,14 @@ fn judge(
             .map(|target| (readers.catalog.lane(&target), target))
             .collect(),
         settled: settled.map(|(state, _)| SourceId::state(state)).collect(),
-        troubles: lifecycle::review(&estate, &evaluation, troubles, policy, watching_for, now),
+        troubles: lifecycle::review(
+            &estate,
+            &evaluation,
+            troubles,
+            policy,
+            (watching_for, known.clock_jumped_at),
+            now,
+        ),
         facts: facts::of(&estate, &evaluation, options, now, as_before),
         repairs: Work::of(
             scheduler,

@@ -16,7 +16,8 @@ const RETRIED_WITHIN: Duration = Duration::from_secs(10);
 pub struct Failures(HashMap<String, String>);
 
 impl Failures {
-    /// Logs an error once, however often it repeats, and stores it for the watchdog every time.
+    /// Logs an error once, however often it repeats, and stores it for the watchdog every time. `took`
+    /// is the time of the round that failed, and not of those that went well before it.
     pub fn note(
         &mut self,
         scheduler: &Scheduler,

@@ -23,12 +23,11 @@ impl Scheduler {
     where
         F: Future<Output = anyhow::Result<()>>,
     {
-        let Some(_turn) = self.stop.run_until_cancelled(self.replica.turn_at(&job)).await else {
-            return;
-        };
+        let turn = async { (self.replica.migrated.wait().await, self.replica.turn_at(&job).await) };
+        let Some(_turn) = self.stop.run_until_cancelled(turn).await else { return };
         let mut failures = Failures::default();
         loop {
-            let began = Instant::now();
+            self.replica.begin_round(&job);
             let outcome = match promptly(self.store.acquire(&job, TERM)).await {
                 Ok(None) => Ok(()),
                 Ok(Some(lease)) => {
@@ -37,11 +36,18 @@ impl Scheduler {
                 }
                 Err(error) => Err(error),
             };
-            failures.note(&self, &job, outcome, began.elapsed());
+            failures.note(&self, &job, outcome, self.replica.time_in_round(&job));
             if !self.pause(RETRY_AFTER).await {
                 return;
             }
         }
+    }
+
+    /// The pause between two rounds of a job. Returns `false`, early, once the workers are stopping.
+    pub(super) async fn rest(&self, lease: &Lease, duration: Duration) -> bool {
+        let goes_on = self.pause(duration).await;
+        self.replica.begin_round(lease.name());
+        goes_on
     }
 
     /// Drops `work` if the lease is lost, and hands the lease back afterwards.
@@ -72,7 +78,10 @@ impl Scheduler {
                 Ok((asked, Ok(()))) => deadline = asked + TERM,
                 Ok((_, Err(error @ StoreError::LeaseLost))) => return error.into(),
                 Ok((_, Err(_))) => {}
-                Err(_) => return anyhow!("the database did not renew the lease in time"),
+                Err(_) => {
+                    return anyhow!(StoreError::LeaseLost)
+                        .context("the lease was not renewed in time");
+                }
             }
         }
     }

@@ -21,7 +21,7 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> 
         } else {
             PRUNE_EVERY.min(*retention).max(scheduler.tick())
         };
-        if !scheduler.pause(rest).await {
+        if !scheduler.rest(&lease, rest).await {
             return Ok(());
         }
     }

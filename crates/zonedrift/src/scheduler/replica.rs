@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
-use tokio::sync::{OwnedMutexGuard, watch};
+use tokio::sync::{OwnedMutexGuard, SetOnce, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use zonedrift_engine::reconcile::Restraint;
 
 use super::clock::Clock;
 use super::stall_alerts::Announced;
-use super::watchdog::Stall;
+use super::watchdog::{DATABASE, Stall};
 
 #[derive(Default)]
 pub struct Replica {
@@ -18,12 +19,16 @@ pub struct Replica {
     pub shutdown: CancellationToken,
     /// The HTTP server, and messages on their way. One that goes unrecorded would be sent again.
     pub errands: TaskTracker,
+    /// Set once the database has been migrated. Until then only the watchdog works.
+    pub migrated: SetOnce<()>,
     pub(super) clock: Clock,
     pub(super) stalls: watch::Sender<Vec<Stall>>,
     pub(super) announced_stalls: tokio::sync::Mutex<Announced>,
     /// That of the reconciler which a reload has stopped.
     pub(super) restraint: tokio::sync::Mutex<Option<Restraint>>,
     turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+    /// When each job began its latest round.
+    rounds: Mutex<HashMap<String, Instant>>,
 }
 
 impl Replica {
@@ -33,7 +38,24 @@ impl Replica {
 
     /// The work that has not been getting done for longer than a takeover takes.
     pub fn stalls(&self) -> Vec<Stall> {
-        self.stalls.borrow().iter().filter(|stall| stall.is_lasting()).cloned().collect()
+        self.stalls.borrow().iter().filter(|stall| stall.outlasts_a_takeover()).cloned().collect()
+    }
+
+    /// Why this replica cannot use the database, if that has lasted.
+    pub fn database_fault(&self) -> Option<String> {
+        self.stalls().into_iter().find(|stall| stall.job == DATABASE).map(|stall| stall.cause)
+    }
+
+    pub(super) fn begin_round(&self, job: &str) {
+        self.rounds
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(job.to_owned(), Instant::now());
+    }
+
+    pub(super) fn time_in_round(&self, job: &str) -> Duration {
+        let rounds = self.rounds.lock().unwrap_or_else(PoisonError::into_inner);
+        rounds.get(job).map(Instant::elapsed).unwrap_or_default()
     }
 
     /// Waits until the worker that had `job` under an earlier config has ended.

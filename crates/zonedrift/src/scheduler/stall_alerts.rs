@@ -41,7 +41,7 @@ pub async fn run(scheduler: Arc<Scheduler>) {
     let turn = scheduler.replica.announced_stalls.lock();
     let Some(mut announced) = scheduler.stop.run_until_cancelled(turn).await else { return };
     loop {
-        let stalls = scheduler.overdue_stalls();
+        let stalls = scheduler.stalls_past_blind_after();
         let is_speaker = !stalls.is_empty() && announced.takes_the_lease(&scheduler, &stalls).await;
         let wants_them = |notifier: &&Arc<Notifier>| {
             scheduler
@@ -82,7 +82,7 @@ fn consequence(job: &str) -> &'static str {
         DATABASE => "A replica cannot use the database, so it neither reads, compares nor alerts.",
         "evaluate" => "No finding is opened or resolved.",
         "collect" | "read" => "Sources are not being read.",
-        "notify" | "deliver" => "Alerts are not reaching this destination. They are kept.",
+        "notify" | "deliver" => "Alerts are not reaching this destination.",
         "prune" => "Old history is not being deleted.",
         _ => "This job keeps failing.",
     }

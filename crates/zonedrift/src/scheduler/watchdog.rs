@@ -18,6 +18,8 @@ pub const DATABASE: &str = "database";
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 /// Longer than it takes another replica to take a job over.
 const SHORTEST_STALL: Duration = Duration::from_secs(15);
+/// Past `blind_after`, if no later message gets through. Nothing else would end that stall.
+const REJECTION_SHOWN_FOR: Duration = Duration::from_secs(10 * 60);
 
 /// Work that is not getting done. This is public JSON.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -28,13 +30,17 @@ pub struct Stall {
     /// When this replica first noticed.
     pub since: Timestamp,
     pub cause: String,
+    /// The same moment, by a clock that cannot be set.
     #[serde(skip)]
-    noticed: Instant,
+    stopwatch: Instant,
+    /// Until it was last seen. A replica that wakes from a freeze must look again before it speaks.
+    #[serde(skip)]
+    lasted: Duration,
 }
 
 impl Stall {
-    pub(super) fn is_lasting(&self) -> bool {
-        self.noticed.elapsed() >= SHORTEST_STALL
+    pub(super) fn outlasts_a_takeover(&self) -> bool {
+        self.lasted >= SHORTEST_STALL
     }
 }
 
@@ -45,9 +51,9 @@ pub fn delivery_to(destination: &str) -> String {
 
 impl Scheduler {
     /// The stalls that people are told of, and that stop the heartbeat.
-    pub(super) fn overdue_stalls(&self) -> Vec<Stall> {
+    pub(super) fn stalls_past_blind_after(&self) -> Vec<Stall> {
         let mut stalls = self.replica.stalls();
-        stalls.retain(|stall| stall.noticed.elapsed() >= self.policy.blind_after.unsigned_abs());
+        stalls.retain(|stall| stall.lasted >= self.policy.blind_after.unsigned_abs());
         stalls
     }
 }
@@ -71,12 +77,18 @@ pub async fn run(scheduler: Arc<Scheduler>) {
 async fn look(scheduler: &Scheduler) -> anyhow::Result<BTreeMap<String, String>> {
     let (store, mut causes) = (&scheduler.store, BTreeMap::new());
     promptly(store.ping()).await?;
+    if !scheduler.replica.migrated.initialized() {
+        causes
+            .insert(evaluator::JOB.to_owned(), "the database has not been migrated yet".to_owned());
+        return Ok(causes);
+    }
     if !scheduler.replica.clock.read(store).await?.is_up_to_date {
         causes.insert(evaluator::JOB.to_owned(), "no evaluation has finished lately".to_owned());
     }
     let failures = promptly(store.failing_jobs()).await?;
     causes.extend(failures.into_iter().map(|JobFailure { job, error }| (job, error)));
-    let failing = promptly(store.failing_destinations(&scheduler.destinations())).await?;
+    let lately = scheduler.policy.blind_after.unsigned_abs() + REJECTION_SHOWN_FOR;
+    let failing = promptly(store.failing_destinations(&scheduler.destinations(), lately)).await?;
     causes.extend(failing.into_iter().map(|(name, error)| (delivery_to(&name), error)));
     Ok(causes)
 }
@@ -84,7 +96,7 @@ async fn look(scheduler: &Scheduler) -> anyhow::Result<BTreeMap<String, String>>
 fn update(stalls: &mut Vec<Stall>, causes: anyhow::Result<BTreeMap<String, String>>) {
     let causes = causes.unwrap_or_else(|error| {
         // Without the database, none of the others is known to have ended.
-        let lasting = stalls.iter().filter(|stall| stall.is_lasting());
+        let lasting = stalls.iter().filter(|stall| stall.outlasts_a_takeover());
         let others = lasting.map(|stall| (stall.job.clone(), stall.cause.clone()));
         others.chain([(DATABASE.to_owned(), format!("{error:#}"))]).collect()
     });
@@ -97,11 +109,11 @@ fn update(stalls: &mut Vec<Stall>, causes: anyhow::Result<BTreeMap<String, Strin
         if job == DATABASE && known.as_ref().is_none_or(|known| known.cause != cause) {
             warn!(cause, "cannot use the database");
         }
-        let (since, noticed) = known.map_or_else(
+        let (since, stopwatch) = known.map_or_else(
             || (Timestamp::now(), Instant::now()),
-            |known| (known.since, known.noticed),
+            |known| (known.since, known.stopwatch),
         );
-        stalls.push(Stall { job, since, cause, noticed });
+        stalls.push(Stall { job, since, cause, stopwatch, lasted: stopwatch.elapsed() });
     }
     if before.contains_key(DATABASE) {
         info!("the database can be used again");

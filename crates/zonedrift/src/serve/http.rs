@@ -27,6 +27,7 @@ const MOST_CONNECTIONS: u64 = 512;
 const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// For each later one. Load balancers expect an idle connection to stay open for a minute.
 const KEEP_ALIVE_TIMEOUT: Duration = Duration::from_secs(75);
+const TIME_TO_ASK: Duration = Duration::from_millis(500);
 const LONGEST_HEAD: usize = 64 << 10;
 const AFTER_AN_ERROR: Duration = Duration::from_millis(200);
 const WARN_EVERY: Duration = Duration::from_secs(60);
@@ -36,6 +37,14 @@ struct Connection {
     last_active: watch::Sender<Instant>,
     has_asked: AtomicBool,
     closed: CancellationToken,
+}
+
+impl Connection {
+    /// The least is closed first: one that has had time to ask and has not, and then the oldest.
+    fn worth(&self) -> (bool, Instant) {
+        let last_active = *self.last_active.borrow();
+        (self.has_asked.load(Relaxed) || last_active.elapsed() < TIME_TO_ASK, last_active)
+    }
 }
 
 /// Returns after `stop`, once the requests under way are answered.
@@ -64,7 +73,7 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
         open.retain(|each| !each.closed.is_cancelled());
         // Refusing the newcomer instead would let idle clients shut out the probes.
         if open.len() >= limit
-            && let Some(idlest) = open.iter().min_by_key(|each| *each.last_active.borrow())
+            && let Some(idlest) = open.iter().min_by_key(|each| each.worth())
         {
             warn_seldom("too many HTTP connections, so the longest idle ones are closed");
             idlest.closed.cancel();

@@ -105,14 +105,15 @@ impl Daemon {
         };
         replica.errands.spawn(http::serve(listener, api::router(api.clone()), stop.clone()));
 
-        let work = async {
+        let prepare = async {
             migrate(&store).await?;
             if embedded.is_some() {
                 store.expire_leases().await?;
             }
-            api.set_migrated();
-            crew.work(settings, reloader, &host).await
+            Ok(replica.migrated.set(())?)
         };
+        let work =
+            async { tokio::try_join!(prepare, crew.work(settings, reloader, &host)).map(drop) };
         let outcome = tokio::select! {
             biased;
             () = stop.cancelled() => Ok(()),
@@ -137,7 +138,7 @@ impl Daemon {
 async fn migrate(store: &Store) -> anyhow::Result<()> {
     loop {
         match store.migrate().await {
-            Err(error) if error.is_unreachable() => {
+            Err(error) if error.is_temporary() => {
                 warn!(%error, "waiting for the database at DATABASE_URL")
             }
             outcome => return Ok(outcome?),

@@ -14,8 +14,8 @@ use crate::config::{Config, Document, Host, Inputs};
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 /// An editor empties a file before it writes it, and half a config can be a valid one.
 const SETTLE_FOR: Duration = Duration::from_millis(300);
-/// A slow writer can leave it so for longer, so one that has lost entries must stay as it is for this long.
-const SETTLE_AFTER_A_LOSS: Duration = Duration::from_secs(10);
+/// A slow writer can leave it so for longer, so one that has shrunk must stay as it is for this long.
+const SETTLE_AFTER_SHRINKING: Duration = Duration::from_secs(10);
 
 pub struct Reloader {
     args: ServeArgs,
@@ -23,13 +23,13 @@ pub struct Reloader {
     inputs: Inputs,
     hangups: Signal,
     /// Of the config that is in use.
-    entries: Entries,
+    sizes: Sizes,
 }
 
 impl Reloader {
     pub fn new(args: ServeArgs, inputs: Inputs, settings: &Settings) -> anyhow::Result<Self> {
         let hangups = signal(SignalKind::hangup()).context("cannot listen for signals")?;
-        Ok(Self { args, inputs, hangups, entries: entries(settings) })
+        Ok(Self { sizes: sizes(settings, &inputs), args, inputs, hangups })
     }
 
     /// Waits for a reason to reload, and does.
@@ -43,18 +43,18 @@ impl Reloader {
         loop {
             self.inputs = Inputs::default();
             let settings = self.load(host);
-            let new = settings.as_ref().map_or(self.entries, entries);
-            let has_lost_some = new.iter().zip(self.entries).any(|(new, old)| *new < old);
-            if has_lost_some {
+            let new = settings.as_ref().map_or(self.sizes, |new| sizes(new, &self.inputs));
+            let has_shrunk = new.iter().zip(self.sizes).any(|(new, old)| *new < old);
+            if has_shrunk {
                 info!(
-                    "the new config has fewer states, destinations or ignore rules; waiting in case it is half written"
+                    "the new config is smaller than the old one; waiting in case it is half written"
                 );
             }
             if self
-                .stays_unchanged(if has_lost_some { SETTLE_AFTER_A_LOSS } else { SETTLE_FOR })
+                .stays_unchanged(if has_shrunk { SETTLE_AFTER_SHRINKING } else { SETTLE_FOR })
                 .await
             {
-                self.entries = new;
+                self.sizes = new;
                 return settings;
             }
         }
@@ -81,9 +81,9 @@ impl Reloader {
     }
 }
 
-/// How many states, destinations and ignore rules there are.
-type Entries = [usize; 3];
+/// The length of the files, and how many states, destinations and ignore rules they hold.
+type Sizes = [usize; 4];
 
-fn entries(Settings { config, notifiers, .. }: &Settings) -> Entries {
-    [config.states.len(), notifiers.len(), config.options.ignore.count()]
+fn sizes(Settings { config, notifiers, .. }: &Settings, inputs: &Inputs) -> Sizes {
+    [inputs.length(), config.states.len(), notifiers.len(), config.options.ignore.count()]
 }

@@ -27,7 +27,14 @@ fn changes(condition: Condition, known: &[TrackedTrouble], up: i64) -> Vec<Troub
     let routes = vec![route("ops"), Route { troubles: false, ..route("team") }];
     let estate = Estate::new(&inventory);
     let evaluation = estate.evaluate(&Default::default(), NOW);
-    review(&estate, &evaluation, known, &Policy { routes, ..policy() }, minutes(up), NOW)
+    review(
+        &estate,
+        &evaluation,
+        known,
+        &Policy { routes, ..policy() },
+        (minutes(up), Some(NOW - minutes(up))),
+        NOW,
+    )
 }
 
 #[track_caller]
@@ -75,4 +82,9 @@ fn a_restart_neither_raises_a_trouble_nor_ends_one() {
 fn a_stuck_lock_is_over_when_another_run_holds_a_new_one() {
     let known = [only(changes(locked(40), &[], LONG_UP)).tracked];
     assert!(only(changes(locked(1), &known, LONG_UP)).ended);
+}
+
+#[test]
+fn a_lock_is_not_stuck_because_the_clock_has_jumped() {
+    assert_eq!(changes(locked(65), &[], 5), []);
 }

@@ -17,25 +17,33 @@ fn every_case_gets_its_answer() {
     let cases: Vec<_> = files.filter(|path| path.extension() == Some("json".as_ref())).collect();
     assert!(!cases.is_empty());
 
-    let failed: BTreeSet<_> = thread::scope(|scope| {
+    let results: BTreeSet<_> = thread::scope(|scope| {
         let workers: Vec<_> = (cases.chunks(cases.len().div_ceil(AT_ONCE)))
-            .map(|share| {
-                scope.spawn(|| Vec::from_iter(share.iter().filter_map(|case| failure(case))))
-            })
+            .map(|share| scope.spawn(|| Vec::from_iter(share.iter().map(|case| run(case)))))
             .collect();
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
-    assert!(failed.is_empty(), "failed cases:\n\n{}", Vec::from_iter(failed).join("\n\n"));
+    let failed = Vec::from_iter(results.iter().filter_map(|result| result.clone().err()));
+    assert!(failed.is_empty(), "failed cases:\n\n{}", failed.join("\n\n"));
+    // An id may be added here, but never changed: acknowledgements, silences and baselines hold them.
+    insta::assert_snapshot!("finding_ids", String::from_iter(results.into_iter().flatten()));
 }
 
-/// The case's name and what went wrong, so that one failure does not hide the others.
-fn failure(case: &Path) -> Option<String> {
-    let cause = panic::catch_unwind(|| judge(case)).err()?;
-    let message = cause.downcast_ref::<String>().map_or("see above", String::as_str);
-    Some(format!("{}: {message}", case.file_name().unwrap_or_default().display()))
+/// A line for each finding's id or else what went wrong, so that one failure does not hide the others.
+fn run(case: &Path) -> Result<String, String> {
+    let name = case.file_stem().unwrap_or_default().display();
+    let findings = panic::catch_unwind(|| judge(case)).map_err(|cause| {
+        format!("{name}: {}", cause.downcast_ref::<String>().map_or("see above", String::as_str))
+    })?;
+    let line = |finding: &Value| {
+        let [id, provider, kind] = ["id", "provider", "kind"].map(|member| text(&finding[member]));
+        format!("{name} {id} {provider} {kind}\n")
+    };
+    Ok(BTreeSet::from_iter(items(&findings).iter().map(line)).into_iter().collect())
 }
 
-fn judge(path: &Path) {
+/// Returns the findings.
+fn judge(path: &Path) -> Value {
     let case: Value = serde_json::from_slice(&fs::read(path).expect("a case")).expect("JSON");
     let world = World::new(serde_json::from_value(case.clone()).expect("an estate"));
     let mut files = Vec::new();
@@ -57,6 +65,7 @@ fn judge(path: &Path) {
     assert_eq!(report["complete"], !blind, "`complete`, with errors {errors:?}");
     assert_eq!(!errors.is_empty(), blind, "errors {errors:?}");
     output.exits(if blind { 2 } else { i32::from(!items(&report["findings"]).is_empty()) });
+    report["findings"].clone()
 }
 
 fn identities(findings: &Value) -> Vec<String> {

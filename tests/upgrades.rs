@@ -3,6 +3,11 @@
 
 use std::fs;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use zonedrift_model::{Alert, Evidence, Finding, Matcher, Memo, Snapshot, Target, Trouble};
+
 use crate::support::{Daemon, MAIN, Postgres, Record, World, items, repository, text};
 
 const FINDINGS: [&str; 2] = ["changed www.example.com", "unmanaged extra.example.com"];
@@ -63,4 +68,59 @@ fn a_restored_dump_keeps_every_finding_and_repeats_no_alert() {
         world.flush_slack().iter().filter(|each| each.contains("www.example.com")).count(),
         1
     );
+}
+
+#[test]
+fn stored_documents_decode_and_encode_as_they_always_have() {
+    fn again<T: Serialize + DeserializeOwned>(document: &Value) -> Value {
+        let decoded: T = serde_json::from_value(document.clone()).expect("a known document");
+        json!(decoded)
+    }
+    let lines = fs::read_to_string(repository("tests/fixtures/stored.jsonl")).unwrap();
+    assert!(!lines.is_empty());
+    for line in lines.lines() {
+        let (sort, document): (String, Value) = serde_json::from_str(line).unwrap();
+        let again = match &*sort {
+            "alert" => again::<Alert>,
+            "evidence" => again::<Evidence>,
+            "finding" => again::<Finding>,
+            "matcher" => again::<Matcher>,
+            "memo" => again::<Memo>,
+            "snapshot" => again::<Snapshot>,
+            "target" => again::<Target>,
+            "trouble" => again::<Trouble>,
+            other => panic!("no type for {other}"),
+        };
+        assert_eq!(again(&document), document, "{sort}");
+    }
+}
+
+#[test]
+fn rows_of_kinds_that_only_a_newer_version_knows_are_passed_over() {
+    let (world, postgres) = (drifted(), Postgres::running());
+    let serve = || world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
+    let daemon = serve();
+    world.wait_for_slack("extra.example.com");
+    daemon.stop();
+    postgres.query(
+        r#"INSERT INTO findings (id, status, kind, rank, provider, title, search, stale, flaps, first_seen)
+           VALUES ('novel', 'open', 'novel', 1, 'novel', '', '', false, 0, now());
+           INSERT INTO finding_documents (id, body, evidence, announced)
+           VALUES ('novel', '{"kind": "novel"}', '{}', '{}');
+           INSERT INTO events (finding_id, at, event, body)
+           VALUES ('novel', now(), 'opened', '{"kind": "novel"}');
+           INSERT INTO sources (id, kind, lane, target) VALUES ('novel://a', 'novel', 'novel', '{"novel": 1}');
+           INSERT INTO troubles VALUES ('novel', 'a', '{"kind": "novel"}', '{}');
+           INSERT INTO silences (matcher, comment, created_by, expires_at)
+           VALUES ('{"novel": "a"}', '', 'a', now() + interval '1 day')"#,
+    );
+    world.delete_record("extra.example.com", "A");
+    let daemon = serve();
+    daemon.wait_for_findings("open", &FINDINGS[..1]);
+    for route in ["summary", "sources", "events", "silences", "findings.csv"] {
+        assert_eq!(daemon.get(&format!("/api/v1/{route}")).status, 200, "{route}");
+    }
+    assert_eq!(daemon.metric("database_up"), 1.0);
+    world.flush_slack();
+    assert_eq!(postgres.query("SELECT status FROM findings WHERE kind = 'novel'"), "open");
 }

@@ -8,7 +8,7 @@ use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use zonedrift_model::{Attribution, AttributionStatus, Detection, Remark, Target};
 
-use crate::{Lease, Result, Store, remarks};
+use crate::{Lease, Result, Store, remarks, understood};
 
 /// The attribution of a row of `findings`, unless the record has changed since.
 pub(crate) const OF_FINDING: &str = "(
@@ -66,7 +66,7 @@ impl Store {
                 event_id: row.try_get("event_id")?,
             })
         };
-        rows.iter().map(inquiry).collect()
+        understood(rows.iter().map(inquiry))
     }
 
     /// A pending answer is asked for again after `delay`. One that is found joins the history, and

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use zonedrift_model::{Attribution, Finding, Kind, Provider, Resolution, Severity, Status};
 
 use crate::attributions::OF_FINDING;
-use crate::{Page, Result, Store, time};
+use crate::{Page, Result, Store, if_understood, time};
 
 /// A finding must pass every filter that is set, by any one of its values.
 #[derive(Clone, Debug, Default)]
@@ -116,11 +116,11 @@ impl Store {
         let mut rows = sql.build().persistent(false).fetch_all(&self.pool).await?;
         let total = rows.first().map_or(Ok(0), |row| row.try_get("total"))?;
         rows.retain(|row| matches!(row.try_get::<Option<i64>, _>("seq"), Ok(Some(_))));
-        let items = rows.iter().map(|row| Ok((stored(row)?, position(row, sort)?)));
+        let items = rows.iter().map(|row| Ok((if_understood(stored(row))?, position(row, sort)?)));
         let page = Page::cut(items.collect::<Result<_>>()?, limit, total, |(_, position)| {
             serde_json::to_string(position).unwrap_or_default()
         });
-        Ok(page.filter_map(|(finding, _)| Some(finding)))
+        Ok(page.filter_map(|(finding, _)| finding))
     }
 }
 

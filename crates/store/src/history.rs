@@ -11,7 +11,7 @@ use sqlx::types::Json;
 use utoipa::ToSchema;
 use zonedrift_model::{Finding, Kind, Resolution, Severity, Status};
 
-use crate::{Page, Result, Store};
+use crate::{Page, Result, Store, if_understood, understood};
 
 /// This is public JSON.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -60,6 +60,10 @@ pub struct HourlyCount {
 
 impl Store {
     pub async fn events(&self, query: &EventQuery<'_>) -> Result<Vec<StoredEvent>> {
+        understood(self.event_rows(query).await?.iter().map(event))
+    }
+
+    async fn event_rows(&self, query: &EventQuery<'_>) -> Result<Vec<PgRow>> {
         let statement = match query.newest_first {
             true => {
                 "SELECT * FROM events WHERE ($1::text IS NULL OR finding_id = $1) AND ($2::bigint IS NULL OR id < $2)
@@ -75,16 +79,19 @@ impl Store {
             .bind(query.finding)
             .bind(query.past)
             .bind(query.limit as i64);
-        rows.fetch_all(&self.pool).await?.iter().map(event).collect()
+        Ok(rows.fetch_all(&self.pool).await?)
     }
 
     pub async fn event_page(&self, query: &EventQuery<'_>) -> Result<Page<StoredEvent>> {
-        let events = self.events(&EventQuery { limit: query.limit + 1, ..*query }).await?;
+        let rows = self.event_rows(&EventQuery { limit: query.limit + 1, ..*query }).await?;
+        let events = rows.iter().map(|row| Ok((row.try_get("id")?, if_understood(event(row))?)));
+        let events: Vec<(i64, _)> = events.collect::<Result<_>>()?;
         let total = sqlx::query_scalar(
             "SELECT count(*) FROM events WHERE $1::text IS NULL OR finding_id = $1",
         );
         let total = total.persistent(false).bind(query.finding).fetch_one(&self.pool).await?;
-        Ok(Page::cut(events, query.limit, total, |last| last.id.to_string()))
+        let page = Page::cut(events, query.limit, total, |(id, _)| id.to_string());
+        Ok(page.filter_map(|(_, event)| event))
     }
 
     /// Zero when there is none.
@@ -110,7 +117,7 @@ impl Store {
                 findings,
             })
         };
-        rows.into_iter().map(count).collect()
+        understood(rows.into_iter().map(count))
     }
 
     pub async fn counts_by_zone(

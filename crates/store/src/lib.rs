@@ -24,7 +24,7 @@ mod silences;
 mod sources;
 mod troubles;
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 pub use actions::Action;
 pub use attributions::Inquiry;
@@ -44,6 +44,7 @@ pub use sources::{SourceHealth, SourceStatus, Stored};
 use sqlx::postgres::{PgConnectOptions, PgRow};
 use sqlx::{ConnectOptions, PgPool, Postgres, Row, Transaction};
 use tokio::sync::Mutex;
+use tracing::warn;
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -87,6 +88,30 @@ impl Store {
 
 fn time(row: &PgRow, column: &str) -> Result<Option<Timestamp>> {
     Ok(row.try_get::<Option<jiff_sqlx::Timestamp>, _>(column)?.map(jiff_sqlx::Timestamp::to_jiff))
+}
+
+/// `None` for a row that this version does not understand. During a rolling upgrade a newer replica
+/// may have written it, with a kind of finding or of source that is new.
+fn if_understood<T>(row: Result<T>) -> Result<Option<T>> {
+    match row {
+        Ok(value) => Ok(Some(value)),
+        Err(
+            error @ (StoreError::Corrupt(_)
+            | StoreError::Database(sqlx::Error::ColumnDecode { .. })),
+        ) => {
+            static WARNED: Once = Once::new();
+            WARNED.call_once(
+                || warn!(%error, "rows that this version does not understand are passed over"),
+            );
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// The rows that [`if_understood`] keeps.
+fn understood<T>(rows: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    rows.into_iter().filter_map(|row| if_understood(row).transpose()).collect()
 }
 
 /// Postgres takes no NUL in text.

@@ -11,7 +11,7 @@ use sqlx::{Postgres, Row, Transaction};
 use utoipa::ToSchema;
 use zonedrift_model::{Alert, Finding};
 
-use crate::{Lease, Result, Store, time};
+use crate::{Lease, Page, Result, Store, if_understood, time};
 
 /// The alerts of one message, the oldest first, each with its time.
 pub struct Batch {
@@ -55,7 +55,8 @@ pub(crate) async fn add(
 }
 
 impl Store {
-    /// The oldest message that has been made and not delivered, if there is one.
+    /// The oldest message that has been made and not delivered, if there is one. An alert that this
+    /// version does not understand is an error, which hands the job to a replica that may.
     async fn unsent_batch(&self, destination: &str) -> Result<Option<Batch>> {
         let rows: Vec<(String, jiff_sqlx::Timestamp, Json<Alert>)> = sqlx::query_as(
             "SELECT batch, created_at, alert FROM outbox
@@ -200,29 +201,34 @@ impl Store {
     }
 
     /// A page of the open findings that a destination has been told of and that no silence covers,
-    /// each with its confirmed severity and the time at which it opened. `after` is the last id of
-    /// the page before.
+    /// each with its confirmed severity and the time at which it opened. `after` is the
+    /// [`Page::next`] of the page before. The total is not counted.
     pub async fn announced_to(
         &self,
         destination: &str,
         after: &str,
         limit: usize,
-    ) -> Result<Vec<(Timestamp, Finding)>> {
-        let rows: Vec<(jiff_sqlx::Timestamp, Json<Finding>, String)> = sqlx::query_as(
-            "SELECT coalesce((SELECT max(at) FROM events WHERE finding_id = findings.id AND event = 'opened'), first_seen),
-                    body, confirmed
+    ) -> Result<Page<(Timestamp, Finding)>> {
+        let rows = sqlx::query(
+            "SELECT coalesce((SELECT max(at) FROM events WHERE finding_id = findings.id AND event = 'opened'), first_seen)
+                    AS opened, id, body, confirmed
              FROM findings JOIN finding_documents USING (id)
              WHERE status = 'open' AND announced ? $1 AND silenced_until IS NULL AND id > $2 ORDER BY id LIMIT $3",
         )
         .bind(destination)
         .bind(after)
-        .bind(limit as i64)
+        .bind(limit as i64 + 1)
         .fetch_all(&self.pool)
         .await?;
-        let confirmed = |(opened, Json(finding), severity): (jiff_sqlx::Timestamp, _, String)| {
-            Ok((opened.to_jiff(), Finding { severity: severity.parse()?, ..finding }))
+        let confirmed = |row: &PgRow| {
+            let (Json(finding), opened): (_, jiff_sqlx::Timestamp) =
+                (row.try_get("body")?, row.try_get("opened")?);
+            let severity = row.try_get::<&str, _>("confirmed")?.parse()?;
+            Ok((opened.to_jiff(), Finding { severity, ..finding }))
         };
-        rows.into_iter().map(confirmed).collect()
+        let items = rows.iter().map(|row| Ok((row.try_get("id")?, if_understood(confirmed(row))?)));
+        let items: Vec<(String, _)> = items.collect::<Result<_>>()?;
+        Ok(Page::cut(items, limit, 0, |(id, _)| id.clone()).filter_map(|(_, finding)| finding))
     }
 
     /// The destinations whose last attempt failed, and that have alerts waiting or have rejected one

@@ -10,7 +10,7 @@ use zonedrift_model::{
     Doubt, Memo, Outcome, ReadResult, Snapshot, SourceId, SourceKind, State, Target, digest,
 };
 
-use crate::{Lease, Result, Store, without_nul};
+use crate::{Lease, Result, Store, if_understood, without_nul};
 
 /// A snapshot is out of date once this many reads, and this long besides, have failed to replace it.
 const PERIODS_UNTIL_STALE: f64 = 3.0;
@@ -112,7 +112,8 @@ impl Store {
         Ok(names.fetch_all(&self.pool).await?)
     }
 
-    /// `None` if another replica has read or taken the source in the meantime, or it has left the scope.
+    /// `None` if another replica has read or taken the source in the meantime, if it has left the
+    /// scope, or if only a newer version can read it.
     pub async fn begin_read(&self, lease: &Lease, schedule: Schedule) -> Result<Option<Turn>> {
         let row: Option<(String, String, jiff_sqlx::Timestamp, jiff_sqlx::Timestamp, i64)> = sqlx::query_as(concat!(
             "UPDATE sources SET unfinished_since = least(unfinished_since, now())
@@ -129,7 +130,9 @@ impl Store {
         let Some((target, memo, began, added_at, reads_asked)) = row else { return Ok(None) };
         // Only a read replaces a memo, so one from another version must not stand in its way.
         let memo = serde_json::from_str(&memo).unwrap_or_default();
-        let target = serde_json::from_str(&target)?;
+        let Some(target) = if_understood(serde_json::from_str(&target).map_err(Into::into))? else {
+            return Ok(None);
+        };
         let (began, added_at) = (began.to_jiff(), added_at.to_jiff());
         Ok(Some(Turn { target, memo, began, started: Instant::now(), added_at, reads_asked }))
     }

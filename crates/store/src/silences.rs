@@ -5,13 +5,13 @@ use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use zonedrift_model::{Matcher, Silence};
 
-use crate::{Result, Store};
+use crate::{Result, Store, understood};
 
 impl Store {
     /// Those that have not expired, the newest first.
     pub async fn silences(&self) -> Result<Vec<Silence>> {
         let rows = sqlx::query("SELECT * FROM silences WHERE expires_at > now() ORDER BY id DESC");
-        rows.fetch_all(&self.pool).await?.iter().map(silence).collect()
+        understood(rows.fetch_all(&self.pool).await?.iter().map(silence))
     }
 
     pub async fn add_silence(

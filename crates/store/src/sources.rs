@@ -8,7 +8,7 @@ use tracing::warn;
 use utoipa::ToSchema;
 use zonedrift_model::{Condition, Ongoing, Snapshot, SourceId, SourceKind, State, Target, digest};
 
-use crate::{Lease, Result, Store, time};
+use crate::{Lease, Result, Store, time, understood};
 
 /// What the evaluator needs to know of a source, short of its snapshots.
 #[derive(Clone, Debug, PartialEq)]
@@ -127,7 +127,7 @@ impl Store {
                 doubted: row.try_get::<Option<&str>, _>("doubt")?.is_some(),
             })
         };
-        rows.iter().map(status).collect()
+        understood(rows.iter().map(status))
     }
 
     /// It may be newer than a status fetched before. One that this version cannot use counts as
@@ -192,7 +192,7 @@ impl Store {
                 period_seconds: row.try_get("period_seconds")?,
             })
         };
-        rows.iter().map(health).collect()
+        understood(rows.iter().map(health))
     }
 }
 

@@ -1,23 +1,22 @@
 //! Blind sources and stuck locks, for as long as they last.
 
 use jiff::Timestamp;
+use sqlx::postgres::PgRow;
 use sqlx::types::Json;
-use sqlx::{Postgres, Transaction};
-use zonedrift_model::{Alert, TrackedTrouble, Trouble, TroubleChange};
+use sqlx::{Postgres, Row, Transaction};
+use zonedrift_model::{Alert, TrackedTrouble, TroubleChange};
 
-use crate::{Result, Store, outbox};
+use crate::{Result, Store, outbox, understood};
 
 impl Store {
     pub async fn troubles(&self) -> Result<Vec<TrackedTrouble>> {
-        let rows: Vec<(Json<Trouble>, Vec<String>)> =
-            sqlx::query_as("SELECT body, announced FROM troubles ORDER BY kind, source")
-                .fetch_all(&self.pool)
-                .await?;
-        let tracked = |(Json(trouble), announced): (_, Vec<_>)| TrackedTrouble {
-            trouble,
-            announced: announced.into_iter().collect(),
+        let rows = sqlx::query("SELECT body, announced FROM troubles ORDER BY kind, source");
+        let tracked = |row: &PgRow| {
+            let (Json(trouble), announced): (_, Vec<_>) =
+                (row.try_get("body")?, row.try_get("announced")?);
+            Ok(TrackedTrouble { trouble, announced: announced.into_iter().collect() })
         };
-        Ok(rows.into_iter().map(tracked).collect())
+        understood(rows.fetch_all(&self.pool).await?.iter().map(tracked))
     }
 }
 

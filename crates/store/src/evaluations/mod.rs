@@ -13,7 +13,7 @@ use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use zonedrift_model::{Change, Detection, FindingId, Tracked, TroubleChange};
 
-use crate::{Lease, Result, Store, time, troubles};
+use crate::{Lease, Result, Store, time, troubles, understood};
 
 /// Bounds the rows that are held beside the findings made from them.
 const FINDINGS_PER_PAGE: i64 = 5000;
@@ -107,7 +107,7 @@ impl Store {
             let rows = rows.bind(after).bind(FINDINGS_PER_PAGE).fetch_all(&self.pool).await?;
             let Some(last) = rows.last() else { return Ok(active) };
             after = last.try_get("seq")?;
-            active.extend(rows.iter().map(tracked).collect::<Result<Vec<_>>>()?);
+            active.extend(understood(rows.iter().map(tracked))?);
         }
     }
 

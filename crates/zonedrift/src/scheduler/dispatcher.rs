@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
 use tracing::{Instrument, error, info, info_span, warn};
-use zonedrift_store::{Batch, Lease, Store};
+use zonedrift_store::{Batch, Lease, Page, Store};
 
 use super::deadline::{patiently, promptly};
 use super::{Scheduler, stall_alerts};
@@ -114,11 +114,10 @@ async fn repeat(
     }
     let mut after = String::new();
     let outcome = loop {
-        let findings = patiently(store.announced_to(name, &after, FINDINGS_PER_PAGE)).await?;
-        let last_of_full_page =
-            findings.get(FINDINGS_PER_PAGE - 1).map(|(_, last)| last.id.to_string());
+        let Page { items: findings, next, .. } =
+            patiently(store.announced_to(name, &after, FINDINGS_PER_PAGE)).await?;
         let page = OpenSet { findings, troubles: std::mem::take(&mut troubles) };
-        match (notifier.channel.repeat(&page).await, last_of_full_page) {
+        match (notifier.channel.repeat(&page).await, next) {
             (Ok(()), Some(last)) => after = last,
             (Ok(()), None) => break notifier.channel.end_unrepeated(began).await,
             (Err(failure), _) => break Err(failure),

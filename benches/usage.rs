@@ -19,6 +19,8 @@ pub fn cpu_seconds(pid: u32) -> Option<f64> {
 
 fn mib(pid: u32, name: &str) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let kib = status.lines().find_map(|line| line.strip_prefix(name)?.strip_suffix("kB"))?;
+    let kib = status
+        .lines()
+        .find_map(|line| line.strip_prefix(name)?.strip_suffix("kB"))?;
     Some(kib.trim().parse::<f64>().ok()? / 1024.0)
 }

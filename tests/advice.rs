@@ -14,7 +14,10 @@ fn step<'a>(report: &'a Value, kind: &str, way: &str) -> &'a Value {
         .iter()
         .find(|each| each["kind"] == kind)
         .expect("a finding of the kind");
-    items(&finding["advice"]).iter().find(|step| step["way"] == way).expect("a step that way")
+    items(&finding["advice"])
+        .iter()
+        .find(|step| step["way"] == way)
+        .expect("a step that way")
 }
 
 #[test]
@@ -31,7 +34,10 @@ fn both_ways_are_in_every_report_the_api_the_dashboard_and_slack() {
         scan("json").run().stdout,
         page.to_string(),
         daemon.api(&format!("findings/{id}")).to_string(),
-        daemon.get(&format!("/findings/{id}")).body.replace("&#34;", "\""),
+        daemon
+            .get(&format!("/findings/{id}"))
+            .body
+            .replace("&#34;", "\""),
         world.wait_for_slack("www.example.com").concat(),
     ] {
         assert_contains(&shown, RESTORE);
@@ -45,7 +51,12 @@ fn a_live_value_stays_text_in_generated_hcl() {
     let world = World::empty();
     world.apply(MAIN, &[&GoogleZone { project: "acme" }]);
     let set = json!({"name": "*.example.org.", "type": "TXT", "ttl": 60, "rrdatas": ["\"${file(\\\"x\\\")} %{if}\u{202e}\""]});
-    world.cloud.edit(|estate| estate.cloud_dns[0]["rrsets"].as_array_mut().unwrap().push(set));
+    world.cloud.edit(|estate| {
+        estate.cloud_dns[0]["rrsets"]
+            .as_array_mut()
+            .unwrap()
+            .push(set)
+    });
     let report = world.scan(&[MAIN]).json().report();
     insta::assert_snapshot!(text(&step(&report, "unmanaged", "adopt")["hcl"]));
 }
@@ -67,10 +78,16 @@ fn a_sensitive_value_is_left_out_of_the_edit() {
 
 #[test]
 fn a_missing_validation_record_is_written_for_the_zone_that_answers_in_either_cloud() {
-    let (world, arn) = (World::empty(), "arn:aws:acm:us-east-1:123456789012:certificate/1");
+    let (world, arn) = (
+        World::empty(),
+        "arn:aws:acm:us-east-1:123456789012:certificate/1",
+    );
     let (zone, name) = (GoogleZone { project: "acme" }, "app.example.org");
-    let certificate =
-        resource("aws_acm_certificate", "app", json!({"arn": arn, "domain_name": name}));
+    let certificate = resource(
+        "aws_acm_certificate",
+        "app",
+        json!({"arn": arn, "domain_name": name}),
+    );
     world.write(MAIN, &state([zone.declared(), vec![certificate]].concat()));
     world.cloud.edit(|estate| {
         zone.create(estate);
@@ -89,12 +106,28 @@ fn a_fix_in_another_states_record_names_that_state() {
     let world = World::empty();
     let caa = Record::new("example.com", "CAA", r#"0 issue "ca.example.net""#);
     world.apply("dns/terraform.tfstate", &[&World::example_zone().with(caa)]);
-    world.apply("web/terraform.tfstate", &[&Certificate { region: "us-east-1" }]);
-    world.cloud.edit(|estate| estate.acm[0]["Type"] = "AMAZON_ISSUED".into());
-    let report = world.scan(&["dns/terraform.tfstate", "web/terraform.tfstate"]).json().report();
+    world.apply(
+        "web/terraform.tfstate",
+        &[&Certificate {
+            region: "us-east-1",
+        }],
+    );
+    world
+        .cloud
+        .edit(|estate| estate.acm[0]["Type"] = "AMAZON_ISSUED".into());
+    let report = world
+        .scan(&["dns/terraform.tfstate", "web/terraform.tfstate"])
+        .json()
+        .report();
     let restore = step(&report, "cert_caa", "restore");
-    assert_contains(text(&restore["text"]), "aws_route53_record.example in dns/terraform.tfstate");
-    assert_contains(text(&restore["command"]), "plan -target=aws_route53_record.example");
+    assert_contains(
+        text(&restore["text"]),
+        "aws_route53_record.example in dns/terraform.tfstate",
+    );
+    assert_contains(
+        text(&restore["command"]),
+        "plan -target=aws_route53_record.example",
+    );
 }
 
 #[test]
@@ -118,10 +151,23 @@ fn deletion_comes_last_and_one_state_is_said_not_to_know_the_owner() {
     world.edit_record(Record::a("stray.example.com", "203.0.113.8"));
     world.edit_record(Record::a("other.example.com", "203.0.113.9"));
     let report = world.scan(&[MAIN]).json().report();
-    let ways = items(&report["findings"][0]["advice"]).iter().map(|step| text(&step["way"]));
+    let ways = items(&report["findings"][0]["advice"])
+        .iter()
+        .map(|step| text(&step["way"]));
     assert_eq!(Vec::from_iter(ways), ["check", "adopt", "delete"]);
-    assert_eq!(world.scan(&[MAIN]).run().stdout.matches("Only one state was read").count(), 1);
+    assert_eq!(
+        world
+            .scan(&[MAIN])
+            .run()
+            .stdout
+            .matches("Only one state was read")
+            .count(),
+        1
+    );
 
     world.write("empty.tfstate", &state(Vec::new()));
-    assert_lacks(&world.scan(&[MAIN, "empty.tfstate"]).run().stdout, "Only one state");
+    assert_lacks(
+        &world.scan(&[MAIN, "empty.tfstate"]).run().stdout,
+        "Only one state",
+    );
 }

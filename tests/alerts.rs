@@ -12,9 +12,15 @@ fn the_findings_of_a_first_run_are_one_digest_which_a_restart_does_not_repeat() 
     let daemon = world.serve(&[MAIN]).start();
     daemon.wait_for_log("sent a message");
     daemon.stop();
-    let [first] = &world.slack()[..] else { panic!("not one message: {:#?}", world.slack()) };
-    for part in ["found 2 existing findings", "aws_route53_record.mail", "192.0.2.1", "203.0.113.7"]
-    {
+    let [first] = &world.slack()[..] else {
+        panic!("not one message: {:#?}", world.slack())
+    };
+    for part in [
+        "found 2 existing findings",
+        "aws_route53_record.mail",
+        "192.0.2.1",
+        "203.0.113.7",
+    ] {
         assert_contains(first, part);
     }
 
@@ -60,10 +66,16 @@ fn an_alert_that_slack_refuses_takes_no_other_with_it_and_no_message_is_too_long
     world.edit_record(Record::a("a-refused.example.com", "203.0.113.7"));
     for number in 0..7 {
         let value = "x".repeat(250);
-        world.edit_record(Record::new(&format!("long{number}.example.com"), "TXT", &value));
+        world.edit_record(Record::new(
+            &format!("long{number}.example.com"),
+            "TXT",
+            &value,
+        ));
     }
     let daemon = world.serve(&[MAIN]).start();
     (0..7).for_each(|number| drop(world.wait_for_slack(&format!("long{number}.example.com"))));
-    daemon.wait_for("one parked alert", "destinations", |page| page["items"][0]["parked"] == 1);
+    daemon.wait_for("one parked alert", "destinations", |page| {
+        page["items"][0]["parked"] == 1
+    });
     assert!(world.slack().iter().all(|message| message.len() <= 10_000));
 }

@@ -48,7 +48,10 @@ fn drifted(events: Vec<Value>) -> World {
 }
 
 fn attribution(world: &World) -> Value {
-    let scan = world.scan(&[MAIN]).args(["--attribution"]).env("AWS_REGION", "eu-west-1");
+    let scan = world
+        .scan(&[MAIN])
+        .args(["--attribution"])
+        .env("AWS_REGION", "eu-west-1");
     scan.json().exits(1).report()["findings"][0]["attribution"].clone()
 }
 
@@ -56,25 +59,50 @@ fn attribution(world: &World) -> Value {
 fn only_an_entry_that_accounts_for_the_live_value_names_anybody() {
     let mut denied = upsert("denied", 5, LIVE);
     denied["errorCode"] = "AccessDenied".into();
-    let elsewhere =
-        with(upsert("twin", 5, LIVE), "/requestParameters/hostedZoneId", "Z0PRIVATE".into());
-    let omitted = with(upsert("bulk", 5, LIVE), "/requestParameters", json!({"omitted": true}));
+    let elsewhere = with(
+        upsert("twin", 5, LIVE),
+        "/requestParameters/hostedZoneId",
+        "Z0PRIVATE".into(),
+    );
+    let omitted = with(
+        upsert("bulk", 5, LIVE),
+        "/requestParameters",
+        json!({"omitted": true}),
+    );
     let tied = upsert("oncall", 10, LIVE);
     let rival = with(tied.clone(), "/userIdentity/arn", arn("rival").into());
     for (events, culprit) in [
         (
-            vec![upsert("earlier", 20, LIVE), upsert("oncall", 10, LIVE), denied, elsewhere],
+            vec![
+                upsert("earlier", 20, LIVE),
+                upsert("oncall", 10, LIVE),
+                denied,
+                elsewhere,
+            ],
             Some("oncall"),
         ),
         (vec![], None),
         // The change that was seen has not reached the log yet.
-        (vec![upsert("earlier", 20, LIVE), upsert("terraform", 10, "192.0.2.1")], None),
+        (
+            vec![
+                upsert("earlier", 20, LIVE),
+                upsert("terraform", 10, "192.0.2.1"),
+            ],
+            None,
+        ),
         (vec![upsert("oncall", 10, LIVE), omitted], None),
         (vec![tied, rival], None),
     ] {
         let answer = attribution(&drifted(events));
         assert_eq!(answer["actor"], json!(culprit.map(arn)), "{answer}");
-        assert_eq!(answer["status"], if culprit.is_some() { "found" } else { "unknown" });
+        assert_eq!(
+            answer["status"],
+            if culprit.is_some() {
+                "found"
+            } else {
+                "unknown"
+            }
+        );
     }
 }
 
@@ -102,7 +130,11 @@ fn a_log_is_read_once_for_all_findings_only_as_far_as_needed_and_only_on_request
         "/requestParameters/changeBatch/changes/0/resourceRecordSet/name",
         "mail.example.com.".into(),
     );
-    let world = drifted(vec![upsert("oncall", 10, LIVE), deletion, upsert("earlier", 40, LIVE)]);
+    let world = drifted(vec![
+        upsert("oncall", 10, LIVE),
+        deletion,
+        upsert("earlier", 40, LIVE),
+    ]);
     world.delete_record("mail.example.com", "A");
     assert_lacks(&world.scan(&[MAIN]).json().stdout, "attribution");
     assert_eq!(world.cloud.requests(Service::CloudTrail), 0);
@@ -119,7 +151,10 @@ fn a_log_is_read_once_for_all_findings_only_as_far_as_needed_and_only_on_request
 fn a_denied_log_is_unknown_and_spoils_no_scan() {
     let world = drifted(vec![upsert("oncall", 10, LIVE)]);
     world.faults(|faults| faults.deny_actions = vec!["cloudtrail:LookupEvents".into()]);
-    assert_contains(text(&attribution(&world)["reason"]), "grant cloudtrail:LookupEvents");
+    assert_contains(
+        text(&attribution(&world)["reason"]),
+        "grant cloudtrail:LookupEvents",
+    );
 }
 
 #[test]
@@ -150,14 +185,20 @@ fn cloud_audit_logs_name_the_principal() {
         ];
     });
     let answer = attribution(&world);
-    assert_eq!([&answer["actor"], &answer["source_ip"]], ["oncall@example.org", "198.51.100.9"]);
+    assert_eq!(
+        [&answer["actor"], &answer["source_ip"]],
+        ["oncall@example.org", "198.51.100.9"]
+    );
 }
 
 #[test]
 fn the_alert_goes_first_and_the_name_follows_when_the_log_has_caught_up() {
     let world = drifted(Vec::new());
-    let daemon =
-        world.serve(&[MAIN]).args(["--attribution"]).config(r#"attribution_delay = "4s""#).start();
+    let daemon = world
+        .serve(&[MAIN])
+        .args(["--attribution"])
+        .config(r#"attribution_delay = "4s""#)
+        .start();
     world.wait_for_slack("www.example.com");
     let has = |member: &'static str| {
         move |page: &Value| !page["items"][0]["attribution"][member].is_null()
@@ -165,17 +206,26 @@ fn the_alert_goes_first_and_the_name_follows_when_the_log_has_caught_up() {
     let asked = daemon.wait_for("a first try", "findings", has("reason"));
     assert_eq!(asked["items"][0]["attribution"]["status"], "pending");
 
-    world.cloud.edit(|estate| estate.cloudtrail = vec![upsert("<!channel>", 1, LIVE)]);
+    world
+        .cloud
+        .edit(|estate| estate.cloudtrail = vec![upsert("<!channel>", 1, LIVE)]);
     let id =
         text(&daemon.wait_for("a name", "findings", has("actor"))["items"][0]["id"]).to_owned();
     assert_contains(
         &world.wait_for_slack("found who changed 1 record").concat(),
         "user/&lt;!channel&gt; at ",
     );
-    assert_contains(&daemon.get(&format!("/findings/{id}")).body, "user/&#60;!channel&#62; at ");
+    assert_contains(
+        &daemon.get(&format!("/findings/{id}")).body,
+        "user/&#60;!channel&#62; at ",
+    );
     let history = daemon.api(&format!("findings/{id}"));
     assert_eq!(
-        Vec::from_iter(items(&history["history"]).iter().map(|each| text(&each["event"]))),
+        Vec::from_iter(
+            items(&history["history"])
+                .iter()
+                .map(|each| text(&each["event"]))
+        ),
         ["opened", "attributed"]
     );
 
@@ -190,11 +240,19 @@ fn the_alert_goes_first_and_the_name_follows_when_the_log_has_caught_up() {
 #[test]
 fn the_daemon_gives_up_and_says_unknown() {
     let world = drifted(Vec::new());
-    let daemon =
-        world.serve(&[MAIN]).config("attribution = true\nattribution_delay = \"0s\"").start();
+    let daemon = world
+        .serve(&[MAIN])
+        .config("attribution = true\nattribution_delay = \"0s\"")
+        .start();
     daemon.wait_for("unknown", "findings", |page| {
         page["items"][0]["attribution"]["status"] == "unknown"
     });
     daemon.wait_for_polls();
-    assert_eq!((world.cloud.requests(Service::CloudTrail), world.slack().len()), (6, 1));
+    assert_eq!(
+        (
+            world.cloud.requests(Service::CloudTrail),
+            world.slack().len()
+        ),
+        (6, 1)
+    );
 }

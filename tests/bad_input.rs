@@ -29,8 +29,13 @@ fn the_error(world: &World, other: &str, source: &str) -> String {
     assert_eq!(output.report()["complete"], false);
     assert_eq!(output.findings(), ["changed www.example.com"]);
     let errors = output.errors();
-    let [error] = &errors[..] else { panic!("not one error: {errors:#?}") };
-    assert!(error.starts_with(&format!("{source}: ")), "not about {source}: {error}");
+    let [error] = &errors[..] else {
+        panic!("not one error: {errors:#?}")
+    };
+    assert!(
+        error.starts_with(&format!("{source}: ")),
+        "not about {source}: {error}"
+    );
     error.clone()
 }
 
@@ -66,25 +71,41 @@ fn a_state_that_is_cut_off_is_not_half_used() {
 
 #[test]
 fn a_file_that_is_no_state_is_refused() {
-    for content in [r#"resource "aws_route53_zone" "main" {}"#, r#"{"name": "a-package"}"#, "[]"] {
+    for content in [
+        r#"resource "aws_route53_zone" "main" {}"#,
+        r#"{"name": "a-package"}"#,
+        "[]",
+    ] {
         assert_contains(&error_for_state(content), "not a Terraform state");
     }
 }
 
 #[test]
 fn an_unknown_state_version_is_refused() {
-    assert_contains(&error_for_state(r#"{"version": 5, "resources": []}"#), "version 5 is newer");
+    assert_contains(
+        &error_for_state(r#"{"version": 5, "resources": []}"#),
+        "version 5 is newer",
+    );
 }
 
 #[test]
 fn rejected_credentials_are_reported_for_every_source() {
     let world = World::example();
-    let (certificate, google) =
-        (Certificate { region: "us-east-1" }, GoogleZone { project: "example-prod" });
+    let (certificate, google) = (
+        Certificate {
+            region: "us-east-1",
+        },
+        GoogleZone {
+            project: "example-prod",
+        },
+    );
     world.apply(OTHER, &[&certificate, &google]);
     world.faults(|faults| faults.bad_credentials = true);
 
-    let output = world.scan(&[MAIN, OTHER, "s3://states/main.tfstate"]).json().exits(2);
+    let output = world
+        .scan(&[MAIN, OTHER, "s3://states/main.tfstate"])
+        .json()
+        .exits(2);
     let errors = output.errors();
     let sources = errors.iter().map(|error| error.split_once(": ").unwrap().0);
     let wanted = [
@@ -94,9 +115,14 @@ fn rejected_credentials_are_reported_for_every_source() {
         "clouddns://example-prod/public",
     ];
     assert_eq!(Vec::from_iter(sources), wanted);
-    errors.iter().for_each(|error| assert_contains(error, "rejected the credentials"));
+    errors
+        .iter()
+        .for_each(|error| assert_contains(error, "rejected the credentials"));
     assert_eq!(output.report()["findings"], json!([]));
-    assert_eq!(output.report()["summary"]["resources"]["aws_route53_record"], 3);
+    assert_eq!(
+        output.report()["summary"]["resources"]["aws_route53_record"],
+        3
+    );
 }
 
 #[test]
@@ -113,7 +139,14 @@ fn a_denied_acm_region_names_the_permission() {
     let world = drifted();
     world.apply(
         OTHER,
-        &[&Certificate { region: "eu-west-1" }, &Certificate { region: "us-east-1" }],
+        &[
+            &Certificate {
+                region: "eu-west-1",
+            },
+            &Certificate {
+                region: "us-east-1",
+            },
+        ],
     );
     world.faults(|faults| faults.deny_regions = vec!["eu-west-1".into()]);
     let error = the_error(&world, OTHER, "acm://123456789012/eu-west-1");
@@ -123,7 +156,12 @@ fn a_denied_acm_region_names_the_permission() {
 #[test]
 fn a_denied_google_project_names_the_permission() {
     let world = drifted();
-    world.apply(OTHER, &[&GoogleZone { project: "example-prod" }]);
+    world.apply(
+        OTHER,
+        &[&GoogleZone {
+            project: "example-prod",
+        }],
+    );
     world.faults(|faults| faults.deny_projects = vec!["example-prod".into()]);
     let error = the_error(&world, OTHER, "clouddns://example-prod/public");
     assert_contains(&error, "grant dns.resourceRecordSets.list");
@@ -142,7 +180,10 @@ fn a_failed_later_page_discards_the_whole_listing() {
     let world = drifted();
     world.apply(OTHER, &[&other_zone()]);
     world.faults(|faults| (faults.page_size, faults.fail_later_pages) = (Some(6), true));
-    assert_contains(&the_error(&world, OTHER, "route53://Z0EXAMPLENET"), "HTTP 500");
+    assert_contains(
+        &the_error(&world, OTHER, "route53://Z0EXAMPLENET"),
+        "HTTP 500",
+    );
 }
 
 #[test]
@@ -150,13 +191,21 @@ fn a_cursor_that_repeats_ends_the_listing() {
     let world = drifted();
     world.apply(OTHER, &[&other_zone()]);
     world.faults(|faults| (faults.page_size, faults.repeat_cursor) = (Some(6), true));
-    assert_contains(&the_error(&world, OTHER, "route53://Z0EXAMPLENET"), "do not advance");
+    assert_contains(
+        &the_error(&world, OTHER, "route53://Z0EXAMPLENET"),
+        "do not advance",
+    );
 }
 
 #[test]
 fn broken_paging_in_cloud_dns_is_an_error_too() {
     let world = World::empty();
-    world.apply(MAIN, &[&GoogleZone { project: "example-prod" }]);
+    world.apply(
+        MAIN,
+        &[&GoogleZone {
+            project: "example-prod",
+        }],
+    );
     for (repeats, cause) in [(false, "HTTP 500"), (true, "do not advance")] {
         world.faults(|faults| {
             faults.page_size = Some(1);
@@ -173,7 +222,15 @@ fn broken_paging_in_cloud_dns_is_an_error_too() {
 fn only_the_right_account_can_say_that_something_is_gone() {
     let world = drifted();
     // The certificate's ARN is what places this state in an account.
-    world.apply(OTHER, &[&other_zone(), &Certificate { region: "us-east-1" }]);
+    world.apply(
+        OTHER,
+        &[
+            &other_zone(),
+            &Certificate {
+                region: "us-east-1",
+            },
+        ],
+    );
     world.cloud.edit(|estate| {
         estate.route53.retain(|zone| zone["Id"] != OTHER_ZONE);
         estate.acm.clear();
@@ -182,12 +239,17 @@ fn only_the_right_account_can_say_that_something_is_gone() {
     assert!(gone.contains(&"missing example.net".into()), "{gone:?}");
     assert!(gone.contains(&"missing app.example.com".into()), "{gone:?}");
 
-    world.cloud.edit(|estate| estate.account = "999999999999".into());
+    world
+        .cloud
+        .edit(|estate| estate.account = "999999999999".into());
     let output = world.scan(&[MAIN, OTHER]).json().exits(2);
     assert_eq!(output.findings(), ["changed www.example.com"]);
     let errors = output.errors();
     assert_eq!(errors.len(), 2, "{errors:#?}");
-    for (error, source) in errors.iter().zip(["route53://Z0EXAMPLENET", "acm://123456789012"]) {
+    for (error, source) in errors
+        .iter()
+        .zip(["route53://Z0EXAMPLENET", "acm://123456789012"])
+    {
         for part in [source, "account 999999999999", "account 123456789012"] {
             assert_contains(error, part);
         }
@@ -197,8 +259,15 @@ fn only_the_right_account_can_say_that_something_is_gone() {
 #[test]
 fn an_unknown_config_key_names_its_line_without_quoting_it() {
     let world = World::example();
-    world.write("typo.toml", "interval = \"5m\"\n\n[[notify]]\nwebhook = \"misplaced-secret\"\n");
-    let output = world.scan(&[MAIN]).args(["--config", "typo.toml"]).run().exits(2);
+    world.write(
+        "typo.toml",
+        "interval = \"5m\"\n\n[[notify]]\nwebhook = \"misplaced-secret\"\n",
+    );
+    let output = world
+        .scan(&[MAIN])
+        .args(["--config", "typo.toml"])
+        .run()
+        .exits(2);
     assert_contains(&output.stderr, "typo.toml, line 4: unknown field `webhook`");
     assert_lacks(&output.all(), "misplaced-secret");
 }
@@ -206,7 +275,11 @@ fn an_unknown_config_key_names_its_line_without_quoting_it() {
 #[test]
 fn an_unknown_rule_in_the_config_is_named() {
     let world = World::example();
-    let output = world.scan(&[MAIN]).config(r#"rules.disabled = ["trailing-dots"]"#).run().exits(2);
+    let output = world
+        .scan(&[MAIN])
+        .config(r#"rules.disabled = ["trailing-dots"]"#)
+        .run()
+        .exits(2);
     assert_contains(&output.stderr, "trailing-dots");
 }
 

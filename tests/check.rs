@@ -49,9 +49,13 @@ fn check<'w>(world: &'w World, state: &str) -> Program<'w> {
 /// The line of the table about a source, with single spaces.
 #[track_caller]
 fn row(output: &Output, source: &str) -> String {
-    let mut rows = output.stdout.lines().map(|line| Vec::from_iter(line.split_whitespace()));
+    let mut rows = output
+        .stdout
+        .lines()
+        .map(|line| Vec::from_iter(line.split_whitespace()));
     let row = rows.rfind(|cells| cells.get(1) == Some(&source));
-    row.unwrap_or_else(|| panic!("no row for {source} in:\n{}", output.all())).join(" ")
+    row.unwrap_or_else(|| panic!("no row for {source} in:\n{}", output.all()))
+        .join(" ")
 }
 
 #[test]
@@ -61,18 +65,28 @@ fn drift_is_no_failure_and_each_source_has_a_row() {
     let output = check(&world, "*.tfstate").run().exits(0);
     assert_eq!(row(&output, "*.tfstate"), "ok *.tfstate 1 state");
     assert_eq!(row(&output, MAIN), "ok main.tfstate 4 supported resources");
-    assert_eq!(row(&output, "route53://Z0EXAMPLECOM"), "ok route53://Z0EXAMPLECOM 4 records");
+    assert_eq!(
+        row(&output, "route53://Z0EXAMPLECOM"),
+        "ok route53://Z0EXAMPLECOM 4 records"
+    );
     assert_eq!(world.cloud.writes(), 0);
 }
 
 #[test]
 fn every_missing_permission_is_named_in_one_run() {
     let world = World::empty();
-    let (certificate, google) =
-        (Certificate { region: "eu-west-1" }, GoogleZone { project: "prod" });
+    let (certificate, google) = (
+        Certificate {
+            region: "eu-west-1",
+        },
+        GoogleZone { project: "prod" },
+    );
     world.apply(MAIN, &[&World::example_zone(), &certificate, &google]);
     world.faults(|faults| {
-        faults.deny_actions = vec!["route53:ListResourceRecordSets".into(), "s3:GetObject".into()];
+        faults.deny_actions = vec![
+            "route53:ListResourceRecordSets".into(),
+            "s3:GetObject".into(),
+        ];
         faults.deny_acm = true;
         faults.deny_projects = vec!["prod".into()];
     });
@@ -94,7 +108,10 @@ fn a_terraform_folder_is_tried_although_nothing_has_drifted() {
     let world = World::example();
     let check = || check(&world, MAIN).args(["--terraform-dir", "infra"]).run();
     assert_contains(&row(&check().exits(2), "terraform://infra"), "FAILED");
-    world.write("infra/main.tf", "resource \"aws_route53_record\" \"www\" {}\n");
+    world.write(
+        "infra/main.tf",
+        "resource \"aws_route53_record\" \"www\" {}\n",
+    );
     assert_contains(&row(&check().exits(0), "terraform://infra"), "ok");
 }
 
@@ -102,7 +119,10 @@ fn a_terraform_folder_is_tried_although_nothing_has_drifted() {
 fn a_role_that_may_not_create_tables_is_named_by_check_and_by_serve() {
     let (world, postgres) = (World::example(), Postgres::running());
     postgres.query("REVOKE CREATE ON SCHEMA public FROM PUBLIC");
-    postgres.query(&format!("CREATE ROLE guest LOGIN PASSWORD '{}'", Postgres::PASSWORD));
+    postgres.query(&format!(
+        "CREATE ROLE guest LOGIN PASSWORD '{}'",
+        Postgres::PASSWORD
+    ));
     let url = postgres.url().replacen("zonedrift", "guest", 1);
     for program in [check(&world, MAIN), world.serve(&[MAIN])] {
         let output = program.env("DATABASE_URL", &url).run().exits(2);
@@ -114,7 +134,10 @@ fn a_role_that_may_not_create_tables_is_named_by_check_and_by_serve() {
 fn a_database_that_is_read_only_fails() {
     let (world, postgres) = (World::example(), Postgres::running());
     postgres.query("ALTER ROLE zonedrift SET default_transaction_read_only = on");
-    let output = check(&world, MAIN).env("DATABASE_URL", postgres.url()).run().exits(2);
+    let output = check(&world, MAIN)
+        .env("DATABASE_URL", postgres.url())
+        .run()
+        .exits(2);
     assert_contains(&row(&output, "database"), "is read-only");
 }
 
@@ -124,29 +147,54 @@ fn the_audit_log_is_tried_when_attribution_is_on() {
     let attributing = || check(&world, MAIN).config("attribution = true").run();
     assert_contains(&row(&attributing().exits(0), "attribution"), "can be read");
     world.faults(|faults| faults.deny_actions = vec!["cloudtrail:LookupEvents".into()]);
-    assert_contains(&row(&attributing().exits(2), "attribution"), "grant cloudtrail:LookupEvents");
-    check(&world, MAIN).config("attribution = false").run().exits(0);
+    assert_contains(
+        &row(&attributing().exits(2), "attribution"),
+        "grant cloudtrail:LookupEvents",
+    );
+    check(&world, MAIN)
+        .config("attribution = false")
+        .run()
+        .exits(0);
 }
 
 #[test]
 fn the_daemons_settings_and_database_are_checked_too() {
     let (world, postgres) = (World::example(), Postgres::running());
     let with_database = |url: &str| check(&world, MAIN).env("DATABASE_URL", url).run();
-    assert_contains(&row(&with_database(&postgres.url()).exits(0), "database"), "ok");
+    assert_contains(
+        &row(&with_database(&postgres.url()).exits(0), "database"),
+        "ok",
+    );
     let wrong = format!("{}_absent", postgres.url());
     assert_contains(&row(&with_database(&wrong).exits(2), "database"), "FAILED");
 
-    let open = check(&world, MAIN).config(r#"listen = "0.0.0.0:8080""#).run().exits(0);
-    assert_contains(&row(&open, "config"), "warning config `serve` would not start");
+    let open = check(&world, MAIN)
+        .config(r#"listen = "0.0.0.0:8080""#)
+        .run()
+        .exits(0);
+    assert_contains(
+        &row(&open, "config"),
+        "warning config `serve` would not start",
+    );
     let unsigned = r#"notify = [{ type = "webhook", url = "https://hooks.example.com" }]"#;
-    assert_contains(&check(&world, MAIN).config(unsigned).run().exits(2).stderr, "signing_secret");
+    assert_contains(
+        &check(&world, MAIN).config(unsigned).run().exits(2).stderr,
+        "signing_secret",
+    );
 }
 
 /// JSON Schema, as far as ours goes; any other keyword fails the test.
 fn is_valid(value: &Value, schema: &Value, root: &Value) -> bool {
-    let Some(keywords) = schema.as_object() else { return schema == true };
+    let Some(keywords) = schema.as_object() else {
+        return schema == true;
+    };
     let members = || value.as_object().into_iter().flatten();
-    let passing = |all| items(all).iter().filter(|each| is_valid(value, each, root)).count();
+    let passing = |all| {
+        items(all)
+            .iter()
+            .filter(|each| is_valid(value, each, root))
+            .count()
+    };
     let has_type = |name: &Value| match text(name) {
         "object" => value.is_object(),
         "array" => value.is_array(),
@@ -155,25 +203,41 @@ fn is_valid(value: &Value, schema: &Value, root: &Value) -> bool {
         "boolean" => value.is_boolean(),
         _ => false,
     };
-    keywords.iter().all(|(keyword, rule)| match keyword.as_str() {
-        "$ref" => is_valid(value, root.pointer(&text(rule)[1..]).expect("a definition"), root),
-        "anyOf" => passing(rule) > 0,
-        "oneOf" => passing(rule) == 1,
-        "enum" => items(rule).contains(value),
-        "type" => rule.as_array().map_or_else(|| has_type(rule), |all| all.iter().any(has_type)),
-        "required" => items(rule).iter().all(|key| value.get(text(key)).is_some()),
-        "properties" => members()
-            .all(|(key, member)| rule.get(key).is_none_or(|schema| is_valid(member, schema, root))),
-        "additionalProperties" => members().all(|(key, member)| {
-            schema["properties"].get(key).is_some() || is_valid(member, rule, root)
-        }),
-        "items" => value.as_array().into_iter().flatten().all(|item| is_valid(item, rule, root)),
-        "minItems" => value.as_array().is_none_or(|all| Some(all.len() as u64) >= rule.as_u64()),
-        "minimum" => !value.is_i64() || value.as_i64() >= rule.as_i64(),
-        "maximum" => !value.is_i64() || value.as_i64() <= rule.as_i64(),
-        "$schema" | "$defs" | "title" | "description" | "default" | "format" => true,
-        other => panic!("the schema has the new keyword `{other}`"),
-    })
+    keywords
+        .iter()
+        .all(|(keyword, rule)| match keyword.as_str() {
+            "$ref" => is_valid(
+                value,
+                root.pointer(&text(rule)[1..]).expect("a definition"),
+                root,
+            ),
+            "anyOf" => passing(rule) > 0,
+            "oneOf" => passing(rule) == 1,
+            "enum" => items(rule).contains(value),
+            "type" => rule
+                .as_array()
+                .map_or_else(|| has_type(rule), |all| all.iter().any(has_type)),
+            "required" => items(rule).iter().all(|key| value.get(text(key)).is_some()),
+            "properties" => members().all(|(key, member)| {
+                rule.get(key)
+                    .is_none_or(|schema| is_valid(member, schema, root))
+            }),
+            "additionalProperties" => members().all(|(key, member)| {
+                schema["properties"].get(key).is_some() || is_valid(member, rule, root)
+            }),
+            "items" => value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .all(|item| is_valid(item, rule, root)),
+            "minItems" => value
+                .as_array()
+                .is_none_or(|all| Some(all.len() as u64) >= rule.as_u64()),
+            "minimum" => !value.is_i64() || value.as_i64() >= rule.as_i64(),
+            "maximum" => !value.is_i64() || value.as_i64() <= rule.as_i64(),
+            "$schema" | "$defs" | "title" | "description" | "default" | "format" => true,
+            other => panic!("the schema has the new keyword `{other}`"),
+        })
 }
 
 #[test]
@@ -184,7 +248,10 @@ fn the_schema_and_the_binary_agree_on_what_is_valid() {
     let verdicts = |config: &str| {
         let output = world.zonedrift("check").config(config).run();
         let value = toml::from_str(config).expect("TOML");
-        (output.stdout.contains("valid"), is_valid(&value, &schema, &schema))
+        (
+            output.stdout.contains("valid"),
+            is_valid(&value, &schema, &schema),
+        )
     };
     assert_eq!(verdicts(FULL_CONFIG), (true, true));
 
@@ -200,7 +267,11 @@ fn the_schema_and_the_binary_agree_on_what_is_valid() {
         ("= 64", "= 0"),
         ("{ env = \"HOME\" }", "\"in place\""),
     ] {
-        assert_eq!(verdicts(&FULL_CONFIG.replace(right, wrong)), (false, false), "{wrong}");
+        assert_eq!(
+            verdicts(&FULL_CONFIG.replace(right, wrong)),
+            (false, false),
+            "{wrong}"
+        );
     }
 }
 
@@ -208,7 +279,12 @@ fn the_schema_and_the_binary_agree_on_what_is_valid() {
 fn completions_know_the_commands_and_their_flags() {
     let world = World::empty();
     for shell in ["bash", "zsh", "fish"] {
-        let script = world.zonedrift("completions").args([shell]).run().exits(0).stdout;
+        let script = world
+            .zonedrift("completions")
+            .args([shell])
+            .run()
+            .exits(0)
+            .stdout;
         for word in ["scan", "check", "terraform-dir", "baseline"] {
             assert_contains(&script, word);
         }

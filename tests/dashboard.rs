@@ -14,17 +14,34 @@ use crate::support::{
 const WRITER: &str = "the-secret-that-writes";
 const READER: &str = "the-secret-that-reads";
 const OWN_PAGE: (&str, &str) = ("sec-fetch-site", "same-origin");
-const LISTS: [&str; 8] =
-    ["/", "/findings", "/certificates", "/zones", "/sources", "/silences", "/forgiven", "/ignored"];
+const LISTS: [&str; 8] = [
+    "/",
+    "/findings",
+    "/certificates",
+    "/zones",
+    "/sources",
+    "/silences",
+    "/forgiven",
+    "/ignored",
+];
 
 type Headers<'a> = &'a [(&'a str, &'a str)];
 
 /// As a browser asks, except that no redirect is followed.
 fn send(request: RequestBuilder, headers: Headers<'_>) -> Response {
     let request = (headers.iter().chain(&[("accept", "text/html")]))
-        .fold(request, |request, (name, value)| request.header(*name, *value));
-    let client = Client::builder().no_proxy().redirect(Policy::none()).build().expect("a client");
-    Response::to(RequestBuilder::from_parts(client, request.build().expect("a request")))
+        .fold(request, |request, (name, value)| {
+            request.header(*name, *value)
+        });
+    let client = Client::builder()
+        .no_proxy()
+        .redirect(Policy::none())
+        .build()
+        .expect("a client");
+    Response::to(RequestBuilder::from_parts(
+        client,
+        request.build().expect("a request"),
+    ))
 }
 
 fn visit(daemon: &Daemon<'_>, path: &str, headers: Headers<'_>) -> Response {
@@ -32,7 +49,9 @@ fn visit(daemon: &Daemon<'_>, path: &str, headers: Headers<'_>) -> Response {
 }
 
 fn submit(daemon: &Daemon<'_>, path: &str, fields: Headers<'_>, headers: Headers<'_>) -> Response {
-    let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+    let body = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(fields)
+        .finish();
     send(daemon.prepare(Method::POST, path).body(body), headers)
 }
 
@@ -45,7 +64,11 @@ fn header<'a>(response: &'a Response, name: &str) -> &'a str {
 #[track_caller]
 fn sign_in(daemon: &Daemon<'_>, token: &str) -> String {
     let response = submit(daemon, "/sign-in", &[("token", token)], &[OWN_PAGE]);
-    header(&response, "set-cookie").split(';').next().expect("a cookie").to_owned()
+    header(&response, "set-cookie")
+        .split(';')
+        .next()
+        .expect("a cookie")
+        .to_owned()
 }
 
 fn drifted() -> World {
@@ -55,9 +78,12 @@ fn drifted() -> World {
 }
 
 fn guarded(world: &World) -> Daemon<'_> {
-    (world.serve(&[MAIN]).env("ZONEDRIFT_API_TOKEN", WRITER).env("READER", READER))
-        .config(r#"api.token = [{ name = "viewer", secret = { env = "READER" } }]"#)
-        .start()
+    (world
+        .serve(&[MAIN])
+        .env("ZONEDRIFT_API_TOKEN", WRITER)
+        .env("READER", READER))
+    .config(r#"api.token = [{ name = "viewer", secret = { env = "READER" } }]"#)
+    .start()
 }
 
 /// The page of the one finding in [`drifted`].
@@ -86,11 +112,19 @@ fn crawl(daemon: &Daemon<'_>) -> Vec<(String, String)> {
         for inline in ["<style", " style=\"", "<script>"] {
             assert_lacks(&response.body, inline);
         }
-        for rest in
-            [" href=\"", " src=\""].iter().flat_map(|mark| response.body.split(mark).skip(1))
+        for rest in [" href=\"", " src=\""]
+            .iter()
+            .flat_map(|mark| response.body.split(mark).skip(1))
         {
-            let link = rest.split('"').next().expect("a link").replace("&#38;", "&");
-            assert!(link.starts_with(['/', '#']) && !link.starts_with("//"), "{link} on {path}");
+            let link = rest
+                .split('"')
+                .next()
+                .expect("a link")
+                .replace("&#38;", "&");
+            assert!(
+                link.starts_with(['/', '#']) && !link.starts_with("//"),
+                "{link} on {path}"
+            );
             waiting.extend(link.starts_with('/').then_some(link));
         }
         pages.push((path, response.body));
@@ -101,7 +135,10 @@ fn crawl(daemon: &Daemon<'_>) -> Vec<(String, String)> {
 #[test]
 fn every_link_in_the_demo_leads_to_a_page() {
     let world = World::empty();
-    let daemon = world.zonedrift("demo").args(["--listen", "127.0.0.1:0"]).start();
+    let daemon = world
+        .zonedrift("demo")
+        .args(["--listen", "127.0.0.1:0"])
+        .start();
     daemon.wait_until_complete();
     daemon.wait_for_findings("pending", &[]);
     let pages = crawl(&daemon);
@@ -135,20 +172,39 @@ fn pages_need_a_token_or_the_cookie_that_signing_in_sets() {
     let finding = finding_path(&daemon);
     let cookie = sign_in(&daemon, WRITER);
     let forged = sign_in(&daemon, READER).replace("viewer", "default");
-    for path in LISTS.into_iter().chain([&finding, "/findings.csv", "/findings?kind=changed"]) {
-        for headers in [&[][..], &[("cookie", &*forged)], &[("authorization", "Bearer wrong")]] {
+    for path in LISTS
+        .into_iter()
+        .chain([&finding, "/findings.csv", "/findings?kind=changed"])
+    {
+        for headers in [
+            &[][..],
+            &[("cookie", &*forged)],
+            &[("authorization", "Bearer wrong")],
+        ] {
             let refusal = visit(&daemon, path, headers);
             assert_eq!(refusal.status, 401, "{path} with {headers:?}");
             assert_contains(&refusal.body, &format!(r#"name="next" value="{path}""#));
             assert_lacks(&refusal.body, "example.com");
         }
-        assert_eq!(visit(&daemon, path, &[("cookie", &cookie)]).status, 200, "{path}");
+        assert_eq!(
+            visit(&daemon, path, &[("cookie", &cookie)]).status,
+            200,
+            "{path}"
+        );
         assert_eq!(daemon.get(path).status, 200, "{path} with the bearer token");
     }
-    assert_eq!(visit(&daemon, "/api/v1/findings", &[("cookie", &cookie)]).status, 401);
+    assert_eq!(
+        visit(&daemon, "/api/v1/findings", &[("cookie", &cookie)]).status,
+        401
+    );
     assert_eq!(visit(&daemon, "/sign-in", &[]).status, 200);
 
-    let wrong = submit(&daemon, "/sign-in", &[("token", "a-wrong-guess")], &[OWN_PAGE]);
+    let wrong = submit(
+        &daemon,
+        "/sign-in",
+        &[("token", "a-wrong-guess")],
+        &[OWN_PAGE],
+    );
     assert_eq!((wrong.status, wrong.headers.get("set-cookie")), (401, None));
     assert_lacks(&wrong.body, "a-wrong-guess");
     for (next, wanted) in [
@@ -158,9 +214,16 @@ fn pages_need_a_token_or_the_cookie_that_signing_in_sets() {
         ("/\\elsewhere.test", "/"),
         ("/\t/elsewhere.test", "/"),
     ] {
-        let response =
-            submit(&daemon, "/sign-in", &[("token", WRITER), ("next", next)], &[OWN_PAGE]);
-        assert_eq!((response.status, header(&response, "location")), (303, wanted));
+        let response = submit(
+            &daemon,
+            "/sign-in",
+            &[("token", WRITER), ("next", next)],
+            &[OWN_PAGE],
+        );
+        assert_eq!(
+            (response.status, header(&response, "location")),
+            (303, wanted)
+        );
     }
 
     for (origin, is_secure) in [("http://localhost", false), ("https://drift.test", true)] {
@@ -177,7 +240,11 @@ fn pages_need_a_token_or_the_cookie_that_signing_in_sets() {
     let other_world = World::example();
     let other = guarded(&other_world);
     other.wait_until_complete();
-    assert_eq!(visit(&other, "/", &[("cookie", &cookie)]).status, 200, "on another process");
+    assert_eq!(
+        visit(&other, "/", &[("cookie", &cookie)]).status,
+        200,
+        "on another process"
+    );
 }
 
 #[test]
@@ -208,10 +275,17 @@ fn a_form_needs_write_access_and_must_come_from_the_dashboard() {
         assert_eq!(response.status, 403, "{path}");
         assert_contains(&response.body, "may only read");
     }
-    assert_lacks(&visit(&daemon, &finding, &[("cookie", &reader)]).body, &of_finding[0]);
+    assert_lacks(
+        &visit(&daemon, &finding, &[("cookie", &reader)]).body,
+        &of_finding[0],
+    );
     assert_eq!(daemon.api("actions")["total"], 0);
 
-    let headers = [("cookie", &*writer), ("host", "drift.test"), ("origin", "http://drift.test")];
+    let headers = [
+        ("cookie", &*writer),
+        ("host", "drift.test"),
+        ("origin", "http://drift.test"),
+    ];
     assert_eq!(submit(&daemon, &of_finding[0], &[], &headers).status, 303);
     assert_eq!(daemon.api(&finding[1..])["acknowledged_by"], "default");
 }
@@ -219,31 +293,58 @@ fn a_form_needs_write_access_and_must_come_from_the_dashboard() {
 #[test]
 fn behind_a_proxy_each_form_does_its_work_in_the_users_name() {
     let world = drifted();
-    let daemon = world.serve(&[MAIN]).config(r#"api.user_header = "X-Email""#).start();
+    let daemon = world
+        .serve(&[MAIN])
+        .config(r#"api.user_header = "X-Email""#)
+        .start();
     let finding = finding_path(&daemon);
     let forged = submit(&daemon, &format!("{finding}/acknowledge"), &[], &[]);
     assert_eq!(forged.status, 403, "with no token set, too");
     let act = |path: &str, fields: Headers<'_>| {
-        let response =
-            submit(&daemon, path, fields, &[OWN_PAGE, ("x-email", "oncall@example.com")]);
+        let response = submit(
+            &daemon,
+            path,
+            fields,
+            &[OWN_PAGE, ("x-email", "oncall@example.com")],
+        );
         assert_eq!(response.status, 303, "{path}: {}", response.body);
         visit(&daemon, header(&response, "location"), &[]).body
     };
-    let page = act(&format!("{finding}/acknowledge"), &[("comment", "Looking now")]);
+    let page = act(
+        &format!("{finding}/acknowledge"),
+        &[("comment", "Looking now")],
+    );
     assert_contains(&page, "Looking now");
     assert_contains(&act(&format!("{finding}/unacknowledge"), &[]), "I am on it");
 
-    let silence = [("scope", "zone"), ("duration", "4h"), ("comment", "Moving house")];
-    let unexplained = submit(&daemon, &format!("{finding}/silence"), &silence[..2], &[OWN_PAGE]);
+    let silence = [
+        ("scope", "zone"),
+        ("duration", "4h"),
+        ("comment", "Moving house"),
+    ];
+    let unexplained = submit(
+        &daemon,
+        &format!("{finding}/silence"),
+        &silence[..2],
+        &[OWN_PAGE],
+    );
     assert_eq!(unexplained.status, 400);
-    assert_contains(&act(&format!("{finding}/silence"), &silence), "Moving house");
-    assert_contains(&visit(&daemon, "/silences", &[]).body, "zone = [Z0EXAMPLECOM]");
+    assert_contains(
+        &act(&format!("{finding}/silence"), &silence),
+        "Moving house",
+    );
+    assert_contains(
+        &visit(&daemon, "/silences", &[]).body,
+        "zone = [Z0EXAMPLECOM]",
+    );
     let end = format!("/silences/{}/end", daemon.api("silences")["items"][0]["id"]);
     assert_contains(&act(&end, &[("next", "/silences")]), "Nothing is silenced");
     assert_contains(&act("/sources/poll", &[("source", MAIN)]), "was requested");
 
     std::fs::remove_file(world.path(MAIN)).unwrap();
-    daemon.wait_for("an unhealthy state", "sources", |page| page["items"][0]["healthy"] == false);
+    daemon.wait_for("an unhealthy state", "sources", |page| {
+        page["items"][0]["healthy"] == false
+    });
     assert_contains(&visit(&daemon, "/sources", &[]).body, "Retire this state");
     act("/sources/retire", &[("source", MAIN)]);
 
@@ -252,7 +353,17 @@ fn behind_a_proxy_each_form_does_its_work_in_the_users_name() {
         assert_eq!(each["actor"], "oncall@example.com");
         text(&each["action"])
     }));
-    assert_eq!(done, ["acknowledge", "unacknowledge", "silence", "end_silence", "poll", "retire"]);
+    assert_eq!(
+        done,
+        [
+            "acknowledge",
+            "unacknowledge",
+            "silence",
+            "end_silence",
+            "poll",
+            "retire"
+        ]
+    );
 }
 
 #[test]
@@ -262,25 +373,52 @@ fn filters_are_kept_across_pages_and_hostile_values_stay_text() {
     world.edit_record(Record::new("a.example.com", "TXT", HOSTILE).weighted(HOSTILE, 1));
     world.edit_record(Record::new("note.example.com", "TXT", HOSTILE));
     let daemon = world.serve(&[MAIN]).start();
-    daemon.wait_for("three findings", "findings?status=open", |page| page["total"] == 3);
+    daemon.wait_for("three findings", "findings?status=open", |page| {
+        page["total"] == 3
+    });
     let mut pages = crawl(&daemon);
-    for path in ["/findings?q=%22%3E%3Cimg+src%3Dx", "/findings?%3Cimg+src%3Dx=1"] {
+    for path in [
+        "/findings?q=%22%3E%3Cimg+src%3Dx",
+        "/findings?%3Cimg+src%3Dx=1",
+    ] {
         pages.push((path.into(), visit(&daemon, path, &[]).body));
     }
-    assert!(pages.iter().any(|(_, body)| body.contains("&#60;img src=x onerror")));
-    pages.iter().for_each(|(_, body)| assert_lacks(body, "<img src=x"));
+    assert!(
+        pages
+            .iter()
+            .any(|(_, body)| body.contains("&#60;img src=x onerror"))
+    );
+    pages
+        .iter()
+        .for_each(|(_, body)| assert_lacks(body, "<img src=x"));
 
-    let tidied = visit(&daemon, "/findings?q=&kind=changed&sort=name&limit=1&zone=", &[]);
-    assert_eq!(header(&tidied, "location"), "/findings?kind=changed&sort=name&limit=1");
+    let tidied = visit(
+        &daemon,
+        "/findings?q=&kind=changed&sort=name&limit=1&zone=",
+        &[],
+    );
+    assert_eq!(
+        header(&tidied, "location"),
+        "/findings?kind=changed&sort=name&limit=1"
+    );
     let first = visit(&daemon, header(&tidied, "location"), &[]).body;
-    let next = first.split("rel=\"next\" href=\"").nth(1).and_then(|rest| rest.split('"').next());
+    let next = first
+        .split("rel=\"next\" href=\"")
+        .nth(1)
+        .and_then(|rest| rest.split('"').next());
     let second = visit(&daemon, &next.unwrap().replace("&#38;", "&"), &[]).body;
     let names = |page: &str| {
         ["a.example.com", "note.example.com", "www.example.com"].map(|name| page.contains(name))
     };
-    assert_eq!([names(&first), names(&second)], [[false, true, false], [false, false, true]]);
+    assert_eq!(
+        [names(&first), names(&second)],
+        [[false, true, false], [false, false, true]]
+    );
     assert_contains(&second, "href=\"/findings.csv?kind=changed&#38;sort=name\"");
-    assert_eq!(names(&visit(&daemon, "/findings.csv?kind=changed", &[]).body), [false, true, true]);
+    assert_eq!(
+        names(&visit(&daemon, "/findings.csv?kind=changed", &[]).body),
+        [false, true, true]
+    );
     assert_eq!(
         names(&visit(&daemon, "/findings?status=any&until=2020-01-01", &[]).body),
         [false; 3]
@@ -290,9 +428,15 @@ fn filters_are_kept_across_pages_and_hostile_values_stay_text() {
 #[test]
 fn a_blind_daemon_never_looks_clean_and_errors_are_pages() {
     let (world, mut postgres) = (World::example(), Postgres::running());
-    let daemon = world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
+    let daemon = world
+        .serve(&[MAIN])
+        .env("DATABASE_URL", postgres.url())
+        .start();
     daemon.wait_until_complete();
-    assert_contains(&visit(&daemon, "/", &[]).body, "zonedrift can see everything");
+    assert_contains(
+        &visit(&daemon, "/", &[]).body,
+        "zonedrift can see everything",
+    );
     assert_contains(&visit(&daemon, "/findings", &[]).body, "No open findings");
 
     for (path, status, wanted) in [
@@ -310,7 +454,10 @@ fn a_blind_daemon_never_looks_clean_and_errors_are_pages() {
 
     world.write(MAIN, "not a state");
     world.write("zonedrift.toml", "nonsense = 1");
-    for admission in ["zonedrift cannot read 1 of", "The latest config was refused"] {
+    for admission in [
+        "zonedrift cannot read 1 of",
+        "The latest config was refused",
+    ] {
         eventually(admission, || {
             let page = visit(&daemon, "/", &[]).body;
             page.contains(admission).then_some(()).ok_or(page)

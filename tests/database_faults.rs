@@ -7,7 +7,10 @@ use crate::support::{Daemon, MAIN, Postgres, Record, World, assert_contains, eve
 const WWW: &[&str] = &["changed www.example.com"];
 
 fn serve<'w>(world: &'w World, postgres: &Postgres) -> Daemon<'w> {
-    world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start()
+    world
+        .serve(&[MAIN])
+        .env("DATABASE_URL", postgres.url())
+        .start()
 }
 
 fn hijack(world: &World) {
@@ -27,7 +30,11 @@ fn reading_and_alerting_go_on_when_a_fast_clock_is_corrected() {
     postgres.set_clock(0);
     hijack(&world);
     let _successor = serve(&world, &postgres);
-    assert_eq!(world.wait_for_slack("www.example.com").len(), 1, "no source was called blind");
+    assert_eq!(
+        world.wait_for_slack("www.example.com").len(),
+        1,
+        "no source was called blind"
+    );
 }
 
 #[test]
@@ -38,7 +45,9 @@ fn a_standby_is_not_ready_and_is_left_once_the_primary_is_back() {
     postgres.lead_to_a_standby();
     eventually("the cause from /readyz", || {
         let answer = daemon.get("/readyz");
-        (answer.status == 503 && answer.body.contains("read-only")).then_some(()).ok_or(answer.body)
+        (answer.status == 503 && answer.body.contains("read-only"))
+            .then_some(())
+            .ok_or(answer.body)
     });
     postgres.lead_to_the_primary();
     hijack(&world);
@@ -88,7 +97,10 @@ fn a_long_history_is_pruned_and_a_changing_record_keeps_only_its_latest_values()
 
     world.edit_record(Record::a("www.example.com", "203.0.113.8"));
     wait_for_updates("200");
-    assert_eq!(daemon.api("events?sort=oldest")["items"][0]["event"], "opened");
+    assert_eq!(
+        daemon.api("events?sort=oldest")["items"][0]["event"],
+        "opened"
+    );
 }
 
 #[test]
@@ -102,7 +114,9 @@ fn a_snapshot_that_cannot_be_decoded_is_logged_and_replaced() {
         (!memo.is_empty()).then_some(()).ok_or(memo)
     });
     daemon.stop();
-    postgres.query(&format!("UPDATE snapshots SET content = '[1]' WHERE source_id = '{MAIN}'"));
+    postgres.query(&format!(
+        "UPDATE snapshots SET content = '[1]' WHERE source_id = '{MAIN}'"
+    ));
     hijack(&world);
     let daemon = serve(&world, &postgres);
     daemon.wait_for_log("cannot be decoded");
@@ -112,7 +126,10 @@ fn a_snapshot_that_cannot_be_decoded_is_logged_and_replaced() {
 #[test]
 fn too_many_connections_is_named_as_the_cause() {
     let (world, postgres) = (World::example(), Postgres::running());
-    postgres.query(&format!("CREATE USER plain PASSWORD '{}'", Postgres::PASSWORD));
+    postgres.query(&format!(
+        "CREATE USER plain PASSWORD '{}'",
+        Postgres::PASSWORD
+    ));
     postgres.query("GRANT CREATE ON SCHEMA public TO plain");
     let url = postgres.url().replace("//zonedrift:", "//plain:");
     let daemon = world.serve(&[MAIN]).env("DATABASE_URL", url).start();
@@ -120,5 +137,8 @@ fn too_many_connections_is_named_as_the_cause() {
     postgres
         .query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'plain'");
     daemon.wait_for_log("too many connections");
-    assert_contains(text(&daemon.get("/readyz").json()["detail"]), "too many connections");
+    assert_contains(
+        text(&daemon.get("/readyz").json()["detail"]),
+        "too many connections",
+    );
 }

@@ -23,7 +23,10 @@ fn webhook(world: &World, settings: &str) -> String {
 }
 
 fn alertmanager(world: &World) -> String {
-    format!(r#"{{ type = "alertmanager", url = "{}" }}"#, world.cloud.alertmanager_url())
+    format!(
+        r#"{{ type = "alertmanager", url = "{}" }}"#,
+        world.cloud.alertmanager_url()
+    )
 }
 
 fn notifying<'w>(program: Program<'w>, destinations: &[String]) -> Program<'w> {
@@ -32,19 +35,35 @@ fn notifying<'w>(program: Program<'w>, destinations: &[String]) -> Program<'w> {
 
 /// Each alert that the webhook has accepted, as `opened www.example.com` or `trouble_began blind`.
 fn heard(world: &World) -> Vec<String> {
-    let bodies = Vec::from_iter(world.cloud.webhook_deliveries().iter().map(|each| each.json()));
+    let bodies = Vec::from_iter(
+        world
+            .cloud
+            .webhook_deliveries()
+            .iter()
+            .map(|each| each.json()),
+    );
     let line = |alert: &Value| {
-        let about = alert["finding"]["name"].as_str().or(alert["trouble"]["kind"].as_str());
+        let about = alert["finding"]["name"]
+            .as_str()
+            .or(alert["trouble"]["kind"].as_str());
         format!("{} {}", text(&alert["event"]), about.expect("a subject"))
     };
-    bodies.iter().flat_map(|body| items(&body["data"]["alerts"])).map(line).collect()
+    bodies
+        .iter()
+        .flat_map(|body| items(&body["data"]["alerts"]))
+        .map(line)
+        .collect()
 }
 
 #[track_caller]
 fn wait_to_hear(world: &World, last: &str) -> Vec<String> {
     eventually(last, || {
         let heard = heard(world);
-        if heard.iter().any(|line| line == last) { Ok(heard) } else { Err(format!("{heard:?}")) }
+        if heard.iter().any(|line| line == last) {
+            Ok(heard)
+        } else {
+            Err(format!("{heard:?}"))
+        }
     })
 }
 
@@ -52,8 +71,15 @@ fn wait_to_hear(world: &World, last: &str) -> Vec<String> {
 fn wait_for_firing(world: &World, severities: &[&str]) -> Vec<Value> {
     eventually(&format!("{severities:?} to fire"), || {
         let firing = world.cloud.alertmanager_firing();
-        let is_wanted = firing.iter().map(|alert| &alert["labels"]["severity"]).eq(severities);
-        if is_wanted { Ok(firing) } else { Err(format!("{firing:#?}")) }
+        let is_wanted = firing
+            .iter()
+            .map(|alert| &alert["labels"]["severity"])
+            .eq(severities);
+        if is_wanted {
+            Ok(firing)
+        } else {
+            Err(format!("{firing:#?}"))
+        }
     })
 }
 
@@ -62,31 +88,52 @@ fn a_webhook_is_signed_and_keeps_its_id_and_its_order_through_an_outage() {
     let world = World::example();
     world.faults(|faults| faults.webhook = Some(ReceiverFault::Down));
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
-    let program = world.serve(&[MAIN]).config(r#"public_url = "https://drift.example.com/""#);
+    let program = world
+        .serve(&[MAIN])
+        .config(r#"public_url = "https://drift.example.com/""#);
     let daemon = notifying(program, &[webhook(&world, "")]).start();
-    daemon
-        .wait_for("a failed attempt", "destinations", |page| page["items"][1]["healthy"] == false);
+    daemon.wait_for("a failed attempt", "destinations", |page| {
+        page["items"][1]["healthy"] == false
+    });
     world.edit_record(Record::a("www.example.com", "192.0.2.1"));
-    daemon.wait_for("two waiting alerts", "destinations", |page| page["items"][1]["waiting"] == 2);
+    daemon.wait_for("two waiting alerts", "destinations", |page| {
+        page["items"][1]["waiting"] == 2
+    });
 
     world.faults(|faults| faults.webhook = None);
     let heard = wait_to_hear(&world, "resolved www.example.com");
-    assert_eq!(heard, ["opened www.example.com", "resolved www.example.com"]);
-    let (refused, accepted) =
-        (&world.cloud.webhook_attempts()[0], &world.cloud.webhook_deliveries()[0]);
+    assert_eq!(
+        heard,
+        ["opened www.example.com", "resolved www.example.com"]
+    );
+    let (refused, accepted) = (
+        &world.cloud.webhook_attempts()[0],
+        &world.cloud.webhook_deliveries()[0],
+    );
     assert_eq!(
         (&refused.headers["webhook-id"], &refused.body),
         (&accepted.headers["webhook-id"], &accepted.body)
     );
 
     let headers = &accepted.headers;
-    let signed =
-        format!("{}.{}.{}", headers["webhook-id"], headers["webhook-timestamp"], accepted.body);
+    let signed = format!(
+        "{}.{}.{}",
+        headers["webhook-id"], headers["webhook-timestamp"], accepted.body
+    );
     let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &KEY), signed.as_bytes());
-    assert_eq!(headers["webhook-signature"], format!("v1,{}", BASE64_STANDARD.encode(tag)));
+    assert_eq!(
+        headers["webhook-signature"],
+        format!("v1,{}", BASE64_STANDARD.encode(tag))
+    );
     let alert = &accepted.json()["data"]["alerts"][0];
-    let link = format!("https://drift.example.com/findings/{}", text(&alert["finding"]["id"]));
-    assert_eq!((&alert["url"], &alert["existing"]), (&json!(link), &json!(true)));
+    let link = format!(
+        "https://drift.example.com/findings/{}",
+        text(&alert["finding"]["id"])
+    );
+    assert_eq!(
+        (&alert["url"], &alert["existing"]),
+        (&json!(link), &json!(true))
+    );
     assert_contains(&world.slack()[0], &format!("<{link}|"));
 }
 
@@ -96,11 +143,15 @@ fn a_message_that_is_too_large_is_halved_and_only_a_single_alert_is_parked() {
     world.faults(|faults| faults.webhook_body_limit = Some(2000));
     world.edit_record(Record::new("huge.example.com", "TXT", &"x".repeat(2000)));
     let names = ["a", "b", "x", "y", "z"].map(|label| format!("{label}.example.com"));
-    names.iter().for_each(|name| world.edit_record(Record::a(name, "203.0.113.7")));
+    names
+        .iter()
+        .for_each(|name| world.edit_record(Record::a(name, "203.0.113.7")));
     let daemon = notifying(world.serve(&[MAIN]), &[webhook(&world, "")]).start();
-    daemon.wait_for("one parked alert and none waiting", "destinations", |page| {
-        page["items"][1]["parked"] == 1 && page["items"][1]["waiting"] == 0
-    });
+    daemon.wait_for(
+        "one parked alert and none waiting",
+        "destinations",
+        |page| page["items"][1]["parked"] == 1 && page["items"][1]["waiting"] == 0,
+    );
     let mut heard = heard(&world);
     heard.sort();
     assert_eq!(heard, names.map(|name| format!("opened {name}")));
@@ -112,16 +163,22 @@ fn a_revoked_destination_shows_in_the_api_and_the_metrics_and_loses_nothing() {
     world.faults(|faults| faults.slack = Some(ReceiverFault::Revoked));
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     let daemon = world.serve(&[MAIN]).start();
-    let page =
-        daemon.wait_for("revocation", "destinations", |page| page["items"][0]["revoked"] == true);
+    let page = daemon.wait_for("revocation", "destinations", |page| {
+        page["items"][0]["revoked"] == true
+    });
     assert_contains(text(&page["items"][0]["error"]), "HTTP 404 no_service");
     let metrics = daemon.get("/metrics").body;
-    assert_contains(&metrics, r#"zonedrift_destination_revoked{destination="slack"} 1"#);
+    assert_contains(
+        &metrics,
+        r#"zonedrift_destination_revoked{destination="slack"} 1"#,
+    );
     assert_contains(&metrics, r#"zonedrift_outbox_depth{destination="slack"} 1"#);
 
     world.faults(|faults| faults.slack = None);
     assert_eq!(world.wait_for_slack("www.example.com").len(), 1);
-    daemon.wait_for("recovery", "destinations", |page| page["items"][0]["healthy"] == true);
+    daemon.wait_for("recovery", "destinations", |page| {
+        page["items"][0]["healthy"] == true
+    });
 }
 
 #[test]
@@ -135,10 +192,16 @@ fn a_route_hears_only_what_it_matches() {
         estate.delete_record("Z0SHOP", "www.shop.test", "A");
     });
     let states = r#"state = [{ from = "main.tfstate" }, { from = "shop.tfstate", labels = { team = "shop" } }]"#;
-    let route = webhook(&world, r#", match = { labels = { team = "shop" }, kind = "unmanaged" }"#);
+    let route = webhook(
+        &world,
+        r#", match = { labels = { team = "shop" }, kind = "unmanaged" }"#,
+    );
     let _daemon = notifying(world.serve(&[]).config(states), &[route]).start();
 
-    assert_eq!(wait_to_hear(&world, "opened stray.shop.test"), ["opened stray.shop.test"]);
+    assert_eq!(
+        wait_to_hear(&world, "opened stray.shop.test"),
+        ["opened stray.shop.test"]
+    );
     assert_eq!(world.wait_for_slack("found 3 existing findings").len(), 1);
 }
 
@@ -157,18 +220,29 @@ fn a_critical_finding_is_repeated_and_a_warning_is_not() {
 #[test]
 fn blindness_and_a_stuck_lock_are_each_told_once_and_so_is_their_end() {
     let world = World::example();
-    let program = world.serve(&[MAIN]).config("blind_after = \"2s\"\nlock_limit = \"2s\"");
+    let program = world
+        .serve(&[MAIN])
+        .config("blind_after = \"2s\"\nlock_limit = \"2s\"");
     let daemon = notifying(program, &[webhook(&world, "")]).start();
     daemon.wait_until_complete();
 
     world.faults(|faults| faults.deny_zones = vec![ZONE.into()]);
-    assert_contains(&world.wait_for_slack("cannot see 1 source").concat(), "access denied");
+    assert_contains(
+        &world.wait_for_slack("cannot see 1 source").concat(),
+        "access denied",
+    );
     daemon.wait_for_polls();
     world.faults(|faults| faults.deny_zones.clear());
     world.wait_for_slack("no longer blind to 1 source");
 
-    world.write(".main.tfstate.lock.info", r#"{"ID": "1", "Who": "ci@runner"}"#);
-    assert_contains(&world.wait_for_slack("found 1 stuck lock").concat(), "ci@runner");
+    world.write(
+        ".main.tfstate.lock.info",
+        r#"{"ID": "1", "Who": "ci@runner"}"#,
+    );
+    assert_contains(
+        &world.wait_for_slack("found 1 stuck lock").concat(),
+        "ci@runner",
+    );
     std::fs::remove_file(world.path(".main.tfstate.lock.info")).unwrap();
     let wanted = [
         "trouble_began blind",
@@ -189,7 +263,9 @@ fn alertmanager_is_told_again_and_again_and_an_alert_that_changes_or_clears_is_e
     assert_eq!(alert["annotations"]["actual"], "ttl: 7");
     eventually("a later end", || {
         let again = &wait_for_firing(&world, &["warning"])[0];
-        (again["endsAt"] != alert["endsAt"]).then_some(()).ok_or(again.to_string())
+        (again["endsAt"] != alert["endsAt"])
+            .then_some(())
+            .ok_or(again.to_string())
     });
 
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
@@ -206,11 +282,17 @@ fn a_flood_of_long_values_is_one_message_that_slack_accepts() {
         world.edit_record(Record::new(&name, "TXT", &"<&>".repeat(80)));
     }
     let _daemon = world.serve(&[MAIN]).start();
-    let [digest] = &world.wait_for_slack("existing")[..] else { panic!("not one message") };
+    let [digest] = &world.wait_for_slack("existing")[..] else {
+        panic!("not one message")
+    };
     assert_contains(digest, "found 400 existing findings");
     let shown = digest.matches("*unmanaged*").count();
     assert_contains(digest, &format!("And {} more.", 400 - shown));
-    assert!(shown > 1 && digest.len() < 13_000, "{shown} findings in {} bytes", digest.len());
+    assert!(
+        shown > 1 && digest.len() < 13_000,
+        "{shown} findings in {} bytes",
+        digest.len()
+    );
 }
 
 #[test]
@@ -234,14 +316,29 @@ fn notify_test_tries_each_destination_and_fails_if_one_does() {
             .env("SLACK_WEBHOOK_URL", world.cloud.slack_url());
         notifying(program, &[webhook(&world, ""), alertmanager(&world)])
     };
-    assert_eq!(test().run().exits(0).stdout, "webhook: sent\nalertmanager: sent\nslack: sent\n");
-    assert_eq!(world.cloud.webhook_deliveries()[0].json()["type"], "zonedrift.test");
-    assert_eq!(world.cloud.alertmanager_firing()[0]["labels"]["alertname"], "ZonedriftTest");
+    assert_eq!(
+        test().run().exits(0).stdout,
+        "webhook: sent\nalertmanager: sent\nslack: sent\n"
+    );
+    assert_eq!(
+        world.cloud.webhook_deliveries()[0].json()["type"],
+        "zonedrift.test"
+    );
+    assert_eq!(
+        world.cloud.alertmanager_firing()[0]["labels"]["alertname"],
+        "ZonedriftTest"
+    );
     assert_contains(&world.slack()[0], "This is a test");
 
     world.faults(|faults| faults.slack = Some(ReceiverFault::Revoked));
-    assert_contains(&test().run().exits(2).stdout, "slack: FAILED: HTTP 404 no_service");
-    assert_eq!(test().args(["webhook"]).run().exits(0).stdout, "webhook: sent\n");
+    assert_contains(
+        &test().run().exits(2).stdout,
+        "slack: FAILED: HTTP 404 no_service",
+    );
+    assert_eq!(
+        test().args(["webhook"]).run().exits(0).stdout,
+        "webhook: sent\n"
+    );
     assert_contains(
         &test().args(["pager"]).run().exits(2).stderr,
         "no destination is named `pager`",

@@ -16,23 +16,46 @@ fn the_rule_reference_is_the_output_of_the_rules_command() {
 
 #[test]
 fn every_link_in_the_manual_leads_to_a_file_and_a_heading() {
-    let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let others =
-        ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "interop/README.md"].map(repository);
+    let docs = fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let others = [
+        "README.md",
+        "ARCHITECTURE.md",
+        "CONTRIBUTING.md",
+        "interop/README.md",
+    ]
+    .map(repository);
     let anchor = |heading: &str| {
-        let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
-        words.replace(|each: char| !each.is_alphanumeric() && !"-_".contains(each), "")
+        let words = heading
+            .trim_start_matches(['#', ' '])
+            .to_lowercase()
+            .replace(' ', "-");
+        words.replace(
+            |each: char| !each.is_alphanumeric() && !"-_".contains(each),
+            "",
+        )
     };
-    for page in docs.chain(others).filter(|path| path.extension() == Some("md".as_ref())) {
+    for page in docs
+        .chain(others)
+        .filter(|path| path.extension() == Some("md".as_ref()))
+    {
         let text = fs::read_to_string(&page).unwrap();
-        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        let links = text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once(')')?.0));
         for link in links.filter(|link| !link.contains("://")) {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
-            let target =
-                if file.is_empty() { page.clone() } else { page.with_file_name("").join(file) };
+            let target = if file.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name("").join(file)
+            };
             let has_heading = || {
                 let text = fs::read_to_string(&target).unwrap();
-                text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+                text.lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == heading)
             };
             assert!(
                 target.exists() && (heading.is_empty() || has_heading()),
@@ -62,17 +85,26 @@ fn the_example_config_loads_as_it_is_and_with_every_setting_uncommented() {
         _ => line,
     });
     let uncommented = Vec::from_iter(lines).join("\n");
-    assert_ne!(uncommented.trim(), example.trim(), "the example has no commented-out setting");
+    assert_ne!(
+        uncommented.trim(),
+        example.trim(),
+        "the example has no commented-out setting"
+    );
 
     let world = World::example();
     fs::create_dir(world.path("secrets")).unwrap();
-    for path in example.split('"').filter(|word| word.starts_with("secrets/")) {
+    for path in example
+        .split('"')
+        .filter(|word| word.starts_with("secrets/"))
+    {
         world.write(path, "secret");
     }
     for config in [example.as_str(), &uncommented] {
         world.write("example.toml", config);
         // The flags keep the example's own states and DNS servers from being contacted.
-        let scan = world.scan(&[MAIN]).args(["--config", "example.toml", "--resolve=false"]);
+        let scan = world
+            .scan(&[MAIN])
+            .args(["--config", "example.toml", "--resolve=false"]);
         assert_contains(&scan.run().exits(0).stdout, "No drift");
     }
 }
@@ -100,5 +132,7 @@ fn the_example_config_shows_every_key_and_the_manual_every_metric() {
             .filter_map(|line| line.strip_prefix("# TYPE zonedrift_")?.split(' ').next()),
     );
     assert!(names.len() > 10, "{metrics}");
-    names.iter().for_each(|name| assert_contains(&manual, &format!("`{name}")));
+    names
+        .iter()
+        .for_each(|name| assert_contains(&manual, &format!("`{name}")));
 }

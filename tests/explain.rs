@@ -19,7 +19,11 @@ fn plan(name: &str) -> Value {
 fn explain_as(content: &str, format: &str) -> Output {
     let world = World::empty();
     world.write("plan", content);
-    let output = world.zonedrift("explain").args(["-", "--format", format]).stdin("plan").run();
+    let output = world
+        .zonedrift("explain")
+        .args(["-", "--format", format])
+        .stdin("plan")
+        .run();
     assert!(world.cloud.log().is_empty(), "a cloud was contacted");
     output
 }
@@ -45,16 +49,27 @@ fn judged(plan: &Value, address: &str) -> Value {
 }
 
 fn diagnostics(output: &Output) -> Vec<String> {
-    let line =
-        |each: &Value| format!("{} {}", text(&each["id"]), each["address"].as_str().unwrap_or("-"));
-    items(&output.report()["diagnostics"]).iter().map(line).collect()
+    let line = |each: &Value| {
+        format!(
+            "{} {}",
+            text(&each["id"]),
+            each["address"].as_str().unwrap_or("-")
+        )
+    };
+    items(&output.report()["diagnostics"])
+        .iter()
+        .map(line)
+        .collect()
 }
 
 /// Marks what a provider leaves unknown when it replaces the resource.
 fn replace(change: &mut Value, unknown: &[&str]) {
     change["actions"] = json!(["delete", "create"]);
     for name in unknown {
-        change["after"].as_object_mut().expect("an object").remove(*name);
+        change["after"]
+            .as_object_mut()
+            .expect("an object")
+            .remove(*name);
         change["after_unknown"][name] = true.into();
     }
 }
@@ -162,16 +177,24 @@ fn what_a_scan_does_not_compare_is_real_and_so_is_an_unknown_argument() {
     let blocks = &mut plan["configuration"]["root_module"]["resources"];
     entry(blocks, "aws_route53_record.status")["expressions"]["allow_overwrite"] =
         json!({"references": ["var.x"]});
-    assert_eq!(judged(&plan, "aws_route53_record.status")["verdict"], "real");
+    assert_eq!(
+        judged(&plan, "aws_route53_record.status")["verdict"],
+        "real"
+    );
 }
 
 #[test]
 fn a_short_name_is_cosmetic_only_in_the_zone_that_makes_it_the_same() {
     let mut plan = plan("aws-cosmetic.json");
     let status = change(&mut plan, "aws_route53_record.status");
-    (status["before"]["name"], status["before"]["fqdn"]) =
-        ("status.eu.example.com".into(), "status.eu.example.com".into());
-    assert_eq!(judged(&plan, "aws_route53_record.status")["verdict"], "real");
+    (status["before"]["name"], status["before"]["fqdn"]) = (
+        "status.eu.example.com".into(),
+        "status.eu.example.com".into(),
+    );
+    assert_eq!(
+        judged(&plan, "aws_route53_record.status")["verdict"],
+        "real"
+    );
 }
 
 #[test]
@@ -218,25 +241,36 @@ fn taking_away_a_validation_record_is_warned_of_while_its_certificate_stays() {
         ]
     );
     // The apex's resource declares the same record, which goes all the same.
-    let (mut plan, wildcard) =
-        (plan("aws-clean.json"), r#"aws_route53_record.validation["*.example.com"]"#);
+    let (mut plan, wildcard) = (
+        plan("aws-clean.json"),
+        r#"aws_route53_record.validation["*.example.com"]"#,
+    );
     let delete = |change: &mut Value| {
-        (change["actions"], change["after"]) = (json!(["delete"]), Value::Null)
+        (change["actions"], change["after"]) = (json!(["delete"]), Value::Null);
     };
     delete(change(&mut plan, wildcard));
     let warning = [format!("validation-record-removed {wildcard}")];
     assert_eq!(diagnostics(&explain(&plan)), warning);
 
     let mut targeted = plan.clone();
-    targeted["resource_changes"].as_array_mut().unwrap().retain(|each| each["address"] == wildcard);
+    targeted["resource_changes"]
+        .as_array_mut()
+        .unwrap()
+        .retain(|each| each["address"] == wildcard);
     assert_eq!(diagnostics(&explain(&targeted)), warning);
 
     let mut rekeyed = plan.clone();
     let mut twin = entry(&mut rekeyed["resource_changes"], wildcard).clone();
     twin["address"] = "aws_route53_record.renamed".into();
     twin["change"] = json!({"actions": ["create"], "after": twin["change"]["before"]});
-    rekeyed["resource_changes"].as_array_mut().unwrap().push(twin);
-    assert_contains(text(&explain(&rekeyed).report()["diagnostics"][0]["advice"]), "`moved`");
+    rekeyed["resource_changes"]
+        .as_array_mut()
+        .unwrap()
+        .push(twin);
+    assert_contains(
+        text(&explain(&rekeyed).report()["diagnostics"][0]["advice"]),
+        "`moved`",
+    );
 
     delete(change(&mut plan, "aws_acm_certificate.site"));
     assert_eq!(diagnostics(&explain(&plan)), [""; 0]);
@@ -245,12 +279,15 @@ fn taking_away_a_validation_record_is_warned_of_while_its_certificate_stays() {
 /// The clean plan with one more update.
 fn updating(address: &str, before: Value, after: Value) -> Value {
     let mut plan = plan("aws-clean.json");
-    plan["resource_changes"].as_array_mut().expect("a list").push(json!({
-        "address": address,
-        "mode": "managed",
-        "type": address.split('.').next(),
-        "change": {"actions": ["update"], "before": before, "after": after},
-    }));
+    plan["resource_changes"]
+        .as_array_mut()
+        .expect("a list")
+        .push(json!({
+            "address": address,
+            "mode": "managed",
+            "type": address.split('.').next(),
+            "change": {"actions": ["update"], "before": before, "after": after},
+        }));
     plan
 }
 
@@ -263,14 +300,24 @@ fn nothing_real_hides_in_an_exclusive_list() {
     let (first, mut steered) = (address("192.0.2.1"), address("192.0.2.1"));
     steered["traffic_policy_instance_id"] = "policy".into();
     for after in [list(&[&first, &address("192.0.2.2")]), list(&[&steered])] {
-        assert_eq!(judged(&updating(LIST, list(&[&first]), after), LIST)["verdict"], "real");
+        assert_eq!(
+            judged(&updating(LIST, list(&[&first]), after), LIST)["verdict"],
+            "real"
+        );
     }
     let mut clean = plan("aws-clean.json");
     let option =
         &change(&mut clean, "aws_acm_certificate.site")["before"]["domain_validation_options"][0];
-    let proof = set(&option["resource_record_name"], "CNAME", &option["resource_record_value"]);
+    let proof = set(
+        &option["resource_record_name"],
+        "CNAME",
+        &option["resource_record_value"],
+    );
     let output = explain(&updating(LIST, list(&[&first, &proof]), list(&[&first])));
-    assert_eq!(diagnostics(&output), [format!("validation-record-removed {LIST}")]);
+    assert_eq!(
+        diagnostics(&output),
+        [format!("validation-record-removed {LIST}")]
+    );
 }
 
 #[test]
@@ -286,15 +333,27 @@ fn a_new_exclusive_list_deletes_the_records_that_it_omits() {
     }));
     let zone = &proofs[0]["zone_id"];
     let creating = |zone: &Value, sets: Value| {
-        let mut plan =
-            updating(LIST, Value::Null, json!({"zone_id": zone, "resource_record_set": sets}));
+        let mut plan = updating(
+            LIST,
+            Value::Null,
+            json!({"zone_id": zone, "resource_record_set": sets}),
+        );
         change(&mut plan, LIST)["actions"] = json!(["create"]);
         plan
     };
     let empty = creating(zone, json!([]));
-    assert_eq!(diagnostics(&explain(&empty)), [format!("validation-record-removed {LIST}")]);
-    assert_contains(text(&judged(&empty, LIST)["advice"]), "it leaves out `aws_route53_record.");
-    assert_eq!(diagnostics(&explain(&creating(&"Z0OTHER".into(), json!([])))), [""; 0]);
+    assert_eq!(
+        diagnostics(&explain(&empty)),
+        [format!("validation-record-removed {LIST}")]
+    );
+    assert_contains(
+        text(&judged(&empty, LIST)["advice"]),
+        "it leaves out `aws_route53_record.",
+    );
+    assert_eq!(
+        diagnostics(&explain(&creating(&"Z0OTHER".into(), json!([])))),
+        [""; 0]
+    );
     assert_eq!(diagnostics(&explain(&creating(zone, listed))), [""; 0]);
 }
 
@@ -305,9 +364,15 @@ fn a_deletion_names_its_record_in_every_format_unless_that_is_sensitive() {
     let www = change(&mut plan, WWW);
     (www["actions"], www["after"]) = (json!(["delete"]), Value::Null);
     let named = judged(&plan, WWW);
-    assert_eq!([&named["name"], &named["type"]], ["www.example.com", "CNAME"]);
+    assert_eq!(
+        [&named["name"], &named["type"]],
+        ["www.example.com", "CNAME"]
+    );
     for format in ["json", "text", "markdown"] {
-        assert_contains(&explain_as(&plan.to_string(), format).stdout, "www.example.com CNAME");
+        assert_contains(
+            &explain_as(&plan.to_string(), format).stdout,
+            "www.example.com CNAME",
+        );
     }
     change(&mut plan, WWW)["before_sensitive"]["name"] = true.into();
     assert_lacks(&explain(&plan).stdout, "www.example.com");
@@ -327,16 +392,20 @@ fn an_unknown_value_is_not_told_as_a_change() {
     );
     let shown = json!({"name": "a.example.net", "zone_id": "(known after apply)"});
     assert_eq!(
-        [&change["fields"][0]["after"], &change["fields"][0]["unknown"]],
+        [
+            &change["fields"][0]["after"],
+            &change["fields"][0]["unknown"]
+        ],
         [&shown, &json!(true)]
     );
 }
 
 #[test]
 fn default_tags_that_become_unknown_are_not_cosmetic() {
-    for (address, merged) in
-        [("aws_route53_zone.a", "tags_all"), ("google_dns_managed_zone.a", "effective_labels")]
-    {
+    for (address, merged) in [
+        ("aws_route53_zone.a", "tags_all"),
+        ("google_dns_managed_zone.a", "effective_labels"),
+    ] {
         let mut plan = updating(address, json!({merged: {}}), json!({}));
         change(&mut plan, address)["after_unknown"] = json!({merged: true});
         assert_eq!(judged(&plan, address)["verdict"], "real");
@@ -347,8 +416,11 @@ fn default_tags_that_become_unknown_are_not_cosmetic() {
 fn a_service_default_is_cosmetic() {
     const CHECK: &str = "aws_route53_health_check.a";
     for (port, verdict) in [(443, "cosmetic"), (80, "real")] {
-        let plan =
-            updating(CHECK, json!({"type": "HTTPS", "port": port}), json!({"type": "HTTPS"}));
+        let plan = updating(
+            CHECK,
+            json!({"type": "HTTPS", "port": port}),
+            json!({"type": "HTTPS"}),
+        );
         assert_eq!(judged(&plan, CHECK)["verdict"], verdict);
     }
     const ZONE: &str = "google_dns_managed_zone.a";
@@ -366,7 +438,10 @@ fn refresh_drift_is_shown_although_no_change_is_planned() {
     let mut report = explain(&plan).exits(0).report();
     let address = "aws_route53_record.apex_txt";
     assert_eq!(entry(&mut report["drift"], address)["verdict"], "real");
-    assert_eq!(items(&report["drift"]).len(), items(&plan["resource_drift"]).len());
+    assert_eq!(
+        items(&report["drift"]).len(),
+        items(&plan["resource_drift"]).len()
+    );
     for format in ["text", "markdown"] {
         let shown = explain_as(&plan.to_string(), format).stdout;
         items(&report["drift"])
@@ -387,23 +462,41 @@ fn several_plans_are_read_from_among_other_lines() {
         "INFO starting\n{first}\r\n12:00 STDOUT [b] tofu: {second}\n::debug::stdout: {second}\n"
     );
     let report = explain_as(&log, "json").exits(1).report();
-    let numbers =
-        Vec::from_iter(items(&report["changes"]).iter().map(|each| each["plan"].as_u64().unwrap()));
-    assert_eq!(numbers, [vec![1; count(&first)], vec![2; count(&second)]].concat());
+    let numbers = Vec::from_iter(
+        items(&report["changes"])
+            .iter()
+            .map(|each| each["plan"].as_u64().unwrap()),
+    );
+    assert_eq!(
+        numbers,
+        [vec![1; count(&first)], vec![2; count(&second)]].concat()
+    );
     assert_contains(&explain_as(&log, "text").stdout, "(plan 2)");
 
     let clean = plan("aws-clean.json").to_string();
     let failed = format!("{clean}\nError: No valid credential sources found\n");
-    assert_eq!(diagnostics(&explain_as(&failed, "json").exits(1)), ["plan-error -"]);
-    let cut =
-        format!("{clean}\n{}\n{clean}\n", &clean[..clean.find(",\"planned_values\"").unwrap()]);
-    assert_contains(&explain_as(&cut, "json").exits(2).stderr, "cut off at line 2");
+    assert_eq!(
+        diagnostics(&explain_as(&failed, "json").exits(1)),
+        ["plan-error -"]
+    );
+    let cut = format!(
+        "{clean}\n{}\n{clean}\n",
+        &clean[..clean.find(",\"planned_values\"").unwrap()]
+    );
+    assert_contains(
+        &explain_as(&cut, "json").exits(2).stderr,
+        "cut off at line 2",
+    );
 }
 
 #[test]
 fn changes_that_follow_a_plan_in_another_layout_are_not_lost() {
     let empty = json!({"format_version": "1.2", "planned_values": {}, "resource_changes": []});
-    let indented = updating("aws_route53_record.gone", json!({"ttl": 1}), json!({"ttl": 2}));
+    let indented = updating(
+        "aws_route53_record.gone",
+        json!({"ttl": 1}),
+        json!({"ttl": 2}),
+    );
     let refused = explain_as(&format!("{empty}\n{indented:#}"), "json").exits(2);
     assert_contains(&refused.stderr, "each must stand on one line");
 
@@ -411,7 +504,9 @@ fn changes_that_follow_a_plan_in_another_layout_are_not_lost() {
         json!({"addr": "aws_route53_record.gone", "resource_type": "aws_route53_record"});
     let change = json!({"resource": resource, "action": "delete"});
     let message = json!({"@level": "info", "type": "planned_change", "change": change});
-    let report = explain_as(&format!("{empty}\n{message}\n"), "json").exits(1).report();
+    let report = explain_as(&format!("{empty}\n{message}\n"), "json")
+        .exits(1)
+        .report();
     assert_eq!(report["changes"][0]["address"], "aws_route53_record.gone");
 }
 
@@ -440,10 +535,15 @@ fn a_new_certificate_needs_a_record_for_each_name() {
     let mut plan = plan("aws-clean.json");
     let certificate = change(&mut plan, "aws_acm_certificate.site");
     replace(certificate, &["arn", "id", "domain_validation_options"]);
-    let names = certificate["after"]["subject_alternative_names"].as_array_mut().unwrap();
+    let names = certificate["after"]["subject_alternative_names"]
+        .as_array_mut()
+        .unwrap();
     names.push("shop.example.com".into());
     let output = explain(&plan);
-    assert_eq!(diagnostics(&output), ["validation-record-missing aws_acm_certificate.site"]);
+    assert_eq!(
+        diagnostics(&output),
+        ["validation-record-missing aws_acm_certificate.site"]
+    );
     assert_contains(
         text(&output.report()["diagnostics"][0]["advice"]),
         "a record for `shop.example.com`, and",
@@ -464,9 +564,18 @@ fn a_record_at_another_dns_host_counts_if_it_could_be_the_validation_record() {
     const RECORD: &str = "cloudflare_record.proof";
     for (after, warnings) in [
         (json!({"type": "CNAME"}), 0),
-        (json!({"type": "CNAME", "name": "_a.shop", "content": "_b.acm-validations.aws"}), 0),
-        (json!({"type": "CNAME", "name": "_a.blog", "content": "_b.acm-validations.aws"}), 1),
-        (json!({"type": "CNAME", "name": "_domainconnect.shop", "content": "example.net"}), 1),
+        (
+            json!({"type": "CNAME", "name": "_a.shop", "content": "_b.acm-validations.aws"}),
+            0,
+        ),
+        (
+            json!({"type": "CNAME", "name": "_a.blog", "content": "_b.acm-validations.aws"}),
+            1,
+        ),
+        (
+            json!({"type": "CNAME", "name": "_domainconnect.shop", "content": "example.net"}),
+            1,
+        ),
         (json!({"type": "CNAME", "name": "www"}), 1),
         (json!({"type": "TXT"}), 1),
     ] {
@@ -474,7 +583,9 @@ fn a_record_at_another_dns_host_counts_if_it_could_be_the_validation_record() {
         change(&mut plan, RECORD)["actions"] = json!(["create"]);
         let certificate = change(&mut plan, "aws_acm_certificate.site");
         replace(certificate, &["arn", "id", "domain_validation_options"]);
-        let names = certificate["after"]["subject_alternative_names"].as_array_mut().unwrap();
+        let names = certificate["after"]["subject_alternative_names"]
+            .as_array_mut()
+            .unwrap();
         names.push("shop.example.com".into());
         assert_eq!(diagnostics(&explain(&plan)).len(), warnings, "{after}");
     }
@@ -494,13 +605,19 @@ fn an_unknown_zone_id_is_no_move_unless_a_zone_is_created() {
 fn a_failed_for_each_is_recognised_in_the_stream_and_in_the_saved_plan() {
     for name in ["for-each-unknown.jsonl", "for-each-errored.json"] {
         let output = explain_as(&fixture(name), "json").exits(1);
-        assert_eq!(diagnostics(&output)[0], "for-each-unknown aws_route53_record.validation");
+        assert_eq!(
+            diagnostics(&output)[0],
+            "for-each-unknown aws_route53_record.validation"
+        );
         let report = output.report();
         assert_contains(
             text(&report["diagnostics"][0]["edit"]),
             "aws_acm_certificate.cert.domain_validation_options",
         );
-        assert_eq!(report["changes"][0]["verdict"] == "unjudged", name.ends_with("jsonl"));
+        assert_eq!(
+            report["changes"][0]["verdict"] == "unjudged",
+            name.ends_with("jsonl")
+        );
     }
     let stream = fixture("for-each-unknown.jsonl");
     let unrelated = stream.replace("domain_validation_options", "subject_alternative_names");
@@ -508,10 +625,19 @@ fn a_failed_for_each_is_recognised_in_the_stream_and_in_the_saved_plan() {
         diagnostics(&explain_as(&unrelated, "json")),
         ["plan-error aws_route53_record.validation"]
     );
-    let wrapped = format!("[command]terraform plan -json\r\n{}", stream.replace('\n', "\r\n"));
-    assert_eq!(explain_as(&wrapped, "json").stdout, explain_as(&stream, "json").stdout);
+    let wrapped = format!(
+        "[command]terraform plan -json\r\n{}",
+        stream.replace('\n', "\r\n")
+    );
+    assert_eq!(
+        explain_as(&wrapped, "json").stdout,
+        explain_as(&stream, "json").stdout
+    );
     let first_line = stream.lines().next().unwrap();
-    assert_eq!(diagnostics(&explain_as(first_line, "json").exits(1)), ["plan-unfinished -"]);
+    assert_eq!(
+        diagnostics(&explain_as(first_line, "json").exits(1)),
+        ["plan-unfinished -"]
+    );
 }
 
 #[test]
@@ -551,7 +677,10 @@ fn a_sensitive_value_is_judged_but_never_shown() {
     let certificate = change(&mut plan, "aws_acm_certificate.site");
     (certificate["actions"], certificate["after"]["private_key"]) =
         (json!(["update"]), SECRET.into());
-    assert_eq!(judged(&plan, "aws_route53_record.www")["verdict"], "cosmetic");
+    assert_eq!(
+        judged(&plan, "aws_route53_record.www")["verdict"],
+        "cosmetic"
+    );
     assert_eq!(judged(&plan, "aws_acm_certificate.site")["verdict"], "real");
     for format in ["json", "text", "markdown"] {
         assert_lacks(&explain_as(&plan.to_string(), format).all(), SECRET);
@@ -581,8 +710,15 @@ fn markdown_keeps_values_as_text_and_fits_into_a_comment() {
 fn what_is_no_plan_is_refused_with_the_way_to_make_one() {
     let world = World::empty();
     world.write("my plan.bin", "PK\x03\x04\x14\0");
-    let binary = world.zonedrift("explain").args(["my plan.bin"]).run().exits(2);
-    assert_contains(&binary.stderr, "terraform show -json 'my plan.bin' | zonedrift explain -");
+    let binary = world
+        .zonedrift("explain")
+        .args(["my plan.bin"])
+        .run()
+        .exits(2);
+    assert_contains(
+        &binary.stderr,
+        "terraform show -json 'my plan.bin' | zonedrift explain -",
+    );
 
     let state = fs::read_to_string(repository("tests/fixtures/aws/terraform.tfstate")).unwrap();
     let whole = fixture("aws-drift.json");
@@ -590,10 +726,16 @@ fn what_is_no_plan_is_refused_with_the_way_to_make_one() {
     for (content, cause) in [
         ("", "it is empty"),
         (&state, "this is a state"),
-        ("Terraform will perform the following actions:", "not a plan in JSON"),
+        (
+            "Terraform will perform the following actions:",
+            "not a plan in JSON",
+        ),
         (r#"{"name": "package"}"#, "not a plan in JSON"),
         (&whole[..whole.len() / 2], "cut off"),
-        (r#"{"format_version": "2.0", "resource_changes": {}}"#, "newer than this zonedrift"),
+        (
+            r#"{"format_version": "2.0", "resource_changes": {}}"#,
+            "newer than this zonedrift",
+        ),
         (&nested, "too deeply nested"),
     ] {
         let output = explain_as(content, "json").exits(2);

@@ -6,13 +6,21 @@ use crate::support::{MAIN, Postgres, Record, World, assert_contains, assert_lack
 fn two_replicas_alert_once_and_either_carries_on_alone() {
     let (world, postgres) = (World::example(), Postgres::running());
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
-    let replica = || world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
+    let replica = || {
+        world
+            .serve(&[MAIN])
+            .env("DATABASE_URL", postgres.url())
+            .start()
+    };
     let (first, second) = (replica(), replica());
     for daemon in [&first, &second] {
         daemon.wait_for_findings("open", &["changed www.example.com"]);
     }
     world.wait_for_slack("www.example.com");
-    assert!(!world.path("data").exists(), "an embedded database was made");
+    assert!(
+        !world.path("data").exists(),
+        "an embedded database was made"
+    );
 
     // Having started first, this one holds the leases.
     first.stop();
@@ -25,7 +33,10 @@ fn two_replicas_alert_once_and_either_carries_on_alone() {
 fn the_daemon_waits_for_its_database_and_outlives_its_restart() {
     let (world, mut postgres) = (World::example(), Postgres::running());
     postgres.stop();
-    let daemon = world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start_listening();
+    let daemon = world
+        .serve(&[MAIN])
+        .env("DATABASE_URL", postgres.url())
+        .start_listening();
     daemon.wait_for_log("waiting for the database");
     assert_eq!(daemon.get("/healthz").status, 200);
     assert_eq!(daemon.get("/readyz").status, 503);
@@ -55,7 +66,10 @@ fn a_wrong_password_ends_the_daemon_without_being_quoted() {
 fn a_user_who_may_not_create_an_extension_can_still_search() {
     let (world, postgres) = (World::example(), Postgres::running());
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
-    postgres.query(&format!("CREATE USER plain PASSWORD '{}'", Postgres::PASSWORD));
+    postgres.query(&format!(
+        "CREATE USER plain PASSWORD '{}'",
+        Postgres::PASSWORD
+    ));
     postgres.query("GRANT CREATE ON SCHEMA public TO plain");
     let url = postgres.url().replace("//zonedrift:", "//plain:");
     let daemon = world.serve(&[MAIN]).env("DATABASE_URL", url).start();

@@ -10,23 +10,36 @@ use crate::support::{
 fn drifted(paths: &[&str]) -> World {
     let world = World::example();
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
-    paths.iter().for_each(|path| world.write(path, &world.read(MAIN)));
+    paths
+        .iter()
+        .for_each(|path| world.write(path, &world.read(MAIN)));
     world
 }
 
 fn commands(finding: &Value) -> Vec<&str> {
-    items(&finding["advice"]).iter().filter_map(|step| step["command"].as_str()).collect()
+    items(&finding["advice"])
+        .iter()
+        .filter_map(|step| step["command"].as_str())
+        .collect()
 }
 
 #[test]
 fn each_workspace_gets_commands_that_select_it() {
-    let world =
-        drifted(&["dns/terraform.tfstate", "dns/terraform.tfstate.d/it's/terraform.tfstate"]);
+    let world = drifted(&[
+        "dns/terraform.tfstate",
+        "dns/terraform.tfstate.d/it's/terraform.tfstate",
+    ]);
     world.write("dns/main.tf", "");
     world.write("dns/.terraform/environment", "prod");
-    let scan = world.scan(&[]).args(["--terraform-dir", "dns", "--workspaces", "*"]);
+    let scan = world
+        .scan(&[])
+        .args(["--terraform-dir", "dns", "--workspaces", "*"]);
     let report = scan.json().exits(1).report();
-    let mut first = Vec::from_iter(items(&report["findings"]).iter().map(|each| commands(each)[0]));
+    let mut first = Vec::from_iter(
+        items(&report["findings"])
+            .iter()
+            .map(|each| commands(each)[0]),
+    );
     first.sort();
     assert_eq!(
         first,
@@ -40,16 +53,26 @@ fn each_workspace_gets_commands_that_select_it() {
 #[test]
 fn the_quick_fix_works_as_it_is_printed() {
     let world = drifted(&["dns/terraform.tfstate.d/prod/terraform.tfstate"]);
-    world.cloud.edit(|estate| estate.writers.push("test".into()));
+    world
+        .cloud
+        .edit(|estate| estate.writers.push("test".into()));
     world.write("dns/main.tf", "");
     world.write("dns/.terraform/environment", "prod");
     let scan = || world.scan(&[]).args(["--terraform-dir", "dns"]);
     let report = scan().json().exits(1).report();
     let command = commands(&report["findings"][0])[1];
-    let arguments = command.strip_prefix("zonedrift reconcile ").unwrap().split(' ');
+    let arguments = command
+        .strip_prefix("zonedrift reconcile ")
+        .unwrap()
+        .split(' ');
 
     world.write("dns/.terraform/environment", "staging");
-    world.zonedrift("reconcile").args(arguments).args(["--yes"]).run().exits(0);
+    world
+        .zonedrift("reconcile")
+        .args(arguments)
+        .args(["--yes"])
+        .run()
+        .exits(0);
     scan().env("TF_WORKSPACE", "prod").run().exits(0);
 }
 
@@ -59,12 +82,20 @@ fn tf_data_dir_holds_the_workspace_and_is_in_the_commands() {
     world.write("main.tofu", "");
     world.write(".terraform/environment", "staging");
     world.write(".data/environment", "prod");
-    let report = world.scan(&[]).env("TF_DATA_DIR", ".data").json().exits(1).report();
+    let report = world
+        .scan(&[])
+        .env("TF_DATA_DIR", ".data")
+        .json()
+        .exits(1)
+        .report();
     assert_eq!(
         commands(&report["findings"][0])[0],
         "TF_DATA_DIR=.data TF_WORKSPACE=prod tofu apply -target=aws_route53_record.www"
     );
-    assert_contains(commands(&report["findings"][0])[1], "TF_DATA_DIR=.data zonedrift reconcile");
+    assert_contains(
+        commands(&report["findings"][0])[1],
+        "TF_DATA_DIR=.data zonedrift reconcile",
+    );
 }
 
 #[test]
@@ -74,7 +105,10 @@ fn a_terragrunt_tree_is_read_from_each_units_cache() {
     let generate = |unit: &str, copy: &str, key: &str| {
         let backend = format!("backend \"s3\" {{\n bucket = \"states\"\n key = \"{key}\"\n }}");
         let folder = format!("{unit}/.terragrunt-cache/{copy}/module");
-        world.write(&format!("{folder}/backend.tf"), &format!("terraform {{\n {backend}\n}}\n"));
+        world.write(
+            &format!("{folder}/backend.tf"),
+            &format!("terraform {{\n {backend}\n}}\n"),
+        );
         folder
     };
     world.upload("states/dns", &world.read(MAIN));
@@ -82,7 +116,10 @@ fn a_terragrunt_tree_is_read_from_each_units_cache() {
     for (unit, key) in [("prod/dns", "dns"), ("prod/web", "web")] {
         world.write(&format!("{unit}/terragrunt.hcl"), "");
         generate(unit, "unused", "absent");
-        world.write(&format!("{}/.terraform/environment", generate(unit, "used", key)), "default");
+        world.write(
+            &format!("{}/.terraform/environment", generate(unit, "used", key)),
+            "default",
+        );
     }
     let report = world.scan(&[]).json().exits(1).report();
     assert_eq!(report["summary"]["states"], 2);
@@ -100,17 +137,33 @@ fn a_terragrunt_tree_is_read_from_each_units_cache() {
 #[test]
 fn only_the_state_that_a_folder_is_initialised_for_gets_a_command_that_changes_anything() {
     let world = drifted(&["terraform.tfstate"]);
-    ["states/prod", "states/staging"].iter().for_each(|key| world.upload(key, &world.read(MAIN)));
+    ["states/prod", "states/staging"]
+        .iter()
+        .for_each(|key| world.upload(key, &world.read(MAIN)));
     world.write("dns/main.tf", "terraform {\n backend \"s3\" {}\n}\n");
     let backend = json!({"type": "s3", "config": {"bucket": "states", "key": "prod"}});
-    world.write("dns/.terraform/terraform.tfstate", &json!({"backend": backend}).to_string());
-    let scan = world.scan(&["s3://states/*", "terraform.tfstate"]).args(["--terraform-dir", "dns"]);
+    world.write(
+        "dns/.terraform/terraform.tfstate",
+        &json!({"backend": backend}).to_string(),
+    );
+    let scan = world
+        .scan(&["s3://states/*", "terraform.tfstate"])
+        .args(["--terraform-dir", "dns"]);
     let report = scan.json().exits(1).report();
     assert_eq!(items(&report["findings"]).len(), 3);
     for finding in items(&report["findings"]) {
-        let applies = commands(finding).iter().any(|each| each.contains("terraform apply"));
-        assert_eq!(applies, finding["state"] == "s3://states/prod", "{finding:#}");
-        assert_contains(text(&finding["advice"][2]["text"]), "run the same configuration");
+        let applies = commands(finding)
+            .iter()
+            .any(|each| each.contains("terraform apply"));
+        assert_eq!(
+            applies,
+            finding["state"] == "s3://states/prod",
+            "{finding:#}"
+        );
+        assert_contains(
+            text(&finding["advice"][2]["text"]),
+            "run the same configuration",
+        );
     }
 }
 
@@ -119,7 +172,9 @@ fn there_is_no_quick_fix_that_would_read_another_state() {
     let world = drifted(&[]);
     world.upload("states/team@prod/dns", &world.read(MAIN));
     let quick_fixes = |arguments: &[&str]| {
-        let scan = world.scan(&["s3://states/team@prod/dns"]).args(arguments.iter().copied());
+        let scan = world
+            .scan(&["s3://states/team@prod/dns"])
+            .args(arguments.iter().copied());
         let report = scan.json().exits(1).report();
         let commands = commands(&report["findings"][0]).into_iter();
         String::from_iter(commands.filter(|each| each.starts_with("zonedrift")))
@@ -133,10 +188,22 @@ fn the_providers_variables_ignore_tags() {
     let world = World::empty();
     let zone = json!({"zone_id": ZONE, "name": "example.com", "tags_all": {}});
     world.apply(MAIN, &[&Zone::new(ZONE, "example.com")]);
-    world.write(MAIN, &state(vec![resource("aws_route53_zone", "main", zone)]));
-    world.cloud.edit(|estate| estate.route53[0]["Tags"] = json!({"scanned": "1", "k8s/a": "2"}));
-    let scan = || world.scan(&[MAIN]).env("TF_AWS_IGNORE_TAGS_KEYS", "other, scanned");
+    world.write(
+        MAIN,
+        &state(vec![resource("aws_route53_zone", "main", zone)]),
+    );
+    world
+        .cloud
+        .edit(|estate| estate.route53[0]["Tags"] = json!({"scanned": "1", "k8s/a": "2"}));
+    let scan = || {
+        world
+            .scan(&[MAIN])
+            .env("TF_AWS_IGNORE_TAGS_KEYS", "other, scanned")
+    };
     let report = scan().json().exits(1).report();
     assert_eq!(text(&report["findings"][0]["fields"][0]["field"]), "tags");
-    scan().env("TF_AWS_IGNORE_TAGS_KEY_PREFIXES", "k8s/").run().exits(0);
+    scan()
+        .env("TF_AWS_IGNORE_TAGS_KEY_PREFIXES", "k8s/")
+        .run()
+        .exits(0);
 }

@@ -15,7 +15,10 @@ fn time(value: &Value) -> Timestamp {
 fn a_finding_is_pending_then_open_then_resolved() {
     let world = World::example();
     // So long a wait keeps the finding pending, however slowly this test gets to look.
-    let daemon = world.serve(&[MAIN]).args(["--interval", "1s", "--confirm-after", "1h"]).start();
+    let daemon = world
+        .serve(&[MAIN])
+        .args(["--interval", "1s", "--confirm-after", "1h"])
+        .start();
     assert_eq!(daemon.wait_until_complete()["items"], json!([]));
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     let pending = daemon.wait_for_findings("pending", WWW)["items"][0].take();
@@ -30,8 +33,11 @@ fn a_finding_is_pending_then_open_then_resolved() {
     assert_eq!(page, envelope);
     assert!(time(&open["first_seen"]) < as_of);
 
-    let mut wanted = world.scan(&[MAIN]).config("# Advice names the config file.").json().report()
-        ["findings"][0]
+    let mut wanted = world
+        .scan(&[MAIN])
+        .config("# Advice names the config file.")
+        .json()
+        .report()["findings"][0]
         .take();
     assert_eq!(pending["id"], wanted["id"]);
     let lifecycle = json!({
@@ -47,7 +53,10 @@ fn a_finding_is_pending_then_open_then_resolved() {
         "silenced_until": null,
         "attribution": null,
     });
-    wanted.as_object_mut().unwrap().extend(lifecycle.as_object().unwrap().clone());
+    wanted
+        .as_object_mut()
+        .unwrap()
+        .extend(lifecycle.as_object().unwrap().clone());
     assert_eq!(open, wanted);
     world.wait_for_slack("opened 1 finding");
 
@@ -68,7 +77,9 @@ fn a_difference_that_clears_while_pending_leaves_no_trace() {
     daemon.wait_for_findings("pending", WWW);
 
     world.edit_record(Record::a("www.example.com", "192.0.2.1"));
-    daemon.wait_for("no finding of any status", "findings", |page| page["total"] == 0);
+    daemon.wait_for("no finding of any status", "findings", |page| {
+        page["total"] == 0
+    });
     daemon.wait_for_polls();
     assert_eq!(world.slack(), [""; 0]);
 }
@@ -94,17 +105,30 @@ fn a_denied_zone_opens_and_resolves_nothing_and_marks_its_findings_stale() {
     world.wait_for_slack("found 1 existing finding");
 
     world.faults(|faults| faults.deny_zones = vec![ZONE.into()]);
-    daemon.wait_for("a stale finding", "findings", |page| page["items"][0]["stale"] == true);
+    daemon.wait_for("a stale finding", "findings", |page| {
+        page["items"][0]["stale"] == true
+    });
     daemon.wait_for_polls();
     let page = daemon.api("findings");
-    assert_eq!((&page["total"], &page["complete"]), (&json!(1), &json!(false)));
+    assert_eq!(
+        (&page["total"], &page["complete"]),
+        (&json!(1), &json!(false))
+    );
     assert_eq!(page["items"][0]["status"], "open");
     assert_eq!(world.slack().len(), 1);
 
     let sources = daemon.api("sources");
-    let [zone, state] = items(&sources["items"]) else { panic!("not two sources: {sources}") };
-    assert_eq!((&state["id"], &state["healthy"]), (&json!(MAIN), &json!(true)));
-    assert_eq!((&zone["kind"], &zone["healthy"]), (&json!("route53_zone"), &json!(false)));
+    let [zone, state] = items(&sources["items"]) else {
+        panic!("not two sources: {sources}")
+    };
+    assert_eq!(
+        (&state["id"], &state["healthy"]),
+        (&json!(MAIN), &json!(true))
+    );
+    assert_eq!(
+        (&zone["kind"], &zone["healthy"]),
+        (&json!("route53_zone"), &json!(false))
+    );
     assert_contains(text(&zone["error"]), "grant route53:ListResourceRecordSets");
     assert!(time(&zone["last_success"]) < time(&state["last_success"]));
     assert_eq!(daemon.get("/healthz").status, 200);

@@ -31,7 +31,11 @@ fn publish_config_map(world: &World, version: &str, config: &str) {
 fn wait_for_metric(daemon: &Daemon<'_>, line: &str) -> String {
     eventually(line, || {
         let metrics = daemon.get("/metrics").body;
-        if metrics.contains(line) { Ok(metrics) } else { Err(metrics) }
+        if metrics.contains(line) {
+            Ok(metrics)
+        } else {
+            Err(metrics)
+        }
     })
 }
 
@@ -40,9 +44,14 @@ fn a_changed_config_map_is_taken_up_and_a_bad_one_keeps_the_old() {
     let world = World::example();
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     let shop = Zone::new("Z0SHOP", "shop.test").with(Record::a("a.shop.test", "192.0.2.9"));
-    world.apply("shop.tfstate", &[&shop.with(Record::a("b.shop.test", "192.0.2.9"))]);
+    world.apply(
+        "shop.tfstate",
+        &[&shop.with(Record::a("b.shop.test", "192.0.2.9"))],
+    );
     for name in ["a.shop.test", "b.shop.test"] {
-        world.cloud.edit(|estate| estate.delete_record("Z0SHOP", name, "A"));
+        world
+            .cloud
+            .edit(|estate| estate.delete_record("Z0SHOP", name, "A"));
     }
     publish_config_map(&world, "..1", r#"from = ["main.tfstate"]"#);
     let daemon = world.serve(&[]).args(["--config", "mounted.toml"]).start();
@@ -51,7 +60,9 @@ fn a_changed_config_map_is_taken_up_and_a_bad_one_keeps_the_old() {
     publish_config_map(&world, "..2", r#"form = ["main.tfstate"]"#);
     wait_for_metric(&daemon, "zonedrift_config_last_reload_successful 0");
     daemon.wait_for_log("mounted.toml, line 2: unknown field `form`");
-    daemon.wait_for("the refusal", "summary", |summary| summary["config_error"].is_string());
+    daemon.wait_for("the refusal", "summary", |summary| {
+        summary["config_error"].is_string()
+    });
     daemon.wait_for_polls();
     daemon.wait_for_findings("open", WWW);
 
@@ -63,12 +74,17 @@ fn a_changed_config_map_is_taken_up_and_a_bad_one_keeps_the_old() {
     assert_eq!(daemon.api("summary")["config_error"], Value::Null);
 
     publish_config_map(&world, "..4", r#"from = ["mian*.tfstate", "shop.tfstate"]"#);
-    daemon.wait_for("a stale finding", "findings?q=www", |page| page["items"][0]["stale"] == true);
+    daemon.wait_for("a stale finding", "findings?q=www", |page| {
+        page["items"][0]["stale"] == true
+    });
     daemon.wait_for_log("no state matches");
     assert_eq!(daemon.api("findings?status=resolved")["total"], 0);
 
     publish_config_map(&world, "..5", r#"from = ["shop.tfstate"]"#);
-    assert_eq!(daemon.wait_for_findings("resolved", WWW)["items"][0]["resolution"], "out_of_scope");
+    assert_eq!(
+        daemon.wait_for_findings("resolved", WWW)["items"][0]["resolution"],
+        "out_of_scope"
+    );
 }
 
 #[test]
@@ -86,7 +102,15 @@ fn sighup_reloads_and_repeats_no_alert() {
 fn metrics_count_findings_requests_and_throttles_and_name_no_record() {
     let world = World::empty();
     let odd_name = r#"a"b\c.tfstate"#;
-    world.apply("odd.tfstate", &[&World::example_zone(), &Certificate { region: "us-east-1" }]);
+    world.apply(
+        "odd.tfstate",
+        &[
+            &World::example_zone(),
+            &Certificate {
+                region: "us-east-1",
+            },
+        ],
+    );
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     let state = format!("state = [{{ from = 'odd.tfstate', name = '{odd_name}' }}]");
     let daemon = world.serve(&[]).config(&state).start();
@@ -137,11 +161,12 @@ fn only_a_zone_that_has_changed_is_compared_again() {
 fn the_heartbeat_and_traces_go_out_and_hold_no_secret() {
     let world = World::example();
     let receiver = world.cloud.webhook_url();
-    let _daemon =
-        (world.serve(&[MAIN]).env("ZONEDRIFT_HEARTBEAT_URL", format!("{receiver}/alive")))
-            .env("OTEL_EXPORTER_OTLP_ENDPOINT", &receiver)
-            .env("OTEL_BSP_SCHEDULE_DELAY", "200")
-            .start();
+    let _daemon = (world
+        .serve(&[MAIN])
+        .env("ZONEDRIFT_HEARTBEAT_URL", format!("{receiver}/alive")))
+    .env("OTEL_EXPORTER_OTLP_ENDPOINT", &receiver)
+    .env("OTEL_BSP_SCHEDULE_DELAY", "200")
+    .start();
     world.flush_slack();
     let traces = eventually("two heartbeats, and a span of each sort", || {
         let (traces, beats): (Vec<_>, Vec<_>) = world
@@ -157,7 +182,11 @@ fn the_heartbeat_and_traces_go_out_and_hold_no_secret() {
         let has_all = ["evaluate", "route53://Z0EXAMPLECOM", "destination"]
             .iter()
             .all(|word| traces.contains(word));
-        if beats >= 2 && has_all { Ok(traces) } else { Err(format!("{beats} beats; {traces}")) }
+        if beats >= 2 && has_all {
+            Ok(traces)
+        } else {
+            Err(format!("{beats} beats; {traces}"))
+        }
     });
     assert_lacks(&traces, world.cloud.slack_url().rsplit('/').next().unwrap());
 }
@@ -175,7 +204,10 @@ fn retention_deletes_what_is_resolved_and_keeps_what_is_open() {
     daemon.wait_for("one finding", "findings", |page| page["total"] == 1);
     let id = daemon.wait_for_findings("open", WWW)["items"][0]["id"].take();
     let events = daemon.api("events");
-    assert_eq!((&events["total"], &events["items"][0]["finding"]["id"]), (&1.into(), &id));
+    assert_eq!(
+        (&events["total"], &events["items"][0]["finding"]["id"]),
+        (&1.into(), &id)
+    );
 }
 
 #[test]
@@ -184,7 +216,15 @@ fn an_older_binary_refuses_a_newer_schema() {
     let serve = || world.serve(&[MAIN]).env("DATABASE_URL", postgres.url());
     serve().start().stop();
     let migration = "INSERT INTO _sqlx_migrations VALUES (9999, 'later', now(), true, '', 0)";
-    assert!(postgres.psql().args(["--command", migration]).output().unwrap().status.success());
+    assert!(
+        postgres
+            .psql()
+            .args(["--command", migration])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     assert_contains(
         &serve().run().exits(2).stderr,
         "written by a newer zonedrift (migration 9999)",

@@ -35,7 +35,9 @@ fn with_states(paths: &[&str]) -> World {
 }
 
 fn from_tables<'w>(world: &'w World, tables: &[&str]) -> Program<'w> {
-    world.scan(&[]).config(&format!("state = [{{ {} }}]", tables.join(" }, { ")))
+    world
+        .scan(&[])
+        .config(&format!("state = [{{ {} }}]", tables.join(" }, { ")))
 }
 
 /// The findings of a complete scan that show which states it read.
@@ -50,7 +52,10 @@ fn missing(scan: Program<'_>) -> Vec<Value> {
 
 #[track_caller]
 fn states_read(scan: Program<'_>) -> Vec<String> {
-    missing(scan).iter().map(|finding| text(&finding["state"]).to_owned()).collect()
+    missing(scan)
+        .iter()
+        .map(|finding| text(&finding["state"]).to_owned())
+        .collect()
 }
 
 #[test]
@@ -87,7 +92,9 @@ fn a_pattern_that_matches_nothing_is_an_error_and_the_rest_is_still_read() {
     let world = with_states(&[APP]);
     let output = world.scan(&[MAIN, APP, "envs/*.tfstate"]).json().exits(2);
     assert_eq!(output.findings(), ["missing s0.example.com"]);
-    let [error] = &output.errors()[..] else { panic!("{}", output.all()) };
+    let [error] = &output.errors()[..] else {
+        panic!("{}", output.all())
+    };
     assert_contains(error, "envs/*.tfstate: no state matches");
 }
 
@@ -105,13 +112,21 @@ fn a_pattern_skips_backend_settings_and_empty_files_but_must_find_something_else
     let output = world.scan(&["web"]).json().exits(2);
     assert_contains(&output.errors()[0], "what matches is empty");
     assert_contains(&output.stderr, "web/new.tfstate");
-    let named = world.scan(&["dns/.terraform/terraform.tfstate"]).json().exits(2);
+    let named = world
+        .scan(&["dns/.terraform/terraform.tfstate"])
+        .json()
+        .exits(2);
     assert_contains(&named.errors()[0], "a backend's settings");
 }
 
 #[test]
 fn a_path_may_hold_brackets_a_star_or_a_comma() {
-    let paths = ["env[1]/dns.tfstate", "a*.tfstate", "eu,us.tfstate", "old[2]/dns.tfstate"];
+    let paths = [
+        "env[1]/dns.tfstate",
+        "a*.tfstate",
+        "eu,us.tfstate",
+        "old[2]/dns.tfstate",
+    ];
     let world = with_states(&[&paths[..], &["env1/dns.tfstate", "all.tfstate"]].concat());
     for path in paths {
         assert_eq!(states_read(world.scan(&[path])), [path]);
@@ -124,13 +139,21 @@ fn a_path_may_hold_brackets_a_star_or_a_comma() {
 #[test]
 fn a_state_that_is_reached_twice_is_read_once() {
     let world = with_states(&["envs/a.tfstate"]);
-    let spellings = ["envs/a.tfstate", "tfstate://./envs/a.tfstate", "envs", "envs/*"];
+    let spellings = [
+        "envs/a.tfstate",
+        "tfstate://./envs/a.tfstate",
+        "envs",
+        "envs/*",
+    ];
     assert_eq!(states_read(world.scan(&spellings)), ["envs/a.tfstate"]);
 
     let [pattern, named] = [r#"from = "envs""#, r#"from = "envs/a.tfstate", name = "a""#];
     assert_eq!(states_read(from_tables(&world, &[pattern, named])), ["a"]);
     let named_pattern = r#"from = "envs/*", name = "all""#;
-    assert_eq!(states_read(from_tables(&world, &[named_pattern, pattern])), ["all/envs/a.tfstate"]);
+    assert_eq!(
+        states_read(from_tables(&world, &[named_pattern, pattern])),
+        ["all/envs/a.tfstate"]
+    );
     let twice = from_tables(&world, &[named, r#"from = "envs/a.tfstate", name = "b""#]);
     assert_contains(&twice.run().exits(2).stderr, "given twice");
 }
@@ -160,9 +183,15 @@ fn urls_that_differ_only_in_their_query_need_a_name_each() {
     assert_contains(&refusal, "its own `name`");
     assert_lacks(&refusal, "planted");
 
-    let [a, b] = [format!(r#"from = "{a}", name = "a""#), format!(r#"from = "{b}", name = "b""#)];
+    let [a, b] = [
+        format!(r#"from = "{a}", name = "a""#),
+        format!(r#"from = "{b}", name = "b""#),
+    ];
     let findings = missing(from_tables(&world, &[&a, &b]));
-    let names: Vec<_> = findings.iter().map(|finding| text(&finding["name"])).collect();
+    let names: Vec<_> = findings
+        .iter()
+        .map(|finding| text(&finding["name"]))
+        .collect();
     assert_eq!(names, ["a.example.com", "b.example.com"]);
 }
 
@@ -181,12 +210,22 @@ fn buckets_of_one_name_on_two_servers_need_a_name() {
     ] {
         let here = format!(r#"from = "s3://states/{here}""#);
         let there = format!(r#"from = "s3://states/{there}", {elsewhere}"#);
-        assert_contains(&from_tables(&world, &[&here, &there]).run().exits(2).stderr, "`name`");
+        assert_contains(
+            &from_tables(&world, &[&here, &there]).run().exits(2).stderr,
+            "`name`",
+        );
 
-        let findings =
-            missing(from_tables(&world, &[&here, &format!(r#"{there}, name = "minio""#)]));
-        let read = findings.iter().map(|each| (text(&each["state"]), text(&each["name"])));
-        let wanted = [(name, "there.example.com"), ("s3://states/dns.tfstate", "here.example.com")];
+        let findings = missing(from_tables(
+            &world,
+            &[&here, &format!(r#"{there}, name = "minio""#)],
+        ));
+        let read = findings
+            .iter()
+            .map(|each| (text(&each["state"]), text(&each["name"])));
+        let wanted = [
+            (name, "there.example.com"),
+            ("s3://states/dns.tfstate", "here.example.com"),
+        ];
         assert_eq!(Vec::from_iter(read), wanted, "{here}; {there}");
     }
 }
@@ -194,23 +233,41 @@ fn buckets_of_one_name_on_two_servers_need_a_name() {
 #[test]
 fn standard_input_is_one_state_and_only_for_a_scan() {
     let world = with_states(&[APP, "stdin"]);
-    assert_eq!(states_read(world.scan(&["-", MAIN, "-"]).stdin(APP)), ["stdin"]);
-    assert_contains(&world.scan(&["-"]).json().exits(2).errors()[0], "the state is empty");
+    assert_eq!(
+        states_read(world.scan(&["-", MAIN, "-"]).stdin(APP)),
+        ["stdin"]
+    );
+    assert_contains(
+        &world.scan(&["-"]).json().exits(2).errors()[0],
+        "the state is empty",
+    );
     assert_contains(&world.scan(&["-", "stdin"]).run().exits(2).stderr, "`name`");
     for spelling in ["-", "tfstate+stdin://"] {
-        assert_contains(&world.serve(&[spelling]).run().exits(2).stderr, "cannot be watched");
+        assert_contains(
+            &world.serve(&[spelling]).run().exits(2).stderr,
+            "cannot be watched",
+        );
     }
 }
 
 #[test]
 fn a_daemon_finds_new_states_and_workspaces_on_each_poll() {
     let world = World::example();
-    let daemon = world.serve(&["*.tfstate"]).args(["--workspaces", "*"]).start();
+    let daemon = world
+        .serve(&["*.tfstate"])
+        .args(["--workspaces", "*"])
+        .start();
     assert_eq!(daemon.wait_until_complete()["total"], 0);
 
     world.write(APP, &declaring("app"));
-    world.write("terraform.tfstate.d/prod/terraform.tfstate", &declaring("prod"));
-    daemon.wait_for_findings("open", &["missing app.example.com", "missing prod.example.com"]);
+    world.write(
+        "terraform.tfstate.d/prod/terraform.tfstate",
+        &declaring("prod"),
+    );
+    daemon.wait_for_findings(
+        "open",
+        &["missing app.example.com", "missing prod.example.com"],
+    );
 }
 
 /// [`APP`] declares one record in the zone that [`MAIN`] owns.
@@ -222,7 +279,9 @@ fn with_app() -> World {
 }
 
 fn app_source(sources: &Value) -> Option<&Value> {
-    items(&sources["items"]).iter().find(|source| source["id"] == APP)
+    items(&sources["items"])
+        .iter()
+        .find(|source| source["id"] == APP)
 }
 
 #[track_caller]
@@ -238,7 +297,11 @@ fn assert_blind_but_quiet(daemon: &Daemon<'_>, cause: &str) {
     wait_until_app_is_unhealthy(daemon, cause);
     daemon.wait_for_polls();
     let page = daemon.api("findings");
-    assert_eq!((&page["items"], &page["complete"]), (&json!([]), &json!(false)), "{cause}");
+    assert_eq!(
+        (&page["items"], &page["complete"]),
+        (&json!([]), &json!(false)),
+        "{cause}"
+    );
 }
 
 fn retire(daemon: &Daemon<'_>, state: &str) -> u16 {
@@ -283,26 +346,41 @@ fn a_retired_state_of_a_new_lineage_is_believed() {
     let daemon = world.serve(&[MAIN, APP]).start();
     daemon.wait_until_complete();
 
-    world.write(APP, &declaring("other").replace("00000000-0000", "11111111-1111"));
+    world.write(
+        APP,
+        &declaring("other").replace("00000000-0000", "11111111-1111"),
+    );
     wait_until_app_is_unhealthy(&daemon, "new lineage");
     assert_eq!(retire(&daemon, APP), 204);
-    daemon.wait_for_findings("open", &["missing other.example.com", "unmanaged app.example.com"]);
+    daemon.wait_for_findings(
+        "open",
+        &["missing other.example.com", "unmanaged app.example.com"],
+    );
 }
 
 #[test]
 fn a_state_that_was_destroyed_or_moved_settles_by_itself() {
     let world = with_app();
-    let daemon = world.serve(&["*.tfstate"]).args(["--confirm-after", "1h"]).start();
+    let daemon = world
+        .serve(&["*.tfstate"])
+        .args(["--confirm-after", "1h"])
+        .start();
     daemon.wait_until_complete();
 
     fs::remove_file(world.path(APP)).unwrap();
     wait_until_app_is_unhealthy(&daemon, "vanished");
     world.write("moved.tfstate", &declaring("app"));
-    daemon.wait_for("the old state to go", "sources", |sources| app_source(sources).is_none());
+    daemon.wait_for("the old state to go", "sources", |sources| {
+        app_source(sources).is_none()
+    });
 
     world.write("moved.tfstate", &state(Vec::new()));
-    daemon.wait_for("a doubt", "sources", |sources| sources["items"][0]["doubted"] == true);
+    daemon.wait_for("a doubt", "sources", |sources| {
+        sources["items"][0]["doubted"] == true
+    });
     world.delete_record("app.example.com", "A");
-    daemon.wait_for("no doubt", "sources", |sources| sources["items"][0]["healthy"] == true);
+    daemon.wait_for("no doubt", "sources", |sources| {
+        sources["items"][0]["healthy"] == true
+    });
     assert_eq!(daemon.wait_until_complete()["items"], json!([]));
 }

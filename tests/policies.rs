@@ -16,7 +16,9 @@ fn granted(policies: &[&str]) -> BTreeSet<String> {
         let file = fs::read(repository(&format!("deploy/policies/{name}.json"))).expect("a policy");
         let policy: Value = serde_json::from_slice(&file).expect("JSON");
         let statements = policy["Statement"].as_array().into_iter().flatten();
-        let lists = statements.map(|each| &each["Action"]).chain(policy.get("includedPermissions"));
+        let lists = statements
+            .map(|each| &each["Action"])
+            .chain(policy.get("includedPermissions"));
         granted.extend(lists.flat_map(items).map(|action| text(action).to_owned()));
     }
     granted
@@ -34,7 +36,10 @@ fn demo() -> World {
     let certificate = resource("google_compute_region_ssl_certificate", "own", regional);
     world.upload("states/regional.tfstate", &state(vec![certificate]));
     world.cloud.edit(|estate| {
-        estate.cloud_dns[0]["rrsets"].as_array_mut().expect("sets").push(stray("dev.example.com"));
+        estate.cloud_dns[0]["rrsets"]
+            .as_array_mut()
+            .expect("sets")
+            .push(stray("dev.example.com"));
         let ds = Record::new("shop.example.com", "DS", "1 13 2 ABCD");
         estate.upsert_record("Z0DEMOEXAMPLECOM", ds.live());
     });
@@ -47,7 +52,10 @@ fn stray(zone: &str) -> Value {
 
 #[test]
 fn a_scan_uses_exactly_the_read_policies_and_attribution_its_own() {
-    let (world, reading) = (demo(), granted(&["aws-read", "aws-s3-states", "google-read"]));
+    let (world, reading) = (
+        demo(),
+        granted(&["aws-read", "aws-s3-states", "google-read"]),
+    );
     let scan = || world.scan(&["s3://states/*.tfstate"]);
     scan().run().exits(1);
     assert_eq!(world.cloud.take_permissions_used(), reading);
@@ -59,21 +67,36 @@ fn a_scan_uses_exactly_the_read_policies_and_attribution_its_own() {
 #[test]
 fn reconciling_uses_exactly_the_write_policies_besides() {
     let world = World::empty();
-    world.apply(MAIN, &[&World::example_zone(), &GoogleZone { project: "acme" }]);
+    world.apply(
+        MAIN,
+        &[&World::example_zone(), &GoogleZone { project: "acme" }],
+    );
     let reconcile = |more: &[&str]| {
         let arguments = ["--from", MAIN, "--apply", "--yes"];
-        world.zonedrift("reconcile").args(arguments).args(more.iter().copied()).run().exits(0)
+        world
+            .zonedrift("reconcile")
+            .args(arguments)
+            .args(more.iter().copied())
+            .run()
+            .exits(0)
     };
     let edit_google = |edit: fn(&mut Vec<Value>)| {
-        world.cloud.edit(|estate| edit(estate.cloud_dns[0]["rrsets"].as_array_mut().unwrap()));
+        world
+            .cloud
+            .edit(|estate| edit(estate.cloud_dns[0]["rrsets"].as_array_mut().unwrap()));
     };
-    world.cloud.edit(|estate| estate.writers.push("test".into()));
+    world
+        .cloud
+        .edit(|estate| estate.writers.push("test".into()));
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     edit_google(|sets| sets.last_mut().unwrap()["ttl"] = 1.into());
     reconcile(&[]);
     edit_google(|sets| *sets.last_mut().unwrap() = stray("example.org"));
     reconcile(&[]);
-    reconcile(&["--delete", text(&world.scan(&[MAIN]).json().report()["findings"][0]["id"])]);
+    reconcile(&[
+        "--delete",
+        text(&world.scan(&[MAIN]).json().report()["findings"][0]["id"]),
+    ]);
     let more = &world.cloud.take_permissions_used() - &granted(&["aws-read", "google-read"]);
     assert_eq!(more, granted(&["aws-write", "google-write"]));
 }
@@ -86,12 +109,19 @@ fn no_call_in_the_code_is_missing_from_the_policies() {
     let policies = ["read", "attribution", "write"]
         .map(|kind| granted(&[&format!("aws-{kind}"), &format!("google-{kind}")]));
     let ungranted = policies.iter().fold(named, |rest, policy| &rest - policy);
-    assert_eq!(Vec::from_iter(ungranted), ["sts:GetCallerIdentity"], "which AWS allows to anybody");
+    assert_eq!(
+        Vec::from_iter(ungranted),
+        ["sts:GetCallerIdentity"],
+        "which AWS allows to anybody"
+    );
 }
 
 fn permissions_named(path: &Path) -> BTreeSet<String> {
     if let Ok(entries) = fs::read_dir(path) {
-        return entries.flatten().flat_map(|entry| permissions_named(&entry.path())).collect();
+        return entries
+            .flatten()
+            .flat_map(|entry| permissions_named(&entry.path()))
+            .collect();
     }
     let code = fs::read_to_string(path).expect("code");
     code.split("classify(\"")

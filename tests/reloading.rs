@@ -15,13 +15,21 @@ const WWW: &[&str] = &["changed www.example.com"];
 fn reload_until_slack_has(world: &World, daemon: &Daemon<'_>, wanted: &str) {
     eventually(wanted, || {
         daemon.send(Signal::SIGHUP);
-        world.slack().concat().contains(wanted).then_some(()).ok_or(daemon.log())
+        world
+            .slack()
+            .concat()
+            .contains(wanted)
+            .then_some(())
+            .ok_or(daemon.log())
     });
 }
 
 fn acknowledge_www(daemon: &Daemon<'_>) {
     let page = daemon.wait_for_findings("open", WWW);
-    let acknowledge = format!("/api/v1/findings/{}/acknowledge", text(&page["items"][0]["id"]));
+    let acknowledge = format!(
+        "/api/v1/findings/{}/acknowledge",
+        text(&page["items"][0]["id"])
+    );
     assert_eq!(
         Response::to(daemon.prepare(Method::POST, &acknowledge).json(&json!({}))).status,
         200
@@ -41,7 +49,10 @@ fn a_listing_that_takes_longer_than_the_time_between_reloads_is_finished() {
 #[test]
 fn reloads_do_not_put_off_the_alert_for_a_blind_source() {
     let world = World::example();
-    let daemon = world.serve(&[MAIN, "absent.tfstate"]).config(r#"blind_after = "2s""#).start();
+    let daemon = world
+        .serve(&[MAIN, "absent.tfstate"])
+        .config(r#"blind_after = "2s""#)
+        .start();
     reload_until_slack_has(&world, &daemon, "cannot see 1 source");
 }
 

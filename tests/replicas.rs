@@ -45,7 +45,9 @@ fn wait_until_www_is_announced(world: &World, postgres: &Postgres) {
 #[track_caller]
 fn assert_www_was_announced_once(world: &World) {
     let messages = world.flush_slack();
-    let mentions = messages.iter().filter(|message| message.contains("www.example.com"));
+    let mentions = messages
+        .iter()
+        .filter(|message| message.contains("www.example.com"));
     assert_eq!(mentions.count(), 1, "{messages:#?}");
 }
 
@@ -101,7 +103,9 @@ fn replace_with_pipe(world: &World, state: &str) {
 fn wait_for_reader(world: &World, state: &str) -> File {
     let mut options = File::options();
     options.write(true).custom_flags(OFlag::O_NONBLOCK.bits());
-    eventually("a read to begin", || options.open(world.path(state)).map_err(|e| e.to_string()))
+    eventually("a read to begin", || {
+        options.open(world.path(state)).map_err(|e| e.to_string())
+    })
 }
 
 #[test]
@@ -110,7 +114,11 @@ fn replicas_start_together_on_an_empty_database() {
     // This holds up the first to migrate, until the others have caught up with it.
     let obstacle = OpenTransaction::after(&postgres, "CREATE SEQUENCE lease_tokens");
     let replicas = [(); 3].map(|()| replica(&world, &postgres).start_listening());
-    wait_for_rows(&postgres, "SELECT count(*) FROM pg_locks WHERE NOT granted", "3");
+    wait_for_rows(
+        &postgres,
+        "SELECT count(*) FROM pg_locks WHERE NOT granted",
+        "3",
+    );
     drop(obstacle);
 
     for daemon in &replicas {
@@ -143,7 +151,8 @@ fn a_replica_frozen_in_mid_read_is_taken_over_and_cannot_write_late() {
     replace_with_pipe(&world, MAIN);
     let mut pipe = wait_for_reader(&world, MAIN);
     first.send(Signal::SIGSTOP);
-    pipe.write_all(old_state.as_bytes()).expect("room in the pipe");
+    pipe.write_all(old_state.as_bytes())
+        .expect("room in the pipe");
     drop(pipe);
 
     world.write(MAIN, &old_state.replace("\"192.0.2.1\"", "\"203.0.113.7\""));
@@ -162,7 +171,10 @@ fn a_replica_frozen_in_mid_read_is_taken_over_and_cannot_write_late() {
     second.stop();
     first.wait_for_polls();
     assert_eq!(postgres.query("SELECT * FROM rewritten"), "");
-    assert_eq!(postgres.query("SELECT event FROM events ORDER BY id"), "opened\nresolved");
+    assert_eq!(
+        postgres.query("SELECT event FROM events ORDER BY id"),
+        "opened\nresolved"
+    );
 }
 
 #[test]
@@ -175,7 +187,11 @@ fn a_database_connection_that_goes_silent_is_given_up() {
     let obstacle = OpenTransaction::after(&postgres, "LOCK silences");
     let waiting = "SELECT pid FROM pg_locks WHERE NOT granted AND relation = 'silences'::regclass";
     let backend = eventually("the evaluator to wait", || {
-        postgres.query(waiting).parse().map(Pid::from_raw).map_err(|_| "nobody waits".into())
+        postgres
+            .query(waiting)
+            .parse()
+            .map(Pid::from_raw)
+            .map_err(|_| "nobody waits".into())
     });
     kill(backend, Signal::SIGSTOP).expect("a server process");
     let _silent = SilentBackend(backend);
@@ -190,7 +206,12 @@ fn a_database_connection_that_goes_silent_is_given_up() {
 fn three_replicas_share_one_budget() {
     const BUDGET: u32 = 10;
     let (world, postgres) = (World::empty(), Postgres::running());
-    let zones = [("Z0A", "a.test"), ("Z0B", "b.test"), ("Z0C", "c.test"), ("Z0D", "d.test")];
+    let zones = [
+        ("Z0A", "a.test"),
+        ("Z0B", "b.test"),
+        ("Z0C", "c.test"),
+        ("Z0D", "d.test"),
+    ];
     let zones = zones.map(|(id, name)| {
         let record = |index| Record::a(&format!("r{index}.{name}"), "192.0.2.1");
         (0..20).map(record).fold(Zone::new(id, name), Zone::with)
@@ -198,10 +219,12 @@ fn three_replicas_share_one_budget() {
     world.apply(MAIN, &zones.each_ref().map(|zone| zone as _));
     world.faults(|faults| faults.page_size = Some(4));
     let start = |()| {
-        (world.zonedrift("serve").args(["--from", MAIN, "--interval=1s", "--listen=127.0.0.1:0"]))
-            .config(&format!("limits.route53_requests_per_second = {BUDGET}"))
-            .env("DATABASE_URL", postgres.url())
-            .start()
+        (world
+            .zonedrift("serve")
+            .args(["--from", MAIN, "--interval=1s", "--listen=127.0.0.1:0"]))
+        .config(&format!("limits.route53_requests_per_second = {BUDGET}"))
+        .env("DATABASE_URL", postgres.url())
+        .start()
     };
     let replicas = [(); 3].map(start);
 
@@ -211,12 +234,22 @@ fn three_replicas_share_one_budget() {
     eventually("each replica to send many requests", || {
         postgres.query(scatter);
         let sent = replicas.each_ref().map(route53_requests);
-        sent.iter().all(|&count| count >= 25).then_some(()).ok_or(format!("{sent:?}"))
+        sent.iter()
+            .all(|&count| count >= 25)
+            .then_some(())
+            .ok_or(format!("{sent:?}"))
     });
-    let log = world.cloud.log().into_iter().filter(|request| request.service == Service::Route53);
+    let log = world
+        .cloud
+        .log()
+        .into_iter()
+        .filter(|request| request.service == Service::Route53);
     let excess = excess_over_budget(&Vec::from_iter(log.map(|request| request.at)), BUDGET);
     // Each read that is under way may be late with one request.
-    assert!(excess <= (zones.len() * replicas.len()) as f64, "{excess} requests too many");
+    assert!(
+        excess <= (zones.len() * replicas.len()) as f64,
+        "{excess} requests too many"
+    );
 }
 
 #[test]
@@ -224,7 +257,8 @@ fn hung_sources_starve_no_other_and_are_reported() {
     let (world, postgres) = (World::example(), Postgres::running());
     // More than one backend is usually asked for at a time, and ahead of the good one in the queue.
     let hung = ["a", "b", "c", "d", "e", "f"].map(|name| format!("{name}.tfstate"));
-    hung.iter().for_each(|state| replace_with_pipe(&world, state));
+    hung.iter()
+        .for_each(|state| replace_with_pipe(&world, state));
     let daemon = (replica(&world, &postgres).config(r#"blind_after = "1s""#))
         .args(hung.iter().flat_map(|state| ["--from", state]))
         .start();
@@ -232,7 +266,9 @@ fn hung_sources_starve_no_other_and_are_reported() {
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     daemon.wait_for_findings("open", &WWW_CHANGED);
     daemon.wait_for("the hung states to be blind spots", "sources", |page| {
-        let blind = items(&page["items"]).iter().filter(|source| source["blind"] == true);
+        let blind = items(&page["items"])
+            .iter()
+            .filter(|source| source["blind"] == true);
         blind.map(|source| &source["id"]).eq(&hung)
     });
     daemon.stop();
@@ -246,8 +282,14 @@ fn a_poll_that_finds_no_change_rewrites_no_snapshot_and_no_finding() {
     daemon.wait_for_polls();
     // Each write gives a row another `xmin`, even if it writes what was there.
     let versions = || {
-        ["snapshots", "findings", "finding_documents", "events", "facts"]
-            .map(|table| postgres.query(&format!("SELECT ctid, xmin FROM {table}")))
+        [
+            "snapshots",
+            "findings",
+            "finding_documents",
+            "events",
+            "facts",
+        ]
+        .map(|table| postgres.query(&format!("SELECT ctid, xmin FROM {table}")))
     };
     let before = versions();
     before.iter().for_each(|rows| assert_contains(rows, "|"));

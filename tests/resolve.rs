@@ -7,10 +7,14 @@ use crate::support::{MAIN, Record, World, Zone, assert_contains};
 
 /// The example zone with a CNAME to shop.example.net, and a `com` that delegates it to `servers`.
 fn delegated_to(servers: &[&str], more: &[&str]) -> World {
-    let delegation: Vec<_> =
-        servers.iter().map(|server| format!("example.com. 60 IN NS {server}.")).collect();
-    let mut records =
-        vec!["com. 60 IN NS ns.registry.test.", "ns.registry.test. 60 IN A 127.0.0.1"];
+    let delegation: Vec<_> = servers
+        .iter()
+        .map(|server| format!("example.com. 60 IN NS {server}."))
+        .collect();
+    let mut records = vec![
+        "com. 60 IN NS ns.registry.test.",
+        "ns.registry.test. 60 IN A 127.0.0.1",
+    ];
     records.extend(delegation.iter().map(String::as_str));
     records.extend(more);
 
@@ -48,7 +52,11 @@ fn a_parent_that_names_other_servers_is_reported_with_them() {
 
 #[test]
 fn a_parent_that_does_not_delegate_the_zone_is_reported() {
-    let output = delegated_to(&[], &[SHOP]).scan(&[MAIN]).resolving().json().exits(1);
+    let output = delegated_to(&[], &[SHOP])
+        .scan(&[MAIN])
+        .resolving()
+        .json()
+        .exits(1);
     assert_eq!(output.findings(), ["delegation example.com"]);
     assert_contains(&output.stdout, "has no NS record for example.com");
 }

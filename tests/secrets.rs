@@ -15,7 +15,9 @@ const STATES: &[&str] = &[MAIN, "odd.tfstate", "cut.tfstate"];
 /// A drifted world whose states hold secrets. Two are broken right at a secret.
 fn world_with_secrets() -> World {
     let world = World::example();
-    let certificate = Certificate { region: "us-east-1" };
+    let certificate = Certificate {
+        region: "us-east-1",
+    };
     world.cloud.edit(|estate| {
         certificate.create(estate);
         estate.acm[0]["Tags"] = json!({"added": "by hand"});
@@ -24,13 +26,23 @@ fn world_with_secrets() -> World {
 
     let mut resources = certificate.declared();
     resources[0]["instances"][0]["attributes"]["private_key"] = json!("planted-private-key");
-    resources.push(resource("aws_db_instance", "main", json!({"password": "planted-password"})));
+    resources.push(resource(
+        "aws_db_instance",
+        "main",
+        json!({"password": "planted-password"}),
+    ));
     resources.extend(World::example_zone().declared());
     let mut main: Value = serde_json::from_str(&state(resources)).expect("JSON");
     main["outputs"] = json!({"token": {"value": "planted-output", "sensitive": true}});
     world.write(MAIN, &main.to_string());
-    world.write("odd.tfstate", r#"{"version": 4, "resources": "planted-odd"}"#);
-    world.write("cut.tfstate", r#"{"version": 4, "outputs": {"key": {"value": "planted-cut"#);
+    world.write(
+        "odd.tfstate",
+        r#"{"version": 4, "resources": "planted-odd"}"#,
+    );
+    world.write(
+        "cut.tfstate",
+        r#"{"version": 4, "outputs": {"key": {"value": "planted-cut"#,
+    );
     world
 }
 
@@ -47,7 +59,11 @@ fn no_report_holds_a_secret() {
     for format in ["text", "markdown", "json"] {
         let scan = with_secret_credentials(world.scan(STATES)).args(["--format", format]);
         let output = scan.run().exits(2).all();
-        for subject in ["aws_acm_certificate.us_east_1", "odd.tfstate", "cut.tfstate"] {
+        for subject in [
+            "aws_acm_certificate.us_east_1",
+            "odd.tfstate",
+            "cut.tfstate",
+        ] {
             assert_contains(&output, subject);
         }
         assert_lacks(&output, PLANTED);
@@ -66,10 +82,17 @@ fn no_log_response_or_alert_holds_a_secret() {
     daemon.wait_for_log("cannot send a message");
     world.faults(|faults| faults.slack = None);
 
-    let alerts = world.wait_for_slack("aws_acm_certificate.us_east_1").concat();
+    let alerts = world
+        .wait_for_slack("aws_acm_certificate.us_east_1")
+        .concat();
     let (findings, sources) = (daemon.api("findings"), daemon.api("sources"));
     assert_contains(&sources.to_string(), "cut off");
-    for said in [alerts, findings.to_string(), sources.to_string(), daemon.stop().all()] {
+    for said in [
+        alerts,
+        findings.to_string(),
+        sources.to_string(),
+        daemon.stop().all(),
+    ] {
         assert_lacks(&said, PLANTED);
         assert_lacks(&said, world.cloud.slack_url().rsplit('/').next().unwrap());
     }
@@ -79,7 +102,11 @@ fn no_log_response_or_alert_holds_a_secret() {
 fn a_malformed_secret_setting_is_named_but_not_quoted() {
     let world = World::example();
     for variable in ["DATABASE_URL", "SLACK_WEBHOOK_URL"] {
-        let output = world.serve(&[MAIN]).env(variable, "planted-nonsense").run().exits(2);
+        let output = world
+            .serve(&[MAIN])
+            .env(variable, "planted-nonsense")
+            .run()
+            .exits(2);
         assert_contains(&output.stderr, variable);
         assert_lacks(&output.all(), PLANTED);
     }

@@ -6,12 +6,20 @@ use crate::support::{
 
 fn impatient<'w>(world: &'w World, postgres: &Postgres) -> Program<'w> {
     (world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()))
-        .env("ZONEDRIFT_HEARTBEAT_URL", format!("{}/alive", world.cloud.webhook_url()))
+        .env(
+            "ZONEDRIFT_HEARTBEAT_URL",
+            format!("{}/alive", world.cloud.webhook_url()),
+        )
         .config(r#"blind_after = "3s""#)
 }
 
 fn heartbeats(world: &World) -> usize {
-    world.cloud.webhook_attempts().iter().filter(|each| each.path.ends_with("/alive")).count()
+    world
+        .cloud
+        .webhook_attempts()
+        .iter()
+        .filter(|each| each.path.ends_with("/alive"))
+        .count()
 }
 
 #[track_caller]
@@ -25,7 +33,11 @@ fn assert_heartbeat_stops(world: &World, daemon: &Daemon<'_>) {
 #[track_caller]
 fn wait_for_a_heartbeat(world: &World) {
     let before = heartbeats(world);
-    eventually("a heartbeat", || (heartbeats(world) > before).then_some(()).ok_or("none".into()));
+    eventually("a heartbeat", || {
+        (heartbeats(world) > before)
+            .then_some(())
+            .ok_or("none".into())
+    });
 }
 
 #[test]
@@ -49,8 +61,9 @@ fn an_evaluation_that_keeps_failing_is_alerted_once_by_two_replicas_with_its_cau
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     world.wait_for_slack("planted");
     for daemon in &replicas {
-        let summary =
-            daemon.wait_for("a stall", "summary", |now| !items(&now["stalled"]).is_empty());
+        let summary = daemon.wait_for("a stall", "summary", |now| {
+            !items(&now["stalled"]).is_empty()
+        });
         assert_eq!(summary["complete"], false);
         assert_eq!(summary["stalled"][0]["job"], "evaluate");
         assert_contains(text(&summary["stalled"][0]["cause"]), "planted");
@@ -59,7 +72,13 @@ fn an_evaluation_that_keeps_failing_is_alerted_once_by_two_replicas_with_its_cau
     postgres.query("ALTER TABLE findings DROP CONSTRAINT planted");
     world.wait_for_slack("www.example.com");
     let messages = world.wait_for_slack("is no longer stalled");
-    assert_eq!(messages.iter().filter(|each| each.contains("planted")).count(), 1);
+    assert_eq!(
+        messages
+            .iter()
+            .filter(|each| each.contains("planted"))
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -68,7 +87,9 @@ fn the_heartbeat_stops_while_alerts_cannot_be_delivered() {
     world.faults(|faults| faults.slack = Some(zonedrift_fakecloud::ReceiverFault::Down));
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     let daemon = impatient(&world, &postgres).start();
-    daemon.wait_for("a stall", "summary", |now| now["stalled"][0]["job"] == "deliver:slack");
+    daemon.wait_for("a stall", "summary", |now| {
+        now["stalled"][0]["job"] == "deliver:slack"
+    });
     assert_heartbeat_stops(&world, &daemon);
     world.faults(|faults| faults.slack = None);
     wait_for_a_heartbeat(&world);
@@ -89,7 +110,10 @@ fn a_replica_that_starts_without_its_database_says_so_too() {
     let (world, postgres) = (World::example(), Postgres::running());
     postgres.lead_to_a_standby();
     let daemon = impatient(&world, &postgres).start_listening();
-    assert_contains(&world.wait_for_slack("cannot use the database").concat(), "read-only");
+    assert_contains(
+        &world.wait_for_slack("cannot use the database").concat(),
+        "read-only",
+    );
     assert_contains(&daemon.get("/api/v1/summary").body, "read-only");
     postgres.lead_to_the_primary();
     daemon.wait_until_complete();
@@ -101,6 +125,8 @@ fn a_destination_that_rejects_every_message_is_stalled() {
     world.faults(|faults| faults.slack_refuses_text = Some("zonedrift".into()));
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
     let daemon = impatient(&world, &postgres).start();
-    daemon.wait_for("a stall", "summary", |now| now["stalled"][0]["job"] == "deliver:slack");
+    daemon.wait_for("a stall", "summary", |now| {
+        now["stalled"][0]["job"] == "deliver:slack"
+    });
     assert_eq!(daemon.api("destinations")["items"][0]["parked"], 1);
 }

@@ -30,7 +30,10 @@ fn findings_keep_their_ids_and_history_and_are_not_alerted_again() {
         postgres.query(&dump);
         let kept = "SELECT finding_id, event, at FROM events ORDER BY id";
         let history = postgres.query(kept);
-        let daemon = world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
+        let daemon = world
+            .serve(&[MAIN])
+            .env("DATABASE_URL", postgres.url())
+            .start();
         daemon.wait_until_complete();
         daemon.wait_for_polls();
         for finding in items(&daemon.wait_for_findings("open", &FINDINGS)["items"]) {
@@ -47,8 +50,12 @@ fn findings_keep_their_ids_and_history_and_are_not_alerted_again() {
 fn a_restored_dump_keeps_every_finding_and_repeats_no_alert() {
     let (world, lost, new) = (World::example(), Postgres::running(), Postgres::running());
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
-    let serve =
-        |postgres: &Postgres| world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
+    let serve = |postgres: &Postgres| {
+        world
+            .serve(&[MAIN])
+            .env("DATABASE_URL", postgres.url())
+            .start()
+    };
     let first_seen = |daemon: &Daemon<'_>| {
         daemon.wait_for_findings("open", &["changed www.example.com"])["items"][0]["first_seen"]
             .clone()
@@ -65,7 +72,11 @@ fn a_restored_dump_keeps_every_finding_and_repeats_no_alert() {
     let daemon = serve(&new);
     assert_eq!(first_seen(&daemon), before);
     assert_eq!(
-        world.flush_slack().iter().filter(|each| each.contains("www.example.com")).count(),
+        world
+            .flush_slack()
+            .iter()
+            .filter(|each| each.contains("www.example.com"))
+            .count(),
         1
     );
 }
@@ -98,7 +109,12 @@ fn stored_documents_decode_and_encode_as_they_always_have() {
 #[test]
 fn rows_of_kinds_that_only_a_newer_version_knows_are_passed_over() {
     let (world, postgres) = (drifted(), Postgres::running());
-    let serve = || world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
+    let serve = || {
+        world
+            .serve(&[MAIN])
+            .env("DATABASE_URL", postgres.url())
+            .start()
+    };
     let daemon = serve();
     world.wait_for_slack("extra.example.com");
     daemon.stop();
@@ -118,9 +134,16 @@ fn rows_of_kinds_that_only_a_newer_version_knows_are_passed_over() {
     let daemon = serve();
     daemon.wait_for_findings("open", &FINDINGS[..1]);
     for route in ["summary", "sources", "events", "silences", "findings.csv"] {
-        assert_eq!(daemon.get(&format!("/api/v1/{route}")).status, 200, "{route}");
+        assert_eq!(
+            daemon.get(&format!("/api/v1/{route}")).status,
+            200,
+            "{route}"
+        );
     }
     assert_eq!(daemon.metric("database_up"), 1.0);
     world.flush_slack();
-    assert_eq!(postgres.query("SELECT status FROM findings WHERE kind = 'novel'"), "open");
+    assert_eq!(
+        postgres.query("SELECT status FROM findings WHERE kind = 'novel'"),
+        "open"
+    );
 }

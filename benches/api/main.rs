@@ -20,21 +20,32 @@ use zonedrift_fakecloud::Service;
 const TARGET: Duration = Duration::from_millis(50);
 const MEMORY_TARGET_MIB: f64 = 400.0;
 const ROUNDS: usize = 200;
-const PATIENCE: Duration = Duration::from_secs(15 * 60);
+const TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 fn main() -> ExitCode {
-    println!("Binary: {}\nLoad before: {}", support::binary().display(), load());
+    println!(
+        "Binary: {}\nLoad before: {}",
+        support::binary().display(),
+        load()
+    );
     let world = World::empty();
     let states = estate::create(&world);
     let start = || {
         let serve = world.serve(&Vec::from_iter(states.iter().map(String::as_str)));
-        serve.args(["--interval", "10s"]).env("ZONEDRIFT_API_TOKEN", "bench").start()
+        serve
+            .args(["--interval", "10s"])
+            .env("ZONEDRIFT_API_TOKEN", "bench")
+            .start()
     };
     let daemon = start();
     report_intake(&daemon);
 
     let routes = routes::all(&daemon);
-    let before = (Instant::now(), Evaluations::of(&daemon), world.cloud.requests(Service::Route53));
+    let before = (
+        Instant::now(),
+        Evaluations::of(&daemon),
+        world.cloud.requests(Service::Route53),
+    );
     let times = measure(&daemon, &routes);
     let evaluations = Evaluations::of(&daemon);
     let count = evaluations.count - before.1.count;
@@ -52,22 +63,34 @@ fn main() -> ExitCode {
     let daemon = start();
     daemon.wait_for_polls();
     is_met &= report_memory("After a restart", &daemon);
-    if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if is_met {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// Zones are judged as they are read, so the findings arrive over several evaluations.
 fn report_intake(daemon: &Daemon<'_>) {
     let began = Instant::now();
-    for (what, route) in [("stored", "findings?limit=1"), ("open", "findings?limit=1&status=open")]
-    {
+    for (what, route) in [
+        ("stored", "findings?limit=1"),
+        ("open", "findings?limit=1&status=open"),
+    ] {
         while daemon.api(route)["total"] != FINDINGS {
-            assert!(began.elapsed() < PATIENCE, "too few are {what}: {}", daemon.api("summary"));
+            assert!(
+                began.elapsed() < TIMEOUT,
+                "too few are {what}: {}",
+                daemon.api("summary")
+            );
             thread::sleep(Duration::from_millis(250));
         }
         let took = began.elapsed();
         // An evaluation is counted a moment after its commit.
         let committed = daemon.api("summary")["as_of"].clone();
-        daemon.wait_for("another evaluation", "summary", |now| now["as_of"] != committed);
+        daemon.wait_for("another evaluation", "summary", |now| {
+            now["as_of"] != committed
+        });
         let Evaluations { count, seconds } = Evaluations::of(daemon);
         println!(
             "{FINDINGS} findings {what} after {took:.1?}; {count} evaluations, {seconds:.1} s"
@@ -92,7 +115,10 @@ fn measure(daemon: &Daemon<'_>, routes: &[(String, String)]) -> Vec<Vec<Duration
 
 /// Returns whether every route met the target.
 fn report_routes(routes: &[(String, String)], times: Vec<Vec<Duration>>) -> bool {
-    println!("\n{:>7} {:>7} {:>7}  ms, of {ROUNDS} requests each", "p50", "p95", "max");
+    println!(
+        "\n{:>7} {:>7} {:>7}  ms, of {ROUNDS} requests each",
+        "p50", "p95", "max"
+    );
     let mut missed = 0;
     for ((label, _), times) in routes.iter().zip(times) {
         let percentiles = [50, 95, 100].map(|percent| times[(ROUNDS * percent).div_ceil(100) - 1]);
@@ -102,7 +128,10 @@ fn report_routes(routes: &[(String, String)], times: Vec<Vec<Duration>>) -> bool
         let mark = if is_missed { "  MISSED" } else { "" };
         println!("{p50:7.1} {p95:7.1} {max:7.1}  {label}{mark}");
     }
-    println!("\n{missed} of {} routes missed {TARGET:?} at the 95th percentile", routes.len());
+    println!(
+        "\n{missed} of {} routes missed {TARGET:?} at the 95th percentile",
+        routes.len()
+    );
     missed == 0
 }
 

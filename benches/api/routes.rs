@@ -42,7 +42,10 @@ pub fn all(daemon: &Daemon<'_>) -> Vec<(String, String)> {
     let mut routes = Vec::from_iter(PLAIN.iter().map(|&route| (route.into(), route.into())));
     for sort in ["oldest", "newest", "severity", "name"] {
         let list = format!("findings?sort={sort}");
-        routes.push((format!("{list}, 90% down"), format!("{list}{}", deep_cursor(daemon, &list))));
+        routes.push((
+            format!("{list}, 90% down"),
+            format!("{list}{}", deep_cursor(daemon, &list)),
+        ));
     }
     let first = daemon.api("findings?limit=1");
     let id = text(&items(&first["items"])[0]["id"]);

@@ -8,24 +8,45 @@ use crate::support::{Daemon, Postgres, World};
 use crate::usage::{cpu_seconds, peak_mib, resident_mib};
 use crate::{Targets, UNLIMITED};
 
-const SHAPE: Shape = Shape { records: 1_000_000, zones: 1000, states: 500 };
+const SHAPE: Shape = Shape {
+    records: 1_000_000,
+    zones: 1000,
+    states: 500,
+};
 const DRIFTED: usize = 100;
 const POLLS: usize = 50;
-const PATIENCE: Duration = Duration::from_secs(10 * 60);
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const COMPARISONS: &str = "zone_comparisons_total";
 /// Those that hold records and findings. Only `sources` and `leases` say when something was read.
-const TABLES: [&str; 5] = ["snapshots", "findings", "finding_documents", "events", "facts"];
+const TABLES: [&str; 5] = [
+    "snapshots",
+    "findings",
+    "finding_documents",
+    "events",
+    "facts",
+];
 
 pub fn watch(targets: &mut Targets) {
     let (world, postgres) = (SHAPE.world(), Postgres::running());
     drift(&world, (0..SHAPE.records).step_by(SHAPE.records / DRIFTED));
-    let serve = world.zonedrift("serve").config(UNLIMITED).env("DATABASE_URL", postgres.url());
+    let serve = world
+        .zonedrift("serve")
+        .config(UNLIMITED)
+        .env("DATABASE_URL", postgres.url());
     let daemon = serve
-        .args(["--from=states", "--listen=127.0.0.1:0", "--interval=5s", "--confirm-after=0s"])
+        .args([
+            "--from=states",
+            "--listen=127.0.0.1:0",
+            "--interval=5s",
+            "--confirm-after=0s",
+        ])
         .start();
     let began = Instant::now();
     wait_for_open(&daemon, DRIFTED);
-    println!("  {DRIFTED} findings are open after {:.0?}", began.elapsed());
+    println!(
+        "  {DRIFTED} findings are open after {:.0?}",
+        began.elapsed()
+    );
 
     let transaction = postgres.query("SELECT pg_current_xact_id()");
     let (began, compared) = (Instant::now(), daemon.metric(COMPARISONS));
@@ -47,26 +68,45 @@ pub fn watch(targets: &mut Targets) {
     );
     let mean = |polls: &[f64]| polls.iter().sum::<f64>() / polls.len() as f64;
     let growth = mean(&resident[POLLS - 10..]) / mean(&resident[..10]);
-    targets.at_most("memory in the last ten polls over the first ten", growth, 1.05);
+    targets.at_most(
+        "memory in the last ten polls over the first ten",
+        growth,
+        1.05,
+    );
     let written_since = |table| {
         let count =
             format!("SELECT count(*) FROM {table} WHERE age(xmin) < age('{transaction}'::xid)");
         postgres.query(&count).parse::<f64>().expect("a count")
     };
-    targets.at_most("rows rewritten by those polls", TABLES.map(written_since).iter().sum(), 0.0);
-    targets.at_most("zones compared by those polls", daemon.metric(COMPARISONS) - compared, 0.0);
+    targets.at_most(
+        "rows rewritten by those polls",
+        TABLES.map(written_since).iter().sum(),
+        0.0,
+    );
+    targets.at_most(
+        "zones compared by those polls",
+        daemon.metric(COMPARISONS) - compared,
+        0.0,
+    );
 
     let compared = daemon.metric(COMPARISONS);
     drift(&world, [1].into_iter());
     wait_for_open(&daemon, DRIFTED + 1);
-    targets.at_most("zones compared after one edit", daemon.metric(COMPARISONS) - compared, 1.0);
+    targets.at_most(
+        "zones compared after one edit",
+        daemon.metric(COMPARISONS) - compared,
+        1.0,
+    );
     targets.at_most("peak MiB", peak_mib(daemon.pid()).expect("Linux"), 512.0);
 }
 
 fn drift(world: &World, records: impl Iterator<Item = usize>) {
     world.cloud.edit(|estate| {
         for number in records {
-            let record = Record { value: "203.0.113.7".into(), ..SHAPE.record(number) };
+            let record = Record {
+                value: "203.0.113.7".into(),
+                ..SHAPE.record(number)
+            };
             estate.upsert_record(&record.zone.id(), record.live());
         }
     });
@@ -89,7 +129,11 @@ fn poll(daemon: &Daemon<'_>) {
 fn wait_until(daemon: &Daemon<'_>, is_done: impl Fn() -> bool) {
     let began = Instant::now();
     while !is_done() {
-        assert!(began.elapsed() < PATIENCE, "it is stuck at {}", daemon.api("summary"));
+        assert!(
+            began.elapsed() < TIMEOUT,
+            "it is stuck at {}",
+            daemon.api("summary")
+        );
         sleep(Duration::from_millis(500));
     }
 }

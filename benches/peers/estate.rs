@@ -36,13 +36,20 @@ pub struct Record {
 
 impl Shape {
     pub fn single(records: usize) -> Self {
-        Self { records, zones: 1, states: 1 }
+        Self {
+            records,
+            zones: 1,
+            states: 1,
+        }
     }
 
     /// The cloud, and the states in the folder `states`.
     pub fn world(self) -> World {
         let route53 = (0..self.zones).map(|zone| self.live_zone(zone)).collect();
-        let world = World::new(Estate { route53, ..Estate::default() });
+        let world = World::new(Estate {
+            route53,
+            ..Estate::default()
+        });
         for state in 0..self.states {
             world.write(
                 &format!("states/{state}.tfstate"),
@@ -56,13 +63,27 @@ impl Shape {
     pub fn record(self, number: usize) -> Record {
         let zone = Zone(number / (self.records / self.zones));
         let (kind, value) = match number % 20 {
-            0..12 => ("A", format!("10.{}.{}.{}", number >> 16, (number >> 8) & 255, number & 255)),
+            0..12 => (
+                "A",
+                format!(
+                    "10.{}.{}.{}",
+                    number >> 16,
+                    (number >> 8) & 255,
+                    number & 255
+                ),
+            ),
             12..16 => ("CNAME", format!("host-{}.{}.", number - 12, zone.name())),
             16..18 => ("TXT", format!("site-verification={number:032}")),
             18 => ("MX", "10 mail.example.net.".into()),
             _ => ("A", format!("web-{number}.us-east-1.elb.amazonaws.com")),
         };
-        Record { zone, label: format!("host-{number}"), kind, value, is_alias: number % 20 == 19 }
+        Record {
+            zone,
+            label: format!("host-{number}"),
+            kind,
+            value,
+            is_alias: number % 20 == 19,
+        }
     }
 
     fn live_zone(self, number: usize) -> Value {
@@ -72,7 +93,10 @@ impl Shape {
             json!({"Name": zone.name() + ".", "Type": kind, "TTL": 900, "ResourceRecords": values})
         };
         let soa = "ns-1.awsdns-01.org. hostmaster.example.com. 1 7200 900 1209600 86400";
-        let apex = [own("SOA", &[soa]), own("NS", &["ns-1.awsdns-01.org.", "ns-2.awsdns-02.net."])];
+        let apex = [
+            own("SOA", &[soa]),
+            own("NS", &["ns-1.awsdns-01.org.", "ns-2.awsdns-02.net."]),
+        ];
         let sets = share(self.records, self.zones, number).map(|each| self.record(each).live());
         let mut live = json!({"Id": zone.id(), "Name": zone.name() + ".", "Comment": "Managed by Terraform", "NameServers": SERVERS});
         live["RecordSets"] = apex.into_iter().chain(sets).collect();
@@ -102,8 +126,10 @@ fn share(count: usize, parts: usize, part: usize) -> Range<usize> {
 /// Laid out as Terraform does: indented, and with the type before the instances.
 fn resource(resource_type: &str, instances: impl Iterator<Item = Value>) -> String {
     let indented = |instance| format!("\n{instance:#}").replace('\n', "\n        ");
-    let (provider, instances) =
-        (json!(PROVIDER), Vec::from_iter(instances.map(indented)).join(","));
+    let (provider, instances) = (
+        json!(PROVIDER),
+        Vec::from_iter(instances.map(indented)).join(","),
+    );
     format!(
         r#"{{"mode": "managed", "type": "{resource_type}", "name": "all", "provider": {provider}, "instances": [{instances}]}}"#
     )
@@ -144,20 +170,27 @@ impl Record {
             let target = json!({"DNSName": format!("{value}."), "HostedZoneId": BALANCER_ZONE, "EvaluateTargetHealth": false});
             return json!({"Name": name, "Type": self.kind, "AliasTarget": target});
         }
-        let value = if self.kind == "TXT" { format!("\"{value}\"") } else { value.clone() };
+        let value = if self.kind == "TXT" {
+            format!("\"{value}\"")
+        } else {
+            value.clone()
+        };
         json!({"Name": name, "Type": self.kind, "TTL": TTL, "ResourceRecords": [{"Value": value}]})
     }
 
     fn instance(&self) -> Value {
-        let Self { label, kind, value, .. } = self;
+        let Self {
+            label, kind, value, ..
+        } = self;
         let zone = self.zone.id();
-        let (ttl, records, alias) = match self.is_alias {
-            true => (
+        let (ttl, records, alias) = if self.is_alias {
+            (
                 0,
                 json!([]),
                 json!([{"evaluate_target_health": false, "name": value, "zone_id": BALANCER_ZONE}]),
-            ),
-            false => (TTL, json!([value]), json!([])),
+            )
+        } else {
+            (TTL, json!([value]), json!([]))
         };
         json!({
             "index_key": label, "schema_version": 2,

@@ -34,7 +34,10 @@ const PARTS: [Part; 4] = [
 
 fn main() -> ExitCode {
     let chosen = Vec::from_iter(env::args().skip(1).filter(|word| word != "--bench"));
-    if let Some(word) = chosen.iter().find(|word| PARTS.iter().all(|(name, _)| name != word)) {
+    if let Some(word) = chosen
+        .iter()
+        .find(|word| PARTS.iter().all(|(name, _)| name != word))
+    {
         eprintln!("{word} is none of {:?}", PARTS.map(|(name, _)| name));
         return ExitCode::from(2);
     }
@@ -86,7 +89,14 @@ fn race(records: usize, peer: &str, run_peer: fn(&World, Shape) -> Cost) -> (Cos
 
 fn scaling(targets: &mut Targets) {
     let cost = |shape: Shape| {
-        let (world, Shape { records, zones, states }) = (shape.world(), shape);
+        let (
+            world,
+            Shape {
+                records,
+                zones,
+                states,
+            },
+        ) = (shape.world(), shape);
         let cost = median(|| tools::zonedrift(&world, UNLIMITED));
         println!("  {records:6} records, {zones:4} zones, {states:4} states {cost}");
         cost.cpu
@@ -97,8 +107,16 @@ fn scaling(targets: &mut Targets) {
             zones: (zones / 10).max(1),
             states: (states / 10).max(1),
         });
-        let large = cost(Shape { records: 200_000, zones, states });
-        targets.at_most(&format!("times the CPU for ten times the {what}"), large / small, 12.0);
+        let large = cost(Shape {
+            records: 200_000,
+            zones,
+            states,
+        });
+        targets.at_most(
+            &format!("times the CPU for ten times the {what}"),
+            large / small,
+            12.0,
+        );
     }
 }
 
@@ -109,11 +127,17 @@ struct Targets {
 
 impl Targets {
     fn at_least(&mut self, what: &str, measured: f64, target: f64) {
-        self.note(measured >= target, &format!("{what}: {measured:.2}, at least {target}"));
+        self.note(
+            measured >= target,
+            &format!("{what}: {measured:.2}, at least {target}"),
+        );
     }
 
     fn at_most(&mut self, what: &str, measured: f64, target: f64) {
-        self.note(measured <= target, &format!("{what}: {measured:.2}, at most {target}"));
+        self.note(
+            measured <= target,
+            &format!("{what}: {measured:.2}, at most {target}"),
+        );
     }
 
     fn note(&mut self, is_met: bool, line: &str) {

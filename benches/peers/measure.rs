@@ -27,24 +27,42 @@ pub struct Cost {
 
 impl fmt::Display for Cost {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { wall, cpu, mib, requests } = self;
-        write!(formatter, "{wall:7.2} s, {cpu:6.2} s of CPU, {mib:4.0} MiB, {requests:4} requests")
+        let Self {
+            wall,
+            cpu,
+            mib,
+            requests,
+        } = self;
+        write!(
+            formatter,
+            "{wall:7.2} s, {cpu:6.2} s of CPU, {mib:4.0} MiB, {requests:4} requests"
+        )
     }
 }
 
 /// Its environment leads only to the fake cloud, which as a proxy refuses everything else.
 pub fn command(world: &World, program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
-    command.current_dir(world.path("")).env_clear().envs(world.cloud.env());
-    command.env("PATH", env::var_os("PATH").unwrap_or_default()).env("HOME", world.path(""));
-    command.env("HTTPS_PROXY", world.cloud.url()).env("CHECKPOINT_DISABLE", "1");
+    command
+        .current_dir(world.path(""))
+        .env_clear()
+        .envs(world.cloud.env());
+    command
+        .env("PATH", env::var_os("PATH").unwrap_or_default())
+        .env("HOME", world.path(""));
+    command
+        .env("HTTPS_PROXY", world.cloud.url())
+        .env("CHECKPOINT_DISABLE", "1");
     command
 }
 
 /// It must succeed, and print `verdict`.
 pub fn run(world: &World, command: &mut Command, verdict: &str) -> Cost {
     let output = File::create(world.path("output")).expect("a writable folder");
-    command.stdin(Stdio::null()).stderr(output.try_clone().expect("a file")).stdout(output);
+    command
+        .stdin(Stdio::null())
+        .stderr(output.try_clone().expect("a file"))
+        .stdout(output);
     let (cpu, requests) = (cpu_of_children(), world.cloud.requests(Service::Route53));
     let (began, mut child) = (Instant::now(), command.spawn().expect("a program"));
     let (mut peaks, mut family, mut listed) = (HashMap::new(), vec![child.id()], began);
@@ -52,14 +70,21 @@ pub fn run(world: &World, command: &mut Command, verdict: &str) -> Cost {
         if listed.elapsed() > Duration::from_millis(500) {
             (family, listed) = (descendants(child.id()), Instant::now());
         }
-        peaks.extend(family.iter().filter_map(|pid| Some((*pid, peak_mib(*pid)?))));
+        peaks.extend(
+            family
+                .iter()
+                .filter_map(|pid| Some((*pid, peak_mib(*pid)?))),
+        );
         match child.try_wait().expect("a child") {
             Some(status) => break status,
             None => thread::sleep(Duration::from_millis(2)),
         }
     };
     let (wall, output) = (began.elapsed().as_secs_f64(), world.read("output"));
-    assert!(status.success() && output.contains(verdict), "{command:?}: {status}\n{output:.4000}");
+    assert!(
+        status.success() && output.contains(verdict),
+        "{command:?}: {status}\n{output:.4000}"
+    );
     // Terraform starts its provider several times, one after the other.
     let own = peaks.remove(&child.id()).unwrap_or(0.0);
     Cost {

@@ -41,12 +41,14 @@ pub fn zonedrift(world: &World, config: &str) -> Cost {
 }
 
 pub fn terraform(world: &World, shape: Shape) -> Cost {
-    let records = (0..shape.records).map(|number| shape.record(number)).map(|record| {
-        (
-            record.label,
-            json!({"type": record.kind, "value": record.value, "is_alias": record.is_alias}),
-        )
-    });
+    let records = (0..shape.records)
+        .map(|number| shape.record(number))
+        .map(|record| {
+            (
+                record.label,
+                json!({"type": record.kind, "value": record.value, "is_alias": record.is_alias}),
+            )
+        });
     world.write("records.json", &Value::from_iter(records).to_string());
     let hcl = CONFIGURATION.replace("ZONE_NAME", &Zone(0).name());
     world.write("main.tf", &hcl.replace("BALANCER_ZONE", BALANCER_ZONE));
@@ -54,8 +56,16 @@ pub fn terraform(world: &World, shape: Shape) -> Cost {
 
     let terraform = || command(world, installed("TERRAFORM_HOME").join("bin/terraform"));
     let plugins = installed("TERRAFORM_HOME").join("plugins");
-    run(world, terraform().args(["init", "-plugin-dir"]).arg(plugins), "initialized");
-    run(world, terraform().args(["plan", "-refresh-only", "-detailed-exitcode"]), "No changes")
+    run(
+        world,
+        terraform().args(["init", "-plugin-dir"]).arg(plugins),
+        "initialized",
+    );
+    run(
+        world,
+        terraform().args(["plan", "-refresh-only", "-detailed-exitcode"]),
+        "No changes",
+    )
 }
 
 /// YAML is a superset of JSON.
@@ -74,10 +84,21 @@ pub fn octodns(world: &World, shape: Shape) -> Cost {
     });
     world.write("octodns.yaml", &config.to_string());
     let mut sync = command(world, installed("OCTODNS_HOME").join("bin/octodns-sync"));
-    run(world, sync.arg("--config-file=octodns.yaml"), "No changes were planned")
+    run(
+        world,
+        sync.arg("--config-file=octodns.yaml"),
+        "No changes were planned",
+    )
 }
 
-fn for_octodns(Record { kind, value, is_alias, .. }: &Record) -> Value {
+fn for_octodns(
+    Record {
+        kind,
+        value,
+        is_alias,
+        ..
+    }: &Record,
+) -> Value {
     if *is_alias {
         let target =
             json!({"name": format!("{value}."), "type": kind, "hosted-zone-id": BALANCER_ZONE});

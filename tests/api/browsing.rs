@@ -8,7 +8,13 @@ use crate::support::{
 };
 
 const RECORDS: &str = "zones/Z0EXAMPLECOM/records";
-const VERDICT: &[&str] = &["/name", "/type", "/verdict", "/owners/0/address", "/findings/0/kind"];
+const VERDICT: &[&str] = &[
+    "/name",
+    "/type",
+    "/verdict",
+    "/owners/0/address",
+    "/findings/0/kind",
+];
 
 #[test]
 fn zones_list_their_records_with_owner_and_verdict() {
@@ -17,10 +23,19 @@ fn zones_list_their_records_with_owner_and_verdict() {
     let ignore = "ignore = [{ name = 'lab.example.com', reason = 'A sandbox' }]";
     let daemon = watch_drifted(world.serve(&[]).config(ignore));
 
-    let zone = ["/id", "/name", "/open_findings", "/declared_records", "/live_records"];
+    let zone = [
+        "/id",
+        "/name",
+        "/open_findings",
+        "/declared_records",
+        "/live_records",
+    ];
     assert_eq!(
         lines(&one_by_one(&daemon, "zones"), &zone),
-        ["Z0EXAMPLECOM example.com 3 3 7", "acme/public example.org 1 1 2"]
+        [
+            "Z0EXAMPLECOM example.com 3 3 7",
+            "acme/public example.org 1 1 2"
+        ]
     );
     assert_eq!(daemon.api("zones/acme%2Fpublic")["states"], json!([GOOGLE]));
     let records = [
@@ -35,12 +50,23 @@ fn zones_list_their_records_with_owner_and_verdict() {
     assert_eq!(listed(&daemon, RECORDS, VERDICT), records);
     assert_eq!(lines(&one_by_one(&daemon, RECORDS), VERDICT), records);
     assert_eq!(
-        listed(&daemon, &format!("{RECORDS}?q=WWW"), &["/fields/records", "/findings/0/id"]),
-        [format!(r#"["203.0.113.7"] {}"#, id_of(&daemon, "www.example.com"))]
+        listed(
+            &daemon,
+            &format!("{RECORDS}?q=WWW"),
+            &["/fields/records", "/findings/0/id"]
+        ),
+        [format!(
+            r#"["203.0.113.7"] {}"#,
+            id_of(&daemon, "www.example.com")
+        )]
     );
     assert_eq!(daemon.api(&format!("{RECORDS}?q=nothing"))["total"], 0);
     assert_eq!(
-        listed(&daemon, "zones/acme%2Fpublic/records?q=www", &["/presence", "/verdict"]),
+        listed(
+            &daemon,
+            "zones/acme%2Fpublic/records?q=www",
+            &["/presence", "/verdict"]
+        ),
         ["gone drifted"]
     );
 
@@ -55,18 +81,36 @@ fn zones_list_their_records_with_owner_and_verdict() {
 fn what_cannot_be_read_is_unknown_and_not_well() {
     let world = drifted();
     let daemon = watch_drifted(world.serve(&[]));
-    assert_eq!(listed(&daemon, "destinations", &["/name", "/healthy"]), ["slack true"]);
+    assert_eq!(
+        listed(&daemon, "destinations", &["/name", "/healthy"]),
+        ["slack true"]
+    );
     let wait_for_verdicts = |wanted: [&str; 6]| {
-        daemon.wait_for("verdicts", RECORDS, |page| lines(&page["items"], &["/verdict"]) == wanted)
+        daemon.wait_for("verdicts", RECORDS, |page| {
+            lines(&page["items"], &["/verdict"]) == wanted
+        })
     };
 
     let google = world.read(GOOGLE);
     world.write(GOOGLE, "{");
-    wait_for_verdicts(["unknown", "unknown", "unmanaged", "drifted", "matches", "drifted"]);
+    wait_for_verdicts([
+        "unknown",
+        "unknown",
+        "unmanaged",
+        "drifted",
+        "matches",
+        "drifted",
+    ]);
     let sources = daemon.api("sources");
     let worst = &sources["items"][0];
-    assert_eq!(lines(&json!([worst]), &["/id", "/healthy"]), ["google.tfstate false"]);
-    assert!(worst["error"].is_string() && worst["age_seconds"].is_number(), "{worst}");
+    assert_eq!(
+        lines(&json!([worst]), &["/id", "/healthy"]),
+        ["google.tfstate false"]
+    );
+    assert!(
+        worst["error"].is_string() && worst["age_seconds"].is_number(),
+        "{worst}"
+    );
     assert_eq!(sources["complete"], false);
     assert_eq!(daemon.api("summary")["unhealthy_sources"], 1);
 
@@ -74,7 +118,9 @@ fn what_cannot_be_read_is_unknown_and_not_well() {
     world.faults(|faults| faults.deny_zones.push(ZONE.into()));
     let page = daemon.wait_for("no verdict", RECORDS, |page| page["total"] == 3);
     assert_eq!(lines(&page["items"], &["/verdict"]), ["unknown"; 3]);
-    daemon.wait_for("staleness", "findings?q=mail", |page| page["items"][0]["stale"] == true);
+    daemon.wait_for("staleness", "findings?q=mail", |page| {
+        page["items"][0]["stale"] == true
+    });
 }
 
 #[test]
@@ -100,7 +146,10 @@ fn forgiven_differences_are_counted_and_listed_by_rule() {
         zone.with(Record::new("six.example.com", "AAAA", address))
     };
     world.apply(MAIN, &[&zone("lb.example.net", "2001:db8:0::1")]);
-    world.apply("unwatched.tfstate", &[&zone("lb.example.net.", "2001:db8::1")]);
+    world.apply(
+        "unwatched.tfstate",
+        &[&zone("lb.example.net.", "2001:db8::1")],
+    );
     let daemon = world.serve(&[MAIN]).start();
     assert_eq!(daemon.wait_until_complete()["total"], 0);
 
@@ -120,8 +169,15 @@ fn forgiven_differences_are_counted_and_listed_by_rule() {
 fn a_certificate_shows_which_link_is_broken() {
     let world = World::empty();
     let managed = ["us-east-1", "eu-west-1"].map(|region| Certificate { region });
-    let token = Record::new("_token.app.example.com", "CNAME", "_proof.acm-validations.aws.");
-    world.apply(MAIN, &[&World::example_zone().with(token), &managed[0], &managed[1]]);
+    let token = Record::new(
+        "_token.app.example.com",
+        "CNAME",
+        "_proof.acm-validations.aws.",
+    );
+    world.apply(
+        MAIN,
+        &[&World::example_zone().with(token), &managed[0], &managed[1]],
+    );
     world.cloud.edit(|estate| {
         let issued = &mut estate.acm[1];
         issued["NotAfter"] = json!("+100d");
@@ -139,7 +195,12 @@ fn a_certificate_shows_which_link_is_broken() {
     });
     let daemon = world.serve(&[MAIN]).start();
     daemon.wait_until_complete();
-    let health = ["/owners/0/address", "/health", "/chains/0/zone", "/chains/0/validation/health"];
+    let health = [
+        "/owners/0/address",
+        "/health",
+        "/chains/0/zone",
+        "/chains/0/validation/health",
+    ];
     assert_eq!(
         lines(&one_by_one(&daemon, "certificates"), &health),
         [
@@ -149,7 +210,9 @@ fn a_certificate_shows_which_link_is_broken() {
     );
 
     world.delete_record("_token.app.example.com", "CNAME");
-    let broken = daemon.wait_for("one", "certificates?health=broken", |page| page["total"] == 1);
+    let broken = daemon.wait_for("one", "certificates?health=broken", |page| {
+        page["total"] == 1
+    });
     let certificate = daemon.api(&format!("certificates/{}", text(&broken["items"][0]["id"])));
     let validation = &certificate["chains"][0]["validation"];
     assert_eq!(validation["health"], "broken");
@@ -165,8 +228,15 @@ fn a_certificate_shows_which_link_is_broken() {
 #[test]
 fn a_certificate_whose_finding_is_ignored_is_still_broken() {
     let world = World::empty();
-    world.apply(MAIN, &[&Certificate { region: "us-east-1" }]);
-    world.cloud.edit(|estate| estate.acm[0]["Status"] = json!("REVOKED"));
+    world.apply(
+        MAIN,
+        &[&Certificate {
+            region: "us-east-1",
+        }],
+    );
+    world
+        .cloud
+        .edit(|estate| estate.acm[0]["Status"] = json!("REVOKED"));
     let ignore = "ignore = [{ kind = 'cert_status', reason = 'Being replaced' }]";
     let daemon = world.serve(&[MAIN]).config(ignore).start();
     daemon.wait_for("one ignored finding", "ignored", |page| page["total"] == 1);

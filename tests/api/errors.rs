@@ -70,7 +70,11 @@ fn a_bad_parameter_is_named() {
         for cursor in ["!", "_w", "AA", "aGVsbG8"] {
             refuses(route, &format!("cursor={cursor}"));
         }
-        assert_eq!(daemon.get(&format!("/api/v1/{route}?limit=1000")).status, 200, "{route}");
+        assert_eq!(
+            daemon.get(&format!("/api/v1/{route}?limit=1000")).status,
+            200,
+            "{route}"
+        );
     }
     refuses("certificates", "health=good");
     refuses("equivalences", "rule=no-such-rule");
@@ -109,7 +113,11 @@ fn a_cursor_is_refused_by_any_other_list_or_order() {
         let cursor = daemon.api(&format!("{maker}limit=1"))["next_cursor"].clone();
         for taker in lists.into_iter().chain(["actions?", "certificates?"]) {
             let response = daemon.get(&format!("/api/v1/{taker}cursor={}", text(&cursor)));
-            assert_eq!(response.status, if taker == maker { 200 } else { 400 }, "{maker} {taker}");
+            assert_eq!(
+                response.status,
+                if taker == maker { 200 } else { 400 },
+                "{maker} {taker}"
+            );
         }
     }
 }
@@ -150,19 +158,33 @@ fn a_bad_body_is_named_and_changes_nothing() {
         ("application/json", &huge, 413, "limit"),
         ("text/plain", "{}", 415, "application/json"),
         ("application/json-seq", "{}", 415, "application/json"),
-        ("Application/JSON; charset=utf-8", r#"{"source": "other"}"#, 404, "no such `source`"),
+        (
+            "Application/JSON; charset=utf-8",
+            r#"{"source": "other"}"#,
+            404,
+            "no such `source`",
+        ),
     ] {
         let request =
             call(&daemon, Method::POST, "sources/poll").header("content-type", media_type);
         assert_problem(&Response::to(request.body(body.to_owned())), status, detail);
     }
-    assert_eq!([&daemon.api("actions")["total"], &daemon.api("silences")["total"]], [0, 0]);
+    assert_eq!(
+        [
+            &daemon.api("actions")["total"],
+            &daemon.api("silences")["total"]
+        ],
+        [0, 0]
+    );
 }
 
 #[test]
 fn without_its_database_the_api_says_so() {
     let (world, mut postgres) = (World::example(), Postgres::running());
-    let daemon = world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
+    let daemon = world
+        .serve(&[MAIN])
+        .env("DATABASE_URL", postgres.url())
+        .start();
     postgres.stop();
     for route in ["findings", "findings.csv", "summary", "events/stream"] {
         assert_problem(&daemon.get(&format!("/api/v1/{route}")), 503, "database");

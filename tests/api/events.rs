@@ -19,7 +19,11 @@ impl Stream {
     fn open(request: RequestBuilder) -> Self {
         let response = block_on(async { request.send().await }).expect("an answer");
         assert_eq!(response.headers()["content-type"], "text/event-stream");
-        let mut stream = Self { response, unread: Vec::new(), last_id: String::new() };
+        let mut stream = Self {
+            response,
+            unread: Vec::new(),
+            last_id: String::new(),
+        };
         assert_eq!(stream.message(), Some(None));
         stream
     }
@@ -34,7 +38,8 @@ impl Stream {
                 self.last_id = field("id: ").unwrap_or(&self.last_id).to_owned();
                 return Some(field("data: ").map(|data| data.parse().expect(data)));
             }
-            self.unread.extend(block_on(self.response.chunk()).expect("a stream that moves")?);
+            self.unread
+                .extend(block_on(self.response.chunk()).expect("a stream that moves")?);
         }
     }
 
@@ -54,7 +59,10 @@ fn events_are_paged_in_either_order_and_by_finding() {
     let world = drifted();
     let daemon = watch_drifted(world.serve(&[]));
     let id = id_of(&daemon, "mail");
-    answer(post(&daemon, &format!("findings/{id}/acknowledge"), json!({})), 200);
+    answer(
+        post(&daemon, &format!("findings/{id}/acknowledge"), json!({})),
+        200,
+    );
 
     let oldest = one_by_one(&daemon, "events?sort=oldest");
     assert_eq!(
@@ -65,14 +73,22 @@ fn events_are_paged_in_either_order_and_by_finding() {
     newest.reverse();
     assert_eq!(newest, lines(&oldest, &["/id"]));
     let own = format!("events?finding={id}");
-    assert_eq!(listed(&daemon, &own, &["/event"]), ["acknowledged", "opened"]);
+    assert_eq!(
+        listed(&daemon, &own, &["/event"]),
+        ["acknowledged", "opened"]
+    );
     assert_eq!(daemon.api(&own)["total"], 2);
 }
 
 #[test]
 fn a_stream_resumes_on_another_replica_with_nothing_lost_or_repeated() {
     let (world, postgres) = (World::example(), Postgres::running());
-    let replica = || world.serve(&[MAIN]).env("DATABASE_URL", postgres.url()).start();
+    let replica = || {
+        world
+            .serve(&[MAIN])
+            .env("DATABASE_URL", postgres.url())
+            .start()
+    };
     let add = |name| world.edit_record(Record::a(name, "203.0.113.7"));
     let first = replica();
     add("a.example.com");
@@ -90,10 +106,16 @@ fn a_stream_resumes_on_another_replica_with_nothing_lost_or_repeated() {
     assert_eq!(cut_off.event(), None);
 
     let id = id_of(&first, "a.example.com");
-    answer(post(&first, &format!("findings/{id}/acknowledge"), json!({})), 200);
+    answer(
+        post(&first, &format!("findings/{id}/acknowledge"), json!({})),
+        200,
+    );
     let resume = follow(&first, "?after=0").header("last-event-id", &cut_off.last_id);
     let mut resumed = Stream::open(resume);
-    assert_eq!(resumed.event().as_deref(), Some("acknowledged a.example.com"));
+    assert_eq!(
+        resumed.event().as_deref(),
+        Some("acknowledged a.example.com")
+    );
 
     let mut replay = Stream::open(follow(&first, "?after=0"));
     assert_eq!(replay.event().as_deref(), Some("opened a.example.com"));

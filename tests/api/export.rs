@@ -7,13 +7,25 @@ use crate::support::{Daemon, MAIN, Record, World, Zone, assert_contains, items};
 
 fn export(daemon: &Daemon<'_>, query: &str) -> Value {
     let response = daemon.get(&format!("/api/v1/findings.csv?{query}"));
-    assert_eq!(response.headers["content-type"], "text/csv; charset=utf-8", "{}", response.body);
+    assert_eq!(
+        response.headers["content-type"], "text/csv; charset=utf-8",
+        "{}",
+        response.body
+    );
     let mut reader = csv::Reader::from_reader(response.body.as_bytes());
     let columns = reader.headers().expect("a heading").clone();
     let row = |row: csv::StringRecord| {
-        Map::from_iter(columns.iter().zip(&row).map(|(name, cell)| (name.into(), cell.into())))
+        Map::from_iter(
+            columns
+                .iter()
+                .zip(&row)
+                .map(|(name, cell)| (name.into(), cell.into())),
+        )
     };
-    reader.records().map(|cells| row(cells.expect("a row"))).collect()
+    reader
+        .records()
+        .map(|cells| row(cells.expect("a row")))
+        .collect()
 }
 
 #[test]
@@ -28,11 +40,24 @@ fn formulas_stay_text() {
     daemon.wait_for("all", "findings?status=open", |page| page["total"] == 7);
 
     assert_eq!(
-        lines(&export(&daemon, "kind=unmanaged&sort=name"), &["/set_identifier"]),
-        ["' =1+1", "'+1", "'-1", "'=SUM(A1,\"x\");2", "'@SUM(A1)", "a=b"]
+        lines(
+            &export(&daemon, "kind=unmanaged&sort=name"),
+            &["/set_identifier"]
+        ),
+        [
+            "' =1+1",
+            "'+1",
+            "'-1",
+            "'=SUM(A1,\"x\");2",
+            "'@SUM(A1)",
+            "a=b"
+        ]
     );
     let changed = export(&daemon, "kind=changed");
-    assert_eq!(lines(&changed, &["/status", "/address"]), ["open aws_route53_record.note"]);
+    assert_eq!(
+        lines(&changed, &["/status", "/address"]),
+        ["open aws_route53_record.note"]
+    );
     let actual = lines(&changed, &["/actual"]).concat();
     assert!(actual.starts_with("records: "), "{actual}");
     assert_contains(&actual, "=1+1,<b>");
@@ -46,8 +71,9 @@ fn an_export_goes_past_the_largest_page_and_says_if_it_is_complete() {
         .fold(World::example_zone(), Zone::with);
     world.apply("unwatched.tfstate", &[&live]);
     let daemon = world.serve(&[MAIN]).start();
-    daemon
-        .wait_for("all", "findings?limit=1", |now| now["total"] == 1001 && now["complete"] == true);
+    daemon.wait_for("all", "findings?limit=1", |now| {
+        now["total"] == 1001 && now["complete"] == true
+    });
 
     assert_eq!(lines(&export(&daemon, "sort=name"), &["/name"]), names);
     assert_eq!(items(&export(&daemon, "limit=3")).len(), 3);

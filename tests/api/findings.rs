@@ -12,7 +12,10 @@ const ORG: &str = "www.example.org";
 
 #[track_caller]
 fn assert_passes(daemon: &Daemon<'_>, query: &str, names: &[&str]) {
-    let page = answer(daemon.get(&format!("/api/v1/findings?{query}&sort=name")), 200);
+    let page = answer(
+        daemon.get(&format!("/api/v1/findings?{query}&sort=name")),
+        200,
+    );
     assert_eq!(lines(&page["items"], &["/name"]), names, "{query}");
     assert_eq!(page["total"], names.len(), "{query}");
 }
@@ -68,9 +71,16 @@ fn each_order_is_the_same_whole_and_in_pages() {
         ("severity", [WWW, MAIL, EXTRA, "a.example.com"]),
         ("name", ["a.example.com", EXTRA, MAIL, WWW]),
     ] {
-        for route in [format!("findings?sort={sort}"), format!("findings?q=example&sort={sort}")] {
+        for route in [
+            format!("findings?sort={sort}"),
+            format!("findings?q=example&sort={sort}"),
+        ] {
             assert_eq!(listed(&daemon, &route, &["/name"]), names, "{route}");
-            assert_eq!(lines(&one_by_one(&daemon, &route), &["/name"]), names, "{route}");
+            assert_eq!(
+                lines(&one_by_one(&daemon, &route), &["/name"]),
+                names,
+                "{route}"
+            );
         }
     }
 }
@@ -84,13 +94,22 @@ fn paging_neither_skips_nor_repeats_while_findings_come_and_go() {
     daemon.wait_for("all", "findings?status=open", |page| page["total"] == 150);
     let lists = ["oldest", "newest", "severity", "name"].map(|sort| {
         let route = format!("findings?status=open&sort={sort}");
-        let (first, whole) = (daemon.api(&route), daemon.api(&format!("{route}&limit=150")));
-        assert_eq!((items(&first["items"]).len(), whole["next_cursor"].is_null()), (100, true));
+        let (first, whole) = (
+            daemon.api(&route),
+            daemon.api(&format!("{route}&limit=150")),
+        );
+        assert_eq!(
+            (items(&first["items"]).len(), whole["next_cursor"].is_null()),
+            (100, true)
+        );
         (route, first, lines(&whole["items"], &["/name"]))
     });
 
     // The very findings that the cursors point at are among those that go.
-    let gone = lists.each_ref().map(|(.., names)| [&names[10], &names[99], &names[120]]).concat();
+    let gone = lists
+        .each_ref()
+        .map(|(.., names)| [&names[10], &names[99], &names[120]])
+        .concat();
     gone.iter().for_each(|name| world.delete_record(name, "A"));
     world.edit_record(Record::a(&name(0), "203.0.113.7"));
     daemon.wait_for("the changes", "findings?status=open&limit=1000", |page| {
@@ -118,27 +137,42 @@ fn a_finding_has_its_history_and_the_counts_follow_it() {
         assert_eq!(summary["open_by_severity"], by_severity);
         assert_eq!(summary["open"], critical + warning);
         assert_eq!(summary["open_by_kind"]["changed"], changed);
-        assert_eq!(daemon.api("findings?status=open&severity=critical")["total"], critical);
+        assert_eq!(
+            daemon.api("findings?status=open&severity=critical")["total"],
+            critical
+        );
         let hours = lines(&series["items"], &["/critical", "/warning", "/info"]);
         assert_eq!(hours.last(), Some(&format!("{critical} {warning} 0")));
     };
     assert_counts(2, 2, 2);
 
     world.edit_record(Record::a(MAIL, "203.0.113.25"));
-    daemon.wait_for("worse", &route, |now| now["history"].to_string().contains("worsened"));
+    daemon.wait_for("worse", &route, |now| {
+        now["history"].to_string().contains("worsened")
+    });
     assert_counts(3, 1, 2);
 
     world.edit_record(Record::a(MAIL, "192.0.2.25"));
     let finding = daemon.wait_for("its end", &route, |now| now["status"] == "resolved");
     assert_counts(2, 1, 1);
     assert_passes(&daemon, "status=resolved", &[MAIL]);
-    let mut history = lines(&finding["history"], &["/event", "/finding/severity", "/resolution"]);
+    let mut history = lines(
+        &finding["history"],
+        &["/event", "/finding/severity", "/resolution"],
+    );
     history.retain(|line| !line.starts_with("updated"));
     assert_eq!(
         history,
-        ["opened warning -", "worsened critical -", "resolved critical cloud_restored"]
+        [
+            "opened warning -",
+            "worsened critical -",
+            "resolved critical cloud_restored"
+        ]
     );
-    assert_eq!(daemon.api("timeseries?since=2100-01-01T00:00:00Z")["total"], 0);
+    assert_eq!(
+        daemon.api("timeseries?since=2100-01-01T00:00:00Z")["total"],
+        0
+    );
 }
 
 #[test]
@@ -152,7 +186,9 @@ fn findings_that_are_withdrawn_or_pruned_leave_the_totals() {
     world.edit_record(Record::a(WWW, "203.0.113.7"));
     let serve = world.serve(&[MAIN]).args(["--confirm-after", "1h"]);
     let daemon = serve.start();
-    daemon.wait_for("one of each", "summary", |now| now["pending"] == 1 && now["open"] == 1);
+    daemon.wait_for("one of each", "summary", |now| {
+        now["pending"] == 1 && now["open"] == 1
+    });
     world.edit_record(Record::a(WWW, "192.0.2.1"));
     daemon.wait_for("none pending", "summary", |now| now["pending"] == 0);
     assert_passes(&daemon, "provider=aws", &[EXTRA]);

@@ -12,7 +12,11 @@ pub fn operations(document: &Value) -> Vec<(Method, &str, &Value)> {
     let members = |object| Value::as_object(object).expect("an object");
     let operations = members(&document["paths"]).iter().flat_map(|(path, item)| {
         members(item).iter().map(|(method, operation)| {
-            (method.to_uppercase().parse().expect("a method"), path.as_str(), operation)
+            (
+                method.to_uppercase().parse().expect("a method"),
+                path.as_str(),
+                operation,
+            )
         })
     });
     operations.collect()
@@ -21,9 +25,11 @@ pub fn operations(document: &Value) -> Vec<(Method, &str, &Value)> {
 fn references(value: &Value) -> Vec<&str> {
     match value {
         Value::Array(items) => items.iter().flat_map(references).collect(),
-        Value::Object(members) => {
-            members.values().flat_map(references).chain(value["$ref"].as_str()).collect()
-        }
+        Value::Object(members) => members
+            .values()
+            .flat_map(references)
+            .chain(value["$ref"].as_str())
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -32,8 +38,16 @@ fn references(value: &Value) -> Vec<&str> {
 fn routes_in_the_manual() -> BTreeSet<String> {
     let manual = fs::read_to_string(repository("docs/api.md")).expect("the manual");
     let route = |line: &str| {
-        let (method, path) = line.strip_prefix("| `")?.split('`').next()?.split_once(' ')?;
-        let base = if path.starts_with('/') { "" } else { "/api/v1/" };
+        let (method, path) = line
+            .strip_prefix("| `")?
+            .split('`')
+            .next()?
+            .split_once(' ')?;
+        let base = if path.starts_with('/') {
+            ""
+        } else {
+            "/api/v1/"
+        };
         Some(format!("{method} {base}{path}"))
     };
     manual.lines().filter_map(route).collect()
@@ -50,12 +64,20 @@ fn the_document_is_whole_and_lists_the_routes_of_the_manual() {
     assert_eq!(dangling, [""; 0]);
 
     let operations = operations(&document);
-    let routes = operations.iter().map(|(method, path, _)| format!("{method} {path}"));
+    let routes = operations
+        .iter()
+        .map(|(method, path, _)| format!("{method} {path}"));
     assert_eq!(BTreeSet::from_iter(routes), routes_in_the_manual());
 
     let mut ids = BTreeSet::new();
     for (method, path, operation) in operations {
-        assert!(ids.insert(text(&operation["operationId"])), "{method} {path} shares its id");
-        assert!(operation["summary"].is_string(), "{method} {path} has no summary");
+        assert!(
+            ids.insert(text(&operation["operationId"])),
+            "{method} {path} shares its id"
+        );
+        assert!(
+            operation["summary"].is_string(),
+            "{method} {path} has no summary"
+        );
     }
 }

@@ -41,7 +41,11 @@ impl Protocol for Azure {
             return xml_error(StatusCode::FORBIDDEN, "AuthenticationFailed", request);
         }
         if store.denied {
-            return xml_error(StatusCode::FORBIDDEN, "AuthorizationPermissionMismatch", request);
+            return xml_error(
+                StatusCode::FORBIDDEN,
+                "AuthorizationPermissionMismatch",
+                request,
+            );
         }
         let Some(path) = request.path.strip_prefix("/states") else {
             return xml_error(StatusCode::NOT_FOUND, "ContainerNotFound", request);
@@ -54,10 +58,18 @@ impl Protocol for Azure {
         match store.find(path, key) {
             None => xml_error(StatusCode::NOT_FOUND, "BlobNotFound", request),
             Some(_) if request.method == Method::HEAD => {
-                let lease = if store.is_lock(path, key) { "locked" } else { "unlocked" };
+                let lease = if store.is_lock(path, key) {
+                    "locked"
+                } else {
+                    "unlocked"
+                };
                 // The description stays when a lease is broken by hand.
                 let info = BASE64_STANDARD.encode(LOCK_INFO);
-                [("x-ms-lease-status", lease), ("x-ms-meta-terraformlockid", &info)].into_response()
+                [
+                    ("x-ms-lease-status", lease),
+                    ("x-ms-meta-terraformlockid", &info),
+                ]
+                .into_response()
             }
             Some(state) => store.send(state, request),
         }
@@ -77,28 +89,68 @@ fn listing((keys, next): (Vec<String>, Option<usize>)) -> Response {
 }
 
 fn scan<'w>(world: &'w World, fake: &Fake<Azure>, from: &str) -> Program<'w> {
-    world.scan(&[from]).env("AZURE_STORAGE_SERVICE_ENDPOINT", format!("http://{}", fake.address))
+    world.scan(&[from]).env(
+        "AZURE_STORAGE_SERVICE_ENDPOINT",
+        format!("http://{}", fake.address),
+    )
 }
 
 #[test]
 fn the_flags_of_driftctl_give_the_account_and_its_key() {
-    let (world, fake) = (World::example(), Fake::<Azure>::holding(&state_with("gone")));
-    let flags = ["--azurerm-storage-account", "acme", "--azurerm-account-key", KEY];
-    let output = scan(&world, &fake, "tfstate+azurerm://states/*.tfstate").args(flags).json();
+    let (world, fake) = (
+        World::example(),
+        Fake::<Azure>::holding(&state_with("gone")),
+    );
+    let flags = [
+        "--azurerm-storage-account",
+        "acme",
+        "--azurerm-account-key",
+        KEY,
+    ];
+    let output = scan(&world, &fake, "tfstate+azurerm://states/*.tfstate")
+        .args(flags)
+        .json();
     assert_eq!(states_read(&output), [fake.name("default")]);
-    fake.seen("authorization").iter().for_each(|each| assert_contains(each, "SharedKey acme:"));
+    fake.seen("authorization")
+        .iter()
+        .for_each(|each| assert_contains(each, "SharedKey acme:"));
 }
 
 #[test]
 fn each_wrong_setting_is_named() {
     let (world, fake) = (World::example(), Fake::<Azure>::holding(&clean_state()));
     for (from, variable, value, advice) in [
-        ("azurerm://states/dns.tfstate", "ARM_ACCESS_KEY", KEY, "storage_account_name"),
-        ("azurerm://other@acme/dns.tfstate", "ARM_ACCESS_KEY", KEY, "no such container"),
-        ("azurerm://states@acme/dns.tfstate", "ARM_ACCESS_KEY", TOKEN, "`access_key` is malformed"),
-        ("azurerm://states@acme/dns.tfstate", "ARM_SAS_TOKEN", "sig=planted-old", "rejected"),
+        (
+            "azurerm://states/dns.tfstate",
+            "ARM_ACCESS_KEY",
+            KEY,
+            "storage_account_name",
+        ),
+        (
+            "azurerm://other@acme/dns.tfstate",
+            "ARM_ACCESS_KEY",
+            KEY,
+            "no such container",
+        ),
+        (
+            "azurerm://states@acme/dns.tfstate",
+            "ARM_ACCESS_KEY",
+            TOKEN,
+            "`access_key` is malformed",
+        ),
+        (
+            "azurerm://states@acme/dns.tfstate",
+            "ARM_SAS_TOKEN",
+            "sig=planted-old",
+            "rejected",
+        ),
         // With no credentials it turns to `az`, which this keeps it from finding.
-        ("azurerm://states@acme/dns.tfstate", "PATH", "/nonexistent", "az login"),
+        (
+            "azurerm://states@acme/dns.tfstate",
+            "PATH",
+            "/nonexistent",
+            "az login",
+        ),
     ] {
         assert_fails(scan(&world, &fake, from).env(variable, value), advice);
     }

@@ -44,7 +44,11 @@ impl Protocol for Consul {
         if request.query.contains_key("keys") {
             let keys: Vec<_> = values.keys().filter(|key| key.starts_with(path)).collect();
             let index: usize = store.states.values().map(|state| state.version).sum();
-            let status = if keys.is_empty() { StatusCode::NOT_FOUND } else { StatusCode::OK };
+            let status = if keys.is_empty() {
+                StatusCode::NOT_FOUND
+            } else {
+                StatusCode::OK
+            };
             return (status, [("x-consul-index", index)], Json(keys)).into_response();
         }
         store.downloads += usize::from(store.find(path, key).is_some());
@@ -69,8 +73,9 @@ fn values(store: &Store) -> BTreeMap<String, Vec<u8>> {
         let mut value = state.content.clone();
         if workspace == "default" {
             let pieces = gzipped_pieces(&value, 3);
-            let chunks: Vec<_> =
-                (0..pieces.len()).map(|n| format!("{key}/tfstate.{hash}/{n}")).collect();
+            let chunks: Vec<_> = (0..pieces.len())
+                .map(|n| format!("{key}/tfstate.{hash}/{n}"))
+                .collect();
             value = json!({"current-hash": hash, "chunks": chunks}).to_string();
             values.extend(chunks.into_iter().zip(pieces));
         }
@@ -84,7 +89,10 @@ fn values(store: &Store) -> BTreeMap<String, Vec<u8>> {
 
 #[test]
 fn a_wide_pattern_takes_neither_chunks_nor_locks_for_states() {
-    let (world, fake) = (World::example(), Fake::<Consul>::holding(&state_with("gone")));
+    let (world, fake) = (
+        World::example(),
+        Fake::<Consul>::holding(&state_with("gone")),
+    );
     let output = (world.scan(&["consul:///**"]))
         .env("CONSUL_HTTP_ADDR", fake.address.to_string())
         .env("CONSUL_HTTP_TOKEN", TOKEN)
@@ -94,9 +102,15 @@ fn a_wide_pattern_takes_neither_chunks_nor_locks_for_states() {
 
 #[test]
 fn a_state_met_in_the_middle_of_a_write_is_read_again() {
-    let (world, fake) = (World::example(), Fake::<Consul>::holding(&state_with("gone")));
+    let (world, fake) = (
+        World::example(),
+        Fake::<Consul>::holding(&state_with("gone")),
+    );
     fake.store().torn = 1;
-    assert_eq!(states_read(&scan(&world, &fake.config()).json()), [fake.name("default")]);
+    assert_eq!(
+        states_read(&scan(&world, &fake.config()).json()),
+        [fake.name("default")]
+    );
     assert_eq!(fake.downloads(), 2);
 
     fake.store().torn = usize::MAX;

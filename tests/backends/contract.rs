@@ -63,14 +63,22 @@ pub fn workspaces_are_found_and_can_be_excluded<B: Backend>() {
     // A lock is kept beside the states, and must not be taken for one.
     backend.lock("prod");
 
-    let excluding = format!(r#"workspaces = "*", exclude = ["{}"]"#, backend.name("prod-eu"));
+    let excluding = format!(
+        r#"workspaces = "*", exclude = ["{}"]"#,
+        backend.name("prod-eu")
+    );
     for (choice, wanted) in [
         (r#"workspaces = "prod""#, &["prod"][..]),
         (r#"workspaces = "prod*""#, &["prod", "prod-eu"]),
         (&excluding, &["default", "prod", "staging"]),
     ] {
-        let output = scan(&world, &format!("{}, {choice}", backend.config())).json().exits(1);
-        let mut names: Vec<_> = wanted.iter().map(|workspace| backend.name(workspace)).collect();
+        let output = scan(&world, &format!("{}, {choice}", backend.config()))
+            .json()
+            .exits(1);
+        let mut names: Vec<_> = wanted
+            .iter()
+            .map(|workspace| backend.name(workspace))
+            .collect();
         names.sort();
         assert_eq!(states_read(&output), names, "{choice}");
     }
@@ -82,7 +90,10 @@ pub fn workspaces_are_found_and_can_be_excluded<B: Backend>() {
 pub fn a_daemon_follows_locks_changes_and_new_workspaces<B: Backend>() {
     let (world, mut backend) = (World::example(), B::start());
     backend.put("default", &clean_state());
-    let daemon = serve(&world, &format!(r#"{}, workspaces = "*""#, backend.config()));
+    let daemon = serve(
+        &world,
+        &format!(r#"{}, workspaces = "*""#, backend.config()),
+    );
     let name = backend.name("default");
 
     wait_for_state(&daemon, &name, false);
@@ -122,7 +133,11 @@ pub fn a_state_past_the_limit_is_refused<B: Backend>() {
 }
 
 pub fn serve<'w>(world: &'w World, state: &str) -> Daemon<'w> {
-    world.serve(&[]).args(["--log-level=debug"]).config(&format!("state = [{{ {state} }}]")).start()
+    world
+        .serve(&[])
+        .args(["--log-level=debug"])
+        .config(&format!("state = [{{ {state} }}]"))
+        .start()
 }
 
 #[track_caller]
@@ -133,7 +148,9 @@ pub fn wait_for_state(daemon: &Daemon<'_>, name: &str, locked: bool) {
             && source["locked"] == locked
     };
     let what = format!("{name} with locked = {locked}");
-    daemon.wait_for(&what, "sources", |page| items(&page["items"]).iter().any(is_it));
+    daemon.wait_for(&what, "sources", |page| {
+        items(&page["items"]).iter().any(is_it)
+    });
 }
 
 #[track_caller]

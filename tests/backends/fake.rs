@@ -82,7 +82,11 @@ impl<P: Protocol> Fake<P> {
 
     /// The values that requests had for a header.
     pub fn seen(&self, header: &str) -> BTreeSet<String> {
-        self.store().requests.iter().map(|request| request.header(header).to_owned()).collect()
+        self.store()
+            .requests
+            .iter()
+            .map(|request| request.header(header).to_owned())
+            .collect()
     }
 }
 
@@ -99,7 +103,10 @@ impl<P: Protocol> Backend for Fake<P> {
             store.requests.push(request.clone());
             if store.throttled > 0 {
                 store.throttled -= 1;
-                return (StatusCode::TOO_MANY_REQUESTS, [("x-ratelimit-reset", "0.05")])
+                return (
+                    StatusCode::TOO_MANY_REQUESTS,
+                    [("x-ratelimit-reset", "0.05")],
+                )
                     .into_response();
             }
             P::answer(&mut store, &request)
@@ -109,7 +116,12 @@ impl<P: Protocol> Backend for Fake<P> {
             let address = listener.local_addr().expect("an address");
             let server =
                 tokio::spawn(async { axum::serve(listener, router).await.expect("a server") });
-            Self { address, store, server, protocol: PhantomData }
+            Self {
+                address,
+                store,
+                server,
+                protocol: PhantomData,
+            }
         })
     }
 
@@ -124,7 +136,10 @@ impl<P: Protocol> Backend for Fake<P> {
     fn put(&self, workspace: &str, content: &str) {
         let mut store = self.store();
         let state = store.states.entry(workspace.into()).or_default();
-        *state = State { content: content.into(), version: state.version + 1 };
+        *state = State {
+            content: content.into(),
+            version: state.version + 1,
+        };
     }
 
     fn lock(&mut self, workspace: &str) {
@@ -149,7 +164,12 @@ impl<P: Protocol> Backend for Fake<P> {
                 || request.header("x-amz-target") == "DynamoDB_20120810.GetItem"
         };
         let line = |request: &Request| format!("{} {}", request.method, request.path);
-        self.store().requests.iter().filter(|request| !reads(request)).map(line).collect()
+        self.store()
+            .requests
+            .iter()
+            .filter(|request| !reads(request))
+            .map(line)
+            .collect()
     }
 }
 
@@ -161,13 +181,24 @@ impl<P> Drop for Fake<P> {
 
 impl Request {
     fn new(method: Method, uri: &Uri, headers: HeaderMap, body: Bytes) -> Self {
-        let path = percent_encoding::percent_decode_str(uri.path()).decode_utf8_lossy().into();
+        let path = percent_encoding::percent_decode_str(uri.path())
+            .decode_utf8_lossy()
+            .into();
         let query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
-        Self { method, path, query: query.into_owned().collect(), headers, body }
+        Self {
+            method,
+            path,
+            query: query.into_owned().collect(),
+            headers,
+            body,
+        }
     }
 
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+        self.headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
     }
 
     pub fn parameter(&self, name: &str) -> &str {
@@ -190,7 +221,10 @@ impl Request {
 impl Store {
     /// The state that `key_of` puts at `key`.
     pub fn find(&self, key: &str, key_of: impl Fn(&str) -> String) -> Option<State> {
-        self.states.iter().find(|(name, _)| key_of(name) == key).map(|(_, state)| state.clone())
+        self.states
+            .iter()
+            .find(|(name, _)| key_of(name) == key)
+            .map(|(_, state)| state.clone())
     }
 
     pub fn is_lock(&self, key: &str, key_of: impl Fn(&str) -> String) -> bool {
@@ -204,7 +238,11 @@ impl Store {
             return StatusCode::NOT_MODIFIED.into_response();
         }
         self.downloads += 1;
-        ([("etag", &*tag), ("last-modified", MODIFIED)], state.content).into_response()
+        (
+            [("etag", &*tag), ("last-modified", MODIFIED)],
+            state.content,
+        )
+            .into_response()
     }
 }
 
@@ -218,7 +256,10 @@ pub fn listed(request: &Request, keys: impl Iterator<Item = String>) -> Vec<Stri
 }
 
 pub fn xml_error(status: StatusCode, code: &str, request: &Request) -> Response {
-    let body = format!("<Error><Code>{code}</Code><Message>{}</Message></Error>", request.quoted());
+    let body = format!(
+        "<Error><Code>{code}</Code><Message>{}</Message></Error>",
+        request.quoted()
+    );
     (status, [("x-ms-error-code", code)], body).into_response()
 }
 
@@ -227,5 +268,8 @@ pub fn gzipped_pieces(content: &str, count: usize) -> Vec<Vec<u8>> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(content.as_bytes()).expect("memory");
     let whole = encoder.finish().expect("memory");
-    whole.chunks(whole.len().div_ceil(count)).map(<[u8]>::to_vec).collect()
+    whole
+        .chunks(whole.len().div_ceil(count))
+        .map(<[u8]>::to_vec)
+        .collect()
 }

@@ -41,7 +41,10 @@ impl Protocol for Gcs {
         }
         if request.path == "/storage/v1/b/states/o" {
             let locks = store.locked.iter().map(|name| lock_file(name));
-            let keys = listed(request, store.states.keys().map(|name| key(name)).chain(locks));
+            let keys = listed(
+                request,
+                store.states.keys().map(|name| key(name)).chain(locks),
+            );
             let (keys, next) = request.page("pageToken", keys);
             let items: Vec<_> = keys.iter().map(|name| json!({"name": name})).collect();
             let next = next.map(|next| next.to_string());
@@ -55,9 +58,11 @@ impl Protocol for Gcs {
             {
                 StatusCode::NOT_MODIFIED.into_response()
             }
-            Some(state) => {
-                ([("x-goog-generation", state.version)], store.send(state, request)).into_response()
-            }
+            Some(state) => (
+                [("x-goog-generation", state.version)],
+                store.send(state, request),
+            )
+                .into_response(),
             None if store.is_lock(path, lock_file) => LOCK_INFO.into_response(),
             None => StatusCode::NOT_FOUND.into_response(),
         }
@@ -69,11 +74,17 @@ fn the_variables_of_terraform_are_enough() {
     let (world, fake) = (World::example(), Fake::<Gcs>::holding(&clean_state()));
     let scan_with = |token| {
         (world.scan(&["tfstate+gs://states/**/*.tfstate"]))
-            .env("GOOGLE_STORAGE_CUSTOM_ENDPOINT", format!("http://{}/storage/v1/b", fake.address))
+            .env(
+                "GOOGLE_STORAGE_CUSTOM_ENDPOINT",
+                format!("http://{}/storage/v1/b", fake.address),
+            )
             .env("GOOGLE_OAUTH_ACCESS_TOKEN", token)
     };
     scan_with(TOKEN).run().exits(0);
-    assert_fails(scan_with("planted-old-token"), "Google rejected the credentials");
+    assert_fails(
+        scan_with("planted-old-token"),
+        "Google rejected the credentials",
+    );
 }
 
 #[test]
@@ -81,7 +92,10 @@ fn an_encryption_key_is_sent_for_the_state_and_not_for_its_lock() {
     let (world, fake) = (World::example(), Fake::<Gcs>::holding(&clean_state()));
     world.write("key", KEY);
     for given in [KEY, "key"] {
-        scan(&world, &fake.config()).env("GOOGLE_ENCRYPTION_KEY", given).run().exits(0);
+        scan(&world, &fake.config())
+            .env("GOOGLE_ENCRYPTION_KEY", given)
+            .run()
+            .exits(0);
     }
     assert_eq!(fake.downloads(), 2);
     for request in &fake.store().requests {
@@ -90,7 +104,11 @@ fn an_encryption_key_is_sent_for_the_state_and_not_for_its_lock() {
         let is_state = request.path.ends_with(".tfstate");
         assert_eq!(
             sent,
-            if is_state { [KEY, "CENNcSgNAhma8BjwEuX1x9fk1wDb5HSvfOxIVDJ7/K4="] } else { [""; 2] }
+            if is_state {
+                [KEY, "CENNcSgNAhma8BjwEuX1x9fk1wDb5HSvfOxIVDJ7/K4="]
+            } else {
+                [""; 2]
+            }
         );
     }
 }
@@ -108,6 +126,8 @@ fn a_block_and_the_selected_workspace_give_the_state() {
         }}"#,
         fake.address
     );
-    let output = scan_block(&world, &block).env("TF_WORKSPACE", "prod").json();
+    let output = scan_block(&world, &block)
+        .env("TF_WORKSPACE", "prod")
+        .json();
     assert_eq!(states_read(&output), [fake.name("prod")]);
 }

@@ -68,8 +68,15 @@ fn credentials_come_from_variables_or_headers() {
     let (world, fake) = (World::example(), Fake::<Http>::holding(&clean_state()));
     let scan = || world.scan(&[&format!("tfstate+{}", fake.name("default"))]);
     assert_fails(scan(), "TF_HTTP_PASSWORD");
-    scan().env("TF_HTTP_USERNAME", "ana").env("TF_HTTP_PASSWORD", TOKEN).run().exits(0);
-    scan().args(["--headers", &format!("PRIVATE-TOKEN={TOKEN}")]).run().exits(0);
+    scan()
+        .env("TF_HTTP_USERNAME", "ana")
+        .env("TF_HTTP_PASSWORD", TOKEN)
+        .run()
+        .exits(0);
+    scan()
+        .args(["--headers", &format!("PRIVATE-TOKEN={TOKEN}")])
+        .run()
+        .exits(0);
 }
 
 #[test]
@@ -85,9 +92,16 @@ fn a_states_own_header_outweighs_the_flag() {
 fn a_redirect_takes_credentials_along_only_to_the_same_server() {
     let world = World::example();
     let [first, second] = [(); 2].map(|()| Fake::<Http>::holding(&clean_state()));
-    for target in [PATH.to_owned(), format!("{}?token={TOKEN}", second.name("default"))] {
+    for target in [
+        PATH.to_owned(),
+        format!("{}?token={TOKEN}", second.name("default")),
+    ] {
         let from = format!("http://ana:{TOKEN}@{}/moved?to={target}", first.address);
-        world.scan(&[&from]).args(["--headers", "Private-Token=planted-other"]).run().exits(0);
+        world
+            .scan(&[&from])
+            .args(["--headers", "Private-Token=planted-other"])
+            .run()
+            .exits(0);
     }
     assert_eq!([first.downloads(), second.downloads()], [1, 1]);
     for header in ["authorization", "private-token", "referer"] {

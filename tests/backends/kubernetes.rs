@@ -61,21 +61,31 @@ fn status(code: StatusCode, reason: &str, request: &Request) -> Response {
 }
 
 fn listing(store: &mut Store, request: &Request) -> Value {
-    let with_data = !request.header("accept").contains("PartialObjectMetadataList");
+    let with_data = !request
+        .header("accept")
+        .contains("PartialObjectMetadataList");
     store.downloads += usize::from(with_data && request.parameter("continue").is_empty());
     let mut secrets = Vec::new();
     for (workspace, state) in &store.states {
         let labels =
             json!({"tfstate": "true", "tfstateSecretSuffix": "dns", "tfstateWorkspace": workspace});
-        let mut wanted =
-            request.parameter("labelSelector").split(',').filter_map(|pair| pair.split_once('='));
+        let mut wanted = request
+            .parameter("labelSelector")
+            .split(',')
+            .filter_map(|pair| pair.split_once('='));
         if !wanted.all(|(label, value)| labels[label] == value) {
             continue;
         }
         for (number, piece) in gzipped_pieces(&state.content, 12).into_iter().enumerate() {
-            let part = if number == 0 { String::new() } else { format!("-part-{number}") };
-            let (name, version) =
-                (format!("tfstate-{workspace}-dns{part}"), state.version.to_string());
+            let part = if number == 0 {
+                String::new()
+            } else {
+                format!("-part-{number}")
+            };
+            let (name, version) = (
+                format!("tfstate-{workspace}-dns{part}"),
+                state.version.to_string(),
+            );
             secrets.push(json!({
                 "metadata": {"name": name, "resourceVersion": version, "labels": labels},
                 "data": with_data.then(|| json!({"tfstate": BASE64_STANDARD.encode(piece)})),
@@ -92,7 +102,10 @@ fn listing(store: &mut Store, request: &Request) -> Value {
 
 #[test]
 fn a_kubeconfig_gives_the_cluster_and_is_never_quoted() {
-    let (world, fake) = (World::example(), Fake::<Kubernetes>::holding(&state_with("gone")));
+    let (world, fake) = (
+        World::example(),
+        Fake::<Kubernetes>::holding(&state_with("gone")),
+    );
     let kubeconfig = json!({
         "contexts": [{"name": "prod", "context": {"cluster": "c", "user": "u"}}],
         "clusters": [{"name": "c", "cluster": {"server": format!("http://{}", fake.address)}}],
@@ -104,23 +117,44 @@ fn a_kubeconfig_gives_the_cluster_and_is_never_quoted() {
         world.scan(&[from]).env("KUBE_CONFIG_PATH", "kubeconfig")
     };
     let output = scan("kubernetes://prod@infra/*", &kubeconfig).json();
-    assert_eq!(states_read(&output), ["kubernetes://prod@infra/dns/default"]);
+    assert_eq!(
+        states_read(&output),
+        ["kubernetes://prod@infra/dns/default"]
+    );
 
     let moved = kubeconfig.replace(&fake.address.to_string(), "127.0.0.1:1");
     let host = format!("http://{}", fake.address);
-    scan("kubernetes://prod@infra/dns", &moved).env("KUBE_HOST", host).run().exits(1);
+    scan("kubernetes://prod@infra/dns", &moved)
+        .env("KUBE_HOST", host)
+        .run()
+        .exits(1);
 
-    assert_fails(scan("kubernetes://test@infra/dns", &kubeconfig), "config_context");
+    assert_fails(
+        scan("kubernetes://test@infra/dns", &kubeconfig),
+        "config_context",
+    );
     let expired = kubeconfig.replace(TOKEN, "planted-old-token");
-    assert_fails(scan("kubernetes://prod@infra/dns", &expired), "rejected the credentials");
-    assert_fails(scan("kubernetes://prod@infra/dns", &format!("users: [{TOKEN}")), "not valid");
+    assert_fails(
+        scan("kubernetes://prod@infra/dns", &expired),
+        "rejected the credentials",
+    );
+    assert_fails(
+        scan("kubernetes://prod@infra/dns", &format!("users: [{TOKEN}")),
+        "not valid",
+    );
 }
 
 #[test]
 fn a_state_met_in_the_middle_of_a_write_is_read_again() {
-    let (world, fake) = (World::example(), Fake::<Kubernetes>::holding(&state_with("gone")));
+    let (world, fake) = (
+        World::example(),
+        Fake::<Kubernetes>::holding(&state_with("gone")),
+    );
     fake.store().torn = 1;
-    assert_eq!(states_read(&scan(&world, &fake.config()).json()), [fake.name("default")]);
+    assert_eq!(
+        states_read(&scan(&world, &fake.config()).json()),
+        [fake.name("default")]
+    );
     assert_eq!(fake.downloads(), 2);
 
     fake.store().torn = usize::MAX;

@@ -21,8 +21,11 @@ fn reading_writes_nothing_and_takes_no_lock() {
     let world = World::example();
     put(&world, DEFAULT, &state_with("gone"));
     // A lock file that came and went would change the folder's time.
-    let modified =
-        |path: &Path| fs::metadata(path).and_then(|each| each.modified()).expect("a time");
+    let modified = |path: &Path| {
+        fs::metadata(path)
+            .and_then(|each| each.modified())
+            .expect("a time")
+    };
     let times = || ["dns", DEFAULT].map(|path| modified(&world.path(path)));
     let before = times();
 
@@ -36,13 +39,23 @@ fn folders_patterns_and_workspaces_find_states_and_nothing_else() {
     put(&world, DEFAULT, &state_with("default"));
     put(&world, PROD, &state_with("prod"));
     put(&world, "dns/terraform.tfstate.backup", &state_with("old"));
-    put(&world, "dns/.terraform/terraform.tfstate", r#"{"version": 3, "backend": {"type": "s3"}}"#);
+    put(
+        &world,
+        "dns/.terraform/terraform.tfstate",
+        r#"{"version": 3, "backend": {"type": "s3"}}"#,
+    );
 
     for (state, wanted) in [
         (r#"from = "dns""#, &[DEFAULT, PROD][..]),
         (r#"from = "tfstate://dns/*""#, &[DEFAULT]),
-        (r#"from = "dns/terraform.tfstate", workspaces = "*""#, &[DEFAULT, PROD]),
-        (r#"from = "dns/terraform.tfstate", workspaces = "prod""#, &[PROD]),
+        (
+            r#"from = "dns/terraform.tfstate", workspaces = "*""#,
+            &[DEFAULT, PROD],
+        ),
+        (
+            r#"from = "dns/terraform.tfstate", workspaces = "prod""#,
+            &[PROD],
+        ),
     ] {
         assert_eq!(states_read(&scan(&world, state).json()), wanted, "{state}");
     }

@@ -35,7 +35,10 @@ fn state_with(label: &str) -> String {
 
 /// `state` is the inside of a `[[state]]` table, on one line.
 fn scan<'w>(world: &'w World, state: &str) -> Program<'w> {
-    world.scan(&[]).args(["--log-level=debug"]).config(&format!("state = [{{ {state} }}]"))
+    world
+        .scan(&[])
+        .args(["--log-level=debug"])
+        .config(&format!("state = [{{ {state} }}]"))
 }
 
 #[track_caller]

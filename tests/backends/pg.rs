@@ -21,7 +21,11 @@ contract!(Pg);
 impl Pg {
     fn session(&self, sql: &str) -> Child {
         let mut psql = self.server.psql();
-        let mut session = psql.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("psql");
+        let mut session = psql
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("psql");
         writeln!(session.stdin.as_mut().expect("a pipe"), "{sql};").expect("a running psql");
         session
     }
@@ -42,7 +46,9 @@ impl Pg {
         let entries = log
             .split("LOG:  ")
             .filter(|entry| entry.starts_with("execute") || entry.starts_with("statement"));
-        entries.filter_map(|entry| Some(entry.split_once(": ")?.1.to_owned())).collect()
+        entries
+            .filter_map(|entry| Some(entry.split_once(": ")?.1.to_owned()))
+            .collect()
     }
 }
 
@@ -51,7 +57,10 @@ impl Backend for Pg {
     const ABSENT: &str = "no such workspace";
 
     fn start() -> Self {
-        let pg = Self { holder: None, server: Postgres::running() };
+        let pg = Self {
+            holder: None,
+            server: Postgres::running(),
+        };
         pg.run(&format!(
             "CREATE SCHEMA terraform_remote_state;
              CREATE TABLE terraform_remote_state.states (id bigserial, name text UNIQUE, data text);
@@ -68,7 +77,10 @@ impl Backend for Pg {
     }
 
     fn name(&self, workspace: &str) -> String {
-        format!("pg://{}:5432/postgres/terraform_remote_state/{workspace}", self.host())
+        format!(
+            "pg://{}:5432/postgres/terraform_remote_state/{workspace}",
+            self.host()
+        )
     }
 
     fn put(&self, workspace: &str, state: &str) {
@@ -100,12 +112,18 @@ impl Backend for Pg {
     }
 
     fn downloads(&self) -> usize {
-        self.statements().iter().filter(|sql| sql.contains("convert_to(data")).count()
+        self.statements()
+            .iter()
+            .filter(|sql| sql.contains("convert_to(data"))
+            .count()
     }
 
     fn writes(&self) -> Vec<String> {
         let reads = |sql: &String| sql.starts_with("SELECT") && !sql.contains("advisory_");
-        self.statements().into_iter().filter(|sql| !reads(sql)).collect()
+        self.statements()
+            .into_iter()
+            .filter(|sql| !reads(sql))
+            .collect()
     }
 }
 
@@ -124,11 +142,14 @@ fn the_connection_is_a_url_or_pairs_or_variables() {
         format!(r"host={folder} user = reader dbname=postgres password='planted-it\'s a password'");
     for program in [
         world.scan(&["pg://"]).env("PG_CONN_STR", pairs),
-        world
-            .scan(&["pg://"])
-            .env("PG_CONN_STR", format!("postgres://reader:{IN_URL}@{host}/postgres")),
-        (world.scan(&[&format!("postgres://reader@{host}/postgres/terraform_remote_state/*")]))
-            .env("PGPASSWORD", PASSWORD),
+        world.scan(&["pg://"]).env(
+            "PG_CONN_STR",
+            format!("postgres://reader:{IN_URL}@{host}/postgres"),
+        ),
+        (world.scan(&[&format!(
+            "postgres://reader@{host}/postgres/terraform_remote_state/*"
+        )]))
+        .env("PGPASSWORD", PASSWORD),
     ] {
         assert_eq!(states_read(&program.json()), [pg.name("default")]);
     }
@@ -139,11 +160,26 @@ fn each_wrong_part_of_the_url_is_named() {
     let (world, pg) = (World::example(), Pg::start());
     let host = pg.host();
     for (url, advice) in [
-        (format!("pg://reader:planted-old@{host}/postgres"), "rejected the login"),
-        (format!("pg://reader:{IN_URL}@{host}/other"), "no such database"),
-        (format!("pg://reader:{IN_URL}@{host}/postgres/other"), "no table other.states"),
-        (format!("pg://reader:{IN_URL}@{host}:1/postgres"), "cannot reach Postgres"),
-        (format!("pg://reader:1/planted-rest@{host}/postgres"), "percent-encode"),
+        (
+            format!("pg://reader:planted-old@{host}/postgres"),
+            "rejected the login",
+        ),
+        (
+            format!("pg://reader:{IN_URL}@{host}/other"),
+            "no such database",
+        ),
+        (
+            format!("pg://reader:{IN_URL}@{host}/postgres/other"),
+            "no table other.states",
+        ),
+        (
+            format!("pg://reader:{IN_URL}@{host}:1/postgres"),
+            "cannot reach Postgres",
+        ),
+        (
+            format!("pg://reader:1/planted-rest@{host}/postgres"),
+            "percent-encode",
+        ),
     ] {
         assert_fails(world.scan(&[&url]), advice);
     }

@@ -57,7 +57,10 @@ impl Protocol for S3 {
         let path = path.trim_start_matches('/');
         if request.query.contains_key("list-type") {
             let locks = store.locked.iter().map(|name| lock_file(name));
-            let keys = listed(request, store.states.keys().map(|name| key(name)).chain(locks));
+            let keys = listed(
+                request,
+                store.states.keys().map(|name| key(name)).chain(locks),
+            );
             return listing(request.page("continuation-token", keys));
         }
         if store.is_lock(path, lock_file) {
@@ -72,7 +75,9 @@ impl Protocol for S3 {
 
 fn listing((keys, next): (Vec<String>, Option<usize>)) -> Response {
     let details = "<Size>1</Size><LastModified>2026-12-01T10:00:00Z</LastModified>";
-    let contents = keys.iter().map(|key| format!("<Contents><Key>{key}</Key>{details}</Contents>"));
+    let contents = keys
+        .iter()
+        .map(|key| format!("<Contents><Key>{key}</Key>{details}</Contents>"));
     let next = next.map(|next| format!("<NextContinuationToken>{next}</NextContinuationToken>"));
     let inside: String = contents.chain(next).collect();
     format!("<ListBucketResult>{inside}</ListBucketResult>").into_response()
@@ -81,15 +86,20 @@ fn listing((keys, next): (Vec<String>, Option<usize>)) -> Response {
 fn get_item(store: &Store, request: &Request) -> Response {
     let query: Value = serde_json::from_slice(&request.body).expect("JSON");
     let id = query["Key"]["LockID"]["S"].as_str().expect("a lock id");
-    let signed = request.header("authorization").contains("/eu-west-1/dynamodb/aws4_request");
+    let signed = request
+        .header("authorization")
+        .contains("/eu-west-1/dynamodb/aws4_request");
     if !signed || query["TableName"] != "locks" {
         let refusal = json!({"__type": "x#AccessDeniedException", "Message": request.quoted()});
         return (StatusCode::BAD_REQUEST, Json(refusal)).into_response();
     }
-    Json(match store.is_lock(id, |workspace| format!("states/{}", key(workspace))) {
-        true => json!({"Item": {"LockID": {"S": id}, "Info": {"S": LOCK_INFO}}}),
-        false => json!({}),
-    })
+    Json(
+        if store.is_lock(id, |workspace| format!("states/{}", key(workspace))) {
+            json!({"Item": {"LockID": {"S": id}, "Info": {"S": LOCK_INFO}}})
+        } else {
+            json!({})
+        },
+    )
     .into_response()
 }
 
@@ -103,13 +113,21 @@ fn a_lock_in_dynamodb_is_noticed() {
     wait_for_state(&daemon, &fake.name("default"), true);
     fake.unlock("default");
     wait_for_state(&daemon, &fake.name("default"), false);
-    assert!(fake.store().requests.iter().all(|request| !request.path.ends_with(".tflock")));
+    assert!(
+        fake.store()
+            .requests
+            .iter()
+            .all(|request| !request.path.ends_with(".tflock"))
+    );
     assert_eq!(fake.writes(), [""; 0]);
 }
 
 #[test]
 fn patterns_stay_within_a_folder_unless_doubled() {
-    let (world, fake) = (World::example(), Fake::<S3>::holding(&state_with("default")));
+    let (world, fake) = (
+        World::example(),
+        Fake::<S3>::holding(&state_with("default")),
+    );
     fake.put("prod", &state_with("prod"));
     for (pattern, wanted) in [
         ("s3://states/*.tfstate", &["default"][..]),
@@ -117,7 +135,10 @@ fn patterns_stay_within_a_folder_unless_doubled() {
         ("s3://states/**/dns.tfstate", &["default", "prod"]),
     ] {
         let output = scan(&world, &config(fake.address, pattern, "")).json();
-        let names: Vec<_> = wanted.iter().map(|workspace| fake.name(workspace)).collect();
+        let names: Vec<_> = wanted
+            .iter()
+            .map(|workspace| fake.name(workspace))
+            .collect();
         assert_eq!(states_read(&output), names, "{pattern}");
     }
 }
@@ -134,12 +155,20 @@ fn a_missing_bucket_and_a_denied_listing_are_named() {
 #[test]
 fn the_keys_of_a_block_and_a_customer_key_are_sent() {
     let (world, fake) = (World::example(), Fake::<S3>::holding(&clean_state()));
-    scan(&world, &fake.config()).env("AWS_SSE_CUSTOMER_KEY", KEY).run().exits(0);
+    scan(&world, &fake.config())
+        .env("AWS_SSE_CUSTOMER_KEY", KEY)
+        .run()
+        .exits(0);
     assert_eq!(fake.seen(CUSTOMER_KEY), [KEY.to_owned()].into());
     assert_eq!(fake.seen("x-amz-security-token"), [TOKEN.to_owned()].into());
-    fake.seen("authorization").iter().for_each(|each| assert_contains(each, "=AKIDBLOCK/"));
+    fake.seen("authorization")
+        .iter()
+        .for_each(|each| assert_contains(each, "=AKIDBLOCK/"));
 
-    assert_fails(scan(&world, &fake.config()).env("AWS_SSE_CUSTOMER_KEY", TOKEN), "32 bytes");
+    assert_fails(
+        scan(&world, &fake.config()).env("AWS_SSE_CUSTOMER_KEY", TOKEN),
+        "32 bytes",
+    );
 }
 
 #[test]

@@ -36,7 +36,11 @@ impl Protocol for TfCloud {
         if request.header("authorization") != format!("Bearer {TOKEN}") && !is_signed {
             return (StatusCode::UNAUTHORIZED, request.quoted()).into_response();
         }
-        let segments: Vec<_> = request.path.trim_start_matches("/api/v2").split('/').collect();
+        let segments: Vec<_> = request
+            .path
+            .trim_start_matches("/api/v2")
+            .split('/')
+            .collect();
         let answer = match segments[1..] {
             ["organizations", "acme", "workspaces"] => Some(listing(store, request)),
             ["organizations", "acme", "workspaces", id] | ["workspaces", id] => {
@@ -57,7 +61,10 @@ impl Protocol for TfCloud {
             ["blobs", name] => return store.send(store.states[name].clone(), request),
             _ => None,
         };
-        answer.map(Json).ok_or(StatusCode::NOT_FOUND).into_response()
+        answer
+            .map(Json)
+            .ok_or(StatusCode::NOT_FOUND)
+            .into_response()
     }
 }
 
@@ -68,8 +75,10 @@ fn find(store: &Store, id: &str) -> Option<String> {
 }
 
 fn workspace(store: &Store, name: &str) -> Value {
-    let version =
-        store.states.get(name).map(|state| json!({"id": format!("sv-{}", state.version)}));
+    let version = store
+        .states
+        .get(name)
+        .map(|state| json!({"id": format!("sv-{}", state.version)}));
     json!({
         "id": format!("ws-{name}"),
         "attributes": {"name": format!("dns-{name}"), "locked": store.locked.contains(name)},
@@ -78,27 +87,43 @@ fn workspace(store: &Store, name: &str) -> Value {
 }
 
 fn listing(store: &Store, request: &Request) -> Value {
-    let names = store.states.keys().map(String::as_str).chain(["never-applied"]);
+    let names = store
+        .states
+        .keys()
+        .map(String::as_str)
+        .chain(["never-applied"]);
     let found =
         names.filter(|name| format!("dns-{name}").contains(request.parameter("search[name]")));
-    let (page, next) =
-        request.page("page[number]", found.map(|name| workspace(store, name)).collect());
+    let (page, next) = request.page(
+        "page[number]",
+        found.map(|name| workspace(store, name)).collect(),
+    );
     json!({"data": page, "meta": {"pagination": {"next-page": next}}})
 }
 
 fn scan<'w>(world: &'w World, fake: &Fake<TfCloud>, from: &str) -> Program<'w> {
-    world.scan(&[from]).args(["--tfc-endpoint", &format!("http://{}/api/v2", fake.address)])
+    world
+        .scan(&[from])
+        .args(["--tfc-endpoint", &format!("http://{}/api/v2", fake.address)])
 }
 
 #[test]
 fn a_workspace_is_named_as_in_driftctl_or_by_a_pattern() {
-    let (world, fake) = (World::example(), Fake::<TfCloud>::holding(&state_with("gone")));
+    let (world, fake) = (
+        World::example(),
+        Fake::<TfCloud>::holding(&state_with("gone")),
+    );
     for (from, name) in [
         ("tfstate+tfcloud://acme/dns-default", fake.name("default")),
-        ("tfstate+tfcloud://ws-default", format!("tfcloud://{}/ws-default", fake.address)),
+        (
+            "tfstate+tfcloud://ws-default",
+            format!("tfcloud://{}/ws-default", fake.address),
+        ),
         ("tfcloud://acme/*", fake.name("default")),
     ] {
-        let output = scan(&world, &fake, from).args(["--tfc-token", TOKEN]).json();
+        let output = scan(&world, &fake, from)
+            .args(["--tfc-token", TOKEN])
+            .json();
         assert_eq!(states_read(&output), [name]);
     }
 }
@@ -107,25 +132,37 @@ fn a_workspace_is_named_as_in_driftctl_or_by_a_pattern() {
 fn the_token_is_found_where_terraform_keeps_it() {
     let (world, fake) = (World::example(), Fake::<TfCloud>::holding(&clean_state()));
     let scan = || scan(&world, &fake, "tfcloud://acme/dns-default");
-    assert_fails(scan().env("TF_TOKEN_other_example_com", TOKEN), "terraform login");
+    assert_fails(
+        scan().env("TF_TOKEN_other_example_com", TOKEN),
+        "terraform login",
+    );
 
     let file = json!({"credentials": {fake.address.to_string(): {"token": TOKEN}}});
     fs::create_dir(world.path(".terraform.d")).expect("a writable folder");
     world.write(".terraform.d/credentials.tfrc.json", &file.to_string());
     scan().run().exits(0);
 
-    let block = format!("credentials \"{}\" {{\n  token = \"{TOKEN}\"\n}}\n", fake.address);
+    let block = format!(
+        "credentials \"{}\" {{\n  token = \"{TOKEN}\"\n}}\n",
+        fake.address
+    );
     fs::remove_dir_all(world.path(".terraform.d")).expect("a writable folder");
     world.write(".terraformrc", &block);
     scan().run().exits(0);
 
     let variable = format!("TF_TOKEN_127_0_0_1:{}", fake.address.port());
-    assert_fails(scan().env(variable.leak(), "planted-old-token"), "rejected the token");
+    assert_fails(
+        scan().env(variable.leak(), "planted-old-token"),
+        "rejected the token",
+    );
 }
 
 #[test]
 fn tags_narrow_the_listing() {
-    let (world, fake) = (World::example(), Fake::<TfCloud>::holding(&state_with("gone")));
+    let (world, fake) = (
+        World::example(),
+        Fake::<TfCloud>::holding(&state_with("gone")),
+    );
     let tagged = r#"from = "tfcloud://acme/*", backend.workspaces.tags = { team = "edge" }"#;
     let endpoint = format!("http://{}/api/v2", fake.address);
     let flags = ["--tfc-endpoint", &endpoint, "--tfc-token", TOKEN];

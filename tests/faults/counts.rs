@@ -9,15 +9,35 @@ use super::truth::{HOME, PROD};
 use crate::support::{excess_over_budget, items};
 
 pub fn print(evidence: &Evidence) {
-    let done = evidence.done.iter().map(|(action, count)| format!("{action} {count}"));
+    let done = evidence
+        .done
+        .iter()
+        .map(|(action, count)| format!("{action} {count}"));
     println!("actions: {}", Vec::from_iter(done).join(", "));
 
-    let events = |event| evidence.events.iter().filter(|each| each.event == event).count();
+    let events = |event| {
+        evidence
+            .events
+            .iter()
+            .filter(|each| each.event == event)
+            .count()
+    };
     let (opened, resolved, open) = (events("opened"), events("resolved"), items(&evidence.open));
-    println!("findings: {opened} opened, {resolved} resolved, {} open at the end", open.len());
+    println!(
+        "findings: {opened} opened, {resolved} resolved, {} open at the end",
+        open.len()
+    );
 
-    let complete = evidence.samples.iter().filter(|each| each.open.is_some()).count();
-    let longest = evidence.longest_overlooked().into_values().max().unwrap_or_default();
+    let complete = evidence
+        .samples
+        .iter()
+        .filter(|each| each.open.is_some())
+        .count();
+    let longest = evidence
+        .longest_overlooked()
+        .into_values()
+        .max()
+        .unwrap_or_default();
     println!(
         "views: {complete} of {} were complete, and in those no drift went unopened for more than {:.1} s",
         evidence.samples.len(),
@@ -25,13 +45,26 @@ pub fn print(evidence: &Evidence) {
     );
 
     let sent = |messages: &[Message]| {
-        format!("{} messages, {} repeats", messages.len(), messages.len() - copies(messages).len())
+        format!(
+            "{} messages, {} repeats",
+            messages.len(),
+            messages.len() - copies(messages).len()
+        )
     };
-    println!("webhook: {} alerts in {}", evidence.webhook_alerts().len(), sent(&evidence.webhook));
+    println!(
+        "webhook: {} alerts in {}",
+        evidence.webhook_alerts().len(),
+        sent(&evidence.webhook)
+    );
     println!("Slack: {}", sent(&evidence.slack));
 
-    let answered =
-        |status| evidence.requests.iter().filter(|each| each.status == Some(status)).count();
+    let answered = |status| {
+        evidence
+            .requests
+            .iter()
+            .filter(|each| each.status == Some(status))
+            .count()
+    };
     let (all, denied, failed) = (evidence.requests.len(), answered(403), answered(500));
     println!("requests: {all}, of which {denied} were answered 403 and {failed} 500");
     for account in [HOME, PROD] {

@@ -53,20 +53,31 @@ impl<'w> Estate<'w> {
     }
 
     pub fn edit(&mut self, id: SlotId, live: Option<u32>) {
-        self.timeline.begin_change(id, Slot { live, ..self.slots[id.zone][id.index] }.drift());
+        self.timeline.begin_change(
+            id,
+            Slot {
+                live,
+                ..self.slots[id.zone][id.index]
+            }
+            .drift(),
+        );
         self.set_live(id, live);
         self.timeline.end_change(id);
     }
 
     pub fn begin_apply(&mut self, ids: &[SlotId]) {
-        ids.iter().for_each(|&id| self.timeline.begin_change(id, None));
+        ids.iter()
+            .for_each(|&id| self.timeline.begin_change(id, None));
         self.applies += 1;
         let lock = json!({"ID": format!("apply-{}", self.applies), "Who": "ci@runner"});
-        self.world.upload(&lock_object(ids[0].zone), &lock.to_string());
+        self.world
+            .upload(&lock_object(ids[0].zone), &lock.to_string());
     }
 
     pub fn end_apply(&mut self, ids: &[SlotId]) {
-        self.world.cloud.edit(|cloud| drop(cloud.objects.remove(&lock_object(ids[0].zone))));
+        self.world
+            .cloud
+            .edit(|cloud| drop(cloud.objects.remove(&lock_object(ids[0].zone))));
         ids.iter().for_each(|&id| self.timeline.end_change(id));
     }
 
@@ -86,19 +97,27 @@ impl<'w> Estate<'w> {
     /// Mends the state that was torn before.
     pub fn set_torn(&mut self, zone: Option<usize>) {
         let before = std::mem::replace(&mut self.torn, zone);
-        before.into_iter().chain(zone).for_each(|zone| self.upload_state(zone));
+        before
+            .into_iter()
+            .chain(zone)
+            .for_each(|zone| self.upload_state(zone));
     }
 
     fn upload_state(&self, zone: usize) {
         let records = self.slots[zone].iter().enumerate();
         let records = records
             .filter_map(|(index, slot)| Some(record(SlotId { zone, index }, slot.declared?)));
-        let mut resources =
-            records.fold(Zone::new(ZONES[zone].id, ZONES[zone].name), Zone::with).declared();
+        let mut resources = records
+            .fold(Zone::new(ZONES[zone].id, ZONES[zone].name), Zone::with)
+            .declared();
         for resource in &mut resources {
             resource["instances"][0]["attributes"]["token"] = json!(SECRET);
         }
-        resources.push(resource("aws_db_instance", "main", json!({"password": SECRET})));
+        resources.push(resource(
+            "aws_db_instance",
+            "main",
+            json!({"password": SECRET}),
+        ));
         let mut text = state(resources);
         if self.torn == Some(zone) {
             text.truncate(text.rfind(SECRET).expect("the secret") + SECRET.len());
@@ -114,8 +133,10 @@ pub fn watching<'w>(world: &World, program: Program<'w>) -> Program<'w> {
         format!(r#"{{ from = "s3://{object}", aws_account = "{account}" }}"#)
     };
     let states = Vec::from_iter((0..ZONES.len()).map(entry)).join(", ");
-    (program.config(&format!("state = [{states}]")).config(r#"aws.role_name = "reader""#))
-        .env("AWS_ENDPOINT_URL_STS", world.cloud.url())
+    (program
+        .config(&format!("state = [{states}]"))
+        .config(r#"aws.role_name = "reader""#))
+    .env("AWS_ENDPOINT_URL_STS", world.cloud.url())
 }
 
 fn record(id: SlotId, value: u32) -> Record {

@@ -87,7 +87,10 @@ impl Message {
     /// Of a webhook's message.
     pub fn news(&self) -> Vec<News> {
         let body: Value = serde_json::from_str(&self.body).expect("JSON");
-        items(&body["data"]["alerts"]).iter().filter_map(News::parse).collect()
+        items(&body["data"]["alerts"])
+            .iter()
+            .filter_map(News::parse)
+            .collect()
     }
 }
 
@@ -104,7 +107,9 @@ impl Evidence {
 
     /// Whether a failover may have lost the record of what was done at this time.
     pub fn may_be_lost(&self, at: Timestamp) -> bool {
-        self.lost_spans.iter().any(|(from, to)| (*from - RECORDING..=*to + RECORDING).contains(&at))
+        self.lost_spans
+            .iter()
+            .any(|(from, to)| (*from - RECORDING..=*to + RECORDING).contains(&at))
     }
 
     /// For each finding, how long it was real and not open while the list was called complete.
@@ -113,7 +118,9 @@ impl Evidence {
         for pair in self.samples.windows(2) {
             let real = self.timeline.drift_at(pair[1].at);
             so_far.retain(|heading, _| real.contains(heading));
-            let (Some(_), Some(open)) = (&pair[0].open, &pair[1].open) else { continue };
+            let (Some(_), Some(open)) = (&pair[0].open, &pair[1].open) else {
+                continue;
+            };
             so_far.retain(|heading, _| !open.contains(heading));
             for heading in real.into_iter().filter(|heading| !open.contains(heading)) {
                 let total: &mut SignedDuration = so_far.entry(heading.clone()).or_default();
@@ -130,7 +137,11 @@ impl Evidence {
         let is_its = |request: &&LoggedRequest| {
             request.service == Service::Route53 && request.account.as_deref() == Some(account)
         };
-        self.requests.iter().filter(is_its).map(|request| request.at).collect()
+        self.requests
+            .iter()
+            .filter(is_its)
+            .map(|request| request.at)
+            .collect()
     }
 }
 
@@ -158,7 +169,9 @@ pub fn slack_messages(cloud: &FakeCloud, requests: &[LoggedRequest]) -> Vec<Mess
 }
 
 fn accepted(requests: &[LoggedRequest], service: Service) -> impl Iterator<Item = &LoggedRequest> {
-    let of_service = requests.iter().filter(move |request| request.service == service);
+    let of_service = requests
+        .iter()
+        .filter(move |request| request.service == service);
     of_service.filter(|request| request.status.is_some_and(|status| status < 300))
 }
 
@@ -166,8 +179,14 @@ pub fn stalled_jobs(cloud: &FakeCloud) -> Vec<String> {
     let mut jobs = Vec::new();
     for delivery in cloud.webhook_attempts() {
         let body: Value = serde_json::from_str(&delivery.body).expect("JSON");
-        let troubles = items(&body["data"]["alerts"]).iter().map(|alert| &alert["trouble"]);
-        jobs.extend(troubles.filter(|each| each["kind"] == "stalled").map(Value::to_string));
+        let troubles = items(&body["data"]["alerts"])
+            .iter()
+            .map(|alert| &alert["trouble"]);
+        jobs.extend(
+            troubles
+                .filter(|each| each["kind"] == "stalled")
+                .map(Value::to_string),
+        );
     }
     jobs
 }

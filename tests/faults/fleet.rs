@@ -35,7 +35,14 @@ pub struct Fleet<'w> {
 impl<'w> Fleet<'w> {
     pub fn new(world: &'w World, database_url: String) -> Self {
         let (replicas, started, interruptions, logs) = Default::default();
-        let mut fleet = Self { world, database_url, replicas, started, interruptions, logs };
+        let mut fleet = Self {
+            world,
+            database_url,
+            replicas,
+            started,
+            interruptions,
+            logs,
+        };
         (0..REPLICAS).for_each(|replica| fleet.start(replica));
         fleet
     }
@@ -54,15 +61,26 @@ impl<'w> Fleet<'w> {
             .config(r#"blind_after = "2s""#)
             .config(r#"notify = [{ type = "webhook", url.env = "HOOK_URL", signing_secret.env = "HOOK_KEY" }]"#)
             .start_listening();
-        self.replicas[replica] = Some(Replica { daemon, sender, is_frozen: false });
+        self.replicas[replica] = Some(Replica {
+            daemon,
+            sender,
+            is_frozen: false,
+        });
     }
 
     pub fn kill(&mut self, replica: usize) {
         let Replica { daemon, sender, .. } = self.replicas[replica].take().expect("a replica");
         daemon.send(Signal::SIGKILL);
-        self.interruptions.push(Interruption { sender, at: Timestamp::now() });
+        self.interruptions.push(Interruption {
+            sender,
+            at: Timestamp::now(),
+        });
         let output = daemon.signal(Signal::SIGKILL);
-        assert!(output.status.signal() == Some(9), "it had ended by itself:\n{}", output.all());
+        assert!(
+            output.status.signal() == Some(9),
+            "it had ended by itself:\n{}",
+            output.all()
+        );
         self.logs.push(output.all());
     }
 
@@ -71,7 +89,10 @@ impl<'w> Fleet<'w> {
         replica.daemon.send(Signal::SIGSTOP);
         replica.is_frozen = true;
         let sender = replica.sender.clone();
-        self.interruptions.push(Interruption { sender, at: Timestamp::now() });
+        self.interruptions.push(Interruption {
+            sender,
+            at: Timestamp::now(),
+        });
     }
 
     pub fn thaw(&mut self, replica: usize) {
@@ -82,15 +103,22 @@ impl<'w> Fleet<'w> {
 
     pub fn running_as(&self, sender: &str) -> Option<usize> {
         let is_it = |replica: &Replica| replica.sender == sender && !replica.is_frozen;
-        self.replicas.iter().position(|replica| replica.as_ref().is_some_and(is_it))
+        self.replicas
+            .iter()
+            .position(|replica| replica.as_ref().is_some_and(is_it))
     }
 
     pub fn running(&self) -> impl Iterator<Item = &Daemon<'w>> {
-        self.replicas.iter().flatten().filter(|each| !each.is_frozen).map(|each| &each.daemon)
+        self.replicas
+            .iter()
+            .flatten()
+            .filter(|each| !each.is_frozen)
+            .map(|each| &each.daemon)
     }
 
     pub fn stop(&mut self) {
         let replicas = self.replicas.iter_mut().filter_map(Option::take);
-        self.logs.extend(replicas.map(|replica| replica.daemon.stop().all()));
+        self.logs
+            .extend(replicas.map(|replica| replica.daemon.stop().all()));
     }
 }

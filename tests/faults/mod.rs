@@ -47,20 +47,39 @@ fn three_replicas_keep_their_promises_under_random_faults() {
             report += &format!("\n{} breaches of \"{promise}\":\n  {shown}", breaches.len());
         }
     }
-    assert!(report.is_empty(), "with FAULT_SEED={seed} FAULT_SECONDS={seconds}:{report}");
+    assert!(
+        report.is_empty(),
+        "with FAULT_SEED={seed} FAULT_SECONDS={seconds}:{report}"
+    );
     let has_resolved = evidence.events.iter().any(|news| news.event == "resolved");
-    assert!(has_resolved, "nothing was resolved, so the run shows too little");
+    assert!(
+        has_resolved,
+        "nothing was resolved, so the run shows too little"
+    );
 }
 
 #[test]
 fn the_usual_plan_has_every_sort_of_action() {
     let steps = Plan::new(USUAL_SEED, USUAL_SECONDS).steps;
-    let is_planned = |sort: &&str| steps.iter().any(|(_, action)| <&str>::from(action) == *sort);
-    let sorts = <plan::Action as strum::VariantNames>::VARIANTS.iter().copied();
-    assert_eq!(Vec::from_iter(sorts.filter(|sort| !is_planned(sort))), [""; 0]);
+    let is_planned = |sort: &&str| {
+        steps
+            .iter()
+            .any(|(_, action)| <&str>::from(action) == *sort)
+    };
+    let sorts = <plan::Action as strum::VariantNames>::VARIANTS
+        .iter()
+        .copied();
+    assert_eq!(
+        Vec::from_iter(sorts.filter(|sort| !is_planned(sort))),
+        [""; 0]
+    );
 }
 
 fn setting(name: &str) -> Option<u64> {
     let value = std::env::var(name).ok()?;
-    Some(value.parse().unwrap_or_else(|_| panic!("{name} must be a whole number")))
+    Some(
+        value
+            .parse()
+            .unwrap_or_else(|_| panic!("{name} must be a whole number")),
+    )
 }

@@ -83,8 +83,11 @@ impl Plan {
     pub fn new(seed: u64, seconds: u64) -> Self {
         use Action::*;
         let slots = Vec::from_iter((0..20 + seconds as usize / 10).map(Slot::initial));
-        let mut planner =
-            Planner { rng: Rng::with_seed(seed), end: seconds * 1000, steps: Vec::new() };
+        let mut planner = Planner {
+            rng: Rng::with_seed(seed),
+            end: seconds * 1000,
+            steps: Vec::new(),
+        };
         (0..ZONES.len()).for_each(|zone| planner.changes(zone, &slots));
         planner.track(1500..3500, 500..2500, |rng| {
             let faults = [
@@ -99,7 +102,9 @@ impl Plan {
         });
         // Long enough for a daemon that took the zone for deleted to confirm that.
         planner.track(2000..8000, 5000..8000, |_| {
-            (0..ZONES.len()).map(|zone| (DenyZone(zone), Some(AllowZones))).collect()
+            (0..ZONES.len())
+                .map(|zone| (DenyZone(zone), Some(AllowZones)))
+                .collect()
         });
         planner.track(3000..8000, 1000..5000, |_| {
             [SlackDown, SlackRateLimited, WebhookDown]
@@ -108,7 +113,10 @@ impl Plan {
         });
         for replica in 0..REPLICAS {
             planner.track(4000..22_000, 500..3000, |_| {
-                vec![(Kill(replica), Some(Start(replica))), (Freeze(replica), Some(Thaw(replica)))]
+                vec![
+                    (Kill(replica), Some(Start(replica))),
+                    (Freeze(replica), Some(Thaw(replica))),
+                ]
             });
         }
         planner.track(6000..18_000, 300..2500, |_| {
@@ -119,8 +127,12 @@ impl Plan {
                 (LeadToStandby, Some(LeadToPrimary)),
             ]
         });
-        planner.track(15_000..40_000, 3000..15_000, |_| vec![(SpoilClock, Some(CorrectClock))]);
-        planner.track(15_000..40_000, 4000..12_000, |_| vec![(BeginReloads, Some(EndReloads))]);
+        planner.track(15_000..40_000, 3000..15_000, |_| {
+            vec![(SpoilClock, Some(CorrectClock))]
+        });
+        planner.track(15_000..40_000, 4000..12_000, |_| {
+            vec![(BeginReloads, Some(EndReloads))]
+        });
         planner.track(10_000..30_000, 3000..15_000, |_| {
             vec![(OpenIdleConnections, Some(CloseIdleConnections))]
         });
@@ -129,7 +141,10 @@ impl Plan {
 
         planner.steps.sort_by_key(|(at, _)| *at);
         let timed = |(at, action)| (Duration::from_millis(at), action);
-        Self { slots, steps: planner.steps.into_iter().map(timed).collect() }
+        Self {
+            slots,
+            steps: planner.steps.into_iter().map(timed).collect(),
+        }
     }
 }
 
@@ -160,7 +175,10 @@ impl Planner {
             self.rng.shuffle(&mut cards);
             for (fault, remedy) in cards {
                 let is_freeze = matches!(fault, Action::Freeze(_));
-                let over = now + self.rng.u64(if is_freeze { FREEZE_MS } else { length.clone() });
+                let over = now
+                    + self
+                        .rng
+                        .u64(if is_freeze { FREEZE_MS } else { length.clone() });
                 if over > self.end {
                     return;
                 }
@@ -172,7 +190,12 @@ impl Planner {
     }
 
     fn changes(&mut self, zone: usize, slots: &[Slot]) {
-        let planned = |&slot| Planned { slot, drifts: 0, editable_at: 0, appliable_at: 0 };
+        let planned = |&slot| Planned {
+            slot,
+            drifts: 0,
+            editable_at: 0,
+            appliable_at: 0,
+        };
         let mut records = Vec::from_iter(slots.iter().map(planned));
         let (mut now, mut next_apply) = (0, self.rng.u64(..10_000));
         while now < self.end {
@@ -196,14 +219,16 @@ impl Planner {
         };
         let record = &mut records[index];
         let is_spent = record.drifts >= DRIFTS_PER_SLOT;
-        record.slot.live = match wants_drifted && (is_spent || self.rng.u8(..5) > 0) {
-            true => record.slot.declared,
-            false => self.value(),
+        record.slot.live = if wants_drifted && (is_spent || self.rng.u8(..5) > 0) {
+            record.slot.declared
+        } else {
+            self.value()
         };
         // Some drift is over before it can be confirmed, but most lasts.
         record.editable_at = now + self.rng.u64(..15_000);
         record.drifts += u32::from(record.slot.drift().is_some());
-        self.steps.push((now, Action::Edit(SlotId { zone, index }, record.slot.live)));
+        self.steps
+            .push((now, Action::Edit(SlotId { zone, index }, record.slot.live)));
     }
 
     /// The cloud runs ahead of the state for longer than confirming takes. Returns when it ends.
@@ -223,9 +248,18 @@ impl Planner {
         self.steps.push((began, Action::BeginApply(ids.clone())));
         for &id in &ids {
             let value = self.value();
-            records[id.index].slot = Slot { declared: value, live: value };
-            self.steps.push((began + self.rng.u64(1..1000), Action::ApplyToCloud(id, value)));
-            self.steps.push((ends - self.rng.u64(1..1500), Action::ApplyToState(id, value)));
+            records[id.index].slot = Slot {
+                declared: value,
+                live: value,
+            };
+            self.steps.push((
+                began + self.rng.u64(1..1000),
+                Action::ApplyToCloud(id, value),
+            ));
+            self.steps.push((
+                ends - self.rng.u64(1..1500),
+                Action::ApplyToState(id, value),
+            ));
         }
         self.steps.push((ends, Action::EndApply(ids)));
         ends

@@ -26,10 +26,19 @@ type Promise = fn(&Evidence) -> Vec<String>;
 
 pub const ALL: [(&str, Promise); 9] = [
     ("faults that soon pass stall no job", no_false_stall),
-    ("no drift outlasts its deadline while the view is called complete", no_drift_is_overlooked),
-    ("the open findings equal those of a fresh scan", agrees_with_a_scan),
+    (
+        "no drift outlasts its deadline while the view is called complete",
+        no_drift_is_overlooked,
+    ),
+    (
+        "the open findings equal those of a fresh scan",
+        agrees_with_a_scan,
+    ),
     ("no finding is opened or resolved falsely", no_false_event),
-    ("a failed read does not even raise a suspicion", no_false_suspicion),
+    (
+        "a failed read does not even raise a suspicion",
+        no_false_suspicion,
+    ),
     ("the webhook is told everything once", webhook_is_told_once),
     ("Slack is told everything once", slack_is_told_once),
     ("no account's budget is exceeded", budgets_hold),
@@ -37,14 +46,26 @@ pub const ALL: [(&str, Promise); 9] = [
 ];
 
 fn no_drift_is_overlooked(evidence: &Evidence) -> Vec<String> {
-    assert!(evidence.samples.iter().any(|each| each.open.is_some()), "the view was never complete");
-    let late = evidence.longest_overlooked().into_iter().filter(|(_, time)| *time > DEADLINE);
-    late.map(|(heading, time)| format!("{heading} was overlooked for {time:#}")).collect()
+    assert!(
+        evidence.samples.iter().any(|each| each.open.is_some()),
+        "the view was never complete"
+    );
+    let late = evidence
+        .longest_overlooked()
+        .into_iter()
+        .filter(|(_, time)| *time > DEADLINE);
+    late.map(|(heading, time)| format!("{heading} was overlooked for {time:#}"))
+        .collect()
 }
 
 /// Only a receiver that fails again before its next retry can stay down for long enough.
 fn no_false_stall(evidence: &Evidence) -> Vec<String> {
-    evidence.stalled.iter().filter(|trouble| !trouble.contains("deliver:")).cloned().collect()
+    evidence
+        .stalled
+        .iter()
+        .filter(|trouble| !trouble.contains("deliver:"))
+        .cloned()
+        .collect()
 }
 
 /// The findings of which a failover may have lost an event, or the note that it was sent. Those
@@ -60,16 +81,24 @@ fn touched_by_a_failover(evidence: &Evidence) -> BTreeSet<String> {
 
 fn agrees_with_a_scan(evidence: &Evidence) -> Vec<String> {
     let essence = |findings: &Value| {
-        let members = ["id", "kind", "name", "severity", "state", "address", "fields"];
+        let members = [
+            "id", "kind", "name", "severity", "state", "address", "fields",
+        ];
         let line = |finding: &Value| members.map(|member| finding[member].to_string()).join(" ");
         BTreeSet::from_iter(items(findings).iter().map(line))
     };
     let (open, scanned) = (essence(&evidence.open), essence(&evidence.scanned));
     let (found, real) = (headings(&evidence.open), evidence.timeline.drift_now());
-    (open.difference(&scanned).map(|finding| format!("only the daemon has {finding}")))
-        .chain(scanned.difference(&open).map(|finding| format!("only the scan has {finding}")))
-        .chain((found != real).then(|| format!("{found:?} are open, but {real:?} have drifted")))
-        .collect()
+    (open
+        .difference(&scanned)
+        .map(|finding| format!("only the daemon has {finding}")))
+    .chain(
+        scanned
+            .difference(&open)
+            .map(|finding| format!("only the scan has {finding}")),
+    )
+    .chain((found != real).then(|| format!("{found:?} are open, but {real:?} have drifted")))
+    .collect()
 }
 
 /// What an event says must have been so at some time since the event before it.
@@ -77,9 +106,17 @@ fn no_false_event(evidence: &Evidence) -> Vec<String> {
     let mut breaches = Vec::new();
     for (heading, history) in by_finding(&evidence.events) {
         let (mut is_open, mut since) = (false, Timestamp::MIN);
-        for News { kind, name, event, at } in history {
+        for News {
+            kind,
+            name,
+            event,
+            at,
+        } in history
+        {
             let opens = event != "resolved";
-            let mut real = evidence.timeline.between(name, since.max(*at - OLDEST_READ), *at);
+            let mut real = evidence
+                .timeline
+                .between(name, since.max(*at - OLDEST_READ), *at);
             if (event == "opened") == is_open {
                 breaches.push(format!("{heading} was {event} at {at} for the second time"));
             } else if !real.any(|drift| (drift == Some(kind)) == opens) {
@@ -95,10 +132,14 @@ fn no_false_event(evidence: &Evidence) -> Vec<String> {
 /// Most faults end before anything could be confirmed, which would hide a daemon that misread them.
 fn no_false_suspicion(evidence: &Evidence) -> Vec<String> {
     let is_of_an_unchanged_record = |heading: &&String| {
-        heading.split_once(' ').is_none_or(|(_, name)| evidence.timeline.spans(name).len() <= 1)
+        heading
+            .split_once(' ')
+            .is_none_or(|(_, name)| evidence.timeline.spans(name).len() <= 1)
     };
     let baseless = evidence.suspected.iter().filter(is_of_an_unchanged_record);
-    baseless.map(|heading| format!("{heading} was pending")).collect()
+    baseless
+        .map(|heading| format!("{heading} was pending"))
+        .collect()
 }
 
 fn webhook_is_told_once(evidence: &Evidence) -> Vec<String> {
@@ -118,7 +159,10 @@ fn webhook_is_told_once(evidence: &Evidence) -> Vec<String> {
         let recordable = kept.filter(|copy| !was_cut_off(evidence, copy)).count();
         if recordable > 1 || copies.iter().any(|copy| copy.body != copies[0].body) {
             let sendings = Vec::from_iter(copies.iter().map(|copy| (&copy.path, copy.at)));
-            breaches.push(format!("{} was repeated without cause: {sendings:?}", copies[0].id));
+            breaches.push(format!(
+                "{} was repeated without cause: {sendings:?}",
+                copies[0].id
+            ));
         }
     }
     breaches
@@ -126,27 +170,39 @@ fn webhook_is_told_once(evidence: &Evidence) -> Vec<String> {
 
 /// Whether it is the last that its sender sent before an interruption, or was then about to leave.
 fn was_cut_off(evidence: &Evidence, message: &Message) -> bool {
-    let interruptions = evidence.interruptions.iter().filter(|each| each.sender == message.path);
-    interruptions.map(|each| (each.at.min(message.at), each.at.max(message.at))).any(
-        |(from, to)| {
+    let interruptions = evidence
+        .interruptions
+        .iter()
+        .filter(|each| each.sender == message.path);
+    interruptions
+        .map(|each| (each.at.min(message.at), each.at.max(message.at)))
+        .any(|(from, to)| {
             let is_between =
                 |other: &Message| other.path == message.path && from < other.at && other.at < to;
             !evidence.webhook.iter().any(is_between)
-        },
-    )
+        })
 }
 
 /// Slack's messages name no sender, and fold a finding's alerts into one line.
 fn slack_is_told_once(evidence: &Evidence) -> Vec<String> {
     let is_excused = |(index, message): (usize, &Message)| {
-        let original = evidence.slack[..index].iter().rfind(|earlier| earlier.id == message.id);
+        let original = evidence.slack[..index]
+            .iter()
+            .rfind(|earlier| earlier.id == message.id);
         evidence.may_be_lost(message.at)
             || original.is_some_and(|original| {
                 let meanwhile = original.at - TRANSIT..message.at;
-                evidence.interruptions.iter().any(|each| meanwhile.contains(&each.at))
+                evidence
+                    .interruptions
+                    .iter()
+                    .any(|each| meanwhile.contains(&each.at))
             })
     };
-    let unexcused = evidence.slack.iter().enumerate().filter(|&each| !is_excused(each));
+    let unexcused = evidence
+        .slack
+        .iter()
+        .enumerate()
+        .filter(|&each| !is_excused(each));
     let unexcused = Vec::from_iter(unexcused.map(|(_, message)| message));
     let mut breaches = Vec::new();
     for (heading, history) in by_finding(&evidence.events) {
@@ -159,7 +215,10 @@ fn slack_is_told_once(evidence: &Evidence) -> Vec<String> {
                 breaches.push(format!("never told that {heading} was {event} at {at}"));
             }
         }
-        let mentions = unexcused.iter().filter(|message| message.body.contains(&line)).count();
+        let mentions = unexcused
+            .iter()
+            .filter(|message| message.body.contains(&line))
+            .count();
         if mentions > history.len() {
             breaches.push(format!("told {mentions} times of {history:?}"));
         }
@@ -168,7 +227,9 @@ fn slack_is_told_once(evidence: &Evidence) -> Vec<String> {
 }
 
 fn leaves_some_out(message: &Message) -> bool {
-    message.body.contains("more. The dashboard lists all findings")
+    message
+        .body
+        .contains("more. The dashboard lists all findings")
 }
 
 fn budgets_hold(evidence: &Evidence) -> Vec<String> {
@@ -192,20 +253,26 @@ fn secret_is_kept(evidence: &Evidence) -> Vec<String> {
         ("a Slack message", bodies(&evidence.slack)),
         ("a webhook message", bodies(&evidence.webhook)),
     ];
-    let leaks =
-        places.iter().filter(|(_, text)| text.contains(SECRET) || text.contains(&hex(SECRET)));
-    leaks.map(|(place, _)| format!("it is in {place}")).collect()
+    let leaks = places
+        .iter()
+        .filter(|(_, text)| text.contains(SECRET) || text.contains(&hex(SECRET)));
+    leaks
+        .map(|(place, _)| format!("it is in {place}"))
+        .collect()
 }
 
 fn by_finding(news: &[News]) -> BTreeMap<String, Vec<&News>> {
     let mut histories = BTreeMap::<_, Vec<_>>::new();
-    news.iter().for_each(|each| histories.entry(each.heading()).or_default().push(each));
+    news.iter()
+        .for_each(|each| histories.entry(each.heading()).or_default().push(each));
     histories
 }
 
 /// Messages with the same id, together.
 pub fn copies(messages: &[Message]) -> Vec<Vec<&Message>> {
     let mut by_id = BTreeMap::<_, Vec<_>>::new();
-    messages.iter().for_each(|each| by_id.entry(&each.id).or_default().push(each));
+    messages
+        .iter()
+        .for_each(|each| by_id.entry(&each.id).or_default().push(each));
     by_id.into_values().collect()
 }

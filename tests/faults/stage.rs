@@ -61,8 +61,10 @@ pub struct Stage<'w> {
 impl<'w> Stage<'w> {
     /// Returns once the drift that was there from the start has been found.
     pub fn set(world: &'w World, plan: &Plan) -> Self {
-        let (estate, postgres) =
-            (Estate::create(world, &plan.slots), Postgres::with_settable_clock());
+        let (estate, postgres) = (
+            Estate::create(world, &plan.slots),
+            Postgres::with_settable_clock(),
+        );
         let fleet = Fleet::new(world, postgres.url());
         let (ambush, responses, suspected, done) = Default::default();
         let stage = Self {
@@ -82,7 +84,9 @@ impl<'w> Stage<'w> {
             done,
         };
         let drift = stage.estate.timeline.drift_now();
-        stage.daemon().wait_for_findings("open", &Vec::from_iter(drift.iter().map(String::as_str)));
+        stage
+            .daemon()
+            .wait_for_findings("open", &Vec::from_iter(drift.iter().map(String::as_str)));
         stage
     }
 
@@ -177,16 +181,23 @@ impl<'w> Stage<'w> {
         }
         self.last_pulse = Instant::now();
         if self.is_reloading {
-            self.fleet.running().for_each(|daemon| daemon.send(Signal::SIGHUP));
+            self.fleet
+                .running()
+                .for_each(|daemon| daemon.send(Signal::SIGHUP));
         }
         let Some(daemon) = self.fleet.running().next().filter(|_| self.is_database_up) else {
             return;
         };
-        let (at, answer) =
-            (Timestamp::now(), daemon.get("/api/v1/findings?status=open&limit=1000"));
+        let (at, answer) = (
+            Timestamp::now(),
+            daemon.get("/api/v1/findings?status=open&limit=1000"),
+        );
         let page = (answer.status == 200).then(|| answer.json());
         let complete = page.filter(|page| page["complete"] == true);
-        self.samples.push(Sample { at, open: complete.map(|page| headings(&page["items"])) });
+        self.samples.push(Sample {
+            at,
+            open: complete.map(|page| headings(&page["items"])),
+        });
     }
 
     /// At the end of a fault, when an error may quote a secret, or a failed read pass for drift.
@@ -204,8 +215,20 @@ impl<'w> Stage<'w> {
         self.look();
         self.estate.set_torn(None);
         self.world.faults(|faults| {
-            let Faults { page_size, deny_zones, slack, webhook, .. } = std::mem::take(faults);
-            *faults = Faults { page_size, deny_zones, slack, webhook, ..Faults::default() };
+            let Faults {
+                page_size,
+                deny_zones,
+                slack,
+                webhook,
+                ..
+            } = std::mem::take(faults);
+            *faults = Faults {
+                page_size,
+                deny_zones,
+                slack,
+                webhook,
+                ..Faults::default()
+            };
         });
     }
 
@@ -216,7 +239,10 @@ impl<'w> Stage<'w> {
 
     fn kill_any_sender(&mut self) {
         let cloud = &self.world.cloud;
-        if self.ambush.take_if(|before| cloud.requests(Service::Webhook) > *before).is_some()
+        if self
+            .ambush
+            .take_if(|before| cloud.requests(Service::Webhook) > *before)
+            .is_some()
             && let Some(attempt) = cloud.webhook_attempts().pop()
             && let Some(replica) = self.fleet.running_as(&attempt.path)
         {
@@ -259,20 +285,29 @@ impl<'w> Stage<'w> {
     }
 
     pub fn finish(mut self) -> Evidence {
-        let (open, events) = (self.all("findings?status=open"), self.all("events?sort=oldest"));
+        let (open, events) = (
+            self.all("findings?status=open"),
+            self.all("events?sort=oldest"),
+        );
         for daemon in self.fleet.running() {
             daemon.wait_for_status("/readyz", 200);
-            self.responses.extend(ROUTES.map(|route| daemon.get(route).body));
+            self.responses
+                .extend(ROUTES.map(|route| daemon.get(route).body));
         }
         self.fleet.stop();
         // A scan has a budget of its own, so it comes after this.
         let requests = self.world.cloud.log();
-        let scan = watching(self.world, self.world.zonedrift("scan")).json().exits(1);
+        let scan = watching(self.world, self.world.zonedrift("scan"))
+            .json()
+            .exits(1);
         Evidence {
             timeline: self.estate.timeline,
             open,
             scanned: scan.report()["findings"].take(),
-            events: items(&events).iter().filter_map(evidence::News::parse).collect(),
+            events: items(&events)
+                .iter()
+                .filter_map(evidence::News::parse)
+                .collect(),
             webhook: evidence::webhook_messages(&self.world.cloud, &requests),
             slack: evidence::slack_messages(&self.world.cloud, &requests),
             requests,

@@ -14,9 +14,21 @@ pub const HOME: &str = "123456789012";
 pub const PROD: &str = "222222222222";
 /// Each has a state of its own.
 pub const ZONES: [HostedZone; 3] = [
-    HostedZone { id: "Z0ALPHA", name: "alpha.test", account: HOME },
-    HostedZone { id: "Z0BETA", name: "beta.test", account: HOME },
-    HostedZone { id: "Z0GAMMA", name: "gamma.test", account: PROD },
+    HostedZone {
+        id: "Z0ALPHA",
+        name: "alpha.test",
+        account: HOME,
+    },
+    HostedZone {
+        id: "Z0BETA",
+        name: "beta.test",
+        account: HOME,
+    },
+    HostedZone {
+        id: "Z0GAMMA",
+        name: "gamma.test",
+        account: PROD,
+    },
 ];
 /// The first slots of each zone never change, so any news of them is false.
 pub const UNTOUCHED_SLOTS: usize = 4;
@@ -30,7 +42,12 @@ pub struct SlotId {
 impl SlotId {
     /// The last digit comes first, so that the untouched slots are spread over a listing's pages.
     pub fn name(self) -> String {
-        format!("r{}-{}.{}", self.index * 3 % 10, self.index, ZONES[self.zone].name)
+        format!(
+            "r{}-{}.{}",
+            self.index * 3 % 10,
+            self.index,
+            ZONES[self.zone].name
+        )
     }
 }
 
@@ -79,7 +96,11 @@ pub struct Timeline(BTreeMap<String, Vec<Span>>);
 impl Timeline {
     /// Call it before the change that leads to `drift` is made.
     pub fn begin_change(&mut self, id: SlotId, drift: Option<&'static str>) {
-        let span = Span { drift, from: Timestamp::now(), until: Timestamp::MAX };
+        let span = Span {
+            drift,
+            from: Timestamp::now(),
+            until: Timestamp::MAX,
+        };
         self.0.entry(id.name()).or_default().push(span);
     }
 
@@ -101,7 +122,9 @@ impl Timeline {
         until: Timestamp,
     ) -> impl Iterator<Item = Option<&'static str>> {
         let spans = self.spans(name).iter();
-        spans.filter(move |span| span.from <= until && from <= span.until).map(|span| span.drift)
+        spans
+            .filter(move |span| span.from <= until && from <= span.until)
+            .map(|span| span.drift)
     }
 
     /// Sorted lines such as `changed r3-1.alpha.test`.
@@ -111,7 +134,10 @@ impl Timeline {
 
     pub fn drift_at(&self, time: Timestamp) -> Vec<String> {
         let heading = |(name, spans): (&String, &Vec<Span>)| {
-            Some(format!("{} {name}", spans.iter().rfind(|span| span.from <= time)?.drift?))
+            Some(format!(
+                "{} {name}",
+                spans.iter().rfind(|span| span.from <= time)?.drift?
+            ))
         };
         let mut headings: Vec<_> = self.0.iter().filter_map(heading).collect();
         headings.sort();

@@ -20,7 +20,10 @@ fn drifted() -> World {
 }
 
 fn listed(output: &Output, list: &str, member: &str) -> Vec<String> {
-    items(&output.report()[list]).iter().map(|each| text(&each[member]).to_owned()).collect()
+    items(&output.report()[list])
+        .iter()
+        .map(|each| text(&each[member]).to_owned())
+        .collect()
 }
 
 fn id_of(world: &World, kind: &str) -> String {
@@ -35,7 +38,10 @@ fn id_of(world: &World, kind: &str) -> String {
 }
 
 fn undo(world: &World) -> Output {
-    world.zonedrift("reconcile").args(["--undo", UNDO, "--yes"]).json()
+    world
+        .zonedrift("reconcile")
+        .args(["--undo", UNDO, "--yes"])
+        .json()
 }
 
 #[test]
@@ -47,10 +53,18 @@ fn nothing_is_written_without_apply_and_a_yes() {
     assert_contains(&preview, "`ignore_changes` of main.tfstate are not known");
     world.write("answer", "yes\n");
     assert_contains(
-        &reconcile(&world).args(["--apply"]).stdin("answer").run().exits(2).stderr,
+        &reconcile(&world)
+            .args(["--apply"])
+            .stdin("answer")
+            .run()
+            .exits(2)
+            .stderr,
         "pass --yes",
     );
-    let piped = world.zonedrift("reconcile").args(["--from", "-", "--apply", "--yes"]).stdin(MAIN);
+    let piped = world
+        .zonedrift("reconcile")
+        .args(["--from", "-", "--apply", "--yes"])
+        .stdin(MAIN);
     assert_contains(&piped.run().exits(2).stderr, "standard input");
     assert_eq!(world.cloud.writes(), 0);
 }
@@ -60,24 +74,40 @@ fn what_is_replaced_is_saved_first_privately_and_over_no_other_file() {
     let world = drifted();
     world.write(UNDO, "an earlier one");
     assert_contains(&apply(&world).run().exits(2).stderr, "nothing was changed");
-    assert_eq!((world.cloud.writes(), world.read(UNDO).as_str()), (0, "an earlier one"));
+    assert_eq!(
+        (world.cloud.writes(), world.read(UNDO).as_str()),
+        (0, "an earlier one")
+    );
 
-    let made = reconcile(&world).args(["--apply", "--yes"]).json().exits(0).report();
+    let made = reconcile(&world)
+        .args(["--apply", "--yes"])
+        .json()
+        .exits(0)
+        .report();
     let saved = fs::metadata(world.path(text(&made["undo_file"]))).unwrap();
     assert_eq!(saved.permissions().mode() & 0o777, 0o600);
-    assert_contains(&reconcile(&world).run().exits(0).stdout, "Nothing to change.");
+    assert_contains(
+        &reconcile(&world).run().exits(0).stdout,
+        "Nothing to change.",
+    );
 }
 
 #[test]
 fn a_concurrent_edit_is_never_overwritten_in_route_53() {
     let theirs = Record::a(WWW, "198.51.100.1");
     let races: [(fn(&World), _); 4] = [
-        (|world| world.edit_record(Record::a(WWW, "203.0.113.7")), Some(theirs.clone())),
+        (
+            |world| world.edit_record(Record::a(WWW, "203.0.113.7")),
+            Some(theirs.clone()),
+        ),
         (
             |world| world.edit_record(Record::a(WWW, "203.0.113.7")),
             Some(Record::a(WWW, "203.0.113.7").ttl(5)),
         ),
-        (|world| world.edit_record(Record::a(WWW, "203.0.113.7")), None),
+        (
+            |world| world.edit_record(Record::a(WWW, "203.0.113.7")),
+            None,
+        ),
         (|world| world.delete_record(WWW, "A"), Some(theirs)),
     ];
     for (drift, edit) in races {
@@ -89,7 +119,10 @@ fn a_concurrent_edit_is_never_overwritten_in_route_53() {
         drift(&world);
         witness.cloud.edit(race.clone());
         world.cloud.edit_before_next_write(race);
-        assert_eq!(listed(&apply(&world).json().exits(1), "changes", "outcome"), ["raced"]);
+        assert_eq!(
+            listed(&apply(&world).json().exits(1), "changes", "outcome"),
+            ["raced"]
+        );
         assert_eq!(records(&world), records(&witness));
         assert!(!world.path(UNDO).exists());
     }
@@ -104,8 +137,14 @@ fn a_concurrent_edit_is_never_overwritten_in_cloud_dns() {
     };
     world.cloud.edit(point_at("203.0.113.7"));
     world.cloud.edit_before_next_write(point_at("198.51.100.1"));
-    assert_eq!(listed(&apply(&world).json().exits(1), "changes", "outcome"), ["raced"]);
-    assert_eq!(world.cloud.estate().cloud_dns[0]["rrsets"][2]["rrdatas"], json!(["198.51.100.1"]));
+    assert_eq!(
+        listed(&apply(&world).json().exits(1), "changes", "outcome"),
+        ["raced"]
+    );
+    assert_eq!(
+        world.cloud.estate().cloud_dns[0]["rrsets"][2]["rrdatas"],
+        json!(["198.51.100.1"])
+    );
 }
 
 #[test]
@@ -121,7 +160,10 @@ fn undo_spares_a_record_that_has_changed_since_and_can_be_repeated() {
         assert_eq!(listed(&output, "changes", "outcome"), vec!["done"; made]);
     }
     assert_eq!(
-        (value(&world, WWW).as_deref(), value(&world, "mail.example.com")),
+        (
+            value(&world, WWW).as_deref(),
+            value(&world, "mail.example.com")
+        ),
         (Some("198.51.100.1"), None)
     );
 }
@@ -131,8 +173,11 @@ fn an_edited_undo_file_cannot_reach_the_apex_in_any_spelling() {
     let world = drifted();
     apply(&world).run().exits(0);
     let mut journal: serde_json::Value = serde_json::from_str(&world.read(UNDO)).unwrap();
-    for (name, record_type) in [("example.com", "NS"), ("EXAMPLE.com", "NS"), ("example.com", "ns")]
-    {
+    for (name, record_type) in [
+        ("example.com", "NS"),
+        ("EXAMPLE.com", "NS"),
+        ("example.com", "ns"),
+    ] {
         let swap = &mut journal["repairs"][0]["swaps"][0];
         (swap["key"], swap["after"]) = (json!({"name": name, "type": record_type}), json!(null));
         world.write(UNDO, &journal.to_string());
@@ -145,7 +190,10 @@ fn an_edited_undo_file_cannot_reach_the_apex_in_any_spelling() {
 fn a_lost_answer_is_settled_by_reading_and_a_throttled_write_is_sent_again() {
     let world = drifted();
     world.faults(|faults| faults.lose_next_answers = 1);
-    assert_eq!(listed(&apply(&world).json().exits(0), "changes", "outcome"), ["done"]);
+    assert_eq!(
+        listed(&apply(&world).json().exits(0), "changes", "outcome"),
+        ["done"]
+    );
     assert_eq!(world.cloud.writes(), 1);
 
     world.faults(|faults| faults.rate = Some(1.0));
@@ -159,9 +207,15 @@ fn a_denied_write_names_the_permission_and_a_role_can_be_given() {
     let (world, role) = (drifted(), "arn:aws:iam::123456789012:role/writer");
     world.cloud.edit(|estate| {
         estate.writers = vec!["writer".into()];
-        estate.roles.push(Role { arn: role.into(), ..Role::default() });
+        estate.roles.push(Role {
+            arn: role.into(),
+            ..Role::default()
+        });
     });
-    assert_contains(&apply(&world).run().exits(2).stdout, "grant route53:ChangeResourceRecordSets");
+    assert_contains(
+        &apply(&world).run().exits(2).stdout,
+        "grant route53:ChangeResourceRecordSets",
+    );
     apply(&world).args(["--write-role", role]).run().exits(0);
     assert_eq!(value(&world, WWW).as_deref(), Some("192.0.2.1"));
 }
@@ -170,11 +224,18 @@ fn a_denied_write_names_the_permission_and_a_role_can_be_given() {
 fn nothing_is_written_on_an_incomplete_view_or_a_lock_that_is_held_or_unseen() {
     let world = drifted();
     assert_contains(
-        &apply(&world).args(["--from", "absent.tfstate"]).run().exits(2).stderr,
+        &apply(&world)
+            .args(["--from", "absent.tfstate"])
+            .run()
+            .exits(2)
+            .stderr,
         "incomplete",
     );
     world.write(LOCK, r#"{"ID": "1", "Who": "ci"}"#);
-    assert_eq!(listed(&apply(&world).json().exits(1), "refused", "refusal"), ["locked"]);
+    assert_eq!(
+        listed(&apply(&world).json().exits(1), "refused", "refusal"),
+        ["locked"]
+    );
 
     world.upload("states/main.tfstate", &world.read(MAIN));
     world.faults(|faults| faults.deny_actions = vec!["s3:ListBucket".into()]);
@@ -201,12 +262,18 @@ fn a_conflict_and_the_zones_own_records_are_refused() {
     );
     world.delete_record(WWW, "A");
     let mut refusals = listed(
-        &apply(&world).args(["--from", "rival.tfstate"]).json().exits(1),
+        &apply(&world)
+            .args(["--from", "rival.tfstate"])
+            .json()
+            .exits(1),
         "refused",
         "refusal",
     );
     refusals.sort();
-    assert_eq!(refusals, ["apex", "apex", "conflict", "conflict", "conflict"]);
+    assert_eq!(
+        refusals,
+        ["apex", "apex", "conflict", "conflict", "conflict"]
+    );
     assert_eq!(world.cloud.writes(), 0);
 }
 
@@ -218,13 +285,19 @@ fn an_ignored_field_stays_as_it_is_live() {
             "resource \"aws_route53_record\" \"{name}\" {{\n  lifecycle {{\n    ignore_changes = [{fields}]\n  }}\n}}\n"
         )
     };
-    world.write("root/main.tf", &(block("www", "ttl") + &block("mail", "records")));
+    world.write(
+        "root/main.tf",
+        &(block("www", "ttl") + &block("mail", "records")),
+    );
     world.edit_record(Record::a(WWW, "203.0.113.7").ttl(5));
     world.edit_record(Record::a("mail.example.com", "203.0.113.25"));
     let witness = writable();
     witness.edit_record(Record::a(WWW, "192.0.2.1").ttl(5));
     witness.edit_record(Record::a("mail.example.com", "203.0.113.25"));
-    apply(&world).args(["--terraform-dir", "root"]).run().exits(0);
+    apply(&world)
+        .args(["--terraform-dir", "root"])
+        .run()
+        .exits(0);
     assert_eq!(records(&world), records(&witness));
 }
 
@@ -234,7 +307,10 @@ fn an_unmanaged_record_is_deleted_only_by_its_id() {
     world.delete_record(WWW, "A");
     world.edit_record(Record::new(WWW, "CNAME", "elsewhere.test."));
     let (stray, missing) = (id_of(&world, "unmanaged"), id_of(&world, "missing"));
-    assert_eq!(listed(&apply(&world).json().exits(1), "refused", "refusal"), ["displaced"]);
+    assert_eq!(
+        listed(&apply(&world).json().exits(1), "refused", "refusal"),
+        ["displaced"]
+    );
     for (flag, id, cause) in [
         ("--only", &*stray, "pass --delete"),
         ("--delete", &missing, "pass --only"),
@@ -245,9 +321,15 @@ fn an_unmanaged_record_is_deleted_only_by_its_id() {
     assert_eq!(world.cloud.writes(), 0);
 
     world.edit_record(Record::a("mail.example.com", "203.0.113.25"));
-    apply(&world).args(["--delete", &stray, "--only", &missing]).run().exits(0);
+    apply(&world)
+        .args(["--delete", &stray, "--only", &missing])
+        .run()
+        .exits(0);
     assert_eq!(world.cloud.writes(), 1);
-    assert_eq!(world.scan(&[MAIN]).json().findings(), ["changed mail.example.com"]);
+    assert_eq!(
+        world.scan(&[MAIN]).json().findings(),
+        ["changed mail.example.com"]
+    );
 }
 
 #[test]
@@ -264,7 +346,10 @@ fn a_delegation_or_a_validation_record_is_deleted_only_by_force() {
         let refused = apply(&world).args(["--delete", &id]).json().exits(1);
         assert_contains(&listed(&refused, "refused", "reason")[0], "--force");
         assert_eq!(world.cloud.writes(), 0);
-        apply(&world).args(["--delete", &id, "--force"]).run().exits(0);
+        apply(&world)
+            .args(["--delete", &id, "--force"])
+            .run()
+            .exits(0);
         assert_eq!(records(&world), before);
     }
 }
@@ -278,7 +363,10 @@ fn a_write_that_route_53_would_reject_is_refused_and_the_rest_is_restored() {
     world.edit_record(member("green").ttl(60));
     world.edit_record(Record::a(WWW, "203.0.113.7"));
     let output = apply(&world).json().exits(1);
-    assert_contains(&listed(&output, "refused", "reason").concat(), "another TTL");
+    assert_contains(
+        &listed(&output, "refused", "reason").concat(),
+        "another TTL",
+    );
     assert_eq!(value(&world, WWW).as_deref(), Some("192.0.2.1"));
 }
 
@@ -291,7 +379,10 @@ fn a_record_is_not_restored_with_a_health_check_that_is_gone() {
     resources.push(resource("aws_route53_health_check", "www", check));
     world.write(MAIN, &state(resources));
     let output = apply(&world).json().exits(1);
-    assert_contains(&listed(&output, "refused", "reason").concat(), "health check gone");
+    assert_contains(
+        &listed(&output, "refused", "reason").concat(),
+        "health check gone",
+    );
     assert_eq!(world.cloud.writes(), 0);
 }
 
@@ -302,8 +393,14 @@ fn a_deletion_is_refused_with_the_record_that_was_to_replace_it() {
     world.edit_record(Record::a(WWW, "203.0.113.1").weighted("blue", 1));
     world.edit_record(Record::a(WWW, "203.0.113.2").weighted("green", 1));
     let (stray, missing) = (id_of(&world, "unmanaged"), id_of(&world, "missing"));
-    let output = apply(&world).args(["--delete", &stray, "--only", &missing]).json().exits(1);
-    assert_eq!(listed(&output, "refused", "refusal"), ["displaced", "irreplaceable"]);
+    let output = apply(&world)
+        .args(["--delete", &stray, "--only", &missing])
+        .json()
+        .exits(1);
+    assert_eq!(
+        listed(&output, "refused", "refusal"),
+        ["displaced", "irreplaceable"]
+    );
     assert_eq!(world.cloud.writes(), 0);
 }
 
@@ -316,7 +413,12 @@ fn a_sensitive_value_is_restored_and_shown_nowhere() {
     world.write(MAIN, &state(resources));
     world.edit_record(Record::new("note.example.com", "TXT", "hunter2"));
     let shown = reconcile(&world).json().all() + &apply(&world).run().exits(0).all();
-    assert_eq!(value(&world, "note.example.com").as_deref(), Some("\"hello\""));
+    assert_eq!(
+        value(&world, "note.example.com").as_deref(),
+        Some("\"hello\"")
+    );
     let shown = shown + &undo(&world).exits(0).all();
-    ["hunter2", "hello"].iter().for_each(|secret| assert_lacks(&shown, secret));
+    ["hunter2", "hello"]
+        .iter()
+        .for_each(|secret| assert_lacks(&shown, secret));
 }

@@ -14,7 +14,9 @@ const UNDO: &str = "undo.json";
 /// [`World::example`], in which the usual credentials may write.
 fn writable() -> World {
     let world = World::example();
-    world.cloud.edit(|estate| estate.writers.push("test".into()));
+    world
+        .cloud
+        .edit(|estate| estate.writers.push("test".into()));
     world
 }
 

@@ -9,8 +9,12 @@ use crate::support::{GoogleZone, MAIN, Managed, ZONE, Zone, items, resource, sta
 const SEEDS: u64 = 8;
 const NAMES: usize = 24;
 /// Each as a state spells it, and as Route 53 does.
-const LABELS: [(&str, &str); 4] =
-    [("www", "www"), ("*", r"\052"), ("_a_b", "_a_b"), (r"a\100b", r"a\100b")];
+const LABELS: [(&str, &str); 4] = [
+    ("www", "www"),
+    ("*", r"\052"),
+    ("_a_b", "_a_b"),
+    (r"a\100b", r"a\100b"),
+];
 
 /// One record set, as its resource's attributes and as its cloud lists it.
 struct Pair {
@@ -22,30 +26,46 @@ struct Pair {
 fn reconcile_then_scan_is_clean_and_undo_restores_the_cloud_exactly() {
     for seed in 0..SEEDS {
         let (world, mut rng) = (writable(), Rng::with_seed(seed));
-        let (route53, google) = (Zone::new(ZONE, "example.com"), GoogleZone { project: "acme" });
+        let (route53, google) = (
+            Zone::new(ZONE, "example.com"),
+            GoogleZone { project: "acme" },
+        );
         world.apply(MAIN, &[&route53, &google]);
         let mut resources = [route53.declared(), google.declared()].concat();
         for index in 0..NAMES {
             let is_aws = rng.bool();
             let label = LABELS[rng.usize(..if is_aws { 4 } else { 3 })];
-            let draw = |rng: &mut Rng| match is_aws {
-                true => route53_sets(
-                    rng,
-                    &format!("{}.n{index}.example.com", label.0),
-                    &format!("{}.n{index}.example.com.", label.1),
-                ),
-                false => vec![cloud_dns_set(rng, &format!("{}.n{index}.example.org.", label.0))],
+            let draw = |rng: &mut Rng| {
+                if is_aws {
+                    route53_sets(
+                        rng,
+                        &format!("{}.n{index}.example.com", label.0),
+                        &format!("{}.n{index}.example.com.", label.1),
+                    )
+                } else {
+                    vec![cloud_dns_set(
+                        rng,
+                        &format!("{}.n{index}.example.org.", label.0),
+                    )]
+                }
             };
             // Drawing again gives other values, and perhaps another type or policy.
             let (mut again, seed) = (rng.fork(), rng.u64(..));
-            let declared =
-                if rng.u8(..6) == 0 { Vec::new() } else { draw(&mut Rng::with_seed(seed)) };
+            let declared = if rng.u8(..6) == 0 {
+                Vec::new()
+            } else {
+                draw(&mut Rng::with_seed(seed))
+            };
             let live = match rng.u8(..6) {
                 0 => draw(&mut Rng::with_seed(seed)),
                 1 => Vec::new(),
                 _ => draw(&mut again),
             };
-            let resource_type = if is_aws { "aws_route53_record" } else { "google_dns_record_set" };
+            let resource_type = if is_aws {
+                "aws_route53_record"
+            } else {
+                "google_dns_record_set"
+            };
             resources.extend(declared.into_iter().enumerate().map(|(at, pair)| {
                 resource(resource_type, &format!("r{index}_{at}"), pair.declared)
             }));
@@ -55,19 +75,33 @@ fn reconcile_then_scan_is_clean_and_undo_restores_the_cloud_exactly() {
                 } else {
                     &mut estate.cloud_dns[0]["rrsets"]
                 };
-                sets.as_array_mut().unwrap().extend(live.into_iter().map(|pair| pair.live));
+                sets.as_array_mut()
+                    .unwrap()
+                    .extend(live.into_iter().map(|pair| pair.live));
             });
         }
         world.write(MAIN, &state(resources));
-        let (before, report) = (records(&world), world.scan(&[MAIN]).json().exits(1).report());
+        let (before, report) = (
+            records(&world),
+            world.scan(&[MAIN]).json().exits(1).report(),
+        );
 
-        let flag =
-            |finding: &Value| if finding["kind"] == "unmanaged" { "--delete" } else { "--only" };
+        let flag = |finding: &Value| {
+            if finding["kind"] == "unmanaged" {
+                "--delete"
+            } else {
+                "--only"
+            }
+        };
         let choice = items(&report["findings"])
             .iter()
             .flat_map(|finding| [flag(finding), text(&finding["id"])]);
         apply(&world).args(choice).run().exits(0);
-        assert_eq!(world.scan(&[MAIN]).json().exits(0).findings(), [""; 0], "seed {seed}");
+        assert_eq!(
+            world.scan(&[MAIN]).json().exits(0).findings(),
+            [""; 0],
+            "seed {seed}"
+        );
         world
             .zonedrift("reconcile")
             .args(["--undo", UNDO, "--yes"])
@@ -83,8 +117,16 @@ fn values(rng: &mut Rng) -> (&'static str, Vec<String>) {
     let (kind, start) = (rng.u8(..8), rng.u8(..4));
     let numbers = start..=start + if kind == 0 { 0 } else { rng.u8(..3) };
     match kind {
-        0 => ("CNAME", numbers.map(|n| format!("Host{n}.example.net.")).collect()),
-        1 => ("TXT", numbers.map(|n| format!(r#""a \"{n}\" <&>" "\344 b""#)).collect()),
+        0 => (
+            "CNAME",
+            numbers.map(|n| format!("Host{n}.example.net.")).collect(),
+        ),
+        1 => (
+            "TXT",
+            numbers
+                .map(|n| format!(r#""a \"{n}\" <&>" "\344 b""#))
+                .collect(),
+        ),
         _ => ("A", numbers.map(|n| format!("192.0.2.{n}")).collect()),
     }
 }
@@ -92,12 +134,16 @@ fn values(rng: &mut Rng) -> (&'static str, Vec<String>) {
 fn route53_sets(rng: &mut Rng, declared_name: &str, live_name: &str) -> Vec<Pair> {
     let (ttl, policy, (record_type, values)) =
         (rng.choice([0, 60, 300]), rng.u8(..12), values(rng));
-    let identifiers: &[&str] = if policy < 7 { &["blue", "green_1"] } else { &[""] };
+    let identifiers: &[&str] = if policy < 7 {
+        &["blue", "green_1"]
+    } else {
+        &[""]
+    };
     let set = |identifier: &&str| {
         let mut declared = json!({"zone_id": ZONE, "name": declared_name, "fqdn": declared_name, "type": record_type});
         let mut live = json!({"Name": live_name, "Type": record_type});
         let mut both = |attribute: &str, ours: Value, member: &str, theirs: Value| {
-            (declared[attribute], live[member]) = (ours, theirs)
+            (declared[attribute], live[member]) = (ours, theirs);
         };
         let (number, flag) = (rng.i64(0..3), rng.bool());
         if record_type == "A" && rng.u8(..4) == 0 {
@@ -106,7 +152,10 @@ fn route53_sets(rng: &mut Rng, declared_name: &str, live_name: &str) -> Vec<Pair
             both("alias", alias, "AliasTarget", target);
         } else {
             let bare = values.iter().map(|value| {
-                value.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(value)
+                value
+                    .strip_prefix('"')
+                    .and_then(|text| text.strip_suffix('"'))
+                    .unwrap_or(value)
             });
             both(
                 "records",
@@ -117,10 +166,20 @@ fn route53_sets(rng: &mut Rng, declared_name: &str, live_name: &str) -> Vec<Pair
             both("ttl", json!(ttl), "TTL", json!(ttl));
         }
         if policy < 7 {
-            both("set_identifier", json!(identifier), "SetIdentifier", json!(identifier));
+            both(
+                "set_identifier",
+                json!(identifier),
+                "SetIdentifier",
+                json!(identifier),
+            );
         }
         if policy < 7 && flag {
-            both("health_check_id", json!("check"), "HealthCheckId", json!("check"));
+            both(
+                "health_check_id",
+                json!("check"),
+                "HealthCheckId",
+                json!("check"),
+            );
         }
         match policy {
             0 => both(

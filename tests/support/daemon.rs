@@ -31,7 +31,11 @@ impl Response {
         block_on(async {
             let response = request.send().await.expect("an answer from the daemon");
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            Self { status, headers, body: response.text().await.expect("a body") }
+            Self {
+                status,
+                headers,
+                body: response.text().await.expect("a body"),
+            }
         })
     }
 
@@ -48,7 +52,11 @@ impl<'w> Daemon<'w> {
             assert_eq!(process.exit_status(), None, "the daemon has exited");
             announced_port(&(process.stdout() + &process.stderr())).ok_or("no address".into())
         });
-        Self { process, url: format!("http://127.0.0.1:{port}"), token }
+        Self {
+            process,
+            url: format!("http://127.0.0.1:{port}"),
+            token,
+        }
     }
 
     pub fn stdout(&self) -> String {
@@ -59,7 +67,10 @@ impl<'w> Daemon<'w> {
     #[track_caller]
     pub fn metric(&self, sample: &str) -> f64 {
         let (metrics, name) = (self.get("/metrics").body, format!("zonedrift_{sample} "));
-        metrics.lines().find_map(|line| line.strip_prefix(&name)?.parse().ok()).expect(&name)
+        metrics
+            .lines()
+            .find_map(|line| line.strip_prefix(&name)?.parse().ok())
+            .expect(&name)
     }
 
     pub fn send(&self, signal: Signal) {
@@ -92,7 +103,9 @@ impl<'w> Daemon<'w> {
         let open = |_| {
             let mut stream =
                 TcpStream::connect(self.url.trim_start_matches("http://")).expect("a connection");
-            stream.write_all(b"GET /healthz HTTP/1.1\r\nHost: loc").expect("an open connection");
+            stream
+                .write_all(b"GET /healthz HTTP/1.1\r\nHost: loc")
+                .expect("an open connection");
             stream
         };
         (0..count).map(open).collect()
@@ -104,7 +117,9 @@ impl<'w> Daemon<'w> {
 
     pub fn request(&self, method: Method, path: &str, token: Option<&str>) -> Response {
         Response::to(
-            token.into_iter().fold(self.prepare(method, path), RequestBuilder::bearer_auth),
+            token
+                .into_iter()
+                .fold(self.prepare(method, path), RequestBuilder::bearer_auth),
         )
     }
 
@@ -143,27 +158,37 @@ impl<'w> Daemon<'w> {
     #[track_caller]
     pub fn wait_for_findings(&self, status: &str, wanted: &[&str]) -> Value {
         let route = format!("findings?status={status}");
-        self.wait_for(&format!("{wanted:?}"), &route, |page| headings(&page["items"]) == wanted)
+        self.wait_for(&format!("{wanted:?}"), &route, |page| {
+            headings(&page["items"]) == wanted
+        })
     }
 
     /// Waits until every source has been read and judged, and returns the page of all findings.
     #[track_caller]
     pub fn wait_until_complete(&self) -> Value {
-        self.wait_for("a complete view", "findings", |page| page["complete"] == true)
+        self.wait_for("a complete view", "findings", |page| {
+            page["complete"] == true
+        })
     }
 
     #[track_caller]
     pub fn wait_for_status(&self, path: &str, status: u16) {
         eventually(&format!("{status} from {path}"), || {
             let response = self.get(path);
-            (response.status == status).then_some(()).ok_or(response.body)
+            (response.status == status)
+                .then_some(())
+                .ok_or(response.body)
         });
     }
 
     #[track_caller]
     pub fn wait_for_log(&self, wanted: &str) {
         eventually(&format!("{wanted:?} in the log"), || {
-            self.process.stderr().contains(wanted).then_some(()).ok_or("no such line".into())
+            self.process
+                .stderr()
+                .contains(wanted)
+                .then_some(())
+                .ok_or("no such line".into())
         });
     }
 
@@ -178,7 +203,9 @@ impl<'w> Daemon<'w> {
             before = self.wait_for("another poll", "sources", |now| {
                 let was_read = |source: &Value| {
                     let same = |old: &Value| {
-                        ["id", "last_success"].iter().all(|member| old[member] == source[member])
+                        ["id", "last_success"]
+                            .iter()
+                            .all(|member| old[member] == source[member])
                     };
                     source["healthy"] == false || !items(&before["items"]).iter().any(same)
                 };
@@ -190,8 +217,15 @@ impl<'w> Daemon<'w> {
 
 /// `serve` logs its address, and `demo` prints commands to try.
 fn announced_port(output: &str) -> Option<u16> {
-    let line = output.lines().find(|line| line.contains("listening") || line.contains("curl"))?;
+    let line = output
+        .lines()
+        .find(|line| line.contains("listening") || line.contains("curl"))?;
     // Its last line may be half written.
-    let (_, rest) = line.split_once("127.0.0.1:").filter(|_| output.ends_with('\n'))?;
-    rest.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+    let (_, rest) = line
+        .split_once("127.0.0.1:")
+        .filter(|_| output.ends_with('\n'))?;
+    rest.split(|character: char| !character.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
 }

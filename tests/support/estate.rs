@@ -51,7 +51,13 @@ pub struct Record {
 
 impl Record {
     pub fn new(name: &str, record_type: &'static str, value: &str) -> Self {
-        Self { name: name.into(), record_type, value: value.into(), ttl: 300, weighted: None }
+        Self {
+            name: name.into(),
+            record_type,
+            value: value.into(),
+            ttl: 300,
+            weighted: None,
+        }
     }
 
     pub fn a(name: &str, address: &str) -> Self {
@@ -63,7 +69,10 @@ impl Record {
     }
 
     pub fn weighted(self, set_identifier: &str, weight: u32) -> Self {
-        Self { weighted: Some((set_identifier.into(), weight)), ..self }
+        Self {
+            weighted: Some((set_identifier.into(), weight)),
+            ..self
+        }
     }
 
     pub fn live(&self) -> Value {
@@ -116,7 +125,11 @@ impl Zone {
     pub const NAME_SERVERS: [&str; 2] = ["ns-1.awsdns-01.test", "ns-2.awsdns-02.test"];
 
     pub fn new(id: &'static str, name: &'static str) -> Self {
-        Self { id, name, records: Vec::new() }
+        Self {
+            id,
+            name,
+            records: Vec::new(),
+        }
     }
 
     pub fn with(mut self, record: Record) -> Self {
@@ -130,7 +143,11 @@ impl Managed for Zone {
         let attributes =
             json!({"zone_id": self.id, "name": self.name, "name_servers": Self::NAME_SERVERS});
         let zone = resource("aws_route53_zone", &self.name.replace('.', "_"), attributes);
-        self.records.iter().map(|record| record.declared(self.id)).chain([zone]).collect()
+        self.records
+            .iter()
+            .map(|record| record.declared(self.id))
+            .chain([zone])
+            .collect()
     }
 
     fn create(&self, estate: &mut Estate) {
@@ -138,7 +155,12 @@ impl Managed for Zone {
         let soa = Record::new(self.name, "SOA", soa).live();
         let mut ns = Record::new(self.name, "NS", "").live();
         ns["ResourceRecords"] = json!(Self::NAME_SERVERS.map(|server| json!({"Value": server})));
-        let sets: Vec<_> = self.records.iter().map(Record::live).chain([soa, ns]).collect();
+        let sets: Vec<_> = self
+            .records
+            .iter()
+            .map(Record::live)
+            .chain([soa, ns])
+            .collect();
         estate.route53.retain(|zone| zone["Id"] != self.id);
         estate.route53.push(json!({
             "Id": self.id,
@@ -206,7 +228,11 @@ impl Managed for Certificate {
             "domain_name": "app.example.com",
             "subject_alternative_names": ["app.example.com"],
         });
-        vec![resource("aws_acm_certificate", &self.region.replace('-', "_"), attributes)]
+        vec![resource(
+            "aws_acm_certificate",
+            &self.region.replace('-', "_"),
+            attributes,
+        )]
     }
 
     fn create(&self, estate: &mut Estate) {

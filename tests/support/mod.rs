@@ -56,19 +56,26 @@ pub fn assert_lacks(text: &str, unwanted: &str) {
 
 #[track_caller]
 pub fn items(list: &Value) -> &[Value] {
-    list.as_array().unwrap_or_else(|| panic!("{list} is not a list"))
+    list.as_array()
+        .unwrap_or_else(|| panic!("{list} is not a list"))
 }
 
 #[track_caller]
 pub fn text(string: &Value) -> &str {
-    string.as_str().unwrap_or_else(|| panic!("{string} is not a string"))
+    string
+        .as_str()
+        .unwrap_or_else(|| panic!("{string} is not a string"))
 }
 
 /// A list of findings as sorted lines such as `changed www.example.com`.
 #[track_caller]
 pub fn headings(findings: &Value) -> Vec<String> {
     let heading = |finding: &Value| {
-        format!("{} {}", text(&finding["kind"]), finding["name"].as_str().unwrap_or_default())
+        format!(
+            "{} {}",
+            text(&finding["kind"]),
+            finding["name"].as_str().unwrap_or_default()
+        )
     };
     let mut headings: Vec<_> = items(findings).iter().map(heading).collect();
     headings.sort();
@@ -82,7 +89,9 @@ pub fn binary() -> PathBuf {
 
 /// A path from the root of the repository.
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .join(path)
 }
 
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
@@ -93,7 +102,10 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
 /// The user and group ids of `nobody`, or `None` if the tests already run as an ordinary user.
 fn ordinary_user() -> Option<(u32, u32)> {
     geteuid().is_root().then(|| {
-        let user = User::from_name("nobody").ok().flatten().expect("a user named nobody");
+        let user = User::from_name("nobody")
+            .ok()
+            .flatten()
+            .expect("a user named nobody");
         (user.uid.as_raw(), user.gid.as_raw())
     })
 }

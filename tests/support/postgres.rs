@@ -28,11 +28,25 @@ impl Postgres {
             chown(&folder, Some(uid), Some(gid)).expect("a folder to give away");
         }
         fs::write(folder.path().join("password"), Self::PASSWORD).expect("a writable folder");
-        let mut postgres = Self { folder, server: None };
+        let mut postgres = Self {
+            folder,
+            server: None,
+        };
         let mut initdb = postgres.command("initdb");
-        initdb.args(["--username=zonedrift", "--auth=password", "--pwfile=password"]);
-        let output = initdb.args(["--encoding=UTF8", "--no-sync"]).output().expect("initdb");
-        assert!(output.status.success(), "initdb: {}", String::from_utf8_lossy(&output.stderr));
+        initdb.args([
+            "--username=zonedrift",
+            "--auth=password",
+            "--pwfile=password",
+        ]);
+        let output = initdb
+            .args(["--encoding=UTF8", "--no-sync"])
+            .output()
+            .expect("initdb");
+        assert!(
+            output.status.success(),
+            "initdb: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         postgres.start();
         postgres
     }
@@ -42,7 +56,10 @@ impl Postgres {
     pub fn with_settable_clock() -> Self {
         let postgres = Self::running();
         postgres.set_clock(0);
-        let offset = format!("pg_read_file('{}')::interval", postgres.path("offset").display());
+        let offset = format!(
+            "pg_read_file('{}')::interval",
+            postgres.path("offset").display()
+        );
         postgres.query(&format!(
             "CREATE SCHEMA clock;
              CREATE FUNCTION clock.now() RETURNS timestamptz STABLE LANGUAGE sql
@@ -63,7 +80,13 @@ impl Postgres {
     /// Makes a standby that receives nothing further.
     pub fn take_copy(&self) {
         let mut backup = self.command("pg_basebackup");
-        backup.args(["--no-sync", "--checkpoint=fast", "--pgdata=copy", "--dbname", &self.url()]);
+        backup.args([
+            "--no-sync",
+            "--checkpoint=fast",
+            "--pgdata=copy",
+            "--dbname",
+            &self.url(),
+        ]);
         printed(&mut backup);
     }
 
@@ -93,7 +116,10 @@ impl Postgres {
 
     pub fn url(&self) -> String {
         let socket_folder = self.folder.path().display().to_string().replace('/', "%2F");
-        format!("postgres://zonedrift:{}@{socket_folder}/postgres", Self::PASSWORD)
+        format!(
+            "postgres://zonedrift:{}@{socket_folder}/postgres",
+            Self::PASSWORD
+        )
     }
 
     /// A superuser's session that prints bare values, and fails at the first error.
@@ -129,7 +155,9 @@ impl Postgres {
         self.server = Some(command.spawn().expect("postgres"));
         eventually("Postgres to start", || {
             let log = fs::read_to_string(&log).unwrap_or_default();
-            log.contains("ready to accept connections").then_some(()).ok_or(log)
+            log.contains("ready to accept connections")
+                .then_some(())
+                .ok_or(log)
         });
     }
 
@@ -152,7 +180,10 @@ impl Postgres {
 
     fn command(&self, program: &str) -> Command {
         let mut command = Command::new(programs().join(program));
-        command.env_clear().env("LC_ALL", "C").env("PGDATA", self.folder.path().join("data"));
+        command
+            .env_clear()
+            .env("LC_ALL", "C")
+            .env("PGDATA", self.folder.path().join("data"));
         command.current_dir(&self.folder).stdin(Stdio::null());
         if let Some((uid, gid)) = ordinary_user() {
             command.uid(uid).gid(gid);
@@ -170,19 +201,32 @@ impl Drop for Postgres {
 #[track_caller]
 fn printed(command: &mut Command) -> String {
     let output = command.output().expect("a Postgres client");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
 /// Packages keep the server's programs off the `PATH`, in a folder for each version.
 fn programs() -> PathBuf {
-    let packages = ["/usr/lib/postgresql", "/usr", "/opt/homebrew/opt", "/usr/local/opt"]
-        .into_iter()
-        .flat_map(|parent| fs::read_dir(parent).into_iter().flatten().flatten())
-        .map(|entry| entry.path().join("bin"));
+    let packages = [
+        "/usr/lib/postgresql",
+        "/usr",
+        "/opt/homebrew/opt",
+        "/usr/local/opt",
+    ]
+    .into_iter()
+    .flat_map(|parent| fs::read_dir(parent).into_iter().flatten().flatten())
+    .map(|entry| entry.path().join("bin"));
     let path = env::var_os("PATH").unwrap_or_default();
     let mut folders = packages.chain(env::split_paths(&path));
     folders
-        .find(|folder| ["initdb", "postgres"].iter().all(|name| folder.join(name).is_file()))
+        .find(|folder| {
+            ["initdb", "postgres"]
+                .iter()
+                .all(|name| folder.join(name).is_file())
+        })
         .expect("PostgreSQL to be installed; scripts/install-postgres does that")
 }

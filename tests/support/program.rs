@@ -36,7 +36,11 @@ pub struct Program<'w> {
 
 impl<'w> Program<'w> {
     pub(super) fn new(world: &'w World) -> Self {
-        let env = world.cloud.env().into_iter().map(|(name, value)| (name, value.into()));
+        let env = world
+            .cloud
+            .env()
+            .into_iter()
+            .map(|(name, value)| (name, value.into()));
         let program = Self {
             world,
             binary: binary(),
@@ -76,18 +80,24 @@ impl<'w> Program<'w> {
 
     /// Feeds it this file of the world on standard input.
     pub fn stdin(self, name: &str) -> Self {
-        Self { stdin: Some(self.world.path(name)), ..self }
+        Self {
+            stdin: Some(self.world.path(name)),
+            ..self
+        }
     }
 
     /// `--resolve`, with the fake DNS server playing every name server too.
     pub fn resolving(self) -> Self {
         let port = self.world.dns.address().port();
-        self.args(["--resolve"]).config(&format!("name_server_port = {port}"))
+        self.args(["--resolve"])
+            .config(&format!("name_server_port = {port}"))
     }
 
     /// Runs as `nobody` if the tests run as root, and otherwise as the current user.
     pub fn unprivileged(self) -> Self {
-        let Some((uid, gid)) = ordinary_user() else { return self };
+        let Some((uid, gid)) = ordinary_user() else {
+            return self;
+        };
         chown(self.world.path(""), Some(uid), Some(gid)).expect("a folder to give away");
         // The build folder may be out of that user's reach.
         let binary = self.world.path("zonedrift");
@@ -96,7 +106,11 @@ impl<'w> Program<'w> {
             let copied = Command::new("cp").arg(&self.binary).arg(&binary).status();
             assert!(copied.expect("cp").success(), "cannot copy the binary");
         }
-        Self { binary, user: Some((uid, gid)), ..self }
+        Self {
+            binary,
+            user: Some((uid, gid)),
+            ..self
+        }
     }
 
     /// Runs it to its end.
@@ -115,7 +129,13 @@ impl<'w> Program<'w> {
     #[track_caller]
     pub fn interrupt_at(self, cue: &str) -> Output {
         let process = self.spawn();
-        eventually(cue, || process.stderr().contains(cue).then_some(()).ok_or(process.stderr()));
+        eventually(cue, || {
+            process
+                .stderr()
+                .contains(cue)
+                .then_some(())
+                .ok_or(process.stderr())
+        });
         process.signal(Signal::SIGINT);
         process.wait()
     }
@@ -131,13 +151,19 @@ impl<'w> Program<'w> {
     /// Starts a daemon, which may still lack its database.
     #[track_caller]
     pub fn start_listening(self) -> Daemon<'w> {
-        let token = self.env.get("ZONEDRIFT_API_TOKEN").map(|token| token.display().to_string());
+        let token = self
+            .env
+            .get("ZONEDRIFT_API_TOKEN")
+            .map(|token| token.display().to_string());
         Daemon::attach(self.spawn(), token)
     }
 
     fn spawn(self) -> Process<'w> {
         let mut command = Command::new(&self.binary);
-        command.args(self.args).current_dir(self.world.path("")).env_clear();
+        command
+            .args(self.args)
+            .current_dir(self.world.path(""))
+            .env_clear();
         if !self.config.is_empty() {
             self.world.write("zonedrift.toml", &self.config);
             command.env("ZONEDRIFT_CONFIG", "zonedrift.toml");
@@ -150,9 +176,18 @@ impl<'w> Program<'w> {
         let writer = |file: &NamedTempFile| file.reopen().expect("a temporary file");
         let open = |path| Stdio::from(fs::File::open(path).expect("a readable file"));
         let stdin = self.stdin.map_or_else(Stdio::null, open);
-        command.envs(self.env).stdin(stdin).stdout(writer(&stdout)).stderr(writer(&stderr));
+        command
+            .envs(self.env)
+            .stdin(stdin)
+            .stdout(writer(&stdout))
+            .stderr(writer(&stderr));
         let child = command.spawn().expect("the zonedrift binary").into();
-        Process { child, stdout, stderr, _world: self.world }
+        Process {
+            child,
+            stdout,
+            stderr,
+            _world: self.world,
+        }
     }
 }
 
@@ -191,8 +226,14 @@ impl Process<'_> {
 
     #[track_caller]
     pub fn wait(&self) -> Output {
-        let status = eventually("zonedrift to exit", || self.exit_status().ok_or("it runs".into()));
-        Output { status, stdout: self.stdout(), stderr: self.stderr() }
+        let status = eventually("zonedrift to exit", || {
+            self.exit_status().ok_or("it runs".into())
+        });
+        Output {
+            status,
+            stdout: self.stdout(),
+            stderr: self.stderr(),
+        }
     }
 }
 
@@ -230,7 +271,12 @@ pub struct Output {
 impl Output {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.status.code(), Some(code), "the exit status, after:\n{}", self.all());
+        assert_eq!(
+            self.status.code(),
+            Some(code),
+            "the exit status, after:\n{}",
+            self.all()
+        );
         self
     }
 
@@ -241,7 +287,11 @@ impl Output {
     #[track_caller]
     pub fn report(&self) -> Value {
         let Ok(report) = serde_json::from_str(&self.stdout) else {
-            panic!("there is no JSON report ({}) in:\n{}", self.status, self.all())
+            panic!(
+                "there is no JSON report ({}) in:\n{}",
+                self.status,
+                self.all()
+            )
         };
         report
     }

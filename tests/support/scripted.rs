@@ -17,7 +17,10 @@ pub struct Scripted {
 
 impl Scripted {
     pub fn answering(status: u16, body: impl ToString) -> Self {
-        let (status, body) = (StatusCode::from_u16(status).expect("a status"), body.to_string());
+        let (status, body) = (
+            StatusCode::from_u16(status).expect("a status"),
+            body.to_string(),
+        );
         let requests = Arc::new(Mutex::new(Vec::new()));
         let log = requests.clone();
         let router = Router::new().fallback(async move |headers: HeaderMap| {
@@ -28,14 +31,26 @@ impl Scripted {
             let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
             let url = format!("http://{}", listener.local_addr().expect("an address"));
             let serve = async { axum::serve(listener, router).await.expect("a server") };
-            Self { url, requests, server: tokio::spawn(serve) }
+            Self {
+                url,
+                requests,
+                server: tokio::spawn(serve),
+            }
         })
     }
 
     /// The header's value in the latest request.
     pub fn last_header(&self, name: &str) -> Option<String> {
         let requests = self.requests.lock().expect("a lock");
-        Some(requests.last().expect("a request").get(name)?.to_str().ok()?.to_owned())
+        Some(
+            requests
+                .last()
+                .expect("a request")
+                .get(name)?
+                .to_str()
+                .ok()?
+                .to_owned(),
+        )
     }
 }
 

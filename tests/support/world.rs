@@ -48,22 +48,28 @@ impl World {
 
     /// Replaces what live DNS knows with these zone-file lines.
     pub fn with_dns(self, records: &[&str]) -> Self {
-        Self { dns: block_on(FakeDns::start(records)).expect("a fake DNS server"), ..self }
+        Self {
+            dns: block_on(FakeDns::start(records)).expect("a fake DNS server"),
+            ..self
+        }
     }
 
     /// Does what `terraform apply` would: creates the resources, and writes their state.
     pub fn apply(&self, state_file: &str, managed: &[&dyn Managed]) {
-        self.cloud.edit(|estate| managed.iter().for_each(|each| each.create(estate)));
+        self.cloud
+            .edit(|estate| managed.iter().for_each(|each| each.create(estate)));
         self.write(state_file, &state_of(managed));
     }
 
     /// Adds or changes a record in [`ZONE`] behind Terraform's back.
     pub fn edit_record(&self, record: Record) {
-        self.cloud.edit(|estate| estate.upsert_record(ZONE, record.live()));
+        self.cloud
+            .edit(|estate| estate.upsert_record(ZONE, record.live()));
     }
 
     pub fn delete_record(&self, name: &str, record_type: &str) {
-        self.cloud.edit(|estate| estate.delete_record(ZONE, name, record_type));
+        self.cloud
+            .edit(|estate| estate.delete_record(ZONE, name, record_type));
     }
 
     pub fn faults(&self, change: impl FnOnce(&mut Faults)) {
@@ -72,7 +78,8 @@ impl World {
 
     /// Stores an S3 object at `bucket/key`.
     pub fn upload(&self, path: &str, content: &str) {
-        self.cloud.edit(|estate| drop(estate.objects.insert(path.into(), content.into())));
+        self.cloud
+            .edit(|estate| drop(estate.objects.insert(path.into(), content.into())));
     }
 
     /// A path in the folder that the program runs in.
@@ -97,24 +104,31 @@ impl World {
     }
 
     pub fn scan(&self, states: &[&str]) -> Program<'_> {
-        self.zonedrift("scan").args(states.iter().flat_map(|state| ["--from", state]))
+        self.zonedrift("scan")
+            .args(states.iter().flat_map(|state| ["--from", state]))
     }
 
     /// A daemon in a hurry, on a free port, that alerts the fake Slack and keeps its embedded
     /// database in `data`. These are variables, so that a test's flags override them.
     pub fn serve(&self, states: &[&str]) -> Program<'_> {
-        (self.zonedrift("serve").args(states.iter().flat_map(|state| ["--from", state])))
-            .env("ZONEDRIFT_LISTEN", "127.0.0.1:0")
-            .env("ZONEDRIFT_INTERVAL", "1s")
-            .env("ZONEDRIFT_CONFIRM_AFTER", "0s")
-            .env("ZONEDRIFT_DATA_DIR", self.path("data"))
-            .env("SLACK_WEBHOOK_URL", self.cloud.slack_url())
-            .config("limits.route53_requests_per_second = 100")
+        (self
+            .zonedrift("serve")
+            .args(states.iter().flat_map(|state| ["--from", state])))
+        .env("ZONEDRIFT_LISTEN", "127.0.0.1:0")
+        .env("ZONEDRIFT_INTERVAL", "1s")
+        .env("ZONEDRIFT_CONFIRM_AFTER", "0s")
+        .env("ZONEDRIFT_DATA_DIR", self.path("data"))
+        .env("SLACK_WEBHOOK_URL", self.cloud.slack_url())
+        .config("limits.route53_requests_per_second = 100")
     }
 
     /// Each message that Slack has accepted, as JSON text.
     pub fn slack(&self) -> Vec<String> {
-        self.cloud.slack_messages().iter().map(ToString::to_string).collect()
+        self.cloud
+            .slack_messages()
+            .iter()
+            .map(ToString::to_string)
+            .collect()
     }
 
     /// Waits for a message that mentions `wanted`, and returns all the messages so far.
@@ -122,9 +136,10 @@ impl World {
     pub fn wait_for_slack(&self, wanted: &str) -> Vec<String> {
         eventually(&format!("a Slack message with {wanted:?}"), || {
             let messages = self.slack();
-            match messages.iter().any(|message| message.contains(wanted)) {
-                true => Ok(messages),
-                false => Err(format!("{messages:#?}")),
+            if messages.iter().any(|message| message.contains(wanted)) {
+                Ok(messages)
+            } else {
+                Err(format!("{messages:#?}"))
             }
         })
     }

@@ -16,8 +16,14 @@ use crate::secrecy::CONCEALED;
 /// A change this close to the verdict may have come after the read, and clocks differ.
 const SLACK: SignedDuration = SignedDuration::from_secs(5);
 /// What is read of an entry.
-const LOGGED_FIELDS: [&str; 6] =
-    ["records", "rrdatas", "ttl", "alias", "health_check_id", "weighted_routing_policy"];
+const LOGGED_FIELDS: [&str; 6] = [
+    "records",
+    "rrdatas",
+    "ttl",
+    "alias",
+    "health_check_id",
+    "weighted_routing_policy",
+];
 
 /// Who left a record as it was seen at a certain time?
 pub struct Question {
@@ -33,7 +39,9 @@ pub struct Question {
 impl Question {
     /// `None` for a finding that no change to one record accounts for.
     pub fn about(Detection { finding, evidence }: &Detection, seen_at: Timestamp) -> Option<Self> {
-        let Subject::Record(zone, key) = &evidence.subject else { return None };
+        let Subject::Record(zone, key) = &evidence.subject else {
+            return None;
+        };
         let fields: Option<Vec<_>> = match finding.kind {
             Kind::Changed | Kind::Unmanaged => {
                 Some(finding.fields.iter().flat_map(ungrouped).collect())
@@ -45,7 +53,13 @@ impl Question {
             Kind::Changed => fields.iter().all(is_comparable),
             _ => fields.iter().any(is_comparable),
         });
-        Some(Self { zone: zone.clone(), key: key.clone(), fields, is_answerable, seen_at })
+        Some(Self {
+            zone: zone.clone(),
+            key: key.clone(),
+            fields,
+            is_answerable,
+            seen_at,
+        })
     }
 
     /// Nothing later is of use.
@@ -74,7 +88,11 @@ fn is_comparable(diff: &FieldDiff) -> bool {
 
 /// An exclusive list shows a record's fields as the members of one.
 fn ungrouped(diff: &FieldDiff) -> Vec<FieldDiff> {
-    match diff.actual.as_object().filter(|_| diff.field == "resource_record_set") {
+    match diff
+        .actual
+        .as_object()
+        .filter(|_| diff.field == "resource_record_set")
+    {
         Some(members) => {
             let member = |name: &String| FieldDiff {
                 field: name.clone(),
@@ -108,7 +126,10 @@ impl Trail {
             Some((zone, edits)) => {
                 // A deletion and a creation in one request leave what was created.
                 for (key, left) in edits.into_iter().collect::<HashMap<_, _>>() {
-                    self.by_record.entry((zone.clone(), key)).or_default().push((position, left));
+                    self.by_record
+                        .entry((zone.clone(), key))
+                        .or_default()
+                        .push((position, left));
                 }
             }
         }
@@ -146,14 +167,19 @@ impl Trail {
         };
         let could_have = |other: &AuditEvent| {
             (last..=question.until()).contains(&other.at)
-                && other.zone.as_ref().is_none_or(|zone| *zone == question.zone)
+                && other
+                    .zone
+                    .as_ref()
+                    .is_none_or(|zone| *zone == question.zone)
         };
         let opaque = self
             .opaque
             .iter()
             .map(|position| &self.events[*position])
             .filter(|other| could_have(other));
-        let has_rival = candidates.chain(opaque).any(|other| other.actor != event.actor);
+        let has_rival = candidates
+            .chain(opaque)
+            .any(|other| other.actor != event.actor);
         Some(match &event.actor {
             None => Attribution::unknown("the audit log names nobody"),
             Some(_) if has_rival => {

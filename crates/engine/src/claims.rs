@@ -39,18 +39,29 @@ impl<'a> Claims<'a> {
 
     /// Each key once, with its owners.
     pub fn iter(&self) -> impl Iterator<Item = (&RecordKey, Vec<Owned<'_, RecordData>>)> {
-        self.by_key().map(|entries| (&entries[0].set.key, self.owned(entries)))
+        self.by_key()
+            .map(|entries| (&entries[0].set.key, self.owned(entries)))
     }
 
     /// The same, each with the live set of that key. Both sides are sorted, so nothing is searched.
     pub fn beside<'r>(
         &self,
         records: Option<&'r Records>,
-    ) -> impl Iterator<Item = (&RecordKey, Vec<Owned<'_, RecordData>>, Option<&'r RecordSet>)> {
+    ) -> impl Iterator<
+        Item = (
+            &RecordKey,
+            Vec<Owned<'_, RecordData>>,
+            Option<&'r RecordSet>,
+        ),
+    > {
         let mut live = records.into_iter().flat_map(Records::iter).peekable();
         self.iter().map(move |(key, owners)| {
             while live.next_if(|set| order(&set.key, key).is_lt()).is_some() {}
-            (key, owners, live.next_if(|set| order(&set.key, key).is_eq()))
+            (
+                key,
+                owners,
+                live.next_if(|set| order(&set.key, key).is_eq()),
+            )
         })
     }
 
@@ -58,8 +69,13 @@ impl<'a> Claims<'a> {
     pub fn unclaimed<'r>(&self, records: &'r Records) -> impl Iterator<Item = &'r RecordSet> {
         let mut declared = self.index().iter().map(|entry| &entry.set.key).peekable();
         records.iter().filter(move |set| {
-            while declared.next_if(|key| order(key, &set.key).is_lt()).is_some() {}
-            declared.next_if(|key| order(key, &set.key).is_eq()).is_none()
+            while declared
+                .next_if(|key| order(key, &set.key).is_lt())
+                .is_some()
+            {}
+            declared
+                .next_if(|key| order(key, &set.key).is_eq())
+                .is_none()
         })
     }
 
@@ -92,11 +108,19 @@ impl<'a> Claims<'a> {
             let mut entries = Vec::new();
             for (run, (_, resources)) in (0..).zip(&self.runs) {
                 for (resource, declaring) in (0..).zip(*resources) {
-                    entries.extend(self.sets_of(declaring).map(|set| Entry { set, run, resource }));
+                    entries.extend(
+                        self.sets_of(declaring)
+                            .map(|set| Entry { set, run, resource }),
+                    );
                 }
             }
             let rank = |entry: &Entry| self.owner(entry).rank();
-            entries.sort_by(|a, b| a.set.key.cmp(&b.set.key).then_with(|| rank(a).cmp(&rank(b))));
+            entries.sort_by(|a, b| {
+                a.set
+                    .key
+                    .cmp(&b.set.key)
+                    .then_with(|| rank(a).cmp(&rank(b)))
+            });
             entries
         })
     }
@@ -110,7 +134,10 @@ impl<'a> Claims<'a> {
         };
         sets.iter().map(move |set| match &self.apex {
             Some(apex) if relative && !set.key.name.is_within(apex) => {
-                let key = RecordKey { name: set.key.name.under(apex), ..set.key.clone() };
+                let key = RecordKey {
+                    name: set.key.name.under(apex),
+                    ..set.key.clone()
+                };
                 RecordSet::new(key, set.data.clone()).into()
             }
             _ => set.clone(),
@@ -120,5 +147,9 @@ impl<'a> Claims<'a> {
 
 /// A record that has not drifted is one allocation for both sides, and need not be looked into.
 fn order(a: &RecordKey, b: &RecordKey) -> Ordering {
-    if ptr::eq(a, b) { Ordering::Equal } else { a.cmp(b) }
+    if ptr::eq(a, b) {
+        Ordering::Equal
+    } else {
+        a.cmp(b)
+    }
 }

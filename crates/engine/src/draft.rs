@@ -34,7 +34,10 @@ impl Problem {
     }
 
     pub fn fixed_by(self, owner: Option<RecordOwner>) -> Self {
-        Self { record_owner: owner.map(Box::new), ..self }
+        Self {
+            record_owner: owner.map(Box::new),
+            ..self
+        }
     }
 
     pub fn showing(self, fields: Vec<FieldDiff>) -> Self {
@@ -96,7 +99,11 @@ impl<'a> Draft<'a> {
     }
 
     pub fn owned_by(self, owner: Owner<'a>) -> Self {
-        Self { owner: Some(owner), ..self }.needing(Part::State(owner.state.to_owned()))
+        Self {
+            owner: Some(owner),
+            ..self
+        }
+        .needing(Part::State(owner.state.to_owned()))
     }
 
     pub fn needing(mut self, part: Part) -> Self {
@@ -107,7 +114,12 @@ impl<'a> Draft<'a> {
     pub fn id(&self) -> FindingId {
         let domain = self.domain.as_ref().map_or("", DnsName::as_str);
         let detail = format!("{domain} {}", self.owner.map_or(0, |owner| owner.twin));
-        FindingId::new(self.kind, self.owner.map(|owner| owner.state), &self.subject, &detail)
+        FindingId::new(
+            self.kind,
+            self.owner.map(|owner| owner.state),
+            &self.subject,
+            &detail,
+        )
     }
 
     pub fn finish(self, estate: &Estate<'_>, mut problem: Problem) -> Detection {
@@ -124,7 +136,10 @@ impl<'a> Draft<'a> {
             Subject::Record(_, record) => Some(key.insert(record).name.clone()),
             Subject::Object(id) => {
                 provider = Some(id.provider());
-                estate.objects.get(id).and_then(|claims| claims.first()?.value.name.clone())
+                estate
+                    .objects
+                    .get(id)
+                    .and_then(|claims| claims.first()?.value.name.clone())
             }
             Subject::VpcAssociation(..) => zone_name.clone(),
             Subject::Delegation(name) => Some(name.clone()),
@@ -158,7 +173,11 @@ impl<'a> Draft<'a> {
         let declaration = estate.declaration(&self.subject, self.owner.map(|owner| owner.state));
         Detection {
             finding,
-            evidence: Evidence { needs: self.needs.into(), subject: self.subject, declaration },
+            evidence: Evidence {
+                needs: self.needs.into(),
+                subject: self.subject,
+                declaration,
+            },
         }
     }
 }

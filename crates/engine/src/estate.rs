@@ -59,7 +59,9 @@ impl<'a> ZoneScope<'a> {
         let has_it =
             |list: &Owner<'_>| claims.iter().any(|claim| claim.owner.rank() == list.rank());
         let lists = self.exclusive_lists.iter().copied();
-        lists.filter(|list| !has_it(list) && !self.comes_with_zone(key)).collect()
+        lists
+            .filter(|list| !has_it(list) && !self.comes_with_zone(key))
+            .collect()
     }
 }
 
@@ -73,7 +75,11 @@ pub struct Owner<'a> {
 
 impl<'a> Owner<'a> {
     pub fn new(state: &'a str, resource: &'a Resource) -> Self {
-        Self { state, resource, twin: 0 }
+        Self {
+            state,
+            resource,
+            twin: 0,
+        }
     }
 
     /// The order of the owners of one thing.
@@ -119,8 +125,12 @@ impl<'a> Estate<'a> {
         };
         let mut others = Vec::new();
         for (state, observation) in inventory.states() {
-            let Some(declared) = observation.declared() else { continue };
-            estate.service_records.extend(declared.service_records.iter().cloned());
+            let Some(declared) = observation.declared() else {
+                continue;
+            };
+            estate
+                .service_records
+                .extend(declared.service_records.iter().cloned());
             for run in declared.resources.chunk_by(are_alike) {
                 match &run[0].declared {
                     Declared::Record { zone, .. } | Declared::ExclusiveRecords { zone, .. } => {
@@ -139,7 +149,11 @@ impl<'a> Estate<'a> {
             scope.name = name.or(scope.name.take());
             scope.claims.apex.clone_from(&scope.name);
             if let Some(name) = &scope.name {
-                estate.zones_by_name.entry(name.clone()).or_default().push(id);
+                estate
+                    .zones_by_name
+                    .entry(name.clone())
+                    .or_default()
+                    .push(id);
             }
         }
         estate
@@ -154,20 +168,28 @@ impl<'a> Estate<'a> {
         }
         scope.has_secrets |= !first.sensitive.is_empty();
         // This stands only if neither the cloud nor a zone resource gives the name.
-        scope.name = scope.name.take().or_else(|| resources.iter().find_map(zone_name_in));
+        scope.name = scope
+            .name
+            .take()
+            .or_else(|| resources.iter().find_map(zone_name_in));
     }
 
     fn add_other(&mut self, owner: Owner<'a>) {
         match &owner.resource.declared {
             Declared::VpcAssociation { zone, vpc_id } => {
-                claim(self.associations.entry((zone, vpc_id)).or_default(), owner, &());
+                claim(
+                    self.associations.entry((zone, vpc_id)).or_default(),
+                    owner,
+                    &(),
+                );
             }
             Declared::Object(object) => {
                 if let ObjectId::Zone(zone) = &object.id {
                     self.bring_into_scope(zone, owner).declared = object.zone.as_ref();
                 }
                 let validation_records = object.validation_records.iter().cloned();
-                self.service_records.extend(validation_records.map(ServiceRecord::Cname));
+                self.service_records
+                    .extend(validation_records.map(ServiceRecord::Cname));
                 claim(self.objects.entry(&object.id).or_default(), owner, object);
             }
             Declared::Record { .. } | Declared::ExclusiveRecords { .. } => {}
@@ -182,7 +204,10 @@ impl<'a> Estate<'a> {
 
     fn zone_name(&self, id: &ZoneId) -> Option<DnsName> {
         let described = self.zone(id).found().or(self.zones.get(id)?.declared);
-        described.map(|zone| &zone.name).or_else(|| self.records(id).found()?.apex()).cloned()
+        described
+            .map(|zone| &zone.name)
+            .or_else(|| self.records(id).found()?.apex())
+            .cloned()
     }
 
     /// The zones, public or private, that `name` lies in, the nearest first.
@@ -190,7 +215,10 @@ impl<'a> Estate<'a> {
         &'s self,
         name: &DnsName,
     ) -> impl Iterator<Item = (&'a ZoneId, &'s ZoneScope<'a>)> + use<'a, 's> {
-        let ids = name.lineage().filter_map(|suffix| self.zones_by_name.get(&suffix)).flatten();
+        let ids = name
+            .lineage()
+            .filter_map(|suffix| self.zones_by_name.get(&suffix))
+            .flatten();
         ids.filter_map(|&id| Some((id, self.zones.get(id)?)))
     }
 
@@ -246,14 +274,19 @@ impl<'a> Estate<'a> {
 
     pub(crate) fn zone(&self, id: &ZoneId) -> Seen<&'a Zone> {
         match self.object(&ObjectId::Zone(id.clone())) {
-            Seen::Found(LiveObject { role: Role::Zone(zone), .. }) => Seen::Found(zone),
+            Seen::Found(LiveObject {
+                role: Role::Zone(zone),
+                ..
+            }) => Seen::Found(zone),
             Seen::Gone => Seen::Gone,
             Seen::Found(_) | Seen::Unknown => Seen::Unknown,
         }
     }
 
     pub(crate) fn claims(&self, zone: &ZoneId, key: &RecordKey) -> Vec<Owned<'_, RecordData>> {
-        self.zones.get(zone).map_or_else(Vec::new, |scope| scope.claims.of(key))
+        self.zones
+            .get(zone)
+            .map_or_else(Vec::new, |scope| scope.claims.of(key))
     }
 
     /// A digest of what is declared for `subject`, by one state or by all; `None` if nothing is.
@@ -262,10 +295,13 @@ impl<'a> Estate<'a> {
             claims: &[Owned<'_, T>],
             state: Option<&str>,
         ) -> Option<String> {
-            let own =
-                claims.iter().filter(|claim| state.is_none_or(|state| claim.owner.state == state));
+            let own = claims
+                .iter()
+                .filter(|claim| state.is_none_or(|state| claim.owner.state == state));
             let values: Vec<&T> = own.map(|claim| claim.value).collect();
-            let json = serde_json::to_vec(&values).ok().filter(|_| !values.is_empty())?;
+            let json = serde_json::to_vec(&values)
+                .ok()
+                .filter(|_| !values.is_empty())?;
             Some(digest(&[&json]))
         }
         match subject {
@@ -291,15 +327,26 @@ fn are_alike(a: &Resource, b: &Resource) -> bool {
 }
 
 fn zone_name_in(record: &Resource) -> Option<DnsName> {
-    let Declared::Record { set, zone_labels: Some(count), .. } = &record.declared else {
+    let Declared::Record {
+        set,
+        zone_labels: Some(count),
+        ..
+    } = &record.declared
+    else {
         return None;
     };
-    set.key.name.lineage().find(|suffix| suffix.lineage().count() == usize::from(*count))
+    set.key
+        .name
+        .lineage()
+        .find(|suffix| suffix.lineage().count() == usize::from(*count))
 }
 
 /// Adds an owner, which must come in the order of [`Owner::rank`].
 pub fn claim<'a, T>(claims: &mut Vec<Owned<'a, T>>, owner: Owner<'a>, value: &'a T) {
     let earlier = claims.last().filter(|last| last.owner.state == owner.state);
     let twin = earlier.map_or(0, |last| last.owner.twin + 1);
-    claims.push(Owned { owner: Owner { twin, ..owner }, value });
+    claims.push(Owned {
+        owner: Owner { twin, ..owner },
+        value,
+    });
 }

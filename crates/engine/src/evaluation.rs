@@ -48,7 +48,10 @@ impl Evaluation {
     }
 
     pub fn placement(&self, zone: &ZoneId) -> Placement {
-        self.scope.get(&Part::Records(zone.clone())).cloned().unwrap_or_default()
+        self.scope
+            .get(&Part::Records(zone.clone()))
+            .cloned()
+            .unwrap_or_default()
     }
 
     fn absorb(&mut self, other: Self) {
@@ -81,10 +84,14 @@ impl Estate<'_> {
         let share = |mut evaluation: Evaluation| {
             for detection in &mut evaluation.detections {
                 let held: &HashMap<_, _> = held.get_or_init(|| {
-                    active.iter().map(|each| (&each.finding().id, &each.detection)).collect()
+                    active
+                        .iter()
+                        .map(|each| (&each.finding().id, &each.detection))
+                        .collect()
                 });
-                if let Some(&same) =
-                    held.get(&detection.finding.id).filter(|old| **old == detection)
+                if let Some(&same) = held
+                    .get(&detection.finding.id)
+                    .filter(|old| **old == detection)
                 {
                     *detection = same.clone();
                 }
@@ -93,7 +100,12 @@ impl Estate<'_> {
         };
         self.evaluate_through(options, now, |extent, check| {
             let zone = extent.map(|(id, _)| id.clone());
-            memory.recall(&mut earlier, zone, self.inputs(extent, options, now), || share(check()))
+            memory.recall(
+                &mut earlier,
+                zone,
+                self.inputs(extent, options, now),
+                || share(check()),
+            )
         })
     }
 
@@ -105,26 +117,41 @@ impl Estate<'_> {
         mut obtain: impl FnMut(Extent<'_, '_>, &dyn Fn() -> Evaluation) -> Evaluation,
     ) -> Evaluation {
         let dns = PublicDns::new(self);
-        let pass =
-            || Pass { estate: self, dns: &dns, options, now, evaluation: Evaluation::default() };
+        let pass = || Pass {
+            estate: self,
+            dns: &dns,
+            options,
+            now,
+            evaluation: Evaluation::default(),
+        };
         let mut evaluation = pass().run(checks::EVERY_TIME);
         evaluation.absorb(obtain(None, &|| pass().run(checks::ACROSS_ZONES)));
         for (&zone, scope) in &self.zones {
-            evaluation.absorb(obtain(Some((zone, scope)), &|| pass().compare_zone(zone, scope)));
+            evaluation.absorb(obtain(Some((zone, scope)), &|| {
+                pass().compare_zone(zone, scope)
+            }));
         }
         evaluation
             .detections
             .sort_by(|a, b| a.finding.display_order().cmp(&b.finding.display_order()));
-        evaluation.equivalences.sort_by(|a, b| (&a.state, &a.address).cmp(&(&b.state, &b.address)));
+        evaluation
+            .equivalences
+            .sort_by(|a, b| (&a.state, &a.address).cmp(&(&b.state, &b.address)));
         evaluation
             .ignored
             .sort_by(|a, b| a.finding.display_order().cmp(&b.finding.display_order()));
         evaluation.scope = self.scope(&dns, options);
         evaluation.suspended = self.suspensions(&evaluation.scope);
         evaluation.notes = self.unchecked_signing(&evaluation.scope);
-        let states = self.inventory.states().filter_map(|(_, state)| state.declared());
+        let states = self
+            .inventory
+            .states()
+            .filter_map(|(_, state)| state.declared());
         for (resource_type, count) in states.flat_map(|state| &state.unwatched) {
-            *evaluation.unwatched.entry(resource_type.clone()).or_default() += count;
+            *evaluation
+                .unwatched
+                .entry(resource_type.clone())
+                .or_default() += count;
         }
         evaluation
     }
@@ -137,13 +164,19 @@ impl Estate<'_> {
             )),
             _ => None,
         };
-        scope.keys().filter(|part| matches!(part, Part::Signing(_))).filter_map(note).collect()
+        scope
+            .keys()
+            .filter(|part| matches!(part, Part::Signing(_)))
+            .filter_map(note)
+            .collect()
     }
 
     fn suspensions(&self, scope: &Scope) -> Vec<Suspension> {
         let states = self.inventory.state_parts();
         let mut sources: BTreeMap<_, BTreeSet<Kind>> = BTreeMap::new();
-        for part in states.chain(scope.keys().cloned()).filter(|part| !self.inventory.covers(part))
+        for part in states
+            .chain(scope.keys().cloned())
+            .filter(|part| !self.inventory.covers(part))
         {
             let checks = sources.entry(part.source()).or_default();
             checks.extend(resting_on(&part));
@@ -151,15 +184,26 @@ impl Estate<'_> {
         }
         sources
             .into_iter()
-            .map(|(source, checks)| Suspension { source: source.name, checks })
+            .map(|(source, checks)| Suspension {
+                source: source.name,
+                checks,
+            })
             .collect()
     }
 
     fn may_be_cloud_map(&self, part: &Part) -> bool {
-        let Part::Object(ObjectId::Zone(zone)) = part else { return false };
-        self.zones.get(zone).zip(self.records(zone).found()).is_some_and(|(scope, records)| {
-            scope.claims.unclaimed(records).any(|set| checks::may_belong_to_cloud_map(scope, set))
-        })
+        let Part::Object(ObjectId::Zone(zone)) = part else {
+            return false;
+        };
+        self.zones
+            .get(zone)
+            .zip(self.records(zone).found())
+            .is_some_and(|(scope, records)| {
+                scope
+                    .claims
+                    .unclaimed(records)
+                    .any(|set| checks::may_belong_to_cloud_map(scope, set))
+            })
     }
 }
 
@@ -176,9 +220,15 @@ fn resting_on(part: &Part) -> &'static [Kind] {
             CertStatus,
             CertExpiring,
         ],
-        Part::Records(_) => {
-            &[Changed, Missing, Unmanaged, Delegation, Dangling, CertValidation, CertCaa]
-        }
+        Part::Records(_) => &[
+            Changed,
+            Missing,
+            Unmanaged,
+            Delegation,
+            Dangling,
+            CertValidation,
+            CertCaa,
+        ],
         Part::Listing(_) => &[Unmanaged],
         Part::Tags(_) => &[Changed],
         // Its `changed` findings are raised all the same, and marked.
@@ -188,6 +238,13 @@ fn resting_on(part: &Part) -> &'static [Kind] {
         Part::Object(ObjectId::Zone(_)) => &[Changed, Missing, Delegation],
         Part::Object(ObjectId::HealthCheck(_)) => &[Changed, Missing],
         Part::Object(ObjectId::DnsAuthorization(_)) => &[Changed, Missing, CertValidation],
-        Part::Object(_) => &[Changed, Missing, CertValidation, CertCaa, CertStatus, CertExpiring],
+        Part::Object(_) => &[
+            Changed,
+            Missing,
+            CertValidation,
+            CertCaa,
+            CertStatus,
+            CertExpiring,
+        ],
     }
 }

@@ -18,7 +18,7 @@ pub fn edit<'a>(attributes: impl IntoIterator<Item = (&'a str, &'a Value)>) -> S
     for (name, value) in attributes {
         match name {
             _ if value == CONCEALED => {
-                notes += &format!("# {name} is sensitive: copy it from the cloud\n")
+                notes += &format!("# {name} is sensitive: copy it from the cloud\n");
             }
             _ if !is_hollow(value) => set.push((name, value)),
             // Left out, they would take a default that is not empty.
@@ -36,13 +36,22 @@ pub fn block(heading: &str, body: &str) -> String {
 
 /// Arguments first, then blocks.
 pub fn body(members: &[(&str, &Value)]) -> String {
-    let (blocks, arguments): (Vec<(&str, &Value)>, Vec<_>) =
-        members.iter().copied().partition(|(name, value)| is_block(name, value));
-    let arguments = arguments.iter().map(|(name, value)| ((*name).to_owned(), expression(value)));
+    let (blocks, arguments): (Vec<(&str, &Value)>, Vec<_>) = members
+        .iter()
+        .copied()
+        .partition(|(name, value)| is_block(name, value));
+    let arguments = arguments
+        .iter()
+        .map(|(name, value)| ((*name).to_owned(), expression(value)));
     let mut parts = vec![aligned(&Vec::from_iter(arguments))];
     for (name, value) in blocks {
-        let each = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        parts.extend(each.iter().map(|one| block(name, &body(&members_to_write(one)))));
+        let each = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
+        parts.extend(
+            each.iter()
+                .map(|one| block(name, &body(&members_to_write(one)))),
+        );
     }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
@@ -55,15 +64,21 @@ fn is_block(name: &str, value: &Value) -> bool {
 /// An argument that is merely false can conflict with another, so only required ones are written.
 fn members_to_write(block: &Value) -> Vec<(&str, &Value)> {
     let is_required = |name| matches!(name, "evaluate_target_health" | "enable_logging");
-    let members =
-        block.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value));
+    let members = block
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, value)| (name.as_str(), value));
     members
         .filter(|(name, value)| !is_hollow(value) || is_required(name) && value.is_boolean())
         .collect()
 }
 
 fn is_hollow(value: &Value) -> bool {
-    is_unset(value) || value.as_object().is_some_and(|members| members.values().all(is_hollow))
+    is_unset(value)
+        || value
+            .as_object()
+            .is_some_and(|members| members.values().all(is_hollow))
 }
 
 /// The signs line up within each run of values that take one line.
@@ -71,9 +86,14 @@ fn aligned(pairs: &[(String, String)]) -> String {
     let is_short = |(_, value): &(String, String)| !value.contains('\n');
     let runs = pairs.chunk_by(|a, b| is_short(a) && is_short(b));
     let lines = runs.flat_map(|run| {
-        let width =
-            run.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).min(WIDEST_NAME);
-        run.iter().map(move |(name, value)| format!("{name:width$} = {value}\n"))
+        let width = run
+            .iter()
+            .map(|(name, _)| name.chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(WIDEST_NAME);
+        run.iter()
+            .map(move |(name, value)| format!("{name:width$} = {value}\n"))
     });
     lines.collect()
 }
@@ -89,7 +109,9 @@ fn expression(value: &Value) -> String {
             }
         }
         Value::Object(map) => {
-            let pairs = map.iter().map(|(key, value)| (hcl_string(key), expression(value)));
+            let pairs = map
+                .iter()
+                .map(|(key, value)| (hcl_string(key), expression(value)));
             format!("{{\n{}}}", indented(&aligned(&Vec::from_iter(pairs))))
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => value.to_string(),
@@ -97,5 +119,7 @@ fn expression(value: &Value) -> String {
 }
 
 fn indented(text: &str) -> String {
-    text.lines().flat_map(|line| [if line.is_empty() { "" } else { "  " }, line, "\n"]).collect()
+    text.lines()
+        .flat_map(|line| [if line.is_empty() { "" } else { "  " }, line, "\n"])
+        .collect()
 }

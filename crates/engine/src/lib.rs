@@ -27,7 +27,7 @@ pub mod rules;
 mod scope;
 mod secrecy;
 mod spellings;
-mod succession;
+mod state_anomalies;
 mod unread_states;
 
 pub use estate::Estate;

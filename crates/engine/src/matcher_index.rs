@@ -26,7 +26,10 @@ impl MatcherIndex {
         // A short piece occurs in many findings, however few matchers have it.
         let commonness = |piece: &String| (uses[piece], std::cmp::Reverse(piece.len()));
         let rarest_of_each = |key: &AnyOf<String>| -> Option<Vec<String>> {
-            key.0.iter().map(|pattern| pieces(pattern).min_by_key(commonness)).collect()
+            key.0
+                .iter()
+                .map(|pattern| pieces(pattern).min_by_key(commonness))
+                .collect()
         };
         let (mut filed, mut unfiled) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for (position, matcher) in matchers.enumerate() {
@@ -40,11 +43,14 @@ impl MatcherIndex {
                 None => unfiled.push(position),
             }
         }
-        let search = AhoCorasick::builder().ascii_case_insensitive(true).build(filed.keys());
+        let search = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(filed.keys());
         match search {
-            Ok(search) if !filed.is_empty() => {
-                Self { search: Some((search, filed.into_values().collect())), unfiled }
-            }
+            Ok(search) if !filed.is_empty() => Self {
+                search: Some((search, filed.into_values().collect())),
+                unfiled,
+            },
             _ => Self {
                 search: None,
                 unfiled: filed.into_values().flatten().chain(unfiled).collect(),
@@ -55,27 +61,44 @@ impl MatcherIndex {
     /// The positions of at least the matchers that match, in order.
     pub fn candidates(&self, finding: &Finding) -> BTreeSet<usize> {
         let mut candidates = BTreeSet::from_iter(self.unfiled.iter().copied());
-        let Some((search, filed)) = &self.search else { return candidates };
-        let names = [&finding.name, &finding.domain, &finding.zone_name].into_iter().flatten();
-        let others = [&finding.address, &finding.zone, &finding.state].into_iter().flatten();
+        let Some((search, filed)) = &self.search else {
+            return candidates;
+        };
+        let names = [&finding.name, &finding.domain, &finding.zone_name]
+            .into_iter()
+            .flatten();
+        let others = [&finding.address, &finding.zone, &finding.state]
+            .into_iter()
+            .flatten();
         let texts = names.map(DnsName::as_str).chain(others.map(String::as_str));
         for text in texts.chain([finding.id.as_str()]) {
-            candidates
-                .extend(search.find_overlapping_iter(text).flat_map(|at| &filed[at.pattern()]));
+            candidates.extend(
+                search
+                    .find_overlapping_iter(text)
+                    .flat_map(|at| &filed[at.pattern()]),
+            );
         }
         candidates
     }
 }
 
 fn text_keys(matcher: &Matcher) -> impl Iterator<Item = &AnyOf<String>> {
-    let keys = [&matcher.id, &matcher.name, &matcher.address, &matcher.zone, &matcher.state];
+    let keys = [
+        &matcher.id,
+        &matcher.name,
+        &matcher.address,
+        &matcher.zone,
+        &matcher.state,
+    ];
     keys.into_iter().filter(|key| !key.is_unset())
 }
 
 /// Without a final dot, which the pattern of a name may have and the name does not.
 fn pieces(pattern: &str) -> impl Iterator<Item = String> {
     let pieces = pattern.trim_end_matches('.').split(['*', '?']);
-    pieces.filter(|piece| !piece.is_empty()).map(str::to_ascii_lowercase)
+    pieces
+        .filter(|piece| !piece.is_empty())
+        .map(str::to_ascii_lowercase)
 }
 
 #[cfg(test)]

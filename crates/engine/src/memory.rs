@@ -81,16 +81,30 @@ impl Estate<'_> {
     ) -> Inputs {
         let sources = match zone {
             Some((id, scope)) => self.sources_of(id, scope),
-            None => self.inventory.sources().map(|(source, _)| source.clone()).collect(),
+            None => self
+                .inventory
+                .sources()
+                .map(|(source, _)| source.clone())
+                .collect(),
         };
         let apex = zone.and_then(|(id, _)| Some(&self.zone(id).found()?.name));
         let is_near = |name: &DnsName| apex.is_none_or(|apex| name.is_within(apex));
-        let service_records = self.service_records.iter().filter(|each| is_near(each.name()));
-        let sensitive_sets = self.sensitive_sets().iter().filter(|key| is_near(&key.name));
+        let service_records = self
+            .service_records
+            .iter()
+            .filter(|each| is_near(each.name()));
+        let sensitive_sets = self
+            .sensitive_sets()
+            .iter()
+            .filter(|key| is_near(&key.name));
         Inputs {
-            reads: sources.into_iter().filter_map(|source| self.read(source)).collect(),
-            all_states_read: zone
-                .map_or(!self.unread_states.any, |(id, _)| self.knows_all_owners_in(id)),
+            reads: sources
+                .into_iter()
+                .filter_map(|source| self.read(source))
+                .collect(),
+            all_states_read: zone.map_or(!self.unread_states.any, |(id, _)| {
+                self.knows_all_owners_in(id)
+            }),
             service_records: service_records.cloned().collect(),
             sensitive_sets: sensitive_sets.cloned().collect(),
             expired_ignore_rules: options.ignore.count_expired(now),
@@ -101,16 +115,28 @@ impl Estate<'_> {
         let spellings = self.possible_spellings(zone).into_iter().chain([zone]);
         let mut sources = Vec::from_iter(spellings.map(|id| Part::Records(id.clone()).source()));
         for state in &scope.whereabouts.states {
-            let root = self.inventory.settings(state).and_then(|each| each.terraform_dir.clone());
+            let root = self
+                .inventory
+                .settings(state)
+                .and_then(|each| each.terraform_dir.clone());
             sources.push(SourceId::state(state));
-            sources
-                .extend(root.map(|root| Part::Module(Module { root, calls: Vec::new() }).source()));
+            sources.extend(root.map(|root| {
+                Part::Module(Module {
+                    root,
+                    calls: Vec::new(),
+                })
+                .source()
+            }));
         }
         sources
     }
 
     fn read(&self, source: SourceId) -> Option<Read> {
-        let Observation { snapshot, former, condition } = self.inventory.get(&source)?;
+        let Observation {
+            snapshot,
+            former,
+            condition,
+        } = self.inventory.get(&source)?;
         Some(Read {
             snapshots: [snapshot, former].map(|each| each.clone().map(Same)),
             is_current: condition.current_since.is_some(),

@@ -13,7 +13,9 @@ impl<'a> Estate<'a> {
         let tenant = || self.zones.get(zone?)?.whereabouts.states.first().copied();
         let state = state.or_else(|| self.manager_of(zone?)).or_else(tenant);
         let settings = state.and_then(|state| self.inventory.settings(state));
-        settings.map(|settings| settings.labels.clone()).unwrap_or_default()
+        settings
+            .map(|settings| settings.labels.clone())
+            .unwrap_or_default()
     }
 
     pub(crate) fn working_directory(&self, state: &str) -> WorkingDirectory {
@@ -25,13 +27,20 @@ impl<'a> Estate<'a> {
             _ => None,
         };
         WorkingDirectory {
-            tool: settings.terraform_dir.as_ref().and_then(tool).unwrap_or_default(),
+            tool: settings
+                .terraform_dir
+                .as_ref()
+                .and_then(tool)
+                .unwrap_or_default(),
             path: settings.terraform_dir.clone(),
             workspace: settings.workspace.clone(),
             data_dir: settings.data_dir.clone(),
             backend_matches: settings.backend_matches,
             shared: settings.shares_folder
-                || settings.workspace.as_ref().is_some_and(|name| name != "default"),
+                || settings
+                    .workspace
+                    .as_ref()
+                    .is_some_and(|name| name != "default"),
         }
     }
 
@@ -44,7 +53,11 @@ impl<'a> Estate<'a> {
         }
         let state = self.manager_of(zone)?;
         let working_directory = self.working_directory(state);
-        Some(RecordOwner { state: state.to_owned(), address: None, working_directory })
+        Some(RecordOwner {
+            state: state.to_owned(),
+            address: None,
+            working_directory,
+        })
     }
 
     pub(crate) fn resource_owner(&self, owner: Owner<'_>) -> RecordOwner {
@@ -57,6 +70,12 @@ impl<'a> Estate<'a> {
 
     /// The state that has the zone's own resource.
     fn manager_of(&self, zone: &ZoneId) -> Option<&'a str> {
-        Some(self.objects.get(&ObjectId::Zone(zone.clone()))?.first()?.owner.state)
+        Some(
+            self.objects
+                .get(&ObjectId::Zone(zone.clone()))?
+                .first()?
+                .owner
+                .state,
+        )
     }
 }

@@ -26,22 +26,37 @@ pub struct Whereabouts<'a> {
 }
 
 impl<'a> Whereabouts<'a> {
-    pub fn note(&mut self, inventory: &'a Inventory, Owner { state, resource, .. }: Owner<'a>) {
+    pub fn note(
+        &mut self,
+        inventory: &'a Inventory,
+        Owner {
+            state, resource, ..
+        }: Owner<'a>,
+    ) {
         if self.states.insert(state) {
-            self.pinned
-                .extend(inventory.settings(state).and_then(|each| each.aws_account.as_ref()));
+            self.pinned.extend(
+                inventory
+                    .settings(state)
+                    .and_then(|each| each.aws_account.as_ref()),
+            );
         }
-        match resource.accounts_guessed {
-            true => self.guessed = true,
-            false => self.accounts.extend(resource.accounts.iter()),
+        if resource.accounts_guessed {
+            self.guessed = true
+        } else {
+            self.accounts.extend(resource.accounts.iter())
         }
     }
 
     fn placement(&self, neighbours: impl FnOnce() -> Vec<String>) -> Placement {
-        match [&self.pinned, &self.accounts].into_iter().find(|accounts| !accounts.is_empty()) {
+        match [&self.pinned, &self.accounts]
+            .into_iter()
+            .find(|accounts| !accounts.is_empty())
+        {
             Some(accounts) => Placement::Accounts(accounts.iter().copied().cloned().collect()),
             None if self.guessed => Placement::Unclear,
-            None => Placement::Unstated { neighbours: neighbours() },
+            None => Placement::Unstated {
+                neighbours: neighbours(),
+            },
         }
     }
 }
@@ -59,8 +74,10 @@ impl Estate<'_> {
             ObjectId::AcmCertificate(arn) => Placement::Accounts([arn.account.clone()].into()),
             ObjectId::Zone(ZoneId::Route53(own)) | ObjectId::HealthCheck(own) => whereabouts
                 .placement(|| {
-                    let zones =
-                        whereabouts.states.iter().filter_map(|state| zones_by_state.get(state));
+                    let zones = whereabouts
+                        .states
+                        .iter()
+                        .filter_map(|state| zones_by_state.get(state));
                     let mut named = BTreeSet::from([own]);
                     let others = zones.flatten().filter(|zone| named.insert(zone));
                     others.take(NEIGHBOURS_ASKED).copied().cloned().collect()
@@ -69,19 +86,32 @@ impl Estate<'_> {
         };
 
         let mut scope = Scope::new();
-        for (&zone, ZoneScope { whereabouts, other_spellings, .. }) in &self.zones {
+        for (
+            &zone,
+            ZoneScope {
+                whereabouts,
+                other_spellings,
+                ..
+            },
+        ) in &self.zones
+        {
             let id = ObjectId::Zone(zone.clone());
             let placement = place(&id, whereabouts);
             scope.insert(Part::Object(id), placement.clone());
             scope.insert(Part::Records(zone.clone()), placement);
             for &other in other_spellings {
-                scope.insert(Part::Object(ObjectId::Zone(other.clone())), Placement::default());
+                scope.insert(
+                    Part::Object(ObjectId::Zone(other.clone())),
+                    Placement::default(),
+                );
             }
         }
         for (&id, claims) in &self.objects {
             let placement = scope.entry(Part::Object(id.clone())).or_insert_with(|| {
                 let mut whereabouts = Whereabouts::default();
-                claims.iter().for_each(|claim| whereabouts.note(self.inventory, claim.owner));
+                claims
+                    .iter()
+                    .for_each(|claim| whereabouts.note(self.inventory, claim.owner));
                 place(id, &whereabouts)
             });
             if claims.iter().any(|claim| claim.value.tags.is_some()) {
@@ -89,7 +119,10 @@ impl Estate<'_> {
                 scope.insert(Part::Tags(id.clone()), placement);
             }
         }
-        for part in self.modules().chain(checks::further_parts(self, dns, options)) {
+        for part in self
+            .modules()
+            .chain(checks::further_parts(self, dns, options))
+        {
             let beside = match &part {
                 Part::Signing(zone) => scope.get(&Part::Records(zone.clone())).cloned(),
                 _ => None,
@@ -112,12 +145,19 @@ impl Estate<'_> {
 
     fn modules(&self) -> impl Iterator<Item = Part> {
         let states = self.inventory.states().filter_map(|(name, state)| {
-            self.inventory.settings(name)?.terraform_dir.as_ref().zip(state.declared())
+            self.inventory
+                .settings(name)?
+                .terraform_dir
+                .as_ref()
+                .zip(state.declared())
         });
         states.flat_map(|(root, state)| {
             let modules = state.modules().into_iter().map(|calls| {
                 let calls = calls.into_iter().map(str::to_owned).collect();
-                Part::Module(Module { root: root.clone(), calls })
+                Part::Module(Module {
+                    root: root.clone(),
+                    calls,
+                })
             });
             modules.chain((!state.resources.is_empty()).then(|| Part::Tool(root.clone())))
         })
@@ -127,8 +167,14 @@ impl Estate<'_> {
 pub fn targets(scope: &Scope) -> Vec<Target> {
     let mut sources: BTreeMap<SourceId, Vec<Wanted>> = BTreeMap::new();
     for (part, placement) in scope {
-        let wanted = Wanted { part: part.clone(), placement: placement.clone() };
+        let wanted = Wanted {
+            part: part.clone(),
+            placement: placement.clone(),
+        };
         sources.entry(part.source()).or_default().push(wanted);
     }
-    sources.into_iter().map(|(source, wanted)| Target { source, wanted }).collect()
+    sources
+        .into_iter()
+        .map(|(source, wanted)| Target { source, wanted })
+        .collect()
 }

@@ -14,8 +14,13 @@ use crate::estate::{Owned, Owner};
 /// What stands in for a sensitive value.
 pub const CONCEALED: &str = "(sensitive)";
 /// The attributes that say what a record answers with.
-const VALUE_FIELDS: [&str; 5] =
-    ["records", "rrdatas", "alias", "routing_policy", "resource_record_set"];
+const VALUE_FIELDS: [&str; 5] = [
+    "records",
+    "rrdatas",
+    "alias",
+    "routing_policy",
+    "resource_record_set",
+];
 
 pub fn conceal(value: &mut Value) {
     if !value.is_null() {
@@ -62,7 +67,10 @@ impl Secrecy {
 impl Estate<'_> {
     /// A mark in any zone counts: a record that is declared in the wrong one is no less secret.
     pub(crate) fn secrecy(&self, name: &DnsName, record_type: &str) -> Secrecy {
-        if self.sensitive_sets().contains(&RecordKey::new(name.clone(), record_type, None)) {
+        if self
+            .sensitive_sets()
+            .contains(&RecordKey::new(name.clone(), record_type, None))
+        {
             Secrecy::Sensitive
         } else {
             Secrecy::Plain
@@ -100,7 +108,9 @@ impl Estate<'_> {
     /// The name and type of each set whose values some state marks as sensitive.
     pub(crate) fn sensitive_sets(&self) -> &BTreeSet<RecordKey> {
         let is_marked = |claim: &Owned<'_, RecordData>| {
-            VALUE_FIELDS.iter().any(|field| claim.owner.is_sensitive(field))
+            VALUE_FIELDS
+                .iter()
+                .any(|field| claim.owner.is_sensitive(field))
         };
         self.sensitive_sets.get_or_init(|| {
             let scopes = self.zones.values().filter(|scope| scope.has_secrets);

@@ -9,12 +9,19 @@ impl<'a> Estate<'a> {
     /// Joins the spellings that the cloud says are one zone. The one that stays is that of the
     /// zone's own resource, or else the one with the fewest numbers.
     pub(crate) fn merge_spellings(&mut self) {
-        self.numbered_zones = self.zones.keys().copied().filter(|id| numbers_in(id) > 0).collect();
+        self.numbered_zones = self
+            .zones
+            .keys()
+            .copied()
+            .filter(|id| numbers_in(id) > 0)
+            .collect();
         for numbered in self.numbered_zones.clone() {
             let is_same = |other: &&ZoneId| self.are_one_zone(numbered, other);
             let mut spellings = Vec::from_iter(self.zones.keys().copied().filter(is_same));
             spellings.sort_by_key(|id| (self.zones[id].declared.is_none(), numbers_in(id)));
-            let [kept, others @ ..] = &spellings[..] else { continue };
+            let [kept, others @ ..] = &spellings[..] else {
+                continue;
+            };
             for &other in others {
                 if let (Some(merged), Some(scope)) =
                     (self.zones.remove(other), self.zones.get_mut(kept))
@@ -46,8 +53,10 @@ impl<'a> Estate<'a> {
 
     /// What says under which spelling a record's findings are raised, and so what their ids are.
     pub(crate) fn needs_to_identify(&self, zone: &ZoneId) -> Vec<Need> {
-        let mut spellings =
-            self.zones.get(zone).map_or(Vec::new(), |scope| scope.other_spellings.clone());
+        let mut spellings = self
+            .zones
+            .get(zone)
+            .map_or(Vec::new(), |scope| scope.other_spellings.clone());
         if numbers_in(zone) > 0 {
             spellings = self.possible_spellings(zone);
         }
@@ -62,7 +71,10 @@ impl<'a> Estate<'a> {
 
 fn details_of<'a>(zone: &'a ZoneId, mut others: Vec<&'a ZoneId>) -> Vec<Need> {
     others.extend((!others.is_empty()).then_some(zone));
-    others.into_iter().map(|id| Need::Part(Part::Object(ObjectId::Zone(id.clone())))).collect()
+    others
+        .into_iter()
+        .map(|id| Need::Part(Part::Object(ObjectId::Zone(id.clone()))))
+        .collect()
 }
 
 fn could_be_one_zone(a: &ZoneId, b: &ZoneId) -> bool {
@@ -70,7 +82,10 @@ fn could_be_one_zone(a: &ZoneId, b: &ZoneId) -> bool {
     match (a, b) {
         (
             ZoneId::CloudDns { project, name },
-            ZoneId::CloudDns { project: other_project, name: other_name },
+            ZoneId::CloudDns {
+                project: other_project,
+                name: other_name,
+            },
         ) => could_match(project, other_project) && could_match(name, other_name),
         _ => false,
     }

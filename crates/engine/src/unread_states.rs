@@ -43,8 +43,18 @@ impl<'a> UnreadStates<'a> {
 
 /// A read that is only late will soon say more, so it is waited for. So is a state that has been
 /// replaced by another, whose records do not count yet.
-pub fn is_confined(Observation { snapshot, former, condition }: &Observation) -> bool {
-    let Some(snapshot) = snapshot else { return false };
-    let has_resources = snapshot.state().is_some_and(|state| !state.resources.is_empty());
+pub fn is_confined(
+    Observation {
+        snapshot,
+        former,
+        condition,
+    }: &Observation,
+) -> bool {
+    let Some(snapshot) = snapshot else {
+        return false;
+    };
+    let has_resources = snapshot
+        .state()
+        .is_some_and(|state| !state.resources.is_empty());
     condition.failing && !(former.is_some() && has_resources)
 }

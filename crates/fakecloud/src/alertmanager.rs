@@ -33,7 +33,10 @@ pub(crate) fn receive(
     if request.method != Method::POST {
         return StatusCode::METHOD_NOT_ALLOWED.into_response();
     }
-    if !request.header("content-type").is_some_and(|kind| kind.starts_with("application/json")) {
+    if !request
+        .header("content-type")
+        .is_some_and(|kind| kind.starts_with("application/json"))
+    {
         return StatusCode::UNSUPPORTED_MEDIA_TYPE.into_response();
     }
     let Ok(batch) = serde_json::from_slice::<Vec<Value>>(&request.body) else {
@@ -52,7 +55,10 @@ pub(crate) fn firing(accepted: &[Value], now: Timestamp) -> Vec<Value> {
     let latest: BTreeMap<_, _> = (accepted.iter())
         .filter_map(|sent| {
             let alert = Alert::deserialize(sent).ok()?;
-            Some((alert.labels, alert.ends_at.is_none_or(|end| end > now).then_some(sent)))
+            Some((
+                alert.labels,
+                alert.ends_at.is_none_or(|end| end > now).then_some(sent),
+            ))
         })
         .collect();
     latest.into_values().flatten().cloned().collect()
@@ -62,12 +68,17 @@ fn is_valid(sent: &Value) -> bool {
     Alert::deserialize(sent).is_ok_and(|alert| {
         alert.labels.values().any(|value| !value.is_empty())
             && alert.labels.keys().all(|name| is_label_name(name))
-            && alert.starts_at.zip(alert.ends_at).is_none_or(|(start, end)| start <= end)
+            && alert
+                .starts_at
+                .zip(alert.ends_at)
+                .is_none_or(|(start, end)| start <= end)
     })
 }
 
 /// The classic rule, which every version accepts.
 fn is_label_name(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|each| each.is_ascii_alphanumeric() || each == '_')
+        && name
+            .chars()
+            .all(|each| each.is_ascii_alphanumeric() || each == '_')
 }

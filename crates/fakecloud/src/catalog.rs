@@ -27,16 +27,32 @@ impl Catalog {
     pub fn new(mut estate: Estate) -> Self {
         // Fixed once, or a certificate would seem to change between any two reads.
         let now = Timestamp::now();
-        [&mut estate.acm, &mut estate.compute_ssl, &mut estate.certificate_manager]
-            .into_iter()
-            .flatten()
-            .for_each(|certificate| resolve_times(certificate, now));
+        [
+            &mut estate.acm,
+            &mut estate.compute_ssl,
+            &mut estate.certificate_manager,
+        ]
+        .into_iter()
+        .flatten()
+        .for_each(|certificate| resolve_times(certificate, now));
 
         let zones = estate.route53.iter().enumerate().map(|(position, zone)| {
-            let keys = items(&zone["RecordSets"]).iter().map(|set| RecordId::of(set).sort_key());
-            (id_of(zone).to_owned(), ZoneIndex { position, records: keys.zip(0..).collect() })
+            let keys = items(&zone["RecordSets"])
+                .iter()
+                .map(|set| RecordId::of(set).sort_key());
+            (
+                id_of(zone).to_owned(),
+                ZoneIndex {
+                    position,
+                    records: keys.zip(0..).collect(),
+                },
+            )
         });
-        Self { zones: zones.collect(), edited_at: now, estate }
+        Self {
+            zones: zones.collect(),
+            edited_at: now,
+            estate,
+        }
     }
 
     pub fn edit(&mut self, change: impl FnOnce(&mut Estate)) {

@@ -50,7 +50,9 @@ impl Cloud {
         let response = self.pass_on(service, request);
         self.traffic.log.push(LoggedRequest {
             at,
-            account: service.account(&self.catalog.estate, request).map(str::to_owned),
+            account: service
+                .account(&self.catalog.estate, request)
+                .map(str::to_owned),
             service,
             action: service.action(request),
             path: request.path.clone(),
@@ -89,7 +91,8 @@ impl Cloud {
             return None;
         }
         let outcome = self.admit(service, request).and_then(|()| {
-            self.write(service, request).unwrap_or_else(|| answer(&self.catalog, request))
+            self.write(service, request)
+                .unwrap_or_else(|| answer(&self.catalog, request))
         });
         if matches!(outcome, Err(Failure::Throttled)) {
             self.traffic.throttled += 1;
@@ -135,7 +138,10 @@ impl Cloud {
         if let (Service::Route53, Some(rate)) = (service, faults.rate) {
             let burst = faults.burst.unwrap_or(rate.max(1.0));
             let now = Instant::now();
-            let limit = self.route53_limits.entry(account).or_insert(TokenBucket::full(now));
+            let limit = self
+                .route53_limits
+                .entry(account)
+                .or_insert(TokenBucket::full(now));
             if !limit.take(rate, burst, now) {
                 return Err(Failure::Throttled);
             }

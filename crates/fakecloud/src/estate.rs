@@ -82,7 +82,10 @@ impl Estate {
     pub fn upsert_record(&mut self, zone_id: &str, record: Value) {
         let key = RecordId::of(&record).sort_key();
         let records = self.record_sets(zone_id);
-        match records.iter_mut().find(|other| RecordId::of(other).sort_key() == key) {
+        match records
+            .iter_mut()
+            .find(|other| RecordId::of(other).sort_key() == key)
+        {
             Some(existing) => *existing = record,
             None => records.push(record),
         }
@@ -93,17 +96,28 @@ impl Estate {
     /// # Panics
     /// If there is no such zone.
     pub fn delete_record(&mut self, zone_id: &str, name: &str, record_type: &str) {
-        let key = RecordId { name: Some(name), record_type: Some(record_type), identifier: None }
-            .sort_key();
+        let key = RecordId {
+            name: Some(name),
+            record_type: Some(record_type),
+            identifier: None,
+        }
+        .sort_key();
         self.record_sets(zone_id).retain(|record| {
-            RecordId { identifier: None, ..RecordId::of(record) }.sort_key() != key
+            RecordId {
+                identifier: None,
+                ..RecordId::of(record)
+            }
+            .sort_key()
+                != key
         });
     }
 
     pub(crate) fn authorize_write(&self, principal: &str, action: &str) -> Result<(), Failure> {
         self.faults.authorize(action)?;
         let is_writer = self.writers.iter().any(|writer| writer == principal);
-        is_writer.then_some(()).ok_or_else(|| Failure::Denied { action: action.to_owned() })
+        is_writer.then_some(()).ok_or_else(|| Failure::Denied {
+            action: action.to_owned(),
+        })
     }
 
     pub(crate) fn record_sets(&mut self, zone_id: &str) -> &mut Vec<Value> {

@@ -24,7 +24,10 @@ pub(crate) enum Failure {
 
 impl Failure {
     pub fn not_found(code: &'static str, resource: &str) -> Self {
-        Self::NotFound { code, resource: resource.to_owned() }
+        Self::NotFound {
+            code,
+            resource: resource.to_owned(),
+        }
     }
 }
 

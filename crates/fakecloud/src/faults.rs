@@ -92,7 +92,10 @@ impl ReceiverFault {
 
 impl Faults {
     pub(crate) fn authorize(&self, action: &str) -> Result<(), Failure> {
-        self.actions_checked.lock().unwrap_or_else(PoisonError::into_inner).insert(action.into());
+        self.actions_checked
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(action.into());
         deny_listed(&self.deny_actions, action, action)
     }
 
@@ -105,7 +108,9 @@ impl Faults {
 /// Denies `action` if its `subject` is on the list.
 pub(crate) fn deny_listed(list: &[String], subject: &str, action: &str) -> Result<(), Failure> {
     if list.iter().any(|denied| denied == subject) {
-        return Err(Failure::Denied { action: action.to_owned() });
+        return Err(Failure::Denied {
+            action: action.to_owned(),
+        });
     }
     Ok(())
 }

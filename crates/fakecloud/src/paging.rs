@@ -23,6 +23,9 @@ impl<Cursor, Item> Page<Cursor, Item> {
         let size = size.min(faults.page_size.unwrap_or(size)).max(1);
         let items = rest.by_ref().take(size).map(|(_, item)| item).collect();
         let following = rest.next().map(|(cursor, _)| cursor);
-        Ok(Self { items, next: given.filter(|_| faults.repeat_cursor).or(following) })
+        Ok(Self {
+            items,
+            next: given.filter(|_| faults.repeat_cursor).or(following),
+        })
     }
 }

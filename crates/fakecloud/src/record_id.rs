@@ -28,9 +28,16 @@ impl<'a> RecordId<'a> {
     }
 
     pub fn sort_key(self) -> SortKey {
-        let name = self.name.unwrap_or_default().to_ascii_lowercase().replace('*', r"\052");
+        let name = self
+            .name
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+            .replace('*', r"\052");
         // The final dot counts: it puts `a-b` before `a`.
-        let labels = name.trim_end_matches('.').rsplit('.').flat_map(|label| [label, "."]);
+        let labels = name
+            .trim_end_matches('.')
+            .rsplit('.')
+            .flat_map(|label| [label, "."]);
         SortKey {
             reversed_name: labels.collect(),
             record_type: self.record_type.unwrap_or_default().to_owned(),

@@ -37,7 +37,10 @@ impl Request {
 
     /// A query parameter. Google's clients send unset ones as empty, so those count as absent.
     pub fn parameter(&self, name: &str) -> Option<&str> {
-        self.query.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.query
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     pub fn number(&self, name: &str) -> Result<Option<usize>, Failure> {
@@ -48,7 +51,9 @@ impl Request {
     /// The body as form fields, which are spelt like a query.
     pub fn form(&self) -> HashMap<String, String> {
         let uri = Uri::try_from([b"/?", &self.body[..]].concat()).unwrap_or_default();
-        Query::try_from_uri(&uri).map(|Query(fields)| fields).unwrap_or_default()
+        Query::try_from_uri(&uri)
+            .map(|Query(fields)| fields)
+            .unwrap_or_default()
     }
 
     /// Reads `Credential=key/date/region/service/aws4_request`.
@@ -69,7 +74,16 @@ impl<S: Send + Sync> FromRequest<S> for Request {
     async fn from_request(mut request: axum::extract::Request, _: &S) -> Result<Self, Response> {
         let (method, headers, path, Query(query)): (_, _, Option<Path<String>>, _) =
             request.extract_parts().await?;
-        let body = request.extract::<Bytes, _>().await.map_err(IntoResponse::into_response)?;
-        Ok(Self { method, path: path.map(|path| path.0).unwrap_or_default(), query, headers, body })
+        let body = request
+            .extract::<Bytes, _>()
+            .await
+            .map_err(IntoResponse::into_response)?;
+        Ok(Self {
+            method,
+            path: path.map(|path| path.0).unwrap_or_default(),
+            query,
+            headers,
+            body,
+        })
     }
 }

@@ -42,7 +42,10 @@ impl FakeCloud {
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
 
         let (stop_on_drop, running) = watch::channel(());
-        let shared = Shared { cloud: Arc::new(Mutex::new(Cloud::new(estate))), running };
+        let shared = Shared {
+            cloud: Arc::new(Mutex::new(Cloud::new(estate))),
+            running,
+        };
         let router = Router::new()
             .route("/", any(handle))
             .route("/{*path}", any(handle))
@@ -50,7 +53,11 @@ impl FakeCloud {
             .with_state(shared.clone());
         let server = axum::serve(listener, router).with_graceful_shutdown(shared.clone().stopped());
         tokio::spawn(server.into_future());
-        Ok(Self { address, shared, _stop_on_drop: stop_on_drop })
+        Ok(Self {
+            address,
+            shared,
+            _stop_on_drop: stop_on_drop,
+        })
     }
 
     /// `http://127.0.0.1:PORT`.
@@ -70,8 +77,14 @@ impl FakeCloud {
             ("AWS_SECRET_ACCESS_KEY", "test".to_owned()),
             ("GOOGLE_OAUTH_ACCESS_TOKEN", "test".to_owned()),
             ("GOOGLE_DNS_CUSTOM_ENDPOINT", format!("{url}/dns/v1/")),
-            ("GOOGLE_COMPUTE_CUSTOM_ENDPOINT", format!("{url}/compute/v1/")),
-            ("GOOGLE_CERTIFICATE_MANAGER_CUSTOM_ENDPOINT", format!("{url}/v1/")),
+            (
+                "GOOGLE_COMPUTE_CUSTOM_ENDPOINT",
+                format!("{url}/compute/v1/"),
+            ),
+            (
+                "GOOGLE_CERTIFICATE_MANAGER_CUSTOM_ENDPOINT",
+                format!("{url}/v1/"),
+            ),
             ("GOOGLE_LOGGING_CUSTOM_ENDPOINT", format!("{url}/v2/")),
         ]
     }
@@ -108,7 +121,13 @@ impl FakeCloud {
 
     /// How many requests `service` has received, refused ones included.
     pub fn requests(&self, service: Service) -> usize {
-        self.shared.cloud().traffic.log.iter().filter(|entry| entry.service == service).count()
+        self.shared
+            .cloud()
+            .traffic
+            .log
+            .iter()
+            .filter(|entry| entry.service == service)
+            .count()
     }
 
     /// Every request that a service has received, oldest first.
@@ -119,13 +138,26 @@ impl FakeCloud {
     /// How many times the content of an S3 object, named as `bucket/key`, has been sent.
     pub fn downloads(&self, object: &str) -> usize {
         let cloud = self.shared.cloud();
-        let reads = cloud.traffic.log.iter().filter(|entry| entry.action == "GetObject");
-        reads.filter(|entry| entry.path == object && entry.status == Some(200)).count()
+        let reads = cloud
+            .traffic
+            .log
+            .iter()
+            .filter(|entry| entry.action == "GetObject");
+        reads
+            .filter(|entry| entry.path == object && entry.status == Some(200))
+            .count()
     }
 
     /// The IAM actions that requests have needed since this was last asked.
     pub fn take_permissions_used(&self) -> BTreeSet<String> {
-        let checked = self.shared.cloud().catalog.estate.faults.actions_checked.clone();
+        let checked = self
+            .shared
+            .cloud()
+            .catalog
+            .estate
+            .faults
+            .actions_checked
+            .clone();
         std::mem::take(&mut checked.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
@@ -151,7 +183,10 @@ impl FakeCloud {
 
     /// The requests that the generic webhook has accepted, oldest first.
     pub fn webhook_deliveries(&self) -> Vec<Delivery> {
-        self.webhook_attempts().into_iter().filter(|attempt| attempt.accepted).collect()
+        self.webhook_attempts()
+            .into_iter()
+            .filter(|attempt| attempt.accepted)
+            .collect()
     }
 
     /// Every alert that Alertmanager has accepted, repeats included, oldest first.
@@ -161,7 +196,10 @@ impl FakeCloud {
 
     /// The alerts that have not reached their `endsAt`: the latest for each set of labels.
     pub fn alertmanager_firing(&self) -> Vec<Value> {
-        alertmanager::firing(&self.shared.cloud().traffic.alertmanager_alerts, Timestamp::now())
+        alertmanager::firing(
+            &self.shared.cloud().traffic.alertmanager_alerts,
+            Timestamp::now(),
+        )
     }
 }
 

@@ -77,7 +77,9 @@ impl Service {
             Self::Route53 => is_get || matches!(request.segments()[..], [_, "tags", _]),
             Self::Acm => {
                 let target = request.header("x-amz-target").unwrap_or_default();
-                [".Describe", ".Get", ".List"].iter().any(|verb| target.contains(verb))
+                [".Describe", ".Get", ".List"]
+                    .iter()
+                    .any(|verb| target.contains(verb))
             }
             Self::CloudDns | Self::Compute | Self::CertificateManager => is_get,
             Self::CloudTrail => cloudtrail::action(request) == Some("LookupEvents"),

@@ -21,8 +21,12 @@ pub(crate) fn resolve_times(value: &mut Value, now: Timestamp) {
 /// Replaces each string, at any depth, for which `replacement` has a value.
 pub(crate) fn replace_strings(value: &mut Value, replacement: &impl Fn(&str) -> Option<Value>) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| replace_strings(item, replacement)),
-        Value::Object(map) => map.values_mut().for_each(|item| replace_strings(item, replacement)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| replace_strings(item, replacement)),
+        Value::Object(map) => map
+            .values_mut()
+            .for_each(|item| replace_strings(item, replacement)),
         Value::String(text) => {
             if let Some(replaced) = replacement(text) {
                 *value = replaced;
@@ -36,9 +40,14 @@ fn offset_seconds(text: &str) -> Option<i64> {
     if !text.starts_with(['+', '-']) {
         return None;
     }
-    [('d', 86_400), ('h', 3_600), ('m', 60)].into_iter().find_map(|(unit, seconds)| {
-        text.strip_suffix(unit)?.parse::<i64>().ok()?.checked_mul(seconds)
-    })
+    [('d', 86_400), ('h', 3_600), ('m', 60)]
+        .into_iter()
+        .find_map(|(unit, seconds)| {
+            text.strip_suffix(unit)?
+                .parse::<i64>()
+                .ok()?
+                .checked_mul(seconds)
+        })
 }
 
 #[cfg(test)]

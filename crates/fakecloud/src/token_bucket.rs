@@ -11,7 +11,10 @@ pub(crate) struct TokenBucket {
 
 impl TokenBucket {
     pub fn full(now: Instant) -> Self {
-        Self { spent: 0.0, refilled_at: now }
+        Self {
+            spent: 0.0,
+            refilled_at: now,
+        }
     }
 
     /// Takes a token if there is one.

@@ -37,12 +37,16 @@ pub(crate) fn receive(
     attempts: &mut Vec<Delivery>,
 ) -> Response {
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    let is_too_large = faults.webhook_body_limit.is_some_and(|limit| request.body.len() > limit);
+    let is_too_large = faults
+        .webhook_body_limit
+        .is_some_and(|limit| request.body.len() > limit);
     let headers = request.headers.iter();
     attempts.push(Delivery {
         method: request.method.to_string(),
         path: request.path.clone(),
-        headers: headers.map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect(),
+        headers: headers
+            .map(|(name, value)| (name.to_string(), text(value.as_bytes())))
+            .collect(),
         body: text(&request.body),
         accepted: faults.webhook.is_none() && !is_too_large,
     });

@@ -42,16 +42,26 @@ pub fn check(text: &str) {
     read_cli_token(text.as_bytes(), "example.com");
     let mut configuration = Configuration::open(&files, folder).expect("a folder");
     let _ = configuration.ignore_changes(&["a".to_owned()]);
-    let error = configuration.ignore_changes(&[]).err().map(|error| error.to_string());
+    let error = configuration
+        .ignore_changes(&[])
+        .err()
+        .map(|error| error.to_string());
 
     let line = error.and_then(|error| {
-        let number: usize =
-            error.strip_prefix("./main.tf:")?.split_once(": invalid syntax")?.0.parse().ok()?;
+        let number: usize = error
+            .strip_prefix("./main.tf:")?
+            .split_once(": invalid syntax")?
+            .0
+            .parse()
+            .ok()?;
         text.split('\n').nth(number - 1)
     });
     // Unlike Terraform, the parser lets a string run past its line, and ends a heredoc early.
     let is_comparable = line.is_some_and(|line| !line.contains('"')) && !text.contains("<<");
     if is_comparable && text.matches(['(', '[', '{']).count() <= MOST_BRACKETS {
-        assert!(hcl_edit::parser::parse_body(text).is_err(), "valid HCL is refused");
+        assert!(
+            hcl_edit::parser::parse_body(text).is_err(),
+            "valid HCL is refused"
+        );
     }
 }

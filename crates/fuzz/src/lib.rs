@@ -8,7 +8,9 @@ mod record_data;
 
 /// The first byte chooses the parser, as in the files of `seeds`.
 pub fn check(input: &[u8]) {
-    let Some((choice, bytes)) = input.split_first() else { return };
+    let Some((choice, bytes)) = input.split_first() else {
+        return;
+    };
     match (choice, str::from_utf8(bytes)) {
         (b'j', _) => json::check(bytes),
         (b'h', Ok(text)) => hcl::check(text),
@@ -47,7 +49,11 @@ mod tests {
     fn every_check_holds_for_mutations_of_the_seeds() {
         let seeds = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/seeds")).unwrap();
         let seeds = Vec::from_iter(seeds.map(|entry| fs::read(entry.unwrap().path()).unwrap()));
-        assert!(b"jhnr".iter().all(|choice| seeds.iter().any(|seed| seed[0] == *choice)));
+        assert!(
+            b"jhnr"
+                .iter()
+                .all(|choice| seeds.iter().any(|seed| seed[0] == *choice))
+        );
         for seed in seeds {
             let mut rng = Rng::with_seed(1);
             for mutant in (0..MUTANTS_PER_SEED).map(|_| mutate(&seed, &mut rng)) {

@@ -5,16 +5,27 @@ use zonedrift_model::{Address, DnsName, Escapes, Provider};
 pub fn check(text: &str) {
     Address::parse(text).block();
     for provider in [Provider::Aws, Provider::Google] {
-        let Ok(name) = DnsName::parse(text, provider.escapes()) else { continue };
+        let Ok(name) = DnsName::parse(text, provider.escapes()) else {
+            continue;
+        };
         assert!(
-            name.as_str().bytes().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase())
+            name.as_str()
+                .bytes()
+                .all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase())
         );
         assert!(name.lineage().all(|above| name.is_within(&above)));
         let canonical = format!("{}.", name.as_str());
-        assert_eq!(DnsName::parse(&canonical, Escapes::Octal).as_ref(), Ok(&name));
+        assert_eq!(
+            DnsName::parse(&canonical, Escapes::Octal).as_ref(),
+            Ok(&name)
+        );
         for other in [Provider::Aws, Provider::Google] {
             let spelled = name.spelled_for(other);
-            assert_eq!(DnsName::parse(&spelled, other.escapes()).as_ref(), Ok(&name), "{spelled}");
+            assert_eq!(
+                DnsName::parse(&spelled, other.escapes()).as_ref(),
+                Ok(&name),
+                "{spelled}"
+            );
         }
     }
 }

@@ -25,7 +25,11 @@ impl<'a> Address<'a> {
 
     /// Spelled out again: `module.dns.aws_route53_record.www`.
     pub fn block(&self) -> String {
-        let calls: String = self.modules.iter().flat_map(|name| ["module.", name, "."]).collect();
+        let calls: String = self
+            .modules
+            .iter()
+            .flat_map(|name| ["module.", name, "."])
+            .collect();
         format!("{calls}{}.{}", self.resource_type, self.name)
     }
 }

@@ -48,7 +48,11 @@ pub enum AttributionStatus {
 
 impl Attribution {
     pub fn unknown(reason: impl Into<String>) -> Self {
-        Self { status: AttributionStatus::Unknown, reason: Some(reason.into()), ..Self::default() }
+        Self {
+            status: AttributionStatus::Unknown,
+            reason: Some(reason.into()),
+            ..Self::default()
+        }
     }
 
     /// What follows "Changed by".
@@ -59,7 +63,10 @@ impl Attribution {
                 _ => "not known yet: the audit log lags".into(),
             };
         };
-        let from = self.source_ip.as_ref().map_or(String::new(), |ip| format!(", from {ip}"));
+        let from = self
+            .source_ip
+            .as_ref()
+            .map_or(String::new(), |ip| format!(", from {ip}"));
         format!("{actor} at {}{from}", at.strftime("%Y-%m-%d %H:%M:%S UTC"))
     }
 }

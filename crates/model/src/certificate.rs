@@ -86,14 +86,20 @@ impl SerialNumber {
     /// From hex digits, with or without colons and leading zeros.
     pub fn from_hex(digits: &str) -> Self {
         let digits = digits.replace(':', "").to_ascii_lowercase();
-        Self(format!("serial number {:0>1}", digits.trim_start_matches('0')))
+        Self(format!(
+            "serial number {:0>1}",
+            digits.trim_start_matches('0')
+        ))
     }
 
     /// Of the first certificate in `pem`. Old providers stored only a hash, which gives `None`.
     pub fn from_pem(pem: &str) -> Option<Self> {
         let der = CertificateDer::from_pem_slice(pem.as_bytes()).ok()?;
         let certificate = EndEntityCert::try_from(&der).ok()?;
-        let digits = certificate.serial().iter().map(|byte| format!("{byte:02x}"));
+        let digits = certificate
+            .serial()
+            .iter()
+            .map(|byte| format!("{byte:02x}"));
         Some(Self::from_hex(&String::from_iter(digits)))
     }
 }

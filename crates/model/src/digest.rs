@@ -10,8 +10,12 @@ pub fn digest(pieces: &[&[u8]]) -> String {
         hasher.update((piece.len() as u64).to_be_bytes());
         hasher.update(piece);
     }
-    hasher.finalize().iter().take(8).fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    })
+    hasher
+        .finalize()
+        .iter()
+        .take(8)
+        .fold(String::new(), |mut hex, byte| {
+            let _ = write!(hex, "{byte:02x}");
+            hex
+        })
 }

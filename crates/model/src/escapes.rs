@@ -22,9 +22,10 @@ impl Escapes {
             let (byte, width) = match rest {
                 [] => return Some(bytes),
                 [b'\\'] => return None,
-                [b'\\', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', ..] => {
-                    (u8::from_str_radix(str::from_utf8(&rest[1..4]).ok()?, radix).ok()?, 4)
-                }
+                [b'\\', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', ..] => (
+                    u8::from_str_radix(str::from_utf8(&rest[1..4]).ok()?, radix).ok()?,
+                    4,
+                ),
                 [b'\\', byte, ..] => (*byte, 2),
                 [byte, ..] => (*byte, 1),
             };

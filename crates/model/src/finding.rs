@@ -172,7 +172,9 @@ impl Finding {
                 renewal: None,
                 ..finding.clone()
             };
-            bare.claims.iter_mut().for_each(|claim| claim.working_directory = Default::default());
+            bare.claims
+                .iter_mut()
+                .for_each(|claim| claim.working_directory = Default::default());
             bare
         };
         self != other && bare(self) != bare(other)
@@ -180,7 +182,11 @@ impl Finding {
 
     /// What the finding is about, for a heading: `www.example.com A [blue]`.
     pub fn title(&self) -> String {
-        let name = self.domain.as_ref().or(self.name.as_ref()).map(ToString::to_string);
+        let name = self
+            .domain
+            .as_ref()
+            .or(self.name.as_ref())
+            .map(ToString::to_string);
         let words = [
             name.or_else(|| self.address.clone()),
             self.record_type.as_ref().map(ToString::to_string),
@@ -192,7 +198,14 @@ impl Finding {
     /// Sorts the worst first, and then in an order that does not depend on the order of inputs.
     pub fn display_order(&self) -> impl Ord + '_ {
         let worst_first = std::cmp::Reverse(self.severity);
-        (worst_first, &self.name, &self.record_type, self.kind, &self.address, &self.id)
+        (
+            worst_first,
+            &self.name,
+            &self.record_type,
+            self.kind,
+            &self.address,
+            &self.id,
+        )
     }
 }
 

@@ -14,7 +14,9 @@ impl FieldPath {
     /// `ttl`, `alias.name`, `alias[0].name`, `tags.team` or `tags["team"]`. All that follows the
     /// first dot is one step, since a map's key may hold dots.
     pub fn parse(text: &str) -> Self {
-        let bracketed = text.strip_suffix("\"]").and_then(|text| text.split_once("[\""));
+        let bracketed = text
+            .strip_suffix("\"]")
+            .and_then(|text| text.split_once("[\""));
         Self(match bracketed.or_else(|| text.split_once('.')) {
             Some((field, key)) => vec![field.trim_end_matches("[0]").to_owned(), key.to_owned()],
             None => vec![text.to_owned()],
@@ -33,8 +35,18 @@ pub struct IgnoreChanges {
 }
 
 impl IgnoreChanges {
-    pub fn of(&self, Address { resource_type, name, key, .. }: &Address<'_>) -> &[FieldPath] {
+    pub fn of(
+        &self,
+        Address {
+            resource_type,
+            name,
+            key,
+            ..
+        }: &Address<'_>,
+    ) -> &[FieldPath] {
         let listed = |key| self.resources.get(&format!("{resource_type}.{name}{key}"));
-        listed(*key).or_else(|| listed("")).map_or(&[], Vec::as_slice)
+        listed(*key)
+            .or_else(|| listed(""))
+            .map_or(&[], Vec::as_slice)
     }
 }

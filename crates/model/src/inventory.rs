@@ -42,9 +42,16 @@ pub struct Ongoing {
 
 impl Observation {
     pub fn current(snapshot: Snapshot, read_began: Timestamp) -> Self {
-        let condition =
-            Condition { attempted: true, current_since: Some(read_began), ..Condition::default() };
-        Self { snapshot: Some(Arc::new(snapshot)), former: None, condition }
+        let condition = Condition {
+            attempted: true,
+            current_since: Some(read_began),
+            ..Condition::default()
+        };
+        Self {
+            snapshot: Some(Arc::new(snapshot)),
+            former: None,
+            condition,
+        }
     }
 
     /// What the state is taken to declare, whether or not it could be read today.
@@ -105,7 +112,9 @@ impl Inventory {
     }
 
     pub fn states(&self) -> impl Iterator<Item = (&str, &Observation)> {
-        let states = self.sources().filter(|(source, _)| source.kind == SourceKind::State);
+        let states = self
+            .sources()
+            .filter(|(source, _)| source.kind == SourceKind::State);
         states.map(|(source, observation)| (source.name.as_str(), observation))
     }
 
@@ -120,7 +129,9 @@ impl Inventory {
 
     /// The part's reading, unless it is out of date or was never taken.
     pub fn current(&self, part: &Part) -> Option<&Reading> {
-        let observation = self.get(&part.source()).filter(|each| each.former.is_none())?;
+        let observation = self
+            .get(&part.source())
+            .filter(|each| each.former.is_none())?;
         observation.condition.current_since?;
         observation.snapshot.as_ref()?.get(part)
     }
@@ -132,16 +143,20 @@ impl Inventory {
 
     /// Whether the part has yet to be tried for the first time.
     pub fn awaits(&self, part: &Part) -> bool {
-        self.get(&part.source()).is_none_or(|observation| match &observation.snapshot {
-            Some(snapshot) => snapshot.get(part).is_none(),
-            None => !observation.condition.attempted,
-        })
+        self.get(&part.source())
+            .is_none_or(|observation| match &observation.snapshot {
+                Some(snapshot) => snapshot.get(part).is_none(),
+                None => !observation.condition.attempted,
+            })
     }
 
     /// The same, with every state taken as it is now.
     pub fn without_former_states(&self) -> Self {
         let mut successor = self.clone();
-        successor.sources.values_mut().for_each(|observation| observation.former = None);
+        successor
+            .sources
+            .values_mut()
+            .for_each(|observation| observation.former = None);
         successor
     }
 }

@@ -53,7 +53,9 @@ pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
 pub use repair::{PastRepair, Repair, RepairOutcome, Swap, Written};
 pub use snapshot::{Content, Reading, Snapshot};
 pub use source::{Module, Part, Placement, SourceId, SourceKind, Target, Wanted};
-pub use state::{Declared, DeclaredObject, Doubt, LONGEST_ID, Resource, ServiceRecord, State};
+pub use state::{
+    Declared, DeclaredObject, LONGEST_ID, Resource, ServiceRecord, State, StateAnomaly,
+};
 pub use text::{hcl_string, is_unprintable, listed, listed_briefly};
 pub use tracking::{
     Change, Detection, Event, Evidence, Need, Resolution, Status, Subject, Told, Tracked,

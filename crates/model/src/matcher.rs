@@ -63,9 +63,13 @@ impl Matcher {
     pub fn matches(&self, finding: &Finding) -> bool {
         let address = finding.address.as_deref();
         self.kind.allows(|kind| *kind == finding.kind)
-            && self.severity.allows(|severity| *severity == finding.severity)
+            && self
+                .severity
+                .allows(|severity| *severity == finding.severity)
             && self.id.allows(|id| id == finding.id.as_str())
-            && self.state.allows(|state| fits(state, finding.state.as_deref()))
+            && self
+                .state
+                .allows(|state| fits(state, finding.state.as_deref()))
             && self.address.allows(|outer| {
                 fits(outer, address)
                     || fits(&format!("{outer}[*"), address)
@@ -77,7 +81,10 @@ impl Matcher {
             && self.any_type.allows(|name| {
                 let record_type = finding.record_type.as_ref().map(|own| own.as_str());
                 fits(&name.to_ascii_uppercase(), record_type)
-                    || fits(name, address.map(|address| Address::parse(address).resource_type))
+                    || fits(
+                        name,
+                        address.map(|address| Address::parse(address).resource_type),
+                    )
             })
             && self.zone.allows(|zone| {
                 fits(zone, finding.zone.as_deref()) || fits_name(zone, finding.zone_name.as_ref())
@@ -97,7 +104,10 @@ pub fn fits(pattern: &str, text: Option<&str>) -> bool {
 }
 
 fn fits_name(pattern: &str, name: Option<&DnsName>) -> bool {
-    let pattern = pattern.strip_suffix('.').unwrap_or(pattern).to_ascii_lowercase();
+    let pattern = pattern
+        .strip_suffix('.')
+        .unwrap_or(pattern)
+        .to_ascii_lowercase();
     fits(&pattern, name.map(DnsName::as_str))
 }
 
@@ -154,7 +164,11 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for AnyOf<T> {
             fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
                 let many = Vec::deserialize(SeqAccessDeserializer::new(items))?;
                 // It would read as "none of them", and act as "all of them".
-                if many.is_empty() { Err(A::Error::custom("the list is empty")) } else { Ok(many) }
+                if many.is_empty() {
+                    Err(A::Error::custom("the list is empty"))
+                } else {
+                    Ok(many)
+                }
             }
         }
 

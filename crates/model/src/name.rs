@@ -71,7 +71,9 @@ impl DnsName {
         let name = text.strip_suffix('.').unwrap_or(text);
         let is_plain = |label: &[u8]| {
             (1..=MAX_LABEL_BYTES).contains(&label.len())
-                && label.iter().all(|byte| byte.is_ascii_graphic() && *byte != b'\\')
+                && label
+                    .iter()
+                    .all(|byte| byte.is_ascii_graphic() && *byte != b'\\')
         };
         (name.len() + 2 <= MAX_NAME_BYTES
             && name.as_bytes().split(|byte| *byte == b'.').all(is_plain))
@@ -91,7 +93,9 @@ impl DnsName {
             Provider::Google => b". \"();@$".into(),
         };
         let label = |label| {
-            provider.escapes().encode(&Escapes::Octal.decode(label).unwrap_or_default(), &special)
+            provider
+                .escapes()
+                .encode(&Escapes::Octal.decode(label).unwrap_or_default(), &special)
                 + "."
         };
         self.0.split('.').map(label).collect()

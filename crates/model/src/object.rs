@@ -70,11 +70,17 @@ impl AcmArn {
         // The region becomes part of a host name, so it may hold nothing else.
         let is_word = |text: &str| {
             !text.is_empty()
-                && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+                && text
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
         };
         match arn.splitn(6, ':').collect::<Vec<_>>()[..] {
             ["arn", _, "acm", region, account, _] if is_word(region) && is_word(account) => {
-                Some(Self { arn: arn.into(), region: region.into(), account: account.into() })
+                Some(Self {
+                    arn: arn.into(),
+                    region: region.into(),
+                    account: account.into(),
+                })
             }
             _ => None,
         }
@@ -91,7 +97,10 @@ pub struct GoogleName {
 impl GoogleName {
     /// The resource's path in an API whose `collection` holds it.
     pub fn path(&self, collection: &str) -> String {
-        format!("projects/{}/locations/{}/{collection}/{}", self.project, self.location, self.name)
+        format!(
+            "projects/{}/locations/{}/{collection}/{}",
+            self.project, self.location, self.name
+        )
     }
 }
 
@@ -151,11 +160,25 @@ impl fmt::Display for ObjectId {
             Self::Zone(zone) => zone.fmt(formatter),
             Self::HealthCheck(id) => formatter.write_str(id),
             Self::AcmCertificate(arn) => formatter.write_str(&arn.arn),
-            Self::ComputeCertificate { project, name, region: None } => {
-                write!(formatter, "projects/{project}/global/sslCertificates/{name}")
+            Self::ComputeCertificate {
+                project,
+                name,
+                region: None,
+            } => {
+                write!(
+                    formatter,
+                    "projects/{project}/global/sslCertificates/{name}"
+                )
             }
-            Self::ComputeCertificate { project, name, region: Some(region) } => {
-                write!(formatter, "projects/{project}/regions/{region}/sslCertificates/{name}")
+            Self::ComputeCertificate {
+                project,
+                name,
+                region: Some(region),
+            } => {
+                write!(
+                    formatter,
+                    "projects/{project}/regions/{region}/sslCertificates/{name}"
+                )
             }
             Self::ManagerCertificate(name) => formatter.write_str(&name.path("certificates")),
             Self::DnsAuthorization(name) => formatter.write_str(&name.path("dnsAuthorizations")),

@@ -18,7 +18,12 @@ pub struct Outcome {
 impl Outcome {
     /// For a source that has no lock.
     pub fn new(result: ReadResult, memo: Memo) -> Self {
-        Self { result, lock: None, lock_error: None, memo }
+        Self {
+            result,
+            lock: None,
+            lock_error: None,
+            memo,
+        }
     }
 }
 

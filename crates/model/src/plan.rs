@@ -64,20 +64,28 @@ impl PlannedResource {
 
     /// The attribute as the refresh found it.
     pub fn before(&self, attribute: &str) -> &Value {
-        self.values.as_ref().map_or(&Value::Null, |values| &values.before[attribute])
+        self.values
+            .as_ref()
+            .map_or(&Value::Null, |values| &values.before[attribute])
     }
 
     /// The attribute as it will be, or null if that is not known yet.
     pub fn after(&self, attribute: &str) -> &Value {
-        self.values.as_ref().map_or(&Value::Null, |values| &values.after[attribute])
+        self.values
+            .as_ref()
+            .map_or(&Value::Null, |values| &values.after[attribute])
     }
 
     pub fn is_unknown(&self, attribute: &str) -> bool {
-        self.values.as_ref().is_some_and(|values| values.unknown.contains(attribute))
+        self.values
+            .as_ref()
+            .is_some_and(|values| values.unknown.contains(attribute))
     }
 
     pub fn is_sensitive(&self, attribute: &str) -> bool {
-        self.values.as_ref().is_some_and(|values| values.sensitive.contains(attribute))
+        self.values
+            .as_ref()
+            .is_some_and(|values| values.sensitive.contains(attribute))
     }
 }
 

@@ -43,7 +43,11 @@ pub struct RecordKey {
 impl RecordKey {
     pub fn new(name: DnsName, record_type: &str, set_identifier: Option<&str>) -> Self {
         let set_identifier = set_identifier.filter(|id| !id.is_empty()).map(Box::from);
-        Self { name, record_type: RecordType::new(record_type), set_identifier }
+        Self {
+            name,
+            record_type: RecordType::new(record_type),
+            set_identifier,
+        }
     }
 
     pub fn is(&self, record_type: &str) -> bool {
@@ -55,7 +59,9 @@ impl RecordKey {
 impl fmt::Display for RecordKey {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} {}", self.name, self.record_type)?;
-        self.set_identifier.iter().try_for_each(|id| write!(formatter, " [{id}]"))
+        self.set_identifier
+            .iter()
+            .try_for_each(|id| write!(formatter, " [{id}]"))
     }
 }
 
@@ -95,7 +101,11 @@ pub struct RecordSet {
 
 impl RecordSet {
     pub fn new(key: RecordKey, data: RecordData) -> Self {
-        Self { key, data, from_traffic_policy: false }
+        Self {
+            key,
+            data,
+            from_traffic_policy: false,
+        }
     }
 }
 
@@ -128,18 +138,26 @@ impl Records {
     }
 
     pub fn get(&self, key: &RecordKey) -> Option<&RecordSet> {
-        self.0.binary_search_by(|set| set.key.cmp(key)).ok().map(|index| &*self.0[index])
+        self.0
+            .binary_search_by(|set| set.key.cmp(key))
+            .ok()
+            .map(|index| &*self.0[index])
     }
 
     /// The sets of every type at exactly this name.
     pub fn at(&self, name: &DnsName) -> &[Shared<RecordSet>] {
         let start = self.0.partition_point(|set| set.key.name < *name);
-        let count = self.0[start..].iter().take_while(|set| set.key.name == *name).count();
+        let count = self.0[start..]
+            .iter()
+            .take_while(|set| set.key.name == *name)
+            .count();
         &self.0[start..][..count]
     }
 
     /// The zone's own name, known from its SOA record.
     pub fn apex(&self) -> Option<&DnsName> {
-        self.iter().find(|set| set.key.is("SOA")).map(|set| &set.key.name)
+        self.iter()
+            .find(|set| set.key.is("SOA"))
+            .map(|set| &set.key.name)
     }
 }

@@ -39,7 +39,9 @@ impl Repair {
 
     /// Tells one record from every other, whichever kind of finding it has. It is stored.
     pub fn subject(&self, swap: &Swap) -> String {
-        digest(&[Subject::Record(self.zone.clone(), swap.key.clone()).identity().as_bytes()])
+        digest(&[Subject::Record(self.zone.clone(), swap.key.clone())
+            .identity()
+            .as_bytes()])
     }
 }
 

@@ -15,7 +15,11 @@ pub enum Routing {
     #[serde(rename = "latency_routing_policy")]
     Latency { region: String },
     #[serde(rename = "geolocation_routing_policy")]
-    Geolocation { continent: String, country: String, subdivision: String },
+    Geolocation {
+        continent: String,
+        country: String,
+        subdivision: String,
+    },
     #[serde(rename = "geoproximity_routing_policy")]
     Geoproximity {
         aws_region: String,
@@ -24,7 +28,10 @@ pub enum Routing {
         coordinates: Option<Coordinates>,
     },
     #[serde(rename = "cidr_routing_policy")]
-    Cidr { collection_id: String, location_name: String },
+    Cidr {
+        collection_id: String,
+        location_name: String,
+    },
     #[serde(rename = "multivalue_answer_routing_policy")]
     Multivalue(bool),
     #[serde(rename = "routing_policy")]
@@ -49,8 +56,15 @@ pub struct CloudDnsPolicy {
 impl CloudDnsPolicy {
     /// The record data of every item, whichever clients are given it.
     pub fn values(&self) -> impl Iterator<Item = &String> {
-        let backups = self.primary_backup.iter().flat_map(|policy| &policy.backup_geo);
-        self.wrr.iter().chain(&self.geo).chain(backups).flat_map(|item| &item.rrdatas)
+        let backups = self
+            .primary_backup
+            .iter()
+            .flat_map(|policy| &policy.backup_geo);
+        self.wrr
+            .iter()
+            .chain(&self.geo)
+            .chain(backups)
+            .flat_map(|item| &item.rrdatas)
     }
 }
 

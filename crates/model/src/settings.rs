@@ -205,5 +205,8 @@ pub const MERGED_MAPS: [(&str, &str); 2] = [("tags", "tags_all"), ("labels", "ef
 
 /// The field that an attribute is compared as.
 pub fn unmerged(attribute: &str) -> &str {
-    MERGED_MAPS.iter().find(|(_, merged)| *merged == attribute).map_or(attribute, |(own, _)| own)
+    MERGED_MAPS
+        .iter()
+        .find(|(_, merged)| *merged == attribute)
+        .map_or(attribute, |(own, _)| own)
 }

@@ -46,7 +46,10 @@ pub struct Snapshot(Vec<(Part, Reading)>);
 
 impl Snapshot {
     pub fn of_state(name: &str, state: State) -> Self {
-        Self::of(Part::State(name.to_owned()), Reading::Found(Content::State(state)))
+        Self::of(
+            Part::State(name.to_owned()),
+            Reading::Found(Content::State(state)),
+        )
     }
 
     pub fn of(part: Part, reading: Reading) -> Self {
@@ -54,7 +57,10 @@ impl Snapshot {
     }
 
     pub fn get(&self, part: &Part) -> Option<&Reading> {
-        let index = self.0.binary_search_by(|(candidate, _)| candidate.cmp(part)).ok()?;
+        let index = self
+            .0
+            .binary_search_by(|(candidate, _)| candidate.cmp(part))
+            .ok()?;
         Some(&self.0[index].1)
     }
 
@@ -81,11 +87,18 @@ impl Snapshot {
             .map(|(cause, parts)| match &parts[..] {
                 [_, _, ..] if parts.len() == self.0.len() => (*cause).to_owned(),
                 [part] => format!("cannot read {part}: {cause}"),
-                _ => format!("cannot read {} and {} more: {cause}", parts[0], parts.len() - 1),
+                _ => format!(
+                    "cannot read {} and {} more: {cause}",
+                    parts[0],
+                    parts.len() - 1
+                ),
             })
             .collect();
         if causes.len() > CAUSES_SHOWN {
-            lines.push(format!("and {} other failures", causes.len() - CAUSES_SHOWN));
+            lines.push(format!(
+                "and {} other failures",
+                causes.len() - CAUSES_SHOWN
+            ));
         }
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
@@ -93,6 +106,12 @@ impl Snapshot {
 
 impl FromIterator<(Part, Reading)> for Snapshot {
     fn from_iter<I: IntoIterator<Item = (Part, Reading)>>(parts: I) -> Self {
-        Self(parts.into_iter().collect::<BTreeMap<_, _>>().into_iter().collect())
+        Self(
+            parts
+                .into_iter()
+                .collect::<BTreeMap<_, _>>()
+                .into_iter()
+                .collect(),
+        )
     }
 }

@@ -53,7 +53,10 @@ pub struct SourceId {
 
 impl SourceId {
     pub fn state(name: &str) -> Self {
-        Self { kind: SourceKind::State, name: name.to_owned() }
+        Self {
+            kind: SourceKind::State,
+            name: name.to_owned(),
+        }
     }
 }
 
@@ -105,12 +108,14 @@ impl Part {
             Self::Object(id) | Self::Tags(id) => match id {
                 ObjectId::Zone(zone) => of_zone(zone),
                 ObjectId::HealthCheck(_) => (Route53HealthChecks, "route53://health-checks".into()),
-                ObjectId::AcmCertificate(arn) => {
-                    (AcmCertificates, format!("acm://{}/{}", arn.account, arn.region))
-                }
-                ObjectId::ComputeCertificate { project, .. } => {
-                    (ComputeCertificates, format!("compute://{project}/ssl-certificates"))
-                }
+                ObjectId::AcmCertificate(arn) => (
+                    AcmCertificates,
+                    format!("acm://{}/{}", arn.account, arn.region),
+                ),
+                ObjectId::ComputeCertificate { project, .. } => (
+                    ComputeCertificates,
+                    format!("compute://{project}/ssl-certificates"),
+                ),
                 ObjectId::ManagerCertificate(name) | ObjectId::DnsAuthorization(name) => (
                     CertificateManager,
                     format!("certificatemanager://{}/{}", name.project, name.location),
@@ -154,7 +159,10 @@ impl Target {
     pub fn of(part: Part) -> Self {
         Self {
             source: part.source(),
-            wanted: vec![Wanted { part, placement: Placement::default() }],
+            wanted: vec![Wanted {
+                part,
+                placement: Placement::default(),
+            }],
         }
     }
 }
@@ -180,6 +188,8 @@ pub enum Placement {
 
 impl Default for Placement {
     fn default() -> Self {
-        Self::Unstated { neighbours: Vec::new() }
+        Self::Unstated {
+            neighbours: Vec::new(),
+        }
     }
 }

@@ -43,21 +43,27 @@ impl State {
 
     /// A resource that names its zone, or itself, by an id of more than [`LONGEST_ID`] bytes.
     pub fn with_oversized_id(&self) -> Option<&Resource> {
-        self.resources.iter().find(|resource| resource.declared.id_length() > LONGEST_ID)
+        self.resources
+            .iter()
+            .find(|resource| resource.declared.id_length() > LONGEST_ID)
     }
 
     /// The modules that declare its resources, each as the calls that lead to it.
     pub fn modules(&self) -> BTreeSet<Vec<&str>> {
         // `collect` would first hold an entry for every resource.
         let mut modules = BTreeSet::new();
-        modules.extend(self.resources.iter().map(|each| Address::parse(&each.address).modules));
+        modules.extend(
+            self.resources
+                .iter()
+                .map(|each| Address::parse(&each.address).modules),
+        );
         modules
     }
 }
 
-/// Why a state that could be read is not believed yet: it would disown everything at once.
+/// Why a state that could be read is not accepted yet: all its records would become unmanaged.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
-pub enum Doubt {
+pub enum StateAnomaly {
     #[strum(to_string = "the state has vanished")]
     Vanished,
     #[strum(to_string = "the state has been emptied")]
@@ -66,7 +72,7 @@ pub enum Doubt {
     Replaced,
 }
 
-impl Doubt {
+impl StateAnomaly {
     pub fn about(lineage_at_stake: &str, latest: Option<&State>) -> Option<Self> {
         match latest.map(State::lineage_at_stake) {
             None => Some(Self::Vanished),
@@ -153,7 +159,15 @@ pub struct DeclaredObject {
 impl DeclaredObject {
     pub fn new(id: ObjectId, settings: Settings) -> Self {
         let (validation_records, unrecorded) = Default::default();
-        Self { id, settings, tags: None, name: None, zone: None, validation_records, unrecorded }
+        Self {
+            id,
+            settings,
+            tags: None,
+            name: None,
+            zone: None,
+            validation_records,
+            unrecorded,
+        }
     }
 }
 

@@ -32,7 +32,14 @@ impl Subject {
     /// Finding ids are made from this spelling, so it can never change.
     pub fn identity(&self) -> String {
         match self {
-            Self::Record(zone, RecordKey { name, record_type, set_identifier }) => {
+            Self::Record(
+                zone,
+                RecordKey {
+                    name,
+                    record_type,
+                    set_identifier,
+                },
+            ) => {
                 format!(
                     "{zone} {name} {record_type} {}",
                     set_identifier.as_deref().unwrap_or_default()
@@ -138,7 +145,11 @@ impl Tracked {
     }
 
     pub fn status(&self) -> Status {
-        if self.confirmed.is_some() { Status::Open } else { Status::Pending }
+        if self.confirmed.is_some() {
+            Status::Open
+        } else {
+            Status::Pending
+        }
     }
 }
 

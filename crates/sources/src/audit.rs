@@ -73,5 +73,10 @@ impl AuditLog {
 
 pub(crate) fn logged_text(value: &Value) -> Option<String> {
     let text = value.as_str().filter(|text| !text.is_empty())?;
-    Some(text.chars().filter(|each| !each.is_control()).take(LONGEST_TEXT).collect())
+    Some(
+        text.chars()
+            .filter(|each| !each.is_control())
+            .take(LONGEST_TEXT)
+            .collect(),
+    )
 }

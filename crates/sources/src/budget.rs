@@ -20,7 +20,10 @@ impl Rate {
     /// Zero counts as one.
     pub fn new(per_second: u32, burst: u32) -> Self {
         let at_least_one = |count| NonZeroU32::new(count).unwrap_or(NonZeroU32::MIN);
-        Self { per_second: at_least_one(per_second), burst: at_least_one(burst) }
+        Self {
+            per_second: at_least_one(per_second),
+            burst: at_least_one(burst),
+        }
     }
 }
 
@@ -54,9 +57,17 @@ impl LocalGate {
     async fn turnstile(&self, budget: &Budget) -> Arc<Turnstile> {
         let make = || {
             let quota = Quota::per_second(budget.rate.per_second).allow_burst(budget.rate.burst);
-            Arc::new(Turnstile { limiter: RateLimiter::direct(quota), pause: RwLock::new(()) })
+            Arc::new(Turnstile {
+                limiter: RateLimiter::direct(quota),
+                pause: RwLock::new(()),
+            })
         };
-        self.0.lock().await.entry(budget.clone()).or_insert_with(make).clone()
+        self.0
+            .lock()
+            .await
+            .entry(budget.clone())
+            .or_insert_with(make)
+            .clone()
     }
 }
 

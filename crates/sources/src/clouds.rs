@@ -28,7 +28,10 @@ impl Clouds {
     pub async fn read(&self, target: &Target, memo: &mut Memo) -> Snapshot {
         if target.source.kind == SourceKind::LiveDns {
             let ask = async |wanted: &Wanted| {
-                (wanted.part.clone(), reading(self.content(wanted, &mut Memo::default()).await))
+                (
+                    wanted.part.clone(),
+                    reading(self.content(wanted, &mut Memo::default()).await),
+                )
             };
             let questions: Vec<_> = target.wanted.iter().map(ask).collect();
             let answers = stream::iter(questions).buffer_unordered(QUESTIONS_AT_ONCE);
@@ -37,7 +40,9 @@ impl Clouds {
         let mut readings = Vec::new();
         let mut outages: Vec<(&Placement, Failure)> = Vec::new();
         for wanted in &target.wanted {
-            let outage = outages.iter().find(|(placement, _)| **placement == wanted.placement);
+            let outage = outages
+                .iter()
+                .find(|(placement, _)| **placement == wanted.placement);
             let outcome = match outage {
                 Some((_, failure)) => Err(failure.clone()),
                 None => self.content(wanted, memo).await.inspect_err(|failure| {
@@ -53,7 +58,11 @@ impl Clouds {
 
     async fn content(&self, wanted: &Wanted, memo: &mut Memo) -> Result<Content, Failure> {
         use ObjectId::*;
-        let Self { aws, google, live_dns } = self;
+        let Self {
+            aws,
+            google,
+            live_dns,
+        } = self;
         Ok(match &wanted.part {
             Part::Records(ZoneId::CloudDns { project, name }) => {
                 Content::Records(google.project(project).records(name).await?)
@@ -61,15 +70,25 @@ impl Clouds {
             Part::Object(Zone(ZoneId::CloudDns { project, name })) => {
                 google.project(project).zone(name).await?.into()
             }
-            Part::Object(ComputeCertificate { project, name, region }) => {
-                google.project(project).compute_certificate(name, region.as_deref()).await?.into()
-            }
-            Part::Object(ManagerCertificate(name)) => {
-                google.project(&name.project).manager_certificate(name).await?.into()
-            }
-            Part::Object(DnsAuthorization(name)) => {
-                google.project(&name.project).dns_authorization(name).await?.into()
-            }
+            Part::Object(ComputeCertificate {
+                project,
+                name,
+                region,
+            }) => google
+                .project(project)
+                .compute_certificate(name, region.as_deref())
+                .await?
+                .into(),
+            Part::Object(ManagerCertificate(name)) => google
+                .project(&name.project)
+                .manager_certificate(name)
+                .await?
+                .into(),
+            Part::Object(DnsAuthorization(name)) => google
+                .project(&name.project)
+                .dns_authorization(name)
+                .await?
+                .into(),
             Part::Probe(probe) => Content::Answer(live_dns.ask(probe).await?),
             // The permission is optional, so that a role made without it stays complete.
             Part::Signing(_) => match aws.find(wanted, memo).await {

@@ -40,19 +40,30 @@ impl From<Failure> for WriteError {
             Failure::Transient(_) | Failure::Unreachable(_) => WriteErrorKind::InDoubt,
             _ => WriteErrorKind::Refused,
         };
-        Self { cause: failure.to_string(), detail: None, kind }
+        Self {
+            cause: failure.to_string(),
+            detail: None,
+            kind,
+        }
     }
 }
 
 impl WriteError {
     pub(crate) fn rejected(detail: String) -> Self {
         let cause = "the cloud rejected the change".into();
-        Self { cause, detail: Some(detail), kind: WriteErrorKind::Rejected }
+        Self {
+            cause,
+            detail: Some(detail),
+            kind: WriteErrorKind::Rejected,
+        }
     }
 
     /// For a failure that came before anything was sent.
     pub(crate) fn unsent(failure: Failure) -> Self {
-        Self { kind: WriteErrorKind::Refused, ..failure.into() }
+        Self {
+            kind: WriteErrorKind::Refused,
+            ..failure.into()
+        }
     }
 }
 
@@ -70,10 +81,10 @@ impl Editor {
         for (zone, access) in access {
             match access {
                 WriteAccess::Aws(identity) => {
-                    drop(accounts.insert(zone.clone(), clouds.aws.account(identity)))
+                    accounts.insert(zone.clone(), clouds.aws.account(identity));
                 }
                 WriteAccess::Google(secret) => {
-                    drop(projects.insert(zone.clone(), clouds.google.acting_with(secret)))
+                    projects.insert(zone.clone(), clouds.google.acting_with(secret));
                 }
             }
         }
@@ -87,7 +98,14 @@ impl Editor {
 
     /// One atomic request that deletes each set exactly as it was listed and creates the new one,
     /// so it fails whole if any has changed. It is never sent again unless it was throttled.
-    pub async fn swap(&self, Repair { zone, placement, swaps }: &Repair) -> Result<(), WriteError> {
+    pub async fn swap(
+        &self,
+        Repair {
+            zone,
+            placement,
+            swaps,
+        }: &Repair,
+    ) -> Result<(), WriteError> {
         match zone {
             ZoneId::CloudDns { project, name } => {
                 let google = self.projects.get(zone).unwrap_or(&self.google);
@@ -97,9 +115,11 @@ impl Editor {
                 let mut accounts = self.accounts.lock().await;
                 let account = match accounts.get(zone) {
                     Some(account) => account.clone(),
-                    None => {
-                        self.aws.account_of(zone, placement).await.map_err(WriteError::unsent)?
-                    }
+                    None => self
+                        .aws
+                        .account_of(zone, placement)
+                        .await
+                        .map_err(WriteError::unsent)?,
                 };
                 accounts.insert(zone.clone(), account.clone());
                 drop(accounts);

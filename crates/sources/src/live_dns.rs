@@ -35,7 +35,11 @@ enum Reply {
 
 impl LiveDns {
     pub fn new(resolver_address: Option<SocketAddr>, name_server_port: u16) -> Self {
-        Self { resolver_address, name_server_port, resolver: OnceCell::new() }
+        Self {
+            resolver_address,
+            name_server_port,
+            resolver: OnceCell::new(),
+        }
     }
 
     pub(crate) async fn ask(&self, probe: &Probe) -> Result<Answer, Failure> {
@@ -49,18 +53,20 @@ impl LiveDns {
                 }
                 _ => Answer::NoAddress,
             }),
-            Probe::Authority { zone, server } => {
-                Ok(match self.ask_server(server, zone, RecordType::SOA).await? {
+            Probe::Authority { zone, server } => Ok(
+                match self.ask_server(server, zone, RecordType::SOA).await? {
                     Reply::Records(records) if records.iter().any(|record| is_at(record, zone)) => {
                         Answer::Authoritative
                     }
                     _ => Answer::NotAuthoritative,
-                })
-            }
+                },
+            ),
             Probe::Referral(zone) => self.referral(zone).await.map(Answer::Servers),
             Probe::Ds(zone) => Ok(match self.resolve(zone, RecordType::DS).await? {
                 Reply::Records(records)
-                    if records.iter().any(|record| record.record_type() == RecordType::DS) =>
+                    if records
+                        .iter()
+                        .any(|record| record.record_type() == RecordType::DS) =>
                 {
                     Answer::Ds
                 }
@@ -72,14 +78,19 @@ impl LiveDns {
     /// A resolver would give the child's own NS records, so the parent's servers are asked.
     async fn referral(&self, zone: &DnsName) -> Result<BTreeSet<DnsName>, Failure> {
         let mut failure = Failure::Refused("no name server was found for any zone above it".into());
-        for server in self.parent_servers(zone).await?.iter().take(PARENT_SERVERS_TRIED) {
+        for server in self
+            .parent_servers(zone)
+            .await?
+            .iter()
+            .take(PARENT_SERVERS_TRIED)
+        {
             match self.ask_server(server, zone, RecordType::NS).await {
                 Ok(Reply::Records(records) | Reply::Empty(records)) => {
                     return Ok(name_servers(&records, zone));
                 }
                 Ok(Reply::NoSuchName) => return Ok(BTreeSet::new()),
                 Ok(Reply::Refused) => {
-                    failure = Failure::Refused("its parent's servers refuse to answer".into())
+                    failure = Failure::Refused("its parent's servers refuse to answer".into());
                 }
                 Err(cause) => failure = cause,
             }
@@ -118,12 +129,14 @@ impl LiveDns {
     }
 
     async fn resolve(&self, name: &DnsName, wanted: RecordType) -> Result<Reply, Failure> {
-        let resolver =
-            self.resolver.get_or_try_init(async || connect(self.resolver_address, true)).await?;
+        let resolver = self
+            .resolver
+            .get_or_try_init(async || connect(self.resolver_address, true))
+            .await?;
         match query(resolver, name, wanted).await? {
-            Reply::Refused => {
-                Err(Failure::Refused("the resolver refuses to answer; choose another".into()))
-            }
+            Reply::Refused => Err(Failure::Refused(
+                "the resolver refuses to answer; choose another".into(),
+            )),
             reply => Ok(reply),
         }
     }
@@ -136,7 +149,10 @@ fn connect(address: Option<SocketAddr>, recursive: bool) -> Result<TokioResolver
         None => TokioResolver::builder_tokio().map_err(unusable)?,
         Some(address) => {
             let mut server = NameServerConfig::udp_and_tcp(address.ip());
-            server.connections.iter_mut().for_each(|connection| connection.port = address.port());
+            server
+                .connections
+                .iter_mut()
+                .for_each(|connection| connection.port = address.port());
             let config = ResolverConfig::from_name_servers(vec![server]);
             TokioResolver::builder_with_config(config, TokioRuntimeProvider::default())
         }

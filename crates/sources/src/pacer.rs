@@ -37,7 +37,12 @@ pub struct Pacer {
 
 impl Pacer {
     pub fn new(gate: Arc<dyn Gate>, budget: Budget) -> Self {
-        Self { gate, budget, line: Mutex::new(()), throttled_retries: AtomicUsize::new(0) }
+        Self {
+            gate,
+            budget,
+            line: Mutex::new(()),
+            throttled_retries: AtomicUsize::new(0),
+        }
     }
 
     pub async fn call<T, F>(&self, request: impl Fn() -> F) -> Result<T, Failure>
@@ -75,7 +80,10 @@ impl Pacer {
                 turn = Some(self.line.lock().await);
             }
             let retries = self.throttled_retries.fetch_add(1, Ordering::Relaxed);
-            let pause = THROTTLE_RETRIES.build().nth(retries).ok_or(Failure::Throttled)?;
+            let pause = THROTTLE_RETRIES
+                .build()
+                .nth(retries)
+                .ok_or(Failure::Throttled)?;
             self.gate.back_off(&self.budget, pause).await;
         }
     }
@@ -105,10 +113,16 @@ mod tests {
     /// Makes 100 calls at once to a service that lets through the attempts that `allows` picks.
     /// Gives how many calls succeeded, and how many attempts were made.
     async fn crowd(allows: impl Fn(usize) -> bool) -> (usize, usize) {
-        let budget = Budget { service: "test", owner: String::new(), rate: Rate::new(1, 1) };
+        let budget = Budget {
+            service: "test",
+            owner: String::new(),
+            rate: Rate::new(1, 1),
+        };
         let (pacer, attempts) = (Pacer::new(Arc::new(Open), budget), AtomicUsize::new(0));
         let request = || async {
-            allows(attempts.fetch_add(1, Ordering::Relaxed)).then_some(()).ok_or(Failure::Throttled)
+            allows(attempts.fetch_add(1, Ordering::Relaxed))
+                .then_some(())
+                .ok_or(Failure::Throttled)
         };
         let outcomes = join_all((0..100).map(|_| pacer.call(request))).await;
         (outcomes.iter().flatten().count(), attempts.into_inner())
@@ -121,6 +135,9 @@ mod tests {
 
     #[tokio::test]
     async fn throttling_without_end_is_waited_out_once_for_all() {
-        assert_eq!(crowd(|_| false).await, (0, 100 + THROTTLE_RETRIES.build().count()));
+        assert_eq!(
+            crowd(|_| false).await,
+            (0, 100 + THROTTLE_RETRIES.build().count())
+        );
     }
 }

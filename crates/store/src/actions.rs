@@ -28,7 +28,11 @@ impl Store {
         comment: Option<&str>,
         actor: &str,
     ) -> Result<bool> {
-        let event = if acknowledged { "acknowledged" } else { "unacknowledged" };
+        let event = if acknowledged {
+            "acknowledged"
+        } else {
+            "unacknowledged"
+        };
         let mut transaction = self.begin().await?;
         crate::lock_events(&mut transaction).await?;
         let is_open = sqlx::query_scalar(
@@ -51,7 +55,11 @@ impl Store {
             commit_action(
                 transaction,
                 actor,
-                if acknowledged { "acknowledge" } else { "unacknowledge" },
+                if acknowledged {
+                    "acknowledge"
+                } else {
+                    "unacknowledge"
+                },
                 id,
             )
             .await?;
@@ -83,7 +91,12 @@ impl Store {
         let retired = sqlx::query(
             "DELETE FROM sources WHERE id = $1 AND kind = 'state' AND failing_since IS NOT NULL",
         );
-        let existed = retired.bind(state).execute(&mut *transaction).await?.rows_affected() > 0;
+        let existed = retired
+            .bind(state)
+            .execute(&mut *transaction)
+            .await?
+            .rows_affected()
+            > 0;
         if existed {
             commit_action(transaction, actor, "retire", state).await?;
         }
@@ -99,14 +112,23 @@ impl Store {
         .bind(limit as i64 + 1)
         .fetch_all(&self.pool)
         .await?;
-        let total =
-            sqlx::query_scalar("SELECT count(*) FROM actions").fetch_one(&self.pool).await?;
-        let action = |(id, at, actor, action, subject): (_, jiff_sqlx::Timestamp, _, _, _)| {
-            Action { id, at: at.to_jiff(), actor, action, subject }
-        };
-        Ok(crate::Page::cut(rows.into_iter().map(action).collect(), limit, total, |last| {
-            last.id.to_string()
-        }))
+        let total = sqlx::query_scalar("SELECT count(*) FROM actions")
+            .fetch_one(&self.pool)
+            .await?;
+        let action =
+            |(id, at, actor, action, subject): (_, jiff_sqlx::Timestamp, _, _, _)| Action {
+                id,
+                at: at.to_jiff(),
+                actor,
+                action,
+                subject,
+            };
+        Ok(crate::Page::cut(
+            rows.into_iter().map(action).collect(),
+            limit,
+            total,
+            |last| last.id.to_string(),
+        ))
     }
 }
 
@@ -118,6 +140,11 @@ pub(crate) async fn commit_action(
     subject: &str,
 ) -> Result<()> {
     let record = sqlx::query("INSERT INTO actions (actor, action, subject) VALUES ($1, $2, $3)");
-    record.bind(actor).bind(action).bind(subject).execute(&mut *transaction).await?;
+    record
+        .bind(actor)
+        .bind(action)
+        .bind(subject)
+        .execute(&mut *transaction)
+        .await?;
     Ok(transaction.commit().await?)
 }

@@ -96,8 +96,13 @@ impl Store {
         .fetch_optional(&mut *transaction)
         .await?;
         if let Some((true, told)) = news {
-            remarks::add(&mut transaction, id, (Remark::Attributed, &answer.summary()), |_| told)
-                .await?;
+            remarks::add(
+                &mut transaction,
+                id,
+                (Remark::Attributed, &answer.summary()),
+                |_| told,
+            )
+            .await?;
         }
         Ok(transaction.commit().await?)
     }
@@ -108,6 +113,8 @@ impl Store {
             .bind(source)
             .fetch_optional(&self.pool)
             .await?;
-        Ok(target.map(|target| serde_json::from_str(&target)).transpose()?)
+        Ok(target
+            .map(|target| serde_json::from_str(&target))
+            .transpose()?)
     }
 }

@@ -19,7 +19,9 @@ impl Store {
         let limit = "SELECT set_config(name, '10s', false) FROM pg_settings
                      WHERE name IN ('idle_session_timeout', 'idle_in_transaction_session_timeout')";
         sqlx::query(limit).execute(&mut connection).await?;
-        sqlx::migrate!("../../migrations").run_direct(None, &mut connection, false).await?;
+        sqlx::migrate!("../../migrations")
+            .run_direct(None, &mut connection, false)
+            .await?;
         Ok(connection.close().await?)
     }
 
@@ -47,7 +49,10 @@ impl Store {
             return Err(StoreError::TransactionPooling);
         }
         let may_create = "SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)";
-        if sqlx::query_scalar(may_create).fetch_one(&mut connection).await? {
+        if sqlx::query_scalar(may_create)
+            .fetch_one(&mut connection)
+            .await?
+        {
             Ok(connection)
         } else {
             Err(StoreError::MayNotCreate)
@@ -73,11 +78,16 @@ impl Store {
             }
             Ok(connection)
         };
-        timeout(pool::CONNECT_TIMEOUT, connecting).await.map_err(|_| sqlx::Error::PoolTimedOut)?
+        timeout(pool::CONNECT_TIMEOUT, connecting)
+            .await
+            .map_err(|_| sqlx::Error::PoolTimedOut)?
     }
 }
 
 /// Not as a prepared statement, which such a pooler may lose.
 async fn process_id(connection: &mut PgConnection) -> Result<i32> {
-    Ok(sqlx::raw_sql("SELECT pg_backend_pid()").fetch_one(connection).await?.try_get(0)?)
+    Ok(sqlx::raw_sql("SELECT pg_backend_pid()")
+        .fetch_one(connection)
+        .await?
+        .try_get(0)?)
 }

@@ -31,6 +31,14 @@ pub enum StoreError {
 }
 
 impl StoreError {
+    /// Whether there was no usable connection, so that the query itself was never at fault.
+    pub fn is_outage(&self) -> bool {
+        matches!(
+            self,
+            Self::Database(sqlx::Error::PoolTimedOut) | Self::ReadOnly
+        )
+    }
+
     /// Whether waiting may help, as opposed to Postgres refusing us.
     pub fn is_temporary(&self) -> bool {
         match self {
@@ -39,9 +47,11 @@ impl StoreError {
             Self::ReadOnly => true,
             // Class 57 is a server that is starting or stopping, 53 one that is out of room, and 40 a
             // deadlock, as between a migration and a replica of the version before.
-            Self::Database(sqlx::Error::Database(error)) => error
-                .code()
-                .is_some_and(|code| ["57", "53", "40"].iter().any(|class| code.starts_with(class))),
+            Self::Database(sqlx::Error::Database(error)) => error.code().is_some_and(|code| {
+                ["57", "53", "40"]
+                    .iter()
+                    .any(|class| code.starts_with(class))
+            }),
             _ => false,
         }
     }
@@ -82,7 +92,7 @@ fn describe(error: &sqlx::Error) -> String {
         // sqlx would add a line number in Postgres's own source.
         sqlx::Error::Database(error) => error.message().to_owned(),
         sqlx::Error::PoolTimedOut => {
-            "no connection was to be had in time; the server, or a pooler before it, is down or has none to spare".into()
+            "timed out waiting for a connection; the server, or a pooler in front of it, is down or has no free connections".into()
         }
         other => other.to_string(),
     }

@@ -38,8 +38,12 @@ pub struct FactQuery<'a> {
 }
 
 impl FactQuery<'_> {
-    pub const ALL: Self =
-        Self { last_word: None, category: None, after: None, limit: i32::MAX as usize };
+    pub const ALL: Self = Self {
+        last_word: None,
+        category: None,
+        after: None,
+        limit: i32::MAX as usize,
+    };
 }
 
 impl Store {
@@ -99,10 +103,12 @@ impl Store {
         .persistent(false)
         .fetch_one(&self.pool)
         .await?;
-        let page =
-            Page::cut(ids.into_iter().zip(bodies).collect(), query.limit, total, |(id, _)| {
-                id.clone()
-            });
+        let page = Page::cut(
+            ids.into_iter().zip(bodies).collect(),
+            query.limit,
+            total,
+            |(id, _)| id.clone(),
+        );
         // One that an older version wrote is replaced by the next evaluation.
         Ok(page.filter_map(|(_, body)| serde_json::from_str(&body).ok()))
     }
@@ -117,15 +123,26 @@ impl Store {
             "SELECT unnest(ARRAY(SELECT body FROM facts WHERE topic = $1 AND id >= prefix AND id < prefix || $3))
              FROM unnest($2::text[]) AS prefix",
         );
-        let bodies = bodies.bind(<&str>::from(topic)).bind(prefixes).bind(char::MAX.to_string());
+        let bodies = bodies
+            .bind(<&str>::from(topic))
+            .bind(prefixes)
+            .bind(char::MAX.to_string());
         let bodies = bodies.persistent(false).fetch_all(&self.pool).await?;
-        Ok(bodies.iter().filter_map(|body| serde_json::from_str(body).ok()).collect())
+        Ok(bodies
+            .iter()
+            .filter_map(|body| serde_json::from_str(body).ok())
+            .collect())
     }
 
     pub async fn fact_counts(&self, topic: Topic) -> Result<BTreeMap<String, i64>> {
         let counts = sqlx::query_as(
             "SELECT category, count(*) FROM facts WHERE topic = $1 GROUP BY category",
         );
-        Ok(counts.bind(<&str>::from(topic)).fetch_all(&self.pool).await?.into_iter().collect())
+        Ok(counts
+            .bind(<&str>::from(topic))
+            .fetch_all(&self.pool)
+            .await?
+            .into_iter()
+            .collect())
     }
 }

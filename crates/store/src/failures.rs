@@ -34,6 +34,9 @@ impl Store {
             "SELECT job, error FROM failures WHERE attempts >= $1 AND clock_timestamp() BETWEEN failed_at AND until",
         );
         let rows = rows.bind(ATTEMPTS_THAT_COUNT).fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(job, error)| JobFailure { job, error }).collect())
+        Ok(rows
+            .into_iter()
+            .map(|(job, error)| JobFailure { job, error })
+            .collect())
     }
 }

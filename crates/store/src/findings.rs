@@ -94,13 +94,24 @@ pub(crate) fn rank(severity: Severity) -> i16 {
 
 /// An index refuses a row of over 2,704 bytes, and an address has no limit.
 pub(crate) fn indexed_title(title: &str) -> String {
-    title.chars().filter(|each| *each != '\0').take(400).collect()
+    title
+        .chars()
+        .filter(|each| *each != '\0')
+        .take(400)
+        .collect()
 }
 
 impl Store {
     pub async fn finding(&self, id: &str) -> Result<Option<StoredFinding>> {
-        let filter = FindingFilter { id: vec![id.to_owned()], ..FindingFilter::default() };
-        Ok(self.findings(&filter, Sort::Oldest, None, 1).await?.items.pop())
+        let filter = FindingFilter {
+            id: vec![id.to_owned()],
+            ..FindingFilter::default()
+        };
+        Ok(self
+            .findings(&filter, Sort::Oldest, None, 1)
+            .await?
+            .items
+            .pop())
     }
 
     /// One statement, so that the page and its total are of the same moment.
@@ -116,10 +127,15 @@ impl Store {
         let mut rows = sql.build().persistent(false).fetch_all(&self.pool).await?;
         let total = rows.first().map_or(Ok(0), |row| row.try_get("total"))?;
         rows.retain(|row| matches!(row.try_get::<Option<i64>, _>("seq"), Ok(Some(_))));
-        let items = rows.iter().map(|row| Ok((if_understood(stored(row))?, position(row, sort)?)));
-        let page = Page::cut(items.collect::<Result<_>>()?, limit, total, |(_, position)| {
-            serde_json::to_string(position).unwrap_or_default()
-        });
+        let items = rows
+            .iter()
+            .map(|row| Ok((if_understood(stored(row))?, position(row, sort)?)));
+        let page = Page::cut(
+            items.collect::<Result<_>>()?,
+            limit,
+            total,
+            |(_, position)| serde_json::to_string(position).unwrap_or_default(),
+        );
         Ok(page.filter_map(|(finding, _)| finding))
     }
 }
@@ -137,8 +153,9 @@ fn page_query(
         Sort::Severity => ("rank, seq", "rank, seq"),
         Sort::Name => ("title, seq", "title, seq"),
     };
-    let mut sql =
-        QueryBuilder::new(format!("WITH matching AS NOT MATERIALIZED (SELECT {key} FROM findings"));
+    let mut sql = QueryBuilder::new(format!(
+        "WITH matching AS NOT MATERIALIZED (SELECT {key} FROM findings"
+    ));
     filter.restrict(&mut sql);
     sql.push("), counted AS (");
     if filter.is_tallied() {
@@ -149,7 +166,10 @@ fn page_query(
     }
     sql.push("), page AS (SELECT seq FROM matching WHERE (SELECT total FROM counted) > 0");
     if let Some(after) = after {
-        sql.push(format_args!(" AND ({key}) {} (", if sort == Sort::Newest { '<' } else { '>' }));
+        sql.push(format_args!(
+            " AND ({key}) {} (",
+            if sort == Sort::Newest { '<' } else { '>' }
+        ));
         match sort {
             Sort::Oldest | Sort::Newest => &mut sql,
             Sort::Severity => sql.push_bind(after.rank).push(", "),
@@ -184,12 +204,21 @@ impl FindingFilter {
 
     fn restrict(&self, sql: &mut QueryBuilder<Postgres>) {
         fn names<T: Copy + Into<&'static str>>(values: &[T]) -> Vec<String> {
-            values.iter().map(|value| (*value).into().to_owned()).collect()
+            values
+                .iter()
+                .map(|value| (*value).into().to_owned())
+                .collect()
         }
         sql.push(" WHERE true");
         for (column, values) in [
             ("id", self.id.clone()),
-            ("title", self.title.iter().map(|title| indexed_title(title)).collect()),
+            (
+                "title",
+                self.title
+                    .iter()
+                    .map(|title| indexed_title(title))
+                    .collect(),
+            ),
             ("status", names(&self.status)),
             ("kind", names(&self.kind)),
             ("provider", names(&self.provider)),
@@ -198,8 +227,13 @@ impl FindingFilter {
             // Only a single value lets an index give the order too.
             match &values[..] {
                 [] => continue,
-                [value] => sql.push(format_args!(" AND {column} = ")).push_bind(value.clone()),
-                _ => sql.push(format_args!(" AND {column} = ANY(")).push_bind(values).push(")"),
+                [value] => sql
+                    .push(format_args!(" AND {column} = "))
+                    .push_bind(value.clone()),
+                _ => sql
+                    .push(format_args!(" AND {column} = ANY("))
+                    .push_bind(values)
+                    .push(")"),
             };
         }
         if !self.severity.is_empty() {
@@ -207,13 +241,22 @@ impl FindingFilter {
             sql.push(format_args!(" AND rank IN ({})", ranks.join(", ")));
         }
         if !self.zone.is_empty() {
-            let as_names = self.zone.iter().map(|zone| zone.trim_end_matches('.').to_lowercase());
+            let as_names = self
+                .zone
+                .iter()
+                .map(|zone| zone.trim_end_matches('.').to_lowercase());
             sql.push(" AND (zone = ANY(").push_bind(self.zone.clone());
-            sql.push(") OR zone_name = ANY(").push_bind(Vec::from_iter(as_names)).push("))");
+            sql.push(") OR zone_name = ANY(")
+                .push_bind(Vec::from_iter(as_names))
+                .push("))");
         }
         if let Some(text) = &self.text {
-            let literal = text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
-            sql.push(" AND search LIKE ").push_bind(format!("%{}%", literal.to_lowercase()));
+            let literal = text
+                .replace('\\', r"\\")
+                .replace('%', r"\%")
+                .replace('_', r"\_");
+            sql.push(" AND search LIKE ")
+                .push_bind(format!("%{}%", literal.to_lowercase()));
         }
         for (comparison, time) in [(">=", self.since), ("<", self.until)] {
             if let Some(time) = time {
@@ -221,19 +264,32 @@ impl FindingFilter {
                     .push_bind(time.max(Timestamp::UNIX_EPOCH).to_sqlx());
             }
         }
-        for (column, wanted) in
-            [("acknowledged_at", self.acknowledged), ("silenced_until", self.silenced)]
-        {
+        for (column, wanted) in [
+            ("acknowledged_at", self.acknowledged),
+            ("silenced_until", self.silenced),
+        ] {
             if let Some(wanted) = wanted {
-                sql.push(format_args!(" AND {column} IS {} NULL", if wanted { "NOT" } else { "" }));
+                sql.push(format_args!(
+                    " AND {column} IS {} NULL",
+                    if wanted { "NOT" } else { "" }
+                ));
             }
         }
     }
 }
 
 fn position(row: &PgRow, sort: Sort) -> Result<Position> {
-    let title = if sort == Sort::Name { row.try_get("title")? } else { String::new() };
-    Ok(Position { sort, seq: row.try_get("seq")?, rank: row.try_get("rank")?, title })
+    let title = if sort == Sort::Name {
+        row.try_get("title")?
+    } else {
+        String::new()
+    };
+    Ok(Position {
+        sort,
+        seq: row.try_get("seq")?,
+        rank: row.try_get("rank")?,
+        title,
+    })
 }
 
 fn stored(row: &PgRow) -> Result<StoredFinding> {
@@ -246,10 +302,15 @@ fn stored(row: &PgRow) -> Result<StoredFinding> {
         first_seen: at("first_seen")?,
         last_seen: at("last_seen")?,
         resolved_at: time(row, "resolved_at")?,
-        resolution: row.try_get::<Option<&str>, _>("resolution")?.map(str::parse).transpose()?,
+        resolution: row
+            .try_get::<Option<&str>, _>("resolution")?
+            .map(str::parse)
+            .transpose()?,
         acknowledged_at: time(row, "acknowledged_at")?,
         acknowledged_by: row.try_get("acknowledged_by")?,
         silenced_until: time(row, "silenced_until")?,
-        attribution: row.try_get::<Option<Json<_>>, _>("attribution")?.map(|Json(each)| each),
+        attribution: row
+            .try_get::<Option<Json<_>>, _>("attribution")?
+            .map(|Json(each)| each),
     })
 }

@@ -64,15 +64,12 @@ impl Store {
     }
 
     async fn event_rows(&self, query: &EventQuery<'_>) -> Result<Vec<PgRow>> {
-        let statement = match query.newest_first {
-            true => {
-                "SELECT * FROM events WHERE ($1::text IS NULL OR finding_id = $1) AND ($2::bigint IS NULL OR id < $2)
-                 ORDER BY id DESC LIMIT $3"
-            }
-            false => {
-                "SELECT * FROM events WHERE ($1::text IS NULL OR finding_id = $1) AND ($2::bigint IS NULL OR id > $2)
-                 ORDER BY id LIMIT $3"
-            }
+        let statement = if query.newest_first {
+            "SELECT * FROM events WHERE ($1::text IS NULL OR finding_id = $1) AND ($2::bigint IS NULL OR id < $2)
+             ORDER BY id DESC LIMIT $3"
+        } else {
+            "SELECT * FROM events WHERE ($1::text IS NULL OR finding_id = $1) AND ($2::bigint IS NULL OR id > $2)
+             ORDER BY id LIMIT $3"
         };
         let rows = sqlx::query(statement)
             .persistent(false)
@@ -83,22 +80,35 @@ impl Store {
     }
 
     pub async fn event_page(&self, query: &EventQuery<'_>) -> Result<Page<StoredEvent>> {
-        let rows = self.event_rows(&EventQuery { limit: query.limit + 1, ..*query }).await?;
-        let events = rows.iter().map(|row| Ok((row.try_get("id")?, if_understood(event(row))?)));
+        let rows = self
+            .event_rows(&EventQuery {
+                limit: query.limit + 1,
+                ..*query
+            })
+            .await?;
+        let events = rows
+            .iter()
+            .map(|row| Ok((row.try_get("id")?, if_understood(event(row))?)));
         let events: Vec<(i64, _)> = events.collect::<Result<_>>()?;
         let total = sqlx::query_scalar(
             "SELECT count(*) FROM events WHERE $1::text IS NULL OR finding_id = $1",
         );
-        let total = total.persistent(false).bind(query.finding).fetch_one(&self.pool).await?;
+        let total = total
+            .persistent(false)
+            .bind(query.finding)
+            .fetch_one(&self.pool)
+            .await?;
         let page = Page::cut(events, query.limit, total, |(id, _)| id.to_string());
         Ok(page.filter_map(|(_, event)| event))
     }
 
     /// Zero when there is none.
     pub async fn last_event_id(&self) -> Result<i64> {
-        Ok(sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM events")
-            .fetch_one(&self.pool)
-            .await?)
+        Ok(
+            sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM events")
+                .fetch_one(&self.pool)
+                .await?,
+        )
     }
 
     /// Of the pending and open findings.
@@ -148,7 +158,13 @@ impl Store {
         .await?;
         let count =
             |(hour, critical, warning, info, complete): (jiff_sqlx::Timestamp, _, _, _, _)| {
-                HourlyCount { hour: hour.to_jiff(), critical, warning, info, complete }
+                HourlyCount {
+                    hour: hour.to_jiff(),
+                    critical,
+                    warning,
+                    info,
+                    complete,
+                }
             };
         Ok(rows.into_iter().map(count).collect())
     }
@@ -159,7 +175,10 @@ fn event(row: &PgRow) -> Result<StoredEvent> {
         id: row.try_get("id")?,
         at: row.try_get::<jiff_sqlx::Timestamp, _>("at")?.to_jiff(),
         event: row.try_get("event")?,
-        resolution: row.try_get::<Option<&str>, _>("resolution")?.map(str::parse).transpose()?,
+        resolution: row
+            .try_get::<Option<&str>, _>("resolution")?
+            .map(str::parse)
+            .transpose()?,
         actor: row.try_get("actor")?,
         note: row.try_get("note")?,
         finding: row.try_get::<Json<_>, _>("body")?.0,

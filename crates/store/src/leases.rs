@@ -40,7 +40,10 @@ impl Store {
         .bind(term.as_secs_f64())
         .fetch_optional(&self.pool)
         .await?;
-        Ok(taken.map(|token| Lease { name: name.to_owned(), token }))
+        Ok(taken.map(|token| Lease {
+            name: name.to_owned(),
+            token,
+        }))
     }
 
     pub async fn renew(&self, lease: &Lease, term: Duration) -> Result<()> {
@@ -52,7 +55,11 @@ impl Store {
         .bind(term.as_secs_f64())
         .execute(&self.pool)
         .await?;
-        if renewed.rows_affected() == 1 { Ok(()) } else { Err(StoreError::LeaseLost) }
+        if renewed.rows_affected() == 1 {
+            Ok(())
+        } else {
+            Err(StoreError::LeaseLost)
+        }
     }
 
     /// The token goes too, or a renewal that is still on its way would hold the job for nobody.
@@ -69,7 +76,9 @@ impl Store {
 
     /// For a database that only this process can be using, so a restart after a crash need not wait.
     pub async fn expire_leases(&self) -> Result<()> {
-        sqlx::query("UPDATE leases SET expires_at = '-infinity'").execute(&self.pool).await?;
+        sqlx::query("UPDATE leases SET expires_at = '-infinity'")
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 

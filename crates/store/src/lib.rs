@@ -29,7 +29,7 @@ use std::sync::{Arc, Once};
 pub use actions::Action;
 pub use attributions::Inquiry;
 pub use error::StoreError;
-pub use evaluations::{Coverage, DatabaseStatus, Verdict};
+pub use evaluations::{Coverage, DatabaseStatus, EvaluationResult};
 pub use facts::{Fact, FactQuery, Topic};
 pub use failures::JobFailure;
 pub use findings::{FindingFilter, Position, Sort, StoredFinding};
@@ -59,15 +59,24 @@ impl Store {
     /// Connects only when first used.
     pub fn at(url: &str) -> Result<Self> {
         let is_postgres = url.starts_with("postgres://") || url.starts_with("postgresql://");
-        let options = url.parse().ok().filter(|_| is_postgres).ok_or(StoreError::Url)?;
+        let options = url
+            .parse()
+            .ok()
+            .filter(|_| is_postgres)
+            .ok_or(StoreError::Url)?;
         Ok(Self::with(options))
     }
 
     fn with(options: PgConnectOptions) -> Self {
-        let options = options.application_name("zonedrift").disable_statement_logging();
+        let options = options
+            .application_name("zonedrift")
+            .disable_statement_logging();
         // PgBouncer refuses a client that sets this, and no supported Postgres needs it.
         let options = options.extra_float_digits(None);
-        Self { pool: pool::lazy(options), diagnosing: Arc::default() }
+        Self {
+            pool: pool::lazy(options),
+            diagnosing: Arc::default(),
+        }
     }
 
     /// With connections of its own, so that a flood of requests cannot keep a lease from being renewed.
@@ -87,7 +96,9 @@ impl Store {
 }
 
 fn time(row: &PgRow, column: &str) -> Result<Option<Timestamp>> {
-    Ok(row.try_get::<Option<jiff_sqlx::Timestamp>, _>(column)?.map(jiff_sqlx::Timestamp::to_jiff))
+    Ok(row
+        .try_get::<Option<jiff_sqlx::Timestamp>, _>(column)?
+        .map(jiff_sqlx::Timestamp::to_jiff))
 }
 
 /// `None` for a row that this version does not understand. During a rolling upgrade a newer replica
@@ -111,7 +122,9 @@ fn if_understood<T>(row: Result<T>) -> Result<Option<T>> {
 
 /// The rows that [`if_understood`] keeps.
 fn understood<T>(rows: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
-    rows.into_iter().filter_map(|row| if_understood(row).transpose()).collect()
+    rows.into_iter()
+        .filter_map(|row| if_understood(row).transpose())
+        .collect()
 }
 
 /// Postgres takes no NUL in text.

@@ -67,8 +67,13 @@ impl Store {
         .bind(destination)
         .fetch_all(&self.pool)
         .await?;
-        let Some(id) = rows.first().map(|(id, ..)| id.clone()) else { return Ok(None) };
-        let alerts = rows.into_iter().map(|(_, at, Json(alert))| (at.to_jiff(), alert)).collect();
+        let Some(id) = rows.first().map(|(id, ..)| id.clone()) else {
+            return Ok(None);
+        };
+        let alerts = rows
+            .into_iter()
+            .map(|(_, at, Json(alert))| (at.to_jiff(), alert))
+            .collect();
         Ok(Some(Batch { id, alerts }))
     }
 
@@ -89,7 +94,9 @@ impl Store {
         .bind(group_wait.as_secs_f64())
         .fetch_optional(&self.pool)
         .await?;
-        let Some((is_batched, has_waited)) = oldest else { return Ok(None) };
+        let Some((is_batched, has_waited)) = oldest else {
+            return Ok(None);
+        };
         if !is_batched {
             if !has_waited {
                 return Ok(None);
@@ -224,9 +231,17 @@ impl Store {
             let (Json(finding), opened): (_, jiff_sqlx::Timestamp) =
                 (row.try_get("body")?, row.try_get("opened")?);
             let severity = row.try_get::<&str, _>("confirmed")?.parse()?;
-            Ok((opened.to_jiff(), Finding { severity, ..finding }))
+            Ok((
+                opened.to_jiff(),
+                Finding {
+                    severity,
+                    ..finding
+                },
+            ))
         };
-        let items = rows.iter().map(|row| Ok((row.try_get("id")?, if_understood(confirmed(row))?)));
+        let items = rows
+            .iter()
+            .map(|row| Ok((row.try_get("id")?, if_understood(confirmed(row))?)));
         let items: Vec<(String, _)> = items.collect::<Result<_>>()?;
         Ok(Page::cut(items, limit, 0, |(id, _)| id.clone()).filter_map(|(_, finding)| finding))
     }
@@ -243,7 +258,11 @@ impl Store {
                  SELECT FROM outbox WHERE destination = name
                  AND (parked IS NULL OR created_at > now() - make_interval(secs => $2)))",
         );
-        Ok(failing.bind(names).bind(lately.as_secs_f64()).fetch_all(&self.pool).await?)
+        Ok(failing
+            .bind(names)
+            .bind(lately.as_secs_f64())
+            .fetch_all(&self.pool)
+            .await?)
     }
 
     pub async fn destination_health(&self, names: &[&str]) -> Result<Vec<DestinationHealth>> {

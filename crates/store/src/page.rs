@@ -15,7 +15,11 @@ impl<T> Page<T> {
     ) -> Self {
         let has_more = items.len() > limit;
         items.truncate(limit);
-        Self { next: items.last().filter(|_| has_more).map(position), items, total }
+        Self {
+            next: items.last().filter(|_| has_more).map(position),
+            items,
+            total,
+        }
     }
 
     pub fn filter_map<U>(self, convert: impl FnMut(T) -> Option<U>) -> Page<U> {

@@ -42,7 +42,10 @@ async fn prepare(connection: &mut PgConnection) -> sqlx::Result<()> {
 
 /// After a failover, an address can lead to a standby for a while. A new connection may do better.
 async fn takes_writes(connection: &mut PgConnection) -> sqlx::Result<bool> {
-    if timeout(PING_TIMEOUT, is_read_only(connection)).await.map_err(io::Error::from)?? {
+    if timeout(PING_TIMEOUT, is_read_only(connection))
+        .await
+        .map_err(io::Error::from)??
+    {
         return Err(io::Error::other("the server is read-only").into());
     }
     Ok(true)
@@ -50,6 +53,8 @@ async fn takes_writes(connection: &mut PgConnection) -> sqlx::Result<bool> {
 
 /// Only an error makes the pool drop a connection without a goodbye, which could hang as well.
 async fn answers(connection: &mut PgConnection) -> sqlx::Result<bool> {
-    timeout(PING_TIMEOUT, connection.ping()).await.map_err(io::Error::from)??;
+    timeout(PING_TIMEOUT, connection.ping())
+        .await
+        .map_err(io::Error::from)??;
     Ok(true)
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use sqlx::{Postgres, Row, Transaction};
 use zonedrift_model::{
-    Doubt, Memo, Outcome, ReadResult, Snapshot, SourceId, SourceKind, State, Target, digest,
+    Memo, Outcome, ReadResult, Snapshot, SourceId, SourceKind, State, StateAnomaly, Target, digest,
 };
 
 use crate::{Lease, Result, Store, if_understood, without_nul};
@@ -127,14 +127,23 @@ impl Store {
         .bind(lease.token)
         .fetch_optional(&self.pool)
         .await?;
-        let Some((target, memo, began, added_at, reads_asked)) = row else { return Ok(None) };
+        let Some((target, memo, began, added_at, reads_asked)) = row else {
+            return Ok(None);
+        };
         // Only a read replaces a memo, so one from another version must not stand in its way.
         let memo = serde_json::from_str(&memo).unwrap_or_default();
         let Some(target) = if_understood(serde_json::from_str(&target).map_err(Into::into))? else {
             return Ok(None);
         };
         let (began, added_at) = (began.to_jiff(), added_at.to_jiff());
-        Ok(Some(Turn { target, memo, began, started: Instant::now(), added_at, reads_asked }))
+        Ok(Some(Turn {
+            target,
+            memo,
+            began,
+            started: Instant::now(),
+            added_at,
+            reads_asked,
+        }))
     }
 
     /// Has each of these sources read once more, at its time and ahead of the round.
@@ -175,10 +184,13 @@ impl Store {
         .bind(turn.added_at.to_sqlx())
         .fetch_optional(&mut *transaction)
         .await?;
-        let Some(before) = before else { return Ok(Previous::default()) };
+        let Some(before) = before else {
+            return Ok(Previous::default());
+        };
         // The second is the earlier one only if the clock was set back during the read.
-        let began =
-            turn.began.min(before.try_get::<jiff_sqlx::Timestamp, _>("now")?.to_jiff() - took);
+        let began = turn
+            .began
+            .min(before.try_get::<jiff_sqlx::Timestamp, _>("now")?.to_jiff() - took);
         if let Some((snapshot, content)) = snapshot
             && let hash = digest(&[&content])
             && before.try_get::<Option<&str>, _>("content_hash")? != Some(&hash)
@@ -186,8 +198,15 @@ impl Store {
             let at_stake = before
                 .try_get::<Option<&str>, _>("lineage")?
                 .filter(|_| source.kind == SourceKind::State);
-            let doubt = at_stake.and_then(|lineage| Doubt::about(lineage, snapshot.state()));
-            replace(&mut transaction, &source.name, snapshot, (&content, &hash), doubt).await?;
+            let doubt = at_stake.and_then(|lineage| StateAnomaly::about(lineage, snapshot.state()));
+            replace(
+                &mut transaction,
+                &source.name,
+                snapshot,
+                (&content, &hash),
+                doubt,
+            )
+            .await?;
         }
         sqlx::query(RECORD)
             .bind(&source.name)
@@ -209,13 +228,16 @@ impl Store {
         let clear = sqlx::query("DELETE FROM failures WHERE job = $1").bind(lease.name());
         clear.execute(&mut *transaction).await?;
         transaction.commit().await?;
-        Ok(Previous { error: before.try_get("error")?, lock_error: before.try_get("lock_error")? })
+        Ok(Previous {
+            error: before.try_get("error")?,
+            lock_error: before.try_get("lock_error")?,
+        })
     }
 }
 
-/// Time in which nobody was polling is not what a poll takes, so the gap since the read before
-/// counts only as far as this replica, or the period before, vouches for it. Taking the least
-/// of two times keeps the first, unless the clock has been set back since.
+/// The measured polling period excludes the daemon's downtime: the gap since the previous read is
+/// limited by this replica's uptime or by the previous period. `least` keeps the earlier of two
+/// times, unless the clock has been set back since.
 const RECORD: &str = "
     WITH pace AS (
         SELECT greatest(make_interval(secs => $9), make_interval(secs => $13),
@@ -244,7 +266,7 @@ async fn replace(
     source: &str,
     snapshot: &Snapshot,
     (content, hash): (&[u8], &str),
-    doubt: Option<Doubt>,
+    doubt: Option<StateAnomaly>,
 ) -> Result<()> {
     sqlx::query(
         "WITH noted AS (

@@ -25,10 +25,19 @@ pub(crate) async fn add(
     .bind(&note)
     .fetch_optional(&mut **transaction)
     .await?;
-    let Some((at, Json(finding))) = added else { return Ok(()) };
+    let Some((at, Json(finding))) = added else {
+        return Ok(());
+    };
     let destinations = audience(&finding);
-    let alert = Alert::Remark { remark, finding, note };
-    let alerts =
-        Vec::from_iter(destinations.iter().map(|destination| (destination.as_str(), &alert)));
+    let alert = Alert::Remark {
+        remark,
+        finding,
+        note,
+    };
+    let alerts = Vec::from_iter(
+        destinations
+            .iter()
+            .map(|destination| (destination.as_str(), &alert)),
+    );
     outbox::add(transaction, &alerts, Timestamp::from(at)).await
 }

@@ -35,7 +35,12 @@ impl Store {
         .fetch_all(&self.pool)
         .await?;
         let past = |(subject, at, outcome, is_current): (_, jiff_sqlx::Timestamp, String, _)| {
-            Ok(PastRepair { subject, at: at.to_jiff(), outcome: outcome.parse()?, is_current })
+            Ok(PastRepair {
+                subject,
+                at: at.to_jiff(),
+                outcome: outcome.parse()?,
+                is_current,
+            })
         };
         rows.into_iter().map(past).collect()
     }
@@ -43,7 +48,12 @@ impl Store {
     /// A replica that has lost the lease finds out here, before it writes.
     pub async fn begin_repair(&self, lease: &Lease, repair: &Repair) -> Result<OpenRepair> {
         let mut transaction = self.fenced(lease).await?;
-        let open = begin(&mut transaction, repair, Some(serde_json::to_string(repair)?)).await?;
+        let open = begin(
+            &mut transaction,
+            repair,
+            Some(serde_json::to_string(repair)?),
+        )
+        .await?;
         transaction.commit().await?;
         Ok(open)
     }
@@ -72,7 +82,9 @@ impl Store {
     pub async fn interrupted_repairs(&self, lease: &Lease) -> Result<OpenRepair> {
         let rows =
             sqlx::query_as("SELECT id, to_json(finding_id) FROM repairs WHERE outcome IS NULL");
-        Ok(OpenRepair(rows.fetch_all(&mut *self.fenced(lease).await?).await?))
+        Ok(OpenRepair(
+            rows.fetch_all(&mut *self.fenced(lease).await?).await?,
+        ))
     }
 
     /// The latest that was, or may have been, made for a finding.
@@ -98,7 +110,10 @@ async fn begin(
         let insert = sqlx::query_as(
             "INSERT INTO repairs (finding_id, subject, repair) VALUES ($1, $2, $3::json) RETURNING id, to_json(finding_id)",
         );
-        let insert = insert.bind(swap.finding.as_str()).bind(repair.subject(swap)).bind(&sent);
+        let insert = insert
+            .bind(swap.finding.as_str())
+            .bind(repair.subject(swap))
+            .bind(&sent);
         rows.push(insert.fetch_one(&mut **transaction).await?);
     }
     Ok(OpenRepair(rows))
@@ -107,7 +122,11 @@ async fn begin(
 async fn finish(
     transaction: &mut Transaction<'_, Postgres>,
     OpenRepair(rows): &OpenRepair,
-    Conclusion { outcome, note, audience }: Conclusion<'_>,
+    Conclusion {
+        outcome,
+        note,
+        audience,
+    }: Conclusion<'_>,
 ) -> Result<()> {
     for (position, (id, Json(finding))) in rows.iter().enumerate() {
         let update = sqlx::query(
@@ -115,8 +134,13 @@ async fn finish(
         );
         let update = update.bind(id).bind(<&str>::from(outcome));
         if update.execute(&mut **transaction).await?.rows_affected() > 0 {
-            remarks::add(transaction, finding, (outcome.remark(), &note(position)), audience)
-                .await?;
+            remarks::add(
+                transaction,
+                finding,
+                (outcome.remark(), &note(position)),
+                audience,
+            )
+            .await?;
         }
     }
     Ok(())

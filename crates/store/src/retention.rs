@@ -56,7 +56,9 @@ impl Store {
                 "DELETE FROM {table} WHERE ctid = ANY(ARRAY(
                      SELECT ctid FROM {table} WHERE {condition} LIMIT {ROWS_PER_BATCH} FOR UPDATE SKIP LOCKED))"
             );
-            let query = sqlx::query(AssertSqlSafe(statement)).bind(retention).bind(destinations);
+            let query = sqlx::query(AssertSqlSafe(statement))
+                .bind(retention)
+                .bind(destinations);
             let deleted = query.execute(&mut *transaction).await?.rows_affected();
             transaction.commit().await?;
             if deleted == ROWS_PER_BATCH {

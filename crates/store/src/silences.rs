@@ -43,7 +43,12 @@ impl Store {
         let ended = sqlx::query(
             "UPDATE silences SET expires_at = now() WHERE id = $1 AND expires_at > now()",
         );
-        let was_in_force = ended.bind(id).execute(&mut *transaction).await?.rows_affected() > 0;
+        let was_in_force = ended
+            .bind(id)
+            .execute(&mut *transaction)
+            .await?
+            .rows_affected()
+            > 0;
         if was_in_force {
             crate::actions::commit_action(transaction, actor, "end_silence", &id.to_string())
                 .await?;

@@ -52,12 +52,18 @@ pub struct SourceHealth {
 impl Store {
     /// Makes the sources exactly these, each in its lane. One whose target changes is due at once.
     pub async fn set_sources(&self, lease: &Lease, targets: &[(String, Target)]) -> Result<()> {
-        let ids: Vec<&str> =
-            targets.iter().map(|(_, target)| target.source.name.as_str()).collect();
-        let kinds: Vec<&str> =
-            targets.iter().map(|(_, target)| target.source.kind.into()).collect();
+        let ids: Vec<&str> = targets
+            .iter()
+            .map(|(_, target)| target.source.name.as_str())
+            .collect();
+        let kinds: Vec<&str> = targets
+            .iter()
+            .map(|(_, target)| target.source.kind.into())
+            .collect();
         let lanes: Vec<&str> = targets.iter().map(|(lane, _)| lane.as_str()).collect();
-        let documents = targets.iter().map(|(_, target)| serde_json::to_string(target));
+        let documents = targets
+            .iter()
+            .map(|(_, target)| serde_json::to_string(target));
         let documents = documents.collect::<serde_json::Result<Vec<_>>>()?;
 
         let mut transaction = self.fenced(lease).await?;
@@ -82,14 +88,14 @@ impl Store {
     }
 
     /// Ends the doubt about a state, unless it has changed again since it was judged.
-    pub async fn believe(&self, lease: &Lease, state: &str, content_hash: &str) -> Result<()> {
+    pub async fn accept_state(&self, lease: &Lease, state: &str, content_hash: &str) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         sqlx::query(
-            "WITH believed AS (
+            "WITH accepted AS (
                  UPDATE sources SET doubt = NULL, lineage = latest_lineage,
                      failing_since = CASE WHEN error IS NOT NULL THEN failing_since END
                  WHERE id = $1 AND content_hash = $2 RETURNING id)
-             UPDATE snapshots SET former = NULL WHERE source_id IN (SELECT id FROM believed)",
+             UPDATE snapshots SET former = NULL WHERE source_id IN (SELECT id FROM accepted)",
         )
         .bind(state)
         .bind(content_hash)
@@ -133,19 +139,31 @@ impl Store {
     /// It may be newer than a status fetched before. One that this version cannot use counts as
     /// absent, and its source is unhealthy until a read has replaced it.
     pub async fn snapshot(&self, source: &str) -> Result<Option<Stored>> {
-        let row: Option<(Vec<u8>, Option<Vec<u8>>, Option<String>)> = sqlx::query_as(
+        type Columns = (Vec<u8>, Option<Vec<u8>>, Option<String>);
+        let row: Option<Columns> = sqlx::query_as(
             "SELECT content, former, content_hash FROM snapshots JOIN sources ON id = source_id WHERE id = $1",
         )
         .bind(source)
         .fetch_optional(&self.pool)
         .await?;
-        let Some((content, former, noted_hash)) = row else { return Ok(None) };
+        let Some((content, former, noted_hash)) = row else {
+            return Ok(None);
+        };
         let content_hash = digest(&[&content]);
-        let former = former.as_deref().map_or(Some(None), |former| decode(former).map(Some));
+        let former = former
+            .as_deref()
+            .map_or(Some(None), |former| decode(former).map(Some));
         if let Some((snapshot, former)) = decode(&content).zip(former) {
-            return Ok(Some(Stored { content_hash, snapshot, former }));
+            return Ok(Some(Stored {
+                content_hash,
+                snapshot,
+                former,
+            }));
         }
-        warn!(source, "a stored snapshot cannot be decoded, so its source is read again");
+        warn!(
+            source,
+            "a stored snapshot cannot be decoded, so its source is read again"
+        );
         // Without the memo, the backend cannot answer that nothing has changed.
         sqlx::query(
             "UPDATE sources SET content_hash = $2, undecodable_hash = $2, undecodable_since = now(), memo = '{}',
@@ -199,5 +217,9 @@ impl Store {
 /// An earlier version stored states with ids that no table can hold.
 fn decode(content: &[u8]) -> Option<Snapshot> {
     let snapshot: Snapshot = serde_json::from_slice(content).ok()?;
-    snapshot.state().and_then(State::with_oversized_id).is_none().then_some(snapshot)
+    snapshot
+        .state()
+        .and_then(State::with_oversized_id)
+        .is_none()
+        .then_some(snapshot)
 }

@@ -14,7 +14,10 @@ impl Store {
         let tracked = |row: &PgRow| {
             let (Json(trouble), announced): (_, Vec<_>) =
                 (row.try_get("body")?, row.try_get("announced")?);
-            Ok(TrackedTrouble { trouble, announced: announced.into_iter().collect() })
+            Ok(TrackedTrouble {
+                trouble,
+                announced: announced.into_iter().collect(),
+            })
         };
         understood(rows.fetch_all(&self.pool).await?.iter().map(tracked))
     }
@@ -25,7 +28,12 @@ pub(crate) async fn save(
     changes: &[TroubleChange],
     now: Timestamp,
 ) -> Result<()> {
-    for TroubleChange { tracked: TrackedTrouble { trouble, announced }, ended, notify } in changes {
+    for TroubleChange {
+        tracked: TrackedTrouble { trouble, announced },
+        ended,
+        notify,
+    } in changes
+    {
         let (statement, alert) = match ended {
             true => (
                 "DELETE FROM troubles WHERE kind = $1 AND source = $2",
@@ -44,8 +52,10 @@ pub(crate) async fn save(
             .bind(Vec::from_iter(announced))
             .execute(&mut **transaction)
             .await?;
-        let alerts: Vec<_> =
-            notify.iter().map(|destination| (destination.as_str(), &alert)).collect();
+        let alerts: Vec<_> = notify
+            .iter()
+            .map(|destination| (destination.as_str(), &alert))
+            .collect();
         outbox::add(transaction, &alerts, now).await?;
     }
     Ok(())

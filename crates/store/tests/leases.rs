@@ -5,15 +5,17 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 use zonedrift_model::{Memo, Outcome, ReadResult, SourceId, Target};
 use zonedrift_store::embedded::Embedded;
-use zonedrift_store::{Schedule, Store, StoreError, Topic, Verdict};
+use zonedrift_store::{EvaluationResult, Schedule, Store, StoreError, Topic};
 
 /// Longer than any test takes.
-const TERM: Duration = Duration::from_secs(3600);
+const LEASE_DURATION: Duration = Duration::from_secs(3600);
 
 /// The test runs in a task of its own, so that the server is stopped even if it panics.
 async fn with_store<F: Future<Output = ()> + Send + 'static>(test: impl FnOnce(Store) -> F) {
     let folder = TempDir::new().expect("a temporary folder");
-    let postgres = Embedded::start(folder.path(), None).await.expect("Postgres");
+    let postgres = Embedded::start(folder.path(), None)
+        .await
+        .expect("Postgres");
     let store = postgres.store();
     store.migrate().await.expect("the migrations");
     let outcome = tokio::spawn(test(store.clone())).await;
@@ -24,16 +26,22 @@ async fn with_store<F: Future<Output = ()> + Send + 'static>(test: impl FnOnce(S
 
 /// Returns a schedule by which they are all due.
 async fn watch(store: &Store, states: &[&str]) -> Result<Schedule, StoreError> {
-    let lease = store.acquire("evaluate", TERM).await?.expect("a free lease");
-    let target = |name: &&str| Target { source: SourceId::state(name), wanted: Vec::new() };
+    let lease = store
+        .acquire("evaluate", LEASE_DURATION)
+        .await?
+        .expect("a free lease");
+    let target = |name: &&str| Target {
+        source: SourceId::state(name),
+        wanted: Vec::new(),
+    };
     let sources = Vec::from_iter(states.iter().map(|name| ("lane".to_owned(), target(name))));
     store.set_sources(&lease, &sources).await?;
     Ok(Schedule {
-        interval: TERM,
-        slow_after: TERM,
+        interval: LEASE_DURATION,
+        slow_after: LEASE_DURATION,
         configured_at: Instant::now(),
         polling_since: Instant::now(),
-        lease_term: TERM,
+        lease_term: LEASE_DURATION,
     })
 }
 
@@ -54,29 +62,52 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
         let job = store.due(schedule, 1).await.unwrap().remove(0);
         let stalled = store.acquire(&job, Duration::ZERO).await.unwrap().unwrap();
         let turn = store.begin_read(&stalled, schedule).await.unwrap().unwrap();
-        let successor = store.acquire(&job, TERM).await.unwrap().unwrap();
+        let successor = store.acquire(&job, LEASE_DURATION).await.unwrap().unwrap();
 
-        let (denied, as_of) =
-            (outcome(ReadResult::Failed("denied".into())), store.status().await.unwrap().now);
+        let (denied, as_of) = (
+            outcome(ReadResult::Failed("denied".into())),
+            store.status().await.unwrap().now,
+        );
         let (changes, troubles, introduced) = Default::default();
-        let verdict =
-            Verdict { changes, troubles, introduced, complete: true, as_of, valid_for: TERM };
-        assert!(store.begin_read(&stalled, schedule).await.unwrap().is_none());
+        let result = EvaluationResult {
+            changes,
+            troubles,
+            introduced,
+            complete: true,
+            as_of,
+            valid_for: LEASE_DURATION,
+        };
+        assert!(
+            store
+                .begin_read(&stalled, schedule)
+                .await
+                .unwrap()
+                .is_none()
+        );
         assert_lost(store.finish_read(&stalled, &turn, &denied, schedule).await);
         assert_lost(store.set_sources(&stalled, &[]).await);
         assert_lost(store.set_facts(&stalled, Topic::Zones, &[]).await);
-        assert_lost(store.believe(&stalled, "main", "").await);
-        assert_lost(store.commit_evaluation(&stalled, &verdict).await);
-        assert_lost(store.prune(&stalled, TERM, &[]).await);
+        assert_lost(store.accept_state(&stalled, "main", "").await);
+        assert_lost(store.commit_evaluation(&stalled, &result).await);
+        assert_lost(store.prune(&stalled, LEASE_DURATION, &[]).await);
         assert_lost(store.begin_attempt(&stalled, "slack").await);
-        assert_lost(store.renew(&stalled, TERM).await);
+        assert_lost(store.renew(&stalled, LEASE_DURATION).await);
         store.release(&stalled).await.unwrap();
-        assert_eq!(store.source_health().await.unwrap()[0].error.as_deref(), Some("not read yet"));
+        assert_eq!(
+            store.source_health().await.unwrap()[0].error.as_deref(),
+            Some("not read yet")
+        );
         assert_eq!(store.coverage().await.unwrap().as_of, None);
 
-        store.finish_read(&successor, &turn, &denied, schedule).await.unwrap();
-        store.commit_evaluation(&successor, &verdict).await.unwrap();
-        assert_eq!(store.source_health().await.unwrap()[0].error.as_deref(), Some("denied"));
+        store
+            .finish_read(&successor, &turn, &denied, schedule)
+            .await
+            .unwrap();
+        store.commit_evaluation(&successor, &result).await.unwrap();
+        assert_eq!(
+            store.source_health().await.unwrap()[0].error.as_deref(),
+            Some("denied")
+        );
         assert_eq!(store.coverage().await.unwrap().as_of, Some(as_of));
     })
     .await;
@@ -87,11 +118,23 @@ async fn of_many_who_ask_at_once_only_one_gets_a_lease() {
     with_store(async |store| {
         let mut contenders = tokio::task::JoinSet::new();
         for store in std::iter::repeat_n(store.clone(), 8) {
-            contenders.spawn(async move { store.acquire("job", TERM).await.unwrap() });
+            contenders.spawn(async move { store.acquire("job", LEASE_DURATION).await.unwrap() });
         }
         assert_eq!(contenders.join_all().await.into_iter().flatten().count(), 1);
-        assert!(store.acquire("job", TERM).await.unwrap().is_none());
-        assert!(store.acquire("another job", TERM).await.unwrap().is_some());
+        assert!(
+            store
+                .acquire("job", LEASE_DURATION)
+                .await
+                .unwrap()
+                .is_none()
+        );
+        assert!(
+            store
+                .acquire("another job", LEASE_DURATION)
+                .await
+                .unwrap()
+                .is_some()
+        );
     })
     .await;
 }
@@ -99,10 +142,16 @@ async fn of_many_who_ask_at_once_only_one_gets_a_lease() {
 #[tokio::test]
 async fn a_late_renewal_does_not_take_back_a_released_lease() {
     with_store(async |store| {
-        let lease = store.acquire("job", TERM).await.unwrap().unwrap();
+        let lease = store.acquire("job", LEASE_DURATION).await.unwrap().unwrap();
         store.release(&lease).await.unwrap();
-        assert_lost(store.renew(&lease, TERM).await);
-        assert!(store.acquire("job", TERM).await.unwrap().is_some());
+        assert_lost(store.renew(&lease, LEASE_DURATION).await);
+        assert!(
+            store
+                .acquire("job", LEASE_DURATION)
+                .await
+                .unwrap()
+                .is_some()
+        );
     })
     .await;
 }
@@ -110,11 +159,22 @@ async fn a_late_renewal_does_not_take_back_a_released_lease() {
 #[tokio::test]
 async fn a_successor_waits_for_as_long_as_the_destination_asked() {
     with_store(async |store| {
-        let wait = async || store.wait_on_takeover("slack", 2 * TERM).await.unwrap();
+        let wait = async || {
+            store
+                .wait_on_takeover("slack", 2 * LEASE_DURATION)
+                .await
+                .unwrap()
+        };
         assert_eq!(wait().await, Duration::ZERO);
-        store.undelivered("slack", "HTTP 429", false, TERM, None).await.unwrap();
-        assert!((TERM / 2..=TERM).contains(&wait().await));
-        store.undelivered("slack", "HTTP 404", true, Duration::ZERO, None).await.unwrap();
+        store
+            .undelivered("slack", "HTTP 429", false, LEASE_DURATION, None)
+            .await
+            .unwrap();
+        assert!((LEASE_DURATION / 2..=LEASE_DURATION).contains(&wait().await));
+        store
+            .undelivered("slack", "HTTP 404", true, Duration::ZERO, None)
+            .await
+            .unwrap();
         assert_eq!(wait().await, Duration::ZERO);
     })
     .await;
@@ -125,7 +185,7 @@ async fn a_read_that_never_finishes_is_one_outage_however_well_its_lane_does() {
     with_store(async |store| {
         let schedule = watch(&store, &["doomed", "fine"]).await.unwrap();
         let attempt = async |job, finishes: bool| {
-            let lease = store.acquire(job, TERM).await.unwrap().unwrap();
+            let lease = store.acquire(job, LEASE_DURATION).await.unwrap().unwrap();
             let turn = store.begin_read(&lease, schedule).await.unwrap().unwrap();
             if finishes {
                 store
@@ -134,7 +194,15 @@ async fn a_read_that_never_finishes_is_one_outage_however_well_its_lane_does() {
                     .unwrap();
             }
             store.release(&lease).await.unwrap();
-            store.source_statuses().await.unwrap().remove(0).condition.outage.unwrap().since
+            store
+                .source_statuses()
+                .await
+                .unwrap()
+                .remove(0)
+                .condition
+                .outage
+                .unwrap()
+                .since
         };
         let since = attempt("read:doomed", false).await;
         assert_eq!(attempt("read:fine", true).await, since);
@@ -149,7 +217,11 @@ async fn urgent_reads_skip_the_queue_but_take_only_half_of_a_busy_lane() {
         let names = ["a", "b", "c", "u", "v", "w", "x"];
         let schedule = watch(&store, &names).await.unwrap();
         for name in names {
-            let lease = store.acquire(&format!("read:{name}"), TERM).await.unwrap().unwrap();
+            let lease = store
+                .acquire(&format!("read:{name}"), LEASE_DURATION)
+                .await
+                .unwrap()
+                .unwrap();
             let turn = store.begin_read(&lease, schedule).await.unwrap().unwrap();
             store
                 .finish_read(&lease, &turn, &outcome(ReadResult::Unchanged), schedule)
@@ -161,9 +233,19 @@ async fn urgent_reads_skip_the_queue_but_take_only_half_of_a_busy_lane() {
         let urgent = names[3..].iter().map(|name| (SourceId::state(name), now));
         store.schedule_reads(&urgent.collect()).await.unwrap();
 
-        let all_due = Schedule { interval: Duration::ZERO, ..schedule };
-        assert_eq!(store.due(all_due, 9).await.unwrap(), ["read:u", "read:a", "read:v", "read:b"]);
-        store.acquire("read:u", TERM).await.unwrap().unwrap();
+        let all_due = Schedule {
+            interval: Duration::ZERO,
+            ..schedule
+        };
+        assert_eq!(
+            store.due(all_due, 9).await.unwrap(),
+            ["read:u", "read:a", "read:v", "read:b"]
+        );
+        store
+            .acquire("read:u", LEASE_DURATION)
+            .await
+            .unwrap()
+            .unwrap();
         assert_eq!(store.due(all_due, 1).await.unwrap(), ["read:a"]);
     })
     .await;

@@ -8,7 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The account of one instance, from its recorded identity or else its ARN.
 pub fn named_by(account_id: Option<&str>, arn: Option<&str>) -> Option<String> {
     let in_arn = arn.and_then(|arn| arn.split(':').nth(4));
-    account_id.into_iter().chain(in_arn).find(|id| is_account_id(id)).map(str::to_owned)
+    account_id
+        .into_iter()
+        .chain(in_arn)
+        .find(|id| is_account_id(id))
+        .map(str::to_owned)
 }
 
 fn is_account_id(text: &str) -> bool {
@@ -21,7 +25,12 @@ pub struct Accounts(BTreeMap<Option<String>, BTreeMap<String, usize>>);
 
 impl Accounts {
     pub fn note(&mut self, provider: Option<String>, account: String) {
-        *self.0.entry(provider).or_default().entry(account).or_default() += 1;
+        *self
+            .0
+            .entry(provider)
+            .or_default()
+            .entry(account)
+            .or_default() += 1;
     }
 
     /// Adds the counts of `other`, whose provider configurations are known here by `rename`.
@@ -42,13 +51,20 @@ impl Accounts {
     pub fn of(&self, provider: &Option<String>) -> Vec<String> {
         // A few resources, such as accepted shares, carry another account's ARN.
         let usual = |counts: &BTreeMap<String, usize>| {
-            counts.iter().max_by_key(|(_, count)| **count).map(|(account, _)| account.clone())
+            counts
+                .iter()
+                .max_by_key(|(_, count)| **count)
+                .map(|(account, _)| account.clone())
         };
         match self.0.get(provider) {
             Some(counts) => usual(counts).into_iter().collect(),
-            None => {
-                self.0.values().filter_map(usual).collect::<BTreeSet<_>>().into_iter().collect()
-            }
+            None => self
+                .0
+                .values()
+                .filter_map(usual)
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
         }
     }
 }

@@ -17,5 +17,9 @@ pub fn spell(header: &Header, index_key: &Value) -> String {
 
 /// The root module's address is empty.
 pub fn within(module: &str, address: &str) -> String {
-    if module.is_empty() { address.to_owned() } else { format!("{module}.{address}") }
+    if module.is_empty() {
+        address.to_owned()
+    } else {
+        format!("{module}.{address}")
+    }
 }

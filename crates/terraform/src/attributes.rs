@@ -2,7 +2,7 @@
 
 use zonedrift_model::{DnsName, Escapes, NameError, Tags};
 
-use crate::json::{Branch, Kind};
+use crate::json::{Branch, JsonKind};
 
 /// Names the attribute, and never its value.
 #[derive(Debug, thiserror::Error)]
@@ -13,7 +13,10 @@ pub enum AttributeError {
     Shape(&'static str, &'static str),
     #[error("attribute `{0}` is not a DNS name: {1}")]
     Name(&'static str, NameError),
-    #[error("its id, or its zone's, is longer than {} bytes", zonedrift_model::LONGEST_ID)]
+    #[error(
+        "its id, or its zone's, is longer than {} bytes",
+        zonedrift_model::LONGEST_ID
+    )]
     OversizedId,
 }
 
@@ -28,7 +31,7 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn has(self, name: &str) -> bool {
-        self.get(name).kind() != Kind::Null
+        self.get(name).kind() != JsonKind::Null
     }
 
     /// Empty when unset. It may become the name of a source, in which Postgres takes no NUL.
@@ -62,7 +65,10 @@ impl<'a> Attributes<'a> {
     pub fn number(self, name: &'static str) -> Result<Option<f64>> {
         let parse = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
         let number = |text| parse(text).ok_or(AttributeError::Shape(name, "a number"));
-        Some(self.spelling(name)?).filter(|text| !text.is_empty()).map(number).transpose()
+        Some(self.spelling(name)?)
+            .filter(|text| !text.is_empty())
+            .map(number)
+            .transpose()
     }
 
     pub fn integer(self, name: &'static str) -> Result<Option<i64>> {
@@ -84,15 +90,18 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn texts(self, name: &'static str) -> Result<Vec<String>> {
-        let texts =
-            self.items(name)?.map(|item| text_of(item).map(str::to_owned)).collect::<Option<_>>();
+        let texts = self
+            .items(name)?
+            .map(|item| text_of(item).map(str::to_owned))
+            .collect::<Option<_>>();
         texts.ok_or(AttributeError::Shape(name, "a list of text"))
     }
 
     /// The first of these maps that is not null: providers record the merged one under its own name.
     pub fn tags(self, merged: &'static str, own: &'static str) -> Result<Tags> {
         let name = if self.has(merged) { merged } else { own };
-        let map = Some(self.get(name)).filter(|map| matches!(map.kind(), Kind::Map | Kind::Null));
+        let map =
+            Some(self.get(name)).filter(|map| matches!(map.kind(), JsonKind::Map | JsonKind::Null));
         let tag = |tag: Branch<'_>| Some((tag.key().to_owned(), text_of(tag)?.to_owned()));
         let tags = map.and_then(|map| map.children().map(tag).collect());
         tags.ok_or(AttributeError::Shape(name, "a map of text"))
@@ -104,7 +113,7 @@ impl<'a> Attributes<'a> {
         decode: impl Fn(Self) -> Result<T>,
     ) -> Result<Vec<T>> {
         let block = |item: Branch<'a>| match item.kind() {
-            Kind::Map | Kind::Null => decode(Self(item)),
+            JsonKind::Map | JsonKind::Null => decode(Self(item)),
             _ => Err(AttributeError::Shape(name, "a list of blocks")),
         };
         self.items(name)?.map(block).collect()
@@ -127,12 +136,12 @@ impl<'a> Attributes<'a> {
     fn items(self, name: &'static str) -> Result<impl Iterator<Item = Branch<'a>>> {
         let list = self.get(name);
         match list.kind() {
-            Kind::Null | Kind::List => Ok(list.children()),
-            Kind::Text | Kind::Map => Err(AttributeError::Shape(name, "a list")),
+            JsonKind::Null | JsonKind::List => Ok(list.children()),
+            JsonKind::Text | JsonKind::Map => Err(AttributeError::Shape(name, "a list")),
         }
     }
 }
 
 fn text_of(value: Branch<'_>) -> Option<&str> {
-    matches!(value.kind(), Kind::Text | Kind::Null).then(|| value.text())
+    matches!(value.kind(), JsonKind::Text | JsonKind::Null).then(|| value.text())
 }

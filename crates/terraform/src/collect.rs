@@ -36,7 +36,8 @@ impl Instances {
         self.count += 1;
         let account = instance.account();
         if let Some(account) = &account {
-            self.accounts.note(instance.provider.clone(), account.clone());
+            self.accounts
+                .note(instance.provider.clone(), account.clone());
         }
         if let Interest::ServiceRecords = interest {
             // They only exempt records from `unmanaged`, which is no reason to fail the state.
@@ -79,7 +80,10 @@ impl Collector {
         self.accounts.merge(instances.accounts, provider_of);
         self.service_records.extend(instances.service_records);
         if instances.count > 0 && header.is_unwatched() {
-            *self.unwatched.entry(header.resource_type.clone()).or_default() += instances.count;
+            *self
+                .unwatched
+                .entry(header.resource_type.clone())
+                .or_default() += instances.count;
         }
         let resource_type = Shared::new(header.resource_type.clone());
         for instance in instances.decoded {
@@ -98,7 +102,8 @@ impl Collector {
                         sensitive: shared(&instance.sensitive, last.map(|last| &last.sensitive)),
                         declared,
                     };
-                    self.resources.push((resource, provider_of(instance.provider)));
+                    self.resources
+                        .push((resource, provider_of(instance.provider)));
                 }
                 Err(cause) => drop(self.first_error.get_or_insert((address, cause))),
             }
@@ -123,7 +128,8 @@ impl Collector {
             self.resources.push((resource, provider_of(provider)));
         }
         if let Some((address, cause)) = contents.first_error {
-            self.first_error.get_or_insert((address::within(module, &address), cause));
+            self.first_error
+                .get_or_insert((address::within(module, &address), cause));
         }
     }
 
@@ -136,8 +142,10 @@ impl Collector {
         if let Some((address, cause)) = self.first_error {
             return Err(StateError::Resource { address, cause });
         }
-        let of_aws =
-            self.resources.iter().filter(|(each, _)| each.resource_type.starts_with("aws_"));
+        let of_aws = self
+            .resources
+            .iter()
+            .filter(|(each, _)| each.resource_type.starts_with("aws_"));
         let mut providers = of_aws.map(|(_, provider)| provider);
         let first = providers.next();
         // Each may be for another account, so finding one's zones says nothing of another's.
@@ -154,7 +162,12 @@ impl Collector {
         let mut resources: Vec<_> = resources.collect();
         resources.shrink_to_fit();
         let (service_records, unwatched) = (self.service_records, self.unwatched);
-        let state = State { lineage, resources, service_records, unwatched };
+        let state = State {
+            lineage,
+            resources,
+            service_records,
+            unwatched,
+        };
         match state.with_oversized_id() {
             Some(resource) => Err(StateError::Resource {
                 address: resource.address.to_string(),
@@ -167,5 +180,8 @@ impl Collector {
 
 /// A list is nearly always that of the resource before, which spares looking it up.
 fn shared(list: &[String], before: Option<&Shared<Vec<String>>>) -> Shared<Vec<String>> {
-    before.filter(|before| before[..] == *list).cloned().unwrap_or_else(|| list.to_vec().into())
+    before
+        .filter(|before| before[..] == *list)
+        .cloned()
+        .unwrap_or_else(|| list.to_vec().into())
 }

@@ -47,7 +47,10 @@ pub enum StateError {
     #[error("the encrypted data is damaged; restore the state from a backup")]
     DamagedCiphertext,
     #[error("{address}: {cause}; `terraform apply -refresh-only` rewrites it")]
-    Resource { address: String, cause: AttributeError },
+    Resource {
+        address: String,
+        cause: AttributeError,
+    },
     #[error("{0}")]
     Read(std::io::Error),
 }

@@ -72,7 +72,9 @@ impl Interest {
         if let Self::Attributes(_) | Self::ServiceRecords = self {
             let members = json.parse::<Option<Map<_, _>>>()?;
             let is_set = |(_, value): &(String, Value)| !value.is_null();
-            return Ok(members.map(|all| Map::from_iter(all.into_iter().filter(is_set))).into());
+            return Ok(members
+                .map(|all| Map::from_iter(all.into_iter().filter(is_set)))
+                .into());
         }
         let mut arn = Value::Null;
         json.object(|json, key| match key {

@@ -38,5 +38,8 @@ pub fn read_state(bytes: impl Read) -> Result<State, StateError> {
 
 /// Windows tools put a byte order mark in front of what they save, and PowerShell saves UTF-16.
 fn as_utf8(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes)
 }

@@ -17,6 +17,6 @@ pub fn prefer_memory_to_speed() {
     #[expect(unsafe_code, reason = "mimalloc has no safe way to set an option")]
     // SAFETY: it stores a number, which no other thread is there to read.
     unsafe {
-        mi_option_set_default(PURGE_DELAY, 0)
+        mi_option_set_default(PURGE_DELAY, 0);
     }
 }

@@ -22,7 +22,11 @@ pub async fn attribute(
     for (zone, asking) in by_zone {
         match clouds.audit_log(zone, &placement(zone)).await {
             Err(cause) => {
-                answers.extend(asking.into_iter().map(|each| (each, Attribution::unknown(&cause))))
+                answers.extend(
+                    asking
+                        .into_iter()
+                        .map(|each| (each, Attribution::unknown(&cause))),
+                );
             }
             Ok(log) => match by_log.iter_mut().find(|(other, _)| *other == log) {
                 Some((_, others)) => others.extend(asking),
@@ -30,8 +34,11 @@ pub async fn attribute(
             },
         }
     }
-    let searches =
-        Vec::from_iter(by_log.into_iter().map(|(log, asking)| search(log, asking, questions)));
+    let searches = Vec::from_iter(
+        by_log
+            .into_iter()
+            .map(|(log, asking)| search(log, asking, questions)),
+    );
     answers.extend(join_all(searches).await.into_iter().flatten());
     answers.into_values().collect()
 }
@@ -42,8 +49,11 @@ async fn search(
     mut asking: Vec<usize>,
     questions: &[Question],
 ) -> Vec<(usize, Attribution)> {
-    let until =
-        asking.iter().map(|&each| questions[each].until()).max().unwrap_or_else(Timestamp::now);
+    let until = asking
+        .iter()
+        .map(|&each| questions[each].until())
+        .max()
+        .unwrap_or_else(Timestamp::now);
     let (mut trail, mut token, mut answers) = (Trail::default(), None, Vec::new());
     let mut reason =
         "the change is older than the entries of the audit log that were searched".to_owned();
@@ -57,7 +67,10 @@ async fn search(
         };
         page.events.into_iter().for_each(|event| trail.add(event));
         asking.retain(|&each| {
-            trail.answer(&questions[each]).map(|answer| answers.push((each, answer))).is_none()
+            trail
+                .answer(&questions[each])
+                .map(|answer| answers.push((each, answer)))
+                .is_none()
         });
         token = page.next;
         if asking.is_empty() || token.is_none() {
@@ -65,6 +78,10 @@ async fn search(
             break;
         }
     }
-    answers.extend(asking.into_iter().map(|each| (each, Attribution::unknown(&reason))));
+    answers.extend(
+        asking
+            .into_iter()
+            .map(|each| (each, Attribution::unknown(&reason))),
+    );
     answers
 }

@@ -38,7 +38,11 @@ struct Row {
 }
 
 fn row(status: Status, what: &str, detail: &str) -> Row {
-    Row { status, what: what.into(), detail: detail.into() }
+    Row {
+        status,
+        what: what.into(),
+        detail: detail.into(),
+    }
 }
 
 pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
@@ -50,15 +54,32 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     let api = ApiConfig::new(&document)?;
 
     let mut rows = vec![row(Status::Works, "config", "valid")];
-    rows.extend(config.warnings.iter().map(|warning| row(Status::Warning, "config", warning)));
-    rows.extend(api.warnings().map(|warning| row(Status::Warning, "config", &warning)));
+    rows.extend(
+        config
+            .warnings
+            .iter()
+            .map(|warning| row(Status::Warning, "config", warning)),
+    );
+    rows.extend(
+        api.warnings()
+            .map(|warning| row(Status::Warning, "config", &warning)),
+    );
     let unused = Database::Url(SecretString::default());
     if let Err(error) = Host::with(unused, &HostArgs::default(), &document).ensure_guarded(&api) {
-        rows.push(row(Status::Warning, "config", &format!("`serve` would not start: {error}")));
+        rows.push(row(
+            Status::Warning,
+            "config",
+            &format!("`serve` would not start: {error}"),
+        ));
     }
     let mut survey = survey(&readers, &config.options, false).await;
     survey.read_every_module(&readers).await;
-    for route in watch.policy.routes.iter().filter(|route| !has_labels(&survey, &route.matcher)) {
+    for route in watch
+        .policy
+        .routes
+        .iter()
+        .filter(|route| !has_labels(&survey, &route.matcher))
+    {
         let detail = "no state has the labels of its `match`, so it hears of no finding";
         rows.push(row(Status::Warning, &route.destination, detail));
     }
@@ -71,13 +92,18 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
         rows.extend(audit_log_rows(&readers.clouds, estate.targets(&config.options)).await);
     }
     if let Some(url) = document.variable_or("DATABASE_URL", &document.file.database_url)? {
-        rows.push(match async { Store::at(url.expose_secret())?.try_connection().await }.await {
-            Ok(()) => row(Status::Works, "database", "accepts connections"),
-            Err(error) => row(Status::Failed, "database", &error.to_string()),
-        });
+        rows.push(
+            match async { Store::at(url.expose_secret())?.try_connection().await }.await {
+                Ok(()) => row(Status::Works, "database", "accepts connections"),
+                Err(error) => row(Status::Failed, "database", &error.to_string()),
+            },
+        );
     }
 
-    let failed = rows.iter().filter(|row| row.status == Status::Failed).count();
+    let failed = rows
+        .iter()
+        .filter(|row| row.status == Status::Failed)
+        .count();
     let verdict = match failed {
         0 => "Everything can be read.".to_owned(),
         _ => format!("{} of {} failed.", failed, counted(rows.len(), "check")),
@@ -90,12 +116,19 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
         ),
     };
     print(&format!("{}\n\n{verdict}{hint}\n", table(&rows)))?;
-    Ok(if failed == 0 { Exit::Clean } else { Exit::Error })
+    Ok(if failed == 0 {
+        Exit::Clean
+    } else {
+        Exit::Error
+    })
 }
 
 fn reconcile_warnings(estate: &Estate<'_>, survey: &Survey, reconciling: &Reconciling) -> Vec<Row> {
     let has_no_folder = |state: &&&str| {
-        survey.inventory.settings(state).is_none_or(|each| each.terraform_dir.is_none())
+        survey
+            .inventory
+            .settings(state)
+            .is_none_or(|each| each.terraform_dir.is_none())
     };
     let warning = |zone| {
         let states = estate.states_in(zone);
@@ -154,19 +187,28 @@ async fn source_row(
     source: &SourceId,
     observation: &Observation,
 ) -> Row {
-    let row = |status, detail| Row { status, what: source.name.clone(), detail };
+    let row = |status, detail| Row {
+        status,
+        what: source.name.clone(),
+        detail,
+    };
     if let Some(error) = survey.errors.get(source) {
         return row(Status::Failed, error.clone());
     }
     let mut detail = contents(observation);
-    if let Some(place) =
-        readers.catalog.locate(&source.name).filter(|_| source.kind == SourceKind::State)
+    if let Some(place) = readers
+        .catalog
+        .locate(&source.name)
+        .filter(|_| source.kind == SourceKind::State)
     {
         match place.backend().lock(place.key).await {
             Ok(None) => {}
             Ok(Some(_)) => detail += "; locked at the moment",
             Err(error) => {
-                return row(Status::Warning, format!("{detail}; its lock cannot be seen: {error}"));
+                return row(
+                    Status::Warning,
+                    format!("{detail}; its lock cannot be seen: {error}"),
+                );
             }
         }
     }
@@ -174,7 +216,10 @@ async fn source_row(
 }
 
 fn contents(observation: &Observation) -> String {
-    let readings = observation.snapshot.iter().flat_map(|snapshot| snapshot.readings());
+    let readings = observation
+        .snapshot
+        .iter()
+        .flat_map(|snapshot| snapshot.readings());
     let (mut found, mut gone) = (0, 0);
     for reading in readings {
         match reading {
@@ -183,7 +228,10 @@ fn contents(observation: &Observation) -> String {
                 if state.unwatched.is_empty() {
                     return supported;
                 }
-                return format!("{supported}; not compared: {}", listed(state.unwatched.keys()));
+                return format!(
+                    "{supported}; not compared: {}",
+                    listed(state.unwatched.keys())
+                );
             }
             Reading::Found(Content::States(names)) => return counted(names.len(), "state"),
             Reading::Found(Content::Records(records)) => {
@@ -203,11 +251,20 @@ fn contents(observation: &Observation) -> String {
 
 fn table(rows: &[Row]) -> String {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(["Status", "Source", "Detail"]);
+    table
+        .load_style(presets::NOTHING)
+        .set_header(["Status", "Source", "Detail"]);
     if let Some((width, _)) = terminal_size::terminal_size_of(std::io::stdout()) {
-        table.set_width(width.0).set_content_arrangement(ContentArrangement::Dynamic);
+        table
+            .set_width(width.0)
+            .set_content_arrangement(ContentArrangement::Dynamic);
     }
-    for Row { status, what, detail } in rows {
+    for Row {
+        status,
+        what,
+        detail,
+    } in rows
+    {
         let detail: Vec<_> = detail.lines().map(printable).collect();
         table.add_row([status.to_string(), printable(what), detail.join("\n")]);
     }
@@ -216,6 +273,8 @@ fn table(rows: &[Row]) -> String {
 
 /// Whether a finding of some state could have the labels that `matcher` asks for.
 fn has_labels(Survey { inventory, .. }: &Survey, matcher: &Matcher) -> bool {
-    let mut settings = inventory.states().filter_map(|(name, _)| inventory.settings(name));
+    let mut settings = inventory
+        .states()
+        .filter_map(|(name, _)| inventory.settings(name));
     matcher.labels.is_empty() || settings.any(|state| matcher.matches_labels(&state.labels))
 }

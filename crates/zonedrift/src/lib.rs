@@ -54,7 +54,10 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
         Command::Scan(_) => runtime::Builder::new_current_thread(),
         _ => runtime::Builder::new_multi_thread(),
     };
-    let runtime = runtime.enable_all().build().context("cannot start the async runtime")?;
+    let runtime = runtime
+        .enable_all()
+        .build()
+        .context("cannot start the async runtime")?;
     let exit = runtime.block_on(execute(cli.command));
     // A read that hangs in a blocking thread must not keep the process alive.
     runtime.shutdown_background();
@@ -86,7 +89,10 @@ async fn execute(command: Command) -> anyhow::Result<Exit> {
 /// Colours reach only a terminal that wants them. A reader that has had enough, like `head`, is no error.
 fn print(text: &str) -> anyhow::Result<()> {
     let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(error).context("cannot write to standard output")
         }

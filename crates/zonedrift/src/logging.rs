@@ -43,13 +43,15 @@ pub fn start(format: LogFormat, level: LogLevel) -> anyhow::Result<Logging> {
         LogLevel::Info => Level::INFO,
         LogLevel::Debug => Level::DEBUG,
     };
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_target(false);
     let lines = lines.log_internal_errors(false);
     let lines = match format {
         LogFormat::Json => lines.json().flatten_event(true).boxed(),
-        LogFormat::Text => {
-            lines.with_ansi(AutoStream::choice(&io::stderr()) != ColorChoice::Never).boxed()
-        }
+        LogFormat::Text => lines
+            .with_ansi(AutoStream::choice(&io::stderr()) != ColorChoice::Never)
+            .boxed(),
     };
     let traces = traces()?;
     let spans = traces.as_ref().map(|traces| {
@@ -58,14 +60,20 @@ pub fn start(format: LogFormat, level: LogLevel) -> anyhow::Result<Logging> {
             .with_filter(ours(Level::INFO))
     });
     let lines = lines.with_filter(ours(level).and(filter_fn(|metadata| metadata.is_event())));
-    tracing_subscriber::registry().with(lines).with(spans).init();
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(spans)
+        .init();
     IS_JSON.store(format == LogFormat::Json, Ordering::Relaxed);
     Ok(Logging(traces))
 }
 
 /// The exporter reads the other `OTEL_*` variables itself.
 fn traces() -> anyhow::Result<Option<SdkTracerProvider>> {
-    let endpoints = ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"];
+    let endpoints = [
+        "OTEL_EXPORTER_OTLP_ENDPOINT",
+        "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+    ];
     if endpoints.into_iter().all(|name| variable(name).is_none()) {
         return Ok(None);
     }
@@ -74,7 +82,11 @@ fn traces() -> anyhow::Result<Option<SdkTracerProvider>> {
         .context("cannot set up OTLP over HTTP; check the OTEL_EXPORTER_OTLP_* variables")?;
     let name = variable("OTEL_SERVICE_NAME").unwrap_or_else(|| "zonedrift".into());
     let provider = SdkTracerProvider::builder().with_batch_exporter(exporter);
-    Ok(Some(provider.with_resource(Resource::builder().with_service_name(name).build()).build()))
+    Ok(Some(
+        provider
+            .with_resource(Resource::builder().with_service_name(name).build())
+            .build(),
+    ))
 }
 
 pub fn fatal(error: &anyhow::Error) {

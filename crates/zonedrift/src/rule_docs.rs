@@ -23,17 +23,33 @@ pub fn render(id: Option<&str>) -> Result<String, RuleError> {
     }
     let mut sorted: Vec<&Rule> = rules::ALL.iter().collect();
     sorted.sort_by_key(|rule| rule.id);
-    Ok(sorted.into_iter().fold(INTRODUCTION.to_owned(), |page, rule| page + "\n" + &section(rule)))
+    Ok(sorted
+        .into_iter()
+        .fold(INTRODUCTION.to_owned(), |page, rule| {
+            page + "\n" + &section(rule)
+        }))
 }
 
-fn section(Rule { id, role, forgives, reports, why, .. }: &Rule) -> String {
+fn section(
+    Rule {
+        id,
+        role,
+        forgives,
+        reports,
+        why,
+        ..
+    }: &Rule,
+) -> String {
     let mut text =
         format!("## {id}\n\n- Forgives: {forgives}\n- Still reports: {reports}\n- Why: {why}\n");
     let _ = match role {
         Role::Listed => Ok(()),
         Role::Silent => writeln!(text, "- What it forgives is not listed."),
         Role::Fixed => {
-            writeln!(text, "- What it forgives is not listed, and it cannot be switched off.")
+            writeln!(
+                text,
+                "- What it forgives is not listed, and it cannot be switched off."
+            )
         }
     };
     text

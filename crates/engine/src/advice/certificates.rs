@@ -25,7 +25,11 @@ pub fn validation(finding: &Finding) -> Vec<Step> {
         }
         None => add_record(finding, record),
     };
-    vec![restore, give_up, see.running(dig("+short -t CNAME", Some(record.name.as_str())))]
+    vec![
+        restore,
+        give_up,
+        see.running(dig("+short -t CNAME", Some(record.name.as_str()))),
+    ]
 }
 
 /// The certificate's state may have no access to the zone, so the zone's own state comes first.
@@ -45,7 +49,9 @@ fn add_record(finding: &Finding, record: &ValidationRecord) -> Step {
         terraform.state,
         terraform.sharing_note(),
     );
-    terraform.step(Restore, text, Action::Apply(&new.address)).writing(Some(new.hcl))
+    terraform
+        .step(Restore, text, Action::Apply(&new.address))
+        .writing(Some(new.hcl))
 }
 
 pub fn caa(finding: &Finding) -> Vec<Step> {

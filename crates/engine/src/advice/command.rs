@@ -15,8 +15,11 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn reconcile(&self, options: &str) -> Option<String> {
-        let words =
-            self.arguments.as_ref()?.iter().map(|word| Some(format!(" {}", shell_word(word)?)));
+        let words = self
+            .arguments
+            .as_ref()?
+            .iter()
+            .map(|word| Some(format!(" {}", shell_word(word)?)));
         let arguments = words.collect::<Option<String>>()?;
         let command = format!("zonedrift reconcile {options}{arguments}");
         Some(match &self.data_dir {
@@ -52,7 +55,10 @@ impl<'a> Terraform<'a> {
     }
 
     pub fn of_owner(owner: &'a RecordOwner) -> Self {
-        Self { state: &owner.state, directory: Some(&owner.working_directory) }
+        Self {
+            state: &owner.state,
+            directory: Some(&owner.working_directory),
+        }
     }
 
     /// A step with the command, whose text says what the command cannot.
@@ -65,7 +71,10 @@ impl<'a> Terraform<'a> {
             text += " The list deletes what it omits, so read the plan before you apply it.";
         }
         if !self.reaches_the_state() {
-            text += &format!(" This only previews; first see that Terraform uses {}.", self.state);
+            text += &format!(
+                " This only previews; first see that Terraform uses {}.",
+                self.state
+            );
         }
         way.by(text).running(self.command(action))
     }
@@ -81,13 +90,19 @@ impl<'a> Terraform<'a> {
 
     /// Otherwise a command acts on whichever backend and workspace happen to be selected.
     fn reaches_the_state(self) -> bool {
-        self.directory.is_some_and(|each| each.backend_matches && each.workspace.is_some())
+        self.directory
+            .is_some_and(|each| each.backend_matches && each.workspace.is_some())
     }
 
     fn command(self, action: Action<'_>) -> Option<String> {
         let unknown = WorkingDirectory::default();
-        let WorkingDirectory { tool, path, workspace, data_dir, .. } =
-            self.directory.unwrap_or(&unknown);
+        let WorkingDirectory {
+            tool,
+            path,
+            workspace,
+            data_dir,
+            ..
+        } = self.directory.unwrap_or(&unknown);
         let (arguments, address) = match (action, self.reaches_the_state()) {
             (Action::Apply(address), true) if !is_exclusive_list(address) => {
                 ("apply -target=", address)
@@ -128,12 +143,11 @@ pub fn dig(options: &str, name: Option<&str>) -> Option<String> {
 /// One word for a POSIX shell. `None` for text that would not look like what gets pasted.
 pub fn shell_word(text: &str) -> Option<String> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-/:".contains(&byte);
-    match text.bytes().all(is_plain) && !text.is_empty() {
-        true => Some(text.to_owned()),
-        // As Terraform's own manual quotes an address, and as PowerShell reads it too.
-        false => {
-            (!text.contains(is_unprintable)).then(|| format!("'{}'", text.replace('\'', r"'\''")))
-        }
+    if text.bytes().all(is_plain) && !text.is_empty() {
+        Some(text.to_owned())
+    } else {
+        // Terraform's own manual quotes an address this way, and PowerShell reads it too.
+        (!text.contains(is_unprintable)).then(|| format!("'{}'", text.replace('\'', r"'\''")))
     }
 }
 
@@ -145,11 +159,20 @@ mod tests {
 
     #[test]
     fn a_shell_reads_a_quoted_word_back_as_it_was() {
-        for word in ["a.b", r#"a.b["it's $HOME `echo x`"]"#, "*.example.com", r"a\052 b;", "~", ""]
-        {
+        for word in [
+            "a.b",
+            r#"a.b["it's $HOME `echo x`"]"#,
+            "*.example.com",
+            r"a\052 b;",
+            "~",
+            "",
+        ] {
             let script = format!("printf '<%s>' {}", shell_word(word).unwrap());
             let output = Command::new("sh").args(["-c", &script]).output().unwrap();
-            assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("<{word}>"));
+            assert_eq!(
+                String::from_utf8(output.stdout).unwrap(),
+                format!("<{word}>")
+            );
         }
         assert_eq!(shell_word("a\nb"), None);
     }

@@ -8,7 +8,11 @@ use super::{Action, Step, in_owning_state, shape};
 
 pub fn delegation(finding: &Finding) -> Vec<Step> {
     let name = finding.name.as_ref().map(|name| name.as_str());
-    let Some(servers) = finding.fields.iter().find(|diff| diff.field == "name_servers") else {
+    let Some(servers) = finding
+        .fields
+        .iter()
+        .find(|diff| diff.field == "name_servers")
+    else {
         let remove = "If the zone is to stay unsigned, remove its DS record from the parent zone or the registrar.";
         return vec![
             Restore.by("Turn DNSSEC signing back on. If the zone's key has changed, give the parent the new DS record."),

@@ -43,7 +43,12 @@ pub enum Way {
 
 impl Way {
     fn by(self, text: impl Into<String>) -> Step {
-        Step { way: self, text: text.into(), hcl: None, command: None }
+        Step {
+            way: self,
+            text: text.into(),
+            hcl: None,
+            command: None,
+        }
     }
 
     /// With a Terraform command for the finding's own resource, if it has one.
@@ -92,15 +97,17 @@ fn in_owning_state(
     text: &str,
     action: for<'a> fn(&'a str) -> Action<'a>,
 ) -> Step {
-    let Some(owner) = finding.record_owner.as_deref() else { return way.by(text) };
+    let Some(owner) = finding.record_owner.as_deref() else {
+        return way.by(text);
+    };
     let state = &owner.state;
     match &owner.address {
         Some(address) => {
             let text = format!("{text} That is {address} in {state}.");
             Terraform::of_owner(owner).step(way, text, action(address))
         }
-        None => {
-            way.by(format!("{text} No watched state declares it; its zone is managed by {state}."))
-        }
+        None => way.by(format!(
+            "{text} No watched state declares it; its zone is managed by {state}."
+        )),
     }
 }

@@ -34,13 +34,26 @@ pub fn imported(finding: &Finding) -> Option<NewResource> {
     let id = hcl_string(&identity.import_id()?);
     let NewResource { address, hcl } = identity.resource(shape::actual_arguments(finding))?;
     let import = hcl::block("import", &format!("to = {address}\nid = {id}\n"));
-    Some(NewResource { address, hcl: format!("{import}\n{hcl}") })
+    Some(NewResource {
+        address,
+        hcl: format!("{import}\n{hcl}"),
+    })
 }
 
 pub fn validation_record(record: &ValidationRecord) -> Option<NewResource> {
-    let ValidationRecord { provider, zone, name, .. } = record;
-    let identity =
-        Identity { provider: *provider, zone, name, record_type: "CNAME", set_identifier: None };
+    let ValidationRecord {
+        provider,
+        zone,
+        name,
+        ..
+    } = record;
+    let identity = Identity {
+        provider: *provider,
+        zone,
+        name,
+        record_type: "CNAME",
+        set_identifier: None,
+    };
     let mut arguments = vec![("ttl", VALIDATION_TTL.into()), target(record)];
     // The record may be there with a wrong value. Google's provider replaces it unasked.
     arguments.extend((*provider == Provider::Aws).then(|| ("allow_overwrite", true.into())));
@@ -53,7 +66,10 @@ pub fn validation_value(record: &ValidationRecord) -> String {
 }
 
 fn target(record: &ValidationRecord) -> (&'static str, Value) {
-    (values_field(record.provider), json!([format!("{}.", record.target)]))
+    (
+        values_field(record.provider),
+        json!([format!("{}.", record.target)]),
+    )
 }
 
 impl Identity<'_> {
@@ -67,20 +83,32 @@ impl Identity<'_> {
     /// The digest keeps apart names that differ only in what a label cannot hold, and twin zones.
     fn label(&self) -> String {
         let set = self.set_identifier.unwrap_or_default();
-        let words =
-            format!("{} {} {set}", self.name.as_str().replace('*', "wildcard"), self.record_type);
-        let words =
-            words.split(|each: char| !each.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let words = format!(
+            "{} {} {set}",
+            self.name.as_str().replace('*', "wildcard"),
+            self.record_type
+        );
+        let words = words
+            .split(|each: char| !each.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
         let label = Vec::from_iter(words).join("_").to_ascii_lowercase();
         let digest =
             digest(&[self.zone, self.name.as_str(), self.record_type, set].map(str::as_bytes));
-        let start =
-            if label.starts_with(|first: char| first.is_ascii_alphabetic()) { "" } else { "_" };
+        let start = if label.starts_with(|first: char| first.is_ascii_alphabetic()) {
+            ""
+        } else {
+            "_"
+        };
         format!("{start}{label}_{}", &digest[..4])
     }
 
     fn import_id(&self) -> Option<String> {
-        let (Self { zone, record_type, .. }, name) = (self, self.name.spelled_for(self.provider));
+        let (
+            Self {
+                zone, record_type, ..
+            },
+            name,
+        ) = (self, self.name.spelled_for(self.provider));
         Some(match (self.provider, self.set_identifier) {
             (Provider::Aws, None) => format!("{zone}_{}_{record_type}", name.strip_suffix('.')?),
             (Provider::Aws, Some(set)) => {
@@ -97,7 +125,10 @@ impl Identity<'_> {
         let name = self.name.spelled_for(self.provider);
         let mut arguments: Vec<(&str, Value)> = match self.provider {
             Provider::Aws => {
-                vec![("zone_id", self.zone.into()), ("name", name.strip_suffix('.')?.into())]
+                vec![
+                    ("zone_id", self.zone.into()),
+                    ("name", name.strip_suffix('.')?.into()),
+                ]
             }
             Provider::Google => {
                 let (project, zone) = self.zone.split_once('/')?;
@@ -109,9 +140,14 @@ impl Identity<'_> {
             }
         };
         arguments.push(("type", self.record_type.into()));
-        arguments.extend(self.set_identifier.map(|set| ("set_identifier", set.into())));
+        arguments.extend(
+            self.set_identifier
+                .map(|set| ("set_identifier", set.into())),
+        );
         arguments.extend(values);
-        let body = hcl::body(&Vec::from_iter(arguments.iter().map(|(name, value)| (*name, value))));
+        let body = hcl::body(&Vec::from_iter(
+            arguments.iter().map(|(name, value)| (*name, value)),
+        ));
         let (resource_type, label) = (self.resource_type(), self.label());
         Some(NewResource {
             address: format!("{resource_type}.{label}"),

@@ -28,12 +28,25 @@ pub fn actual_values(finding: &Finding) -> String {
 
 pub fn actual_arguments(finding: &Finding) -> Vec<(&str, Value)> {
     let fields = finding.fields.iter();
-    fields.map(|diff| (diff.field.as_str(), argument(finding, &diff.field, &diff.actual))).collect()
+    fields
+        .map(|diff| {
+            (
+                diff.field.as_str(),
+                argument(finding, &diff.field, &diff.actual),
+            )
+        })
+        .collect()
 }
 
 /// The name servers of a delegation, in the argument of the child's own provider.
 pub fn expected_values(finding: &Finding) -> Option<String> {
-    let servers = finding.fields.first()?.expected.as_array()?.iter().filter_map(Value::as_str);
+    let servers = finding
+        .fields
+        .first()?
+        .expected
+        .as_array()?
+        .iter()
+        .filter_map(Value::as_str);
     let servers: Value = servers.map(|server| format!("{server}.")).collect();
     Some(hcl::edit([(values_field(finding.provider), &servers)]))
 }
@@ -49,34 +62,56 @@ fn argument(finding: &Finding, field: &str, value: &Value) -> Value {
         }),
         "peering_config" => json!({"target_network": value}),
         "tags" | "labels" => {
-            let own =
-                value.as_object().into_iter().flatten().filter(|(key, _)| !is_reserved(field, key));
-            own.map(|(key, value)| (key.clone(), value.clone())).collect()
+            let own = value
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(key, _)| !is_reserved(field, key));
+            own.map(|(key, value)| (key.clone(), value.clone()))
+                .collect()
         }
         _ => value.clone(),
     }
 }
 
 fn blocks(list: &Value, member: &str) -> Value {
-    list.as_array().into_iter().flatten().map(|item| json!({member: item})).collect()
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .map(|item| json!({member: item}))
+        .collect()
 }
 
 /// `aws_route53_record` adds the outer quotes of a text itself.
 fn without_outer_quotes(finding: &Finding, records: &Value) -> Value {
-    let is_text =
-        finding.record_type.as_ref().is_some_and(|own| matches!(own.as_str(), "TXT" | "SPF"));
+    let is_text = finding
+        .record_type
+        .as_ref()
+        .is_some_and(|own| matches!(own.as_str(), "TXT" | "SPF"));
     let bare = |value: &Value| {
-        let inner = value.as_str().and_then(|text| text.strip_prefix('"')?.strip_suffix('"'));
-        inner.filter(|_| is_text).map_or_else(|| value.clone(), Value::from)
+        let inner = value
+            .as_str()
+            .and_then(|text| text.strip_prefix('"')?.strip_suffix('"'));
+        inner
+            .filter(|_| is_text)
+            .map_or_else(|| value.clone(), Value::from)
     };
     records.as_array().into_iter().flatten().map(bare).collect()
 }
 
 /// An unmanaged record as a block of an exclusive list.
 pub fn listed_set(finding: &Finding) -> String {
-    let fields = finding.fields.iter().map(|diff| (diff.field.clone(), diff.actual.clone()));
+    let fields = finding
+        .fields
+        .iter()
+        .map(|diff| (diff.field.clone(), diff.actual.clone()));
     let mut set = exclusive(&fields.collect());
-    set["name"] = json!(finding.name.as_ref().map(|name| name.spelled_for(Provider::Aws)));
+    set["name"] = json!(
+        finding
+            .name
+            .as_ref()
+            .map(|name| name.spelled_for(Provider::Aws))
+    );
     set["type"] = json!(finding.record_type);
     set["set_identifier"] = json!(finding.set_identifier);
     hcl::body(&[("resource_record_set", &set)])
@@ -87,7 +122,10 @@ fn within_exclusive_list(finding: &Finding, diff: &FieldDiff) -> String {
     let members = actual.as_object().into_iter().flatten();
     let changed = members.filter(|(name, value)| expected[name] != **value);
     let edit = hcl::edit(changed.map(|(name, value)| (name.as_str(), value)));
-    format!("# In the resource_record_set for {}:\n{edit}", hcl_string(&finding.title()))
+    format!(
+        "# In the resource_record_set for {}:\n{edit}",
+        hcl_string(&finding.title())
+    )
 }
 
 /// A record's fields under the names of an exclusive list, which follows the API.

@@ -18,7 +18,10 @@ pub fn check(pass: &mut Pass<'_>) {
     for certificate in managed(pass.estate) {
         if let Some((kind, problem)) = judge(pass, &certificate) {
             let renewal = Some(certificate.live.renewal());
-            pass.raise(certificate.draft(kind, None), Problem { renewal, ..problem });
+            pass.raise(
+                certificate.draft(kind, None),
+                Problem { renewal, ..problem },
+            );
         }
     }
 }
@@ -31,15 +34,22 @@ pub fn judge(pass: &Pass<'_>, certificate: &Managed<'_>) -> Option<(Kind, Proble
 fn failure(certificate: &Managed<'_>, now: Timestamp) -> Option<Problem> {
     let live = certificate.live;
     let date = certificate.expiry_date();
-    let until = date.as_ref().map_or(String::new(), |date| format!(", and it expires on {date}"));
-    let is_settled = live.created.is_none_or(|at| now.duration_since(at) >= TIME_TO_PROVISION);
+    let until = date
+        .as_ref()
+        .map_or(String::new(), |date| format!(", and it expires on {date}"));
+    let is_settled = live
+        .created
+        .is_none_or(|at| now.duration_since(at) >= TIME_TO_PROVISION);
     let has_failed_domain =
         certificate.id.provider() == Provider::Google && !live.failed_domains.is_empty();
     let fix_dns = "Correct its DNS records, and the cloud tries again";
     let replace = "Replace it";
     let (what, remedy) = match live.status.as_str() {
         "EXPIRED" => (
-            format!("expired{}", date.map_or(String::new(), |date| format!(" on {date}"))),
+            format!(
+                "expired{}",
+                date.map_or(String::new(), |date| format!(" on {date}"))
+            ),
             replace,
         ),
         "REVOKED" => ("was revoked".to_owned(), replace),
@@ -51,20 +61,26 @@ fn failure(certificate: &Managed<'_>, now: Timestamp) -> Option<Problem> {
         "FAILED" | "PROVISIONING_FAILED_PERMANENTLY" => ("could not be issued".to_owned(), replace),
         "PROVISIONING_FAILED" => ("could not be issued so far".to_owned(), fix_dns),
         "RENEWAL_FAILED" => (format!("could not be renewed{until}"), fix_dns),
-        _ if live.renewal_status == "FAILED" => {
-            (format!("could not be renewed{until}"), "Correct the cause, then replace it")
-        }
+        _ if live.renewal_status == "FAILED" => (
+            format!("could not be renewed{until}"),
+            "Correct the cause, then replace it",
+        ),
         _ if has_failed_domain && is_settled => (format!("fails validation{until}"), fix_dns),
         _ => return None,
     };
     let reasons = reasons(live).unwrap_or_else(|| live.status.clone());
-    Some(Problem::new(Severity::Critical, format!("The certificate {what} ({reasons}). {remedy}.")))
+    Some(Problem::new(
+        Severity::Critical,
+        format!("The certificate {what} ({reasons}). {remedy}."),
+    ))
 }
 
 /// What the cloud says is wrong, for the whole certificate and for each domain.
 fn reasons(live: &Certificate) -> Option<String> {
-    let domains =
-        live.failed_domains.iter().map(|each| format!("{}: {}", each.domain, each.reason));
+    let domains = live
+        .failed_domains
+        .iter()
+        .map(|each| format!("{}: {}", each.domain, each.reason));
     let overall = Some(live.failure_reason.clone()).filter(|reason| !reason.is_empty());
     let reasons = Vec::from_iter(overall.into_iter().chain(domains));
     (!reasons.is_empty()).then(|| reasons.join("; "))
@@ -87,9 +103,16 @@ fn expiry(pass: &Pass<'_>, certificate: &Managed<'_>) -> Option<Problem> {
         }
         Renewal::Automatic => "Its renewal has not gone through, so check its private authority".into(),
     };
-    let severity = if left < LAST_WEEK { Severity::Critical } else { Severity::Warning };
+    let severity = if left < LAST_WEEK {
+        Severity::Critical
+    } else {
+        Severity::Warning
+    };
     let date = certificate.expiry_date()?;
-    Some(Problem::new(severity, format!("The certificate expires on {date}. {why}.")))
+    Some(Problem::new(
+        severity,
+        format!("The certificate expires on {date}. {why}."),
+    ))
 }
 
 fn waiting_for(live: &Certificate) -> String {
@@ -110,7 +133,10 @@ fn waiting_for(live: &Certificate) -> String {
 fn warning_period(certificate: &Managed<'_>, options: &Options) -> SignedDuration {
     let live = certificate.live;
     let Settings::GoogleCertificate(google) = &certificate.object.settings else {
-        let lifetime = live.valid_from.zip(live.expires).map(|(from, to)| to.duration_since(from));
+        let lifetime = live
+            .valid_from
+            .zip(live.expires)
+            .map(|(from, to)| to.duration_since(from));
         let usual = lifetime.map_or(days(30), |lifetime| (lifetime / 5).min(days(30)));
         return options.aws_expiry_warning.unwrap_or(usual);
     };

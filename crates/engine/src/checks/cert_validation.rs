@@ -11,7 +11,7 @@ use super::{Pass, listed};
 use crate::Estate;
 use crate::draft::Problem;
 use crate::estate::Seen;
-use crate::lookup::{ListedZone, Needs, PublicDns, Verdict};
+use crate::lookup::{CheckResult, ListedZone, Needs, PublicDns};
 use crate::secrecy::Secrecy;
 
 /// ACM follows no longer a chain.
@@ -41,16 +41,21 @@ pub enum Proof<'a> {
 
 pub fn proof<'a>(estate: &Estate<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Proof<'a> {
     if let ObjectId::AcmCertificate(_) = certificate.id {
-        let validation = certificate.live.validations.iter().find(|each| each.domain == *domain);
+        let validation = certificate
+            .live
+            .validations
+            .iter()
+            .find(|each| each.domain == *domain);
         return validation.map_or(Proof::OutsideDns, |each| Proof::Cname(&each.record, None));
     }
     let ids = authorization_ids(certificate);
     let mut unreadable = false;
     for id in &ids {
         match estate.object(id) {
-            Seen::Found(LiveObject { role: Role::Authorization(validation), .. })
-                if validation.domain == domain.without_wildcard() =>
-            {
+            Seen::Found(LiveObject {
+                role: Role::Authorization(validation),
+                ..
+            }) if validation.domain == domain.without_wildcard() => {
                 return Proof::Cname(&validation.record, Some(id.clone()));
             }
             Seen::Unknown => unreadable = true,
@@ -69,7 +74,7 @@ pub fn judge<'a>(
     certificate: &Managed<'a>,
     domain: &DnsName,
     needs: &mut Needs,
-) -> Verdict<Problem> {
+) -> CheckResult<Problem> {
     let need = |id| Need::Part(Part::Object(id));
     match proof(pass.estate, certificate, domain) {
         Proof::Cname(record, authorization) => {
@@ -77,14 +82,14 @@ pub fn judge<'a>(
             by_cname(pass, certificate, record, needs)
         }
         Proof::Address => by_address(pass, certificate, domain, needs),
-        Proof::OutsideDns => Verdict::Pass,
-        Proof::Unknown => Verdict::Blind,
+        Proof::OutsideDns => CheckResult::Pass,
+        Proof::Unknown => CheckResult::Blind,
         Proof::Unauthorized(ids) => {
             needs.extend(ids.into_iter().map(need));
             let cause = format!("none of its DNS authorizations covers {domain}");
             let base = domain.without_wildcard();
             let remedy = format!("Create an authorization for {base}, and replace the certificate");
-            Verdict::Fail(certificate.blocked(pass.now, &cause, &remedy))
+            CheckResult::Fail(certificate.blocked(pass.now, &cause, &remedy))
         }
     }
 }
@@ -104,9 +109,17 @@ fn authorization_ids(certificate: &Managed<'_>) -> Vec<ObjectId> {
         return Vec::new();
     };
     let beside = |name: &String| {
-        ObjectId::DnsAuthorization(GoogleName { name: name.clone(), ..own.clone() })
+        ObjectId::DnsAuthorization(GoogleName {
+            name: name.clone(),
+            ..own.clone()
+        })
     };
-    settings.managed.dns_authorizations.iter().map(beside).collect()
+    settings
+        .managed
+        .dns_authorizations
+        .iter()
+        .map(beside)
+        .collect()
 }
 
 fn by_cname(
@@ -114,7 +127,7 @@ fn by_cname(
     certificate: &Managed<'_>,
     wanted: &Cname,
     needs: &mut Needs,
-) -> Verdict<Problem> {
+) -> CheckResult<Problem> {
     let Cname { name, target } = wanted;
     let is_acm = matches!(certificate.id, ObjectId::AcmCertificate(_));
     // ACM also accepts the value without its underscore, which some DNS hosts forbid.
@@ -125,7 +138,9 @@ fn by_cname(
         let (zone, secrecy) = (&answering.name, pass.estate.secrecy(name, "CNAME"));
         let key = RecordKey::new(name.clone(), "CNAME", None);
         let claims = pass.estate.claims(answering.id, &key);
-        let declared_by = claims.first().map(|claim| claim.owner.resource.address.to_string());
+        let declared_by = claims
+            .first()
+            .map(|claim| claim.owner.resource.address.to_string());
         let validation_record = (secrecy == Secrecy::Plain).then(|| {
             Box::new(ValidationRecord {
                 provider: answering.id.provider(),
@@ -140,18 +155,33 @@ fn by_cname(
                 format!("its validation record is in {place}, but {zone} answers for it"),
                 "Create",
             ),
-            ([], None) => (format!("its validation record is not in the zone {zone}"), "Create"),
-            _ => {
-                (format!("its validation record points at {}", secrecy.show(listed(&found))), "Set")
-            }
+            ([], None) => (
+                format!("its validation record is not in the zone {zone}"),
+                "Create",
+            ),
+            _ => (
+                format!(
+                    "its validation record points at {}",
+                    secrecy.show(listed(&found))
+                ),
+                "Set",
+            ),
         };
         let target = secrecy.show(target);
         let remedy = format!("{verb} {name} CNAME {target} in the public zone {zone}");
-        let actual = found.first().map(|host| format!("{name} CNAME {}", secrecy.show(host)));
-        let problem =
-            Problem { validation_record, ..certificate.blocked(pass.now, &cause, &remedy) };
+        let actual = found
+            .first()
+            .map(|host| format!("{name} CNAME {}", secrecy.show(host)));
+        let problem = Problem {
+            validation_record,
+            ..certificate.blocked(pass.now, &cause, &remedy)
+        };
         problem
-            .comparing("validation_record", format!("{name} CNAME {target}"), actual)
+            .comparing(
+                "validation_record",
+                format!("{name} CNAME {target}"),
+                actual,
+            )
             .fixed_by(pass.estate.record_owner(answering.id, &key))
     })
 }
@@ -163,18 +193,18 @@ fn follow<'d, 'a>(
     accepts: &impl Fn(&DnsName) -> bool,
     cnames_left: usize,
     needs: &mut Needs,
-) -> Verdict<(&'d ListedZone<'d>, Vec<DnsName>)> {
+) -> CheckResult<(&'d ListedZone<'d>, Vec<DnsName>)> {
     dns.lookup(name, needs, |node, needs| {
         let hosts = node.hosts("CNAME");
         if hosts.iter().any(accepts) {
-            return Verdict::Pass;
+            return CheckResult::Pass;
         }
         let onward = hosts.first().filter(|_| cnames_left > 1);
         match onward.map(|host| follow(dns, host, accepts, cnames_left - 1, needs)) {
-            Some(Verdict::Pass) => Verdict::Pass,
-            Some(Verdict::Blind) => Verdict::Blind,
-            Some(Verdict::Elsewhere | Verdict::Fail(_)) | None => {
-                Verdict::Fail((node.zone, Vec::from_iter(node.zone.at(name).hosts("CNAME"))))
+            Some(CheckResult::Pass) => CheckResult::Pass,
+            Some(CheckResult::Blind) => CheckResult::Blind,
+            Some(CheckResult::Elsewhere | CheckResult::Fail(_)) | None => {
+                CheckResult::Fail((node.zone, Vec::from_iter(node.zone.at(name).hosts("CNAME"))))
             }
         }
     })
@@ -187,13 +217,15 @@ fn misplaced(estate: &Estate<'_>, name: &DnsName, answering: &ListedZone<'_>) ->
         let records = estate.records(id).found()?;
         records.at(name).iter().find(|set| set.key.is("CNAME"))?;
         let zone = scope.name.as_ref()?;
-        Some(if estate.zone(id).found().is_some_and(|zone| zone.private) {
-            format!("the private zone {zone}")
-        } else if zone.is_within(&answering.name) {
-            format!("the zone {zone} ({id}), which is not delegated to")
-        } else {
-            format!("the zone {zone}")
-        })
+        Some(
+            if estate.zone(id).found().is_some_and(|zone| zone.private) {
+                format!("the private zone {zone}")
+            } else if zone.is_within(&answering.name) {
+                format!("the zone {zone} ({id}), which is not delegated to")
+            } else {
+                format!("the zone {zone}")
+            },
+        )
     })
 }
 
@@ -203,10 +235,13 @@ fn by_address(
     certificate: &Managed<'_>,
     domain: &DnsName,
     needs: &mut Needs,
-) -> Verdict<Problem> {
+) -> CheckResult<Problem> {
     pass.dns.lookup(domain, needs, |node, _| {
-        if ["A", "AAAA", "CNAME", "ALIAS"].iter().any(|record_type| node.has(record_type)) {
-            return Verdict::Pass;
+        if ["A", "AAAA", "CNAME", "ALIAS"]
+            .iter()
+            .any(|record_type| node.has(record_type))
+        {
+            return CheckResult::Pass;
         }
         let cause =
             format!("{domain} has no A, AAAA or CNAME record, and no wildcard answers for it");
@@ -214,8 +249,13 @@ fn by_address(
             "Create {domain} A, with the load balancer's address, in the public zone {}",
             node.zone.name
         );
-        let owner =
-            pass.estate.record_owner(node.zone.id, &RecordKey::new(domain.clone(), "A", None));
-        Verdict::Fail(certificate.blocked(pass.now, &cause, &remedy).fixed_by(owner))
+        let owner = pass
+            .estate
+            .record_owner(node.zone.id, &RecordKey::new(domain.clone(), "A", None));
+        CheckResult::Fail(
+            certificate
+                .blocked(pass.now, &cause, &remedy)
+                .fixed_by(owner),
+        )
     })
 }

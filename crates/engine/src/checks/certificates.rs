@@ -23,13 +23,21 @@ pub struct Managed<'a> {
 pub fn managed<'e, 'a>(estate: &'e Estate<'a>) -> impl Iterator<Item = Managed<'a>> + 'e {
     estate.objects.iter().flat_map(|(&id, claims)| {
         let found = match estate.object(id) {
-            Seen::Found(object @ LiveObject { role: Role::Certificate(live), .. }) => {
-                Some((object, live))
-            }
+            Seen::Found(
+                object @ LiveObject {
+                    role: Role::Certificate(live),
+                    ..
+                },
+            ) => Some((object, live)),
             _ => None,
         };
         claims.iter().filter_map(move |claim| {
-            found.map(|(object, live)| Managed { id, owner: claim.owner, object, live })
+            found.map(|(object, live)| Managed {
+                id,
+                owner: claim.owner,
+                object,
+                live,
+            })
         })
     })
 }
@@ -64,7 +72,9 @@ impl<'a> Managed<'a> {
 
     /// A date, not a count of days, so that the message does not change each midnight.
     pub fn expiry_date(&self) -> Option<String> {
-        self.live.expires.map(|expires| expires.strftime("%Y-%m-%d").to_string())
+        self.live
+            .expires
+            .map(|expires| expires.strftime("%Y-%m-%d").to_string())
     }
 
     /// Says what will break and by when, then why, then what to do.
@@ -74,9 +84,15 @@ impl<'a> Managed<'a> {
             Some(date) => format!("The certificate will not renew, and expires on {date}"),
             None => "The certificate will not renew".to_owned(),
         };
-        let urgent =
-            self.is_pending() || self.time_left(now).is_some_and(|left| left < RENEWAL_WINDOW);
-        let severity = if urgent { Severity::Critical } else { Severity::Warning };
+        let urgent = self.is_pending()
+            || self
+                .time_left(now)
+                .is_some_and(|left| left < RENEWAL_WINDOW);
+        let severity = if urgent {
+            Severity::Critical
+        } else {
+            Severity::Warning
+        };
         Problem::new(severity, format!("{consequence}: {cause}. {remedy}."))
     }
 }

@@ -36,8 +36,11 @@ impl<'a> Pass<'a> {
             return;
         }
         let estate = self.estate;
-        let finish =
-            |differences| draft.clone().finish(estate, problem(&draft, owner, differences));
+        let finish = |differences| {
+            draft
+                .clone()
+                .finish(estate, problem(&draft, owner, differences))
+        };
         let mut whole = finish(differences.clone());
         // Excuses name fields as they are compared, before any is concealed or regrouped.
         whole.finding.fields = differences;
@@ -48,9 +51,14 @@ impl<'a> Pass<'a> {
         let mut first_excuse = None;
         for excuse in excuses {
             remaining.retain_mut(|diff| {
-                let Some(rest) = excuse.without(diff) else { return true };
+                let Some(rest) = excuse.without(diff) else {
+                    return true;
+                };
                 first_excuse.get_or_insert((excuse.by, excuse.reason.clone()));
-                if !ignored.iter().any(|other: &FieldDiff| other.field == diff.field) {
+                if !ignored
+                    .iter()
+                    .any(|other: &FieldDiff| other.field == diff.field)
+                {
                     ignored.push(diff.clone());
                 }
                 *diff = rest;
@@ -87,14 +95,26 @@ impl<'a> Pass<'a> {
             fields.set(&diff.field, value);
             fields
         };
-        !agree(&side(&diff.expected), &side(&diff.actual), &self.options.rules)
+        !agree(
+            &side(&diff.expected),
+            &side(&diff.actual),
+            &self.options.rules,
+        )
     }
 
     /// The module that declares a resource, if its state's configuration is known.
     fn module_of(&self, owner: Owner<'_>) -> Option<Module> {
-        let root = self.estate.inventory.settings(owner.state)?.terraform_dir.clone()?;
+        let root = self
+            .estate
+            .inventory
+            .settings(owner.state)?
+            .terraform_dir
+            .clone()?;
         let calls = Address::parse(&owner.resource.address).modules;
-        Some(Module { root, calls: calls.into_iter().map(str::to_owned).collect() })
+        Some(Module {
+            root,
+            calls: calls.into_iter().map(str::to_owned).collect(),
+        })
     }
 }
 
@@ -110,7 +130,10 @@ fn problem(draft: &Draft<'_>, owner: Owner<'_>, differences: Vec<FieldDiff>) -> 
             " Its module cannot be read, so it is not known whether ignore_changes covers this.";
     }
     let severity = severity_of(&differences);
-    let differences = differences.into_iter().map(with_false_spelled_out).collect();
+    let differences = differences
+        .into_iter()
+        .map(with_false_spelled_out)
+        .collect();
     Problem::new(severity, message).showing(attributed(owner, differences))
 }
 
@@ -131,9 +154,19 @@ pub(super) fn attributed(owner: Owner<'_>, fields: Vec<FieldDiff>) -> Vec<FieldD
     }
     let side = |pick: fn(&FieldDiff) -> &Value| {
         let set = fields.iter().filter(|diff| !pick(diff).is_null());
-        let members: Map<_, _> = set.map(|diff| (diff.field.clone(), pick(diff).clone())).collect();
-        if members.is_empty() { Value::Null } else { members.into() }
+        let members: Map<_, _> = set
+            .map(|diff| (diff.field.clone(), pick(diff).clone()))
+            .collect();
+        if members.is_empty() {
+            Value::Null
+        } else {
+            members.into()
+        }
     };
     let (expected, actual) = (side(|diff| &diff.expected), side(|diff| &diff.actual));
-    vec![FieldDiff { field: "resource_record_set".into(), expected, actual }]
+    vec![FieldDiff {
+        field: "resource_record_set".into(),
+        expected,
+        actual,
+    }]
 }

@@ -19,7 +19,9 @@ pub fn check(
     key: &RecordKey,
     claims: &[Owned<'_, RecordData>],
 ) -> bool {
-    let [first, others @ ..] = claims else { return false };
+    let [first, others @ ..] = claims else {
+        return false;
+    };
     let fields =
         |claim: &Owned<'_, RecordData>| Fields::of_record(zone.provider(), key, claim.value);
     let mut disputed: BTreeSet<String> = (others.iter().filter(|other| other.value != first.value))
@@ -32,11 +34,12 @@ pub fn check(
     }
     let message = match lists.first() {
         Some(list) => {
-            disputed.extend(
-                claims.iter().flat_map(|claim| {
-                    fields(claim).into_values().into_iter().map(|(name, _)| name)
-                }),
-            );
+            disputed.extend(claims.iter().flat_map(|claim| {
+                fields(claim)
+                    .into_values()
+                    .into_iter()
+                    .map(|(name, _)| name)
+            }));
             format!(
                 "A resource declares this record, but the exclusive list {} omits it, so each apply undoes the other. Add the record to the list.",
                 list.resource.address
@@ -63,10 +66,18 @@ pub fn check(
         add_claim(pass, &mut draft, claim.owner, shown.collect());
     }
     for &list in &lists {
-        add_claim(pass, &mut draft, list, [("resource_record_set".into(), Value::Null)].into());
+        add_claim(
+            pass,
+            &mut draft,
+            list,
+            [("resource_record_set".into(), Value::Null)].into(),
+        );
     }
     let list = lists.first().map(|&list| pass.estate.resource_owner(list));
-    pass.raise(draft, Problem::new(Severity::Warning, message).fixed_by(list));
+    pass.raise(
+        draft,
+        Problem::new(Severity::Warning, message).fixed_by(list),
+    );
     true
 }
 
@@ -76,7 +87,9 @@ fn add_claim(
     owner: Owner<'_>,
     fields: BTreeMap<String, Value>,
 ) {
-    draft.needs.insert(Need::Part(Part::State(owner.state.to_owned())));
+    draft
+        .needs
+        .insert(Need::Part(Part::State(owner.state.to_owned())));
     draft.claims.push(Claim {
         state: owner.state.to_owned(),
         address: owner.resource.address.to_string(),

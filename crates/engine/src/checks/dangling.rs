@@ -14,13 +14,16 @@ use crate::Estate;
 use crate::draft::{Draft, Problem};
 use crate::estate::Seen;
 use crate::lookup::{
-    ChainEnd, ListedZone, Needs, PublicDns, Reach, Verdict, is_private_use, is_under,
+    ChainEnd, CheckResult, ListedZone, Needs, PublicDns, Reach, is_private_use, is_under,
 };
 use crate::secrecy::Secrecy;
 
 /// Targets that prove ownership by being named, and need not resolve.
-const PROOF_SUFFIXES: &[&str] =
-    &["acm-validations.aws", "certificatemanager.goog", "dv.googlehosted.com"];
+const PROOF_SUFFIXES: &[&str] = &[
+    "acm-validations.aws",
+    "certificatemanager.goog",
+    "dv.googlehosted.com",
+];
 
 const BEANSTALK: &str = "elasticbeanstalk.com";
 
@@ -47,15 +50,28 @@ pub fn check(pass: &mut Pass<'_>) {
             Pointer::Servers => servers(pass, set, &zone.hosts(set).collect(), &mut needs),
         };
         let verdict = match verdict {
-            Verdict::Fail(problem) => is_served(pass.dns, zone, set, &mut needs).map(|()| problem),
+            CheckResult::Fail(problem) => {
+                is_served(pass.dns, zone, set, &mut needs).map(|()| problem)
+            }
             verdict => verdict,
         };
-        if matches!(verdict, Verdict::Fail(_) | Verdict::Blind) {
-            let mut draft =
-                Draft::new(Kind::Dangling, Subject::Record(zone.id.clone(), set.key.clone()));
-            draft.related = pass.estate.claims(zone.id, &set.key).first().map(|claim| claim.owner);
+        if matches!(verdict, CheckResult::Fail(_) | CheckResult::Blind) {
+            let mut draft = Draft::new(
+                Kind::Dangling,
+                Subject::Record(zone.id.clone(), set.key.clone()),
+            );
+            draft.related = pass
+                .estate
+                .claims(zone.id, &set.key)
+                .first()
+                .map(|claim| claim.owner);
             draft.needs = needs;
-            if pass.estate.zones.get(zone.id).is_some_and(|scope| scope.declared.is_none()) {
+            if pass
+                .estate
+                .zones
+                .get(zone.id)
+                .is_some_and(|scope| scope.declared.is_none())
+            {
                 // Only its details say that the zone is public.
                 draft = draft.needing(Part::Object(ObjectId::Zone(zone.id.clone())));
             }
@@ -70,11 +86,11 @@ fn is_served(
     zone: &ListedZone<'_>,
     set: &RecordSet,
     needs: &mut Needs,
-) -> Verdict<()> {
+) -> CheckResult<()> {
     let mut is_own = false;
     let mut note = |answering: &ListedZone<'_>, _: &mut Needs| {
         is_own |= answering.id == zone.id;
-        Verdict::Fail(())
+        CheckResult::Fail(())
     };
     let verdict = if set.key.is("NS") {
         dns.in_parent_of(&set.key.name, needs, &mut note)
@@ -82,9 +98,9 @@ fn is_served(
         dns.in_zone_of(&set.key.name, needs, &mut note)
     };
     match verdict {
-        _ if is_own => Verdict::Fail(()),
-        Verdict::Blind => Verdict::Blind,
-        _ => Verdict::Pass,
+        _ if is_own => CheckResult::Fail(()),
+        CheckResult::Blind => CheckResult::Blind,
+        _ => CheckResult::Pass,
     }
 }
 
@@ -92,15 +108,15 @@ fn is_served(
 pub fn probes(estate: &Estate<'_>, dns: &PublicDns<'_>) -> impl Iterator<Item = Probe> {
     let mut probes = Vec::new();
     for (zone, set, pointer) in pointers(dns).filter(|(_, set, _)| !is_sensitive(estate, set)) {
-        probes.extend(zone.hosts(set).filter_map(|host| {
-            match pointer {
-                Pointer::Servers => can_be_asked(&set.key.name, &host)
-                    .then(|| Probe::Authority { zone: set.key.name.clone(), server: host }),
-                Pointer::Target => {
-                    let elsewhere =
-                        in_watched_zones(dns, &host, &mut Needs::new()) == Verdict::Elsewhere;
-                    (elsewhere && should_resolve(set, &host)).then_some(Probe::Target(host))
-                }
+        probes.extend(zone.hosts(set).filter_map(|host| match pointer {
+            Pointer::Servers => can_be_asked(&set.key.name, &host).then(|| Probe::Authority {
+                zone: set.key.name.clone(),
+                server: host,
+            }),
+            Pointer::Target => {
+                let elsewhere =
+                    in_watched_zones(dns, &host, &mut Needs::new()) == CheckResult::Elsewhere;
+                (elsewhere && should_resolve(set, &host)).then_some(Probe::Target(host))
             }
         }));
     }
@@ -127,10 +143,14 @@ fn pointers<'d, 'a>(
     })
 }
 
-fn in_watched_zones(dns: &PublicDns<'_>, host: &DnsName, needs: &mut Needs) -> Verdict<DnsName> {
+fn in_watched_zones(
+    dns: &PublicDns<'_>,
+    host: &DnsName,
+    needs: &mut Needs,
+) -> CheckResult<DnsName> {
     dns.lookup(host, needs, |node, _| match node.sets {
-        [] => Verdict::Fail(node.zone.name.clone()),
-        _ => Verdict::Pass,
+        [] => CheckResult::Fail(node.zone.name.clone()),
+        _ => CheckResult::Pass,
     })
 }
 
@@ -140,18 +160,18 @@ fn targets(
     zone: &ListedZone<'_>,
     set: &RecordSet,
     needs: &mut Needs,
-) -> Verdict<Problem> {
-    let mut worst = Verdict::Pass;
+) -> CheckResult<Problem> {
+    let mut worst = CheckResult::Pass;
     for host in zone.hosts(set) {
         match target(pass, set, &host, needs) {
-            Verdict::Fail(problem) => return Verdict::Fail(problem),
-            Verdict::Blind => worst = Verdict::Blind,
-            Verdict::Pass if set.key.is("CNAME") => match loops(pass.dns, set, &host, needs) {
-                Verdict::Fail(problem) => return Verdict::Fail(problem),
-                Verdict::Blind => worst = Verdict::Blind,
-                Verdict::Pass | Verdict::Elsewhere => {}
+            CheckResult::Fail(problem) => return CheckResult::Fail(problem),
+            CheckResult::Blind => worst = CheckResult::Blind,
+            CheckResult::Pass if set.key.is("CNAME") => match loops(pass.dns, set, &host, needs) {
+                CheckResult::Fail(problem) => return CheckResult::Fail(problem),
+                CheckResult::Blind => worst = CheckResult::Blind,
+                CheckResult::Pass | CheckResult::Elsewhere => {}
             },
-            Verdict::Pass | Verdict::Elsewhere => {}
+            CheckResult::Pass | CheckResult::Elsewhere => {}
         }
     }
     worst
@@ -163,10 +183,10 @@ fn loops(
     set: &RecordSet,
     host: &DnsName,
     needs: &mut Needs,
-) -> Verdict<Problem> {
+) -> CheckResult<Problem> {
     let verdict = dns.resolve(host, needs, |end, _| match end {
-        ChainEnd::Loop(records) if records.contains(&&set.key.name) => Verdict::Fail(()),
-        _ => Verdict::Pass,
+        ChainEnd::Loop(records) if records.contains(&&set.key.name) => CheckResult::Fail(()),
+        _ => CheckResult::Pass,
     });
     verdict.map(|()| {
         let message = "The record's CNAMEs lead back to itself, so it never resolves. Point it at a name that has an address.";
@@ -174,36 +194,43 @@ fn loops(
     })
 }
 
-fn target(pass: &Pass<'_>, set: &RecordSet, host: &DnsName, needs: &mut Needs) -> Verdict<Problem> {
+fn target(
+    pass: &Pass<'_>,
+    set: &RecordSet,
+    host: &DnsName,
+    needs: &mut Needs,
+) -> CheckResult<Problem> {
     let gone = match in_watched_zones(pass.dns, host, needs) {
-        Verdict::Elsewhere if may_ask(pass, set) && should_resolve(set, host) => {
+        CheckResult::Elsewhere if may_ask(pass, set) && should_resolve(set, host) => {
             match answer(pass.estate, Probe::Target(host.clone()), needs) {
-                Some(Answer::NoSuchName) => Verdict::Fail("which does not exist".to_owned()),
+                Some(Answer::NoSuchName) => CheckResult::Fail("which does not exist".to_owned()),
                 // A released Beanstalk name still exists, but is empty.
                 Some(Answer::NoAddress) if is_under(host, BEANSTALK) => {
-                    Verdict::Fail("which has no address".into())
+                    CheckResult::Fail("which has no address".into())
                 }
-                Some(_) => Verdict::Pass,
-                None => Verdict::Blind,
+                Some(_) => CheckResult::Pass,
+                None => CheckResult::Blind,
             }
         }
         verdict => verdict.map(|zone| format!("which has no record in the zone {zone}")),
     };
     let gone = match gone {
-        Verdict::Fail(_) if let Some(verdict) = in_private_zones(pass.estate, host) => verdict,
+        CheckResult::Fail(_) if let Some(verdict) = in_private_zones(pass.estate, host) => verdict,
         gone => gone,
     };
     gone.map(|how| {
-        let (severity, risk) = match is_claimable(&set.key.name, host) {
-            true => (
+        let (severity, risk) = if is_claimable(&set.key.name, host) {
+            (
                 Severity::Critical,
                 ", and another customer of that service may be able to register it",
-            ),
-            false => (Severity::Warning, ""),
+            )
+        } else {
+            (Severity::Warning, "")
         };
-        let target = match is_sensitive(pass.estate, set) {
-            false => format!("{host}, {how}"),
-            true => "a sensitive name, which is gone".to_owned(),
+        let target = if !is_sensitive(pass.estate, set) {
+            format!("{host}, {how}")
+        } else {
+            "a sensitive name, which is gone".to_owned()
         };
         let message = format!(
             "The record points at {target}{risk}. Delete the record, or restore its target."
@@ -213,18 +240,22 @@ fn target(pass: &Pass<'_>, set: &RecordSet, host: &DnsName, needs: &mut Needs) -
 }
 
 /// A public CNAME to a name that only a private zone answers is split-horizon DNS, not a fault.
-fn in_private_zones<P>(estate: &Estate<'_>, host: &DnsName) -> Option<Verdict<P>> {
+fn in_private_zones<P>(estate: &Estate<'_>, host: &DnsName) -> Option<CheckResult<P>> {
     estate.zones_over(host).find_map(|(id, scope)| {
         let name = scope.name.as_ref()?;
-        estate.zone(id).found().or(scope.declared).filter(|zone| zone.private)?;
+        estate
+            .zone(id)
+            .found()
+            .or(scope.declared)
+            .filter(|zone| zone.private)?;
         match estate.records(id) {
             Seen::Found(records) => {
                 let zone = ListedZone::new(id, name.clone(), records);
                 let (node, other) = zone.answer(host);
-                (!other.unwrap_or(node).sets.is_empty()).then_some(Verdict::Pass)
+                (!other.unwrap_or(node).sets.is_empty()).then_some(CheckResult::Pass)
             }
             Seen::Gone => None,
-            Seen::Unknown => Some(Verdict::Blind),
+            Seen::Unknown => Some(CheckResult::Blind),
         }
     })
 }
@@ -234,7 +265,7 @@ fn servers(
     set: &RecordSet,
     servers: &BTreeSet<DnsName>,
     needs: &mut Needs,
-) -> Verdict<Problem> {
+) -> CheckResult<Problem> {
     let name = &set.key.name;
     let advice = "Delete the NS record, or restore the zone.";
     for (id, scope) in pass.estate.zones_over(name) {
@@ -245,26 +276,29 @@ fn servers(
             needs.insert(Need::Part(Part::Object(ObjectId::Zone(id.clone()))));
             let message =
                 format!("The record delegates {name} to the servers of a deleted zone. {advice}");
-            return Verdict::Fail(Problem::new(Severity::Critical, message));
+            return CheckResult::Fail(Problem::new(Severity::Critical, message));
         }
     }
     if !may_ask(pass, set) {
-        return Verdict::Elsewhere;
+        return CheckResult::Elsewhere;
     }
     let mut lame = Vec::new();
     for server in servers.iter().filter(|server| can_be_asked(name, server)) {
         match answer(
             pass.estate,
-            Probe::Authority { zone: name.clone(), server: server.clone() },
+            Probe::Authority {
+                zone: name.clone(),
+                server: server.clone(),
+            },
             needs,
         ) {
             Some(Answer::Authoritative) => {}
             Some(_) => lame.push(server),
-            None => return Verdict::Blind,
+            None => return CheckResult::Blind,
         }
     }
     let (severity, advice) = match lame.len() {
-        0 => return Verdict::Pass,
+        0 => return CheckResult::Pass,
         count if count == servers.len() => (Severity::Critical, advice),
         _ => (Severity::Warning, "Correct the NS record."),
     };
@@ -272,7 +306,7 @@ fn servers(
         "The record delegates {name} to {}, where no such zone is served. {advice}",
         listed(lame)
     );
-    Verdict::Fail(Problem::new(severity, message))
+    CheckResult::Fail(Problem::new(severity, message))
 }
 
 fn is_sensitive(estate: &Estate<'_>, set: &RecordSet) -> bool {
@@ -286,7 +320,12 @@ fn may_ask(pass: &Pass<'_>, set: &RecordSet) -> bool {
 
 /// Service records, such as DKIM selectors, are often pointed at names that do not exist yet.
 fn should_resolve(set: &RecordSet, host: &DnsName) -> bool {
-    let is_service = set.key.name.as_str().split('.').any(|label| label.starts_with('_'));
+    let is_service = set
+        .key
+        .name
+        .as_str()
+        .split('.')
+        .any(|label| label.starts_with('_'));
     let never_resolves = is_proof_of_control(host) || is_under(host, "invalid") || host.is_root();
     !is_service && !never_resolves && !is_private_use(host)
 }
@@ -304,6 +343,8 @@ fn is_claimable(name: &DnsName, host: &DnsName) -> bool {
     let embeds_name = format!(".{host}").contains(&format!(".{name}."));
     // Beanstalk does not give out again a name with a generated part: `eba-…` or `name.id.region.…`.
     let generated = host.as_str().starts_with("eba-") || host.as_str().split('.').count() > 4;
-    CLAIMABLE_SUFFIXES.iter().any(|suffix| is_under(host, suffix))
+    CLAIMABLE_SUFFIXES
+        .iter()
+        .any(|suffix| is_under(host, suffix))
         && !(embeds_name || generated && is_under(host, BEANSTALK))
 }

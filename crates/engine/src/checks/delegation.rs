@@ -11,7 +11,7 @@ use zonedrift_model::{
 use super::{Pass, answer, dnssec};
 use crate::draft::{Draft, Problem};
 use crate::estate::Seen;
-use crate::lookup::{Needs, PublicDns, Verdict, is_private_use};
+use crate::lookup::{CheckResult, Needs, PublicDns, is_private_use};
 use crate::{Estate, Options};
 
 type Servers = BTreeSet<DnsName>;
@@ -31,7 +31,7 @@ pub fn check(pass: &mut Pass<'_>) {
             draft = draft.needing(Part::Object(ObjectId::Zone(child.id.clone())));
         }
         let verdict = match name_servers(pass, name, &children, &mut draft.needs) {
-            Verdict::Pass | Verdict::Elsewhere => {
+            CheckResult::Pass | CheckResult::Elsewhere => {
                 dnssec::judge(pass, name, &children, &mut draft.needs)
             }
             verdict => verdict,
@@ -57,7 +57,8 @@ pub fn further_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options
 pub fn is_asked_live(dns: &PublicDns<'_>, name: &DnsName, options: &Options) -> bool {
     options.resolve
         && !is_private_use(name)
-        && dns.in_parent_of(name, &mut Needs::new(), |_, _| Verdict::Fail(())) == Verdict::Elsewhere
+        && dns.in_parent_of(name, &mut Needs::new(), |_, _| CheckResult::Fail(()))
+            == CheckResult::Elsewhere
 }
 
 fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Vec<Child<'a>>> {
@@ -71,7 +72,10 @@ fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Vec<Child<
             _ => continue,
         };
         if !zone.private {
-            children.entry(&zone.name).or_default().push(Child { id, assigned });
+            children
+                .entry(&zone.name)
+                .or_default()
+                .push(Child { id, assigned });
         }
     }
     // A namesake that may or may not be public could account for the servers that look wrong.
@@ -90,14 +94,18 @@ fn name_servers(
     name: &DnsName,
     children: &[Child<'_>],
     needs: &mut Needs,
-) -> Verdict<Problem> {
-    let delegation = Delegation { dns: pass.dns, name, children };
+) -> CheckResult<Problem> {
+    let delegation = Delegation {
+        dns: pass.dns,
+        name,
+        children,
+    };
     let verdict = if is_asked_live(pass.dns, name, pass.options) {
         match answer(pass.estate, Probe::Referral(name.clone()), needs) {
             Some(Answer::Servers(listed)) => {
                 delegation.judge("The parent zone, asked live,", listed, needs)
             }
-            _ => Verdict::Blind,
+            _ => CheckResult::Blind,
         }
     } else {
         pass.dns.in_parent_of(name, needs, |parent, needs| {
@@ -118,30 +126,38 @@ struct Delegation<'a> {
 
 impl Delegation<'_> {
     /// `listed` is the parent's NS set.
-    fn judge(&self, parent: &str, listed: &Servers, needs: &mut Needs) -> Verdict<Problem> {
+    fn judge(&self, parent: &str, listed: &Servers, needs: &mut Needs) -> CheckResult<Problem> {
         // A name served by two providers is delegated to the servers of both.
         let whole_sets = self.assigned().filter(|servers| servers.is_subset(listed));
         if !listed.is_empty() && BTreeSet::from_iter(whole_sets.flatten()).len() == listed.len() {
-            return Verdict::Pass;
+            return CheckResult::Pass;
         }
-        let by_child = self.children.iter().map(|child| self.against_apex(child, listed, needs));
-        let verdict = Verdict::best_of(by_child);
+        let by_child = self
+            .children
+            .iter()
+            .map(|child| self.against_apex(child, listed, needs));
+        let verdict = CheckResult::best_of(by_child);
         verdict.map(|()| self.problem(parent, listed))
     }
 
     /// White-label names and a second DNS host show only in the child's own NS set.
-    fn against_apex(&self, child: &Child<'_>, listed: &Servers, needs: &mut Needs) -> Verdict<()> {
+    fn against_apex(
+        &self,
+        child: &Child<'_>,
+        listed: &Servers,
+        needs: &mut Needs,
+    ) -> CheckResult<()> {
         if child.assigned.is_none() {
-            return Verdict::Blind;
+            return CheckResult::Blind;
         }
         if listed.is_empty() || self.has_stale_server(child, listed) {
-            return Verdict::Fail(());
+            return CheckResult::Fail(());
         }
         needs.insert(Need::Part(Part::Records(child.id.clone())));
         match self.apex_servers(child) {
-            Some(own) if own == *listed => Verdict::Pass,
-            Some(_) => Verdict::Fail(()),
-            None => Verdict::Blind,
+            Some(own) if own == *listed => CheckResult::Pass,
+            Some(_) => CheckResult::Fail(()),
+            None => CheckResult::Blind,
         }
     }
 
@@ -150,7 +166,13 @@ impl Delegation<'_> {
     }
 
     fn apex_servers(&self, child: &Child<'_>) -> Option<Servers> {
-        Some(self.dns.listed(self.name, child.id)?.0.at(self.name).hosts("NS"))
+        Some(
+            self.dns
+                .listed(self.name, child.id)?
+                .0
+                .at(self.name)
+                .hosts("NS"),
+        )
     }
 
     /// A server of the child's cloud that no zone of this name has was copied from an earlier zone.
@@ -160,7 +182,9 @@ impl Delegation<'_> {
             Provider::Google => "ns-cloud-",
         };
         let is_assigned = |server| self.assigned().any(|assigned| assigned.contains(server));
-        servers.iter().any(|server| server.as_str().contains(mark) && !is_assigned(server))
+        servers
+            .iter()
+            .any(|server| server.as_str().contains(mark) && !is_assigned(server))
     }
 
     fn problem(&self, parent: &str, listed: &Servers) -> Problem {
@@ -183,7 +207,8 @@ impl Delegation<'_> {
     /// to a different zone, or drop its second DNS host.
     fn expected(&self, listed: &Servers) -> Option<Servers> {
         let at_apex = self.children.iter().filter_map(|child| {
-            self.apex_servers(child).filter(|own| !self.has_stale_server(child, own))
+            self.apex_servers(child)
+                .filter(|own| !self.has_stale_server(child, own))
         });
         let choices = self.assigned().cloned().chain(at_apex);
         choices.min_by_key(|servers| listed.difference(servers).count())

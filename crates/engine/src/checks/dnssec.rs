@@ -9,7 +9,7 @@ use zonedrift_model::{
 use super::delegation::{Child, is_asked_live};
 use super::{Pass, answer};
 use crate::draft::Problem;
-use crate::lookup::{Needs, PublicDns, Reach, Verdict};
+use crate::lookup::{CheckResult, Needs, PublicDns, Reach};
 use crate::{Estate, Options};
 
 pub fn judge(
@@ -17,28 +17,31 @@ pub fn judge(
     name: &DnsName,
     children: &[Child<'_>],
     needs: &mut Needs,
-) -> Verdict<Problem> {
+) -> CheckResult<Problem> {
     let estate = pass.estate;
     let parent = match has_ds(estate, pass.dns, pass.options, name, needs) {
-        Verdict::Fail(parent) => parent,
-        Verdict::Pass | Verdict::Elsewhere => return Verdict::Pass,
-        Verdict::Blind => return Verdict::Blind,
+        CheckResult::Fail(parent) => parent,
+        CheckResult::Pass | CheckResult::Elsewhere => return CheckResult::Pass,
+        CheckResult::Blind => return CheckResult::Blind,
     };
     // Below an unsigned parent nothing is validated. One that does not say is taken to be signed.
-    if parent.as_ref().is_some_and(|parent| is_signed(estate, parent) == Some(false)) {
-        return Verdict::Pass;
+    if parent
+        .as_ref()
+        .is_some_and(|parent| is_signed(estate, parent) == Some(false))
+    {
+        return CheckResult::Pass;
     }
     let by_child = answering(pass.dns, name, children).map(|child| {
         needs.extend(signing_part(child).map(Need::Part));
         match is_signed(estate, child) {
-            Some(true) => Verdict::Pass,
-            Some(false) => Verdict::Fail(()),
+            Some(true) => CheckResult::Pass,
+            Some(false) => CheckResult::Fail(()),
             // A note says so. Withholding would also keep a finding about the NS set open for good.
-            None if is_refused(estate, child) => Verdict::Elsewhere,
-            None => Verdict::Blind,
+            None if is_refused(estate, child) => CheckResult::Elsewhere,
+            None => CheckResult::Blind,
         }
     });
-    Verdict::best_of(by_child).map(|()| {
+    CheckResult::best_of(by_child).map(|()| {
         let key = RecordKey::new(name.clone(), "DS", None);
         let message = format!(
             "The parent zone has a DS record for {name}, but the zone is not signed, so validating resolvers fail for every name in it. Turn DNSSEC signing back on, or remove the DS record."
@@ -61,8 +64,12 @@ pub fn further_parts(
     if is_asked_live(dns, name, options) {
         parts.push(Part::Probe(Probe::Ds(name.clone())));
     }
-    if let Verdict::Fail(parent) = has_ds(estate, dns, options, name, &mut Needs::new()) {
-        parts.extend(answering(dns, name, children).chain(&parent).filter_map(signing_part));
+    if let CheckResult::Fail(parent) = has_ds(estate, dns, options, name, &mut Needs::new()) {
+        parts.extend(
+            answering(dns, name, children)
+                .chain(&parent)
+                .filter_map(signing_part),
+        );
     }
     parts
 }
@@ -74,20 +81,20 @@ fn has_ds(
     options: &Options,
     name: &DnsName,
     needs: &mut Needs,
-) -> Verdict<Option<ZoneId>> {
+) -> CheckResult<Option<ZoneId>> {
     if !is_asked_live(dns, name, options) {
         return dns.in_parent_of(name, needs, |parent, _| {
             if parent.at(name).has("DS") {
-                Verdict::Fail(Some(parent.id.clone()))
+                CheckResult::Fail(Some(parent.id.clone()))
             } else {
-                Verdict::Pass
+                CheckResult::Pass
             }
         });
     }
     match answer(estate, Probe::Ds(name.clone()), needs) {
-        Some(Answer::Ds) => Verdict::Fail(None),
-        Some(_) => Verdict::Pass,
-        None => Verdict::Blind,
+        Some(Answer::Ds) => CheckResult::Fail(None),
+        Some(_) => CheckResult::Pass,
+        None => CheckResult::Blind,
     }
 }
 
@@ -96,8 +103,14 @@ fn answering<'a>(
     name: &'a DnsName,
     children: &'a [Child<'a>],
 ) -> impl Iterator<Item = &'a ZoneId> {
-    let is_bypassed = |id| dns.listed(name, id).is_some_and(|(_, reach)| reach == Reach::Bypassed);
-    children.iter().map(|child| child.id).filter(move |id| !is_bypassed(id))
+    let is_bypassed = |id| {
+        dns.listed(name, id)
+            .is_some_and(|(_, reach)| reach == Reach::Bypassed)
+    };
+    children
+        .iter()
+        .map(|child| child.id)
+        .filter(move |id| !is_bypassed(id))
 }
 
 /// Cloud DNS gives it with the zone's details.
@@ -106,8 +119,10 @@ fn signing_part(zone: &ZoneId) -> Option<Part> {
 }
 
 fn is_signed(estate: &Estate<'_>, zone: &ZoneId) -> Option<bool> {
-    if let Settings::CloudDnsZone(live) =
-        &estate.object(&ObjectId::Zone(zone.clone())).found()?.settings
+    if let Settings::CloudDnsZone(live) = &estate
+        .object(&ObjectId::Zone(zone.clone()))
+        .found()?
+        .settings
     {
         return Some(!live.dnssec_config.is_off());
     }
@@ -121,5 +136,8 @@ fn is_signed(estate: &Estate<'_>, zone: &ZoneId) -> Option<bool> {
 
 fn is_refused(estate: &Estate<'_>, zone: &ZoneId) -> bool {
     let refusal = |content| matches!(content, &Content::Signing(Signing::Refused(_))).then_some(());
-    estate.seen(&Part::Signing(zone.clone()), refusal).found().is_some()
+    estate
+        .seen(&Part::Signing(zone.clone()), refusal)
+        .found()
+        .is_some()
 }

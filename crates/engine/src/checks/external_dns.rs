@@ -22,17 +22,21 @@ impl<'a> Markers<'a> {
             let text = txt_text(value, escapes).unwrap_or_default();
             text.split(',').any(|part| part == "heritage=external-dns")
         };
-        let markers =
-            records.iter().filter(|set| set.key.is("TXT") && values(set).any(is_heritage));
-        let markers =
-            markers.map(|set| (&set.key.name, set.key.set_identifier.as_deref())).collect();
+        let markers = records
+            .iter()
+            .filter(|set| set.key.is("TXT") && values(set).any(is_heritage));
+        let markers = markers
+            .map(|set| (&set.key.name, set.key.set_identifier.as_deref()))
+            .collect();
         Self { markers, naming }
     }
 
     /// Whether `set` is a marker, or has one.
     pub fn cover(&self, set: &RecordSet) -> bool {
-        let marked =
-            |name: &DnsName| self.markers.contains(&(name, set.key.set_identifier.as_deref()));
+        let marked = |name: &DnsName| {
+            self.markers
+                .contains(&(name, set.key.set_identifier.as_deref()))
+        };
         !self.markers.is_empty()
             && ((set.key.is("TXT") && marked(&set.key.name))
                 || self.marker_names(set).iter().any(marked))
@@ -40,8 +44,14 @@ impl<'a> Markers<'a> {
 
     /// Every name at which some version of external-dns would put this set's marker.
     fn marker_names(&self, set: &RecordSet) -> Vec<DnsName> {
-        let Some((label, parent)) = set.key.name.split_first() else { return Vec::new() };
-        let replacement = self.naming.txt_wildcard_replacement.as_deref().filter(|_| label == "*");
+        let Some((label, parent)) = set.key.name.split_first() else {
+            return Vec::new();
+        };
+        let replacement = self
+            .naming
+            .txt_wildcard_replacement
+            .as_deref()
+            .filter(|_| label == "*");
 
         let own_type = set.key.record_type.as_str().to_ascii_lowercase();
         let mut types = vec![own_type.as_str()];
@@ -52,15 +62,24 @@ impl<'a> Markers<'a> {
             types.extend(set.data.alias.as_ref().map(|_| "cname"));
         }
 
-        let prefixes = self.naming.txt_prefixes.iter().map(|prefix| (prefix.as_str(), ""));
-        let suffixes = self.naming.txt_suffixes.iter().map(|suffix| ("", suffix.as_str()));
+        let prefixes = self
+            .naming
+            .txt_prefixes
+            .iter()
+            .map(|prefix| (prefix.as_str(), ""));
+        let suffixes = self
+            .naming
+            .txt_suffixes
+            .iter()
+            .map(|suffix| ("", suffix.as_str()));
         let mut names = Vec::new();
         for (prefix, suffix) in prefixes.chain(suffixes).chain([("", "")]) {
             let templated = prefix.contains(TYPE_TEMPLATE) || suffix.contains(TYPE_TEMPLATE);
             for record_type in &types {
-                let typed = match templated || record_type.is_empty() {
-                    true => String::new(),
-                    false => format!("{record_type}-"),
+                let typed = if templated || record_type.is_empty() {
+                    String::new()
+                } else {
+                    format!("{record_type}-")
                 };
                 for label in std::iter::once(label).chain(replacement) {
                     let name = format!("{prefix}{typed}{label}{suffix}.{parent}");

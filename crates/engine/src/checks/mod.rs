@@ -28,7 +28,7 @@ use crate::compare::{Fields, compare};
 use crate::draft::{Draft, Problem};
 use crate::estate::{Owner, ZoneScope};
 use crate::ignore::{Excuse, excuses};
-use crate::lookup::{Needs, PublicDns, Verdict};
+use crate::lookup::{CheckResult, Needs, PublicDns};
 use crate::{Estate, Evaluation, Options};
 
 type Check = fn(&mut Pass<'_>);
@@ -41,8 +41,13 @@ const WITHIN_A_ZONE: &[ZoneCheck] = &[records::check, unmanaged::check];
 pub const ACROSS_ZONES: &[Check] = &[delegation::check, dangling::check];
 
 /// Only these may look at the time.
-pub const EVERY_TIME: &[Check] =
-    &[objects::check, vpc::check, cert_lifetime::check, cert_validation::check, cert_caa::check];
+pub const EVERY_TIME: &[Check] = &[
+    objects::check,
+    vpc::check,
+    cert_lifetime::check,
+    cert_validation::check,
+    cert_caa::check,
+];
 
 /// What checks ask to have read, beyond what the states name.
 pub fn further_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) -> Vec<Part> {
@@ -72,8 +77,12 @@ impl Pass<'_> {
     pub fn compare_zone(mut self, zone: &ZoneId, scope: &ZoneScope<'_>) -> Evaluation {
         // A copy, so that the index of its claims is freed before the next zone's is made.
         let scope = &scope.clone();
-        WITHIN_A_ZONE.iter().for_each(|check| check(&mut self, zone, scope));
-        self.evaluation.declared_records.insert(zone.clone(), scope.claims.keys().count());
+        WITHIN_A_ZONE
+            .iter()
+            .for_each(|check| check(&mut self, zone, scope));
+        self.evaluation
+            .declared_records
+            .insert(zone.clone(), scope.claims.keys().count());
         self.evaluation
     }
 
@@ -82,7 +91,10 @@ impl Pass<'_> {
             return;
         }
         let detection = draft.finish(self.estate, problem);
-        match excuses(&detection, None, self.options, self.now).into_iter().next() {
+        match excuses(&detection, None, self.options, self.now)
+            .into_iter()
+            .next()
+        {
             None => self.evaluation.detections.push(Arc::new(detection)),
             Some(Excuse { by, reason, .. }) => {
                 self.evaluation.ignored.push(Ignored {
@@ -96,18 +108,23 @@ impl Pass<'_> {
 
     /// If not, the finding is noted as withheld.
     fn can_judge(&mut self, draft: &Draft<'_>) -> bool {
-        let covered = draft.needs.iter().all(|need| self.estate.covers(need, &draft.subject));
+        let covered = draft
+            .needs
+            .iter()
+            .all(|need| self.estate.covers(need, &draft.subject));
         if !covered {
             self.evaluation.withheld.insert(draft.id());
         }
         covered
     }
 
-    fn conclude(&mut self, draft: Draft<'_>, verdict: Verdict<Problem>) {
+    fn conclude(&mut self, draft: Draft<'_>, verdict: CheckResult<Problem>) {
         match verdict {
-            Verdict::Fail(problem) => self.raise(draft, problem),
-            Verdict::Blind => drop(self.evaluation.withheld.insert(draft.id())),
-            Verdict::Pass | Verdict::Elsewhere => {}
+            CheckResult::Fail(problem) => self.raise(draft, problem),
+            CheckResult::Blind => {
+                self.evaluation.withheld.insert(draft.id());
+            }
+            CheckResult::Pass | CheckResult::Elsewhere => {}
         }
     }
 

@@ -26,9 +26,17 @@ pub fn check(pass: &mut Pass<'_>) {
 
 /// Details and tags are separate reads, and whichever succeeded is compared.
 fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<&LiveObject>) {
-    let DeclaredObject { id, settings, tags, unrecorded, .. } = claim.value;
+    let DeclaredObject {
+        id,
+        settings,
+        tags,
+        unrecorded,
+        ..
+    } = claim.value;
     let live_settings = live.map_or(settings, |live| &live.settings);
-    let live_tags = tags.as_ref().map(|own| pass.estate.tags(id).found().unwrap_or(own));
+    let live_tags = tags
+        .as_ref()
+        .map(|own| pass.estate.tags(id).found().unwrap_or(own));
     let fields = |own: &Settings, other, tags| {
         Fields::of_object(id.provider(), &own.limited_to_what_is_in(other), tags)
     };
@@ -59,7 +67,11 @@ fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<
 
     let differences = pass.differences(claim.owner, &draft.subject, &expected, &actual);
     for diff in &differences {
-        let part = if diff.field == "tags" { Part::Tags } else { Part::Object };
+        let part = if diff.field == "tags" {
+            Part::Tags
+        } else {
+            Part::Object
+        };
         draft = draft.needing(part(id.clone()));
     }
     pass.raise_changed(draft, claim.owner, differences);

@@ -33,9 +33,10 @@ fn missing(
     claim: &Owned<'_, RecordData>,
     zone_gone: bool,
 ) {
-    let message = match zone_gone {
-        true => "The record is in the state, but its zone no longer exists.",
-        false => "The record is in the state, but not in its zone.",
+    let message = if zone_gone {
+        "The record is in the state, but its zone no longer exists."
+    } else {
+        "The record is in the state, but not in its zone."
     };
     let fields = Fields::of_record(zone.provider(), key, claim.value).all_missing();
     let problem =
@@ -55,8 +56,12 @@ fn changed(
     }
     let fields = |data| Fields::of_record(zone.provider(), key, data);
     let draft = draft(pass, Kind::Changed, zone, key, claim);
-    let differences =
-        pass.differences(claim.owner, &draft.subject, &fields(claim.value), &fields(live));
+    let differences = pass.differences(
+        claim.owner,
+        &draft.subject,
+        &fields(claim.value),
+        &fields(live),
+    );
     pass.raise_changed(draft, claim.owner, differences);
 }
 
@@ -69,5 +74,7 @@ fn draft<'a>(
 ) -> Draft<'a> {
     let mut draft = Draft::new(kind, Subject::Record(zone.clone(), key.clone()));
     draft.needs.extend(pass.estate.needs_to_identify(zone));
-    draft.owned_by(claim.owner).needing(Part::Records(zone.clone()))
+    draft
+        .owned_by(claim.owner)
+        .needing(Part::Records(zone.clone()))
 }

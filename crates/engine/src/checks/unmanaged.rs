@@ -16,17 +16,25 @@ use crate::estate::{Seen, ZoneScope};
 
 pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     let (estate, claims) = (pass.estate, &scope.claims);
-    let Seen::Found(records) = estate.records(zone) else { return };
+    let Seen::Found(records) = estate.records(zone) else {
+        return;
+    };
     let details = estate.zone(zone).found();
-    let mut unclaimed =
-        claims.unclaimed(records).filter(|set| !scope.comes_with_zone(&set.key)).peekable();
+    let mut unclaimed = claims
+        .unclaimed(records)
+        .filter(|set| !scope.comes_with_zone(&set.key))
+        .peekable();
     // The next apply of an exclusive list deletes other writers' records too.
     let allows_other_writers = scope.exclusive_lists.is_empty();
     let is_service_zone = details.is_some_and(|zone| zone.owned_by_service);
     if is_service_zone && allows_other_writers || unclaimed.peek().is_none() {
         return;
     }
-    let markers = Markers::new(records, zone.provider().escapes(), &pass.options.external_dns);
+    let markers = Markers::new(
+        records,
+        zone.provider().escapes(),
+        &pass.options.external_dns,
+    );
     let routed: HashSet<_> = (claims.keys().filter(|key| key.set_identifier.is_some()))
         .map(|key| (&key.name, &key.record_type))
         .collect();
@@ -39,7 +47,9 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
         let mut draft = Draft::new(Kind::Unmanaged, Subject::Record(zone.clone(), key.clone()))
             .needing(Part::Records(zone.clone()));
         draft.needs.insert(Need::AllStates);
-        draft.needs.extend(estate.needs_to_rule_out_other_spellings(zone));
+        draft
+            .needs
+            .extend(estate.needs_to_rule_out_other_spellings(zone));
         let is_sibling = routed.contains(&(&key.name, &key.record_type));
         let is_in_doubt = !is_sibling && may_belong_to_cloud_map(scope, set);
         if is_in_doubt || details.is_some() && scope.declared.is_none() {
@@ -66,7 +76,10 @@ pub fn may_belong_to_cloud_map(scope: &ZoneScope<'_>, set: &RecordSet) -> bool {
     let routing = set.data.routing.as_deref();
     scope.declared.is_none()
         && scope.exclusive_lists.is_empty()
-        && matches!(routing, Some(Routing::Weighted { .. } | Routing::Multivalue(_)))
+        && matches!(
+            routing,
+            Some(Routing::Weighted { .. } | Routing::Multivalue(_))
+        )
 }
 
 fn problem(scope: &ZoneScope<'_>, set: &RecordSet, has_managed_sibling: bool) -> Problem {
@@ -81,6 +94,9 @@ fn problem(scope: &ZoneScope<'_>, set: &RecordSet, has_managed_sibling: bool) ->
     } else if scope.declared.is_some() {
         Problem::new(Severity::Warning, "No state manages this record.")
     } else {
-        Problem::new(Severity::Info, "No state manages this record, or the zone that it is in.")
+        Problem::new(
+            Severity::Info,
+            "No state manages this record, or the zone that it is in.",
+        )
     }
 }

@@ -13,13 +13,17 @@ pub fn check(pass: &mut Pass<'_>) {
     for (&(zone, vpc_id), claims) in &pass.estate.associations {
         let id = ObjectId::Zone(zone.clone());
         let detached = match pass.estate.object(&id) {
-            Seen::Found(LiveObject { settings: Settings::Route53Zone(live), .. }) => {
-                !live.vpc.iter().any(|attached| attached == vpc_id)
-            }
+            Seen::Found(LiveObject {
+                settings: Settings::Route53Zone(live),
+                ..
+            }) => !live.vpc.iter().any(|attached| attached == vpc_id),
             Seen::Gone => true,
             Seen::Found(_) | Seen::Unknown => false,
         };
-        for claim in claims.iter().filter(|_| detached && pass.estate.zones.contains_key(zone)) {
+        for claim in claims
+            .iter()
+            .filter(|_| detached && pass.estate.zones.contains_key(zone))
+        {
             let subject = Subject::VpcAssociation(zone.clone(), vpc_id.to_owned());
             let draft = Draft::new(Kind::Missing, subject).owned_by(claim.owner);
             let message =
@@ -42,5 +46,8 @@ pub fn attached_beyond_associations<'v>(
     // An unread state may hold the association for any VPC.
     let may_be_associated =
         |vpc: &str| estate.unread_states.any || estate.associations.contains_key(&(zone, vpc));
-    attached.iter().filter(|vpc| declared.contains(vpc) || !may_be_associated(vpc)).collect()
+    attached
+        .iter()
+        .filter(|vpc| declared.contains(vpc) || !may_be_associated(vpc))
+        .collect()
 }

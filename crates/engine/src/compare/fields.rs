@@ -42,20 +42,27 @@ impl<'a> Fields<'a> {
     }
 
     pub fn new(provider: Provider, record_type: &'a str) -> Self {
-        Self { values: Map::new(), record_type, escapes: provider.escapes() }
+        Self {
+            values: Map::new(),
+            record_type,
+            escapes: provider.escapes(),
+        }
     }
 
     pub fn set(&mut self, field: &str, value: &impl Serialize) {
         // Model types hold only strings, numbers and maps with string keys, so this cannot fail.
         match serde_json::to_value(value).unwrap_or_default() {
             value if is_unset(&value) => self.remove(field),
-            value => drop(self.values.insert(field.to_owned(), value)),
+            value => {
+                self.values.insert(field.to_owned(), value);
+            }
         }
     }
 
     fn set_members(&mut self, block: &impl Serialize) {
         if let Ok(Value::Object(members)) = serde_json::to_value(block) {
-            self.values.extend(members.into_iter().filter(|(_, value)| !is_unset(value)));
+            self.values
+                .extend(members.into_iter().filter(|(_, value)| !is_unset(value)));
         }
     }
 
@@ -74,7 +81,9 @@ impl<'a> Fields<'a> {
     /// The fields that are not spelled alike, in order.
     pub fn differing(&'a self, other: &'a Fields<'_>) -> impl Iterator<Item = &'a str> {
         let names = BTreeSet::from_iter(self.names().chain(other.names()));
-        names.into_iter().filter(|name| self.get(name) != other.get(name))
+        names
+            .into_iter()
+            .filter(|name| self.get(name) != other.get(name))
     }
 
     pub fn into_values(self) -> Map<String, Value> {
@@ -94,13 +103,21 @@ impl<'a> Fields<'a> {
 
     /// Every field as expected, with nothing on the actual side.
     pub fn all_missing(self) -> Vec<FieldDiff> {
-        let diff = |(field, expected)| FieldDiff { field, expected, actual: Value::Null };
+        let diff = |(field, expected)| FieldDiff {
+            field,
+            expected,
+            actual: Value::Null,
+        };
         self.values.into_iter().map(diff).collect()
     }
 
     /// Every field as actual, with nothing on the expected side.
     pub fn all_unexpected(self) -> Vec<FieldDiff> {
-        let diff = |(field, actual)| FieldDiff { field, expected: Value::Null, actual };
+        let diff = |(field, actual)| FieldDiff {
+            field,
+            expected: Value::Null,
+            actual,
+        };
         self.values.into_iter().map(diff).collect()
     }
 }
@@ -119,5 +136,9 @@ pub fn severity_of(differences: &[FieldDiff]) -> Severity {
         "ttl" | "options" | "cloud_logging_config" | "certificate_body" => Severity::Warning,
         _ => Severity::Critical,
     };
-    differences.iter().map(of_field).max().unwrap_or(Severity::Info)
+    differences
+        .iter()
+        .map(of_field)
+        .max()
+        .unwrap_or(Severity::Info)
 }

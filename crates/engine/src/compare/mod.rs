@@ -27,7 +27,9 @@ pub fn compare(expected: &Fields<'_>, actual: &Fields<'_>, rules: &RuleSet) -> C
 
 /// Whether they mean the same.
 pub fn agree(a: &Fields<'_>, b: &Fields<'_>, rules: &RuleSet) -> bool {
-    compare_listing(a, b, rules, |_| false).differences.is_empty()
+    compare_listing(a, b, rules, |_| false)
+        .differences
+        .is_empty()
 }
 
 /// With the caller's choice of the rules to list.
@@ -43,10 +45,15 @@ pub fn compare_listing(
         let mut used = BTreeSet::new();
         let mut canonical = |side: &Side<'_>| side.rewritten(rules.iter(), &mut used);
         if canonical(&expected) != canonical(&actual) {
-            comparison.differences.push(diff(field, expected.value, actual.value));
+            comparison
+                .differences
+                .push(diff(field, expected.value, actual.value));
             continue;
         }
-        for rule in rules.iter().filter(|rule| is_listed(rule) && used.contains(rule.id)) {
+        for rule in rules
+            .iter()
+            .filter(|rule| is_listed(rule) && used.contains(rule.id))
+        {
             let others = || rules.iter().filter(|other| other.id != rule.id);
             let without = |side: &Side<'_>| side.rewritten(others(), &mut BTreeSet::new());
             let (left, right) = (without(&expected), without(&actual));
@@ -55,7 +62,9 @@ pub fn compare_listing(
                     Some(member) => (&expected.value[member], &actual.value[member]),
                     None => (expected.value, actual.value),
                 };
-                comparison.forgiven.push((rule.id, diff(field, expected, actual)));
+                comparison
+                    .forgiven
+                    .push((rule.id, diff(field, expected, actual)));
             }
         }
     }
@@ -63,7 +72,11 @@ pub fn compare_listing(
 }
 
 fn diff(field: &str, expected: &Value, actual: &Value) -> FieldDiff {
-    FieldDiff { field: field.to_owned(), expected: expected.clone(), actual: actual.clone() }
+    FieldDiff {
+        field: field.to_owned(),
+        expected: expected.clone(),
+        actual: actual.clone(),
+    }
 }
 
 /// One field on one side.
@@ -74,7 +87,10 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn of(fields: &'a Fields<'_>, field: &'a str) -> Self {
-        Self { value: fields.get(field), context: fields.context(field) }
+        Self {
+            value: fields.get(field),
+            context: fields.context(field),
+        }
     }
 
     /// Applies `rules` in turn, noting in `used` those that changed something.

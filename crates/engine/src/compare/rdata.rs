@@ -44,9 +44,9 @@ fn layout(record_type: &str) -> Option<&'static [Field]> {
 pub fn parse(record_type: &str, value: &str, escapes: Escapes) -> Term {
     let parsed = match record_type {
         "DNSKEY" | "IPSECKEY" => wire::encode(record_type, value).map(Term::Wire),
-        _ => {
-            layout(record_type).and_then(|layout| fields(layout, value, escapes)).map(Term::Fields)
-        }
+        _ => layout(record_type)
+            .and_then(|layout| fields(layout, value, escapes))
+            .map(Term::Fields),
     };
     parsed.unwrap_or_else(|| Term::Text(value.to_owned()))
 }
@@ -61,14 +61,17 @@ fn fields(layout: &[Field], value: &str, escapes: Escapes) -> Option<Vec<Term>> 
             Field::Host => Term::Host(words.next().filter(|word| !word.contains('"'))?.to_owned()),
             Field::Address => Term::Address(words.next()?.to_owned()),
             Field::Tag => Term::Text(words.next()?.to_ascii_lowercase()),
-            Field::String => {
-                <[Term; 1]>::try_from(strings(words.next()?)).map(|[string]| string).ok()?
-            }
+            Field::String => <[Term; 1]>::try_from(strings(words.next()?))
+                .map(|[string]| string)
+                .ok()?,
             Field::Chunks => Term::Chunks(words.by_ref().flat_map(strings).collect()),
             Field::Parameters => Term::Parameters(words.by_ref().map(str::to_owned).collect()),
             Field::Hex => {
                 let digits: String = words.by_ref().collect();
-                digits.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(Term::Hex(digits))?
+                digits
+                    .bytes()
+                    .all(|byte| byte.is_ascii_hexdigit())
+                    .then_some(Term::Hex(digits))?
             }
         });
     }
@@ -97,14 +100,20 @@ pub fn split_at_quotes(word: &str) -> impl Iterator<Item = &str> {
 fn strings(word: &str) -> Vec<Term> {
     let stretches = split_at_quotes(word).zip([false, true].into_iter().cycle());
     (stretches.filter(|(text, quoted)| *quoted || !text.is_empty()))
-        .map(|(text, quoted)| Term::String { quoted, text: text.to_owned() })
+        .map(|(text, quoted)| Term::String {
+            quoted,
+            text: text.to_owned(),
+        })
         .collect()
 }
 
 /// The text of a TXT value, as a program that reads the record would join it.
 pub fn txt_text(value: &str, escapes: Escapes) -> Option<String> {
     let stretches = words(value)?.into_iter().flat_map(split_at_quotes);
-    let bytes = stretches.map(|text| escapes.decode(text)).collect::<Option<Vec<_>>>()?.concat();
+    let bytes = stretches
+        .map(|text| escapes.decode(text))
+        .collect::<Option<Vec<_>>>()?
+        .concat();
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -117,7 +126,9 @@ pub struct CaaProperty {
 }
 
 pub fn caa_property(value: &str, escapes: Escapes) -> Option<CaaProperty> {
-    let [flags, tag, text] = words(value)?[..] else { return None };
+    let [flags, tag, text] = words(value)?[..] else {
+        return None;
+    };
     Some(CaaProperty {
         is_critical: flags.parse::<u8>().is_ok_and(|flags| flags >= 128),
         tag: tag.to_ascii_lowercase(),

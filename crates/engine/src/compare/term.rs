@@ -56,7 +56,11 @@ impl Term {
         match value {
             Value::Object(tags) if matches!(attribute, "tags" | "labels") => {
                 let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-                Self::Tags(tags.iter().map(|(key, value)| (key.clone(), text(value))).collect())
+                Self::Tags(
+                    tags.iter()
+                        .map(|(key, value)| (key.clone(), text(value)))
+                        .collect(),
+                )
             }
             _ if is_unset(value) => Self::Unset,
             Value::Object(members) => {
@@ -66,9 +70,12 @@ impl Term {
                         .collect(),
                 )
             }
-            Value::Array(items) => {
-                Self::List(items.iter().map(|item| Self::parse(attribute, item, context)).collect())
-            }
+            Value::Array(items) => Self::List(
+                items
+                    .iter()
+                    .map(|item| Self::parse(attribute, item, context))
+                    .collect(),
+            ),
             Value::String(text) => Self::leaf(attribute, text, context),
             Value::Number(number) => Self::number(number.as_f64().unwrap_or_default()),
             Value::Bool(_) | Value::Null => Self::Text(value.to_string()),
@@ -98,9 +105,9 @@ impl Term {
             "network_url" | "networks" | "gke_clusters" | "health_check" => {
                 Self::Link(text.to_owned())
             }
-            "latitude" | "longitude" => {
-                text.parse().map_or_else(|_| Self::Text(text.to_owned()), Self::number)
-            }
+            "latitude" | "longitude" => text
+                .parse()
+                .map_or_else(|_| Self::Text(text.to_owned()), Self::number),
             _ => Self::Text(text.to_owned()),
         }
     }
@@ -119,8 +126,12 @@ impl Term {
 
     /// The member to show in place of two whole blocks that differ in nothing else.
     pub fn only_differing_member(&self, other: &Self) -> Option<&str> {
-        let (Self::Block(ours), Self::Block(theirs)) = (self, other) else { return None };
-        let mut differing = ours.iter().filter(|(name, term)| theirs.get(*name) != Some(term));
+        let (Self::Block(ours), Self::Block(theirs)) = (self, other) else {
+            return None;
+        };
+        let mut differing = ours
+            .iter()
+            .filter(|(name, term)| theirs.get(*name) != Some(term));
         match (differing.next(), differing.next()) {
             (Some((name, _)), None) => Some(name),
             _ => None,

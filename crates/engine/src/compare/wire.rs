@@ -13,7 +13,9 @@ pub fn encode(record_type: &str, value: &str) -> Option<Vec<u8>> {
     let mut zone = Zonefile::new();
     zone.set_origin(Name::root_bytes());
     zone.extend_from_slice(format!(". 0 IN {record_type} {value}\n").as_bytes());
-    let Entry::Record(record) = zone.next_entry().ok()?? else { return None };
+    let Entry::Record(record) = zone.next_entry().ok()?? else {
+        return None;
+    };
     let mut wire = Vec::new();
     record.data().compose_canonical_rdata(&mut wire).ok()?;
     Some(wire)

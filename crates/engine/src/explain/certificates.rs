@@ -7,7 +7,7 @@ use zonedrift_model::{Address, DnsName, Escapes, listed};
 
 use super::layout::{Layout, name_in};
 use super::verdict::Judged;
-use super::{Diagnostic, Remedy, Verdict, code, exclusive};
+use super::{Classification, Diagnostic, Remedy, code, exclusive};
 
 pub const ACM: &str = "aws_acm_certificate";
 
@@ -19,7 +19,7 @@ pub fn needless_replacements(judged: &[Judged<'_>]) -> Vec<Diagnostic> {
     let needless = judged.iter().filter(|(resource, change)| {
         resource.resource_type.ends_with("_certificate")
             && change.disruptive
-            && change.verdict == Verdict::Cosmetic
+            && change.verdict == Classification::Cosmetic
     });
     let warn = |(resource, change): &Judged<'_>| {
         let harm = match (
@@ -56,9 +56,16 @@ pub fn needless_replacements(judged: &[Judged<'_>]) -> Vec<Diagnostic> {
 pub fn lost_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
     let resources = &layout.plan.resources;
     let mut needed: HashMap<(DnsName, DnsName), BTreeSet<&str>> = HashMap::new();
-    for owner in resources.iter().filter(|each| !each.does("delete") && !each.does("create")) {
+    for owner in resources
+        .iter()
+        .filter(|each| !each.does("delete") && !each.does("create"))
+    {
         for (list, name, target) in [
-            ("domain_validation_options", "resource_record_name", "resource_record_value"),
+            (
+                "domain_validation_options",
+                "resource_record_name",
+                "resource_record_value",
+            ),
             ("dns_resource_record", "name", "data"),
         ] {
             for record in owner.before(list).as_array().into_iter().flatten() {
@@ -103,12 +110,21 @@ pub fn lost_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
             Some(_) => "changes the record",
         };
         let remedy = "Keep the record where it is, or let a `removed` block with `destroy = false` leave it there";
-        Some(removal(layout, record, owners, &format!("{fate}. {remedy}")))
+        Some(removal(
+            layout,
+            record,
+            owners,
+            &format!("{fate}. {remedy}"),
+        ))
     };
     let unlisted = |list: &PlannedResource| {
         let deleted = exclusive::deleted_cnames(layout, list);
-        let owners: BTreeSet<_> =
-            deleted.iter().filter_map(|record| needed.get(record)).flatten().copied().collect();
+        let owners: BTreeSet<_> = deleted
+            .iter()
+            .filter_map(|record| needed.get(record))
+            .flatten()
+            .copied()
+            .collect();
         let fate =
             "leaves the record out of an exclusive list, which deletes it. Add it to the list";
         (!owners.is_empty()).then(|| removal(layout, list, &owners, fate))
@@ -116,7 +132,12 @@ pub fn lost_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
     let changing = resources.iter().filter(|each| !each.actions.is_empty());
     let is_edited = |each: &PlannedResource| each.does("delete") || each.does("update");
     changing
-        .filter_map(|each| is_edited(each).then(|| warn(each)).flatten().or_else(|| unlisted(each)))
+        .filter_map(|each| {
+            is_edited(each)
+                .then(|| warn(each))
+                .flatten()
+                .or_else(|| unlisted(each))
+        })
         .collect()
 }
 
@@ -150,8 +171,11 @@ fn moved_to_a_new_zone(
     // An unknown `zone_id` alone proves nothing: a module may look it up by an unknown name.
     let block = layout.plan.block_of(record);
     let could_hold_it = |zone: &&PlannedResource| {
-        block.is_some_and(|block| block.references.contains(&Address::parse(&zone.address).block()))
-            || name_in(zone.after("name"), Escapes::Octal).is_none_or(|zone| name.is_within(&zone))
+        block.is_some_and(|block| {
+            block
+                .references
+                .contains(&Address::parse(&zone.address).block())
+        }) || name_in(zone.after("name"), Escapes::Octal).is_none_or(|zone| name.is_within(&zone))
     };
     let moves = is_acm_target(&target)
         && record.is_unknown("zone_id")

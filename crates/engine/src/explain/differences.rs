@@ -41,7 +41,7 @@ pub fn differences(
         let start = found.len();
         match &values.record_sets {
             Some(sides) if field == "resource_record_set" => {
-                found.extend(of_record_sets(sides, rules))
+                found.extend(of_record_sets(sides, rules));
             }
             _ => found.extend(of_argument(layout, resource, values, field, rules)),
         }
@@ -63,8 +63,10 @@ fn of_argument(
     field: &str,
     rules: &RuleSet,
 ) -> Option<Difference> {
-    let record_type =
-        values.before["type"].as_str().filter(|_| is_record(resource)).unwrap_or_default();
+    let record_type = values.before["type"]
+        .as_str()
+        .filter(|_| is_record(resource))
+        .unwrap_or_default();
     let side = |attributes: &Value| {
         let mut fields = Fields::new(provider(resource), record_type);
         fields.set(field, &comparable(attributes, field));
@@ -90,7 +92,9 @@ fn of_argument(
     }
     let is_same_name = || {
         let (before, after) = layout.before(resource).zip(layout.after(resource))?;
-        let zone = layout.zone(&before).filter(|_| provider(resource) == Provider::Aws);
+        let zone = layout
+            .zone(&before)
+            .filter(|_| provider(resource) == Provider::Aws);
         zone.and(Some(before.zone == after.zone && before.name == after.name))
     };
     if let Some(after) = values.partly_known.get(field) {
@@ -109,14 +113,22 @@ fn of_argument(
 
 /// An exclusive list is compared record by record.
 fn of_record_sets([before, after]: &[Records; 2], rules: &RuleSet) -> Vec<Difference> {
-    let keys: BTreeSet<_> = before.iter().chain(after.iter()).map(|set| &set.key).collect();
+    let keys: BTreeSet<_> = before
+        .iter()
+        .chain(after.iter())
+        .map(|set| &set.key)
+        .collect();
     let mut found = Vec::new();
     for key in keys {
         let [before, after] = [before, after].map(|records| match records.get(key) {
             Some(set) => Fields::of_record(Provider::Aws, key, &set.data),
             None => Fields::new(Provider::Aws, ""),
         });
-        let fate = if after.names().next().is_none() { " (deleted)" } else { "" };
+        let fate = if after.names().next().is_none() {
+            " (deleted)"
+        } else {
+            ""
+        };
         for field in before.differing(&after) {
             let difference = found.push_mut(judge(field, &before, &after, rules));
             difference.change.field = format!("{key}{fate}: {field}");
@@ -130,8 +142,14 @@ fn judge(field: &str, before: &Fields<'_>, after: &Fields<'_>, rules: &RuleSet) 
     let is_set = matches!(field, "records" | "rrdatas" | "subject_alternative_names");
     let is_listed = |rule: &Rule| !(is_set && rule.id == "value-order");
     let comparison = compare_listing(before, after, rules, is_listed);
-    let cosmetic = comparison.differences.iter().all(|diff| diff.field != field);
-    let forgiven = comparison.forgiven.iter().filter(|(_, diff)| diff.field == field);
+    let cosmetic = comparison
+        .differences
+        .iter()
+        .all(|diff| diff.field != field);
+    let forgiven = comparison
+        .forgiven
+        .iter()
+        .filter(|(_, diff)| diff.field == field);
     let mut rules = Vec::from_iter(forgiven.map(|(rule, _)| *rule));
     if cosmetic && rules.is_empty() {
         rules.push(if is_set { "value-order" } else { "unset" });
@@ -144,7 +162,13 @@ fn judge(field: &str, before: &Fields<'_>, after: &Fields<'_>, rules: &RuleSet) 
     });
     let (before, after) = (before.get(field).clone(), after.get(field).clone());
     Difference {
-        change: FieldChange { field: field.to_owned(), before, after, cosmetic, unknown: false },
+        change: FieldChange {
+            field: field.to_owned(),
+            before,
+            after,
+            cosmetic,
+            unknown: false,
+        },
         rules,
         live_hosts,
     }
@@ -180,9 +204,10 @@ fn plain(name: &str, value: &Value) -> Value {
         // The project before it may be spelled as its number, and is always the certificate's own.
         ("dns_authorizations", Value::String(path)) => path.rsplit("/locations/").next().into(),
         (_, Value::Array(items)) => shown(&items.iter().map(|item| plain(name, item)).collect()),
-        (_, Value::Object(members)) => {
-            members.iter().map(|(name, member)| (name.clone(), plain(name, member))).collect()
-        }
+        (_, Value::Object(members)) => members
+            .iter()
+            .map(|(name, member)| (name.clone(), plain(name, member)))
+            .collect(),
         _ => value.clone(),
     }
 }

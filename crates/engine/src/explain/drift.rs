@@ -4,25 +4,46 @@ use zonedrift_model::plan::{PlannedResource, Values};
 
 use super::differences::differences;
 use super::layout::Layout;
-use super::{Drift, Verdict};
+use super::{Classification, Drift};
 use crate::rules::RuleSet;
 use crate::rules::unset::is_unset;
 
 pub fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> Drift {
-    let fields = differences(layout, resource, rules).into_iter().map(|each| each.change);
+    let fields = differences(layout, resource, rules)
+        .into_iter()
+        .map(|each| each.change);
     let fields = Vec::from_iter(fields);
     let verdict = match &resource.values {
-        _ if resource.does("delete") || fields.iter().any(|each| !each.cosmetic) => Verdict::Real,
-        Some(values) if !changes_computed_attribute(values) => Verdict::Cosmetic,
-        _ => Verdict::Unjudged,
+        _ if resource.does("delete") || fields.iter().any(|each| !each.cosmetic) => {
+            Classification::Real
+        }
+        Some(values) if !changes_computed_attribute(values) => Classification::Cosmetic,
+        _ => Classification::Unjudged,
     };
-    Drift { subject: layout.subject(resource), actions: resource.actions.clone(), verdict, fields }
+    Drift {
+        subject: layout.subject(resource),
+        actions: resource.actions.clone(),
+        verdict,
+        fields,
+    }
 }
 
 /// Such as a certificate's status, which no rule judges.
-fn changes_computed_attribute(Values { before, after, changing, .. }: &Values) -> bool {
-    let names = [before, after].into_iter().filter_map(|side| side.as_object());
-    names.flat_map(|side| side.keys()).filter(|name| !changing.contains(*name)).any(|name| {
-        before[name] != after[name] && !(is_unset(&before[name]) && is_unset(&after[name]))
-    })
+fn changes_computed_attribute(
+    Values {
+        before,
+        after,
+        changing,
+        ..
+    }: &Values,
+) -> bool {
+    let names = [before, after]
+        .into_iter()
+        .filter_map(|side| side.as_object());
+    names
+        .flat_map(|side| side.keys())
+        .filter(|name| !changing.contains(*name))
+        .any(|name| {
+            before[name] != after[name] && !(is_unset(&before[name]) && is_unset(&after[name]))
+        })
 }

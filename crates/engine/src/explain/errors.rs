@@ -17,8 +17,12 @@ pub fn diagnose(plan: &Plan, number: usize) -> Vec<Diagnostic> {
     let inferred = inferred(plan);
     let mut seen = HashSet::new();
     // Terraform repeats an error for each attribute that it concerns.
-    let errors = (plan.errors.iter().chain(&inferred).map(|error| of_error(error, number)))
-        .filter(|each| seen.insert((each.id, each.address.clone(), each.remedy.text.clone())));
+    let errors = (plan
+        .errors
+        .iter()
+        .chain(&inferred)
+        .map(|error| of_error(error, number)))
+    .filter(|each| seen.insert((each.id, each.address.clone(), each.remedy.text.clone())));
     let partial = |id, title, text: &str| Diagnostic {
         id,
         plan: number,
@@ -48,9 +52,15 @@ fn inferred(plan: &Plan) -> Vec<RunError> {
         nameless.extend(is_nameless.then(|| block_of(&resource.address)));
         planned.extend((!resource.actions.is_empty()).then(|| block_of(&resource.address)));
     }
-    let unplanned = plan.blocks.iter().filter(|(address, _)| !planned.contains(*address));
+    let unplanned = plan
+        .blocks
+        .iter()
+        .filter(|(address, _)| !planned.contains(*address));
     let errors = unplanned.filter_map(|(address, block)| {
-        let certificate = block.repeats_over.as_ref().filter(|each| nameless.contains(*each))?;
+        let certificate = block
+            .repeats_over
+            .as_ref()
+            .filter(|each| nameless.contains(*each))?;
         Some(RunError {
             kind: RunErrorKind::ForEachUnknown,
             address: Some(address.clone()),
@@ -62,8 +72,10 @@ fn inferred(plan: &Plan) -> Vec<RunError> {
 }
 
 fn of_error(error: &RunError, plan: usize) -> Diagnostic {
-    let resource_type =
-        error.address.as_deref().map(|address| Address::parse(address).resource_type);
+    let resource_type = error
+        .address
+        .as_deref()
+        .map(|address| Address::parse(address).resource_type);
     let may_validate = error.certificate.is_some() || resource_type == Some("aws_route53_record");
     let (id, title, text, shows_form) = match error.kind {
         RunErrorKind::ForEachUnknown => (
@@ -107,9 +119,15 @@ fn of_error(error: &RunError, plan: usize) -> Diagnostic {
             false,
         ),
     };
-    let place =
-        error.place.as_ref().map_or(String::new(), |place| format!(" See {}.", code(place)));
-    let names = if error.kind == RunErrorKind::ForEachUnknown { KNOWN_NAMES } else { "" };
+    let place = error
+        .place
+        .as_ref()
+        .map_or(String::new(), |place| format!(" See {}.", code(place)));
+    let names = if error.kind == RunErrorKind::ForEachUnknown {
+        KNOWN_NAMES
+    } else {
+        ""
+    };
     let edit =
         shows_form.then(|| names.to_owned() + &record_for_each_name(error.certificate.as_deref()));
     Diagnostic {
@@ -117,16 +135,23 @@ fn of_error(error: &RunError, plan: usize) -> Diagnostic {
         plan,
         address: error.address.clone(),
         title,
-        remedy: Remedy { text: format!("{text}{place}"), edit },
+        remedy: Remedy {
+            text: format!("{text}{place}"),
+            edit,
+        },
     }
 }
 
 /// The arguments that give a certificate one validation record for each of its names.
 pub fn record_for_each_name(certificate: Option<&str>) -> String {
-    let is_name =
-        |name: &&str| name.chars().all(|each| each.is_alphanumeric() || "_-".contains(each));
-    let name =
-        certificate.map(|address| Address::parse(address).name).filter(is_name).unwrap_or("NAME");
+    let is_name = |name: &&str| {
+        name.chars()
+            .all(|each| each.is_alphanumeric() || "_-".contains(each))
+    };
+    let name = certificate
+        .map(|address| Address::parse(address).name)
+        .filter(is_name)
+        .unwrap_or("NAME");
     format!(
         r#"# In the aws_route53_record, beside its zone_id and ttl. A record that exists needs a `moved` block to its new key.
 for_each        = {{ for option in aws_acm_certificate.{name}.domain_validation_options : option.domain_name => option }}

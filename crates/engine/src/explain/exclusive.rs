@@ -28,7 +28,9 @@ pub fn omitted<'a>(layout: &Layout<'a>, list: &PlannedResource) -> Vec<&'a Plann
         })
         .collect();
     let is_omitted = |record: &&PlannedResource| {
-        let Some(place) = layout.before(record) else { return false };
+        let Some(place) = layout.before(record) else {
+            return false;
+        };
         let text = |attribute| record.before(attribute).as_str().unwrap_or_default();
         // The provider leaves the zone's own SOA and NS records alone.
         let is_apex = layout.zone(&place).map(|zone| &zone.name) == place.name.as_ref();
@@ -36,15 +38,25 @@ pub fn omitted<'a>(layout: &Layout<'a>, list: &PlannedResource) -> Vec<&'a Plann
         let is_listed = |name| listed.contains(&(name, text("type"), text("set_identifier")));
         !record.does("delete") && !is_spared && !place.name.is_none_or(is_listed)
     };
-    layout.records_in(&ZoneId::route53(zone)).iter().copied().filter(is_omitted).collect()
+    layout
+        .records_in(&ZoneId::route53(zone))
+        .iter()
+        .copied()
+        .filter(is_omitted)
+        .collect()
 }
 
 /// The name and target of each CNAME that the list deletes.
 pub fn deleted_cnames(layout: &Layout<'_>, list: &PlannedResource) -> Vec<(DnsName, DnsName)> {
     let kept: HashSet<_> = cnames(list, 1).collect();
-    let places = omitted(layout, list).into_iter().filter_map(|record| layout.before(record));
+    let places = omitted(layout, list)
+        .into_iter()
+        .filter_map(|record| layout.before(record));
     let omitted = places.filter_map(|place| place.name.zip(place.target));
-    cnames(list, 0).filter(|cname| !kept.contains(cname)).chain(omitted).collect()
+    cnames(list, 0)
+        .filter(|cname| !kept.contains(cname))
+        .chain(omitted)
+        .collect()
 }
 
 /// The name and target of each CNAME that the list will have.
@@ -53,9 +65,15 @@ pub fn planned_cnames(list: &PlannedResource) -> impl Iterator<Item = (DnsName, 
 }
 
 fn cnames(list: &PlannedResource, side: usize) -> impl Iterator<Item = (DnsName, DnsName)> {
-    let sides = list.values.as_ref().and_then(|values| values.record_sets.as_ref());
-    sides.into_iter().flat_map(move |sides| sides[side].iter()).filter_map(|set| {
-        let target = set.data.values.first().filter(|_| set.key.is("CNAME"))?;
-        Some((set.key.name.clone(), target.parse().ok()?))
-    })
+    let sides = list
+        .values
+        .as_ref()
+        .and_then(|values| values.record_sets.as_ref());
+    sides
+        .into_iter()
+        .flat_map(move |sides| sides[side].iter())
+        .filter_map(|set| {
+            let target = set.data.values.first().filter(|_| set.key.is("CNAME"))?;
+            Some((set.key.name.clone(), target.parse().ok()?))
+        })
 }

@@ -34,11 +34,18 @@ pub struct Place {
 }
 
 pub fn provider(resource: &PlannedResource) -> Provider {
-    if resource.resource_type.starts_with("google_") { Provider::Google } else { Provider::Aws }
+    if resource.resource_type.starts_with("google_") {
+        Provider::Google
+    } else {
+        Provider::Aws
+    }
 }
 
 pub fn is_record(resource: &PlannedResource) -> bool {
-    matches!(resource.resource_type.as_str(), "aws_route53_record" | "google_dns_record_set")
+    matches!(
+        resource.resource_type.as_str(),
+        "aws_route53_record" | "google_dns_record_set"
+    )
 }
 
 pub fn name_in(value: &Value, escapes: Escapes) -> Option<DnsName> {
@@ -54,7 +61,10 @@ impl<'a> Layout<'a> {
                 continue;
             };
             let known = |name, private| {
-                Some(KnownZone { name: name_in(name, provider(resource).escapes())?, private })
+                Some(KnownZone {
+                    name: name_in(name, provider(resource).escapes())?,
+                    private,
+                })
             };
             match resource.resource_type.as_str() {
                 "aws_route53_zone" => {
@@ -69,15 +79,28 @@ impl<'a> Layout<'a> {
                 "aws_route53_record" => {
                     let Some(zone) = route53(found) else { continue };
                     if let Some(name) = appended(found) {
-                        zones.entry(zone.clone()).or_insert(KnownZone { name, private: false });
+                        zones.entry(zone.clone()).or_insert(KnownZone {
+                            name,
+                            private: false,
+                        });
                     }
                     records.entry(zone).or_default().push(resource);
                 }
                 _ => {}
             }
         }
-        let drift = plan.drift.iter().map(|each| (each.address.as_str(), each)).collect();
-        Self { plan, number, zones, records, drift }
+        let drift = plan
+            .drift
+            .iter()
+            .map(|each| (each.address.as_str(), each))
+            .collect();
+        Self {
+            plan,
+            number,
+            zones,
+            records,
+            drift,
+        }
     }
 
     pub fn records_in(&self, zone: &ZoneId) -> &[&'a PlannedResource] {
@@ -90,8 +113,14 @@ impl<'a> Layout<'a> {
 
     /// Names the resource as it is now or, if it is new, as it will be.
     pub fn subject(&self, resource: &PlannedResource) -> Subject {
-        let sides = resource.values.iter().flat_map(|values| [&values.before, &values.after]);
-        let side = sides.into_iter().find(|side| side.is_object()).unwrap_or(&Value::Null);
+        let sides = resource
+            .values
+            .iter()
+            .flat_map(|values| [&values.before, &values.after]);
+        let side = sides
+            .into_iter()
+            .find(|side| side.is_object())
+            .unwrap_or(&Value::Null);
         let attribute = match resource.resource_type.as_str() {
             "google_dns_managed_zone" => "dns_name",
             "aws_acm_certificate" => "domain_name",
@@ -105,7 +134,11 @@ impl<'a> Layout<'a> {
             None => name_in(&side[attribute], provider(resource).escapes()),
         };
         let shown = |attribute, text: String| {
-            if resource.is_sensitive(attribute) { CONCEALED.to_owned() } else { text }
+            if resource.is_sensitive(attribute) {
+                CONCEALED.to_owned()
+            } else {
+                text
+            }
         };
         let record_type = side["type"].as_str().filter(|_| is_record(resource));
         Subject {
@@ -152,7 +185,10 @@ fn route53(attributes: &Value) -> Option<ZoneId> {
 
 fn cloud_dns(attributes: &Value, zone: &str) -> Option<ZoneId> {
     Some(ZoneId::CloudDns {
-        project: attributes["project"].as_str().unwrap_or_default().to_owned(),
+        project: attributes["project"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned(),
         name: attributes[zone].as_str()?.rsplit('/').next()?.to_owned(),
     })
 }
@@ -164,5 +200,9 @@ fn appended(record: &Value) -> Option<DnsName> {
         return Some(fqdn);
     }
     let short = name_in(&record["name"], Escapes::Octal)?;
-    fqdn.as_str().strip_prefix(short.as_str())?.strip_prefix('.')?.parse().ok()
+    fqdn.as_str()
+        .strip_prefix(short.as_str())?
+        .strip_prefix('.')?
+        .parse()
+        .ok()
 }

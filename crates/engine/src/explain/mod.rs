@@ -44,7 +44,7 @@ pub struct Drift {
     #[serde(flatten)]
     pub subject: Subject,
     pub actions: Vec<String>,
-    pub verdict: Verdict,
+    pub verdict: Classification,
     pub fields: Vec<FieldChange>,
 }
 
@@ -53,7 +53,7 @@ pub struct JudgedChange {
     #[serde(flatten)]
     pub subject: Subject,
     pub actions: Vec<String>,
-    pub verdict: Verdict,
+    pub verdict: Classification,
     /// Something is deleted or replaced.
     pub disruptive: bool,
     pub rules: Vec<&'static str>,
@@ -66,7 +66,7 @@ pub struct JudgedChange {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Verdict {
+pub enum Classification {
     Cosmetic,
     Unjudged,
     Real,
@@ -109,14 +109,20 @@ fn code(text: &str) -> String {
 
 impl<T: Into<String>> From<T> for Remedy {
     fn from(text: T) -> Self {
-        Self { text: text.into(), edit: None }
+        Self {
+            text: text.into(),
+            edit: None,
+        }
     }
 }
 
 /// `advice` says it all, for a program that shows nothing else.
 impl Serialize for Remedy {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let whole = self.edit.as_ref().map(|edit| format!("{}\n\n{edit}", self.text));
+        let whole = self
+            .edit
+            .as_ref()
+            .map(|edit| format!("{}\n\n{edit}", self.text));
         let mut members = serializer.serialize_struct("Remedy", 2)?;
         members.serialize_field("advice", whole.as_ref().unwrap_or(&self.text))?;
         members.serialize_field("edit", &self.edit)?;
@@ -127,8 +133,9 @@ impl Serialize for Remedy {
 impl Explanation {
     /// Applying the plan would change nothing that anybody could notice.
     pub fn is_harmless(&self) -> bool {
-        let is_harmless =
-            |change: &JudgedChange| change.verdict == Verdict::Cosmetic && !change.disruptive;
+        let is_harmless = |change: &JudgedChange| {
+            change.verdict == Classification::Cosmetic && !change.disruptive
+        };
         self.diagnostics.is_empty() && self.changes.iter().all(is_harmless)
     }
 }
@@ -144,8 +151,14 @@ pub fn explain(plans: &[Plan], rules: &RuleSet) -> Explanation {
         diagnostics.extend(certificates::lost_validations(&layout));
         diagnostics.extend(validators::missing_validations(&layout));
         diagnostics.extend(errors::diagnose(plan, number));
-        explanation.drift.extend(plan.drift.iter().map(|each| drift::judge(&layout, each, rules)));
-        explanation.changes.extend(judged.into_iter().map(|(_, change)| change));
+        explanation.drift.extend(
+            plan.drift
+                .iter()
+                .map(|each| drift::judge(&layout, each, rules)),
+        );
+        explanation
+            .changes
+            .extend(judged.into_iter().map(|(_, change)| change));
     }
     explanation
 }

@@ -12,8 +12,9 @@ pub fn remedy(differences: &[Difference]) -> Remedy {
         return "No value changes, only Terraform's own bookkeeping. One apply ends it.".into();
     }
     let mut hints = Vec::new();
-    for hint in
-        differences.iter().flat_map(|each| each.rules.iter().filter_map(|rule| hint(rule, each)))
+    for hint in differences
+        .iter()
+        .flat_map(|each| each.rules.iter().filter_map(|rule| hint(rule, each)))
     {
         if !hints.contains(&hint) {
             hints.push(hint);
@@ -24,7 +25,11 @@ pub fn remedy(differences: &[Difference]) -> Remedy {
         "Only the spelling of {fields} differs. Spell it as the cloud does, and the difference ends."
     );
     Remedy {
-        text: [text].into_iter().chain(hints).collect::<Vec<_>>().join(" "),
+        text: [text]
+            .into_iter()
+            .chain(hints)
+            .collect::<Vec<_>>()
+            .join(" "),
         edit: keeping(differences.iter()),
     }
 }
@@ -39,7 +44,12 @@ pub fn keeping<'a>(differences: impl Iterator<Item = &'a Difference>) -> Option<
 }
 
 /// For a value that is computed, and so cannot be retyped.
-fn hint(rule: &str, Difference { change, live_hosts, .. }: &Difference) -> Option<String> {
+fn hint(
+    rule: &str,
+    Difference {
+        change, live_hosts, ..
+    }: &Difference,
+) -> Option<String> {
     let all = |test: fn(&String) -> bool| live_hosts.iter().all(test);
     Some(match rule {
         "trailing-dot" if all(|host| !host.ends_with('.')) => {
@@ -53,7 +63,10 @@ fn hint(rule: &str, Difference { change, live_hosts, .. }: &Difference) -> Optio
         }
         "name-case" => "Keep the cloud's capitals.".into(),
         "alias-zone-id" if change.before != CONCEALED => {
-            format!("The zone id to use is `{}`.", change.before["zone_id"].as_str()?)
+            format!(
+                "The zone id to use is `{}`.",
+                change.before["zone_id"].as_str()?
+            )
         }
         "alias-dualstack" if all(|host| host.starts_with("dualstack.")) => {
             r#"`"dualstack.${NAME}"` adds the prefix."#.into()

@@ -18,7 +18,12 @@ pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
         each.resource_type == ACM && each.does("create") && each.after("validation_method") == "DNS"
     };
     // A partial plan lacks records for another reason.
-    let mut new = plan.resources.iter().filter(is_new).filter(|_| !plan.errored).peekable();
+    let mut new = plan
+        .resources
+        .iter()
+        .filter(is_new)
+        .filter(|_| !plan.errored)
+        .peekable();
     if new.peek().is_none() {
         return Vec::new();
     }
@@ -32,16 +37,23 @@ pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
         let mut bare = bare_names(|argument| certificate.after(argument));
         bare.retain(|name| !old.contains(name) && !records.has_one_for(name));
         let block = Address::parse(&certificate.address).block();
-        let unnamed: usize =
-            [Some(block.clone()), None].iter().filter_map(|key| records.unnamed.get(key)).sum();
-        let names = match ["domain_name", "subject_alternative_names"]
+        let unnamed: usize = [Some(block.clone()), None]
+            .iter()
+            .filter_map(|key| records.unnamed.get(key))
+            .sum();
+        let names = if ["domain_name", "subject_alternative_names"]
             .iter()
             .any(|name| certificate.is_sensitive(name))
         {
-            true => format!("{} of its names", bare.len()),
-            false => listed(bare.iter().map(|name| code(name.as_str()))),
+            format!("{} of its names", bare.len())
+        } else {
+            listed(bare.iter().map(|name| code(name.as_str())))
         };
-        let records = if unnamed == 0 { "none".to_owned() } else { format!("only {unnamed}") };
+        let records = if unnamed == 0 {
+            "none".to_owned()
+        } else {
+            format!("only {unnamed}")
+        };
         (bare.len() > unnamed).then(|| Diagnostic {
             id: "validation-record-missing",
             plan: layout.number,
@@ -61,9 +73,14 @@ pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
 
 /// A name and its wildcard share one record.
 fn bare_names<'a>(argument: impl Fn(&str) -> &'a Value) -> BTreeSet<DnsName> {
-    let alternatives = argument("subject_alternative_names").as_array().into_iter().flatten();
+    let alternatives = argument("subject_alternative_names")
+        .as_array()
+        .into_iter()
+        .flatten();
     let names = alternatives.chain([argument("domain_name")]);
-    names.filter_map(|name| Some(name_in(name, Escapes::Octal)?.without_wildcard())).collect()
+    names
+        .filter_map(|name| Some(name_in(name, Escapes::Octal)?.without_wildcard()))
+        .collect()
 }
 
 /// The records that will exist after the plan, and that may validate something.
@@ -82,7 +99,12 @@ struct Validators {
 impl Validators {
     fn new(layout: &Layout<'_>) -> Self {
         let mut validators = Self::default();
-        for record in layout.plan.resources.iter().filter(|each| each.actions != ["delete"]) {
+        for record in layout
+            .plan
+            .resources
+            .iter()
+            .filter(|each| each.actions != ["delete"])
+        {
             let is_nameless = is_record(record)
                 && record.is_unknown("name")
                 && (record.is_unknown("type") || record.after("type") == "CNAME");
@@ -127,8 +149,11 @@ impl Validators {
             self.named.insert(domain.without_wildcard());
             return;
         }
-        let references =
-            layout.plan.block_of(record).into_iter().flat_map(|block| &block.references);
+        let references = layout
+            .plan
+            .block_of(record)
+            .into_iter()
+            .flat_map(|block| &block.references);
         let certificates = references.filter(|each| Address::parse(each).resource_type == ACM);
         let mut certificates = Vec::from_iter(certificates.cloned().map(Some));
         // Through a module's output or a local, it could belong to any certificate.

@@ -8,7 +8,7 @@ use zonedrift_model::{Address, Escapes, listed};
 use super::differences::{Difference, differences};
 use super::exclusive::{self, EXCLUSIVE};
 use super::layout::{Layout, name_in};
-use super::{JudgedChange, Remedy, Subject, Verdict, code, respelling};
+use super::{Classification, JudgedChange, Remedy, Subject, code, respelling};
 use crate::rules::RuleSet;
 
 const VALIDATION: &str = "aws_acm_certificate_validation";
@@ -18,7 +18,11 @@ const NAMED: usize = 3;
 pub type Judged<'a> = (&'a PlannedResource, JudgedChange);
 
 pub fn judge_all<'a>(layout: &Layout<'a>, rules: &RuleSet) -> Vec<Judged<'a>> {
-    let changing = layout.plan.resources.iter().filter(|resource| !resource.actions.is_empty());
+    let changing = layout
+        .plan
+        .resources
+        .iter()
+        .filter(|resource| !resource.actions.is_empty());
     let mut judged =
         Vec::from_iter(changing.map(|resource| (resource, judge(layout, resource, rules))));
     let mut by_mark: HashMap<String, Vec<usize>> = HashMap::new();
@@ -28,18 +32,29 @@ pub fn judge_all<'a>(layout: &Layout<'a>, rules: &RuleSet) -> Vec<Judged<'a>> {
     for index in 0..judged.len() {
         let validation = judged[index].0;
         // An ARN that is unknown although its certificate stays is that of another certificate.
-        let certificates =
-            validation.before("certificate_arn").as_str().and_then(|arn| by_mark.get(arn));
-        let is_renewed =
-            certificates.into_iter().flatten().any(|each| judged[*each].0.does("create"));
+        let certificates = validation
+            .before("certificate_arn")
+            .as_str()
+            .and_then(|arn| by_mark.get(arn));
+        let is_renewed = certificates
+            .into_iter()
+            .flatten()
+            .any(|each| judged[*each].0.does("create"));
         if !only_waits(&judged[index]) || validation.is_unknown("certificate_arn") && !is_renewed {
             continue;
         }
         let marked = |marks: Vec<String>| -> BTreeSet<usize> {
-            marks.iter().filter_map(|mark| by_mark.get(mark)).flatten().copied().collect()
+            marks
+                .iter()
+                .filter_map(|mark| by_mark.get(mark))
+                .flatten()
+                .copied()
+                .collect()
         };
         let mut candidates = awaited(layout, validation).into_iter().map(marked);
-        let awaited = candidates.find(|found| !found.is_empty()).unwrap_or_default();
+        let awaited = candidates
+            .find(|found| !found.is_empty())
+            .unwrap_or_default();
         if let Some(inherited) = inherit(awaited.into_iter().map(|each| &judged[each].1)) {
             let change = &mut judged[index].1;
             (change.verdict, change.rules, change.remedy) = inherited;
@@ -52,22 +67,42 @@ fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> Ju
     let found = differences(layout, resource, rules);
     let is_replaced = resource.does("create") && resource.actions.len() > 1;
     let (verdict, remedy) = if resource.values.is_none() {
-        (Verdict::Unjudged, "zonedrift has no values to judge it by.".into())
+        (
+            Classification::Unjudged,
+            "zonedrift has no values to judge it by.".into(),
+        )
     } else if resource.forced {
-        (Verdict::Real, "It is replaced by request, by a trigger or because it is tainted.".into())
+        (
+            Classification::Real,
+            "It is replaced by request, by a trigger or because it is tainted.".into(),
+        )
     } else if !is_replaced && !resource.does("update") {
-        (Verdict::Real, coming_or_going(layout, resource).into())
+        (
+            Classification::Real,
+            coming_or_going(layout, resource).into(),
+        )
     } else if found.iter().any(|each| !each.change.cosmetic) {
-        let drifted = layout.drift_of(resource).map(|drift| differences(layout, drift, rules));
-        (Verdict::Real, real(&found, &drifted.unwrap_or_default()))
+        let drifted = layout
+            .drift_of(resource)
+            .map(|drift| differences(layout, drift, rules));
+        (
+            Classification::Real,
+            real(&found, &drifted.unwrap_or_default()),
+        )
     } else if is_replaced && found.is_empty() {
-        (Verdict::Real, "It is replaced, although none of its arguments changes.".into())
+        (
+            Classification::Real,
+            "It is replaced, although none of its arguments changes.".into(),
+        )
     } else {
         let mut remedy = respelling::remedy(&found);
         if resource.does("delete") {
-            remedy.text.insert_str(0, "Do not apply this: it replaces the resource for nothing. ");
+            remedy.text.insert_str(
+                0,
+                "Do not apply this: it replaces the resource for nothing. ",
+            );
         }
-        (Verdict::Cosmetic, remedy)
+        (Classification::Cosmetic, remedy)
     };
     let rules = BTreeSet::from_iter(found.iter().flat_map(|each| &each.rules).copied());
     JudgedChange {
@@ -83,7 +118,9 @@ fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> Ju
 
 fn coming_or_going(layout: &Layout<'_>, resource: &PlannedResource) -> String {
     let it = described(&layout.subject(resource));
-    let was_deleted = layout.drift_of(resource).is_some_and(|drift| drift.does("delete"));
+    let was_deleted = layout
+        .drift_of(resource)
+        .is_some_and(|drift| drift.does("delete"));
     match resource.actions.first().map(String::as_str) {
         Some("create") if resource.resource_type == EXCLUSIVE => new_list(layout, resource),
         Some("create") if was_deleted => format!(
@@ -107,7 +144,10 @@ fn described(subject: &Subject) -> String {
             format!("the record {}", code(&format!("{name} {record_type}")))
         }
         (None, Some(record_type)) => {
-            format!("a record of type {} whose name is not known yet", code(record_type))
+            format!(
+                "a record of type {} whose name is not known yet",
+                code(record_type)
+            )
         }
         (Some(name), None) => format!("it, for {}", code(name)),
         (None, None) => "it".into(),
@@ -122,7 +162,10 @@ fn new_list(layout: &Layout<'_>, list: &PlannedResource) -> String {
         return text.into();
     }
     let addresses = Vec::from_iter(omitted.iter().map(|record| record.address.as_str()));
-    format!("{text} Of this state's records, it leaves out {}.", first_few(&addresses))
+    format!(
+        "{text} Of this state's records, it leaves out {}.",
+        first_few(&addresses)
+    )
 }
 
 fn first_few(addresses: &[&str]) -> String {
@@ -133,10 +176,16 @@ fn first_few(addresses: &[&str]) -> String {
 
 fn real(planned: &[Difference], drifted: &[Difference]) -> Remedy {
     let is_real = |each: &&Difference| !each.change.cosmetic;
-    let (unknown, changed): (Vec<_>, Vec<_>) =
-        planned.iter().filter(is_real).partition(|each| each.change.unknown);
-    let drifted =
-        BTreeSet::from_iter(drifted.iter().filter(is_real).map(|each| &each.change.field));
+    let (unknown, changed): (Vec<_>, Vec<_>) = planned
+        .iter()
+        .filter(is_real)
+        .partition(|each| each.change.unknown);
+    let drifted = BTreeSet::from_iter(
+        drifted
+            .iter()
+            .filter(is_real)
+            .map(|each| &each.change.field),
+    );
     let was_drifted = |each: &&Difference| drifted.contains(&each.change.field);
     let undone = Vec::from_iter(changed.iter().copied().filter(was_drifted));
     let names = |differences: &[&Difference]| {
@@ -160,13 +209,18 @@ fn real(planned: &[Difference], drifted: &[Difference]) -> Remedy {
             names(&unknown)
         ));
     }
-    Remedy { text: sentences.join(" "), edit: respelling::keeping(undone.into_iter()) }
+    Remedy {
+        text: sentences.join(" "),
+        edit: respelling::keeping(undone.into_iter()),
+    }
 }
 
 /// What a validation could know this resource by: its block, its ARN or its name.
 fn marks(layout: &Layout<'_>, resource: &PlannedResource) -> impl Iterator<Item = String> {
     let arn = resource.before("arn").as_str().map(str::to_owned);
-    let names = [layout.before(resource), layout.after(resource)].into_iter().flatten();
+    let names = [layout.before(resource), layout.after(resource)]
+        .into_iter()
+        .flatten();
     let names = names.filter_map(|place| Some(place.name?.to_string()));
     let block = Address::parse(&resource.address).block();
     let stranger = resource
@@ -181,18 +235,37 @@ fn marks(layout: &Layout<'_>, resource: &PlannedResource) -> impl Iterator<Item 
 /// of every instance of the blocks that it refers to.
 fn awaited(layout: &Layout<'_>, resource: &PlannedResource) -> [Vec<String>; 2] {
     let blocks = Vec::from_iter(
-        layout.plan.block_of(resource).into_iter().flat_map(|block| block.references.clone()),
+        layout
+            .plan
+            .block_of(resource)
+            .into_iter()
+            .flat_map(|block| block.references.clone()),
     );
-    let names = resource.before("validation_record_fqdns").as_array().into_iter().flatten();
+    let names = resource
+        .before("validation_record_fqdns")
+        .as_array()
+        .into_iter()
+        .flatten();
     let names = names.filter_map(|name| Some(name_in(name, Escapes::Octal)?.to_string()));
-    let arn = resource.before("certificate_arn").as_str().map(str::to_owned);
-    [names.chain(arn).chain(blocks.iter().map(|block| format!("new in {block}"))).collect(), blocks]
+    let arn = resource
+        .before("certificate_arn")
+        .as_str()
+        .map(str::to_owned);
+    [
+        names
+            .chain(arn)
+            .chain(blocks.iter().map(|block| format!("new in {block}")))
+            .collect(),
+        blocks,
+    ]
 }
 
 /// Whether it is a validation that changes only because something that it waits for does.
 fn only_waits((resource, own): &Judged<'_>) -> bool {
-    let has_own_cause =
-        own.fields.iter().any(|each| !each.cosmetic && !resource.is_unknown(&each.field));
+    let has_own_cause = own
+        .fields
+        .iter()
+        .any(|each| !each.cosmetic && !resource.is_unknown(&each.field));
     resource.resource_type == VALIDATION
         && !own.fields.is_empty()
         && !has_own_cause
@@ -201,8 +274,8 @@ fn only_waits((resource, own): &Judged<'_>) -> bool {
 
 fn inherit<'a>(
     awaited: impl Iterator<Item = &'a JudgedChange>,
-) -> Option<(Verdict, Vec<&'static str>, Remedy)> {
-    let mut by_verdict: BTreeMap<Verdict, Vec<&JudgedChange>> = BTreeMap::new();
+) -> Option<(Classification, Vec<&'static str>, Remedy)> {
+    let mut by_verdict: BTreeMap<Classification, Vec<&JudgedChange>> = BTreeMap::new();
     awaited.for_each(|change| by_verdict.entry(change.verdict).or_default().push(change));
     let (verdict, causes) = by_verdict.pop_last()?;
     let rules = BTreeSet::from_iter(causes.iter().flat_map(|cause| cause.rules.clone()));
@@ -211,6 +284,9 @@ fn inherit<'a>(
         "It only waits for the certificate and its records, so it follows the change to {}.",
         first_few(&addresses)
     );
-    let rules = rules.into_iter().filter(|_| verdict == Verdict::Cosmetic).collect();
+    let rules = rules
+        .into_iter()
+        .filter(|_| verdict == Classification::Cosmetic)
+        .collect();
     Some((verdict, rules, text.into()))
 }

@@ -34,7 +34,13 @@ impl DriftIgnore {
             origins.resize(globs.len(), line.to_owned());
         }
         let globs = GlobSet::new(globs).map_err(|_| TooManyPatterns)?;
-        Ok((Self { globs, lines: origins }, malformed))
+        Ok((
+            Self {
+                globs,
+                lines: origins,
+            },
+            malformed,
+        ))
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -74,8 +80,14 @@ pub fn driftctl_ids(subject: &Subject) -> (&'static str, Vec<String>) {
     let (resource_type, id) = match subject {
         Subject::Record(zone @ ZoneId::Route53(_), key) => {
             let short = format!("{zone}_{}_{}", key.name, key.record_type);
-            let full = key.set_identifier.as_ref().map(|id| format!("{short}_{id}"));
-            return ("aws_route53_record", full.into_iter().chain([short]).collect());
+            let full = key
+                .set_identifier
+                .as_ref()
+                .map(|id| format!("{short}_{id}"));
+            return (
+                "aws_route53_record",
+                full.into_iter().chain([short]).collect(),
+            );
         }
         Subject::Record(zone, key) => (
             "google_dns_record_set",
@@ -96,9 +108,10 @@ pub fn driftctl_ids(subject: &Subject) -> (&'static str, Vec<String>) {
             ObjectId::ManagerCertificate(_) => {
                 ("google_certificate_manager_certificate", id.to_string())
             }
-            ObjectId::DnsAuthorization(_) => {
-                ("google_certificate_manager_dns_authorization", id.to_string())
-            }
+            ObjectId::DnsAuthorization(_) => (
+                "google_certificate_manager_dns_authorization",
+                id.to_string(),
+            ),
         },
     };
     (resource_type, vec![id])

@@ -29,14 +29,22 @@ pub fn excuses(
     let mut excuses = module.map_or_else(Vec::new, |module| from_configuration(detection, module));
     if finding.provider == Provider::Aws && finding.kind == Kind::Changed {
         let configured = module.into_iter().flat_map(|module| &module.aws_tags);
-        excuses.extend(configured.chain(&options.aws_ignore_tags).map(|key| Excuse {
-            by: IgnoredBy::IgnoreTags,
-            reason: format!("the provider's ignore_tags has {key}"),
-            path: FieldPath(vec!["tags".into(), key.clone()]),
-        }));
+        excuses.extend(
+            configured
+                .chain(&options.aws_ignore_tags)
+                .map(|key| Excuse {
+                    by: IgnoredBy::IgnoreTags,
+                    reason: format!("the provider's ignore_tags has {key}"),
+                    path: FieldPath(vec!["tags".into(), key.clone()]),
+                }),
+        );
     }
     for rule in options.ignore.matching(finding, now) {
-        let excuse = |path| Excuse { by: IgnoredBy::Config, reason: rule.reason.clone(), path };
+        let excuse = |path| Excuse {
+            by: IgnoredBy::Config,
+            reason: rule.reason.clone(),
+            path,
+        };
         if rule.fields.is_empty() {
             excuses.push(excuse(FieldPath::default()));
         } else if finding.kind == Kind::Changed {
@@ -58,7 +66,11 @@ fn from_configuration(
         by: IgnoredBy::IgnoreChanges,
         reason: format!(
             "ignore_changes = {}",
-            if steps.is_empty() { "all".into() } else { format!("[{}]", steps.join(".")) }
+            if steps.is_empty() {
+                "all".into()
+            } else {
+                format!("[{}]", steps.join("."))
+            }
         ),
         path: FieldPath(match &steps[..] {
             // An exclusive list is compared record by record, and these are all of its fields.
@@ -80,20 +92,28 @@ fn from_driftignore(detection: &Detection, file: &DriftIgnore) -> Vec<Excuse> {
     let excuse = |steps: Vec<String>| {
         let field: String = steps.iter().flat_map(|step| [".", step]).collect();
         let line = file.hiding(ids.iter().map(|id| format!("{resource_type}.{id}{field}")))?;
-        Some(Excuse { by: IgnoredBy::Driftignore, reason: line.to_owned(), path: FieldPath(steps) })
+        Some(Excuse {
+            by: IgnoredBy::Driftignore,
+            reason: line.to_owned(),
+            path: FieldPath(steps),
+        })
     };
     paths.into_iter().filter_map(excuse).collect()
 }
 
 /// The field itself or, for a block or a map, each of its members.
 fn leaves(diff: &FieldDiff) -> Vec<Vec<String>> {
-    let sides = [&diff.expected, &diff.actual].into_iter().filter_map(Value::as_object);
+    let sides = [&diff.expected, &diff.actual]
+        .into_iter()
+        .filter_map(Value::as_object);
     let members: BTreeSet<&String> = sides.flat_map(|members| members.keys()).collect();
-    match members.is_empty() {
-        true => vec![vec![diff.field.clone()]],
-        false => {
-            members.into_iter().map(|member| vec![diff.field.clone(), member.clone()]).collect()
-        }
+    if members.is_empty() {
+        vec![vec![diff.field.clone()]]
+    } else {
+        members
+            .into_iter()
+            .map(|member| vec![diff.field.clone(), member.clone()])
+            .collect()
     }
 }
 
@@ -131,7 +151,11 @@ fn take(value: &mut Value, steps: &[String], at: &str, taken: &mut Vec<(String, 
             !(is_meant && rest.is_empty())
         }),
         Value::Array(items) => {
-            if let Some(item) = step.parse().ok().and_then(|index: usize| items.get_mut(index)) {
+            if let Some(item) = step
+                .parse()
+                .ok()
+                .and_then(|index: usize| items.get_mut(index))
+            {
                 take(item, rest, at, taken);
             }
         }

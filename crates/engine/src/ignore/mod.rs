@@ -31,7 +31,11 @@ impl From<Vec<IgnoreRule>> for IgnoreRules {
     fn from(rules: Vec<IgnoreRule>) -> Self {
         let mut expiries = Vec::from_iter(rules.iter().filter_map(|rule| rule.expires));
         expiries.sort();
-        Self { index: MatcherIndex::new(rules.iter().map(|rule| &rule.matcher)), expiries, rules }
+        Self {
+            index: MatcherIndex::new(rules.iter().map(|rule| &rule.matcher)),
+            expiries,
+            rules,
+        }
     }
 }
 
@@ -46,7 +50,11 @@ impl IgnoreRules {
 
     /// Those that are in force, in the order in which they were given.
     fn matching(&self, finding: &Finding, now: Timestamp) -> impl Iterator<Item = &IgnoreRule> {
-        let candidates = self.index.candidates(finding).into_iter().map(|at| &self.rules[at]);
+        let candidates = self
+            .index
+            .candidates(finding)
+            .into_iter()
+            .map(|at| &self.rules[at]);
         candidates.filter(move |rule| {
             rule.expires.is_none_or(|end| now < end) && rule.matcher.matches(finding)
         })

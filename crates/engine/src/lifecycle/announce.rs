@@ -29,15 +29,21 @@ pub struct Announcer<'a> {
 impl<'a> Announcer<'a> {
     pub fn new(routes: &'a [Route], silences: &'a [Silence], now: Timestamp) -> Self {
         let silence_index = MatcherIndex::new(silences.iter().map(|silence| &silence.matcher));
-        Self { routes, silences, silence_index, now }
+        Self {
+            routes,
+            silences,
+            silence_index,
+            now,
+        }
     }
 
     /// Each destination that is to be told, with what.
     pub fn announce(&self, tracked: &mut Tracked, event: Option<Event>) -> Vec<(String, Event)> {
         let finding = tracked.finding();
         let candidates = self.silence_index.candidates(finding).into_iter();
-        let in_force =
-            candidates.map(|at| &self.silences[at]).filter(|each| each.expires_at > self.now);
+        let in_force = candidates
+            .map(|at| &self.silences[at])
+            .filter(|each| each.expires_at > self.now);
         let matching = in_force.filter(|silence| silence.matcher.matches(finding));
         tracked.silenced_until = matching.map(|silence| silence.expires_at).max();
         let mut alerts = Vec::new();
@@ -68,8 +74,10 @@ impl<'a> Announcer<'a> {
             return event.filter(|_| route.resolved && told.is_some());
         }
         let severity = tracked.confirmed?;
-        *told = told
-            .map(|told| Told { severity: told.severity.min(severity), at: told.at.min(self.now) });
+        *told = told.map(|told| Told {
+            severity: told.severity.min(severity),
+            at: told.at.min(self.now),
+        });
         // While it may be getting worse, or be over, the next reads will bring better news.
         let is_changing = tracked.clearing_since.is_some() || tracked.suspected_at.is_some();
         let is_wanted = severity >= route.min_severity && route.matcher.matches(tracked.finding());
@@ -77,7 +85,9 @@ impl<'a> Announcer<'a> {
             return None;
         }
         let is_overdue = |told: Told| {
-            route.remind_after.is_some_and(|wait| self.now.duration_since(told.at) >= wait)
+            route
+                .remind_after
+                .is_some_and(|wait| self.now.duration_since(told.at) >= wait)
         };
         let news = match *told {
             None => Event::Opened,
@@ -89,7 +99,10 @@ impl<'a> Announcer<'a> {
             }
             Some(_) => return None,
         };
-        *told = Some(Told { severity, at: self.now });
+        *told = Some(Told {
+            severity,
+            at: self.now,
+        });
         Some(news)
     }
 }

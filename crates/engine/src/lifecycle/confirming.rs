@@ -25,7 +25,8 @@ impl ConfirmingReads {
             (None, None) => return,
         };
         let needs = tracked.detection.evidence.needs.clone();
-        self.0.extend(since.checked_add(wait).ok().map(|from| (needs, from)));
+        self.0
+            .extend(since.checked_add(wait).ok().map(|from| (needs, from)));
     }
 
     pub fn by_source(
@@ -37,10 +38,15 @@ impl ConfirmingReads {
             (policy.confirm_after.min(policy.interval) / MOST_READS_PER_WAIT).max(SHORTEST_GAP);
         let mut wanted: BTreeMap<SourceId, Timestamp> = BTreeMap::new();
         let mut want = |source: SourceId, from: Timestamp| {
-            let last = inventory.get(&source).and_then(|each| each.condition.current_since);
+            let last = inventory
+                .get(&source)
+                .and_then(|each| each.condition.current_since);
             if let Some(last) = last.filter(|last| *last < from) {
                 let at = from.max(last + gap);
-                wanted.entry(source).and_modify(|other| *other = at.min(*other)).or_insert(at);
+                wanted
+                    .entry(source)
+                    .and_modify(|other| *other = at.min(*other))
+                    .or_insert(at);
             }
         };
         let mut for_all_states = BTreeSet::new();
@@ -53,7 +59,9 @@ impl ConfirmingReads {
             }
         }
         for from in for_all_states {
-            inventory.state_parts().for_each(|part| want(part.source(), from));
+            inventory
+                .state_parts()
+                .for_each(|part| want(part.source(), from));
         }
         wanted
     }

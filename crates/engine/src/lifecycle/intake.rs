@@ -27,21 +27,30 @@ impl<'a> Intake<'a> {
         let newcomers: HashMap<_, _> = (inventory.sources())
             .filter_map(|(source, observation)| Some((source, observation.condition.new_since?)))
             .collect();
-        let mut parts = inventory.state_parts().chain(evaluation.scope.keys().cloned());
+        let mut parts = inventory
+            .state_parts()
+            .chain(evaluation.scope.keys().cloned());
         Self {
-            has_new_state: newcomers.keys().any(|source| source.kind == SourceKind::State),
+            has_new_state: newcomers
+                .keys()
+                .any(|source| source.kind == SourceKind::State),
             awaits_a_read: parts.any(|part| inventory.awaits(&part)),
             newcomers,
         }
     }
 
     pub fn brought(&self, tracked: &Tracked) -> bool {
-        tracked.detection.evidence.needs.iter().any(|need| match need {
-            Need::AllStates => self.has_new_state,
-            Need::Part(part) => {
-                !self.newcomers.is_empty() && self.newcomers.contains_key(&part.source())
-            }
-        })
+        tracked
+            .detection
+            .evidence
+            .needs
+            .iter()
+            .any(|need| match need {
+                Need::AllStates => self.has_new_state,
+                Need::Part(part) => {
+                    !self.newcomers.is_empty() && self.newcomers.contains_key(&part.source())
+                }
+            })
     }
 
     pub fn is_over(
@@ -51,7 +60,9 @@ impl<'a> Intake<'a> {
         now: Timestamp,
     ) -> bool {
         let times = || self.newcomers.values();
-        let (Some(&first), Some(&last)) = (times().min(), times().max()) else { return true };
+        let (Some(&first), Some(&last)) = (times().min(), times().max()) else {
+            return true;
+        };
         // Confirming takes a second pass, which is as slow as the first.
         let patience = last.duration_since(first) + policy.interval * INTERVALS_OF_PATIENCE;
         let is_late = now.duration_since(last) >= policy.confirm_after + patience

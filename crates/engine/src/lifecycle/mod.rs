@@ -42,7 +42,7 @@ pub struct Known {
     /// The pending and open findings.
     pub active: Vec<Tracked>,
     /// Those resolved within [`FLAP_WINDOW`], with the count of flaps that each had.
-    pub lately_resolved: HashMap<FindingId, u32>,
+    pub recently_resolved: HashMap<FindingId, u32>,
     pub silences: Vec<Silence>,
     /// When the clock last jumped. How long ago an earlier time was cannot be told.
     pub clock_jumped_at: Option<Timestamp>,
@@ -54,7 +54,11 @@ impl Known {
         let (changed, mut active) = (changed_ids(&changes), self.active);
         active.retain(|tracked| !changed.contains(&tracked.finding().id));
         active.extend(changes.into_iter().filter_map(|change| match change {
-            Change::Save { event: Some(Event::Resolved(_)), .. } | Change::Withdraw(_) => None,
+            Change::Save {
+                event: Some(Event::Resolved(_)),
+                ..
+            }
+            | Change::Withdraw(_) => None,
             Change::Save { tracked, .. } => Some(*tracked),
         }));
         active
@@ -63,10 +67,16 @@ impl Known {
     /// The same as [`Self::after`], without taking either apart.
     pub fn as_changed_by<'a>(&'a self, changes: &'a [Change]) -> impl Iterator<Item = &'a Tracked> {
         let changed = changed_ids(changes);
-        let unchanged =
-            self.active.iter().filter(move |each| !changed.contains(&each.finding().id));
+        let unchanged = self
+            .active
+            .iter()
+            .filter(move |each| !changed.contains(&each.finding().id));
         unchanged.chain(changes.iter().filter_map(|change| match change {
-            Change::Save { event: Some(Event::Resolved(_)), .. } | Change::Withdraw(_) => None,
+            Change::Save {
+                event: Some(Event::Resolved(_)),
+                ..
+            }
+            | Change::Withdraw(_) => None,
             Change::Save { tracked, .. } => Some(&**tracked),
         }))
     }
@@ -105,14 +115,20 @@ pub fn advance(
     let active: HashSet<&FindingId> = known.active.iter().map(|each| &each.finding().id).collect();
     // Made anew for each use, since most of them change nothing and need not be held.
     let steps = || {
-        let fresh = evaluation.detections.iter().filter(|each| !active.contains(&each.finding.id));
+        let fresh = evaluation
+            .detections
+            .iter()
+            .filter(|each| !active.contains(&each.finding.id));
         let suspected = fresh.map(|detection| {
             let id = &detection.finding.id;
-            let flaps = known.lately_resolved.get(id).map_or(0, |flaps| flaps + 1);
+            let flaps = known.recently_resolved.get(id).map_or(0, |flaps| flaps + 1);
             (None, Step::suspect(detection, flaps, now))
         });
         suspected.chain(known.active.iter().map(|before| {
-            (Some(before), Step::after(before, observer.observe(before), known, policy, now))
+            (
+                Some(before),
+                Step::after(before, observer.observe(before), known, policy, now),
+            )
         }))
     };
 
@@ -134,8 +150,17 @@ pub fn advance(
         }
         let notify = announcer.announce(&mut tracked, event);
         let is_news = Some(&*tracked) != before || event.is_some() || !notify.is_empty();
-        is_news.then_some(Change::Save { tracked, event, notify, existing })
+        is_news.then_some(Change::Save {
+            tracked,
+            event,
+            notify,
+            existing,
+        })
     });
     let changes = changes.collect();
-    Progress { changes, intake_over, confirming_reads: reads.by_source(estate.inventory, policy) }
+    Progress {
+        changes,
+        intake_over,
+        confirming_reads: reads.by_source(estate.inventory, policy),
+    }
 }

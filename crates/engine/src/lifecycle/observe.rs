@@ -29,10 +29,16 @@ pub struct Reads {
 }
 
 impl Reads {
-    const NONE: Self = Self { oldest: Timestamp::MAX, locked: false };
+    const NONE: Self = Self {
+        oldest: Timestamp::MAX,
+        locked: false,
+    };
 
     fn and(self, other: Self) -> Self {
-        Self { oldest: self.oldest.min(other.oldest), locked: self.locked || other.locked }
+        Self {
+            oldest: self.oldest.min(other.oldest),
+            locked: self.locked || other.locked,
+        }
     }
 }
 
@@ -60,7 +66,10 @@ impl<'a> Observer<'a> {
     ) -> Self {
         let detections = evaluation.detections.iter();
         let disputes = (detections.clone()).filter(|each| {
-            matches!(each.finding.kind, Kind::Changed | Kind::Missing | Kind::Conflict)
+            matches!(
+                each.finding.kind,
+                Kind::Changed | Kind::Missing | Kind::Conflict
+            )
         });
         let locked = estate.inventory.states().filter(|(_, state)| {
             let lock = state.condition.lock.as_ref();
@@ -81,7 +90,10 @@ impl<'a> Observer<'a> {
             all_states: Reads::NONE,
             now,
         };
-        let readable = estate.inventory.state_parts().filter(|part| estate.inventory.covers(part));
+        let readable = estate
+            .inventory
+            .state_parts()
+            .filter(|part| estate.inventory.covers(part));
         let states = readable.map(|part| observer.read_of(&part));
         observer.all_states = states.fold(Reads::NONE, Reads::and);
         observer
@@ -120,9 +132,10 @@ impl<'a> Observer<'a> {
         let needs = evidence.needs.iter().filter(|need| self.in_scope(need));
         let reads = needs.map(|need| match need {
             Need::AllStates => self.all_states,
-            Need::Part(part @ Part::Records(zone)) if joins_sources => {
-                Reads { locked: self.is_being_applied_to(zone), ..self.read_of(part) }
-            }
+            Need::Part(part @ Part::Records(zone)) if joins_sources => Reads {
+                locked: self.is_being_applied_to(zone),
+                ..self.read_of(part)
+            },
             Need::Part(part) => self.read_of(part),
         });
         reads.fold(Reads::NONE, Reads::and)
@@ -141,25 +154,41 @@ impl<'a> Observer<'a> {
     }
 
     fn is_being_applied_to(&self, zone: &ZoneId) -> bool {
-        let states = self.estate.zones.get(zone).map(|scope| &scope.whereabouts.states);
+        let states = self
+            .estate
+            .zones
+            .get(zone)
+            .map(|scope| &scope.whereabouts.states);
         states.is_some_and(|states| self.locked.iter().any(|state| states.contains(state)))
     }
 
     fn resolution(&self, Detection { finding, evidence }: &Detection) -> Resolution {
         let mut dropped = evidence.needs.iter().filter(|need| !self.in_scope(need));
-        let declaration = self.estate.declaration(&evidence.subject, finding.state.as_deref());
+        let declaration = self
+            .estate
+            .declaration(&evidence.subject, finding.state.as_deref());
         let compares = matches!(
             finding.kind,
             Kind::Changed | Kind::Missing | Kind::Unmanaged | Kind::Conflict
         );
-        if self.ignored.get(&finding.id).is_some_and(|ignored| has_a_field_of(ignored, finding)) {
+        if self
+            .ignored
+            .get(&finding.id)
+            .is_some_and(|ignored| has_a_field_of(ignored, finding))
+        {
             Resolution::Ignored
-        } else if dropped.clone().any(|need| matches!(need, Need::Part(Part::State(_)))) {
+        } else if dropped
+            .clone()
+            .any(|need| matches!(need, Need::Part(Part::State(_))))
+        {
             Resolution::OutOfScope
         } else if compares && declaration != evidence.declaration {
             Resolution::StateUpdated
         } else if dropped.any(|need| {
-            !matches!(need, Need::Part(Part::Probe(_) | Part::Module(_) | Part::Signing(_)))
+            !matches!(
+                need,
+                Need::Part(Part::Probe(_) | Part::Module(_) | Part::Signing(_))
+            )
         }) {
             Resolution::OutOfScope
         } else if compares && !self.disputed.contains(&evidence.subject) {
@@ -178,7 +207,9 @@ fn has_a_field_of(ignored: &Finding, before: &Finding) -> bool {
 }
 
 fn overlap(old: &FieldDiff, new: &FieldDiff) -> bool {
-    let sides = [&old.expected, &old.actual].into_iter().filter_map(Value::as_object);
+    let sides = [&old.expected, &old.actual]
+        .into_iter()
+        .filter_map(Value::as_object);
     let mut members = sides.flat_map(|members| members.keys()).peekable();
     let differs = |diff: &FieldDiff, member: &String| diff.expected[member] != diff.actual[member];
     old.field == new.field

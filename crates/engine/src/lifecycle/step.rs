@@ -40,7 +40,9 @@ impl Step {
         now: Timestamp,
     ) -> Self {
         let mut tracked = Box::new(before.clone());
-        for since in [&mut tracked.suspected_at, &mut tracked.clearing_since].into_iter().flatten()
+        for since in [&mut tracked.suspected_at, &mut tracked.clearing_since]
+            .into_iter()
+            .flatten()
         {
             *since = known.despite_clock_jumps(*since, now);
         }
@@ -80,8 +82,18 @@ fn confirm(
         .then_some(Event::Updated);
     let event = if severity <= tracked.confirmed {
         updated
-    } else if has_lasted(&mut tracked.suspected_at, policy.confirm_after, reads, policy, now) {
-        Some(if tracked.confirmed.is_some() { Event::Worsened } else { Event::Opened })
+    } else if has_lasted(
+        &mut tracked.suspected_at,
+        policy.confirm_after,
+        reads,
+        policy,
+        now,
+    ) {
+        Some(if tracked.confirmed.is_some() {
+            Event::Worsened
+        } else {
+            Event::Opened
+        })
     } else {
         return updated;
     };
@@ -130,6 +142,10 @@ fn has_lasted(
     policy: &Policy,
     now: Timestamp,
 ) -> bool {
-    let hold = if reads.locked { policy.lock_limit } else { SignedDuration::ZERO };
+    let hold = if reads.locked {
+        policy.lock_limit
+    } else {
+        SignedDuration::ZERO
+    };
     reads.oldest.duration_since(*since.get_or_insert(now)) >= wait.saturating_add(hold)
 }

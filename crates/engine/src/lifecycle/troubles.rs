@@ -32,15 +32,26 @@ pub fn review(
     let (mut changes, leftovers) = (Vec::new(), LazyCell::new(|| estate.leftovers()));
     for (source, observation) in estate.inventory.sources() {
         for (kind, ongoing, limit) in [
-            (TroubleKind::Blind, &observation.condition.outage, policy.blind_after),
-            (TroubleKind::StuckLock, &observation.condition.lock, policy.lock_limit),
+            (
+                TroubleKind::Blind,
+                &observation.condition.outage,
+                policy.blind_after,
+            ),
+            (
+                TroubleKind::StuckLock,
+                &observation.condition.lock,
+                policy.lock_limit,
+            ),
         ] {
             let Some(ongoing) = ongoing else { continue };
             // A lock that merely looks old, since the clock has jumped, still holds findings back.
             let is_new_lock =
                 kind == TroubleKind::StuckLock && !known.contains_key(&(kind, &source.name));
-            let since =
-                ongoing.since.max(clock_jumped_at.filter(|_| is_new_lock).unwrap_or(ongoing.since));
+            let since = ongoing.since.max(
+                clock_jumped_at
+                    .filter(|_| is_new_lock)
+                    .unwrap_or(ongoing.since),
+            );
             let is_overdue = now.duration_since(since) >= limit;
             if kind == TroubleKind::StuckLock && !is_overdue {
                 // Another run's lock, which holds findings back again: the stuck one is gone.
@@ -55,16 +66,27 @@ pub fn review(
                 } else {
                     stuck(ongoing)
                 };
-                let trouble = Trouble { kind, source: source.name.clone(), since, message };
+                let trouble = Trouble {
+                    kind,
+                    source: source.name.clone(),
+                    since,
+                    message,
+                };
                 changes.extend(keep(before, trouble, policy));
             }
         }
     }
     let ended = known.into_values().map(|tracked| {
-        let told =
-            policy.routes.iter().filter(|route| tracked.announced.contains(&route.destination));
+        let told = policy
+            .routes
+            .iter()
+            .filter(|route| tracked.announced.contains(&route.destination));
         let notify = told.map(|route| route.destination.clone()).collect();
-        TroubleChange { tracked: tracked.clone(), ended: true, notify }
+        TroubleChange {
+            tracked: tracked.clone(),
+            ended: true,
+            notify,
+        }
     });
     changes.extend(ended);
     changes
@@ -73,11 +95,15 @@ pub fn review(
 /// False if the daemon is blind to every state, or to every cloud. One team's broken state has an
 /// alert of its own, and does not count.
 pub fn is_watching(inventory: &Inventory, troubles: &[TrackedTrouble]) -> bool {
-    let blind = troubles.iter().filter(|each| each.trouble.kind == TroubleKind::Blind);
+    let blind = troubles
+        .iter()
+        .filter(|each| each.trouble.kind == TroubleKind::Blind);
     let blind = BTreeSet::from_iter(blind.map(|each| each.trouble.source.as_str()));
     let sees_any = |is_of_sort: fn(SourceKind) -> bool| {
-        let mut sources =
-            inventory.sources().filter(|(source, _)| is_of_sort(source.kind)).peekable();
+        let mut sources = inventory
+            .sources()
+            .filter(|(source, _)| is_of_sort(source.kind))
+            .peekable();
         sources.peek().is_none() || sources.any(|(source, _)| !blind.contains(&*source.name))
     };
     let is_cloud = |kind: SourceKind| {
@@ -97,12 +123,23 @@ fn keep(
     trouble: Trouble,
     policy: &Policy,
 ) -> Option<TroubleChange> {
-    let mut announced = before.map(|before| before.announced.clone()).unwrap_or_default();
-    let interested =
-        policy.routes.iter().filter(|route| route.troubles).map(|route| route.destination.clone());
-    let notify = interested.filter(|destination| announced.insert(destination.clone())).collect();
+    let mut announced = before
+        .map(|before| before.announced.clone())
+        .unwrap_or_default();
+    let interested = policy
+        .routes
+        .iter()
+        .filter(|route| route.troubles)
+        .map(|route| route.destination.clone());
+    let notify = interested
+        .filter(|destination| announced.insert(destination.clone()))
+        .collect();
     let tracked = TrackedTrouble { trouble, announced };
-    (Some(&tracked) != before).then_some(TroubleChange { tracked, ended: false, notify })
+    (Some(&tracked) != before).then_some(TroubleChange {
+        tracked,
+        ended: false,
+        notify,
+    })
 }
 
 /// The findings that are neither opened nor resolved while a source is unread; empty if none.
@@ -116,8 +153,11 @@ fn withheld(
         (SourceKind::State, true) => {
             let zones = estate.zones.iter();
             let touched = zones.filter(|(_, zone)| zone.whereabouts.states.contains(&*source.name));
-            let names = touched
-                .map(|(id, zone)| zone.name.as_ref().map_or(id.to_string(), ToString::to_string));
+            let names = touched.map(|(id, zone)| {
+                zone.name
+                    .as_ref()
+                    .map_or(id.to_string(), ToString::to_string)
+            });
             match listed_briefly(names) {
                 names if names.is_empty() => "findings about its resources".into(),
                 names => format!("findings about its resources, and unmanaged records in {names}"),
@@ -131,7 +171,10 @@ fn withheld(
             "findings about its states, and unmanaged records in every zone".into()
         }
         _ => {
-            let own = evaluation.suspended.iter().filter(|each| each.source == source.name);
+            let own = evaluation
+                .suspended
+                .iter()
+                .filter(|each| each.source == source.name);
             match listed(own.flat_map(|each| &each.checks)) {
                 kinds if kinds.is_empty() => kinds,
                 kinds => format!("the {kinds} findings that rest on it"),
@@ -157,7 +200,11 @@ fn blind(
 }
 
 fn stuck(Ongoing { detail, .. }: &Ongoing) -> String {
-    let holder = if detail.is_empty() { String::new() } else { format!(", taken by {detail},") };
+    let holder = if detail.is_empty() {
+        String::new()
+    } else {
+        format!(", taken by {detail},")
+    };
     format!(
         "The state's lock{holder} no longer holds findings back. If no run is under way, `terraform force-unlock` releases it."
     )

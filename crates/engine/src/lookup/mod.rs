@@ -3,14 +3,14 @@
 //! The certificate, CAA, delegation and dangling checks all go through here. A lookup follows the
 //! delegations that can be seen, applies wildcards by RFC 4592, and may follow CNAMEs.
 
+mod check_result;
 mod tree;
-mod verdict;
 mod zone;
 
 use std::collections::HashMap;
 
+pub use check_result::{CheckResult, Needs};
 pub use tree::{PublicDns, Reach};
-pub use verdict::{Needs, Verdict};
 pub use zone::{ListedZone, Node, values};
 use zonedrift_model::DnsName;
 
@@ -36,12 +36,15 @@ const PRIVATE_SUFFIXES: &[&str] = &[
 
 /// Whether only a resolver inside some network could know the name, so that live DNS is no judge.
 pub fn is_private_use(name: &DnsName) -> bool {
-    name.lineage().any(|suffix| PRIVATE_SUFFIXES.contains(&suffix.as_str()))
+    name.lineage()
+        .any(|suffix| PRIVATE_SUFFIXES.contains(&suffix.as_str()))
 }
 
 /// Whether `host` is below `suffix`, which is in canonical form.
 pub fn is_under(host: &DnsName, suffix: &str) -> bool {
-    host.as_str().strip_suffix(suffix).is_some_and(|rest| rest.ends_with('.'))
+    host.as_str()
+        .strip_suffix(suffix)
+        .is_some_and(|rest| rest.ends_with('.'))
 }
 
 /// Where a chain of CNAMEs ends.
@@ -60,8 +63,8 @@ impl<'a> PublicDns<'a> {
         &'d self,
         name: &DnsName,
         needs: &mut Needs,
-        mut test: impl FnMut(Node<'d>, &mut Needs) -> Verdict<P>,
-    ) -> Verdict<P> {
+        mut test: impl FnMut(Node<'d>, &mut Needs) -> CheckResult<P>,
+    ) -> CheckResult<P> {
         self.in_zone_of(name, needs, |zone, needs| match zone.answer(name) {
             (node, None) => test(node, needs),
             (node, Some(other)) => test(node, needs).if_same_as(test(other, needs)),
@@ -73,8 +76,8 @@ impl<'a> PublicDns<'a> {
         &'d self,
         name: &DnsName,
         needs: &mut Needs,
-        mut test: impl FnMut(ChainEnd<'_, 'd>, &mut Needs) -> Verdict<P>,
-    ) -> Verdict<P> {
+        mut test: impl FnMut(ChainEnd<'_, 'd>, &mut Needs) -> CheckResult<P>,
+    ) -> CheckResult<P> {
         self.follow(name, &mut Vec::new(), &mut HashMap::new(), needs, &mut test)
     }
 
@@ -84,14 +87,14 @@ impl<'a> PublicDns<'a> {
         &'d self,
         name: &DnsName,
         followed: &mut Vec<&'d DnsName>,
-        visited: &mut HashMap<DnsName, Option<Verdict<P>>>,
+        visited: &mut HashMap<DnsName, Option<CheckResult<P>>>,
         needs: &mut Needs,
-        test: &mut impl FnMut(ChainEnd<'_, 'd>, &mut Needs) -> Verdict<P>,
-    ) -> Verdict<P> {
+        test: &mut impl FnMut(ChainEnd<'_, 'd>, &mut Needs) -> CheckResult<P>,
+    ) -> CheckResult<P> {
         match visited.get(name) {
             Some(Some(verdict)) => return verdict.clone(),
             Some(None) => return test(ChainEnd::Loop(followed), needs),
-            None if followed.len() == LONGEST_CNAME_CHAIN => return Verdict::Elsewhere,
+            None if followed.len() == LONGEST_CNAME_CHAIN => return CheckResult::Elsewhere,
             None => visited.insert(name.clone(), None),
         };
         let mut is_watched = false;
@@ -102,12 +105,12 @@ impl<'a> PublicDns<'a> {
             };
             followed.push(&cname.key.name);
             let onward = |host| self.follow(&host, followed, visited, needs, test);
-            let verdict = Verdict::best_of(node.hosts("CNAME").into_iter().map(onward));
+            let verdict = CheckResult::best_of(node.hosts("CNAME").into_iter().map(onward));
             followed.pop();
             verdict
         });
         let verdict = match verdict {
-            Verdict::Elsewhere if !is_watched => test(ChainEnd::Outside(name), needs),
+            CheckResult::Elsewhere if !is_watched => test(ChainEnd::Outside(name), needs),
             verdict => verdict,
         };
         visited.insert(name.clone(), Some(verdict.clone()));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use zonedrift_model::{DnsName, Need, Part, ZoneId};
 
-use super::{ListedZone, Needs, Verdict};
+use super::{CheckResult, ListedZone, Needs};
 use crate::Estate;
 use crate::estate::{Seen, ZoneScope};
 
@@ -43,7 +43,9 @@ impl<'a> PublicDns<'a> {
         }
         // From the top down, since a zone's reach depends on that of the zones above it.
         candidates.sort_by_key(|(name, _)| name.as_str().len());
-        let mut dns = Self { zones: BTreeMap::new() };
+        let mut dns = Self {
+            zones: BTreeMap::new(),
+        };
         for (name, mut candidate) in candidates {
             (candidate.reach, candidate.needs) = dns.reach_of(&name, &candidate);
             dns.zones.entry(name).or_default().push(candidate);
@@ -53,7 +55,10 @@ impl<'a> PublicDns<'a> {
 
     /// Every public zone whose records were read.
     pub fn zones(&self) -> impl Iterator<Item = (&ListedZone<'a>, Reach)> {
-        self.zones.values().flatten().filter_map(|zone| Some((zone.listed.as_ref()?, zone.reach)))
+        self.zones
+            .values()
+            .flatten()
+            .filter_map(|zone| Some((zone.listed.as_ref()?, zone.reach)))
     }
 
     /// Whether a watched zone that is or may be public has exactly this name.
@@ -73,8 +78,8 @@ impl<'a> PublicDns<'a> {
         &'d self,
         name: &DnsName,
         needs: &mut Needs,
-        test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> Verdict<P>,
-    ) -> Verdict<P> {
+        test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> CheckResult<P>,
+    ) -> CheckResult<P> {
         self.among(|_| true, name, needs, test)
     }
 
@@ -83,9 +88,11 @@ impl<'a> PublicDns<'a> {
         &'d self,
         name: &DnsName,
         needs: &mut Needs,
-        test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> Verdict<P>,
-    ) -> Verdict<P> {
-        name.parent().map_or(Verdict::Elsewhere, |above| self.in_zone_of(&above, needs, test))
+        test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> CheckResult<P>,
+    ) -> CheckResult<P> {
+        name.parent().map_or(CheckResult::Elsewhere, |above| {
+            self.in_zone_of(&above, needs, test)
+        })
     }
 
     fn among<'d, P>(
@@ -93,8 +100,8 @@ impl<'a> PublicDns<'a> {
         is_eligible: impl Fn(&Candidate<'a>) -> bool,
         name: &DnsName,
         needs: &mut Needs,
-        mut test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> Verdict<P>,
-    ) -> Verdict<P> {
+        mut test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> CheckResult<P>,
+    ) -> CheckResult<P> {
         let mut verdicts = Vec::new();
         for namesakes in name.lineage().filter_map(|suffix| self.zones.get(&suffix)) {
             for candidate in namesakes.iter().filter(|each| is_eligible(each)) {
@@ -103,16 +110,20 @@ impl<'a> PublicDns<'a> {
                     (Reach::Bypassed, _) => continue,
                     (Reach::Reached, Some(zone)) => {
                         needs.insert(Need::Part(Part::Records(zone.id.clone())));
-                        if zone.delegates(name) { Verdict::Elsewhere } else { test(zone, needs) }
+                        if zone.delegates(name) {
+                            CheckResult::Elsewhere
+                        } else {
+                            test(zone, needs)
+                        }
                     }
-                    _ => Verdict::Blind,
+                    _ => CheckResult::Blind,
                 });
             }
             if !verdicts.is_empty() {
                 break;
             }
         }
-        Verdict::best_of(verdicts)
+        CheckResult::best_of(verdicts)
     }
 
     fn reach_of(&self, name: &DnsName, child: &Candidate<'a>) -> (Reach, Needs) {
@@ -122,12 +133,15 @@ impl<'a> PublicDns<'a> {
         };
         // A guessed name can be as short as `com`, and must not blind every zone below it.
         let is_known = |zone: &Candidate<'a>| !zone.is_name_guessed;
-        let parent = self.among(is_known, &above, &mut needs, |_, _| Verdict::Fail(()));
-        if parent == Verdict::Elsewhere {
+        let parent = self.among(is_known, &above, &mut needs, |_, _| CheckResult::Fail(()));
+        if parent == CheckResult::Elsewhere {
             return (Reach::Reached, needs);
         }
         // Some resolvers follow a grandparent's NS set, so that counts too.
-        let higher = above.lineage().filter_map(|suffix| self.zones.get(&suffix)).flatten();
+        let higher = above
+            .lineage()
+            .filter_map(|suffix| self.zones.get(&suffix))
+            .flatten();
         let reached = higher.filter(|zone| zone.reach == Reach::Reached);
         let delegated_to: BTreeSet<DnsName> = reached
             .filter_map(|zone| zone.listed.as_ref())
@@ -135,9 +149,15 @@ impl<'a> PublicDns<'a> {
             .collect();
         let at_apex = child.listed.as_ref().map(|zone| zone.at(name).hosts("NS"));
         let servers = [child.assigned, at_apex.as_ref()];
-        let reach = if servers.iter().flatten().any(|own| !own.is_disjoint(&delegated_to)) {
+        let reach = if servers
+            .iter()
+            .flatten()
+            .any(|own| !own.is_disjoint(&delegated_to))
+        {
             Reach::Reached
-        } else if parent == Verdict::Blind || servers.contains(&None) && !delegated_to.is_empty() {
+        } else if parent == CheckResult::Blind
+            || servers.contains(&None) && !delegated_to.is_empty()
+        {
             Reach::Unknown
         } else {
             Reach::Bypassed
@@ -170,13 +190,19 @@ fn candidates_for<'a>(
             let listed = ListedZone::new(id, zone.name.clone(), records);
             vec![(zone.name.clone(), candidate(Some(listed)))]
         }
-        _ => possible_names(scope).map(|name| (name, candidate(None))).collect(),
+        _ => possible_names(scope)
+            .map(|name| (name, candidate(None)))
+            .collect(),
     }
 }
 
 /// A zone whose name could not be read may have any name that all its declared records end in.
 fn possible_names<'s>(scope: &'s ZoneScope<'_>) -> impl Iterator<Item = DnsName> + 's {
-    let first = scope.name.is_none().then(|| scope.claims.keys().next()).flatten();
+    let first = scope
+        .name
+        .is_none()
+        .then(|| scope.claims.keys().next())
+        .flatten();
     let suffixes = first.into_iter().flat_map(|key| key.name.lineage());
     let shared =
         suffixes.filter(|suffix| scope.claims.keys().all(|key| key.name.is_within(suffix)));

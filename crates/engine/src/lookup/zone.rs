@@ -25,7 +25,10 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn of_type(self, record_type: &'a str) -> impl Iterator<Item = &'a RecordSet> {
-        self.sets.iter().map(AsRef::as_ref).filter(move |set| set.key.is(record_type))
+        self.sets
+            .iter()
+            .map(AsRef::as_ref)
+            .filter(move |set| set.key.is(record_type))
     }
 
     pub fn has(self, record_type: &str) -> bool {
@@ -34,18 +37,28 @@ impl<'a> Node<'a> {
 
     /// The hosts that its CNAME or NS sets name.
     pub fn hosts(self, record_type: &'a str) -> BTreeSet<DnsName> {
-        self.of_type(record_type).flat_map(|set| self.zone.hosts(set)).collect()
+        self.of_type(record_type)
+            .flat_map(|set| self.zone.hosts(set))
+            .collect()
     }
 }
 
 impl<'a> ListedZone<'a> {
     pub fn new(id: &'a ZoneId, name: DnsName, records: &'a Records) -> Self {
-        Self { id, name, records, ancestors: OnceLock::new() }
+        Self {
+            id,
+            name,
+            records,
+            ancestors: OnceLock::new(),
+        }
     }
 
     /// The sets at exactly this name, whatever delegations and wildcards there are.
     pub fn at(&self, name: &DnsName) -> Node<'_> {
-        Node { zone: self, sets: self.records.at(name) }
+        Node {
+            zone: self,
+            sets: self.records.at(name),
+        }
     }
 
     /// Whether an NS set below the apex hands `name` to other servers.
@@ -72,14 +85,21 @@ impl<'a> ListedZone<'a> {
             if !self.has_records_below(&step) {
                 return (wildcard, None);
             }
-            return (own, (self.id.provider() == Provider::Aws).then_some(wildcard));
+            return (
+                own,
+                (self.id.provider() == Provider::Aws).then_some(wildcard),
+            );
         }
         (own, None)
     }
 
     fn has_records_below(&self, name: &DnsName) -> bool {
-        let collect =
-            || self.records.iter().flat_map(|set| set.key.name.lineage().skip(1)).collect();
+        let collect = || {
+            self.records
+                .iter()
+                .flat_map(|set| set.key.name.lineage().skip(1))
+                .collect()
+        };
         self.ancestors.get_or_init(collect).contains(name)
     }
 
@@ -98,5 +118,9 @@ pub fn values(set: &RecordSet) -> impl Iterator<Item = &str> {
         _ => None,
     };
     let routed = policy.into_iter().flat_map(|policy| policy.values());
-    set.data.values.iter().map(AsRef::as_ref).chain(routed.map(String::as_str))
+    set.data
+        .values
+        .iter()
+        .map(AsRef::as_ref)
+        .chain(routed.map(String::as_str))
 }

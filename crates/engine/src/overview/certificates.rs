@@ -13,7 +13,7 @@ use crate::checks::cert_validation::{self, Proof};
 use crate::checks::certificates::{Managed, managed};
 use crate::checks::{Pass, cert_caa, cert_lifetime};
 use crate::draft::Problem;
-use crate::lookup::{Needs, PublicDns, Verdict};
+use crate::lookup::{CheckResult, Needs, PublicDns};
 use crate::secrecy::Secrecy;
 use crate::{Estate, Evaluation, Options};
 
@@ -98,13 +98,13 @@ pub struct Link {
     pub message: Option<String>,
 }
 
-impl From<Verdict<Problem>> for Link {
-    fn from(verdict: Verdict<Problem>) -> Self {
+impl From<CheckResult<Problem>> for Link {
+    fn from(verdict: CheckResult<Problem>) -> Self {
         let (health, message) = match verdict {
-            Verdict::Pass => (Health::Ok, None),
-            Verdict::Elsewhere => (Health::Unwatched, None),
-            Verdict::Blind => (Health::Unknown, None),
-            Verdict::Fail(problem) => (Health::Broken, Some(problem.message)),
+            CheckResult::Pass => (Health::Ok, None),
+            CheckResult::Elsewhere => (Health::Unwatched, None),
+            CheckResult::Blind => (Health::Unknown, None),
+            CheckResult::Fail(problem) => (Health::Broken, Some(problem.message)),
         };
         Self { health, message }
     }
@@ -118,8 +118,13 @@ impl Estate<'_> {
         now: Timestamp,
     ) -> Vec<CertificateOverview> {
         let dns = PublicDns::new(self);
-        let pass =
-            Pass { estate: self, dns: &dns, options, now, evaluation: Evaluation::default() };
+        let pass = Pass {
+            estate: self,
+            dns: &dns,
+            options,
+            now,
+            evaluation: Evaluation::default(),
+        };
         let live: HashMap<_, _> = managed(self).map(|each| (each.id, each)).collect();
         let mut detections: HashMap<&ObjectId, Vec<&Detection>> = HashMap::new();
         for detection in &evaluation.detections {
@@ -131,9 +136,18 @@ impl Estate<'_> {
         let certificates = self.objects.iter().filter(|(id, _)| id.is_certificate());
         let overviews = certificates.map(|(&id, claims)| {
             let (certificate, presence) = (live.get(id), presence(&self.object(id)));
-            let findings = detections.get(id).into_iter().flatten().map(|each| &each.finding);
+            let findings = detections
+                .get(id)
+                .into_iter()
+                .flatten()
+                .map(|each| &each.finding);
             let chains: Vec<Chain> = (certificate.into_iter().filter(|each| each.depends_on_dns()))
-                .flat_map(|each| each.live.domains.iter().map(|domain| chain(&pass, each, domain)))
+                .flat_map(|each| {
+                    each.live
+                        .domains
+                        .iter()
+                        .map(|domain| chain(&pass, each, domain))
+                })
                 .collect();
             // Not from its findings, which may be ignored or withheld.
             let is_ending =
@@ -180,10 +194,14 @@ fn chain<'a>(pass: &Pass<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Ch
         Proof::OutsideDns => (Method::EmailOrHttp, None),
     };
     let (needs, mut answering) = (&mut Needs::new(), None);
-    pass.dns.in_zone_of(record.map_or(domain, |record| &record.name), needs, |zone, _| {
-        answering.get_or_insert((zone.id.to_string(), zone.name.clone()));
-        Verdict::<()>::Pass
-    });
+    pass.dns.in_zone_of(
+        record.map_or(domain, |record| &record.name),
+        needs,
+        |zone, _| {
+            answering.get_or_insert((zone.id.to_string(), zone.name.clone()));
+            CheckResult::<()>::Pass
+        },
+    );
     let (zone, zone_name) = answering.unzip();
     Chain {
         domain: domain.clone(),

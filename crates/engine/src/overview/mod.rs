@@ -23,7 +23,10 @@ pub struct Declarer {
 
 impl From<Owner<'_>> for Declarer {
     fn from(owner: Owner<'_>) -> Self {
-        Self { state: owner.state.to_owned(), address: owner.resource.address.to_string() }
+        Self {
+            state: owner.state.to_owned(),
+            address: owner.resource.address.to_string(),
+        }
     }
 }
 

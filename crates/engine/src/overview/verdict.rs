@@ -62,7 +62,10 @@ mod tests {
     }
 
     fn undeclared(findings: &[Kind]) -> RecordFacts {
-        RecordFacts { is_declared: false, ..declared(findings) }
+        RecordFacts {
+            is_declared: false,
+            ..declared(findings)
+        }
     }
 
     #[test]
@@ -70,13 +73,25 @@ mod tests {
         assert_eq!(declared(&[]).verdict(), Verdict::Matches);
         assert_eq!(declared(&[Kind::Changed]).verdict(), Verdict::Drifted);
         assert_eq!(undeclared(&[]).verdict(), Verdict::OwnedElsewhere);
-        assert_eq!(undeclared(&[Kind::Dangling]).verdict(), Verdict::OwnedElsewhere);
-        assert_eq!(undeclared(&[Kind::Dangling, Kind::Unmanaged]).verdict(), Verdict::Unmanaged);
+        assert_eq!(
+            undeclared(&[Kind::Dangling]).verdict(),
+            Verdict::OwnedElsewhere
+        );
+        assert_eq!(
+            undeclared(&[Kind::Dangling, Kind::Unmanaged]).verdict(),
+            Verdict::Unmanaged
+        );
     }
 
     #[test]
     fn an_ignored_difference_does_not_hide_another() {
-        let ignored = |standing| RecordFacts { is_ignored: true, ..standing }.verdict();
+        let ignored = |standing| {
+            RecordFacts {
+                is_ignored: true,
+                ..standing
+            }
+            .verdict()
+        };
         assert_eq!(ignored(declared(&[])), Verdict::Ignored);
         assert_eq!(ignored(undeclared(&[])), Verdict::Ignored);
         assert_eq!(ignored(declared(&[Kind::Changed])), Verdict::Drifted);
@@ -84,19 +99,34 @@ mod tests {
 
     #[test]
     fn a_record_that_is_gone_never_matches() {
-        let gone = |standing| RecordFacts { presence: Presence::Gone, ..standing }.verdict();
+        let gone = |standing| {
+            RecordFacts {
+                presence: Presence::Gone,
+                ..standing
+            }
+            .verdict()
+        };
         assert_eq!(gone(declared(&[Kind::Missing])), Verdict::Drifted);
         assert_eq!(gone(declared(&[])), Verdict::Unknown);
     }
 
     #[test]
     fn nothing_is_called_well_without_both_sides() {
-        let no_state = |standing| RecordFacts { states_are_read: false, ..standing }.verdict();
+        let no_state = |standing| {
+            RecordFacts {
+                states_are_read: false,
+                ..standing
+            }
+            .verdict()
+        };
         assert_eq!(no_state(declared(&[])), Verdict::Unknown);
         assert_eq!(no_state(undeclared(&[])), Verdict::Unknown);
         assert_eq!(no_state(declared(&[Kind::Changed])), Verdict::Drifted);
 
-        let no_zone = RecordFacts { presence: Presence::Unknown, ..declared(&[Kind::Changed]) };
+        let no_zone = RecordFacts {
+            presence: Presence::Unknown,
+            ..declared(&[Kind::Changed])
+        };
         assert_eq!(no_zone.verdict(), Verdict::Unknown);
     }
 }

@@ -52,7 +52,11 @@ pub struct RecordOverview {
 
 impl RecordOverview {
     pub fn key(&self) -> RecordKey {
-        RecordKey::new(self.name.clone(), self.record_type.as_str(), self.set_identifier.as_deref())
+        RecordKey::new(
+            self.name.clone(),
+            self.record_type.as_str(),
+            self.set_identifier.as_deref(),
+        )
     }
 }
 
@@ -60,16 +64,29 @@ impl<'a> Estate<'a> {
     pub fn zone_overviews(&self, evaluation: &Evaluation) -> Vec<ZoneOverview> {
         let overviews = self.zones.iter().map(|(&id, scope)| {
             let records = self.records(id);
-            let claims = self.objects.get(&ObjectId::Zone(id.clone())).into_iter().flatten();
+            let claims = self
+                .objects
+                .get(&ObjectId::Zone(id.clone()))
+                .into_iter()
+                .flatten();
             ZoneOverview {
                 id: id.to_string(),
                 name: scope.name.clone(),
                 provider: id.provider(),
-                private: self.zone(id).found().or(scope.declared).map(|zone| zone.private),
+                private: self
+                    .zone(id)
+                    .found()
+                    .or(scope.declared)
+                    .map(|zone| zone.private),
                 presence: presence(&records),
                 source: Part::Records(id.clone()).source().name,
                 owners: claims.map(|claim| claim.owner.into()).collect(),
-                states: scope.whereabouts.states.iter().map(|&state| state.to_owned()).collect(),
+                states: scope
+                    .whereabouts
+                    .states
+                    .iter()
+                    .map(|&state| state.to_owned())
+                    .collect(),
                 declared_records: evaluation.declared_records.get(id).copied().unwrap_or(0),
                 live_records: records.found().map(|records| records.iter().len()),
             }
@@ -80,8 +97,17 @@ impl<'a> Estate<'a> {
     /// The zone with this [`ZoneOverview::id`], and every key that is live or declared in it.
     pub fn record_keys(&self, zone: &str) -> Option<(&'a ZoneId, BTreeSet<&RecordKey>)> {
         let (&id, scope) = self.zones.iter().find(|(id, _)| id.to_string() == zone)?;
-        let live = self.records(id).found().into_iter().flat_map(|records| records.iter());
-        Some((id, live.map(|set| &set.key).chain(scope.claims.keys()).collect()))
+        let live = self
+            .records(id)
+            .found()
+            .into_iter()
+            .flat_map(|records| records.iter());
+        Some((
+            id,
+            live.map(|set| &set.key)
+                .chain(scope.claims.keys())
+                .collect(),
+        ))
     }
 
     pub fn record_overview(&self, zone: &ZoneId, key: &RecordKey) -> RecordOverview {
@@ -92,7 +118,10 @@ impl<'a> Estate<'a> {
             Seen::Unknown => Seen::Unknown,
         };
         let presence = presence(&live);
-        let data = live.found().map(|set| &set.data).or(claims.first().map(|claim| claim.value));
+        let data = live
+            .found()
+            .map(|set| &set.data)
+            .or(claims.first().map(|claim| claim.value));
         let fields = data.map(|data| Fields::of_record(zone.provider(), key, data).into_values());
         let mut fields = fields.unwrap_or_default();
         for (field, value) in &mut fields {

@@ -35,7 +35,9 @@ impl Estate<'_> {
         }
         let records = self.records(zone).found()?;
         let targets = ListedZone::new(zone, DnsName::root(), records).hosts(records.get(key)?);
-        let is_asked_for = self.service_records.contains(&ServiceRecord::Cname(key.name.clone()));
+        let is_asked_for = self
+            .service_records
+            .contains(&ServiceRecord::Cname(key.name.clone()));
         let may_validate = is_asked_for || may_validate(&key.name, targets);
         (key.is("CNAME") && may_validate).then_some(Refusal::ValidationRecord)
     }

@@ -1,7 +1,7 @@
 //! Which records may be put back, and to what.
 
 mod deletion;
-mod restraint;
+mod limits;
 mod siblings;
 mod undo;
 
@@ -10,7 +10,7 @@ use std::iter::successors;
 
 pub use deletion::Deletions;
 pub(crate) use deletion::may_validate;
-pub use restraint::{Candidate, Decision, Obstacle, Restraint};
+pub use limits::{Candidate, Decision, Obstacle, ReconcileLimits};
 pub use undo::{Standing, reverse, standing};
 use zonedrift_model::{
     Detection, DnsName, FieldDiff, Finding, Kind, ObjectId, RecordData, RecordKey, RecordSet,
@@ -47,7 +47,10 @@ pub enum Refusal {
     )]
     HealthCheckGone(String),
     #[error("Route 53 would reject it beside {sibling}, which stays and has {clash}")]
-    Sibling { sibling: RecordKey, clash: &'static str },
+    Sibling {
+        sibling: RecordKey,
+        clash: &'static str,
+    },
     #[error(
         "it delegates a name that may be in use, and every record below that would stop resolving; if you mean it, add --force"
     )]
@@ -97,13 +100,20 @@ impl Estate<'_> {
         let mut ignoring = Ignoring::new();
         for finding in evaluation.ignored.iter().map(|each| &each.finding) {
             if matches!(finding.kind, Kind::Changed | Kind::Missing) {
-                ignoring.entry((finding.zone.as_ref(), finding.title())).or_default().push(finding);
+                ignoring
+                    .entry((finding.zone.as_ref(), finding.title()))
+                    .or_default()
+                    .push(finding);
             }
         }
         let mut proposal = Proposal::default();
         let mut by_name: BTreeMap<(&ZoneId, &DnsName), Vec<(&Finding, Swap)>> = BTreeMap::new();
         let mut unrestored = BTreeSet::new();
-        for detection in evaluation.detections.iter().filter(|each| is_wanted(&each.finding)) {
+        for detection in evaluation
+            .detections
+            .iter()
+            .filter(|each| is_wanted(&each.finding))
+        {
             let Detection { finding, evidence } = &**detection;
             let ignored = ignoring
                 .get(&(finding.zone.as_ref(), finding.title()))
@@ -117,13 +127,14 @@ impl Estate<'_> {
                     Err(refusal)
                 }
                 Subject::Record(zone, key) => {
-                    self.swap(finding, (zone, key), ignored, options, locks).map(|swap| {
-                        let swaps = by_name.entry((zone, &key.name)).or_default();
-                        // Owners that agree have a finding each, about one record.
-                        if swaps.iter().all(|(_, other)| other.key != swap.key) {
-                            swaps.push((finding, swap));
-                        }
-                    })
+                    self.swap(finding, (zone, key), ignored, options, locks)
+                        .map(|swap| {
+                            let swaps = by_name.entry((zone, &key.name)).or_default();
+                            // Owners that agree have a finding each, about one record.
+                            if swaps.iter().all(|(_, other)| other.key != swap.key) {
+                                swaps.push((finding, swap));
+                            }
+                        })
                 }
                 _ => Err(Refusal::NotARecord),
             };
@@ -132,10 +143,15 @@ impl Estate<'_> {
             {
                 unrestored.insert((zone, &key.name));
             }
-            proposal.refusals.extend(outcome.err().map(|refusal| (finding, refusal)));
+            proposal
+                .refusals
+                .extend(outcome.err().map(|refusal| (finding, refusal)));
         }
         for ((zone, name), mut swaps) in by_name {
-            let neighbours = self.records(zone).found().map_or(&[][..], |records| records.at(name));
+            let neighbours = self
+                .records(zone)
+                .found()
+                .map_or(&[][..], |records| records.at(name));
             let is_unrestored = unrestored.contains(&(zone, name));
             proposal.refusals.extend(siblings::remove_blocked(
                 &mut swaps,
@@ -157,13 +173,18 @@ impl Estate<'_> {
     /// The states that a repair rests on, any of which could be changing its records.
     pub fn states_behind(&self, repair: &Repair, locks: Locks) -> BTreeSet<&str> {
         let keys = repair.swaps.iter().map(|swap| &swap.key);
-        keys.flat_map(|key| self.states_behind_record(&repair.zone, key, locks)).collect()
+        keys.flat_map(|key| self.states_behind_record(&repair.zone, key, locks))
+            .collect()
     }
 
     /// Those that manage the zone, or a record in it.
     pub fn states_in(&self, zone: &ZoneId) -> Vec<&str> {
         let scope = self.zones.get(zone);
-        scope.into_iter().flat_map(|scope| &scope.whereabouts.states).copied().collect()
+        scope
+            .into_iter()
+            .flat_map(|scope| &scope.whereabouts.states)
+            .copied()
+            .collect()
     }
 
     fn states_behind_record(&self, zone: &ZoneId, key: &RecordKey, locks: Locks) -> Vec<&str> {
@@ -180,17 +201,26 @@ impl Estate<'_> {
         let overwritten = repair.swaps.iter().filter(|swap| swap.before.is_some());
         let claims = overwritten.flat_map(|swap| self.claims(&repair.zone, &swap.key));
         claims.map(|claim| claim.owner.state).find(|state| {
-            self.inventory.settings(state).is_none_or(|each| each.terraform_dir.is_none())
+            self.inventory
+                .settings(state)
+                .is_none_or(|each| each.terraform_dir.is_none())
         })
     }
 
     /// What keeps a daemon from making a repair by itself.
     pub fn obstacle(&self, repair: &Repair, assume_no_ignore_changes: bool) -> Option<Obstacle> {
         if !self.knows_all_owners_in(&repair.zone) {
-            let unread = self.inventory.state_parts().filter(|part| !self.inventory.covers(part));
-            return Some(Obstacle::UnreadStates(listed_briefly(unread.map(|part| part.source()))));
+            let unread = self
+                .inventory
+                .state_parts()
+                .filter(|part| !self.inventory.covers(part));
+            return Some(Obstacle::UnreadStates(listed_briefly(
+                unread.map(|part| part.source()),
+            )));
         }
-        let state = self.unknown_ignores(repair).filter(|_| !assume_no_ignore_changes)?;
+        let state = self
+            .unknown_ignores(repair)
+            .filter(|_| !assume_no_ignore_changes)?;
         Some(Obstacle::UnknownIgnoreChanges(state.to_owned()))
     }
 
@@ -206,12 +236,17 @@ impl Estate<'_> {
         let fields = |data| Fields::of_record(zone.provider(), key, data);
         let differ = |a, b| !agree(&fields(a), &fields(b), &options.rules);
         let omitted = |scope: &ZoneScope<'_>| !scope.lists_omitting(key, &claims).is_empty();
-        if claims.windows(2).any(|pair| differ(pair[0].value, pair[1].value))
+        if claims
+            .windows(2)
+            .any(|pair| differ(pair[0].value, pair[1].value))
             || !claims.is_empty() && self.zones.get(zone).is_some_and(omitted)
         {
             return Err(Refusal::Conflict);
         }
-        if !matches!(finding.kind, Kind::Changed | Kind::Missing | Kind::Unmanaged) {
+        if !matches!(
+            finding.kind,
+            Kind::Changed | Kind::Missing | Kind::Unmanaged
+        ) {
             return Err(Refusal::NotARecord);
         }
         let records = self.records(zone).found().ok_or(Refusal::ZoneGone)?;
@@ -228,7 +263,10 @@ impl Estate<'_> {
                 .get(&SourceId::state(state))
                 .is_some_and(|each| each.condition.lock.is_some())
         };
-        if let Some(state) = self.states_behind_record(zone, key, locks).into_iter().find(is_locked)
+        if let Some(state) = self
+            .states_behind_record(zone, key, locks)
+            .into_iter()
+            .find(is_locked)
         {
             return Err(Refusal::Locked(state.to_owned()));
         }
@@ -240,16 +278,30 @@ impl Estate<'_> {
             (Some(_), None) if !ignored.is_empty() => return Err(Refusal::Ignored),
             (declared, _) => declared.cloned(),
         };
-        let is_gone =
-            |id: &&String| matches!(self.object(&ObjectId::HealthCheck((*id).clone())), Seen::Gone);
-        if let Some(id) =
-            after.as_ref().and_then(|data| data.health_check_id.as_deref()).filter(is_gone)
+        let is_gone = |id: &&String| {
+            matches!(
+                self.object(&ObjectId::HealthCheck((*id).clone())),
+                Seen::Gone
+            )
+        };
+        if let Some(id) = after
+            .as_ref()
+            .and_then(|data| data.health_check_id.as_deref())
+            .filter(is_gone)
         {
             return Err(Refusal::HealthCheckGone(id.clone()));
         }
         let sensitive = self.secrecy(&key.name, key.record_type.as_str()) == Secrecy::Sensitive
-            || claims.iter().any(|claim| !claim.owner.resource.sensitive.is_empty());
-        Ok(Swap { finding: finding.id.clone(), key: key.clone(), before, after, sensitive })
+            || claims
+                .iter()
+                .any(|claim| !claim.owner.resource.sensitive.is_empty());
+        Ok(Swap {
+            finding: finding.id.clone(),
+            key: key.clone(),
+            before,
+            after,
+            sensitive,
+        })
     }
 }
 
@@ -267,11 +319,16 @@ fn put_aliases_after_their_targets(repairs: &mut [Repair]) {
         let target: DnsName = swap.after.as_ref()?.alias.as_ref()?.name.parse().ok()?;
         Some((swap.key.name.clone(), target))
     };
-    let targets: HashMap<_, _> =
-        repairs.iter().flat_map(|each| &each.swaps).filter_map(link).collect();
+    let targets: HashMap<_, _> = repairs
+        .iter()
+        .flat_map(|each| &each.swaps)
+        .filter_map(link)
+        .collect();
     repairs.sort_by_cached_key(|repair| {
         let name = repair.swaps.first().map(|swap| &swap.key.name);
-        successors(name, |name| targets.get(*name)).take(LONGEST_ALIAS_CHAIN).count()
+        successors(name, |name| targets.get(*name))
+            .take(LONGEST_ALIAS_CHAIN)
+            .count()
     });
 }
 
@@ -294,7 +351,7 @@ fn sparing(
             "alias" => spared.alias.clone_from(&live.alias),
             "health_check_id" => spared.health_check_id.clone_from(&live.health_check_id),
             policy if policy.ends_with("routing_policy") => {
-                spared.routing.clone_from(&live.routing)
+                spared.routing.clone_from(&live.routing);
             }
             _ => return None,
         }
@@ -313,7 +370,11 @@ pub fn changed_fields(zone: &ZoneId, swap: &Swap) -> Vec<FieldDiff> {
     });
     let diff = |field: &str| {
         let [expected, actual] = [&before, &after].map(|side| side.get(field).clone());
-        FieldDiff { field: field.to_owned(), expected, actual }
+        FieldDiff {
+            field: field.to_owned(),
+            expected,
+            actual,
+        }
     };
     let mut changed = Vec::from_iter(before.differing(&after).map(diff));
     if swap.sensitive {

@@ -52,7 +52,10 @@ fn obstacle(set: &RecordSet, swap: &Swap) -> Option<Refusal> {
     if policy(&set.data) != policy(after) {
         return Some(displaced());
     }
-    clash(&set.data, after).map(|clash| Refusal::Sibling { sibling: set.key.clone(), clash })
+    clash(&set.data, after).map(|clash| Refusal::Sibling {
+        sibling: set.key.clone(),
+        clash,
+    })
 }
 
 /// Both have the same sort of routing policy.

@@ -25,7 +25,11 @@ pub fn standing(repair: &Repair, records: &Records) -> Standing {
         }
         (live, data) => live.is_none() && data.is_none(),
     };
-    if repair.swaps.iter().all(|swap| live(swap) == swap.before.as_ref()) {
+    if repair
+        .swaps
+        .iter()
+        .all(|swap| live(swap) == swap.before.as_ref())
+    {
         Standing::Before
     } else if repair.swaps.iter().all(|swap| means(swap, &swap.after)) {
         Standing::After
@@ -50,13 +54,20 @@ pub fn reverse(repair: &Repair, records: &Records) -> Option<Repair> {
             ..swap.clone()
         })
     });
-    let swaps =
-        swaps.collect::<Option<_>>().filter(|_| standing(repair, records) == Standing::After)?;
-    Some(Repair { swaps, ..repair.clone() })
+    let swaps = swaps
+        .collect::<Option<_>>()
+        .filter(|_| standing(repair, records) == Standing::After)?;
+    Some(Repair {
+        swaps,
+        ..repair.clone()
+    })
 }
 
 /// A key in another spelling would not be known for the apex.
 fn is_canonical(key: &RecordKey) -> bool {
     let (record_type, id) = (key.record_type.as_str(), key.set_identifier.as_deref());
-    key.name.as_str().parse().is_ok_and(|name| RecordKey::new(name, record_type, id) == *key)
+    key.name
+        .as_str()
+        .parse()
+        .is_ok_and(|name| RecordKey::new(name, record_type, id) == *key)
 }

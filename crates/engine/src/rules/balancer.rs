@@ -13,9 +13,9 @@ impl Balancer {
         let name = name.as_str().strip_suffix(".cn").unwrap_or(name.as_str());
         let labels: Vec<&str> = name.strip_suffix(".amazonaws.com")?.split('.').collect();
         match labels[..] {
-            [.., _, region, "elb"] => {
-                Some(Self::ClassicOrApplication { region: region.to_owned() })
-            }
+            [.., _, region, "elb"] => Some(Self::ClassicOrApplication {
+                region: region.to_owned(),
+            }),
             [.., _, "elb", _] => Some(Self::Network),
             _ => None,
         }

@@ -74,7 +74,9 @@ pub enum RuleError {
 }
 
 pub fn find(id: &str) -> Result<&'static Rule, RuleError> {
-    ALL.iter().find(|rule| rule.id == id).ok_or_else(|| RuleError::Unknown(id.to_owned()))
+    ALL.iter()
+        .find(|rule| rule.id == id)
+        .ok_or_else(|| RuleError::Unknown(id.to_owned()))
 }
 
 /// The rules in force.
@@ -104,6 +106,10 @@ impl TryFrom<Vec<String>> for RuleSet {
                 return Err(RuleError::Fixed(id.clone()));
             }
         }
-        Ok(Self(ALL.iter().filter(|rule| !disabled.iter().any(|id| id == rule.id)).collect()))
+        Ok(Self(
+            ALL.iter()
+                .filter(|rule| !disabled.iter().any(|id| id == rule.id))
+                .collect(),
+        ))
     }
 }

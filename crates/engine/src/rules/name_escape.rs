@@ -16,8 +16,17 @@ pub const RULE: Rule = Rule {
 
 fn rewrite(term: &mut Term, context: &Context<'_>) {
     let Term::Host(host) = term else { return };
-    let respell = |label| Some(context.escapes.encode(&context.escapes.decode(label)?, b"."));
-    if let Some(labels) = Escapes::labels(host).map(respell).collect::<Option<Vec<_>>>() {
+    let respell = |label| {
+        Some(
+            context
+                .escapes
+                .encode(&context.escapes.decode(label)?, b"."),
+        )
+    };
+    if let Some(labels) = Escapes::labels(host)
+        .map(respell)
+        .collect::<Option<Vec<_>>>()
+    {
         *host = labels.join(".");
     }
 }

@@ -16,12 +16,18 @@ pub const RULE: Rule = Rule {
 };
 
 fn rewrite(term: &mut Term, context: &Context<'_>) {
-    let Term::Parameters(parameters) = term else { return };
+    let Term::Parameters(parameters) = term else {
+        return;
+    };
     let unquote = |parameter: &String| {
-        let bytes = context.escapes.decode(&split_at_quotes(parameter).collect::<String>())?;
+        let bytes = context
+            .escapes
+            .decode(&split_at_quotes(parameter).collect::<String>())?;
         Some(Escapes::Decimal.encode(&bytes, b" \"();"))
     };
-    let Some(mut bare) = parameters.iter().map(unquote).collect::<Option<Vec<_>>>() else { return };
+    let Some(mut bare) = parameters.iter().map(unquote).collect::<Option<Vec<_>>>() else {
+        return;
+    };
     bare.sort();
     // The wire form also settles what each key's value means, as for `ipv6hint`.
     let value = format!("1 . {}", bare.join(" "));
@@ -30,6 +36,13 @@ fn rewrite(term: &mut Term, context: &Context<'_>) {
         return;
     };
     // The one list that the wire form sorts.
-    let mandatory = bare.into_iter().filter(|parameter| parameter.starts_with("mandatory="));
-    *term = Term::Fields(mandatory.map(Term::Text).chain([Term::Wire(wire)]).collect());
+    let mandatory = bare
+        .into_iter()
+        .filter(|parameter| parameter.starts_with("mandatory="));
+    *term = Term::Fields(
+        mandatory
+            .map(Term::Text)
+            .chain([Term::Wire(wire)])
+            .collect(),
+    );
 }

@@ -21,5 +21,8 @@ fn rewrite(term: &mut Term, _: &Context<'_>) {
             joined.push_str(text);
         }
     }
-    *chunks = vec![Term::String { quoted: all_quoted, text: joined }];
+    *chunks = vec![Term::String {
+        quoted: all_quoted,
+        text: joined,
+    }];
 }

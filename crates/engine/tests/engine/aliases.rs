@@ -31,7 +31,11 @@ fn a_target_is_a_host_name() {
         (r"a\053b.example.net", equal(&["name-escape"])),
         ("a-b.example.net", differs(&["alias"])),
     ] {
-        assert_eq!(judge_targets("A", "a+b.example.net", actual), verdict, "{actual}");
+        assert_eq!(
+            judge_targets("A", "a+b.example.net", actual),
+            verdict,
+            "{actual}"
+        );
     }
 }
 
@@ -104,10 +108,18 @@ fn any_other_pair_of_zone_ids_is_a_change() {
         (CLASSIC, CURRENT_ID, NETWORK_ID),
         (NETWORK, LEGACY_ID, CURRENT_ID),
         ("web-1.eu-west-1.elb.amazonaws.com", LEGACY_ID, CURRENT_ID),
-        ("web-1.eu-central-1.elb.amazonaws.com", LEGACY_ID, "Z215JYRZR1TBD5"),
+        (
+            "web-1.eu-central-1.elb.amazonaws.com",
+            LEGACY_ID,
+            "Z215JYRZR1TBD5",
+        ),
         ("d111.cloudfront.net", LEGACY_ID, CURRENT_ID),
     ] {
-        assert_eq!(judge("A", (target, a), (target, b)), differs(&["alias"]), "{target} {a} {b}");
+        assert_eq!(
+            judge("A", (target, a), (target, b)),
+            differs(&["alias"]),
+            "{target} {a} {b}"
+        );
     }
 }
 
@@ -115,7 +127,12 @@ fn any_other_pair_of_zone_ids_is_a_change() {
 fn all_the_respellings_of_one_alias_are_listed() {
     let expected = ("Web-1.us-east-1.elb.amazonaws.com", LEGACY_ID);
     let actual = ("dualstack.web-1.us-east-1.elb.amazonaws.com.", CURRENT_ID);
-    let rules = ["alias-dualstack", "alias-zone-id", "name-case", "trailing-dot"];
+    let rules = [
+        "alias-dualstack",
+        "alias-zone-id",
+        "name-case",
+        "trailing-dot",
+    ];
     assert_eq!(judge("A", expected, actual), equal(&rules));
 }
 
@@ -130,13 +147,18 @@ fn evaluating_target_health_is_part_of_the_alias() {
     };
     let world = World::of(&[&zone]);
     assert_eq!(world.judge(&evaluating(json!(null)), &alias), equal(&[]));
-    assert_eq!(world.judge(&evaluating(json!(true)), &alias), differs(&["alias"]));
+    assert_eq!(
+        world.judge(&evaluating(json!(true)), &alias),
+        differs(&["alias"])
+    );
 }
 
 #[test]
 fn an_alias_has_no_ttl_though_its_state_says_zero() {
     let zone = aws_zone();
-    let alias = zone.alias("example.com", "A", CLASSIC, CURRENT_ID).with("ttl", 0);
+    let alias = zone
+        .alias("example.com", "A", CLASSIC, CURRENT_ID)
+        .with("ttl", 0);
     let world = World::of(&[&zone, &alias]).edit_record(&alias, |live| live.data.ttl = None);
     assert_eq!(world.findings(), NOTHING);
 }

@@ -30,8 +30,24 @@ fn expiring_in(certificate: &Resource, days: i64) -> World {
 #[test]
 fn a_failed_status_is_critical_and_never_also_expiring() {
     for (certificate, statuses) in [
-        (acm(), &["EXPIRED", "VALIDATION_TIMED_OUT", "FAILED", "REVOKED", "INACTIVE"][..]),
-        (compute(), &["PROVISIONING_FAILED", "PROVISIONING_FAILED_PERMANENTLY", "RENEWAL_FAILED"]),
+        (
+            acm(),
+            &[
+                "EXPIRED",
+                "VALIDATION_TIMED_OUT",
+                "FAILED",
+                "REVOKED",
+                "INACTIVE",
+            ][..],
+        ),
+        (
+            compute(),
+            &[
+                "PROVISIONING_FAILED",
+                "PROVISIONING_FAILED_PERMANENTLY",
+                "RENEWAL_FAILED",
+            ],
+        ),
         (manager(), &["FAILED"]),
     ] {
         for &status in statuses {
@@ -44,9 +60,11 @@ fn a_failed_status_is_critical_and_never_also_expiring() {
 
 #[test]
 fn pending_provisioning_and_unknown_statuses_are_not_findings() {
-    for (certificate, status) in
-        [(acm(), "PENDING_VALIDATION"), (compute(), "PROVISIONING"), (acm(), "SOMETHING_NEW")]
-    {
+    for (certificate, status) in [
+        (acm(), "PENDING_VALIDATION"),
+        (compute(), "PROVISIONING"),
+        (acm(), "SOMETHING_NEW"),
+    ] {
         let world = World::of(&[&certificate]).edit_certificate(&certificate, |live| {
             (live.status, live.expires) = (status.into(), None);
         });
@@ -56,9 +74,11 @@ fn pending_provisioning_and_unknown_statuses_are_not_findings() {
 
 #[test]
 fn a_failed_renewal_is_critical_and_one_that_waits_for_validation_is_a_warning() {
-    for (renewal, findings) in
-        [("FAILED", FAILED), ("PENDING_VALIDATION", SOON), ("SUCCESS", NOTHING)]
-    {
+    for (renewal, findings) in [
+        ("FAILED", FAILED),
+        ("PENDING_VALIDATION", SOON),
+        ("SUCCESS", NOTHING),
+    ] {
         let world = World::of(&[&acm()])
             .edit_certificate(&acm(), |live| live.renewal_status = renewal.into());
         assert_eq!(world.findings(), findings, "{renewal}");
@@ -68,9 +88,13 @@ fn a_failed_renewal_is_critical_and_one_that_waits_for_validation_is_a_warning()
 #[test]
 fn the_warning_begins_under_30_days_at_aws_and_9_at_google_and_is_critical_under_7() {
     for (certificate, threshold) in [(acm(), 30), (compute(), 9), (manager(), 9)] {
-        for (days, findings) in
-            [(threshold, NOTHING), (threshold - 1, SOON), (7, SOON), (6, IMMINENT), (-1, IMMINENT)]
-        {
+        for (days, findings) in [
+            (threshold, NOTHING),
+            (threshold - 1, SOON),
+            (7, SOON),
+            (6, IMMINENT),
+            (-1, IMMINENT),
+        ] {
             assert_eq!(
                 expiring_in(&certificate, days).findings(),
                 findings,
@@ -83,7 +107,9 @@ fn the_warning_begins_under_30_days_at_aws_and_9_at_google_and_is_critical_under
 #[test]
 fn unused_and_imported_certificates_expire_too() {
     let world = expiring_in(&acm(), 10);
-    let unused = world.clone().edit_certificate(&acm(), |live| live.in_use = Some(false));
+    let unused = world
+        .clone()
+        .edit_certificate(&acm(), |live| live.in_use = Some(false));
     let imported = world.edit_certificate(&acm(), |live| live.publicly_issued = false);
     assert_eq!(unused.findings(), SOON);
     assert_eq!(imported.findings(), SOON);
@@ -94,7 +120,9 @@ fn each_cloud_has_a_threshold_of_its_own_to_configure() {
     let longer = SignedDuration::from_hours(50 * 24);
     for (certificate, by_aws, by_google) in [(acm(), SOON, NOTHING), (compute(), NOTHING, SOON)] {
         let world = expiring_in(&certificate, 40);
-        let aws = world.clone().configure(|options| options.aws_expiry_warning = Some(longer));
+        let aws = world
+            .clone()
+            .configure(|options| options.aws_expiry_warning = Some(longer));
         let google = world.configure(|options| options.google_expiry_warning = Some(longer));
         assert_eq!(aws.findings(), by_aws);
         assert_eq!(google.findings(), by_google);
@@ -113,17 +141,28 @@ fn the_warning_follows_the_lifetime() {
         let issued = in_days(left - lifetime);
         expiring_in(&acm(), left).edit_certificate(&acm(), |live| live.valid_from = issued)
     };
-    for (lifetime, left, findings) in
-        [(45, 9, NOTHING), (45, 8, SOON), (7, 2, NOTHING), (7, 1, IMMINENT), (395, 30, NOTHING)]
-    {
-        assert_eq!(lasting(lifetime, left).findings(), findings, "{left} of {lifetime}");
+    for (lifetime, left, findings) in [
+        (45, 9, NOTHING),
+        (45, 8, SOON),
+        (7, 2, NOTHING),
+        (7, 1, IMMINENT),
+        (395, 30, NOTHING),
+    ] {
+        assert_eq!(
+            lasting(lifetime, left).findings(),
+            findings,
+            "{left} of {lifetime}"
+        );
     }
     let edge = manager().with("scope", "EDGE_CACHE");
     let managed = json!({"domains": ["example.com"], "issuance_config": "projects/prod/x"});
     let private = manager().with_block("managed", managed);
     for (certificate, threshold) in [(edge, 6), (private, 5)] {
         assert_eq!(expiring_in(&certificate, threshold).findings(), NOTHING);
-        assert_eq!(expiring_in(&certificate, threshold - 1).findings(), IMMINENT);
+        assert_eq!(
+            expiring_in(&certificate, threshold - 1).findings(),
+            IMMINENT
+        );
     }
     let uploaded =
         expiring_in(&compute(), 20).edit_certificate(&compute(), |live| live.imported = true);
@@ -142,7 +181,12 @@ fn a_domain_that_google_fails_to_validate_is_critical_from_the_second_day() {
     assert_eq!(created(0).findings(), NOTHING);
     let outcome = created(-1).scan();
     assert_eq!(outcome.lines(), FAILED);
-    assert!(outcome.only().message.contains("example.com: FAILED_NOT_VISIBLE"));
+    assert!(
+        outcome
+            .only()
+            .message
+            .contains("example.com: FAILED_NOT_VISIBLE")
+    );
 }
 
 #[test]

@@ -44,18 +44,33 @@ fn acm_needs_a_cname_to_its_value_in_either_cloud() {
             (token(&zone, "proof.acm-validations.aws"), NOTHING),
             (token(&zone, "_other.acm-validations.aws"), BLOCKED),
             (token(&zone, ACM_PROOF).with("type", "TXT"), BLOCKED),
-            (zone.record("token.www.example.com", "CNAME", &[ACM_PROOF]), BLOCKED),
-            (zone.record("_token.www.example.com.example.com", "CNAME", &[ACM_PROOF]), BLOCKED),
+            (
+                zone.record("token.www.example.com", "CNAME", &[ACM_PROOF]),
+                BLOCKED,
+            ),
+            (
+                zone.record("_token.www.example.com.example.com", "CNAME", &[ACM_PROOF]),
+                BLOCKED,
+            ),
         ] {
-            assert_eq!(world.clone().apply(&record).findings(), findings, "{record:?}");
+            assert_eq!(
+                world.clone().apply(&record).findings(),
+                findings,
+                "{record:?}"
+            );
         }
     }
 }
 
 #[test]
 fn a_deleted_validation_record_is_both_missing_and_blocking() {
-    let outcome = World::of(&[&aws_zone(), &acm()]).declare(&token(&aws_zone(), ACM_PROOF)).scan();
-    assert_eq!(outcome.lines(), ["critical missing _token.www.example.com CNAME", BLOCKED[0]]);
+    let outcome = World::of(&[&aws_zone(), &acm()])
+        .declare(&token(&aws_zone(), ACM_PROOF))
+        .scan();
+    assert_eq!(
+        outcome.lines(),
+        ["critical missing _token.www.example.com CNAME", BLOCKED[0]]
+    );
     let finding = outcome.all()[1];
     assert_eq!(finding.address.as_deref(), Some("aws_acm_certificate.site"));
     assert_eq!(finding.domain, Some(name("www.example.com")));
@@ -69,7 +84,10 @@ fn each_failing_domain_has_a_finding_under_its_own_spelling() {
     findings.sort();
     assert_eq!(
         findings,
-        ["warning cert_validation *.example.com", "warning cert_validation example.com"]
+        [
+            "warning cert_validation *.example.com",
+            "warning cert_validation example.com"
+        ]
     );
 }
 
@@ -80,9 +98,11 @@ fn a_visible_chain_of_at_most_five_cnames_passes() {
         let mut names = vec!["_token.www.example.com".to_owned()];
         names.extend((1..length).map(|hop| format!("hop{hop}.example.com")));
         names.push(ACM_PROOF.to_owned());
-        let world = names.windows(2).fold(World::of(&[&zone, &acm()]), |world, link| {
-            world.apply(&zone.record(&link[0], "CNAME", &[&link[1]]))
-        });
+        let world = names
+            .windows(2)
+            .fold(World::of(&[&zone, &acm()]), |world, link| {
+                world.apply(&zone.record(&link[0], "CNAME", &[&link[1]]))
+            });
         assert_eq!(world.findings(), findings, "{length}");
     }
 }
@@ -102,7 +122,12 @@ fn a_chain_that_loops_or_leaves_the_watched_zones_fails() {
 #[test]
 fn a_chain_through_an_unread_zone_is_unknown() {
     let other = cloud_dns_zone("org", "example.org");
-    let world = World::of(&[&aws_zone(), &other, &acm(), &token(&aws_zone(), "hop.example.org")]);
+    let world = World::of(&[
+        &aws_zone(),
+        &other,
+        &acm(),
+        &token(&aws_zone(), "hop.example.org"),
+    ]);
     assert_eq!(blocked(&world), BLOCKED);
     assert_eq!(blocked(&world.deny(other.listing())), NOTHING);
 }
@@ -112,11 +137,21 @@ fn a_record_in_a_private_twin_or_left_in_the_parent_validates_nothing() {
     let (public, private) = (aws_zone(), route53_zone("Z2", "example.com").private());
     let outcome = World::of(&[&public, &private, &acm(), &token(&private, ACM_PROOF)]).scan();
     assert_eq!(outcome.lines(), BLOCKED);
-    assert!(outcome.only().message.contains("private zone"), "{}", outcome.only().message);
+    assert!(
+        outcome.only().message.contains("private zone"),
+        "{}",
+        outcome.only().message
+    );
 
     let child = cloud_dns_zone("www", "www.example.com");
     let delegation = public.record("www.example.com", "NS", &child.name_servers());
-    let world = World::of(&[&public, &child, &delegation, &acm(), &token(&public, ACM_PROOF)]);
+    let world = World::of(&[
+        &public,
+        &child,
+        &delegation,
+        &acm(),
+        &token(&public, ACM_PROOF),
+    ]);
     assert_eq!(world.findings(), BLOCKED);
     assert_eq!(world.apply(&token(&child, ACM_PROOF)).findings(), NOTHING);
 }
@@ -125,7 +160,10 @@ fn a_record_in_a_private_twin_or_left_in_the_parent_validates_nothing() {
 fn one_of_several_public_namesakes_is_enough() {
     let world = World::of(&[&aws_zone(), &google_zone(), &acm()]);
     assert_eq!(world.findings(), BLOCKED);
-    assert_eq!(world.apply(&token(&google_zone(), ACM_PROOF)).findings(), NOTHING);
+    assert_eq!(
+        world.apply(&token(&google_zone(), ACM_PROOF)).findings(),
+        NOTHING
+    );
 }
 
 #[test]
@@ -147,8 +185,13 @@ fn nothing_is_raised_where_the_lookup_is_unknown() {
 #[test]
 fn an_unread_child_zone_hides_its_parent_even_when_its_name_is_unknown() {
     let child = route53_zone("Z2", "www.example.com");
-    let world = World::of(&[&aws_zone(), &acm()]).create(&child).apply(&token(&child, ACM_PROOF));
-    assert_eq!(world.deny(child.details()).deny(child.listing()).findings(), NOTHING);
+    let world = World::of(&[&aws_zone(), &acm()])
+        .create(&child)
+        .apply(&token(&child, ACM_PROOF));
+    assert_eq!(
+        world.deny(child.details()).deny(child.listing()).findings(),
+        NOTHING
+    );
 }
 
 #[test]
@@ -162,7 +205,9 @@ fn an_unread_zone_whose_name_a_short_record_name_gives_away_hides_only_what_lies
     ] {
         let shared = route53_zone("Z2", apex);
         let record = shared.host(&format!("app.{apex}")).with("name", short);
-        let world = World::of(&[&aws_zone(), &acm()]).create(&shared).apply(&record);
+        let world = World::of(&[&aws_zone(), &acm()])
+            .create(&shared)
+            .apply(&record);
         let world = world.deny(shared.details()).deny(shared.listing());
         assert_eq!(world.findings(), findings, "{short} in {apex}");
     }
@@ -170,9 +215,15 @@ fn an_unread_zone_whose_name_a_short_record_name_gives_away_hides_only_what_lies
 
 #[test]
 fn only_certificates_that_their_authority_will_validate_again_are_checked() {
-    assert_eq!(unvalidated(&acm(), |live| live.publicly_issued = false), NOTHING);
+    assert_eq!(
+        unvalidated(&acm(), |live| live.publicly_issued = false),
+        NOTHING
+    );
     // Validation by email asks for no record.
-    assert_eq!(unvalidated(&acm(), |live| live.validations.clear()), NOTHING);
+    assert_eq!(
+        unvalidated(&acm(), |live| live.validations.clear()),
+        NOTHING
+    );
     for (certificate, status, findings) in [
         (acm(), "ISSUED", BLOCKED),
         (acm(), "PENDING_VALIDATION", URGENT),
@@ -195,8 +246,14 @@ fn only_certificates_that_their_authority_will_validate_again_are_checked() {
 #[test]
 fn it_is_critical_under_60_days_from_expiry() {
     for certificate in [acm(), compute()] {
-        assert_eq!(unvalidated(&certificate, |live| live.expires = in_days(60)), BLOCKED);
-        assert_eq!(unvalidated(&certificate, |live| live.expires = in_days(59)), URGENT);
+        assert_eq!(
+            unvalidated(&certificate, |live| live.expires = in_days(60)),
+            BLOCKED
+        );
+        assert_eq!(
+            unvalidated(&certificate, |live| live.expires = in_days(59)),
+            URGENT
+        );
     }
 }
 
@@ -207,11 +264,21 @@ fn google_needs_an_address_or_a_cname_at_each_domain() {
     for certificate in [compute(), manager_certificate(&[www], &[])] {
         for (zone, record, findings) in [
             (&google, google.host(www), NOTHING),
-            (&google, google.record(www, "AAAA", &["2001:db8::1"]), NOTHING),
-            (&google, google.record(www, "CNAME", &["lb.example.net."]), NOTHING),
             (
                 &google,
-                google.record(www, "A", &[]).with_block("routing_policy", policy.clone()),
+                google.record(www, "AAAA", &["2001:db8::1"]),
+                NOTHING,
+            ),
+            (
+                &google,
+                google.record(www, "CNAME", &["lb.example.net."]),
+                NOTHING,
+            ),
+            (
+                &google,
+                google
+                    .record(www, "A", &[])
+                    .with_block("routing_policy", policy.clone()),
                 NOTHING,
             ),
             (&aws, aws.alias(www, "A", "lb.example.net", "Z9"), NOTHING),
@@ -236,7 +303,11 @@ fn a_name_with_no_sets_at_all_takes_those_of_the_nearest_wildcard() {
     assert_eq!(world.findings(), NOTHING);
     for shadow in ["a.b.example.com", "*.b.example.com"] {
         let world = world.clone().apply(&zone.record(shadow, "TXT", &["a"]));
-        assert_eq!(world.findings(), ["warning cert_validation a.b.example.com"], "{shadow}");
+        assert_eq!(
+            world.findings(),
+            ["warning cert_validation a.b.example.com"],
+            "{shadow}"
+        );
     }
 }
 
@@ -250,10 +321,17 @@ fn certificate_manager_needs_its_authorizations_cname_in_either_cloud_and_no_add
         let world = World::of(&[&zone, &authorized(), &dns_authorization("www.example.com")]);
         for (record, findings) in [
             (challenge(&zone, GOOGLE_PROOF), NOTHING),
-            (challenge(&zone, "other.authorize.certificatemanager.goog"), BLOCKED),
+            (
+                challenge(&zone, "other.authorize.certificatemanager.goog"),
+                BLOCKED,
+            ),
             (zone.host("www.example.com"), BLOCKED),
         ] {
-            assert_eq!(world.clone().apply(&record).findings(), findings, "{record:?}");
+            assert_eq!(
+                world.clone().apply(&record).findings(),
+                findings,
+                "{record:?}"
+            );
         }
     }
 }
@@ -265,7 +343,10 @@ fn an_authorization_covers_its_domain_and_that_wildcard_only() {
     let certificate = manager_certificate(&domains, &["www.example.com"]);
     let world = World::of(&[&zone, &certificate, &dns_authorization("www.example.com")])
         .apply(&challenge(&zone, GOOGLE_PROOF));
-    assert_eq!(world.findings(), ["warning cert_validation a.www.example.com"]);
+    assert_eq!(
+        world.findings(),
+        ["warning cert_validation a.www.example.com"]
+    );
 }
 
 #[test]

@@ -7,11 +7,15 @@ use crate::support::*;
 const CONFLICT: &str = "warning conflict www.example.com CNAME";
 
 fn www(target: &str) -> Resource {
-    aws_zone().record("www.example.com", "CNAME", &[target]).named("www")
+    aws_zone()
+        .record("www.example.com", "CNAME", &[target])
+        .named("www")
 }
 
 fn claimed_as(first: &str, second: &str) -> World {
-    World::of(&[&aws_zone()]).declare_in("one", &www(first)).declare_in("two", &www(second))
+    World::of(&[&aws_zone()])
+        .declare_in("one", &www(first))
+        .declare_in("two", &www(second))
 }
 
 #[test]
@@ -22,9 +26,18 @@ fn owners_that_agree_but_for_spelling_are_no_conflict() {
 
 #[test]
 fn owners_that_agree_are_each_compared_with_the_cloud() {
-    let outcome = claimed_as("a.example.net", "a.example.net").create(&www("b.example.net")).scan();
-    assert_eq!(outcome.lines(), ["critical changed www.example.com CNAME: records"; 2]);
-    let mut states: Vec<_> = outcome.all().iter().map(|each| each.state.as_deref()).collect();
+    let outcome = claimed_as("a.example.net", "a.example.net")
+        .create(&www("b.example.net"))
+        .scan();
+    assert_eq!(
+        outcome.lines(),
+        ["critical changed www.example.com CNAME: records"; 2]
+    );
+    let mut states: Vec<_> = outcome
+        .all()
+        .iter()
+        .map(|each| each.state.as_deref())
+        .collect();
     states.sort();
     assert_eq!(states, [Some("one"), Some("two")]);
 }
@@ -32,8 +45,13 @@ fn owners_that_agree_are_each_compared_with_the_cloud() {
 #[test]
 fn twins_in_one_state_each_get_a_finding_of_their_own() {
     let record = www("a.example.net");
-    let world = World::of(&[&aws_zone()]).declare(&record).declare(&record.clone().named("twin"));
-    assert_eq!(world.findings(), ["critical missing www.example.com CNAME"; 2]);
+    let world = World::of(&[&aws_zone()])
+        .declare(&record)
+        .declare(&record.clone().named("twin"));
+    assert_eq!(
+        world.findings(),
+        ["critical missing www.example.com CNAME"; 2]
+    );
 }
 
 #[test]
@@ -48,12 +66,17 @@ fn owners_that_disagree_give_one_conflict_and_no_change_whichever_the_cloud_matc
 fn one_dissenter_in_the_same_state_is_enough() {
     let record = www("a.example.net");
     let world = World::of(&[&aws_zone(), &record, &record.clone().named("x")]);
-    assert_eq!(world.declare(&record.with("ttl", 60).named("y")).findings(), [CONFLICT]);
+    assert_eq!(
+        world.declare(&record.with("ttl", 60).named("y")).findings(),
+        [CONFLICT]
+    );
 }
 
 #[test]
 fn a_conflict_shows_what_each_owner_declares_in_the_disputed_fields() {
-    let outcome = claimed_as("a.example.net", "b.example.net").create(&www("a.example.net")).scan();
+    let outcome = claimed_as("a.example.net", "b.example.net")
+        .create(&www("a.example.net"))
+        .scan();
     let claim = |state, target| {
         let fields = json!({ "records": [target] });
         json!({
@@ -77,6 +100,9 @@ fn a_disputed_record_that_is_gone_is_also_missing() {
 #[test]
 fn a_conflict_needs_no_cloud_but_needs_both_states() {
     let world = claimed_as("a.example.net", "b.example.net").create(&www("a.example.net"));
-    assert_eq!(world.clone().deny(aws_zone().listing()).findings(), [CONFLICT]);
+    assert_eq!(
+        world.clone().deny(aws_zone().listing()).findings(),
+        [CONFLICT]
+    );
     assert_eq!(world.stale(state("two")).findings(), NOTHING);
 }

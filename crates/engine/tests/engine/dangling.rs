@@ -8,31 +8,50 @@ const BROKEN: &[&str] = &["warning dangling www.example.com CNAME"];
 const CLAIMABLE: &[&str] = &["critical dangling www.example.com CNAME"];
 
 fn pointing_at(target: &str) -> World {
-    World::of(&[&aws_zone(), &aws_zone().record("www.example.com", "CNAME", &[target])])
+    World::of(&[
+        &aws_zone(),
+        &aws_zone().record("www.example.com", "CNAME", &[target]),
+    ])
 }
 
 /// Live DNS is in use, and confirms the delegation of `example.com` itself.
 fn resolving(world: World) -> World {
     let servers = aws_zone().name_servers().into_iter().map(name).collect();
-    world.resolving().answering(Probe::Referral(name("example.com")), Answer::Servers(servers))
+    world.resolving().answering(
+        Probe::Referral(name("example.com")),
+        Answer::Servers(servers),
+    )
 }
 
 #[test]
 fn a_target_in_a_watched_zone_of_either_cloud_must_exist() {
     let other = cloud_dns_zone("org", "example.org");
-    for (zone, target) in [(aws_zone(), "app.example.com"), (other.clone(), "App.example.org.")] {
+    for (zone, target) in [
+        (aws_zone(), "app.example.com"),
+        (other.clone(), "App.example.org."),
+    ] {
         let world = pointing_at(target).apply(&other);
         assert_eq!(world.findings(), BROKEN, "{target}");
-        assert_eq!(world.apply(&zone.host(target)).findings(), NOTHING, "{target}");
+        assert_eq!(
+            world.apply(&zone.host(target)).findings(),
+            NOTHING,
+            "{target}"
+        );
     }
 }
 
 #[test]
 fn an_alias_dangles_as_a_cname_does() {
     let zone = aws_zone();
-    let world = World::of(&[&zone, &zone.alias("example.com", "A", "app.example.com", "Z1")]);
+    let world = World::of(&[
+        &zone,
+        &zone.alias("example.com", "A", "app.example.com", "Z1"),
+    ]);
     assert_eq!(world.findings(), ["warning dangling example.com A"]);
-    assert_eq!(world.apply(&zone.host("app.example.com")).findings(), NOTHING);
+    assert_eq!(
+        world.apply(&zone.host("app.example.com")).findings(),
+        NOTHING
+    );
 }
 
 #[test]
@@ -40,7 +59,9 @@ fn one_target_inside_a_routing_policy_is_enough() {
     let zone = google_zone();
     let item = |target| serde_json::json!({ "weight": 1, "rrdatas": [target] });
     let policy = serde_json::json!({ "wrr": [item("a.example.com."), item("b.example.com.")] });
-    let routed = zone.record("www.example.com", "CNAME", &[]).with_block("routing_policy", policy);
+    let routed = zone
+        .record("www.example.com", "CNAME", &[])
+        .with_block("routing_policy", policy);
     let world = World::of(&[&zone, &routed, &zone.host("a.example.com")]);
     assert_eq!(world.findings(), BROKEN);
     assert_eq!(world.apply(&zone.host("b.example.com")).findings(), NOTHING);
@@ -56,7 +77,9 @@ fn the_finding_points_at_the_records_owner() {
 #[test]
 fn wildcards_delegations_and_namesakes_are_followed_before_a_target_is_called_absent() {
     let (zone, private) = (aws_zone(), route53_zone("Z2", "example.com").private());
-    let world = pointing_at("app.sub.example.com").apply(&google_zone()).apply(&private);
+    let world = pointing_at("app.sub.example.com")
+        .apply(&google_zone())
+        .apply(&private);
     assert_eq!(world.findings(), BROKEN);
     for record in [
         zone.host("*.sub.example.com"),
@@ -64,15 +87,20 @@ fn wildcards_delegations_and_namesakes_are_followed_before_a_target_is_called_ab
         google_zone().host("app.sub.example.com"),
         private.host("app.sub.example.com"),
     ] {
-        assert_eq!(world.clone().apply(&record).findings(), NOTHING, "{record:?}");
+        assert_eq!(
+            world.clone().apply(&record).findings(),
+            NOTHING,
+            "{record:?}"
+        );
     }
 }
 
 #[test]
 fn records_in_private_zones_and_acme_challenges_never_dangle() {
-    for (zone, owner) in
-        [(aws_zone().private(), "www.example.com"), (aws_zone(), "_acme-challenge.example.com")]
-    {
+    for (zone, owner) in [
+        (aws_zone().private(), "www.example.com"),
+        (aws_zone(), "_acme-challenge.example.com"),
+    ] {
         let record = zone.record(owner, "CNAME", &["gone.example.com"]);
         assert_eq!(World::of(&[&zone, &record]).findings(), NOTHING, "{owner}");
     }
@@ -81,9 +109,14 @@ fn records_in_private_zones_and_acme_challenges_never_dangle() {
 #[test]
 fn a_target_is_not_absent_while_a_zone_that_may_hold_it_is_unread() {
     let other = cloud_dns_zone("org", "example.org");
-    for zone in [other.clone(), cloud_dns_zone("inner", "example.org").private()] {
-        let world =
-            pointing_at("app.example.org").apply(&other).declare_in("b", &zone).create(&zone);
+    for zone in [
+        other.clone(),
+        cloud_dns_zone("inner", "example.org").private(),
+    ] {
+        let world = pointing_at("app.example.org")
+            .apply(&other)
+            .declare_in("b", &zone)
+            .create(&zone);
         assert_eq!(world.findings(), BROKEN);
         assert_eq!(world.deny(zone.listing()).findings(), NOTHING);
     }
@@ -96,7 +129,10 @@ fn a_delegation_to_the_servers_of_a_deleted_zone_is_critical() {
         let world = World::of(&[&parent, &parent.record("sub.example.com", "NS", servers)]);
         world.declare(&child).scan().lines_of(Kind::Dangling)
     };
-    assert_eq!(dangling(&child.name_servers()), ["critical dangling sub.example.com NS"]);
+    assert_eq!(
+        dangling(&child.name_servers()),
+        ["critical dangling sub.example.com NS"]
+    );
     assert_eq!(dangling(&["ns.example.org"]), NOTHING);
 }
 
@@ -120,8 +156,16 @@ fn an_outside_target_that_is_gone_is_critical_only_where_others_can_register_it(
         ("www.example.com.trafficmanager.net", NoSuchName, BROKEN),
         ("app.notcloudapp.net", NoSuchName, BROKEN),
         ("app.eu-west-1.elasticbeanstalk.com", NoAddress, CLAIMABLE),
-        ("app.x1y2.eu-west-1.elasticbeanstalk.com", NoSuchName, BROKEN),
-        ("eba-x1y2.eu-west-1.elasticbeanstalk.com", NoSuchName, BROKEN),
+        (
+            "app.x1y2.eu-west-1.elasticbeanstalk.com",
+            NoSuchName,
+            BROKEN,
+        ),
+        (
+            "eba-x1y2.eu-west-1.elasticbeanstalk.com",
+            NoSuchName,
+            BROKEN,
+        ),
         ("web-1.eu-west-1.elb.amazonaws.com", NoSuchName, BROKEN),
         ("d111.cloudfront.net", NoSuchName, BROKEN),
     ] {
@@ -135,16 +179,32 @@ fn an_outside_target_that_is_gone_is_critical_only_where_others_can_register_it(
 #[test]
 fn names_that_lookup_cannot_know_are_not_looked_up() {
     let zone = aws_zone();
-    for host in
-        ["a.local", "db.ec2.internal", "a.onion", "a.home.arpa", "a.lan", "A.Corp.", "localhost"]
-    {
+    for host in [
+        "a.local",
+        "db.ec2.internal",
+        "a.onion",
+        "a.home.arpa",
+        "a.lan",
+        "A.Corp.",
+        "localhost",
+    ] {
         for record_type in ["CNAME", "NS"] {
             let record = zone.record("www.example.com", record_type, &[host]);
             let outcome = resolving(World::of(&[&zone, &record])).scan();
-            assert_eq!((outcome.lines().len(), outcome.suspended().len()), (0, 0), "{host}");
+            assert_eq!(
+                (outcome.lines().len(), outcome.suspended().len()),
+                (0, 0),
+                "{host}"
+            );
         }
     }
-    for near_miss in ["a.test", "a.example", "local.example.org", "a.vlan", "a.in-addr.arpa"] {
+    for near_miss in [
+        "a.test",
+        "a.example",
+        "local.example.org",
+        "a.vlan",
+        "a.in-addr.arpa",
+    ] {
         let world = resolving(pointing_at(near_miss));
         let world = world.answering(Probe::Target(name(near_miss)), Answer::NoSuchName);
         assert_eq!(world.findings(), BROKEN, "{near_miss}");
@@ -178,8 +238,11 @@ fn proofs_of_ownership_and_service_records_are_not_looked_up() {
         ("_acme-challenge.example.com", "NS", "ns.example.org"),
     ] {
         // A lookup would time out, and be listed as suspended.
-        let outcome =
-            resolving(World::of(&[&zone, &zone.record(owner, record_type, &[target])])).scan();
+        let outcome = resolving(World::of(&[
+            &zone,
+            &zone.record(owner, record_type, &[target]),
+        ]))
+        .scan();
         assert_eq!(outcome.lines(), NOTHING, "{target}");
         assert_eq!(outcome.suspended(), NOTHING, "{target}");
     }
@@ -191,14 +254,25 @@ fn a_delegation_is_as_bad_as_the_share_of_its_servers_that_disown_it() {
     let (zone, servers) = (aws_zone(), ["ns1.example.org", "ns2.example.org"]);
     for (answers, findings) in [
         (&[Authoritative, Authoritative][..], NOTHING),
-        (&[Authoritative, NotAuthoritative], &["warning dangling sub.example.com NS"]),
-        (&[NotAuthoritative, NotAuthoritative], &["critical dangling sub.example.com NS"]),
+        (
+            &[Authoritative, NotAuthoritative],
+            &["warning dangling sub.example.com NS"],
+        ),
+        (
+            &[NotAuthoritative, NotAuthoritative],
+            &["critical dangling sub.example.com NS"],
+        ),
         (&[NotAuthoritative], NOTHING),
     ] {
-        let mut world =
-            resolving(World::of(&[&zone, &zone.record("sub.example.com", "NS", &servers)]));
+        let mut world = resolving(World::of(&[
+            &zone,
+            &zone.record("sub.example.com", "NS", &servers),
+        ]));
         for (server, answer) in servers.iter().zip(answers) {
-            let probe = Probe::Authority { zone: name("sub.example.com"), server: name(server) };
+            let probe = Probe::Authority {
+                zone: name("sub.example.com"),
+                server: name(server),
+            };
             world = world.answering(probe, answer.clone());
         }
         assert_eq!(world.findings(), findings, "{answers:?}");
@@ -211,8 +285,15 @@ fn a_delegation_to_a_clouds_servers_may_be_to_another_account_so_only_live_dns_c
     for server in ["ns-1.awsdns-01.org", "ns-cloud-a1.googledomains.com"] {
         let world = World::of(&[&zone, &zone.record("sub.example.com", "NS", &[server])]);
         assert_eq!(world.findings(), NOTHING, "{server}");
-        let probe = Probe::Authority { zone: name("sub.example.com"), server: name(server) };
+        let probe = Probe::Authority {
+            zone: name("sub.example.com"),
+            server: name(server),
+        };
         let world = resolving(world).answering(probe, Answer::NotAuthoritative);
-        assert_eq!(world.findings(), ["critical dangling sub.example.com NS"], "{server}");
+        assert_eq!(
+            world.findings(),
+            ["critical dangling sub.example.com NS"],
+            "{server}"
+        );
     }
 }

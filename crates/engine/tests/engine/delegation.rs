@@ -21,7 +21,9 @@ fn a_parent_in_either_cloud_must_delegate_to_a_child_in_either() {
             let world = World::of(&[&parent, &child]);
             assert_eq!(world.findings(), BROKEN);
             assert_eq!(
-                world.apply(&delegation(&parent, &child.name_servers())).findings(),
+                world
+                    .apply(&delegation(&parent, &child.name_servers()))
+                    .findings(),
                 NOTHING
             );
         }
@@ -33,8 +35,14 @@ fn the_servers_must_be_exactly_the_childs_as_a_set_of_whole_names() {
     for (servers, findings) in [
         (&["NS2.z2.example.net.", "ns1.z2.example.net"][..], NOTHING),
         (&["ns1.z2.example.net"], BROKEN),
-        (&["ns1.z2.example.net", "ns2.z2.example.net", "ns.example.org"], BROKEN),
-        (&["ns1.z2.example.net", "ns2.z2.example.net.example.org"], BROKEN),
+        (
+            &["ns1.z2.example.net", "ns2.z2.example.net", "ns.example.org"],
+            BROKEN,
+        ),
+        (
+            &["ns1.z2.example.net", "ns2.z2.example.net.example.org"],
+            BROKEN,
+        ),
         (&["ns1.old.example.net", "ns2.old.example.net"], BROKEN),
     ] {
         let world = World::of(&[&aws_zone(), &child(), &delegation(&aws_zone(), servers)]);
@@ -46,7 +54,14 @@ fn the_servers_must_be_exactly_the_childs_as_a_set_of_whole_names() {
 fn the_childs_own_ns_set_counts_unless_it_was_copied_from_an_earlier_zone() {
     for (servers, findings) in [
         (&["a.ns.example.com", "b.ns.example.com"][..], NOTHING),
-        (&["ns1.z2.example.net", "ns2.z2.example.net", "ns.second-host.example.org"], NOTHING),
+        (
+            &[
+                "ns1.z2.example.net",
+                "ns2.z2.example.net",
+                "ns.second-host.example.org",
+            ],
+            NOTHING,
+        ),
         (&["ns-1.awsdns-01.org"], BROKEN),
     ] {
         let world = World::of(&[&aws_zone(), &child(), &delegation(&aws_zone(), servers)]);
@@ -67,17 +82,25 @@ fn a_ds_record_needs_a_signed_child_if_the_parent_is_signed() {
     assert_eq!(world.findings(), NOTHING);
     assert_eq!(world.clone().sign(&parent).findings(), BROKEN);
     assert_eq!(world.clone().sign(&parent).sign(&child).findings(), NOTHING);
-    assert_eq!(world.sign(&parent).deny(child.signing()).findings(), NOTHING);
+    assert_eq!(
+        world.sign(&parent).deny(child.signing()).findings(),
+        NOTHING
+    );
 }
 
 #[test]
 fn live_dns_speaks_for_a_ds_record_at_the_registrar() {
     let (zone, apex) = (aws_zone(), name("example.com"));
     let servers = Answer::Servers(zone.name_servers().into_iter().map(name).collect());
-    let world = World::of(&[&zone]).resolving().answering(Probe::Referral(apex.clone()), servers);
+    let world = World::of(&[&zone])
+        .resolving()
+        .answering(Probe::Referral(apex.clone()), servers);
     let with = |answer| world.clone().answering(Probe::Ds(apex.clone()), answer);
     assert_eq!(with(Answer::NoDs).findings(), NOTHING);
-    assert_eq!(with(Answer::Ds).findings(), ["critical delegation example.com"]);
+    assert_eq!(
+        with(Answer::Ds).findings(),
+        ["critical delegation example.com"]
+    );
     assert_eq!(with(Answer::Ds).sign(&zone).findings(), NOTHING);
 }
 
@@ -88,22 +111,39 @@ fn the_live_delegation_counts_whether_or_not_it_matches_a_state() {
     let world = World::of(&[&parent, &child]).create(&right);
     assert_eq!(world.findings(), ["warning unmanaged sub.example.com NS"]);
 
-    let edited = world.declare(&right).create(&delegation(&parent, &["ns.example.org"]));
-    assert_eq!(edited.findings(), [BROKEN[0], "critical changed sub.example.com NS: records"]);
+    let edited = world
+        .declare(&right)
+        .create(&delegation(&parent, &["ns.example.org"]));
+    assert_eq!(
+        edited.findings(),
+        [BROKEN[0], "critical changed sub.example.com NS: records"]
+    );
 }
 
 #[test]
 fn private_zones_are_neither_parents_nor_children() {
-    assert_eq!(World::of(&[&aws_zone(), &child().private()]).findings(), NOTHING);
-    assert_eq!(World::of(&[&aws_zone().private(), &child()]).findings(), NOTHING);
-    assert_eq!(World::of(&[&google_zone().private(), &child()]).findings(), NOTHING);
+    assert_eq!(
+        World::of(&[&aws_zone(), &child().private()]).findings(),
+        NOTHING
+    );
+    assert_eq!(
+        World::of(&[&aws_zone().private(), &child()]).findings(),
+        NOTHING
+    );
+    assert_eq!(
+        World::of(&[&google_zone().private(), &child()]).findings(),
+        NOTHING
+    );
 }
 
 #[test]
 fn a_parent_counts_only_while_it_is_in_scope() {
     let world = World::of(&[&child()]).create(&aws_zone());
     assert_eq!(world.findings(), NOTHING);
-    assert_eq!(world.apply(&aws_zone().host("www.example.com")).findings(), BROKEN);
+    assert_eq!(
+        world.apply(&aws_zone().host("www.example.com")).findings(),
+        BROKEN
+    );
 }
 
 #[test]
@@ -116,18 +156,35 @@ fn a_zone_is_no_child_of_one_whose_name_it_merely_ends_in() {
 
 #[test]
 fn the_nearest_zone_above_is_the_parent() {
-    let (top, middle, leaf) = (aws_zone(), child(), route53_zone("Z3", "a.b.sub.example.com"));
+    let (top, middle, leaf) = (
+        aws_zone(),
+        child(),
+        route53_zone("Z3", "a.b.sub.example.com"),
+    );
     let to_leaf = |zone: &Resource| zone.record("a.b.sub.example.com", "NS", &leaf.name_servers());
-    let world = World::of(&[&top, &middle, &leaf, &delegation(&top, &middle.name_servers())]);
+    let world = World::of(&[
+        &top,
+        &middle,
+        &leaf,
+        &delegation(&top, &middle.name_servers()),
+    ]);
     assert_eq!(world.clone().apply(&to_leaf(&middle)).findings(), NOTHING);
-    assert_eq!(world.apply(&to_leaf(&top)).findings(), ["critical delegation a.b.sub.example.com"]);
+    assert_eq!(
+        world.apply(&to_leaf(&top)).findings(),
+        ["critical delegation a.b.sub.example.com"]
+    );
 }
 
 #[test]
 fn nothing_is_known_below_a_delegation_to_an_unwatched_zone() {
     let world = World::of(&[&aws_zone(), &route53_zone("Z3", "a.sub.example.com")]);
     assert_eq!(world.findings(), ["critical delegation a.sub.example.com"]);
-    assert_eq!(world.apply(&delegation(&aws_zone(), &["ns.example.org"])).findings(), NOTHING);
+    assert_eq!(
+        world
+            .apply(&delegation(&aws_zone(), &["ns.example.org"]))
+            .findings(),
+        NOTHING
+    );
 }
 
 #[test]
@@ -135,7 +192,9 @@ fn one_of_several_namesake_parents_is_enough() {
     let (child, world) = (child(), World::of(&[&aws_zone(), &google_zone(), &child()]));
     assert_eq!(world.findings(), BROKEN);
     for parent in [aws_zone(), google_zone()] {
-        let world = world.clone().apply(&delegation(&parent, &child.name_servers()));
+        let world = world
+            .clone()
+            .apply(&delegation(&parent, &child.name_servers()));
         assert_eq!(world.findings(), NOTHING);
     }
 }
@@ -182,7 +241,10 @@ fn live_dns_speaks_for_an_unwatched_parent_only_when_asked_to() {
         let answer = Answer::Servers(servers.iter().map(|server| name(server)).collect());
         World::of(&[&child]).answering(Probe::Referral(name("sub.example.com")), answer)
     };
-    assert_eq!(referred(&child.name_servers()).resolving().findings(), NOTHING);
+    assert_eq!(
+        referred(&child.name_servers()).resolving().findings(),
+        NOTHING
+    );
     assert_eq!(referred(&["ns.example.org"]).resolving().findings(), BROKEN);
     assert_eq!(referred(&[]).resolving().findings(), BROKEN);
     assert_eq!(referred(&[]).findings(), NOTHING);

@@ -8,7 +8,9 @@ use crate::support::*;
 
 fn under(world: World, file: &str) -> Outcome {
     let (driftignore, _) = DriftIgnore::parse(file.lines()).expect("few patterns");
-    world.configure(|options| options.driftignore = driftignore).scan()
+    world
+        .configure(|options| options.driftignore = driftignore)
+        .scan()
 }
 
 /// Whether the file hides an unmanaged record.
@@ -63,7 +65,10 @@ fn the_last_line_to_match_wins() {
 #[test]
 fn a_malformed_line_is_named_and_matches_nothing() {
     let file = "# one\naws_route53_record.[Z\n\ngood\nbad\\";
-    assert_eq!(DriftIgnore::parse(file.lines()).expect("few patterns").1, [2, 5]);
+    assert_eq!(
+        DriftIgnore::parse(file.lines()).expect("few patterns").1,
+        [2, 5]
+    );
     assert!(!hides(file, &aws_zone().host("api.example.com")));
 }
 
@@ -72,14 +77,26 @@ fn a_records_id_is_built_as_driftctl_builds_it() {
     let zone = aws_zone();
     let blue = zone.host("www.example.com").weighted("blue", 1);
     for (record, id, is_hidden) in [
-        (zone.record("_DMARC.example.com.", "TXT", &["a"]), "Z1__dmarc.example.com_TXT", true),
+        (
+            zone.record("_DMARC.example.com.", "TXT", &["a"]),
+            "Z1__dmarc.example.com_TXT",
+            true,
+        ),
         (zone.host(r"\052.example.com"), r"Z1_\*.example.com_A", true),
-        (zone.host("sibling.example.com"), r"Z1_*\.example\.com_A", true),
+        (
+            zone.host("sibling.example.com"),
+            r"Z1_*\.example\.com_A",
+            true,
+        ),
         (blue.clone(), "Z1_www.example.com_A_blue", true),
         (blue.clone(), "Z1_www.example.com_A", true),
         (blue, "Z1_www.example.com_A_green", false),
     ] {
-        assert_eq!(hides(&format!("aws_route53_record.{id}"), &record), is_hidden, "{id}");
+        assert_eq!(
+            hides(&format!("aws_route53_record.{id}"), &record),
+            is_hidden,
+            "{id}"
+        );
     }
 }
 
@@ -89,13 +106,19 @@ fn other_resources_go_by_their_own_ids() {
     for (resource, line) in [
         (aws_zone(), "aws_route53_zone.Z1"),
         (check, "aws_route53_health_check.0a1b-2c"),
-        (google_zone(), "google_dns_managed_zone.projects/prod/managedZones/main"),
+        (
+            google_zone(),
+            "google_dns_managed_zone.projects/prod/managedZones/main",
+        ),
         (google_zone(), "google_dns_managed_zone.*main"),
     ] {
         let outcome = under(World::default().declare(&resource), line);
         assert_eq!(outcome.lines(), NOTHING, "{line}");
         let ignored = &outcome.0.ignored[0];
-        assert_eq!((ignored.ignored_by, &*ignored.reason), (IgnoredBy::Driftignore, line));
+        assert_eq!(
+            (ignored.ignored_by, &*ignored.reason),
+            (IgnoredBy::Driftignore, line)
+        );
     }
 }
 
@@ -106,11 +129,17 @@ fn a_field_path_hides_that_field_and_its_children_only() {
         .create(&zone.with("tags", json!({"cost": "9", "team": "db"})))
         .create(&www.with("ttl", 1).with("records", ["192.0.2.66"]))
         .create(&zone.host("stray.example.com"));
-    let (stray, tags) = ("warning unmanaged stray.example.com A", "info changed example.com: tags");
+    let (stray, tags) = (
+        "warning unmanaged stray.example.com A",
+        "info changed example.com: tags",
+    );
     let records = "critical changed www.example.com A: records";
     for (file, left) in [
         ("aws_route53_record.*.ttl", &[records, stray, tags][..]),
-        ("aws_route53_record.*.ttl\naws_route53_zone.Z1.tags", &[records, stray]),
+        (
+            "aws_route53_record.*.ttl\naws_route53_zone.Z1.tags",
+            &[records, stray],
+        ),
         ("aws_route53_record\naws_route53_zone.Z1.tags.cost", &[tags]),
         ("aws_route53_record\n*.tags.cost\n*.tags.team", &[]),
         ("*\n!*.records", &[records]),

@@ -26,16 +26,40 @@ fn a_change_to_any_part_of_the_key_is_one_missing_and_one_unmanaged() {
     for (why, declared, live) in [
         ("name", www.clone(), zone.host("web.example.com")),
         ("type", www.clone(), www.with("type", "AAAA")),
-        ("set identifier", www.weighted("blue", 1), www.weighted("green", 1)),
-        ("case of the set identifier", www.weighted("blue", 1), www.weighted("Blue", 1)),
+        (
+            "set identifier",
+            www.weighted("blue", 1),
+            www.weighted("green", 1),
+        ),
+        (
+            "case of the set identifier",
+            www.weighted("blue", 1),
+            www.weighted("Blue", 1),
+        ),
         ("routed or plain", www.weighted("blue", 1), www.clone()),
         ("wildcard", www.clone(), zone.host("*.example.com")),
-        ("@ is a label", zone.host("@.example.com"), zone.host("example.com")),
-        ("escaped dot", zone.host("a.b.example.com"), zone.host(r"a\056b.example.com")),
-        ("punycode", zone.host("xn--9ca.example.com"), zone.host("é.example.com")),
+        (
+            "@ is a label",
+            zone.host("@.example.com"),
+            zone.host("example.com"),
+        ),
+        (
+            "escaped dot",
+            zone.host("a.b.example.com"),
+            zone.host(r"a\056b.example.com"),
+        ),
+        (
+            "punycode",
+            zone.host("xn--9ca.example.com"),
+            zone.host("é.example.com"),
+        ),
     ] {
         let outcome = World::of(&[&zone]).declare(&declared).create(&live).scan();
-        let mut kinds: Vec<_> = outcome.all().iter().map(|each| each.kind.to_string()).collect();
+        let mut kinds: Vec<_> = outcome
+            .all()
+            .iter()
+            .map(|each| each.kind.to_string())
+            .collect();
         kinds.sort();
         assert_eq!(kinds, ["missing", "unmanaged"], "{why}");
     }
@@ -75,7 +99,11 @@ fn without_an_fqdn_a_name_is_completed_with_its_zones() {
     ] {
         let declared = zone.host(written).with("fqdn", Value::Null);
         for world in [World::of(&[&zone]), World::default().create(&zone)] {
-            assert_eq!(world.judge(&declared, &zone.host(meant)), equal(&[]), "{written}");
+            assert_eq!(
+                world.judge(&declared, &zone.host(meant)),
+                equal(&[]),
+                "{written}"
+            );
         }
     }
 }
@@ -84,8 +112,13 @@ fn without_an_fqdn_a_name_is_completed_with_its_zones() {
 fn a_zone_id_may_have_its_path_in_front() {
     let zone = aws_zone();
     let record = zone.host("www.example.com");
-    let world = World::default().create(&zone).declare(&zone.with("zone_id", "/hostedzone/Z1"));
-    assert_eq!(world.judge(&record.with("zone_id", "/hostedzone/Z1"), &record), equal(&[]));
+    let world = World::default()
+        .create(&zone)
+        .declare(&zone.with("zone_id", "/hostedzone/Z1"));
+    assert_eq!(
+        world.judge(&record.with("zone_id", "/hostedzone/Z1"), &record),
+        equal(&[])
+    );
 }
 
 #[test]
@@ -95,23 +128,40 @@ fn a_record_in_the_private_twin_is_not_the_public_one() {
         .declare(&public.host("www.example.com"))
         .create(&private.host("www.example.com"))
         .scan();
-    let findings = ["critical missing www.example.com A", "warning unmanaged www.example.com A"];
+    let findings = [
+        "critical missing www.example.com A",
+        "warning unmanaged www.example.com A",
+    ];
     assert_eq!(outcome.lines(), findings);
-    let zones: Vec<_> = outcome.all().iter().map(|finding| finding.zone.as_deref()).collect();
+    let zones: Vec<_> = outcome
+        .all()
+        .iter()
+        .map(|finding| finding.zone.as_deref())
+        .collect();
     assert_eq!(zones, [Some("Z1"), Some("Z2")]);
 }
 
 #[test]
 fn a_namesake_does_not_stand_in_for_a_declared_object() {
-    let (acm, compute) = (acm_certificate(&["example.com"]), compute_certificate(&["example.com"]));
+    let (acm, compute) = (
+        acm_certificate(&["example.com"]),
+        compute_certificate(&["example.com"]),
+    );
     for (declared, live) in [
         (aws_zone(), route53_zone("Z2", "example.com")),
         (google_zone(), google_zone().with("project", "staging")),
         (google_zone(), cloud_dns_zone("other", "example.com")),
-        (acm.clone(), acm.with("arn", "arn:aws:acm:us-east-1:123456789012:certificate/site")),
+        (
+            acm.clone(),
+            acm.with("arn", "arn:aws:acm:us-east-1:123456789012:certificate/site"),
+        ),
         (compute.clone(), compute.with("project", "staging")),
     ] {
         let world = World::default().declare(&declared).create(&live);
-        assert_eq!(world.findings(), ["critical missing example.com"], "{live:?}");
+        assert_eq!(
+            world.findings(),
+            ["critical missing example.com"],
+            "{live:?}"
+        );
     }
 }

@@ -10,11 +10,17 @@ fn listing(resource: &Resource, paths: &[&str]) -> IgnoreChanges {
     let [kind, name] = ["type", "name"].map(|key| resource.json()[key].as_str().expect("text"));
     let path = |text: &&str| FieldPath(text.split_terminator('/').map(str::to_owned).collect());
     let resources = [(format!("{kind}.{name}"), paths.iter().map(path).collect())].into();
-    IgnoreChanges { resources, aws_tags: Vec::new() }
+    IgnoreChanges {
+        resources,
+        aws_tags: Vec::new(),
+    }
 }
 
 fn drifted(declared: &Resource, live: &Resource, paths: &[&str]) -> World {
-    let world = World::default().create(&aws_zone()).declare(declared).create(live);
+    let world = World::default()
+        .create(&aws_zone())
+        .declare(declared)
+        .create(live);
     world.with_module(&[], listing(declared, paths))
 }
 
@@ -31,7 +37,10 @@ fn a_listed_field_is_set_aside_and_the_rest_decide_the_severity() {
     let live = www().with("ttl", 1).with("records", ["192.0.2.66"]);
     let outcome = drifted(&www(), &live, &["records"]).scan();
     assert_eq!(outcome.lines(), ["warning changed www.example.com A: ttl"]);
-    assert_eq!(outcome.ignored(), ["critical changed www.example.com A: records"]);
+    assert_eq!(
+        outcome.ignored(),
+        ["critical changed www.example.com A: records"]
+    );
     let ignored = &outcome.0.ignored[0];
     assert_eq!(
         (ignored.ignored_by, &*ignored.reason),
@@ -41,10 +50,17 @@ fn a_listed_field_is_set_aside_and_the_rest_decide_the_severity() {
 
 #[test]
 fn all_covers_every_field_but_not_a_deletion() {
-    let world = drifted(&www(), &www().with("ttl", 1).with("records", ["192.0.2.66"]), &[""]);
+    let world = drifted(
+        &www(),
+        &www().with("ttl", 1).with("records", ["192.0.2.66"]),
+        &[""],
+    );
     assert_eq!(world.findings(), NOTHING);
     assert_eq!(world.scan().0.ignored[0].reason, "ignore_changes = all");
-    assert_eq!(world.delete(&www()).findings(), ["critical missing www.example.com A"]);
+    assert_eq!(
+        world.delete(&www()).findings(),
+        ["critical missing www.example.com A"]
+    );
 }
 
 #[test]
@@ -59,7 +75,11 @@ fn a_map_key_hides_only_itself_whether_added_removed_or_changed() {
     for (live, path, is_hidden) in [
         (json!({"team": "db", "a.b/c": "1"}), "tags/team", true),
         (json!({"a.b/c": "1"}), "tags/team", true),
-        (json!({"team": "web", "a.b/c": "1", "cost": "9"}), "tags_all/cost", true),
+        (
+            json!({"team": "web", "a.b/c": "1", "cost": "9"}),
+            "tags_all/cost",
+            true,
+        ),
         (json!({}), "tags", true),
         (json!({}), "tags/team", false),
         (json!({"team": "db", "a.b/c": "1"}), "tags/Team", false),
@@ -72,8 +92,12 @@ fn a_map_key_hides_only_itself_whether_added_removed_or_changed() {
 
 #[test]
 fn what_is_left_of_a_map_does_not_show_the_ignored_key() {
-    let outcome =
-        drifted(&aws_zone(), &tagged(json!({"cost": "9", "team": "db"})), &["tags/cost"]).scan();
+    let outcome = drifted(
+        &aws_zone(),
+        &tagged(json!({"cost": "9", "team": "db"})),
+        &["tags/cost"],
+    )
+    .scan();
     assert_eq!(outcome.only().fields[0].actual, json!({"team": "db"}));
 }
 
@@ -81,7 +105,11 @@ fn what_is_left_of_a_map_does_not_show_the_ignored_key() {
 fn googles_merged_labels_stand_for_its_labels() {
     let live = google_zone().with("labels", json!({"cost": "9"}));
     for path in ["labels/cost", "effective_labels/cost"] {
-        assert_eq!(drifted(&google_zone(), &live, &[path]).findings(), NOTHING, "{path}");
+        assert_eq!(
+            drifted(&google_zone(), &live, &[path]).findings(),
+            NOTHING,
+            "{path}"
+        );
     }
 }
 
@@ -89,28 +117,50 @@ fn googles_merged_labels_stand_for_its_labels() {
 fn a_member_of_a_block_is_ignored_alone_and_the_rest_still_compare_by_meaning() {
     let alias = |name, health| {
         let block = json!({"name": name, "zone_id": "Z9", "evaluate_target_health": health});
-        www().with("records", json!([])).with("ttl", 0).with_block("alias", block)
+        www()
+            .with("records", json!([]))
+            .with("ttl", 0)
+            .with_block("alias", block)
     };
     let declared = alias("lb.example.net", false);
     for (live, path, is_hidden) in [
-        (alias("LB.example.net.", true), "alias/0/evaluate_target_health", true),
+        (
+            alias("LB.example.net.", true),
+            "alias/0/evaluate_target_health",
+            true,
+        ),
         (alias("other.example.net", false), "alias/0/name", true),
         (alias("other.example.net", true), "alias/0", true),
         (alias("other.example.net", true), "alias/0/name", false),
         (alias("other.example.net", false), "alias/1/name", false),
     ] {
-        assert_eq!(drifted(&declared, &live, &[path]).findings().is_empty(), is_hidden, "{path}");
+        assert_eq!(
+            drifted(&declared, &live, &[path]).findings().is_empty(),
+            is_hidden,
+            "{path}"
+        );
     }
     let (blue, drained) = (www().weighted("blue", 90), www().weighted("blue", 0));
-    assert_eq!(drifted(&blue, &drained, &["weighted_routing_policy/0/weight"]).findings(), NOTHING);
+    assert_eq!(
+        drifted(&blue, &drained, &["weighted_routing_policy/0/weight"]).findings(),
+        NOTHING
+    );
 }
 
 #[test]
 fn a_list_applies_to_every_instance_of_its_resource_in_its_own_module() {
-    let declared = www().marked("index_key", "a.b").in_module(r#"module.dns["eu"].module.site"#);
-    let world = World::of(&[&aws_zone()]).declare(&declared).create(&www().with("ttl", 1));
+    let declared = www()
+        .marked("index_key", "a.b")
+        .in_module(r#"module.dns["eu"].module.site"#);
+    let world = World::of(&[&aws_zone()])
+        .declare(&declared)
+        .create(&www().with("ttl", 1));
     let count = |calls, resource| {
-        world.clone().with_module(calls, listing(&resource, &["ttl"])).findings().len()
+        world
+            .clone()
+            .with_module(calls, listing(&resource, &["ttl"]))
+            .findings()
+            .len()
     };
     assert_eq!(count(&["dns", "site"], www()), 0);
     assert_eq!(count(&["dns"], www()), 1);
@@ -120,20 +170,34 @@ fn a_list_applies_to_every_instance_of_its_resource_in_its_own_module() {
 #[test]
 fn the_aws_providers_ignore_tags_cover_keys_and_prefixes() {
     let aws_tags = vec!["cost".into(), "kubernetes.io/*".into()];
-    let module = IgnoreChanges { aws_tags, ..IgnoreChanges::default() };
+    let module = IgnoreChanges {
+        aws_tags,
+        ..IgnoreChanges::default()
+    };
     let scan = |tags| {
-        World::of(&[&aws_zone()]).create(&tagged(tags)).with_module(&[], module.clone()).scan()
+        World::of(&[&aws_zone()])
+            .create(&tagged(tags))
+            .with_module(&[], module.clone())
+            .scan()
     };
     let outcome = scan(json!({"cost": "9", "kubernetes.io/cluster/a": "owned"}));
     assert_eq!(outcome.lines(), NOTHING);
     assert_eq!(outcome.0.ignored[0].ignored_by, IgnoredBy::IgnoreTags);
-    assert_eq!(scan(json!({"costs": "9"})).lines(), ["info changed example.com: tags"]);
+    assert_eq!(
+        scan(json!({"costs": "9"})).lines(),
+        ["info changed example.com: tags"]
+    );
 }
 
 #[test]
 fn a_change_is_reported_and_marked_while_the_configuration_that_may_excuse_it_is_unread() {
-    let module = Part::Module(Module { root: "infra".into(), calls: Vec::new() });
-    let outcome = drifted(&www(), &www().with("ttl", 1), &[]).deny(module).scan();
+    let module = Part::Module(Module {
+        root: "infra".into(),
+        calls: Vec::new(),
+    });
+    let outcome = drifted(&www(), &www().with("ttl", 1), &[])
+        .deny(module)
+        .scan();
     assert_eq!(outcome.lines(), ["warning changed www.example.com A: ttl"]);
     assert!(outcome.only().ignore_changes_unknown);
     assert_eq!(outcome.suspended(), ["terraform://infra"]);

@@ -16,7 +16,9 @@ fn judge(expected: &Resource, actual: &Resource) -> Judged {
 fn each_is_a_change(declared: &Resource, rows: &[(&str, Value, Severity)]) {
     assert_eq!(judge(declared, declared), equal(&[]));
     for (field, value, severity) in rows {
-        let outcome = World::of(&[declared]).create(&declared.with(field, value.clone())).scan();
+        let outcome = World::of(&[declared])
+            .create(&declared.with(field, value.clone()))
+            .scan();
         assert_eq!(outcome.judged(), differs(&[field]), "{value}");
         assert_eq!(outcome.only().severity, *severity, "{field}");
     }
@@ -27,7 +29,10 @@ fn logging(preference: &str) -> Value {
 }
 
 fn visible_to(networks: &[&str]) -> Value {
-    let networks: Value = networks.iter().map(|url| json!({ "network_url": url })).collect();
+    let networks: Value = networks
+        .iter()
+        .map(|url| json!({ "network_url": url }))
+        .collect();
     json!([{ "networks": networks }])
 }
 
@@ -41,7 +46,10 @@ fn health_check() -> Resource {
 
 #[test]
 fn a_route_53_zone_is_compared_in_its_comment_and_tags() {
-    let rows = [("comment", json!("edited"), Info), ("tags", json!({ "team": "web" }), Info)];
+    let rows = [
+        ("comment", json!("edited"), Info),
+        ("tags", json!({ "team": "web" }), Info),
+    ];
     each_is_a_change(&aws_zone(), &rows);
 }
 
@@ -51,17 +59,29 @@ fn a_cloud_dns_zone_is_compared_in_each_of_its_settings() {
     let rows = [
         ("description", json!("edited"), Info),
         ("labels", json!({ "team": "web" }), Info),
-        ("cloud_logging_config", json!([{ "enable_logging": true }]), Warning),
+        (
+            "cloud_logging_config",
+            json!([{ "enable_logging": true }]),
+            Warning,
+        ),
         ("dnssec_config", json!([{ "state": "on" }]), Critical),
         ("visibility", json!("private"), Critical),
-        ("private_visibility_config", visible_to(&[NETWORK]), Critical),
+        (
+            "private_visibility_config",
+            visible_to(&[NETWORK]),
+            Critical,
+        ),
         (
             "private_visibility_config",
             json!([{ "gke_clusters": [{ "gke_cluster_name": "a" }] }]),
             Critical,
         ),
         ("forwarding_config", forwarding, Critical),
-        ("peering_config", json!([{ "target_network": [{ "network_url": NETWORK }] }]), Critical),
+        (
+            "peering_config",
+            json!([{ "target_network": [{ "network_url": NETWORK }] }]),
+            Critical,
+        ),
     ];
     each_is_a_change(&google_zone(), &rows);
     assert_eq!(
@@ -77,8 +97,16 @@ fn an_acm_certificate_is_compared_in_its_names_key_options_and_tags() {
         .with("options", logging("ENABLED"));
     let rows = [
         ("domain_name", json!("www.example.com"), Critical),
-        ("subject_alternative_names", json!(["example.com"]), Critical),
-        ("subject_alternative_names", json!(["example.com", "*.example.com"]), Critical),
+        (
+            "subject_alternative_names",
+            json!(["example.com"]),
+            Critical,
+        ),
+        (
+            "subject_alternative_names",
+            json!(["example.com", "*.example.com"]),
+            Critical,
+        ),
         ("key_algorithm", json!("RSA-4096"), Critical),
         ("key_algorithm", json!("EC_prime256v1"), Critical),
         ("options", logging("DISABLED"), Warning),
@@ -91,15 +119,25 @@ fn an_acm_certificate_is_compared_in_its_names_key_options_and_tags() {
 fn google_certificates_and_authorizations_are_compared_in_their_settings() {
     let described = ("description", json!("edited"), Info);
     let labelled = ("labels", json!({ "team": "web" }), Info);
-    let domains = ("managed", json!([{ "domains": ["example.com", "example.org"] }]), Critical);
-    each_is_a_change(&compute_certificate(&["example.com"]), &[described.clone(), domains.clone()]);
+    let domains = (
+        "managed",
+        json!([{ "domains": ["example.com", "example.org"] }]),
+        Critical,
+    );
+    each_is_a_change(
+        &compute_certificate(&["example.com"]),
+        &[described.clone(), domains.clone()],
+    );
 
     let scope = ("scope", json!("EDGE_CACHE"), Critical);
     let rows = [described.clone(), labelled.clone(), domains, scope];
     each_is_a_change(&manager_certificate(&["example.com"], &[]), &rows);
 
     let domain = ("domain", json!("example.org"), Critical);
-    each_is_a_change(&dns_authorization("example.com"), &[described, labelled, domain]);
+    each_is_a_change(
+        &dns_authorization("example.com"),
+        &[described, labelled, domain],
+    );
 }
 
 #[test]
@@ -127,7 +165,11 @@ fn an_object_that_its_service_does_not_find_is_missing() {
         (dns_authorization("example.com"), "example.com"),
     ] {
         let findings = World::default().declare(&object).findings();
-        assert_eq!(findings, [format!("critical missing {title}")], "{object:?}");
+        assert_eq!(
+            findings,
+            [format!("critical missing {title}")],
+            "{object:?}"
+        );
     }
 }
 
@@ -137,10 +179,20 @@ fn certificate_domains_are_a_set_of_host_names() {
         let declared = certificate(&["example.com", "a.example.com", "b.example.com"]);
         for (domains, rules) in [
             (["example.com", "b.example.com", "a.example.com"], &[][..]),
-            (["example.com.", "a.example.com.", "b.example.com"], &["trailing-dot"]),
-            (["Example.com", "B.example.com", "a.example.com"], &["name-case"]),
+            (
+                ["example.com.", "a.example.com.", "b.example.com"],
+                &["trailing-dot"],
+            ),
+            (
+                ["Example.com", "B.example.com", "a.example.com"],
+                &["name-case"],
+            ),
         ] {
-            assert_eq!(judge(&certificate(&domains), &declared), equal(rules), "{domains:?}");
+            assert_eq!(
+                judge(&certificate(&domains), &declared),
+                equal(rules),
+                "{domains:?}"
+            );
         }
     }
     let wildcard = |domain| acm_certificate(&["example.com", domain]);
@@ -155,26 +207,37 @@ fn acm_adds_the_primary_name_to_the_alternative_ones() {
         (&["example.com", "www.example.com"], &["www.example.com"]),
     ] {
         let live = acm_certificate(live);
-        assert_eq!(judge(&live.with("subject_alternative_names", declared), &live), equal(&[]));
+        assert_eq!(
+            judge(&live.with("subject_alternative_names", declared), &live),
+            equal(&[])
+        );
     }
 }
 
 #[test]
 fn a_key_algorithm_may_have_a_hyphen_or_an_underscore() {
     let with_key = |key| acm_certificate(&["example.com"]).with("key_algorithm", key);
-    assert_eq!(judge(&with_key("RSA_2048"), &with_key("RSA-2048")), equal(&[]));
+    assert_eq!(
+        judge(&with_key("RSA_2048"), &with_key("RSA-2048")),
+        equal(&[])
+    );
 }
 
 #[test]
 fn a_key_algorithm_and_options_that_the_state_lacks_are_skipped() {
     let declared = acm_certificate(&["example.com"]);
-    let live = declared.with("key_algorithm", "RSA-2048").with("options", logging("DISABLED"));
+    let live = declared
+        .with("key_algorithm", "RSA-2048")
+        .with("options", logging("DISABLED"));
     assert_eq!(judge(&declared, &live), equal(&[]));
 }
 
 #[test]
 fn the_merged_tags_and_labels_are_the_ones_declared() {
-    let (own, merged) = (json!({ "team": "web" }), json!({ "team": "web", "env": "prod" }));
+    let (own, merged) = (
+        json!({ "team": "web" }),
+        json!({ "team": "web", "env": "prod" }),
+    );
     for (object, field, merged_field) in [
         (aws_zone(), "tags", "tags_all"),
         (acm_certificate(&["example.com"]), "tags", "tags_all"),
@@ -182,17 +245,33 @@ fn the_merged_tags_and_labels_are_the_ones_declared() {
     ] {
         let with_own = object.with(field, own.clone());
         let with_both = with_own.with(merged_field, merged.clone());
-        assert_eq!(judge(&with_both, &object.with(field, merged.clone())), equal(&[]));
+        assert_eq!(
+            judge(&with_both, &object.with(field, merged.clone())),
+            equal(&[])
+        );
         assert_eq!(judge(&with_both, &with_own), differs(&[field]));
-        assert_eq!(judge(&with_own.with(merged_field, Value::Null), &with_own), equal(&[]));
+        assert_eq!(
+            judge(&with_own.with(merged_field, Value::Null), &with_own),
+            equal(&[])
+        );
     }
 }
 
 #[test]
 fn only_a_clouds_own_reserved_tags_are_dropped() {
     for (zone, field, reserved, others) in [
-        (aws_zone(), "tags", "aws:cloudformation:stack", ["AWS:stack", "aws-stack", "goog-a"]),
-        (google_zone(), "labels", "goog-terraform-provisioned", ["Goog-a", "google", "aws:a"]),
+        (
+            aws_zone(),
+            "tags",
+            "aws:cloudformation:stack",
+            ["AWS:stack", "aws-stack", "goog-a"],
+        ),
+        (
+            google_zone(),
+            "labels",
+            "goog-terraform-provisioned",
+            ["Goog-a", "google", "aws:a"],
+        ),
     ] {
         let tagged = |key: &str| zone.with(field, json!({ key: "true" }));
         assert_eq!(judge(&zone, &tagged(reserved)), equal(&[]));
@@ -206,8 +285,14 @@ fn only_a_clouds_own_reserved_tags_are_dropped() {
 #[test]
 fn case_counts_in_tags_even_under_keys_that_look_like_host_fields() {
     let tagged = |key: &str, value: &str| aws_zone().with("tags", json!({ key: value }));
-    assert_eq!(judge(&tagged("name", "web"), &tagged("Name", "web")), differs(&["tags"]));
-    assert_eq!(judge(&tagged("name", "web"), &tagged("name", "Web")), differs(&["tags"]));
+    assert_eq!(
+        judge(&tagged("name", "web"), &tagged("Name", "web")),
+        differs(&["tags"])
+    );
+    assert_eq!(
+        judge(&tagged("name", "web"), &tagged("name", "Web")),
+        differs(&["tags"])
+    );
 }
 
 #[test]
@@ -217,32 +302,68 @@ fn google_links_are_compared_from_projects_onward() {
         |networks: &[&str]| google_zone().with("private_visibility_config", visible_to(networks));
     for (link, verdict) in [
         (NETWORK.to_owned(), equal(&[])),
-        (format!("https://www.googleapis.com/compute/v1/{NETWORK}"), equal(&["self-link"])),
-        (format!("https://compute.googleapis.com/compute/beta/{NETWORK}"), equal(&["self-link"])),
-        (NETWORK.replace("prod", "staging"), differs(&["private_visibility_config"])),
+        (
+            format!("https://www.googleapis.com/compute/v1/{NETWORK}"),
+            equal(&["self-link"]),
+        ),
+        (
+            format!("https://compute.googleapis.com/compute/beta/{NETWORK}"),
+            equal(&["self-link"]),
+        ),
+        (
+            NETWORK.replace("prod", "staging"),
+            differs(&["private_visibility_config"]),
+        ),
     ] {
-        assert_eq!(judge(&zone(&[NETWORK, other]), &zone(&[other, &link])), verdict, "{link}");
+        assert_eq!(
+            judge(&zone(&[NETWORK, other]), &zone(&[other, &link])),
+            verdict,
+            "{link}"
+        );
     }
 }
 
 #[test]
 fn unset_and_uncompared_attributes_of_an_object_are_never_a_change() {
-    let (acm, compute) = (acm_certificate(&["example.com"]), compute_certificate(&["example.com"]));
+    let (acm, compute) = (
+        acm_certificate(&["example.com"]),
+        compute_certificate(&["example.com"]),
+    );
     for (object, attribute, value) in [
         (aws_zone(), "comment", json!("")),
         (aws_zone(), "tags", json!({})),
         (aws_zone(), "force_destroy", json!(true)),
         (aws_zone(), "name_servers", json!(["old.example.net"])),
-        (google_zone(), "dnssec_config", json!([{ "state": "off", "non_existence": "nsec3" }])),
-        (google_zone(), "cloud_logging_config", json!([{ "enable_logging": false }])),
-        (google_zone(), "private_visibility_config", json!([{ "networks": [] }])),
+        (
+            google_zone(),
+            "dnssec_config",
+            json!([{ "state": "off", "non_existence": "nsec3" }]),
+        ),
+        (
+            google_zone(),
+            "cloud_logging_config",
+            json!([{ "enable_logging": false }]),
+        ),
+        (
+            google_zone(),
+            "private_visibility_config",
+            json!([{ "networks": [] }]),
+        ),
         (google_zone(), "visibility", json!("public")),
         (acm.clone(), "status", json!("EXPIRED")),
         (acm.clone(), "not_after", json!("2001-01-01T00:00:00Z")),
         (acm, "domain_validation_options", json!([])),
-        (compute, "certificate_id", json!(7_305_918_264_017_352_811_u64)),
+        (
+            compute,
+            "certificate_id",
+            json!(7_305_918_264_017_352_811_u64),
+        ),
     ] {
-        assert_eq!(judge(&object.with(attribute, value), &object), equal(&[]), "{attribute}");
+        assert_eq!(
+            judge(&object.with(attribute, value), &object),
+            equal(&[]),
+            "{attribute}"
+        );
     }
 }
 
@@ -252,6 +373,9 @@ fn a_switch_that_is_off_is_shown_as_false() {
     for (declared, live, shown) in [(&off, &on, [false, true]), (&on, &off, [true, false])] {
         let outcome = World::of(&[declared]).create(live).scan();
         let diff = &outcome.only().fields[0];
-        assert_eq!([diff.expected.clone(), diff.actual.clone()], shown.map(Value::from));
+        assert_eq!(
+            [diff.expected.clone(), diff.actual.clone()],
+            shown.map(Value::from)
+        );
     }
 }

@@ -10,12 +10,24 @@ const TWO: &str = "222222222222";
 
 /// Any resource whose ARN names the account.
 fn hint(account: &str) -> Resource {
-    Resource::new("aws_iam_role", account, json!({"arn": format!("arn:aws:iam::{account}:role/a")}))
+    Resource::new(
+        "aws_iam_role",
+        account,
+        json!({"arn": format!("arn:aws:iam::{account}:role/a")}),
+    )
 }
 
 fn placement(world: &World, part: Part) -> Placement {
-    let mut wanted = world.scan().0.targets().into_iter().flat_map(|target| target.wanted);
-    wanted.find(|wanted| wanted.part == part).expect("a part in scope").placement
+    let mut wanted = world
+        .scan()
+        .0
+        .targets()
+        .into_iter()
+        .flat_map(|target| target.wanted);
+    wanted
+        .find(|wanted| wanted.part == part)
+        .expect("a part in scope")
+        .placement
 }
 
 fn accounts(ids: &[&str]) -> Placement {
@@ -42,14 +54,18 @@ fn every_part_of_a_zone_is_in_its_providers_account() {
 fn another_providers_account_is_no_more_than_a_guess() {
     let world = World::of(&[&aws_zone().by_provider("dns")]).declare(&hint(ONE));
     assert_eq!(placement(&world, aws_zone().listing()), Placement::Unclear);
-    let world =
-        world.declare_in("b", &aws_zone().host("a.example.com")).declare_in("b", &hint(TWO));
+    let world = world
+        .declare_in("b", &aws_zone().host("a.example.com"))
+        .declare_in("b", &hint(TWO));
     assert_eq!(placement(&world, aws_zone().listing()), accounts(&[TWO]));
 }
 
 #[test]
 fn a_zone_of_another_provider_does_not_vouch_for_the_credentials() {
-    let world = World::of(&[&aws_zone(), &route53_zone("Z2", "example.org").by_provider("two")]);
+    let world = World::of(&[
+        &aws_zone(),
+        &route53_zone("Z2", "example.org").by_provider("two"),
+    ]);
     assert_eq!(placement(&world, aws_zone().listing()), Placement::Unclear);
 }
 
@@ -58,8 +74,14 @@ fn states_that_disagree_name_both_accounts_unless_the_config_settles_it() {
     let world = (World::of(&[&aws_zone()]).declare(&hint(ONE)))
         .declare_in("b", &aws_zone().host("a.example.com"))
         .declare_in("b", &hint(TWO));
-    assert_eq!(placement(&world, aws_zone().listing()), accounts(&[ONE, TWO]));
-    assert_eq!(placement(&pinned(world, TWO), aws_zone().listing()), accounts(&[TWO]));
+    assert_eq!(
+        placement(&world, aws_zone().listing()),
+        accounts(&[ONE, TWO])
+    );
+    assert_eq!(
+        placement(&pinned(world, TWO), aws_zone().listing()),
+        accounts(&[TWO])
+    );
 }
 
 #[test]
@@ -67,7 +89,10 @@ fn a_certificate_is_where_its_arn_says_and_a_health_check_where_the_config_does(
     let certificate = acm_certificate(&["example.org"]);
     let check = Resource::new("aws_route53_health_check", "up", json!({"id": "h1"}));
     let world = pinned(World::of(&[&certificate, &check]), TWO);
-    assert_eq!(placement(&world, certificate.tags()), accounts(&["123456789012"]));
+    assert_eq!(
+        placement(&world, certificate.tags()),
+        accounts(&["123456789012"])
+    );
     assert_eq!(placement(&world, check.details()), accounts(&[TWO]));
 }
 
@@ -80,7 +105,10 @@ fn with_no_hint_a_few_other_zones_of_the_same_states_vouch_for_the_credentials()
     };
     let world = World::of(&[&zone(1)]).declare_in("unrelated", &zone(9));
     assert_eq!(neighbours(&world), NOTHING);
-    let world = world.declare(&zone(2)).declare_in("b", &zone(1)).declare_in("b", &zone(2));
+    let world = world
+        .declare(&zone(2))
+        .declare_in("b", &zone(1))
+        .declare_in("b", &zone(2));
     assert_eq!(neighbours(&world), ["Z2"]);
     assert_eq!(
         neighbours(&(3..7).fold(world, |world, n| world.declare(&zone(n)))),

@@ -20,7 +20,10 @@ enum Field {
     Address(u128),
     Digest(Vec<u8>),
     Text(Vec<u8>),
-    Parameters { port: u16, protocols: Vec<&'static str> },
+    Parameters {
+        port: u16,
+        protocols: Vec<&'static str>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -43,7 +46,15 @@ impl Style {
     }
 
     fn any_case(&mut self, text: &str) -> String {
-        text.chars().map(|c| if self.flip() { c.to_ascii_uppercase() } else { c }).collect()
+        text.chars()
+            .map(|c| {
+                if self.flip() {
+                    c.to_ascii_uppercase()
+                } else {
+                    c
+                }
+            })
+            .collect()
     }
 
     fn escaped(&mut self, escapes: Escapes, bytes: &[u8]) -> String {
@@ -67,24 +78,38 @@ impl Field {
             Self::Address(bits) if style.flip() => {
                 style.any_case(&Ipv6Addr::from(*bits).to_string())
             }
-            Self::Address(bits) => {
-                Ipv6Addr::from(*bits).segments().map(|group| format!("{group:04x}")).join(":")
-            }
-            Self::Digest(bytes) => {
-                style.any_case(&bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
-            }
+            Self::Address(bits) => Ipv6Addr::from(*bits)
+                .segments()
+                .map(|group| format!("{group:04x}"))
+                .join(":"),
+            Self::Digest(bytes) => style.any_case(
+                &bytes
+                    .iter()
+                    .map(|byte| format!("{byte:02x}"))
+                    .collect::<String>(),
+            ),
             Self::Text(bytes) => {
                 let spell = |byte: &u8| {
-                    let cut = if style.flip() && style.flip() { "\" \"" } else { "" };
+                    let cut = if style.flip() && style.flip() {
+                        "\" \""
+                    } else {
+                        ""
+                    };
                     style.escaped(escapes, &[*byte]) + cut
                 };
                 format!("\"{}\"", bytes.iter().map(spell).collect::<String>())
             }
             Self::Parameters { port, protocols } => {
                 let quote = if style.flip() { "\"" } else { "" };
-                let (alpn, port) =
-                    (format!("alpn={quote}{}{quote}", protocols.join(",")), format!("port={port}"));
-                if style.flip() { format!("{alpn} {port}") } else { format!("{port} {alpn}") }
+                let (alpn, port) = (
+                    format!("alpn={quote}{}{quote}", protocols.join(",")),
+                    format!("port={port}"),
+                );
+                if style.flip() {
+                    format!("{alpn} {port}")
+                } else {
+                    format!("{port} {alpn}")
+                }
             }
         }
     }
@@ -107,7 +132,11 @@ impl Set {
     fn spelled(&self, escapes: Escapes, style: &mut Style) -> Vec<String> {
         let mut spell = |fields: &Vec<Field>| {
             let gap = if style.flip() { " " } else { "  " };
-            fields.iter().map(|field| field.spelled(escapes, style)).collect::<Vec<_>>().join(gap)
+            fields
+                .iter()
+                .map(|field| field.spelled(escapes, style))
+                .collect::<Vec<_>>()
+                .join(gap)
         };
         let mut values: Vec<String> = self.values.iter().map(&mut spell).collect();
         if style.flip() {
@@ -119,7 +148,11 @@ impl Set {
 
 fn set() -> impl Strategy<Value = Set> {
     let number = || any::<u16>().prop_map(Field::Number).boxed();
-    let host = || prop::collection::vec("[a-z0-9*_@-]{1,6}", 1..4).prop_map(Field::Host).boxed();
+    let host = || {
+        prop::collection::vec("[a-z0-9*_@-]{1,6}", 1..4)
+            .prop_map(Field::Host)
+            .boxed()
+    };
     let bytes = || prop::collection::vec(any::<u8>(), 1..24);
     let digest = || bytes().prop_map(Field::Digest).boxed();
     let text = || bytes().prop_map(Field::Text).boxed();
@@ -127,7 +160,10 @@ fn set() -> impl Strategy<Value = Set> {
     let address = any::<(u128, u8)>()
         .prop_map(|(bits, gap)| Field::Address(bits & !(u128::from(u64::MAX) << (gap % 64))))
         .boxed();
-    let parameters = (any::<u16>(), prop::sample::subsequence(vec!["h2", "h3", "dot"], 1..=3))
+    let parameters = (
+        any::<u16>(),
+        prop::sample::subsequence(vec!["h2", "h3", "dot"], 1..=3),
+    )
         .prop_map(|(port, protocols)| Field::Parameters { port, protocols })
         .boxed();
     let layouts = vec![
@@ -142,7 +178,10 @@ fn set() -> impl Strategy<Value = Set> {
         ("TXT", vec![text()]),
     ];
     select(layouts).prop_flat_map(|(record_type, fields)| {
-        prop::collection::vec(fields, 1..4).prop_map(move |values| Set { record_type, values })
+        prop::collection::vec(fields, 1..4).prop_map(move |values| Set {
+            record_type,
+            values,
+        })
     })
 }
 
@@ -151,7 +190,10 @@ fn style() -> impl Strategy<Value = Style> {
 }
 
 fn cloud() -> impl Strategy<Value = (Resource, Escapes)> {
-    select(vec![(aws_zone(), Escapes::Octal), (google_zone(), Escapes::Decimal)])
+    select(vec![
+        (aws_zone(), Escapes::Octal),
+        (google_zone(), Escapes::Decimal),
+    ])
 }
 
 /// Text that is close enough to record data to get past the first steps of parsing.
@@ -172,7 +214,10 @@ fn judge((zone, escapes): (Resource, Escapes), sets: [&Set; 2], mut style: Style
     let record_type = sets[0].record_type;
     if record_type == "TXT" && escapes == Escapes::Octal {
         // A Route 53 state omits the outer quotes.
-        expected = expected.iter().map(|value| value[1..value.len() - 1].to_owned()).collect();
+        expected = expected
+            .iter()
+            .map(|value| value[1..value.len() - 1].to_owned())
+            .collect();
     }
     World::of(&[&zone])
         .declare(&zone.record(OWNER, record_type, &borrowed(&expected)))
@@ -183,15 +228,25 @@ fn judge((zone, escapes): (Resource, Escapes), sets: [&Set; 2], mut style: Style
 
 /// Declarations and live objects that between them give most kinds of finding.
 fn estate() -> (Vec<(&'static str, Resource)>, Vec<Resource>) {
-    let (zone, twin, child) = (aws_zone(), google_zone(), route53_zone("Z2", "sub.example.com"));
+    let (zone, twin, child) = (
+        aws_zone(),
+        google_zone(),
+        route53_zone("Z2", "sub.example.com"),
+    );
     let certificate = acm_certificate(&["example.com", "*.example.com"]);
     let www = zone.record("www.example.com", "CNAME", &["gone.example.com"]);
     let api = zone.host("api.example.com");
     let mut live = vec![zone.clone(), twin.clone(), child.clone(), certificate];
-    let mut declared: Vec<_> = live.iter().map(|object| ("zones", object.clone())).collect();
+    let mut declared: Vec<_> = live
+        .iter()
+        .map(|object| ("zones", object.clone()))
+        .collect();
     declared.extend([
         ("one", www.clone()),
-        ("one", www.with("records", ["Gone.example.com"]).named("twin")),
+        (
+            "one",
+            www.with("records", ["Gone.example.com"]).named("twin"),
+        ),
         ("one", api.weighted("blue", 1)),
         ("two", api.weighted("blue", 2)),
         ("two", child.host("a.sub.example.com")),
@@ -209,12 +264,22 @@ fn estate() -> (Vec<(&'static str, Resource)>, Vec<Resource>) {
 
 fn scan(declared: &[(&str, Resource)], live: &[Resource]) -> Outcome {
     let world = live.iter().fold(World::default(), World::create);
-    declared.iter().fold(world, |world, (state, resource)| world.declare_in(state, resource)).scan()
+    declared
+        .iter()
+        .fold(world, |world, (state, resource)| {
+            world.declare_in(state, resource)
+        })
+        .scan()
 }
 
 fn config(cases: u32) -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(1);
-    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 proptest! {

@@ -17,7 +17,10 @@ fn judge(zone: &Resource, record_type: &str, expected: &[&str], actual: &[&str])
 fn check(zone: &Resource, verdict: Judged, rows: Rows<'_>) {
     for (record_type, expected, actual) in rows {
         let judged = judge(zone, record_type, &[expected], &[actual]);
-        assert_eq!(judged, verdict, "{record_type}: {expected} against {actual}");
+        assert_eq!(
+            judged, verdict,
+            "{record_type}: {expected} against {actual}"
+        );
     }
 }
 
@@ -26,7 +29,11 @@ fn check(zone: &Resource, verdict: Judged, rows: Rows<'_>) {
 fn forgiven(rules: &[&'static str], rows: Rows<'_>) {
     for zone in [aws_zone(), google_zone()] {
         for &(record_type, a, b) in rows {
-            check(&zone, equal(rules), &[(record_type, a, b), (record_type, b, a)]);
+            check(
+                &zone,
+                equal(rules),
+                &[(record_type, a, b), (record_type, b, a)],
+            );
         }
     }
 }
@@ -54,32 +61,44 @@ const HOST_FIELDS: &[(&str, &str)] = &[
 
 fn in_every_host_field(a: &str, b: &str, check: impl Fn(Rows<'_>)) {
     for (record_type, layout) in HOST_FIELDS {
-        check(&[(record_type, &layout.replace("HOST", a), &layout.replace("HOST", b))]);
+        check(&[(
+            record_type,
+            &layout.replace("HOST", a),
+            &layout.replace("HOST", b),
+        )]);
     }
 }
 
 #[test]
 fn a_host_may_gain_or_lose_its_final_dot() {
     in_every_host_field("a.example.net", "a.example.net.", |rows| {
-        forgiven(&["trailing-dot"], rows)
+        forgiven(&["trailing-dot"], rows);
     });
 }
 
 #[test]
 fn a_host_may_be_in_any_ascii_case() {
-    in_every_host_field("A.Example.NET", "a.example.net", |rows| forgiven(&["name-case"], rows));
+    in_every_host_field("A.Example.NET", "a.example.net", |rows| {
+        forgiven(&["name-case"], rows)
+    });
     reported(&[("CNAME", "É.example.net", "é.example.net")]);
 }
 
 #[test]
 fn escapes_in_a_host_are_octal_in_route_53_and_decimal_in_cloud_dns() {
-    for (zone, escaped) in [(aws_zone(), r"\052.example.net"), (google_zone(), r"\042.example.net")]
-    {
+    for (zone, escaped) in [
+        (aws_zone(), r"\052.example.net"),
+        (google_zone(), r"\042.example.net"),
+    ] {
         in_every_host_field("*.example.net", escaped, |rows| {
             check(&zone, equal(&["name-escape"]), rows);
         });
     }
-    check(&aws_zone(), differs(&["records"]), &[("CNAME", "*.example.net", r"\042.example.net")]);
+    check(
+        &aws_zone(),
+        differs(&["records"]),
+        &[("CNAME", "*.example.net", r"\042.example.net")],
+    );
     check(
         &google_zone(),
         differs(&["rrdatas"]),
@@ -107,8 +126,15 @@ fn an_escaped_dot_separates_nothing() {
 #[test]
 fn every_rule_that_a_field_needs_is_listed_and_no_other() {
     let rows = [("CNAME", "*.Example.net", r"\052.example.net.")];
-    check(&aws_zone(), equal(&["name-case", "name-escape", "trailing-dot"]), &rows);
-    forgiven(&["trailing-dot"], &[("CNAME", "A.Example.net", "A.Example.net.")]);
+    check(
+        &aws_zone(),
+        equal(&["name-case", "name-escape", "trailing-dot"]),
+        &rows,
+    );
+    forgiven(
+        &["trailing-dot"],
+        &[("CNAME", "A.Example.net", "A.Example.net.")],
+    );
 }
 
 #[test]
@@ -120,14 +146,21 @@ fn addresses_are_compared_as_addresses() {
             ("AAAA", "::ffff:192.0.2.1", "::ffff:c000:201"),
         ],
     );
-    reported(&[("AAAA", "2001:db8::1:0", "2001:db8:1::0"), ("A", "192.0.2.1", "192.0.2.10")]);
+    reported(&[
+        ("AAAA", "2001:db8::1:0", "2001:db8:1::0"),
+        ("A", "192.0.2.1", "192.0.2.10"),
+    ]);
 }
 
 #[test]
 fn digests_may_be_in_either_case() {
     let pairs = |other: &str, check: &dyn Fn(Rows<'_>)| {
         for (record_type, numbers) in [("DS", "2371 13 2"), ("TLSA", "3 1 1"), ("SSHFP", "4 2")] {
-            check(&[(record_type, &format!("{numbers} ABCDEF01"), &format!("{numbers} {other}"))]);
+            check(&[(
+                record_type,
+                &format!("{numbers} ABCDEF01"),
+                &format!("{numbers} {other}"),
+            )]);
         }
     };
     pairs("abcdef01", &|rows| forgiven(&["hex-case"], rows));
@@ -138,13 +171,33 @@ fn digests_may_be_in_either_case() {
 fn every_number_in_a_value_counts_in_its_place() {
     reported(&[
         ("MX", "10 a.example.net", "20 a.example.net."),
-        ("SRV", "10 60 5060 a.example.net", "60 10 5060 a.example.net"),
-        ("SRV", "10 60 5060 a.example.net", "10 60 5061 a.example.net"),
-        ("SOA", "a.example.net b.example.net 1 2 3 4 5", "a.example.net b.example.net 1 2 3 4 6"),
-        ("SOA", "a.example.net b.example.net 1 2 3 4 5", "b.example.net a.example.net 1 2 3 4 5"),
+        (
+            "SRV",
+            "10 60 5060 a.example.net",
+            "60 10 5060 a.example.net",
+        ),
+        (
+            "SRV",
+            "10 60 5060 a.example.net",
+            "10 60 5061 a.example.net",
+        ),
+        (
+            "SOA",
+            "a.example.net b.example.net 1 2 3 4 5",
+            "a.example.net b.example.net 1 2 3 4 6",
+        ),
+        (
+            "SOA",
+            "a.example.net b.example.net 1 2 3 4 5",
+            "b.example.net a.example.net 1 2 3 4 5",
+        ),
         ("NAPTR", r#"100 10 "S" "" "" ."#, r#"10 100 "S" "" "" ."#),
         ("HTTPS", "1 . alpn=h2", "2 . alpn=h2"),
-        ("CAA", r#"0 issue "amazon.com""#, r#"128 issue "amazon.com""#),
+        (
+            "CAA",
+            r#"0 issue "amazon.com""#,
+            r#"128 issue "amazon.com""#,
+        ),
         ("DS", "2371 13 2 AB", "2371 13 1 AB"),
         ("TLSA", "3 1 1 AB", "3 0 1 AB"),
         ("SSHFP", "4 2 AB", "2 4 AB"),
@@ -165,15 +218,38 @@ fn white_space_between_fields_and_the_case_of_a_caa_tag_mean_nothing() {
 
 #[test]
 fn caa_and_naptr_strings_are_exact() {
-    forgiven(&["txt-quoting"], &[("CAA", "0 issue amazon.com", r#"0 issue "amazon.com""#)]);
+    forgiven(
+        &["txt-quoting"],
+        &[("CAA", "0 issue amazon.com", r#"0 issue "amazon.com""#)],
+    );
     reported(&[
         ("CAA", r#"0 issue "amazon.com""#, r#"0 issue "Amazon.com""#),
         ("CAA", r#"0 issue "amazon.com""#, r#"0 issue "amazon.com.""#),
-        ("CAA", r#"0 issue "amazon.com""#, r#"0 issuewild "amazon.com""#),
-        ("CAA", r#"0 issue "ca.example; id=1""#, r#"0 issue "ca.example; id=2""#),
-        ("NAPTR", r#"1 1 "S" "SIP+D2U" "" ."#, r#"1 1 "s" "SIP+D2U" "" ."#),
-        ("NAPTR", r#"1 1 "S" "SIP+D2U" "" ."#, r#"1 1 "SSIP" "+D2U" "" ."#),
-        ("NAPTR", r#"1 1 "U" "" "!a!b!" ."#, r#"1 1 "U" "" "!a!B!" ."#),
+        (
+            "CAA",
+            r#"0 issue "amazon.com""#,
+            r#"0 issuewild "amazon.com""#,
+        ),
+        (
+            "CAA",
+            r#"0 issue "ca.example; id=1""#,
+            r#"0 issue "ca.example; id=2""#,
+        ),
+        (
+            "NAPTR",
+            r#"1 1 "S" "SIP+D2U" "" ."#,
+            r#"1 1 "s" "SIP+D2U" "" ."#,
+        ),
+        (
+            "NAPTR",
+            r#"1 1 "S" "SIP+D2U" "" ."#,
+            r#"1 1 "SSIP" "+D2U" "" ."#,
+        ),
+        (
+            "NAPTR",
+            r#"1 1 "U" "" "!a!b!" ."#,
+            r#"1 1 "U" "" "!a!B!" ."#,
+        ),
     ]);
 }
 
@@ -182,9 +258,17 @@ fn service_parameters_may_be_reordered_or_quoted() {
     forgiven(
         &["svc-params"],
         &[
-            ("HTTPS", "1 . alpn=h2,h3 port=443", "1 . port=443 alpn=h2,h3"),
+            (
+                "HTTPS",
+                "1 . alpn=h2,h3 port=443",
+                "1 . port=443 alpn=h2,h3",
+            ),
             ("HTTPS", "1 . alpn=h2,h3", r#"1 . alpn="h2,h3""#),
-            ("SVCB", "1 . port=53 key667=hello", r#"1 . key667="hello" port="53""#),
+            (
+                "SVCB",
+                "1 . port=53 key667=hello",
+                r#"1 . key667="hello" port="53""#,
+            ),
             ("SVCB", "1 . future=1 port=53", "1 . port=53 future=1"),
         ],
     );
@@ -198,7 +282,11 @@ fn a_service_parameter_or_member_that_is_added_altered_or_moved_is_a_change() {
         ("HTTPS", "1 . port=443", "1 . port=8443"),
         ("HTTPS", "1 . alpn=h2", "1 . alpn=h2,h3"),
         ("HTTPS", "1 . alpn=h2,h3", "1 . alpn=h3,h2"),
-        ("HTTPS", "1 . ipv4hint=192.0.2.1,192.0.2.2", "1 . ipv4hint=192.0.2.2,192.0.2.1"),
+        (
+            "HTTPS",
+            "1 . ipv4hint=192.0.2.1,192.0.2.2",
+            "1 . ipv4hint=192.0.2.2,192.0.2.1",
+        ),
         (
             "HTTPS",
             "1 . mandatory=alpn,port alpn=h2 port=1",
@@ -211,9 +299,16 @@ fn a_service_parameter_or_member_that_is_added_altered_or_moved_is_a_change() {
 
 #[test]
 fn a_route_53_state_omits_the_outer_quotes_of_text() {
-    let rows = [("TXT", "v=spf1 -all", r#""v=spf1 -all""#), ("SPF", "a b", r#""a b""#)];
+    let rows = [
+        ("TXT", "v=spf1 -all", r#""v=spf1 -all""#),
+        ("SPF", "a b", r#""a b""#),
+    ];
     check(&aws_zone(), equal(&[]), &rows);
-    check(&aws_zone(), differs(&["records"]), &[("TXT", r#"\"a\""#, r#""a""#)]);
+    check(
+        &aws_zone(),
+        differs(&["records"]),
+        &[("TXT", r#"\"a\""#, r#""a""#)],
+    );
 }
 
 #[test]
@@ -224,27 +319,56 @@ fn text_may_be_cut_anywhere() {
         ("SPF", "v=spf1 -all", r#""v=spf1 " "-all""#),
     ];
     check(&aws_zone(), equal(&["txt-chunks"]), &rows);
-    check(&aws_zone(), equal(&[]), &[("TXT", r#"abc""def"#, r#""abc" "def""#)]);
-    check(&google_zone(), equal(&["txt-chunks"]), &[("TXT", r#""ab" "cd""#, r#""a" "bcd""#)]);
+    check(
+        &aws_zone(),
+        equal(&[]),
+        &[("TXT", r#"abc""def"#, r#""abc" "def""#)],
+    );
+    check(
+        &google_zone(),
+        equal(&["txt-chunks"]),
+        &[("TXT", r#""ab" "cd""#, r#""a" "bcd""#)],
+    );
 }
 
 #[test]
 fn a_space_lost_at_a_cut_is_a_change() {
-    check(&aws_zone(), differs(&["records"]), &[("TXT", "v=spf1 -all", r#""v=spf1" "-all""#)]);
+    check(
+        &aws_zone(),
+        differs(&["records"]),
+        &[("TXT", "v=spf1 -all", r#""v=spf1" "-all""#)],
+    );
 }
 
 #[test]
 fn the_strings_of_one_value_are_not_separate_values() {
-    let judged = judge(&aws_zone(), "TXT", &[r#"abc""def"#], &[r#""abc""#, r#""def""#]);
+    let judged = judge(
+        &aws_zone(),
+        "TXT",
+        &[r#"abc""def"#],
+        &[r#""abc""#, r#""def""#],
+    );
     assert_eq!(judged, differs(&["records"]));
 }
 
 #[test]
 fn bare_words_in_cloud_dns_are_separate_strings() {
     let zone = google_zone();
-    check(&zone, equal(&["txt-quoting"]), &[("TXT", "v=spf1 -all", r#""v=spf1" "-all""#)]);
-    check(&zone, equal(&["txt-chunks", "txt-quoting"]), &[("TXT", "a b", r#""ab""#)]);
-    check(&zone, differs(&["rrdatas"]), &[("TXT", "v=spf1 -all", r#""v=spf1 -all""#)]);
+    check(
+        &zone,
+        equal(&["txt-quoting"]),
+        &[("TXT", "v=spf1 -all", r#""v=spf1" "-all""#)],
+    );
+    check(
+        &zone,
+        equal(&["txt-chunks", "txt-quoting"]),
+        &[("TXT", "a b", r#""ab""#)],
+    );
+    check(
+        &zone,
+        differs(&["rrdatas"]),
+        &[("TXT", "v=spf1 -all", r#""v=spf1 -all""#)],
+    );
 }
 
 #[test]
@@ -256,7 +380,10 @@ fn quotes_and_escapes_that_stand_for_the_same_bytes_are_forgiven() {
         ("TXT", r#"a\"b"#, r#""a\042b""#),
     ];
     check(&aws_zone(), equal(&["txt-quoting"]), &rows);
-    let rows = [("TXT", "token", r#""token""#), ("TXT", r#""a@b""#, r#""a\064b""#)];
+    let rows = [
+        ("TXT", "token", r#""token""#),
+        ("TXT", r#""a@b""#, r#""a\064b""#),
+    ];
     check(&google_zone(), equal(&["txt-quoting"]), &rows);
 }
 
@@ -278,10 +405,19 @@ fn values_are_a_set_of_wholes() {
     let (expected, zone) = (["10 a.example.net", "20 b.example.net"], aws_zone());
     for (actual, verdict) in [
         (&["20 b.example.net", "10 a.example.net"][..], equal(&[])),
-        (&["20 B.example.net", "10 a.example.net"], equal(&["name-case"])),
-        (&["10 b.example.net", "20 a.example.net"], differs(&["records"])),
+        (
+            &["20 B.example.net", "10 a.example.net"],
+            equal(&["name-case"]),
+        ),
+        (
+            &["10 b.example.net", "20 a.example.net"],
+            differs(&["records"]),
+        ),
         (&["10 a.example.net"], differs(&["records"])),
-        (&["10 a.example.net", "20 b.example.net", "30 c.example.net"], differs(&["records"])),
+        (
+            &["10 a.example.net", "20 b.example.net", "30 c.example.net"],
+            differs(&["records"]),
+        ),
     ] {
         assert_eq!(judge(&zone, "MX", &expected, actual), verdict, "{actual:?}");
     }
@@ -294,7 +430,11 @@ fn a_value_that_does_not_parse_or_is_of_an_unknown_type_is_exact_text() {
         ("MX", "a.example.net", "a.example.net."),
         ("MX", "ten a.example.net", "ten A.example.net"),
         ("MX", "10 a.example.net extra", "10 a.example.net. extra"),
-        ("SOA", "{'Value': 'a.example.net'}", "{'value': 'a.example.net'}"),
+        (
+            "SOA",
+            "{'Value': 'a.example.net'}",
+            "{'value': 'a.example.net'}",
+        ),
         ("CNAME", r"a\999.example.net", r"A\999.example.net"),
         ("CAA", r#"0 issue "open"#, r#"0 ISSUE "open"#),
         ("DS", "1 2 3 XYZ", "1 2 3 xyz"),
@@ -312,13 +452,21 @@ fn keys_are_compared_by_their_bytes() {
     let zone = google_zone();
     let rows = [
         ("DNSKEY", "257 3 13 AQIDBAUG", "257 3 13 AQID BAUG"),
-        ("IPSECKEY", "10 1 2 192.0.2.1 AQIDBAUG", "10 1 2 192.0.2.1 AQID BAUG"),
+        (
+            "IPSECKEY",
+            "10 1 2 192.0.2.1 AQIDBAUG",
+            "10 1 2 192.0.2.1 AQID BAUG",
+        ),
     ];
     check(&zone, equal(&[]), &rows);
     let rows = [
         ("DNSKEY", "257 3 13 AQIDBAUG", "257 3 13 aQIDBAUG"),
         ("DNSKEY", "257 3 13 AQID ;a", "257 3 13 AQID ;b"),
-        ("IPSECKEY", "10 1 2 192.0.2.1 AQIDBAUG", "10 1 2 192.0.2.2 AQIDBAUG"),
+        (
+            "IPSECKEY",
+            "10 1 2 192.0.2.1 AQIDBAUG",
+            "10 1 2 192.0.2.2 AQIDBAUG",
+        ),
     ];
     check(&zone, differs(&["rrdatas"]), &rows);
 }
@@ -326,8 +474,16 @@ fn keys_are_compared_by_their_bytes() {
 #[test]
 fn a_cloud_dns_alias_record_holds_a_host() {
     let zone = google_zone();
-    check(&zone, equal(&["name-case"]), &[("ALIAS", "A.example.net.", "a.example.net.")]);
-    check(&zone, differs(&["rrdatas"]), &[("ALIAS", "a.example.net.", "b.example.net.")]);
+    check(
+        &zone,
+        equal(&["name-case"]),
+        &[("ALIAS", "A.example.net.", "a.example.net.")],
+    );
+    check(
+        &zone,
+        differs(&["rrdatas"]),
+        &[("ALIAS", "a.example.net.", "b.example.net.")],
+    );
 }
 
 #[test]
@@ -335,11 +491,23 @@ fn numbers_and_strings_too_large_for_the_wire_neither_wrap_nor_panic() {
     let (long, huge) = ("a".repeat(300), "a".repeat(70_000));
     let ending = |start: &str, filler: &str| ["b", "c"].map(|end| format!("{start}{filler}{end}"));
     for (record_type, [expected, actual]) in [
-        ("DNSKEY", ["0 3 13 AQID", "65536 3 13 AQID"].map(String::from)),
-        ("DNSKEY", ["257 0 13 AQID", "257 256 13 AQID"].map(String::from)),
-        ("IPSECKEY", ["1 0 2 . AQID", "257 0 2 . AQID"].map(String::from)),
+        (
+            "DNSKEY",
+            ["0 3 13 AQID", "65536 3 13 AQID"].map(String::from),
+        ),
+        (
+            "DNSKEY",
+            ["257 0 13 AQID", "257 256 13 AQID"].map(String::from),
+        ),
+        (
+            "IPSECKEY",
+            ["1 0 2 . AQID", "257 0 2 . AQID"].map(String::from),
+        ),
         ("HTTPS", ["1 . port=0", "1 . port=65536"].map(String::from)),
-        ("HTTPS", ["1 . port=1", "1 . port=1 port=2"].map(String::from)),
+        (
+            "HTTPS",
+            ["1 . port=1", "1 . port=1 port=2"].map(String::from),
+        ),
         ("HTTPS", ["1 . key7=a", "1 . key65543=a"].map(String::from)),
         ("HTTPS", ending("1 . alpn=", &long)),
         ("HTTPS", ending("1 . key667=", &huge)),

@@ -7,14 +7,18 @@ use crate::support::*;
 fn route53(policy: &str, expected: Value, actual: Value) -> Judged {
     let zone = aws_zone();
     let record = zone.host("www.example.com").with("set_identifier", "one");
-    World::of(&[&zone])
-        .judge(&record.with_block(policy, expected), &record.with_block(policy, actual))
+    World::of(&[&zone]).judge(
+        &record.with_block(policy, expected),
+        &record.with_block(policy, actual),
+    )
 }
 
 fn cloud_dns(expected: Value, actual: Value) -> Judged {
     let zone = google_zone();
-    let routed =
-        |policy| zone.record("www.example.com", "AAAA", &[]).with_block("routing_policy", policy);
+    let routed = |policy| {
+        zone.record("www.example.com", "AAAA", &[])
+            .with_block("routing_policy", policy)
+    };
     World::of(&[&zone]).judge(&routed(expected), &routed(actual))
 }
 
@@ -35,21 +39,55 @@ fn every_member_of_a_route_53_policy_is_compared() {
     let cidr = json!({ "collection_id": "c-1", "location_name": "office" });
     for (policy, block, pointer, other) in [
         ("weighted", &json!({ "weight": 10 }), "/weight", json!(0)),
-        ("failover", &json!({ "type": "PRIMARY" }), "/type", json!("SECONDARY")),
-        ("latency", &json!({ "region": "eu-west-1" }), "/region", json!("eu-west-2")),
+        (
+            "failover",
+            &json!({ "type": "PRIMARY" }),
+            "/type",
+            json!("SECONDARY"),
+        ),
+        (
+            "latency",
+            &json!({ "region": "eu-west-1" }),
+            "/region",
+            json!("eu-west-2"),
+        ),
         ("geolocation", &geolocation, "/continent", json!("EU")),
         ("geolocation", &geolocation, "/country", json!("*")),
         ("geolocation", &geolocation, "/subdivision", json!("")),
-        ("geoproximity", &geoproximity, "/aws_region", json!("eu-west-1")),
-        ("geoproximity", &geoproximity, "/local_zone_group", json!("us-west-2-lax-1")),
+        (
+            "geoproximity",
+            &geoproximity,
+            "/aws_region",
+            json!("eu-west-1"),
+        ),
+        (
+            "geoproximity",
+            &geoproximity,
+            "/local_zone_group",
+            json!("us-west-2-lax-1"),
+        ),
         ("geoproximity", &geoproximity, "/bias", json!(-5)),
-        ("geoproximity", &geoproximity, "/coordinates/0/latitude", json!("49.23")),
-        ("geoproximity", &geoproximity, "/coordinates/0/longitude", json!("74.01")),
+        (
+            "geoproximity",
+            &geoproximity,
+            "/coordinates/0/latitude",
+            json!("49.23"),
+        ),
+        (
+            "geoproximity",
+            &geoproximity,
+            "/coordinates/0/longitude",
+            json!("74.01"),
+        ),
         ("cidr", &cidr, "/collection_id", json!("c-2")),
         ("cidr", &cidr, "/location_name", json!("*")),
     ] {
         let field = format!("{policy}_routing_policy");
-        assert_eq!(route53(&field, block.clone(), block.clone()), equal(&[]), "{field}");
+        assert_eq!(
+            route53(&field, block.clone(), block.clone()),
+            equal(&[]),
+            "{field}"
+        );
         let judged = route53(&field, block.clone(), edited(block, pointer, other));
         assert_eq!(judged, differs(&[&field]), "{field}{pointer}");
     }
@@ -59,8 +97,16 @@ fn every_member_of_a_route_53_policy_is_compared() {
 fn unset_members_and_the_spelling_of_numbers_are_no_change_to_a_route_53_policy() {
     let at = |latitude| json!({ "coordinates": [{ "latitude": latitude, "longitude": "1" }] });
     for (policy, expected, actual) in [
-        ("geolocation", json!({ "country": "*", "continent": "" }), json!({ "country": "*" })),
-        ("geoproximity", json!({ "aws_region": "r", "bias": 0 }), json!({ "aws_region": "r" })),
+        (
+            "geolocation",
+            json!({ "country": "*", "continent": "" }),
+            json!({ "country": "*" }),
+        ),
+        (
+            "geoproximity",
+            json!({ "aws_region": "r", "bias": 0 }),
+            json!({ "aws_region": "r" }),
+        ),
         ("geoproximity", at("49.20"), at("49.2")),
     ] {
         let judged = route53(&format!("{policy}_routing_policy"), expected, actual);
@@ -77,7 +123,10 @@ fn a_policy_of_another_sort_differs_in_both_fields_even_at_weight_zero() {
     assert_eq!(world.judge(&multivalue, &multivalue), equal(&[]));
     assert_eq!(
         world.judge(&record.weighted("one", 0), &multivalue),
-        differs(&["multivalue_answer_routing_policy", "weighted_routing_policy"]),
+        differs(&[
+            "multivalue_answer_routing_policy",
+            "weighted_routing_policy"
+        ]),
     );
 }
 
@@ -105,9 +154,16 @@ fn a_weight_belongs_to_its_item() {
         (&[(0.1, "0::B"), (0.9, "::a")], equal(&["ip-spelling"])),
         (&[(0.9, "::b"), (0.1, "::a")], differs(&["routing_policy"])),
         (&[(0.9, "::a")], differs(&["routing_policy"])),
-        (&[(0.9, "::a"), (0.1, "::b"), (0.1, "::b")], differs(&["routing_policy"])),
+        (
+            &[(0.9, "::a"), (0.1, "::b"), (0.1, "::b")],
+            differs(&["routing_policy"]),
+        ),
     ] {
-        assert_eq!(cloud_dns(expected.clone(), weighted(actual)), verdict, "{actual:?}");
+        assert_eq!(
+            cloud_dns(expected.clone(), weighted(actual)),
+            verdict,
+            "{actual:?}"
+        );
     }
 }
 
@@ -116,7 +172,10 @@ fn an_absent_weight_is_zero_and_numbers_compare_by_value() {
     let item = |weight: Value| json!({ "wrr": [{ "weight": weight, "rrdatas": ["::a"] }] });
     assert_eq!(cloud_dns(item(json!(null)), item(json!(0))), equal(&[]));
     assert_eq!(cloud_dns(item(json!(3)), item(json!(3.0))), equal(&[]));
-    assert_eq!(cloud_dns(item(json!(null)), item(json!(0.5))), differs(&["routing_policy"]));
+    assert_eq!(
+        cloud_dns(item(json!(null)), item(json!(0.5))),
+        differs(&["routing_policy"])
+    );
 }
 
 #[test]
@@ -157,20 +216,38 @@ fn policy_with_every_member() -> Value {
 fn every_member_of_a_cloud_dns_policy_is_compared() {
     let policy = policy_with_every_member();
     for (pointer, other) in [
-        ("/health_check", json!("projects/staging/global/healthChecks/web")),
+        (
+            "/health_check",
+            json!("projects/staging/global/healthChecks/web"),
+        ),
         ("/enable_geo_fencing", json!(true)),
-        ("/wrr/0/health_checked_targets/0/external_endpoints/0", json!("2001:db8::2")),
-        ("/geo/0/health_checked_targets/0/external_endpoints/0", json!("2001:db8::2")),
+        (
+            "/wrr/0/health_checked_targets/0/external_endpoints/0",
+            json!("2001:db8::2"),
+        ),
+        (
+            "/geo/0/health_checked_targets/0/external_endpoints/0",
+            json!("2001:db8::2"),
+        ),
         ("/geo/0/location", json!("us-east4")),
         ("/primary_backup/0/trickle_ratio", json!(0.1)),
-        ("/primary_backup/0/enable_geo_fencing_for_backups", json!(true)),
+        (
+            "/primary_backup/0/enable_geo_fencing_for_backups",
+            json!(true),
+        ),
         ("/primary_backup/0/backup_geo/0/location", json!("us-west2")),
         ("/primary_backup/0/backup_geo/0/rrdatas/0", json!("::b")),
-        (&format!("{BALANCER}/load_balancer_type"), json!("regionalL7ilb")),
+        (
+            &format!("{BALANCER}/load_balancer_type"),
+            json!("regionalL7ilb"),
+        ),
         (&format!("{BALANCER}/ip_address"), json!("10.0.0.2")),
         (&format!("{BALANCER}/port"), json!("81")),
         (&format!("{BALANCER}/ip_protocol"), json!("udp")),
-        (&format!("{BALANCER}/network_url"), json!("projects/staging/global/networks/main")),
+        (
+            &format!("{BALANCER}/network_url"),
+            json!("projects/staging/global/networks/main"),
+        ),
         (&format!("{BALANCER}/project"), json!("staging")),
         (&format!("{BALANCER}/region"), json!("us-east4")),
     ] {
@@ -182,11 +259,27 @@ fn every_member_of_a_cloud_dns_policy_is_compared() {
 #[test]
 fn respellings_inside_a_cloud_dns_policy_are_forgiven() {
     let policy = policy_with_every_member();
-    let link = |path| json!(format!("https://www.googleapis.com/compute/v1/projects/prod/{path}"));
+    let link = |path| {
+        json!(format!(
+            "https://www.googleapis.com/compute/v1/projects/prod/{path}"
+        ))
+    };
     for (pointer, respelled, rules) in [
-        ("/health_check", link("global/healthChecks/web"), &["self-link"][..]),
-        (&format!("{BALANCER}/network_url"), link("global/networks/main"), &["self-link"]),
-        ("/primary_backup/0/backup_geo/0/rrdatas/0", json!("0::A"), &["ip-spelling"]),
+        (
+            "/health_check",
+            link("global/healthChecks/web"),
+            &["self-link"][..],
+        ),
+        (
+            &format!("{BALANCER}/network_url"),
+            link("global/networks/main"),
+            &["self-link"],
+        ),
+        (
+            "/primary_backup/0/backup_geo/0/rrdatas/0",
+            json!("0::A"),
+            &["ip-spelling"],
+        ),
         ("/primary_backup/0/trickle_ratio", json!(null), &[]),
         ("/enable_geo_fencing", json!(null), &[]),
     ] {
@@ -199,19 +292,28 @@ fn respellings_inside_a_cloud_dns_policy_are_forgiven() {
 fn a_policy_replaced_by_plain_values_differs_in_both_fields() {
     let zone = google_zone();
     let plain = zone.record("www.example.com", "AAAA", &["::a"]);
-    let routed =
-        plain.with("rrdatas", json!([])).with_block("routing_policy", weighted(&[(1.0, "::a")]));
-    assert_eq!(World::of(&[&zone]).judge(&routed, &plain), differs(&["routing_policy", "rrdatas"]));
+    let routed = plain
+        .with("rrdatas", json!([]))
+        .with_block("routing_policy", weighted(&[(1.0, "::a")]));
+    assert_eq!(
+        World::of(&[&zone]).judge(&routed, &plain),
+        differs(&["routing_policy", "rrdatas"])
+    );
 }
 
 #[test]
 fn a_coordinate_of_zero_has_no_sign() {
     let at = |longitude: &str| {
         let policy = json!({ "coordinates": [{ "latitude": "51.48", "longitude": longitude }] });
-        let record = aws_zone().host("www.example.com").with("set_identifier", "greenwich");
+        let record = aws_zone()
+            .host("www.example.com")
+            .with("set_identifier", "greenwich");
         record.with_block("geoproximity_routing_policy", policy)
     };
     let world = World::of(&[&aws_zone()]);
     assert_eq!(world.judge(&at("-0.00"), &at("0")), equal(&[]));
-    assert_eq!(world.judge(&at("-0.01"), &at("0.01")), differs(&["geoproximity_routing_policy"]));
+    assert_eq!(
+        world.judge(&at("-0.01"), &at("0.01")),
+        differs(&["geoproximity_routing_policy"])
+    );
 }

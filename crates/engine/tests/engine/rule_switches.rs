@@ -31,7 +31,11 @@ fn example(rule: &str) -> (Resource, Resource, &'static str) {
         "svc-params" => values("HTTPS", &["1 . alpn=h2 port=1"], &["1 . port=1 alpn=h2"]),
         "value-order" => values("AAAA", &["::1", "::2"], &["::2", "::1"]),
         "alias-dualstack" => (alias("", "Z9"), alias("dualstack.", "Z9"), "alias"),
-        "alias-zone-id" => (alias("", "Z3DZXE0Q79N41H"), alias("", "Z35SXDOTRQ7X7K"), "alias"),
+        "alias-zone-id" => (
+            alias("", "Z3DZXE0Q79N41H"),
+            alias("", "Z35SXDOTRQ7X7K"),
+            "alias",
+        ),
         "self-link" => attribute(
             google_zone(),
             "peering_config",
@@ -43,12 +47,18 @@ fn example(rule: &str) -> (Resource, Resource, &'static str) {
             let check = Resource::new("aws_route53_health_check", "www", check);
             attribute(check, "port", json!(null), json!(443))
         }
-        "primary-name" => {
-            attribute(certificate, "subject_alternative_names", json!([]), json!(["example.org"]))
-        }
-        "key-algorithm" => {
-            attribute(certificate, "key_algorithm", json!("RSA_2048"), json!("RSA-2048"))
-        }
+        "primary-name" => attribute(
+            certificate,
+            "subject_alternative_names",
+            json!([]),
+            json!(["example.org"]),
+        ),
+        "key-algorithm" => attribute(
+            certificate,
+            "key_algorithm",
+            json!("RSA_2048"),
+            json!("RSA-2048"),
+        ),
         "reserved-tags" => attribute(certificate, "tags", json!({}), json!({ "aws:a": "b" })),
         _ => panic!("the rule {rule} needs an example"),
     }
@@ -62,10 +72,20 @@ fn switchable() -> impl Iterator<Item = &'static rules::Rule> {
 fn switching_a_rule_off_reports_what_it_forgave_and_nothing_else() {
     for rule in switchable() {
         let (expected, actual, field) = example(rule.id);
-        let listed = if rule.role == Role::Listed { vec![rule.id] } else { vec![] };
+        let listed = if rule.role == Role::Listed {
+            vec![rule.id]
+        } else {
+            vec![]
+        };
         for off in switchable() {
-            let judged = World::of(&[&aws_zone()]).without_rule(off.id).judge(&expected, &actual);
-            let verdict = if off.id == rule.id { differs(&[field]) } else { equal(&listed) };
+            let judged = World::of(&[&aws_zone()])
+                .without_rule(off.id)
+                .judge(&expected, &actual);
+            let verdict = if off.id == rule.id {
+                differs(&[field])
+            } else {
+                equal(&listed)
+            };
             assert_eq!(judged, verdict, "{} without {}", rule.id, off.id);
         }
     }
@@ -76,7 +96,10 @@ fn owner_names_match_whichever_rules_are_off() {
     let zone = aws_zone();
     for rule in ["trailing-dot", "name-case", "name-escape"] {
         let world = World::of(&[&zone]).without_rule(rule);
-        let judged = world.judge(&zone.host("*.Example.com"), &zone.host(r"\052.example.com."));
+        let judged = world.judge(
+            &zone.host("*.Example.com"),
+            &zone.host(r"\052.example.com."),
+        );
         assert_eq!(judged, equal(&[]), "{rule}");
     }
 }

@@ -32,7 +32,9 @@ fn one_record_brings_its_zone_into_scope_but_not_a_namesake() {
 #[test]
 fn a_data_source_brings_nothing_into_scope() {
     let zone = aws_zone();
-    let world = World::default().create(&zone).create(&zone.host("www.example.com"));
+    let world = World::default()
+        .create(&zone)
+        .create(&zone.host("www.example.com"));
     assert_eq!(world.declare(&zone.data_source()).scan().sources(), NOTHING);
 }
 
@@ -40,24 +42,41 @@ fn a_data_source_brings_nothing_into_scope() {
 fn a_data_source_or_a_deposed_object_owns_nothing_but_a_tainted_one_does() {
     let zone = google_zone();
     let record = zone.host("www.example.com");
-    let findings = |declared| World::of(&[&zone]).create(&record).declare(&declared).findings();
+    let findings = |declared| {
+        World::of(&[&zone])
+            .create(&record)
+            .declare(&declared)
+            .findings()
+    };
     let unowned = ["warning unmanaged www.example.com A"];
     assert_eq!(findings(record.clone().data_source()), unowned);
-    assert_eq!(findings(record.clone().marked("deposed", "00000001")), unowned);
-    assert_eq!(findings(record.clone().marked("status", "tainted")), NOTHING);
+    assert_eq!(
+        findings(record.clone().marked("deposed", "00000001")),
+        unowned
+    );
+    assert_eq!(
+        findings(record.clone().marked("status", "tainted")),
+        NOTHING
+    );
 }
 
 #[test]
 fn other_resource_types_bring_nothing_into_scope() {
     let arn = acm_certificate(&["example.com"]).get("arn").clone();
-    let validation =
-        Resource::new("aws_acm_certificate_validation", "site", json!({ "certificate_arn": arn }));
+    let validation = Resource::new(
+        "aws_acm_certificate_validation",
+        "site",
+        json!({ "certificate_arn": arn }),
+    );
     let namespace = Resource::new(
         "aws_service_discovery_lookup_namespace",
         "services",
         json!({ "hosted_zone": "Z1", "name": "example.com" }),
     );
-    let outcome = World::default().declare(&validation).declare(&namespace).scan();
+    let outcome = World::default()
+        .declare(&validation)
+        .declare(&namespace)
+        .scan();
     assert_eq!(outcome.sources(), NOTHING);
 }
 
@@ -67,5 +86,8 @@ fn a_certificate_that_no_state_manages_is_never_reported() {
     let world = (World::of(&[&aws_zone()]).create(&certificate))
         .edit_certificate(&certificate, |live| live.status = "EXPIRED".into());
     assert_eq!(world.findings(), NOTHING);
-    assert_eq!(world.declare(&certificate).findings(), ["critical cert_status example.com"]);
+    assert_eq!(
+        world.declare(&certificate).findings(),
+        ["critical cert_status example.com"]
+    );
 }

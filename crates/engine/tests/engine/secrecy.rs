@@ -20,13 +20,22 @@ fn assert_guarded(world: World, record: Resource, attribute: &str, kind: Kind) {
 fn a_dangling_target_is_not_named() {
     let (aws, google) = (aws_zone(), google_zone());
     for (zone, record, attribute) in [
-        (&aws, aws.record("www.example.com", "CNAME", &["secret.example.com"]), "records"),
         (
             &aws,
-            aws.alias("www.example.com", "A", "secret.example.com", "Z1").weighted("a", 1),
+            aws.record("www.example.com", "CNAME", &["secret.example.com"]),
+            "records",
+        ),
+        (
+            &aws,
+            aws.alias("www.example.com", "A", "secret.example.com", "Z1")
+                .weighted("a", 1),
             "alias",
         ),
-        (&google, google.record("www.example.com", "CNAME", &["secret.example.com."]), "rrdatas"),
+        (
+            &google,
+            google.record("www.example.com", "CNAME", &["secret.example.com."]),
+            "rrdatas",
+        ),
     ] {
         assert_guarded(World::of(&[zone]), record, attribute, Kind::Dangling);
     }
@@ -36,12 +45,16 @@ fn a_dangling_target_is_not_named() {
 fn live_dns_is_not_asked_about_a_sensitive_target_or_server() {
     let zone = aws_zone();
     let own = Answer::Servers(zone.name_servers().into_iter().map(name).collect());
-    let world =
-        World::of(&[&zone]).resolving().answering(Probe::Referral(name("example.com")), own);
+    let world = World::of(&[&zone])
+        .resolving()
+        .answering(Probe::Referral(name("example.com")), own);
     for record_type in ["CNAME", "NS"] {
         let record = zone.record("sub.example.com", record_type, &["secret.example"]);
         // A question that is asked times out.
-        assert_eq!(world.clone().apply(&record).scan().suspended(), ["dns://live"]);
+        assert_eq!(
+            world.clone().apply(&record).scan().suspended(),
+            ["dns://live"]
+        );
         let outcome = world.clone().apply(&record.sensitive("records")).scan();
         assert_eq!(outcome.suspended(), NOTHING, "{record_type}");
         assert_eq!(outcome.lines(), NOTHING, "{record_type}");
@@ -74,8 +87,11 @@ fn the_remedy_for_a_deleted_validation_record_does_not_spell_out_what_it_held() 
 #[test]
 fn a_caa_record_that_shuts_out_the_issuer_is_not_quoted() {
     let zone = google_zone();
-    let world =
-        World::of(&[&zone, &zone.host("example.com"), &compute_certificate(&["example.com"])]);
+    let world = World::of(&[
+        &zone,
+        &zone.host("example.com"),
+        &compute_certificate(&["example.com"]),
+    ]);
     let record = zone.record("example.com", "CAA", &[r#"0 issue "secret.example""#]);
     assert_guarded(world, record, "rrdatas", Kind::CertCaa);
 }

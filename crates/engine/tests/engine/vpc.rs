@@ -7,21 +7,30 @@ const CHANGED: &[&str] = &["critical changed example.com: vpc"];
 /// The state attaches `vpc-1` and `vpc-2`.
 fn with_attached(vpcs: &[&str]) -> World {
     let declared = aws_zone().attached_to(&["vpc-1", "vpc-2"]);
-    World::default().declare(&declared).create(&aws_zone().attached_to(vpcs))
+    World::default()
+        .declare(&declared)
+        .create(&aws_zone().attached_to(vpcs))
 }
 
 #[test]
 fn vpcs_are_a_set() {
     assert_eq!(with_attached(&["vpc-2", "vpc-1"]).findings(), NOTHING);
     assert_eq!(with_attached(&["vpc-1"]).findings(), CHANGED);
-    assert_eq!(with_attached(&["vpc-1", "vpc-2", "vpc-3"]).findings(), CHANGED);
+    assert_eq!(
+        with_attached(&["vpc-1", "vpc-2", "vpc-3"]).findings(),
+        CHANGED
+    );
 }
 
 #[test]
 fn an_association_in_any_state_accounts_for_a_vpc_of_its_own_zone() {
     let world = with_attached(&["vpc-1", "vpc-2", "vpc-3"]);
-    let findings =
-        |zone: Resource| world.clone().declare_in("net", &zone.association("vpc-3")).findings();
+    let findings = |zone: Resource| {
+        world
+            .clone()
+            .declare_in("net", &zone.association("vpc-3"))
+            .findings()
+    };
     assert_eq!(findings(aws_zone()), NOTHING);
     assert_eq!(findings(route53_zone("Z2", "example.com")), CHANGED);
 }
@@ -34,10 +43,14 @@ fn a_vpc_may_be_both_in_a_block_and_in_an_association() {
 
 #[test]
 fn an_association_whose_vpc_is_not_attached_is_missing() {
-    let outcome =
-        with_attached(&["vpc-1", "vpc-2"]).declare(&aws_zone().association("vpc-3")).scan();
+    let outcome = with_attached(&["vpc-1", "vpc-2"])
+        .declare(&aws_zone().association("vpc-3"))
+        .scan();
     assert_eq!(outcome.lines(), ["critical missing example.com"]);
-    assert_eq!(outcome.only().address.as_deref(), Some("aws_route53_zone_association.vpc_3"));
+    assert_eq!(
+        outcome.only().address.as_deref(),
+        Some("aws_route53_zone_association.vpc_3")
+    );
 }
 
 #[test]

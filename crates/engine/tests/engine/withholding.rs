@@ -39,7 +39,11 @@ fn certificate() -> Resource {
 fn drifted() -> World {
     let (zone, other) = (aws_zone(), other_zone());
     World::of(&[&zone, &zone.host("changed.example.com"), &certificate()])
-        .create(&zone.with("comment", "edited").with("tags", json!({ "team": "web" })))
+        .create(
+            &zone
+                .with("comment", "edited")
+                .with("tags", json!({ "team": "web" })),
+        )
         .create(&zone.host("changed.example.com").with("ttl", 1))
         .create(&zone.host("stray.example.com"))
         .declare(&zone.host("missing.example.com"))
@@ -54,11 +58,23 @@ fn drifted() -> World {
 #[track_caller]
 fn assert_withholds(world: World, source: &str, withheld: &[&str]) {
     let outcome = world.scan();
-    let standing: Vec<_> = EVERYTHING.into_iter().filter(|line| !withheld.contains(line)).collect();
+    let standing: Vec<_> = EVERYTHING
+        .into_iter()
+        .filter(|line| !withheld.contains(line))
+        .collect();
     assert_eq!(outcome.lines(), standing);
     assert_eq!(outcome.suspended(), [source]);
-    for finding in drifted().scan().all().into_iter().filter(|each| !outcome.all().contains(each)) {
-        assert!(outcome.suspends(finding.kind), "{} is withheld but not suspended", finding.kind);
+    for finding in drifted()
+        .scan()
+        .all()
+        .into_iter()
+        .filter(|each| !outcome.all().contains(each))
+    {
+        assert!(
+            outcome.suspends(finding.kind),
+            "{} is withheld but not suspended",
+            finding.kind
+        );
     }
 }
 
@@ -71,37 +87,74 @@ fn when_everything_is_read_nothing_is_suspended_and_the_worst_comes_first() {
 
 #[test]
 fn an_unread_state_withholds_its_own_resources_and_every_unmanaged_record() {
-    for world in [drifted().deny(state("other")), drifted().stale(state("other"))] {
+    for world in [
+        drifted().deny(state("other")),
+        drifted().stale(state("other")),
+    ] {
         assert_withholds(world, "other", &[OTHER_MISSING, OTHER_STRAY, STRAY]);
     }
-    let all_but_one: Vec<_> =
-        EVERYTHING.into_iter().filter(|line| *line != OTHER_MISSING).collect();
-    for world in [drifted().deny(state("main")), drifted().stale(state("main"))] {
+    let all_but_one: Vec<_> = EVERYTHING
+        .into_iter()
+        .filter(|line| *line != OTHER_MISSING)
+        .collect();
+    for world in [
+        drifted().deny(state("main")),
+        drifted().stale(state("main")),
+    ] {
         assert_withholds(world, "main", &all_but_one);
     }
 }
 
 #[test]
 fn an_unread_listing_withholds_its_records_and_lookups_in_either_cloud() {
-    let withheld = [RECORD_CHANGED, RECORD_MISSING, TOKEN_MISSING, STRAY, UNVALIDATED];
-    assert_withholds(drifted().deny(aws_zone().listing()), "route53://Z1", &withheld);
+    let withheld = [
+        RECORD_CHANGED,
+        RECORD_MISSING,
+        TOKEN_MISSING,
+        STRAY,
+        UNVALIDATED,
+    ];
+    assert_withholds(
+        drifted().deny(aws_zone().listing()),
+        "route53://Z1",
+        &withheld,
+    );
     let world = drifted().deny(other_zone().listing());
     assert_withholds(world, "clouddns://prod/org", &[OTHER_MISSING, OTHER_STRAY]);
 }
 
 #[test]
 fn a_snapshot_that_is_out_of_date_proves_nothing() {
-    let withheld =
-        [ZONE_CHANGED, RECORD_CHANGED, RECORD_MISSING, TOKEN_MISSING, STRAY, UNVALIDATED];
-    assert_withholds(drifted().stale(aws_zone().listing()), "route53://Z1", &withheld);
+    let withheld = [
+        ZONE_CHANGED,
+        RECORD_CHANGED,
+        RECORD_MISSING,
+        TOKEN_MISSING,
+        STRAY,
+        UNVALIDATED,
+    ];
+    assert_withholds(
+        drifted().stale(aws_zone().listing()),
+        "route53://Z1",
+        &withheld,
+    );
 }
 
 #[test]
 fn unread_details_or_tags_withhold_only_the_fields_that_they_hold() {
-    for (part, left) in [(aws_zone().details(), "tags"), (aws_zone().tags(), "comment")] {
+    for (part, left) in [
+        (aws_zone().details(), "tags"),
+        (aws_zone().tags(), "comment"),
+    ] {
         let outcome = drifted().deny(part).scan();
         let narrowed = format!("info changed example.com: {left}");
-        let standing = EVERYTHING.map(|line| if line == ZONE_CHANGED { &narrowed } else { line });
+        let standing = EVERYTHING.map(|line| {
+            if line == ZONE_CHANGED {
+                &narrowed
+            } else {
+                line
+            }
+        });
         assert_eq!(outcome.lines(), standing);
         assert_eq!(outcome.suspended(), ["route53://Z1"]);
         assert!(outcome.suspends(Kind::Changed) && !outcome.suspends(Kind::Unmanaged));
@@ -111,7 +164,11 @@ fn unread_details_or_tags_withhold_only_the_fields_that_they_hold() {
 #[test]
 fn an_unread_certificate_withholds_all_about_it_but_not_about_its_records() {
     let world = drifted().deny(certificate().details());
-    assert_withholds(world, "acm://123456789012/eu-west-1", &[EXPIRING, UNVALIDATED]);
+    assert_withholds(
+        world,
+        "acm://123456789012/eu-west-1",
+        &[EXPIRING, UNVALIDATED],
+    );
 }
 
 #[test]
@@ -126,9 +183,22 @@ fn the_tags_of_an_unread_certificate_are_withheld_too() {
 fn denied_is_not_deleted() {
     let compute = compute_certificate(&["example.com"]);
     for (object, parts) in [
-        (aws_zone(), vec![aws_zone().details(), aws_zone().tags(), aws_zone().listing()]),
-        (google_zone(), vec![google_zone().details(), google_zone().listing()]),
-        (certificate(), vec![certificate().details(), certificate().tags()]),
+        (
+            aws_zone(),
+            vec![
+                aws_zone().details(),
+                aws_zone().tags(),
+                aws_zone().listing(),
+            ],
+        ),
+        (
+            google_zone(),
+            vec![google_zone().details(), google_zone().listing()],
+        ),
+        (
+            certificate(),
+            vec![certificate().details(), certificate().tags()],
+        ),
         (compute.clone(), vec![compute.details()]),
     ] {
         let gone = World::default().declare(&object);
@@ -146,6 +216,11 @@ fn denied_is_not_deleted() {
 fn a_shared_zone_whose_details_are_unread_still_knows_its_apex() {
     let zone = aws_zone();
     let relative = zone.host("www").with("fqdn", json!(null));
-    let world = World::default().create(&zone).create(&zone.host("www.example.com"));
-    assert_eq!(world.declare(&relative).deny(zone.details()).findings(), NOTHING);
+    let world = World::default()
+        .create(&zone)
+        .create(&zone.host("www.example.com"));
+    assert_eq!(
+        world.declare(&relative).deny(zone.details()).findings(),
+        NOTHING
+    );
 }

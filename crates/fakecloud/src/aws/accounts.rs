@@ -22,18 +22,25 @@ fn session(access_key: &str) -> Option<(&str, i64)> {
 /// The name of the role that signed the request, or else its access key.
 pub(super) fn principal(request: &Request) -> &str {
     let key = request.signing_scope().map_or("", |scope| scope.access_key);
-    session(key).and_then(|_| key.splitn(3, 'X').nth(2)).unwrap_or(key)
+    session(key)
+        .and_then(|_| key.splitn(3, 'X').nth(2))
+        .unwrap_or(key)
 }
 
 /// The account of the key that signed the request.
 pub(crate) fn caller<'a>(estate: &'a Estate, request: &'a Request) -> &'a str {
     let key = request.signing_scope().map_or("", |scope| scope.access_key);
     let listed = estate.access_keys.get(key).map(String::as_str);
-    listed.or(session(key).map(|(account, _)| account)).unwrap_or(&estate.account)
+    listed
+        .or(session(key).map(|(account, _)| account))
+        .unwrap_or(&estate.account)
 }
 
 pub(crate) fn check_session(request: &Request, now: Timestamp) -> Result<(), Failure> {
-    match request.signing_scope().and_then(|scope| session(scope.access_key)) {
+    match request
+        .signing_scope()
+        .and_then(|scope| session(scope.access_key))
+    {
         Some(_) if request.header("x-amz-security-token").is_none() => Err(Failure::BadCredentials),
         Some((_, expires)) if expires <= now.as_second() => Err(Failure::Expired),
         _ => Ok(()),
@@ -43,7 +50,10 @@ pub(crate) fn check_session(request: &Request, now: Timestamp) -> Result<(), Fai
 /// Whether a hosted zone, health check or certificate is in the caller's account.
 pub(super) fn owns(estate: &Estate, request: &Request, resource: &Value) -> bool {
     let in_arn = || account_in(resource["CertificateArn"].as_str()?);
-    let owner = resource["Account"].as_str().or_else(in_arn).unwrap_or(&estate.account);
+    let owner = resource["Account"]
+        .as_str()
+        .or_else(in_arn)
+        .unwrap_or(&estate.account);
     owner == caller(estate, request)
 }
 

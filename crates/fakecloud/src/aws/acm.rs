@@ -14,7 +14,9 @@ use crate::request::Request;
 use crate::times::replace_strings;
 
 pub(crate) fn action(request: &Request) -> Option<&str> {
-    request.header("x-amz-target")?.strip_prefix("CertificateManager.")
+    request
+        .header("x-amz-target")?
+        .strip_prefix("CertificateManager.")
 }
 
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
@@ -25,7 +27,10 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
         _ => return Err(Failure::Unsupported),
     };
 
-    let region = request.signing_scope().ok_or(Failure::BadCredentials)?.region;
+    let region = request
+        .signing_scope()
+        .ok_or(Failure::BadCredentials)?
+        .region;
     let (faults, action) = (&catalog.estate.faults, format!("acm:{operation}"));
     faults.authorize(&action)?;
     deny_listed(&faults.deny_regions, region, &action)?;
@@ -34,10 +39,15 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
     }
 
     let input: Value = serde_json::from_slice(&request.body).unwrap_or_default();
-    let arn =
-        input["CertificateArn"].as_str().ok_or(Failure::Invalid("CertificateArn is required"))?;
+    let arn = input["CertificateArn"]
+        .as_str()
+        .ok_or(Failure::Invalid("CertificateArn is required"))?;
     let in_region = arn.split(':').nth(3) == Some(region);
-    let found = catalog.estate.acm.iter().find(|found| in_region && found["CertificateArn"] == arn);
+    let found = catalog
+        .estate
+        .acm
+        .iter()
+        .find(|found| in_region && found["CertificateArn"] == arn);
     let found = found.filter(|found| accounts::owns(&catalog.estate, request, found));
     let certificate = found.ok_or_else(|| Failure::not_found("ResourceNotFoundException", arn))?;
     Ok(reply(StatusCode::OK, &present(certificate)))
@@ -56,13 +66,18 @@ pub(crate) fn refuse(failure: &Failure) -> Response {
         }
         Failure::Unsupported => (StatusCode::BAD_REQUEST, "UnknownOperationException"),
     };
-    reply(status, &json!({"__type": code, "message": failure.to_string()}))
+    reply(
+        status,
+        &json!({"__type": code, "message": failure.to_string()}),
+    )
 }
 
 fn describe(certificate: &Value) -> Value {
     let mut details = without(certificate, &["Account", "Tags"]);
     // The estate holds times as RFC 3339; this protocol has them as seconds since the epoch.
-    replace_strings(&mut details, &|text| Some(text.parse::<Timestamp>().ok()?.as_second().into()));
+    replace_strings(&mut details, &|text| {
+        Some(text.parse::<Timestamp>().ok()?.as_second().into())
+    });
     json!({"Certificate": details})
 }
 
@@ -71,6 +86,10 @@ fn list_tags(certificate: &Value) -> Value {
 }
 
 pub(super) fn reply(status: StatusCode, body: &Value) -> Response {
-    (status, [(header::CONTENT_TYPE, "application/x-amz-json-1.1")], body.to_string())
+    (
+        status,
+        [(header::CONTENT_TYPE, "application/x-amz-json-1.1")],
+        body.to_string(),
+    )
         .into_response()
 }

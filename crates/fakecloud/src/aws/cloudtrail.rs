@@ -19,15 +19,27 @@ pub(crate) fn action(request: &Request) -> Option<&str> {
 
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
     let estate = &catalog.estate;
-    action(request).filter(|action| *action == "LookupEvents").ok_or(Failure::Unsupported)?;
+    action(request)
+        .filter(|action| *action == "LookupEvents")
+        .ok_or(Failure::Unsupported)?;
     estate.faults.authorize("cloudtrail:LookupEvents")?;
     let input: Value = serde_json::from_slice(&request.body).unwrap_or_default();
     let name = &input["LookupAttributes"][0]["AttributeValue"];
     let region = request.signing_scope().map(|scope| scope.region);
-    let time = |event: &Value| event["eventTime"].as_str()?.parse().ok().map(Timestamp::as_second);
+    let time = |event: &Value| {
+        event["eventTime"]
+            .as_str()?
+            .parse()
+            .ok()
+            .map(Timestamp::as_second)
+    };
     let mut events = Vec::from_iter(estate.cloudtrail.iter().filter(|event| {
-        let account = event["recipientAccountId"].as_str().unwrap_or(&estate.account);
-        let is_in_time = input["EndTime"].as_i64().is_none_or(|end| time(event) <= Some(end));
+        let account = event["recipientAccountId"]
+            .as_str()
+            .unwrap_or(&estate.account);
+        let is_in_time = input["EndTime"]
+            .as_i64()
+            .is_none_or(|end| time(event) <= Some(end));
         event["eventName"] == *name
             && event["awsRegion"].as_str() == region
             && account == accounts::caller(estate, request)
@@ -35,7 +47,9 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
     }));
     events.sort_by_key(|event| std::cmp::Reverse(time(event)));
 
-    let token = input["NextToken"].as_str().and_then(|token| token.parse().ok());
+    let token = input["NextToken"]
+        .as_str()
+        .and_then(|token| token.parse().ok());
     let rest = events.into_iter().enumerate().skip(token.unwrap_or(0));
     let page = Page::cut(&estate.faults, token, LARGEST_PAGE, rest)?;
     let wrapped = |event: &Value| json!({"EventId": event["eventID"], "EventTime": time(event), "CloudTrailEvent": event.to_string()});

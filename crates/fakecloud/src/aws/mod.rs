@@ -16,5 +16,6 @@ pub use self::role::Role;
 /// A resource's map of `Tags` as the list of pairs that the APIs return.
 fn tag_list(resource: &Value) -> Value {
     let tags = resource["Tags"].as_object().into_iter().flatten();
-    tags.map(|(key, value)| json!({"Key": key, "Value": value})).collect()
+    tags.map(|(key, value)| json!({"Key": key, "Value": value}))
+        .collect()
 }

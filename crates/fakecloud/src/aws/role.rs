@@ -17,7 +17,12 @@ pub struct Role {
 
 impl Role {
     pub(super) fn admits(&self, caller: &str, external_id: Option<&str>) -> bool {
-        self.trusts.as_deref().is_none_or(|trusted| trusted == caller)
-            && self.external_id.as_deref().is_none_or(|demanded| Some(demanded) == external_id)
+        self.trusts
+            .as_deref()
+            .is_none_or(|trusted| trusted == caller)
+            && self
+                .external_id
+                .as_deref()
+                .is_none_or(|demanded| Some(demanded) == external_id)
     }
 }

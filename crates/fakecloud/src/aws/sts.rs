@@ -28,7 +28,10 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
         "AssumeRole" => assume_role(&catalog.estate, caller, request)?,
         _ => return Err(Failure::Unsupported),
     };
-    Ok(xml::success(&action, &json!({format!("{action}Result"): result})))
+    Ok(xml::success(
+        &action,
+        &json!({format!("{action}Result"): result}),
+    ))
 }
 
 pub(crate) fn refuse(failure: &Failure) -> Response {
@@ -48,9 +51,13 @@ fn assume_role(estate: &Estate, caller: &str, request: &Request) -> Result<Value
     let account = accounts::account_in(arn).ok_or(Failure::Invalid("RoleArn is not an ARN"))?;
     estate.faults.authorize("sts:AssumeRole")?;
     let external_id = form.get("ExternalId").map(String::as_str);
-    let role =
-        estate.roles.iter().find(|role| role.arn == *arn && role.admits(caller, external_id));
-    let role = role.ok_or_else(|| Failure::Denied { action: "sts:AssumeRole".to_owned() })?;
+    let role = estate
+        .roles
+        .iter()
+        .find(|role| role.arn == *arn && role.admits(caller, external_id));
+    let role = role.ok_or_else(|| Failure::Denied {
+        action: "sts:AssumeRole".to_owned(),
+    })?;
 
     let lifetime = role.session_seconds.unwrap_or(USUAL_SESSION_SECONDS);
     let expires = Timestamp::from_second(Timestamp::now().as_second() + i64::from(lifetime))

@@ -44,26 +44,42 @@ pub(super) fn error(failure: &Failure, bad_input_code: &str) -> Response {
         Failure::Conflict(_) => (StatusCode::BAD_REQUEST, "InvalidChangeBatch"),
         Failure::Invalid(_) | Failure::Unsupported => (StatusCode::BAD_REQUEST, bad_input_code),
     };
-    let at_fault = if status.is_server_error() { "Receiver" } else { "Sender" };
+    let at_fault = if status.is_server_error() {
+        "Receiver"
+    } else {
+        "Sender"
+    };
     let error = json!({"Type": at_fault, "Code": code, "Message": failure.to_string()});
-    document(status, "ErrorResponse", &json!({"Error": error, "RequestId": "0"}))
+    document(
+        status,
+        "ErrorResponse",
+        &json!({"Error": error, "RequestId": "0"}),
+    )
 }
 
 /// The content of a request's root element.
 pub(super) fn read(body: &[u8]) -> Option<Value> {
-    Some(read_element(Document::parse(str::from_utf8(body).ok()?).ok()?.root_element()))
+    Some(read_element(
+        Document::parse(str::from_utf8(body).ok()?)
+            .ok()?
+            .root_element(),
+    ))
 }
 
 fn read_element(element: Node<'_, '_>) -> Value {
-    let (text, children) =
-        (element.text().unwrap_or_default(), element.children().filter(Node::is_element));
+    let (text, children) = (
+        element.text().unwrap_or_default(),
+        element.children().filter(Node::is_element),
+    );
     match element.tag_name().name() {
         "Changes" | "ResourceRecords" => children.map(read_element).collect(),
         "TTL" | "Weight" | "Bias" | "EvaluateTargetHealth" | "MultiValueAnswer" => {
             text.parse().unwrap_or_default()
         }
         _ if element.first_element_child().is_none() => text.into(),
-        _ => children.map(|child| (child.tag_name().name(), read_element(child))).collect(),
+        _ => children
+            .map(|child| (child.tag_name().name(), read_element(child)))
+            .collect(),
     }
 }
 
@@ -74,12 +90,16 @@ fn write_element(xml: &mut String, name: &str, content: &Value) {
     xml.extend(["<", name, ">"]);
     match content {
         Value::Object(fields) => {
-            fields.iter().for_each(|(key, field)| write_element(xml, key, field))
+            fields
+                .iter()
+                .for_each(|(key, field)| write_element(xml, key, field));
         }
         Value::Array(items) => {
             // Every list in these APIs is named for its items: `Tags` holds `Tag` elements.
             let singular = name.strip_suffix('s').unwrap_or(name);
-            items.iter().for_each(|item| write_element(xml, singular, item));
+            items
+                .iter()
+                .for_each(|item| write_element(xml, singular, item));
         }
         Value::String(text) => write_text(xml, text),
         scalar => xml.push_str(&scalar.to_string()),

@@ -41,7 +41,11 @@ impl FakeDns {
         let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let address = socket.local_addr()?;
         let task = tokio::spawn(serve(socket, Arc::clone(&responder)));
-        Ok(Self { address, responder, task })
+        Ok(Self {
+            address,
+            responder,
+            task,
+        })
     }
 
     /// The address to send queries to.
@@ -70,7 +74,9 @@ impl Drop for FakeDns {
 async fn serve(socket: UdpSocket, responder: Arc<Mutex<Responder>>) {
     let mut buffer = [0; 4096];
     while let Ok((length, client)) = socket.recv_from(&mut buffer).await {
-        let Ok(request) = Message::from_vec(&buffer[..length]) else { continue };
+        let Ok(request) = Message::from_vec(&buffer[..length]) else {
+            continue;
+        };
         let response = lock(&responder).respond(&request);
         if let Some(Ok(datagram)) = response.map(|response| response.to_vec()) {
             // To the client, a failed send is a lost datagram, which it has to cope with anyway.

@@ -11,7 +11,10 @@ impl Records {
     pub fn parse(lines: &[&str]) -> io::Result<Self> {
         let records = lines.iter().map(|line| {
             parse_line(line).map_err(|why| {
-                io::Error::new(io::ErrorKind::InvalidInput, format!("bad record `{line}`: {why}"))
+                io::Error::new(
+                    io::ErrorKind::InvalidInput,
+                    format!("bad record `{line}`: {why}"),
+                )
             })
         });
         records.collect::<io::Result<_>>().map(Self)
@@ -19,17 +22,25 @@ impl Records {
 
     /// The records of exactly this name and type.
     pub fn exact(&self, name: &Name, record_type: RecordType) -> Vec<Record> {
-        self.owned_by(name).filter(|record| record.record_type() == record_type).cloned().collect()
+        self.owned_by(name)
+            .filter(|record| record.record_type() == record_type)
+            .cloned()
+            .collect()
     }
 
     /// The records of all types that answer for `name`, or `None` if it does not exist.
     pub fn lookup(&self, name: &Name) -> Option<Vec<Record>> {
         // RFC 4592: only a wildcard directly below the nearest existing ancestor applies.
         let nearest = ancestry(name).find(|ancestor| self.exists(ancestor))?;
-        let owner = if nearest == *name { nearest } else { nearest.prepend_label("*").ok()? };
+        let owner = if nearest == *name {
+            nearest
+        } else {
+            nearest.prepend_label("*").ok()?
+        };
         let renamed =
             |record: &Record| Record::from_rdata(name.clone(), record.ttl, record.data.clone());
-        self.exists(&owner).then(|| self.owned_by(&owner).map(renamed).collect())
+        self.exists(&owner)
+            .then(|| self.owned_by(&owner).map(renamed).collect())
     }
 
     /// The SOA record of the zone that holds `name`, if it was given.
@@ -49,7 +60,9 @@ impl Records {
 
 /// `name`, its parent, and so on up to the root.
 fn ancestry(name: &Name) -> impl Iterator<Item = Name> {
-    (0..=name.iter().len()).rev().map(|labels| name.trim_to(labels))
+    (0..=name.iter().len())
+        .rev()
+        .map(|labels| name.trim_to(labels))
 }
 
 fn parse_line(line: &str) -> Result<Record, Box<dyn Error>> {
@@ -68,5 +81,9 @@ fn parse_line(line: &str) -> Result<Record, Box<dyn Error>> {
         return Err("the name must end with a dot".into());
     }
     let data = RData::try_from_str(record_type.parse()?, rest.trim())?;
-    Ok(Record::from_rdata(Name::from_ascii(name)?, ttl.parse()?, data))
+    Ok(Record::from_rdata(
+        Name::from_ascii(name)?,
+        ttl.parse()?,
+        data,
+    ))
 }

@@ -17,7 +17,11 @@ pub(super) struct Responder {
 
 impl Responder {
     pub fn new(records: Records) -> Self {
-        Self { queries: 0, records, faults: Vec::new() }
+        Self {
+            queries: 0,
+            records,
+            faults: Vec::new(),
+        }
     }
 
     pub fn fail(&mut self, suffix: &str, how: DnsFault) {
@@ -66,7 +70,11 @@ impl Responder {
         let mut chain = Vec::new();
         for _ in 0..=LONGEST_CHAIN {
             let found = self.records.lookup(&name);
-            let code = if found.is_some() { ResponseCode::NoError } else { ResponseCode::NXDomain };
+            let code = if found.is_some() {
+                ResponseCode::NoError
+            } else {
+                ResponseCode::NXDomain
+            };
             let (wanted, others): (Vec<_>, Vec<_>) = found
                 .into_iter()
                 .flatten()
@@ -79,7 +87,9 @@ impl Responder {
                     name = target;
                     continue;
                 }
-                response.authorities.extend(self.records.enclosing_soa(&name));
+                response
+                    .authorities
+                    .extend(self.records.enclosing_soa(&name));
             }
             response.answers = [chain, wanted].concat();
             return Ok(code);
@@ -89,7 +99,10 @@ impl Responder {
 
     fn reach(&self, name: &Name) -> Result<(), DnsFault> {
         let name = comparable(&name.to_ascii());
-        let fault = self.faults.iter().rfind(|(suffix, _)| name.ends_with(suffix));
+        let fault = self
+            .faults
+            .iter()
+            .rfind(|(suffix, _)| name.ends_with(suffix));
         fault.map_or(Ok(()), |&(_, how)| Err(how))
     }
 }
@@ -104,5 +117,8 @@ fn with_cname_target(record: Record) -> Option<(Name, Record)> {
 /// Lower case with a dot before each label, so that a suffix can only match whole labels.
 fn comparable(name: &str) -> String {
     let labels = name.split('.').filter(|label| !label.is_empty());
-    labels.flat_map(|label| [".", label]).collect::<String>().to_ascii_lowercase()
+    labels
+        .flat_map(|label| [".", label])
+        .collect::<String>()
+        .to_ascii_lowercase()
 }

@@ -19,9 +19,10 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
     let estate = &catalog.estate;
     let (permission, resources) = match collection {
         "certificates" => ("certificatemanager.certs.get", &estate.certificate_manager),
-        "dnsAuthorizations" => {
-            ("certificatemanager.dnsauthorizations.get", &estate.dns_authorizations)
-        }
+        "dnsAuthorizations" => (
+            "certificatemanager.dnsauthorizations.get",
+            &estate.dns_authorizations,
+        ),
         _ => return Err(Failure::Unsupported),
     };
     authorize(&estate.faults, permission, project)?;

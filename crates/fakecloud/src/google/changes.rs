@@ -16,9 +16,18 @@ const PERMISSION: &str = "dns.changes.create";
 /// `None` for any other request.
 pub(crate) fn write(catalog: &mut Catalog, request: &Request) -> Option<Result<Response, Failure>> {
     match (request.method.as_str(), &request.segments()[..]) {
-        ("POST", ["dns", "v1", "projects", project, "managedZones", zone, "changes"]) => {
-            Some(change(catalog, request, project, zone))
-        }
+        (
+            "POST",
+            [
+                "dns",
+                "v1",
+                "projects",
+                project,
+                "managedZones",
+                zone,
+                "changes",
+            ],
+        ) => Some(change(catalog, request, project, zone)),
         _ => None,
     }
 }
@@ -30,20 +39,31 @@ fn change(
     zone: &str,
 ) -> Result<Response, Failure> {
     let zone = find_zone(&catalog.estate, PERMISSION, project, zone)?.clone();
-    catalog.estate.authorize_write(token(request).unwrap_or_default(), PERMISSION)?;
+    catalog
+        .estate
+        .authorize_write(token(request).unwrap_or_default(), PERMISSION)?;
     let change: Value =
         serde_json::from_slice(&request.body).map_err(|_| Failure::Invalid("Invalid JSON"))?;
     let mut sets = items(&zone["rrsets"]).to_vec();
     let find = |sets: &[Value], set: &Value| {
-        sets.iter().position(|other| other["name"] == set["name"] && other["type"] == set["type"])
+        sets.iter()
+            .position(|other| other["name"] == set["name"] && other["type"] == set["type"])
     };
     let [deletions, additions] = ["deletions", "additions"].map(|list| items(&change[list]));
-    for (list, others, alone) in
-        [(deletions, additions, "delete"), (additions, deletions, "create")]
-    {
+    for (list, others, alone) in [
+        (deletions, additions, "delete"),
+        (additions, deletions, "create"),
+    ] {
         for set in list {
-            let verb = if find(others, set).is_some() { "update" } else { alone };
-            catalog.estate.faults.authorize(&format!("dns.resourceRecordSets.{verb}"))?;
+            let verb = if find(others, set).is_some() {
+                "update"
+            } else {
+                alone
+            };
+            catalog
+                .estate
+                .faults
+                .authorize(&format!("dns.resourceRecordSets.{verb}"))?;
         }
     }
     for set in deletions {
@@ -62,7 +82,11 @@ fn change(
         }
         sets.push(set.clone());
     }
-    let edited = catalog.estate.cloud_dns.iter_mut().find(|other| **other == zone);
+    let edited = catalog
+        .estate
+        .cloud_dns
+        .iter_mut()
+        .find(|other| **other == zone);
     edited.ok_or(Failure::Internal)?["rrsets"] = sets.into();
     Ok(Json(json!({"id": "1", "status": "pending"})).into_response())
 }
@@ -71,7 +95,9 @@ fn change(
 fn essence(value: &Value) -> Value {
     match value {
         Value::Object(members) => {
-            let members = members.iter().map(|(name, member)| (name.clone(), essence(member)));
+            let members = members
+                .iter()
+                .map(|(name, member)| (name.clone(), essence(member)));
             members
                 .filter(|(name, member)| {
                     name != "kind" && ![json!([]), json!(0.0), json!(false)].contains(member)

@@ -22,7 +22,18 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
             let zone = find_zone(estate, "dns.managedZones.get", project, zone)?;
             without(zone, &["project", "rrsets"])
         }
-        ("GET", ["dns", "v1", "projects", project, "managedZones", zone, "rrsets"]) => {
+        (
+            "GET",
+            [
+                "dns",
+                "v1",
+                "projects",
+                project,
+                "managedZones",
+                zone,
+                "rrsets",
+            ],
+        ) => {
             let zone = find_zone(estate, "dns.resourceRecordSets.list", project, zone)?;
             list_records(&estate.faults, zone, request)?
         }
@@ -38,22 +49,33 @@ pub(super) fn find_zone<'a>(
     name_or_id: &str,
 ) -> Result<&'a Value, Failure> {
     authorize(&estate.faults, permission, project)?;
-    let mut in_project = estate.cloud_dns.iter().filter(|zone| zone["project"] == project);
+    let mut in_project = estate
+        .cloud_dns
+        .iter()
+        .filter(|zone| zone["project"] == project);
     let zone = in_project.find(|zone| zone["name"] == name_or_id || zone["id"] == name_or_id);
-    let name = zone.and_then(|zone| zone["name"].as_str()).unwrap_or(name_or_id);
+    let name = zone
+        .and_then(|zone| zone["name"].as_str())
+        .unwrap_or(name_or_id);
     deny_listed(&estate.faults.deny_zones, name, permission)?;
     zone.ok_or_else(|| missing(name))
 }
 
 /// The page token is the position of the page's first record set.
 fn list_records(faults: &Faults, zone: &Value, request: &Request) -> Result<Value, Failure> {
-    if ["name", "type", "filter"].iter().any(|filter| request.parameter(filter).is_some()) {
+    if ["name", "type", "filter"]
+        .iter()
+        .any(|filter| request.parameter(filter).is_some())
+    {
         return Err(Failure::Unsupported);
     }
     let token = request.number("pageToken")?;
     let asked = request.number("maxResults")?.filter(|&size| size > 0);
     let size = asked.unwrap_or(LARGEST_PAGE).min(LARGEST_PAGE);
-    let rest = items(&zone["rrsets"]).iter().enumerate().skip(token.unwrap_or(0));
+    let rest = items(&zone["rrsets"])
+        .iter()
+        .enumerate()
+        .skip(token.unwrap_or(0));
     let page = Page::cut(faults, token, size, rest)?;
 
     let mut body = json!({"kind": "dns#resourceRecordSetsListResponse", "rrsets": page.items});

@@ -12,13 +12,36 @@ use crate::request::Request;
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
     let segments = request.segments();
     let (permission, project, region, name) = match (request.method.as_str(), segments.as_slice()) {
-        ("GET", &["compute", "v1", "projects", project, "global", "sslCertificates", name]) => {
-            ("compute.sslCertificates.get", project, None, name)
-        }
         (
             "GET",
-            &["compute", "v1", "projects", project, "regions", region, "sslCertificates", name],
-        ) => ("compute.regionSslCertificates.get", project, Some(region), name),
+            &[
+                "compute",
+                "v1",
+                "projects",
+                project,
+                "global",
+                "sslCertificates",
+                name,
+            ],
+        ) => ("compute.sslCertificates.get", project, None, name),
+        (
+            "GET",
+            &[
+                "compute",
+                "v1",
+                "projects",
+                project,
+                "regions",
+                region,
+                "sslCertificates",
+                name,
+            ],
+        ) => (
+            "compute.regionSslCertificates.get",
+            project,
+            Some(region),
+            name,
+        ),
         _ => return Err(Failure::Unsupported),
     };
     authorize(&catalog.estate.faults, permission, project)?;

@@ -14,12 +14,16 @@ use crate::request::Request;
 const LARGEST_PAGE: usize = 1_000;
 
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
-    let (estate, input) =
-        (&catalog.estate, serde_json::from_slice::<Value>(&request.body).unwrap_or_default());
-    let project =
-        input["resourceNames"][0].as_str().and_then(|name| name.strip_prefix("projects/"));
-    let project =
-        project.filter(|_| input["orderBy"] == "timestamp desc").ok_or(Failure::Unsupported)?;
+    let (estate, input) = (
+        &catalog.estate,
+        serde_json::from_slice::<Value>(&request.body).unwrap_or_default(),
+    );
+    let project = input["resourceNames"][0]
+        .as_str()
+        .and_then(|name| name.strip_prefix("projects/"));
+    let project = project
+        .filter(|_| input["orderBy"] == "timestamp desc")
+        .ok_or(Failure::Unsupported)?;
     authorize(&estate.faults, "logging.logEntries.list", project)?;
     let parse = |text: &str| text.parse::<Timestamp>().ok();
     let until = input["filter"]
@@ -32,7 +36,9 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
     }));
     entries.sort_by_key(|entry| std::cmp::Reverse(time(entry)));
 
-    let token = input["pageToken"].as_str().and_then(|token| token.parse().ok());
+    let token = input["pageToken"]
+        .as_str()
+        .and_then(|token| token.parse().ok());
     let rest = entries.into_iter().enumerate().skip(token.unwrap_or(0));
     let page = Page::cut(&estate.faults, token, LARGEST_PAGE, rest)?;
     Ok(Json(

@@ -53,14 +53,23 @@ fn authorize(faults: &Faults, permission: &str, project: &str) -> Result<(), Fai
 
 /// The project that a request's path names.
 pub(crate) fn project(request: &Request) -> Option<&str> {
-    request.path.split('/').skip_while(|&segment| segment != "projects").nth(1)
+    request
+        .path
+        .split('/')
+        .skip_while(|&segment| segment != "projects")
+        .nth(1)
 }
 
 /// Denies a token the projects that are not its own.
 pub(crate) fn check_token(estate: &Estate, request: &Request) -> Result<(), Failure> {
-    match (token(request).and_then(|token| estate.google_tokens.get(token)), project(request)) {
+    match (
+        token(request).and_then(|token| estate.google_tokens.get(token)),
+        project(request),
+    ) {
         (Some(own), Some(asked)) if !own.iter().any(|project| project == asked) => {
-            Err(Failure::Denied { action: format!("reading project {asked}") })
+            Err(Failure::Denied {
+                action: format!("reading project {asked}"),
+            })
         }
         _ => Ok(()),
     }

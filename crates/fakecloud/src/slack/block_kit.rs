@@ -13,7 +13,9 @@ const BUTTON_CHARACTERS: usize = 75;
 
 /// Kinds of block and element that are not checked here are rejected.
 pub(super) fn is_valid(blocks: &Value) -> bool {
-    blocks.as_array().is_some_and(|blocks| blocks.len() <= BLOCKS && blocks.iter().all(is_block))
+    blocks
+        .as_array()
+        .is_some_and(|blocks| blocks.len() <= BLOCKS && blocks.iter().all(is_block))
 }
 
 fn is_block(block: &Value) -> bool {
@@ -21,9 +23,9 @@ fn is_block(block: &Value) -> bool {
         Some("divider") => true,
         Some("header") => is_plain_text(&block["text"], HEADER_CHARACTERS),
         Some("section") => is_section(block),
-        Some("context") => {
-            is_list(&block["elements"], CONTEXT_ELEMENTS, |text| is_text(text, TEXT_CHARACTERS))
-        }
+        Some("context") => is_list(&block["elements"], CONTEXT_ELEMENTS, |text| {
+            is_text(text, TEXT_CHARACTERS)
+        }),
         Some("actions") => is_list(&block["elements"], ACTION_ELEMENTS, is_button),
         _ => false,
     }
@@ -43,7 +45,8 @@ fn is_button(element: &Value) -> bool {
 }
 
 fn is_list(list: &Value, most: usize, is_item: impl Fn(&Value) -> bool) -> bool {
-    list.as_array().is_some_and(|list| (1..=most).contains(&list.len()) && list.iter().all(is_item))
+    list.as_array()
+        .is_some_and(|list| (1..=most).contains(&list.len()) && list.iter().all(is_item))
 }
 
 fn is_plain_text(object: &Value, longest: usize) -> bool {
@@ -52,5 +55,7 @@ fn is_plain_text(object: &Value, longest: usize) -> bool {
 
 fn is_text(object: &Value, longest: usize) -> bool {
     matches!(object["type"].as_str(), Some("plain_text" | "mrkdwn"))
-        && object["text"].as_str().is_some_and(|text| (1..=longest).contains(&text.chars().count()))
+        && object["text"]
+            .as_str()
+            .is_some_and(|text| (1..=longest).contains(&text.chars().count()))
 }

@@ -16,7 +16,11 @@ pub(crate) const WEBHOOK_PATH: &str = "services/T0000/B0000/fake-webhook-secret"
 
 /// Answers a post, and adds its message to `accepted` if Slack would show it.
 pub(crate) fn receive(request: &Request, faults: &Faults, accepted: &mut Vec<Value>) -> Response {
-    let fault = if request.path == WEBHOOK_PATH { faults.slack } else { Some(SlackFault::Revoked) };
+    let fault = if request.path == WEBHOOK_PATH {
+        faults.slack
+    } else {
+        Some(SlackFault::Revoked)
+    };
     if let Some(fault) = fault {
         return refuse(fault);
     }
@@ -61,10 +65,15 @@ fn message(request: &Request) -> Result<Value, &'static str> {
 
     let attachments = items(&message["attachments"]);
     let parts = iter::once(&message).chain(attachments);
-    if !parts.filter_map(|part| part.get("blocks")).all(block_kit::is_valid) {
+    if !parts
+        .filter_map(|part| part.get("blocks"))
+        .all(block_kit::is_valid)
+    {
         return Err("invalid_blocks");
     }
-    let has_text = message["text"].as_str().is_some_and(|text| !text.is_empty());
+    let has_text = message["text"]
+        .as_str()
+        .is_some_and(|text| !text.is_empty());
     if !has_text && items(&message["blocks"]).is_empty() && attachments.is_empty() {
         return Err("no_text");
     }

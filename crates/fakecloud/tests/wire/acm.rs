@@ -16,12 +16,19 @@ async fn a_certificate_has_epoch_times_and_separate_tags() {
     let harness = start().await;
     let latest = Timestamp::now().as_second();
 
-    let described = send(harness.acm("eu-west-1", "DescribeCertificate", ARN)).await.json();
+    let described = send(harness.acm("eu-west-1", "DescribeCertificate", ARN))
+        .await
+        .json();
     let not_after = described["Certificate"]["NotAfter"].as_i64().unwrap();
     assert!((earliest..=latest).contains(&(not_after - 2 * 86_400)));
-    assert_eq!(described, json!({"Certificate": {"CertificateArn": ARN, "NotAfter": not_after}}));
+    assert_eq!(
+        described,
+        json!({"Certificate": {"CertificateArn": ARN, "NotAfter": not_after}})
+    );
 
-    let tags = send(harness.acm("eu-west-1", "ListTagsForCertificate", ARN)).await.json();
+    let tags = send(harness.acm("eu-west-1", "ListTagsForCertificate", ARN))
+        .await
+        .json();
     assert_eq!(tags, json!({"Tags": [{"Key": "env", "Value": "prod"}]}));
 }
 
@@ -36,12 +43,31 @@ async fn refusals_carry_acm_codes() {
             describe,
             "ResourceNotFoundException",
         ),
-        (json!({"deny_regions": ["eu-west-1"]}), "eu-west-1", describe, denied),
+        (
+            json!({"deny_regions": ["eu-west-1"]}),
+            "eu-west-1",
+            describe,
+            denied,
+        ),
         (json!({"deny_acm": true}), "eu-west-1", describe, denied),
-        (json!({"deny_actions": ["acm:DescribeCertificate"]}), "eu-west-1", describe, denied),
-        (json!({}), "eu-west-1", "DeleteCertificate", "UnknownOperationException"),
+        (
+            json!({"deny_actions": ["acm:DescribeCertificate"]}),
+            "eu-west-1",
+            describe,
+            denied,
+        ),
+        (
+            json!({}),
+            "eu-west-1",
+            "DeleteCertificate",
+            "UnknownOperationException",
+        ),
     ] {
-        harness.cloud.edit(|estate| estate.faults = serde_json::from_value(faults).unwrap());
-        send(harness.acm(region, operation, ARN)).await.assert_error(400, code);
+        harness
+            .cloud
+            .edit(|estate| estate.faults = serde_json::from_value(faults).unwrap());
+        send(harness.acm(region, operation, ARN))
+            .await
+            .assert_error(400, code);
     }
 }

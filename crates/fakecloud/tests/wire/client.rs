@@ -20,7 +20,9 @@ pub struct Reply {
 
 impl Harness {
     pub async fn start(estate: Value) -> Self {
-        let cloud = FakeCloud::start(serde_json::from_value(estate).unwrap()).await.unwrap();
+        let cloud = FakeCloud::start(serde_json::from_value(estate).unwrap())
+            .await
+            .unwrap();
         Self {
             cloud,
             http: Client::builder().no_proxy().build().unwrap(),
@@ -33,11 +35,17 @@ impl Harness {
         let key = &self.access_key;
         let signature = format!("AWS4-HMAC-SHA256 Credential={key}/20300101/{scope}/aws4_request");
         let url = format!("{}/{path}", self.cloud.url());
-        self.http.request(method, url).header("authorization", signature)
+        self.http
+            .request(method, url)
+            .header("authorization", signature)
     }
 
     pub fn route53(&self, path: &str) -> RequestBuilder {
-        self.aws("us-east-1/route53", Method::GET, &format!("2013-04-01/{path}"))
+        self.aws(
+            "us-east-1/route53",
+            Method::GET,
+            &format!("2013-04-01/{path}"),
+        )
     }
 
     pub fn sts(&self, action: &str) -> RequestBuilder {
@@ -52,7 +60,9 @@ impl Harness {
     }
 
     pub fn google(&self, path: &str) -> RequestBuilder {
-        self.http.get(format!("{}/{path}", self.cloud.url())).bearer_auth("test")
+        self.http
+            .get(format!("{}/{path}", self.cloud.url()))
+            .bearer_auth("test")
     }
 
     pub fn s3(&self, method: Method, path: &str) -> RequestBuilder {
@@ -63,14 +73,22 @@ impl Harness {
 pub async fn send(request: RequestBuilder) -> Reply {
     let response = request.send().await.unwrap();
     let (status, headers) = (response.status().as_u16(), response.headers().clone());
-    Reply { status, headers, body: response.text().await.unwrap() }
+    Reply {
+        status,
+        headers,
+        body: response.text().await.unwrap(),
+    }
 }
 
 impl Reply {
     /// The content of every XML element of this name.
     pub fn elements(&self, name: &str) -> Vec<&str> {
         let (open, close) = (format!("<{name}>"), format!("</{name}>"));
-        self.body.split(&open).skip(1).map(|rest| rest.split_once(&close).unwrap().0).collect()
+        self.body
+            .split(&open)
+            .skip(1)
+            .map(|rest| rest.split_once(&close).unwrap().0)
+            .collect()
     }
 
     pub fn json(&self) -> Value {
@@ -80,8 +98,13 @@ impl Reply {
     /// The status and the service's error code.
     pub fn error(&self) -> (u16, String) {
         let json: Value = serde_json::from_str(&self.body).unwrap_or_default();
-        let code = json["__type"].as_str().or(json["error"]["errors"][0]["reason"].as_str());
-        (self.status, code.map_or_else(|| self.elements("Code").concat(), str::to_owned))
+        let code = json["__type"]
+            .as_str()
+            .or(json["error"]["errors"][0]["reason"].as_str());
+        (
+            self.status,
+            code.map_or_else(|| self.elements("Code").concat(), str::to_owned),
+        )
     }
 
     #[track_caller]

@@ -30,7 +30,10 @@ async fn resources_come_in_their_apis_shape() {
     assert_eq!(get(ZONE).await, json!({"name": "main", "id": "42"}));
     assert_eq!(get(SSL).await, json!({"name": "web", "type": "MANAGED"}));
     assert_eq!(get(AUTHORIZATION).await["domain"], "example.com");
-    let expiry = get(CERTIFICATE).await["expireTime"].as_str().unwrap().parse::<jiff::Timestamp>();
+    let expiry = get(CERTIFICATE).await["expireTime"]
+        .as_str()
+        .unwrap()
+        .parse::<jiff::Timestamp>();
     assert!(expiry.unwrap() > jiff::Timestamp::now());
 }
 
@@ -46,9 +49,13 @@ async fn records_come_in_pages() {
     assert_eq!(last.get("nextPageToken"), None);
     assert_eq!(list("maxResults=1").await.json()["nextPageToken"], "1");
 
-    harness.cloud.edit(|estate| estate.faults.repeat_cursor = true);
+    harness
+        .cloud
+        .edit(|estate| estate.faults.repeat_cursor = true);
     assert_eq!(list("pageToken=2").await.json()["nextPageToken"], "2");
-    harness.cloud.edit(|estate| estate.faults.fail_later_pages = true);
+    harness
+        .cloud
+        .edit(|estate| estate.faults.fail_later_pages = true);
     list("pageToken=2").await.assert_error(500, "internalError");
     assert_eq!(list("pageToken=").await.status, 200);
 }
@@ -61,18 +68,37 @@ async fn absent_is_told_from_denied() {
         (RECORDS, "p", "dns.resourceRecordSets.list"),
         (SSL, "p", "compute.sslCertificates.get"),
         (CERTIFICATE, "123", "certificatemanager.certs.get"),
-        (AUTHORIZATION, "p", "certificatemanager.dnsauthorizations.get"),
+        (
+            AUTHORIZATION,
+            "p",
+            "certificatemanager.dnsauthorizations.get",
+        ),
     ] {
-        for faults in [json!({"deny_projects": [project]}), json!({"deny_actions": [permission]})] {
-            harness.cloud.edit(|estate| estate.faults = serde_json::from_value(faults).unwrap());
-            send(harness.google(path)).await.assert_error(403, "forbidden");
+        for faults in [
+            json!({"deny_projects": [project]}),
+            json!({"deny_actions": [permission]}),
+        ] {
+            harness
+                .cloud
+                .edit(|estate| estate.faults = serde_json::from_value(faults).unwrap());
+            send(harness.google(path))
+                .await
+                .assert_error(403, "forbidden");
         }
-        harness.cloud.edit(|estate| estate.faults.deny_actions.clear());
+        harness
+            .cloud
+            .edit(|estate| estate.faults.deny_actions.clear());
         let elsewhere = path.replace(&format!("/{project}/"), "/other/");
-        send(harness.google(&elsewhere)).await.assert_error(404, "notFound");
+        send(harness.google(&elsewhere))
+            .await
+            .assert_error(404, "notFound");
     }
-    harness.cloud.edit(|estate| estate.faults.deny_zones = vec!["main".into()]);
-    send(harness.google(RECORDS)).await.assert_error(403, "forbidden");
+    harness
+        .cloud
+        .edit(|estate| estate.faults.deny_zones = vec!["main".into()]);
+    send(harness.google(RECORDS))
+        .await
+        .assert_error(403, "forbidden");
 }
 
 #[tokio::test]
@@ -80,5 +106,7 @@ async fn a_request_needs_a_token_and_a_known_method() {
     let harness = start().await;
     let anonymous = harness.http.get(format!("{}/{ZONE}", harness.cloud.url()));
     send(anonymous).await.assert_error(401, "authError");
-    send(harness.google(&format!("{ZONE}/changes"))).await.assert_error(400, "invalid");
+    send(harness.google(&format!("{ZONE}/changes")))
+        .await
+        .assert_error(400, "invalid");
 }

@@ -16,12 +16,23 @@ async fn the_log_says_who_asked_what_and_how_it_went() {
     send(harness.http.post(harness.cloud.webhook_url())).await;
 
     let log = harness.cloud.log();
-    let rows =
-        log.iter().map(|row| (row.service, row.account.as_deref(), &*row.action, row.status));
+    let rows = log.iter().map(|row| {
+        (
+            row.service,
+            row.account.as_deref(),
+            &*row.action,
+            row.status,
+        )
+    });
     assert_eq!(
         rows.collect::<Vec<_>>(),
         [
-            (Service::Route53, Some("1"), "ListResourceRecordSets", Some(404)),
+            (
+                Service::Route53,
+                Some("1"),
+                "ListResourceRecordSets",
+                Some(404)
+            ),
             (Service::Sts, Some("2"), "GetCallerIdentity", Some(200)),
             (Service::Acm, Some("2"), "DescribeCertificate", Some(400)),
             (Service::S3, Some("2"), "ListObjectsV2", Some(200)),
@@ -35,7 +46,12 @@ async fn the_log_says_who_asked_what_and_how_it_went() {
 async fn only_a_body_that_was_sent_counts_as_a_download() {
     let harness = Harness::start(json!({"objects": {"b/state": "1", "b/other": "2"}})).await;
     let etag = &send(harness.s3(Method::GET, "b/state")).await.headers["etag"];
-    send(harness.s3(Method::GET, "b/state").header("if-none-match", etag)).await;
+    send(
+        harness
+            .s3(Method::GET, "b/state")
+            .header("if-none-match", etag),
+    )
+    .await;
     send(harness.s3(Method::HEAD, "b/state")).await;
     send(harness.s3(Method::GET, "b/other")).await;
     assert_eq!(harness.cloud.downloads("b/state"), 1);

@@ -1,6 +1,9 @@
 //! The fakes as their clients see them.
 
-#![allow(clippy::unwrap_used, reason = "the helpers of a test binary are test code too")]
+#![allow(
+    clippy::unwrap_used,
+    reason = "the helpers of a test binary are test code too"
+)]
 
 mod accounts;
 mod acm;

@@ -24,17 +24,37 @@ async fn start(records: Vec<Value>, faults: Value) -> Harness {
 }
 
 async fn tags(harness: &Harness, kind: &str, ids: &[&str]) -> Reply {
-    let body: String = ids.iter().map(|id| format!("<ResourceId>{id}</ResourceId>")).collect();
+    let body: String = ids
+        .iter()
+        .map(|id| format!("<ResourceId>{id}</ResourceId>"))
+        .collect();
     let path = format!("2013-04-01/tags/{kind}");
-    send(harness.aws("us-east-1/route53", Method::POST, &path).body(body)).await
+    send(
+        harness
+            .aws("us-east-1/route53", Method::POST, &path)
+            .body(body),
+    )
+    .await
 }
 
 #[tokio::test]
 async fn records_are_ordered_by_reversed_name() {
     let ordered = ["x.", r"\052.x.", "a-b.x.", "a.x.", "z.a.x.", "b.x."];
-    let harness =
-        start(ordered.iter().rev().map(|name| record(name, None)).collect(), json!({})).await;
-    assert_eq!(send(harness.route53("hostedzone/Z1/rrset")).await.elements("Name"), ordered);
+    let harness = start(
+        ordered
+            .iter()
+            .rev()
+            .map(|name| record(name, None))
+            .collect(),
+        json!({}),
+    )
+    .await;
+    assert_eq!(
+        send(harness.route53("hostedzone/Z1/rrset"))
+            .await
+            .elements("Name"),
+        ordered
+    );
 
     let from_absent_name = send(harness.route53("hostedzone/Z1/rrset?name=AA.x")).await;
     assert_eq!(from_absent_name.elements("Name"), ["b.x."]);
@@ -47,18 +67,28 @@ async fn a_page_can_end_between_siblings() {
     let first = send(harness.route53("hostedzone/Z1/rrset")).await;
     assert_eq!(first.elements("SetIdentifier"), ["blue"]);
     let cursor = ["NextRecordName", "NextRecordType", "NextRecordIdentifier"];
-    assert_eq!(cursor.map(|part| first.elements(part).concat()), ["w.x.", "A", "green"]);
+    assert_eq!(
+        cursor.map(|part| first.elements(part).concat()),
+        ["w.x.", "A", "green"]
+    );
 
     let second = || send(harness.route53("hostedzone/Z1/rrset?name=w.x.&type=A&identifier=green"));
     assert_eq!(second().await.elements("SetIdentifier"), ["green"]);
     assert_eq!(second().await.elements("IsTruncated"), ["false"]);
 
-    harness.cloud.edit(|estate| estate.faults.repeat_cursor = true);
+    harness
+        .cloud
+        .edit(|estate| estate.faults.repeat_cursor = true);
     assert_eq!(second().await.elements("NextRecordIdentifier"), ["green"]);
 
-    harness.cloud.edit(|estate| estate.faults.fail_later_pages = true);
+    harness
+        .cloud
+        .edit(|estate| estate.faults.fail_later_pages = true);
     second().await.assert_error(500, "InternalFailure");
-    assert_eq!(send(harness.route53("hostedzone/Z1/rrset")).await.status, 200);
+    assert_eq!(
+        send(harness.route53("hostedzone/Z1/rrset")).await.status,
+        200
+    );
 }
 
 #[tokio::test]
@@ -73,8 +103,17 @@ async fn pages_hold_100_records_by_default_and_300_at_most() {
 
 #[tokio::test]
 async fn edits_show_in_the_next_listing() {
-    let records = [("w.x.", "blue"), ("w.x.", "green"), ("old.x.", "a"), ("old.x.", "b")];
-    let harness = start(records.map(|(name, id)| record(name, Some(id))).into(), json!({})).await;
+    let records = [
+        ("w.x.", "blue"),
+        ("w.x.", "green"),
+        ("old.x.", "a"),
+        ("old.x.", "b"),
+    ];
+    let harness = start(
+        records.map(|(name, id)| record(name, Some(id))).into(),
+        json!({}),
+    )
+    .await;
     harness.cloud.edit(|estate| {
         let green = json!({"Name": "w.x.", "Type": "A", "SetIdentifier": "green", "TTL": 5});
         estate.upsert_record("Z1", green);
@@ -102,7 +141,11 @@ async fn zones_and_health_checks_are_listed_and_described() {
         ("tags/hostedzone/Z1", "Value", "&lt;a&amp;b&gt;"),
         ("tags/healthcheck/h1", "Value", "web"),
     ] {
-        assert_eq!(send(harness.route53(path)).await.elements(element), [expected], "{path}");
+        assert_eq!(
+            send(harness.route53(path)).await.elements(element),
+            [expected],
+            "{path}"
+        );
     }
 }
 
@@ -110,15 +153,28 @@ async fn zones_and_health_checks_are_listed_and_described() {
 async fn a_batch_of_tags_succeeds_or_fails_whole() {
     let harness = start(vec![], json!({})).await;
     assert_eq!(
-        tags(&harness, "hostedzone", &["Z1", "Z2"]).await.elements("ResourceId"),
+        tags(&harness, "hostedzone", &["Z1", "Z2"])
+            .await
+            .elements("ResourceId"),
         ["Z1", "Z2"]
     );
-    assert_eq!(tags(&harness, "healthcheck", &["h1"]).await.elements("Key"), ["Name"]);
-    tags(&harness, "hostedzone", &["Z1", "Z9"]).await.assert_error(404, "NoSuchHostedZone");
-    tags(&harness, "hostedzone", &["Z1"; 11]).await.assert_error(400, "InvalidInput");
+    assert_eq!(
+        tags(&harness, "healthcheck", &["h1"]).await.elements("Key"),
+        ["Name"]
+    );
+    tags(&harness, "hostedzone", &["Z1", "Z9"])
+        .await
+        .assert_error(404, "NoSuchHostedZone");
+    tags(&harness, "hostedzone", &["Z1"; 11])
+        .await
+        .assert_error(400, "InvalidInput");
 
-    harness.cloud.edit(|estate| estate.faults.deny_zones = vec!["Z2".into()]);
-    tags(&harness, "hostedzone", &["Z1", "Z2"]).await.assert_error(403, "AccessDenied");
+    harness
+        .cloud
+        .edit(|estate| estate.faults.deny_zones = vec!["Z2".into()]);
+    tags(&harness, "hostedzone", &["Z1", "Z2"])
+        .await
+        .assert_error(403, "AccessDenied");
 }
 
 #[tokio::test]
@@ -136,6 +192,10 @@ async fn refusals_carry_route53_codes() {
         ("hostedzone/Z1/rrset?maxitems=many", 400, "InvalidInput"),
         ("hostedzone/Z1/limit", 400, "InvalidInput"),
     ] {
-        assert_eq!(send(harness.route53(path)).await.error(), (status, code.into()), "{path}");
+        assert_eq!(
+            send(harness.route53(path)).await.error(),
+            (status, code.into()),
+            "{path}"
+        );
     }
 }

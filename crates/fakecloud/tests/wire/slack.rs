@@ -19,15 +19,28 @@ async fn each_block_kit_limit_is_exact() {
         (50, |n| json!(vec![json!({"type": "divider"}); n])),
         (150, |n| json!([{"type": "header", "text": text(n)}])),
         (3000, |n| json!([{"type": "section", "text": text(n)}])),
-        (10, |n| json!([{"type": "section", "fields": vec![text(1); n]}])),
+        (
+            10,
+            |n| json!([{"type": "section", "fields": vec![text(1); n]}]),
+        ),
         (2000, |n| json!([{"type": "section", "fields": [text(n)]}])),
-        (10, |n| json!([{"type": "context", "elements": vec![text(1); n]}])),
+        (
+            10,
+            |n| json!([{"type": "context", "elements": vec![text(1); n]}]),
+        ),
     ];
     let harness = Harness::start(json!({})).await;
     for (limit, blocks) in limits {
-        assert_eq!(post(&harness, &json!({"blocks": blocks(limit)})).await.body, "ok");
+        assert_eq!(
+            post(&harness, &json!({"blocks": blocks(limit)})).await.body,
+            "ok"
+        );
         let excess = post(&harness, &json!({"blocks": blocks(limit + 1)})).await;
-        assert_eq!((excess.status, excess.body.as_str()), (400, "invalid_blocks"), "{limit}");
+        assert_eq!(
+            (excess.status, excess.body.as_str()),
+            (400, "invalid_blocks"),
+            "{limit}"
+        );
     }
     let accepted = limits.map(|(limit, blocks)| json!({"blocks": blocks(limit)}));
     assert_eq!(harness.cloud.slack_messages(), accepted);
@@ -44,7 +57,12 @@ async fn refused_messages_are_counted_but_not_kept() {
         (None, &empty_section, 400, "invalid_blocks"),
         (Some(SlackFault::Down), &hello, 500, "rollup_error"),
         (Some(SlackFault::Revoked), &hello, 404, "no_service"),
-        (Some(SlackFault::RateLimited { retry_after: 7 }), &hello, 429, "rate_limited"),
+        (
+            Some(SlackFault::RateLimited { retry_after: 7 }),
+            &hello,
+            429,
+            "rate_limited",
+        ),
     ] {
         harness.cloud.edit(|estate| estate.faults.slack = fault);
         let reply = post(&harness, message).await;

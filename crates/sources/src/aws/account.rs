@@ -44,11 +44,22 @@ impl Account {
     ) -> Self {
         let config = OnceCell::new_with(simulated_at.map(identity::simulated));
         let (route53, cloudtrail, acm, id) = Default::default();
-        Self { identity, gate, route53_rate, config, route53, cloudtrail, acm, id }
+        Self {
+            identity,
+            gate,
+            route53_rate,
+            config,
+            route53,
+            cloudtrail,
+            acm,
+            id,
+        }
     }
 
     pub async fn config(&self) -> &SdkConfig {
-        self.config.get_or_init(|| Box::pin(self.identity.load())).await
+        self.config
+            .get_or_init(|| Box::pin(self.identity.load()))
+            .await
     }
 
     pub(super) async fn read(&self, part: &Part) -> Result<Content, Failure> {
@@ -82,18 +93,23 @@ impl Account {
                 _ => return Err(Failure::Refused("no cloud holds this".into())),
             })
         };
-        content.await.map_err(|failure| self.naming_credentials(failure))
+        content
+            .await
+            .map_err(|failure| self.naming_credentials(failure))
     }
 
     pub(crate) async fn swap(&self, zone: &str, swaps: &[Swap]) -> Result<(), WriteError> {
-        self.route53().await.swap(zone, swaps).await.map_err(|error| {
-            match &self.identity.role_arn {
-                Some(role) if error.kind == WriteErrorKind::Refused => {
-                    WriteError { cause: format!("as {role}: {}", error.cause), ..error }
-                }
+        self.route53()
+            .await
+            .swap(zone, swaps)
+            .await
+            .map_err(|error| match &self.identity.role_arn {
+                Some(role) if error.kind == WriteErrorKind::Refused => WriteError {
+                    cause: format!("as {role}: {}", error.cause),
+                    ..error
+                },
                 _ => error,
-            }
-        })
+            })
     }
 
     pub(crate) async fn audit_page(
@@ -103,9 +119,17 @@ impl Account {
     ) -> Result<AuditPage, Failure> {
         // Half of what an account is allowed.
         let connect = async || {
-            CloudTrail::new(self.config().await, self.pacer("cloudtrail", "", Rate::new(1, 1)))
+            CloudTrail::new(
+                self.config().await,
+                self.pacer("cloudtrail", "", Rate::new(1, 1)),
+            )
         };
-        let page = self.cloudtrail.get_or_init(connect).await.page(until, token).await;
+        let page = self
+            .cloudtrail
+            .get_or_init(connect)
+            .await
+            .page(until, token)
+            .await;
         page.map_err(|failure| self.naming_credentials(failure))
     }
 
@@ -127,34 +151,68 @@ impl Account {
     /// Asked each time: the credentials in a file can be replaced by another account's.
     pub(super) async fn id(&self) -> Result<String, Failure> {
         let client = aws_sdk_sts::Client::new(self.config().await);
-        let ask = || client.get_caller_identity().send().map_err(classify("sts:GetCallerIdentity"));
+        let ask = || {
+            client
+                .get_caller_identity()
+                .send()
+                .map_err(classify("sts:GetCallerIdentity"))
+        };
         let answer = self.side_pacer("sts", "").call(ask).await?;
-        answer.account.ok_or_else(|| Failure::malformed("it names no account"))
+        answer
+            .account
+            .ok_or_else(|| Failure::malformed("it names no account"))
     }
 
     async fn route53(&self) -> &Route53 {
         let connect = async || {
-            Route53::new(self.config().await, self.pacer("route53", "", self.route53_rate))
+            Route53::new(
+                self.config().await,
+                self.pacer("route53", "", self.route53_rate),
+            )
         };
         self.route53.get_or_init(connect).await
     }
 
     async fn acm(&self, region: &str) -> Arc<Acm> {
         let config = self.config().await;
-        let connect =
-            || Arc::new(Acm::new(config, region, self.side_pacer("acm", &format!("/{region}"))));
-        self.acm.lock().await.entry(region.to_owned()).or_insert_with(connect).clone()
+        let connect = || {
+            Arc::new(Acm::new(
+                config,
+                region,
+                self.side_pacer("acm", &format!("/{region}")),
+            ))
+        };
+        self.acm
+            .lock()
+            .await
+            .entry(region.to_owned())
+            .or_insert_with(connect)
+            .clone()
     }
 
     fn side_pacer(&self, service: &'static str, within: &str) -> Pacer {
-        self.pacer(service, within, Rate::new(SIDE_SERVICE_RATE, SIDE_SERVICE_RATE))
+        self.pacer(
+            service,
+            within,
+            Rate::new(SIDE_SERVICE_RATE, SIDE_SERVICE_RATE),
+        )
     }
 
     /// The budget is named from the config alone, so that every replica draws on the same one.
     fn pacer(&self, service: &'static str, within: &str, rate: Rate) -> Pacer {
-        let account = self.identity.stated_id().or(self.identity.profile.as_deref());
+        let account = self
+            .identity
+            .stated_id()
+            .or(self.identity.profile.as_deref());
         let owner = format!("{}{within}", account.unwrap_or("default"));
-        Pacer::new(self.gate.clone(), Budget { service, owner, rate })
+        Pacer::new(
+            self.gate.clone(),
+            Budget {
+                service,
+                owner,
+                rate,
+            },
+        )
     }
 
     fn naming_credentials(&self, failure: Failure) -> Failure {
@@ -162,14 +220,22 @@ impl Account {
             (Failure::Credentials(cause), _) if cause == super::SKEWED_CLOCK => {
                 Failure::Credentials(cause)
             }
-            (Failure::Credentials(cause), Identity { role_arn: Some(role), .. }) => {
-                Failure::Credentials(format!(
-                    "cannot act as {role}; grant sts:AssumeRole, and check the role's trust policy and external id: {cause}"
-                ))
-            }
-            (Failure::Credentials(cause), Identity { profile: Some(profile), .. }) => {
-                Failure::Credentials(format!("profile {profile}: {cause}"))
-            }
+            (
+                Failure::Credentials(cause),
+                Identity {
+                    role_arn: Some(role),
+                    ..
+                },
+            ) => Failure::Credentials(format!(
+                "cannot act as {role}; grant sts:AssumeRole, and check the role's trust policy and external id: {cause}"
+            )),
+            (
+                Failure::Credentials(cause),
+                Identity {
+                    profile: Some(profile),
+                    ..
+                },
+            ) => Failure::Credentials(format!("profile {profile}: {cause}")),
             (failure, _) => failure,
         }
     }

@@ -30,25 +30,39 @@ impl Acm {
     pub fn new(config: &SdkConfig, region: &str, pacer: Pacer) -> Self {
         let config =
             aws_sdk_acm::config::Builder::from(config).region(Region::new(region.to_owned()));
-        Self { client: Client::from_conf(config.build()), pacer }
+        Self {
+            client: Client::from_conf(config.build()),
+            pacer,
+        }
     }
 
     pub async fn certificate(&self, arn: &AcmArn) -> Result<LiveObject, Failure> {
         let request = self.client.describe_certificate().certificate_arn(&arn.arn);
         let answer = self
             .pacer
-            .call(|| request.clone().send().map_err(classify("acm:DescribeCertificate")))
+            .call(|| {
+                request
+                    .clone()
+                    .send()
+                    .map_err(classify("acm:DescribeCertificate"))
+            })
             .await?;
-        let detail =
-            answer.certificate().ok_or_else(|| Failure::malformed("it holds no certificate"))?;
-        #[expect(deprecated, reason = "older certificates have it, and states still record it")]
+        let detail = answer
+            .certificate()
+            .ok_or_else(|| Failure::malformed("it holds no certificate"))?;
+        #[expect(
+            deprecated,
+            reason = "older certificates have it, and states still record it"
+        )]
         let logging = detail
             .options()
             .and_then(|options| options.certificate_transparency_logging_preference());
         let settings = AcmCertificate {
             domain_name: text(detail.domain_name()),
             subject_alternative_names: detail.subject_alternative_names().to_vec(),
-            key_algorithm: detail.key_algorithm().map(|algorithm| algorithm.as_str().to_owned()),
+            key_algorithm: detail
+                .key_algorithm()
+                .map(|algorithm| algorithm.as_str().to_owned()),
             options: logging.map(|preference| AcmOptions {
                 certificate_transparency_logging_preference: preference.as_str().to_owned(),
             }),
@@ -64,29 +78,55 @@ impl Acm {
     }
 
     pub async fn tags(&self, arn: &AcmArn) -> Result<Tags, Failure> {
-        let request = self.client.list_tags_for_certificate().certificate_arn(&arn.arn);
-        let list = || request.clone().send().map_err(classify("acm:ListTagsForCertificate"));
+        let request = self
+            .client
+            .list_tags_for_certificate()
+            .certificate_arn(&arn.arn);
+        let list = || {
+            request
+                .clone()
+                .send()
+                .map_err(classify("acm:ListTagsForCertificate"))
+        };
         let answer = self.pacer.call(list).await?;
-        Ok(answer.tags().iter().map(|tag| (tag.key().to_owned(), text(tag.value()))).collect())
+        Ok(answer
+            .tags()
+            .iter()
+            .map(|tag| (tag.key().to_owned(), text(tag.value())))
+            .collect())
     }
 }
 
 fn facts(detail: &CertificateDetail) -> Result<Certificate, Failure> {
     let renewal = detail.renewal_summary();
     // A renewal has a list of its own, which is the newer; the first entry for a domain is used.
-    let options = renewal.into_iter().flat_map(|renewal| renewal.domain_validation_options());
-    let validations = options.chain(detail.domain_validation_options()).filter_map(validation);
+    let options = renewal
+        .into_iter()
+        .flat_map(|renewal| renewal.domain_validation_options());
+    let validations = options
+        .chain(detail.domain_validation_options())
+        .filter_map(validation);
     let validations: Vec<Validation> = validations.collect::<Result<_, _>>()?;
 
     // An imported certificate's subject need not be a DNS name.
-    let names =
-        detail.subject_alternative_names().iter().map(String::as_str).chain(detail.domain_name());
+    let names = detail
+        .subject_alternative_names()
+        .iter()
+        .map(String::as_str)
+        .chain(detail.domain_name());
     let domains: BTreeSet<_> = (names.filter_map(|name| name.parse().ok()))
-        .chain(validations.iter().map(|validation| validation.domain.clone()))
+        .chain(
+            validations
+                .iter()
+                .map(|validation| validation.domain.clone()),
+        )
         .collect();
-    let reason = detail.failure_reason().or_else(|| renewal?.renewal_status_reason());
-    let latest = renewal
-        .map_or(detail.domain_validation_options(), |renewal| renewal.domain_validation_options());
+    let reason = detail
+        .failure_reason()
+        .or_else(|| renewal?.renewal_status_reason());
+    let latest = renewal.map_or(detail.domain_validation_options(), |renewal| {
+        renewal.domain_validation_options()
+    });
     let time = |time: Option<&DateTime>| Timestamp::from_second(time?.secs()).ok();
     Ok(Certificate {
         imported: is_imported(detail),
@@ -112,8 +152,13 @@ fn is_imported(detail: &CertificateDetail) -> bool {
 }
 
 fn failed_domain(option: &DomainValidation) -> Option<FailedDomain> {
-    let status = option.validation_status().filter(|status| **status != DomainStatus::Success)?;
-    Some(FailedDomain { domain: option.domain_name().into(), reason: status.as_str().into() })
+    let status = option
+        .validation_status()
+        .filter(|status| **status != DomainStatus::Success)?;
+    Some(FailedDomain {
+        domain: option.domain_name().into(),
+        reason: status.as_str().into(),
+    })
 }
 
 fn validation(option: &DomainValidation) -> Option<Result<Validation, Failure>> {
@@ -122,8 +167,14 @@ fn validation(option: &DomainValidation) -> Option<Result<Validation, Failure>> 
         .filter(|_| option.validation_method() == Some(&ValidationMethod::Dns))?;
     let parse = |name| dns_name(name, Escapes::Octal);
     let convert = || {
-        let record = Cname { name: parse(record.name())?, target: parse(record.value())? };
-        Ok(Validation { domain: parse(option.domain_name())?, record })
+        let record = Cname {
+            name: parse(record.name())?,
+            target: parse(record.value())?,
+        };
+        Ok(Validation {
+            domain: parse(option.domain_name())?,
+            record,
+        })
     };
     Some(convert())
 }

@@ -13,8 +13,12 @@ use tracing::warn;
 
 /// PEM certificates to trust besides the system's.
 pub static CA_BUNDLE: LazyLock<Option<String>> = LazyLock::new(|| {
-    let path = std::env::var("AWS_CA_BUNDLE").ok().filter(|path| !path.is_empty())?;
-    read(&path).inspect_err(|cause| warn!(path, cause, "AWS_CA_BUNDLE is not used")).ok()
+    let path = std::env::var("AWS_CA_BUNDLE")
+        .ok()
+        .filter(|path| !path.is_empty())?;
+    read(&path)
+        .inspect_err(|cause| warn!(path, cause, "AWS_CA_BUNDLE is not used"))
+        .ok()
 });
 
 fn read(path: &str) -> Result<String, String> {
@@ -33,13 +37,15 @@ fn read(path: &str) -> Result<String, String> {
 pub fn http_client() -> Option<SharedHttpClient> {
     let roots = TrustStore::default().with_pem_certificate(CA_BUNDLE.as_deref()?);
     let tls = TlsContext::builder().with_trust_store(roots).build().ok()?;
-    Some(Builder::new().build_with_connector_fn(move |settings, components| {
-        let mut connector = ConnectorBuilder::default()
-            .tls_provider(Provider::Rustls(CryptoMode::AwsLc))
-            .tls_context(tls.clone());
-        connector.set_connector_settings(settings.cloned());
-        connector.set_sleep_impl(components.and_then(|each| each.sleep_impl()));
-        connector.set_proxy_config(Some(ProxyConfig::from_env()));
-        connector.build()
-    }))
+    Some(
+        Builder::new().build_with_connector_fn(move |settings, components| {
+            let mut connector = ConnectorBuilder::default()
+                .tls_provider(Provider::Rustls(CryptoMode::AwsLc))
+                .tls_context(tls.clone());
+            connector.set_connector_settings(settings.cloned());
+            connector.set_sleep_impl(components.and_then(|each| each.sleep_impl()));
+            connector.set_proxy_config(Some(ProxyConfig::from_env()));
+            connector.build()
+        }),
+    )
 }

@@ -18,8 +18,11 @@ impl Route53 {
     pub async fn swap(&self, zone: &str, swaps: &[Swap]) -> Result<(), WriteError> {
         let batch = batch(swaps)
             .map_err(|error| Failure::Refused(format!("cannot make the request: {error}")))?;
-        let request =
-            self.client.change_resource_record_sets().hosted_zone_id(zone).change_batch(batch);
+        let request = self
+            .client
+            .change_resource_record_sets()
+            .hosted_zone_id(zone)
+            .change_batch(batch);
         let send = || async {
             match request.clone().send().await {
                 Ok(_) => Ok(Ok(())),
@@ -39,8 +42,12 @@ impl Route53 {
 }
 
 fn batch(swaps: &[Swap]) -> Result<ChangeBatch, BuildError> {
-    let deletions = swaps.iter().map(|swap| (ChangeAction::Delete, &swap.key, &swap.before));
-    let creations = swaps.iter().map(|swap| (ChangeAction::Create, &swap.key, &swap.after));
+    let deletions = swaps
+        .iter()
+        .map(|swap| (ChangeAction::Delete, &swap.key, &swap.before));
+    let creations = swaps
+        .iter()
+        .map(|swap| (ChangeAction::Create, &swap.key, &swap.after));
     let mut batch = ChangeBatch::builder().comment("zonedrift reconcile");
     for (action, key, data) in deletions.chain(creations) {
         if let Some(data) = data {
@@ -67,9 +74,14 @@ fn record_set(key: &RecordKey, data: &RecordData) -> Result<ResourceRecordSet, B
         set = set.resource_records(ResourceRecord::builder().value(&**value).build()?);
     }
     if let Some(alias) = &data.alias {
-        let target = AliasTarget::builder().dns_name(&alias.name).hosted_zone_id(&alias.zone_id);
-        set =
-            set.alias_target(target.evaluate_target_health(alias.evaluate_target_health).build()?);
+        let target = AliasTarget::builder()
+            .dns_name(&alias.name)
+            .hosted_zone_id(&alias.zone_id);
+        set = set.alias_target(
+            target
+                .evaluate_target_health(alias.evaluate_target_health)
+                .build()?,
+        );
     }
     let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
     match data.routing.as_deref() {
@@ -78,15 +90,27 @@ fn record_set(key: &RecordKey, data: &RecordData) -> Result<ResourceRecordSet, B
         Some(Routing::Failover { role }) => set.failover(role.as_str().into()),
         Some(Routing::Latency { region }) => set.region(region.as_str().into()),
         Some(Routing::Multivalue(enabled)) => set.multi_value_answer(*enabled),
-        Some(Routing::Geolocation { continent, country, subdivision }) => set.geo_location(
+        Some(Routing::Geolocation {
+            continent,
+            country,
+            subdivision,
+        }) => set.geo_location(
             (GeoLocation::builder().set_continent_code(given(continent)))
                 .set_country_code(given(country))
                 .set_subdivision_code(given(subdivision))
                 .build(),
         ),
-        Some(Routing::Geoproximity { aws_region, local_zone_group, bias, coordinates }) => {
+        Some(Routing::Geoproximity {
+            aws_region,
+            local_zone_group,
+            bias,
+            coordinates,
+        }) => {
             let point = coordinates.as_ref().map(|point| {
-                Coordinates::builder().latitude(&point.latitude).longitude(&point.longitude).build()
+                Coordinates::builder()
+                    .latitude(&point.latitude)
+                    .longitude(&point.longitude)
+                    .build()
             });
             set.geo_proximity_location(
                 (GeoProximityLocation::builder().set_aws_region(given(aws_region)))
@@ -96,7 +120,10 @@ fn record_set(key: &RecordKey, data: &RecordData) -> Result<ResourceRecordSet, B
                     .build(),
             )
         }
-        Some(Routing::Cidr { collection_id, location_name }) => set.cidr_routing_config(
+        Some(Routing::Cidr {
+            collection_id,
+            location_name,
+        }) => set.cidr_routing_config(
             CidrRoutingConfig::builder()
                 .collection_id(collection_id)
                 .location_name(location_name)

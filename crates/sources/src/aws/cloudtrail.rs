@@ -28,7 +28,10 @@ impl CloudTrail {
         // Route 53 is global, and logs to one region of each partition.
         let region = super::Partition::of_config(config).global_region;
         let config = aws_sdk_cloudtrail::config::Builder::from(config).region(Region::new(region));
-        Self { client: Client::from_conf(config.build()), pacer }
+        Self {
+            client: Client::from_conf(config.build()),
+            pacer,
+        }
     }
 
     pub async fn page(
@@ -40,13 +43,21 @@ impl CloudTrail {
             .attribute_key(LookupAttributeKey::EventName)
             .attribute_value("ChangeResourceRecordSets");
         let request = (self.client.lookup_events())
-            .lookup_attributes(name.build().map_err(|error| Failure::Refused(error.to_string()))?)
+            .lookup_attributes(
+                name.build()
+                    .map_err(|error| Failure::Refused(error.to_string()))?,
+            )
             .end_time(DateTime::from_secs(until.as_second()))
             .max_results(PAGE_SIZE)
             .set_next_token(token);
         let page = self
             .pacer
-            .call(|| request.clone().send().map_err(classify("cloudtrail:LookupEvents")))
+            .call(|| {
+                request
+                    .clone()
+                    .send()
+                    .map_err(classify("cloudtrail:LookupEvents"))
+            })
             .await?;
         Ok(AuditPage {
             events: page.events().iter().filter_map(event).collect(),
@@ -73,7 +84,10 @@ fn event(event: &Event) -> Option<AuditEvent> {
 
 /// The log lowers the first letter of each member, hence `tTL` and `dNSName`.
 fn edit(change: &Value) -> Option<(RecordKey, Option<RecordData>)> {
-    let (set, target) = (&change["resourceRecordSet"], &change["resourceRecordSet"]["aliasTarget"]);
+    let (set, target) = (
+        &change["resourceRecordSet"],
+        &change["resourceRecordSet"]["aliasTarget"],
+    );
     let key = RecordKey::new(
         set["name"].as_str()?.parse().ok()?,
         set["type"].as_str()?,
@@ -82,7 +96,9 @@ fn edit(change: &Value) -> Option<(RecordKey, Option<RecordData>)> {
     let values = set["resourceRecords"].as_array().into_iter().flatten();
     let data = RecordData {
         ttl: set["tTL"].as_i64(),
-        values: values.map(|record| text(record["value"].as_str()).into()).collect(),
+        values: values
+            .map(|record| text(record["value"].as_str()).into())
+            .collect(),
         alias: target["dNSName"].as_str().map(|name| {
             Box::new(Alias {
                 name: name.to_owned(),
@@ -91,7 +107,9 @@ fn edit(change: &Value) -> Option<(RecordKey, Option<RecordData>)> {
             })
         }),
         health_check_id: set["healthCheckId"].as_str().map(|id| id.to_owned().into()),
-        routing: set["weight"].as_i64().map(|weight| Box::new(Routing::Weighted { weight })),
+        routing: set["weight"]
+            .as_i64()
+            .map(|weight| Box::new(Routing::Weighted { weight })),
     };
     Some((key, (change["action"] != "DELETE").then_some(data)))
 }

@@ -19,13 +19,19 @@ pub fn convert(config: &HealthCheckConfig) -> HealthCheck {
         invert_healthcheck: config.inverted().unwrap_or(false),
         disabled: config.disabled().unwrap_or(false),
         enable_sni: config.enable_sni().unwrap_or(false),
-        regions: config.regions().iter().map(|region| region.as_str().to_owned()).collect(),
+        regions: config
+            .regions()
+            .iter()
+            .map(|region| region.as_str().to_owned())
+            .collect(),
         child_healthchecks: config.child_health_checks().to_vec(),
         child_health_threshold: integer(config.health_threshold()),
         cloudwatch_alarm_name: text(alarm.map(|alarm| alarm.name())),
         cloudwatch_alarm_region: text(alarm.map(|alarm| alarm.region().as_str())),
         insufficient_data_health_status: text(
-            config.insufficient_data_health_status().map(|status| status.as_str()),
+            config
+                .insufficient_data_health_status()
+                .map(|status| status.as_str()),
         ),
         routing_control_arn: text(config.routing_control_arn()),
     }

@@ -28,7 +28,9 @@ pub struct Identity {
 
 impl Identity {
     pub(super) fn stated_id(&self) -> Option<&str> {
-        self.id.as_deref().or_else(|| self.role_arn.as_ref()?.split(':').nth(4))
+        self.id
+            .as_deref()
+            .or_else(|| self.role_arn.as_ref()?.split(':').nth(4))
     }
 
     pub(super) async fn load(&self) -> SdkConfig {
@@ -66,12 +68,17 @@ impl Identity {
         let loader = loader.region(region).timeout_config(timeouts);
         let config = loader.retry_config(RetryConfig::disabled()).load().await;
 
-        let Some(role_arn) = &self.role_arn else { return config };
+        let Some(role_arn) = &self.role_arn else {
+            return config;
+        };
         let mut role = AssumeRoleProvider::builder(role_arn).session_name("zonedrift");
         if let Some(external_id) = &self.external_id {
             role = role.external_id(external_id);
         }
-        let with_retries = config.to_builder().retry_config(RetryConfig::standard()).build();
+        let with_retries = config
+            .to_builder()
+            .retry_config(RetryConfig::standard())
+            .build();
         let role = SharedCredentialsProvider::new(role.configure(&with_retries).build().await);
         config.into_builder().credentials_provider(role).build()
     }

@@ -43,18 +43,30 @@ pub struct Aws {
 
 impl Aws {
     pub fn new(access: AwsAccess, gate: Arc<dyn Gate>, route53_rate: Rate) -> Self {
-        Self { access, gate, route53_rate, accounts: Mutex::default() }
+        Self {
+            access,
+            gate,
+            route53_rate,
+            accounts: Mutex::default(),
+        }
     }
 
     /// Each identity is set up once, so that its credentials are cached and refreshed in one place.
     pub(crate) fn account(&self, identity: &Identity) -> Arc<Account> {
         let mut accounts = self.accounts.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(account) = accounts.iter().find(|account| account.identity == *identity) {
+        if let Some(account) = accounts
+            .iter()
+            .find(|account| account.identity == *identity)
+        {
             return account.clone();
         }
         let simulated_at = self.access.simulated_at.as_deref();
-        let account =
-            Account::new(identity.clone(), simulated_at, self.gate.clone(), self.route53_rate);
+        let account = Account::new(
+            identity.clone(),
+            simulated_at,
+            self.gate.clone(),
+            self.route53_rate,
+        );
         accounts.push_mut(Arc::new(account)).clone()
     }
 }

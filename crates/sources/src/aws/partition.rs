@@ -15,7 +15,12 @@ const fn partition(
     global_region: &'static str,
     domain: &'static str,
 ) -> Partition {
-    Partition { name, region_prefix, global_region, domain }
+    Partition {
+        name,
+        region_prefix,
+        global_region,
+        domain,
+    }
 }
 
 const COMMERCIAL: Partition = partition("aws", "", "us-east-1", "amazonaws.com");
@@ -31,7 +36,10 @@ const OTHERS: &[Partition] = &[
 
 impl Partition {
     pub fn of_region(region: &str) -> &'static Self {
-        OTHERS.iter().find(|each| region.starts_with(each.region_prefix)).unwrap_or(&COMMERCIAL)
+        OTHERS
+            .iter()
+            .find(|each| region.starts_with(each.region_prefix))
+            .unwrap_or(&COMMERCIAL)
     }
 
     pub fn of_config(config: &aws_config::SdkConfig) -> &'static Self {
@@ -39,7 +47,10 @@ impl Partition {
     }
 
     pub fn of_arn(arn: &str) -> &'static Self {
-        OTHERS.iter().find(|each| arn.split(':').nth(1) == Some(each.name)).unwrap_or(&COMMERCIAL)
+        OTHERS
+            .iter()
+            .find(|each| arn.split(':').nth(1) == Some(each.name))
+            .unwrap_or(&COMMERCIAL)
     }
 
     pub fn is_commercial(&self) -> bool {
@@ -62,7 +73,10 @@ mod tests {
             ("eusc-de-east-1", "aws-eusc"),
         ] {
             assert_eq!(Partition::of_region(region).name, name);
-            assert_eq!(Partition::of_arn(&format!("arn:{name}:iam::1:role/r")).name, name);
+            assert_eq!(
+                Partition::of_arn(&format!("arn:{name}:iam::1:role/r")).name,
+                name
+            );
         }
     }
 }

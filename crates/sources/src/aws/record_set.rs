@@ -31,7 +31,11 @@ pub fn convert(set: ResourceRecordSet) -> Result<RecordSet, Failure> {
         health_check_id: set.health_check_id.map(Into::into),
         routing,
     };
-    Ok(RecordSet { key, data, from_traffic_policy: set.traffic_policy_instance_id.is_some() })
+    Ok(RecordSet {
+        key,
+        data,
+        from_traffic_policy: set.traffic_policy_instance_id.is_some(),
+    })
 }
 
 /// A set with an identifier may still have no policy that the SDK knows.
@@ -39,9 +43,13 @@ fn routing(set: &ResourceRecordSet) -> Option<Routing> {
     Some(if let Some(weight) = set.weight {
         Routing::Weighted { weight }
     } else if let Some(role) = set.failover() {
-        Routing::Failover { role: role.as_str().to_owned() }
+        Routing::Failover {
+            role: role.as_str().to_owned(),
+        }
     } else if let Some(region) = set.region() {
-        Routing::Latency { region: region.as_str().to_owned() }
+        Routing::Latency {
+            region: region.as_str().to_owned(),
+        }
     } else if let Some(location) = set.geo_location() {
         Routing::Geolocation {
             continent: text(location.continent_code()),

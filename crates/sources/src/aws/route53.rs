@@ -21,17 +21,29 @@ pub struct Route53 {
 
 impl Route53 {
     pub fn new(config: &SdkConfig, pacer: Pacer) -> Self {
-        Self { client: Client::new(config), pacer }
+        Self {
+            client: Client::new(config),
+            pacer,
+        }
     }
 
     pub async fn zone(&self, id: &str) -> Result<LiveObject, Failure> {
         let request = self.client.get_hosted_zone().id(id);
         let answer = self
             .pacer
-            .call(|| request.clone().send().map_err(classify("route53:GetHostedZone")))
+            .call(|| {
+                request
+                    .clone()
+                    .send()
+                    .map_err(classify("route53:GetHostedZone"))
+            })
             .await?;
-        let zone = answer.hosted_zone().ok_or_else(|| Failure::malformed("it holds no zone"))?;
-        let name_servers = answer.delegation_set().map_or(&[][..], |set| set.name_servers());
+        let zone = answer
+            .hosted_zone()
+            .ok_or_else(|| Failure::malformed("it holds no zone"))?;
+        let name_servers = answer
+            .delegation_set()
+            .map_or(&[][..], |set| set.name_servers());
         Ok(LiveObject {
             settings: Settings::Route53Zone(Route53Zone {
                 comment: text(zone.config().and_then(|config| config.comment())),
@@ -49,7 +61,12 @@ impl Route53 {
 
     pub async fn signing(&self, id: &str) -> Result<Signing, Failure> {
         let request = self.client.get_dnssec().hosted_zone_id(id);
-        let get = || request.clone().send().map_err(classify("route53:GetDNSSEC"));
+        let get = || {
+            request
+                .clone()
+                .send()
+                .map_err(classify("route53:GetDNSSEC"))
+        };
         let answer = self.pacer.call(get).await?;
         // With a key that needs attention (`ACTION_NEEDED`), the zone is still served signed.
         match answer.status().and_then(|status| status.serve_signature()) {
@@ -61,25 +78,37 @@ impl Route53 {
 
     /// All of the zone or none of it: half a listing would read as mass deletion.
     pub async fn records(&self, id: &str) -> Result<Records, Failure> {
-        let first = self.client.list_resource_record_sets().hosted_zone_id(id).max_items(PAGE_SIZE);
+        let first = self
+            .client
+            .list_resource_record_sets()
+            .hosted_zone_id(id)
+            .max_items(PAGE_SIZE);
         let (mut request, mut sets, mut cursors) = (first.clone(), Vec::new(), HashSet::new());
         loop {
-            let list =
-                || request.clone().send().map_err(classify("route53:ListResourceRecordSets"));
+            let list = || {
+                request
+                    .clone()
+                    .send()
+                    .map_err(classify("route53:ListResourceRecordSets"))
+            };
             let page = self.pacer.call(list).await?;
             for set in page.resource_record_sets {
                 sets.push(Shared::new(record_set::convert(set)?));
             }
             if !page.is_truncated {
                 // Every zone has its SOA and NS, so an empty listing is not Route 53's.
-                return match sets.is_empty() {
-                    true => Err(Failure::malformed("it lists no records at all")),
-                    false => Ok(Records::new(sets)),
+                return if sets.is_empty() {
+                    Err(Failure::malformed("it lists no records at all"))
+                } else {
+                    Ok(Records::new(sets))
                 };
             }
             // A page can end between weighted siblings, so all three go back untouched.
-            let cursor =
-                (page.next_record_name, page.next_record_type, page.next_record_identifier);
+            let cursor = (
+                page.next_record_name,
+                page.next_record_type,
+                page.next_record_identifier,
+            );
             if cursor.0.is_none() || !cursors.insert(cursor.clone()) {
                 return Err(Failure::malformed("its pages do not advance"));
             }
@@ -93,9 +122,16 @@ impl Route53 {
         let request = self.client.get_health_check().health_check_id(id);
         let answer = self
             .pacer
-            .call(|| request.clone().send().map_err(classify("route53:GetHealthCheck")))
+            .call(|| {
+                request
+                    .clone()
+                    .send()
+                    .map_err(classify("route53:GetHealthCheck"))
+            })
             .await?;
-        let config = answer.health_check().and_then(|check| check.health_check_config());
+        let config = answer
+            .health_check()
+            .and_then(|check| check.health_check_config());
         let config = config.ok_or_else(|| Failure::malformed("it holds no health check"))?;
         Ok(LiveObject {
             settings: Settings::HealthCheck(health_check::convert(config)),
@@ -112,12 +148,25 @@ impl Route53 {
     }
 
     async fn tags(&self, resource_type: TagResourceType, id: &str) -> Result<Tags, Failure> {
-        let request =
-            self.client.list_tags_for_resource().resource_type(resource_type).resource_id(id);
-        let list = || request.clone().send().map_err(classify("route53:ListTagsForResource"));
+        let request = self
+            .client
+            .list_tags_for_resource()
+            .resource_type(resource_type)
+            .resource_id(id);
+        let list = || {
+            request
+                .clone()
+                .send()
+                .map_err(classify("route53:ListTagsForResource"))
+        };
         let answer = self.pacer.call(list).await?;
-        let set =
-            answer.resource_tag_set().ok_or_else(|| Failure::malformed("it holds no tag set"))?;
-        Ok(set.tags().iter().map(|tag| (text(tag.key()), text(tag.value()))).collect())
+        let set = answer
+            .resource_tag_set()
+            .ok_or_else(|| Failure::malformed("it holds no tag set"))?;
+        Ok(set
+            .tags()
+            .iter()
+            .map(|tag| (text(tag.key()), text(tag.value())))
+            .collect())
     }
 }

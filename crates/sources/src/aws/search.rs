@@ -1,4 +1,4 @@
-//! Which account to ask for a part, and when its "not found" can be believed.
+//! Which account to ask for a part, and when its "not found" can be trusted.
 //!
 //! Another account's zone is answered with "no such zone" or "access denied", and Route 53's ARNs
 //! name no account. So absence counts only from the account that the part is known to be in.
@@ -71,19 +71,32 @@ impl Aws {
     async fn candidates(&self, owners: &BTreeSet<String>) -> Vec<Arc<Account>> {
         let mut identities = self.access.accounts.clone();
         for identity in &mut identities {
-            if let Identity { id: Some(id), profile: None, role_arn: None, .. } = identity {
+            if let Identity {
+                id: Some(id),
+                profile: None,
+                role_arn: None,
+                ..
+            } = identity
+            {
                 identity.role_arn = self.usual_role_in(id).await;
             }
         }
         if !identities.contains(&Identity::default()) {
             identities.push(Identity::default());
         }
-        let everyone: Vec<_> = identities.iter().map(|identity| self.account(identity)).collect();
+        let everyone: Vec<_> = identities
+            .iter()
+            .map(|identity| self.account(identity))
+            .collect();
         let mut chosen = Vec::new();
         for owner in owners {
             chosen.extend(self.credentials_for(owner, &everyone).await);
         }
-        if owners.is_empty() || chosen.len() < owners.len() { everyone } else { chosen }
+        if owners.is_empty() || chosen.len() < owners.len() {
+            everyone
+        } else {
+            chosen
+        }
     }
 
     async fn credentials_for(&self, owner: &str, among: &[Arc<Account>]) -> Option<Arc<Account>> {
@@ -118,8 +131,9 @@ impl Aws {
                 !self.access.accounts.is_empty() && account.identity == Identity::default();
             !(unlisted && matches!(failure, Failure::Credentials(_)))
         });
-        if let Some((_, failure)) =
-            refusals.iter().find(|(_, each)| !matches!(each, Failure::NotFound))
+        if let Some((_, failure)) = refusals
+            .iter()
+            .find(|(_, each)| !matches!(each, Failure::NotFound))
         {
             return failure.clone();
         }
@@ -138,11 +152,12 @@ impl Aws {
                 }
             }
         }
-        match neighbours.is_empty() {
-            true => Failure::NotFound,
-            false => Failure::Refused(format!(
+        if neighbours.is_empty() {
+            Failure::NotFound
+        } else {
+            Failure::Refused(format!(
                 "not found, nor are the state's other zones, so the credentials may be for the wrong account; if they are right, {PIN}"
-            )),
+            ))
         }
     }
 }
@@ -157,7 +172,11 @@ async fn read_as_owner(
     let content = account.read(part).await?;
     if let (Part::Tags(id), Content::Tags(tags)) = (part, &content)
         && tags.is_empty()
-        && !(owners.len() == 1 && account.likely_id().await.is_some_and(|id| owners.contains(&id)))
+        && !(owners.len() == 1
+            && account
+                .likely_id()
+                .await
+                .is_some_and(|id| owners.contains(&id)))
     {
         account.read(&Part::Object(id.clone())).await?;
     }
@@ -179,7 +198,9 @@ async fn verdict_of_owners(
             _ => account.likely_id().await.ok_or_else(|| failure.clone()),
         };
         match (id, failure) {
-            (Ok(id), Failure::NotFound) if owners.contains(&id) => drop(unheard.remove(&id)),
+            (Ok(id), Failure::NotFound) if owners.contains(&id) => {
+                unheard.remove(&id);
+            }
             (Ok(id), failure) if owners.contains(&id) => return failure,
             (Ok(id), _) => asked.push(id),
             (Err(cause), _) => drop(obstacle.get_or_insert(cause)),

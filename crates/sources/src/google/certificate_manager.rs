@@ -17,23 +17,39 @@ impl Project<'_> {
     ) -> Result<LiveObject, Failure> {
         let client = &self.clients().await?.certificate_manager;
         let request = client.get_certificate().set_name(name.path("certificates"));
-        let get = || request.clone().send().map_err(self.classify("certificatemanager.certs.get"));
+        let get = || {
+            request
+                .clone()
+                .send()
+                .map_err(self.classify("certificatemanager.certs.get"))
+        };
         let certificate = self.pacer.call(get).await?;
 
         let managed = certificate.managed().cloned();
         // An issuance config names a private authority, which asks nothing of DNS.
-        let publicly_issued =
-            managed.as_ref().is_some_and(|managed| managed.issuance_config.is_empty());
-        let (imported, status) = (managed.is_none(), spelled(managed.as_ref().map(|it| &it.state)));
+        let publicly_issued = managed
+            .as_ref()
+            .is_some_and(|managed| managed.issuance_config.is_empty());
+        let (imported, status) = (
+            managed.is_none(),
+            spelled(managed.as_ref().map(|it| &it.state)),
+        );
         let managed = managed.unwrap_or_default();
         let time = |seconds| Timestamp::from_second(seconds).ok();
         let facts = Certificate {
-            domains: Vec::from_iter(dns_names::<BTreeSet<_>>(&managed.domains, Escapes::Decimal)?),
+            domains: Vec::from_iter(dns_names::<BTreeSet<_>>(
+                &managed.domains,
+                Escapes::Decimal,
+            )?),
             publicly_issued,
             imported,
             status,
             failure_reason: spelled(managed.provisioning_issue.map(|issue| issue.reason)),
-            failed_domains: managed.authorization_attempt_info.iter().filter_map(failed).collect(),
+            failed_domains: managed
+                .authorization_attempt_info
+                .iter()
+                .filter_map(failed)
+                .collect(),
             created: certificate.create_time.and_then(|at| time(at.seconds())),
             expires: certificate.expire_time.and_then(|at| time(at.seconds())),
             ..Certificate::default()
@@ -61,7 +77,9 @@ impl Project<'_> {
 
     pub(crate) async fn dns_authorization(&self, name: &GoogleName) -> Result<LiveObject, Failure> {
         let client = &self.clients().await?.certificate_manager;
-        let request = client.get_dns_authorization().set_name(name.path("dnsAuthorizations"));
+        let request = client
+            .get_dns_authorization()
+            .set_name(name.path("dnsAuthorizations"));
         let get = || {
             request
                 .clone()
@@ -77,7 +95,10 @@ impl Project<'_> {
         let parse = |name| dns_name(name, Escapes::Decimal);
         let validation = Validation {
             domain: parse(&authorization.domain)?,
-            record: Cname { name: parse(&record.name)?, target: parse(&record.data)? },
+            record: Cname {
+                name: parse(&record.name)?,
+                target: parse(&record.data)?,
+            },
         };
         let settings = DnsAuthorization {
             domain: authorization.domain,
@@ -93,8 +114,10 @@ impl Project<'_> {
 
 fn failed(attempt: &AuthorizationAttemptInfo) -> Option<FailedDomain> {
     let reason = attempt.failure_reason.to_string();
-    (attempt.state == State::Failed)
-        .then(|| FailedDomain { domain: attempt.domain.clone(), reason })
+    (attempt.state == State::Failed).then(|| FailedDomain {
+        domain: attempt.domain.clone(),
+        reason,
+    })
 }
 
 fn short_name(path: &str) -> String {

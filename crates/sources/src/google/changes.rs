@@ -23,8 +23,12 @@ impl Project<'_> {
             Failure::Refused("cannot make the request: a number is out of range".into())
         })?;
         let clients = self.clients().await.map_err(WriteError::unsent)?;
-        let request =
-            clients.changes.create().set_project(self.id).set_managed_zone(zone).set_body(change);
+        let request = clients
+            .changes
+            .create()
+            .set_project(self.id)
+            .set_managed_zone(zone)
+            .set_body(change);
         let send = || async {
             match request.clone().send().await {
                 Ok(_) => Ok(Ok(())),

@@ -14,9 +14,20 @@ use crate::failure::{Failure, dns_name, dns_names};
 
 impl Project<'_> {
     async fn managed_zone(&self, name: &str) -> Result<ManagedZone, Failure> {
-        let request = self.clients().await?.zones.get().set_project(self.id).set_managed_zone(name);
+        let request = self
+            .clients()
+            .await?
+            .zones
+            .get()
+            .set_project(self.id)
+            .set_managed_zone(name);
         self.pacer
-            .call(|| request.clone().send().map_err(self.classify("dns.managedZones.get")))
+            .call(|| {
+                request
+                    .clone()
+                    .send()
+                    .map_err(self.classify("dns.managedZones.get"))
+            })
             .await
     }
 
@@ -33,17 +44,29 @@ impl Project<'_> {
             owned_by_service,
             id_and_name,
         };
-        Ok(LiveObject { settings: Settings::CloudDnsZone(settings), role: Role::Zone(zone) })
+        Ok(LiveObject {
+            settings: Settings::CloudDnsZone(settings),
+            role: Role::Zone(zone),
+        })
     }
 
     /// All of the zone or none of it. Only a missing token ends the listing, never a short page.
     pub(crate) async fn records(&self, name: &str) -> Result<Records, Failure> {
-        let mut request =
-            self.clients().await?.record_sets.list().set_project(self.id).set_managed_zone(name);
+        let mut request = self
+            .clients()
+            .await?
+            .record_sets
+            .list()
+            .set_project(self.id)
+            .set_managed_zone(name);
         let (mut sets, mut tokens) = (Vec::new(), HashSet::new());
         loop {
-            let list =
-                || request.clone().send().map_err(self.classify("dns.resourceRecordSets.list"));
+            let list = || {
+                request
+                    .clone()
+                    .send()
+                    .map_err(self.classify("dns.resourceRecordSets.list"))
+            };
             let page = self.pacer.call(list).await?;
             for set in page.rrsets {
                 sets.push(record_set(set)?);
@@ -54,7 +77,7 @@ impl Project<'_> {
                 }
                 None => return Ok(Records::new(sets)),
                 Some(token) if tokens.insert(token.clone()) => {
-                    request = request.set_page_token(token)
+                    request = request.set_page_token(token);
                 }
                 Some(_) => return Err(Failure::malformed("its pages do not advance")),
             }
@@ -80,19 +103,28 @@ fn record_set(set: ResourceRecordSet) -> Result<RecordSet, Failure> {
             .map(|policy| Box::new(Routing::CloudDns(routing_policy::convert(policy)))),
         ..RecordData::default()
     };
-    Ok(RecordSet::new(RecordKey::new(name, &set.r#type.unwrap_or_default(), None), data))
+    Ok(RecordSet::new(
+        RecordKey::new(name, &set.r#type.unwrap_or_default(), None),
+        data,
+    ))
 }
 
 fn settings(zone: ManagedZone) -> CloudDnsZone {
     let visibility = zone.private_visibility_config.unwrap_or_default();
-    let targets = zone.forwarding_config.unwrap_or_default().target_name_servers.into_iter();
+    let targets = zone
+        .forwarding_config
+        .unwrap_or_default()
+        .target_name_servers
+        .into_iter();
     let targets = targets.map(|target| ForwardingTarget {
         ipv4_address: target.ipv_4_address.unwrap_or_default(),
         ipv6_address: target.ipv_6_address.unwrap_or_default(),
         domain_name: target.domain_name.unwrap_or_default(),
         forwarding_path: spelled(target.forwarding_path),
     });
-    let peer = zone.peering_config.and_then(|peering| peering.target_network?.network_url);
+    let peer = zone
+        .peering_config
+        .and_then(|peering| peering.target_network?.network_url);
     CloudDnsZone {
         name_servers: zone.name_servers,
         dns_name: zone.dns_name.unwrap_or_default(),
@@ -120,8 +152,12 @@ fn settings(zone: ManagedZone) -> CloudDnsZone {
                 .and_then(|logging| logging.enable_logging)
                 .unwrap_or(false),
         },
-        forwarding_config: Forwarding { target_name_servers: targets.collect() },
-        peering_config: Peering { network_url: peer.unwrap_or_default() },
+        forwarding_config: Forwarding {
+            target_name_servers: targets.collect(),
+        },
+        peering_config: Peering {
+            network_url: peer.unwrap_or_default(),
+        },
     }
 }
 
@@ -132,7 +168,9 @@ fn dnssec(config: ManagedZoneDnsSecConfig) -> Dnssec {
         key_length: spec.key_length.unwrap_or(0).into(),
     });
     Dnssec {
-        state: config.state.map_or_else(|| "off".into(), |state| state.to_string()),
+        state: config
+            .state
+            .map_or_else(|| "off".into(), |state| state.to_string()),
         non_existence: spelled(config.non_existence),
         default_key_specs: key_specs.collect(),
     }

@@ -30,7 +30,9 @@ pub fn load(secret: Option<&Secret>) -> Result<Credentials, Failure> {
     };
     // The cause is left out, since a parser's message can quote the key file.
     credentials.ok_or_else(|| {
-        Failure::Credentials(format!("the Google credentials file is missing or invalid; {ADVICE}"))
+        Failure::Credentials(format!(
+            "the Google credentials file is missing or invalid; {ADVICE}"
+        ))
     })
 }
 
@@ -52,7 +54,11 @@ pub fn impersonate<'a>(
 pub fn with_quota_project(credentials: Credentials, project: &str) -> Result<Credentials, Failure> {
     let project = HeaderValue::try_from(project)
         .map_err(|_| Failure::Credentials("the quota project is not a project's id".into()))?;
-    Ok(WithQuotaProject { credentials, project }.into())
+    Ok(WithQuotaProject {
+        credentials,
+        project,
+    }
+    .into())
 }
 
 fn from_json_or_path(given: &str) -> Option<Credentials> {
@@ -94,7 +100,10 @@ impl CredentialsProvider for Bearer {
         _: Extensions,
     ) -> Result<CacheableResource<HeaderMap>, CredentialsError> {
         let data = HeaderMap::from_iter([(header::AUTHORIZATION, self.0.clone())]);
-        Ok(CacheableResource::New { entity_tag: EntityTag::new(), data })
+        Ok(CacheableResource::New {
+            entity_tag: EntityTag::new(),
+            data,
+        })
     }
 
     async fn universe_domain(&self) -> Option<String> {

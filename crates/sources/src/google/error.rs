@@ -14,7 +14,10 @@ impl Project<'_> {
                     "cannot act as {account} ({}); check the credentials, and grant them roles/iam.serviceAccountTokenCreator on it",
                     root_cause(&error)
                 ),
-                None => format!("no usable Google credentials ({}); {ADVICE}", root_cause(&error)),
+                None => format!(
+                    "no usable Google credentials ({}); {ADVICE}",
+                    root_cause(&error)
+                ),
             }),
             None if error.is_timeout() => Failure::Unreachable(format!("{permission} timed out")),
             None if error.is_connect() || error.is_io() => Failure::Unreachable(format!(
@@ -29,7 +32,11 @@ impl Project<'_> {
 fn from_service(permission: &str, project: &str, status: u16, error: &Error) -> Failure {
     // The older APIs and the newer ones put a reason in different places of the details.
     let answer = error.status().map_or(String::new(), |status| {
-        format!("{} {}", status.message, serde_json::to_string(&status.details).unwrap_or_default())
+        format!(
+            "{} {}",
+            status.message,
+            serde_json::to_string(&status.details).unwrap_or_default()
+        )
     });
     match status {
         // A 404 that is not in Google's format comes from a proxy or a wrong endpoint.
@@ -55,9 +62,16 @@ pub fn refusal(permission: &str, own_project: &str, answer: &str) -> String {
         format!(
             "the API behind {permission} is off in {project}; enable it there, or set GOOGLE_CLOUD_QUOTA_PROJECT to a project that has it"
         )
-    } else if because(&["inactiveBillingState", "BILLING_DISABLED", "accountDisabled"]) {
+    } else if because(&[
+        "inactiveBillingState",
+        "BILLING_DISABLED",
+        "accountDisabled",
+    ]) {
         format!("billing is off for {project}; link an active billing account to it")
-    } else if because(&["ACCESS_TOKEN_SCOPE_INSUFFICIENT", "insufficient authentication scopes"]) {
+    } else if because(&[
+        "ACCESS_TOKEN_SCOPE_INSUFFICIENT",
+        "insufficient authentication scopes",
+    ]) {
         "the access token lacks a scope; give it, or the VM or node that it comes from, the cloud-platform scope".to_owned()
     } else if because(&["USER_PROJECT_DENIED"]) {
         format!(
@@ -70,9 +84,14 @@ pub fn refusal(permission: &str, own_project: &str, answer: &str) -> String {
 
 /// An API must be on in the project whose quota is used, which need not be the resource's.
 fn blamed_project(answer: &str) -> Option<&str> {
-    let markers =
-        ["\"consumer\":\"projects/", "\"consumer\": \"projects/", "been used in project "];
-    let (_, rest) = markers.iter().find_map(|marker| answer.split_once(marker))?;
+    let markers = [
+        "\"consumer\":\"projects/",
+        "\"consumer\": \"projects/",
+        "been used in project ",
+    ];
+    let (_, rest) = markers
+        .iter()
+        .find_map(|marker| answer.split_once(marker))?;
     let is_end = |character: char| !character.is_ascii_alphanumeric() && character != '-';
     rest.split(is_end).next().filter(|id| !id.is_empty())
 }

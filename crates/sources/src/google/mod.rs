@@ -87,7 +87,13 @@ struct Clients {
 
 impl Google {
     pub fn new(access: GoogleAccess, gate: Arc<dyn Gate>, rate: Rate) -> Self {
-        Self { access, gate, rate, clients: Mutex::default(), pacers: Mutex::default() }
+        Self {
+            access,
+            gate,
+            rate,
+            clients: Mutex::default(),
+            pacers: Mutex::default(),
+        }
     }
 
     /// The same services, with other credentials for every project.
@@ -107,7 +113,11 @@ impl Google {
     }
 
     pub(crate) fn project<'a>(&'a self, id: &'a str) -> Project<'a> {
-        let budget = Budget { service: "google", owner: id.to_owned(), rate: self.rate };
+        let budget = Budget {
+            service: "google",
+            owner: id.to_owned(),
+            rate: self.rate,
+        };
         let new_pacer = || Arc::new(Pacer::new(self.gate.clone(), budget));
         let mut pacers = self.pacers.lock().unwrap_or_else(PoisonError::into_inner);
         let own_secret = self.access.projects.get(id);
@@ -119,9 +129,19 @@ impl Google {
             access: &self.access,
             gate: &self.gate,
             secret: own_secret.or(self.access.secret.as_ref()),
-            impersonated: self.access.impersonate.as_deref().filter(|_| own_secret.is_none()),
-            clients: clients.entry(is_apart.then(|| id.to_owned())).or_default().clone(),
-            pacer: pacers.entry(id.to_owned()).or_insert_with(new_pacer).clone(),
+            impersonated: self
+                .access
+                .impersonate
+                .as_deref()
+                .filter(|_| own_secret.is_none()),
+            clients: clients
+                .entry(is_apart.then(|| id.to_owned()))
+                .or_default()
+                .clone(),
+            pacer: pacers
+                .entry(id.to_owned())
+                .or_insert_with(new_pacer)
+                .clone(),
         }
     }
 }
@@ -151,7 +171,10 @@ async fn connect(access: &GoogleAccess, credentials: &Credentials) -> Result<Cli
     let manager = origin(access.certificate_manager_endpoint.as_deref(), "/v1");
     let logging = origin(access.logging_endpoint.as_deref(), "/v2");
     let failed = |error| {
-        Failure::Credentials(format!("cannot set up a Google client: {}", root_cause(&error)))
+        Failure::Credentials(format!(
+            "cannot set up a Google client: {}",
+            root_cause(&error)
+        ))
     };
     Ok(Clients {
         zones: configure(ManagedZones::builder(), credentials, dns)
@@ -162,7 +185,10 @@ async fn connect(access: &GoogleAccess, credentials: &Credentials) -> Result<Cli
             .build()
             .await
             .map_err(failed)?,
-        changes: configure(Changes::builder(), credentials, dns).build().await.map_err(failed)?,
+        changes: configure(Changes::builder(), credentials, dns)
+            .build()
+            .await
+            .map_err(failed)?,
         logging: configure(LoggingServiceV2::builder(), credentials, logging)
             .build()
             .await

@@ -14,8 +14,8 @@ use zonedrift_model::Lock;
 
 use super::web::{self, Web};
 use super::{
-    Access, Backend, BackendError, Fetched, Kind, Place, Result, Settings, Url, error, in_time,
-    lock_info, objects,
+    Access, Backend, BackendError, BackendSettings, BackendType, Fetched, Place, Result, Url,
+    error, in_time, lock_info, objects,
 };
 
 const SERVICE: &str = "Azure Storage";
@@ -25,7 +25,7 @@ const SIGN_IN: &str =
 
 static WEB: Web = Web::new(SERVICE);
 
-pub const KIND: Kind = Kind {
+pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["azurerm"],
     blocks: &["azurerm"],
     settings: &[
@@ -43,7 +43,10 @@ pub const KIND: Kind = Kind {
     ],
     url: |settings| {
         let container = settings.required("container_name", &[])?;
-        Ok(format!("azurerm://{container}/{}", settings.required("key", &[])?))
+        Ok(format!(
+            "azurerm://{container}/{}",
+            settings.required("key", &[])?
+        ))
     },
     connect,
 };
@@ -54,30 +57,39 @@ struct Azure {
     endpoint: reqwest::Url,
     /// Where Entra ID issues tokens.
     authority: &'static str,
-    settings: Settings,
+    settings: BackendSettings,
     client: OnceCell<MicrosoftAzure>,
 }
 
-fn connect(url: Url<'_>, settings: &Settings, _: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Place> {
     let malformed =
         || error("an Azure location needs a container and a key: azurerm://CONTAINER/KEY");
     let (place, key) = url.rest.split_once('/').ok_or_else(malformed)?;
     let (container, account) = match place.split_once('@') {
         Some((container, account)) => (container, Some(account.to_owned())),
-        None => (place, settings.get("storage_account_name", &["AZURE_STORAGE_ACCOUNT"])),
+        None => (
+            place,
+            settings.get("storage_account_name", &["AZURE_STORAGE_ACCOUNT"]),
+        ),
     };
     if !objects::is_plain_name(container) || key.is_empty() {
         return Err(malformed());
     }
-    let account = account.filter(|name| objects::is_plain_name(name)).ok_or_else(|| {
-        error("no valid storage account; set `storage_account_name` or AZURE_STORAGE_ACCOUNT")
-    })?;
+    let account = account
+        .filter(|name| objects::is_plain_name(name))
+        .ok_or_else(|| {
+            error("no valid storage account; set `storage_account_name` or AZURE_STORAGE_ACCOUNT")
+        })?;
     let environment = settings.get("environment", &["ARM_ENVIRONMENT"]);
     let (domain, authority) = match environment.as_deref().unwrap_or("public") {
         "public" => ("core.windows.net", "https://login.microsoftonline.com"),
         "usgovernment" => ("core.usgovcloudapi.net", "https://login.microsoftonline.us"),
         "china" => ("core.chinacloudapi.cn", "https://login.chinacloudapi.cn"),
-        _ => return Err(error("unknown `environment`; use public, usgovernment or china")),
+        _ => {
+            return Err(error(
+                "unknown `environment`; use public, usgovernment or china",
+            ));
+        }
     };
     let endpoint = (settings.get("blob_endpoint", &["AZURE_STORAGE_SERVICE_ENDPOINT"]))
         .unwrap_or_else(|| format!("https://{account}.blob.{domain}"));
@@ -103,7 +115,10 @@ impl Backend for Azure {
     }
 
     fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
-        Some(key.rsplit_once("env:").map_or(super::DEFAULT_WORKSPACE, |(_, workspace)| workspace))
+        Some(
+            key.rsplit_once("env:")
+                .map_or(super::DEFAULT_WORKSPACE, |(_, workspace)| workspace),
+        )
     }
 
     async fn list(&self, start: &str, depth: Option<usize>) -> Result<Vec<String>> {
@@ -116,7 +131,9 @@ impl Backend for Azure {
         match response.status() {
             StatusCode::OK if web::header(&response, "x-ms-lease-status") == Some("locked") => {
                 let info = web::header(&response, "x-ms-meta-terraformlockid").unwrap_or_default();
-                Ok(Some(lock_info(&BASE64_STANDARD.decode(info).unwrap_or_default())))
+                Ok(Some(lock_info(
+                    &BASE64_STANDARD.decode(info).unwrap_or_default(),
+                )))
             }
             StatusCode::OK | StatusCode::NOT_FOUND => Ok(None),
             status => {
@@ -127,7 +144,9 @@ impl Backend for Azure {
     }
 
     async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched> {
-        objects::fetch(self.client().await?, key, known).await.map_err(|cause| explain(&cause))
+        objects::fetch(self.client().await?, key, known)
+            .await
+            .map_err(|cause| explain(&cause))
     }
 }
 
@@ -137,7 +156,10 @@ impl Azure {
     }
 
     async fn signed_in(&self) -> Result<(&MicrosoftAzure, Arc<AzureCredential>)> {
-        let client = self.client.get_or_try_init(async || self.make_client()).await?;
+        let client = self
+            .client
+            .get_or_try_init(async || self.make_client())
+            .await?;
         // Asked for here, so that a failure to sign in is not taken for the store's answer.
         let credential = in_time("Entra ID", client.credentials().get_credential()).await?;
         Ok((client, credential.map_err(|cause| no_credentials(&cause))?))
@@ -153,9 +175,18 @@ impl Azure {
             .with_client_options(objects::client_options(true))
             .with_retry(objects::retries());
         for (option, value) in [
-            (AuthorityId, settings.get("tenant_id", &["ARM_TENANT_ID", "AZURE_TENANT_ID"])),
-            (ClientId, settings.get("client_id", &["ARM_CLIENT_ID", "AZURE_CLIENT_ID"])),
-            (MsiEndpoint, settings.get("msi_endpoint", &["ARM_MSI_ENDPOINT"])),
+            (
+                AuthorityId,
+                settings.get("tenant_id", &["ARM_TENANT_ID", "AZURE_TENANT_ID"]),
+            ),
+            (
+                ClientId,
+                settings.get("client_id", &["ARM_CLIENT_ID", "AZURE_CLIENT_ID"]),
+            ),
+            (
+                MsiEndpoint,
+                settings.get("msi_endpoint", &["ARM_MSI_ENDPOINT"]),
+            ),
         ] {
             if let Some(value) = value {
                 builder = builder.with_config(option, value);
@@ -166,7 +197,10 @@ impl Azure {
             ("access_key", &["ARM_ACCESS_KEY", "AZURE_STORAGE_KEY"]),
             ("sas_token", &["ARM_SAS_TOKEN"]),
             ("client_secret", &["ARM_CLIENT_SECRET"]),
-            ("oidc_token_file_path", &["ARM_OIDC_TOKEN_FILE_PATH", "AZURE_FEDERATED_TOKEN_FILE"]),
+            (
+                "oidc_token_file_path",
+                &["ARM_OIDC_TOKEN_FILE_PATH", "AZURE_FEDERATED_TOKEN_FILE"],
+            ),
         ]) {
             Some(("access_key", key)) => ("access_key", builder.with_access_key(key)),
             Some(("sas_token", token)) => ("sas_token", builder.with_config(SasKey, token)),
@@ -190,12 +224,17 @@ impl Azure {
 
     async fn signed_head(&self, key: &str) -> Result<reqwest::Request> {
         let (_, credential) = self.signed_in().await?;
-        let url =
-            web::below(&self.endpoint, std::iter::once(&*self.container).chain(key.split('/')));
+        let url = web::below(
+            &self.endpoint,
+            std::iter::once(&*self.container).chain(key.split('/')),
+        );
         let sign = || {
-            let mut request =
-                http::Request::head(url.as_str()).body(HttpRequestBody::empty()).ok()?;
-            AzureAuthorizer::new(&credential, &self.account).try_authorize(&mut request).ok()?;
+            let mut request = http::Request::head(url.as_str())
+                .body(HttpRequestBody::empty())
+                .ok()?;
+            AzureAuthorizer::new(&credential, &self.account)
+                .try_authorize(&mut request)
+                .ok()?;
             request.map(|_| "").try_into().ok()
         };
         sign().ok_or_else(|| error("cannot sign a request; check the key and the credentials"))

@@ -20,12 +20,20 @@ impl Body {
         limit: u64,
     ) -> Option<Self> {
         if stored.is_empty() {
-            return Some(Self { size: Some(0), version, bytes: Box::new(io::empty()) });
+            return Some(Self {
+                size: Some(0),
+                version,
+                bytes: Box::new(io::empty()),
+            });
         }
         let measure = move || {
             let mut inflated = GzDecoder::new(&stored[..]).take(limit.saturating_add(1));
             let size = Some(io::copy(&mut inflated, &mut io::sink()).ok()?);
-            Some(Self { size, version, bytes: Box::new(GzDecoder::new(Cursor::new(stored))) })
+            Some(Self {
+                size,
+                version,
+                bytes: Box::new(GzDecoder::new(Cursor::new(stored))),
+            })
         };
         tokio::task::spawn_blocking(measure).await.ok()?
     }
@@ -34,7 +42,11 @@ impl Body {
     pub fn limited(self, limit: u64) -> io::Result<impl Read> {
         match self.size {
             Some(size) if size > limit => Err(too_large(limit)),
-            _ => Ok(Limited { bytes: self.bytes, limit, read: 0 }),
+            _ => Ok(Limited {
+                bytes: self.bytes,
+                limit,
+                read: 0,
+            }),
         }
     }
 }
@@ -49,7 +61,11 @@ impl Read for Limited {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.bytes.read(buffer)?;
         self.read += count as u64;
-        if self.read > self.limit { Err(too_large(self.limit)) } else { Ok(count) }
+        if self.read > self.limit {
+            Err(too_large(self.limit))
+        } else {
+            Ok(count)
+        }
     }
 }
 

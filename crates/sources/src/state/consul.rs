@@ -10,12 +10,15 @@ use zonedrift_model::Lock;
 
 use super::body::too_large;
 use super::web::{self, Tls, Web};
-use super::{Access, Backend, Body, Fetched, Kind, Place, Result, Settings, Url, error, lock_info};
+use super::{
+    Access, Backend, BackendSettings, BackendType, Body, Fetched, Place, Result, Url, error,
+    lock_info,
+};
 
 /// A write removes the old chunks, so a reader may have to start again.
 const ATTEMPTS: usize = 3;
 
-pub const KIND: Kind = Kind {
+pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["consul"],
     blocks: &["consul"],
     settings: &[
@@ -37,7 +40,7 @@ struct Consul {
     web: Web,
     /// The root of the key-value store, with the query that every request has.
     store: reqwest::Url,
-    settings: Settings,
+    settings: BackendSettings,
     max_bytes: u64,
 }
 
@@ -55,7 +58,7 @@ struct Entry {
     session: Option<String>,
 }
 
-fn connect(url: Url<'_>, settings: &Settings, access: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
     let (host, path) = (url.rest.split_once('/'))
         .map(|(host, path)| (host, path.trim_start_matches('/')))
         .filter(|(_, path)| !path.is_empty())
@@ -63,7 +66,11 @@ fn connect(url: Url<'_>, settings: &Settings, access: &Access) -> Result<Place> 
     let mut store = web::below(&agent(host, settings)?, ["v1", "kv"]);
     (store.query_pairs_mut())
         .extend_pairs(settings.get("datacenter", &[]).map(|name| ("dc", name)))
-        .extend_pairs(settings.get("namespace", &["CONSUL_NAMESPACE"]).map(|name| ("ns", name)));
+        .extend_pairs(
+            settings
+                .get("namespace", &["CONSUL_NAMESPACE"])
+                .map(|name| ("ns", name)),
+        );
     let tls = Tls {
         authorities: settings.file("ca_file", &["CONSUL_CACERT"])?,
         certificate: settings.file("cert_file", &["CONSUL_CLIENT_CERT"])?,
@@ -71,10 +78,18 @@ fn connect(url: Url<'_>, settings: &Settings, access: &Access) -> Result<Place> 
         unverified: std::env::var("CONSUL_HTTP_SSL_VERIFY").is_ok_and(|verify| verify == "false"),
     };
     let (web, max_bytes) = (Web::with_tls("Consul", &tls)?, access.max_state_bytes);
-    Ok((Box::new(Consul { web, store, settings: settings.clone(), max_bytes }), path.to_owned()))
+    Ok((
+        Box::new(Consul {
+            web,
+            store,
+            settings: settings.clone(),
+            max_bytes,
+        }),
+        path.to_owned(),
+    ))
 }
 
-fn agent(host: &str, settings: &Settings) -> Result<reqwest::Url> {
+fn agent(host: &str, settings: &BackendSettings) -> Result<reqwest::Url> {
     let address = (Some(host.to_owned()).filter(|host| !host.is_empty()))
         .or_else(|| settings.get("address", &["CONSUL_HTTP_ADDR"]))
         .unwrap_or_else(|| "127.0.0.1:8500".into());
@@ -83,17 +98,32 @@ fn agent(host: &str, settings: &Settings) -> Result<reqwest::Url> {
             "a Consul address takes no credentials; set `access_token` or `http_auth`",
         ));
     }
-    let usual = if settings.is_on("scheme", &["CONSUL_HTTP_SSL"]) { "https" } else { "http" };
+    let usual = if settings.is_on("scheme", &["CONSUL_HTTP_SSL"]) {
+        "https"
+    } else {
+        "http"
+    };
     let scheme = settings.get("scheme", &[]).unwrap_or_else(|| usual.into());
-    let url = if address.contains("://") { address } else { format!("{scheme}://{address}") };
+    let url = if address.contains("://") {
+        address
+    } else {
+        format!("{scheme}://{address}")
+    };
     web::parse_url("address", &url)
 }
 
 #[async_trait]
 impl Backend for Consul {
     fn prefix(&self) -> String {
-        let datacenter = self.settings.get("datacenter", &[]).map(|name| format!("({name})"));
-        format!("consul://{}{}/", web::host_of(&self.store), datacenter.unwrap_or_default())
+        let datacenter = self
+            .settings
+            .get("datacenter", &[])
+            .map(|name| format!("({name})"));
+        format!(
+            "consul://{}{}/",
+            web::host_of(&self.store),
+            datacenter.unwrap_or_default()
+        )
     }
 
     fn workspace_key(&self, key: &str, workspace: &str) -> Option<String> {
@@ -101,11 +131,16 @@ impl Backend for Consul {
     }
 
     fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
-        Some(key.rsplit_once("-env:").map_or(super::DEFAULT_WORKSPACE, |(_, workspace)| workspace))
+        Some(
+            key.rsplit_once("-env:")
+                .map_or(super::DEFAULT_WORKSPACE, |(_, workspace)| workspace),
+        )
     }
 
     async fn list(&self, start: &str, _: Option<usize>) -> Result<Vec<String>> {
-        let Some(response) = self.get(start, Some("keys")).await? else { return Ok(Vec::new()) };
+        let Some(response) = self.get(start, Some("keys")).await? else {
+            return Ok(Vec::new());
+        };
         let keys: Vec<String> = self.web.json(response).await?;
         Ok(keys.into_iter().filter(|key| !is_chunk(key)).collect())
     }
@@ -116,13 +151,18 @@ impl Backend for Consul {
             return Ok(None);
         };
         let entries: Vec<Entry> = self.web.json(response).await?;
-        if entries.iter().all(|entry| entry.session.as_ref().is_none_or(String::is_empty)) {
+        if entries
+            .iter()
+            .all(|entry| entry.session.as_ref().is_none_or(String::is_empty))
+        {
             return Ok(None);
         }
-        Ok(Some(match self.get(&format!("{key}/.lockinfo"), Some("raw")).await? {
-            Some(info) => lock_info(&self.web.document(info).await?),
-            None => Lock::default(),
-        }))
+        Ok(Some(
+            match self.get(&format!("{key}/.lockinfo"), Some("raw")).await? {
+                Some(info) => lock_info(&self.web.document(info).await?),
+                None => Lock::default(),
+            },
+        ))
     }
 
     async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched> {
@@ -138,16 +178,25 @@ impl Backend for Consul {
                 Ok(pointer) => self.join(&pointer.chunks).await?,
                 Err(_) => Some(value),
             };
-            let (Some(stored), version) = (stored, version.clone()) else { continue };
-            let body = match stored.starts_with(&[0x1f]) {
-                true => Body::gzipped(stored, version, self.max_bytes).await,
-                false => Some(Body { size: None, version, bytes: Box::new(Cursor::new(stored)) }),
+            let (Some(stored), version) = (stored, version.clone()) else {
+                continue;
+            };
+            let body = if stored.starts_with(&[0x1f]) {
+                Body::gzipped(stored, version, self.max_bytes).await
+            } else {
+                Some(Body {
+                    size: None,
+                    version,
+                    bytes: Box::new(Cursor::new(stored)),
+                })
             };
             if let Some(body) = body {
                 return Ok(Fetched::Body(body));
             }
         }
-        Err(error("the state lacks a chunk or is damaged; if no apply is running, restore it"))
+        Err(error(
+            "the state lacks a chunk or is damaged; if no apply is running, restore it",
+        ))
     }
 }
 
@@ -162,7 +211,10 @@ impl Consul {
     async fn join(&self, chunks: &[String]) -> Result<Option<Vec<u8>>> {
         let mut joined = Vec::new();
         for key in chunks {
-            match self.value(key, self.max_bytes - joined.len() as u64).await? {
+            match self
+                .value(key, self.max_bytes - joined.len() as u64)
+                .await?
+            {
                 Some(chunk) => joined.extend(chunk),
                 None => return Ok(None),
             }
@@ -171,9 +223,13 @@ impl Consul {
     }
 
     async fn value(&self, key: &str, room: u64) -> Result<Option<Vec<u8>>> {
-        let Some(response) = self.get(key, Some("raw")).await? else { return Ok(None) };
+        let Some(response) = self.get(key, Some("raw")).await? else {
+            return Ok(None);
+        };
         let value = self.web.bytes(response, room).await?;
-        value.map(Some).ok_or_else(|| error(too_large(self.max_bytes).to_string()))
+        value
+            .map(Some)
+            .ok_or_else(|| error(too_large(self.max_bytes).to_string()))
     }
 
     async fn get(&self, key: &str, form: Option<&str>) -> Result<Option<Response>> {
@@ -193,11 +249,16 @@ impl Consul {
     fn credentials(&self) -> Result<HeaderMap> {
         let mut headers = HeaderMap::new();
         let token = match self.settings.get("access_token", &["CONSUL_HTTP_TOKEN"]) {
-            None => self.settings.file("CONSUL_HTTP_TOKEN_FILE", &["CONSUL_HTTP_TOKEN_FILE"])?,
+            None => self
+                .settings
+                .file("CONSUL_HTTP_TOKEN_FILE", &["CONSUL_HTTP_TOKEN_FILE"])?,
             token => token,
         };
         if let Some(token) = token {
-            headers.insert("x-consul-token", web::secret_header("access_token", token.trim())?);
+            headers.insert(
+                "x-consul-token",
+                web::secret_header("access_token", token.trim())?,
+            );
         }
         if let Some(pair) = self.settings.get("http_auth", &["CONSUL_HTTP_AUTH"]) {
             let (user, password) = pair.split_once(':').unwrap_or((&pair, ""));
@@ -210,7 +271,11 @@ impl Consul {
 /// `PATH/tfstate.MD5/NUMBER`.
 fn is_chunk(key: &str) -> bool {
     let mut segments = key.rsplit('/');
-    segments.next().is_some_and(|number| number.parse::<u32>().is_ok())
-        && (segments.next().and_then(|folder| folder.strip_prefix("tfstate.")))
-            .is_some_and(|hash| hash.len() == 32)
+    segments
+        .next()
+        .is_some_and(|number| number.parse::<u32>().is_ok())
+        && (segments
+            .next()
+            .and_then(|folder| folder.strip_prefix("tfstate.")))
+        .is_some_and(|hash| hash.len() == 32)
 }

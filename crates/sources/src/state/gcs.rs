@@ -15,14 +15,14 @@ use zonedrift_model::Lock;
 use super::listing::Listing;
 use super::web::{self, Web};
 use super::{
-    Access, Backend, BackendError, Fetched, Kind, Place, Result, Settings, Url, error, in_time,
-    lock_info, objects,
+    Access, Backend, BackendError, BackendSettings, BackendType, Fetched, Place, Result, Url,
+    error, in_time, lock_info, objects,
 };
 use crate::google::{CREDENTIALS_ADVICE, Google, Secret, impersonate, refusal};
 
 static WEB: Web = Web::new("Cloud Storage");
 
-pub const KIND: Kind = Kind {
+pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["gs", "gcs"],
     blocks: &["gcs"],
     settings: &[
@@ -35,7 +35,11 @@ pub const KIND: Kind = Kind {
     ],
     url: |settings| {
         let prefix = settings.get("prefix", &[]).unwrap_or_default();
-        Ok(format!("gs://{}/{}", settings.required("bucket", &[])?, default_key(&prefix)))
+        Ok(format!(
+            "gs://{}/{}",
+            settings.required("bucket", &[])?,
+            default_key(&prefix)
+        ))
     },
     connect,
 };
@@ -44,7 +48,7 @@ struct Gcs {
     bucket: String,
     /// The bucket's collection of objects.
     objects: reqwest::Url,
-    settings: Settings,
+    settings: BackendSettings,
     google: Arc<Google>,
     credentials: OnceCell<Credentials>,
 }
@@ -74,16 +78,23 @@ fn default_key(prefix: &str) -> String {
     parts.join("/")
 }
 
-fn connect(url: Url<'_>, settings: &Settings, access: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
     let (bucket, key) = objects::bucket_and_key(url.rest).ok_or_else(|| {
         error(
             "a Cloud Storage location needs a bucket and a key: gs://BUCKET/PREFIX/default.tfstate",
         )
     })?;
-    let variables = ["GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"];
+    let variables = [
+        "GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT",
+        "GOOGLE_STORAGE_CUSTOM_ENDPOINT",
+    ];
     let endpoint = settings.get("storage_custom_endpoint", &variables);
-    let endpoint = endpoint.as_deref().unwrap_or("https://storage.googleapis.com");
-    let origin = endpoint.split_once("/storage/v1").map_or(endpoint, |(origin, _)| origin);
+    let endpoint = endpoint
+        .as_deref()
+        .unwrap_or("https://storage.googleapis.com");
+    let origin = endpoint
+        .split_once("/storage/v1")
+        .map_or(endpoint, |(origin, _)| origin);
     let origin = web::parse_url("storage_custom_endpoint", origin)?;
     let gcs = Gcs {
         bucket: bucket.to_owned(),
@@ -123,7 +134,10 @@ impl Backend for Gcs {
                 StatusCode::OK => WEB.json(response).await?,
                 _ => return Err(explain(response, "storage.objects.list").await),
             };
-            if !listing.add(page.items.into_iter().map(|item| item.name), page.next_page_token)? {
+            if !listing.add(
+                page.items.into_iter().map(|item| item.name),
+                page.next_page_token,
+            )? {
                 return Ok(listing.keys);
             }
         }
@@ -131,7 +145,9 @@ impl Backend for Gcs {
 
     async fn lock(&self, key: &str) -> Result<Option<Lock>> {
         let key = format!("{}.tflock", key.strip_suffix(".tfstate").unwrap_or(key));
-        let response = WEB.get(self.content_of(&key), self.authorization().await?).await?;
+        let response = WEB
+            .get(self.content_of(&key), self.authorization().await?)
+            .await?;
         match response.status() {
             StatusCode::OK => Ok(Some(lock_info(&WEB.document(response).await?))),
             StatusCode::NOT_FOUND => Ok(None),
@@ -141,7 +157,8 @@ impl Backend for Gcs {
 
     async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched> {
         let mut url = self.content_of(key);
-        url.query_pairs_mut().extend_pairs(known.map(|known| ("ifGenerationNotMatch", known)));
+        url.query_pairs_mut()
+            .extend_pairs(known.map(|known| ("ifGenerationNotMatch", known)));
         let mut headers = self.authorization().await?;
         self.add_encryption_key(&mut headers)?;
         let response = WEB.get(url, headers).await?;
@@ -151,9 +168,9 @@ impl Backend for Gcs {
                 Ok(web::download(response, version))
             }
             StatusCode::NOT_MODIFIED => Ok(Fetched::Unchanged),
-            StatusCode::NOT_FOUND => {
-                Ok(Fetched::Absent("no such object; check the bucket and the key".into()))
-            }
+            StatusCode::NOT_FOUND => Ok(Fetched::Absent(
+                "no such object; check the bucket and the key".into(),
+            )),
             _ => Err(explain(response, "storage.objects.get").await),
         }
     }
@@ -167,9 +184,16 @@ impl Gcs {
     }
 
     async fn authorization(&self) -> Result<HeaderMap> {
-        let credentials =
-            self.credentials.get_or_try_init(async || self.load_credentials()).await?;
-        match in_time("Google's token service", credentials.headers(Default::default())).await? {
+        let credentials = self
+            .credentials
+            .get_or_try_init(async || self.load_credentials())
+            .await?;
+        match in_time(
+            "Google's token service",
+            credentials.headers(Default::default()),
+        )
+        .await?
+        {
             Ok(CacheableResource::New { data, .. }) => Ok(data),
             // The cause can quote the token service's answer.
             _ => Err(error(match self.impersonated() {
@@ -184,23 +208,35 @@ impl Gcs {
     fn load_credentials(&self) -> Result<Credentials> {
         let secret = match self.settings.first(&[
             ("access_token", &["GOOGLE_OAUTH_ACCESS_TOKEN"]),
-            ("credentials", &["GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"]),
+            (
+                "credentials",
+                &["GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"],
+            ),
         ]) {
             Some(("access_token", token)) => Some(Secret::AccessToken(token.into())),
             Some((_, json)) if json.starts_with('{') => Some(Secret::Json(json.into())),
             Some((key, path)) => Some(Secret::Json(self.settings.read(key, &path)?.into())),
             None => None,
         };
-        let own = self.google.credentials(secret.as_ref()).map_err(|why| error(why.to_string()))?;
-        let Some(account) = self.impersonated() else { return Ok(own) };
-        let delegates = self.settings.members("impersonate_service_account_delegates");
+        let own = self
+            .google
+            .credentials(secret.as_ref())
+            .map_err(|why| error(why.to_string()))?;
+        let Some(account) = self.impersonated() else {
+            return Ok(own);
+        };
+        let delegates = self
+            .settings
+            .members("impersonate_service_account_delegates");
         impersonate(own, &account, delegates.map(|(_, email)| email))
             .map_err(|why| error(why.to_string()))
     }
 
     fn impersonated(&self) -> Option<String> {
-        let variables =
-            ["GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"];
+        let variables = [
+            "GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT",
+            "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT",
+        ];
         self.settings.get("impersonate_service_account", &variables)
     }
 
@@ -213,8 +249,14 @@ impl Gcs {
         let text = self.settings.read(SETTING, &given).unwrap_or(given);
         let digest = Sha256::digest(objects::customer_key(SETTING, text.trim())?);
         let digest = web::secret_header(SETTING, &BASE64_STANDARD.encode(digest))?;
-        headers.insert("x-goog-encryption-algorithm", HeaderValue::from_static("AES256"));
-        headers.insert("x-goog-encryption-key", web::secret_header(SETTING, text.trim())?);
+        headers.insert(
+            "x-goog-encryption-algorithm",
+            HeaderValue::from_static("AES256"),
+        );
+        headers.insert(
+            "x-goog-encryption-key",
+            web::secret_header(SETTING, text.trim())?,
+        );
         headers.insert("x-goog-encryption-key-sha256", digest);
         Ok(())
     }
@@ -224,9 +266,9 @@ async fn explain(response: Response, permission: &str) -> BackendError {
     let status = response.status();
     let answer = WEB.document(response).await.unwrap_or_default();
     match status {
-        StatusCode::UNAUTHORIZED => {
-            error(format!("Google rejected the credentials; {CREDENTIALS_ADVICE}"))
-        }
+        StatusCode::UNAUTHORIZED => error(format!(
+            "Google rejected the credentials; {CREDENTIALS_ADVICE}"
+        )),
         StatusCode::FORBIDDEN => error(refusal(
             &format!("{permission} (roles/storage.objectViewer)"),
             "the bucket's project",
@@ -253,7 +295,11 @@ mod tests {
             ("a/x/../b", "a/b/"),
             ("../../a", "../../a/"),
         ] {
-            assert_eq!(default_key(prefix), format!("{folder}default.tfstate"), "{prefix}");
+            assert_eq!(
+                default_key(prefix),
+                format!("{folder}default.tfstate"),
+                "{prefix}"
+            );
         }
     }
 }

@@ -8,9 +8,9 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, IF_NONE_MATCH};
 use zonedrift_model::Lock;
 
 use super::web::{self, Tls, Web};
-use super::{Access, Backend, Fetched, Kind, Place, Result, Settings, Url, error};
+use super::{Access, Backend, BackendSettings, BackendType, Fetched, Place, Result, Url, error};
 
-pub const KIND: Kind = Kind {
+pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["https", "http"],
     blocks: &["http"],
     settings: &[
@@ -23,7 +23,11 @@ pub const KIND: Kind = Kind {
         "client_private_key_pem",
     ],
     url: |settings| {
-        Ok(web::parse_url("address", &settings.required("address", &["TF_HTTP_ADDRESS"])?)?.into())
+        Ok(web::parse_url(
+            "address",
+            &settings.required("address", &["TF_HTTP_ADDRESS"])?,
+        )?
+        .into())
     },
     connect,
 };
@@ -35,23 +39,31 @@ struct Http {
     headers: HeaderMap,
 }
 
-fn connect(url: Url<'_>, settings: &Settings, _: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Place> {
     let mut url = web::parse_url("address", &format!("{}://{}", url.scheme, url.rest))?;
     let headers = headers(&url, settings)?;
     // These fail only for a URL without a host.
     let _ = (url.set_username(""), url.set_password(None));
     let tls = Tls {
-        authorities: settings
-            .get("client_ca_certificate_pem", &["TF_HTTP_CLIENT_CA_CERTIFICATE_PEM"]),
-        certificate: settings.get("client_certificate_pem", &["TF_HTTP_CLIENT_CERTIFICATE_PEM"]),
-        key: settings.get("client_private_key_pem", &["TF_HTTP_CLIENT_PRIVATE_KEY_PEM"]),
+        authorities: settings.get(
+            "client_ca_certificate_pem",
+            &["TF_HTTP_CLIENT_CA_CERTIFICATE_PEM"],
+        ),
+        certificate: settings.get(
+            "client_certificate_pem",
+            &["TF_HTTP_CLIENT_CERTIFICATE_PEM"],
+        ),
+        key: settings.get(
+            "client_private_key_pem",
+            &["TF_HTTP_CLIENT_PRIVATE_KEY_PEM"],
+        ),
         unverified: settings.is_on("skip_cert_verification", &[]),
     };
     let web = Web::with_tls("the state server", &tls)?;
     Ok((Box::new(Http { web, url, headers }), String::new()))
 }
 
-fn headers(url: &reqwest::Url, settings: &Settings) -> Result<HeaderMap> {
+fn headers(url: &reqwest::Url, settings: &BackendSettings) -> Result<HeaderMap> {
     let decoded = |text: &str| {
         (!text.is_empty()).then(|| percent_decode_str(text).decode_utf8_lossy().into_owned())
     };

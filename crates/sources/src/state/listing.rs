@@ -23,12 +23,14 @@ impl Listing {
         self.keys.extend(keys);
         self.cursor = next.filter(|cursor| !cursor.is_empty());
         if self.keys.len() + self.seen.len() > MOST_KEYS {
-            return Err(error(format!("more than {MOST_KEYS} keys to search; narrow the pattern")));
+            return Err(error(format!(
+                "more than {MOST_KEYS} keys to search; narrow the pattern"
+            )));
         }
         match &self.cursor {
-            Some(cursor) if !self.seen.insert(cursor.clone()) => {
-                Err(error("the listing repeats a page; check the endpoint and any proxy"))
-            }
+            Some(cursor) if !self.seen.insert(cursor.clone()) => Err(error(
+                "the listing repeats a page; check the endpoint and any proxy",
+            )),
             cursor => Ok(cursor.is_some()),
         }
     }

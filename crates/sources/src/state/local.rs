@@ -13,19 +13,22 @@ use walkdir::{DirEntry, WalkDir};
 use zonedrift_model::Lock;
 
 use super::{
-    Backend, BackendError, Body, Fetched, Kind, Place, Result, Settings, error, lock_info,
+    Backend, BackendError, BackendSettings, BackendType, Body, Fetched, Place, Result, error,
+    lock_info,
 };
 
 /// A file system's clock can be this coarse, so a second write this soon may leave no trace.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
 const STATE_FILE: &str = "terraform.tfstate";
 
-pub const KIND: Kind = Kind {
+pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["file", "tfstate"],
     blocks: &["local"],
     settings: &["workspace_dir"],
     url: |settings| {
-        let path = settings.get("path", &[]).unwrap_or_else(|| STATE_FILE.into());
+        let path = settings
+            .get("path", &[])
+            .unwrap_or_else(|| STATE_FILE.into());
         Ok(beside_configuration(settings, &path))
     },
     connect: |url, settings, _| Ok(connect(url.rest, settings)),
@@ -36,25 +39,41 @@ struct Local {
     workspace_dir: Option<String>,
 }
 
-fn connect(path: &str, settings: &Settings) -> Place {
+fn connect(path: &str, settings: &BackendSettings) -> Place {
     let mut key = plain(Path::new(path));
     if settings.folder.join(&key).is_dir() {
         key = plain(&Path::new(&key).join("**/*.tfstate"));
     }
-    let in_root_module = settings.values.contains_key(Settings::ROOT_MODULE);
+    let in_root_module = settings.values.contains_key(BackendSettings::ROOT_MODULE);
     let workspace_dir = (settings.get("workspace_dir", &[]))
         .or_else(|| in_root_module.then(|| format!("{STATE_FILE}.d")))
         .map(|folder| beside_configuration(settings, &folder));
-    (Box::new(Local { folder: settings.folder.clone(), workspace_dir }), key)
+    (
+        Box::new(Local {
+            folder: settings.folder.clone(),
+            workspace_dir,
+        }),
+        key,
+    )
 }
 
 /// The paths in a `backend` block start from its root module.
-fn beside_configuration(settings: &Settings, path: &str) -> String {
-    plain(&Path::new(&settings.get(Settings::ROOT_MODULE, &[]).unwrap_or_default()).join(path))
+fn beside_configuration(settings: &BackendSettings, path: &str) -> String {
+    plain(
+        &Path::new(
+            &settings
+                .get(BackendSettings::ROOT_MODULE, &[])
+                .unwrap_or_default(),
+        )
+        .join(path),
+    )
 }
 
 fn plain(path: &Path) -> String {
-    let plain: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+    let plain: PathBuf = path
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect();
     plain.to_string_lossy().into_owned()
 }
 
@@ -66,14 +85,18 @@ impl Backend for Local {
 
     fn workspace_key(&self, key: &str, workspace: &str) -> Option<String> {
         let beside = || Path::new(key).with_file_name(format!("{STATE_FILE}.d"));
-        let folder = self.workspace_dir.as_ref().map_or_else(beside, PathBuf::from);
+        let folder = self
+            .workspace_dir
+            .as_ref()
+            .map_or_else(beside, PathBuf::from);
         Some(plain(&folder.join(workspace).join(STATE_FILE)))
     }
 
     fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
         // The second is a copy of an S3 bucket. Any other file may be a download from anywhere.
-        let mut parts =
-            key.split('/').skip_while(|part| !matches!(*part, "terraform.tfstate.d" | "env:"));
+        let mut parts = key
+            .split('/')
+            .skip_while(|part| !matches!(*part, "terraform.tfstate.d" | "env:"));
         parts.nth(1).filter(|_| parts.next().is_some())
     }
 
@@ -81,12 +104,17 @@ impl Backend for Local {
         let written = start[..start.rfind('/').map_or(0, |slash| slash + 1)].to_owned();
         let root = Path::new(".").join(&self.folder).join(&written);
         let walk = move || walk(&root, &written, depth.unwrap_or(usize::MAX));
-        tokio::task::spawn_blocking(walk).await.map_err(|cause| error(cause.to_string()))?
+        tokio::task::spawn_blocking(walk)
+            .await
+            .map_err(|cause| error(cause.to_string()))?
     }
 
     async fn lock(&self, key: &str) -> Result<Option<Lock>> {
         let path = self.folder.join(key);
-        let name = format!(".{}.lock.info", path.file_name().unwrap_or_default().display());
+        let name = format!(
+            ".{}.lock.info",
+            path.file_name().unwrap_or_default().display()
+        );
         Ok(match fs::read(path.with_file_name(name)).await {
             Ok(info) => Some(lock_info(&info)),
             // Terraform lets only its own user read the file.
@@ -116,7 +144,11 @@ impl Backend for Local {
             return Ok(Fetched::Unchanged);
         }
         let bytes = Box::new(file.into_std().await);
-        Ok(Fetched::Body(Body { size: Some(metadata.len()), version, bytes }))
+        Ok(Fetched::Body(Body {
+            size: Some(metadata.len()),
+            version,
+            bytes,
+        }))
     }
 
     fn is_literal(&self, key: &str) -> bool {
@@ -130,7 +162,15 @@ impl Backend for Local {
 
 fn version(file: &Metadata) -> Option<String> {
     let settled = file.is_file() && file.modified().ok()?.elapsed().ok()? > CLOCK_STEP;
-    settled.then(|| format!("{} {} {}.{}", file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+    settled.then(|| {
+        format!(
+            "{} {} {}.{}",
+            file.ino(),
+            file.len(),
+            file.ctime(),
+            file.ctime_nsec()
+        )
+    })
 }
 
 /// A folder that cannot be listed is an error, since it may hold a state.
@@ -140,12 +180,22 @@ fn walk(root: &Path, written: &str, depth: usize) -> Result<Vec<String>> {
     let is_wanted = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         !name.starts_with("..")
-            && !matches!(&*name, ".git" | ".terraform" | ".terragrunt-cache" | "lost+found")
+            && !matches!(
+                &*name,
+                ".git" | ".terraform" | ".terragrunt-cache" | "lost+found"
+            )
     };
-    let key_of =
-        |path: &Path| format!("{written}{}", path.strip_prefix(root).unwrap_or(path).display());
+    let key_of = |path: &Path| {
+        format!(
+            "{written}{}",
+            path.strip_prefix(root).unwrap_or(path).display()
+        )
+    };
     let mut keys = Vec::new();
-    let entries = WalkDir::new(root).min_depth(1).max_depth(depth).follow_links(true);
+    let entries = WalkDir::new(root)
+        .min_depth(1)
+        .max_depth(depth)
+        .follow_links(true);
     for entry in entries.into_iter().filter_entry(is_wanted) {
         match entry {
             Ok(entry) if entry.file_type().is_file() => keys.push(key_of(entry.path())),
@@ -156,7 +206,7 @@ fn walk(root: &Path, written: &str, depth: usize) -> Result<Vec<String>> {
             }
             // It is listed, so that it is reported as skipped.
             Err(cause) if cause.io_error().is_some() && cause.depth() > 0 => {
-                keys.extend(cause.path().map(key_of))
+                keys.extend(cause.path().map(key_of));
             }
             // A link to a folder above it holds nothing new.
             _ => {}

@@ -4,10 +4,20 @@ use std::collections::BTreeSet;
 
 use super::pattern::Pattern;
 use super::unknown::Unknown;
-use super::{Access, Backend, DEFAULT_WORKSPACE, KINDS, Kind, Result, Settings, Url, error};
+use super::{
+    Access, BACKEND_TYPES, Backend, BackendSettings, BackendType, DEFAULT_WORKSPACE, Result, Url,
+    error,
+};
 
 /// What backends keep beside their states, and a wide pattern would catch.
-const NOT_STATES: [&str; 6] = [".backup", ".tflock", ".lock.info", "/.lock", "/.lockinfo", "/"];
+const NOT_STATES: [&str; 6] = [
+    ".backup",
+    ".tflock",
+    ".lock.info",
+    "/.lock",
+    "/.lockinfo",
+    "/",
+];
 
 /// Which of the states at a location are meant.
 #[derive(Clone, Default)]
@@ -32,7 +42,12 @@ pub struct Location {
 
 impl Location {
     /// A path, `-` or a URL, with or without the `tfstate+` that driftctl puts before a scheme.
-    pub fn at(url: &str, settings: &Settings, choice: &Choice, access: &Access) -> Result<Self> {
+    pub fn at(
+        url: &str,
+        settings: &BackendSettings,
+        choice: &Choice,
+        access: &Access,
+    ) -> Result<Self> {
         let (kind, url) = split(url)?;
         let is_known = |key: &str| {
             let covers =
@@ -40,9 +55,14 @@ impl Location {
             kind.settings.iter().any(covers)
         };
         if let Some(key) = settings.values.keys().find(|key| !is_known(key)) {
-            let known =
-                if kind.settings.is_empty() { "none".into() } else { kind.settings.join(", ") };
-            return Err(error(format!("this backend has no setting `{key}`; it has {known}")));
+            let known = if kind.settings.is_empty() {
+                "none".into()
+            } else {
+                kind.settings.join(", ")
+            };
+            return Err(error(format!(
+                "this backend has no setting `{key}`; it has {known}"
+            )));
         }
         Self::connect(kind, url, settings, choice, access)
     }
@@ -50,22 +70,31 @@ impl Location {
     /// From a `backend` block of this type, whose settings that only concern writing are passed over.
     pub fn of_block(
         block: &str,
-        settings: &Settings,
+        settings: &BackendSettings,
         choice: &Choice,
         access: &Access,
     ) -> Result<Self> {
-        let kind = KINDS.iter().find(|kind| kind.blocks.contains(&block)).ok_or_else(|| {
+        let kind = BACKEND_TYPES.iter().find(|kind| kind.blocks.contains(&block)).ok_or_else(|| {
             error(format!(
                 "the `{block}` backend is not supported; try `terraform state pull | zonedrift scan --from -`"
             ))
         })?;
-        Self::connect(kind, split(&(kind.url)(settings)?)?.1, settings, choice, access)
+        Self::connect(
+            kind,
+            split(&(kind.url)(settings)?)?.1,
+            settings,
+            choice,
+            access,
+        )
     }
 
     /// A state of which every read fails with `cause`.
     pub fn unknown(name: &str, cause: &str) -> Self {
         Self {
-            backend: Box::new(Unknown { name: name.to_owned(), cause: cause.to_owned() }),
+            backend: Box::new(Unknown {
+                name: name.to_owned(),
+                cause: cause.to_owned(),
+            }),
             name: name.to_owned(),
             patterns: Vec::new(),
             excluded: Vec::new(),
@@ -74,31 +103,46 @@ impl Location {
     }
 
     fn connect(
-        kind: &Kind,
+        kind: &BackendType,
         url: Url<'_>,
-        settings: &Settings,
+        settings: &BackendSettings,
         choice: &Choice,
         access: &Access,
     ) -> Result<Self> {
         let (backend, key) = (kind.connect)(url, settings, access)?;
         let workspaces = choice.workspaces.as_deref().unwrap_or(DEFAULT_WORKSPACE);
-        let chosen = choice.workspaces.clone().map(|workspaces| (workspaces, key.clone()));
+        let chosen = choice
+            .workspaces
+            .clone()
+            .map(|workspaces| (workspaces, key.clone()));
         let mut keys = Vec::new();
         if workspaces != DEFAULT_WORKSPACE {
             let no_workspaces = || error("this backend has no workspaces; name each state");
-            keys.push(backend.workspace_key(&key, workspaces).ok_or_else(no_workspaces)?);
+            keys.push(
+                backend
+                    .workspace_key(&key, workspaces)
+                    .ok_or_else(no_workspaces)?,
+            );
         }
         if Pattern::new(workspaces)?.matches(DEFAULT_WORKSPACE) {
             keys.push(key);
         }
         keys.dedup();
-        let name = keys.iter().map(|key| backend.prefix() + key).collect::<Vec<_>>().join(" and ");
+        let name = keys
+            .iter()
+            .map(|key| backend.prefix() + key)
+            .collect::<Vec<_>>()
+            .join(" and ");
         let is_one = |key: &String| !Pattern::is_needed_for(key) || backend.is_literal(key);
         if keys.iter().all(is_one) {
             keys.clear();
         }
-        let compile =
-            |texts: &[String]| texts.iter().map(|text| Pattern::new(text)).collect::<Result<_>>();
+        let compile = |texts: &[String]| {
+            texts
+                .iter()
+                .map(|text| Pattern::new(text))
+                .collect::<Result<_>>()
+        };
         Ok(Self {
             backend,
             name,
@@ -136,20 +180,25 @@ impl Location {
             let (before, after) = marked.split_once('\0')?;
             key.strip_prefix(before)?.strip_suffix(after)
         };
-        shown.filter(|name| *name != DEFAULT_WORKSPACE).or_else(chosen).or(shown)
+        shown
+            .filter(|name| *name != DEFAULT_WORKSPACE)
+            .or_else(chosen)
+            .or(shown)
     }
 
     /// The key of the state with this name, if it belongs here.
     pub fn key_of<'a>(&self, state: &'a str) -> Option<&'a str> {
         let key = state.strip_prefix(&self.backend.prefix())?;
-        let belongs = match self.is_pattern() {
-            false => state == self.name,
-            true => {
-                self.patterns.iter().any(|pattern| pattern.matches(key))
-                    && !self.excluded.iter().any(|each| each.matches(key) || each.matches(state))
-                    && !NOT_STATES.iter().any(|suffix| key.ends_with(suffix))
-                    && !key.ends_with(".terraform/terraform.tfstate")
-            }
+        let belongs = if !self.is_pattern() {
+            state == self.name
+        } else {
+            self.patterns.iter().any(|pattern| pattern.matches(key))
+                && !self
+                    .excluded
+                    .iter()
+                    .any(|each| each.matches(key) || each.matches(state))
+                && !NOT_STATES.iter().any(|suffix| key.ends_with(suffix))
+                && !key.ends_with(".terraform/terraform.tfstate")
         };
         belongs.then_some(key)
     }
@@ -163,11 +212,12 @@ impl Location {
             let all = keys.into_iter().map(|key| self.backend.prefix() + &key);
             names.extend(all.filter(|name| self.key_of(name).is_some()));
         }
-        match names.is_empty() {
-            true => Err(error(
+        if names.is_empty() {
+            Err(error(
                 "no state matches; check the pattern (`*` stays within a folder, `**` does not)",
-            )),
-            false => Ok(names.into_iter().collect()),
+            ))
+        } else {
+            Ok(names.into_iter().collect())
         }
     }
 }
@@ -181,15 +231,26 @@ pub fn scheme_of(url: &str) -> &str {
     }
 }
 
-fn split(url: &str) -> Result<(&'static Kind, Url<'_>)> {
-    let (scheme, rest) = (scheme_of(url), url.split_once("://").map_or(url, |(_, rest)| rest));
+fn split(url: &str) -> Result<(&'static BackendType, Url<'_>)> {
+    let (scheme, rest) = (
+        scheme_of(url),
+        url.split_once("://").map_or(url, |(_, rest)| rest),
+    );
     if url.is_empty() {
         return Err(error("the location is empty; give a path or a URL"));
     }
-    let kind = KINDS.iter().find(|kind| kind.schemes.contains(&scheme)).ok_or_else(|| {
-        let schemes: Vec<_> =
-            KINDS.iter().filter_map(|kind| kind.schemes.first().copied()).collect();
-        error(format!("`{scheme}://` is not a supported backend; there are {}", schemes.join(", ")))
-    })?;
+    let kind = BACKEND_TYPES
+        .iter()
+        .find(|kind| kind.schemes.contains(&scheme))
+        .ok_or_else(|| {
+            let schemes: Vec<_> = BACKEND_TYPES
+                .iter()
+                .filter_map(|kind| kind.schemes.first().copied())
+                .collect();
+            error(format!(
+                "`{scheme}://` is not a supported backend; there are {}",
+                schemes.join(", ")
+            ))
+        })?;
     Ok((kind, Url { scheme, rest }))
 }

@@ -25,41 +25,41 @@ use std::time::Duration;
 use async_trait::async_trait;
 pub use body::Body;
 pub use location::{Choice, Location, scheme_of};
-pub use settings::Settings;
+pub use settings::BackendSettings;
 use zonedrift_model::Lock;
 
 use crate::aws::Aws;
 use crate::google::Google;
 
-const KINDS: &[Kind] = &[
-    local::KIND,
-    stdin::KIND,
-    s3::KIND,
-    gcs::KIND,
-    azurerm::KIND,
-    http::KIND,
-    tfcloud::KIND,
-    pg::KIND,
-    kubernetes::KIND,
-    consul::KIND,
+const BACKEND_TYPES: &[BackendType] = &[
+    local::BACKEND_TYPE,
+    stdin::BACKEND_TYPE,
+    s3::BACKEND_TYPE,
+    gcs::BACKEND_TYPE,
+    azurerm::BACKEND_TYPE,
+    http::BACKEND_TYPE,
+    tfcloud::BACKEND_TYPE,
+    pg::BACKEND_TYPE,
+    kubernetes::BACKEND_TYPE,
+    consul::BACKEND_TYPE,
 ];
 
 pub const DEFAULT_WORKSPACE: &str = "default";
 
 /// How long a backend may keep silent. A large state can take any time, as long as it flows.
-const PATIENCE: Duration = Duration::from_secs(20);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// How one sort of backend is written, on the command line and in Terraform's configuration.
-struct Kind {
+struct BackendType {
     schemes: &'static [&'static str],
     /// The types of `backend` block that it stands for.
     blocks: &'static [&'static str],
     /// The settings that it reads, named as in that block. One that ends in a dot is a map.
     settings: &'static [&'static str],
     /// The URL of the default workspace's state, from the settings of a block.
-    url: fn(&Settings) -> Result<String>,
+    url: fn(&BackendSettings) -> Result<String>,
     /// The backend, and the key or pattern of keys that a URL names in it. Sends nothing yet.
-    connect: fn(Url<'_>, &Settings, &Access) -> Result<Place>,
+    connect: fn(Url<'_>, &BackendSettings, &Access) -> Result<Place>,
 }
 
 type Place = (Box<dyn Backend>, String);
@@ -135,9 +135,9 @@ fn error(message: impl Into<String>) -> BackendError {
 }
 
 async fn in_time<T>(service: &str, work: impl Future<Output = T>) -> Result<T> {
-    tokio::time::timeout(PATIENCE, work).await.map_err(|_| {
+    tokio::time::timeout(IDLE_TIMEOUT, work).await.map_err(|_| {
         error(format!(
-            "{service} did not answer in {PATIENCE:?}; check its address and the network"
+            "{service} did not answer in {IDLE_TIMEOUT:?}; check its address and the network"
         ))
     })
 }

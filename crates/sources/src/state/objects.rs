@@ -12,7 +12,7 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 use zonedrift_model::Lock;
 
 use super::listing::Listing;
-use super::{BackendError, Body, Fetched, PATIENCE, Result, error, lock_info};
+use super::{BackendError, Body, Fetched, IDLE_TIMEOUT, Result, error, lock_info};
 use crate::failure::root_cause;
 
 const LOCK_FILE_BYTES: u64 = 64 << 10;
@@ -20,27 +20,37 @@ const LOCK_FILE_BYTES: u64 = 64 << 10;
 pub fn client_options(allow_http: bool) -> ClientOptions {
     (ClientOptions::new().with_allow_http(allow_http))
         .with_timeout_disabled()
-        .with_read_timeout(PATIENCE)
+        .with_read_timeout(IDLE_TIMEOUT)
 }
 
 /// A request that has timed out is not repeated.
 pub fn retries() -> RetryConfig {
-    RetryConfig { max_retries: 3, retry_timeout: PATIENCE / 2, ..RetryConfig::default() }
+    RetryConfig {
+        max_retries: 3,
+        retry_timeout: IDLE_TIMEOUT / 2,
+        ..RetryConfig::default()
+    }
 }
 
 /// Whether a name can become part of a URL or a selector without changing its meaning.
 pub fn is_plain_name(name: &str) -> bool {
     !name.is_empty()
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
 pub fn bucket_and_key(text: &str) -> Option<(&str, &str)> {
-    text.split_once('/').filter(|(bucket, key)| is_plain_name(bucket) && !key.is_empty())
+    text.split_once('/')
+        .filter(|(bucket, key)| is_plain_name(bucket) && !key.is_empty())
 }
 
 /// A key of the user's own, with which the store encrypts the state.
 pub fn customer_key(setting: &str, text: &str) -> Result<Vec<u8>> {
-    let key = BASE64_STANDARD.decode(text).ok().filter(|key| key.len() == 32);
+    let key = BASE64_STANDARD
+        .decode(text)
+        .ok()
+        .filter(|key| key.len() == 32);
     key.ok_or_else(|| error(format!("`{setting}` is not a key; give 32 bytes in base64")))
 }
 
@@ -61,7 +71,11 @@ pub async fn list(
         };
         let page = store.list_paginated(Some(prefix), options).await;
         let page = page.map_err(|cause| explain(&cause))?;
-        let keys = page.result.objects.into_iter().map(|object| object.location.into());
+        let keys = page
+            .result
+            .objects
+            .into_iter()
+            .map(|object| object.location.into());
         if !listing.add(keys, page.page_token)? {
             return Ok(listing.keys);
         }
@@ -73,7 +87,10 @@ pub async fn fetch(
     key: &str,
     known: Option<&str>,
 ) -> object_store::Result<Fetched> {
-    let options = GetOptions { if_none_match: known.map(str::to_owned), ..GetOptions::default() };
+    let options = GetOptions {
+        if_none_match: known.map(str::to_owned),
+        ..GetOptions::default()
+    };
     let object = match store.get_opts(&Path::parse(key)?, options).await {
         Err(Error::NotModified { .. }) => return Ok(Fetched::Unchanged),
         Err(cause @ Error::NotFound { .. }) if !lacks_bucket(&cause) => {
@@ -88,7 +105,11 @@ pub async fn fetch(
         io::Error::other(format!("the download broke off ({})", root_cause(&cause)))
     });
     let bytes = Box::new(SyncIoBridge::new(StreamReader::new(chunks)));
-    Ok(Fetched::Body(Body { size, version, bytes }))
+    Ok(Fetched::Body(Body {
+        size,
+        version,
+        bytes,
+    }))
 }
 
 pub async fn lock_file(store: &dyn ObjectStore, key: &str) -> object_store::Result<Option<Lock>> {
@@ -101,7 +122,10 @@ pub async fn lock_file(store: &dyn ObjectStore, key: &str) -> object_store::Resu
 }
 
 fn lacks_bucket(cause: &Error) -> bool {
-    matches!(code(cause).as_deref(), Some("NoSuchBucket" | "ContainerNotFound"))
+    matches!(
+        code(cause).as_deref(),
+        Some("NoSuchBucket" | "ContainerNotFound")
+    )
 }
 
 /// Of a store's answer only the code is kept: the rest can quote the signed request, token included.
@@ -113,7 +137,13 @@ pub fn code(cause: &Error) -> Option<String> {
 
 /// object_store keeps the type that holds the status to itself.
 pub fn status(cause: &Error) -> Option<u16> {
-    cause.to_string().split_once("status code: ")?.1.get(..3)?.parse().ok()
+    cause
+        .to_string()
+        .split_once("status code: ")?
+        .1
+        .get(..3)?
+        .parse()
+        .ok()
 }
 
 pub fn is_unreachable(cause: &(dyn std::error::Error + 'static)) -> bool {

@@ -21,12 +21,18 @@ impl Pattern {
             // Braces are ordinary in a key, and the comma between them would split --from.
             let plain_braces = text.replace('{', "[{]").replace('}', "[}]");
             let mut glob = GlobBuilder::new(&plain_braces);
-            let glob = glob.literal_separator(true).allow_unclosed_class(true).build();
+            let glob = glob
+                .literal_separator(true)
+                .allow_unclosed_class(true)
+                .build();
             glob.map(|glob| glob.compile_matcher())
                 .map_err(|cause| error(format!("not a valid pattern: {}", cause.kind())))
         };
         let matchers = [compile(text)?, compile(&text.replace('[', "[[]"))?];
-        Ok(Self { text: text.to_owned(), matchers })
+        Ok(Self {
+            text: text.to_owned(),
+            matchers,
+        })
     }
 
     /// A key such as `env[1]/state` can be given just as it is.
@@ -36,8 +42,12 @@ impl Pattern {
 
     /// What every match starts with, and how many segments it can have after that.
     pub fn reach(&self) -> (&str, Option<usize>) {
-        let (start, rest) =
-            self.text.split_at(self.text.find(WILDCARDS).unwrap_or(self.text.len()));
-        (start, (!rest.contains("**")).then(|| rest.split('/').count()))
+        let (start, rest) = self
+            .text
+            .split_at(self.text.find(WILDCARDS).unwrap_or(self.text.len()));
+        (
+            start,
+            (!rest.contains("**")).then(|| rest.split('/').count()),
+        )
     }
 }

@@ -6,34 +6,47 @@ use super::{Result, error};
 /// A backend's settings, named as in Terraform's `backend` block, with dots for nesting. Some are
 /// secrets, so this has no `Debug`.
 #[derive(Clone, Default)]
-pub struct Settings {
+pub struct BackendSettings {
     pub values: BTreeMap<String, String>,
     /// Paths are relative to this.
     pub folder: PathBuf,
 }
 
-impl Settings {
+impl BackendSettings {
     /// Where the settings come from a `backend` block, this holds the folder of its configuration.
     pub const ROOT_MODULE: &str = "(root module)";
 
     /// The setting, or else the first of the variables that stand for it. Empty counts as unset.
     pub(super) fn get(&self, key: &str, variables: &[&str]) -> Option<String> {
         let from_environment = variables.iter().filter_map(|name| std::env::var(name).ok());
-        let mut values = self.values.get(key).cloned().into_iter().chain(from_environment);
-        values.find(|value| !value.trim().is_empty()).map(|value| value.trim().to_owned())
+        let mut values = self
+            .values
+            .get(key)
+            .cloned()
+            .into_iter()
+            .chain(from_environment);
+        values
+            .find(|value| !value.trim().is_empty())
+            .map(|value| value.trim().to_owned())
     }
 
     pub(super) fn required(&self, key: &str, variables: &[&str]) -> Result<String> {
         self.get(key, variables).ok_or_else(|| {
-            error(format!("the backend has no `{key}`; run `terraform init`, or pass --from"))
+            error(format!(
+                "the backend has no `{key}`; run `terraform init`, or pass --from"
+            ))
         })
     }
 
     /// The first of several alternatives that is given. Any setting comes before any variable.
     pub(super) fn first<'a>(&self, choices: &[(&'a str, &[&str])]) -> Option<(&'a str, String)> {
-        let stated = choices.iter().find_map(|&(key, _)| Some((key, self.get(key, &[])?)));
+        let stated = choices
+            .iter()
+            .find_map(|&(key, _)| Some((key, self.get(key, &[])?)));
         stated.or_else(|| {
-            choices.iter().find_map(|&(key, variables)| Some((key, self.get(key, variables)?)))
+            choices
+                .iter()
+                .find_map(|&(key, variables)| Some((key, self.get(key, variables)?)))
         })
     }
 
@@ -53,15 +66,18 @@ impl Settings {
     pub(super) fn path(&self, written: &str) -> PathBuf {
         match written.strip_prefix("~/").zip(std::env::home_dir()) {
             Some((below, home)) => home.join(below),
-            None => {
-                self.folder.join(self.get(Self::ROOT_MODULE, &[]).unwrap_or_default()).join(written)
-            }
+            None => self
+                .folder
+                .join(self.get(Self::ROOT_MODULE, &[]).unwrap_or_default())
+                .join(written),
         }
     }
 
     /// The content of the file that a setting names.
     pub(super) fn file(&self, key: &str, variables: &[&str]) -> Result<Option<String>> {
-        self.get(key, variables).map(|path| self.read(key, &path)).transpose()
+        self.get(key, variables)
+            .map(|path| self.read(key, &path))
+            .transpose()
     }
 
     /// The error leaves out the path, which may be a secret that was put in its place.

@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use zonedrift_model::Lock;
 
-use super::{Backend, Body, Fetched, Kind, Result};
+use super::{Backend, BackendType, Body, Fetched, Result};
 
-pub const KIND: Kind = Kind {
+pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["stdin"],
     blocks: &[],
     settings: &[],
@@ -34,6 +34,10 @@ impl Backend for Stdin {
     }
 
     async fn fetch(&self, _: &str, _: Option<&str>) -> Result<Fetched> {
-        Ok(Fetched::Body(Body { size: None, version: None, bytes: Box::new(std::io::stdin()) }))
+        Ok(Fetched::Body(Body {
+            size: None,
+            version: None,
+            bytes: Box::new(std::io::stdin()),
+        }))
     }
 }

@@ -12,7 +12,7 @@ use reqwest::{Certificate, Client, Identity, Method, Request, Response, StatusCo
 use serde::de::DeserializeOwned;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
-use super::{BackendError, Body, Fetched, PATIENCE, Result, error, in_time};
+use super::{BackendError, Body, Fetched, IDLE_TIMEOUT, Result, error, in_time};
 use crate::failure::root_cause;
 
 const RETRIES: u32 = 3;
@@ -38,12 +38,18 @@ pub struct Web {
 
 impl Web {
     pub const fn new(service: &'static str) -> Self {
-        Self { service, own_client: None }
+        Self {
+            service,
+            own_client: None,
+        }
     }
 
     pub fn with_tls(service: &'static str, tls: &Tls) -> Result<Self> {
         let own_client = (*tls != Tls::default()).then(|| client(tls)).transpose()?;
-        Ok(Self { service, own_client })
+        Ok(Self {
+            service,
+            own_client,
+        })
     }
 
     pub async fn get(&self, url: Url, headers: HeaderMap) -> Result<Response> {
@@ -60,14 +66,18 @@ impl Web {
             let target = header(&response, LOCATION.as_str())
                 .filter(|_| response.status().is_redirection())
                 .and_then(|target| request.url().join(target).ok());
-            let Some(target) = target else { return Ok(response) };
+            let Some(target) = target else {
+                return Ok(response);
+            };
             if request.url().scheme() == "https" && target.scheme() != "https" {
                 return Err(self.fault("redirects from HTTPS to plain HTTP"));
             }
             if target.origin() != request.url().origin() {
                 let condition = request.headers_mut().remove(IF_NONE_MATCH);
-                *request.headers_mut() =
-                    condition.map(|tag| (IF_NONE_MATCH, tag)).into_iter().collect();
+                *request.headers_mut() = condition
+                    .map(|tag| (IF_NONE_MATCH, tag))
+                    .into_iter()
+                    .collect();
             }
             *request.url_mut() = target;
         }
@@ -77,7 +87,9 @@ impl Web {
     async fn send_with_retries(&self, request: &Request) -> Result<Response> {
         let mut retries = 0;
         loop {
-            let copy = request.try_clone().ok_or_else(|| error("cannot repeat a request"))?;
+            let copy = request
+                .try_clone()
+                .ok_or_else(|| error("cannot repeat a request"))?;
             let outcome = self.client()?.execute(copy).await;
             let usual = FIRST_PAUSE * 2u32.pow(retries);
             let pause = match &outcome {
@@ -85,7 +97,7 @@ impl Web {
                 Err(cause) if !cause.is_timeout() => Some(usual),
                 _ => None,
             };
-            match pause.filter(|pause| retries < RETRIES && *pause <= PATIENCE) {
+            match pause.filter(|pause| retries < RETRIES && *pause <= IDLE_TIMEOUT) {
                 Some(pause) => tokio::time::sleep(pause).await,
                 None => return outcome.map_err(|cause| self.unreachable(cause)),
             }
@@ -107,8 +119,10 @@ impl Web {
     pub async fn bytes(&self, mut response: Response, limit: u64) -> Result<Option<Vec<u8>>> {
         let read = async {
             let mut bytes = Vec::new();
-            while let Some(chunk) =
-                response.chunk().await.map_err(|cause| self.unreachable(cause))?
+            while let Some(chunk) = response
+                .chunk()
+                .await
+                .map_err(|cause| self.unreachable(cause))?
             {
                 if (bytes.len() + chunk.len()) as u64 > limit {
                     return Ok(None);
@@ -137,7 +151,11 @@ impl Web {
             _ if status.is_server_error() => "check its health, and try again",
             _ => "check its address",
         };
-        error(format!("{} answered HTTP {}; {advice}", self.service, status.as_u16()))
+        error(format!(
+            "{} answered HTTP {}; {advice}",
+            self.service,
+            status.as_u16()
+        ))
     }
 
     fn fault(&self, what: &str) -> BackendError {
@@ -146,9 +164,10 @@ impl Web {
 
     fn unreachable(&self, cause: reqwest::Error) -> BackendError {
         let cause = root_cause(&cause.without_url());
-        let advice = match cause.contains("certificate") {
-            true => "trust its authority, for instance with SSL_CERT_FILE",
-            false => "check its address and the network",
+        let advice = if cause.contains("certificate") {
+            "trust its authority, for instance with SSL_CERT_FILE"
+        } else {
+            "check its address and the network"
         };
         error(format!("cannot reach {} ({cause}); {advice}", self.service))
     }
@@ -159,10 +178,12 @@ fn client(tls: &Tls) -> Result<Client> {
     let mut builder = (Client::builder().redirect(Policy::none()))
         .user_agent(concat!("zonedrift/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(Duration::from_secs(5))
-        .read_timeout(PATIENCE)
+        .read_timeout(IDLE_TIMEOUT)
         .tls_danger_accept_invalid_certs(tls.unverified);
     if let Some(pem) = &tls.authorities {
-        let found = Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|all| !all.is_empty());
+        let found = Certificate::from_pem_bundle(pem.as_bytes())
+            .ok()
+            .filter(|all| !all.is_empty());
         builder = builder.tls_certs_merge(found.ok_or_else(|| not_pem("CA certificate"))?);
     }
     if tls.certificate.is_some() || tls.key.is_some() {
@@ -171,7 +192,10 @@ fn client(tls: &Tls) -> Result<Client> {
         builder = builder.identity(identity.map_err(|_| not_pem("client certificate or its key"))?);
     }
     builder.build().map_err(|cause| {
-        error(format!("cannot set up TLS ({}); check the CA certificates", root_cause(&cause)))
+        error(format!(
+            "cannot set up TLS ({}); check the CA certificates",
+            root_cause(&cause)
+        ))
     })
 }
 
@@ -190,10 +214,17 @@ fn asked_pause(response: &Response) -> Option<Duration> {
 pub fn download(response: Response, version: Option<String>) -> Fetched {
     let size = response.content_length();
     let chunks = response.bytes_stream().map_err(|cause| {
-        io::Error::other(format!("the download broke off ({})", root_cause(&cause.without_url())))
+        io::Error::other(format!(
+            "the download broke off ({})",
+            root_cause(&cause.without_url())
+        ))
     });
     let bytes = Box::new(SyncIoBridge::new(StreamReader::new(chunks)));
-    Fetched::Body(Body { size, version, bytes })
+    Fetched::Body(Body {
+        size,
+        version,
+        bytes,
+    })
 }
 
 pub fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
@@ -202,7 +233,9 @@ pub fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
 
 pub fn secret_header(setting: &str, value: &str) -> Result<HeaderValue> {
     let mut value = HeaderValue::try_from(value).map_err(|_| {
-        error(format!("`{setting}` cannot be sent; remove its line breaks and control characters"))
+        error(format!(
+            "`{setting}` cannot be sent; remove its line breaks and control characters"
+        ))
     })?;
     value.set_sensitive(true);
     Ok(value)

@@ -33,7 +33,11 @@ pub enum EmbeddedError {
     #[error("cannot run PostgreSQL: {0}")]
     Spawn(io::Error),
     #[error("{program} failed; the end of {} reads:\n{tail}", log.display())]
-    Failed { program: &'static str, log: PathBuf, tail: String },
+    Failed {
+        program: &'static str,
+        log: PathBuf,
+        tail: String,
+    },
     #[error("PostgreSQL was stopped before it had started")]
     Interrupted,
 }

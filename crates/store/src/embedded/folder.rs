@@ -52,9 +52,17 @@ impl Folder {
         if let Some((uid, gid)) = run_as {
             chown(&postgres, Some(uid), Some(gid)).map_err(problem_with(&postgres))?;
         }
-        let folder = Self { root, handle, run_as, _lock: lock };
+        let folder = Self {
+            root,
+            handle,
+            run_as,
+            _lock: lock,
+        };
         // Kubernetes' fsGroup makes a volume group-writable at each mount, which Postgres refuses.
-        for path in [postgres, folder.path("data")].iter().filter(|path| path.exists()) {
+        for path in [postgres, folder.path("data")]
+            .iter()
+            .filter(|path| path.exists())
+        {
             fs::set_permissions(path, Permissions::from_mode(PRIVATE))
                 .map_err(problem_with(path))?;
         }
@@ -71,9 +79,10 @@ impl Folder {
     /// On Linux that is our open handle, which children inherit. It works below a parent that the
     /// server's user may not enter, such as root's home, and is short enough for a socket.
     pub fn reachable(&self) -> PathBuf {
-        match cfg!(target_os = "linux") {
-            true => format!("/proc/self/fd/{}", self.handle.as_raw_fd()).into(),
-            false => self.path(""),
+        if cfg!(target_os = "linux") {
+            format!("/proc/self/fd/{}", self.handle.as_raw_fd()).into()
+        } else {
+            self.path("")
         }
     }
 
@@ -118,10 +127,16 @@ impl Folder {
 }
 
 pub fn problem_with(path: &Path) -> impl Fn(io::Error) -> EmbeddedError {
-    move |cause| EmbeddedError::Folder { path: path.to_owned(), cause }
+    move |cause| EmbeddedError::Folder {
+        path: path.to_owned(),
+        cause,
+    }
 }
 
 fn unprivileged_user() -> Result<(u32, u32)> {
-    let user = ["postgres", "nobody"].into_iter().find_map(|name| User::from_name(name).ok()?);
-    user.map(|user| (user.uid.as_raw(), user.gid.as_raw())).ok_or(EmbeddedError::NoUser)
+    let user = ["postgres", "nobody"]
+        .into_iter()
+        .find_map(|name| User::from_name(name).ok()?);
+    user.map(|user| (user.uid.as_raw(), user.gid.as_raw()))
+        .ok_or(EmbeddedError::NoUser)
 }

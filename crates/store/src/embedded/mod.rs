@@ -56,12 +56,23 @@ impl Embedded {
             .spawn(supervise)
             .map_err(EmbeddedError::Spawn)?;
         let socket_folder = ready.await.map_err(|_| EmbeddedError::Interrupted)??;
-        Ok(Self { socket_folder, stop, stopped })
+        Ok(Self {
+            socket_folder,
+            stop,
+            stopped,
+        })
     }
 
     pub fn store(&self) -> Store {
-        let options = PgConnectOptions::new_without_pgpass().socket(&self.socket_folder).port(PORT);
-        Store::with(options.username(USER).database(DATABASE).ssl_mode(PgSslMode::Disable))
+        let options = PgConnectOptions::new_without_pgpass()
+            .socket(&self.socket_folder)
+            .port(PORT);
+        Store::with(
+            options
+                .username(USER)
+                .database(DATABASE)
+                .ssl_mode(PgSslMode::Disable),
+        )
     }
 
     pub async fn stop(self) {

@@ -20,14 +20,18 @@ const PACKAGE_FOLDERS: &[(&str, &str)] = &[
 /// The folder with `initdb` and `postgres`: of the database's own version, or else the newest.
 pub fn find(folder: &Folder, only: Option<&Path>) -> Result<PathBuf> {
     let candidates = only.map_or_else(candidates, |only| Vec::from_iter(std::path::absolute(only)));
-    let mut installed =
-        candidates.into_iter().filter_map(|bin| Some((major_version(folder, &bin)?, bin)));
+    let mut installed = candidates
+        .into_iter()
+        .filter_map(|bin| Some((major_version(folder, &bin)?, bin)));
     let data = folder.path("data");
     let found = match fs::read_to_string(data.join("PG_VERSION")) {
         Ok(version) => {
             let version = version.trim().to_owned();
             let same = installed.find(|(major, _)| major.to_string() == version);
-            same.ok_or(EmbeddedError::OtherVersion { path: data, version })
+            same.ok_or(EmbeddedError::OtherVersion {
+                path: data,
+                version,
+            })
         }
         Err(_) => installed
             .filter(|(major, _)| *major >= OLDEST_SUPPORTED)
@@ -55,8 +59,13 @@ fn candidates() -> Vec<PathBuf> {
 /// Asked as the server's user, which rules out an installation that this user cannot run.
 fn major_version(folder: &Folder, bin: &Path) -> Option<u32> {
     bin.join("initdb").is_file().then_some(())?;
-    let output = folder.command(&bin.join("postgres")).arg("--version").output().ok()?;
+    let output = folder
+        .command(&bin.join("postgres"))
+        .arg("--version")
+        .output()
+        .ok()?;
     // "postgres (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)"
     let text = String::from_utf8_lossy(&output.stdout);
-    text.split(|character: char| !character.is_ascii_digit()).find_map(|number| number.parse().ok())
+    text.split(|character: char| !character.is_ascii_digit())
+        .find_map(|number| number.parse().ok())
 }

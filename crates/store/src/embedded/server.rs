@@ -35,7 +35,13 @@ impl Server {
     pub fn start(folder: Folder, bin_dir: Option<&Path>, stop: Receiver<()>) -> Result<Self> {
         let bin = programs::find(&folder, bin_dir)?;
         let log = File::create(folder.log_path()).map_err(problem_with(&folder.log_path()))?;
-        let mut server = Self { folder, bin, log, stop, child: None };
+        let mut server = Self {
+            folder,
+            bin,
+            log,
+            stop,
+            child: None,
+        };
         if !server.folder.path("data").exists() {
             server.create_database()?;
         }
@@ -67,15 +73,34 @@ impl Server {
     /// Made under another name first, so that an interrupted run leaves nothing that looks whole.
     fn create_database(&self) -> Result<()> {
         info!(folder = %self.folder.path("data").display(), "creating the embedded database");
-        for entry in fs::read_dir(self.folder.path("")).into_iter().flatten().flatten() {
-            if entry.file_name().to_string_lossy().starts_with("unfinished-") {
+        for entry in fs::read_dir(self.folder.path(""))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            if entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with("unfinished-")
+            {
                 let _ = fs::remove_dir_all(entry.path());
             }
         }
         let name = format!("unfinished-{}", std::process::id());
         let mut initdb = self.command("initdb")?;
-        initdb.arg("--pgdata").arg(self.folder.reachable().join(&name));
-        initdb.args(["--username", USER, "--auth", "trust", "--encoding", "UTF8", "--locale", "C"]);
+        initdb
+            .arg("--pgdata")
+            .arg(self.folder.reachable().join(&name));
+        initdb.args([
+            "--username",
+            USER,
+            "--auth",
+            "trust",
+            "--encoding",
+            "UTF8",
+            "--locale",
+            "C",
+        ]);
         if !initdb.status().map_err(EmbeddedError::Spawn)?.success() {
             return Err(self.failed("initdb"));
         }
@@ -99,7 +124,10 @@ impl Server {
             "-c",
             "log_checkpoints=off",
         ]);
-        let pid = self.child.insert(postgres.spawn().map_err(EmbeddedError::Spawn)?).id();
+        let pid = self
+            .child
+            .insert(postgres.spawn().map_err(EmbeddedError::Spawn)?)
+            .id();
         while self.is_running() {
             // The first line of the file is the process id, and the eighth its status.
             if let [first, .., last] = &self.pid_file()[..]
@@ -120,11 +148,17 @@ impl Server {
         let began = Instant::now();
         while let Some(pid) = recorded.filter(|pid| serves(*pid, &self.folder.path("data"))) {
             if began.elapsed() > PREDECESSOR_PATIENCE {
-                return Err(EmbeddedError::StillRunning { path: self.folder.path("data"), pid });
+                return Err(EmbeddedError::StillRunning {
+                    path: self.folder.path("data"),
+                    pid,
+                });
             }
             self.wait(POLL)?;
         }
-        for name in ["data/postmaster.pid".to_owned(), format!(".s.PGSQL.{PORT}.lock")] {
+        for name in [
+            "data/postmaster.pid".to_owned(),
+            format!(".s.PGSQL.{PORT}.lock"),
+        ] {
             let _ = fs::remove_file(self.folder.path(&name));
         }
         Ok(())
@@ -154,7 +188,9 @@ impl Server {
     }
 
     fn is_running(&mut self) -> bool {
-        self.child.as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None)))
+        self.child
+            .as_mut()
+            .is_some_and(|child| matches!(child.try_wait(), Ok(None)))
     }
 
     fn wait(&self, duration: Duration) -> Result<()> {
@@ -168,12 +204,17 @@ impl Server {
 impl Drop for Server {
     /// SIGINT is the fast shutdown, since SIGTERM waits for clients. SIGQUIT skips the checkpoint.
     fn drop(&mut self) {
-        let Some(pid) = self.child.as_ref().and_then(|child| child.id().try_into().ok()) else {
+        let Some(pid) = self
+            .child
+            .as_ref()
+            .and_then(|child| child.id().try_into().ok())
+        else {
             return;
         };
-        for (signal, patience) in
-            [(Signal::SIGINT, SHUTDOWN_PATIENCE), (Signal::SIGQUIT, Duration::from_secs(1))]
-        {
+        for (signal, patience) in [
+            (Signal::SIGINT, SHUTDOWN_PATIENCE),
+            (Signal::SIGQUIT, Duration::from_secs(1)),
+        ] {
             let began = Instant::now();
             if self.is_running() && kill(Pid::from_raw(pid), signal).is_ok() {
                 while self.is_running() && began.elapsed() < patience {

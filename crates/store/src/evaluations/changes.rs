@@ -31,7 +31,12 @@ pub async fn save(
         for change in changes {
             match change {
                 Change::Withdraw(id) => withdrawn.push(id.as_str()),
-                Change::Save { tracked, event, notify, existing } => {
+                Change::Save {
+                    tracked,
+                    event,
+                    notify,
+                    existing,
+                } => {
                     let finding = tracked.finding();
                     saved.push(row(tracked, *event)?);
                     updated.extend((*event == Some(Event::Updated)).then(|| finding.id.as_str()));
@@ -39,17 +44,35 @@ pub async fn save(
                         let finding = Box::new(finding.clone());
                         (
                             destination.as_str(),
-                            Alert::Finding { event, finding, existing: *existing },
+                            Alert::Finding {
+                                event,
+                                finding,
+                                existing: *existing,
+                            },
                         )
                     }));
                 }
             }
         }
-        sqlx::query(SAVE).bind(Json(saved)).bind(now.to_sqlx()).execute(&mut **transaction).await?;
-        sqlx::query(TRIM).bind(updated).bind(UPDATES_KEPT).execute(&mut **transaction).await?;
-        sqlx::query(WITHDRAW).bind(withdrawn).execute(&mut **transaction).await?;
-        let alerts =
-            Vec::from_iter(alerts.iter().map(|(destination, alert)| (*destination, alert)));
+        sqlx::query(SAVE)
+            .bind(Json(saved))
+            .bind(now.to_sqlx())
+            .execute(&mut **transaction)
+            .await?;
+        sqlx::query(TRIM)
+            .bind(updated)
+            .bind(UPDATES_KEPT)
+            .execute(&mut **transaction)
+            .await?;
+        sqlx::query(WITHDRAW)
+            .bind(withdrawn)
+            .execute(&mut **transaction)
+            .await?;
+        let alerts = Vec::from_iter(
+            alerts
+                .iter()
+                .map(|(destination, alert)| (*destination, alert)),
+        );
         outbox::add(transaction, &alerts, now).await?;
     }
     Ok(())

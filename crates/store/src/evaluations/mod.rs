@@ -19,7 +19,7 @@ use crate::{Lease, Result, Store, time, troubles, understood};
 const FINDINGS_PER_PAGE: i64 = 5000;
 
 /// All that one evaluation has decided.
-pub struct Verdict<'a> {
+pub struct EvaluationResult<'a> {
     pub changes: &'a [Change],
     pub troubles: &'a [TroubleChange],
     /// The sources that are new no longer.
@@ -73,7 +73,9 @@ impl Store {
     }
 
     pub async fn note_clock_jump(&self) -> Result<()> {
-        sqlx::query("UPDATE evaluation SET clock_jumped_at = now()").execute(&self.pool).await?;
+        sqlx::query("UPDATE evaluation SET clock_jumped_at = now()")
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 
@@ -104,8 +106,14 @@ impl Store {
                  FROM findings JOIN finding_documents USING (id)
                  WHERE status IN ('pending', 'open') AND seq > $1 ORDER BY seq LIMIT $2",
             );
-            let rows = rows.bind(after).bind(FINDINGS_PER_PAGE).fetch_all(&self.pool).await?;
-            let Some(last) = rows.last() else { return Ok(active) };
+            let rows = rows
+                .bind(after)
+                .bind(FINDINGS_PER_PAGE)
+                .fetch_all(&self.pool)
+                .await?;
+            let Some(last) = rows.last() else {
+                return Ok(active);
+            };
             after = last.try_get("seq")?;
             active.extend(understood(rows.iter().map(tracked))?);
         }
@@ -115,7 +123,12 @@ impl Store {
         let ids = sqlx::query_scalar(
             "SELECT to_json(id) FROM findings WHERE acknowledged_at IS NOT NULL",
         );
-        Ok(ids.fetch_all(&self.pool).await?.into_iter().map(|Json(id)| id).collect())
+        Ok(ids
+            .fetch_all(&self.pool)
+            .await?
+            .into_iter()
+            .map(|Json(id)| id)
+            .collect())
     }
 
     /// Each with its count of flaps.
@@ -127,13 +140,20 @@ impl Store {
         .bind(window.as_secs_f64())
         .fetch_all(&self.pool)
         .await?;
-        Ok(rows.into_iter().map(|(Json(id), flaps)| (id, flaps.unsigned_abs())).collect())
+        Ok(rows
+            .into_iter()
+            .map(|(Json(id), flaps)| (id, flaps.unsigned_abs()))
+            .collect())
     }
 
-    pub async fn commit_evaluation(&self, lease: &Lease, verdict: &Verdict<'_>) -> Result<()> {
+    pub async fn commit_evaluation(
+        &self,
+        lease: &Lease,
+        result: &EvaluationResult<'_>,
+    ) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
-        changes::save(&mut transaction, verdict.changes, verdict.as_of).await?;
-        troubles::save(&mut transaction, verdict.troubles, verdict.as_of).await?;
+        changes::save(&mut transaction, result.changes, result.as_of).await?;
+        troubles::save(&mut transaction, result.troubles, result.as_of).await?;
         sqlx::query(
             "WITH introduced AS (UPDATE sources SET new_since = NULL WHERE id = ANY($4)),
              counted AS (
@@ -150,10 +170,10 @@ impl Store {
              VALUES ($1, now() + make_interval(secs => $2), $3)
              ON CONFLICT (singleton) DO UPDATE SET as_of = $1, valid_until = excluded.valid_until, complete = $3",
         )
-        .bind(verdict.as_of.to_sqlx())
-        .bind(verdict.valid_for.as_secs_f64())
-        .bind(verdict.complete)
-        .bind(verdict.introduced)
+        .bind(result.as_of.to_sqlx())
+        .bind(result.valid_for.as_secs_f64())
+        .bind(result.complete)
+        .bind(result.introduced)
         .execute(&mut *transaction)
         .await?;
         Ok(transaction.commit().await?)
@@ -168,7 +188,15 @@ impl Store {
         )
         .fetch_optional(&self.pool)
         .await?;
-        let Some(row) = row else { return Ok(Coverage { complete: false, as_of: None }) };
-        Ok(Coverage { complete: row.try_get("complete")?, as_of: time(&row, "as_of")? })
+        let Some(row) = row else {
+            return Ok(Coverage {
+                complete: false,
+                as_of: None,
+            });
+        };
+        Ok(Coverage {
+            complete: row.try_get("complete")?,
+            as_of: time(&row, "as_of")?,
+        })
     }
 }

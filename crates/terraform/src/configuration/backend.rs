@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::backend_hash::{hash, shaped_like};
 use super::folder::Folder;
 use super::module::Module;
-use super::tree::{Kind, Node};
+use super::tree::{ExpressionKind, Node};
 use super::{ConfigurationError, Files, Result};
 
 type Settings = BTreeMap<String, String>;
@@ -32,14 +32,20 @@ pub fn read_backend(files: &dyn Files, folder: &Path) -> Result<BackendBlock> {
     let (kind, settings) = match declared(&module) {
         None => ("local", Settings::new()),
         Some((path, kind, body)) => {
-            let record = if record["type"] == kind { record } else { &Value::Null };
+            let record = if record["type"] == kind {
+                record
+            } else {
+                &Value::Null
+            };
             (kind, settings(path, kind, body, record)?)
         }
     };
     Ok(BackendBlock {
         kind: kind.to_owned(),
         settings,
-        workspace: directory.data_text("environment")?.unwrap_or_else(|| "default".to_owned()),
+        workspace: directory
+            .data_text("environment")?
+            .unwrap_or_else(|| "default".to_owned()),
         root_module: directory.root,
     })
 }
@@ -65,7 +71,12 @@ fn settings(path: &Path, kind: &str, block: &Node, record: &Value) -> Result<Set
             Ok(()) if is_unedited => initialized,
             // The block was edited, and nothing had been passed that could have outweighed it.
             Ok(()) if is_hash_of(recorded) => written,
-            Ok(()) => return Err(ConfigurationError::BackendChanged { path, line: node.line }),
+            Ok(()) => {
+                return Err(ConfigurationError::BackendChanged {
+                    path,
+                    line: node.line,
+                });
+            }
         });
     }
     // If nothing was passed, a setting that only the record has was since taken out of the block.
@@ -83,10 +94,14 @@ fn settings(path: &Path, kind: &str, block: &Node, record: &Value) -> Result<Set
 /// Terraform records a set in another order than it was written in.
 fn is_same(a: &Settings, b: &Settings) -> bool {
     let unordered = |settings: &Settings| {
-        let without_index =
-            |name: &String| name.trim_end_matches(|last: char| last.is_ascii_digit()).to_owned();
+        let without_index = |name: &String| {
+            name.trim_end_matches(|last: char| last.is_ascii_digit())
+                .to_owned()
+        };
         BTreeSet::from_iter(
-            settings.iter().map(|(name, value)| (without_index(name), value.clone())),
+            settings
+                .iter()
+                .map(|(name, value)| (without_index(name), value.clone())),
         )
     };
     unordered(a) == unordered(b)
@@ -108,7 +123,12 @@ fn flatten_json(name: String, value: &Value, settings: &mut Settings) {
                 .for_each(|(index, item)| flatten_json(format!("{name}.{index}"), item, settings)),
         },
         other => {
-            settings.insert(name, other.as_str().map_or_else(|| other.to_string(), str::to_owned));
+            settings.insert(
+                name,
+                other
+                    .as_str()
+                    .map_or_else(|| other.to_string(), str::to_owned),
+            );
         }
     }
 }
@@ -118,7 +138,9 @@ fn declared(module: &Module) -> Option<(&Path, &str, &Node)> {
     let blocks = module.blocks("terraform").flat_map(|(path, terraform)| {
         let backends = terraform.all("backend").flat_map(Node::members);
         let clouds = terraform.all("cloud").map(|body| ("cloud", body));
-        backends.chain(clouds).map(move |(kind, body)| (path, kind, body))
+        backends
+            .chain(clouds)
+            .map(move |(kind, body)| (path, kind, body))
     });
     blocks.last()
 }
@@ -126,16 +148,26 @@ fn declared(module: &Module) -> Option<(&Path, &str, &Node)> {
 /// Fails with the line of a value that is not literal.
 fn flatten(name: String, node: &Node, settings: &mut Settings) -> std::result::Result<(), usize> {
     match &node.kind {
-        Kind::Null => {}
-        Kind::Text(text) => drop(settings.insert(name, text.clone())),
-        Kind::Reference { .. } | Kind::Computed => return Err(node.line),
-        Kind::List(items) if !matches!(items[..], [Node { kind: Kind::Map(_), .. }]) => {
+        ExpressionKind::Null => {}
+        ExpressionKind::Text(text) => {
+            settings.insert(name, text.clone());
+        }
+        ExpressionKind::Reference { .. } | ExpressionKind::Computed => return Err(node.line),
+        ExpressionKind::List(items)
+            if !matches!(
+                items[..],
+                [Node {
+                    kind: ExpressionKind::Map(_),
+                    ..
+                }]
+            ) =>
+        {
             for (index, item) in items.iter().enumerate() {
                 flatten(format!("{name}.{index}"), item, settings)?;
             }
         }
         // JSON may wrap a block in a list of one.
-        Kind::Map(_) | Kind::List(_) => {
+        ExpressionKind::Map(_) | ExpressionKind::List(_) => {
             for (key, member) in node.members() {
                 flatten(format!("{name}.{key}"), member, settings)?;
             }

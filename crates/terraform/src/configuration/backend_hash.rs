@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::tree::{Kind, Node};
+use super::tree::{ExpressionKind, Node};
 
 /// A CRC-32 of the backend's type and of every setting that the backend has, as the library cty
 /// spells values for hashing.
@@ -27,7 +27,7 @@ fn spell(value: &Value, text: &mut String) {
     };
     match value {
         Value::Object(members) => {
-            sequence(&mut BTreeMap::from_iter(members).into_values(), '<', '>')
+            sequence(&mut BTreeMap::from_iter(members).into_values(), '<', '>');
         }
         Value::Array(items) => sequence(&mut items.iter(), '[', ']'),
         Value::Null => text.push('~'),
@@ -57,10 +57,15 @@ pub fn shaped_like(recorded: &Value, block: Option<&Node>) -> Value {
             .collect(),
         (Value::Array(items), _) => {
             let first = items.first().unwrap_or(&Value::Null);
-            node.items().iter().map(|item| shaped_like(first, Some(item))).collect()
+            node.items()
+                .iter()
+                .map(|item| shaped_like(first, Some(item)))
+                .collect()
         }
-        (Value::Bool(_) | Value::Number(_), Kind::Text(text)) => text.parse().unwrap_or_default(),
-        (_, Kind::Text(text)) => text.as_str().into(),
+        (Value::Bool(_) | Value::Number(_), ExpressionKind::Text(text)) => {
+            text.parse().unwrap_or_default()
+        }
+        (_, ExpressionKind::Text(text)) => text.as_str().into(),
         _ => Value::Null,
     }
 }

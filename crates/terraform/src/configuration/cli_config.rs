@@ -11,8 +11,12 @@ use super::tree::{Node, Strings};
 pub fn read_cli_token(file: impl Read, host: &str) -> Option<String> {
     let text = text_of(file, Path::new("")).ok()?;
     let is_json = text.trim_start().starts_with('{');
-    let config =
-        if is_json { Node::from_json(&text, Strings::Literal) } else { hcl::parse(&text) }.ok()?;
+    let config = if is_json {
+        Node::from_json(&text, Strings::Literal)
+    } else {
+        hcl::parse(&text)
+    }
+    .ok()?;
     let mut hosts = config.all("credentials").flat_map(Node::members);
     let (_, block) = hosts.find(|(name, _)| name.eq_ignore_ascii_case(host))?;
     block.get("token")?.text().map(str::to_owned)

@@ -25,7 +25,11 @@ pub enum ConfigurationError {
     )]
     IgnoreChanges { path: PathBuf, line: usize },
     #[error("{path}:{line}: this module is not downloaded; run `terraform get` in {root}")]
-    NotDownloaded { path: PathBuf, line: usize, root: PathBuf },
+    NotDownloaded {
+        path: PathBuf,
+        line: usize,
+        root: PathBuf,
+    },
     #[error(
         "{path}:{line}: this backend setting is not a literal value; run `terraform init`, or pass --from"
     )]

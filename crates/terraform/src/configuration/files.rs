@@ -26,9 +26,10 @@ pub trait Files {
 }
 
 pub fn read_text(files: &dyn Files, path: &Path) -> Result<String> {
-    let file = files
-        .open(path)
-        .map_err(|cause| ConfigurationError::Read { path: path.to_owned(), cause })?;
+    let file = files.open(path).map_err(|cause| ConfigurationError::Read {
+        path: path.to_owned(),
+        cause,
+    })?;
     text_of(file, path)
 }
 
@@ -36,9 +37,14 @@ pub fn text_of(file: impl Read, path: &Path) -> Result<String> {
     let limit = MAX_FILE_MIB << 20;
     let mut bytes = Vec::new();
     let read = as_utf8(file).take(limit + 1).read_to_end(&mut bytes);
-    read.map_err(|cause| ConfigurationError::Read { path: path.to_owned(), cause })?;
+    read.map_err(|cause| ConfigurationError::Read {
+        path: path.to_owned(),
+        cause,
+    })?;
     if bytes.len() as u64 > limit {
-        return Err(ConfigurationError::TooLarge { path: path.to_owned() });
+        return Err(ConfigurationError::TooLarge {
+            path: path.to_owned(),
+        });
     }
     // A comment in another encoding is no reason to refuse a file.
     Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))

@@ -39,7 +39,9 @@ impl<'a> Folder<'a> {
 
     /// The same as JSON, with null for a file that is absent.
     pub fn data_json(&self, name: &str) -> Result<Value> {
-        let Some(text) = self.data_text(name)? else { return Ok(Value::Null) };
+        let Some(text) = self.data_text(name)? else {
+            return Ok(Value::Null);
+        };
         serde_json::from_str(&text).map_err(|_| ConfigurationError::DamagedWorkingFile {
             path: self.data_dir().join(name),
         })
@@ -62,7 +64,9 @@ pub fn detect_tool(files: &dyn Files, folder: &Path) -> Tool {
     };
     if terragrunt::is_unit(files, folder) {
         Tool::Terragrunt
-    } else if files.list(folder).is_ok_and(|names| names.iter().any(is_tofu_file))
+    } else if files
+        .list(folder)
+        .is_ok_and(|names| names.iter().any(is_tofu_file))
         || locked_by_tofu()
     {
         Tool::Tofu

@@ -8,18 +8,29 @@ use zonedrift_model::hcl_string;
 
 use super::error::ParseError;
 use super::outline::outline;
-use super::tree::{Kind, Node};
+use super::tree::{ExpressionKind, Node};
 
 pub fn parse(text: &str) -> Result<Node, ParseError> {
     let text = outline(text)?;
     // The parser's own message quotes the line, so only its number is kept.
     let body = hcl_edit::parser::parse_body(&text).map_err(|error| {
         let line = error.location().line();
-        let too_deep = ["nesting depth", "chained"].iter().any(|why| error.message().contains(why));
-        if too_deep { ParseError::TooDeep(line) } else { ParseError::Syntax(line) }
+        let too_deep = ["nesting depth", "chained"]
+            .iter()
+            .any(|why| error.message().contains(why));
+        if too_deep {
+            ParseError::TooDeep(line)
+        } else {
+            ParseError::Syntax(line)
+        }
     })?;
-    let source = Source { line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
-    Ok(Node { line: 1, kind: source.body(&body) })
+    let source = Source {
+        line_ends: text.match_indices('\n').map(|(at, _)| at).collect(),
+    };
+    Ok(Node {
+        line: 1,
+        kind: source.body(&body),
+    })
 }
 
 struct Source {
@@ -32,43 +43,47 @@ impl Source {
         1 + self.line_ends.partition_point(|&end| end < start)
     }
 
-    fn body(&self, body: &Body) -> Kind {
+    fn body(&self, body: &Body) -> ExpressionKind {
         let member = |structure: &Structure| match structure {
-            Structure::Attribute(attribute) => {
-                (attribute.key.as_str().to_owned(), self.expression(&attribute.value))
-            }
+            Structure::Attribute(attribute) => (
+                attribute.key.as_str().to_owned(),
+                self.expression(&attribute.value),
+            ),
             Structure::Block(block) => {
                 let line = self.line(block);
                 // No block has more than two labels, and each one deepens the tree.
                 let labels = block.labels.iter().take(2).rev();
                 let kind = labels.fold(self.body(&block.body), |kind, label| {
-                    Kind::Map(vec![(label.as_str().to_owned(), Node { line, kind })])
+                    ExpressionKind::Map(vec![(label.as_str().to_owned(), Node { line, kind })])
                 });
                 (block.ident.as_str().to_owned(), Node { line, kind })
             }
         };
-        Kind::Map(body.iter().map(member).collect())
+        ExpressionKind::Map(body.iter().map(member).collect())
     }
 
     fn expression(&self, expression: &Expression) -> Node {
         let kind = match expression {
-            Expression::Null(_) => Some(Kind::Null),
-            Expression::Variable(name) => Some(Kind::Reference {
+            Expression::Null(_) => Some(ExpressionKind::Null),
+            Expression::Variable(name) => Some(ExpressionKind::Reference {
                 steps: vec![name.as_str().to_owned()],
                 address: name.as_str().to_owned(),
             }),
             Expression::Traversal(traversal) => reference(traversal),
             Expression::Parenthesis(inner) => Some(self.expression(inner.inner()).kind),
             Expression::Object(object) => self.object(object),
-            Expression::Array(items) => {
-                Some(Kind::List(items.iter().map(|item| self.expression(item)).collect()))
-            }
-            other => literal(other).map(Kind::Text),
+            Expression::Array(items) => Some(ExpressionKind::List(
+                items.iter().map(|item| self.expression(item)).collect(),
+            )),
+            other => literal(other).map(ExpressionKind::Text),
         };
-        Node { line: self.line(expression), kind: kind.unwrap_or(Kind::Computed) }
+        Node {
+            line: self.line(expression),
+            kind: kind.unwrap_or(ExpressionKind::Computed),
+        }
     }
 
-    fn object(&self, object: &Object) -> Option<Kind> {
+    fn object(&self, object: &Object) -> Option<ExpressionKind> {
         let members = object.iter().map(|(key, value)| {
             let key = match key {
                 ObjectKey::Ident(name) => name.as_str().to_owned(),
@@ -76,7 +91,7 @@ impl Source {
             };
             Some((key, self.expression(value.expr())))
         });
-        members.collect::<Option<_>>().map(Kind::Map)
+        members.collect::<Option<_>>().map(ExpressionKind::Map)
     }
 }
 
@@ -91,10 +106,13 @@ fn literal(expression: &Expression) -> Option<String> {
 }
 
 fn literal_template(template: &Template) -> Option<String> {
-    template.iter().map(|element| Some(element.as_literal()?.as_str())).collect()
+    template
+        .iter()
+        .map(|element| Some(element.as_literal()?.as_str()))
+        .collect()
 }
 
-fn reference(traversal: &Traversal) -> Option<Kind> {
+fn reference(traversal: &Traversal) -> Option<ExpressionKind> {
     let mut address = traversal.expr.as_variable()?.as_str().to_owned();
     let mut steps = vec![address.clone()];
     for operator in &traversal.operators {
@@ -102,9 +120,10 @@ fn reference(traversal: &Traversal) -> Option<Kind> {
             TraversalOperator::GetAttr(name) => {
                 (name.as_str().to_owned(), format!(".{}", name.as_str()))
             }
-            TraversalOperator::Index(Expression::String(key)) => {
-                (key.value().clone(), format!("[{}]", hcl_string(key.value())))
-            }
+            TraversalOperator::Index(Expression::String(key)) => (
+                key.value().clone(),
+                format!("[{}]", hcl_string(key.value())),
+            ),
             TraversalOperator::Index(key) => {
                 literal(key).map(|key| (key.clone(), format!("[{key}]")))?
             }
@@ -116,5 +135,5 @@ fn reference(traversal: &Traversal) -> Option<Kind> {
         steps.push(step);
         address += &spelled;
     }
-    Some(Kind::Reference { steps, address })
+    Some(ExpressionKind::Reference { steps, address })
 }

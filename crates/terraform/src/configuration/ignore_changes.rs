@@ -11,7 +11,7 @@ use super::files::is_absent;
 use super::folder::Folder;
 use super::module::{Downloads, Module};
 use super::moved::{Location, Moves};
-use super::tree::{Kind, Node};
+use super::tree::{ExpressionKind, Node};
 use super::{ConfigurationError, Files, Result, field_path};
 
 /// Terraform refuses `moved` blocks that form a cycle; this ends one all the same.
@@ -36,7 +36,12 @@ struct Parsed {
 impl<'a> Configuration<'a> {
     pub fn open(files: &'a dyn Files, folder: &Path) -> Result<Self> {
         let (by_calls, by_place, downloads) = Default::default();
-        Ok(Self { folder: Folder::of(files, folder)?, by_calls, by_place, downloads })
+        Ok(Self {
+            folder: Folder::of(files, folder)?,
+            by_calls,
+            by_place,
+            downloads,
+        })
     }
 
     /// `calls` are the names of the module calls from the root, as the state has them and without
@@ -53,25 +58,38 @@ impl<'a> Configuration<'a> {
         let mut found = IgnoreChanges::default();
         let mut tags = BTreeSet::new();
         for depth in 0..=home.len() {
-            tags.extend(self.get(&home[..depth])?.iter().flat_map(|each| each.aws_tags.clone()));
+            tags.extend(
+                self.get(&home[..depth])?
+                    .iter()
+                    .flat_map(|each| each.aws_tags.clone()),
+            );
         }
         found.aws_tags = Vec::from_iter(tags);
-        found.resources = self.get(home)?.map(|each| each.resources.clone()).unwrap_or_default();
+        found.resources = self
+            .get(home)?
+            .map(|each| each.resources.clone())
+            .unwrap_or_default();
 
         let mut moved = BTreeSet::new();
         for Location { calls, .. } in &route {
             for depth in 0..=calls.len() {
-                let Some(module) = self.get(&calls[..depth])? else { continue };
+                let Some(module) = self.get(&calls[..depth])? else {
+                    continue;
+                };
                 let sources = module.moves.resources_moved_from(&calls[depth..]);
                 moved.extend(sources.map(|from| at(&from.resource, &from.key)));
             }
         }
         for old in moved {
-            let Some(new) = self.route(old.clone())?.pop() else { continue };
+            let Some(new) = self.route(old.clone())?.pop() else {
+                continue;
+            };
             if (&new.calls[..], &new.resource) != (home, &old.resource) {
                 let module = self.get(&new.calls)?;
                 let fields = module.and_then(|each| each.resources.get(&new.resource).cloned());
-                found.resources.insert(old.resource + &old.key, fields.unwrap_or_default());
+                found
+                    .resources
+                    .insert(old.resource + &old.key, fields.unwrap_or_default());
             }
         }
         Ok(found)
@@ -137,10 +155,17 @@ impl<'a> Configuration<'a> {
         let parse = |place: &PathBuf| -> Result<_> {
             let module = Module::load(&self.folder, place.clone())?;
             let (moves, aws_tags) = (Moves::of(&module), aws_tags(&module));
-            Ok(Rc::new(Parsed { resources: resources(&module)?, moves, aws_tags, module }))
+            Ok(Rc::new(Parsed {
+                resources: resources(&module)?,
+                moves,
+                aws_tags,
+                module,
+            }))
         };
-        let known =
-            self.by_place.entry(place).or_insert_with_key(|place| parse(place).map_err(Arc::new));
+        let known = self
+            .by_place
+            .entry(place)
+            .or_insert_with_key(|place| parse(place).map_err(Arc::new));
         known.clone().map_err(ConfigurationError::Shared)
     }
 }
@@ -151,7 +176,9 @@ fn resources(module: &Module) -> Result<BTreeMap<String, Vec<FieldPath>>> {
         for (address, setting) in settings(block) {
             let fields = fields(path, setting)?;
             // An override replaces a list, but can neither empty one nor take back `all`.
-            let ignores_all = resources.get(&address).is_some_and(|old| old == &[everything()]);
+            let ignores_all = resources
+                .get(&address)
+                .is_some_and(|old| old == &[everything()]);
             if !fields.is_empty() && !ignores_all {
                 resources.insert(address, fields);
             }
@@ -164,27 +191,35 @@ fn resources(module: &Module) -> Result<BTreeMap<String, Vec<FieldPath>>> {
 fn settings(block: &Node) -> impl Iterator<Item = (String, &Node)> {
     block.members().flat_map(|(resource_type, named)| {
         named.members().filter_map(move |(name, body)| {
-            let setting = body.all("lifecycle").find_map(|block| block.get("ignore_changes"))?;
+            let setting = body
+                .all("lifecycle")
+                .find_map(|block| block.get("ignore_changes"))?;
             Some((format!("{resource_type}.{name}"), setting))
         })
     })
 }
 
 fn fields(path: &Path, setting: &Node) -> Result<Vec<FieldPath>> {
-    let invalid =
-        |node: &Node| ConfigurationError::IgnoreChanges { path: path.to_owned(), line: node.line };
+    let invalid = |node: &Node| ConfigurationError::IgnoreChanges {
+        path: path.to_owned(),
+        line: node.line,
+    };
     let field = |item: &Node| match &item.kind {
-        Kind::Reference { steps, .. } => Ok(FieldPath(steps.clone())),
-        Kind::Text(text) => field_path::parse(text).ok_or_else(|| invalid(item)),
+        ExpressionKind::Reference { steps, .. } => Ok(FieldPath(steps.clone())),
+        ExpressionKind::Text(text) => field_path::parse(text).ok_or_else(|| invalid(item)),
         _ => Err(invalid(item)),
     };
     let fields: Vec<_> = match &setting.kind {
-        Kind::List(items) => items.iter().map(field).collect::<Result<_>>()?,
-        Kind::Reference { steps, .. } if steps == &["all"] => vec![everything()],
-        Kind::Text(text) if text == "all" => vec![everything()],
+        ExpressionKind::List(items) => items.iter().map(field).collect::<Result<_>>()?,
+        ExpressionKind::Reference { steps, .. } if steps == &["all"] => vec![everything()],
+        ExpressionKind::Text(text) if text == "all" => vec![everything()],
         _ => return Err(invalid(setting)),
     };
-    Ok(if fields.contains(&everything()) { vec![everything()] } else { fields })
+    Ok(if fields.contains(&everything()) {
+        vec![everything()]
+    } else {
+        fields
+    })
 }
 
 fn everything() -> FieldPath {
@@ -193,10 +228,17 @@ fn everything() -> FieldPath {
 
 /// The literal keys and prefixes of every configuration of the AWS provider.
 fn aws_tags(module: &Module) -> Vec<String> {
-    let providers = module.blocks("provider").flat_map(|(_, block)| block.all("aws"));
+    let providers = module
+        .blocks("provider")
+        .flat_map(|(_, block)| block.all("aws"));
     // An override's `ignore_tags` replaces that of the configuration with the same alias.
     let by_alias: BTreeMap<_, _> = (providers.flat_map(Node::items))
-        .filter_map(|body| Some((body.get("alias").and_then(Node::text), body.get("ignore_tags")?)))
+        .filter_map(|body| {
+            Some((
+                body.get("alias").and_then(Node::text),
+                body.get("ignore_tags")?,
+            ))
+        })
         .collect();
     let mut tags = BTreeSet::new();
     for block in by_alias.values() {

@@ -28,12 +28,16 @@ pub struct Downloads(HashMap<String, PathBuf>);
 impl Downloads {
     pub fn read(directory: &Folder<'_>) -> Result<Self> {
         let manifest = directory.data_json("modules/modules.json")?;
-        let entries = manifest["Modules"].as_array().into_iter().flatten().filter_map(|entry| {
-            Some((
-                entry["Key"].as_str()?.to_owned(),
-                resolve(Path::new(""), entry["Dir"].as_str()?),
-            ))
-        });
+        let entries = manifest["Modules"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| {
+                Some((
+                    entry["Key"].as_str()?.to_owned(),
+                    resolve(Path::new(""), entry["Dir"].as_str()?),
+                ))
+            });
         Ok(Self(entries.collect()))
     }
 
@@ -61,10 +65,15 @@ impl Module {
     pub fn load(directory: &Folder<'_>, folder: PathBuf) -> Result<Self> {
         let (files, root) = (directory.files, &directory.root);
         // Joining an empty path would add a slash.
-        let place =
-            if folder.as_os_str().is_empty() { root.to_owned() } else { root.join(&folder) };
-        let names = (files.list(&place))
-            .map_err(|cause| ConfigurationError::Read { path: place.clone(), cause })?;
+        let place = if folder.as_os_str().is_empty() {
+            root.to_owned()
+        } else {
+            root.join(&folder)
+        };
+        let names = (files.list(&place)).map_err(|cause| ConfigurationError::Read {
+            path: place.clone(),
+            cause,
+        })?;
         let names = in_reading_order(&names);
         if names.is_empty() {
             return Err(ConfigurationError::NoFiles { folder: place });
@@ -72,27 +81,40 @@ impl Module {
         let parsed = names.into_iter().map(|name| {
             let path = place.join(name);
             let text = read_text(files, &path)?;
-            let body = match name.ends_with(".json") {
-                true => Node::from_json(&text, Strings::Templates),
-                false => hcl::parse(&text),
+            let body = if name.ends_with(".json") {
+                Node::from_json(&text, Strings::Templates)
+            } else {
+                hcl::parse(&text)
             };
             let body = body.map_err(|error| error.in_file(&path))?;
             Ok((path, body))
         });
-        let module = Self { files: parsed.collect::<Result<_>>()?, calls: HashMap::new() };
-        Ok(Self { calls: module.find_calls(&folder), ..module })
+        let module = Self {
+            files: parsed.collect::<Result<_>>()?,
+            calls: HashMap::new(),
+        };
+        Ok(Self {
+            calls: module.find_calls(&folder),
+            ..module
+        })
     }
 
     fn find_calls(&self, folder: &Path) -> HashMap<String, Call> {
         let mut calls = HashMap::new();
         for (file, block) in self.blocks("module") {
             for (name, body) in block.members() {
-                let Some(source) = body.get("source") else { continue };
+                let Some(source) = body.get("source") else {
+                    continue;
+                };
                 let local = source.text().filter(|source| is_local(source));
                 let local_place = local.map(|source| resolve(folder, source));
                 calls.insert(
                     name.to_owned(),
-                    Call { file: file.into(), line: source.line, local_place },
+                    Call {
+                        file: file.into(),
+                        line: source.line,
+                        local_place,
+                    },
                 );
             }
         }
@@ -101,26 +123,40 @@ impl Module {
 }
 
 pub fn has_terraform_files(files: &dyn Files, folder: &Path) -> bool {
-    files.list(folder).is_ok_and(|names| !in_reading_order(&names).is_empty())
+    files
+        .list(folder)
+        .is_ok_and(|names| !in_reading_order(&names).is_empty())
 }
 
 /// Editors' backups (`main.tf~`, `#main.tf#`) fall out by their extension.
 fn in_reading_order(names: &[String]) -> Vec<&str> {
     let present: BTreeSet<&str> = names.iter().map(String::as_str).collect();
-    let ranked = present.iter().filter(|name| !name.starts_with('.')).filter_map(|&name| {
-        let (base, json) = name.strip_suffix(".json").map_or((name, ""), |base| (base, ".json"));
-        let stem = base.strip_suffix(".tofu").or_else(|| {
-            let is_replaced = |stem: &&str| present.contains(format!("{stem}.tofu{json}").as_str());
-            base.strip_suffix(".tf").filter(|stem| !is_replaced(stem))
-        })?;
-        let is_override = stem == "override" || stem.ends_with("_override");
-        Some((is_override, name))
-    });
-    ranked.collect::<BTreeSet<_>>().into_iter().map(|(_, name)| name).collect()
+    let ranked = present
+        .iter()
+        .filter(|name| !name.starts_with('.'))
+        .filter_map(|&name| {
+            let (base, json) = name
+                .strip_suffix(".json")
+                .map_or((name, ""), |base| (base, ".json"));
+            let stem = base.strip_suffix(".tofu").or_else(|| {
+                let is_replaced =
+                    |stem: &&str| present.contains(format!("{stem}.tofu{json}").as_str());
+                base.strip_suffix(".tf").filter(|stem| !is_replaced(stem))
+            })?;
+            let is_override = stem == "override" || stem.ends_with("_override");
+            Some((is_override, name))
+        });
+    ranked
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(|(_, name)| name)
+        .collect()
 }
 
 fn is_local(source: &str) -> bool {
-    ["./", "../", ".\\", "..\\"].iter().any(|prefix| source.starts_with(prefix))
+    ["./", "../", ".\\", "..\\"]
+        .iter()
+        .any(|prefix| source.starts_with(prefix))
 }
 
 /// Like Terraform, resolves `..` by the spelling and not by following links.

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use zonedrift_model::Address;
 
 use super::module::Module;
-use super::tree::{Kind, Node};
+use super::tree::{ExpressionKind, Node};
 
 /// A resource or a module, from the module that has the `moved` block.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,10 +21,17 @@ pub struct Location {
 
 impl Location {
     fn parse(node: &Node) -> Option<Self> {
-        let (Kind::Reference { address, .. } | Kind::Text(address)) = &node.kind else {
+        let (ExpressionKind::Reference { address, .. } | ExpressionKind::Text(address)) =
+            &node.kind
+        else {
             return None;
         };
-        let Address { modules, resource_type, name, key } = Address::parse(address);
+        let Address {
+            modules,
+            resource_type,
+            name,
+            key,
+        } = Address::parse(address);
         Some(Self {
             calls: modules.into_iter().map(str::to_owned).collect(),
             resource: if name.is_empty() {
@@ -63,9 +70,15 @@ impl Moves {
 
     /// The resources, and single instances, that some block moves out of the module at `calls`.
     pub fn resources_moved_from(&self, calls: &[String]) -> impl Iterator<Item = &Location> {
-        let first = Location { calls: calls.to_vec(), resource: String::new(), key: String::new() };
+        let first = Location {
+            calls: calls.to_vec(),
+            resource: String::new(),
+            key: String::new(),
+        };
         let sources = self.0.range(first..).map(|(from, _)| from);
-        sources.take_while(move |from| from.calls == calls).filter(|from| !from.resource.is_empty())
+        sources
+            .take_while(move |from| from.calls == calls)
+            .filter(|from| !from.resource.is_empty())
     }
 
     /// Where one block takes `at`, whose first `depth` calls lead to this module.
@@ -79,7 +92,10 @@ impl Moves {
             })
         };
         if let Some(to) = target(below, &at.resource, &at.key) {
-            return Some(Location { calls: [above, &to.calls].concat(), ..to.clone() });
+            return Some(Location {
+                calls: [above, &to.calls].concat(),
+                ..to.clone()
+            });
         }
         if let Some(to) = target(below, &at.resource, "") {
             return Some(Location {
@@ -90,7 +106,10 @@ impl Moves {
         }
         (1..=below.len()).find_map(|length| {
             let to = target(&below[..length], "", "")?;
-            Some(Location { calls: [above, &to.calls, &below[length..]].concat(), ..at.clone() })
+            Some(Location {
+                calls: [above, &to.calls, &below[length..]].concat(),
+                ..at.clone()
+            })
         })
     }
 }

@@ -5,8 +5,14 @@
 
 use super::error::ParseError;
 
-const TOP_BLOCKS: [&str; 6] =
-    ["credentials", "module", "moved", "provider", "resource", "terraform"];
+const TOP_BLOCKS: [&str; 6] = [
+    "credentials",
+    "module",
+    "moved",
+    "provider",
+    "resource",
+    "terraform",
+];
 const INNER_BLOCKS: [&str; 6] = ["backend", "cloud", "from", "ignore_tags", "lifecycle", "to"];
 /// Enough for a map in a map in a backend.
 const MAX_KEPT_DEPTH: usize = 5;
@@ -37,7 +43,12 @@ pub fn outline(text: &str) -> Result<String> {
         };
         let spelling = &text[start..scanner.at];
         if let Some((open, close)) = placeholder {
-            kept.extend([open].into_iter().chain(spelling.matches('\n')).chain([close]));
+            kept.extend(
+                [open]
+                    .into_iter()
+                    .chain(spelling.matches('\n'))
+                    .chain([close]),
+            );
             continue;
         }
         kept.push_str(spelling);
@@ -177,7 +188,10 @@ impl<'a> Scanner<'a> {
     }
 
     fn next(&mut self) -> Option<char> {
-        self.rest().chars().next().inspect(|character| self.at += character.len_utf8())
+        self.rest()
+            .chars()
+            .next()
+            .inspect(|character| self.at += character.len_utf8())
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
@@ -187,7 +201,11 @@ impl<'a> Scanner<'a> {
     }
 
     fn take_while(&mut self, matches: impl Fn(char) -> bool) -> &'a str {
-        let taken = self.rest().split(|character| !matches(character)).next().unwrap_or_default();
+        let taken = self
+            .rest()
+            .split(|character| !matches(character))
+            .next()
+            .unwrap_or_default();
         self.at += taken.len();
         taken
     }

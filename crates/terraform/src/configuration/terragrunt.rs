@@ -14,7 +14,9 @@ const CACHE: &str = ".terragrunt-cache";
 const GENERATED_STACK: &str = ".terragrunt-stack";
 
 pub fn is_unit(files: &dyn Files, folder: &Path) -> bool {
-    files.list(folder).is_ok_and(|names| names.iter().any(|name| UNIT_FILES.contains(&&**name)))
+    files
+        .list(folder)
+        .is_ok_and(|names| names.iter().any(|name| UNIT_FILES.contains(&&**name)))
 }
 
 /// The units below `folder`, relative to it. Empty if it is a root module or a unit itself.
@@ -26,9 +28,14 @@ pub fn find_units(files: &dyn Files, folder: &Path) -> Result<Vec<PathBuf>> {
     let mut found = walk(files, folder)?;
     found.retain(|each| each != folder && is_unit(files, each));
     // Older trees keep their shared settings in a `terragrunt.hcl` above the units.
-    let is_above_others =
-        |unit: &PathBuf| found.iter().any(|other| other != unit && other.starts_with(unit));
-    let units = found.iter().filter(|unit| !is_above_others(unit) || can_run(unit));
+    let is_above_others = |unit: &PathBuf| {
+        found
+            .iter()
+            .any(|other| other != unit && other.starts_with(unit))
+    };
+    let units = found
+        .iter()
+        .filter(|unit| !is_above_others(unit) || can_run(unit));
     let mut units =
         Vec::from_iter(units.filter_map(|unit| Some(unit.strip_prefix(folder).ok()?.to_owned())));
     units.sort();
@@ -45,12 +52,20 @@ pub fn root_module(files: &dyn Files, unit: &Path) -> Result<PathBuf> {
         let data_dir = folder.join(data_dir_name(files));
         let backend_record = files.modified(&data_dir.join("terraform.tfstate"));
         // Terragrunt copies the unit's file into the cache at each run.
-        let copy = files.modified(&folder.join(UNIT_FILES[0])).filter(|_| folder != unit);
-        (files.list(&data_dir).is_ok(), backend_record.max(copy), folder != unit)
+        let copy = files
+            .modified(&folder.join(UNIT_FILES[0]))
+            .filter(|_| folder != unit);
+        (
+            files.list(&data_dir).is_ok(),
+            backend_record.max(copy),
+            folder != unit,
+        )
     };
     // Of equals the last wins, which after reversing is the one nearest the top.
     let latest = modules.into_iter().rev().max_by_key(last_run);
-    latest.ok_or_else(|| ConfigurationError::UnitNotInitialized { unit: unit.to_owned() })
+    latest.ok_or_else(|| ConfigurationError::UnitNotInitialized {
+        unit: unit.to_owned(),
+    })
 }
 
 /// `folder` and the folders below it that are not hidden, level by level. Empty if it is absent.

@@ -10,10 +10,10 @@ const MAX_JSON_DEPTH: usize = 16;
 
 pub struct Node {
     pub line: usize,
-    pub kind: Kind,
+    pub kind: ExpressionKind,
 }
 
-pub enum Kind {
+pub enum ExpressionKind {
     Null,
     /// A string, a number or a flag.
     Text(String),
@@ -39,25 +39,37 @@ pub enum Strings {
 
 impl Node {
     pub fn text(&self) -> Option<&str> {
-        if let Kind::Text(text) = &self.kind { Some(text) } else { None }
+        if let ExpressionKind::Text(text) = &self.kind {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// A list's items, or else the node itself: JSON may give one block, or a list of them.
     pub fn items(&self) -> &[Node] {
-        if let Kind::List(items) = &self.kind { items } else { std::slice::from_ref(self) }
+        if let ExpressionKind::List(items) = &self.kind {
+            items
+        } else {
+            std::slice::from_ref(self)
+        }
     }
 
     pub fn members(&self) -> impl Iterator<Item = (&str, &Node)> {
         let members = self.items().iter().flat_map(|item| match &item.kind {
-            Kind::Map(members) => members.as_slice(),
+            ExpressionKind::Map(members) => members.as_slice(),
             _ => &[],
         });
         // The key `//` is how JSON holds a comment.
-        members.map(|(key, node)| (key.as_str(), node)).filter(|(key, _)| *key != "//")
+        members
+            .map(|(key, node)| (key.as_str(), node))
+            .filter(|(key, _)| *key != "//")
     }
 
     pub fn all(&self, key: &str) -> impl Iterator<Item = &Node> {
-        self.members().filter(move |(found, _)| *found == key).map(|(_, node)| node)
+        self.members()
+            .filter(move |(found, _)| *found == key)
+            .map(|(_, node)| node)
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
@@ -68,7 +80,12 @@ impl Node {
         let mut json = Json::new(text.as_bytes());
         let node = read_node(&mut json, strings, 0).and_then(|node| json.end().map(|()| node));
         match node {
-            Ok(node @ Self { kind: Kind::Map(_) | Kind::List(_), .. }) => Ok(node),
+            Ok(
+                node @ Self {
+                    kind: ExpressionKind::Map(_) | ExpressionKind::List(_),
+                    ..
+                },
+            ) => Ok(node),
             Err(JsonError::TooDeep(position)) => Err(ParseError::TooDeep(position.line)),
             _ => Err(ParseError::Syntax(json.position().line)),
         }
@@ -80,31 +97,31 @@ fn read_node(json: &mut Json<'_>, strings: Strings, depth: usize) -> json::Resul
     let line = json.position().line;
     let child = |json: &mut Json<'_>| read_node(json, strings, depth + 1);
     let kind = match first {
-        _ if depth == MAX_JSON_DEPTH => json.skip().map(|()| Kind::Computed)?,
+        _ if depth == MAX_JSON_DEPTH => json.skip().map(|()| ExpressionKind::Computed)?,
         Some(b'{') => {
             let mut members = Vec::new();
             json.object(|json, key| child(json).map(|node| members.push((key.to_owned(), node))))?;
-            Kind::Map(members)
+            ExpressionKind::Map(members)
         }
         Some(b'[') => {
             let mut items = Vec::new();
             json.list(|json| child(json).map(|node| items.push(node)))?;
-            Kind::List(items)
+            ExpressionKind::List(items)
         }
         _ => match (json.parse()?, strings) {
-            (Value::Null, _) => Kind::Null,
-            (Value::String(text), Strings::Literal) => Kind::Text(text),
+            (Value::Null, _) => ExpressionKind::Null,
+            (Value::String(text), Strings::Literal) => ExpressionKind::Text(text),
             (Value::String(text), Strings::Templates) => template(&text),
-            (other, _) => Kind::Text(other.to_string()),
+            (other, _) => ExpressionKind::Text(other.to_string()),
         },
     };
     Ok(Node { line, kind })
 }
 
-fn template(text: &str) -> Kind {
+fn template(text: &str) -> ExpressionKind {
     let unescaped = text.replace("$${", "").replace("%%{", "");
     if unescaped.contains("${") || unescaped.contains("%{") {
-        return Kind::Computed;
+        return ExpressionKind::Computed;
     }
-    Kind::Text(text.replace("$${", "${").replace("%%{", "%{"))
+    ExpressionKind::Text(text.replace("$${", "${").replace("%%{", "%{"))
 }

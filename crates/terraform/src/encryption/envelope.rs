@@ -29,7 +29,9 @@ impl Envelope {
     /// At least one. They are found by shape, since `encrypted_metadata_alias` renames an entry.
     pub(super) fn recipes(&self) -> Result<Vec<Recipe>, StateError> {
         let entries = self.meta.as_object().into_iter().flatten();
-        let recipes: Vec<_> = entries.filter_map(|(_, entry)| Recipe::parse(entry)).collect();
+        let recipes: Vec<_> = entries
+            .filter_map(|(_, entry)| Recipe::parse(entry))
+            .collect();
         let unsupported = match (self.version.as_deref(), recipes.len()) {
             (Some("v0"), 1..=MAX_RECIPES) => return Ok(recipes),
             (Some("v0"), 0) => self.describe_key_provider(),
@@ -40,7 +42,11 @@ impl Envelope {
     }
 
     fn describe_key_provider(&self) -> String {
-        let names = self.meta.as_object().into_iter().flat_map(|entries| entries.keys());
+        let names = self
+            .meta
+            .as_object()
+            .into_iter()
+            .flat_map(|entries| entries.keys());
         let mut kinds = names.filter_map(|name| name.split('.').nth(1));
         match kinds.find(|kind| OTHER_KEY_PROVIDERS.contains(kind)) {
             Some(kind) => format!("the `{kind}` key provider, not a passphrase"),
@@ -56,7 +62,9 @@ impl Envelope {
         let mut length = 0;
         for start in (0..data.len()).step_by(CHUNK_BYTES) {
             let chunk = &data[start..data.len().min(start + CHUNK_BYTES)];
-            let bytes = BASE64_STANDARD.decode(chunk).map_err(|_| StateError::DamagedCiphertext)?;
+            let bytes = BASE64_STANDARD
+                .decode(chunk)
+                .map_err(|_| StateError::DamagedCiphertext)?;
             data[length..length + bytes.len()].copy_from_slice(&bytes);
             length += bytes.len();
         }

@@ -33,7 +33,10 @@ pub struct Decryptor {
 
 impl Decryptor {
     pub fn new(passphrase: Option<SecretString>) -> Self {
-        Self { passphrase, keys: Mutex::default() }
+        Self {
+            passphrase,
+            keys: Mutex::default(),
+        }
     }
 
     /// Like [`read_state`](crate::read_state), but an encrypted state is held in memory: none of it
@@ -59,8 +62,11 @@ impl Decryptor {
         let mut recipes = recipes.into_iter().peekable();
         while let Some(recipe) = recipes.next() {
             // A failed attempt destroys its input, so only the last can do without a copy.
-            let attempt =
-                if recipes.peek().is_some() { sealed.clone() } else { std::mem::take(&mut sealed) };
+            let attempt = if recipes.peek().is_some() {
+                sealed.clone()
+            } else {
+                std::mem::take(&mut sealed)
+            };
             if let Some(plaintext) = open(&*self.key(recipe, passphrase)?, attempt) {
                 return Ok(plaintext);
             }
@@ -73,7 +79,11 @@ impl Decryptor {
         recipe: Recipe,
         passphrase: &SecretString,
     ) -> Result<Arc<LessSafeKey>, StateError> {
-        let cached = self.keys().iter().find(|(known, _)| *known == recipe).cloned();
+        let cached = self
+            .keys()
+            .iter()
+            .find(|(known, _)| *known == recipe)
+            .cloned();
         // The lock is not held meanwhile, so that one slow state does not stall the others.
         let key = match cached {
             Some((_, key)) => key,
@@ -96,7 +106,10 @@ impl Decryptor {
 /// Turns a nonce, a ciphertext and a tag into the plaintext, in place.
 fn open(key: &LessSafeKey, mut sealed: Vec<u8>) -> Option<Vec<u8>> {
     let nonce = Nonce::assume_unique_for_key(*sealed.first_chunk()?);
-    let length = key.open_within(nonce, Aad::empty(), &mut sealed, NONCE_LEN..).ok()?.len();
+    let length = key
+        .open_within(nonce, Aad::empty(), &mut sealed, NONCE_LEN..)
+        .ok()?
+        .len();
     sealed.truncate(length);
     Some(sealed)
 }

@@ -45,15 +45,23 @@ impl Recipe {
             32 => &AES_256_GCM,
             _ => return Err(unsupported("a key that is not 16, 24 or 32 bytes long")),
         };
-        let iterations = (u32::try_from(self.iterations).ok().and_then(NonZeroU32::new))
-            .filter(|iterations| iterations.get() <= MAX_ITERATIONS)
-            .ok_or_else(|| unsupported(&format!("`iterations` outside 1 to {MAX_ITERATIONS}")))?;
+        let iterations = (u32::try_from(self.iterations)
+            .ok()
+            .and_then(NonZeroU32::new))
+        .filter(|iterations| iterations.get() <= MAX_ITERATIONS)
+        .ok_or_else(|| unsupported(&format!("`iterations` outside 1 to {MAX_ITERATIONS}")))?;
         let salt = (BASE64_STANDARD.decode(&self.salt).ok())
             .filter(|salt| salt.len() <= MAX_SALT_BYTES)
             .ok_or_else(|| unsupported("a salt that is malformed or too long"))?;
 
         let mut key = Zeroizing::new(vec![0; cipher.key_len()]);
-        pbkdf2::derive(hash, iterations, &salt, passphrase.expose_secret().as_bytes(), &mut key);
+        pbkdf2::derive(
+            hash,
+            iterations,
+            &salt,
+            passphrase.expose_secret().as_bytes(),
+            &mut key,
+        );
         let key =
             UnboundKey::new(cipher, &key).map_err(|_| unsupported("a key that AES refuses"))?;
         Ok(LessSafeKey::new(key))

@@ -18,12 +18,19 @@ type Entries<'a> = Vec<(&'a str, &'a Value)>;
 /// The same attributes as version 4 nests them. Always an object.
 pub fn expand(flat: &Value) -> Value {
     let entries = flat.as_object().into_iter().flatten();
-    block(entries.map(|(path, value)| (path.as_str(), value)).collect(), 0)
+    block(
+        entries
+            .map(|(path, value)| (path.as_str(), value))
+            .collect(),
+        0,
+    )
 }
 
 fn block(entries: Entries<'_>, depth: usize) -> Value {
     let attributes = by_first_step(entries).into_iter();
-    attributes.map(|(name, entries)| (name, attribute(name, entries, depth))).collect()
+    attributes
+        .map(|(name, entries)| (name, attribute(name, entries, depth)))
+        .collect()
 }
 
 fn attribute(name: &str, mut entries: Entries<'_>, depth: usize) -> Value {
@@ -32,13 +39,18 @@ fn attribute(name: &str, mut entries: Entries<'_>, depth: usize) -> Value {
     }
     let is_count = |path: &str| path == "#" || path == "%";
     // Members could outlive their collection being emptied.
-    let is_emptied = entries.iter().any(|&(path, count)| is_count(path) && count == "0");
+    let is_emptied = entries
+        .iter()
+        .any(|&(path, count)| is_count(path) && count == "0");
     let is_map = MAPS.contains(&name) || entries.iter().any(|&(path, _)| path == "%");
     entries.retain(|&(path, _)| !is_count(path) && !path.is_empty());
     if is_emptied || entries.is_empty() || depth == MAX_DEPTH {
         Value::Null
     } else if is_map || !entries.iter().all(|(path, _)| index(path).is_some()) {
-        entries.into_iter().map(|(key, value)| (key, value.clone())).collect()
+        entries
+            .into_iter()
+            .map(|(key, value)| (key, value.clone()))
+            .collect()
     } else {
         list(entries, depth)
     }
@@ -51,7 +63,10 @@ fn list(entries: Entries<'_>, depth: usize) -> Value {
         [("", value)] => value.clone(),
         _ => block(entries, depth + 1),
     };
-    members.into_iter().map(|(_, entries)| member(entries)).collect()
+    members
+        .into_iter()
+        .map(|(_, entries)| member(entries))
+        .collect()
 }
 
 /// A `~` marks a hash that was taken before all of the member was known.

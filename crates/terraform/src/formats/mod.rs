@@ -23,7 +23,10 @@ pub enum Contents {
 pub fn read(bytes: impl Read) -> Result<Contents, StateError> {
     let mut text = as_utf8(bytes);
     let mut start = Vec::new();
-    text.by_ref().take(4).read_to_end(&mut start).map_err(StateError::Read)?;
+    text.by_ref()
+        .take(4)
+        .read_to_end(&mut start)
+        .map_err(StateError::Read)?;
     // A saved plan is a zip archive.
     if start == b"PK\x03\x04" {
         return Err(StateError::Plan);
@@ -33,7 +36,9 @@ pub fn read(bytes: impl Read) -> Result<Contents, StateError> {
         return Err(StateError::Empty);
     }
     let mut document = Document::default();
-    let parsed = json.object(|json, key| document.read_member(json, key)).and_then(|()| json.end());
+    let parsed = json
+        .object(|json, key| document.read_member(json, key))
+        .and_then(|()| json.end());
 
     // A plan or a version that is not ours explains any surprise in the shape, so they come first.
     match (document.version, parsed) {

@@ -22,7 +22,9 @@ pub fn read(
             "provider" => header.provider = json.parse()?,
             _ if !wanted.contains(&key) => json.skip()?,
             // Terraform writes the type first, but a tool that sorts keys does not.
-            _ if !header.is_typed() => drop(early.insert(key.to_owned(), json.hold()?)),
+            _ if !header.is_typed() => {
+                early.insert(key.to_owned(), json.hold()?);
+            }
             _ => match header.interest() {
                 Interest::Nothing => json.skip()?,
                 interest => member(json, key, interest)?,

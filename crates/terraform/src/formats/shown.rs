@@ -34,7 +34,13 @@ fn read_module(json: &mut Json<'_>, collector: &mut Collector) -> Result<()> {
 
 /// Its `address` is passed over, since Terraform 0.12 left the module and the index out of it.
 fn read_resource(json: &mut Json<'_>, collector: &mut Collector) -> Result<()> {
-    let wanted = ["index", "deposed_key", "identity", "values", "sensitive_values"];
+    let wanted = [
+        "index",
+        "deposed_key",
+        "identity",
+        "values",
+        "sensitive_values",
+    ];
     let mut instance = Instance::default();
     let header = resource::read(json, &wanted, |json, key, interest| {
         match (key, interest) {
@@ -60,7 +66,10 @@ fn read_resource(json: &mut Json<'_>, collector: &mut Collector) -> Result<()> {
 /// The attributes with a mark anywhere in them. A mask has their shape, with `true` for a mark.
 pub fn marked(mask: &Value) -> Vec<String> {
     let attributes = mask.as_object().into_iter().flatten();
-    attributes.filter(|(_, mask)| marks_any(mask)).map(|(name, _)| name.clone()).collect()
+    attributes
+        .filter(|(_, mask)| marks_any(mask))
+        .map(|(name, _)| name.clone())
+        .collect()
 }
 
 fn marks_any(mask: &Value) -> bool {

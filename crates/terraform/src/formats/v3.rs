@@ -18,7 +18,11 @@ pub fn read_modules(json: &mut Json<'_>) -> Result<Collector> {
             _ => json.skip(),
         })?;
         // Every path begins with `root`.
-        let calls = path.iter().flatten().skip(1).map(|name| format!("module.{name}"));
+        let calls = path
+            .iter()
+            .flatten()
+            .skip(1)
+            .map(|name| format!("module.{name}"));
         collector.add_module(&calls.collect::<Vec<_>>().join("."), contents);
         Ok(())
     })?;
@@ -40,8 +44,15 @@ fn read_resource(json: &mut Json<'_>, key: &str, collector: &mut Collector) -> R
     // Version 1 moves a tainted object out of `primary`. Until it is replaced, it is the resource.
     let mut instances = Instances::default();
     if let Some(attributes) = primary.or(tainted).as_ref().map(Tree::from) {
-        instances
-            .add(Instance { index_key, attributes, flat: true, ..Instance::default() }, interest);
+        instances.add(
+            Instance {
+                index_key,
+                attributes,
+                flat: true,
+                ..Instance::default()
+            },
+            interest,
+        );
     }
     collector.add(&header, instances);
     Ok(())
@@ -49,7 +60,9 @@ fn read_resource(json: &mut Json<'_>, key: &str, collector: &mut Collector) -> R
 
 /// `[data.]TYPE.NAME[.INDEX]`. Terraform too goes by this, and not by the `type` member.
 fn parse_key(key: &str) -> Option<(Header, Value)> {
-    let (mode, rest) = key.strip_prefix("data.").map_or(("managed", key), |rest| ("data", rest));
+    let (mode, rest) = key
+        .strip_prefix("data.")
+        .map_or(("managed", key), |rest| ("data", rest));
     let (resource_type, rest) = rest.split_once('.')?;
     let (name, index_key) = match rest.split_once('.') {
         Some((name, index)) => (name, index.parse::<u64>().ok()?.into()),
@@ -69,12 +82,17 @@ fn read_object(json: &mut Json<'_>, interest: Interest) -> Result<Option<Value>>
     let (mut id, mut flat) = (None::<String>, Value::Null);
     json.object(|json, key| match key {
         "id" => json.parse().map(|value| id = value),
-        "attributes" => interest.read_flatmap(json).map(|attributes| flat = attributes),
+        "attributes" => interest
+            .read_flatmap(json)
+            .map(|attributes| flat = attributes),
         _ => json.skip(),
     })?;
     let mut attributes = flatmap::expand(&flat);
     if let (Some(id), Value::Object(members)) = (id, &mut attributes) {
         members.insert("id".to_owned(), id.into());
     }
-    Ok(attributes["id"].as_str().is_some_and(|id| !id.is_empty()).then_some(attributes))
+    Ok(attributes["id"]
+        .as_str()
+        .is_some_and(|id| !id.is_empty())
+        .then_some(attributes))
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{flatmap, resource};
 use crate::collect::{Collector, Instances};
 use crate::instance::{Instance, Interest};
-use crate::json::{Json, Kind, Result, Tree};
+use crate::json::{Json, JsonKind, Result, Tree};
 
 pub fn read_resources(json: &mut Json<'_>) -> Result<Collector> {
     let mut collector = Collector::default();
@@ -39,7 +39,7 @@ fn read_instance(json: &mut Json<'_>, interest: Interest) -> Result<Instance> {
         }
         Ok(())
     })?;
-    if instance.attributes.root().kind() == Kind::Null {
+    if instance.attributes.root().kind() == JsonKind::Null {
         (instance.attributes, instance.flat) = (Tree::from(&flatmap::expand(&flat)), true);
     }
     Ok(instance)
@@ -52,5 +52,7 @@ pub fn is_deposed(key: &Value) -> bool {
 /// Each sensitive path is a list of steps, of which the first names the attribute.
 fn sensitive(paths: &Value) -> Vec<String> {
     let paths = paths.as_array().into_iter().flatten();
-    paths.filter_map(|path| Some(path[0]["value"].as_str()?.to_owned())).collect()
+    paths
+        .filter_map(|path| Some(path[0]["value"].as_str()?.to_owned()))
+        .collect()
 }

@@ -26,7 +26,12 @@ pub struct Held {
 
 impl Held {
     pub(super) fn new(start: Position, limit: usize) -> Self {
-        Self { bytes: Vec::with_capacity(64), limit, overflowed: false, start }
+        Self {
+            bytes: Vec::with_capacity(64),
+            limit,
+            overflowed: false,
+            start,
+        }
     }
 
     fn push(&mut self, bytes: &[u8]) {
@@ -40,11 +45,21 @@ impl Held {
 impl<'a> Input<'a> {
     pub fn new(source: impl Read + 'a) -> Self {
         let position = Position { line: 1, column: 1 };
-        Self { source: Box::new(source), buffer: Vec::new(), next: 0, position, holding: None }
+        Self {
+            source: Box::new(source),
+            buffer: Vec::new(),
+            next: 0,
+            position,
+            holding: None,
+        }
     }
 
     pub fn of(held: Held) -> Self {
-        Self { buffer: held.bytes, position: held.start, ..Self::new(io::empty()) }
+        Self {
+            buffer: held.bytes,
+            position: held.start,
+            ..Self::new(io::empty())
+        }
     }
 
     /// The next byte that is not white space.
@@ -62,7 +77,10 @@ impl<'a> Input<'a> {
             let byte = self.peek_byte()?;
             if byte == Some(b'\n') {
                 let indent = run_length(&self.unread()[1..], |byte| byte == b' ');
-                self.position = Position { line: self.position.line + 1, column: 1 + indent };
+                self.position = Position {
+                    line: self.position.line + 1,
+                    column: 1 + indent,
+                };
                 self.next += 1 + indent;
             } else if matches!(byte, Some(b' ' | b'\t' | b'\r')) {
                 self.position.column += 1;
@@ -110,7 +128,10 @@ impl<'a> Input<'a> {
     fn refill(&mut self) -> io::Result<Option<u8>> {
         self.buffer.clear();
         self.next = 0;
-        self.source.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.buffer)?;
+        self.source
+            .by_ref()
+            .take(CHUNK_BYTES)
+            .read_to_end(&mut self.buffer)?;
         Ok(self.buffer.first().copied())
     }
 

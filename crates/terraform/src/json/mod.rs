@@ -11,7 +11,7 @@ use std::io::{self, Read};
 pub use input::Held;
 use input::{Input, is_plain};
 use serde::de::DeserializeOwned;
-pub use tree::{Branch, Kind, Tree};
+pub use tree::{Branch, JsonKind, Tree};
 
 /// Room for a resource of some 80,000 records. White space is not counted.
 const MAX_HELD_BYTES: usize = 48 << 20;
@@ -44,7 +44,10 @@ impl Held {
     /// Reads it as if it came now. Reading past what there was room for is `TooLarge`.
     pub fn replay(self, read: impl FnOnce(&mut Json<'_>) -> Result<()>) -> Result<()> {
         let start = self.start;
-        match read(&mut Json { input: Input::of(self), levels_left: MAX_DEPTH }) {
+        match read(&mut Json {
+            input: Input::of(self),
+            levels_left: MAX_DEPTH,
+        }) {
             Err(JsonError::CutOff(_)) => Err(JsonError::TooLarge(start)),
             outcome => outcome,
         }
@@ -55,9 +58,12 @@ impl Held {
             return Err(JsonError::TooLarge(self.start));
         }
         // serde's own messages quote the value that they met, so only the position is kept.
-        serde_json::from_slice(&self.bytes).map_err(|error| match error.is_data() {
-            true => JsonError::Unexpected(self.start),
-            false => JsonError::Invalid(self.start),
+        serde_json::from_slice(&self.bytes).map_err(|error| {
+            if error.is_data() {
+                JsonError::Unexpected(self.start)
+            } else {
+                JsonError::Invalid(self.start)
+            }
         })
     }
 }
@@ -69,7 +75,10 @@ pub struct Json<'a> {
 
 impl<'a> Json<'a> {
     pub fn new(source: impl Read + 'a) -> Self {
-        Self { input: Input::new(source), levels_left: MAX_DEPTH }
+        Self {
+            input: Input::new(source),
+            levels_left: MAX_DEPTH,
+        }
     }
 
     pub fn position(&self) -> Position {
@@ -98,13 +107,21 @@ impl<'a> Json<'a> {
             }
             let key = json.hold_with(MAX_KEY_BYTES, Self::skip_string)?;
             json.expect(b':')?;
-            if key.overflowed { json.skip() } else { member(json, &key.parse::<String>()?) }
+            if key.overflowed {
+                json.skip()
+            } else {
+                member(json, &key.parse::<String>()?)
+            }
         })
     }
 
     /// Calls `item` at each item of a list, or of `null`. It has to read or skip the item.
     pub fn list(&mut self, item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        if self.peek()? == Some(b'[') { self.sequence(b']', item) } else { self.parse::<()>() }
+        if self.peek()? == Some(b'[') {
+            self.sequence(b']', item)
+        } else {
+            self.parse::<()>()
+        }
     }
 
     pub fn parse<T: DeserializeOwned>(&mut self) -> Result<T> {
@@ -144,7 +161,8 @@ impl<'a> Json<'a> {
     }
 
     pub fn end(&mut self) -> Result<()> {
-        self.peek()?.map_or(Ok(()), |_| Err(JsonError::Invalid(self.position())))
+        self.peek()?
+            .map_or(Ok(()), |_| Err(JsonError::Invalid(self.position())))
     }
 
     /// Adds what a string stands for, unchecked as UTF-8.
@@ -157,7 +175,9 @@ impl<'a> Json<'a> {
                 self.input.advance(content.len() + 2);
             }
             None => text.extend(
-                self.hold_with(MAX_HELD_BYTES, Self::skip_string)?.parse::<String>()?.bytes(),
+                self.hold_with(MAX_HELD_BYTES, Self::skip_string)?
+                    .parse::<String>()?
+                    .bytes(),
             ),
         }
         Ok(())
@@ -198,7 +218,7 @@ impl<'a> Json<'a> {
             self.input.advance(1);
             match self.input.peek_byte()? {
                 Some(b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't' | b'u') => {
-                    self.input.advance(1)
+                    self.input.advance(1);
                 }
                 found => return Err(self.refuse(found)),
             }

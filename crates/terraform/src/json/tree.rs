@@ -11,7 +11,7 @@ use super::{Json, JsonError, MAX_HELD_BYTES, Result};
 const LEAST_VALUE_BYTES: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum JsonKind {
     Null,
     /// Also a number or a flag, as it is spelled.
     Text,
@@ -29,7 +29,7 @@ pub struct Tree {
 }
 
 struct Node {
-    kind: Kind,
+    kind: JsonKind,
     key: Range<u32>,
     /// The text begins where the key ends.
     text_end: u32,
@@ -48,20 +48,26 @@ impl Tree {
     pub fn read(json: &mut Json<'_>) -> Result<Self> {
         json.peek()?;
         let start = json.position();
-        let mut builder = Builder { text: Vec::with_capacity(512), nodes: Vec::with_capacity(32) };
+        let mut builder = Builder {
+            text: Vec::with_capacity(512),
+            nodes: Vec::with_capacity(32),
+        };
         builder.read(json, 0).map_err(|error| match error {
             JsonError::TooLarge(_) => JsonError::TooLarge(start),
             error => error,
         })?;
         let tree = builder.finish().ok_or(JsonError::Invalid(start))?;
         match tree.root().kind() {
-            Kind::Map | Kind::Null => Ok(tree),
-            Kind::Text | Kind::List => Err(JsonError::Unexpected(start)),
+            JsonKind::Map | JsonKind::Null => Ok(tree),
+            JsonKind::Text | JsonKind::List => Err(JsonError::Unexpected(start)),
         }
     }
 
     pub fn root(&self) -> Branch<'_> {
-        Branch { text: &self.text, nodes: &self.nodes }
+        Branch {
+            text: &self.text,
+            nodes: &self.nodes,
+        }
     }
 }
 
@@ -74,17 +80,21 @@ impl From<&Value> for Tree {
 }
 
 impl<'a> Branch<'a> {
-    pub fn kind(self) -> Kind {
-        self.nodes.first().map_or(Kind::Null, |node| node.kind)
+    pub fn kind(self) -> JsonKind {
+        self.nodes.first().map_or(JsonKind::Null, |node| node.kind)
     }
 
     pub fn key(self) -> &'a str {
-        self.nodes.first().map_or("", |node| self.slice(node.key.clone()))
+        self.nodes
+            .first()
+            .map_or("", |node| self.slice(node.key.clone()))
     }
 
     /// Empty for any other kind.
     pub fn text(self) -> &'a str {
-        self.nodes.first().map_or("", |node| self.slice(node.key.end..node.text_end))
+        self.nodes
+            .first()
+            .map_or("", |node| self.slice(node.key.end..node.text_end))
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
@@ -102,7 +112,9 @@ impl<'a> Branch<'a> {
     }
 
     fn slice(self, range: Range<u32>) -> &'a str {
-        self.text.get(range.start as usize..range.end as usize).unwrap_or_default()
+        self.text
+            .get(range.start as usize..range.end as usize)
+            .unwrap_or_default()
     }
 }
 
@@ -121,11 +133,11 @@ impl Builder {
         }
         let index = self.open(key_start);
         let kind = match json.peek()? {
-            Some(b'"') => json.append_string(&mut self.text).map(|()| Kind::Text),
-            Some(b'{') => self.read_members(json, index == 0).map(|()| Kind::Map),
-            Some(b'[') => self.read_items(json).map(|()| Kind::List),
-            Some(b'n') => json.skip_word(b"null").map(|()| Kind::Null),
-            _ => self.read_number_or_flag(json).map(|()| Kind::Text),
+            Some(b'"') => json.append_string(&mut self.text).map(|()| JsonKind::Text),
+            Some(b'{') => self.read_members(json, index == 0).map(|()| JsonKind::Map),
+            Some(b'[') => self.read_items(json).map(|()| JsonKind::List),
+            Some(b'n') => json.skip_word(b"null").map(|()| JsonKind::Null),
+            _ => self.read_number_or_flag(json).map(|()| JsonKind::Text),
         };
         self.close(index, kind?);
         Ok(())
@@ -148,7 +160,14 @@ impl Builder {
             json.append_string(&mut self.text)?;
             json.expect(b':')?;
             self.read(json, key_start)?;
-            if is_top && let [Node { kind: Kind::Null | Kind::List, .. }] = self.nodes[index..] {
+            if is_top
+                && let [
+                    Node {
+                        kind: JsonKind::Null | JsonKind::List,
+                        ..
+                    },
+                ] = self.nodes[index..]
+            {
                 self.nodes.truncate(index);
                 self.text.truncate(key_start);
             }
@@ -159,26 +178,28 @@ impl Builder {
     fn add(&mut self, value: &Value, key_start: usize) {
         let index = self.open(key_start);
         let kind = match value {
-            Value::Null => Kind::Null,
+            Value::Null => JsonKind::Null,
             Value::Object(members) => {
                 for (key, member) in members {
                     let key_start = self.text.len();
                     self.text.extend(key.bytes());
                     self.add(member, key_start);
                 }
-                Kind::Map
+                JsonKind::Map
             }
             Value::Array(items) => {
-                items.iter().for_each(|item| self.add(item, self.text.len()));
-                Kind::List
+                items
+                    .iter()
+                    .for_each(|item| self.add(item, self.text.len()));
+                JsonKind::List
             }
             Value::String(text) => {
                 self.text.extend(text.bytes());
-                Kind::Text
+                JsonKind::Text
             }
             Value::Number(_) | Value::Bool(_) => {
                 self.text.extend(value.to_string().bytes());
-                Kind::Text
+                JsonKind::Text
             }
         };
         self.close(index, kind);
@@ -186,15 +207,20 @@ impl Builder {
 
     fn open(&mut self, key_start: usize) -> usize {
         let key = key_start as u32..self.text.len() as u32;
-        self.nodes.push(Node { kind: Kind::Null, text_end: key.end, key, descendants: 0 });
+        self.nodes.push(Node {
+            kind: JsonKind::Null,
+            text_end: key.end,
+            key,
+            descendants: 0,
+        });
         self.nodes.len() - 1
     }
 
-    fn close(&mut self, index: usize, kind: Kind) {
+    fn close(&mut self, index: usize, kind: JsonKind) {
         let descendants = (self.nodes.len() - index - 1) as u32;
         let node = &mut self.nodes[index];
         (node.kind, node.descendants) = (kind, descendants);
-        if kind == Kind::Text {
+        if kind == JsonKind::Text {
             node.text_end = self.text.len() as u32;
         }
     }
@@ -202,9 +228,15 @@ impl Builder {
     /// Nothing unless each key and each text is UTF-8 by itself.
     fn finish(self) -> Option<Tree> {
         let text = String::from_utf8(self.text).ok()?;
-        let mut edges = self.nodes.iter().flat_map(|node| [node.key.end, node.text_end]);
+        let mut edges = self
+            .nodes
+            .iter()
+            .flat_map(|node| [node.key.end, node.text_end]);
         let is_whole = text.is_ascii() || edges.all(|edge| text.is_char_boundary(edge as usize));
-        is_whole.then_some(Tree { text, nodes: self.nodes })
+        is_whole.then_some(Tree {
+            text,
+            nodes: self.nodes,
+        })
     }
 }
 
@@ -234,20 +266,28 @@ mod tests {
 
     fn assert_holds(branch: Branch<'_>, value: &Value) {
         let (kind, text, children) = match value {
-            Value::Null => (Kind::Null, String::new(), Vec::new()),
-            Value::Array(items) => {
-                (Kind::List, String::new(), items.iter().map(|item| ("", item)).collect())
-            }
-            Value::Object(members) => (
-                Kind::Map,
+            Value::Null => (JsonKind::Null, String::new(), Vec::new()),
+            Value::Array(items) => (
+                JsonKind::List,
                 String::new(),
-                members.iter().map(|(key, member)| (&**key, member)).collect(),
+                items.iter().map(|item| ("", item)).collect(),
             ),
-            Value::String(text) => (Kind::Text, text.clone(), Vec::new()),
-            scalar => (Kind::Text, scalar.to_string(), Vec::new()),
+            Value::Object(members) => (
+                JsonKind::Map,
+                String::new(),
+                members
+                    .iter()
+                    .map(|(key, member)| (&**key, member))
+                    .collect(),
+            ),
+            Value::String(text) => (JsonKind::Text, text.clone(), Vec::new()),
+            scalar => (JsonKind::Text, scalar.to_string(), Vec::new()),
         };
         assert!(branch.kind() == kind);
-        assert_eq!((branch.text(), branch.children().count()), (&*text, children.len()));
+        assert_eq!(
+            (branch.text(), branch.children().count()),
+            (&*text, children.len())
+        );
         for (child, (key, value)) in branch.children().zip(children) {
             assert_eq!(child.key(), key);
             assert_holds(child, value);
@@ -259,7 +299,10 @@ mod tests {
         let values: [&[u8]; 4] = [b"192.0.2.1", b"0300", b"-", b"\"a\xc3\", \"\xa9b\""];
         for value in values {
             let text = [b"{\"records\": [", value, b"]}"].concat();
-            assert!(matches!(Tree::read(&mut Json::new(&*text)), Err(JsonError::Invalid(_))));
+            assert!(matches!(
+                Tree::read(&mut Json::new(&*text)),
+                Err(JsonError::Invalid(_))
+            ));
         }
     }
 

@@ -39,8 +39,10 @@ fn read_block(json: &mut Json<'_>, module: &str) -> Result<(String, ResourceBloc
         _ => json.skip(),
     })?;
     let resource = |reference: &String| within(module, &Address::parse(reference).block());
-    block.repeats_over =
-        repeated.iter().find(|each| each.contains(".domain_validation_options")).map(resource);
+    block.repeats_over = repeated
+        .iter()
+        .find(|each| each.contains(".domain_validation_options"))
+        .map(resource);
     block.references = references.iter().chain(&repeated).map(resource).collect();
     Ok((within(module, &address), block))
 }
@@ -53,7 +55,12 @@ fn read_references(json: &mut Json<'_>, found: &mut Vec<String>) -> Result<()> {
             // A nested block may have an argument of this name too.
             "references" if json.peek()? == Some(b'[') => {
                 let references: Vec<Value> = json.parse()?;
-                found.extend(references.iter().filter_map(Value::as_str).map(str::to_owned));
+                found.extend(
+                    references
+                        .iter()
+                        .filter_map(Value::as_str)
+                        .map(str::to_owned),
+                );
                 Ok(())
             }
             _ => read_references(json, found),

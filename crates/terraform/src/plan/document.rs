@@ -31,7 +31,9 @@ pub fn read(content: &[u8]) -> Result<Plan, PlanError> {
         is_state |= matches!(key, "values" | "lineage");
         match key {
             "format_version" => json.parse().map(|value| format = value),
-            "errored" => json.parse().map(|value: Option<bool>| plan.errored = value == Some(true)),
+            "errored" => json
+                .parse()
+                .map(|value: Option<bool>| plan.errored = value == Some(true)),
             "resource_changes" => read_entries(json, &mut changes),
             "resource_drift" => read_entries(json, &mut drift),
             "prior_state" => read_module(json, &mut prior),
@@ -45,19 +47,31 @@ pub fn read(content: &[u8]) -> Result<Plan, PlanError> {
     }
     parsed.and_then(|()| json.end())?;
     if !is_plan {
-        return Err(if is_state { PlanError::State } else { PlanError::NotPlan });
+        return Err(if is_state {
+            PlanError::State
+        } else {
+            PlanError::NotPlan
+        });
     }
 
     changes.retain(|entry| entry.mode != "data");
     // A plan made with -target lists only its targets, yet what it does can break the others.
     let listed: HashSet<String> = changes.iter().map(|entry| entry.address.clone()).collect();
     let is_of_use = |entry: &Entry| match entry.mode.as_str() {
-        "data" => matches!(&*entry.resource_type, "aws_route53_zone" | "google_dns_managed_zone"),
+        "data" => matches!(
+            &*entry.resource_type,
+            "aws_route53_zone" | "google_dns_managed_zone"
+        ),
         _ => values::is_read(&entry.resource_type) && entry.deposed.is_none(),
     };
-    let others =
-        prior.into_iter().filter(|entry| is_of_use(entry) && !listed.contains(&entry.address));
-    plan.resources = changes.into_iter().chain(others).map(|each| each.read(&plan)).collect();
+    let others = prior
+        .into_iter()
+        .filter(|entry| is_of_use(entry) && !listed.contains(&entry.address));
+    plan.resources = changes
+        .into_iter()
+        .chain(others)
+        .map(|each| each.read(&plan))
+        .collect();
     drift.retain(|entry| entry.mode != "data" && entry.deposed.is_none());
     plan.drift = drift.into_iter().map(|each| each.read(&plan)).collect();
     // A resource that has only moved is listed there too.
@@ -67,7 +81,14 @@ pub fn read(content: &[u8]) -> Result<Plan, PlanError> {
 
 impl Entry {
     fn read(self, plan: &Plan) -> PlannedResource {
-        let Self { address, resource_type, index, reason, change, .. } = self;
+        let Self {
+            address,
+            resource_type,
+            index,
+            reason,
+            change,
+            ..
+        } = self;
         let block = plan.blocks.get(&Address::parse(&address).block());
         let mut actions = change.actions.clone();
         actions.retain(|action| action != "no-op");
@@ -111,17 +132,29 @@ fn read_entry(json: &mut Json<'_>) -> json::Result<Entry> {
             "index" => entry.index = json.parse()?,
             "deposed" | "deposed_key" => entry.deposed = json.parse()?,
             "action_reason" => entry.reason = json.parse()?,
-            "values" => drop(held.insert("before".into(), json.hold()?)),
-            "sensitive_values" => drop(held.insert("before_sensitive".into(), json.hold()?)),
+            "values" => {
+                held.insert("before".into(), json.hold()?);
+            }
+            "sensitive_values" => {
+                held.insert("before_sensitive".into(), json.hold()?);
+            }
             "change" => json.object(|json, key| match key {
                 "actions" => json.parse().map(|actions| entry.change.actions = actions),
-                _ => json.hold().map(|value| drop(held.insert(key.to_owned(), value))),
+                _ => json
+                    .hold()
+                    .map(|value| drop(held.insert(key.to_owned(), value))),
             })?,
             _ => json.skip()?,
         }
         Ok(())
     })?;
-    let Change { actions, before, after, after_unknown, sensitive } = &mut entry.change;
+    let Change {
+        actions,
+        before,
+        after,
+        after_unknown,
+        sensitive,
+    } = &mut entry.change;
     if entry.address.is_empty() || (actions.is_empty() && held.contains_key("after")) {
         return Err(JsonError::Unexpected(start));
     }

@@ -21,7 +21,9 @@ pub fn read(text: &str) -> Result<Vec<Plan>, PlanError> {
             Err(error) => return Err(placed(error, index + 1, start)),
         }
     }
-    let Some(last) = plans.last_mut() else { return Ok(plans) };
+    let Some(last) = plans.last_mut() else {
+        return Ok(plans);
+    };
     let is_member_of_plan = |line: &str| line.trim_start().starts_with(r#""resource_changes""#);
     if others.lines().any(is_member_of_plan) {
         return Err(PlanError::MixedLayout);
@@ -49,9 +51,10 @@ fn placed(error: PlanError, line: usize, start: usize) -> PlanError {
     match error {
         PlanError::CutOff(_) => PlanError::CutOff(line),
         PlanError::Outsized(_) => PlanError::Outsized(line),
-        PlanError::Malformed(at) => {
-            PlanError::Malformed(Position { line, column: at.column + start })
-        }
+        PlanError::Malformed(at) => PlanError::Malformed(Position {
+            line,
+            column: at.column + start,
+        }),
         other => other,
     }
 }

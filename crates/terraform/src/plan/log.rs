@@ -7,7 +7,12 @@ use super::{PlanError, run_error};
 
 pub fn read(log: &str) -> Result<Plan, PlanError> {
     let (plan, is_stream) = parse(log);
-    if !is_stream && plan.errors.iter().all(|error| error.kind == RunErrorKind::Other) {
+    if !is_stream
+        && plan
+            .errors
+            .iter()
+            .all(|error| error.kind == RunErrorKind::Other)
+    {
         return Err(PlanError::NotPlan);
     }
     Ok(plan)
@@ -34,7 +39,8 @@ fn parse(log: &str) -> (Plan, bool) {
                     "resource_drift" => plan.drift.extend(change(&message["change"])),
                     "change_summary" => is_summed_up = true,
                     "diagnostic" => {
-                        plan.errors.extend(run_error::of_diagnostic(&message["diagnostic"]))
+                        plan.errors
+                            .extend(run_error::of_diagnostic(&message["diagnostic"]));
                     }
                     _ => {}
                 }
@@ -49,7 +55,14 @@ fn parse(log: &str) -> (Plan, bool) {
         rest = rest.get(length..).unwrap_or_default().trim_start();
     }
     plan.errors.extend(run_error::in_prose(&prose));
-    (Plan { is_log: true, unfinished: !is_summed_up && plan.errors.is_empty(), ..plan }, is_stream)
+    (
+        Plan {
+            is_log: true,
+            unfinished: !is_summed_up && plan.errors.is_empty(),
+            ..plan
+        },
+        is_stream,
+    )
 }
 
 fn change(change: &Value) -> Option<PlannedResource> {
@@ -59,7 +72,12 @@ fn change(change: &Value) -> Option<PlannedResource> {
         "remove" => vec!["forget"],
         action => vec![action],
     };
-    let text = |member: &str| change["resource"][member].as_str().unwrap_or_default().to_owned();
+    let text = |member: &str| {
+        change["resource"][member]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
+    };
     Some(PlannedResource {
         address: text("addr"),
         resource_type: text("resource_type"),

@@ -60,7 +60,11 @@ impl From<JsonError> for PlanError {
 /// Reads one plan, several plans that stand one to a line, or the output of a run.
 pub fn read_plans(bytes: impl Read) -> Result<Vec<Plan>, PlanError> {
     let mut content = Vec::new();
-    if as_utf8(bytes).take((MAX_MIB << 20) + 1).read_to_end(&mut content)? as u64 > MAX_MIB << 20 {
+    if as_utf8(bytes)
+        .take((MAX_MIB << 20) + 1)
+        .read_to_end(&mut content)? as u64
+        > MAX_MIB << 20
+    {
         return Err(PlanError::TooLarge);
     }
     let whole = match content.trim_ascii_start() {

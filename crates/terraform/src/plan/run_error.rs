@@ -8,15 +8,32 @@ const OPTIONS: &str = "domain_validation_options";
 
 pub fn of_diagnostic(diagnostic: &Value) -> Option<RunError> {
     let snippet = &diagnostic["snippet"];
-    let traversals =
-        snippet["values"].as_array().into_iter().flatten().map(|each| &each["traversal"]);
-    let parts =
-        [&diagnostic["summary"], &snippet["context"], &snippet["code"], &diagnostic["detail"]];
-    let text = Vec::from_iter(parts.into_iter().chain(traversals).filter_map(Value::as_str));
+    let traversals = snippet["values"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|each| &each["traversal"]);
+    let parts = [
+        &diagnostic["summary"],
+        &snippet["context"],
+        &snippet["code"],
+        &diagnostic["detail"],
+    ];
+    let text = Vec::from_iter(
+        parts
+            .into_iter()
+            .chain(traversals)
+            .filter_map(Value::as_str),
+    );
     let (error, range) = (recognise(&text.join(" ")), &diagnostic["range"]);
-    let place = range["filename"].as_str().zip(range["start"]["line"].as_u64());
+    let place = range["filename"]
+        .as_str()
+        .zip(range["start"]["line"].as_u64());
     (diagnostic["severity"] == "error").then(|| RunError {
-        address: diagnostic["address"].as_str().map(str::to_owned).or(error.address),
+        address: diagnostic["address"]
+            .as_str()
+            .map(str::to_owned)
+            .or(error.address),
         place: place.map(|(file, line)| format!("{file} line {line}")),
         ..error
     })
@@ -26,7 +43,10 @@ pub fn of_diagnostic(diagnostic: &Value) -> Option<RunError> {
 pub fn in_prose(prose: &str) -> Vec<RunError> {
     let (plain, mut errors) = (anstream::adapter::strip_str(prose).to_string(), Vec::new());
     let mut is_open = false;
-    for line in plain.lines().map(|line| line.trim_start_matches(['│', '|', ' '])) {
+    for line in plain
+        .lines()
+        .map(|line| line.trim_start_matches(['│', '|', ' ']))
+    {
         if line.contains("Error: ") || line.starts_with("* ") && line.contains(": ") {
             errors.push(String::new());
             is_open = true;
@@ -58,7 +78,12 @@ fn recognise(text: &str) -> RunError {
     let between =
         |start: &str, end: &str| Some(text.split_once(start)?.1.split_once(end)?.0.trim());
     let address = (between("When expanding the plan for", "to include"))
-        .or_else(|| text.split_once(": diffs didn't match")?.0.rsplit(' ').next())
+        .or_else(|| {
+            text.split_once(": diffs didn't match")?
+                .0
+                .rsplit(' ')
+                .next()
+        })
         .or_else(|| between(" with ", ", on ").filter(|address| !address.contains(' ')))
         .map(str::to_owned)
         .or_else(|| {
@@ -68,7 +93,12 @@ fn recognise(text: &str) -> RunError {
     let place = between(" on ", ", in resource").and_then(|text| text.rsplit(" on ").next());
     let is_place = |text: &&str| matches!(Vec::from_iter(text.split(' '))[..], [_, "line", number] if number.parse::<u32>().is_ok());
     let place = place.filter(is_place);
-    RunError { kind, address, place: place.map(str::to_owned), certificate: certificate(text) }
+    RunError {
+        kind,
+        address,
+        place: place.map(str::to_owned),
+        certificate: certificate(text),
+    }
 }
 
 fn certificate(text: &str) -> Option<String> {

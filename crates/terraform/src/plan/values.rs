@@ -56,12 +56,18 @@ const COMPUTED_IN: &[(&str, &str)] = &[
     ("aws_acm_certificate", "type"),
     ("aws_route53_record", "fqdn"),
     ("aws_route53_zone", "zone_id"),
-    ("google_compute_managed_ssl_certificate", "subject_alternative_names"),
+    (
+        "google_compute_managed_ssl_certificate",
+        "subject_alternative_names",
+    ),
 ];
 
 /// Blocks and their computed members.
 const COMPUTED_WITHIN: &[(&str, &[&str])] = &[
-    ("managed", &["authorization_attempt_info", "provisioning_issue", "state"]),
+    (
+        "managed",
+        &["authorization_attempt_info", "provisioning_issue", "state"],
+    ),
     ("vpc", &["vpc_region"]),
 ];
 
@@ -79,20 +85,33 @@ pub fn is_foreign_record(resource_type: &str) -> bool {
 
 /// For a foreign record that could be the CNAME with a leading underscore that ACM asks for.
 pub fn foreign_validation(resource_type: &str, change: &Change) -> Option<ForeignValidation> {
-    let after = change.after.as_object().filter(|_| is_foreign_record(resource_type))?;
+    let after = change
+        .after
+        .as_object()
+        .filter(|_| is_foreign_record(resource_type))?;
     let text = |name| after.get(name).and_then(Value::as_str);
     if text("type").is_some_and(|record_type| !record_type.eq_ignore_ascii_case("CNAME")) {
         return None;
     }
-    let Some(name) = text("name") else { return Some(ForeignValidation::AnyDomain) };
-    let domain = name.split_once('.').map_or("", |(_, rest)| rest.trim_end_matches('.'));
+    let Some(name) = text("name") else {
+        return Some(ForeignValidation::AnyDomain);
+    };
+    let domain = name
+        .split_once('.')
+        .map_or("", |(_, rest)| rest.trim_end_matches('.'));
     // Each provider has its own attribute for the target.
     (name.starts_with('_') && change.after.to_string().contains("acm-validations."))
         .then(|| ForeignValidation::Domain(domain.to_ascii_lowercase()))
 }
 
 pub fn read(resource_type: &str, change: Change, block: Option<&ResourceBlock>) -> Option<Values> {
-    let Change { mut before, mut after, mut after_unknown, sensitive, actions } = change;
+    let Change {
+        mut before,
+        mut after,
+        mut after_unknown,
+        sensitive,
+        actions,
+    } = change;
     let is_side = |side: &Value| side.is_object() || side.is_null();
     if !is_read(resource_type)
         || !is_side(&before)
@@ -101,19 +120,32 @@ pub fn read(resource_type: &str, change: Change, block: Option<&ResourceBlock>) 
     {
         return None;
     }
-    [&mut before, &mut after, &mut after_unknown].into_iter().for_each(drop_computed_members);
+    [&mut before, &mut after, &mut after_unknown]
+        .into_iter()
+        .for_each(drop_computed_members);
     let names = |side: &Value| {
-        Vec::from_iter(side.as_object().into_iter().flat_map(|side| side.keys().cloned()))
+        Vec::from_iter(
+            side.as_object()
+                .into_iter()
+                .flat_map(|side| side.keys().cloned()),
+        )
     };
     let mut unknown = BTreeSet::from_iter(marked(&after_unknown));
-    let all: BTreeSet<String> =
-        names(&before).into_iter().chain(names(&after)).chain(unknown.clone()).collect();
-    let mut sensitive = match sensitive.contains(&Value::Bool(true)) {
-        true => all.clone(),
-        false => sensitive.iter().flat_map(marked).collect(),
+    let all: BTreeSet<String> = names(&before)
+        .into_iter()
+        .chain(names(&after))
+        .chain(unknown.clone())
+        .collect();
+    let mut sensitive = if sensitive.contains(&Value::Bool(true)) {
+        all.clone()
+    } else {
+        sensitive.iter().flat_map(marked).collect()
     };
     for name in SECRET {
-        for value in [&mut before, &mut after].into_iter().filter_map(|side| side.get_mut(name)) {
+        for value in [&mut before, &mut after]
+            .into_iter()
+            .filter_map(|side| side.get_mut(name))
+        {
             if !value.is_null() && *value != json!([]) && value != "" {
                 *value = digest(&[value.to_string().as_bytes()]).into();
             }
@@ -154,13 +186,30 @@ pub fn read(resource_type: &str, change: Change, block: Option<&ResourceBlock>) 
     };
     unknown.retain(is_argument);
     let differs = |name: &String| unknown.contains(name) || before[name] != after[name];
-    let changing = all.into_iter().filter(is_argument).filter(differs).collect();
+    let changing = all
+        .into_iter()
+        .filter(is_argument)
+        .filter(differs)
+        .collect();
     let partly_known = unknown
         .iter()
-        .map(|name| (name.clone(), with_placeholders(&after[name], &after_unknown[name])))
+        .map(|name| {
+            (
+                name.clone(),
+                with_placeholders(&after[name], &after_unknown[name]),
+            )
+        })
         .collect();
     let record_sets = record_sets(resource_type, [&before, &after]).filter(|_| unknown.is_empty());
-    Some(Values { before, after, changing, unknown, partly_known, sensitive, record_sets })
+    Some(Values {
+        before,
+        after,
+        changing,
+        unknown,
+        partly_known,
+        sensitive,
+        record_sets,
+    })
 }
 
 /// `value` with a placeholder wherever `mask` says that it is not known.
@@ -169,11 +218,15 @@ fn with_placeholders(value: &Value, mask: &Value) -> Value {
         (_, Value::Bool(true)) => UNKNOWN.into(),
         (Value::Array(items), _) => {
             let items = items.iter().enumerate();
-            items.map(|(index, item)| with_placeholders(item, &mask[index])).collect()
+            items
+                .map(|(index, item)| with_placeholders(item, &mask[index]))
+                .collect()
         }
         (Value::Object(known), Value::Object(masks)) => {
             let names = known.keys().chain(masks.keys());
-            names.map(|name| (name.clone(), with_placeholders(&value[name], &mask[name]))).collect()
+            names
+                .map(|name| (name.clone(), with_placeholders(&value[name], &mask[name])))
+                .collect()
         }
         _ => value.clone(),
     }
@@ -181,7 +234,11 @@ fn with_placeholders(value: &Value, mask: &Value) -> Value {
 
 fn drop_computed_members(attributes: &mut Value) {
     for (name, members) in COMPUTED_WITHIN {
-        let blocks = attributes.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten();
+        let blocks = attributes
+            .get_mut(name)
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten();
         for block in blocks.filter_map(Value::as_object_mut) {
             block.retain(|member, _| !members.contains(&member.as_str()));
         }
@@ -215,9 +272,10 @@ fn left_to_provider(name: &str, block: Option<&ResourceBlock>, before: &Value) -
 /// Each version of the provider has its own set of them.
 fn default_options(options: &Value) -> Value {
     let mut options = options.clone();
-    for (name, default) in
-        [("certificate_transparency_logging_preference", "ENABLED"), ("export", "DISABLED")]
-    {
+    for (name, default) in [
+        ("certificate_transparency_logging_preference", "ENABLED"),
+        ("export", "DISABLED"),
+    ] {
         if let Some(value) = options[0]
             .get_mut(name)
             .filter(|value| value.as_str().is_some_and(|text| !text.is_empty()))
@@ -240,12 +298,18 @@ fn record_sets(resource_type: &str, sides: [&Value; 2]) -> Option<[Records; 2]> 
         };
         let mut blocks = side["resource_record_set"].as_array().into_iter().flatten();
         let has_policy = blocks.any(|block| {
-            block["traffic_policy_instance_id"].as_str().is_some_and(|id| !id.is_empty())
+            block["traffic_policy_instance_id"]
+                .as_str()
+                .is_some_and(|id| !id.is_empty())
         });
         let (listed, records) = (sets.len(), Records::new(sets.into_vec()));
         let has_twins = records.iter().len() < listed;
         (!has_policy && !has_twins).then_some(records)
     };
-    let before = if sides[0].is_null() { Records::default() } else { sets(sides[0])? };
+    let before = if sides[0].is_null() {
+        Records::default()
+    } else {
+        sets(sides[0])?
+    };
     Some([before, sets(sides[1])?])
 }

@@ -6,7 +6,9 @@ use crate::attributes::{AttributeError, Attributes, Result};
 
 /// Status and dates are stale by nature, and the key is a secret: none of them is read.
 pub fn certificate(attributes: Attributes<'_>) -> Result<Declared> {
-    let arn = attributes.optional("arn")?.map_or_else(|| attributes.required("id"), Ok)?;
+    let arn = attributes
+        .optional("arn")?
+        .map_or_else(|| attributes.required("id"), Ok)?;
     let arn = AcmArn::parse(&arn).ok_or(AttributeError::Shape("arn", "a certificate's ARN"))?;
     let logging = (attributes.block_or_empty("options")?)
         .optional("certificate_transparency_logging_preference")?;
@@ -19,12 +21,16 @@ pub fn certificate(attributes: Attributes<'_>) -> Result<Declared> {
         }),
         certificate_body: SerialNumber::from_pem(attributes.spelling("certificate_body")?),
     };
-    let validation_records = attributes
-        .blocks("domain_validation_options", |option| option.text("resource_record_name"))?;
+    let validation_records = attributes.blocks("domain_validation_options", |option| {
+        option.text("resource_record_name")
+    })?;
     Ok(Declared::from(DeclaredObject {
         tags: Some(attributes.tags("tags_all", "tags")?),
         name: certificate.domain_name.parse().ok(),
         validation_records: parseable_names(&validation_records, Escapes::Octal),
-        ..DeclaredObject::new(ObjectId::AcmCertificate(arn), Settings::AcmCertificate(certificate))
+        ..DeclaredObject::new(
+            ObjectId::AcmCertificate(arn),
+            Settings::AcmCertificate(certificate),
+        )
     }))
 }

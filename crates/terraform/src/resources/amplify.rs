@@ -16,6 +16,11 @@ pub fn records(attributes: Attributes<'_>) -> Result<Vec<ServiceRecord>> {
     let verification = attributes.spelling("certificate_verification_dns_record")?;
     let parse = |name: &str| name.parse::<DnsName>().ok();
     let verification = verification.split_whitespace().next().and_then(parse);
-    let hosts = hosts.iter().filter_map(|host| parse(host)).map(ServiceRecord::CnameOrAlias);
-    Ok(hosts.chain(verification.map(ServiceRecord::Cname)).collect())
+    let hosts = hosts
+        .iter()
+        .filter_map(|host| parse(host))
+        .map(ServiceRecord::CnameOrAlias);
+    Ok(hosts
+        .chain(verification.map(ServiceRecord::Cname))
+        .collect())
 }

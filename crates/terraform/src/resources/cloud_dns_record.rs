@@ -9,11 +9,18 @@ use crate::attributes::{Attributes, Result};
 pub fn record_set(attributes: Attributes<'_>) -> Result<Declared> {
     let name = attributes.dns_name("name", Escapes::Decimal)?;
     let key = RecordKey::new(name, &attributes.required("type")?, None);
-    let policy = attributes.block("routing_policy")?.map(policy).transpose()?;
+    let policy = attributes
+        .block("routing_policy")?
+        .map(policy)
+        .transpose()?;
     let data = RecordData {
         // The API leaves a TTL of 0 out of its answers, so unset and 0 cannot be told apart.
         ttl: Some(attributes.integer("ttl")?.unwrap_or(0)),
-        values: attributes.texts("rrdatas")?.into_iter().map(Into::into).collect(),
+        values: attributes
+            .texts("rrdatas")?
+            .into_iter()
+            .map(Into::into)
+            .collect(),
         routing: policy.map(|policy| Box::new(Routing::CloudDns(policy))),
         ..RecordData::default()
     };
@@ -31,14 +38,20 @@ pub fn record_set(attributes: Attributes<'_>) -> Result<Declared> {
 
 fn policy(block: Attributes<'_>) -> Result<CloudDnsPolicy> {
     let weighted = |block: Attributes<'_>| {
-        Ok(PolicyItem { weight: Some(block.number("weight")?.unwrap_or(0.0)), ..item(block)? })
+        Ok(PolicyItem {
+            weight: Some(block.number("weight")?.unwrap_or(0.0)),
+            ..item(block)?
+        })
     };
     Ok(CloudDnsPolicy {
         wrr: block.blocks("wrr", weighted)?,
         geo: block.blocks("geo", item)?,
         enable_geo_fencing: block.flag("enable_geo_fencing")?,
         health_check: block.text("health_check")?,
-        primary_backup: block.block("primary_backup")?.map(primary_backup).transpose()?,
+        primary_backup: block
+            .block("primary_backup")?
+            .map(primary_backup)
+            .transpose()?,
     })
 }
 
@@ -72,5 +85,8 @@ fn targets(block: Attributes<'_>) -> Result<Targets> {
             region: balancer.text("region")?,
         })
     })?;
-    Ok(Targets { internal_load_balancers, external_endpoints: block.texts("external_endpoints")? })
+    Ok(Targets {
+        internal_load_balancers,
+        external_endpoints: block.texts("external_endpoints")?,
+    })
 }

@@ -42,10 +42,16 @@ fn settings(attributes: Attributes<'_>) -> Result<CloudDnsZone> {
     let peer = block("peering_config")?.block_or_empty("target_network")?;
     let is_private = attributes.spelling("visibility")? == "private";
     Ok(CloudDnsZone {
-        name_servers: if is_private { Vec::new() } else { attributes.texts("name_servers")? },
+        name_servers: if is_private {
+            Vec::new()
+        } else {
+            attributes.texts("name_servers")?
+        },
         dns_name: attributes.text("dns_name")?,
         description: attributes.text("description")?,
-        visibility: attributes.optional("visibility")?.unwrap_or_else(|| "public".into()),
+        visibility: attributes
+            .optional("visibility")?
+            .unwrap_or_else(|| "public".into()),
         labels: attributes.tags("effective_labels", "labels")?,
         dnssec_config: dnssec(block("dnssec_config")?)?,
         private_visibility_config: PrivateVisibility {
@@ -56,8 +62,12 @@ fn settings(attributes: Attributes<'_>) -> Result<CloudDnsZone> {
         cloud_logging_config: CloudLogging {
             enable_logging: block("cloud_logging_config")?.flag("enable_logging")?,
         },
-        forwarding_config: Forwarding { target_name_servers },
-        peering_config: Peering { network_url: peer.text("network_url")? },
+        forwarding_config: Forwarding {
+            target_name_servers,
+        },
+        peering_config: Peering {
+            network_url: peer.text("network_url")?,
+        },
     })
 }
 

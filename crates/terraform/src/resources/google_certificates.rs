@@ -8,12 +8,24 @@ use crate::attributes::{Attributes, Result};
 
 pub fn compute_certificate(attributes: Attributes<'_>) -> Result<Declared> {
     let (project, name) = (google_project(attributes)?, attributes.required("name")?);
-    let region = attributes.optional("region")?.map(|region| last_segment(&region));
-    certificate(ObjectId::ComputeCertificate { project, name, region }, attributes)
+    let region = attributes
+        .optional("region")?
+        .map(|region| last_segment(&region));
+    certificate(
+        ObjectId::ComputeCertificate {
+            project,
+            name,
+            region,
+        },
+        attributes,
+    )
 }
 
 pub fn manager_certificate(attributes: Attributes<'_>) -> Result<Declared> {
-    certificate(ObjectId::ManagerCertificate(located_name(attributes)?), attributes)
+    certificate(
+        ObjectId::ManagerCertificate(located_name(attributes)?),
+        attributes,
+    )
 }
 
 pub fn dns_authorization(attributes: Attributes<'_>) -> Result<Declared> {
@@ -38,15 +50,25 @@ fn certificate(id: ObjectId, attributes: Attributes<'_>) -> Result<Declared> {
         description: attributes.text("description")?,
         managed: Managed {
             domains: managed.texts("domains")?,
-            dns_authorizations: authorizations.iter().map(|path| last_segment(path)).collect(),
+            dns_authorizations: authorizations
+                .iter()
+                .map(|path| last_segment(path))
+                .collect(),
             issuance_config: last_segment(&managed.text("issuance_config")?),
         },
         labels: attributes.tags("effective_labels", "labels")?,
-        scope: attributes.optional("scope")?.filter(|scope| scope != "DEFAULT").unwrap_or_default(),
+        scope: attributes
+            .optional("scope")?
+            .filter(|scope| scope != "DEFAULT")
+            .unwrap_or_default(),
         certificate: SerialNumber::from_pem(attributes.spelling("certificate")?),
     };
     Ok(Declared::from(DeclaredObject {
-        name: certificate.managed.domains.first().and_then(|domain| domain.parse().ok()),
+        name: certificate
+            .managed
+            .domains
+            .first()
+            .and_then(|domain| domain.parse().ok()),
         ..DeclaredObject::new(id, Settings::GoogleCertificate(certificate))
     }))
 }
@@ -54,7 +76,9 @@ fn certificate(id: ObjectId, attributes: Attributes<'_>) -> Result<Declared> {
 fn located_name(attributes: Attributes<'_>) -> Result<GoogleName> {
     Ok(GoogleName {
         project: google_project(attributes)?,
-        location: attributes.optional("location")?.unwrap_or_else(|| "global".into()),
+        location: attributes
+            .optional("location")?
+            .unwrap_or_else(|| "global".into()),
         name: last_segment(&attributes.required("name")?),
     })
 }

@@ -17,15 +17,22 @@ pub fn records(attributes: Attributes<'_>) -> Result<Declared> {
 
 fn record_set(set: Attributes<'_>) -> Result<RecordSet> {
     let name = set.dns_name("name", Escapes::Octal)?;
-    let key =
-        RecordKey::new(name, &set.required("type")?, set.optional("set_identifier")?.as_deref());
+    let key = RecordKey::new(
+        name,
+        &set.required("type")?,
+        set.optional("set_identifier")?.as_deref(),
+    );
     let target = set.block("alias_target")?;
     let data = RecordData {
         ttl: ttl(set, target.is_some())?,
         values: set
-            .blocks("resource_records", |record| record.text("value").map(Into::into))?
+            .blocks("resource_records", |record| {
+                record.text("value").map(Into::into)
+            })?
             .into(),
-        alias: target.map(|block| alias(block, "dns_name", "hosted_zone_id")).transpose()?,
+        alias: target
+            .map(|block| alias(block, "dns_name", "hosted_zone_id"))
+            .transpose()?,
         health_check_id: set.optional("health_check_id")?.map(Into::into),
         routing: routing(set)?.map(Box::new),
     };

@@ -7,7 +7,10 @@ use crate::attributes::{Attributes, Result};
 
 pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
     // `id` is no help: names and set identifiers may contain the `_` that joins it.
-    let (short, relative) = (attributes.spelling("name")?, attributes.spelling("fqdn")?.is_empty());
+    let (short, relative) = (
+        attributes.spelling("name")?,
+        attributes.spelling("fqdn")?.is_empty(),
+    );
     let name = match (relative, short) {
         (false, _) => attributes.dns_name("fqdn", Escapes::Octal)?,
         (true, "") => DnsName::root(),
@@ -15,7 +18,11 @@ pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
     };
     let zone_labels = labels_appended(short, &name).filter(|_| !relative);
     let set_identifier = attributes.optional("set_identifier")?;
-    let key = RecordKey::new(name, &attributes.required("type")?, set_identifier.as_deref());
+    let key = RecordKey::new(
+        name,
+        &attributes.required("type")?,
+        set_identifier.as_deref(),
+    );
 
     let mut values = attributes.texts("records")?;
     if key.is("TXT") || key.is("SPF") {
@@ -24,7 +31,9 @@ pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
     }
     // When an alias is replaced by values, a refresh adds the values and never clears `alias`.
     let target = attributes.block("alias")?.filter(|_| values.is_empty());
-    let alias = target.map(|block| alias(block, "name", "zone_id")).transpose()?;
+    let alias = target
+        .map(|block| alias(block, "name", "zone_id"))
+        .transpose()?;
     let data = RecordData {
         ttl: ttl(attributes, alias.is_some())?,
         values: values.into_iter().map(Into::into).collect(),
@@ -44,13 +53,20 @@ pub fn record(attributes: Attributes<'_>) -> Result<Declared> {
 /// What the provider appended to a short name to make the `fqdn` is the name of the zone.
 fn labels_appended(short: &str, fqdn: &DnsName) -> Option<u8> {
     let short: DnsName = short.parse().ok()?;
-    let appended = fqdn.as_str().strip_prefix(short.as_str())?.strip_prefix('.')?;
-    (1 + appended.bytes().filter(|byte| *byte == b'.').count()).try_into().ok()
+    let appended = fqdn
+        .as_str()
+        .strip_prefix(short.as_str())?
+        .strip_prefix('.')?;
+    (1 + appended.bytes().filter(|byte| *byte == b'.').count())
+        .try_into()
+        .ok()
 }
 
 /// An alias has no TTL, which a state spells as 0.
 pub fn ttl(attributes: Attributes<'_>, is_alias: bool) -> Result<Option<i64>> {
-    Ok(attributes.integer("ttl")?.filter(|ttl| !is_alias || *ttl != 0))
+    Ok(attributes
+        .integer("ttl")?
+        .filter(|ttl| !is_alias || *ttl != 0))
 }
 
 pub fn alias(
@@ -67,11 +83,17 @@ pub fn alias(
 
 fn routing(attributes: Attributes<'_>) -> Result<Option<Routing>> {
     let routing = if let Some(block) = attributes.block("weighted_routing_policy")? {
-        Routing::Weighted { weight: block.integer("weight")?.unwrap_or(0) }
+        Routing::Weighted {
+            weight: block.integer("weight")?.unwrap_or(0),
+        }
     } else if let Some(block) = attributes.block("failover_routing_policy")? {
-        Routing::Failover { role: block.text("type")? }
+        Routing::Failover {
+            role: block.text("type")?,
+        }
     } else if let Some(block) = attributes.block("latency_routing_policy")? {
-        Routing::Latency { region: block.text("region")? }
+        Routing::Latency {
+            region: block.text("region")?,
+        }
     } else if let Some(block) = attributes.block("geolocation_routing_policy")? {
         Routing::Geolocation {
             continent: block.text("continent")?,
@@ -104,7 +126,10 @@ fn top_level_routing(attributes: Attributes<'_>) -> Result<Option<Routing>> {
 
 pub fn geoproximity(block: Attributes<'_>) -> Result<Routing> {
     let coordinates = block.blocks("coordinates", |point| {
-        Ok(Coordinates { latitude: point.text("latitude")?, longitude: point.text("longitude")? })
+        Ok(Coordinates {
+            latitude: point.text("latitude")?,
+            longitude: point.text("longitude")?,
+        })
     })?;
     Ok(Routing::Geoproximity {
         aws_region: block.text("aws_region")?,

@@ -5,7 +5,9 @@ use super::parseable_names;
 use crate::attributes::{Attributes, Result};
 
 pub fn zone(attributes: Attributes<'_>) -> Result<Declared> {
-    let id = attributes.optional("zone_id")?.map_or_else(|| attributes.required("id"), Ok)?;
+    let id = attributes
+        .optional("zone_id")?
+        .map_or_else(|| attributes.required("id"), Ok)?;
     let mut vpc = attributes.blocks("vpc", |block| block.text("vpc_id"))?;
     if vpc.is_empty() {
         // Providers before 2.0 had one VPC, as an attribute.
@@ -18,7 +20,10 @@ pub fn zone(attributes: Attributes<'_>) -> Result<Declared> {
         owned_by_service: false,
         id_and_name: None,
     };
-    let settings = Settings::Route53Zone(Route53Zone { comment: attributes.text("comment")?, vpc });
+    let settings = Settings::Route53Zone(Route53Zone {
+        comment: attributes.text("comment")?,
+        vpc,
+    });
     Ok(Declared::from(DeclaredObject {
         tags: Some(attributes.tags("tags_all", "tags")?),
         name: Some(zone.name.clone()),

@@ -8,8 +8,15 @@ use crate::support::*;
 fn backend(files: &[(&str, &str)]) -> String {
     match read_backend(&Folder::of(files), Path::new(ROOT)) {
         Ok(found) => {
-            let settings = found.settings.iter().map(|(name, value)| format!("{name}={value}"));
-            [found.kind, found.workspace].into_iter().chain(settings).collect::<Vec<_>>().join(" ")
+            let settings = found
+                .settings
+                .iter()
+                .map(|(name, value)| format!("{name}={value}"));
+            [found.kind, found.workspace]
+                .into_iter()
+                .chain(settings)
+                .collect::<Vec<_>>()
+                .join(" ")
         }
         Err(error) => error.to_string(),
     }
@@ -26,7 +33,10 @@ const PARTIAL: &str = r#"terraform {
 #[test]
 fn with_no_block_the_backend_is_local() {
     assert_eq!(backend(&[("main.tf", "")]), "local default");
-    assert_eq!(backend(&[("main.tf", ""), (".terraform/environment", "prod\n")]), "local prod");
+    assert_eq!(
+        backend(&[("main.tf", ""), (".terraform/environment", "prod\n")]),
+        "local prod"
+    );
 }
 
 #[test]
@@ -71,7 +81,10 @@ fn init_supplies_what_the_block_computes_or_leaves_out() {
         {"bucket": "${passed}", "key": "written", "profile": null, "endpoints": {"s3": "url", "sts": null}}
     }}"#;
     assert_eq!(
-        backend(&[("main.tf", PARTIAL), (".terraform/terraform.tfstate", record)]),
+        backend(&[
+            ("main.tf", PARTIAL),
+            (".terraform/terraform.tfstate", record)
+        ]),
         "s3 default bucket=${passed} endpoints.s3=url key=written region=eu-west-1"
     );
 }
@@ -80,16 +93,31 @@ fn init_supplies_what_the_block_computes_or_leaves_out() {
 #[test]
 fn the_record_outweighs_the_block_only_if_the_block_is_unedited() {
     for (written, recorded, outcome) in [
-        ("a.tfstate", "passed.tfstate", "local default path=passed.tfstate"),
-        ("edited.tfstate", "a.tfstate", "local default path=edited.tfstate"),
-        ("edited.tfstate", "passed.tfstate", "infra/main.tf:3: this backend setting has changed"),
+        (
+            "a.tfstate",
+            "passed.tfstate",
+            "local default path=passed.tfstate",
+        ),
+        (
+            "edited.tfstate",
+            "a.tfstate",
+            "local default path=edited.tfstate",
+        ),
+        (
+            "edited.tfstate",
+            "passed.tfstate",
+            "infra/main.tf:3: this backend setting has changed",
+        ),
     ] {
         let block = format!("terraform {{\n backend \"local\" {{\n path = \"{written}\"\n }}\n}}");
         let config = format!(r#"{{"path": "{recorded}", "workspace_dir": null}}"#);
         let record = format!(
             r#"{{"backend": {{"type": "local", "config": {config}, "hash": 2985648108}}}}"#
         );
-        let found = backend(&[("main.tf", &block), (".terraform/terraform.tfstate", &record)]);
+        let found = backend(&[
+            ("main.tf", &block),
+            (".terraform/terraform.tfstate", &record),
+        ]);
         assert!(found.starts_with(outcome), "{found}");
     }
 }
@@ -102,7 +130,10 @@ fn a_computed_setting_needs_an_init_of_the_same_backend() {
         r#"{"backend": {"type": "s3", "config": {"bucket": null}}}"#,
     ] {
         assert_eq!(
-            backend(&[("main.tf", PARTIAL), (".terraform/terraform.tfstate", record)]),
+            backend(&[
+                ("main.tf", PARTIAL),
+                (".terraform/terraform.tfstate", record)
+            ]),
             "infra/main.tf:3: this backend setting is not a literal value; \
              run `terraform init`, or pass --from"
         );
@@ -112,5 +143,8 @@ fn a_computed_setting_needs_an_init_of_the_same_backend() {
 #[test]
 fn a_damaged_record_is_not_passed_over() {
     let message = backend(&[("main.tf", PARTIAL), (".terraform/terraform.tfstate", "{")]);
-    assert!(message.starts_with("infra/.terraform/terraform.tfstate is not as"), "{message}");
+    assert!(
+        message.starts_with("infra/.terraform/terraform.tfstate is not as"),
+        "{message}"
+    );
 }

@@ -7,14 +7,33 @@ fn every_spelling_of_a_field_is_read() {
         (r#"["*"]"#, &[""]),
         ("[]", &[]),
         ("[\n  ttl, # why\n  records,\n]", &["ttl", "records"]),
-        (r#"[tags.Name, tags["a.b/c"]]"#, &["tags|Name", "tags|a.b/c"]),
-        ("[alias[0].name, alias.0.zone_id]", &["alias|0|name", "alias|0|zone_id"]),
-        (r#"["ttl", "alias.0.name", "alias[0].name"]"#, &["ttl", "alias|0|name", "alias|0|name"]),
-        (r#"["tags.Name", "tags.k8s.io/role"]"#, &["tags|Name", "tags|k8s.io/role"]),
+        (
+            r#"[tags.Name, tags["a.b/c"]]"#,
+            &["tags|Name", "tags|a.b/c"],
+        ),
+        (
+            "[alias[0].name, alias.0.zone_id]",
+            &["alias|0|name", "alias|0|zone_id"],
+        ),
+        (
+            r#"["ttl", "alias.0.name", "alias[0].name"]"#,
+            &["ttl", "alias|0|name", "alias|0|name"],
+        ),
+        (
+            r#"["tags.Name", "tags.k8s.io/role"]"#,
+            &["tags|Name", "tags|k8s.io/role"],
+        ),
         (r#"["tags.%", "records.#"]"#, &["tags", "records"]),
-        (r#"["tags[\"x.y]\"]", "tags[\"%\"]"]"#, &["tags|x.y]", "tags|%"]),
+        (
+            r#"["tags[\"x.y]\"]", "tags[\"%\"]"]"#,
+            &["tags|x.y]", "tags|%"],
+        ),
     ] {
-        assert_eq!(Folder::of(&[("main.tf", ignoring(setting))]).ignored(&[]), fields, "{setting}");
+        assert_eq!(
+            Folder::of(&[("main.tf", ignoring(setting))]).ignored(&[]),
+            fields,
+            "{setting}"
+        );
     }
 }
 
@@ -28,17 +47,28 @@ fn json_may_wrap_any_block_in_a_list() {
         (ignoring_in_json(r#"["tags[\"x\"]"]"#), "tags|x"),
         (wrapped.to_owned(), "ttl"),
     ] {
-        assert_eq!(Folder::of(&[("main.tf.json", &text)]).ignored(&[]), [field], "{text}");
+        assert_eq!(
+            Folder::of(&[("main.tf.json", &text)]).ignored(&[]),
+            [field],
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn a_setting_that_terraform_refuses_is_an_error_at_its_line() {
-    for setting in
-        ["var.hunter2", "[tags[var.hunter2]]", "[alias[*].name]", r#"["a..b"]"#, r#"["%"]"#]
-    {
+    for setting in [
+        "var.hunter2",
+        "[tags[var.hunter2]]",
+        "[alias[*].name]",
+        r#"["a..b"]"#,
+        r#"["%"]"#,
+    ] {
         let message = Folder::of(&[("main.tf", ignoring(setting))]).error(&[]);
-        assert!(message.starts_with("infra/main.tf:3: `ignore_changes`"), "{setting}: {message}");
+        assert!(
+            message.starts_with("infra/main.tf:3: `ignore_changes`"),
+            "{setting}: {message}"
+        );
         assert!(!message.contains("hunter2"), "{message}");
     }
 }
@@ -54,7 +84,11 @@ fn an_override_replaces_a_list_but_cannot_empty_it_or_take_back_all() {
     ] {
         for name in ["override.tf", "a_override.tofu"] {
             let folder = Folder::of(&[("z.tf", ignoring(original)), (name, ignoring(overriding))]);
-            assert_eq!(folder.ignored(&[]), [field], "{original}, then {overriding}");
+            assert_eq!(
+                folder.ignored(&[]),
+                [field],
+                "{original}, then {overriding}"
+            );
         }
     }
 }
@@ -73,9 +107,18 @@ fn a_tofu_file_replaces_only_its_namesake() {
 
 #[test]
 fn files_that_terraform_skips_do_not_count() {
-    let names = [".hidden.tf", "main.tf~", "#main.tf#", "prod.tfvars", "package.json"];
+    let names = [
+        ".hidden.tf",
+        "main.tf~",
+        "#main.tf#",
+        "prod.tfvars",
+        "package.json",
+    ];
     let message = Folder::of(&names.map(|name| (name, "{"))).error(&[]);
-    assert!(message.starts_with("infra has no Terraform files"), "{message}");
+    assert!(
+        message.starts_with("infra has no Terraform files"),
+        "{message}"
+    );
 }
 
 #[test]
@@ -98,9 +141,16 @@ fn the_root_providers_ignored_tags_hold_in_every_module() {
     "#;
     let overriding =
         r#"{"provider": {"aws": [{"alias": "dns", "ignore_tags": {"keys": ["Team"]}}]}}"#;
-    let folder = Folder::of(&[("main.tf", main), ("override.tf.json", overriding), ("a/a.tf", "")]);
+    let folder = Folder::of(&[
+        ("main.tf", main),
+        ("override.tf.json", overriding),
+        ("a/a.tf", ""),
+    ]);
     for module in [&[][..], &["a"], &["removed"]] {
-        assert_eq!(folder.read(module).unwrap().aws_tags, ["Owner", "Team", "k8s.io/*"]);
+        assert_eq!(
+            folder.read(module).unwrap().aws_tags,
+            ["Owner", "Team", "k8s.io/*"]
+        );
     }
 }
 
@@ -112,14 +162,20 @@ fn moved(from: &str, to: &str) -> String {
 fn a_resource_that_has_yet_to_move_has_the_settings_of_its_new_address() {
     let new = ignoring("[ttl]").replace(r#""r""#, r#""new""#);
     let chain = moved("t.r", "t.between") + &moved("t.between", "t.new");
-    assert_eq!(Folder::of(&[("main.tf", new.clone() + &chain)]).ignored(&[]), ["ttl"]);
+    assert_eq!(
+        Folder::of(&[("main.tf", new.clone() + &chain)]).ignored(&[]),
+        ["ttl"]
+    );
 
     let circle = moved("t.r", "t.other") + &moved("t.other", "t.r");
     assert_eq!(Folder::of(&[("main.tf", circle)]).ignored(&[]), [""; 0]);
 
     let call = "module \"dns\" {\n  source = \"./dns\"\n}\n".to_owned();
     let into_module = call.clone() + &moved("t.r", "module.dns.t.new");
-    assert_eq!(Folder::of(&[("main.tf", into_module), ("dns/main.tf", new)]).ignored(&[]), ["ttl"]);
+    assert_eq!(
+        Folder::of(&[("main.tf", into_module), ("dns/main.tf", new)]).ignored(&[]),
+        ["ttl"]
+    );
 
     let renamed = call + &moved("module.old", "module.dns");
     let folder = Folder::of(&[("main.tf", renamed), ("dns/main.tf", ignoring("[ttl]"))]);

@@ -33,20 +33,34 @@ impl Folder {
     }
 
     pub fn error(&self, module: &[&str]) -> String {
-        self.read(module).expect_err("an unreadable configuration").to_string()
+        self.read(module)
+            .expect_err("an unreadable configuration")
+            .to_string()
     }
 }
 
 impl Files for Folder {
     fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
-        let paths = self.0.keys().rev().filter(|path| path.parent() == Some(folder));
-        let names: Vec<_> =
-            paths.filter_map(|path| Some(path.file_name()?.to_str()?.into())).collect();
-        if names.is_empty() { Err(ErrorKind::NotFound.into()) } else { Ok(names) }
+        let paths = self
+            .0
+            .keys()
+            .rev()
+            .filter(|path| path.parent() == Some(folder));
+        let names: Vec<_> = paths
+            .filter_map(|path| Some(path.file_name()?.to_str()?.into()))
+            .collect();
+        if names.is_empty() {
+            Err(ErrorKind::NotFound.into())
+        } else {
+            Ok(names)
+        }
     }
 
     fn folders(&self, folder: &Path) -> io::Result<Vec<String>> {
-        let below = self.0.keys().filter_map(|path| path.parent()?.strip_prefix(folder).ok());
+        let below = self
+            .0
+            .keys()
+            .filter_map(|path| path.parent()?.strip_prefix(folder).ok());
         let names = below.filter_map(|path| Some(path.iter().next()?.to_str()?.to_owned()));
         Ok(Vec::from_iter(BTreeSet::from_iter(names)))
     }
@@ -61,7 +75,9 @@ impl Files for Folder {
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
-        Ok(Box::new(Cursor::new(self.0.get(path).ok_or(ErrorKind::NotFound)?.1.clone())))
+        Ok(Box::new(Cursor::new(
+            self.0.get(path).ok_or(ErrorKind::NotFound)?.1.clone(),
+        )))
     }
 }
 

@@ -33,17 +33,26 @@ END
 #[test]
 fn the_rest_of_a_file_neither_adds_to_what_is_read_nor_moves_its_lines() {
     let folder = Folder::of(&[("main.tf", format!("{AWKWARD}{}", ignoring("[ttl]")))]);
-    assert_eq!(Vec::from_iter(folder.read(&[]).unwrap().resources.into_keys()), ["t.r"]);
+    assert_eq!(
+        Vec::from_iter(folder.read(&[]).unwrap().resources.into_keys()),
+        ["t.r"]
+    );
 
     let message = Folder::of(&[("main.tf", format!("{AWKWARD}{}", ignoring("1")))]).error(&[]);
     let line = AWKWARD.lines().count() + 3;
-    assert!(message.starts_with(&format!("infra/main.tf:{line}: ")), "{message}");
+    assert!(
+        message.starts_with(&format!("infra/main.tf:{line}: ")),
+        "{message}"
+    );
 }
 
 #[test]
 fn a_real_configuration_is_read() {
     let text = include_str!("../../../../tests/fixtures/aws/main.tf");
-    let found = Folder::of(&[("main.tf", text)]).read(&[]).unwrap().resources;
+    let found = Folder::of(&[("main.tf", text)])
+        .read(&[])
+        .unwrap()
+        .resources;
     assert_eq!(found["aws_route53_record.status"][0].0, ["ttl"]);
     assert_eq!(found["aws_route53_zone.public"][0].0, ["tags", "x"]);
     assert_eq!(found.len(), 2);
@@ -52,7 +61,10 @@ fn a_real_configuration_is_read() {
 #[test]
 fn files_are_read_as_windows_saves_them() {
     let hcl = format!("{AWKWARD}{}", ignoring("[ttl]"));
-    for (name, text) in [("main.tf", hcl), ("main.tf.json", ignoring_in_json(r#"["ttl"]"#))] {
+    for (name, text) in [
+        ("main.tf", hcl),
+        ("main.tf.json", ignoring_in_json(r#"["ttl"]"#)),
+    ] {
         let text = format!("\u{feff}{text}").replace('\n', "\r\n");
         let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [text.into_bytes(), utf16] {
@@ -78,7 +90,9 @@ fn a_syntax_error_names_its_place_and_no_content() {
 
 #[test]
 fn endless_nesting_is_refused() {
-    for level in ["[", "(", "{a=", "\"${", "f(", "!", "-", "a?b:", "1+", "<<A\n${"] {
+    for level in [
+        "[", "(", "{a=", "\"${", "f(", "!", "-", "a?b:", "1+", "<<A\n${",
+    ] {
         let message = Folder::of(&[("a.tf", ignoring(&level.repeat(20_000)))]).error(&[]);
         assert!(message.contains("nested too deeply"), "{level}: {message}");
     }
@@ -89,14 +103,24 @@ fn endless_nesting_is_refused() {
 /// Handed straight to the parser, this takes twice as long with each level.
 #[test]
 fn a_malformed_expression_does_not_take_exponential_time() {
-    let text = format!("resource t r {{\n  lifecycle {{\n    a = {}", "1+1+(".repeat(60));
-    assert!(Folder::of(&[("a.tf", text)]).error(&[]).contains("invalid syntax"));
+    let text = format!(
+        "resource t r {{\n  lifecycle {{\n    a = {}",
+        "1+1+(".repeat(60)
+    );
+    assert!(
+        Folder::of(&[("a.tf", text)])
+            .error(&[])
+            .contains("invalid syntax")
+    );
 }
 
 #[test]
 fn a_huge_file_is_refused() {
     let message = Folder::of(&[("a.tf", " ".repeat(9 << 20))]).error(&[]);
-    assert!(message.starts_with("infra/a.tf is larger than 8 MiB"), "{message}");
+    assert!(
+        message.starts_with("infra/a.tf is larger than 8 MiB"),
+        "{message}"
+    );
 }
 
 proptest! {

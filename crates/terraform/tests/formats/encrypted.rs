@@ -28,11 +28,23 @@ fn entry(changes: Value) -> String {
 }
 
 fn encrypt(plaintext: impl ToString, hash: &str, key_length: usize) -> Value {
-    let algorithm = if hash == "sha256" { PBKDF2_HMAC_SHA256 } else { PBKDF2_HMAC_SHA512 };
+    let algorithm = if hash == "sha256" {
+        PBKDF2_HMAC_SHA256
+    } else {
+        PBKDF2_HMAC_SHA512
+    };
     let mut key = vec![0; key_length];
-    pbkdf2::derive(algorithm, NonZeroU32::MIN, b"salt", PASSPHRASE.as_bytes(), &mut key);
+    pbkdf2::derive(
+        algorithm,
+        NonZeroU32::MIN,
+        b"salt",
+        PASSPHRASE.as_bytes(),
+        &mut key,
+    );
     let mut ciphers = [&AES_128_GCM, &AES_192_GCM, &AES_256_GCM].into_iter();
-    let key = ciphers.find_map(|cipher| UnboundKey::new(cipher, &key).ok()).expect("a key length");
+    let key = ciphers
+        .find_map(|cipher| UnboundKey::new(cipher, &key).ok())
+        .expect("a key length");
     let (nonce, mut data) = ([0xff; 12], plaintext.to_string().into_bytes());
     LessSafeKey::new(key)
         .seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut data)
@@ -46,18 +58,27 @@ fn encrypt(plaintext: impl ToString, hash: &str, key_length: usize) -> Value {
 
 /// Long enough to be decoded in several chunks.
 fn state() -> Value {
-    v4("aws_route53_record", json!({ "attributes": record(), "private": "x".repeat(200_000) }))
+    v4(
+        "aws_route53_record",
+        json!({ "attributes": record(), "private": "x".repeat(200_000) }),
+    )
 }
 
 #[test]
 fn a_real_state_is_decrypted_again_with_the_same_key() {
     let decryptor = Decryptor::new(Some(PASSPHRASE.into()));
     let state = decryptor.read_state(FIXTURE.as_bytes()).unwrap();
-    let types: Vec<_> = state.resources.iter().map(|found| found.resource_type.as_str()).collect();
+    let types: Vec<_> = state
+        .resources
+        .iter()
+        .map(|found| found.resource_type.as_str())
+        .collect();
     assert_eq!(types, ["aws_route53_record", "aws_route53_zone"]);
 
-    let utf16: Vec<u8> =
-        format!("\u{feff}{FIXTURE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{FIXTURE}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let again = std::thread::spawn(move || decryptor.read_state(&utf16[..]));
     assert_eq!(again.join().unwrap().unwrap(), state);
 }
@@ -68,7 +89,10 @@ fn a_cached_key_serves_only_its_own_parameters() {
     for hash in ["sha256", "sha512"] {
         for key_length in [16, 24, 32] {
             let text = encrypt(state(), hash, key_length).to_string();
-            assert_eq!(decryptor.read_state(text.as_bytes()).unwrap(), read(state()));
+            assert_eq!(
+                decryptor.read_state(text.as_bytes()).unwrap(),
+                read(state())
+            );
         }
     }
 }
@@ -83,7 +107,9 @@ fn every_passphrase_entry_is_tried() {
 
 #[test]
 fn slashes_in_the_data_may_be_escaped() {
-    let text = encrypt(state(), "sha512", 32).to_string().replace('/', "\\/");
+    let text = encrypt(state(), "sha512", 32)
+        .to_string()
+        .replace('/', "\\/");
     assert_eq!(decrypt(PASSPHRASE, text).unwrap(), read(state()));
 }
 
@@ -94,7 +120,11 @@ fn a_passphrase_is_not_needed_for_a_plain_state() {
 
 #[test]
 fn a_missing_or_wrong_passphrase_is_named_as_the_cause() {
-    assert!(error(FIXTURE).to_string().contains("set ZONEDRIFT_STATE_PASSPHRASE"));
+    assert!(
+        error(FIXTURE)
+            .to_string()
+            .contains("set ZONEDRIFT_STATE_PASSPHRASE")
+    );
     let wrong = decrypt("another", encrypt(state(), "sha512", 32));
     assert!(matches!(wrong, Err(StateError::WrongPassphrase)));
 }
@@ -102,13 +132,27 @@ fn a_missing_or_wrong_passphrase_is_named_as_the_cause() {
 #[test]
 fn what_cannot_be_decrypted_says_why() {
     let meta = |changes| json!({ "meta": { "main": entry(changes) } });
-    let many: Value = (0..9).map(|name| (name.to_string(), entry(json!({})))).collect();
+    let many: Value = (0..9)
+        .map(|name| (name.to_string(), entry(json!({}))))
+        .collect();
     for (changes, why) in [
-        (json!({ "meta": { "key_provider.aws_kms.main": "e30=" } }), "`aws_kms` key provider"),
-        (json!({ "meta": {} }), "tofu state pull | zonedrift scan --from -"),
+        (
+            json!({ "meta": { "key_provider.aws_kms.main": "e30=" } }),
+            "`aws_kms` key provider",
+        ),
+        (
+            json!({ "meta": {} }),
+            "tofu state pull | zonedrift scan --from -",
+        ),
         (json!({ "meta": many }), "more than 8 passphrases"),
-        (json!({ "encryption_version": "v1" }), "`encryption_version`"),
-        (meta(json!({ "iterations": 4_000_000_000_u64 })), "`iterations`"),
+        (
+            json!({ "encryption_version": "v1" }),
+            "`encryption_version`",
+        ),
+        (
+            meta(json!({ "iterations": 4_000_000_000_u64 })),
+            "`iterations`",
+        ),
         (meta(json!({ "iterations": 0 })), "`iterations`"),
         (meta(json!({ "hash_function": "md5" })), "hash function"),
         (meta(json!({ "key_length": 1_u64 << 40 })), "16, 24 or 32"),

@@ -38,9 +38,15 @@ fn a_module_may_be_named_after_its_resources() {
             r#"{{"modules": [{{"resources": {resources}, "path": ["root", "a"]}}], "version": 3}}"#
         )
     };
-    assert_eq!(addresses(&read(state(flat_record()))), ["module.a.aws_route53_record.www"]);
+    assert_eq!(
+        addresses(&read(state(flat_record()))),
+        ["module.a.aws_route53_record.www"]
+    );
     let message = error(state(json!({}))).to_string();
-    assert!(message.starts_with("module.a.aws_route53_record.www: attribute"), "{message}");
+    assert!(
+        message.starts_with("module.a.aws_route53_record.www: attribute"),
+        "{message}"
+    );
 }
 
 #[test]
@@ -50,13 +56,20 @@ fn only_the_current_object_counts() {
     for (resource, counts) in [
         (json!({ "primary": current, "deposed": [old] }), true),
         (json!({ "primary": current, "tainted": [old] }), true),
-        (json!({ "primary": merged(current.clone(), json!({ "tainted": true })) }), true),
+        (
+            json!({ "primary": merged(current.clone(), json!({ "tainted": true })) }),
+            true,
+        ),
         (json!({ "primary": null, "tainted": [current] }), true),
         (json!({ "primary": null, "deposed": [old] }), false),
         (json!({ "primary": { "id": "", "attributes": {} } }), false),
     ] {
         let state = read(v3(json!({ "aws_route53_record.www": resource })));
-        let found: Vec<_> = state.resources.into_iter().map(|found| found.declared).collect();
+        let found: Vec<_> = state
+            .resources
+            .into_iter()
+            .map(|found| found.declared)
+            .collect();
         let expected = Vec::from_iter(counts.then(|| declared("aws_route53_record", record())));
         assert_eq!(found, expected, "{resource}");
     }
@@ -77,15 +90,27 @@ fn an_account_comes_from_the_same_provider_configuration() {
 
 #[test]
 fn version_4_may_still_hold_flat_attributes() {
-    let state = read(v4("aws_route53_record", json!({ "attributes_flat": flat_record() })));
-    assert_eq!(state.resources[0].declared, declared("aws_route53_record", record()));
+    let state = read(v4(
+        "aws_route53_record",
+        json!({ "attributes_flat": flat_record() }),
+    ));
+    assert_eq!(
+        state.resources[0].declared,
+        declared("aws_route53_record", record())
+    );
 }
 
 /// Without the note of what went unrecorded, which only a flatmap has.
 fn values(declared: Declared) -> DeclaredObject {
-    let Declared::Object(object) = declared else { panic!("not an object") };
+    let Declared::Object(object) = declared else {
+        panic!("not an object")
+    };
     let tags = Some(object.tags.clone().unwrap_or_default());
-    DeclaredObject { tags, unrecorded: Vec::new(), ..*object }
+    DeclaredObject {
+        tags,
+        unrecorded: Vec::new(),
+        ..*object
+    }
 }
 
 #[test]
@@ -96,14 +121,26 @@ fn collections_are_told_apart_without_a_schema() {
             json!({ "tags.#": "1", "tags.2024": "x" }),
             json!({ "tags": { "2024": "x" } }),
         ),
-        ("a map with no count", json!({ "tags.a.b": "x" }), json!({ "tags": { "a.b": "x" } })),
-        ("an emptied set", json!({ "vpc.#": "0", "vpc.7.vpc_id": "stale" }), json!({})),
+        (
+            "a map with no count",
+            json!({ "tags.a.b": "x" }),
+            json!({ "tags": { "a.b": "x" } }),
+        ),
+        (
+            "an emptied set",
+            json!({ "vpc.#": "0", "vpc.7.vpc_id": "stale" }),
+            json!({}),
+        ),
         (
             "a hash taken too early",
             json!({ "vpc.#": "1", "vpc.~7.vpc_id": "vpc-1" }),
             json!({ "vpc": [{ "vpc_id": "vpc-1" }] }),
         ),
-        ("endless steps", json!({ format!("x{}", ".0.x".repeat(50_000)): "" }), json!({})),
+        (
+            "endless steps",
+            json!({ format!("x{}", ".0.x".repeat(50_000)): "" }),
+            json!({}),
+        ),
     ] {
         let zone = |more| merged(json!({ "zone_id": "Z1", "name": "example.com" }), more);
         let expected = declared("aws_route53_zone", zone(nested));
@@ -123,15 +160,22 @@ fn flatten(block: &Value, prefix: &str, stride: usize, flat: &mut Map<String, Va
                     let path = format!("{path}.{}", index * stride);
                     match item {
                         Value::Object(_) => flatten(item, &format!("{path}."), stride, flat),
-                        _ => drop(flat.insert(path, item.clone())),
+                        _ => {
+                            flat.insert(path, item.clone());
+                        }
                     }
                 }
             }
             Value::Object(map) => {
                 flat.insert(format!("{path}.%"), map.len().to_string().into());
-                flat.extend(map.iter().map(|(key, text)| (format!("{path}.{key}"), text.clone())));
+                flat.extend(
+                    map.iter()
+                        .map(|(key, text)| (format!("{path}.{key}"), text.clone())),
+                );
             }
-            _ => drop(flat.insert(path, value.clone())),
+            _ => {
+                flat.insert(path, value.clone());
+            }
         }
     }
 }

@@ -9,7 +9,10 @@ use crate::support::*;
 #[test]
 fn an_old_record_means_the_same_as_its_modern_spelling() {
     for (old, modern) in [
-        (json!({ "weight": "-1", "failover": "", "set_identifier": "" }), json!({})),
+        (
+            json!({ "weight": "-1", "failover": "", "set_identifier": "" }),
+            json!({}),
+        ),
         (json!({ "weight": "0", "set_identifier": "" }), json!({})),
         (
             json!({ "weight": "0", "failover": "", "set_identifier": "a" }),
@@ -36,14 +39,18 @@ fn an_old_record_means_the_same_as_its_modern_spelling() {
 fn a_record_without_fqdn_may_be_relative_to_its_zone() {
     let old = json!({ "zone_id": "Z1", "name": "www", "type": "A" });
     let found = declared_flat("aws_route53_record", old);
-    assert!(matches!(found, Declared::Record { relative: true, .. }), "{found:?}");
+    assert!(
+        matches!(found, Declared::Record { relative: true, .. }),
+        "{found:?}"
+    );
 }
 
 #[test]
 fn an_old_zone_has_its_id_and_its_one_vpc_elsewhere() {
-    let Declared::Object(zone) =
-        declared_flat("aws_route53_zone", json!({ "name": "example.com", "vpc_id": "vpc-1" }))
-    else {
+    let Declared::Object(zone) = declared_flat(
+        "aws_route53_zone",
+        json!({ "name": "example.com", "vpc_id": "vpc-1" }),
+    ) else {
         panic!("not an object");
     };
     assert_eq!(zone.id.to_string(), "ID1");
@@ -61,7 +68,9 @@ fn an_old_certificate_claims_nothing_that_it_did_not_record() {
         panic!("not an object");
     };
     assert_eq!(found.validation_records.len(), 1);
-    let Settings::AcmCertificate(settings) = found.settings else { panic!("not a certificate") };
+    let Settings::AcmCertificate(settings) = found.settings else {
+        panic!("not a certificate")
+    };
     assert_eq!((settings.key_algorithm, settings.options), (None, None));
 }
 

@@ -47,7 +47,10 @@ fn a_plan_is_named_as_one() {
 fn backend_settings_are_not_a_state_unless_they_come_with_resources() {
     let with_backend = |state| merged(state, json!({ "backend": { "type": "s3", "config": {} } }));
     for state in [json!({ "version": 3 }), v3(json!({}))] {
-        assert!(matches!(error(with_backend(state)), StateError::BackendSettings));
+        assert!(matches!(
+            error(with_backend(state)),
+            StateError::BackendSettings
+        ));
     }
     let state = v3(json!({ "null_resource.it": primary(json!({})) }));
     assert_eq!(read(with_backend(state)).resources, []);
@@ -63,8 +66,15 @@ fn every_format_is_read_as_windows_saves_it() {
     ] {
         let text = format!("\u{feff}{state:#}\n").replace('\n', "\r\n");
         let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
-        for bytes in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
-            assert_eq!(addresses(&read_state(&bytes[..]).unwrap()), ["aws_route53_record.it"]);
+        for bytes in [
+            text.clone().into_bytes(),
+            utf16(u16::to_le_bytes),
+            utf16(u16::to_be_bytes),
+        ] {
+            assert_eq!(
+                addresses(&read_state(&bytes[..]).unwrap()),
+                ["aws_route53_record.it"]
+            );
         }
     }
 }

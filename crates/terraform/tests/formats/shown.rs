@@ -28,16 +28,23 @@ fn resources_are_found_in_every_module() {
     })));
     assert_eq!(
         addresses(&state),
-        ["aws_route53_record.www[0]", r#"module.a["x.y"].module.b.aws_route53_record.www["k"]"#]
+        [
+            "aws_route53_record.www[0]",
+            r#"module.a["x.y"].module.b.aws_route53_record.www["k"]"#
+        ]
     );
-    assert_eq!(state.resources[0].declared, declared("aws_route53_record", record()));
+    assert_eq!(
+        state.resources[0].declared,
+        declared("aws_route53_record", record())
+    );
 }
 
 #[test]
 fn an_attribute_is_sensitive_if_any_part_of_it_is() {
     let mask = json!({ "records": [false, true], "alias": [{}], "ttl": true, "type": false });
-    let state =
-        read(shown(json!({ "resources": [resource(json!({ "sensitive_values": mask }))] })));
+    let state = read(shown(
+        json!({ "resources": [resource(json!({ "sensitive_values": mask }))] }),
+    ));
     assert_eq!(*state.resources[0].sensitive, ["records", "ttl"]);
 }
 
@@ -47,8 +54,15 @@ fn without_provider_aliases_every_account_is_a_guess() {
         let arn = format!("arn:aws:iam::{account}:role/a");
         resource(json!({ "type": "aws_iam_role", "values": { "arn": arn } }))
     };
-    let resources = [role("111111111111"), role("222222222222"), resource(json!({}))];
+    let resources = [
+        role("111111111111"),
+        role("222222222222"),
+        resource(json!({})),
+    ];
     let state = read(shown(json!({ "resources": resources })));
-    assert_eq!(*state.resources[0].accounts, ["111111111111", "222222222222"]);
+    assert_eq!(
+        *state.resources[0].accounts,
+        ["111111111111", "222222222222"]
+    );
     assert!(state.resources[0].accounts_guessed);
 }

@@ -14,19 +14,31 @@ fn endless_nesting_is_refused_wherever_it_is() {
         (r#"{"outputs": "#, "["),
         (r#"{"outputs": "#, r#"{"a": "#),
         (r#"{"resources": [{"instances": "#, "["),
-        (r#"{"modules": [{"resources": {"aws_route53_zone.a": {"primary": {"attributes": "#, "["),
+        (
+            r#"{"modules": [{"resources": {"aws_route53_zone.a": {"primary": {"attributes": "#,
+            "[",
+        ),
         (r#"{"values": {"root_module": "#, r#"{"child_modules": ["#),
     ] {
         let error = error(format!("{start}{}", level.repeat(100_000)));
-        assert!(matches!(error, StateError::TooDeep { line: 1 }), "{start}: {error}");
+        assert!(
+            matches!(error, StateError::TooDeep { line: 1 }),
+            "{start}: {error}"
+        );
     }
 }
 
 #[test]
 fn another_resource_may_be_nested_deeply() {
     let rule = format!("{}{}", "[".repeat(400), "]".repeat(400));
-    let state = v4("aws_wafv2_web_acl", json!({ "attributes": { "rule": "RULE" } }));
-    assert_eq!(read(state.to_string().replace("\"RULE\"", &rule)).resources, []);
+    let state = v4(
+        "aws_wafv2_web_acl",
+        json!({ "attributes": { "rule": "RULE" } }),
+    );
+    assert_eq!(
+        read(state.to_string().replace("\"RULE\"", &rule)).resources,
+        []
+    );
 }
 
 #[test]
@@ -34,16 +46,27 @@ fn instances_too_large_to_set_aside_matter_only_if_they_are_needed() {
     let read_typed_last = |resource_type: &str| {
         let start = r#"{"version": 4, "resources": [{"instances": [{"private": ""#;
         let end = format!(r#""}}], "mode": "managed", "type": "{resource_type}"}}]}}"#);
-        read_state(start.as_bytes().chain(io::repeat(b'x').take(49 << 20)).chain(end.as_bytes()))
+        read_state(
+            start
+                .as_bytes()
+                .chain(io::repeat(b'x').take(49 << 20))
+                .chain(end.as_bytes()),
+        )
     };
     assert_eq!(read_typed_last("aws_s3_object").unwrap().resources, []);
-    assert!(matches!(read_typed_last("aws_route53_record"), Err(StateError::TooLarge { line: 1 })));
+    assert!(matches!(
+        read_typed_last("aws_route53_record"),
+        Err(StateError::TooLarge { line: 1 })
+    ));
 }
 
 #[test]
 fn an_error_points_at_its_line_and_column() {
     let error = error("{\r\n  \"outputs\": [1,\n   ]}");
-    assert!(matches!(error, StateError::NotJson { line: 3, column: 4 }), "{error}");
+    assert!(
+        matches!(error, StateError::NotJson { line: 3, column: 4 }),
+        "{error}"
+    );
 }
 
 proptest! {

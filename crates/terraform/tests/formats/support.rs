@@ -13,7 +13,11 @@ pub fn error(text: impl ToString) -> StateError {
 }
 
 pub fn addresses(state: &State) -> Vec<&str> {
-    state.resources.iter().map(|resource| &*resource.address).collect()
+    state
+        .resources
+        .iter()
+        .map(|resource| &*resource.address)
+        .collect()
 }
 
 /// A record's attributes as version 4 has them.
@@ -51,7 +55,10 @@ pub fn primary(attributes: Value) -> Value {
 }
 
 pub fn declared(resource_type: &str, attributes: Value) -> Declared {
-    read(v4(resource_type, json!({ "attributes": attributes }))).resources.remove(0).declared
+    read(v4(resource_type, json!({ "attributes": attributes })))
+        .resources
+        .remove(0)
+        .declared
 }
 
 pub fn declared_flat(resource_type: &str, attributes: Value) -> Declared {
@@ -60,5 +67,9 @@ pub fn declared_flat(resource_type: &str, attributes: Value) -> Declared {
 }
 
 pub fn seeded() -> ProptestConfig {
-    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

@@ -9,13 +9,19 @@ const TWO: &str = "222222222222";
 
 fn queue(provider: &str, account: &str) -> Value {
     let instance = json!({ "attributes": { "arn": format!("arn:aws:sqs:eu-west-1:{account}:q") } });
-    with(managed("aws_sqs_queue", "q", &[instance]), "provider", provider)
+    with(
+        managed("aws_sqs_queue", "q", &[instance]),
+        "provider",
+        provider,
+    )
 }
 
 /// The accounts of a record that the provider `dns` made, and whether they are a guess.
 fn placed(instance: Value, others: &[Value]) -> (Vec<String>, bool) {
     let own = with(records(&[instance]), "provider", "dns");
-    let resource = read(state_of(&[&[own], others].concat())).resources.remove(0);
+    let resource = read(state_of(&[&[own], others].concat()))
+        .resources
+        .remove(0);
     (resource.accounts.to_vec(), resource.accounts_guessed)
 }
 
@@ -30,20 +36,31 @@ fn an_instances_own_identity_prevails() {
 
 #[test]
 fn otherwise_it_is_the_usual_account_of_the_same_provider() {
-    let others = [queue("dns", ONE), queue("dns", TWO), queue("dns", ONE), queue("app", TWO)];
+    let others = [
+        queue("dns", ONE),
+        queue("dns", TWO),
+        queue("dns", ONE),
+        queue("app", TWO),
+    ];
     assert_eq!(placed(record(), &others), (vec![ONE.into()], false));
 }
 
 #[test]
 fn the_accounts_of_other_providers_are_only_a_guess() {
     let others = [queue("app", ONE), queue("logs", TWO)];
-    assert_eq!(placed(record(), &others), (vec![ONE.into(), TWO.into()], true));
+    assert_eq!(
+        placed(record(), &others),
+        (vec![ONE.into(), TWO.into()], true)
+    );
 }
 
 #[test]
 fn of_the_data_sources_only_the_callers_identity_is_a_hint() {
     let data = with(queue("dns", ONE), "mode", "data");
-    assert_eq!(placed(record(), std::slice::from_ref(&data)), (vec![], false));
+    assert_eq!(
+        placed(record(), std::slice::from_ref(&data)),
+        (vec![], false)
+    );
     let caller = with(data, "type", "aws_caller_identity");
     assert_eq!(placed(record(), &[caller]), (vec![ONE.into()], false));
 }

@@ -58,16 +58,22 @@ fn addresses_are_spelled_as_terraform_lists_them() {
         module.staging.aws_route53_record.host["db"]
         module.staging.aws_route53_zone.this
     "#;
-    assert_eq!(addresses(&read(AWS)), listed.split_whitespace().collect::<Vec<_>>());
+    assert_eq!(
+        addresses(&read(AWS)),
+        listed.split_whitespace().collect::<Vec<_>>()
+    );
 }
 
 #[test]
 fn the_apex_and_its_wildcard_claim_one_validation_record() {
     let state = read(AWS);
-    let keys = state.resources.iter().filter_map(|resource| match &resource.declared {
-        Declared::Record { zone, set, .. } => Some((zone, &set.key)),
-        _ => None,
-    });
+    let keys = state
+        .resources
+        .iter()
+        .filter_map(|resource| match &resource.declared {
+            Declared::Record { zone, set, .. } => Some((zone, &set.key)),
+            _ => None,
+        });
     assert_eq!(keys.collect::<BTreeSet<_>>().len(), 27);
     assert_eq!(
         set(&state, r#"aws_route53_record.validation["example.com"]"#),
@@ -85,14 +91,22 @@ fn owner_names_are_absolute_however_they_were_configured() {
         ("wildcard", "*.apps.example.com"),
         ("node[2]", "node-2.internal.example.com"),
     ] {
-        assert_eq!(set(&state, &format!("aws_route53_record.{record}")).key.name.as_str(), name);
+        assert_eq!(
+            set(&state, &format!("aws_route53_record.{record}"))
+                .key
+                .name
+                .as_str(),
+            name
+        );
     }
 }
 
 #[test]
 fn aliases_and_routing_policies_are_read_whole() {
     let state = read(AWS);
-    let health_check = object(&state, "aws_route53_health_check.primary").id.to_string();
+    let health_check = object(&state, "aws_route53_health_check.primary")
+        .id
+        .to_string();
     let alias = json!({ "alias": {
         "name": "legacy-1234567890.us-east-1.elb.amazonaws.com",
         "zone_id": "Z35SXDOTRQ7X7K",
@@ -120,7 +134,11 @@ fn aliases_and_routing_policies_are_read_whole() {
 #[test]
 fn only_text_values_get_outer_quotes() {
     let state = read(AWS);
-    let values = |record| &set(&state, &format!("aws_route53_record.{record}")).data.values;
+    let values = |record| {
+        &set(&state, &format!("aws_route53_record.{record}"))
+            .data
+            .values
+    };
     assert!(values("apex_txt").contains(&r#""v=spf1 mx include:_spf.example.net -all""#.into()));
     assert!(values("caa").contains(&r#"0 issue "amazon.com""#.into()));
     let lengths: Vec<_> = values("dkim")[0].split('"').map(str::len).collect();
@@ -132,13 +150,24 @@ fn zones_have_their_id_visibility_and_merged_tags() {
     let state = read(AWS);
     let private = object(&state, "aws_route53_zone.private");
     assert_eq!(private.id.to_string(), "3ZCWO4D3827V8ZIXD4EJGT");
-    assert_eq!(json!(private.tags), json!({ "managed-by": "terraform", "team": "platform" }));
-    let Settings::Route53Zone(settings) = &private.settings else { panic!("not a zone") };
+    assert_eq!(
+        json!(private.tags),
+        json!({ "managed-by": "terraform", "team": "platform" })
+    );
+    let Settings::Route53Zone(settings) = &private.settings else {
+        panic!("not a zone")
+    };
     assert_eq!(settings.vpc, ["vpc-fa2f51c52bf09bfa0"]);
     assert!(private.zone.as_ref().unwrap().private);
 
-    let public = object(&state, "aws_route53_zone.public").zone.as_ref().unwrap();
-    assert_eq!((public.name.as_str(), public.private), ("example.com", false));
+    let public = object(&state, "aws_route53_zone.public")
+        .zone
+        .as_ref()
+        .unwrap();
+    assert_eq!(
+        (public.name.as_str(), public.private),
+        ("example.com", false)
+    );
     assert_eq!(public.name_servers.len(), 4);
 }
 

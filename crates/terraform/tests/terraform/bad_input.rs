@@ -30,7 +30,10 @@ fn a_state_cut_off_at_any_byte_says_so() {
     let whole = state_of(&[records(&[with(record(), "index_key", "é")])]);
     for length in 1..whole.len() {
         let error = error(&whole.as_bytes()[..length]);
-        assert!(matches!(error, StateError::CutOff { line: 1 }), "{length}: {error}");
+        assert!(
+            matches!(error, StateError::CutOff { line: 1 }),
+            "{length}: {error}"
+        );
         assert!(error.may_be_mid_write());
     }
 }
@@ -38,7 +41,10 @@ fn a_state_cut_off_at_any_byte_says_so() {
 #[test]
 fn a_real_state_that_is_cut_off_names_its_last_line() {
     let kept: Vec<&str> = AWS.lines().take(500).collect();
-    assert!(matches!(error(kept.join("\n")), StateError::CutOff { line: 500 }));
+    assert!(matches!(
+        error(kept.join("\n")),
+        StateError::CutOff { line: 500 }
+    ));
 }
 
 #[test]
@@ -69,14 +75,20 @@ fn other_files_are_not_states() {
         &two_states,
     ] {
         let error = error(text);
-        assert!(error.to_string().starts_with("not a Terraform state"), "{text}: {error}");
+        assert!(
+            error.to_string().starts_with("not a Terraform state"),
+            "{text}: {error}"
+        );
         assert!(!error.may_be_mid_write(), "{text}");
     }
 }
 
 #[test]
 fn a_newer_version_is_named_whatever_its_shape() {
-    for text in [r#"{"version": 5, "resources": []}"#, r#"{"version": 5, "resources": {"a": 1}}"#] {
+    for text in [
+        r#"{"version": 5, "resources": []}"#,
+        r#"{"version": 5, "resources": {"a": 1}}"#,
+    ] {
         assert!(matches!(error(text), StateError::NewerVersion(5)), "{text}");
     }
 }

@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn addresses_of(resources: &[Value]) -> Vec<String> {
-    addresses(&read(state_of(resources))).into_iter().map(String::from).collect()
+    addresses(&read(state_of(resources)))
+        .into_iter()
+        .map(String::from)
+        .collect()
 }
 
 #[test]
@@ -22,15 +25,25 @@ fn count_and_for_each_keys_are_spelled_as_in_hcl() {
         (json!("${a}%{b}"), r#"["$${a}%%{b}"]"#),
     ] {
         let resource = records(&[with(record(), "index_key", key)]);
-        assert_eq!(addresses_of(&[resource]), [format!("aws_route53_record.www{suffix}")]);
+        assert_eq!(
+            addresses_of(&[resource]),
+            [format!("aws_route53_record.www{suffix}")]
+        );
     }
 }
 
 #[test]
 fn a_module_path_stands_in_front_with_its_own_keys() {
-    for module in ["module.dns", "module.dns[0]", r#"module.env["a.b"].module.dns"#] {
+    for module in [
+        "module.dns",
+        "module.dns[0]",
+        r#"module.env["a.b"].module.dns"#,
+    ] {
         let resource = with(records(&[with(record(), "index_key", 1)]), "module", module);
-        assert_eq!(addresses_of(&[resource]), [format!("{module}.aws_route53_record.www[1]")]);
+        assert_eq!(
+            addresses_of(&[resource]),
+            [format!("{module}.aws_route53_record.www[1]")]
+        );
     }
 }
 
@@ -46,7 +59,10 @@ fn a_deposed_object_is_skipped_in_favour_of_its_replacement() {
 #[test]
 fn a_tainted_instance_counts() {
     let tainted = with(record(), "status", "tainted");
-    assert_eq!(addresses_of(&[records(&[tainted])]), ["aws_route53_record.www"]);
+    assert_eq!(
+        addresses_of(&[records(&[tainted])]),
+        ["aws_route53_record.www"]
+    );
 }
 
 #[test]
@@ -54,7 +70,11 @@ fn data_sources_other_types_and_resources_without_instances_are_skipped() {
     let resources = [
         with(records(&[record()]), "mode", "data"),
         managed("aws_acm_certificate_validation", "site", &[record()]),
-        managed("random_pet", "odd", &[json!({ "attributes": [1, { "ttl": {} }] })]),
+        managed(
+            "random_pet",
+            "odd",
+            &[json!({ "attributes": [1, { "ttl": {} }] })],
+        ),
         records(&[]),
         with(records(&[]), "instances", Value::Null),
         managed("aws_route53_record", "kept", &[record()]),
@@ -74,6 +94,10 @@ fn a_sensitive_path_marks_its_top_level_attribute() {
         { "type": "get_attr", "value": "records" },
         { "type": "index", "value": { "value": 0, "type": "number" } },
     ]);
-    let state = read(state_of(&[records(&[with(record(), "sensitive_attributes", [path])])]));
+    let state = read(state_of(&[records(&[with(
+        record(),
+        "sensitive_attributes",
+        [path],
+    )])]));
     assert_eq!(*state.resources[0].sensitive, ["records"]);
 }

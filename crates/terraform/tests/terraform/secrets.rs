@@ -30,7 +30,11 @@ fn the_private_keys_of_certificates_are_not_kept() {
     }});
     let state = read(state_of(&[
         managed("aws_acm_certificate", "imported", &[acm]),
-        managed("google_certificate_manager_certificate", "imported", &[manager]),
+        managed(
+            "google_certificate_manager_certificate",
+            "imported",
+            &[manager],
+        ),
     ]));
     assert_eq!(state.resources.len(), 2);
     assert!(!format!("{state:?}").contains(SECRET));
@@ -61,12 +65,19 @@ fn a_secret_of_the_wrong_shape_is_not_quoted() {
         ("/resources/0/instances/0/attributes", json!(SECRET)),
         ("/resources/0/instances/0/attributes/ttl", json!(SECRET)),
         ("/resources/0/instances/0/attributes/records", json!(SECRET)),
-        ("/resources/0/instances/0/attributes/fqdn", json!(format!("{SECRET}.."))),
+        (
+            "/resources/0/instances/0/attributes/fqdn",
+            json!(format!("{SECRET}..")),
+        ),
     ] {
         let mut broken = whole.clone();
         *broken.pointer_mut(pointer).unwrap() = value;
         let text = broken.to_string();
         assert!(try_read(&text).is_err(), "{pointer}");
-        assert!(!shown(&text).contains(SECRET), "{pointer}: {}", shown(&text));
+        assert!(
+            !shown(&text).contains(SECRET),
+            "{pointer}: {}",
+            shown(&text)
+        );
     }
 }

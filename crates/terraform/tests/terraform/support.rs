@@ -43,7 +43,11 @@ pub fn with(mut object: Value, member: &str, value: impl Into<Value>) -> Value {
 }
 
 pub fn addresses(state: &State) -> Vec<&str> {
-    state.resources.iter().map(|resource| &*resource.address).collect()
+    state
+        .resources
+        .iter()
+        .map(|resource| &*resource.address)
+        .collect()
 }
 
 pub fn counts(state: &State) -> Vec<(&str, usize)> {
@@ -55,7 +59,11 @@ pub fn counts(state: &State) -> Vec<(&str, usize)> {
 }
 
 pub fn resource<'a>(state: &'a State, address: &str) -> &'a Resource {
-    state.resources.iter().find(|resource| *resource.address == *address).expect(address)
+    state
+        .resources
+        .iter()
+        .find(|resource| *resource.address == *address)
+        .expect(address)
 }
 
 pub fn set<'a>(state: &'a State, address: &str) -> &'a RecordSet {

@@ -24,25 +24,37 @@ impl ApiConfig {
         let hash = |secret: &str| digest(&SHA256, secret.as_bytes());
         let offered = hash(offered.trim());
         self.tokens.iter().fold(None, |found, token| {
-            let is_same = hash(token.secret.expose_secret()).as_ref().ct_eq(offered.as_ref());
+            let is_same = hash(token.secret.expose_secret())
+                .as_ref()
+                .ct_eq(offered.as_ref());
             if is_same.into() { Some(token) } else { found }
         })
     }
 
     pub fn bearer(&self, headers: &HeaderMap) -> Option<&Token> {
-        let (scheme, offered) =
-            headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-        self.token(offered).filter(|_| scheme.eq_ignore_ascii_case("bearer"))
+        let (scheme, offered) = headers
+            .get(header::AUTHORIZATION)?
+            .to_str()
+            .ok()?
+            .split_once(' ')?;
+        self.token(offered)
+            .filter(|_| scheme.eq_ignore_ascii_case("bearer"))
     }
 
     /// `None` if a token is needed and there is none.
     pub fn caller(&self, token: Option<&Token>, headers: &HeaderMap) -> Option<Caller> {
-        let user = self.user_header.as_ref().and_then(|name| headers.get(name)?.to_str().ok());
+        let user = self
+            .user_header
+            .as_ref()
+            .and_then(|name| headers.get(name)?.to_str().ok());
         let (name, access) = match (token, user.filter(|user| !user.is_empty())) {
             (Some(token), Some(user)) => (format!("{user:.200} ({})", token.name), token.access),
             (Some(token), None) => (token.name.clone(), token.access),
             (None, _) if !self.tokens.is_empty() => return None,
-            (None, user) => (format!("{:.200}", user.unwrap_or("anonymous")), Access::Write),
+            (None, user) => (
+                format!("{:.200}", user.unwrap_or("anonymous")),
+                Access::Write,
+            ),
         };
         Some(Caller { name, access })
     }

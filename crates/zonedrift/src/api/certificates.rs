@@ -21,9 +21,18 @@ pub struct CertificateParams {
 #[utoipa::path(get, path = "/certificates", tag = "certificates", params(CertificateParams), responses((status = OK, body = List<CertificateOverview>)))]
 pub async fn list(
     State(api): State<Shared>,
-    Params(CertificateParams { health, cursor, limit }): Params<CertificateParams>,
+    Params(CertificateParams {
+        health,
+        cursor,
+        limit,
+    }): Params<CertificateParams>,
 ) -> Answer<List<CertificateOverview>> {
-    api.list_facts(Topic::Certificates, health.map(Into::into), Paging { cursor, limit }).await
+    api.list_facts(
+        Topic::Certificates,
+        health.map(Into::into),
+        Paging { cursor, limit },
+    )
+    .await
 }
 
 /// One certificate

@@ -71,7 +71,8 @@ pub async fn actions(
     Params(Paging { cursor, limit }): Params<Paging>,
 ) -> Answer<List<Action>> {
     let before = position_in("actions", &cursor)?;
-    api.list_named("actions", api.store()?.actions(before, limit.0)).await
+    api.list_named("actions", api.store()?.actions(before, limit.0))
+        .await
 }
 
 /// Follow events as they happen
@@ -102,19 +103,31 @@ pub async fn stream(
         let store = store.clone();
         async move {
             let announced = *latest.wait_for(|latest| *latest > seen).await.ok()?;
-            let query = EventQuery { past: Some(seen), limit: MAX_LIMIT, ..EventQuery::default() };
+            let query = EventQuery {
+                past: Some(seen),
+                limit: MAX_LIMIT,
+                ..EventQuery::default()
+            };
             let events = store.events(&query).await.ok()?;
             let seen = events.last().map_or(announced, |event| event.id);
             Some((stream::iter(events), (seen, latest)))
         }
     });
     let events = pages.flatten().map(|event| {
-        Event::default().id(event.id.to_string()).data(serde_json::json!(event).to_string())
+        Event::default()
+            .id(event.id.to_string())
+            .data(serde_json::json!(event).to_string())
     });
     // An id alone is no event, but a client that is cut off at once knows where it was.
     let opening = stream::iter([Event::default().id(start.to_string())]);
-    let all = opening.chain(events).map(Ok::<_, Infallible>).take_until(api.shift_ended());
-    Ok(([("x-accel-buffering", "no")], Sse::new(all).keep_alive(KeepAlive::default())))
+    let all = opening
+        .chain(events)
+        .map(Ok::<_, Infallible>)
+        .take_until(api.shift_ended());
+    Ok((
+        [("x-accel-buffering", "no")],
+        Sse::new(all).keep_alive(KeepAlive::default()),
+    ))
 }
 
 impl Api {
@@ -123,16 +136,22 @@ impl Api {
         let sender = self.last_event.get_or_init(|| {
             let (sender, store) = (watch::Sender::new(0), self.store.clone());
             let publisher = sender.clone();
-            tokio::spawn(self.replica.shutdown.clone().run_until_cancelled_owned(async move {
-                loop {
-                    sleep(LOOK_EVERY).await;
-                    if !publisher.is_closed()
-                        && let Ok(id) = store.last_event_id().await
-                    {
-                        publisher.send_if_modified(|last| std::mem::replace(last, id) != id);
-                    }
-                }
-            }));
+            tokio::spawn(
+                self.replica
+                    .shutdown
+                    .clone()
+                    .run_until_cancelled_owned(async move {
+                        loop {
+                            sleep(LOOK_EVERY).await;
+                            if !publisher.is_closed()
+                                && let Ok(id) = store.last_event_id().await
+                            {
+                                publisher
+                                    .send_if_modified(|last| std::mem::replace(last, id) != id);
+                            }
+                        }
+                    }),
+            );
             sender
         });
         sender.subscribe()

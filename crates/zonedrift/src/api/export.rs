@@ -62,7 +62,9 @@ pub async fn findings(
     let pages = stream::try_unfold(Some(params.position()?), move |next| {
         let (store, filter) = (store.clone(), filter.clone());
         async move {
-            let Some(after) = next else { return Ok::<_, StoreError>(None) };
+            let Some(after) = next else {
+                return Ok::<_, StoreError>(None);
+            };
             let limit = params.limit.map_or(MAX_LIMIT, |limit| limit.0);
             let page = store.findings(&filter, sort, after.as_ref(), limit).await?;
             let next = page
@@ -75,7 +77,10 @@ pub async fn findings(
     let head = stream::iter([Ok(csv([COLUMNS.map(str::to_owned)].into_iter()))]);
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
-        (header::CONTENT_DISPOSITION, "attachment; filename=\"findings.csv\""),
+        (
+            header::CONTENT_DISPOSITION,
+            "attachment; filename=\"findings.csv\"",
+        ),
         (COMPLETE_HEADER, if complete { "true" } else { "false" }),
     ];
     Ok((headers, Body::from_stream(head.chain(pages))))
@@ -103,8 +108,9 @@ fn as_text(cell: String) -> String {
 
 fn csv(rows: impl Iterator<Item = [String; COLUMNS.len()]>) -> Vec<u8> {
     // Quoted throughout, since in some locales a spreadsheet splits at semicolons.
-    let mut writer =
-        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::Always)
+        .from_writer(Vec::new());
     // Writing rows of one length to memory cannot fail.
     rows.for_each(|row| drop(writer.write_record(row)));
     writer.into_inner().unwrap_or_default()

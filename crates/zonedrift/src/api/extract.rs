@@ -28,7 +28,11 @@ impl<T: DeserializeOwned> Params<T> {
             if value.is_empty() || value.contains('\0') {
                 return Err(Problem::bad(
                     &name,
-                    if value.is_empty() { "has no value" } else { HAS_NUL },
+                    if value.is_empty() {
+                        "has no value"
+                    } else {
+                        HAS_NUL
+                    },
                 ));
             }
         }
@@ -54,7 +58,11 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
         let id = Path::<String>::from_request_parts(parts, state).await;
         let Path(id) = id.map_err(|_| Problem::bad("id", "is not UTF-8"))?;
-        if id.contains('\0') { Err(Problem::bad("id", HAS_NUL)) } else { Ok(Self(id)) }
+        if id.contains('\0') {
+            Err(Problem::bad("id", HAS_NUL))
+        } else {
+            Ok(Self(id))
+        }
     }
 }
 
@@ -80,10 +88,16 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
         if !value.is_object() || has_nul(&value) {
             return Err(Problem::bad(
                 "body",
-                if value.is_object() { HAS_NUL } else { "is not an object" },
+                if value.is_object() {
+                    HAS_NUL
+                } else {
+                    "is not an object"
+                },
             ));
         }
-        serde_path_to_error::deserialize(value).map(Self).map_err(|error| named(&error, "body"))
+        serde_path_to_error::deserialize(value)
+            .map(Self)
+            .map_err(|error| named(&error, "body"))
     }
 }
 
@@ -97,15 +111,19 @@ fn has_nul(value: &Value) -> bool {
     match value {
         Value::String(text) => text.contains('\0'),
         Value::Array(items) => items.iter().any(has_nul),
-        Value::Object(members) => {
-            members.iter().any(|(name, each)| name.contains('\0') || has_nul(each))
-        }
+        Value::Object(members) => members
+            .iter()
+            .any(|(name, each)| name.contains('\0') || has_nul(each)),
         _ => false,
     }
 }
 
 fn named<E: std::fmt::Display>(error: &serde_path_to_error::Error<E>, whole: &str) -> Problem {
     let path = error.path().to_string();
-    let name = path.split('[').next().filter(|name| *name != ".").unwrap_or(whole);
+    let name = path
+        .split('[')
+        .next()
+        .filter(|name| *name != ".")
+        .unwrap_or(whole);
     Problem::bad(name, error.inner())
 }

@@ -105,10 +105,24 @@ pub async fn list(
     State(api): State<Shared>,
     Params(params): Params<FindingParams>,
 ) -> Answer<List<AdvisedFinding>> {
-    let List { items, total, next_cursor, coverage } = api.findings(&params).await?.0;
+    let List {
+        items,
+        total,
+        next_cursor,
+        coverage,
+    } = api.findings(&params).await?.0;
     let invocation = &api.settings().invocation;
-    let items = items.into_iter().map(|stored| AdvisedFinding::new(stored, invocation)).collect();
-    Ok(List { items, total, next_cursor, coverage }.into())
+    let items = items
+        .into_iter()
+        .map(|stored| AdvisedFinding::new(stored, invocation))
+        .collect();
+    Ok(List {
+        items,
+        total,
+        next_cursor,
+        coverage,
+    }
+    .into())
 }
 
 /// One finding, with its history
@@ -150,7 +164,8 @@ pub async fn acknowledge(
     _: Params<NoParams>,
     Body(Acknowledgement { comment }): Body<Acknowledgement>,
 ) -> Answer<FindingWithHistory> {
-    api.acknowledge(&id, true, comment.as_deref(), &caller).await
+    api.acknowledge(&id, true, comment.as_deref(), &caller)
+        .await
 }
 
 /// Withdraw an acknowledgement
@@ -172,17 +187,28 @@ pub async fn unacknowledge(
 
 impl Api {
     pub async fn findings(&self, params: &FindingParams) -> Answer<List<StoredFinding>> {
-        let (filter, after, limit) =
-            (params.filter(), params.position()?, params.limit.unwrap_or_default());
-        self.list(self.store()?.findings(&filter, params.sort, after.as_ref(), limit.0)).await
+        let (filter, after, limit) = (
+            params.filter(),
+            params.position()?,
+            params.limit.unwrap_or_default(),
+        );
+        self.list(
+            self.store()?
+                .findings(&filter, params.sort, after.as_ref(), limit.0),
+        )
+        .await
     }
 
     pub async fn finding(&self, id: &str) -> Answer<FindingWithHistory> {
         let stored = self.store()?.finding(id).await?;
         let stored =
             stored.ok_or_else(|| Problem::not_found("There is no finding with this id."))?;
-        let query =
-            EventQuery { finding: Some(id), newest_first: true, past: None, limit: HISTORY_SHOWN };
+        let query = EventQuery {
+            finding: Some(id),
+            newest_first: true,
+            past: None,
+            limit: HISTORY_SHOWN,
+        };
         let mut history = self.store()?.events(&query).await?;
         history.reverse();
         Ok(FindingWithHistory {
@@ -199,7 +225,10 @@ impl Api {
         comment: Option<&str>,
         caller: &Caller,
     ) -> Answer<FindingWithHistory> {
-        let was_open = self.store()?.acknowledge(id, acknowledged, comment, &caller.name).await?;
+        let was_open = self
+            .store()?
+            .acknowledge(id, acknowledged, comment, &caller.name)
+            .await?;
         let finding = self.finding(id).await?;
         was_open
             .then_some(finding)

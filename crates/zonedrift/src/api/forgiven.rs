@@ -48,10 +48,23 @@ pub async fn rules(State(api): State<Shared>, _: Params<NoParams>) -> Answer<Lis
     api.list_whole(async {
         let counts = store.fact_counts(Topic::Equivalences).await?;
         let mut all = Vec::from_iter(rules::ALL.iter().map(
-            |&rules::Rule { id, role, forgives, reports, why, .. }| {
+            |&rules::Rule {
+                 id,
+                 role,
+                 forgives,
+                 reports,
+                 why,
+                 ..
+             }| {
                 let forgiven =
                     (role == rules::Role::Listed).then(|| counts.get(id).copied().unwrap_or(0));
-                Rule { id, forgives, reports, why, forgiven }
+                Rule {
+                    id,
+                    forgives,
+                    reports,
+                    why,
+                    forgiven,
+                }
             },
         ));
         all.sort_by_key(|rule| rule.id);
@@ -64,17 +77,38 @@ pub async fn rules(State(api): State<Shared>, _: Params<NoParams>) -> Answer<Lis
 #[utoipa::path(get, path = "/equivalences", tag = "forgiven", params(EquivalenceParams), responses((status = OK, body = List<Equivalence>)))]
 pub async fn equivalences(
     State(api): State<Shared>,
-    Params(EquivalenceParams { rule, cursor, limit }): Params<EquivalenceParams>,
+    Params(EquivalenceParams {
+        rule,
+        cursor,
+        limit,
+    }): Params<EquivalenceParams>,
 ) -> Answer<List<Equivalence>> {
-    rule.as_deref().map(rules::find).transpose().map_err(|error| Problem::bad("rule", error))?;
-    api.list_facts(Topic::Equivalences, rule.as_deref(), Paging { cursor, limit }).await
+    rule.as_deref()
+        .map(rules::find)
+        .transpose()
+        .map_err(|error| Problem::bad("rule", error))?;
+    api.list_facts(
+        Topic::Equivalences,
+        rule.as_deref(),
+        Paging { cursor, limit },
+    )
+    .await
 }
 
 /// List the findings that are ignored
 #[utoipa::path(get, path = "/ignored", tag = "forgiven", params(IgnoredParams), responses((status = OK, body = List<Ignored>)))]
 pub async fn ignored(
     State(api): State<Shared>,
-    Params(IgnoredParams { ignored_by, cursor, limit }): Params<IgnoredParams>,
+    Params(IgnoredParams {
+        ignored_by,
+        cursor,
+        limit,
+    }): Params<IgnoredParams>,
 ) -> Answer<List<Ignored>> {
-    api.list_facts(Topic::Ignored, ignored_by.map(Into::into), Paging { cursor, limit }).await
+    api.list_facts(
+        Topic::Ignored,
+        ignored_by.map(Into::into),
+        Paging { cursor, limit },
+    )
+    .await
 }

@@ -34,9 +34,9 @@ pub async fn alive() -> &'static str {
 pub async fn ready(State(api): State<Shared>) -> Result<&'static str, Problem> {
     match timeout(PING_TIMEOUT, api.migrated_store()?.ping()).await {
         Ok(Ok(())) => Ok("ok\n"),
-        Ok(Err(cause)) => {
-            Err(Problem::unavailable(&format!("The database cannot be used: {cause}.")))
-        }
+        Ok(Err(cause)) => Err(Problem::unavailable(&format!(
+            "The database cannot be used: {cause}."
+        ))),
         Err(_) => Err(Problem::unavailable("The database cannot be reached.")),
     }
 }
@@ -47,8 +47,20 @@ pub async fn ready(State(api): State<Shared>) -> Result<&'static str, Problem> {
     responses((status = OK, body = String, content_type = "application/openmetrics-text")),
 )]
 pub async fn metrics(State(api): State<Shared>) -> impl IntoResponse {
-    let stored = async { gather(api.store().ok()?, &api.settings().destinations()).await.ok() };
+    let stored = async {
+        gather(api.store().ok()?, &api.settings().destinations())
+            .await
+            .ok()
+    };
     api.metrics.stalled(api.replica.stalls().len());
-    let text = api.metrics.encode(timeout(GATHER_TIMEOUT, stored).await.ok().flatten());
-    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
+    let text = api
+        .metrics
+        .encode(timeout(GATHER_TIMEOUT, stored).await.ok().flatten());
+    (
+        [(
+            header::CONTENT_TYPE,
+            "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        )],
+        text,
+    )
 }

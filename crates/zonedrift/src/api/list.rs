@@ -35,8 +35,13 @@ impl Api {
     ) -> Answer<List<T>> {
         let coverage = self.store()?.coverage().await?;
         let Page { items, total, next } = page.await.map_err(Into::into)?;
-        Ok(List { items, total, next_cursor: next.map(|next| BASE64.encode(next)), coverage }
-            .into())
+        Ok(List {
+            items,
+            total,
+            next_cursor: next.map(|next| BASE64.encode(next)),
+            coverage,
+        }
+        .into())
     }
 
     /// Its cursors start with `name`, so that [`position_in`] can refuse those of another list.
@@ -45,8 +50,10 @@ impl Api {
         name: &str,
         page: impl Future<Output = Result<Page<T>, E>>,
     ) -> Answer<List<T>> {
-        let named =
-            |page: Page<T>| Page { next: page.next.map(|next| format!("{name} {next}")), ..page };
+        let named = |page: Page<T>| Page {
+            next: page.next.map(|next| format!("{name} {next}")),
+            ..page
+        };
         self.list(async { page.await.map(named) }).await
     }
 
@@ -54,7 +61,11 @@ impl Api {
         &self,
         items: impl Future<Output = Result<Vec<T>, E>>,
     ) -> Answer<List<T>> {
-        let whole = |items: Vec<T>| Page { total: items.len() as i64, items, next: None };
+        let whole = |items: Vec<T>| Page {
+            total: items.len() as i64,
+            items,
+            next: None,
+        };
         self.list(async { items.await.map(whole) }).await
     }
 
@@ -65,9 +76,14 @@ impl Api {
         Paging { cursor, limit }: Paging,
     ) -> Answer<List<T>> {
         let after: Option<String> = position_in(topic.into(), &cursor)?;
-        let query =
-            FactQuery { category, after: after.as_deref(), limit: limit.0, last_word: None };
-        self.list_named(topic.into(), self.store()?.facts(topic, &query)).await
+        let query = FactQuery {
+            category,
+            after: after.as_deref(),
+            limit: limit.0,
+            last_word: None,
+        };
+        self.list_named(topic.into(), self.store()?.facts(topic, &query))
+            .await
     }
 
     pub async fn fact<T: DeserializeOwned>(
@@ -75,8 +91,18 @@ impl Api {
         topic: Topic,
         id: &str,
     ) -> Result<Option<T>, Problem> {
-        let query = FactQuery { last_word: Some(id), limit: 1, ..FactQuery::ALL };
-        Ok(self.store()?.facts(topic, &query).await?.items.pop().filter(|_| !id.contains(' ')))
+        let query = FactQuery {
+            last_word: Some(id),
+            limit: 1,
+            ..FactQuery::ALL
+        };
+        Ok(self
+            .store()?
+            .facts(topic, &query)
+            .await?
+            .items
+            .pop()
+            .filter(|_| !id.contains(' ')))
     }
 }
 
@@ -100,8 +126,14 @@ impl TryFrom<String> for Cursor {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let position = BASE64.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        position.filter(|position| !position.contains('\0')).map(Self).ok_or(BAD_CURSOR)
+        let position = BASE64
+            .decode(text)
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok());
+        position
+            .filter(|position| !position.contains('\0'))
+            .map(Self)
+            .ok_or(BAD_CURSOR)
     }
 }
 
@@ -118,7 +150,9 @@ pub fn position<T>(
 
 /// The same, for a cursor that [`Api::list_named`] made.
 pub fn position_in<T: FromStr>(name: &str, cursor: &Option<Cursor>) -> Result<Option<T>, Problem> {
-    position(cursor, |text| text.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
+    position(cursor, |text| {
+        text.strip_prefix(name)?.strip_prefix(' ')?.parse().ok()
+    })
 }
 
 #[derive(Clone, Copy, Deserialize)]

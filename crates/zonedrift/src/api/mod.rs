@@ -76,7 +76,16 @@ impl Api {
     ) -> Self {
         let (config_error, wrong_tokens, last_event, browsed) = Default::default();
         let settings = watch::Sender::new(settings);
-        Self { store, metrics, settings, config_error, replica, wrong_tokens, last_event, browsed }
+        Self {
+            store,
+            metrics,
+            settings,
+            config_error,
+            replica,
+            wrong_tokens,
+            last_event,
+            browsed,
+        }
     }
 
     pub fn configure(&self, settings: Arc<ApiSettings>) {
@@ -93,9 +102,9 @@ impl Api {
 
     pub fn store(&self) -> Result<&Store, Problem> {
         match self.replica.database_fault() {
-            Some(cause) => {
-                Err(Problem::unavailable(&format!("The database cannot be used: {cause}.")))
-            }
+            Some(cause) => Err(Problem::unavailable(&format!(
+                "The database cannot be used: {cause}."
+            ))),
             None => self.migrated_store(),
         }
     }
@@ -143,24 +152,38 @@ fn version_1() -> OpenApiRouter<Shared> {
 pub fn router(api: Shared) -> Router {
     let not_found = async || Problem::not_found("There is no such route.");
     let not_allowed = async || {
-        Problem::new(StatusCode::METHOD_NOT_ALLOWED, "This route does not take this method.")
+        Problem::new(
+            StatusCode::METHOD_NOT_ALLOWED,
+            "This route does not take this method.",
+        )
     };
     let (guarded, paths) = version_1().split_for_parts();
     let document = Json(openapi::document(paths));
-    let version_1 = (guarded.fallback(not_found).method_not_allowed_fallback(not_allowed))
-        .layer(middleware::from_fn_with_state(api.clone(), access::require_token))
-        .route("/openapi.json", get(document).fallback(not_allowed))
-        .layer(origin::cors(api.clone()));
+    let version_1 = (guarded
+        .fallback(not_found)
+        .method_not_allowed_fallback(not_allowed))
+    .layer(middleware::from_fn_with_state(
+        api.clone(),
+        access::require_token,
+    ))
+    .route("/openapi.json", get(document).fallback(not_allowed))
+    .layer(origin::cors(api.clone()));
     Router::new()
         .merge(web::router(&api))
         .nest(openapi::BASE, version_1)
         .fallback(not_found)
-        .layer(middleware::from_fn_with_state(api.clone(), origin::refuse_strangers))
+        .layer(middleware::from_fn_with_state(
+            api.clone(),
+            origin::refuse_strangers,
+        ))
         .route("/healthz", get(health::alive).fallback(not_allowed))
         .route("/readyz", get(health::ready).fallback(not_allowed))
         .route("/metrics", get(health::metrics).fallback(not_allowed))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(middleware::from_fn_with_state(api.clone(), wrong_tokens::slow_down))
+        .layer(middleware::from_fn_with_state(
+            api.clone(),
+            wrong_tokens::slow_down,
+        ))
         .layer(middleware::from_fn(bound))
         .layer(middleware::from_fn_with_state(api.clone(), web::as_pages))
         .with_state(api)
@@ -171,7 +194,12 @@ async fn bound(request: Request, next: Next) -> Response {
     let mut response = (tokio::time::timeout(REQUEST_TIMEOUT, next.run(request)).await)
         .unwrap_or_else(|_| Problem::unavailable("The request took too long.").into_response());
     let headers = response.headers_mut();
-    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers
+        .entry(header::CACHE_CONTROL)
+        .or_insert(HeaderValue::from_static("no-store"));
+    headers.insert(
+        header::X_CONTENT_TYPE_OPTIONS,
+        HeaderValue::from_static("nosniff"),
+    );
     response
 }

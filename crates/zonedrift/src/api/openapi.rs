@@ -24,14 +24,23 @@ struct Common;
 pub fn document(routes: openapi::OpenApi) -> openapi::OpenApi {
     let mut document = Common::openapi().nest(BASE, routes);
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    document.components.get_or_insert_default().add_security_scheme("token", bearer);
+    document
+        .components
+        .get_or_insert_default()
+        .add_security_scheme("token", bearer);
     let path = format!("{BASE}/openapi.json");
-    document.paths.add_path_operation(path, vec![HttpMethod::Get], itself());
+    document
+        .paths
+        .add_path_operation(path, vec![HttpMethod::Get], itself());
     for (path, item) in &mut document.paths.paths {
-        for (method, operation) in
-            [("get", &mut item.get), ("post", &mut item.post), ("delete", &mut item.delete)]
-        {
-            operation.iter_mut().for_each(|operation| complete(operation, method, path));
+        for (method, operation) in [
+            ("get", &mut item.get),
+            ("post", &mut item.post),
+            ("delete", &mut item.delete),
+        ] {
+            operation
+                .iter_mut()
+                .for_each(|operation| complete(operation, method, path));
         }
     }
     document
@@ -39,15 +48,19 @@ pub fn document(routes: openapi::OpenApi) -> openapi::OpenApi {
 
 fn itself() -> Operation {
     let response = ResponseBuilder::new().content("application/json", Content::default());
-    (OperationBuilder::new().tag("daemon").summary(Some("This document")))
-        .security(SecurityRequirement::default())
-        .response("200", response)
-        .build()
+    (OperationBuilder::new()
+        .tag("daemon")
+        .summary(Some("This document")))
+    .security(SecurityRequirement::default())
+    .response("200", response)
+    .build()
 }
 
 fn complete(operation: &mut Operation, method: &str, path: &str) {
     // Handlers share names, but no two share a method and a path.
-    let words = path.trim_start_matches(BASE).split(|each: char| !each.is_ascii_alphanumeric());
+    let words = path
+        .trim_start_matches(BASE)
+        .split(|each: char| !each.is_ascii_alphanumeric());
     let words = words.filter(|word| !word.is_empty());
     operation.operation_id = Some(Vec::from_iter([method].into_iter().chain(words)).join("_"));
 
@@ -68,17 +81,34 @@ fn complete(operation: &mut Operation, method: &str, path: &str) {
     for (status, description, applies) in [
         ("400", "A parameter is wrong; `detail` names it", true),
         ("401", "A token is needed", true),
-        ("403", "The token may only read, or the `Host` or `Origin` is foreign", true),
-        ("404", "There is no such thing", method != "get" || path.contains('{')),
+        (
+            "403",
+            "The token may only read, or the `Host` or `Origin` is foreign",
+            true,
+        ),
+        (
+            "404",
+            "There is no such thing",
+            method != "get" || path.contains('{'),
+        ),
         ("413", "The body is larger than 64 KiB", has_body),
         ("415", "The body is not JSON", has_body),
-        ("503", "The database is away, or the request took longer than 30 seconds", true),
+        (
+            "503",
+            "The database is away, or the request took longer than 30 seconds",
+            true,
+        ),
     ] {
         let content = Content::new(Some(Ref::from_schema_name("Problem")));
-        let response =
-            ResponseBuilder::new().description(description).content(problem::MEDIA_TYPE, content);
+        let response = ResponseBuilder::new()
+            .description(description)
+            .content(problem::MEDIA_TYPE, content);
         if applies && !is_public {
-            operation.responses.responses.entry(status.into()).or_insert(response.into());
+            operation
+                .responses
+                .responses
+                .entry(status.into())
+                .or_insert(response.into());
         }
     }
 }

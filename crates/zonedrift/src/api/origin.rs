@@ -16,7 +16,11 @@ use crate::config::ApiConfig;
 
 pub fn cors(api: Shared) -> CorsLayer {
     let is_listed = move |origin: &header::HeaderValue, _: &_| {
-        api.settings().access.cors_origins.iter().any(|listed| listed == origin)
+        api.settings()
+            .access
+            .cors_origins
+            .iter()
+            .any(|listed| listed == origin)
     };
     CorsLayer::new()
         .allow_origin(AllowOrigin::predicate(is_listed))
@@ -56,16 +60,25 @@ pub async fn refuse_strangers(
 impl ApiConfig {
     /// An address cannot be pointed elsewhere, as a name can.
     fn answers_to(&self, host: &str) -> bool {
-        let Ok(authority) = host.parse::<Authority>() else { return false };
-        let name =
-            authority.host().trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
+        let Ok(authority) = host.parse::<Authority>() else {
+            return false;
+        };
+        let name = authority
+            .host()
+            .trim_matches(['[', ']'])
+            .trim_end_matches('.')
+            .to_ascii_lowercase();
         name == "localhost" || name.parse::<IpAddr>().is_ok() || self.allowed_hosts.contains(&name)
     }
 
     /// Whether the request names no origin, or this server's.
     pub fn is_own_origin(&self, headers: &HeaderMap) -> bool {
-        let Some(origin) = text(headers, header::ORIGIN) else { return true };
-        let host = origin.strip_prefix("https://").or_else(|| origin.strip_prefix("http://"));
+        let Some(origin) = text(headers, header::ORIGIN) else {
+            return true;
+        };
+        let host = origin
+            .strip_prefix("https://")
+            .or_else(|| origin.strip_prefix("http://"));
         host.is_some_and(|host| Some(host) == text(headers, header::HOST))
             || self
                 .public_url
@@ -76,5 +89,7 @@ impl ApiConfig {
 
 /// A header that is not text is there all the same.
 fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
-    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+    headers
+        .get(name)
+        .map(|value| value.to_str().unwrap_or_default())
 }

@@ -20,7 +20,12 @@ pub struct Problem {
 impl Problem {
     pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
-        Self { r#type: "about:blank", title, status: status.as_u16(), detail: detail.into() }
+        Self {
+            r#type: "about:blank",
+            title,
+            status: status.as_u16(),
+            detail: detail.into(),
+        }
     }
 
     pub fn bad(parameter: &str, fault: impl std::fmt::Display) -> Self {
@@ -41,7 +46,13 @@ impl IntoResponse for Problem {
         let status = StatusCode::from_u16(self.status).unwrap_or_default();
         // The dashboard turns the copy into a page.
         let copy = Extension(self.clone());
-        (status, copy, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(self)).into_response()
+        (
+            status,
+            copy,
+            [(header::CONTENT_TYPE, MEDIA_TYPE)],
+            Json(self),
+        )
+            .into_response()
     }
 }
 

@@ -98,12 +98,17 @@ impl Api {
                 is_declared,
                 findings: findings.iter().map(|finding| finding.kind).collect(),
                 is_ignored: ignored.contains(&title),
-                states_are_read: match is_declared {
-                    true => all_modules_read && overview.owners.iter().all(is_read),
-                    false => all_states_read,
+                states_are_read: if is_declared {
+                    all_modules_read && overview.owners.iter().all(is_read)
+                } else {
+                    all_states_read
                 },
             };
-            Some(Record { overview, verdict: standing.verdict(), findings })
+            Some(Record {
+                overview,
+                verdict: standing.verdict(),
+                findings,
+            })
         }))
     }
 }
@@ -125,11 +130,26 @@ async fn findings_by_title(
         ..FindingFilter::default()
     };
     // By name, since that index is the one that finds them.
-    let found = store.findings(&filter, Sort::Name, None, i32::MAX as usize).await?;
-    for StoredFinding { finding, status, .. } in found.items {
-        let (title, Finding { id, kind, severity, .. }) = (finding.title(), finding);
+    let found = store
+        .findings(&filter, Sort::Name, None, i32::MAX as usize)
+        .await?;
+    for StoredFinding {
+        finding, status, ..
+    } in found.items
+    {
+        let (
+            title,
+            Finding {
+                id, kind, severity, ..
+            },
+        ) = (finding.title(), finding);
         let findings = by_title.entry(title).or_default();
-        findings.push(FindingReference { id, kind, severity, status });
+        findings.push(FindingReference {
+            id,
+            kind,
+            severity,
+            status,
+        });
         findings.sort_by_key(|finding| Reverse(finding.severity));
     }
     Ok(by_title)
@@ -143,7 +163,9 @@ async fn ignored_among(
     // A fact's id holds only the start of a long title.
     let prefix = |title| format!("{}{title:.200}", ignored_in_zone(zone));
     let prefixes = Vec::from_iter(titles.iter().map(prefix));
-    let ignored = store.facts_starting_with::<Ignored>(Topic::Ignored, &prefixes).await?;
+    let ignored = store
+        .facts_starting_with::<Ignored>(Topic::Ignored, &prefixes)
+        .await?;
     Ok(ignored.iter().map(|each| each.finding.title()).collect())
 }
 
@@ -159,9 +181,14 @@ fn page(
         keys.retain(|key| key.name.as_str().contains(&text));
     }
     let start = after.as_ref().map_or(Bound::Unbounded, Bound::Excluded);
-    let wanted = keys.range::<RecordKey, _>((start, Bound::Unbounded)).take(params.limit.0 + 1);
-    let page = Page::cut(wanted.collect(), params.limit.0, keys.len() as i64, |last| {
-        serde_json::json!(last).to_string()
-    });
+    let wanted = keys
+        .range::<RecordKey, _>((start, Bound::Unbounded))
+        .take(params.limit.0 + 1);
+    let page = Page::cut(
+        wanted.collect(),
+        params.limit.0,
+        keys.len() as i64,
+        |last| serde_json::json!(last).to_string(),
+    );
     Ok(page.filter_map(|key| Some(estate.record_overview(id, key))))
 }

@@ -48,8 +48,9 @@ pub async fn create(
 ) -> Result<(StatusCode, Json<Silence>), Problem> {
     let store = api.store()?;
     let expires_at = new.checked_end(store.status().await?.now)?;
-    let silence =
-        store.add_silence(&new.matcher, new.comment.trim(), expires_at, &caller.name).await?;
+    let silence = store
+        .add_silence(&new.matcher, new.comment.trim(), expires_at, &caller.name)
+        .await?;
     Ok((StatusCode::CREATED, Json(silence)))
 }
 
@@ -61,7 +62,9 @@ pub async fn end(
     Id(id): Id,
     _: Params<NoParams>,
 ) -> Result<StatusCode, Problem> {
-    let id = id.parse().map_err(|_| Problem::bad("id", "is not a number"))?;
+    let id = id
+        .parse()
+        .map_err(|_| Problem::bad("id", "is not a number"))?;
     let ended = api.store()?.end_silence(id, &caller.name).await?;
     ended
         .then_some(StatusCode::NO_CONTENT)
@@ -71,7 +74,10 @@ pub async fn end(
 impl NewSilence {
     fn checked_end(&self, now: Timestamp) -> Result<Timestamp, Problem> {
         if self.matcher.is_unset() {
-            return Err(Problem::bad("matcher", "is empty, and would silence everything"));
+            return Err(Problem::bad(
+                "matcher",
+                "is empty, and would silence everything",
+            ));
         }
         if self.comment.trim().is_empty() {
             return Err(Problem::bad("comment", "is empty; say why"));
@@ -81,9 +87,13 @@ impl NewSilence {
             (None, Some(end)) => ("expires_at", now.duration_until(end)),
             _ => return Err(Problem::bad("duration", "give either this or `expires_at`")),
         };
-        match length.is_positive() && length <= LONGEST {
-            true => Ok(now + length),
-            false => Err(Problem::bad(parameter, "must end in the future, and within a year")),
+        if length.is_positive() && length <= LONGEST {
+            Ok(now + length)
+        } else {
+            Err(Problem::bad(
+                parameter,
+                "must end in the future, and within a year",
+            ))
         }
     }
 }

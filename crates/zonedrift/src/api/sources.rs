@@ -43,22 +43,34 @@ pub async fn poll(
     Body(SourceChoice { source }): Body<SourceChoice>,
 ) -> Result<(StatusCode, Json<Polled>), Problem> {
     let store = api.store()?;
-    let zones = store.facts::<ZoneOverview>(Topic::Zones, &FactQuery::ALL).await?.items.into_iter();
+    let zones = store
+        .facts::<ZoneOverview>(Topic::Zones, &FactQuery::ALL)
+        .await?
+        .items
+        .into_iter();
     let certificates = store
         .facts::<CertificateOverview>(Topic::Certificates, &FactQuery::ALL)
         .await?
         .items
         .into_iter();
     let mut wanted = vec![source.clone()];
-    wanted.extend(zones.filter(|zone| zone.states.contains(&source)).map(|zone| zone.source));
+    wanted.extend(
+        zones
+            .filter(|zone| zone.states.contains(&source))
+            .map(|zone| zone.source),
+    );
     let is_owned = |certificate: &CertificateOverview| {
         certificate.owners.iter().any(|owner| owner.state == source)
     };
-    wanted.extend(certificates.filter(is_owned).map(|certificate| certificate.source));
+    wanted.extend(
+        certificates
+            .filter(is_owned)
+            .map(|certificate| certificate.source),
+    );
     match store.ask_for_reads(&wanted, &caller.name).await? {
-        sources if sources.is_empty() => {
-            Err(Problem::not_found("There is no such `source`; /api/v1/sources lists them."))
-        }
+        sources if sources.is_empty() => Err(Problem::not_found(
+            "There is no such `source`; /api/v1/sources lists them.",
+        )),
         sources => Ok((StatusCode::ACCEPTED, Json(Polled { sources }))),
     }
 }
@@ -85,5 +97,9 @@ pub async fn destinations(
     State(api): State<Shared>,
     _: Params<NoParams>,
 ) -> Answer<List<DestinationHealth>> {
-    api.list_whole(api.store()?.destination_health(&api.settings().destinations())).await
+    api.list_whole(
+        api.store()?
+            .destination_health(&api.settings().destinations()),
+    )
+    .await
 }

@@ -56,7 +56,12 @@ pub async fn now(State(api): State<Shared>, _: Params<NoParams>) -> Answer<Summa
     let coverage = store.coverage().await?;
     let (counts, sources) = (store.counts().await?, store.source_health().await?);
     let destinations = store.destination_health(&settings.destinations()).await?;
-    let total = async |topic| store.fact_counts(topic).await.map(|counts| counts.values().sum());
+    let total = async |topic| {
+        store
+            .fact_counts(topic)
+            .await
+            .map(|counts| counts.values().sum())
+    };
     let mut summary = Summary {
         coverage,
         open: 0,
@@ -101,6 +106,8 @@ pub async fn over_time(
     State(api): State<Shared>,
     Params(Span { since }): Params<Span>,
 ) -> Answer<List<HourlyCount>> {
-    let since = since.unwrap_or_else(|| Timestamp::now() - USUAL_SPAN).max(Timestamp::UNIX_EPOCH);
+    let since = since
+        .unwrap_or_else(|| Timestamp::now() - USUAL_SPAN)
+        .max(Timestamp::UNIX_EPOCH);
     api.list_whole(api.store()?.hourly_counts(since)).await
 }

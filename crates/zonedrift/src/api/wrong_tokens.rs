@@ -36,8 +36,10 @@ impl WrongTokens {
 pub async fn slow_down(State(api): State<Shared>, request: Request, next: Next) -> Response {
     let offers_one =
         request.headers().contains_key(header::AUTHORIZATION) || request.uri().path() == "/sign-in";
-    let peer =
-        request.extensions().get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip().to_string());
+    let peer = request
+        .extensions()
+        .get::<ConnectInfo<SocketAddr>>()
+        .map(|peer| peer.ip().to_string());
     let response = next.run(request).await;
     if offers_one && response.status() == StatusCode::UNAUTHORIZED {
         let in_a_row = api.wrong_tokens.count_one();

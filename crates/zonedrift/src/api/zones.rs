@@ -20,9 +20,19 @@ pub struct Zone {
 /// List the watched zones, by name
 #[utoipa::path(get, path = "/zones", tag = "zones", params(Paging), responses((status = OK, body = List<Zone>)))]
 pub async fn list(State(api): State<Shared>, Params(paging): Params<Paging>) -> Answer<List<Zone>> {
-    let List { items, total, next_cursor, coverage } =
-        api.list_facts(Topic::Zones, None, paging).await?.0;
-    Ok(List { items: api.with_counts(items).await?, total, next_cursor, coverage }.into())
+    let List {
+        items,
+        total,
+        next_cursor,
+        coverage,
+    } = api.list_facts(Topic::Zones, None, paging).await?.0;
+    Ok(List {
+        items: api.with_counts(items).await?,
+        total,
+        next_cursor,
+        coverage,
+    }
+    .into())
 }
 
 /// One zone
@@ -33,7 +43,11 @@ pub async fn list(State(api): State<Shared>, Params(paging): Params<Paging>) -> 
 )]
 pub async fn show(State(api): State<Shared>, Id(id): Id, _: Params<NoParams>) -> Answer<Zone> {
     let zones = api.with_counts(vec![api.zone(&id).await?]).await?;
-    zones.into_iter().next().map(Into::into).ok_or_else(no_such_zone)
+    zones
+        .into_iter()
+        .next()
+        .map(Into::into)
+        .ok_or_else(no_such_zone)
 }
 
 pub fn no_such_zone() -> Problem {

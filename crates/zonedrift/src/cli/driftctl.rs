@@ -14,7 +14,12 @@ const HEADING: &str = "As in driftctl";
 #[command(next_help_heading = HEADING)]
 pub struct DriftctlSources {
     /// Patterns to use in place of the .driftignore file
-    #[arg(long, value_name = "PATTERN,…", env = "DCTL_IGNORE", value_delimiter = ',')]
+    #[arg(
+        long,
+        value_name = "PATTERN,…",
+        env = "DCTL_IGNORE",
+        value_delimiter = ','
+    )]
     pub ignore: Vec<String>,
 
     /// Headers for http states
@@ -23,7 +28,12 @@ pub struct DriftctlSources {
     pub headers: Vec<String>,
 
     /// The token for tfcloud states; prefer the variable, since others can see a flag
-    #[arg(long, value_name = "TOKEN", env = "DCTL_TFC_TOKEN", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "TOKEN",
+        env = "DCTL_TFC_TOKEN",
+        hide_env_values = true
+    )]
     pub tfc_token: Option<String>,
 
     /// The API of tfcloud states, with its path
@@ -35,7 +45,12 @@ pub struct DriftctlSources {
     pub azurerm_storage_account: Option<String>,
 
     /// Its key; prefer the variable, since others can see a flag
-    #[arg(long, value_name = "KEY", env = "DCTL_AZURERM_ACCOUNT_KEY", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "KEY",
+        env = "DCTL_AZURERM_ACCOUNT_KEY",
+        hide_env_values = true
+    )]
     pub azurerm_account_key: Option<String>,
 }
 
@@ -43,7 +58,13 @@ pub struct DriftctlSources {
 #[command(next_help_heading = HEADING)]
 pub struct DriftctlOutput {
     /// Where reports go, in place of --format: console://, json://PATH or markdown://PATH
-    #[arg(short, long, value_name = "URL", env = "DCTL_OUTPUT", value_delimiter = ',')]
+    #[arg(
+        short,
+        long,
+        value_name = "URL",
+        env = "DCTL_OUTPUT",
+        value_delimiter = ','
+    )]
     pub output: Vec<Output>,
 
     /// Show no progress bar
@@ -88,6 +109,9 @@ impl FromStr for Output {
             Some(("markdown", path)) if !path.is_empty() => (Format::Markdown, path),
             _ => return Err("expected console://, json://PATH or markdown://PATH"),
         };
-        Ok(Self { format, path: (!matches!(path, "stdout" | "/dev/stdout")).then(|| path.into()) })
+        Ok(Self {
+            format,
+            path: (!matches!(path, "stdout" | "/dev/stdout")).then(|| path.into()),
+        })
     }
 }

@@ -43,7 +43,13 @@ fn without_empty_variables(command: clap::Command) -> clap::Command {
         std::env::var_os(name).is_some() && variable(&name.to_string_lossy()).is_none()
     };
     command
-        .mut_args(|arg| if arg.get_env().is_some_and(is_empty) { arg.env(None) } else { arg })
+        .mut_args(|arg| {
+            if arg.get_env().is_some_and(is_empty) {
+                arg.env(None)
+            } else {
+                arg
+            }
+        })
         .mut_subcommands(without_empty_variables)
 }
 
@@ -104,7 +110,13 @@ The config is read again on SIGHUP, and whenever it or a file that it names chan
 pub struct EstateArgs {
     /// States: a path, a folder, a glob, a backend's URL, or `-` for standard input. Repeat it, or
     /// separate several with commas [default: the backend of the Terraform folder]
-    #[arg(short, long, value_name = "SOURCE", env = "ZONEDRIFT_FROM", hide_env_values = true)]
+    #[arg(
+        short,
+        long,
+        value_name = "SOURCE",
+        env = "ZONEDRIFT_FROM",
+        hide_env_values = true
+    )]
     #[arg(num_args = 1..)]
     pub from: Vec<String>,
 

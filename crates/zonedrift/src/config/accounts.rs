@@ -57,10 +57,16 @@ struct ProjectTable {
 }
 
 pub fn aws(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<AwsAccess> {
-    let AwsTable { role_name, external_id, accounts } = &document.file.aws;
+    let AwsTable {
+        role_name,
+        external_id,
+        accounts,
+    } = &document.file.aws;
     let role_name = args.role_name.clone().or_else(|| role_name.clone());
     ensure!(
-        role_name.as_ref().is_none_or(|name| !name.starts_with("arn:")),
+        role_name
+            .as_ref()
+            .is_none_or(|name| !name.starts_with("arn:")),
         "the role name is an ARN; give only what follows `role/`"
     );
     let accounts = document.each(accounts, |account, _| {
@@ -86,13 +92,21 @@ pub fn aws(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<AwsAcce
             ..Identity::default()
         })
     })?;
-    Ok(AwsAccess { accounts, role_name, external_id: external_id.clone(), simulated_at: None })
+    Ok(AwsAccess {
+        accounts,
+        role_name,
+        external_id: external_id.clone(),
+        simulated_at: None,
+    })
 }
 
 pub fn google(document: &Document<'_>) -> anyhow::Result<GoogleAccess> {
     let mut ids = BTreeSet::new();
     let projects = document.each(&document.file.google.projects, |project, _| {
-        ensure!(ids.insert(project.id.clone()), "this project is listed twice");
+        ensure!(
+            ids.insert(project.id.clone()),
+            "this project is listed twice"
+        );
         let secret = google_secret(&project.credentials, &project.access_token, document)?;
         Ok((
             project.id.clone(),
@@ -100,13 +114,19 @@ pub fn google(document: &Document<'_>) -> anyhow::Result<GoogleAccess> {
         ))
     })?;
     let token = variable("GOOGLE_OAUTH_ACCESS_TOKEN");
-    let key_variables = ["GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON"];
+    let key_variables = [
+        "GOOGLE_CREDENTIALS",
+        "GOOGLE_CLOUD_KEYFILE_JSON",
+        "GCLOUD_KEYFILE_JSON",
+    ];
     let key = key_variables
         .into_iter()
         .find_map(variable)
         .map(|key| google::Secret::JsonOrPath(key.into()));
     Ok(GoogleAccess {
-        secret: token.map(|token| google::Secret::AccessToken(token.into())).or(key),
+        secret: token
+            .map(|token| google::Secret::AccessToken(token.into()))
+            .or(key),
         impersonate: variable("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"),
         quota_project: quota_project(),
         projects: projects.into_iter().collect(),

@@ -83,10 +83,16 @@ impl ApiConfig {
         let hosts = hosts.chain(public_url.as_ref().and_then(Url::host_str));
         Ok(Self {
             tokens: tokens(document)?,
-            cors_origins: origins.map(|url| url.origin().ascii_serialization()).collect(),
+            cors_origins: origins
+                .map(|url| url.origin().ascii_serialization())
+                .collect(),
             allowed_hosts: hosts.map(str::to_ascii_lowercase).collect(),
-            user_header: (table.user_header.as_ref().map(HeaderName::try_from).transpose())
-                .context("`api.user_header` is not the name of a header")?,
+            user_header: (table
+                .user_header
+                .as_ref()
+                .map(HeaderName::try_from)
+                .transpose())
+            .context("`api.user_header` is not the name of a header")?,
             public_url,
             is_demo: false,
         })
@@ -111,9 +117,15 @@ fn tokens(document: &Document<'_>) -> anyhow::Result<Vec<Token>> {
     }));
     tokens.extend(document.each(&document.file.api.tokens, |table, _| {
         check_name(&table.name)?;
-        let (secret, access) =
-            (document.secret(&table.secret)?, table.access.unwrap_or(Access::Read));
-        Ok(Token { name: table.name.clone(), secret, access })
+        let (secret, access) = (
+            document.secret(&table.secret)?,
+            table.access.unwrap_or(Access::Read),
+        );
+        Ok(Token {
+            name: table.name.clone(),
+            secret,
+            access,
+        })
     })?);
     let (mut names, mut secrets) = (BTreeSet::new(), BTreeSet::new());
     for Token { name, secret, .. } in &tokens {

@@ -26,7 +26,10 @@ pub struct Host {
 
 pub enum Database {
     Url(SecretString),
-    Embedded { data_dir: PathBuf, bin_dir: Option<PathBuf> },
+    Embedded {
+        data_dir: PathBuf,
+        bin_dir: Option<PathBuf>,
+    },
 }
 
 /// When to read, when to speak and to whom.
@@ -46,9 +49,15 @@ impl Host {
         let database = match document.variable_or("DATABASE_URL", &file.database_url)? {
             Some(url) => Database::Url(url),
             None => Database::Embedded {
-                data_dir: (args.data_dir.clone().or_else(|| document.path(&file.data_dir)))
-                    .map_or_else(default_data_dir, Ok)?,
-                bin_dir: args.postgres_bin.clone().or_else(|| document.path(&file.postgres_bin)),
+                data_dir: (args
+                    .data_dir
+                    .clone()
+                    .or_else(|| document.path(&file.data_dir)))
+                .map_or_else(default_data_dir, Ok)?,
+                bin_dir: args
+                    .postgres_bin
+                    .clone()
+                    .or_else(|| document.path(&file.postgres_bin)),
             },
         };
         Ok(Self::with(database, args, document))
@@ -56,7 +65,10 @@ impl Host {
 
     pub fn with(database: Database, args: &HostArgs, document: &Document<'_>) -> Self {
         Self {
-            listen: args.listen.or(document.file.listen).unwrap_or(DEFAULT_LISTEN),
+            listen: args
+                .listen
+                .or(document.file.listen)
+                .unwrap_or(DEFAULT_LISTEN),
             no_auth: args.no_auth.or(document.file.no_auth).unwrap_or(false),
             database,
         }
@@ -81,7 +93,9 @@ fn default_data_dir() -> anyhow::Result<PathBuf> {
     );
     let data_home = variable("XDG_DATA_HOME").map(PathBuf::from);
     let data_home = data_home.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
-    Ok(data_home.context("this user has no home folder; pass --data-dir")?.join("zonedrift"))
+    Ok(data_home
+        .context("this user has no home folder; pass --data-dir")?
+        .join("zonedrift"))
 }
 
 impl Watch {
@@ -92,7 +106,10 @@ impl Watch {
             heartbeat_url.as_ref().is_none_or(is_web_address),
             "the heartbeat URL is not a web address; it must start with https:// or http://"
         );
-        Ok(Self { heartbeat_url, ..Self::with(destinations(document)?, args, document)? })
+        Ok(Self {
+            heartbeat_url,
+            ..Self::with(destinations(document)?, args, document)?
+        })
     }
 
     pub fn with(
@@ -109,7 +126,10 @@ impl Watch {
             blind_after: or(file.blind_after, 15 * MINUTE).into(),
             routes: destinations.iter().map(|each| each.route.clone()).collect(),
         };
-        ensure!(policy.interval.as_secs() >= 1, "the interval must be at least 1s");
+        ensure!(
+            policy.interval.as_secs() >= 1,
+            "the interval must be at least 1s"
+        );
         let retention = or(file.retention, 90 * DAY).into();
         let attributes = args.audit.attribution.or(file.attribution).unwrap_or(false);
         let attribution_delay = attributes.then(|| or(file.attribution_delay, 5 * MINUTE).into());

@@ -82,7 +82,9 @@ pub fn destinations(document: &Document<'_>) -> anyhow::Result<Vec<Destination>>
         Ok(destination)
     };
     let mut all = document.each(&document.file.notify, |table, _| convert(table))?;
-    let has_slack = all.iter().any(|each| matches!(each.channel, ChannelConfig::Slack));
+    let has_slack = all
+        .iter()
+        .any(|each| matches!(each.channel, ChannelConfig::Slack));
     if !has_slack && variable(SLACK_VARIABLE).is_some() {
         all.push(convert(&NotifyTable::default()).context(SLACK_VARIABLE)?);
     }
@@ -93,7 +95,12 @@ impl Destination {
     /// With every default.
     pub fn slack(url: SecretString) -> Self {
         let route = route(&NotifyTable::default());
-        Self { route, url, headers: HeaderMap::new(), channel: ChannelConfig::Slack }
+        Self {
+            route,
+            url,
+            headers: HeaderMap::new(),
+            channel: ChannelConfig::Slack,
+        }
     }
 }
 
@@ -113,9 +120,9 @@ fn destination(table: &NotifyTable, document: &Document<'_>) -> anyhow::Result<D
         "the URL is not a web address; it must start with https:// or http://"
     );
     let channel = match (table.r#type, &table.signing_secret) {
-        (Type::Webhook, Some(secret)) => {
-            ChannelConfig::Webhook { keys: keys(&document.secret(secret)?)? }
-        }
+        (Type::Webhook, Some(secret)) => ChannelConfig::Webhook {
+            keys: keys(&document.secret(secret)?)?,
+        },
         (Type::Webhook, None) => {
             bail!("a webhook needs a `signing_secret`; `openssl rand -base64 32` makes one")
         }
@@ -138,15 +145,27 @@ fn destination(table: &NotifyTable, document: &Document<'_>) -> anyhow::Result<D
         "`remind_after` must be at least 1s"
     );
     super::check_name(&route.destination)?;
-    Ok(Destination { route, url, headers, channel })
+    Ok(Destination {
+        route,
+        url,
+        headers,
+        channel,
+    })
 }
 
 fn route(table: &NotifyTable) -> Route {
     let matcher = table.r#match.clone().unwrap_or_default();
     // To ask for `info` in the matcher must not be undone by the default.
-    let usual = if matcher.severity.is_unset() { Severity::Warning } else { Severity::Info };
+    let usual = if matcher.severity.is_unset() {
+        Severity::Warning
+    } else {
+        Severity::Info
+    };
     Route {
-        destination: table.name.clone().unwrap_or_else(|| <&str>::from(table.r#type).to_owned()),
+        destination: table
+            .name
+            .clone()
+            .unwrap_or_else(|| <&str>::from(table.r#type).to_owned()),
         min_severity: table.min_severity.unwrap_or(usual),
         matcher,
         resolved: table.resolved.unwrap_or(true),
@@ -161,10 +180,16 @@ pub fn is_web_address(url: &SecretString) -> bool {
 
 fn keys(secrets: &SecretString) -> anyhow::Result<Vec<SecretSlice<u8>>> {
     let key = |secret: &str| {
-        let bytes = BASE64_STANDARD.decode(secret.strip_prefix("whsec_").unwrap_or(secret)).ok();
+        let bytes = BASE64_STANDARD
+            .decode(secret.strip_prefix("whsec_").unwrap_or(secret))
+            .ok();
         bytes.filter(|bytes| bytes.len() >= MIN_KEY_BYTES).map(Into::into).with_context(|| {
             format!("the `signing_secret` must be base64 of at least {MIN_KEY_BYTES} bytes; `openssl rand -base64 32` makes one")
         })
     };
-    secrets.expose_secret().split_whitespace().map(key).collect()
+    secrets
+        .expose_secret()
+        .split_whitespace()
+        .map(key)
+        .collect()
 }

@@ -20,7 +20,9 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// With no path, every key is unset.
     pub fn read(path: Option<&Path>, inputs: &'a Inputs) -> anyhow::Result<Self> {
-        let Some(path) = path else { return Self::parse("", Path::new(""), inputs) };
+        let Some(path) = path else {
+            return Self::parse("", Path::new(""), inputs);
+        };
         let text = inputs.read(path);
         let text = text.with_context(|| format!("cannot read the config file {}", path.display()));
         Self::parse(&text?, path, inputs)
@@ -68,7 +70,10 @@ impl<'a> Document<'a> {
 /// serde quotes a value of the wrong type, as in `api.token = "…"`.
 fn without_value(message: &str) -> String {
     let is_quoting = ["invalid type: ", "invalid value: "].map(|start| message.starts_with(start));
-    match message.rsplit_once(", expected ").filter(|_| is_quoting.contains(&true)) {
+    match message
+        .rsplit_once(", expected ")
+        .filter(|_| is_quoting.contains(&true))
+    {
         Some((_, "a sequence")) => "expected a list".into(),
         Some((_, "a nonzero u32")) => "expected a whole number above 0, without quotes".into(),
         Some((_, "a string")) => "expected a string in quotes".into(),

@@ -31,7 +31,10 @@ mod tests {
             ("s3://states/a,b", &["s3://states/a", "b"]),
             ("eu,us/dns", &["eu,us/dns"]),
             ("tfstate://eu,us/dns", &["tfstate://eu,us/dns"]),
-            ("https://me:x,y@host/a?b=1,2", &["https://me:x,y@host/a?b=1,2"]),
+            (
+                "https://me:x,y@host/a?b=1,2",
+                &["https://me:x,y@host/a?b=1,2"],
+            ),
             (
                 "a,tfstate+https://host/b,tfstate://c",
                 &["a", "tfstate+https://host/b", "tfstate://c"],

@@ -59,18 +59,31 @@ pub fn rules(
             labels: table.labels.clone().unwrap_or_default(),
         };
         let fields = table.field.iter().flat_map(|fields| &fields.0);
-        ensure!(fields.clone().all(|field| !field.trim().is_empty()), "a `field` is empty");
+        ensure!(
+            fields.clone().all(|field| !field.trim().is_empty()),
+            "a `field` is empty"
+        );
         let fields: Vec<_> = fields.map(|field| FieldPath::parse(field)).collect();
         ensure!(
             !(matcher.is_unset() && fields.is_empty()),
             "this rule would ignore everything; give it a name, address, type, field, kind or zone"
         );
-        ensure!(!table.reason.trim().is_empty(), "the `reason` is empty; say why this is ignored");
+        ensure!(
+            !table.reason.trim().is_empty(),
+            "the `reason` is empty; say why this is ignored"
+        );
         let expires = table.expires.map(|expiry| expiry.0);
         if expires.is_some_and(|end| end <= Timestamp::now()) {
-            warnings.push(format!("{place}: this ignore rule has expired; remove or extend it"));
+            warnings.push(format!(
+                "{place}: this ignore rule has expired; remove or extend it"
+            ));
         }
-        Ok(IgnoreRule { matcher, fields, reason: table.reason.clone(), expires })
+        Ok(IgnoreRule {
+            matcher,
+            fields,
+            reason: table.reason.clone(),
+            expires,
+        })
     })
 }
 

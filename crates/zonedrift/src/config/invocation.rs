@@ -21,25 +21,49 @@ pub fn invocation(args: &EstateArgs, states: &[StateEntry]) -> Invocation {
     }
     // The folder may have another workspace selected by the time that the command is pasted.
     let selected = match states {
-        [StateEntry { place: Place::Block(_), choice, .. }] => choice.workspaces.clone(),
+        [
+            StateEntry {
+                place: Place::Block(_),
+                choice,
+                ..
+            },
+        ] => choice.workspaces.clone(),
         _ => None,
     };
     let from = locations.into_iter().map(|url| ("--from", Some(url)));
     let others = [
-        ("--config", args.config.as_ref().map(|path| path.display().to_string())),
+        (
+            "--config",
+            args.config.as_ref().map(|path| path.display().to_string()),
+        ),
         ("--terraform-dir", args.terraform_dir.clone()),
         ("--workspaces", args.workspaces.clone().or(selected)),
-        ("--driftignore", args.driftignore.as_ref().map(|path| path.display().to_string())),
+        (
+            "--driftignore",
+            args.driftignore
+                .as_ref()
+                .map(|path| path.display().to_string()),
+        ),
         ("--tfc-endpoint", args.driftctl.tfc_endpoint.clone()),
-        ("--azurerm-storage-account", args.driftctl.azurerm_storage_account.clone()),
+        (
+            "--azurerm-storage-account",
+            args.driftctl.azurerm_storage_account.clone(),
+        ),
         ("--role-name", args.role_name.clone()),
-        ("--resolver", args.resolver.map(|resolver| resolver.0.to_string())),
+        (
+            "--resolver",
+            args.resolver.map(|resolver| resolver.0.to_string()),
+        ),
     ];
-    let given = from.chain(others).filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
+    let given = from
+        .chain(others)
+        .filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
     let resolve = (args.resolve == Some(true)).then(|| "--resolve".to_owned());
     Invocation {
         arguments: Some(given.flatten().chain(resolve).collect()),
-        data_dir: states.iter().find_map(|entry| entry.settings.data_dir.clone()),
+        data_dir: states
+            .iter()
+            .find_map(|entry| entry.settings.data_dir.clone()),
     }
 }
 

@@ -60,12 +60,19 @@ impl Config {
     pub fn new(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Self> {
         let config = Self::without_states(args, document)?;
         let states = states::entries(args, document)?;
-        Ok(Self { invocation: invocation::invocation(args, &states), states, ..config })
+        Ok(Self {
+            invocation: invocation::invocation(args, &states),
+            states,
+            ..config
+        })
     }
 
     pub fn without_states(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Self> {
         let (file, mut warnings) = (&document.file, Vec::new());
-        let file::Certificates { aws_expiry_warning, google_expiry_warning } = file.certificates;
+        let file::Certificates {
+            aws_expiry_warning,
+            google_expiry_warning,
+        } = file.certificates;
         let options = Options {
             rules: file.rules.disabled.clone(),
             aws_expiry_warning: aws_expiry_warning.map(Into::into),
@@ -76,7 +83,10 @@ impl Config {
             ignore: ignores::rules(document, &mut warnings)?.into(),
             driftignore: ignores::driftignore(args, document, &mut warnings)?,
         };
-        let max_state_mib = file.limits.max_state_mib.map_or(DEFAULT_MAX_STATE_MIB, Into::into);
+        let max_state_mib = file
+            .limits
+            .max_state_mib
+            .map_or(DEFAULT_MAX_STATE_MIB, Into::into);
         Ok(Self {
             states: Vec::new(),
             invocation: Invocation::default(),
@@ -97,11 +107,15 @@ impl Config {
     }
 
     pub fn reads_standard_input(&self) -> bool {
-        self.states.iter().any(|entry| entry.place.kind() == "stdin")
+        self.states
+            .iter()
+            .any(|entry| entry.place.kind() == "stdin")
     }
 
     pub fn log_warnings(&self) {
-        self.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        self.warnings
+            .iter()
+            .for_each(|warning| tracing::warn!("{warning}"));
     }
 }
 
@@ -112,7 +126,11 @@ fn aws_ignore_tags() -> Vec<String> {
         let keys = list.split(',').map(str::trim).filter(|key| !key.is_empty());
         Vec::from_iter(keys.map(|key| format!("{key}{suffix}")))
     };
-    [listed("TF_AWS_IGNORE_TAGS_KEYS", ""), listed("TF_AWS_IGNORE_TAGS_KEY_PREFIXES", "*")].concat()
+    [
+        listed("TF_AWS_IGNORE_TAGS_KEYS", ""),
+        listed("TF_AWS_IGNORE_TAGS_KEY_PREFIXES", "*"),
+    ]
+    .concat()
 }
 
 pub fn schema() -> anyhow::Result<String> {

@@ -58,31 +58,46 @@ pub fn reconciling(document: &Document<'_>) -> anyhow::Result<Reconciling> {
         for id in &listed.id.0 {
             let zone = zone_id(id)?;
             let access = access(&zone, listed, document)?;
-            ensure!(zones.insert(zone, access).is_none(), "the zone {id} is listed twice");
+            ensure!(
+                zones.insert(zone, access).is_none(),
+                "the zone {id} is listed twice"
+            );
         }
         Ok(())
     })?;
-    let max_changes_per_hour =
-        table.max_changes_per_hour.map_or(DEFAULT_CHANGES_PER_HOUR, Into::into);
+    let max_changes_per_hour = table
+        .max_changes_per_hour
+        .map_or(DEFAULT_CHANGES_PER_HOUR, Into::into);
     let assume_no_ignore_changes = table.assume_no_ignore_changes;
-    Ok(Reconciling { zones, max_changes_per_hour, assume_no_ignore_changes })
+    Ok(Reconciling {
+        zones,
+        max_changes_per_hour,
+        assume_no_ignore_changes,
+    })
 }
 
 /// Never a name or a pattern: a public zone and its private twin share their name.
 fn zone_id(id: &str) -> anyhow::Result<ZoneId> {
     let is_word = |word: &str, also: &[char]| {
         !word.is_empty()
-            && word.chars().all(|each| each.is_ascii_alphanumeric() || also.contains(&each))
+            && word
+                .chars()
+                .all(|each| each.is_ascii_alphanumeric() || also.contains(&each))
     };
-    Ok(match Vec::from_iter(id.trim_start_matches("/hostedzone/").split('/'))[..] {
-        [id] if is_word(id, &[]) => ZoneId::route53(id),
-        [project, name] if is_word(project, &['-', '.', ':']) && is_word(name, &['-']) => {
-            ZoneId::CloudDns { project: project.into(), name: name.into() }
-        }
-        _ => bail!(
-            "{id:?} is not a zone's id; write one such as Z0123456789ABC, or PROJECT/NAME for Cloud DNS"
-        ),
-    })
+    Ok(
+        match Vec::from_iter(id.trim_start_matches("/hostedzone/").split('/'))[..] {
+            [id] if is_word(id, &[]) => ZoneId::route53(id),
+            [project, name] if is_word(project, &['-', '.', ':']) && is_word(name, &['-']) => {
+                ZoneId::CloudDns {
+                    project: project.into(),
+                    name: name.into(),
+                }
+            }
+            _ => bail!(
+                "{id:?} is not a zone's id; write one such as Z0123456789ABC, or PROJECT/NAME for Cloud DNS"
+            ),
+        },
+    )
 }
 
 fn access(
@@ -90,7 +105,14 @@ fn access(
     listed: &ZoneTable,
     document: &Document<'_>,
 ) -> anyhow::Result<WriteAccess> {
-    let ZoneTable { role_arn, profile, external_id, credentials, access_token, .. } = listed;
+    let ZoneTable {
+        role_arn,
+        profile,
+        external_id,
+        credentials,
+        access_token,
+        ..
+    } = listed;
     if let ZoneId::CloudDns { .. } = zone {
         let Some(secret) = google_secret(credentials, access_token, document)? else {
             bail!("a Cloud DNS zone needs either `credentials` or `access_token`, to write with")
@@ -103,5 +125,10 @@ fn access(
     );
     role_arn.as_deref().map(account_of_role).transpose()?;
     let (role_arn, profile, external_id) = (role_arn.clone(), profile.clone(), external_id.clone());
-    Ok(WriteAccess::Aws(Identity { role_arn, profile, external_id, ..Identity::default() }))
+    Ok(WriteAccess::Aws(Identity {
+        role_arn,
+        profile,
+        external_id,
+        ..Identity::default()
+    }))
 }

@@ -23,8 +23,15 @@ impl TryFrom<toml::Value> for Secret {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let only_member = value.as_table().filter(|table| table.len() == 1).into_iter().flatten();
-        match only_member.map(|(key, value)| (key.as_str(), value.as_str())).next() {
+        let only_member = value
+            .as_table()
+            .filter(|table| table.len() == 1)
+            .into_iter()
+            .flatten();
+        match only_member
+            .map(|(key, value)| (key.as_str(), value.as_str()))
+            .next()
+        {
             Some(("file", Some(path))) => Ok(Self::File(path.into())),
             Some(("env", Some(name))) => Ok(Self::Env(name.into())),
             _ => Err(r#"this is a secret; write it as { file = "PATH" } or { env = "VARIABLE" }"#),
@@ -34,7 +41,10 @@ impl TryFrom<toml::Value> for Secret {
 
 /// A string, or a secret.
 #[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = r#"expected a string, { file = "PATH" } or { env = "VARIABLE" }"#)]
+#[serde(
+    untagged,
+    expecting = r#"expected a string, { file = "PATH" } or { env = "VARIABLE" }"#
+)]
 pub enum Text {
     Plain(String),
     Secret(Secret),
@@ -45,10 +55,17 @@ impl Document<'_> {
         match secret {
             Secret::Env(name) => {
                 // Anything unlike the usual names may be the secret itself.
-                let is_usual =
-                    name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
-                let shown = if is_usual { name } else { "the variable that `env` names" };
-                variable(name).map(Into::into).with_context(|| format!("{shown} is not set"))
+                let is_usual = name
+                    .bytes()
+                    .all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+                let shown = if is_usual {
+                    name
+                } else {
+                    "the variable that `env` names"
+                };
+                variable(name)
+                    .map(Into::into)
+                    .with_context(|| format!("{shown} is not set"))
             }
             Secret::File(path) => {
                 let written = path.to_string_lossy();
@@ -81,6 +98,8 @@ impl Document<'_> {
         let (None, Some(secret)) = (variable(name), secret) else {
             return Ok(variable(name).map(Into::into));
         };
-        self.secret(secret).map(Some).with_context(|| format!("the secret that stands for {name}"))
+        self.secret(secret)
+            .map(Some)
+            .with_context(|| format!("the secret that stands for {name}"))
     }
 }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use zonedrift_model::{AnyOf, Labels, StateSettings, fits};
-use zonedrift_sources::state::{Choice, Settings, scheme_of};
+use zonedrift_sources::state::{BackendSettings, Choice, scheme_of};
 use zonedrift_terraform::{ConfigurationError, Files, find_units, read_backend};
 
 use super::secret::Secret;
@@ -50,7 +50,7 @@ pub struct StateEntry {
     /// Where it was given, for errors. It holds no secret.
     pub origin: String,
     pub place: Place,
-    pub backend: Settings,
+    pub backend: BackendSettings,
     pub choice: Choice,
     pub name: Option<String>,
     pub settings: StateSettings,
@@ -89,8 +89,14 @@ impl Default for Place {
 pub fn entries(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Vec<StateEntry>> {
     let from = given_locations(args);
     let given = StateEntry {
-        choice: Choice { workspaces: args.workspaces.clone(), exclude: Vec::new() },
-        settings: StateSettings { terraform_dir: args.terraform_dir.clone(), ..Default::default() },
+        choice: Choice {
+            workspaces: args.workspaces.clone(),
+            exclude: Vec::new(),
+        },
+        settings: StateSettings {
+            terraform_dir: args.terraform_dir.clone(),
+            ..Default::default()
+        },
         ..StateEntry::default()
     };
     let file = &document.file;
@@ -99,21 +105,30 @@ pub fn entries(args: &EstateArgs, document: &Document<'_>) -> anyhow::Result<Vec
         Some(folder) => of_folder(folder, given)?,
         None if file.from.is_unset() && file.states.is_empty() => of_current_folder(given)?,
         None => {
-            let backend = Settings { folder: document.folder.clone(), ..Settings::default() };
+            let backend = BackendSettings {
+                folder: document.folder.clone(),
+                ..BackendSettings::default()
+            };
             let plain = StateEntry { backend, ..given };
             let by_table = document.each(&file.states, |table, place| {
                 let entries = of_table(table, &args.workspaces, document)?.into_iter();
-                Ok(Vec::from_iter(
-                    entries.map(|entry| StateEntry { origin: place.to_owned(), ..entry }),
-                ))
+                Ok(Vec::from_iter(entries.map(|entry| StateEntry {
+                    origin: place.to_owned(),
+                    ..entry
+                })))
             })?;
             let mut entries = by_table.concat();
             entries.extend(file.from.0.iter().map(|url| at(url, plain.clone())));
             entries
         }
     };
-    entries.iter_mut().try_for_each(|entry| apply_flags(&args.driftctl, entry))?;
-    for entry in entries.iter_mut().filter(|entry| entry.settings.terraform_dir.is_some()) {
+    entries
+        .iter_mut()
+        .try_for_each(|entry| apply_flags(&args.driftctl, entry))?;
+    for entry in entries
+        .iter_mut()
+        .filter(|entry| entry.settings.terraform_dir.is_some())
+    {
         entry.settings.data_dir = Disk.data_dir();
     }
     Ok(entries)
@@ -135,16 +150,21 @@ pub fn given_locations(args: &EstateArgs) -> Vec<String> {
 
 /// A URL's user, password and query can be secrets.
 fn without_secrets(url: &str) -> String {
-    url.split_once("://").map_or(url.to_owned(), |(scheme, rest)| {
-        let start = rest.rfind('@').map_or(0, |at| at + 1);
-        let plain = rest.get(start..rest.find('?').unwrap_or(rest.len()));
-        format!("{scheme}://{}", plain.unwrap_or("…"))
-    })
+    url.split_once("://")
+        .map_or(url.to_owned(), |(scheme, rest)| {
+            let start = rest.rfind('@').map_or(0, |at| at + 1);
+            let plain = rest.get(start..rest.find('?').unwrap_or(rest.len()));
+            format!("{scheme}://{}", plain.unwrap_or("…"))
+        })
 }
 
 fn at(url: &str, entry: StateEntry) -> StateEntry {
     let (url, origin) = (url.trim(), format!("`{}`", without_secrets(url.trim())));
-    StateEntry { origin, place: Place::Url(url.to_owned()), ..entry }
+    StateEntry {
+        origin,
+        place: Place::Url(url.to_owned()),
+        ..entry
+    }
 }
 
 fn of_current_folder(entry: StateEntry) -> anyhow::Result<Vec<StateEntry>> {
@@ -158,7 +178,12 @@ fn of_current_folder(entry: StateEntry) -> anyhow::Result<Vec<StateEntry>> {
         of_root_module(".", entry.clone()).map(|one| vec![one])
     };
     match found {
-        Err(error) if matches!(error.downcast_ref(), Some(ConfigurationError::NoFiles { .. })) => {
+        Err(error)
+            if matches!(
+                error.downcast_ref(),
+                Some(ConfigurationError::NoFiles { .. })
+            ) =>
+        {
             ensure!(
                 Path::new(LOCAL_STATE).exists(),
                 "no state to read; pass --from with a path or a backend's URL, or run this in a Terraform folder"
@@ -175,20 +200,44 @@ fn of_folder(folder: &str, entry: StateEntry) -> anyhow::Result<Vec<StateEntry>>
     if units.is_empty() {
         return Ok(vec![of_root_module(folder, entry)?]);
     }
-    let is_excluded =
-        |unit: &&PathBuf| entry.choice.exclude.iter().any(|pattern| fits(pattern, unit.to_str()));
+    let is_excluded = |unit: &&PathBuf| {
+        entry
+            .choice
+            .exclude
+            .iter()
+            .any(|pattern| fits(pattern, unit.to_str()))
+    };
     let of_unit = |unit: &PathBuf| {
-        let name = entry.name.as_ref().map(|name| format!("{name}/{}", unit.display()));
-        let path = if folder == "." { unit.clone() } else { Path::new(folder).join(unit) };
-        let (folder, entry) = (path.display().to_string(), StateEntry { name, ..entry.clone() });
+        let name = entry
+            .name
+            .as_ref()
+            .map(|name| format!("{name}/{}", unit.display()));
+        let path = if folder == "." {
+            unit.clone()
+        } else {
+            Path::new(folder).join(unit)
+        };
+        let (folder, entry) = (
+            path.display().to_string(),
+            StateEntry {
+                name,
+                ..entry.clone()
+            },
+        );
         of_root_module(&folder, entry.clone()).unwrap_or_else(|error| StateEntry {
             origin: format!("the unit {folder}"),
-            place: Place::UnknownUnit { folder, cause: format!("{error:#}") },
+            place: Place::UnknownUnit {
+                folder,
+                cause: format!("{error:#}"),
+            },
             ..entry
         })
     };
     let entries = Vec::from_iter(units.iter().filter(|unit| !is_excluded(unit)).map(of_unit));
-    ensure!(!entries.is_empty(), "`exclude` leaves out every Terragrunt unit in {folder}");
+    ensure!(
+        !entries.is_empty(),
+        "`exclude` leaves out every Terragrunt unit in {folder}"
+    );
     Ok(entries)
 }
 
@@ -196,15 +245,29 @@ fn of_folder(folder: &str, entry: StateEntry) -> anyhow::Result<Vec<StateEntry>>
 fn of_root_module(folder: &str, mut entry: StateEntry) -> anyhow::Result<StateEntry> {
     let path = entry.backend.folder.join(folder);
     let mut block = read_backend(&Disk, &path)?;
-    let in_cache = block.root_module.strip_prefix(&path).ok().filter(|below| *below != "");
+    let in_cache = block
+        .root_module
+        .strip_prefix(&path)
+        .ok()
+        .filter(|below| *below != "");
     let root = in_cache.map_or(folder.into(), |below| Path::new(folder).join(below));
     block.settings.append(&mut entry.backend.values);
-    block.settings.insert(Settings::ROOT_MODULE.into(), root.display().to_string());
+    block.settings.insert(
+        BackendSettings::ROOT_MODULE.into(),
+        root.display().to_string(),
+    );
     entry.backend.values = block.settings;
-    entry.choice.workspaces.get_or_insert(variable("TF_WORKSPACE").unwrap_or(block.workspace));
+    entry
+        .choice
+        .workspaces
+        .get_or_insert(variable("TF_WORKSPACE").unwrap_or(block.workspace));
     entry.settings.terraform_dir = Some(path.display().to_string());
     let origin = format!("the backend of {}", path.display());
-    Ok(StateEntry { origin, place: Place::Block(block.kind), ..entry })
+    Ok(StateEntry {
+        origin,
+        place: Place::Block(block.kind),
+        ..entry
+    })
 }
 
 fn of_table(
@@ -218,9 +281,15 @@ fn of_table(
     }
     let beside_file = |folder: &String| document.folder.join(folder).display().to_string();
     let entry = StateEntry {
-        backend: Settings { values, folder: PathBuf::from(&document.folder) },
+        backend: BackendSettings {
+            values,
+            folder: PathBuf::from(&document.folder),
+        },
         choice: Choice {
-            workspaces: table.workspaces.clone().or_else(|| usual_workspaces.clone()),
+            workspaces: table
+                .workspaces
+                .clone()
+                .or_else(|| usual_workspaces.clone()),
             exclude: table.exclude.clone().unwrap_or_default().0,
         },
         name: table.name.clone(),
@@ -268,7 +337,10 @@ fn apply_flags(flags: &DriftctlSources, entry: &mut StateEntry) -> anyhow::Resul
     let settings = match entry.place.kind() {
         "http" | "https" => headers(&flags.headers)?.into_iter().map(Some).collect(),
         "tfcloud" | "cloud" | "remote" => {
-            vec![set("token", &flags.tfc_token), set("endpoint", &flags.tfc_endpoint)]
+            vec![
+                set("token", &flags.tfc_token),
+                set("endpoint", &flags.tfc_endpoint),
+            ]
         }
         "azurerm" => vec![
             set("storage_account_name", &flags.azurerm_storage_account),
@@ -285,16 +357,23 @@ fn apply_flags(flags: &DriftctlSources, entry: &mut StateEntry) -> anyhow::Resul
 fn headers(arguments: &[String]) -> anyhow::Result<Vec<(String, String)>> {
     let mut pairs = Vec::new();
     for argument in arguments.iter().filter(|argument| !argument.is_empty()) {
-        let mut row = csv::ReaderBuilder::new().has_headers(false).from_reader(argument.as_bytes());
+        let mut row = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .from_reader(argument.as_bytes());
         match argument.matches('=').count() {
             1 => pairs.push(argument.trim_matches('"').to_owned()),
             _ => pairs.extend(
-                row.records().flatten().flat_map(|row| row.deserialize::<Vec<_>>(None)).flatten(),
+                row.records()
+                    .flatten()
+                    .flat_map(|row| row.deserialize::<Vec<_>>(None))
+                    .flatten(),
             ),
         }
     }
     let setting = |pair: &String| {
-        let (name, value) = pair.split_once('=').context("--headers takes NAME=VALUE pairs")?;
+        let (name, value) = pair
+            .split_once('=')
+            .context("--headers takes NAME=VALUE pairs")?;
         Ok((format!("headers.{}", name.trim()), value.to_owned()))
     };
     pairs.iter().map(setting).collect()

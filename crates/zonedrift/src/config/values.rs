@@ -30,7 +30,10 @@ impl FromStr for Period {
         let span = text.parse::<Span>().ok();
         let length =
             span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
-        (length.filter(|length| (SignedDuration::ZERO..=LONGEST).contains(length)).map(Self)).ok_or(
+        (length
+            .filter(|length| (SignedDuration::ZERO..=LONGEST).contains(length))
+            .map(Self))
+        .ok_or(
             "expected a duration of at most ten years, with its unit, such as 30s, 2m, 1h or 30d",
         )
     }
@@ -65,9 +68,12 @@ impl FromStr for Resolver {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let address =
-            text.parse().or_else(|_| text.parse::<IpAddr>().map(|ip| SocketAddr::new(ip, 53)));
-        address.map(Self).map_err(|_| "expected an IP address, with or without a port")
+        let address = text
+            .parse()
+            .or_else(|_| text.parse::<IpAddr>().map(|ip| SocketAddr::new(ip, 53)));
+        address
+            .map(Self)
+            .map_err(|_| "expected an IP address, with or without a port")
     }
 }
 
@@ -94,11 +100,15 @@ impl TryFrom<toml::Value> for Expiry {
             other => other.as_str().unwrap_or_default().to_owned(),
         };
         let in_utc = |time| TimeZone::UTC.to_timestamp(time);
-        let time = match text.contains(':') {
-            true => text.parse().or_else(|_| in_utc(text.parse::<DateTime>()?)),
-            false => text.parse().and_then(Date::tomorrow).and_then(|day| in_utc(day.into())),
+        let time = if text.contains(':') {
+            text.parse().or_else(|_| in_utc(text.parse::<DateTime>()?))
+        } else {
+            text.parse()
+                .and_then(Date::tomorrow)
+                .and_then(|day| in_utc(day.into()))
         };
-        time.map(Self).map_err(|_| "expected a date, such as 2027-01-31")
+        time.map(Self)
+            .map_err(|_| "expected a date, such as 2027-01-31")
     }
 }
 
@@ -113,9 +123,10 @@ impl TryFrom<String> for AccountId {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         // The console shows it with hyphens.
         let digits = text.replace('-', "");
-        match digits.len() == 12 && digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            true => Ok(Self(digits)),
-            false => Err("expected the twelve digits of an AWS account"),
+        if digits.len() == 12 && digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            Ok(Self(digits))
+        } else {
+            Err("expected the twelve digits of an AWS account")
         }
     }
 }

@@ -14,20 +14,26 @@ use crate::cli::{DemoArgs, LogFormat, LogLevel, ServeArgs};
 use crate::config::{ApiConfig, Database, Destination, Host, Inputs, Watch};
 use crate::readers::Readers;
 use crate::report::{self, Detail, Report};
-use crate::serve::{Daemon, Settings, stop_on_signal};
+use crate::serve::{Daemon, DaemonSettings, stop_on_signal};
 use crate::{logging, print, scan};
 
 /// `DATABASE_URL`, `SLACK_WEBHOOK_URL` and cloud credentials are ignored: nothing real is touched.
 pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     let _logging = logging::start(LogFormat::Text, LogLevel::Warn)?;
     let stop = stop_on_signal()?;
-    let world = World::start().await.context("cannot start the simulated cloud")?;
+    let world = World::start()
+        .await
+        .context("cannot start the simulated cloud")?;
     let scratch = tempfile::Builder::new()
         .prefix("zonedrift-demo-")
         .tempdir()
         .context("cannot make a temporary folder")?;
     let database = Database::Embedded {
-        data_dir: args.host.data_dir.clone().unwrap_or_else(|| scratch.path().to_owned()),
+        data_dir: args
+            .host
+            .data_dir
+            .clone()
+            .unwrap_or_else(|| scratch.path().to_owned()),
         bin_dir: args.host.postgres_bin.clone(),
     };
     let inputs = Inputs::default();
@@ -35,15 +41,22 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     let host = Host::with(database, &args.host, &document);
     let slack = Destination::slack(world.cloud.slack_url().into());
     let watch = Watch::with(vec![slack], &ServeArgs::default(), &document)?;
-    let api = ApiConfig { is_demo: true, ..ApiConfig::new(&document)? };
-    let settings = Settings::new(config, watch, api, &host)?;
+    let api = ApiConfig {
+        is_demo: true,
+        ..ApiConfig::new(&document)?
+    };
+    let settings = DaemonSettings::new(config, watch, api, &host)?;
 
     let options = &settings.config.options;
     let survey = scan::survey(&Readers::for_scan(&settings.config)?, options, true).await;
     let evaluation = Estate::new(&survey.inventory).evaluate(options, Timestamp::now());
     let report = report::text(
         &Report::new(&survey, evaluation, Default::default()),
-        Detail { equivalent: true, ignored: true, advice: false },
+        Detail {
+            equivalent: true,
+            ignored: true,
+            advice: false,
+        },
     );
     let daemon = Daemon::start(host).await?;
     print(&introduction(&report, daemon.listener.local_addr()?))?;

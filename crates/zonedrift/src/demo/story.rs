@@ -14,7 +14,10 @@ const SCENE_SECONDS: u32 = 30;
 
 /// The address that `mail.example.com` gets, and how.
 const SCENES: [(&str, &str); 2] = [
-    ("203.0.113.66", "somebody edits mail.example.com in the console"),
+    (
+        "203.0.113.66",
+        "somebody edits mail.example.com in the console",
+    ),
     ("192.0.2.25", "terraform apply restores mail.example.com"),
 ];
 

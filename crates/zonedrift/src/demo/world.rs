@@ -12,7 +12,10 @@ use crate::config::{Config, Document, Inputs, Resolver};
 const STATES: [(&str, &str); 3] = [
     ("demo/aws.tfstate", include_str!("estate/aws.tfstate")),
     ("demo/google.tfstate", include_str!("estate/google.tfstate")),
-    ("demo/marketing.tfstate", include_str!("estate/marketing.tfstate")),
+    (
+        "demo/marketing.tfstate",
+        include_str!("estate/marketing.tfstate"),
+    ),
 ];
 
 pub struct World {
@@ -23,14 +26,22 @@ pub struct World {
 impl World {
     pub async fn start() -> anyhow::Result<Self> {
         let mut estate: Estate = serde_json::from_str(include_str!("estate/clouds.json"))?;
-        estate.objects.extend(STATES.map(|(key, state)| (key.to_owned(), state.to_owned())));
+        estate
+            .objects
+            .extend(STATES.map(|(key, state)| (key.to_owned(), state.to_owned())));
         let records: Vec<&str> = include_str!("estate/internet.zone").lines().collect();
-        Ok(Self { cloud: FakeCloud::start(estate).await?, dns: FakeDns::start(&records).await? })
+        Ok(Self {
+            cloud: FakeCloud::start(estate).await?,
+            dns: FakeDns::start(&records).await?,
+        })
     }
 
     pub fn config<'a>(&self, inputs: &'a Inputs) -> anyhow::Result<(Document<'a>, Config)> {
-        let document =
-            Document::parse(include_str!("estate/zonedrift.toml"), Path::new("demo"), inputs)?;
+        let document = Document::parse(
+            include_str!("estate/zonedrift.toml"),
+            Path::new("demo"),
+            inputs,
+        )?;
         let args = EstateArgs {
             from: STATES.map(|(key, _)| format!("s3://{key}")).into(),
             ..EstateArgs::default()
@@ -42,7 +53,10 @@ impl World {
         config.aws.simulated_at = Some(url.clone());
         // Stated, so that it outranks the variables that only the S3 backend reads.
         for state in &mut config.states {
-            state.backend.values.insert("endpoints.s3".into(), url.clone());
+            state
+                .backend
+                .values
+                .insert("endpoints.s3".into(), url.clone());
         }
         config.google = GoogleAccess {
             secret: Some(Secret::AccessToken("simulated".into())),

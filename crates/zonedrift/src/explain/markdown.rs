@@ -1,6 +1,6 @@
 //! An explanation as a comment on a pull request.
 
-use zonedrift_engine::explain::{Diagnostic, Drift, JudgedChange, Remedy, Subject, Verdict};
+use zonedrift_engine::explain::{Classification, Diagnostic, Drift, JudgedChange, Remedy, Subject};
 
 use super::{OTHER_DRIFT, Report, action, drift_action, name_and_type, sides};
 use crate::report::markup::{code, escaped, fenced, prose, table};
@@ -11,20 +11,32 @@ const LONGEST: usize = 60_000;
 pub fn render(report: &Report) -> String {
     let mut page = format!("## zonedrift explain\n\n**{}**\n", report.headline());
     let mut left_out = 0;
-    let mut add = |page: &mut String, part: String| match page.len() + part.len() <= LONGEST {
-        true => page.push_str(&part),
-        false => left_out += 1,
+    let mut add = |page: &mut String, part: String| {
+        if page.len() + part.len() <= LONGEST {
+            page.push_str(&part)
+        } else {
+            left_out += 1
+        }
     };
     let (real_drift, other_drift) = report.drift();
-    let parts = (report.explanation.diagnostics.iter().map(|each| diagnostic(report, each)))
-        .chain(report.judged().map(|each| change(report, each)))
-        .chain(real_drift.iter().map(|each| drift(report, each)));
+    let parts = (report
+        .explanation
+        .diagnostics
+        .iter()
+        .map(|each| diagnostic(report, each)))
+    .chain(report.judged().map(|each| change(report, each)))
+    .chain(real_drift.iter().map(|each| drift(report, each)));
     parts.for_each(|part| add(&mut page, part));
-    let mut unjudged = Vec::from_iter(report.with(Verdict::Unjudged));
+    let mut unjudged = Vec::from_iter(report.with(Classification::Unjudged));
     unjudged.sort_by_key(|each| !each.disruptive);
     if !unjudged.is_empty() {
-        page += &format!("\n<details><summary>Unjudged</summary>\n\n{}\n\n", report.why_unjudged());
-        unjudged.iter().for_each(|each| add(&mut page, format!("- {}\n", heading(report, each))));
+        page += &format!(
+            "\n<details><summary>Unjudged</summary>\n\n{}\n\n",
+            report.why_unjudged()
+        );
+        unjudged
+            .iter()
+            .for_each(|each| add(&mut page, format!("- {}\n", heading(report, each))));
         page += "\n</details>\n";
     }
     if !other_drift.is_empty() {
@@ -43,27 +55,48 @@ pub fn render(report: &Report) -> String {
 }
 
 fn diagnostic(report: &Report, diagnostic: &Diagnostic) -> String {
-    let about = diagnostic.address.as_ref().map_or(String::new(), |address| {
-        format!(": {}{}", code(address), report.in_plan(diagnostic.plan))
-    });
+    let about = diagnostic
+        .address
+        .as_ref()
+        .map_or(String::new(), |address| {
+            format!(": {}{}", code(address), report.in_plan(diagnostic.plan))
+        });
     let Remedy { text, edit } = &diagnostic.remedy;
-    let edit = edit.as_ref().map_or(String::new(), |edit| fenced("hcl", edit));
-    format!("\n> [!CAUTION]\n> **{}**{about}\n>\n> {}\n{edit}", diagnostic.title, prose(text))
+    let edit = edit
+        .as_ref()
+        .map_or(String::new(), |edit| fenced("hcl", edit));
+    format!(
+        "\n> [!CAUTION]\n> **{}**{about}\n>\n> {}\n{edit}",
+        diagnostic.title,
+        prose(text)
+    )
 }
 
 fn subject(report: &Report, subject: &Subject) -> String {
     let name = name_and_type(subject).map_or(String::new(), |name| format!(", {}", code(&name)));
-    format!("{}{}{name}", code(&subject.address), report.in_plan(subject.plan))
+    format!(
+        "{}{}{name}",
+        code(&subject.address),
+        report.in_plan(subject.plan)
+    )
 }
 
 fn drift(report: &Report, drift: &Drift) -> String {
-    let heading = format!("\n### {}: {}\n", drift_action(drift), subject(report, &drift.subject));
+    let heading = format!(
+        "\n### {}: {}\n",
+        drift_action(drift),
+        subject(report, &drift.subject)
+    );
     heading + &table(["State", "Now"], &sides(&drift.fields))
 }
 
 fn heading(report: &Report, change: &JudgedChange) -> String {
     let mark = if change.disruptive { "**" } else { "" };
-    format!("{mark}{}{mark} {}", escaped(&action(change)), subject(report, &change.subject))
+    format!(
+        "{mark}{}{mark} {}",
+        escaped(&action(change)),
+        subject(report, &change.subject)
+    )
 }
 
 fn change(report: &Report, change: &JudgedChange) -> String {

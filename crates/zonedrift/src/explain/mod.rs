@@ -11,7 +11,7 @@ use anyhow::{Context, anyhow};
 use serde::Serialize;
 use zonedrift_engine::advice::shell_word;
 use zonedrift_engine::explain::{
-    Drift, Explanation, FieldChange, JudgedChange, Subject, Verdict, explain,
+    Classification, Drift, Explanation, FieldChange, JudgedChange, Subject, explain,
 };
 use zonedrift_model::FieldDiff;
 use zonedrift_model::plan::Plan;
@@ -36,7 +36,10 @@ struct Report {
 
 pub fn run(args: &ExplainArgs) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
-    let rules = Document::read(args.config.as_deref(), &inputs)?.file.rules.disabled;
+    let rules = Document::read(args.config.as_deref(), &inputs)?
+        .file
+        .rules
+        .disabled;
     let plans = read(&args.plan)?;
     let report = Report {
         format_version: 1,
@@ -49,15 +52,24 @@ pub fn run(args: &ExplainArgs) -> anyhow::Result<Exit> {
         Format::Markdown => markdown::render(&report),
         Format::Json => serde_json::to_string_pretty(&report)? + "\n",
     })?;
-    Ok(if report.explanation.is_harmless() { Exit::Clean } else { Exit::Findings })
+    Ok(if report.explanation.is_harmless() {
+        Exit::Clean
+    } else {
+        Exit::Findings
+    })
 }
 
 fn read(path: &Path) -> anyhow::Result<Vec<Plan>> {
     let is_piped = path == "-";
-    let name = if is_piped { "standard input".into() } else { path.to_string_lossy() };
-    let plan = match is_piped {
-        true => read_plans(stdin()),
-        false => read_plans(File::open(path).with_context(|| format!("cannot open {name}"))?),
+    let name = if is_piped {
+        "standard input".into()
+    } else {
+        path.to_string_lossy()
+    };
+    let plan = if is_piped {
+        read_plans(stdin())
+    } else {
+        read_plans(File::open(path).with_context(|| format!("cannot open {name}"))?)
     };
     plan.map_err(|error| match error {
         PlanError::Binary => {
@@ -69,38 +81,61 @@ fn read(path: &Path) -> anyhow::Result<Vec<Plan>> {
 }
 
 impl Report {
-    fn with(&self, verdict: Verdict) -> impl Iterator<Item = &JudgedChange> {
-        self.explanation.changes.iter().filter(move |change| change.verdict == verdict)
+    fn with(&self, verdict: Classification) -> impl Iterator<Item = &JudgedChange> {
+        self.explanation
+            .changes
+            .iter()
+            .filter(move |change| change.verdict == verdict)
     }
 
     /// Those with something to say, the real ones first.
     fn judged(&self) -> impl Iterator<Item = &JudgedChange> {
-        self.with(Verdict::Real).chain(self.with(Verdict::Cosmetic))
+        self.with(Classification::Real)
+            .chain(self.with(Classification::Cosmetic))
     }
 
     /// What the refresh found: what is known to matter, and the rest.
     fn drift(&self) -> (Vec<&Drift>, Vec<&Drift>) {
-        self.explanation.drift.iter().partition(|drift| drift.verdict == Verdict::Real)
+        self.explanation
+            .drift
+            .iter()
+            .partition(|drift| drift.verdict == Classification::Real)
     }
 
     /// Tells apart the addresses of several plans.
     fn in_plan(&self, number: usize) -> String {
-        if self.plan_count > 1 { format!(" (plan {number})") } else { String::new() }
+        if self.plan_count > 1 {
+            format!(" (plan {number})")
+        } else {
+            String::new()
+        }
     }
 
     fn headline(&self) -> String {
-        let Explanation { changes, diagnostics, .. } = &self.explanation;
-        let counts = [Verdict::Real, Verdict::Cosmetic, Verdict::Unjudged].into_iter().filter_map(
-            |verdict| {
-                let count = self.with(verdict).count();
-                (count > 0).then(|| format!("{count} {verdict}"))
-            },
-        );
+        let Explanation {
+            changes,
+            diagnostics,
+            ..
+        } = &self.explanation;
+        let counts = [
+            Classification::Real,
+            Classification::Cosmetic,
+            Classification::Unjudged,
+        ]
+        .into_iter()
+        .filter_map(|verdict| {
+            let count = self.with(verdict).count();
+            (count > 0).then(|| format!("{count} {verdict}"))
+        });
         let mut headline = match (changes.len(), diagnostics.len()) {
             (0, 0) => "No resource changes. ".into(),
             (0, _) => String::new(),
             (count, _) => {
-                format!("{} ({}). ", counted(count, "change"), Vec::from_iter(counts).join(", "))
+                format!(
+                    "{} ({}). ",
+                    counted(count, "change"),
+                    Vec::from_iter(counts).join(", ")
+                )
             }
         };
         match changes.iter().filter(|change| change.disruptive).count() {
@@ -110,7 +145,7 @@ impl Report {
         match self.drift().0.len() {
             0 => {}
             count => {
-                headline += &format!("{} changed outside Terraform. ", counted(count, "resource"))
+                headline += &format!("{} changed outside Terraform. ", counted(count, "resource"));
             }
         }
         if !diagnostics.is_empty() {
@@ -123,11 +158,10 @@ impl Report {
     }
 
     fn why_unjudged(&self) -> &'static str {
-        match self.is_of_log {
-            true => {
-                "A run's output holds no values. For verdicts, pass what `terraform show -json` prints for a saved plan."
-            }
-            false => "zonedrift judges only DNS and certificates.",
+        if self.is_of_log {
+            "A run's output holds no values. For verdicts, pass what `terraform show -json` prints for a saved plan."
+        } else {
+            "zonedrift judges only DNS and certificates."
         }
     }
 }
@@ -153,7 +187,13 @@ fn drift_action(drift: &Drift) -> &'static str {
 
 /// Such as `www.example.com CNAME`.
 fn name_and_type(subject: &Subject) -> Option<String> {
-    let parts = Vec::from_iter(subject.name.iter().chain(&subject.record_type).map(String::as_str));
+    let parts = Vec::from_iter(
+        subject
+            .name
+            .iter()
+            .chain(&subject.record_type)
+            .map(String::as_str),
+    );
     subject.name.is_some().then(|| parts.join(" "))
 }
 

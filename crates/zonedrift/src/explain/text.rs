@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use zonedrift_engine::explain::{JudgedChange, Remedy, Subject, Verdict};
+use zonedrift_engine::explain::{Classification, JudgedChange, Remedy, Subject};
 
 use super::{OTHER_DRIFT, Report, action, drift_action, name_and_type, sides};
 use crate::report::printable;
@@ -11,8 +11,10 @@ use crate::report::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, Page};
 pub fn render(report: &Report) -> String {
     Page::render(|page| {
         drift(page, report)?;
-        report.judged().try_for_each(|each| change(page, report, each))?;
-        let unjudged = Vec::from_iter(report.with(Verdict::Unjudged));
+        report
+            .judged()
+            .try_for_each(|each| change(page, report, each))?;
+        let unjudged = Vec::from_iter(report.with(Classification::Unjudged));
         for each in &unjudged {
             heading(page, report, each)?;
         }
@@ -43,7 +45,12 @@ fn drift(page: &mut Page, report: &Report) -> fmt::Result {
     if !others.is_empty() {
         writeln!(page, "{DIM}{OTHER_DRIFT}:{DIM:#}")?;
         for Subject { address, plan, .. } in others.iter().map(|each| &each.subject) {
-            writeln!(page, "  {DIM}{}{}{DIM:#}", printable(address), report.in_plan(*plan))?;
+            writeln!(
+                page,
+                "  {DIM}{}{}{DIM:#}",
+                printable(address),
+                report.in_plan(*plan)
+            )?;
         }
         writeln!(page)?;
     }
@@ -58,13 +65,16 @@ fn subject(page: &mut Page, report: &Report, subject: &Subject) -> fmt::Result {
 
 fn heading(page: &mut Page, report: &Report, change: &JudgedChange) -> fmt::Result {
     let style = match change.verdict {
-        Verdict::Real => CAUTION,
-        Verdict::Cosmetic => GOOD.bold(),
-        Verdict::Unjudged => DIM,
+        Classification::Real => CAUTION,
+        Classification::Cosmetic => GOOD.bold(),
+        Classification::Unjudged => DIM,
     };
     let (verdict, action) = (change.verdict, printable(&action(change)));
-    let (harm, action) =
-        if change.disruptive { (ALARM, action.to_uppercase()) } else { (DIM, action) };
+    let (harm, action) = if change.disruptive {
+        (ALARM, action.to_uppercase())
+    } else {
+        (DIM, action)
+    };
     write!(page, "{style}{verdict}{style:#} {harm}{action}{harm:#}  ")?;
     subject(page, report, &change.subject)
 }

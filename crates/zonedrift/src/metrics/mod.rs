@@ -42,7 +42,11 @@ impl Default for Metrics {
     fn default() -> Self {
         let mut registry = Registry::with_prefix(PREFIX);
         let all = &mut registry;
-        all.register("build", "The version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
+        all.register(
+            "build",
+            "The version",
+            Info::new([("version", env!("CARGO_PKG_VERSION"))]),
+        );
         let durations: fn() -> Histogram = || Histogram::new(exponential_buckets(0.01, 4.0, 9));
         let config_valid = Gauge::default();
         config_valid.set(1);
@@ -53,7 +57,12 @@ impl Default for Metrics {
                 "Requests sent to clouds, retries included",
                 Family::default(),
             ),
-            throttles: add(all, "throttles", "Requests that a cloud throttled", Family::default()),
+            throttles: add(
+                all,
+                "throttles",
+                "Requests that a cloud throttled",
+                Family::default(),
+            ),
             reads: add(all, "reads", "Reads of sources", Family::default()),
             read_seconds: add(
                 all,
@@ -73,7 +82,12 @@ impl Default for Metrics {
                 "Zones that had to be compared with their states",
                 Counter::default(),
             ),
-            messages: add(all, "messages", "Attempts to send alerts", Family::default()),
+            messages: add(
+                all,
+                "messages",
+                "Attempts to send alerts",
+                Family::default(),
+            ),
             repairs: add(
                 all,
                 "repairs",
@@ -86,7 +100,12 @@ impl Default for Metrics {
                 "0 while an older config is in use",
                 config_valid,
             ),
-            stalled: add(all, "jobs_stalled", "Jobs that are not getting done", Gauge::default()),
+            stalled: add(
+                all,
+                "jobs_stalled",
+                "Jobs that are not getting done",
+                Gauge::default(),
+            ),
             registry,
         }
     }
@@ -109,7 +128,9 @@ impl Metrics {
             _ if result.error().is_some() => "failed",
             _ => "read",
         };
-        self.reads.get_or_create(&labels([("kind", kind.into()), ("outcome", outcome)])).inc();
+        self.reads
+            .get_or_create(&labels([("kind", kind.into()), ("outcome", outcome)]))
+            .inc();
         self.read_seconds
             .get_or_create(&labels([("kind", kind.into())]))
             .observe(took.as_secs_f64());
@@ -131,12 +152,17 @@ impl Metrics {
             Err(Undelivered::Rejected(_)) => "parked",
         };
         self.messages
-            .get_or_create(&labels([("destination", destination), ("outcome", outcome)]))
+            .get_or_create(&labels([
+                ("destination", destination),
+                ("outcome", outcome),
+            ]))
             .inc();
     }
 
     pub fn reconciled(&self, outcome: Remark) {
-        self.repairs.get_or_create(&labels([("outcome", outcome.into())])).inc();
+        self.repairs
+            .get_or_create(&labels([("outcome", outcome.into())]))
+            .inc();
     }
 
     pub fn reloaded(&self, is_valid: bool) {

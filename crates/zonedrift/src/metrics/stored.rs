@@ -16,8 +16,12 @@ struct Gauges(Registry);
 
 impl Gauges {
     fn add(&mut self, name: &str, help: &str, series: impl IntoIterator<Item = (Labels, f64)>) {
-        let family =
-            add(&mut self.0, name, help, Family::<Labels, Gauge<f64, AtomicU64>>::default());
+        let family = add(
+            &mut self.0,
+            name,
+            help,
+            Family::<Labels, Gauge<f64, AtomicU64>>::default(),
+        );
         for (labels, value) in series {
             family.get_or_create(&labels).set(value);
         }
@@ -38,7 +42,9 @@ impl Gauges {
         self.add(
             name,
             help,
-            things.iter().filter_map(|(labels, each)| Some((labels.clone(), value(each)?))),
+            things
+                .iter()
+                .filter_map(|(labels, each)| Some((labels.clone(), value(each)?))),
         );
     }
 }
@@ -60,25 +66,42 @@ pub async fn gather(store: &Store, destinations: &[&str]) -> Result<Registry, St
     findings(&mut gauges, store).await?;
     sources(&mut gauges, store.source_health().await?);
     outbox(&mut gauges, store.destination_health(destinations).await?);
-    certificates(&mut gauges, store.facts(Topic::Certificates, &FactQuery::ALL).await?.items);
+    certificates(
+        &mut gauges,
+        store
+            .facts(Topic::Certificates, &FactQuery::ALL)
+            .await?
+            .items,
+    );
     Ok(gauges.0)
 }
 
 async fn findings(gauges: &mut Gauges, store: &Store) -> Result<(), StoreError> {
     let series = |status: Status, severity: Severity, kind: Kind| {
-        labels([("status", status.into()), ("severity", severity.into()), ("kind", kind.into())])
+        labels([
+            ("status", status.into()),
+            ("severity", severity.into()),
+            ("kind", kind.into()),
+        ])
     };
     // Every series is always there, so that a sum over none is 0 and not absent.
     let mut all = Vec::new();
     for status in [Status::Pending, Status::Open] {
         for severity in [Severity::Critical, Severity::Warning, Severity::Info] {
-            all.extend(Kind::VARIANTS.iter().map(|kind| (series(status, severity, *kind), 0.0)));
+            all.extend(
+                Kind::VARIANTS
+                    .iter()
+                    .map(|kind| (series(status, severity, *kind), 0.0)),
+            );
         }
     }
     let counts = store.counts().await?.into_iter();
-    all.extend(
-        counts.map(|each| (series(each.status, each.severity, each.kind), each.findings as f64)),
-    );
+    all.extend(counts.map(|each| {
+        (
+            series(each.status, each.severity, each.kind),
+            each.findings as f64,
+        )
+    }));
     gauges.add("findings", "Pending and open findings", all);
 
     let ignored = store.fact_counts(Topic::Ignored).await?.into_iter();
@@ -88,18 +111,31 @@ async fn findings(gauges: &mut Gauges, store: &Store) -> Result<(), StoreError> 
 }
 
 fn sources(gauges: &mut Gauges, sources: Vec<SourceHealth>) {
-    let label =
-        |each: SourceHealth| (labels([("source", &each.id), ("kind", each.kind.into())]), each);
+    let label = |each: SourceHealth| {
+        (
+            labels([("source", &each.id), ("kind", each.kind.into())]),
+            each,
+        )
+    };
     let sources = Vec::from_iter(sources.into_iter().map(label));
-    gauges.add_each("source_healthy", "1 if it was read lately, and whole", &sources, |each| {
-        Some(each.healthy.into())
-    });
-    gauges.add_each("source_age_seconds", "Since it was last read whole", &sources, |each| {
-        each.age_seconds
-    });
-    gauges.add_each("source_period_seconds", "Between its last two reads", &sources, |each| {
-        each.period_seconds
-    });
+    gauges.add_each(
+        "source_healthy",
+        "1 if it was read lately, and whole",
+        &sources,
+        |each| Some(each.healthy.into()),
+    );
+    gauges.add_each(
+        "source_age_seconds",
+        "Since it was last read whole",
+        &sources,
+        |each| each.age_seconds,
+    );
+    gauges.add_each(
+        "source_period_seconds",
+        "Between its last two reads",
+        &sources,
+        |each| each.period_seconds,
+    );
     gauges.add_one(
         "sources_blind",
         "Sources unread for longer than blind_after",
@@ -119,25 +155,48 @@ fn count(sources: &[(Labels, SourceHealth)], test: fn(&SourceHealth) -> bool) ->
 fn outbox(gauges: &mut Gauges, destinations: Vec<DestinationHealth>) {
     let label = |each: DestinationHealth| (labels([("destination", &each.name)]), each);
     let all = Vec::from_iter(destinations.into_iter().map(label));
-    gauges.add_each("outbox_depth", "Alerts waiting to be delivered", &all, |each| {
-        Some(each.waiting as f64)
-    });
-    gauges.add_each("outbox_parked", "Alerts that were rejected for good", &all, |each| {
-        Some(each.parked as f64)
-    });
-    gauges.add_each("destination_healthy", "0 if the last attempt failed", &all, |each| {
-        Some(each.healthy.into())
-    });
-    gauges.add_each("destination_revoked", "1 if it refuses every message", &all, |each| {
-        Some(each.revoked.into())
-    });
+    gauges.add_each(
+        "outbox_depth",
+        "Alerts waiting to be delivered",
+        &all,
+        |each| Some(each.waiting as f64),
+    );
+    gauges.add_each(
+        "outbox_parked",
+        "Alerts that were rejected for good",
+        &all,
+        |each| Some(each.parked as f64),
+    );
+    gauges.add_each(
+        "destination_healthy",
+        "0 if the last attempt failed",
+        &all,
+        |each| Some(each.healthy.into()),
+    );
+    gauges.add_each(
+        "destination_revoked",
+        "1 if it refuses every message",
+        &all,
+        |each| Some(each.revoked.into()),
+    );
 }
 
 fn certificates(gauges: &mut Gauges, certificates: Vec<CertificateOverview>) {
     let label = |each: CertificateOverview| {
-        (labels([("certificate", &each.cloud_id), ("provider", each.provider.into())]), each)
+        (
+            labels([
+                ("certificate", &each.cloud_id),
+                ("provider", each.provider.into()),
+            ]),
+            each,
+        )
     };
     let all = Vec::from_iter(certificates.into_iter().map(label));
     let expiry = |each: &CertificateOverview| Some(each.expires_at?.as_second() as f64);
-    gauges.add_each("certificate_expiry_timestamp_seconds", "When it expires", &all, expiry);
+    gauges.add_each(
+        "certificate_expiry_timestamp_seconds",
+        "When it expires",
+        &all,
+        expiry,
+    );
 }

@@ -74,7 +74,10 @@ impl Channel for Alertmanager {
     async fn send_test(&self) -> Result<(), Undelivered> {
         let now = Timestamp::now();
         let alert = Posted {
-            labels: labels([("alertname", Some("ZonedriftTest")), ("severity", Some("info"))]),
+            labels: labels([
+                ("alertname", Some("ZonedriftTest")),
+                ("severity", Some("info")),
+            ]),
             annotations: labels([("summary", Some(TEST_MESSAGE))]),
             starts_at: now,
             ends_at: now + ENDINGS_REPEATED_FOR,
@@ -89,9 +92,16 @@ impl Channel for Alertmanager {
 
     async fn repeat(&self, open: &OpenSet) -> Result<(), Undelivered> {
         let now = Timestamp::now();
-        let findings = open.findings.iter().map(|(at, finding)| self.of_finding(finding, *at, now));
-        let troubles = open.troubles.iter().map(|trouble| self.of_trouble(trouble, now));
-        self.remember_and_post(findings.chain(troubles).collect()).await
+        let findings = open
+            .findings
+            .iter()
+            .map(|(at, finding)| self.of_finding(finding, *at, now));
+        let troubles = open
+            .troubles
+            .iter()
+            .map(|trouble| self.of_trouble(trouble, now));
+        self.remember_and_post(findings.chain(troubles).collect())
+            .await
     }
 
     async fn end_unrepeated(&self, began: Instant) -> Result<(), Undelivered> {
@@ -116,15 +126,26 @@ impl Alertmanager {
     /// The URL may be Alertmanager's own, or already that of its API.
     pub fn new(mut endpoint: Endpoint, links: Links) -> Self {
         if let Ok(mut url) = Url::parse(endpoint.url.expose_secret()) {
-            let base = url.path().trim_end_matches('/').trim_end_matches(PATH).to_owned();
+            let base = url
+                .path()
+                .trim_end_matches('/')
+                .trim_end_matches(PATH)
+                .to_owned();
             url.set_path(&(base + PATH));
             endpoint.url = url.as_str().into();
         }
-        Self { endpoint, links, sent: Mutex::default() }
+        Self {
+            endpoint,
+            links,
+            sent: Mutex::default(),
+        }
     }
 
     fn of_finding(&self, finding: &Finding, since: Timestamp, now: Timestamp) -> Posted {
-        let of_state = finding.labels.iter().map(|(name, value)| (label_name(name), value.clone()));
+        let of_state = finding
+            .labels
+            .iter()
+            .map(|(name, value)| (label_name(name), value.clone()));
         let own = labels([
             ("alertname", Some("ZonedriftFinding")),
             ("finding", Some(finding.id.as_str())),
@@ -137,10 +158,16 @@ impl Alertmanager {
         Posted {
             labels: of_state.chain(own).collect(),
             annotations: labels([
-                ("summary", Some(&format!("{} {}", finding.kind, finding.title()))),
+                (
+                    "summary",
+                    Some(&format!("{} {}", finding.kind, finding.title())),
+                ),
                 ("description", Some(&finding.message)),
                 ("address", finding.address.as_deref()),
-                ("expected", Some(&side(&finding.fields, |diff| &diff.expected))),
+                (
+                    "expected",
+                    Some(&side(&finding.fields, |diff| &diff.expected)),
+                ),
                 ("actual", Some(&side(&finding.fields, |diff| &diff.actual))),
             ]),
             starts_at: since.min(now),
@@ -151,13 +178,18 @@ impl Alertmanager {
 
     fn of_trouble(&self, trouble: &Trouble, now: Timestamp) -> Posted {
         let (name, summary) = match trouble.kind {
-            TroubleKind::Blind => ("ZonedriftBlind", format!("{} cannot be read", trouble.source)),
-            TroubleKind::StuckLock => {
-                ("ZonedriftStuckLock", format!("{} is still locked", trouble.source))
-            }
-            TroubleKind::Stalled => {
-                ("ZonedriftStalled", format!("the job {} is not getting done", trouble.source))
-            }
+            TroubleKind::Blind => (
+                "ZonedriftBlind",
+                format!("{} cannot be read", trouble.source),
+            ),
+            TroubleKind::StuckLock => (
+                "ZonedriftStuckLock",
+                format!("{} is still locked", trouble.source),
+            ),
+            TroubleKind::Stalled => (
+                "ZonedriftStalled",
+                format!("the job {} is not getting done", trouble.source),
+            ),
         };
         Posted {
             labels: labels([
@@ -178,14 +210,23 @@ impl Alertmanager {
     async fn remember_and_post(&self, alerts: Vec<Posted>) -> Result<(), Undelivered> {
         self.sent.lock().await.extend(alerts.iter().map(|alert| {
             let identity = digest(&[json!(alert.labels).to_string().as_bytes()]);
-            (identity, Sent { at: Instant::now(), alert: json!(alert).to_string().into() })
+            (
+                identity,
+                Sent {
+                    at: Instant::now(),
+                    alert: json!(alert).to_string().into(),
+                },
+            )
         }));
         self.post(&alerts).await
     }
 
     async fn post(&self, alerts: &[Posted]) -> Result<(), Undelivered> {
         // Even an empty list is sent, since it shows whether Alertmanager is there.
-        for page in alerts.chunks(ALERTS_PER_REQUEST).chain(alerts.is_empty().then_some(alerts)) {
+        for page in alerts
+            .chunks(ALERTS_PER_REQUEST)
+            .chain(alerts.is_empty().then_some(alerts))
+        {
             let body = json!(page).to_string();
             let answer = ask(self.endpoint.post(body)).await?;
             let rejects = matches!(answer.status, 400 | 413 | 422);
@@ -197,13 +238,17 @@ impl Alertmanager {
 
 impl Posted {
     fn ended(self, now: Timestamp) -> Self {
-        Self { ends_at: self.ends_at.min(now).max(self.starts_at), ..self }
+        Self {
+            ends_at: self.ends_at.min(now).max(self.starts_at),
+            ..self
+        }
     }
 }
 
 fn labels<const N: usize>(pairs: [(&str, Option<&str>); N]) -> Labels {
-    let set =
-        pairs.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
+    let set = pairs
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
     set.filter(|(_, value)| !value.is_empty()).collect()
 }
 

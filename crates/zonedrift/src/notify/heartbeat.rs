@@ -20,7 +20,11 @@ pub struct Heartbeat {
 impl Heartbeat {
     pub fn new(url: SecretString, interval: Duration) -> anyhow::Result<Self> {
         let endpoint = Endpoint::new(url, HeaderMap::new())?;
-        Ok(Self { endpoint, gap: interval.min(LONGEST_GAP), last: Mutex::default() })
+        Ok(Self {
+            endpoint,
+            gap: interval.min(LONGEST_GAP),
+            last: Mutex::default(),
+        })
     }
 
     /// Returns at once, and does nothing if the last beat was recent.

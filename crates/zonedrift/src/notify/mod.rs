@@ -72,7 +72,10 @@ pub struct OpenSet {
 pub enum Undelivered {
     /// The same message may get through later.
     #[error("{cause}")]
-    Busy { cause: String, retry_after: Option<Duration> },
+    Busy {
+        cause: String,
+        retry_after: Option<Duration>,
+    },
     /// No message will get through until somebody mends the destination.
     #[error("{0}; check the destination's URL and credentials")]
     Revoked(String),
@@ -90,15 +93,25 @@ impl Notifier {
         let endpoint = Endpoint::new(destination.url, destination.headers)?;
         let links = Links(public_url.map(|url| url.as_str().trim_end_matches('/').to_owned()));
         let channel: Box<dyn Channel> = match destination.channel {
-            ChannelConfig::Slack => Box::new(slack::Slack { endpoint, links, invocation }),
-            ChannelConfig::Webhook { keys } => {
-                Box::new(webhook::Webhook { endpoint, links, invocation, keys })
-            }
+            ChannelConfig::Slack => Box::new(slack::Slack {
+                endpoint,
+                links,
+                invocation,
+            }),
+            ChannelConfig::Webhook { keys } => Box::new(webhook::Webhook {
+                endpoint,
+                links,
+                invocation,
+                keys,
+            }),
             ChannelConfig::Alertmanager => {
                 Box::new(alertmanager::Alertmanager::new(endpoint, links))
             }
         };
-        Ok(Self { name: destination.route.destination, channel })
+        Ok(Self {
+            name: destination.route.destination,
+            channel,
+        })
     }
 }
 

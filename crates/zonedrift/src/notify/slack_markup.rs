@@ -18,7 +18,10 @@ pub fn formatted(markup: &str) -> Value {
 
 /// Nor has a backtick an escape, and it would end the span.
 pub fn code(text: &str) -> String {
-    format!("`{}`", escaped(&printable(text).replace('`', "'"), NAME_LIMIT))
+    format!(
+        "`{}`",
+        escaped(&printable(text).replace('`', "'"), NAME_LIMIT)
+    )
 }
 
 /// `None` if it would not come out as it is.
@@ -45,5 +48,8 @@ pub fn escaped(text: &str, limit: usize) -> String {
 }
 
 pub fn link(url: &str, label: &str) -> String {
-    format!("<{}|{label}>", escaped(&url.replace('|', "%7C"), 4 * NAME_LIMIT))
+    format!(
+        "<{}|{label}>",
+        escaped(&url.replace('|', "%7C"), 4 * NAME_LIMIT)
+    )
 }

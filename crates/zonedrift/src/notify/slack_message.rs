@@ -74,13 +74,30 @@ impl<'a> Message<'a> {
         let (mut news, mut troubles, mut remarks) = (HashMap::new(), HashMap::new(), Vec::new());
         for alert in alerts {
             match alert {
-                &Alert::Finding { event, ref finding, existing } => {
-                    let fresh = News { finding, first: event, last: event, existing };
+                &Alert::Finding {
+                    event,
+                    ref finding,
+                    existing,
+                } => {
+                    let fresh = News {
+                        finding,
+                        first: event,
+                        last: event,
+                        existing,
+                    };
                     let known = news.entry(&finding.id).or_insert(fresh);
                     (known.finding, known.last) = (finding, event);
                 }
-                Alert::Remark { remark, finding, note } => {
-                    remarks.push(Remarked { remark: *remark, finding, note })
+                Alert::Remark {
+                    remark,
+                    finding,
+                    note,
+                } => {
+                    remarks.push(Remarked {
+                        remark: *remark,
+                        finding,
+                        note,
+                    });
                 }
                 Alert::TroubleBegan(trouble) | Alert::TroubleEnded(trouble) => {
                     let ended = matches!(alert, Alert::TroubleEnded(_));
@@ -88,20 +105,30 @@ impl<'a> Message<'a> {
                 }
             }
         }
-        let (mut news, mut troubles) =
-            (Vec::from_iter(news.into_values()), Vec::from_iter(troubles.into_values()));
+        let (mut news, mut troubles) = (
+            Vec::from_iter(news.into_values()),
+            Vec::from_iter(troubles.into_values()),
+        );
         news.sort_by_key(|each| (each.class(), each.finding.display_order()));
         troubles
             .sort_by_key(|(ended, trouble)| (*ended, &trouble.source, <&str>::from(trouble.kind)));
         remarks.sort_by_key(|each| each.remark);
-        Self { headline: headline(&news, &troubles, &remarks), news, troubles, remarks }
+        Self {
+            headline: headline(&news, &troubles, &remarks),
+            news,
+            troubles,
+            remarks,
+        }
     }
 
     /// Shows fewer findings in full, and then lists fewer, until the message is short enough.
     /// `None` if it never is.
     pub fn as_blocks(&self, links: &Links, invocation: &Invocation) -> Option<Value> {
         let fewer_in_full = (1..=SHOWN_IN_FULL).rev().map(|in_full| (in_full, LISTED));
-        let fewer_listed = (0..LISTED).rev().step_by(LINES_PER_SECTION).map(|listed| (1, listed));
+        let fewer_listed = (0..LISTED)
+            .rev()
+            .step_by(LINES_PER_SECTION)
+            .map(|listed| (1, listed));
         let mut messages = fewer_in_full.chain(fewer_listed).map(|(in_full, listed)| {
             let blocks = self.blocks(in_full, listed, links, invocation);
             json!({"text": self.notification(), "mrkdwn": false, "blocks": blocks})
@@ -112,12 +139,19 @@ impl<'a> Message<'a> {
     /// One entry for each alert, for when Slack has refused the blocks.
     pub fn as_text(&self, links: &Links) -> Value {
         let troubles = self.troubles.iter().map(|(ended, trouble)| {
-            let cause =
-                if *ended { String::new() } else { format!("\n{}", code(&trouble.message)) };
+            let cause = if *ended {
+                String::new()
+            } else {
+                format!("\n{}", code(&trouble.message))
+            };
             trouble_line(trouble, *ended) + &cause
         });
         let remarks = self.remarks.iter().map(|each| {
-            format!("{}: {}", each.phrase().replace("{}", "a record"), code(&each.finding.title()))
+            format!(
+                "{}: {}",
+                each.phrase().replace("{}", "a record"),
+                code(&each.finding.title())
+            )
         });
         let mut entries = troubles.chain(remarks).chain(self.news.iter().map(summary));
         let mut text = format!("*{}*", self.headline);
@@ -137,10 +171,18 @@ impl<'a> Message<'a> {
         links: &Links,
         invocation: &Invocation,
     ) -> Vec<Value> {
-        let Self { headline, news, troubles, remarks } = self;
+        let Self {
+            headline,
+            news,
+            troubles,
+            remarks,
+        } = self;
         let mut blocks = vec![json!({"type": "header", "text": plain(headline, 150)})];
         blocks.extend(
-            troubles.iter().take(TROUBLES_SHOWN).flat_map(|(ended, each)| trouble(each, *ended)),
+            troubles
+                .iter()
+                .take(TROUBLES_SHOWN)
+                .flat_map(|(ended, each)| trouble(each, *ended)),
         );
         if !troubles.is_empty() {
             blocks.extend(footnote(
@@ -152,12 +194,18 @@ impl<'a> Message<'a> {
         blocks.extend(slack_remarks::sections(remarks, links));
         let unshown = remarks.len().saturating_sub(slack_remarks::SHOWN);
         blocks.extend(
-            (unshown > 0).then(|| footnote(unshown, links.to("/findings"), "findings")).flatten(),
+            (unshown > 0)
+                .then(|| footnote(unshown, links.to("/findings"), "findings"))
+                .flatten(),
         );
         let open = news.partition_point(|each| each.class() != Class::Resolved);
         let (in_full, rest) = news.split_at(open.min(most_in_full));
         let (listed, left_out) = rest.split_at(rest.len().min(most_listed));
-        blocks.extend(in_full.iter().flat_map(|each| details(each, links, invocation)));
+        blocks.extend(
+            in_full
+                .iter()
+                .flat_map(|each| details(each, links, invocation)),
+        );
         blocks.extend(listed.chunks(LINES_PER_SECTION).map(|news| {
         json!({"type": "section", "text": formatted(&Vec::from_iter(news.iter().map(summary)).join("\n"))})
     }));
@@ -169,12 +217,22 @@ impl<'a> Message<'a> {
 
     /// What a phone's notification shows.
     fn notification(&self) -> String {
-        let Self { headline, news, troubles, remarks } = self;
-        let first =
-            (news.first().map(|each| format!("{} {}", each.finding.kind, each.finding.title())))
-                .or_else(|| troubles.first().map(|(_, trouble)| trouble.source.clone()))
-                .or_else(|| remarks.first().map(|each| each.finding.title()));
-        let more = if (news.len() + troubles.len()).max(remarks.len()) > 1 { ", …" } else { "" };
+        let Self {
+            headline,
+            news,
+            troubles,
+            remarks,
+        } = self;
+        let first = (news
+            .first()
+            .map(|each| format!("{} {}", each.finding.kind, each.finding.title())))
+        .or_else(|| troubles.first().map(|(_, trouble)| trouble.source.clone()))
+        .or_else(|| remarks.first().map(|each| each.finding.title()));
+        let more = if (news.len() + troubles.len()).max(remarks.len()) > 1 {
+            ", …"
+        } else {
+            ""
+        };
         let text = format!("{headline}: {}{more}", first.unwrap_or_default());
         escaped(&printable(&text), 2 * NAME_LIMIT)
     }
@@ -189,15 +247,19 @@ fn headline(news: &[News<'_>], troubles: &[(bool, &Trouble)], remarks: &[Remarke
         Class::Existing => (3, "found {}", "existing finding"),
         Class::Resolved => (4, "resolved {}", "finding"),
     });
-    let of_troubles = troubles.iter().map(|(ended, trouble)| match (trouble.kind, ended) {
-        (TroubleKind::Blind, false) => (5, "cannot see {}", "source"),
-        (TroubleKind::StuckLock, false) => (6, "found {}", "stuck lock"),
-        (TroubleKind::Blind, true) => (7, "is no longer blind to {}", "source"),
-        (TroubleKind::StuckLock, true) => (8, "saw {} released", "stuck lock"),
-        (TroubleKind::Stalled, false) => (9, "has {}", "stalled job"),
-        (TroubleKind::Stalled, true) => (10, "has resumed {}", "job"),
-    });
-    let of_remarks = remarks.iter().map(|each| (11 + each.remark as u8, each.phrase(), "record"));
+    let of_troubles = troubles
+        .iter()
+        .map(|(ended, trouble)| match (trouble.kind, ended) {
+            (TroubleKind::Blind, false) => (5, "cannot see {}", "source"),
+            (TroubleKind::StuckLock, false) => (6, "found {}", "stuck lock"),
+            (TroubleKind::Blind, true) => (7, "is no longer blind to {}", "source"),
+            (TroubleKind::StuckLock, true) => (8, "saw {} released", "stuck lock"),
+            (TroubleKind::Stalled, false) => (9, "has {}", "stalled job"),
+            (TroubleKind::Stalled, true) => (10, "has resumed {}", "job"),
+        });
+    let of_remarks = remarks
+        .iter()
+        .map(|each| (11 + each.remark as u8, each.phrase(), "record"));
     of_findings
         .chain(of_troubles)
         .chain(of_remarks)
@@ -251,7 +313,9 @@ fn details(news: &News<'_>, links: &Links, invocation: &Invocation) -> [Value; 3
         explanation["fields"] = columns.into();
     }
     let label = format!("Finding {}", finding.id);
-    let reference = links.finding(finding).map_or(label.clone(), |url| link(&url, &label));
+    let reference = links
+        .finding(finding)
+        .map_or(label.clone(), |url| link(&url, &label));
     [
         json!({"type": "section", "text": formatted(&summary(news))}),
         explanation,
@@ -262,13 +326,21 @@ fn details(news: &News<'_>, links: &Links, invocation: &Invocation) -> [Value; 3
 /// Code that is cut short would be worse than none, so what does not fit is left out whole.
 fn advice(finding: &Finding, invocation: &Invocation) -> String {
     let mut advice = String::new();
-    for step in
-        advise(finding, invocation).iter().filter(|step| step.way != Way::Check).take(STEPS_SHOWN)
+    for step in advise(finding, invocation)
+        .iter()
+        .filter(|step| step.way != Way::Check)
+        .take(STEPS_SHOWN)
     {
-        advice += &format!("*{}:* {}\n", step.way, escaped(&printable(&step.text), STEP_LIMIT));
+        advice += &format!(
+            "*{}:* {}\n",
+            step.way,
+            escaped(&printable(&step.text), STEP_LIMIT)
+        );
         for code in step.hcl.iter().chain(&step.command) {
             let block = code_block(code).filter(|block| advice.len() + block.len() <= ADVICE_LIMIT);
-            advice += block.as_deref().unwrap_or("_The dashboard has the code._\n");
+            advice += block
+                .as_deref()
+                .unwrap_or("_The dashboard has the code._\n");
         }
     }
     advice
@@ -281,25 +353,39 @@ fn columns(finding: &Finding) -> Option<Vec<Value>> {
             Value::Null => format!("\n{field}: (none)"),
             value => format!("\n{field}: {}", lines(field, value).join(", ")),
         });
-        plain(&(printable(heading) + &shown.collect::<String>()), VALUE_LIMIT)
+        plain(
+            &(printable(heading) + &shown.collect::<String>()),
+            VALUE_LIMIT,
+        )
     };
     let side = |heading, pick: fn(&FieldDiff) -> &Value| {
-        column(heading, &mut finding.fields.iter().map(|diff| (&diff.field, pick(diff))))
+        column(
+            heading,
+            &mut finding.fields.iter().map(|diff| (&diff.field, pick(diff))),
+        )
     };
     let claims = finding.claims.iter().take(4);
     let claims = claims.map(|claim| {
-        column(&format!("{} in {}", claim.address, claim.state), &mut claim.fields.iter())
+        column(
+            &format!("{} in {}", claim.address, claim.state),
+            &mut claim.fields.iter(),
+        )
     });
-    match finding.fields.is_empty() {
-        false => {
-            Some(vec![side("Expected", |diff| &diff.expected), side("Actual", |diff| &diff.actual)])
-        }
-        true => Some(claims.collect()).filter(|columns: &Vec<_>| !columns.is_empty()),
+    if !finding.fields.is_empty() {
+        Some(vec![
+            side("Expected", |diff| &diff.expected),
+            side("Actual", |diff| &diff.actual),
+        ])
+    } else {
+        Some(claims.collect()).filter(|columns: &Vec<_>| !columns.is_empty())
     }
 }
 
 fn trouble_line(trouble: &Trouble, ended: bool) -> String {
-    let (source, since) = (code(&trouble.source), trouble.since.strftime("%Y-%m-%d %H:%M UTC"));
+    let (source, since) = (
+        code(&trouble.source),
+        trouble.since.strftime("%Y-%m-%d %H:%M UTC"),
+    );
     match (trouble.kind, ended) {
         (TroubleKind::Blind, false) => {
             format!(":warning: {source} has not been read since {since}")
@@ -326,7 +412,10 @@ fn trouble(trouble: &Trouble, ended: bool) -> Vec<Value> {
     let line = trouble_line(trouble, ended);
     let cause = printable(&trouble.message.replace('\n', "; "));
     let cause = (!ended).then(|| context(plain(&cause, 2 * VALUE_LIMIT)));
-    [json!({"type": "section", "text": formatted(&line)})].into_iter().chain(cause).collect()
+    [json!({"type": "section", "text": formatted(&line)})]
+        .into_iter()
+        .chain(cause)
+        .collect()
 }
 
 fn footnote(left_out: usize, url: Option<String>, page: &str) -> Option<Value> {
@@ -338,7 +427,9 @@ fn more_line(left_out: usize, url: Option<String>, page: &str) -> String {
     let more = (left_out > 0).then(|| format!("And {left_out} more."));
     let all = match url {
         Some(url) => Some(link(&url, &format!("All {page}"))),
-        None => more.as_ref().map(|_| format!("The dashboard lists all {page}.")),
+        None => more
+            .as_ref()
+            .map(|_| format!("The dashboard lists all {page}.")),
     };
     Vec::from_iter(more.into_iter().chain(all)).join(" ")
 }

@@ -39,7 +39,9 @@ impl Remarked<'_> {
             Remark::Attributed => ":mag: *Who changed it*",
         };
         let id = self.finding.id.to_string();
-        let reference = links.finding(self.finding).map_or(id.clone(), |url| link(&url, &id));
+        let reference = links
+            .finding(self.finding)
+            .map_or(id.clone(), |url| link(&url, &id));
         let about = format!("{label}\n{} {reference}", code(&self.finding.title()));
         [formatted(&about), plain(&printable(self.note), NOTE_LIMIT)]
     }
@@ -47,5 +49,8 @@ impl Remarked<'_> {
 
 pub fn sections(remarks: &[Remarked<'_>], links: &Links) -> Vec<Value> {
     let section = |remarks: &[Remarked<'_>]| json!({"type": "section", "fields": Vec::from_iter(remarks.iter().flat_map(|each| each.fields(links)))});
-    remarks[..remarks.len().min(SHOWN)].chunks(PER_SECTION).map(section).collect()
+    remarks[..remarks.len().min(SHOWN)]
+        .chunks(PER_SECTION)
+        .map(section)
+        .collect()
 }

@@ -13,8 +13,10 @@ pub const TEST_MESSAGE: &str = "This is a test from zonedrift. Nothing is wrong.
 pub async fn test(name: Option<&str>, config: Option<&Path>) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
     let document = Document::read(config, &inputs)?;
-    let (mut chosen, public_url) =
-        (destinations(&document)?, ApiConfig::new(&document)?.public_url);
+    let (mut chosen, public_url) = (
+        destinations(&document)?,
+        ApiConfig::new(&document)?.public_url,
+    );
     ensure!(
         !chosen.is_empty(),
         "there is no destination; set SLACK_WEBHOOK_URL, or add [[notify]] to the config"

@@ -34,14 +34,23 @@ impl Channel for Webhook {
     }
 
     async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
-        let alerts = batch.alerts.iter().map(|(at, alert)| self.describe(*at, alert)).collect();
-        let latest = batch.alerts.last().map_or_else(Timestamp::now, |(at, _)| *at);
-        self.post(&batch.id, "zonedrift.alerts", latest, alerts).await
+        let alerts = batch
+            .alerts
+            .iter()
+            .map(|(at, alert)| self.describe(*at, alert))
+            .collect();
+        let latest = batch
+            .alerts
+            .last()
+            .map_or_else(Timestamp::now, |(at, _)| *at);
+        self.post(&batch.id, "zonedrift.alerts", latest, alerts)
+            .await
     }
 
     async fn send_test(&self) -> Result<(), Undelivered> {
         let id = format!("msg_{:032x}", fastrand::u128(..));
-        self.post(&id, "zonedrift.test", Timestamp::now(), Vec::new()).await
+        self.post(&id, "zonedrift.test", Timestamp::now(), Vec::new())
+            .await
     }
 }
 
@@ -49,7 +58,11 @@ impl Webhook {
     /// This is public JSON: members and events may be added, but never changed or removed.
     fn describe(&self, at: Timestamp, alert: &Alert) -> Value {
         let (event, trouble) = match alert {
-            Alert::Finding { event, finding, existing } => {
+            Alert::Finding {
+                event,
+                finding,
+                existing,
+            } => {
                 return json!({
                     "event": <&str>::from(event),
                     "at": at,
@@ -59,7 +72,11 @@ impl Webhook {
                     "url": self.links.finding(finding),
                 });
             }
-            Alert::Remark { remark, finding, note } => {
+            Alert::Remark {
+                remark,
+                finding,
+                note,
+            } => {
                 return json!({
                     "event": remark,
                     "at": at,
@@ -100,8 +117,10 @@ impl Webhook {
 fn signature(keys: &[SecretSlice<u8>], id: &str, sent_at: i64, body: &str) -> String {
     let content = format!("{id}.{sent_at}.{body}");
     let signatures = keys.iter().map(|key| {
-        let tag =
-            hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key.expose_secret()), content.as_bytes());
+        let tag = hmac::sign(
+            &hmac::Key::new(hmac::HMAC_SHA256, key.expose_secret()),
+            content.as_bytes(),
+        );
         format!("v1,{}", BASE64_STANDARD.encode(tag))
     });
     Vec::from_iter(signatures).join(" ")

@@ -84,7 +84,10 @@ impl Catalog {
 
     pub fn locate<'a>(&'a self, state: &'a str) -> Option<Located<'a>> {
         if let Some(entry) = self.singles.get(state) {
-            return Some(Located { entry, key: entry.location.key_of(entry.location.name())? });
+            return Some(Located {
+                entry,
+                key: entry.location.key_of(entry.location.name())?,
+            });
         }
         self.patterns.iter().enumerate().find_map(|(index, entry)| {
             let key = entry.key_of_match(state)?;
@@ -104,29 +107,47 @@ impl Catalog {
     ///
     /// A state that has dropped out of its listing stays for as long as it is taken to declare anything.
     pub fn align(&self, inventory: &mut Inventory) -> Vec<Target> {
-        let listings = self.patterns.iter().map(|entry| Part::Listing(entry.name().into()));
+        let listings = self
+            .patterns
+            .iter()
+            .map(|entry| Part::Listing(entry.name().into()));
         let mut parts: BTreeSet<Part> = listings.clone().collect();
         let listed = listings.flat_map(|listing| {
-            let snapshot = inventory.get(&listing.source()).and_then(|each| each.snapshot.as_ref());
+            let snapshot = inventory
+                .get(&listing.source())
+                .and_then(|each| each.snapshot.as_ref());
             match snapshot.and_then(|snapshot| snapshot.get(&listing)) {
                 Some(Reading::Found(Content::States(names))) => &names[..],
                 _ => &[],
             }
         });
         let declaring = inventory.states().filter_map(|(name, state)| {
-            state.declared().filter(|state| !state.resources.is_empty()).map(|_| name)
+            state
+                .declared()
+                .filter(|state| !state.resources.is_empty())
+                .map(|_| name)
         });
-        let names = self.singles.keys().chain(listed).map(String::as_str).chain(declaring);
+        let names = self
+            .singles
+            .keys()
+            .chain(listed)
+            .map(String::as_str)
+            .chain(declaring);
         let states: BTreeMap<String, StateSettings> = names
             .filter_map(|name| Some((name.to_owned(), self.locate(name)?.settings())))
             .collect();
         let mut users = BTreeMap::<_, usize>::new();
-        for folder in states.values().filter_map(|settings| settings.terraform_dir.clone()) {
+        for folder in states
+            .values()
+            .filter_map(|settings| settings.terraform_dir.clone())
+        {
             *users.entry(folder).or_default() += 1;
         }
         for (name, mut settings) in states {
-            settings.shares_folder =
-                settings.terraform_dir.as_ref().is_some_and(|own| users[own] > 1);
+            settings.shares_folder = settings
+                .terraform_dir
+                .as_ref()
+                .is_some_and(|own| users[own] > 1);
             inventory.configure(&name, settings);
             parts.insert(Part::State(name));
         }
@@ -149,14 +170,19 @@ impl Catalog {
             SourceKind::StateListing => self.pattern(name).map(|entry| entry.place_of("")),
             _ => None,
         };
-        backend.unwrap_or_else(|| match target.wanted.first().map(|wanted| &wanted.placement) {
-            Some(Placement::Accounts(accounts))
-                if target.source.kind == SourceKind::Route53Zone =>
-            {
-                format!("route53://{}/", accounts.first().map_or("", String::as_str))
-            }
-            _ if target.source.kind == SourceKind::Route53Zone => "route53://".to_owned(),
-            _ => name.rsplit_once('/').map_or(name.as_str(), |(owner, _)| owner).to_owned(),
-        })
+        backend.unwrap_or_else(
+            || match target.wanted.first().map(|wanted| &wanted.placement) {
+                Some(Placement::Accounts(accounts))
+                    if target.source.kind == SourceKind::Route53Zone =>
+                {
+                    format!("route53://{}/", accounts.first().map_or("", String::as_str))
+                }
+                _ if target.source.kind == SourceKind::Route53Zone => "route53://".to_owned(),
+                _ => name
+                    .rsplit_once('/')
+                    .map_or(name.as_str(), |(owner, _)| owner)
+                    .to_owned(),
+            },
+        )
     }
 }

@@ -28,10 +28,21 @@ pub async fn read(target: Target, memo: Memo) -> Outcome {
         let (paths, stamps): (BTreeSet<_>, Vec<_>) = files.0.into_inner().into_iter().unzip();
         // An unchanged source counts as healthy, so one with an error is read in full each time.
         let version = version(&target, stamps.into_iter()).filter(|_| snapshot.error().is_none());
-        Outcome::new(ReadResult::Taken(snapshot), Memo { version, paths, ..Memo::default() })
+        Outcome::new(
+            ReadResult::Taken(snapshot),
+            Memo {
+                version,
+                paths,
+                ..Memo::default()
+            },
+        )
     });
-    let failed =
-        |_| Outcome::new(ReadResult::Failed("the HCL reader failed".into()), Memo::default());
+    let failed = |_| {
+        Outcome::new(
+            ReadResult::Failed("the HCL reader failed".into()),
+            Memo::default(),
+        )
+    };
     reading.await.unwrap_or_else(failed)
 }
 
@@ -43,33 +54,49 @@ fn parse(files: &dyn Files, target: &Target) -> Snapshot {
             Part::Module(module) => match configuration
                 .get_or_insert_with(|| Configuration::open(files, Path::new(&module.root)))
             {
-                Ok(opened) => {
-                    opened.ignore_changes(&module.calls).map_err(|error| error.to_string())
-                }
+                Ok(opened) => opened
+                    .ignore_changes(&module.calls)
+                    .map_err(|error| error.to_string()),
                 Err(error) => Err(error.to_string()),
             }
             .map(Content::IgnoreChanges),
             Part::Tool(root) => Ok(Content::Tool(detect_tool(files, Path::new(root)))),
             _ => return None,
         };
-        Some((wanted.part.clone(), content.map_or_else(Reading::Unreadable, Reading::Found)))
+        Some((
+            wanted.part.clone(),
+            content.map_or_else(Reading::Unreadable, Reading::Found),
+        ))
     });
     parts.collect()
 }
 
 /// It vouches for these parts, read from these files by this release.
 fn version(target: &Target, stamps: impl Iterator<Item = Option<String>>) -> Option<String> {
-    let (stamps, wanted) =
-        (stamps.collect::<Option<String>>()?, serde_json::to_string(target).ok()?);
-    Some(digest(&[env!("CARGO_PKG_VERSION"), &wanted, &stamps].map(str::as_bytes)))
+    let (stamps, wanted) = (
+        stamps.collect::<Option<String>>()?,
+        serde_json::to_string(target).ok()?,
+    );
+    Some(digest(
+        &[env!("CARGO_PKG_VERSION"), &wanted, &stamps].map(str::as_bytes),
+    ))
 }
 
 /// Changes with a file's content and with a folder's entries. `None` if it was written just now.
 fn stamp(path: &Path) -> Option<String> {
-    let Ok(file) = std::fs::metadata(path) else { return Some("absent;".into()) };
+    let Ok(file) = std::fs::metadata(path) else {
+        return Some("absent;".into());
+    };
     let is_settled = file.modified().ok()?.elapsed().ok()? > CLOCK_STEP;
-    is_settled
-        .then(|| format!("{} {} {}.{};", file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+    is_settled.then(|| {
+        format!(
+            "{} {} {}.{};",
+            file.ino(),
+            file.len(),
+            file.ctime(),
+            file.ctime_nsec()
+        )
+    })
 }
 
 /// The disk, with a stamp of each path from before it was first looked at.
@@ -78,7 +105,10 @@ struct Recorder(RefCell<BTreeMap<PathBuf, Option<String>>>);
 
 impl Recorder {
     fn noted<'p>(&self, path: &'p Path) -> &'p Path {
-        self.0.borrow_mut().entry(path.to_owned()).or_insert_with(|| stamp(path));
+        self.0
+            .borrow_mut()
+            .entry(path.to_owned())
+            .or_insert_with(|| stamp(path));
         path
     }
 }

@@ -17,7 +17,9 @@ impl Files for Disk {
     }
 
     fn folders(&self, folder: &Path) -> io::Result<Vec<String>> {
-        names_in(folder, |entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        names_in(folder, |entry| {
+            entry.file_type().is_ok_and(|kind| kind.is_dir())
+        })
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
@@ -36,5 +38,7 @@ impl Files for Disk {
 fn names_in(folder: &Path, is_wanted: impl Fn(&fs::DirEntry) -> bool) -> io::Result<Vec<String>> {
     let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
     let wanted = entries.into_iter().filter(is_wanted);
-    Ok(wanted.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect())
+    Ok(wanted
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .collect())
 }

@@ -39,7 +39,11 @@ impl Entry {
             Place::UnknownUnit { folder, cause } => Location::unknown(folder, cause),
         };
         let folders = FolderBackends::new(&given.backend.folder, access);
-        let entry = Self { location, given: given.clone(), folders };
+        let entry = Self {
+            location,
+            given: given.clone(),
+            folders,
+        };
         check_name(entry.name())?;
         check_length(entry.name())?;
         Ok(entry)
@@ -58,7 +62,9 @@ impl Entry {
         let places = self.location.list().await?;
         let states = match &self.given.name {
             Some(name) => {
-                let keys = places.iter().filter_map(|place| self.location.key_of(place));
+                let keys = places
+                    .iter()
+                    .filter_map(|place| self.location.key_of(place));
                 keys.map(|key| format!("{name}/{key}")).collect()
             }
             None => places,
@@ -69,7 +75,9 @@ impl Entry {
 
     /// The key of a state that [`Self::list`] could name.
     pub fn key_of_match<'a>(&self, state: &'a str) -> Option<&'a str> {
-        let Some(name) = &self.given.name else { return self.location.key_of(state) };
+        let Some(name) = &self.given.name else {
+            return self.location.key_of(state);
+        };
         let key = state.strip_prefix(name)?.strip_prefix('/')?;
         self.location.key_of(&self.place_of(key)).map(|_| key)
     }
@@ -95,9 +103,10 @@ impl Entry {
             // Joined again, so that the config's own folder does not come before an absolute one.
             let config_folder = &self.given.backend.folder;
             match Path::new(&template).strip_prefix(config_folder) {
-                Ok(below) if template.contains('{') => {
-                    config_folder.join(expand(&below.to_string_lossy())).display().to_string()
-                }
+                Ok(below) if template.contains('{') => config_folder
+                    .join(expand(&below.to_string_lossy()))
+                    .display()
+                    .to_string(),
                 _ => expand(&template),
             }
         });
@@ -106,7 +115,10 @@ impl Entry {
             let folder = settings.terraform_dir.as_deref();
             folder.is_some_and(|folder| self.folders.lead_to(folder, workspace, &place))
         };
-        let confirmed = workspace.into_iter().chain([DEFAULT_WORKSPACE]).find(leads_here);
+        let confirmed = workspace
+            .into_iter()
+            .chain([DEFAULT_WORKSPACE])
+            .find(leads_here);
         settings.backend_matches = confirmed.is_some();
         settings.workspace = workspace.or(confirmed).map(str::to_owned);
         settings
@@ -115,7 +127,9 @@ impl Entry {
     pub fn shares_server_with(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.given.backend.values, &other.given.backend.values);
         self.place_of("") == other.place_of("")
-            && SERVER_SETTINGS.iter().all(|key| ours.get(*key) == theirs.get(*key))
+            && SERVER_SETTINGS
+                .iter()
+                .all(|key| ours.get(*key) == theirs.get(*key))
     }
 
     /// Any setting can decide which state is read: a header, a user, a tag.
@@ -136,7 +150,10 @@ impl Entry {
         let (ours, theirs) = (&self.location, &other.location);
         let may_overlap = || {
             ours.is_pattern() && theirs.is_pattern()
-                || ours.key_of(theirs.name()).or(theirs.key_of(ours.name())).is_some()
+                || ours
+                    .key_of(theirs.name())
+                    .or(theirs.key_of(ours.name()))
+                    .is_some()
         };
         self.given.name.is_none()
             && other.given.name.is_none()
@@ -147,8 +164,12 @@ impl Entry {
 
     /// The URL, if it has a user or a query, which the name leaves out.
     fn url_with_secrets(&self) -> Option<&str> {
-        let Place::Url(url) = &self.given.place else { return None };
-        url.split_once("://").map(|(_, rest)| rest).filter(|rest| rest.contains(['?', '@']))
+        let Place::Url(url) = &self.given.place else {
+            return None;
+        };
+        url.split_once("://")
+            .map(|(_, rest)| rest)
+            .filter(|rest| rest.contains(['?', '@']))
     }
 }
 

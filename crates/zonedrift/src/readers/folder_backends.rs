@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use zonedrift_sources::state::{Access, Choice, Location, Settings};
+use zonedrift_sources::state::{Access, BackendSettings, Choice, Location};
 use zonedrift_terraform::read_backend;
 
 use super::Disk;
@@ -28,14 +28,20 @@ pub struct FolderBackends {
 impl FolderBackends {
     pub fn new(config_folder: &Path, access: &Access) -> Self {
         let (config_folder, access) = (config_folder.to_owned(), access.clone());
-        Self { config_folder, access, answers: Mutex::default() }
+        Self {
+            config_folder,
+            access,
+            answers: Mutex::default(),
+        }
     }
 
     /// `state` is the name that the state's location gives it.
     pub fn lead_to(&self, folder: &str, workspace: &str, state: &str) -> bool {
         let look = || (self.state_of(Path::new(folder), workspace), Instant::now());
         let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        let answer = answers.entry((folder.to_owned(), workspace.to_owned())).or_insert_with(look);
+        let answer = answers
+            .entry((folder.to_owned(), workspace.to_owned()))
+            .or_insert_with(look);
         if answer.1.elapsed() > REMEMBER_FOR {
             *answer = look();
         }
@@ -44,11 +50,22 @@ impl FolderBackends {
 
     fn state_of(&self, folder: &Path, workspace: &str) -> Option<String> {
         let mut block = read_backend(&Disk, folder).ok()?;
-        let root =
-            block.root_module.strip_prefix(&self.config_folder).unwrap_or(&block.root_module);
-        block.settings.insert(Settings::ROOT_MODULE.into(), root.display().to_string());
-        let settings = Settings { values: block.settings, folder: self.config_folder.clone() };
-        let choice = Choice { workspaces: Some(workspace.to_owned()), ..Choice::default() };
+        let root = block
+            .root_module
+            .strip_prefix(&self.config_folder)
+            .unwrap_or(&block.root_module);
+        block.settings.insert(
+            BackendSettings::ROOT_MODULE.into(),
+            root.display().to_string(),
+        );
+        let settings = BackendSettings {
+            values: block.settings,
+            folder: self.config_folder.clone(),
+        };
+        let choice = Choice {
+            workspaces: Some(workspace.to_owned()),
+            ..Choice::default()
+        };
         let location = Location::of_block(&block.kind, &settings, &choice, &self.access).ok()?;
         Some(location.name().to_owned())
     }

@@ -44,7 +44,7 @@ pub enum Unconfirmed {
 }
 
 impl Readers {
-    /// Somebody is waiting, and it is soon over, so it may take all of Route 53's usual rate.
+    /// A scan is short, so it may use all of Route 53's default rate limit.
     pub fn for_scan(config: &Config) -> anyhow::Result<Self> {
         Self::new(config, Arc::new(LocalGate::default()), Rate::new(10, 20))
     }
@@ -81,17 +81,28 @@ impl Readers {
         inventory: &Inventory,
         name: &str,
     ) -> Result<(), Unconfirmed> {
-        let unseen = |cause| Unconfirmed::Unseen { state: name.to_owned(), cause };
-        let place =
-            self.catalog.locate(name).ok_or_else(|| Unconfirmed::Changed(name.to_owned()))?;
+        let unseen = |cause| Unconfirmed::Unseen {
+            state: name.to_owned(),
+            cause,
+        };
+        let place = self
+            .catalog
+            .locate(name)
+            .ok_or_else(|| Unconfirmed::Changed(name.to_owned()))?;
         self.confirm_unlocked(name).await?;
-        let known = inventory.get(&SourceId::state(name)).and_then(|each| each.snapshot.as_deref());
+        let known = inventory
+            .get(&SourceId::state(name))
+            .and_then(|each| each.snapshot.as_deref());
         match self.states.read(name, &place, Memo::default()).await {
             Outcome { lock: Some(_), .. } => Err(Unconfirmed::Locked(name.to_owned())),
-            Outcome { result: ReadResult::Failed(cause), .. } => Err(unseen(cause)),
-            Outcome { result: ReadResult::Taken(snapshot), .. } if Some(&snapshot) == known => {
-                self.confirm_unlocked(name).await
-            }
+            Outcome {
+                result: ReadResult::Failed(cause),
+                ..
+            } => Err(unseen(cause)),
+            Outcome {
+                result: ReadResult::Taken(snapshot),
+                ..
+            } if Some(&snapshot) == known => self.confirm_unlocked(name).await,
             _ => Err(Unconfirmed::Changed(name.to_owned())),
         }
     }
@@ -105,7 +116,10 @@ impl Readers {
         match place.backend().lock(place.key).await {
             Ok(None) => Ok(()),
             Ok(Some(_)) => Err(Unconfirmed::Locked(state)),
-            Err(error) => Err(Unconfirmed::Unseen { state, cause: error.to_string() }),
+            Err(error) => Err(Unconfirmed::Unseen {
+                state,
+                cause: error.to_string(),
+            }),
         }
     }
 
@@ -114,7 +128,11 @@ impl Readers {
         let name = &target.source.name;
         let result = match target.source.kind {
             SourceKind::State => {
-                return Some(self.states.read(name, &self.catalog.locate(name)?, memo).await);
+                return Some(
+                    self.states
+                        .read(name, &self.catalog.locate(name)?, memo)
+                        .await,
+                );
             }
             SourceKind::StateListing => match self.catalog.pattern(name)?.list().await {
                 Ok(states) => {

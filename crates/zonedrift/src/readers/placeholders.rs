@@ -25,21 +25,29 @@ pub fn expand(
     let mut pieces = template.split('{');
     let mut expanded = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        expanded +=
-            &match piece.split_once('}').and_then(|(inside, rest)| Some((value(inside)?, rest))) {
-                Some((value, rest)) => value + rest,
-                None => format!("{{{piece}"),
-            };
+        expanded += &match piece
+            .split_once('}')
+            .and_then(|(inside, rest)| Some((value(inside)?, rest)))
+        {
+            Some((value, rest)) => value + rest,
+            None => format!("{{{piece}"),
+        };
     }
     expanded
 }
 
 /// The folder and the file name of a key, which are the same for each of its workspaces.
 fn without_workspace<'a>(key: &'a str, workspace_prefix: &str) -> (&'a str, &'a str) {
-    let below_prefix = key.strip_prefix(workspace_prefix).and_then(|rest| rest.strip_prefix('/'));
-    let key = below_prefix.and_then(|rest| rest.split_once('/')).map_or(key, |(_, key)| key);
+    let below_prefix = key
+        .strip_prefix(workspace_prefix)
+        .and_then(|rest| rest.strip_prefix('/'));
+    let key = below_prefix
+        .and_then(|rest| rest.split_once('/'))
+        .map_or(key, |(_, key)| key);
     let file = key.rsplit('/').next().unwrap_or(key);
-    let key = key.split_once("terraform.tfstate.d/").map_or(key, |(before, _)| before);
+    let key = key
+        .split_once("terraform.tfstate.d/")
+        .map_or(key, |(before, _)| before);
     (key.rsplit_once('/').map_or(".", |(folder, _)| folder), file)
 }
 
@@ -53,7 +61,10 @@ mod tests {
             ("terraform.tfstate", "."),
             ("terraform.tfstate.d/prod/terraform.tfstate", "."),
             ("envs/dns/terraform.tfstate", "envs/dns"),
-            ("envs/dns/terraform.tfstate.d/prod/terraform.tfstate", "envs/dns"),
+            (
+                "envs/dns/terraform.tfstate.d/prod/terraform.tfstate",
+                "envs/dns",
+            ),
             ("env:/prod/envs/dns/terraform.tfstate", "envs/dns"),
         ] {
             assert_eq!(expand("{dir}", key, "env:", None), folder, "{key}");
@@ -69,7 +80,12 @@ mod tests {
             ("{4}/{0}/{other}/{", "{4}/{0}/{other}/{"),
         ] {
             assert_eq!(
-                expand(template, "env:/prod/teams/web/eu/edge.tfstate", "env:", Some("prod")),
+                expand(
+                    template,
+                    "env:/prod/teams/web/eu/edge.tfstate",
+                    "env:",
+                    Some("prod")
+                ),
                 folder
             );
         }

@@ -28,7 +28,10 @@ pub struct StateReader {
 impl StateReader {
     pub fn new(config: &Config) -> Self {
         let decryptor = Arc::new(Decryptor::new(config.passphrase.clone()));
-        Self { decryptor, max_bytes: config.max_state_bytes }
+        Self {
+            decryptor,
+            max_bytes: config.max_state_bytes,
+        }
     }
 
     pub async fn read(&self, name: &str, place: &Located<'_>, mut memo: Memo) -> Outcome {
@@ -45,8 +48,17 @@ impl StateReader {
         }
         // Where the state cannot be read either, its own error says enough.
         let is_read = !matches!(result, ReadResult::Failed(_));
-        let lock_error = lock.as_ref().err().filter(|_| is_read).map(ToString::to_string);
-        Outcome { result, lock: lock.ok().flatten(), lock_error, memo }
+        let lock_error = lock
+            .as_ref()
+            .err()
+            .filter(|_| is_read)
+            .map(ToString::to_string);
+        Outcome {
+            result,
+            lock: lock.ok().flatten(),
+            lock_error,
+            memo,
+        }
     }
 
     async fn content(&self, name: &str, place: &Located<'_>, memo: &mut Memo) -> ReadResult {
@@ -54,7 +66,9 @@ impl StateReader {
         let mut attempt = self.attempt(name, place, known.as_deref()).await;
         let may_be_mid_write = |error: &anyhow::Error| {
             place.backend().writes_in_place()
-                && error.downcast_ref().is_some_and(StateError::may_be_mid_write)
+                && error
+                    .downcast_ref()
+                    .is_some_and(StateError::may_be_mid_write)
         };
         if attempt.as_ref().is_err_and(may_be_mid_write) {
             sleep(MID_WRITE_PAUSE).await;
@@ -87,17 +101,26 @@ impl StateReader {
             Fetched::Absent(_) if place.is_from_pattern() => return Ok((gone(name), None)),
             Fetched::Absent(advice) => bail!(advice),
         };
-        let version = body.version.as_ref().map(|version| format!("{scope}{version}"));
+        let version = body
+            .version
+            .as_ref()
+            .map(|version| format!("{scope}{version}"));
         let (bytes, decryptor) = (body.limited(self.max_bytes)?, self.decryptor.clone());
         let parsing = tokio::task::spawn_blocking(move || decryptor.read_state(bytes));
-        let parsed = timeout(LONGEST_READ, parsing).await.ok().context("the read took too long")?;
+        let parsed = timeout(LONGEST_READ, parsing)
+            .await
+            .ok()
+            .context("the read took too long")?;
         let state = parsed.context("the state reader failed")??;
         Ok((ReadResult::Taken(Snapshot::of_state(name, state)), version))
     }
 }
 
 fn holds_no_state(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(StateError::Empty | StateError::BackendSettings))
+    matches!(
+        error.downcast_ref(),
+        Some(StateError::Empty | StateError::BackendSettings)
+    )
 }
 
 fn gone(name: &str) -> ReadResult {

@@ -29,8 +29,9 @@ impl Session {
     ) -> Vec<Written> {
         let (editor, mut sent) = (self.editor(repairs), Vec::new());
         for (number, repair) in (1..).zip(repairs) {
-            let locks =
-                states(repair).into_iter().map(|state| self.readers.confirm_unlocked(state));
+            let locks = states(repair)
+                .into_iter()
+                .map(|state| self.readers.confirm_unlocked(state));
             let Some(unlocked) = interrupt.run_until_cancelled(try_join_all(locks)).await else {
                 break;
             };
@@ -52,7 +53,10 @@ impl Session {
                         Entry::Vacant(unlisted) => {
                             let listing = writer::records(&self.readers.clouds, repair);
                             unlisted.insert(
-                                interrupt.run_until_cancelled(listing).await.and_then(Result::ok),
+                                interrupt
+                                    .run_until_cancelled(listing)
+                                    .await
+                                    .and_then(Result::ok),
                             )
                         }
                     };
@@ -65,7 +69,10 @@ impl Session {
 
     fn editor(&self, repairs: &[Repair]) -> Editor {
         let role = self.args.write_role.clone();
-        let role = role.map(|arn| Identity { role_arn: Some(arn), ..Identity::default() });
+        let role = role.map(|arn| Identity {
+            role_arn: Some(arn),
+            ..Identity::default()
+        });
         let zones = repairs.iter().map(|repair| &repair.zone);
         let zones = zones.filter(|zone| zone.provider() == Provider::Aws);
         let access = zones.filter_map(|zone| Some((zone.clone(), WriteAccess::Aws(role.clone()?))));

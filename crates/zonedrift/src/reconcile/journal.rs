@@ -23,7 +23,10 @@ pub struct Journal {
 
 impl Journal {
     pub fn of(repairs: Vec<Repair>) -> Self {
-        Self { zonedrift_undo: VERSION, repairs }
+        Self {
+            zonedrift_undo: VERSION,
+            repairs,
+        }
     }
 
     pub fn read(path: &Path) -> anyhow::Result<Self> {
@@ -46,17 +49,26 @@ impl Journal {
     /// Whole or not at all, on the disk, and readable only by its owner.
     pub fn save(&self, path: &Path, may_replace: bool) -> anyhow::Result<()> {
         let save = || {
-            let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+            let folder = path
+                .parent()
+                .filter(|folder| *folder != "")
+                .unwrap_or(Path::new("."));
             let mut file = NamedTempFile::new_in(folder)?;
             file.write_all((serde_json::to_string_pretty(self)? + "\n").as_bytes())?;
             file.as_file().sync_all()?;
-            let persist =
-                if may_replace { NamedTempFile::persist } else { NamedTempFile::persist_noclobber };
+            let persist = if may_replace {
+                NamedTempFile::persist
+            } else {
+                NamedTempFile::persist_noclobber
+            };
             persist(file, path).map_err(|failure| failure.error)?;
             std::fs::File::open(folder)?.sync_all()
         };
         save().map_err(|error| {
-            anyhow!("cannot save {} ({error}); name a new file with --save", path.display())
+            anyhow!(
+                "cannot save {} ({error}); name a new file with --save",
+                path.display()
+            )
         })
     }
 }

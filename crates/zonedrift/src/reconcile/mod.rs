@@ -24,11 +24,19 @@ pub async fn run(args: ReconcileArgs) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
     let document = Document::read(args.estate.config.as_deref(), &inputs)?;
     // Undoing is for emergencies, and must not depend on a state.
-    let load = if args.undo.is_some() { Config::without_states } else { Config::new };
+    let load = if args.undo.is_some() {
+        Config::without_states
+    } else {
+        Config::new
+    };
     let config = load(&args.estate, &document)?;
     let _logging = logging::start(config.log_format, config.log_level)?;
     config.log_warnings();
-    let session = Session { readers: Readers::for_scan(&config)?, config, args };
+    let session = Session {
+        readers: Readers::for_scan(&config)?,
+        config,
+        args,
+    };
     let report = match &session.args.undo {
         Some(path) => session.undo(&Journal::read(path)?).await?,
         None => session.restore().await?,
@@ -52,7 +60,7 @@ impl Session {
         match self.args.format {
             ReconcileFormat::Text => print(&report.preview())?,
             ReconcileFormat::Json if will_ask && !self.args.yes => {
-                anstream::eprint!("{}", report.preview())
+                anstream::eprint!("{}", report.preview());
             }
             ReconcileFormat::Json => {}
         }
@@ -67,10 +75,18 @@ impl Session {
             stdin().is_terminal(),
             "nothing was changed: there is no terminal to ask on; pass --yes"
         );
-        eprint!("Change {} in the cloud? Only `yes` will do: ", counted(report.swaps(), "record"));
+        eprint!(
+            "Change {} in the cloud? Only `yes` will do: ",
+            counted(report.swaps(), "record")
+        );
         let mut answer = String::new();
-        stdin().read_line(&mut answer).context("cannot read the answer")?;
-        ensure!(answer.trim().eq_ignore_ascii_case("yes"), "cancelled, and nothing was changed");
+        stdin()
+            .read_line(&mut answer)
+            .context("cannot read the answer")?;
+        ensure!(
+            answer.trim().eq_ignore_ascii_case("yes"),
+            "cancelled, and nothing was changed"
+        );
         Ok(())
     }
 }

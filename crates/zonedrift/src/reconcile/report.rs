@@ -44,14 +44,23 @@ impl From<(&Finding, Refusal)> for Skipped {
 
 impl Report {
     pub fn new(repairs: Vec<Repair>, skipped: Vec<Skipped>) -> Self {
-        Self { repairs, skipped, notes: Vec::new(), outcomes: None, journal: None }
+        Self {
+            repairs,
+            skipped,
+            notes: Vec::new(),
+            outcomes: None,
+            journal: None,
+        }
     }
 
     fn each(&self) -> impl Iterator<Item = (&Repair, &Swap, Option<&Written>)> {
-        self.repairs.iter().enumerate().flat_map(|(position, repair)| {
-            let outcome = self.outcomes.as_ref().and_then(|all| all.get(position));
-            repair.swaps.iter().map(move |swap| (repair, swap, outcome))
-        })
+        self.repairs
+            .iter()
+            .enumerate()
+            .flat_map(|(position, repair)| {
+                let outcome = self.outcomes.as_ref().and_then(|all| all.get(position));
+                repair.swaps.iter().map(move |swap| (repair, swap, outcome))
+            })
     }
 
     pub fn swaps(&self) -> usize {
@@ -59,11 +68,15 @@ impl Report {
     }
 
     fn made(&self) -> usize {
-        self.each().filter(|(.., outcome)| *outcome == Some(&Written::Done)).count()
+        self.each()
+            .filter(|(.., outcome)| *outcome == Some(&Written::Done))
+            .count()
     }
 
     fn was_interrupted(&self) -> bool {
-        self.outcomes.as_ref().is_some_and(|outcomes| outcomes.len() < self.repairs.len())
+        self.outcomes
+            .as_ref()
+            .is_some_and(|outcomes| outcomes.len() < self.repairs.len())
     }
 
     pub fn exit(&self) -> Exit {
@@ -85,7 +98,11 @@ impl Report {
                     if swap.after.is_none() { ALARM } else { CAUTION },
                     printable(&swap.key.to_string()),
                 );
-                writeln!(page, "{style}{}{style:#}  {BOLD}{title}{BOLD:#}", action(swap))?;
+                writeln!(
+                    page,
+                    "{style}{}{style:#}  {BOLD}{title}{BOLD:#}",
+                    action(swap)
+                )?;
                 writeln!(
                     page,
                     "  {DIM}{}{DIM:#}",
@@ -94,12 +111,21 @@ impl Report {
                 page.table(["now", "then"], &changed_fields(&repair.zone, swap))?;
                 writeln!(page)?;
             }
-            for Skipped { id, title, reason, .. } in &self.skipped {
-                writeln!(page, "{ALARM}refused{ALARM:#}  {BOLD}{}{BOLD:#}", printable(title))?;
+            for Skipped {
+                id, title, reason, ..
+            } in &self.skipped
+            {
+                writeln!(
+                    page,
+                    "{ALARM}refused{ALARM:#}  {BOLD}{}{BOLD:#}",
+                    printable(title)
+                )?;
                 page.paragraph(&format!("Finding {id}: {reason}."))?;
                 writeln!(page)?;
             }
-            self.notes.iter().try_for_each(|note| writeln!(page, "{}", printable(note)))
+            self.notes
+                .iter()
+                .try_for_each(|note| writeln!(page, "{}", printable(note)))
         })
     }
 
@@ -113,8 +139,9 @@ impl Report {
                     Some(Written::Failed(_)) => ("failed", ALARM),
                     Some(Written::InDoubt(_)) => ("in doubt", ALARM),
                 };
-                let cause =
-                    outcome.and_then(cause).map_or(String::new(), |cause| format!(": {cause}"));
+                let cause = outcome
+                    .and_then(cause)
+                    .map_or(String::new(), |cause| format!(": {cause}"));
                 writeln!(
                     page,
                     "{style}{word}{style:#}  {}",
@@ -132,8 +159,10 @@ impl Report {
                 0 => writeln!(page, "{BOLD}{headline}{BOLD:#}")?,
                 count => writeln!(page, "{BOLD}{headline} {count} refused.{BOLD:#}")?,
             }
-            let journal =
-                self.journal.as_ref().and_then(|path| shell_word(&path.to_string_lossy()));
+            let journal = self
+                .journal
+                .as_ref()
+                .and_then(|path| shell_word(&path.to_string_lossy()));
             journal.iter().try_for_each(|path| {
                 writeln!(page, "To take it back: zonedrift reconcile --undo {path}")
             })

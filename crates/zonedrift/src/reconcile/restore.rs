@@ -23,36 +23,60 @@ impl Session {
             "--apply needs to see the state's lock, which standard input does not show; name the state's backend"
         );
         let survey = survey(&self.readers, options, false).await;
-        let unread = survey.errors.iter().map(|(source, cause)| format!("{source}: {cause}"));
+        let unread = survey
+            .errors
+            .iter()
+            .map(|(source, cause)| format!("{source}: {cause}"));
         let unread = Vec::from_iter(unread).join("; ").replace('\n', "; ");
         let estate = Estate::new(&survey.inventory);
         let evaluation = estate.evaluate(options, Timestamp::now());
         // In an emergency, a record that has been picked out waits only for what it rests on.
         let is_picked_out = !args.only.is_empty() && args.delete.is_empty();
-        let is_found =
-            |id: &String| evaluation.detections.iter().any(|each| each.finding.id.as_str() == id);
+        let is_found = |id: &String| {
+            evaluation
+                .detections
+                .iter()
+                .any(|each| each.finding.id.as_str() == id)
+        };
         ensure!(
             unread.is_empty() || is_picked_out && args.only.iter().all(is_found),
             "nothing is reconciled while the view is incomplete: {unread}"
         );
         self.check_choice(&evaluation)?;
-        let locks = if args.only.is_empty() { Locks::OfZone } else { Locks::OfOwners };
-        let deletions = if args.force { Deletions::Forced } else { Deletions::Careful };
-        let proposal = estate
-            .propose(&evaluation, options, (deletions, locks), |finding| self.is_chosen(finding));
+        let locks = if args.only.is_empty() {
+            Locks::OfZone
+        } else {
+            Locks::OfOwners
+        };
+        let deletions = if args.force {
+            Deletions::Forced
+        } else {
+            Deletions::Careful
+        };
+        let proposal = estate.propose(&evaluation, options, (deletions, locks), |finding| {
+            self.is_chosen(finding)
+        });
         let is_worth_saying =
             |(_, refusal): &(_, Refusal)| *refusal != Refusal::NotARecord || !args.only.is_empty();
-        let skipped =
-            proposal.refusals.into_iter().filter(is_worth_saying).map(Skipped::from).collect();
+        let skipped = proposal
+            .refusals
+            .into_iter()
+            .filter(is_worth_saying)
+            .map(Skipped::from)
+            .collect();
         let mut report = Report::new(proposal.repairs, skipped);
 
         let states_behind = |repair: &Repair| estate.states_behind(repair, locks);
         if !unread.is_empty() {
-            report
-                .notes
-                .push(format!("These could not be read, and were left out of account: {unread}"));
+            report.notes.push(format!(
+                "These could not be read, and were left out of account: {unread}"
+            ));
         }
-        if let Some(state) = report.repairs.iter().find_map(|each| estate.unknown_ignores(each)) {
+        if let Some(state) = report
+            .repairs
+            .iter()
+            .find_map(|each| estate.unknown_ignores(each))
+        {
             report.notes.push(format!("The `ignore_changes` of {state} are not known, and so not honoured; --terraform-dir reads them."));
         }
         if report.repairs.iter().any(Repair::deletes) {
@@ -66,9 +90,9 @@ impl Session {
             .count();
         if unmanaged > 0 && args.only.is_empty() && args.delete.is_empty() {
             let left = counted(unmanaged, "unmanaged record");
-            report
-                .notes
-                .push(format!("{left} will stay. `zonedrift scan` gives the --delete for each."));
+            report.notes.push(format!(
+                "{left} will stay. `zonedrift scan` gives the --delete for each."
+            ));
         }
         self.preview(&report, args.apply)?;
         if !args.apply || report.repairs.is_empty() {
@@ -85,12 +109,16 @@ impl Session {
         }
         let path = args.save.clone().unwrap_or_else(usual_journal);
         let interrupt = stop_on_signal()?;
-        Journal::of(report.repairs.clone()).save(&path, false).context("nothing was changed")?;
+        Journal::of(report.repairs.clone())
+            .save(&path, false)
+            .context("nothing was changed")?;
         anstream::eprintln!(
             "Whatever is replaced will be in {}.",
             printable(&path.to_string_lossy())
         );
-        let outcomes = self.write_all(&report.repairs, states_behind, &interrupt).await;
+        let outcomes = self
+            .write_all(&report.repairs, states_behind, &interrupt)
+            .await;
         report.journal = keep_what_was_made(&report.repairs, &outcomes, path);
         report.outcomes = Some(outcomes);
         Ok(report)
@@ -105,8 +133,12 @@ impl Session {
     }
 
     fn check_choice(&self, evaluation: &Evaluation) -> anyhow::Result<()> {
-        let find =
-            |id: &String| evaluation.detections.iter().find(|each| each.finding.id.as_str() == id);
+        let find = |id: &String| {
+            evaluation
+                .detections
+                .iter()
+                .find(|each| each.finding.id.as_str() == id)
+        };
         let (only, delete) = (&self.args.only, &self.args.delete);
         let unknown = Vec::from_iter(only.iter().chain(delete).filter(|id| find(id).is_none()));
         ensure!(
@@ -131,7 +163,11 @@ impl Session {
 }
 
 fn usual_journal() -> PathBuf {
-    format!("zonedrift-undo-{}.json", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ")).into()
+    format!(
+        "zonedrift-undo-{}.json",
+        Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ")
+    )
+    .into()
 }
 
 /// Undoing a repair that was never made could take back somebody else's.

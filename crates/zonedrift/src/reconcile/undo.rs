@@ -39,8 +39,10 @@ impl Session {
         if !report.repairs.is_empty() {
             self.confirm(&report)?;
             let no_states = |_: &_| BTreeSet::new();
-            report.outcomes =
-                Some(self.write_all(&report.repairs, no_states, &stop_on_signal()?).await);
+            report.outcomes = Some(
+                self.write_all(&report.repairs, no_states, &stop_on_signal()?)
+                    .await,
+            );
         }
         Ok(report)
     }

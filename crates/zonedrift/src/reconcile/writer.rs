@@ -28,11 +28,19 @@ pub struct Unclear {
 }
 
 pub async fn send(editor: &Editor, repair: &Repair) -> Sent {
-    let Err(WriteError { mut cause, detail, kind }) = editor.swap(repair).await else {
+    let Err(WriteError {
+        mut cause,
+        detail,
+        kind,
+    }) = editor.swap(repair).await
+    else {
         return Sent::Settled(Written::Done);
     };
     if let Some(detail) = detail.filter(|_| !repair.is_sensitive()) {
-        cause = format!("{cause}: {}", String::from_iter(detail.chars().take(DETAIL_CHARACTERS)));
+        cause = format!(
+            "{cause}: {}",
+            String::from_iter(detail.chars().take(DETAIL_CHARACTERS))
+        );
     }
     match kind {
         WriteErrorKind::Refused => Sent::Settled(Written::Failed(cause)),
@@ -55,11 +63,23 @@ impl Unclear {
 /// The repair's zone as it is now.
 pub async fn records(clouds: &Clouds, repair: &Repair) -> Result<Records, String> {
     let part = Part::Records(repair.zone.clone());
-    let wanted = vec![Wanted { part: part.clone(), placement: repair.placement.clone() }];
-    let snapshot =
-        clouds.read(&Target { source: part.source(), wanted }, &mut Memo::default()).await;
+    let wanted = vec![Wanted {
+        part: part.clone(),
+        placement: repair.placement.clone(),
+    }];
+    let snapshot = clouds
+        .read(
+            &Target {
+                source: part.source(),
+                wanted,
+            },
+            &mut Memo::default(),
+        )
+        .await;
     match snapshot.get(&part) {
         Some(Reading::Found(Content::Records(records))) => Ok(records.clone()),
-        _ => Err(snapshot.error().unwrap_or_else(|| "the zone no longer exists".into())),
+        _ => Err(snapshot
+            .error()
+            .unwrap_or_else(|| "the zone no longer exists".into())),
     }
 }

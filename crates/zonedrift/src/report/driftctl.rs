@@ -32,19 +32,27 @@ pub struct Totals {
 
 impl DriftctlView {
     pub fn new(inventory: &Inventory, evaluation: &Evaluation) -> Self {
-        let of_kind =
-            |kind| evaluation.detections.iter().filter(move |each| each.finding.kind == kind);
+        let of_kind = |kind| {
+            evaluation
+                .detections
+                .iter()
+                .filter(move |each| each.finding.kind == kind)
+        };
         let listed =
             |kind| Vec::from_iter(of_kind(kind).map(|each| identify(&each.evidence.subject)));
-        let absent: HashSet<_> =
-            of_kind(Kind::Missing).map(|each| &each.evidence.subject).collect();
+        let absent: HashSet<_> = of_kind(Kind::Missing)
+            .map(|each| &each.evidence.subject)
+            .collect();
         // What is missing is not managed, even when that is ignored.
         let excused: HashSet<_> = (evaluation.ignored.iter().map(|each| &each.finding))
             .filter(|finding| finding.kind == Kind::Missing)
             .filter_map(|finding| finding.state.as_deref().zip(finding.address.as_deref()))
             .collect();
         let resources = inventory.states().flat_map(|(name, state)| {
-            let resources = state.declared().into_iter().flat_map(|state| &state.resources);
+            let resources = state
+                .declared()
+                .into_iter()
+                .flat_map(|state| &state.resources);
             resources.map(move |resource| (name, resource))
         });
         let declared = resources
@@ -77,11 +85,15 @@ fn subjects(declared: &Declared) -> Vec<Subject> {
         Declared::Record { zone, set, .. } => {
             vec![Subject::Record(ZoneId::clone(zone), set.key.clone())]
         }
-        Declared::ExclusiveRecords { zone, sets } => {
-            sets.iter().map(|set| Subject::Record(ZoneId::clone(zone), set.key.clone())).collect()
-        }
+        Declared::ExclusiveRecords { zone, sets } => sets
+            .iter()
+            .map(|set| Subject::Record(ZoneId::clone(zone), set.key.clone()))
+            .collect(),
         Declared::VpcAssociation { zone, vpc_id } => {
-            vec![Subject::VpcAssociation(ZoneId::clone(zone), vpc_id.to_string())]
+            vec![Subject::VpcAssociation(
+                ZoneId::clone(zone),
+                vpc_id.to_string(),
+            )]
         }
         Declared::Object(object) => vec![Subject::Object(object.id.clone())],
     }
@@ -89,5 +101,8 @@ fn subjects(declared: &Declared) -> Vec<Subject> {
 
 fn identify(subject: &Subject) -> Identified {
     let (r#type, ids) = driftctl_ids(subject);
-    Identified { id: ids.into_iter().next().unwrap_or_default(), r#type }
+    Identified {
+        id: ids.into_iter().next().unwrap_or_default(),
+        r#type,
+    }
 }

@@ -23,7 +23,11 @@ pub struct Advised<'a> {
 
 impl<'a> Advised<'a> {
     pub fn new(finding: &'a Finding, invocation: &Invocation) -> Self {
-        Self { finding, advice: advise(finding, invocation), attribution: None }
+        Self {
+            finding,
+            advice: advise(finding, invocation),
+            attribution: None,
+        }
     }
 }
 

@@ -17,8 +17,12 @@ pub fn markdown(report: &Report, detail: Detail) -> String {
 
 fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Result {
     writeln!(page, "## zonedrift\n\n**{}**", report.headline())?;
-    for line in
-        report.notes.iter().cloned().chain(report.unwatched_line()).chain(report.locked_line())
+    for line in report
+        .notes
+        .iter()
+        .cloned()
+        .chain(report.unwatched_line())
+        .chain(report.locked_line())
     {
         writeln!(page, "\n{}", escaped(&line))?;
     }
@@ -47,10 +51,15 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
         writeln!(page, "\n{line}")?;
     }
     if detail.equivalent && !report.equivalences.is_empty() {
-        writeln!(page, "\n| Resource | Field | Rule | Expected | Actual |\n|---|---|---|---|---|")?;
+        writeln!(
+            page,
+            "\n| Resource | Field | Rule | Expected | Actual |\n|---|---|---|---|---|"
+        )?;
         for each in &report.equivalences {
-            let (expected, actual) =
-                (cell(&each.field, &each.expected), cell(&each.field, &each.actual));
+            let (expected, actual) = (
+                cell(&each.field, &each.expected),
+                cell(&each.field, &each.actual),
+            );
             writeln!(
                 page,
                 "| {} | `{}` | {} | {expected} | {actual} |",
@@ -64,10 +73,21 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
         writeln!(page, "\n{}", escaped(&line))?;
     }
     if detail.ignored && !report.ignored.is_empty() {
-        writeln!(page, "\n| Kind | Finding | Where | Reason |\n|---|---|---|---|")?;
-        for Ignored { finding, reason, .. } in &report.ignored {
+        writeln!(
+            page,
+            "\n| Kind | Finding | Where | Reason |\n|---|---|---|---|"
+        )?;
+        for Ignored {
+            finding, reason, ..
+        } in &report.ignored
+        {
             let (title, origin) = (cell_code(&finding.title()), cell_code(&origin(finding)));
-            writeln!(page, "| `{}` | {title} | {origin} | {} |", finding.kind, escaped(reason))?;
+            writeln!(
+                page,
+                "| `{}` | {title} | {origin} | {} |",
+                finding.kind,
+                escaped(reason)
+            )?;
         }
     }
     Ok(())
@@ -86,15 +106,27 @@ fn write_finding(
         escaped(finding.kind.into()),
         code(&finding.title())
     )?;
-    writeln!(page, "{}\n\n{}", code(&origin(finding)), escaped(&finding.message))?;
+    writeln!(
+        page,
+        "{}\n\n{}",
+        code(&origin(finding)),
+        escaped(&finding.message)
+    )?;
     page.push_str(&table(["Expected", "Actual"], &finding.fields));
     if !finding.claims.is_empty() {
-        writeln!(page, "\n| Resource | State | Field | Declared |\n|---|---|---|---|")?;
+        writeln!(
+            page,
+            "\n| Resource | State | Field | Declared |\n|---|---|---|---|"
+        )?;
     }
     for claim in &finding.claims {
         for (field, value) in &claim.fields {
             let (address, state) = (cell_code(&claim.address), cell_code(&claim.state));
-            writeln!(page, "| {address} | {state} | `{field}` | {} |", cell(field, value))?;
+            writeln!(
+                page,
+                "| {address} | {state} | `{field}` | {} |",
+                cell(field, value)
+            )?;
         }
     }
     if let Some(who) = findings.attributions.get(&finding.id) {

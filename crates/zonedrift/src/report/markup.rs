@@ -7,9 +7,20 @@ use super::printable;
 use super::rows::lines;
 
 pub fn table([ours, theirs]: [&str; 2], fields: &[FieldDiff]) -> String {
-    let rows = fields.iter().map(|FieldDiff { field, expected, actual }| {
-        format!("| {} | {} | {} |\n", cell_code(field), cell(field, expected), cell(field, actual))
-    });
+    let rows = fields.iter().map(
+        |FieldDiff {
+             field,
+             expected,
+             actual,
+         }| {
+            format!(
+                "| {} | {} | {} |\n",
+                cell_code(field),
+                cell(field, expected),
+                cell(field, actual)
+            )
+        },
+    );
     let head =
         (!fields.is_empty()).then(|| format!("\n| Field | {ours} | {theirs} |\n|---|---|---|\n"));
     head.into_iter().chain(rows).collect()
@@ -18,7 +29,11 @@ pub fn table([ours, theirs]: [&str; 2], fields: &[FieldDiff]) -> String {
 pub fn cell(field: &str, value: &Value) -> String {
     match &lines(field, value)[..] {
         [] => "*none*".into(),
-        lines => lines.iter().map(|line| cell_code(line)).collect::<Vec<_>>().join("<br>"),
+        lines => lines
+            .iter()
+            .map(|line| cell_code(line))
+            .collect::<Vec<_>>()
+            .join("<br>"),
     }
 }
 
@@ -31,7 +46,11 @@ pub fn cell_code(text: &str) -> String {
 pub fn code(text: &str) -> String {
     let longest_run = longest_run(text);
     let fence = "`".repeat(longest_run + 1);
-    let padding = if longest_run > 0 || text.is_empty() { " " } else { "" };
+    let padding = if longest_run > 0 || text.is_empty() {
+        " "
+    } else {
+        ""
+    };
     format!("{fence}{padding}{}{padding}{fence}", printable(text))
 }
 
@@ -49,7 +68,10 @@ pub fn escaped(text: &str) -> String {
 /// A sentence in which code stands between backticks.
 pub fn prose(text: &str) -> String {
     let styles = [escaped, code].into_iter().cycle();
-    text.split('`').zip(styles).map(|(part, style)| style(part)).collect()
+    text.split('`')
+        .zip(styles)
+        .map(|(part, style)| style(part))
+        .collect()
 }
 
 pub fn fenced(language: &str, code: &str) -> String {
@@ -59,5 +81,8 @@ pub fn fenced(language: &str, code: &str) -> String {
 }
 
 fn longest_run(text: &str) -> usize {
-    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
+    text.split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0)
 }

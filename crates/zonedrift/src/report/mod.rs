@@ -74,7 +74,12 @@ struct Summary {
 
 impl Report {
     pub fn new(
-        Survey { inventory, errors, locked, lock_errors }: &Survey,
+        Survey {
+            inventory,
+            errors,
+            locked,
+            lock_errors,
+        }: &Survey,
         evaluation: Evaluation,
         invocation: Invocation,
     ) -> Self {
@@ -85,13 +90,19 @@ impl Report {
             unwatched: evaluation.unwatched,
             ..Summary::default()
         };
-        for state in
-            inventory.states().filter_map(|(_, observation)| observation.snapshot.as_ref()?.state())
+        for state in inventory
+            .states()
+            .filter_map(|(_, observation)| observation.snapshot.as_ref()?.state())
         {
             summary.states += 1;
-            for run in state.resources.chunk_by(|a, b| a.resource_type == b.resource_type) {
-                *summary.resources.entry(run[0].resource_type.to_string()).or_default() +=
-                    run.len();
+            for run in state
+                .resources
+                .chunk_by(|a, b| a.resource_type == b.resource_type)
+            {
+                *summary
+                    .resources
+                    .entry(run[0].resource_type.to_string())
+                    .or_default() += run.len();
             }
         }
         let mut notes = evaluation.notes;
@@ -147,10 +158,14 @@ impl Report {
         };
         let mut zones: BTreeMap<_, usize> = BTreeMap::new();
         for finding in self.findings.all.iter().filter(is_folded) {
-            *zones.entry((&finding.zone_name, &finding.zone)).or_default() += 1;
+            *zones
+                .entry((&finding.zone_name, &finding.zone))
+                .or_default() += 1;
         }
         let line = |((name, id), count): ((&Option<_>, &Option<String>), _)| {
-            let name = name.as_ref().map_or(String::new(), |name| format!("{name} "));
+            let name = name
+                .as_ref()
+                .map_or(String::new(), |name| format!("{name} "));
             let id = id.as_deref().unwrap_or_default();
             format!(
                 "{} in the shared zone {name}({id}); --format json lists each",
@@ -158,20 +173,29 @@ impl Report {
             )
         };
         (
-            self.findings.all.iter().filter(|finding| !is_folded(finding)).collect(),
+            self.findings
+                .all
+                .iter()
+                .filter(|finding| !is_folded(finding))
+                .collect(),
             zones.into_iter().map(line).collect(),
         )
     }
 
     /// Which checks an error has suspended.
     fn suspended_by(&self, error: &SourceError) -> Option<String> {
-        let suspension =
-            self.suspended.iter().find(|suspension| suspension.source == error.source)?;
+        let suspension = self
+            .suspended
+            .iter()
+            .find(|suspension| suspension.source == error.source)?;
         let checks: Vec<&str> = suspension.checks.iter().map(Into::into).collect();
         if checks.is_empty() {
             return Some("Changes are reported although ignore_changes may cover them.".into());
         }
-        Some(format!("Not checked where this source is needed: {}.", checks.join(", ")))
+        Some(format!(
+            "Not checked where this source is needed: {}.",
+            checks.join(", ")
+        ))
     }
 
     /// Never says "no drift" of an estate that was not wholly seen.
@@ -179,8 +203,12 @@ impl Report {
         let by_severity = [Severity::Critical, Severity::Warning, Severity::Info]
             .into_iter()
             .filter_map(|severity| {
-                let count =
-                    self.findings.all.iter().filter(|finding| finding.severity == severity).count();
+                let count = self
+                    .findings
+                    .all
+                    .iter()
+                    .filter(|finding| finding.severity == severity)
+                    .count();
                 (count > 0).then(|| format!("{count} {severity}"))
             });
         let found = match (self.findings.all.len(), self.complete) {
@@ -199,34 +227,60 @@ impl Report {
             ),
         };
         let resources = counted(self.summary.resources.values().sum(), "resource");
-        let seen =
-            format!("{found} in {resources} from {}.", counted(self.summary.states, "state"));
+        let seen = format!(
+            "{found} in {resources} from {}.",
+            counted(self.summary.states, "state")
+        );
         match self.errors.len() {
             0 => seen,
-            count => format!("Incomplete: {} could not be read. {seen}", counted(count, "source")),
+            count => format!(
+                "Incomplete: {} could not be read. {seen}",
+                counted(count, "source")
+            ),
         }
     }
 
     fn unwatched_line(&self) -> Option<String> {
-        let types = self.summary.unwatched.iter().map(|(name, count)| format!("{count} {name}"));
+        let types = self
+            .summary
+            .unwatched
+            .iter()
+            .map(|(name, count)| format!("{count} {name}"));
         (!self.summary.unwatched.is_empty()).then(|| {
-            format!("Not compared, since zonedrift does not read these types: {}.", listed(types))
+            format!(
+                "Not compared, since zonedrift does not read these types: {}.",
+                listed(types)
+            )
         })
     }
 
     fn forgiven_line(&self) -> Option<String> {
-        let fields = self.equivalences.iter().map(|each| (&each.state, &each.address, &each.field));
+        let fields = self
+            .equivalences
+            .iter()
+            .map(|each| (&each.state, &each.address, &each.field));
         let count = fields.collect::<BTreeSet<_>>().len();
         let rules = Vec::from_iter(
-            self.equivalences.iter().map(|each| each.rule.as_str()).collect::<BTreeSet<_>>(),
+            self.equivalences
+                .iter()
+                .map(|each| each.rule.as_str())
+                .collect::<BTreeSet<_>>(),
         );
-        (count > 0)
-            .then(|| format!("{} forgiven by {}.", counted(count, "respelling"), rules.join(", ")))
+        (count > 0).then(|| {
+            format!(
+                "{} forgiven by {}.",
+                counted(count, "respelling"),
+                rules.join(", ")
+            )
+        })
     }
 
     fn ignored_line(&self) -> Option<String> {
-        let grounds: BTreeSet<&str> =
-            self.ignored.iter().map(|each| each.ignored_by.into()).collect();
+        let grounds: BTreeSet<&str> = self
+            .ignored
+            .iter()
+            .map(|each| each.ignored_by.into())
+            .collect();
         let count = counted(self.ignored.len(), "finding");
         (!grounds.is_empty())
             .then(|| format!("{count} ignored by {}.", Vec::from_iter(grounds).join(", ")))
@@ -239,7 +293,9 @@ impl Report {
         } else {
             format!("{first} and {} more are", count - 1)
         };
-        Some(format!("{states} locked: a Terraform run may be changing what was compared."))
+        Some(format!(
+            "{states} locked: a Terraform run may be changing what was compared."
+        ))
     }
 }
 
@@ -259,9 +315,10 @@ pub fn origin(finding: &Finding) -> String {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        match is_unprintable(character) {
-            true => shown.extend(character.escape_default()),
-            false => shown.push(character),
+        if is_unprintable(character) {
+            shown.extend(character.escape_default())
+        } else {
+            shown.push(character)
         }
     }
     shown

@@ -27,19 +27,28 @@ pub fn rows(diff: &FieldDiff) -> Vec<Row> {
             expected: line(&diff.expected, name),
             actual: line(&diff.actual, name),
         });
-        return rows.filter(|row| row.expected.is_some() || row.actual.is_some()).collect();
+        return rows
+            .filter(|row| row.expected.is_some() || row.actual.is_some())
+            .collect();
     }
-    let (expected, actual) = (lines(&diff.field, &diff.expected), lines(&diff.field, &diff.actual));
+    let (expected, actual) = (
+        lines(&diff.field, &diff.expected),
+        lines(&diff.field, &diff.actual),
+    );
     let (expected, actual): (BTreeSet<_>, BTreeSet<_>) =
         (expected.into_iter().collect(), actual.into_iter().collect());
     let (mut removed, mut added) = (expected.difference(&actual), actual.difference(&expected));
     let changed = std::iter::from_fn(|| {
-        Some(Row { expected: removed.next().cloned(), actual: added.next().cloned() })
-            .filter(|row| !row.is_same())
+        Some(Row {
+            expected: removed.next().cloned(),
+            actual: added.next().cloned(),
+        })
+        .filter(|row| !row.is_same())
     });
-    let kept = expected
-        .intersection(&actual)
-        .map(|line| Row { expected: Some(line.clone()), actual: Some(line.clone()) });
+    let kept = expected.intersection(&actual).map(|line| Row {
+        expected: Some(line.clone()),
+        actual: Some(line.clone()),
+    });
     changed.chain(kept).collect()
 }
 
@@ -47,9 +56,10 @@ pub fn lines(field: &str, value: &Value) -> Vec<String> {
     match value {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().map(inline).collect(),
-        Value::Object(members) => {
-            members.iter().filter_map(|(name, value)| member(name, value, is_map(field))).collect()
-        }
+        Value::Object(members) => members
+            .iter()
+            .filter_map(|(name, value)| member(name, value, is_map(field)))
+            .collect(),
         scalar => vec![inline(scalar)],
     }
 }
@@ -57,8 +67,13 @@ pub fn lines(field: &str, value: &Value) -> Vec<String> {
 /// One side of each field that has it, a field to a line.
 pub fn side(fields: &[FieldDiff], pick: fn(&FieldDiff) -> &Value) -> String {
     let set = fields.iter().filter(|diff| !pick(diff).is_null());
-    let line =
-        |diff: &FieldDiff| format!("{}: {}", diff.field, lines(&diff.field, pick(diff)).join(", "));
+    let line = |diff: &FieldDiff| {
+        format!(
+            "{}: {}",
+            diff.field,
+            lines(&diff.field, pick(diff)).join(", ")
+        )
+    };
     Vec::from_iter(set.map(line)).join("\n")
 }
 
@@ -74,9 +89,12 @@ fn member(name: &str, value: &Value, even_if_empty: bool) -> Option<String> {
 
 /// Empty for a value with nothing set in it.
 fn inline(value: &Value) -> String {
-    let enclosed = |open, parts: Vec<String>, close| match parts.is_empty() {
-        true => String::new(),
-        false => format!("{open}{}{close}", parts.join(", ")),
+    let enclosed = |open, parts: Vec<String>, close| {
+        if parts.is_empty() {
+            String::new()
+        } else {
+            format!("{open}{}{close}", parts.join(", "))
+        }
     };
     match value {
         Value::Null => String::new(),
@@ -84,7 +102,10 @@ fn inline(value: &Value) -> String {
         Value::Array(items) => enclosed('[', items.iter().map(inline).collect(), ']'),
         Value::Object(members) => enclosed(
             '{',
-            members.iter().filter_map(|(name, value)| member(name, value, false)).collect(),
+            members
+                .iter()
+                .filter_map(|(name, value)| member(name, value, false))
+                .collect(),
             '}',
         ),
         Value::Bool(_) | Value::Number(_) => value.to_string(),

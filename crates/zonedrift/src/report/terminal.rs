@@ -33,7 +33,10 @@ impl Page {
     pub fn render(write: impl FnOnce(&mut Self) -> fmt::Result) -> String {
         let width = terminal_size::terminal_size_of(std::io::stdout())
             .map_or(WIDTH_WHEN_PIPED, |(width, _)| width.0.into());
-        let mut page = Self { text: String::new(), width };
+        let mut page = Self {
+            text: String::new(),
+            width,
+        };
         // Writing to a string cannot fail.
         let _ = write(&mut page);
         page.text
@@ -58,7 +61,11 @@ impl Page {
             table.extend(names.zip(rows(diff)));
         }
         let widest = |text: fn(&Row) -> &Option<String>| {
-            table.iter().map(|(_, row)| shown(text(row)).chars().count()).max().unwrap_or(0)
+            table
+                .iter()
+                .map(|(_, row)| shown(text(row)).chars().count())
+                .max()
+                .unwrap_or(0)
         };
         let names = fields.iter().map(|diff| diff.field.chars().count());
         let name_width = names.max().unwrap_or(0).min(self.width);
@@ -66,19 +73,34 @@ impl Page {
         let side_by_side =
             4 + name_width + 2 + column + 2 + widest(|row| &row.actual) <= self.width;
         if side_by_side && !table.is_empty() {
-            writeln!(self, "    {DIM}{:name_width$}  {:column$}  {theirs}{DIM:#}", "", ours)?;
+            writeln!(
+                self,
+                "    {DIM}{:name_width$}  {:column$}  {theirs}{DIM:#}",
+                "", ours
+            )?;
         }
         for (name, row) in &table {
-            let (left, right) = if row.is_same() { (DIM, DIM) } else { (GOOD, BAD) };
+            let (left, right) = if row.is_same() {
+                (DIM, DIM)
+            } else {
+                (GOOD, BAD)
+            };
             let (expected, actual) = (shown(&row.expected), shown(&row.actual));
             write!(self, "    {:name_width$}  ", printable(name))?;
             if side_by_side {
-                writeln!(self, "{left}{expected:column$}{left:#}  {right}{actual}{right:#}")?;
+                writeln!(
+                    self,
+                    "{left}{expected:column$}{left:#}  {right}{actual}{right:#}"
+                )?;
             } else if row.is_same() {
                 writeln!(self, "{DIM}both      {expected}{DIM:#}")?;
             } else {
                 writeln!(self, "{ours:10}{left}{expected}{left:#}")?;
-                writeln!(self, "    {:name_width$}  {theirs:10}{right}{actual}{right:#}", "")?;
+                writeln!(
+                    self,
+                    "    {:name_width$}  {theirs:10}{right}{actual}{right:#}",
+                    ""
+                )?;
             }
         }
         Ok(())

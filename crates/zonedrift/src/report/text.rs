@@ -28,17 +28,35 @@ impl Page {
             self.finding(finding, &report.findings, detail)?;
         }
         for line in shared_zones {
-            writeln!(self, "{} unmanaged  {}\n", label(Severity::Info), printable(&line))?;
+            writeln!(
+                self,
+                "{} unmanaged  {}\n",
+                label(Severity::Info),
+                printable(&line)
+            )?;
         }
         for each in report.equivalences.iter().filter(|_| detail.equivalent) {
             let place = printable(&format!("{} in {}", each.address, each.state));
             writeln!(self, "{GOOD}forgiven{GOOD:#} {}  {place}", each.rule)?;
-            let (field, expected, actual) =
-                (each.field.clone(), each.expected.clone(), each.actual.clone());
-            self.table(SIDES, &[FieldDiff { field, expected, actual }])?;
+            let (field, expected, actual) = (
+                each.field.clone(),
+                each.expected.clone(),
+                each.actual.clone(),
+            );
+            self.table(
+                SIDES,
+                &[FieldDiff {
+                    field,
+                    expected,
+                    actual,
+                }],
+            )?;
             writeln!(self)?;
         }
-        for Ignored { finding, reason, .. } in report.ignored.iter().filter(|_| detail.ignored) {
+        for Ignored {
+            finding, reason, ..
+        } in report.ignored.iter().filter(|_| detail.ignored)
+        {
             writeln!(
                 self,
                 "{DIM}ignored{DIM:#} {}  {}",
@@ -51,7 +69,11 @@ impl Page {
             writeln!(self)?;
         }
         for error in &report.errors {
-            writeln!(self, "{ALARM}error{ALARM:#} {BOLD}{}{BOLD:#}", printable(&error.source))?;
+            writeln!(
+                self,
+                "{ALARM}error{ALARM:#} {BOLD}{}{BOLD:#}",
+                printable(&error.source)
+            )?;
             for line in error.message.lines() {
                 writeln!(self, "  {}", printable(line))?;
             }
@@ -61,18 +83,28 @@ impl Page {
             writeln!(self)?;
         }
         if let Some(line) = report.forgiven_line() {
-            let hint = if detail.equivalent { "" } else { " --show-equivalent lists each." };
+            let hint = if detail.equivalent {
+                ""
+            } else {
+                " --show-equivalent lists each."
+            };
             writeln!(self, "{DIM}{line}{hint}{DIM:#}")?;
         }
         if let Some(line) = report.ignored_line() {
-            let hint = if detail.ignored { "" } else { " --show-ignored lists each." };
+            let hint = if detail.ignored {
+                ""
+            } else {
+                " --show-ignored lists each."
+            };
             writeln!(self, "{DIM}{line}{hint}{DIM:#}")?;
         }
         if let Some(line) = report.locked_line() {
             writeln!(self, "{}", printable(&line))?;
         }
         let unwatched = report.unwatched_line();
-        unwatched.iter().try_for_each(|line| writeln!(self, "{}", printable(line)))?;
+        unwatched
+            .iter()
+            .try_for_each(|line| writeln!(self, "{}", printable(line)))?;
         let is_clear = report.complete && report.findings.all.is_empty() && unwatched.is_none();
         let style = if is_clear { GOOD.bold() } else { BOLD };
         writeln!(self, "{style}{}{style:#}", report.headline())
@@ -81,24 +113,45 @@ impl Page {
     fn finding(&mut self, finding: &Finding, findings: &Findings, detail: Detail) -> fmt::Result {
         let who = findings.attributions.get(&finding.id);
         let title = printable(&finding.title());
-        writeln!(self, "{} {}  {BOLD}{title}{BOLD:#}", label(finding.severity), finding.kind)?;
+        writeln!(
+            self,
+            "{} {}  {BOLD}{title}{BOLD:#}",
+            label(finding.severity),
+            finding.kind
+        )?;
         writeln!(self, "  {DIM}{}{DIM:#}", printable(&origin(finding)))?;
         writeln!(self, "  {}", printable(&finding.message))?;
         self.table(SIDES, &finding.fields)?;
         for claim in &finding.claims {
-            writeln!(self, "    {}", printable(&format!("{} in {}", claim.address, claim.state)))?;
+            writeln!(
+                self,
+                "    {}",
+                printable(&format!("{} in {}", claim.address, claim.state))
+            )?;
             for (field, value) in &claim.fields {
-                let shown =
-                    if value.is_null() { NOTHING.into() } else { lines(field, value).join(", ") };
+                let shown = if value.is_null() {
+                    NOTHING.into()
+                } else {
+                    lines(field, value).join(", ")
+                };
                 writeln!(self, "      {field}: {shown}")?;
             }
         }
-        who.iter().try_for_each(|who| self.paragraph(&format!("Changed by {}", who.summary())))?;
-        for step in advise(finding, &findings.invocation).iter().filter(|_| detail.advice) {
+        who.iter()
+            .try_for_each(|who| self.paragraph(&format!("Changed by {}", who.summary())))?;
+        for step in advise(finding, &findings.invocation)
+            .iter()
+            .filter(|_| detail.advice)
+        {
             self.paragraph(&format!("{}: {}", step.way, step.text))?;
             step.hcl.iter().try_for_each(|hcl| self.code(hcl))?;
-            step.hcl.iter().zip(&step.command).try_for_each(|_| self.paragraph("Then:"))?;
-            step.command.iter().try_for_each(|command| self.code(command))?;
+            step.hcl
+                .iter()
+                .zip(&step.command)
+                .try_for_each(|_| self.paragraph("Then:"))?;
+            step.command
+                .iter()
+                .try_for_each(|command| self.code(command))?;
         }
         writeln!(self)
     }

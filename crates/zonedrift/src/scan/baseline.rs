@@ -71,14 +71,18 @@ impl Baseline {
         // So that a report made with a baseline can be the next one.
         let by_baseline =
             |known: &Known| known.ignored_by.as_deref() == Some(IgnoredBy::Baseline.into());
-        let known =
-            report.findings.into_iter().chain(report.ignored.into_iter().filter(by_baseline));
+        let known = report
+            .findings
+            .into_iter()
+            .chain(report.ignored.into_iter().filter(by_baseline));
         Ok(Self(known.map(|known| (known.id.clone(), known)).collect()))
     }
 
     pub fn apply(&self, evaluation: &mut Evaluation) {
         let known = evaluation.detections.extract_if(.., |each| {
-            self.0.get(&each.finding.id).is_some_and(|known| known.covers(&each.finding))
+            self.0
+                .get(&each.finding.id)
+                .is_some_and(|known| known.covers(&each.finding))
         });
         evaluation.ignored.extend(known.map(|detection| Ignored {
             finding: detection.finding.clone(),

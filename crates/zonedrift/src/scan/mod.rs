@@ -28,7 +28,12 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     let config = Config::new(&args.estate, &document)?;
     let _logging = logging::start(config.log_format, config.log_level)?;
     config.log_warnings();
-    let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
+    let baseline = args
+        .baseline
+        .as_deref()
+        .map(Baseline::read)
+        .transpose()?
+        .unwrap_or_default();
 
     let readers = Readers::for_scan(&config)?;
     // The process is about to end, and freeing each record would add a tenth to its work.
@@ -56,15 +61,30 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
         ignored: args.show_ignored,
         advice: !args.no_advice,
     };
-    let usual = [Output { format: args.format, path: None }];
-    for output in if outputs.is_empty() { &usual } else { &outputs[..] } {
+    let usual = [Output {
+        format: args.format,
+        path: None,
+    }];
+    for output in if outputs.is_empty() {
+        &usual
+    } else {
+        &outputs[..]
+    } {
         write(&report, output, detail)?;
     }
 
-    let bar = args.fail_on.or(document.file.fail_on).unwrap_or(Severity::Info);
+    let bar = args
+        .fail_on
+        .or(document.file.fail_on)
+        .unwrap_or(Severity::Info);
     Ok(if !report.complete {
         Exit::Error
-    } else if report.findings.all.iter().any(|finding| finding.severity >= bar) {
+    } else if report
+        .findings
+        .all
+        .iter()
+        .any(|finding| finding.severity >= bar)
+    {
         Exit::Findings
     } else {
         Exit::Clean
@@ -76,9 +96,16 @@ fn warn_of_unread_ignores(inventory: &Inventory, evaluation: &Evaluation) {
     let findings = evaluation.detections.iter().map(|each| &each.finding);
     let unconfigured = (findings.filter(|finding| finding.kind == Kind::Changed))
         .filter_map(|finding| finding.state.as_deref())
-        .find(|state| inventory.settings(state).is_none_or(|each| each.terraform_dir.is_none()));
+        .find(|state| {
+            inventory
+                .settings(state)
+                .is_none_or(|each| each.terraform_dir.is_none())
+        });
     if let Some(state) = unconfigured.filter(|_| Path::new(".terraform").is_dir()) {
-        tracing::warn!(state, "its `ignore_changes` are not known; --terraform-dir reads them");
+        tracing::warn!(
+            state,
+            "its `ignore_changes` are not known; --terraform-dir reads them"
+        );
     }
 }
 
@@ -93,7 +120,12 @@ async fn attributions(
         .filter_map(|each| Some((each.finding.id.clone(), Question::about(each, now)?)));
     let (ids, questions): (Vec<_>, Vec<_>) = asked.unzip();
     ids.into_iter()
-        .zip(attribute(&readers.clouds, &questions, |zone| evaluation.placement(zone)).await)
+        .zip(
+            attribute(&readers.clouds, &questions, |zone| {
+                evaluation.placement(zone)
+            })
+            .await,
+        )
         .collect()
 }
 

@@ -28,7 +28,11 @@ pub struct Survey {
 }
 
 pub async fn survey(readers: &Readers, options: &Options, quiet: bool) -> Survey {
-    let progress = if quiet { ProgressBar::hidden() } else { progress_bar() };
+    let progress = if quiet {
+        ProgressBar::hidden()
+    } else {
+        progress_bar()
+    };
     let (mut survey, mut done) = (Survey::default(), BTreeMap::new());
     loop {
         // A source that failed is not read again, or what it wants could come and go for ever.
@@ -47,11 +51,17 @@ pub async fn survey(readers: &Readers, options: &Options, quiet: bool) -> Survey
         progress.inc_length(wanted.len() as u64);
         let reads = stream::iter(wanted).map(async |target| {
             progress.set_message(printable(&target.source.name));
-            (Timestamp::now(), readers.read(&target, Memo::default()).await, target)
+            (
+                Timestamp::now(),
+                readers.read(&target, Memo::default()).await,
+                target,
+            )
         });
         let mut reads = reads.buffer_unordered(CONCURRENT_READS);
         while let Some((began, outcome, target)) = reads.next().await {
-            outcome.into_iter().for_each(|outcome| survey.note(&target.source, outcome, began));
+            outcome
+                .into_iter()
+                .for_each(|outcome| survey.note(&target.source, outcome, began));
             done.insert(target.source.clone(), target);
             progress.inc(1);
         }
@@ -63,25 +73,36 @@ pub async fn survey(readers: &Readers, options: &Options, quiet: bool) -> Survey
 
 impl Survey {
     fn note(&mut self, source: &SourceId, outcome: Outcome, began: Timestamp) {
-        self.errors.extend(outcome.result.error().map(|error| (source.clone(), error)));
-        self.locked.extend(outcome.lock.as_ref().map(|_| source.name.clone()));
-        self.lock_errors.extend(outcome.lock_error.map(|error| (source.name.clone(), error)));
+        self.errors
+            .extend(outcome.result.error().map(|error| (source.clone(), error)));
+        self.locked
+            .extend(outcome.lock.as_ref().map(|_| source.name.clone()));
+        self.lock_errors
+            .extend(outcome.lock_error.map(|error| (source.name.clone(), error)));
         let mut observation = match outcome.result {
             ReadResult::Taken(snapshot) => Observation::current(snapshot, began),
             ReadResult::Unchanged | ReadResult::Failed(_) => Observation::default(),
         };
-        observation.condition.lock =
-            outcome.lock.map(|lock| Ongoing { since: began, detail: lock.who });
+        observation.condition.lock = outcome.lock.map(|lock| Ongoing {
+            since: began,
+            detail: lock.who,
+        });
         self.inventory.insert(source.clone(), observation);
     }
 
     /// What a pattern matched, but is no state.
     pub fn skipped(&self) -> impl Iterator<Item = &str> {
-        self.inventory.states().map(|(name, _)| name).filter(|name| self.is_skipped(name))
+        self.inventory
+            .states()
+            .map(|(name, _)| name)
+            .filter(|name| self.is_skipped(name))
     }
 
     fn is_skipped(&self, state: &str) -> bool {
-        matches!(self.inventory.current(&Part::State(state.to_owned())), Some(Reading::Gone))
+        matches!(
+            self.inventory.current(&Part::State(state.to_owned())),
+            Some(Reading::Gone)
+        )
     }
 
     /// A scan opens a Terraform folder only when something differs, so a wrong path would not show.
@@ -90,15 +111,23 @@ impl Survey {
         for (name, state) in self.inventory.states() {
             let settings = self.inventory.settings(name);
             let root = settings.and_then(|settings| settings.terraform_dir.as_ref());
-            let Some((root, state)) = root.zip(state.declared()) else { continue };
+            let Some((root, state)) = root.zip(state.declared()) else {
+                continue;
+            };
             for calls in state.modules() {
                 let calls = calls.into_iter().map(str::to_owned).collect();
-                let part = Part::Module(Module { root: root.clone(), calls });
+                let part = Part::Module(Module {
+                    root: root.clone(),
+                    calls,
+                });
                 targets.entry(part.source()).or_default().insert(part);
             }
         }
         for (source, parts) in targets {
-            let wanted = parts.into_iter().flat_map(|part| Target::of(part).wanted).collect();
+            let wanted = parts
+                .into_iter()
+                .flat_map(|part| Target::of(part).wanted)
+                .collect();
             let target = Target { source, wanted };
             if let Some(outcome) = readers.read(&target, Memo::default()).await {
                 self.note(&target.source, outcome, Timestamp::now());

@@ -10,7 +10,7 @@ use zonedrift_model::{Attribution, AttributionStatus, Part};
 use zonedrift_store::Lease;
 
 use super::Scheduler;
-use super::deadline::{patiently, promptly};
+use super::timeouts::{with_long_timeout, with_short_timeout};
 use crate::attribution::attribute;
 
 /// An audit log promises no time by which it has a change, so it is asked this often.
@@ -21,13 +21,19 @@ const LONGEST_REST: Duration = Duration::from_secs(60);
 
 pub async fn run(scheduler: Arc<Scheduler>, lease: Lease, delay: Duration) -> anyhow::Result<()> {
     loop {
-        let Some(round) =
-            scheduler.replica.shutdown.run_until_cancelled(round(&scheduler, &lease, delay)).await
+        let Some(round) = scheduler
+            .replica
+            .shutdown
+            .run_until_cancelled(round(&scheduler, &lease, delay))
+            .await
         else {
             return Ok(());
         };
         round?;
-        if !scheduler.rest(&lease, delay.min(LONGEST_REST).max(scheduler.tick())).await {
+        if !scheduler
+            .rest(&lease, delay.min(LONGEST_REST).max(scheduler.tick()))
+            .await
+        {
             return Ok(());
         }
     }
@@ -35,7 +41,7 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease, delay: Duration) -> an
 
 async fn round(scheduler: &Scheduler, lease: &Lease, delay: Duration) -> anyhow::Result<()> {
     let store = &scheduler.store;
-    let due = patiently(store.due_inquiries(lease, delay, AT_ONCE)).await?;
+    let due = with_long_timeout(store.due_inquiries(lease, delay, AT_ONCE)).await?;
     let (mut inquiries, mut questions) = (Vec::new(), Vec::new());
     for inquiry in &due {
         if let Some(question) = Question::about(&inquiry.detection, inquiry.seen_at) {
@@ -43,32 +49,39 @@ async fn round(scheduler: &Scheduler, lease: &Lease, delay: Duration) -> anyhow:
             questions.push(question);
         } else {
             let answer = Attribution::unknown("only changes to records are looked up");
-            promptly(store.answer_inquiry(lease, inquiry, &answer, delay)).await?;
+            with_short_timeout(store.answer_inquiry(lease, inquiry, &answer, delay)).await?;
         }
     }
     let mut placements = BTreeMap::new();
     for Question { zone, .. } in &questions {
         if !placements.contains_key(zone) {
-            let target = promptly(store.target(&Part::Records(zone.clone()).source().name)).await?;
+            let target =
+                with_short_timeout(store.target(&Part::Records(zone.clone()).source().name))
+                    .await?;
             placements.insert(
                 zone,
-                target.and_then(|mut target| target.wanted.pop()).map(|wanted| wanted.placement),
+                target
+                    .and_then(|mut target| target.wanted.pop())
+                    .map(|wanted| wanted.placement),
             );
         }
     }
     let placement = |zone: &_| placements.get(zone).cloned().flatten().unwrap_or_default();
-    for (inquiry, mut answer) in
-        inquiries.into_iter().zip(attribute(&scheduler.readers.clouds, &questions, placement).await)
+    for (inquiry, mut answer) in inquiries
+        .into_iter()
+        .zip(attribute(&scheduler.readers.clouds, &questions, placement).await)
     {
         if answer.status == AttributionStatus::Unknown {
-            match inquiry.tries + 1 < TRIES {
-                true => answer = Attribution { status: AttributionStatus::Pending, ..answer },
-                false => {
-                    warn!(id = %inquiry.detection.finding.id, reason = answer.reason, "cannot tell who changed a record")
+            if inquiry.tries + 1 < TRIES {
+                answer = Attribution {
+                    status: AttributionStatus::Pending,
+                    ..answer
                 }
+            } else {
+                warn!(id = %inquiry.detection.finding.id, reason = answer.reason, "cannot tell who changed a record");
             }
         }
-        promptly(store.answer_inquiry(lease, inquiry, &answer, delay)).await?;
+        with_short_timeout(store.answer_inquiry(lease, inquiry, &answer, delay)).await?;
     }
     Ok(())
 }

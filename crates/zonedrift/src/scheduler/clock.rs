@@ -8,8 +8,8 @@ use jiff::{SignedDuration, Timestamp};
 use tracing::warn;
 use zonedrift_store::{DatabaseStatus, Store};
 
-use super::deadline::promptly;
-use super::lease::TERM;
+use super::lease::LEASE_DURATION;
+use super::timeouts::with_short_timeout;
 
 const SMALLEST_JUMP: SignedDuration = SignedDuration::from_secs(2);
 
@@ -28,21 +28,28 @@ struct Readings {
 impl Default for Clock {
     fn default() -> Self {
         let now = Instant::now();
-        let readings = Readings { origin: None, last: now, watching_since: now };
-        Self { started: now, readings: Mutex::new(readings) }
+        let readings = Readings {
+            origin: None,
+            last: now,
+            watching_since: now,
+        };
+        Self {
+            started: now,
+            readings: Mutex::new(readings),
+        }
     }
 }
 
 impl Clock {
     pub async fn read(&self, store: &Store) -> anyhow::Result<DatabaseStatus> {
         let asked = self.started.elapsed();
-        let mut status = promptly(store.status()).await?;
+        let mut status = with_short_timeout(store.status()).await?;
         let origin = status.now - self.started.elapsed()..=status.now - asked;
         let earlier = self.readings().origin.clone();
         let jump = earlier.and_then(|earlier| jump(&earlier, &origin));
         if let Some(jump) = jump {
             // If this fails, the next reading notices the jump again.
-            promptly(store.note_clock_jump()).await?;
+            with_short_timeout(store.note_clock_jump()).await?;
             warn!(
                 seconds = jump.as_secs(),
                 "the database's clock has jumped, so waits begin again"
@@ -50,7 +57,7 @@ impl Clock {
             status.clock_jumped_at = Some(status.now);
         }
         let mut readings = self.readings();
-        if jump.is_some() || readings.last.elapsed() > TERM {
+        if jump.is_some() || readings.last.elapsed() > LEASE_DURATION {
             readings.watching_since = Instant::now();
         }
         (readings.origin, readings.last) = (Some(origin), Instant::now());
@@ -77,9 +84,13 @@ fn jump(
     old: &RangeInclusive<Timestamp>,
     new: &RangeInclusive<Timestamp>,
 ) -> Option<SignedDuration> {
-    let (forward, back) =
-        (new.start().duration_since(*old.end()), old.start().duration_since(*new.end()));
-    (forward >= SMALLEST_JUMP).then_some(forward).or((back >= SMALLEST_JUMP).then_some(-back))
+    let (forward, back) = (
+        new.start().duration_since(*old.end()),
+        old.start().duration_since(*new.end()),
+    );
+    (forward >= SMALLEST_JUMP)
+        .then_some(forward)
+        .or((back >= SMALLEST_JUMP).then_some(-back))
 }
 
 #[cfg(test)]

@@ -9,9 +9,9 @@ use tracing::{Instrument, debug, info, info_span, warn};
 use zonedrift_store::{Lease, Schedule};
 
 use super::Scheduler;
-use super::deadline::{patiently, promptly};
 use super::failures::Failures;
-use super::lease::TERM;
+use super::lease::LEASE_DURATION;
+use super::timeouts::{with_long_timeout, with_short_timeout};
 
 /// Most of them only wait for their budget. Each lane has a far lower limit of its own.
 const READS_AT_ONCE: usize = 256;
@@ -19,7 +19,10 @@ const SLOW_AFTER: Duration = Duration::from_secs(10);
 
 /// After a reload it begins no more reads, but finishes those that are under way.
 pub async fn run(scheduler: Arc<Scheduler>) {
-    scheduler.stop.run_until_cancelled(scheduler.replica.migrated.wait()).await;
+    scheduler
+        .stop
+        .run_until_cancelled(scheduler.replica.migrated.wait())
+        .await;
     let mut collector = Collector {
         scheduler: scheduler.clone(),
         configured_at: Instant::now(),
@@ -30,7 +33,9 @@ pub async fn run(scheduler: Arc<Scheduler>) {
     while !scheduler.stop.is_cancelled() {
         let began = Instant::now();
         let claimed = collector.claim_due_sources().await;
-        collector.failures.note(&scheduler, "collect", claimed, began.elapsed());
+        collector
+            .failures
+            .note(&scheduler, "collect", claimed, began.elapsed());
         tokio::select! {
             Some(finished) = collector.reads.join_next() => collector.note(finished),
             _ = scheduler.pause(scheduler.tick()) => {}
@@ -75,18 +80,23 @@ impl Collector {
             slow_after: interval.min(SLOW_AFTER),
             configured_at: self.configured_at,
             polling_since: self.scheduler.replica.clock.watching_since(),
-            lease_term: TERM,
+            lease_term: LEASE_DURATION,
         };
-        for job in promptly(store.due(schedule, READS_AT_ONCE - self.reads.len())).await? {
+        for job in with_short_timeout(store.due(schedule, READS_AT_ONCE - self.reads.len())).await?
+        {
             if self.being_read.contains(&job) {
                 continue;
             }
-            let Some(lease) = promptly(store.acquire(&job, TERM)).await? else { continue };
+            let Some(lease) = with_short_timeout(store.acquire(&job, LEASE_DURATION)).await? else {
+                continue;
+            };
             self.being_read.insert(job.clone());
             let scheduler = self.scheduler.clone();
             self.reads.spawn(async move {
                 let began = Instant::now();
-                let recorded = scheduler.under(&lease, collect(&scheduler, &lease, schedule)).await;
+                let recorded = scheduler
+                    .under(&lease, collect(&scheduler, &lease, schedule))
+                    .await;
                 // It is still due, and perhaps for a replica with another config to read.
                 if !matches!(recorded, Ok(true)) {
                     scheduler.pause(2 * scheduler.tick()).await;
@@ -100,25 +110,41 @@ impl Collector {
 
 /// Returns whether a read was recorded. Only a change in health is logged above debug level.
 async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> anyhow::Result<bool> {
-    let Some(turn) = promptly(scheduler.store.begin_read(lease, schedule)).await? else {
+    let Some(turn) = with_short_timeout(scheduler.store.begin_read(lease, schedule)).await? else {
         return Ok(false);
     };
     let (began, source) = (Instant::now(), &turn.target.source.name);
     let read = scheduler.readers.read(&turn.target, turn.memo.clone());
-    let read =
-        scheduler.replica.shutdown.run_until_cancelled(read.instrument(info_span!("read", source)));
-    let Some(outcome) = read.await.flatten() else { return Ok(false) };
-    scheduler.metrics.read(turn.target.source.kind, &outcome.result, began.elapsed());
+    let read = scheduler
+        .replica
+        .shutdown
+        .run_until_cancelled(read.instrument(info_span!("read", source)));
+    let Some(outcome) = read.await.flatten() else {
+        return Ok(false);
+    };
+    scheduler
+        .metrics
+        .read(turn.target.source.kind, &outcome.result, began.elapsed());
 
-    let before = patiently(scheduler.store.finish_read(lease, &turn, &outcome, schedule)).await?;
-    if let Some(error) =
-        outcome.lock_error.as_ref().filter(|_| before.lock_error != outcome.lock_error)
+    let before = with_long_timeout(
+        scheduler
+            .store
+            .finish_read(lease, &turn, &outcome, schedule),
+    )
+    .await?;
+    if let Some(error) = outcome
+        .lock_error
+        .as_ref()
+        .filter(|_| before.lock_error != outcome.lock_error)
     {
-        warn!(source, error, "cannot read a state's lock, so an apply under way may be alerted");
+        warn!(
+            source,
+            error, "cannot read a state's lock, so an apply under way may be alerted"
+        );
     }
     match (before.error, outcome.result.error()) {
         (before, Some(error)) if before.as_ref() != Some(&error) => {
-            warn!(source, error, "cannot read a source")
+            warn!(source, error, "cannot read a source");
         }
         (Some(_), None) => info!(source, "a source can be read again"),
         (_, error) => debug!(source, healthy = error.is_none(), "read a source"),

@@ -7,7 +7,7 @@ use tokio::time::sleep;
 use tracing::{Instrument, error, info, info_span, warn};
 use zonedrift_store::{Batch, Lease, Page, Store};
 
-use super::deadline::{patiently, promptly};
+use super::timeouts::{with_long_timeout, with_short_timeout};
 use super::{Scheduler, stall_alerts};
 use crate::notify::{Notifier, OpenSet, SEND_TIMEOUT, Undelivered};
 
@@ -26,7 +26,13 @@ pub async fn run(
     notifier: Arc<Notifier>,
 ) -> anyhow::Result<()> {
     let (store, name) = (&scheduler.store, &notifier.name);
-    if !scheduler.rest(&lease, promptly(store.wait_on_takeover(name, SEND_TIMEOUT)).await?).await {
+    if !scheduler
+        .rest(
+            &lease,
+            with_short_timeout(store.wait_on_takeover(name, SEND_TIMEOUT)).await?,
+        )
+        .await
+    {
         return Ok(());
     }
     let group_wait = (scheduler.interval() / 2).min(LONGEST_GROUP_WAIT);
@@ -34,14 +40,14 @@ pub async fn run(
     let (mut backoff, mut repeated) = (SHORTEST_GAP, None::<Instant>);
     loop {
         let limit = notifier.channel.batch_limit();
-        let batch = promptly(store.next_batch(&lease, name, group_wait, limit)).await?;
+        let batch = with_short_timeout(store.next_batch(&lease, name, group_wait, limit)).await?;
         let is_repeat_due =
             notifier.channel.forgets() && repeated.is_none_or(|at| at.elapsed() >= repeat_gap);
         let outcome = match batch {
             Some(batch) => {
-                promptly(store.begin_attempt(&lease, name)).await?;
+                with_short_timeout(store.begin_attempt(&lease, name)).await?;
                 let delivery = deliver(scheduler.clone(), notifier.clone(), batch);
-                Some(scheduler.replica.errands.spawn(delivery).await?)
+                Some(scheduler.replica.background_tasks.spawn(delivery).await?)
             }
             None if is_repeat_due => {
                 repeated = Some(Instant::now());
@@ -76,13 +82,19 @@ async fn deliver(
     batch: Batch,
 ) -> Result<(), Undelivered> {
     let (store, destination, alerts) = (&scheduler.store, &notifier.name, batch.alerts.len());
-    let outcome =
-        notifier.channel.send(&batch).instrument(info_span!("send", destination, alerts)).await;
+    let outcome = notifier
+        .channel
+        .send(&batch)
+        .instrument(info_span!("send", destination, alerts))
+        .await;
     let outcome = match outcome {
         Err(Undelivered::Rejected(cause)) if alerts > 1 && notifier.channel.takes_halves() => {
             // If this is lost, the next attempt fails in the same way.
-            let _ = promptly(store.halve(destination, &batch.id)).await;
-            Err(Undelivered::Busy { cause, retry_after: Some(SHORTEST_GAP) })
+            let _ = with_short_timeout(store.halve(destination, &batch.id)).await;
+            Err(Undelivered::Busy {
+                cause,
+                retry_after: Some(SHORTEST_GAP),
+            })
         }
         other => other,
     };
@@ -91,7 +103,10 @@ async fn deliver(
         Ok(()) => {
             info!(destination, alerts, "sent a message");
             // However long the database is away, giving up would mean a repeat.
-            while promptly(store.delivered(destination, Some(&batch.id))).await.is_err() {
+            while with_short_timeout(store.delivered(destination, Some(&batch.id)))
+                .await
+                .is_err()
+            {
                 sleep(RECORD_RETRY).await;
             }
         }
@@ -106,17 +121,31 @@ async fn repeat(
     notifier: &Notifier,
 ) -> anyhow::Result<Result<(), Undelivered>> {
     let (store, name, began) = (&scheduler.store, &notifier.name, Instant::now());
-    let stored = promptly(store.troubles()).await?.into_iter();
+    let stored = with_short_timeout(store.troubles()).await?.into_iter();
     let told = stored.filter(|tracked| tracked.announced.contains(name));
     let mut troubles = Vec::from_iter(told.map(|tracked| tracked.trouble));
-    if scheduler.policy.routes.iter().any(|route| route.troubles && route.destination == *name) {
-        troubles.extend(stall_alerts::troubles_for(notifier, &scheduler.stalls_past_blind_after()));
+    if scheduler
+        .policy
+        .routes
+        .iter()
+        .any(|route| route.troubles && route.destination == *name)
+    {
+        troubles.extend(stall_alerts::troubles_for(
+            notifier,
+            &scheduler.stalls_past_blind_after(),
+        ));
     }
     let mut after = String::new();
     let outcome = loop {
-        let Page { items: findings, next, .. } =
-            patiently(store.announced_to(name, &after, FINDINGS_PER_PAGE)).await?;
-        let page = OpenSet { findings, troubles: std::mem::take(&mut troubles) };
+        let Page {
+            items: findings,
+            next,
+            ..
+        } = with_long_timeout(store.announced_to(name, &after, FINDINGS_PER_PAGE)).await?;
+        let page = OpenSet {
+            findings,
+            troubles: std::mem::take(&mut troubles),
+        };
         match (notifier.channel.repeat(&page).await, next) {
             (Ok(()), Some(last)) => after = last,
             (Ok(()), None) => break notifier.channel.end_unrepeated(began).await,
@@ -124,7 +153,7 @@ async fn repeat(
         }
     };
     match &outcome {
-        Ok(()) => promptly(store.delivered(name, None)).await?,
+        Ok(()) => with_short_timeout(store.delivered(name, None)).await?,
         Err(failure) => note_failure(store, name, failure, None).await,
     }
     Ok(outcome)
@@ -140,22 +169,28 @@ async fn note_failure(
     let cause = failure.to_string();
     match failure {
         Undelivered::Busy { .. } => {
-            warn!(destination, cause, "cannot send a message; it will be sent later")
+            warn!(
+                destination,
+                cause, "cannot send a message; it will be sent later"
+            );
         }
         Undelivered::Revoked(_) => {
             error!(
                 destination,
                 cause, "a destination refuses messages; they are kept until it is mended"
-            )
+            );
         }
         Undelivered::Rejected(_) if batch.is_none() => {
-            error!(destination, cause, "a repeat of the open alerts was rejected")
+            error!(
+                destination,
+                cause, "a repeat of the open alerts was rejected"
+            );
         }
         Undelivered::Rejected(_) => {
             error!(
                 destination,
                 cause, "a message was rejected; its alerts are parked in the outbox table"
-            )
+            );
         }
     }
     let revoked = matches!(failure, Undelivered::Revoked(_));
@@ -165,5 +200,7 @@ async fn note_failure(
         Undelivered::Revoked(_) | Undelivered::Rejected(_) => Duration::ZERO,
     };
     // If this is lost, the next attempt fails in the same way and records it.
-    let _ = promptly(store.undelivered(destination, &cause, revoked, retry_after, parked)).await;
+    let _ =
+        with_short_timeout(store.undelivered(destination, &cause, revoked, retry_after, parked))
+            .await;
 }

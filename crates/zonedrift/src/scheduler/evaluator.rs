@@ -14,10 +14,10 @@ use zonedrift_model::{
     Change, Equivalence, Event, Inventory, Silence, SourceId, Target, Tracked, TrackedTrouble,
     TroubleChange,
 };
-use zonedrift_store::{DatabaseStatus, Fact, Lease, SourceStatus, Topic, Verdict};
+use zonedrift_store::{DatabaseStatus, EvaluationResult, Fact, Lease, SourceStatus, Topic};
 
-use super::deadline::{patiently, promptly};
 use super::reconciler::{self, Work};
+use super::timeouts::{with_long_timeout, with_short_timeout};
 use super::{Scheduler, Snapshots, facts};
 
 pub const JOB: &str = "evaluate";
@@ -50,13 +50,22 @@ async fn keep_evaluating(
             evaluator = Evaluator::load(scheduler.clone(), lease.clone(), repairs.clone()).await?;
             last = None;
         }
-        let inputs = (promptly(store.source_statuses()).await?, promptly(store.silences()).await?);
-        if last.as_ref().is_none_or(|(at, seen)| *seen != inputs || at.elapsed() >= longest_rest) {
+        let inputs = (
+            with_short_timeout(store.source_statuses()).await?,
+            with_short_timeout(store.silences()).await?,
+        );
+        if last
+            .as_ref()
+            .is_none_or(|(at, seen)| *seen != inputs || at.elapsed() >= longest_rest)
+        {
             let evaluation = evaluator.evaluate(&inputs.0, inputs.1.clone(), began);
             let is_watching = evaluation.instrument(info_span!("evaluate")).await?;
             scheduler.metrics.evaluated(began.elapsed());
             if is_watching && scheduler.stalls_past_blind_after().is_empty() {
-                scheduler.heartbeat.iter().for_each(|heartbeat| heartbeat.beat());
+                scheduler
+                    .heartbeat
+                    .iter()
+                    .for_each(|heartbeat| heartbeat.beat());
             }
             last = Some((began, inputs));
         }
@@ -109,10 +118,13 @@ impl Evaluator {
         lease: Lease,
         repairs: watch::Sender<Arc<Work>>,
     ) -> anyhow::Result<Self> {
-        let DatabaseStatus { server_started, evaluated, .. } =
-            scheduler.replica.clock.read(&scheduler.store).await?;
+        let DatabaseStatus {
+            server_started,
+            evaluated,
+            ..
+        } = scheduler.replica.clock.read(&scheduler.store).await?;
         Ok(Self {
-            active: patiently(scheduler.store.active_findings()).await?,
+            active: with_long_timeout(scheduler.store.active_findings()).await?,
             scheduler,
             lease,
             server_started,
@@ -140,43 +152,76 @@ impl Evaluator {
     ) -> anyhow::Result<bool> {
         let scheduler = self.scheduler.clone();
         let (store, clock) = (&scheduler.store, &scheduler.replica.clock);
-        let mut inventory = patiently(self.snapshots.inventory(store, statuses)).await?;
-        let (known, troubles) = (self.known(silences).await?, promptly(store.troubles()).await?);
-        let DatabaseStatus { now, clock_jumped_at, .. } = clock.read(store).await?;
-        let known = Known { clock_jumped_at, ..known };
+        let mut inventory = with_long_timeout(self.snapshots.inventory(store, statuses)).await?;
+        let (known, troubles) = (
+            self.known(silences).await?,
+            with_short_timeout(store.troubles()).await?,
+        );
+        let DatabaseStatus {
+            now,
+            clock_jumped_at,
+            ..
+        } = clock.read(store).await?;
+        let known = Known {
+            clock_jumped_at,
+            ..known
+        };
 
         let (judge_with, mut carried) = (scheduler.clone(), std::mem::take(&mut self.carried));
         let (judgement, is_watching, carried) = tokio::task::spawn_blocking(move || {
-            let judgement =
-                judge(&judge_with, &mut inventory, &mut carried, (known, &troubles), now);
-            (judgement, lifecycle::is_watching(&inventory, &troubles), carried)
+            let judgement = judge(
+                &judge_with,
+                &mut inventory,
+                &mut carried,
+                (known, &troubles),
+                now,
+            );
+            (
+                judgement,
+                lifecycle::is_watching(&inventory, &troubles),
+                carried,
+            )
         })
         .await?;
         scheduler.metrics.compared(carried.memory.zones_compared);
         self.carried = carried;
-        let Judgement { sources, settled, facts, progress, troubles, known, repairs, complete } =
-            judgement;
+        let Judgement {
+            sources,
+            settled,
+            facts,
+            progress,
+            troubles,
+            known,
+            repairs,
+            complete,
+        } = judgement;
 
         // Retiring a state deletes its row, which must come back if the config still names it.
         if sources != self.sources || sources.len() != statuses.len() {
-            patiently(store.set_sources(&self.lease, &sources)).await?;
+            with_long_timeout(store.set_sources(&self.lease, &sources)).await?;
             self.sources = sources;
         }
         for state in settled {
             let hash = self.snapshots.content_hash(&state).unwrap_or_default();
-            promptly(store.believe(&self.lease, &state.name, hash)).await?;
-            info!(source = state.name, "all that a state used to declare is gone or declared anew");
+            with_short_timeout(store.accept_state(&self.lease, &state.name, hash)).await?;
+            info!(
+                source = state.name,
+                "all that a state used to declare is gone or declared anew"
+            );
         }
         for (topic, facts) in facts {
             let hash = self.hasher.hash_one(&facts);
             if self.fact_hashes.insert(topic, hash) != Some(hash) {
-                patiently(store.set_facts(&self.lease, topic, &facts)).await?;
+                with_long_timeout(store.set_facts(&self.lease, topic, &facts)).await?;
             }
         }
-        let newcomers = statuses.iter().filter(|each| each.condition.new_since.is_some());
-        let introduced =
-            newcomers.filter(|_| progress.intake_over).map(|each| each.id.name.as_str());
-        let verdict = Verdict {
+        let newcomers = statuses
+            .iter()
+            .filter(|each| each.condition.new_since.is_some());
+        let introduced = newcomers
+            .filter(|_| progress.intake_over)
+            .map(|each| each.id.name.as_str());
+        let result = EvaluationResult {
             changes: &progress.changes,
             troubles: &troubles,
             introduced: &Vec::from_iter(introduced),
@@ -184,26 +229,34 @@ impl Evaluator {
             as_of: now,
             valid_for: 2 * (AT_LEAST_EVERY + began.elapsed() * (REST_FACTOR + 1)),
         };
-        patiently(store.commit_evaluation(&self.lease, &verdict)).await?;
+        with_long_timeout(store.commit_evaluation(&self.lease, &result)).await?;
         progress.changes.iter().for_each(log_change);
         troubles.iter().for_each(log_trouble);
         self.repairs.send_replace(Arc::new(repairs));
         (self.active, self.evaluated) = (known.after(progress.changes), Some(now));
         if !progress.confirming_reads.is_empty() {
-            patiently(store.schedule_reads(&progress.confirming_reads)).await?;
+            with_long_timeout(store.schedule_reads(&progress.confirming_reads)).await?;
         }
         Ok(is_watching)
     }
 
     async fn known(&mut self, silences: Vec<Silence>) -> anyhow::Result<Known> {
         let store = &self.scheduler.store;
-        let (mut active, acknowledged) =
-            (std::mem::take(&mut self.active), promptly(store.acknowledged()).await?);
+        let (mut active, acknowledged) = (
+            std::mem::take(&mut self.active),
+            with_short_timeout(store.acknowledged()).await?,
+        );
         for tracked in &mut active {
             tracked.acknowledged = acknowledged.contains(&tracked.finding().id);
         }
-        let lately_resolved = promptly(store.resolved_within(FLAP_WINDOW.unsigned_abs())).await?;
-        Ok(Known { active, lately_resolved, silences, clock_jumped_at: None })
+        let recently_resolved =
+            with_short_timeout(store.resolved_within(FLAP_WINDOW.unsigned_abs())).await?;
+        Ok(Known {
+            active,
+            recently_resolved,
+            silences,
+            clock_jumped_at: None,
+        })
     }
 }
 
@@ -215,7 +268,12 @@ fn judge(
     (known, troubles): (Known, &[TrackedTrouble]),
     now: Timestamp,
 ) -> Judgement {
-    let Scheduler { readers, options, policy, .. } = scheduler;
+    let Scheduler {
+        readers,
+        options,
+        policy,
+        ..
+    } = scheduler;
     let mut targets = readers.catalog.align(inventory);
     let estate = Estate::new(inventory);
     let evaluation = estate.reevaluate(options, now, &mut carried.memory, &known.active);
@@ -223,9 +281,16 @@ fn judge(
     carried.equivalences = Some(evaluation.equivalences.clone());
     targets.extend(evaluation.targets());
     let progress = lifecycle::advance(&estate, &evaluation, &known, policy, now);
-    let watching_for =
-        scheduler.replica.clock.watching_for().try_into().unwrap_or(SignedDuration::MAX);
-    let settled = estate.leftovers().into_iter().filter(|(_, left)| left.is_empty());
+    let watching_for = scheduler
+        .replica
+        .clock
+        .watching_for()
+        .try_into()
+        .unwrap_or(SignedDuration::MAX);
+    let settled = estate
+        .leftovers()
+        .into_iter()
+        .filter(|(_, left)| left.is_empty());
     Judgement {
         sources: targets
             .into_iter()
@@ -255,7 +320,14 @@ fn judge(
 }
 
 fn log_change(change: &Change) {
-    let Change::Save { tracked, event: Some(event), .. } = change else { return };
+    let Change::Save {
+        tracked,
+        event: Some(event),
+        ..
+    } = change
+    else {
+        return;
+    };
     let finding = tracked.finding();
     info!(
         id = %finding.id,
@@ -272,6 +344,11 @@ fn log_trouble(TroubleChange { tracked, ended, .. }: &TroubleChange) {
     let (kind, source) = (<&str>::from(tracked.trouble.kind), &tracked.trouble.source);
     match ended {
         true => info!(kind, source, "a source's trouble is over"),
-        false => warn!(kind, source, detail = tracked.trouble.message, "a source is in trouble"),
+        false => warn!(
+            kind,
+            source,
+            detail = tracked.trouble.message,
+            "a source is in trouble"
+        ),
     }
 }

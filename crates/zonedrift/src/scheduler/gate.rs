@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use zonedrift_sources::{Budget, Gate};
 use zonedrift_store::Store;
 
-use super::deadline::promptly;
+use super::timeouts::with_short_timeout;
 use crate::metrics::Metrics;
 
 /// A turn that was missed by more than this is forfeited, or a replica that wakes from a freeze
@@ -27,7 +27,8 @@ impl Gate for SharedGate {
     async fn admit(&self, budget: &Budget) {
         let gap = Duration::from_secs(1) / budget.rate.per_second.get();
         loop {
-            let Ok(wait) = promptly(self.store.book_turn(&name(budget), gap)).await else {
+            let Ok(wait) = with_short_timeout(self.store.book_turn(&name(budget), gap)).await
+            else {
                 sleep(RETRY_AFTER).await;
                 continue;
             };
@@ -41,7 +42,10 @@ impl Gate for SharedGate {
 
     async fn back_off(&self, budget: &Budget, pause: Duration) {
         self.metrics.throttled(budget);
-        if promptly(self.store.pause_budget(&name(budget), pause)).await.is_err() {
+        if with_short_timeout(self.store.pause_budget(&name(budget), pause))
+            .await
+            .is_err()
+        {
             sleep(pause).await;
         }
     }

@@ -9,11 +9,11 @@ use tracing::debug;
 use zonedrift_store::{Lease, StoreError};
 
 use super::Scheduler;
-use super::deadline::promptly;
 use super::failures::Failures;
+use super::timeouts::with_short_timeout;
 
 /// How long a job stays undone after its holder dies.
-pub const TERM: Duration = Duration::from_secs(10);
+pub const LEASE_DURATION: Duration = Duration::from_secs(10);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
@@ -23,12 +23,19 @@ impl Scheduler {
     where
         F: Future<Output = anyhow::Result<()>>,
     {
-        let turn = async { (self.replica.migrated.wait().await, self.replica.turn_at(&job).await) };
-        let Some(_turn) = self.stop.run_until_cancelled(turn).await else { return };
+        let turn = async {
+            (
+                self.replica.migrated.wait().await,
+                self.replica.turn_at(&job).await,
+            )
+        };
+        let Some(_turn) = self.stop.run_until_cancelled(turn).await else {
+            return;
+        };
         let mut failures = Failures::default();
         loop {
             self.replica.begin_round(&job);
-            let outcome = match promptly(self.store.acquire(&job, TERM)).await {
+            let outcome = match with_short_timeout(self.store.acquire(&job, LEASE_DURATION)).await {
                 Ok(None) => Ok(()),
                 Ok(Some(lease)) => {
                     debug!(job, "took the lease");
@@ -68,14 +75,17 @@ impl Scheduler {
 
     /// A database that is away for less than a term does not cost a long read its work.
     async fn keep(&self, lease: &Lease) -> anyhow::Error {
-        let mut deadline = Instant::now() + TERM;
+        let mut deadline = Instant::now() + LEASE_DURATION;
         loop {
             let renewal = async {
                 sleep(RENEW_EVERY).await;
-                (Instant::now(), self.store.renew(lease, TERM).await)
+                (
+                    Instant::now(),
+                    self.store.renew(lease, LEASE_DURATION).await,
+                )
             };
             match timeout_at(deadline, renewal).await {
-                Ok((asked, Ok(()))) => deadline = asked + TERM,
+                Ok((asked, Ok(()))) => deadline = asked + LEASE_DURATION,
                 Ok((_, Err(error @ StoreError::LeaseLost))) => return error.into(),
                 Ok((_, Err(_))) => {}
                 Err(_) => {

@@ -4,7 +4,6 @@
 mod attributor;
 mod clock;
 mod collector;
-mod deadline;
 mod dispatcher;
 mod evaluator;
 mod facts;
@@ -16,6 +15,7 @@ mod reconciler;
 mod replica;
 mod snapshots;
 mod stall_alerts;
+mod timeouts;
 mod watchdog;
 
 use std::sync::Arc;
@@ -61,7 +61,11 @@ impl Scheduler {
     /// The workers end only after `stop`.
     pub fn spawn(self, workers: &mut JoinSet<()>) {
         let scheduler = Arc::new(self);
-        workers.spawn(scheduler.clone().hold(evaluator::JOB.into(), evaluator::run));
+        workers.spawn(
+            scheduler
+                .clone()
+                .hold(evaluator::JOB.into(), evaluator::run),
+        );
         workers.spawn(collector::run(scheduler.clone()));
         workers.spawn(scheduler.clone().hold("prune".into(), pruner::run));
         workers.spawn(watchdog::run(scheduler.clone()));
@@ -78,7 +82,10 @@ impl Scheduler {
     }
 
     fn destinations(&self) -> Vec<&str> {
-        self.notifiers.iter().map(|each| each.name.as_str()).collect()
+        self.notifiers
+            .iter()
+            .map(|each| each.name.as_str())
+            .collect()
     }
 
     fn interval(&self) -> Duration {
@@ -92,6 +99,9 @@ impl Scheduler {
 
     /// Returns `false`, early, once the workers are stopping.
     async fn pause(&self, duration: Duration) -> bool {
-        self.stop.run_until_cancelled(tokio::time::sleep(duration)).await.is_some()
+        self.stop
+            .run_until_cancelled(tokio::time::sleep(duration))
+            .await
+            .is_some()
     }
 }

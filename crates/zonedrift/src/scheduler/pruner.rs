@@ -6,16 +6,18 @@ use std::time::Duration;
 use zonedrift_store::Lease;
 
 use super::Scheduler;
-use super::deadline::patiently;
+use super::timeouts::with_long_timeout;
 
 const PRUNE_EVERY: Duration = Duration::from_secs(60 * 60);
 const BETWEEN_BATCHES: Duration = Duration::from_millis(100);
 
 pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> {
-    let Scheduler { store, retention, .. } = &*scheduler;
+    let Scheduler {
+        store, retention, ..
+    } = &*scheduler;
     loop {
         let has_more =
-            patiently(store.prune(&lease, *retention, &scheduler.destinations())).await?;
+            with_long_timeout(store.prune(&lease, *retention, &scheduler.destinations())).await?;
         let rest = if has_more {
             BETWEEN_BATCHES
         } else {

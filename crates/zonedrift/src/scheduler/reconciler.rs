@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 use tracing::{info, warn};
 use zonedrift_engine::reconcile::{
-    Candidate, Decision, Deletions, Locks, Restraint, changed_fields,
+    Candidate, Decision, Deletions, Locks, ReconcileLimits, changed_fields,
 };
 use zonedrift_engine::{Estate, Evaluation};
 use zonedrift_model::{
@@ -16,7 +16,7 @@ use zonedrift_model::{
 use zonedrift_store::{Conclusion, Lease};
 
 use super::Scheduler;
-use super::deadline::promptly;
+use super::timeouts::with_short_timeout;
 use crate::readers::Unconfirmed;
 use crate::reconcile::write;
 use crate::report::rows::lines;
@@ -54,14 +54,20 @@ impl Work {
                 && zone.as_ref().is_some_and(|zone| zones.contains(zone))
         });
         let (admitted, held): (Vec<_>, Vec<_>) =
-            restorable.partition(|each| Restraint::admits(each));
+            restorable.partition(|each| ReconcileLimits::admits(each));
         // A record may have two owners, and routed siblings share their traffic, so one holds all.
         let place = |finding: &Finding| {
-            (finding.zone.clone(), finding.name.clone(), finding.record_type.clone())
+            (
+                finding.zone.clone(),
+                finding.name.clone(),
+                finding.record_type.clone(),
+            )
         };
         let held: HashSet<_> = held.into_iter().map(|each| place(each.finding())).collect();
-        let admitted =
-            admitted.into_iter().map(Tracked::finding).filter(|each| !held.contains(&place(each)));
+        let admitted = admitted
+            .into_iter()
+            .map(Tracked::finding)
+            .filter(|each| !held.contains(&place(each)));
         let admitted: HashSet<_> = admitted.map(|each| &each.id).collect();
         if admitted.is_empty() {
             return Self::default();
@@ -72,8 +78,10 @@ impl Work {
             (Deletions::Careful, Locks::OfZone),
             |each| admitted.contains(&each.id),
         );
-        let refusals =
-            proposal.refusals.iter().map(|(finding, why)| (finding.id.clone(), why.to_string()));
+        let refusals = proposal
+            .refusals
+            .iter()
+            .map(|(finding, why)| (finding.id.clone(), why.to_string()));
         let refusals = refusals.collect();
         let candidate = |repair: Repair| {
             let zone = inventory.get(&Part::Records(repair.zone.clone()).source())?;
@@ -86,7 +94,10 @@ impl Work {
             })
         };
         // What a repair replaced is kept in a table, where no secret may go.
-        let repairs = proposal.repairs.into_iter().filter(|repair| !repair.is_sensitive());
+        let repairs = proposal
+            .repairs
+            .into_iter()
+            .filter(|repair| !repair.is_sensitive());
         Self {
             candidates: repairs.filter_map(candidate).collect(),
             refusals,
@@ -102,16 +113,20 @@ pub async fn run(
 ) -> anyhow::Result<()> {
     let store = &scheduler.store;
     let cap = scheduler.reconciling.max_changes_per_hour;
-    let earlier = scheduler.replica.restraint.lock().await.take();
-    let restraint = Restraint::new(cap, scheduler.policy.confirm_after).continuing(earlier);
-    let mut reconciler = Reconciler { scheduler, lease, restraint };
-    let interrupted = promptly(store.interrupted_repairs(lease)).await?;
+    let earlier = scheduler.replica.reconcile_limits.lock().await.take();
+    let limits = ReconcileLimits::new(cap, scheduler.policy.confirm_after).continuing(earlier);
+    let mut reconciler = Reconciler {
+        scheduler,
+        lease,
+        limits,
+    };
+    let interrupted = with_short_timeout(store.interrupted_repairs(lease)).await?;
     let conclusion = Conclusion {
         outcome: RepairOutcome::InDoubt,
         note: &|_| INTERRUPTED.into(),
         audience: &reconciler.audience(true),
     };
-    promptly(store.finish_repair(&interrupted, conclusion)).await?;
+    with_short_timeout(store.finish_repair(&interrupted, conclusion)).await?;
 
     let mut before = Arc::<Work>::default();
     while let Some(Ok(())) = scheduler.stop.run_until_cancelled(works.changed()).await {
@@ -120,11 +135,16 @@ pub async fn run(
             warn!(%id, reason, "a finding is not reconciled");
         }
         before = work.clone();
-        let past = match work.candidates.is_empty() {
-            true => Vec::new(),
-            false => promptly(store.past_repairs(Restraint::MEMORY.unsigned_abs())).await?,
+        let past = if work.candidates.is_empty() {
+            Vec::new()
+        } else {
+            with_short_timeout(store.past_repairs(ReconcileLimits::MEMORY.unsigned_abs())).await?
         };
-        reconciler.restraint.observe(&work.candidates, past, promptly(store.status()).await?.now);
+        reconciler.limits.observe(
+            &work.candidates,
+            past,
+            with_short_timeout(store.status()).await?.now,
+        );
         for candidate in &work.candidates {
             let has_acted = reconciler.consider(candidate, &work.inventory).await?;
             // A newer evaluation may know of an acknowledgement, a silence or a lock.
@@ -133,14 +153,14 @@ pub async fn run(
             }
         }
     }
-    *scheduler.replica.restraint.lock().await = Some(reconciler.restraint);
+    *scheduler.replica.reconcile_limits.lock().await = Some(reconciler.limits);
     Ok(())
 }
 
 struct Reconciler<'a> {
     scheduler: &'a Scheduler,
     lease: &'a Lease,
-    restraint: Restraint,
+    limits: ReconcileLimits,
 }
 
 impl<'a> Reconciler<'a> {
@@ -151,16 +171,21 @@ impl<'a> Reconciler<'a> {
         inventory: &Inventory,
     ) -> anyhow::Result<bool> {
         let repair = &candidate.repair;
-        match self.restraint.decide(candidate) {
+        match self.limits.decide(candidate) {
             Decision::Wait => return Ok(false),
-            Decision::Stop => self.decline(repair, RepairOutcome::Stopped, CHANGED_AGAIN).await?,
+            Decision::Stop => {
+                self.decline(repair, RepairOutcome::Stopped, CHANGED_AGAIN)
+                    .await?
+            }
             Decision::Defer(reason) => {
-                self.decline(repair, RepairOutcome::Deferred, &reason).await?
+                self.decline(repair, RepairOutcome::Deferred, &reason)
+                    .await?;
             }
             Decision::Write => match self.confirm_states(candidate, inventory).await {
                 Some(Ok(())) => self.write(repair).await?,
                 Some(Err(error @ Unconfirmed::Unseen { .. })) => {
-                    self.decline(repair, RepairOutcome::Failed, &error.to_string()).await?;
+                    self.decline(repair, RepairOutcome::Failed, &error.to_string())
+                        .await?;
                 }
                 // The next poll will show what the run did.
                 Some(Err(_)) | None => _ = self.scheduler.pause(self.scheduler.interval()).await,
@@ -177,7 +202,10 @@ impl<'a> Reconciler<'a> {
     ) -> Option<Result<(), Unconfirmed>> {
         let confirming = async {
             for state in &candidate.states {
-                self.scheduler.readers.confirm_state(inventory, state).await?;
+                self.scheduler
+                    .readers
+                    .confirm_state(inventory, state)
+                    .await?;
             }
             Ok(())
         };
@@ -185,26 +213,42 @@ impl<'a> Reconciler<'a> {
     }
 
     async fn write(&mut self, repair: &Repair) -> anyhow::Result<()> {
-        let Scheduler { readers, editor, store, .. } = self.scheduler;
-        let open = promptly(store.begin_repair(self.lease, repair)).await?;
+        let Scheduler {
+            readers,
+            editor,
+            store,
+            ..
+        } = self.scheduler;
+        let open = with_short_timeout(store.begin_repair(self.lease, repair)).await?;
         let (outcome, note) = match write(&readers.clouds, editor, repair).await {
             Written::Done => (RepairOutcome::Done, None),
             Written::Raced => (RepairOutcome::Stopped, Some(RACED.to_owned())),
-            Written::Failed(cause) => {
-                (RepairOutcome::Failed, Some(format!("{cause}. It is tried again in an hour.")))
-            }
+            Written::Failed(cause) => (
+                RepairOutcome::Failed,
+                Some(format!("{cause}. It is tried again in an hour.")),
+            ),
             Written::InDoubt(cause) => (
                 RepairOutcome::InDoubt,
-                Some(format!("{cause}. The change may yet arrive, so it is not tried again.")),
+                Some(format!(
+                    "{cause}. The change may yet arrive, so it is not tried again."
+                )),
             ),
         };
         if outcome.may_have_written() {
-            self.restraint.spend(repair);
+            self.limits.spend(repair);
         }
         self.log(repair, outcome, note.as_deref());
         let note = &|position| note.clone().unwrap_or_else(|| describe(repair, position));
         let audience = &self.audience(self.is_news(repair, outcome));
-        promptly(store.finish_repair(&open, Conclusion { outcome, note, audience })).await
+        with_short_timeout(store.finish_repair(
+            &open,
+            Conclusion {
+                outcome,
+                note,
+                audience,
+            },
+        ))
+        .await
     }
 
     async fn decline(
@@ -215,20 +259,31 @@ impl<'a> Reconciler<'a> {
     ) -> anyhow::Result<()> {
         self.log(repair, outcome, Some(note));
         let audience = &self.audience(self.is_news(repair, outcome));
-        let conclusion = Conclusion { outcome, note: &|_| note.to_owned(), audience };
-        promptly(self.scheduler.store.decline_repair(self.lease, repair, conclusion)).await
+        let conclusion = Conclusion {
+            outcome,
+            note: &|_| note.to_owned(),
+            audience,
+        };
+        with_short_timeout(
+            self.scheduler
+                .store
+                .decline_repair(self.lease, repair, conclusion),
+        )
+        .await
     }
 
     /// A failure is tried again every hour, but is news only once.
     fn is_news(&self, repair: &Repair, outcome: RepairOutcome) -> bool {
-        outcome != RepairOutcome::Failed || !self.restraint.has_told(repair, outcome)
+        outcome != RepairOutcome::Failed || !self.limits.was_reported(repair, outcome)
     }
 
     /// Whatever its severity: nobody should learn by chance that a daemon writes their zone.
     fn audience(&self, is_news: bool) -> impl Fn(&Finding) -> Vec<String> + use<'a> {
         let routes = &self.scheduler.policy.routes;
         move |finding| {
-            let routes = routes.iter().filter(|route| is_news && route.matcher.matches(finding));
+            let routes = routes
+                .iter()
+                .filter(|route| is_news && route.matcher.matches(finding));
             routes.map(|route| route.destination.clone()).collect()
         }
     }
@@ -253,15 +308,27 @@ impl<'a> Reconciler<'a> {
 
 /// `ttl: 60 → 300`.
 fn describe(repair: &Repair, position: usize) -> String {
-    let fields =
-        repair.swaps.get(position).into_iter().flat_map(|swap| changed_fields(&repair.zone, swap));
+    let fields = repair
+        .swaps
+        .get(position)
+        .into_iter()
+        .flat_map(|swap| changed_fields(&repair.zone, swap));
     let changes = fields.map(|diff| {
         let shown = |side| {
             Some(lines(&diff.field, side).join(", "))
                 .filter(|text| !text.is_empty())
                 .unwrap_or_else(|| "(none)".into())
         };
-        format!("{}: {} → {}", diff.field, shown(&diff.expected), shown(&diff.actual))
+        format!(
+            "{}: {} → {}",
+            diff.field,
+            shown(&diff.expected),
+            shown(&diff.actual)
+        )
     });
-    Vec::from_iter(changes).join("; ").chars().take(NOTE_CHARACTERS).collect()
+    Vec::from_iter(changes)
+        .join("; ")
+        .chars()
+        .take(NOTE_CHARACTERS)
+        .collect()
 }

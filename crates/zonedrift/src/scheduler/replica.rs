@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::{OwnedMutexGuard, SetOnce, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use zonedrift_engine::reconcile::Restraint;
+use zonedrift_engine::reconcile::ReconcileLimits;
 
 use super::clock::Clock;
 use super::stall_alerts::Announced;
@@ -18,14 +18,14 @@ pub struct Replica {
     /// Cancelled only when the daemon stops.
     pub shutdown: CancellationToken,
     /// The HTTP server, and messages on their way. One that goes unrecorded would be sent again.
-    pub errands: TaskTracker,
+    pub background_tasks: TaskTracker,
     /// Set once the database has been migrated. Until then only the watchdog works.
     pub migrated: SetOnce<()>,
     pub(super) clock: Clock,
     pub(super) stalls: watch::Sender<Vec<Stall>>,
     pub(super) announced_stalls: tokio::sync::Mutex<Announced>,
     /// That of the reconciler which a reload has stopped.
-    pub(super) restraint: tokio::sync::Mutex<Option<Restraint>>,
+    pub(super) reconcile_limits: tokio::sync::Mutex<Option<ReconcileLimits>>,
     turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
     /// When each job began its latest round.
     rounds: Mutex<HashMap<String, Instant>>,
@@ -33,17 +33,28 @@ pub struct Replica {
 
 impl Replica {
     pub fn new(shutdown: CancellationToken) -> Self {
-        Self { shutdown, ..Self::default() }
+        Self {
+            shutdown,
+            ..Self::default()
+        }
     }
 
     /// The work that has not been getting done for longer than a takeover takes.
     pub fn stalls(&self) -> Vec<Stall> {
-        self.stalls.borrow().iter().filter(|stall| stall.outlasts_a_takeover()).cloned().collect()
+        self.stalls
+            .borrow()
+            .iter()
+            .filter(|stall| stall.outlasts_a_takeover())
+            .cloned()
+            .collect()
     }
 
     /// Why this replica cannot use the database, if that has lasted.
     pub fn database_fault(&self) -> Option<String> {
-        self.stalls().into_iter().find(|stall| stall.job == DATABASE).map(|stall| stall.cause)
+        self.stalls()
+            .into_iter()
+            .find(|stall| stall.job == DATABASE)
+            .map(|stall| stall.cause)
     }
 
     pub(super) fn begin_round(&self, job: &str) {

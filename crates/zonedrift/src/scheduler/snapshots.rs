@@ -22,7 +22,13 @@ impl Snapshots {
         statuses: &[SourceStatus],
     ) -> Result<Inventory, StoreError> {
         let (mut inventory, mut before) = (Inventory::default(), std::mem::take(&mut self.0));
-        for SourceStatus { id, condition, content_hash, doubted } in statuses {
+        for SourceStatus {
+            id,
+            condition,
+            content_hash,
+            doubted,
+        } in statuses
+        {
             let still_holds = |cached: &Cached| {
                 Some(&cached.content_hash) == content_hash.as_ref()
                     && cached.former.is_some() == *doubted
@@ -50,6 +56,8 @@ impl Snapshots {
 
     /// Of the snapshot that the last inventory held.
     pub fn content_hash(&self, source: &SourceId) -> Option<&str> {
-        self.0.get(source).map(|cached| cached.content_hash.as_str())
+        self.0
+            .get(source)
+            .map(|cached| cached.content_hash.as_str())
     }
 }

@@ -12,12 +12,12 @@ use zonedrift_model::{Alert, Trouble, TroubleKind};
 use zonedrift_store::{Batch, Lease};
 
 use super::Scheduler;
-use super::deadline::promptly;
+use super::timeouts::with_short_timeout;
 use super::watchdog::{DATABASE, Stall, delivery_to};
 use crate::notify::Notifier;
 
 /// Outlasts a round in which every message times out.
-const TERM: Duration = Duration::from_secs(60);
+const LEASE_DURATION: Duration = Duration::from_secs(60);
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// After a failure, and for a destination that forgets what it is not told again.
 const REPEAT_AFTER: Duration = Duration::from_secs(30);
@@ -39,7 +39,9 @@ struct Told {
 
 pub async fn run(scheduler: Arc<Scheduler>) {
     let turn = scheduler.replica.announced_stalls.lock();
-    let Some(mut announced) = scheduler.stop.run_until_cancelled(turn).await else { return };
+    let Some(mut announced) = scheduler.stop.run_until_cancelled(turn).await else {
+        return;
+    };
     loop {
         let stalls = scheduler.stalls_past_blind_after();
         let is_speaker = !stalls.is_empty() && announced.takes_the_lease(&scheduler, &stalls).await;
@@ -50,14 +52,21 @@ pub async fn run(scheduler: Arc<Scheduler>) {
                 .iter()
                 .any(|route| route.troubles && route.destination == notifier.name)
         };
-        let rounds = scheduler.notifiers.iter().filter(wants_them).map(|notifier| {
-            let mut told = announced.by_destination.remove(&notifier.name).unwrap_or_default();
-            let current = troubles_for(notifier, &stalls);
-            async move {
-                told.bring_up_to_date(notifier, current, is_speaker).await;
-                (notifier.name.clone(), told)
-            }
-        });
+        let rounds = scheduler
+            .notifiers
+            .iter()
+            .filter(wants_them)
+            .map(|notifier| {
+                let mut told = announced
+                    .by_destination
+                    .remove(&notifier.name)
+                    .unwrap_or_default();
+                let current = troubles_for(notifier, &stalls);
+                async move {
+                    told.bring_up_to_date(notifier, current, is_speaker).await;
+                    (notifier.name.clone(), told)
+                }
+            });
         announced.by_destination = join_all(Vec::from_iter(rounds)).await.into_iter().collect();
         if !scheduler.pause(LOOK_EVERY).await {
             return;
@@ -67,8 +76,12 @@ pub async fn run(scheduler: Arc<Scheduler>) {
 
 /// A destination that is down cannot be told that it is.
 pub fn troubles_for(notifier: &Notifier, stalls: &[Stall]) -> Vec<Trouble> {
-    let others = stalls.iter().filter(|stall| stall.job != delivery_to(&notifier.name));
-    let trouble = |Stall { job, since, cause, .. }: &Stall| Trouble {
+    let others = stalls
+        .iter()
+        .filter(|stall| stall.job != delivery_to(&notifier.name));
+    let trouble = |Stall {
+                       job, since, cause, ..
+                   }: &Stall| Trouble {
         kind: TroubleKind::Stalled,
         source: job.clone(),
         since: *since,
@@ -96,11 +109,13 @@ impl Announced {
             return true;
         }
         if let Some(lease) = &self.lease
-            && promptly(store.renew(lease, TERM)).await.is_ok()
+            && with_short_timeout(store.renew(lease, LEASE_DURATION))
+                .await
+                .is_ok()
         {
             return true;
         }
-        match promptly(store.acquire("announce stalls", TERM)).await {
+        match with_short_timeout(store.acquire("announce stalls", LEASE_DURATION)).await {
             Ok(lease) => {
                 self.lease = lease;
                 self.lease.is_some()
@@ -117,27 +132,36 @@ impl Told {
         mut current: Vec<Trouble>,
         is_speaker: bool,
     ) {
-        let is_due = self.last_attempt.is_none_or(|at| at.elapsed() >= REPEAT_AFTER);
+        let is_due = self
+            .last_attempt
+            .is_none_or(|at| at.elapsed() >= REPEAT_AFTER);
         let is_in = |list: &[Trouble], trouble: &Trouble| {
             list.iter().any(|each| each.source == trouble.source)
         };
         current.retain(|trouble| is_speaker || is_in(&self.troubles, trouble));
         let repeats = is_due && notifier.channel.forgets();
-        let begun = current.iter().filter(|each| repeats || !is_in(&self.troubles, each));
+        let begun = current
+            .iter()
+            .filter(|each| repeats || !is_in(&self.troubles, each));
         let ended = self.troubles.iter().filter(|each| !is_in(&current, each));
-        let alerts =
-            begun.cloned().map(Alert::TroubleBegan).chain(ended.cloned().map(Alert::TroubleEnded));
+        let alerts = begun
+            .cloned()
+            .map(Alert::TroubleBegan)
+            .chain(ended.cloned().map(Alert::TroubleEnded));
         let alerts = Vec::from_iter(alerts.map(|alert| (Timestamp::now(), alert)));
         if alerts.is_empty() || self.has_failed && !is_due {
             return;
         }
-        let batch = Batch { id: format!("msg_{:032x}", fastrand::u128(..)), alerts };
+        let batch = Batch {
+            id: format!("msg_{:032x}", fastrand::u128(..)),
+            alerts,
+        };
         let outcome = notifier.channel.send(&batch).await;
         (self.last_attempt, self.has_failed) = (Some(Instant::now()), outcome.is_err());
         match outcome {
             Ok(()) => self.troubles = current,
             Err(cause) => {
-                warn!(destination = notifier.name, %cause, "cannot send word of a stalled job")
+                warn!(destination = notifier.name, %cause, "cannot send word of a stalled job");
             }
         }
     }

@@ -11,7 +11,7 @@ use tracing::{info, warn};
 use utoipa::ToSchema;
 use zonedrift_store::JobFailure;
 
-use super::deadline::promptly;
+use super::timeouts::with_short_timeout;
 use super::{Scheduler, evaluator};
 
 pub const DATABASE: &str = "database";
@@ -60,13 +60,22 @@ impl Scheduler {
 
 pub async fn run(scheduler: Arc<Scheduler>) {
     let turn = scheduler.replica.turn_at("watch");
-    let Some(_turn) = scheduler.stop.run_until_cancelled(turn).await else { return };
+    let Some(_turn) = scheduler.stop.run_until_cancelled(turn).await else {
+        return;
+    };
     loop {
-        let Some(causes) = scheduler.replica.shutdown.run_until_cancelled(look(&scheduler)).await
+        let Some(causes) = scheduler
+            .replica
+            .shutdown
+            .run_until_cancelled(look(&scheduler))
+            .await
         else {
             return;
         };
-        scheduler.replica.stalls.send_modify(|stalls| update(stalls, causes));
+        scheduler
+            .replica
+            .stalls
+            .send_modify(|stalls| update(stalls, causes));
         if !scheduler.pause(LOOK_EVERY).await {
             return;
         }
@@ -76,20 +85,34 @@ pub async fn run(scheduler: Arc<Scheduler>) {
 /// The cause of each stall, by job.
 async fn look(scheduler: &Scheduler) -> anyhow::Result<BTreeMap<String, String>> {
     let (store, mut causes) = (&scheduler.store, BTreeMap::new());
-    promptly(store.ping()).await?;
+    with_short_timeout(store.ping()).await?;
     if !scheduler.replica.migrated.initialized() {
-        causes
-            .insert(evaluator::JOB.to_owned(), "the database has not been migrated yet".to_owned());
+        causes.insert(
+            evaluator::JOB.to_owned(),
+            "the database has not been migrated yet".to_owned(),
+        );
         return Ok(causes);
     }
     if !scheduler.replica.clock.read(store).await?.is_up_to_date {
-        causes.insert(evaluator::JOB.to_owned(), "no evaluation has finished lately".to_owned());
+        causes.insert(
+            evaluator::JOB.to_owned(),
+            "no evaluation has finished lately".to_owned(),
+        );
     }
-    let failures = promptly(store.failing_jobs()).await?;
-    causes.extend(failures.into_iter().map(|JobFailure { job, error }| (job, error)));
+    let failures = with_short_timeout(store.failing_jobs()).await?;
+    causes.extend(
+        failures
+            .into_iter()
+            .map(|JobFailure { job, error }| (job, error)),
+    );
     let lately = scheduler.policy.blind_after.unsigned_abs() + REJECTION_SHOWN_FOR;
-    let failing = promptly(store.failing_destinations(&scheduler.destinations(), lately)).await?;
-    causes.extend(failing.into_iter().map(|(name, error)| (delivery_to(&name), error)));
+    let failing =
+        with_short_timeout(store.failing_destinations(&scheduler.destinations(), lately)).await?;
+    causes.extend(
+        failing
+            .into_iter()
+            .map(|(name, error)| (delivery_to(&name), error)),
+    );
     Ok(causes)
 }
 
@@ -98,7 +121,9 @@ fn update(stalls: &mut Vec<Stall>, causes: anyhow::Result<BTreeMap<String, Strin
         // Without the database, none of the others is known to have ended.
         let lasting = stalls.iter().filter(|stall| stall.outlasts_a_takeover());
         let others = lasting.map(|stall| (stall.job.clone(), stall.cause.clone()));
-        others.chain([(DATABASE.to_owned(), format!("{error:#}"))]).collect()
+        others
+            .chain([(DATABASE.to_owned(), format!("{error:#}"))])
+            .collect()
     });
     let before = std::mem::take(stalls);
     let mut before =
@@ -113,7 +138,13 @@ fn update(stalls: &mut Vec<Stall>, causes: anyhow::Result<BTreeMap<String, Strin
             || (Timestamp::now(), Instant::now()),
             |known| (known.since, known.stopwatch),
         );
-        stalls.push(Stall { job, since, cause, stopwatch, lasted: stopwatch.elapsed() });
+        stalls.push(Stall {
+            job,
+            since,
+            cause,
+            stopwatch,
+            lasted: stopwatch.elapsed(),
+        });
     }
     if before.contains_key(DATABASE) {
         info!("the database can be used again");

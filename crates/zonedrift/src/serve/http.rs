@@ -43,7 +43,10 @@ impl Connection {
     /// The least is closed first: one that has had time to ask and has not, and then the oldest.
     fn worth(&self) -> (bool, Instant) {
         let last_active = *self.last_active.borrow();
-        (self.has_asked.load(Relaxed) || last_active.elapsed() < TIME_TO_ASK, last_active)
+        (
+            self.has_asked.load(Relaxed) || last_active.elapsed() < TIME_TO_ASK,
+            last_active,
+        )
     }
 }
 
@@ -85,7 +88,13 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
             closed: CancellationToken::new(),
         });
         open.push(connection.clone());
-        tasks.spawn(answer(stream, peer, connection, router.clone(), stop.clone()));
+        tasks.spawn(answer(
+            stream,
+            peer,
+            connection,
+            router.clone(),
+            stop.clone(),
+        ));
     }
     drop(listener);
     tasks.close();

@@ -1,9 +1,9 @@
 //! `zonedrift serve`: starts the database, the API and the workers, and stops them in order.
 
-mod crew;
 mod http;
 mod reload;
 mod settings;
+mod supervisor;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow};
 pub use reload::Reloader;
 use secrecy::ExposeSecret;
-pub use settings::Settings;
+pub use settings::DaemonSettings;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
@@ -21,7 +21,7 @@ use tracing::{info, warn};
 use zonedrift_store::Store;
 use zonedrift_store::embedded::Embedded;
 
-use self::crew::Crew;
+use self::supervisor::Supervisor;
 use crate::api::{self, Api};
 use crate::cli::ServeArgs;
 use crate::config::{Config, Database, Document, Host, Inputs};
@@ -38,16 +38,21 @@ pub async fn run(args: ServeArgs) -> anyhow::Result<()> {
     let config = Config::new(&args.estate, &document)?;
     let _logging = logging::start(config.log_format, config.log_level)?;
     let host = Host::new(&args.host, &document)?;
-    let settings = Settings::load(config, &args, &document, &host)?;
+    let settings = DaemonSettings::load(config, &args, &document, &host)?;
     let (stop, reloader) = (stop_on_signal()?, Reloader::new(args, inputs, &settings)?);
-    Daemon::start(host).await?.run(settings, Some(reloader), stop).await
+    Daemon::start(host)
+        .await?
+        .run(settings, Some(reloader), stop)
+        .await
 }
 
 pub fn stop_on_signal() -> anyhow::Result<CancellationToken> {
     let stop = CancellationToken::new();
     for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
-        let (mut signals, stop) =
-            (signal(kind).context("cannot listen for signals")?, stop.clone());
+        let (mut signals, stop) = (
+            signal(kind).context("cannot listen for signals")?,
+            stop.clone(),
+        );
         tokio::spawn(async move {
             signals.recv().await;
             stop.cancel();
@@ -74,10 +79,18 @@ impl Daemon {
             }
         };
         match TcpListener::bind(host.listen).await {
-            Ok(listener) => Ok(Self { listener, host, store, embedded }),
+            Ok(listener) => Ok(Self {
+                listener,
+                host,
+                store,
+                embedded,
+            }),
             Err(error) => {
                 stop_database(&[store], embedded).await;
-                Err(anyhow!("cannot listen on {}: {error}; choose another --listen", host.listen))
+                Err(anyhow!(
+                    "cannot listen on {}: {error}; choose another --listen",
+                    host.listen
+                ))
             }
         }
     }
@@ -85,25 +98,38 @@ impl Daemon {
     /// Returns once `stop` is cancelled, or with an error if any part of the daemon dies.
     pub async fn run(
         self,
-        settings: Settings,
+        settings: DaemonSettings,
         reloader: Option<Reloader>,
         stop: CancellationToken,
     ) -> anyhow::Result<()> {
-        let Self { listener, host, store, embedded } = self;
+        let Self {
+            listener,
+            host,
+            store,
+            embedded,
+        } = self;
         info!(address = %listener.local_addr()?, "listening");
         let (metrics, api_store) = (Arc::new(Metrics::default()), store.separate());
         let replica = Arc::new(Replica::new(stop.clone()));
-        let api =
-            Api::new(api_store.clone(), settings.api.clone(), metrics.clone(), replica.clone());
+        let api = Api::new(
+            api_store.clone(),
+            settings.api.clone(),
+            metrics.clone(),
+            replica.clone(),
+        );
         let api = Arc::new(api);
-        let mut crew = Crew {
+        let mut supervisor = Supervisor {
             store: store.clone(),
             api: api.clone(),
             metrics,
             replica: replica.clone(),
             workers: JoinSet::new(),
         };
-        replica.errands.spawn(http::serve(listener, api::router(api.clone()), stop.clone()));
+        replica.background_tasks.spawn(http::serve(
+            listener,
+            api::router(api.clone()),
+            stop.clone(),
+        ));
 
         let prepare = async {
             migrate(&store).await?;
@@ -112,8 +138,9 @@ impl Daemon {
             }
             Ok(replica.migrated.set(())?)
         };
-        let work =
-            async { tokio::try_join!(prepare, crew.work(settings, reloader, &host)).map(drop) };
+        let work = async {
+            tokio::try_join!(prepare, supervisor.work(settings, reloader, &host)).map(drop)
+        };
         let outcome = tokio::select! {
             biased;
             () = stop.cancelled() => Ok(()),
@@ -122,13 +149,13 @@ impl Daemon {
 
         info!("stopping");
         stop.cancel();
-        replica.errands.close();
+        replica.background_tasks.close();
         let _ = timeout(SHUTDOWN_PATIENCE, async {
-            while crew.workers.join_next().await.is_some() {}
-            replica.errands.wait().await;
+            while supervisor.workers.join_next().await.is_some() {}
+            replica.background_tasks.wait().await;
         })
         .await;
-        drop(crew);
+        drop(supervisor);
         stop_database(&[store, api_store], embedded).await;
         outcome
     }
@@ -139,7 +166,7 @@ async fn migrate(store: &Store) -> anyhow::Result<()> {
     loop {
         match store.migrate().await {
             Err(error) if error.is_temporary() => {
-                warn!(%error, "waiting for the database at DATABASE_URL")
+                warn!(%error, "waiting for the database at DATABASE_URL");
             }
             outcome => return Ok(outcome?),
         }

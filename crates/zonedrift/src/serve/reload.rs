@@ -7,7 +7,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::sleep;
 use tracing::{info, warn};
 
-use super::Settings;
+use super::DaemonSettings;
 use crate::cli::ServeArgs;
 use crate::config::{Config, Document, Host, Inputs};
 
@@ -27,13 +27,18 @@ pub struct Reloader {
 }
 
 impl Reloader {
-    pub fn new(args: ServeArgs, inputs: Inputs, settings: &Settings) -> anyhow::Result<Self> {
+    pub fn new(args: ServeArgs, inputs: Inputs, settings: &DaemonSettings) -> anyhow::Result<Self> {
         let hangups = signal(SignalKind::hangup()).context("cannot listen for signals")?;
-        Ok(Self { sizes: sizes(settings, &inputs), args, inputs, hangups })
+        Ok(Self {
+            sizes: sizes(settings, &inputs),
+            args,
+            inputs,
+            hangups,
+        })
     }
 
     /// Waits for a reason to reload, and does.
-    pub async fn next(&mut self, host: &Host) -> anyhow::Result<Settings> {
+    pub async fn next(&mut self, host: &Host) -> anyhow::Result<DaemonSettings> {
         loop {
             tokio::select! {
                 _ = self.hangups.recv() => break,
@@ -43,7 +48,9 @@ impl Reloader {
         loop {
             self.inputs = Inputs::default();
             let settings = self.load(host);
-            let new = settings.as_ref().map_or(self.sizes, |new| sizes(new, &self.inputs));
+            let new = settings
+                .as_ref()
+                .map_or(self.sizes, |new| sizes(new, &self.inputs));
             let has_shrunk = new.iter().zip(self.sizes).any(|(new, old)| *new < old);
             if has_shrunk {
                 info!(
@@ -51,7 +58,11 @@ impl Reloader {
                 );
             }
             if self
-                .stays_unchanged(if has_shrunk { SETTLE_AFTER_SHRINKING } else { SETTLE_FOR })
+                .stays_unchanged(if has_shrunk {
+                    SETTLE_AFTER_SHRINKING
+                } else {
+                    SETTLE_FOR
+                })
                 .await
             {
                 self.sizes = new;
@@ -71,19 +82,34 @@ impl Reloader {
         true
     }
 
-    fn load(&self, host: &Host) -> anyhow::Result<Settings> {
+    fn load(&self, host: &Host) -> anyhow::Result<DaemonSettings> {
         let document = Document::read(self.args.estate.config.as_deref(), &self.inputs)?;
         let listen = self.args.host.listen.or(document.file.listen);
         if listen.is_some_and(|listen| listen != host.listen) {
             warn!(address = %host.listen, "a new `listen` takes a restart; the address stays");
         }
-        Settings::load(Config::new(&self.args.estate, &document)?, &self.args, &document, host)
+        DaemonSettings::load(
+            Config::new(&self.args.estate, &document)?,
+            &self.args,
+            &document,
+            host,
+        )
     }
 }
 
 /// The length of the files, and how many states, destinations and ignore rules they hold.
 type Sizes = [usize; 4];
 
-fn sizes(Settings { config, notifiers, .. }: &Settings, inputs: &Inputs) -> Sizes {
-    [inputs.length(), config.states.len(), notifiers.len(), config.options.ignore.count()]
+fn sizes(
+    DaemonSettings {
+        config, notifiers, ..
+    }: &DaemonSettings,
+    inputs: &Inputs,
+) -> Sizes {
+    [
+        inputs.length(),
+        config.states.len(),
+        notifiers.len(),
+        config.options.ignore.count(),
+    ]
 }

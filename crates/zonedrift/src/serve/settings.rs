@@ -11,7 +11,7 @@ use crate::notify::{Heartbeat, Notifier};
 use crate::readers::Readers;
 
 /// All that a reload can change. Once it exists, nothing about it can be refused.
-pub struct Settings {
+pub struct DaemonSettings {
     pub config: Config,
     pub policy: Policy,
     pub retention: Duration,
@@ -22,14 +22,19 @@ pub struct Settings {
     pub api: Arc<ApiSettings>,
 }
 
-impl Settings {
+impl DaemonSettings {
     pub fn load(
         config: Config,
         args: &ServeArgs,
         document: &Document<'_>,
         host: &Host,
     ) -> anyhow::Result<Self> {
-        Self::new(config, Watch::new(args, document)?, ApiConfig::new(document)?, host)
+        Self::new(
+            config,
+            Watch::new(args, document)?,
+            ApiConfig::new(document)?,
+            host,
+        )
     }
 
     pub fn new(config: Config, watch: Watch, api: ApiConfig, host: &Host) -> anyhow::Result<Self> {
@@ -38,21 +43,29 @@ impl Settings {
             !config.reads_standard_input(),
             "standard input can be read only once, so it cannot be watched; name the state's backend"
         );
-        // Only so that a bad location is refused now; each shift makes its own readers.
+        // Only so that a bad location is refused now; each set of workers makes its own readers.
         Readers::for_scan(&config)?;
         let connect = |destination| {
-            Notifier::new(destination, api.public_url.as_ref(), config.invocation.clone())
-                .map(Arc::new)
+            Notifier::new(
+                destination,
+                api.public_url.as_ref(),
+                config.invocation.clone(),
+            )
+            .map(Arc::new)
         };
-        let notifiers =
-            watch.destinations.into_iter().map(connect).collect::<anyhow::Result<Vec<_>>>()?;
+        let notifiers = watch
+            .destinations
+            .into_iter()
+            .map(connect)
+            .collect::<anyhow::Result<Vec<_>>>()?;
         let heartbeat = watch
             .heartbeat_url
             .map(|url| Heartbeat::new(url, watch.policy.interval.unsigned_abs()))
             .transpose()?;
         let destinations = notifiers.iter().map(|each| each.name.clone()).collect();
         config.log_warnings();
-        api.warnings().for_each(|warning| tracing::warn!("{warning}"));
+        api.warnings()
+            .for_each(|warning| tracing::warn!("{warning}"));
         let api = Arc::new(ApiSettings {
             access: api,
             destinations,

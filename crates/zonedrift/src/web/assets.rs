@@ -10,8 +10,16 @@ use crate::api::extract::Id;
 use crate::api::problem::Problem;
 
 const ASSETS: [(&str, &str, &str); 3] = [
-    ("style.css", "text/css; charset=utf-8", include_str!("assets/style.css")),
-    ("live.js", "text/javascript; charset=utf-8", include_str!("assets/live.js")),
+    (
+        "style.css",
+        "text/css; charset=utf-8",
+        include_str!("assets/style.css"),
+    ),
+    (
+        "live.js",
+        "text/javascript; charset=utf-8",
+        include_str!("assets/live.js"),
+    ),
     ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
 ];
 
@@ -26,6 +34,16 @@ pub async fn serve(Id(name): Id, uri: Uri) -> Result<impl IntoResponse, Problem>
     let (_, media_type, content) = found.ok_or_else(|| Problem::not_found("No such asset."))?;
     // During an upgrade, an old replica may be asked for the assets of a new one.
     let is_current = uri.query() == Some(version());
-    let caching = if is_current { "max-age=31536000, immutable" } else { "no-store" };
-    Ok(([(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, caching)], content))
+    let caching = if is_current {
+        "max-age=31536000, immutable"
+    } else {
+        "no-store"
+    };
+    Ok((
+        [
+            (header::CONTENT_TYPE, media_type),
+            (header::CACHE_CONTROL, caching),
+        ],
+        content,
+    ))
 }

@@ -49,16 +49,31 @@ impl Chart {
         let ceiling = round_up(peak);
         let x = |hour: i64| 100.0 * (hour - first) as f64 / hours as f64;
         let time = |hour: i64, format| {
-            Timestamp::from_second(hour * HOUR).unwrap_or(now).strftime(format).to_string()
+            Timestamp::from_second(hour * HOUR)
+                .unwrap_or(now)
+                .strftime(format)
+                .to_string()
         };
         let column = |hour| {
             let count = counts.iter().find(|count| number(count) == hour);
             let (sight, remark) = match count {
                 None => ("gap", "not watching".to_owned()),
-                Some(HourlyCount { critical, warning, info, complete, .. }) => {
-                    let (sight, doubt) =
-                        if *complete { ("seen", "") } else { ("blind", "; partly blind") };
-                    (sight, format!("{critical} critical, {warning} warning, {info} info{doubt}"))
+                Some(HourlyCount {
+                    critical,
+                    warning,
+                    info,
+                    complete,
+                    ..
+                }) => {
+                    let (sight, doubt) = if *complete {
+                        ("seen", "")
+                    } else {
+                        ("blind", "; partly blind")
+                    };
+                    (
+                        sight,
+                        format!("{critical} critical, {warning} warning, {info} info{doubt}"),
+                    )
                 }
             };
             Column {
@@ -70,10 +85,18 @@ impl Chart {
             }
         };
         let columns = Vec::from_iter((first..=last).map(column));
-        let hours_of =
-            |sight| show::count(columns.iter().filter(|each| each.sight == sight).count(), "hour");
+        let hours_of = |sight| {
+            show::count(
+                columns.iter().filter(|each| each.sight == sight).count(),
+                "hour",
+            )
+        };
         let (every, format, span) = match hours {
-            ..=48 => (if hours > 30 { 12 } else { 6 }, "%H:00", format!("{hours} hours")),
+            ..=48 => (
+                if hours > 30 { 12 } else { 6 },
+                "%H:00",
+                format!("{hours} hours"),
+            ),
             _ => (24, "%a", format!("{} days", (hours + 12) / 24)),
         };
         let ticks = (first..=last).filter(|hour| hour % every == 0 && x(*hour) < 94.0);
@@ -94,14 +117,25 @@ impl Chart {
 /// The worst at the bottom, where it can be compared from hour to hour.
 fn stack(count: &HourlyCount, ceiling: i64) -> Vec<Bar> {
     let mut y = HEIGHT;
-    let parts = [("critical", count.critical), ("warning", count.warning), ("info", count.info)];
+    let parts = [
+        ("critical", count.critical),
+        ("warning", count.warning),
+        ("info", count.info),
+    ];
     let bars =
-        parts.into_iter().filter(|(_, findings)| *findings > 0).map(|(severity, findings)| {
-            // One critical finding among thousands must still show.
-            let height = (HEIGHT * findings as f64 / ceiling as f64).max(2.0);
-            y -= height;
-            Bar { severity, y, height }
-        });
+        parts
+            .into_iter()
+            .filter(|(_, findings)| *findings > 0)
+            .map(|(severity, findings)| {
+                // One critical finding among thousands must still show.
+                let height = (HEIGHT * findings as f64 / ceiling as f64).max(2.0);
+                y -= height;
+                Bar {
+                    severity,
+                    y,
+                    height,
+                }
+            });
     bars.collect()
 }
 
@@ -128,9 +162,19 @@ mod tests {
         let counts = [count("08:00", 0, true), count("10:00", 5, false)];
         let last_four = |now| {
             let chart = Chart::new(&counts, at(now));
-            Vec::from_iter(chart.columns[20..].iter().map(|each| (each.sight, each.bars.len())))
+            Vec::from_iter(
+                chart.columns[20..]
+                    .iter()
+                    .map(|each| (each.sight, each.bars.len())),
+            )
         };
-        assert_eq!(last_four("11:30"), [("seen", 0), ("gap", 0), ("blind", 1), ("gap", 0)]);
-        assert_eq!(last_four("11:01"), [("gap", 0), ("seen", 0), ("gap", 0), ("blind", 1)]);
+        assert_eq!(
+            last_four("11:30"),
+            [("seen", 0), ("gap", 0), ("blind", 1), ("gap", 0)]
+        );
+        assert_eq!(
+            last_four("11:01"),
+            [("gap", 0), ("seen", 0), ("gap", 0), ("blind", 1)]
+        );
     }
 }

@@ -48,21 +48,36 @@ pub fn fields(diffs: &[FieldDiff]) -> Vec<Field> {
 
 /// What a list shows of a changed object, since its message only names the fields.
 pub fn first_change(finding: &Finding) -> Option<Change<'_>> {
-    let diffs = finding.fields.iter().filter(|_| finding.kind == Kind::Changed);
+    let diffs = finding
+        .fields
+        .iter()
+        .filter(|_| finding.kind == Kind::Changed);
     let all = diffs.flat_map(|diff| rows(diff).into_iter().map(|row| (&diff.field, row)));
     let mut changes = all.filter(|(_, row)| !row.is_same());
     let (field, row) = changes.next()?;
-    let fits = [&row.expected, &row.actual].into_iter().flatten().all(|side| side.len() <= GLANCE);
-    fits.then(|| Change { field, line: line(&row), others: changes.count() })
+    let fits = [&row.expected, &row.actual]
+        .into_iter()
+        .flatten()
+        .all(|side| side.len() <= GLANCE);
+    fits.then(|| Change {
+        field,
+        line: line(&row),
+        others: changes.count(),
+    })
 }
 
 /// For values that differ only in spelling, where lining them up would hide a change of order.
 pub fn respelling(expected: &Value, actual: &Value) -> Line {
     let text = |value: &Value| {
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let text = value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned);
         Some(crate::report::printable(&text))
     };
-    mark(&Row { expected: text(expected), actual: text(actual) })
+    mark(&Row {
+        expected: text(expected),
+        actual: text(actual),
+    })
 }
 
 /// Beside a real change, a host's final dot would only distract.
@@ -78,11 +93,15 @@ fn line(row: &Row) -> Line {
 
 fn mark(row: &Row) -> Line {
     let [old, new] = [&row.expected, &row.actual].map(|side| tokens(side.as_deref().unwrap_or("")));
-    let mut line = Line { is_same: row.is_same(), ..Line::default() };
+    let mut line = Line {
+        is_same: row.is_same(),
+        ..Line::default()
+    };
     let is_affordable = old.len() + new.len() <= 2 * MOST_TOKENS;
-    let steps = match is_affordable {
-        true => capture_diff_slices(Algorithm::Myers, &old, &new),
-        false => Vec::new(),
+    let steps = if is_affordable {
+        capture_diff_slices(Algorithm::Myers, &old, &new)
+    } else {
+        Vec::new()
     };
     let kept = steps.iter().filter(|step| step.tag() == DiffTag::Equal);
     // Between unrelated values, marks around each chance match are only noise.
@@ -101,7 +120,10 @@ fn mark(row: &Row) -> Line {
 
 fn push(side: &mut Vec<Piece>, tokens: &[&str], differs: bool) {
     if !tokens.is_empty() {
-        side.push(Piece { text: tokens.concat(), differs });
+        side.push(Piece {
+            text: tokens.concat(),
+            differs,
+        });
     }
 }
 
@@ -109,11 +131,14 @@ fn push(side: &mut Vec<Piece>, tokens: &[&str], differs: bool) {
 fn tokens(mut text: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     while let Some(first) = text.chars().next() {
-        let word = text.find(|each: char| !each.is_alphanumeric()).unwrap_or(text.len());
+        let word = text
+            .find(|each: char| !each.is_alphanumeric())
+            .unwrap_or(text.len());
         let (token, rest) = text.split_at(word.max(first.len_utf8()));
-        match token.len() > LONGEST_WORD {
-            true => tokens.extend(token.split_inclusive(|_| true)),
-            false => tokens.push(token),
+        if token.len() > LONGEST_WORD {
+            tokens.extend(token.split_inclusive(|_| true))
+        } else {
+            tokens.push(token)
         }
         text = rest;
     }
@@ -128,19 +153,37 @@ mod tests {
     fn only_what_differs_is_marked() {
         let key = "k".repeat(40);
         for (expected, actual, wanted) in [
-            ("192.0.2.25", "192.0.2.26", "192.0.2.[25] 192.0.2.[26]".to_owned()),
-            ("lb.example", "lb.example.", "lb.example lb.example[.]".into()),
+            (
+                "192.0.2.25",
+                "192.0.2.26",
+                "192.0.2.[25] 192.0.2.[26]".to_owned(),
+            ),
+            (
+                "lb.example",
+                "lb.example.",
+                "lb.example lb.example[.]".into(),
+            ),
             ("a.example", "b.example.", "[a].example [b].example.".into()),
             ("300", "60", "[300] [60]".into()),
             ("é-ü", "", "[é-ü] ".into()),
             ("same", "same", "same same".into()),
-            (&format!("{key}a"), &format!("{key}b"), format!("{key}[a] {key}[b]")),
+            (
+                &format!("{key}a"),
+                &format!("{key}b"),
+                format!("{key}[a] {key}[b]"),
+            ),
         ] {
-            let line = line(&Row { expected: Some(expected.into()), actual: Some(actual.into()) });
+            let line = line(&Row {
+                expected: Some(expected.into()),
+                actual: Some(actual.into()),
+            });
             let marked = [line.expected, line.actual].map(|side| {
-                String::from_iter(side.into_iter().map(|piece| match piece.differs {
-                    true => format!("[{}]", piece.text),
-                    false => piece.text,
+                String::from_iter(side.into_iter().map(|piece| {
+                    if piece.differs {
+                        format!("[{}]", piece.text)
+                    } else {
+                        piece.text
+                    }
                 }))
             });
             assert_eq!(marked.join(" "), wanted);

@@ -22,7 +22,10 @@ struct ErrorPage<'a> {
 }
 
 pub async fn as_pages(State(api): State<Shared>, request: Request, next: Next) -> Response {
-    let accepted = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
+    let accepted = request
+        .headers()
+        .get(header::ACCEPT)
+        .and_then(|value| value.to_str().ok());
     if !accepted.is_some_and(|types| types.contains("text/html"))
         || request.uri().path().starts_with("/api/")
     {
@@ -31,14 +34,26 @@ pub async fn as_pages(State(api): State<Shared>, request: Request, next: Next) -
     let (head, body) = request.into_parts();
     let frame = Frame::new(&api, &head);
     let response = next.run(Request::from_parts(head, body)).await;
-    let Some(problem) = response.extensions().get::<Problem>() else { return response };
+    let Some(problem) = response.extensions().get::<Problem>() else {
+        return response;
+    };
     let (heading, hint) = explanation(response.status(), &frame);
-    let page = ErrorPage { problem, heading, hint, back: frame.is_form.then_some(&frame.here) };
-    frame.notice(response.status(), heading, &page).into_response()
+    let page = ErrorPage {
+        problem,
+        heading,
+        hint,
+        back: frame.is_form.then_some(&frame.here),
+    };
+    frame
+        .notice(response.status(), heading, &page)
+        .into_response()
 }
 
 pub async fn wrong_method() -> Problem {
-    Problem::new(StatusCode::METHOD_NOT_ALLOWED, "This address does not take this method.")
+    Problem::new(
+        StatusCode::METHOD_NOT_ALLOWED,
+        "This address does not take this method.",
+    )
 }
 
 fn explanation(status: StatusCode, frame: &Frame) -> (&'static str, &'static str) {
@@ -51,7 +66,10 @@ fn explanation(status: StatusCode, frame: &Frame) -> (&'static str, &'static str
              is deleted after the retention period.",
         ),
         404 => ("Not found", "The link may be old or mistyped."),
-        400..500 => ("The address is not valid", "Correct it, or start again from the menu."),
+        400..500 => (
+            "The address is not valid",
+            "Correct it, or start again from the menu.",
+        ),
         503 => (
             "zonedrift cannot answer",
             "This says nothing about whether your DNS is right. Try again in a moment, and see \

@@ -65,12 +65,17 @@ struct Document<'a> {
 impl Frame {
     pub fn new(api: &Shared, request: &Parts) -> Self {
         let (access, headers) = (&api.settings().access, &request.headers);
-        let page: Option<Uri> = match request.method.is_safe() {
-            true => Some(request.uri.clone()),
-            false => headers.get(header::REFERER).and_then(|url| url.as_bytes().try_into().ok()),
+        let page: Option<Uri> = if request.method.is_safe() {
+            Some(request.uri.clone())
+        } else {
+            headers
+                .get(header::REFERER)
+                .and_then(|url| url.as_bytes().try_into().ok())
         };
         let chosen = session::cookies(headers, THEME_COOKIE).next();
-        let theme = THEMES.into_iter().find(|theme| chosen.as_deref() == Some(theme));
+        let theme = THEMES
+            .into_iter()
+            .find(|theme| chosen.as_deref() == Some(theme));
         let path = page.as_ref().and_then(Uri::path_and_query);
         Self {
             here: local_path(path.map(|path| path.as_str())).to_owned(),
@@ -126,15 +131,20 @@ impl Visit {
 impl Document<'_> {
     fn answer(&self, status: StatusCode) -> Page {
         // With `no-referrer`, browsers would send forms with `Origin: null`.
-        let headers =
-            [(header::CONTENT_SECURITY_POLICY, POLICY), (header::REFERRER_POLICY, "same-origin")];
+        let headers = [
+            (header::CONTENT_SECURITY_POLICY, POLICY),
+            (header::REFERRER_POLICY, "same-origin"),
+        ];
         Ok((status, headers, Html(render(self)?)).into_response())
     }
 }
 
 fn render(template: &impl Template) -> Result<String, Problem> {
     template.render().map_err(|error| {
-        Problem::new(StatusCode::INTERNAL_SERVER_ERROR, format!("Cannot render the page: {error}"))
+        Problem::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            format!("Cannot render the page: {error}"),
+        )
     })
 }
 

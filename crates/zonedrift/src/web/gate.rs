@@ -1,4 +1,4 @@
-//! Who may see a page, and which forms are believed.
+//! Who may see a page, and which form submissions are accepted.
 
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
@@ -18,7 +18,9 @@ pub async fn require_caller(
     next: Next,
 ) -> Result<Response, Problem> {
     let (access, headers) = (&api.settings().access, request.headers());
-    let token = access.bearer(headers).or_else(|| session::token(access, headers));
+    let token = access
+        .bearer(headers)
+        .or_else(|| session::token(access, headers));
     let Some(caller) = access.caller(token, headers) else {
         return sign_in::challenge(&Frame::new(&api, &request.into_parts().0), false);
     };

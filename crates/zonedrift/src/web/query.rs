@@ -18,12 +18,19 @@ pub struct Query(pub Vec<(String, String)>);
 impl Query {
     fn read(encoded: &[u8]) -> Self {
         let pairs = form_urlencoded::parse(encoded).filter(|(_, value)| !value.trim().is_empty());
-        Self(pairs.map(|(name, value)| (name.into(), value.trim().into())).collect())
+        Self(
+            pairs
+                .map(|(name, value)| (name.into(), value.trim().into()))
+                .collect(),
+        )
     }
 
     /// The first value, or nothing.
     pub fn get(&self, name: &str) -> &str {
-        self.0.iter().find(|(own, _)| own == name).map_or("", |(_, value)| value)
+        self.0
+            .iter()
+            .find(|(own, _)| own == name)
+            .map_or("", |(_, value)| value)
     }
 
     pub fn has(&self, name: &str, value: &str) -> bool {
@@ -31,7 +38,13 @@ impl Query {
     }
 
     pub fn without(&self, name: &str) -> Self {
-        Self(self.0.iter().filter(|(own, _)| own != name).cloned().collect())
+        Self(
+            self.0
+                .iter()
+                .filter(|(own, _)| own != name)
+                .cloned()
+                .collect(),
+        )
     }
 
     pub fn with(&self, name: &str, value: &str) -> Self {
@@ -41,7 +54,11 @@ impl Query {
     }
 
     pub fn or(self, name: &str, default: &str) -> Self {
-        if self.get(name).is_empty() { self.with(name, default) } else { self }
+        if self.get(name).is_empty() {
+            self.with(name, default)
+        } else {
+            self
+        }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<Params<T>, Problem> {
@@ -49,7 +66,11 @@ impl Query {
     }
 
     pub fn url(&self, path: &str) -> String {
-        if self.0.is_empty() { path.to_owned() } else { format!("{path}?{}", self.encode()) }
+        if self.0.is_empty() {
+            path.to_owned()
+        } else {
+            format!("{path}?{}", self.encode())
+        }
     }
 
     pub fn pager<T>(&self, path: &str, list: &List<T>) -> Pager {
@@ -57,12 +78,17 @@ impl Query {
             shown: list.items.len(),
             total: list.total,
             first: (!self.get("cursor").is_empty()).then(|| self.without("cursor").url(path)),
-            next: list.next_cursor.as_ref().map(|cursor| self.with("cursor", cursor).url(path)),
+            next: list
+                .next_cursor
+                .as_ref()
+                .map(|cursor| self.with("cursor", cursor).url(path)),
         }
     }
 
     fn encode(&self) -> String {
-        form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.0).finish()
+        form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(&self.0)
+            .finish()
     }
 }
 
@@ -89,13 +115,18 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Form<T> {
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
         let body = (Bytes::from_request(request, state).await)
             .map_err(|refusal| Problem::new(refusal.status(), refusal.body_text()))?;
-        Query::read(&body).parse().map(|Params(fields)| Self(fields))
+        Query::read(&body)
+            .parse()
+            .map(|Params(fields)| Self(fields))
     }
 }
 
 /// The overview, unless `wanted` is a path on this host. Browsers read `\` as `/` and drop tabs.
 pub fn local_path(wanted: Option<&str>) -> &str {
-    let is_plain = |path: &str| path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    let is_plain = |path: &str| {
+        path.bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+    };
     let is_local = |path: &&str| path.starts_with('/') && !path.starts_with("//") && is_plain(path);
     wanted.filter(is_local).unwrap_or("/")
 }

@@ -24,7 +24,10 @@ impl fmt::Display for Time {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { at, text } = self;
         let title = at.strftime("%Y-%m-%d %H:%M:%S UTC");
-        write!(formatter, r#"<time datetime="{at:.0}" title="{title}">{text}</time>"#)
+        write!(
+            formatter,
+            r#"<time datetime="{at:.0}" title="{title}">{text}</time>"#
+        )
     }
 }
 
@@ -39,11 +42,17 @@ pub fn when(at: &Timestamp) -> Time {
 }
 
 pub fn clock(at: &Timestamp) -> Time {
-    Time { at: *at, text: at.strftime("%b %-d, %H:%M UTC").to_string() }
+    Time {
+        at: *at,
+        text: at.strftime("%b %-d, %H:%M UTC").to_string(),
+    }
 }
 
 pub fn date(at: &Timestamp) -> Time {
-    Time { at: *at, text: at.strftime("%Y-%m-%d").to_string() }
+    Time {
+        at: *at,
+        text: at.strftime("%Y-%m-%d").to_string(),
+    }
 }
 
 pub fn period(seconds: &f64) -> String {
@@ -115,7 +124,13 @@ mod tests {
 
     #[test]
     fn numbers_are_grouped_and_lengths_rounded() {
-        assert_eq!([0, 999, 1000, 1_234_567].map(number), ["0", "999", "1,000", "1,234,567"]);
-        assert_eq!([59, 90, 3599, 604_799].map(length), ["59 s", "2 min", "1 h", "7 days"]);
+        assert_eq!(
+            [0, 999, 1000, 1_234_567].map(number),
+            ["0", "999", "1,000", "1,234,567"]
+        );
+        assert_eq!(
+            [59, 90, 3599, 604_799].map(length),
+            ["59 s", "2 min", "1 h", "7 days"]
+        );
     }
 }

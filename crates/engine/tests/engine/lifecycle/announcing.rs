@@ -19,28 +19,54 @@ fn silence(watch: &mut Watch, keys: Value, lasting: i64) {
 }
 
 fn destinations(news: News) -> Vec<String> {
-    news.alerts().iter().map(|line| line.replace(" www.example.com A", "")).collect()
+    news.alerts()
+        .iter()
+        .map(|line| line.replace(" www.example.com A", ""))
+        .collect()
 }
 
 #[test]
 fn each_destination_hears_what_its_route_asks_for() {
     let mut watch = quiet();
-    let matching = |name, keys| Route { matcher: matcher(keys), ..route(name) };
+    let matching = |name, keys| Route {
+        matcher: matcher(keys),
+        ..route(name)
+    };
     watch.policy.routes = vec![
-        Route { min_severity: Severity::Critical, ..route("pager") },
-        Route { resolved: false, ..route("log") },
-        matching("web", json!({"zone": "example.com", "labels": {"team": "web"}})),
+        Route {
+            min_severity: Severity::Critical,
+            ..route("pager")
+        },
+        Route {
+            resolved: false,
+            ..route("log")
+        },
+        matching(
+            "web",
+            json!({"zone": "example.com", "labels": {"team": "web"}}),
+        ),
         matching("data", json!({"labels": {"team": "data"}})),
         matching("certs", json!({"kind": "cert_expiring"})),
     ];
     watch.change(|world| {
-        world.configure_state("main", |main| main.labels = [("team".into(), "web".into())].into())
+        world.configure_state("main", |main| {
+            main.labels = [("team".into(), "web".into())].into()
+        })
     });
     let mut after = |live| destinations(watch.change(|world| world.create(&live)).polls(3));
     assert_eq!(after(slowed()), ["log: Opened", "web: Opened"]);
-    assert_eq!(after(redirected()), ["log: Worsened", "pager: Opened", "web: Worsened"]);
+    assert_eq!(
+        after(redirected()),
+        ["log: Worsened", "pager: Opened", "web: Worsened"]
+    );
     assert_eq!(after(slowed()), NOTHING);
-    assert_eq!(after(www()), ["pager: Resolved(CloudRestored)", "web: Resolved(CloudRestored)"]);
+    assert_eq!(
+        after(www()),
+        [
+            "pager: Resolved(CloudRestored)",
+            "web: Resolved(CloudRestored)"
+        ]
+    );
 }
 
 #[test]
@@ -56,7 +82,10 @@ fn a_silence_puts_off_the_alert_but_not_the_finding() {
     silence(&mut watch, json!({"name": "www.*"}), 10);
     silence(&mut watch, json!({"name": "api.*"}), 100);
     let news = watch.change(|world| world.create(&slowed())).polls(9);
-    assert_eq!((news.events(), news.alerts().len()), (vec![Event::Opened], 0));
+    assert_eq!(
+        (news.events(), news.alerts().len()),
+        (vec![Event::Opened], 0)
+    );
     let end = watch.known.silences[0].expires_at;
     assert_eq!(watch.only().silenced_until, Some(end));
     assert_eq!(watch.polls(1).alerts(), [OPENED]);
@@ -68,7 +97,13 @@ fn under_a_silence_only_those_who_heard_the_start_hear_the_end() {
     let mut watch = opened_by(&slowed());
     silence(&mut watch, json!({}), 100);
     watch.policy.routes.push(route("new"));
-    assert_eq!(watch.change(|world| world.create(&redirected())).polls(5).alerts(), NOTHING);
+    assert_eq!(
+        watch
+            .change(|world| world.create(&redirected()))
+            .polls(5)
+            .alerts(),
+        NOTHING
+    );
     let news = watch.change(|world| world.create(&www())).polls(5);
     assert_eq!(destinations(news), ["ops: Resolved(CloudRestored)"]);
 }

@@ -19,7 +19,10 @@ fn a_clock_that_jumps_neither_confirms_a_finding_nor_puts_that_off() {
 #[test]
 fn a_jump_forward_does_not_make_an_apply_look_stuck() {
     let mut watch = quiet();
-    watch.lock("main").change(|world| world.create(&slowed())).polls(1);
+    watch
+        .lock("main")
+        .change(|world| world.create(&slowed()))
+        .polls(1);
     jump(&mut watch, 60);
     assert_eq!(watch.polls(10).events(), []);
 }

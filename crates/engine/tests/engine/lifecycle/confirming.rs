@@ -9,7 +9,10 @@ fn wanted(watch: &Watch) -> Vec<(String, i64)> {
 }
 
 fn both_sides_in(seconds: i64) -> Vec<(String, i64)> {
-    vec![("main".into(), seconds), (aws_zone().listing().source().name, seconds)]
+    vec![
+        ("main".into(), seconds),
+        (aws_zone().listing().source().name, seconds),
+    ]
 }
 
 #[test]
@@ -27,7 +30,11 @@ fn both_sides_are_wanted_when_they_would_confirm_and_only_until_they_are_read() 
 #[test]
 fn a_resolution_is_confirmed_soon_but_no_source_is_read_without_a_pause() {
     let mut watch = opened_by(&slowed());
-    watch.change(|world| world.create(&www())).wait(1).read_states().read_clouds();
+    watch
+        .change(|world| world.create(&www()))
+        .wait(1)
+        .read_states()
+        .read_clouds();
     watch.now += jiff::SignedDuration::from_secs(1);
     assert_eq!(watch.evaluate().events(), []);
     assert_eq!(wanted(&watch), both_sides_in(14));

@@ -37,6 +37,9 @@ fn quiet() -> Watch {
 #[track_caller]
 fn opened_by(live: &Resource) -> Watch {
     let mut watch = quiet();
-    assert_eq!(watch.change(|world| world.create(live)).next_event(), (3, Event::Opened));
+    assert_eq!(
+        watch.change(|world| world.create(live)).next_event(),
+        (3, Event::Opened)
+    );
     watch
 }

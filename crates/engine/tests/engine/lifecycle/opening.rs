@@ -6,10 +6,19 @@ use super::*;
 #[test]
 fn a_fault_is_pending_then_opens_once() {
     let mut watch = quiet();
-    assert_eq!(watch.change(|world| world.create(&slowed())).polls(2).alerts(), NOTHING);
+    assert_eq!(
+        watch
+            .change(|world| world.create(&slowed()))
+            .polls(2)
+            .alerts(),
+        NOTHING
+    );
     assert_eq!(watch.only().status(), Status::Pending);
     assert_eq!(watch.polls(1).alerts(), ["ops: Opened www.example.com A"]);
-    assert!(watch.polls(5).0.is_empty(), "nothing new, so nothing to write");
+    assert!(
+        watch.polls(5).0.is_empty(),
+        "nothing new, so nothing to write"
+    );
 }
 
 #[test]
@@ -29,7 +38,14 @@ fn an_apply_that_is_caught_halfway_vanishes_silently() {
     let mut watch = quiet();
     watch.change(|world| world.create(&slowed())).polls(2);
     let news = watch.change(|world| world.redeclare(&slowed())).polls(5);
-    assert_eq!((news.events().len(), news.alerts().len(), watch.known.active.len()), (0, 0, 0));
+    assert_eq!(
+        (
+            news.events().len(),
+            news.alerts().len(),
+            watch.known.active.len()
+        ),
+        (0, 0, 0)
+    );
 }
 
 #[test]
@@ -46,7 +62,14 @@ fn applies_in_a_row_do_not_confirm_one_another() {
 #[test]
 fn a_lock_holds_a_finding_until_it_is_released() {
     let mut watch = quiet();
-    assert_eq!(watch.lock("main").change(|world| world.create(&slowed())).polls(20).events(), []);
+    assert_eq!(
+        watch
+            .lock("main")
+            .change(|world| world.create(&slowed()))
+            .polls(20)
+            .events(),
+        []
+    );
     assert_eq!(watch.unlock("main").next_event(), (1, Opened));
 }
 
@@ -54,7 +77,10 @@ fn a_lock_holds_a_finding_until_it_is_released() {
 fn a_lock_holds_only_up_to_the_limit_however_often_it_is_taken() {
     let mut stuck = quiet();
     assert_eq!(
-        stuck.lock("main").change(|world| world.create(&slowed())).next_event(),
+        stuck
+            .lock("main")
+            .change(|world| world.create(&slowed()))
+            .next_event(),
         (30, Opened)
     );
 
@@ -68,18 +94,33 @@ fn a_lock_holds_only_up_to_the_limit_however_often_it_is_taken() {
 fn another_states_lock_holds_only_what_that_state_could_be_causing() {
     let world = World::of(&[&aws_zone(), &www()]).create(&google_zone());
     let mut watch = Watch::of(world.declare_in("other", &google_zone()));
-    watch.change(|world| world.create(&slowed()).create(&aws_zone().host("new.example.com")));
-    assert_eq!(watch.lock("other").polls(10).alerts(), ["ops: Opened www.example.com A"]);
-    assert_eq!(watch.unlock("other").polls(1).alerts(), ["ops: Opened new.example.com A"]);
+    watch.change(|world| {
+        world
+            .create(&slowed())
+            .create(&aws_zone().host("new.example.com"))
+    });
+    assert_eq!(
+        watch.lock("other").polls(10).alerts(),
+        ["ops: Opened www.example.com A"]
+    );
+    assert_eq!(
+        watch.unlock("other").polls(1).alerts(),
+        ["ops: Opened new.example.com A"]
+    );
 }
 
 #[test]
 fn a_check_across_sources_waits_for_an_apply_to_its_zone() {
     let link = aws_zone().record("link.example.com", "CNAME", &["www.example.com"]);
     let mut watch = Watch::of(World::of(&[&aws_zone(), &link, &www()]));
-    watch.lock("main").change(|world| world.forget(&www()).delete(&www()));
+    watch
+        .lock("main")
+        .change(|world| world.forget(&www()).delete(&www()));
     assert_eq!(watch.polls(10).events(), []);
-    assert_eq!(watch.unlock("main").polls(1).alerts(), ["ops: Opened link.example.com CNAME"]);
+    assert_eq!(
+        watch.unlock("main").polls(1).alerts(),
+        ["ops: Opened link.example.com CNAME"]
+    );
 }
 
 #[test]
@@ -101,9 +142,18 @@ fn a_passing_turn_for_the_worse_a_new_value_and_an_improvement_alert_nobody() {
         assert_eq!((news.events(), news.alerts().len()), (vec![Updated], 0));
     }
     let mut watch = opened_by(&redirected());
-    assert_eq!(watch.change(|world| world.create(&slowed())).polls(5).alerts(), NOTHING);
     assert_eq!(
-        watch.change(|world| world.create(&redirected())).polls(3).events(),
+        watch
+            .change(|world| world.create(&slowed()))
+            .polls(5)
+            .alerts(),
+        NOTHING
+    );
+    assert_eq!(
+        watch
+            .change(|world| world.create(&redirected()))
+            .polls(3)
+            .events(),
         [Updated, Worsened]
     );
 }

@@ -69,13 +69,17 @@ impl Ledger {
             Act::EditState(index) => {
                 self.truth[0] = index;
                 watch.change(|world| {
-                    spelling(index).iter().fold(world.forget(&www()), World::declare)
+                    spelling(index)
+                        .iter()
+                        .fold(world.forget(&www()), World::declare)
                 });
             }
             Act::EditCloud(index) => {
                 self.truth[1] = index;
                 watch.change(|world| {
-                    spelling(index).iter().fold(world.delete(&www()), World::create)
+                    spelling(index)
+                        .iter()
+                        .fold(world.delete(&www()), World::create)
                 });
             }
             Act::LoseState => {
@@ -118,14 +122,21 @@ impl Ledger {
         for tracked in &watch.known.active {
             let (id, kind) = (tracked.finding().id.clone(), tracked.finding().kind.into());
             match shown {
-                Some(shown) if shown == Some(kind) => drop(self.first_clear.remove(&id)),
+                Some(shown) if shown == Some(kind) => {
+                    self.first_clear.remove(&id);
+                }
                 Some(_) => drop(self.first_clear.entry(id).or_insert(now)),
                 None => {}
             }
         }
         for change in watch.evaluate().0 {
             let (tracked, event, notify) = match change {
-                Change::Save { tracked, event, notify, .. } => (tracked, event, notify),
+                Change::Save {
+                    tracked,
+                    event,
+                    notify,
+                    ..
+                } => (tracked, event, notify),
                 Change::Withdraw(id) => {
                     assert!(shown.is_some(), "withdrawn while blind");
                     self.forget(&id);
@@ -152,9 +163,18 @@ impl Ledger {
     }
 
     fn assert_read_since(&self, since: Timestamp, watch: &Watch) {
-        assert!(self.reads.iter().all(|read| read.is_some_and(|(at, _)| at >= since)), "old reads");
+        assert!(
+            self.reads
+                .iter()
+                .all(|read| read.is_some_and(|(at, _)| at >= since)),
+            "old reads"
+        );
         let limit = watch.policy.lock_limit;
-        assert!(self.locked_at.is_none_or(|at| watch.now >= at.min(since) + limit), "locked");
+        assert!(
+            self.locked_at
+                .is_none_or(|at| watch.now >= at.min(since) + limit),
+            "locked"
+        );
     }
 
     fn hear(&mut self, key: (String, FindingId), event: Event) {
@@ -166,7 +186,10 @@ impl Ledger {
     }
 
     fn forget(&mut self, id: &FindingId) {
-        assert!(self.told.iter().all(|(_, told)| told != id), "somebody never heard the end");
+        assert!(
+            self.told.iter().all(|(_, told)| told != id),
+            "somebody never heard the end"
+        );
         self.first_seen.remove(id);
         self.first_clear.remove(id);
     }

@@ -8,8 +8,12 @@ use super::*;
 
 fn ignoring(world: World, fields: &[&str]) -> World {
     let fields = fields.iter().map(|field| FieldPath::parse(field)).collect();
-    let rule =
-        IgnoreRule { matcher: matcher(json!({})), fields, reason: "why".into(), expires: None };
+    let rule = IgnoreRule {
+        matcher: matcher(json!({})),
+        fields,
+        reason: "why".into(),
+        expires: None,
+    };
     world.configure(|options| options.ignore = vec![rule].into())
 }
 
@@ -22,20 +26,40 @@ fn a_resolution_says_which_side_moved_and_only_a_decision_needs_no_second_read()
     type Remedy = fn(World) -> World;
     let table: [(Resource, Remedy, _, _); 10] = [
         (slowed(), |world| world.create(&www()), CloudRestored, 2),
-        (slowed(), |world| world.redeclare(&slowed()), StateUpdated, 2),
-        (slowed(), |world| world.forget(&www()).delete(&www()), StateUpdated, 2),
+        (
+            slowed(),
+            |world| world.redeclare(&slowed()),
+            StateUpdated,
+            2,
+        ),
+        (
+            slowed(),
+            |world| world.forget(&www()).delete(&www()),
+            StateUpdated,
+            2,
+        ),
         (slowed(), |world| world.delete(&www()), ConditionCleared, 2),
         (slowed(), |world| ignoring(world, &[]), Ignored, 1),
         (slowed(), |world| ignoring(world, &["ttl"]), Ignored, 1),
         (slowed(), |world| world.without_state("main"), OutOfScope, 3),
         (stray(), |world| world.delete(&stray()), CloudRestored, 2),
         (stray(), |world| world.declare(&stray()), StateUpdated, 2),
-        (stray(), |world| world.forget(&www()).forget(&aws_zone()), OutOfScope, 3),
+        (
+            stray(),
+            |world| world.forget(&www()).forget(&aws_zone()),
+            OutOfScope,
+            3,
+        ),
     ];
     for (row, (fault, remedy, reason, polls)) in table.into_iter().enumerate() {
         let mut watch = opened_by(&fault);
         // As in a daemon, the first evaluation of the remedy comes after the reads that show it.
-        watch.change(remedy).wait(1).read_states().read_clouds().wait(1);
+        watch
+            .change(remedy)
+            .wait(1)
+            .read_states()
+            .read_clouds()
+            .wait(1);
         let first = watch.evaluate().events().first().map(|event| (1, *event));
         let found = first.unwrap_or_else(|| {
             let (further, event) = watch.next_event();
@@ -82,9 +106,19 @@ fn a_new_reading_that_agrees_with_an_old_one_resolves_nothing() {
 #[test]
 fn a_lock_holds_a_resolution_too() {
     let mut watch = opened_by(&slowed());
-    assert_eq!(watch.lock("main").change(|world| world.create(&www())).polls(10).events(), []);
+    assert_eq!(
+        watch
+            .lock("main")
+            .change(|world| world.create(&www()))
+            .polls(10)
+            .events(),
+        []
+    );
     let news = watch.unlock("main").polls(1);
-    assert_eq!(news.alerts(), ["ops: Resolved(CloudRestored) www.example.com A"]);
+    assert_eq!(
+        news.alerts(),
+        ["ops: Resolved(CloudRestored) www.example.com A"]
+    );
 }
 
 #[test]
@@ -107,7 +141,11 @@ fn a_finding_that_keeps_flapping_stays_open_in_silence() {
     for live in [www(), slowed()].iter().cycle().take(20) {
         alerts.extend(watch.change(|world| world.create(live)).polls(4).alerts());
     }
-    assert_eq!(alerts.len(), 2, "resolved once, and opened again: {alerts:?}");
+    assert_eq!(
+        alerts.len(),
+        2,
+        "resolved once, and opened again: {alerts:?}"
+    );
 }
 
 #[test]

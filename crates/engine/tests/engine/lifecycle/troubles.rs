@@ -10,21 +10,42 @@ use crate::support::*;
 const LONG_UP: i64 = 1_000;
 
 fn going_on(for_minutes: i64, detail: &str) -> Option<Ongoing> {
-    Some(Ongoing { since: NOW - minutes(for_minutes), detail: detail.into() })
+    Some(Ongoing {
+        since: NOW - minutes(for_minutes),
+        detail: detail.into(),
+    })
 }
 
 fn blind(for_minutes: i64, cause: &str) -> Condition {
-    Condition { outage: going_on(for_minutes, cause), ..Condition::default() }
+    Condition {
+        outage: going_on(for_minutes, cause),
+        ..Condition::default()
+    }
 }
 
 fn locked(for_minutes: i64) -> Condition {
-    Condition { lock: going_on(for_minutes, "ci@runner"), ..Condition::default() }
+    Condition {
+        lock: going_on(for_minutes, "ci@runner"),
+        ..Condition::default()
+    }
 }
 
 fn changes(condition: Condition, known: &[TrackedTrouble], up: i64) -> Vec<TroubleChange> {
     let mut inventory = Inventory::default();
-    inventory.insert(SourceId::state("main"), Observation { condition, ..Observation::default() });
-    let routes = vec![route("ops"), Route { troubles: false, ..route("team") }];
+    inventory.insert(
+        SourceId::state("main"),
+        Observation {
+            condition,
+            ..Observation::default()
+        },
+    );
+    let routes = vec![
+        route("ops"),
+        Route {
+            troubles: false,
+            ..route("team")
+        },
+    ];
     let estate = Estate::new(&inventory);
     let evaluation = estate.evaluate(&Default::default(), NOW);
     review(
@@ -46,7 +67,12 @@ fn only(mut changes: Vec<TroubleChange>) -> TroubleChange {
 #[test]
 fn a_trouble_is_told_once_past_its_limit_and_so_is_its_end() {
     for (kind, early, late, detail) in [
-        (TroubleKind::Blind, blind(14, "denied"), blind(15, "denied"), "denied"),
+        (
+            TroubleKind::Blind,
+            blind(14, "denied"),
+            blind(15, "denied"),
+            "denied",
+        ),
         (TroubleKind::StuckLock, locked(29), locked(30), "ci@runner"),
     ] {
         assert_eq!(changes(early, &[], LONG_UP), []);

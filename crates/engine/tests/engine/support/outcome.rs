@@ -38,7 +38,11 @@ impl World {
     /// Declares `expected`, creates `actual`, and scans.
     #[track_caller]
     pub fn judge(&self, expected: &Resource, actual: &Resource) -> Judged {
-        self.clone().declare(expected).create(actual).scan().judged()
+        self.clone()
+            .declare(expected)
+            .create(actual)
+            .scan()
+            .judged()
     }
 }
 
@@ -46,17 +50,28 @@ impl Outcome {
     pub fn new(evaluation: Evaluation) -> Self {
         let outcome = Self(evaluation);
         let ids: BTreeSet<_> = outcome.all().iter().map(|finding| &finding.id).collect();
-        assert_eq!(ids.len(), outcome.all().len(), "ids are shared: {:?}", outcome.lines());
+        assert_eq!(
+            ids.len(),
+            outcome.all().len(),
+            "ids are shared: {:?}",
+            outcome.lines()
+        );
         outcome
     }
 
     pub fn all(&self) -> Vec<&Finding> {
-        self.0.detections.iter().map(|detection| &detection.finding).collect()
+        self.0
+            .detections
+            .iter()
+            .map(|detection| &detection.finding)
+            .collect()
     }
 
     #[track_caller]
     pub fn only(&self) -> &Finding {
-        let [finding] = self.all()[..] else { panic!("not one finding: {:?}", self.lines()) };
+        let [finding] = self.all()[..] else {
+            panic!("not one finding: {:?}", self.lines())
+        };
         finding
     }
 
@@ -71,11 +86,19 @@ impl Outcome {
     }
 
     pub fn ignored(&self) -> Vec<String> {
-        self.0.ignored.iter().map(|ignored| line(&ignored.finding)).collect()
+        self.0
+            .ignored
+            .iter()
+            .map(|ignored| line(&ignored.finding))
+            .collect()
     }
 
     pub fn lines_of(&self, kind: Kind) -> Vec<String> {
-        self.all().into_iter().filter(|finding| finding.kind == kind).map(line).collect()
+        self.all()
+            .into_iter()
+            .filter(|finding| finding.kind == kind)
+            .map(line)
+            .collect()
     }
 
     #[track_caller]
@@ -83,32 +106,57 @@ impl Outcome {
         assert_eq!(self.suspended(), NOTHING);
         if self.all().is_empty() {
             return Judged::Equal(
-                self.0.equivalences.iter().map(|each| each.rule.clone()).collect(),
+                self.0
+                    .equivalences
+                    .iter()
+                    .map(|each| each.rule.clone())
+                    .collect(),
             );
         }
         let finding = self.only();
         assert_eq!(finding.kind, Kind::Changed, "{}", line(finding));
-        Judged::Differs(finding.fields.iter().map(|diff| diff.field.clone()).collect())
+        Judged::Differs(
+            finding
+                .fields
+                .iter()
+                .map(|diff| diff.field.clone())
+                .collect(),
+        )
     }
 
     /// The sources that keep some check from running.
     pub fn suspended(&self) -> Vec<&str> {
-        self.0.suspended.iter().map(|suspension| suspension.source.as_str()).collect()
+        self.0
+            .suspended
+            .iter()
+            .map(|suspension| suspension.source.as_str())
+            .collect()
     }
 
     pub fn suspends(&self, kind: Kind) -> bool {
-        self.0.suspended.iter().any(|suspension| suspension.checks.contains(&kind))
+        self.0
+            .suspended
+            .iter()
+            .any(|suspension| suspension.checks.contains(&kind))
     }
 
     /// The sources that the engine asked to have read.
     pub fn sources(&self) -> Vec<String> {
-        self.0.targets().into_iter().map(|target| target.source.name).collect()
+        self.0
+            .targets()
+            .into_iter()
+            .map(|target| target.source.name)
+            .collect()
     }
 }
 
 fn line(finding: &Finding) -> String {
     let line = format!("{} {} {}", finding.severity, finding.kind, finding.title());
-    let fields: Vec<&str> = finding.fields.iter().map(|diff| diff.field.as_str()).collect();
+    let fields: Vec<&str> = finding
+        .fields
+        .iter()
+        .map(|diff| diff.field.as_str())
+        .collect();
     match finding.kind {
         Kind::Changed => format!("{line}: {}", fields.join(", ")),
         _ => line,

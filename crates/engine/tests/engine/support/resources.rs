@@ -18,7 +18,9 @@ impl Resource {
     }
 
     pub fn named(mut self, name: &str) -> Self {
-        self.0["name"] = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_").into();
+        self.0["name"] = name
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+            .into();
         self
     }
 
@@ -41,12 +43,16 @@ impl Resource {
     }
 
     pub fn sensitive(self, attribute: &str) -> Self {
-        self.marked("sensitive_attributes", json!([[{ "type": "get_attr", "value": attribute }]]))
+        self.marked(
+            "sensitive_attributes",
+            json!([[{ "type": "get_attr", "value": attribute }]]),
+        )
     }
 
     /// The same with only these attributes, as Terraform wrote them before 0.12.
     pub fn flat(self, attributes: Value) -> Self {
-        self.marked("attributes", Value::Null).marked("attributes_flat", attributes)
+        self.marked("attributes", Value::Null)
+            .marked("attributes_flat", attributes)
     }
 
     pub fn in_module(mut self, path: &str) -> Self {
@@ -71,33 +77,39 @@ impl Resource {
     }
 
     pub fn attached_to(&self, vpcs: &[&str]) -> Self {
-        self.with("vpc", vpcs.iter().map(|id| json!({ "vpc_id": id })).collect::<Value>())
+        self.with(
+            "vpc",
+            vpcs.iter()
+                .map(|id| json!({ "vpc_id": id }))
+                .collect::<Value>(),
+        )
     }
 
     /// This zone, of either cloud, made private.
     pub fn private(&self) -> Self {
-        match self.is_route53_zone() {
-            true => self.attached_to(&["vpc-1"]),
-            false => self.with("visibility", "private"),
+        if self.is_route53_zone() {
+            self.attached_to(&["vpc-1"])
+        } else {
+            self.with("visibility", "private")
         }
     }
 
     /// A record in this zone, of either cloud, with a TTL of 300.
     pub fn record(&self, name: &str, record_type: &str, values: &[&str]) -> Self {
         let label = format!("{name}_{record_type}").to_lowercase();
-        let record = match self.is_route53_zone() {
-            true => {
-                let zone = self.get("zone_id");
-                let own = json!({ "zone_id": zone, "fqdn": name, "records": values });
-                Self::new("aws_route53_record", &label, own)
-            }
-            false => {
-                let (project, zone) = (self.get("project"), self.get("name"));
-                let own = json!({ "project": project, "managed_zone": zone, "rrdatas": values });
-                Self::new("google_dns_record_set", &label, own)
-            }
+        let record = if self.is_route53_zone() {
+            let zone = self.get("zone_id");
+            let own = json!({ "zone_id": zone, "fqdn": name, "records": values });
+            Self::new("aws_route53_record", &label, own)
+        } else {
+            let (project, zone) = (self.get("project"), self.get("name"));
+            let own = json!({ "project": project, "managed_zone": zone, "rrdatas": values });
+            Self::new("google_dns_record_set", &label, own)
         };
-        record.with("name", name).with("type", record_type).with("ttl", 300)
+        record
+            .with("name", name)
+            .with("type", record_type)
+            .with("ttl", 300)
     }
 
     /// An A record in this zone, for when the value is beside the point.
@@ -107,7 +119,9 @@ impl Resource {
 
     pub fn alias(&self, name: &str, record_type: &str, target: &str, zone_id: &str) -> Self {
         let alias = json!({ "name": target, "zone_id": zone_id, "evaluate_target_health": false });
-        self.record(name, record_type, &[]).with("ttl", 0).with_block("alias", alias)
+        self.record(name, record_type, &[])
+            .with("ttl", 0)
+            .with_block("alias", alias)
     }
 
     pub fn association(&self, vpc: &str) -> Self {
@@ -199,5 +213,9 @@ pub fn dns_authorization(domain: &str) -> Resource {
     let attributes = json!({
         "project": "prod", "name": domain, "domain": domain, "dns_resource_record": record,
     });
-    Resource::new("google_certificate_manager_dns_authorization", domain, attributes)
+    Resource::new(
+        "google_certificate_manager_dns_authorization",
+        domain,
+        attributes,
+    )
 }

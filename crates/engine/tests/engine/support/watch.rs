@@ -80,7 +80,10 @@ impl Watch {
     /// The world, in which nothing is wrong, has been watched for a while.
     pub fn of(world: World) -> Self {
         let mut watch = Self::first_run(world);
-        assert!(watch.polls(1).0.is_empty(), "something is wrong from the start");
+        assert!(
+            watch.polls(1).0.is_empty(),
+            "something is wrong from the start"
+        );
         watch
     }
 
@@ -114,7 +117,8 @@ impl Watch {
     pub fn read_states(&mut self) -> &mut Self {
         let targets = self.world.state_targets();
         let is_configured = |source: &SourceId| targets.iter().any(|each| each.source == *source);
-        self.inventory.retain(|source| source.kind != SourceKind::State || is_configured(source));
+        self.inventory
+            .retain(|source| source.kind != SourceKind::State || is_configured(source));
         self.world.put_settings(&mut self.inventory);
         targets.iter().for_each(|target| self.read(target));
         self
@@ -128,19 +132,28 @@ impl Watch {
 
     /// Leaves the source as a failed read does: with its last snapshot, which proves nothing.
     pub fn lose(&mut self, part: &Part) -> &mut Self {
-        self.edit(&part.source(), |observation| observation.condition.current_since = None);
+        self.edit(&part.source(), |observation| {
+            observation.condition.current_since = None
+        });
         self
     }
 
     /// The same, when the read has failed and is not only late.
     pub fn fail(&mut self, part: &Part) -> &mut Self {
-        self.edit(&part.source(), |observation| observation.condition.failing = true);
+        self.edit(&part.source(), |observation| {
+            observation.condition.failing = true
+        });
         self.lose(part)
     }
 
     pub fn lock(&mut self, state: &str) -> &mut Self {
-        let lock = Ongoing { since: self.now, detail: "ci".into() };
-        self.edit(&SourceId::state(state), |state| state.condition.lock = Some(lock));
+        let lock = Ongoing {
+            since: self.now,
+            detail: "ci".into(),
+        };
+        self.edit(&SourceId::state(state), |state| {
+            state.condition.lock = Some(lock)
+        });
         self
     }
 
@@ -152,7 +165,11 @@ impl Watch {
     /// As the daemon does by their hashes.
     fn keep_unchanged_snapshots(&mut self) {
         for (id, before) in std::mem::take(&mut self.evaluated).sources() {
-            if self.inventory.get(id).is_some_and(|now| now.snapshot == before.snapshot) {
+            if self
+                .inventory
+                .get(id)
+                .is_some_and(|now| now.snapshot == before.snapshot)
+            {
                 self.edit(id, |now| now.snapshot.clone_from(&before.snapshot));
             }
         }
@@ -160,8 +177,13 @@ impl Watch {
     }
 
     pub fn evaluate(&mut self) -> News {
-        let lately = self.resolved.iter().filter(|(_, (at, _))| self.now < *at + FLAP_WINDOW);
-        self.known.lately_resolved = lately.map(|(id, (_, flaps))| (id.clone(), *flaps)).collect();
+        let lately = self
+            .resolved
+            .iter()
+            .filter(|(_, (at, _))| self.now < *at + FLAP_WINDOW);
+        self.known.recently_resolved = lately
+            .map(|(id, (_, flaps))| (id.clone(), *flaps))
+            .collect();
         self.keep_unchanged_snapshots();
         let estate = Estate::new(&self.inventory);
         let evaluation = estate.evaluate(&self.world.options, self.now);
@@ -171,22 +193,34 @@ impl Watch {
         }
         // Every story of a finding's life is thereby a test of what is remembered, too.
         assert_eq!(
-            estate.reevaluate(&self.world.options, self.now, &mut self.memory, &self.known.active),
+            estate.reevaluate(
+                &self.world.options,
+                self.now,
+                &mut self.memory,
+                &self.known.active
+            ),
             evaluation
         );
         let progress = advance(&estate, &evaluation, &self.known, &self.policy, self.now);
-        progress.changes.iter().for_each(|change| self.commit(change));
+        progress
+            .changes
+            .iter()
+            .for_each(|change| self.commit(change));
         self.confirming_reads = progress.confirming_reads;
         if progress.intake_over {
             let sources: Vec<_> = self.inventory.sources().map(|(id, _)| id.clone()).collect();
-            sources.iter().for_each(|id| self.edit(id, |each| each.condition.new_since = None));
+            sources
+                .iter()
+                .for_each(|id| self.edit(id, |each| each.condition.new_since = None));
         }
         News(progress.changes)
     }
 
     #[track_caller]
     pub fn only(&mut self) -> &mut Tracked {
-        let [tracked] = &mut self.known.active[..] else { panic!("not one active finding") };
+        let [tracked] = &mut self.known.active[..] else {
+            panic!("not one active finding")
+        };
         tracked
     }
 
@@ -197,7 +231,11 @@ impl Watch {
         };
         self.known.active.retain(|other| other.finding().id != *id);
         match change {
-            Change::Save { tracked, event: Some(Event::Resolved(_)), .. } => {
+            Change::Save {
+                tracked,
+                event: Some(Event::Resolved(_)),
+                ..
+            } => {
                 self.resolved.insert(id.clone(), (self.now, tracked.flaps));
             }
             Change::Save { tracked, .. } => self.known.active.push((**tracked).clone()),
@@ -207,7 +245,11 @@ impl Watch {
 
     fn read(&mut self, target: &Target) {
         let fresh = Observation::current(self.world.snapshot(target), self.now);
-        let is_new = self.inventory.get(&target.source).is_none().then_some(self.now);
+        let is_new = self
+            .inventory
+            .get(&target.source)
+            .is_none()
+            .then_some(self.now);
         self.edit(&target.source, |known| {
             let (lock, new_since) = (known.condition.lock.take(), known.condition.new_since);
             *known = fresh;
@@ -235,11 +277,23 @@ impl News {
     pub fn alerts(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for change in &self.0 {
-            let Change::Save { tracked, notify, existing, .. } = change else { continue };
-            let (title, digest) =
-                (tracked.finding().title(), if *existing { " (existing)" } else { "" });
+            let Change::Save {
+                tracked,
+                notify,
+                existing,
+                ..
+            } = change
+            else {
+                continue;
+            };
+            let (title, digest) = (
+                tracked.finding().title(),
+                if *existing { " (existing)" } else { "" },
+            );
             lines.extend(
-                notify.iter().map(|(to, event)| format!("{to}: {event:?} {title}{digest}")),
+                notify
+                    .iter()
+                    .map(|(to, event)| format!("{to}: {event:?} {title}{digest}")),
             );
         }
         lines.sort();

@@ -42,7 +42,9 @@ pub struct World {
 impl World {
     /// A world in which these resources were applied, and nothing has happened since.
     pub fn of(resources: &[&Resource]) -> Self {
-        resources.iter().fold(Self::default(), |world, resource| world.apply(resource))
+        resources
+            .iter()
+            .fold(Self::default(), |world, resource| world.apply(resource))
     }
 
     pub fn apply(self, resource: &Resource) -> Self {
@@ -55,16 +57,23 @@ impl World {
     }
 
     pub fn declare_in(mut self, state: &str, resource: &Resource) -> Self {
-        self.states.entry(state.into()).or_default().push(resource.clone());
+        self.states
+            .entry(state.into())
+            .or_default()
+            .push(resource.clone());
         self
     }
 
     /// Takes the resource of this address out of every state.
     pub fn forget(mut self, resource: &Resource) -> Self {
         let is_other = |other: &Resource| {
-            ["type", "name"].iter().any(|key| other.json()[key] != resource.json()[key])
+            ["type", "name"]
+                .iter()
+                .any(|key| other.json()[key] != resource.json()[key])
         };
-        self.states.values_mut().for_each(|resources| resources.retain(is_other));
+        self.states
+            .values_mut()
+            .for_each(|resources| resources.retain(is_other));
         self
     }
 
@@ -84,15 +93,23 @@ impl World {
 
     /// Gives the state `main` a configuration, of which this is the module that `calls` lead to.
     pub fn with_module(mut self, calls: &[&str], module: IgnoreChanges) -> Self {
-        self.modules.insert(calls.iter().map(|call| (*call).to_owned()).collect(), module);
-        self.configure_state("main", |settings| settings.terraform_dir = Some("infra".into()))
+        self.modules.insert(
+            calls.iter().map(|call| (*call).to_owned()).collect(),
+            module,
+        );
+        self.configure_state("main", |settings| {
+            settings.terraform_dir = Some("infra".into())
+        })
     }
 
     /// Takes the resource out of the cloud, and leaves the states alone.
     pub fn delete(mut self, resource: &Resource) -> Self {
         match declared(resource) {
             Declared::Record { zone, set, .. } => {
-                self.records.entry((*zone).clone()).or_default().retain(|live| live.key != set.key)
+                self.records
+                    .entry((*zone).clone())
+                    .or_default()
+                    .retain(|live| live.key != set.key);
             }
             _ => {
                 if let ObjectId::Zone(zone) = resource.id() {
@@ -113,10 +130,17 @@ impl World {
                 if let (ObjectId::Zone(id), Role::Zone(zone)) = (&object.id, &role) {
                     let soa = "ns1.example.net. admin.example.net. 1 7200 900 1209600 86400";
                     self.put(id.clone(), plain(&zone.name, "SOA", &[soa]));
-                    self.put(id.clone(), plain(&zone.name, "NS", &resource.name_servers()));
+                    self.put(
+                        id.clone(),
+                        plain(&zone.name, "NS", &resource.name_servers()),
+                    );
                 }
-                let live = LiveObject { settings: object.settings, role };
-                self.objects.insert(object.id, (live, object.tags.unwrap_or_default()));
+                let live = LiveObject {
+                    settings: object.settings,
+                    role,
+                };
+                self.objects
+                    .insert(object.id, (live, object.tags.unwrap_or_default()));
             }
             other => panic!("{other:?} has no live object of its own"),
         }
@@ -132,20 +156,29 @@ impl World {
     }
 
     pub fn edit_record(mut self, record: &Resource, edit: impl FnOnce(&mut RecordSet)) -> Self {
-        let Declared::Record { zone, set, .. } = declared(record) else { panic!("not a record") };
+        let Declared::Record { zone, set, .. } = declared(record) else {
+            panic!("not a record")
+        };
         let mut sets = self.records.entry((*zone).clone()).or_default().iter_mut();
-        edit(sets.find(|live| live.key == set.key).expect("a live record"));
+        edit(
+            sets.find(|live| live.key == set.key)
+                .expect("a live record"),
+        );
         self
     }
 
     pub fn edit_zone(mut self, zone: &Resource, edit: impl FnOnce(&mut Zone)) -> Self {
-        let Role::Zone(live) = self.role_of(zone) else { panic!("not a zone") };
+        let Role::Zone(live) = self.role_of(zone) else {
+            panic!("not a zone")
+        };
         edit(live);
         self
     }
 
     pub fn edit_certificate(mut self, of: &Resource, edit: impl FnOnce(&mut Certificate)) -> Self {
-        let Role::Certificate(live) = self.role_of(of) else { panic!("not a certificate") };
+        let Role::Certificate(live) = self.role_of(of) else {
+            panic!("not a certificate")
+        };
         edit(live);
         self
     }
@@ -200,9 +233,10 @@ impl World {
     pub fn read_states(&self) -> Inventory {
         let mut inventory = Inventory::default();
         for target in self.state_targets() {
-            let observation = match self.denied.contains(&target.wanted[0].part) {
-                true => Observation::default(),
-                false => self.observed(&target.source, self.snapshot(&target)),
+            let observation = if self.denied.contains(&target.wanted[0].part) {
+                Observation::default()
+            } else {
+                self.observed(&target.source, self.snapshot(&target))
             };
             inventory.insert(target.source, observation);
         }
@@ -211,7 +245,9 @@ impl World {
     }
 
     pub(super) fn put_settings(&self, inventory: &mut Inventory) {
-        self.settings.iter().for_each(|(state, own)| inventory.configure(state, own.clone()));
+        self.settings
+            .iter()
+            .for_each(|(state, own)| inventory.configure(state, own.clone()));
     }
 
     /// Reads only what the engine asks for, as a scan does, until it asks for nothing more.
@@ -231,16 +267,26 @@ impl World {
     }
 
     pub(super) fn state_targets(&self) -> Vec<Target> {
-        self.states.keys().map(|name| Target::of(state(name))).collect()
+        self.states
+            .keys()
+            .map(|name| Target::of(state(name)))
+            .collect()
     }
 
     pub(super) fn snapshot(&self, target: &Target) -> Snapshot {
-        target.wanted.iter().map(|wanted| (wanted.part.clone(), self.read(&wanted.part))).collect()
+        target
+            .wanted
+            .iter()
+            .map(|wanted| (wanted.part.clone(), self.read(&wanted.part)))
+            .collect()
     }
 
     fn observed(&self, source: &SourceId, snapshot: Snapshot) -> Observation {
         let mut observation = Observation::current(snapshot, NOW);
-        observation.condition.current_since.take_if(|_| self.stale.contains(source));
+        observation
+            .condition
+            .current_since
+            .take_if(|_| self.stale.contains(source));
         observation
     }
 
@@ -248,11 +294,18 @@ impl World {
         let content = match part {
             _ if self.denied.contains(part) => return Reading::Unreadable("denied".into()),
             Part::Object(id) => self.objects.get(id).map(|(live, _)| live.clone().into()),
-            Part::Tags(id) => self.objects.get(id).map(|(_, tags)| Content::Tags(tags.clone())),
-            Part::Records(zone) => {
-                self.records.get(zone).map(|sets| Content::Records(Records::new(sets.clone())))
-            }
-            Part::State(name) => self.states.get(name).map(|own| Content::State(read_state(own))),
+            Part::Tags(id) => self
+                .objects
+                .get(id)
+                .map(|(_, tags)| Content::Tags(tags.clone())),
+            Part::Records(zone) => self
+                .records
+                .get(zone)
+                .map(|sets| Content::Records(Records::new(sets.clone()))),
+            Part::State(name) => self
+                .states
+                .get(name)
+                .map(|own| Content::State(read_state(own))),
             Part::Module(module) => Some(Content::IgnoreChanges(
                 self.modules.get(&module.calls).cloned().unwrap_or_default(),
             )),
@@ -277,7 +330,12 @@ impl World {
     }
 
     fn role_of(&mut self, resource: &Resource) -> &mut Role {
-        &mut self.objects.get_mut(&resource.id()).expect("a live object").0.role
+        &mut self
+            .objects
+            .get_mut(&resource.id())
+            .expect("a live object")
+            .0
+            .role
     }
 }
 
@@ -300,12 +358,16 @@ impl Resource {
     }
 
     fn id(&self) -> ObjectId {
-        let Declared::Object(object) = declared(self) else { panic!("not an object") };
+        let Declared::Object(object) = declared(self) else {
+            panic!("not an object")
+        };
         object.id
     }
 
     fn zone_id(&self) -> ZoneId {
-        let ObjectId::Zone(zone) = self.id() else { panic!("not a zone") };
+        let ObjectId::Zone(zone) = self.id() else {
+            panic!("not a zone")
+        };
         zone
     }
 }
@@ -322,12 +384,20 @@ fn read_state(resources: &[Resource]) -> State {
 
 fn declared(resource: &Resource) -> Declared {
     let mut state = read_state(std::slice::from_ref(resource));
-    state.resources.pop().expect("a supported resource").declared
+    state
+        .resources
+        .pop()
+        .expect("a supported resource")
+        .declared
 }
 
 fn plain(name: &DnsName, record_type: &str, values: &[&str]) -> RecordSet {
     let values = values.iter().map(|value| (*value).into()).collect();
-    let data = RecordData { ttl: Some(300), values, ..RecordData::default() };
+    let data = RecordData {
+        ttl: Some(300),
+        values,
+        ..RecordData::default()
+    };
     RecordSet::new(RecordKey::new(name.clone(), record_type, None), data)
 }
 
@@ -354,15 +424,25 @@ fn role(object: &DeclaredObject, resource: &Resource) -> Role {
                     target: name_at(&option["resource_record_value"]),
                 },
             });
-            certificate("ISSUED", &settings.subject_alternative_names, validations.collect())
+            certificate(
+                "ISSUED",
+                &settings.subject_alternative_names,
+                validations.collect(),
+            )
         }
         Settings::GoogleCertificate(settings) => {
             certificate("ACTIVE", &settings.managed.domains, Vec::new())
         }
         Settings::DnsAuthorization(settings) => {
             let record = &resource.get("dns_resource_record")[0];
-            let record = Cname { name: name_at(&record["name"]), target: name_at(&record["data"]) };
-            Role::Authorization(Validation { domain: name(&settings.domain), record })
+            let record = Cname {
+                name: name_at(&record["name"]),
+                target: name_at(&record["data"]),
+            };
+            Role::Authorization(Validation {
+                domain: name(&settings.domain),
+                record,
+            })
         }
         _ => object.zone.clone().map_or(Role::None, Role::Zone),
     }

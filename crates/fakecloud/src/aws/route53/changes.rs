@@ -28,10 +28,16 @@ pub(super) fn change(
 ) -> Result<Response, Failure> {
     let action = format!("route53:{OPERATION}");
     let mut sets = items(&zones::find(catalog, request, &action, id)?["RecordSets"]).to_vec();
-    catalog.estate.authorize_write(accounts::principal(request), &action)?;
+    catalog
+        .estate
+        .authorize_write(accounts::principal(request), &action)?;
     let body = xml::read(&request.body).ok_or(Failure::Invalid("Invalid XML"))?;
     for change in items(&body["ChangeBatch"]["Changes"]) {
-        apply(&mut sets, change["Action"].as_str(), stored(&change["ResourceRecordSet"]))?;
+        apply(
+            &mut sets,
+            change["Action"].as_str(),
+            stored(&change["ResourceRecordSet"]),
+        )?;
     }
     for change in items(&body["ChangeBatch"]["Changes"]) {
         check_neighbours(&sets, &change["ResourceRecordSet"])?;
@@ -43,7 +49,9 @@ pub(super) fn change(
 
 fn apply(sets: &mut Vec<Value>, action: Option<&str>, set: Value) -> Result<(), Failure> {
     let key = RecordId::of(&set).sort_key();
-    let existing = sets.iter().position(|other| RecordId::of(other).sort_key() == key);
+    let existing = sets
+        .iter()
+        .position(|other| RecordId::of(other).sort_key() == key);
     let conflict = |why: &str| {
         Err(Failure::Conflict(format!(
             "Tried to change resource record set [name={}] but {why}",
@@ -70,23 +78,33 @@ fn apply(sets: &mut Vec<Value>, action: Option<&str>, set: Value) -> Result<(), 
 
 fn check_neighbours(sets: &[Value], changed: &Value) -> Result<(), Failure> {
     let name = |set: &Value| {
-        RecordId { record_type: None, identifier: None, ..RecordId::of(set) }.sort_key()
+        RecordId {
+            record_type: None,
+            identifier: None,
+            ..RecordId::of(set)
+        }
+        .sort_key()
     };
     let neighbours = Vec::from_iter(sets.iter().filter(|set| name(set) == name(changed)));
-    let clash = |a: &Value, b: &Value| match a["Type"] == b["Type"] {
-        true => {
+    let clash = |a: &Value, b: &Value| {
+        if a["Type"] == b["Type"] {
             a["Weight"].is_number()
                 && a["TTL"].is_number()
                 && b["TTL"].is_number()
                 && a["TTL"] != b["TTL"]
+        } else {
+            a["Type"] == "CNAME"
         }
-        false => a["Type"] == "CNAME",
     };
-    match neighbours.iter().any(|a| neighbours.iter().any(|b| clash(a, b))) {
-        true => {
-            Err(Failure::Conflict("A record set conflicts with another of the same name".into()))
-        }
-        false => Ok(()),
+    if neighbours
+        .iter()
+        .any(|a| neighbours.iter().any(|b| clash(a, b)))
+    {
+        Err(Failure::Conflict(
+            "A record set conflicts with another of the same name".into(),
+        ))
+    } else {
+        Ok(())
     }
 }
 
@@ -95,7 +113,11 @@ fn stored(set: &Value) -> Value {
     let mut set = set.clone();
     for pointer in ["/Name", "/AliasTarget/DNSName"] {
         if let Some(Value::String(name)) = set.pointer_mut(pointer) {
-            *name = name.trim_end_matches('.').to_ascii_lowercase().replace('*', r"\052") + ".";
+            *name = name
+                .trim_end_matches('.')
+                .to_ascii_lowercase()
+                .replace('*', r"\052")
+                + ".";
         }
     }
     set

@@ -11,7 +11,13 @@ use crate::request::Request;
 
 pub(super) fn list(catalog: &Catalog, request: &Request, _: &str) -> Result<Value, Failure> {
     let estate = &catalog.estate;
-    listing::by_marker(estate, request, "HealthChecks", &estate.health_checks, describe)
+    listing::by_marker(
+        estate,
+        request,
+        "HealthChecks",
+        &estate.health_checks,
+        describe,
+    )
 }
 
 pub(super) fn get(catalog: &Catalog, request: &Request, id: &str) -> Result<Value, Failure> {
@@ -23,7 +29,11 @@ pub(super) fn find<'a>(
     request: &Request,
     id: &str,
 ) -> Result<&'a Value, Failure> {
-    let found = catalog.estate.health_checks.iter().find(|check| id_of(check) == id);
+    let found = catalog
+        .estate
+        .health_checks
+        .iter()
+        .find(|check| id_of(check) == id);
     let found = found.filter(|check| accounts::owns(&catalog.estate, request, check));
     found.ok_or_else(|| Failure::not_found("NoSuchHealthCheck", id))
 }

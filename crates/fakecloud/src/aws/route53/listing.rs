@@ -27,7 +27,10 @@ pub(super) fn by_marker(
     describe: fn(&Value) -> Value,
 ) -> Result<Value, Failure> {
     let marker = request.parameter("marker");
-    let mut rest: Vec<_> = resources.iter().map(|resource| (id_of(resource), resource)).collect();
+    let mut rest: Vec<_> = resources
+        .iter()
+        .map(|resource| (id_of(resource), resource))
+        .collect();
     rest.retain(|&(id, resource)| Some(id) >= marker && accounts::owns(estate, request, resource));
     rest.sort_by_key(|&(id, _)| id);
 

@@ -16,22 +16,30 @@ use crate::failure::Failure;
 use crate::request::Request;
 
 /// An operation's name and handler. The handler is given the end of the path: an id, or a kind.
-type Operation<'a> =
-    (&'static str, fn(&Catalog, &Request, &str) -> Result<Value, Failure>, &'a str);
+type Operation<'a> = (
+    &'static str,
+    fn(&Catalog, &Request, &str) -> Result<Value, Failure>,
+    &'a str,
+);
 
 fn operation(request: &Request) -> Option<Operation<'_>> {
     let segments = request.segments();
-    Some(match (request.method.as_str(), segments.strip_prefix(&["2013-04-01"])?) {
-        ("GET", ["hostedzone"]) => ("ListHostedZones", zones::list, ""),
-        ("GET", ["hostedzone", id]) => ("GetHostedZone", zones::get, id),
-        ("GET", ["hostedzone", id, "rrset"]) => ("ListResourceRecordSets", records::list, id),
-        ("GET", ["hostedzone", id, "dnssec"]) => ("GetDNSSEC", zones::dnssec, id),
-        ("GET", ["healthcheck"]) => ("ListHealthChecks", health_checks::list, ""),
-        ("GET", ["healthcheck", id]) => ("GetHealthCheck", health_checks::get, id),
-        ("GET", ["tags", _, id]) => ("ListTagsForResource", tags::of_one, id),
-        ("POST", ["tags", kind]) => ("ListTagsForResources", tags::of_many, kind),
-        _ => return None,
-    })
+    Some(
+        match (
+            request.method.as_str(),
+            segments.strip_prefix(&["2013-04-01"])?,
+        ) {
+            ("GET", ["hostedzone"]) => ("ListHostedZones", zones::list, ""),
+            ("GET", ["hostedzone", id]) => ("GetHostedZone", zones::get, id),
+            ("GET", ["hostedzone", id, "rrset"]) => ("ListResourceRecordSets", records::list, id),
+            ("GET", ["hostedzone", id, "dnssec"]) => ("GetDNSSEC", zones::dnssec, id),
+            ("GET", ["healthcheck"]) => ("ListHealthChecks", health_checks::list, ""),
+            ("GET", ["healthcheck", id]) => ("GetHealthCheck", health_checks::get, id),
+            ("GET", ["tags", _, id]) => ("ListTagsForResource", tags::of_one, id),
+            ("POST", ["tags", kind]) => ("ListTagsForResources", tags::of_many, kind),
+            _ => return None,
+        },
+    )
 }
 
 pub(crate) fn action(request: &Request) -> Option<&'static str> {
@@ -47,7 +55,10 @@ pub(crate) fn write(catalog: &mut Catalog, request: &Request) -> Option<Result<R
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
     let (name, handle, subject) = operation(request).ok_or(Failure::Unsupported)?;
     // A denial comes first, so that it does not reveal whether the resource exists.
-    catalog.estate.faults.authorize(&format!("route53:{name}"))?;
+    catalog
+        .estate
+        .faults
+        .authorize(&format!("route53:{name}"))?;
     Ok(xml::success(name, &handle(catalog, request, subject)?))
 }
 

@@ -19,8 +19,15 @@ pub(super) fn list(catalog: &Catalog, request: &Request, zone_id: &str) -> Resul
 
     // The cursor is a position, not a filter: it need not name a record that exists.
     let start = cursor.map(RecordId::sort_key).unwrap_or_default();
-    let rest = catalog.records_from(zone_id, start).ok_or_else(|| zones::missing(zone_id))?;
-    let page = Page::cut(faults, cursor, size, rest.map(|record| (RecordId::of(record), record)))?;
+    let rest = catalog
+        .records_from(zone_id, start)
+        .ok_or_else(|| zones::missing(zone_id))?;
+    let page = Page::cut(
+        faults,
+        cursor,
+        size,
+        rest.map(|record| (RecordId::of(record), record)),
+    )?;
     Ok(json!({
         "ResourceRecordSets": page.items,
         "MaxItems": size,
@@ -36,6 +43,10 @@ fn cursor(request: &Request) -> Result<Option<RecordId<'_>>, Failure> {
         [None, None, None] => Ok(None),
         [None, Some(_), _] => Err(Failure::Invalid("A start type needs a start name")),
         [_, None, Some(_)] => Err(Failure::Invalid("A start identifier needs a start type")),
-        [name, record_type, identifier] => Ok(Some(RecordId { name, record_type, identifier })),
+        [name, record_type, identifier] => Ok(Some(RecordId {
+            name,
+            record_type,
+            identifier,
+        })),
     }
 }

@@ -19,12 +19,17 @@ pub(super) fn of_one(catalog: &Catalog, request: &Request, id: &str) -> Result<V
 pub(super) fn of_many(catalog: &Catalog, request: &Request, kind: &str) -> Result<Value, Failure> {
     let body = String::from_utf8_lossy(&request.body);
     let elements = body.split("<ResourceId>").skip(1);
-    let ids: Vec<_> = elements.filter_map(|rest| Some(rest.split_once('<')?.0)).collect();
+    let ids: Vec<_> = elements
+        .filter_map(|rest| Some(rest.split_once('<')?.0))
+        .collect();
     if !(1..=10).contains(&ids.len()) {
-        return Err(Failure::Invalid("ResourceIds must hold between 1 and 10 ids"));
+        return Err(Failure::Invalid(
+            "ResourceIds must hold between 1 and 10 ids",
+        ));
     }
-    let sets =
-        ids.iter().map(|id| tag_set(catalog, request, "route53:ListTagsForResources", kind, id));
+    let sets = ids
+        .iter()
+        .map(|id| tag_set(catalog, request, "route53:ListTagsForResources", kind, id));
     Ok(json!({"ResourceTagSets": sets.collect::<Result<Value, _>>()?}))
 }
 
@@ -38,7 +43,11 @@ fn tag_set(
     let resource = match kind {
         "hostedzone" => zones::find(catalog, request, action, id)?,
         "healthcheck" => health_checks::find(catalog, request, id)?,
-        _ => return Err(Failure::Invalid("ResourceType must be hostedzone or healthcheck")),
+        _ => {
+            return Err(Failure::Invalid(
+                "ResourceType must be hostedzone or healthcheck",
+            ));
+        }
     };
     Ok(json!({"ResourceType": kind, "ResourceId": id, "Tags": tag_list(resource)}))
 }

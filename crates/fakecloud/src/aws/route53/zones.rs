@@ -41,9 +41,9 @@ pub(super) fn find<'a>(
     estate.faults.authorize_zone(action, id)?;
     match catalog.zone(id) {
         Some(zone) if accounts::owns(estate, request, zone) => Ok(zone),
-        Some(_) if estate.faults.deny_foreign_zones => {
-            Err(Failure::Denied { action: action.to_owned() })
-        }
+        Some(_) if estate.faults.deny_foreign_zones => Err(Failure::Denied {
+            action: action.to_owned(),
+        }),
         _ => Err(missing(id)),
     }
 }

@@ -28,9 +28,13 @@ pub(super) fn list(
     let faults = &catalog.estate.faults;
     faults.authorize("s3:ListBucket")?;
     let token = request.parameter("continuation-token");
-    let size = request.number("max-keys")?.unwrap_or(LARGEST_PAGE).min(LARGEST_PAGE);
-    let rest =
-        entries(catalog, bucket, request).into_iter().filter(|&(name, _)| Some(name) >= token);
+    let size = request
+        .number("max-keys")?
+        .unwrap_or(LARGEST_PAGE)
+        .min(LARGEST_PAGE);
+    let rest = entries(catalog, bucket, request)
+        .into_iter()
+        .filter(|&(name, _)| Some(name) >= token);
     let page = Page::cut(faults, token, size, rest.map(|entry| (entry.0, entry)))?;
 
     let summary = json!({
@@ -55,7 +59,11 @@ pub(super) fn list(
     let folders = folders.map(|(prefix, _)| ("CommonPrefixes", json!({"Prefix": prefix})));
     let fields = summary.as_object().into_iter().flatten();
     let fields = fields.map(|(name, value)| (name.as_str(), Value::clone(value)));
-    Ok(xml::flat_document(StatusCode::OK, "ListBucketResult", fields.chain(objects).chain(folders)))
+    Ok(xml::flat_document(
+        StatusCode::OK,
+        "ListBucketResult",
+        fields.chain(objects).chain(folders),
+    ))
 }
 
 /// In order of name. A common prefix is one entry, however many keys it stands for.
@@ -63,9 +71,12 @@ fn entries<'a>(catalog: &'a Catalog, bucket: &str, request: &Request) -> Vec<Ent
     let prefix = request.parameter("prefix").unwrap_or_default();
     let entry = |(path, content): (&'a String, &'a String)| {
         let key = path.strip_prefix(bucket)?.strip_prefix('/')?;
-        let rest =
-            key.strip_prefix(prefix).filter(|_| Some(key) > request.parameter("start-after"))?;
-        let below = request.parameter("delimiter").and_then(|delimiter| rest.split_once(delimiter));
+        let rest = key
+            .strip_prefix(prefix)
+            .filter(|_| Some(key) > request.parameter("start-after"))?;
+        let below = request
+            .parameter("delimiter")
+            .and_then(|delimiter| rest.split_once(delimiter));
         Some(match below {
             Some((_, below)) => (key.strip_suffix(below)?, None),
             None => (key, Some(content)),

@@ -34,7 +34,9 @@ pub(crate) fn action(request: &Request) -> Option<&'static str> {
 
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
     if !is_read(request) {
-        return Err(Failure::Denied { action: "s3:PutObject".to_owned() });
+        return Err(Failure::Denied {
+            action: "s3:PutObject".to_owned(),
+        });
     }
     if action(request) == Some("ListObjectsV2") {
         return listing::list(catalog, request.path.trim_end_matches('/'), request);
@@ -75,7 +77,11 @@ pub(crate) fn refuse(failure: &Failure) -> Response {
             (StatusCode::BAD_REQUEST, "InvalidRequest")
         }
     };
-    xml::document(status, "Error", &json!({"Code": code, "Message": failure.to_string()}))
+    xml::document(
+        status,
+        "Error",
+        &json!({"Code": code, "Message": failure.to_string()}),
+    )
 }
 
 fn etag(content: &str) -> String {

@@ -10,22 +10,30 @@ use kube::{Client, Config};
 use serde_json::json;
 
 use crate::failure::root_cause;
-use crate::state::{BackendError, Result, Settings, error, in_time};
+use crate::state::{BackendError, BackendSettings, Result, error, in_time};
 
 pub const SERVICE: &str = "Kubernetes";
 
-pub async fn client(settings: &Settings) -> Result<Client> {
+pub async fn client(settings: &BackendSettings) -> Result<Client> {
     let mut config = config(settings).await?;
     if let Some(token) = settings.get("token", &["KUBE_TOKEN"]) {
-        config.auth_info = AuthInfo { token: Some(token.into()), ..AuthInfo::default() };
+        config.auth_info = AuthInfo {
+            token: Some(token.into()),
+            ..AuthInfo::default()
+        };
     }
     config.accept_invalid_certs |= settings.is_on("insecure", &["KUBE_INSECURE"]);
     // This runs the kubeconfig's credential plugin, and waits for it.
-    let made = in_time(SERVICE, tokio::task::spawn_blocking(|| Client::try_from(config))).await?;
-    made.map_err(|cause| error(cause.to_string()))?.map_err(|cause| explain(&cause, "access"))
+    let made = in_time(
+        SERVICE,
+        tokio::task::spawn_blocking(|| Client::try_from(config)),
+    )
+    .await?;
+    made.map_err(|cause| error(cause.to_string()))?
+        .map_err(|cause| explain(&cause, "access"))
 }
 
-async fn config(settings: &Settings) -> Result<Config> {
+async fn config(settings: &BackendSettings) -> Result<Config> {
     let in_cluster = || {
         Config::incluster().map_err(|_| {
             error("no cluster to ask; set KUBE_CONFIG_PATH, or run in a pod with a service account")
@@ -36,8 +44,16 @@ async fn config(settings: &Settings) -> Result<Config> {
     }
     let named = named_kubeconfigs(settings);
     let Some(host) = settings.get("host", &["KUBE_HOST"]) else {
-        let paths = if named.is_empty() { usual_kubeconfigs(settings) } else { named };
-        return if paths.is_empty() { in_cluster() } else { load(&paths, settings).await };
+        let paths = if named.is_empty() {
+            usual_kubeconfigs(settings)
+        } else {
+            named
+        };
+        return if paths.is_empty() {
+            in_cluster()
+        } else {
+            load(&paths, settings).await
+        };
     };
     let made_up = kubeconfig_of(&host, settings)?;
     let config = Config::from_custom_kubeconfig(made_up, &KubeConfigOptions::default()).await;
@@ -53,20 +69,27 @@ async fn config(settings: &Settings) -> Result<Config> {
     Ok(config)
 }
 
-async fn load(paths: &[PathBuf], settings: &Settings) -> Result<Config> {
+async fn load(paths: &[PathBuf], settings: &BackendSettings) -> Result<Config> {
     let merge = |all: Kubeconfig, path| all.merge(Kubeconfig::read_from(path)?);
-    let merged = paths.iter().try_fold(Kubeconfig::default(), merge).map_err(unusable)?;
+    let merged = paths
+        .iter()
+        .try_fold(Kubeconfig::default(), merge)
+        .map_err(unusable)?;
     let options = KubeConfigOptions {
         context: settings.get("config_context", &["KUBE_CTX"]),
         cluster: settings.get("config_context_cluster", &["KUBE_CTX_CLUSTER"]),
         user: settings.get("config_context_auth_info", &["KUBE_CTX_AUTH_INFO"]),
     };
-    Config::from_custom_kubeconfig(merged, &options).await.map_err(unusable)
+    Config::from_custom_kubeconfig(merged, &options)
+        .await
+        .map_err(unusable)
 }
 
-fn named_kubeconfigs(settings: &Settings) -> Vec<PathBuf> {
-    let listed: Vec<_> =
-        settings.members("config_paths").map(|(_, path)| settings.path(path)).collect();
+fn named_kubeconfigs(settings: &BackendSettings) -> Vec<PathBuf> {
+    let listed: Vec<_> = settings
+        .members("config_paths")
+        .map(|(_, path)| settings.path(path))
+        .collect();
     match settings.get("config_path", &["KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS"]) {
         Some(paths) if listed.is_empty() => {
             paths.split(':').map(|path| settings.path(path)).collect()
@@ -76,16 +99,24 @@ fn named_kubeconfigs(settings: &Settings) -> Vec<PathBuf> {
 }
 
 /// Those that kubectl would read.
-fn usual_kubeconfigs(settings: &Settings) -> Vec<PathBuf> {
+fn usual_kubeconfigs(settings: &BackendSettings) -> Vec<PathBuf> {
     let usual = env::var_os("KUBECONFIG").unwrap_or_else(|| settings.path("~/.kube/config").into());
-    env::split_paths(&usual).filter(|path| path.exists()).collect()
+    env::split_paths(&usual)
+        .filter(|path| path.exists())
+        .collect()
 }
 
-fn kubeconfig_of(host: &str, settings: &Settings) -> Result<Kubeconfig> {
+fn kubeconfig_of(host: &str, settings: &BackendSettings) -> Result<Kubeconfig> {
     let pem = |key, variable| {
-        settings.get(key, &[variable]).map(|pem| BASE64_STANDARD.encode(pem + "\n"))
+        settings
+            .get(key, &[variable])
+            .map(|pem| BASE64_STANDARD.encode(pem + "\n"))
     };
-    let server = if host.contains("://") { host.to_owned() } else { format!("https://{host}") };
+    let server = if host.contains("://") {
+        host.to_owned()
+    } else {
+        format!("https://{host}")
+    };
     let kubeconfig = json!({
         "current-context": "given",
         "contexts": [{"name": "given", "context": {"cluster": "given", "user": "given"}}],
@@ -104,7 +135,10 @@ fn kubeconfig_of(host: &str, settings: &Settings) -> Result<Kubeconfig> {
 fn unusable(cause: KubeconfigError) -> BackendError {
     error(match cause {
         KubeconfigError::ReadConfig(cause, _) => {
-            format!("cannot read the kubeconfig ({}); check `config_path`", cause.kind())
+            format!(
+                "cannot read the kubeconfig ({}); check `config_path`",
+                cause.kind()
+            )
         }
         KubeconfigError::CurrentContextNotSet | KubeconfigError::LoadContext(_) => {
             "the kubeconfig lacks the context; check `config_context`".into()

@@ -16,18 +16,21 @@ use zonedrift_model::Lock;
 use super::body::too_large;
 use super::listing::Listing;
 use super::{
-    Access, Backend, Body, Fetched, Kind, Place, Result, Settings, Url, error, in_time, lock_info,
-    objects,
+    Access, Backend, BackendSettings, BackendType, Body, Fetched, Place, Result, Url, error,
+    in_time, lock_info, objects,
 };
 
 const LIST_SECRETS: &str = "`list` on secrets";
 /// A part is up to 1 MiB.
 const PARTS_PER_PAGE: u32 = 8;
 /// The parts are written one by one, so a reader may have to try again.
-const MID_WRITE_PAUSES: [Duration; 3] =
-    [Duration::ZERO, Duration::from_millis(250), Duration::from_secs(1)];
+const MID_WRITE_PAUSES: [Duration; 3] = [
+    Duration::ZERO,
+    Duration::from_millis(250),
+    Duration::from_secs(1),
+];
 
-pub const KIND: Kind = Kind {
+pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["kubernetes"],
     blocks: &["kubernetes"],
     settings: &[
@@ -47,14 +50,17 @@ pub const KIND: Kind = Kind {
     url: |settings| {
         let namespace = settings.get("namespace", &["KUBE_NAMESPACE"]);
         let suffix = settings.required("secret_suffix", &[])?;
-        Ok(format!("kubernetes://{}/{suffix}", namespace.as_deref().unwrap_or("default")))
+        Ok(format!(
+            "kubernetes://{}/{suffix}",
+            namespace.as_deref().unwrap_or("default")
+        ))
     },
     connect,
 };
 
 struct Kubernetes {
     namespace: String,
-    settings: Settings,
+    settings: BackendSettings,
     max_bytes: u64,
     client: Mutex<Option<Client>>,
 }
@@ -65,19 +71,33 @@ struct Secrets {
     labels: String,
 }
 
-fn connect(url: Url<'_>, settings: &Settings, access: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
     let mut settings = settings.clone();
     let mut place = url.rest;
     if let Some((context, rest)) = url.rest.rsplit_once('@') {
-        settings.values.insert("config_context".into(), context.into());
+        settings
+            .values
+            .insert("config_context".into(), context.into());
         place = rest;
     }
     let (namespace, key) = objects::bucket_and_key(place).ok_or_else(|| {
         error("a Kubernetes location needs a namespace and a suffix: kubernetes://NAMESPACE/SUFFIX")
     })?;
-    let key = if key.contains('/') { key.to_owned() } else { format!("{key}/default") };
+    let key = if key.contains('/') {
+        key.to_owned()
+    } else {
+        format!("{key}/default")
+    };
     let (namespace, max_bytes) = (namespace.to_owned(), access.max_state_bytes);
-    Ok((Box::new(Kubernetes { namespace, settings, max_bytes, client: Mutex::default() }), key))
+    Ok((
+        Box::new(Kubernetes {
+            namespace,
+            settings,
+            max_bytes,
+            client: Mutex::default(),
+        }),
+        key,
+    ))
 }
 
 #[async_trait]
@@ -86,7 +106,12 @@ impl Backend for Kubernetes {
     fn prefix(&self) -> String {
         let host = self.settings.get("host", &[]).and_then(|host| {
             let address = host.parse::<http::Uri>().ok()?;
-            address.authority()?.as_str().rsplit('@').next().map(str::to_owned)
+            address
+                .authority()?
+                .as_str()
+                .rsplit('@')
+                .next()
+                .map(str::to_owned)
         });
         match host.or_else(|| self.settings.get("config_context", &[])) {
             Some(cluster) => format!("kubernetes://{cluster}@{}/", self.namespace),
@@ -105,7 +130,11 @@ impl Backend for Kubernetes {
     async fn list(&self, _: &str, _: Option<usize>) -> Result<Vec<String>> {
         let key = |secret: &ObjectMeta| {
             let label = |name| secret.labels.as_ref()?.get(name);
-            Some(format!("{}/{}", label("tfstateSecretSuffix")?, label("tfstateWorkspace")?))
+            Some(format!(
+                "{}/{}",
+                label("tfstateSecretSuffix")?,
+                label("tfstateWorkspace")?
+            ))
         };
         self.describe("tfstate=true", key).await
     }
@@ -114,12 +143,22 @@ impl Backend for Kubernetes {
     async fn lock(&self, key: &str) -> Result<Option<Lock>> {
         let name = format!("lock-{}", Secrets::of(key)?.name);
         let leases = Api::<Lease>::namespaced(self.client().await?, &self.namespace);
-        let lease = self.ask("`get` on leases.coordination.k8s.io", leases.get_opt(&name)).await?;
+        let lease = self
+            .ask("`get` on leases.coordination.k8s.io", leases.get_opt(&name))
+            .await?;
         Ok(lease.and_then(|lease| {
-            let id = lease.spec?.holder_identity.filter(|holder| !holder.is_empty())?;
+            let id = lease
+                .spec?
+                .holder_identity
+                .filter(|holder| !holder.is_empty())?;
             let annotations = lease.metadata.annotations.unwrap_or_default();
-            let info = annotations.get("app.terraform.io/lock-info").map_or("", String::as_str);
-            Some(Lock { id, ..lock_info(info.as_bytes()) })
+            let info = annotations
+                .get("app.terraform.io/lock-info")
+                .map_or("", String::as_str);
+            Some(Lock {
+                id,
+                ..lock_info(info.as_bytes())
+            })
         }))
     }
 
@@ -129,8 +168,10 @@ impl Backend for Kubernetes {
             |secret: &ObjectMeta| secrets.part(secret).and(secret.resource_version.clone());
         let version = self.describe(&secrets.labels, version_of).await?.join(" ");
         if version.is_empty() {
-            let why =
-                format!("there is no Secret {}; check the namespace and suffix", secrets.name);
+            let why = format!(
+                "there is no Secret {}; check the namespace and suffix",
+                secrets.name
+            );
             return Ok(Fetched::Absent(why));
         }
         if known == Some(&version) {
@@ -143,7 +184,9 @@ impl Backend for Kubernetes {
                 return Ok(Fetched::Body(body));
             }
         }
-        Err(error("the state's Secrets do not fit together; if no apply is running, restore them"))
+        Err(error(
+            "the state's Secrets do not fit together; if no apply is running, restore them",
+        ))
     }
 }
 
@@ -152,7 +195,9 @@ impl Kubernetes {
         let mut client = self.client.lock().await;
         match &*client {
             Some(client) => Ok(client.clone()),
-            None => Ok(client.insert(cluster::client(&self.settings).await?).clone()),
+            None => Ok(client
+                .insert(cluster::client(&self.settings).await?)
+                .clone()),
         }
     }
 
@@ -177,12 +222,16 @@ impl Kubernetes {
         describe: impl Fn(&ObjectMeta) -> Option<String>,
     ) -> Result<Vec<String>> {
         let api = Api::<Secret>::namespaced(self.client().await?, &self.namespace);
-        let (mut query, mut listing) =
-            (ListParams::default().labels(labels).limit(500), Listing::default());
+        let (mut query, mut listing) = (
+            ListParams::default().labels(labels).limit(500),
+            Listing::default(),
+        );
         loop {
             let page = self.ask(LIST_SECRETS, api.list_metadata(&query)).await?;
-            let described: Vec<_> =
-                page.iter().filter_map(|item| describe(&item.metadata)).collect();
+            let described: Vec<_> = page
+                .iter()
+                .filter_map(|item| describe(&item.metadata))
+                .collect();
             if !listing.add(described, page.metadata.continue_)? {
                 return Ok(listing.keys);
             }
@@ -193,12 +242,17 @@ impl Kubernetes {
     /// A listing shows all the parts as of one moment, and needs no `get`.
     async fn download(&self, secrets: &Secrets) -> Result<Vec<u8>> {
         let api = Api::<Secret>::namespaced(self.client().await?, &self.namespace);
-        let mut query = ListParams::default().labels(&secrets.labels).limit(PARTS_PER_PAGE);
+        let mut query = ListParams::default()
+            .labels(&secrets.labels)
+            .limit(PARTS_PER_PAGE);
         let (mut parts, mut pages) = (BTreeMap::new(), Listing::default());
         loop {
             let page = self.ask(LIST_SECRETS, api.list(&query)).await?;
             parts.extend(page.items.into_iter().filter_map(|secret| {
-                Some((secrets.part(&secret.metadata)?, secret.data?.remove("tfstate")?.0))
+                Some((
+                    secrets.part(&secret.metadata)?,
+                    secret.data?.remove("tfstate")?.0,
+                ))
             }));
             if parts.values().map(|part| part.len() as u64).sum::<u64>() > self.max_bytes {
                 return Err(error(too_large(self.max_bytes).to_string()));
@@ -215,7 +269,9 @@ impl Secrets {
     fn of(key: &str) -> Result<Self> {
         let (suffix, workspace) = (key.split_once('/'))
             .filter(|(suffix, workspace)| {
-                [suffix, workspace].iter().all(|each| objects::is_plain_name(each))
+                [suffix, workspace]
+                    .iter()
+                    .all(|each| objects::is_plain_name(each))
             })
             .ok_or_else(|| error("no Secret can have this suffix and workspace; check both"))?;
         Ok(Self {

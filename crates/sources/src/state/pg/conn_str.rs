@@ -8,11 +8,20 @@ use crate::state::{BackendError, Result, error};
 
 /// What it leaves out comes from the `PG…` variables and `~/.pgpass`.
 pub fn parse(text: &str) -> Result<PgConnectOptions> {
-    let is_url = ["postgres://", "postgresql://"].iter().any(|scheme| text.starts_with(scheme));
-    let url = if is_url { Url::parse(text).ok() } else { pairs_as_url(text) };
+    let is_url = ["postgres://", "postgresql://"]
+        .iter()
+        .any(|scheme| text.starts_with(scheme));
+    let url = if is_url {
+        Url::parse(text).ok()
+    } else {
+        pairs_as_url(text)
+    };
     let options = PgConnectOptions::from_url(&url.ok_or_else(malformed)?);
     // PgBouncer refuses a client that sets the digits.
-    Ok(options.map_err(|_| malformed())?.application_name("zonedrift").extra_float_digits(None))
+    Ok(options
+        .map_err(|_| malformed())?
+        .application_name("zonedrift")
+        .extra_float_digits(None))
 }
 
 /// The parser's own message would quote the password.

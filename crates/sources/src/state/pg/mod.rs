@@ -16,8 +16,8 @@ use zonedrift_model::Lock;
 
 use super::body::too_large;
 use super::{
-    Access, Backend, BackendError, Body, Fetched, Kind, Place, Result, Settings, Url, error,
-    in_time,
+    Access, Backend, BackendError, BackendSettings, BackendType, Body, Fetched, Place, Result, Url,
+    error, in_time,
 };
 use crate::failure::root_cause;
 
@@ -25,7 +25,7 @@ const SERVICE: &str = "Postgres";
 const USUAL_TABLE: &str = "states";
 const PIECE_BYTES: usize = 1 << 20;
 
-pub const KIND: Kind = Kind {
+pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["pg", "postgres", "postgresql"],
     blocks: &["pg"],
     settings: &["conn_str", "schema_name", "table_name"],
@@ -42,7 +42,7 @@ struct Pg {
     max_bytes: u64,
 }
 
-fn connect(url: Url<'_>, settings: &Settings, access: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
     let (address, query) = url.rest.split_once('?').unwrap_or((url.rest, ""));
     let parts: Vec<_> = address.splitn(4, '/').collect();
     // A `/` or `?` in a password would put the rest of it into the state's name.
@@ -56,8 +56,13 @@ fn connect(url: Url<'_>, settings: &Settings, access: &Access) -> Result<Place> 
         Some(percent_decode_str(part).decode_utf8_lossy().into_owned())
     };
     let options = conn_str::parse(&match (part(0), part(1), query) {
-        (None, None, "") => settings.get("conn_str", &["PG_CONN_STR"]).unwrap_or_default(),
-        _ => format!("postgres://{}?{query}", parts[..parts.len().min(2)].join("/")),
+        (None, None, "") => settings
+            .get("conn_str", &["PG_CONN_STR"])
+            .unwrap_or_default(),
+        _ => format!(
+            "postgres://{}?{query}",
+            parts[..parts.len().min(2)].join("/")
+        ),
     })?;
     let schema = part(2).or_else(|| settings.get("schema_name", &["PG_SCHEMA_NAME"]));
     let table = settings.get("table_name", &["PG_TABLE_NAME"]);
@@ -73,12 +78,29 @@ fn connect(url: Url<'_>, settings: &Settings, access: &Access) -> Result<Place> 
 #[async_trait]
 impl Backend for Pg {
     fn prefix(&self) -> String {
-        let Self { options, schema, table, .. } = self;
-        let socket = options.get_socket().map(|folder| folder.display().to_string());
-        let host = socket.as_deref().unwrap_or(options.get_host()).replace('/', "%2F");
+        let Self {
+            options,
+            schema,
+            table,
+            ..
+        } = self;
+        let socket = options
+            .get_socket()
+            .map(|folder| folder.display().to_string());
+        let host = socket
+            .as_deref()
+            .unwrap_or(options.get_host())
+            .replace('/', "%2F");
         let database = options.get_database().unwrap_or(options.get_username());
-        let table = if table == USUAL_TABLE { String::new() } else { format!(".{table}") };
-        format!("pg://{host}:{}/{database}/{schema}{table}/", options.get_port())
+        let table = if table == USUAL_TABLE {
+            String::new()
+        } else {
+            format!(".{table}")
+        };
+        format!(
+            "pg://{host}:{}/{database}/{schema}{table}/",
+            options.get_port()
+        )
     }
 
     fn workspace_key(&self, _: &str, workspace: &str) -> Option<String> {
@@ -90,8 +112,16 @@ impl Backend for Pg {
     }
 
     async fn list(&self, start: &str, _: Option<usize>) -> Result<Vec<String>> {
-        let sql = format!("SELECT name FROM {} WHERE strpos(name, $1) = 1", self.quoted_table());
-        Ok(self.rows(sql, start).await?.into_iter().map(|(name,)| name).collect())
+        let sql = format!(
+            "SELECT name FROM {} WHERE strpos(name, $1) = 1",
+            self.quoted_table()
+        );
+        Ok(self
+            .rows(sql, start)
+            .await?
+            .into_iter()
+            .map(|(name,)| name)
+            .collect())
     }
 
     /// Terraform holds an advisory lock on the row's id. Trying to take it could fail an apply.
@@ -106,7 +136,11 @@ impl Backend for Pg {
                  AND held.granted",
             self.quoted_table()
         );
-        Ok(self.rows(sql, key).await?.pop().map(|(id, who)| Lock { id, who }))
+        Ok(self
+            .rows(sql, key)
+            .await?
+            .pop()
+            .map(|(id, who)| Lock { id, who }))
     }
 
     async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched> {
@@ -134,7 +168,11 @@ impl Backend for Pg {
         });
         let pieces = stream::poll_fn(move |context| receiver.poll_recv(context));
         let bytes = Box::new(SyncIoBridge::new(StreamReader::new(pieces)));
-        Ok(Fetched::Body(Body { size: Some(size), version: Some(version), bytes }))
+        Ok(Fetched::Body(Body {
+            size: Some(size),
+            version: Some(version),
+            bytes,
+        }))
     }
 }
 
@@ -175,7 +213,9 @@ impl Pg {
             self.quoted_table()
         );
         let mut connection = self.open().await?;
-        let mut pieces = sqlx::query_scalar(AssertSqlSafe(sql)).bind(key).fetch(&mut connection);
+        let mut pieces = sqlx::query_scalar(AssertSqlSafe(sql))
+            .bind(key)
+            .fetch(&mut connection);
         while let Some(piece) = in_time(SERVICE, pieces.next()).await? {
             let piece = piece.map_err(|cause| self.explain(&cause))?;
             if sender.send(Ok(Cursor::new(piece))).await.is_err() {

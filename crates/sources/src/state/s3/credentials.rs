@@ -12,14 +12,18 @@ use object_store::aws::AwsCredential;
 use tokio::sync::Mutex;
 
 use crate::aws::{Identity, no_credentials};
-use crate::state::{Result, Settings, error, in_time};
+use crate::state::{BackendSettings, Result, error, in_time};
 
 /// The store that object_store's errors name when these credentials fail.
 pub const STORE: &str = "credentials";
 
 /// driftctl's `DCTL_S3_X` stands for `AWS_X`, for states only.
-pub fn identity(settings: &Settings) -> Result<Identity> {
-    let of_role = |key| settings.get(&format!("assume_role.{key}"), &[]).or(settings.get(key, &[]));
+pub fn identity(settings: &BackendSettings) -> Result<Identity> {
+    let of_role = |key| {
+        settings
+            .get(&format!("assume_role.{key}"), &[])
+            .or(settings.get(key, &[]))
+    };
     let mut identity = Identity {
         profile: settings.get("profile", &["DCTL_S3_PROFILE"]),
         role_arn: of_role("role_arn"),
@@ -50,7 +54,11 @@ pub struct SdkCredentials {
 
 impl SdkCredentials {
     pub fn new(provider: Option<SharedCredentialsProvider>, role_arn: Option<String>) -> Self {
-        Self { provider, role_arn, cached: Mutex::default() }
+        Self {
+            provider,
+            role_arn,
+            cached: Mutex::default(),
+        }
     }
 
     pub async fn current(&self) -> Result<Credentials> {
@@ -61,9 +69,15 @@ impl SdkCredentials {
         {
             return Ok(credentials.clone());
         }
-        let provider = self.provider.as_ref().ok_or_else(|| error("no AWS credentials"))?;
-        let fresh =
-            in_time("the source of AWS credentials", provider.provide_credentials()).await?;
+        let provider = self
+            .provider
+            .as_ref()
+            .ok_or_else(|| error("no AWS credentials"))?;
+        let fresh = in_time(
+            "the source of AWS credentials",
+            provider.provide_credentials(),
+        )
+        .await?;
         let fresh = fresh.map_err(|cause| match &self.role_arn {
             Some(role) => error(format!(
                 "cannot act as {role}; grant sts:AssumeRole, and check the role's trust policy and external id: {}",
@@ -82,8 +96,10 @@ impl CredentialProvider for SdkCredentials {
     type Credential = AwsCredential;
 
     async fn get_credential(&self) -> object_store::Result<Arc<AwsCredential>> {
-        let credentials = (self.current().await)
-            .map_err(|cause| object_store::Error::Generic { store: STORE, source: cause.into() })?;
+        let credentials = (self.current().await).map_err(|cause| object_store::Error::Generic {
+            store: STORE,
+            source: cause.into(),
+        })?;
         Ok(Arc::new(AwsCredential {
             key_id: credentials.access_key_id().to_owned(),
             secret_key: credentials.secret_access_key().to_owned(),

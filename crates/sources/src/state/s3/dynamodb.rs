@@ -12,8 +12,10 @@ use zonedrift_model::Lock;
 use crate::state::web::Web;
 use crate::state::{Result, error, lock_info};
 
-const HEADERS: [(&str, &str); 2] =
-    [("content-type", "application/x-amz-json-1.0"), ("x-amz-target", "DynamoDB_20120810.GetItem")];
+const HEADERS: [(&str, &str); 2] = [
+    ("content-type", "application/x-amz-json-1.0"),
+    ("x-amz-target", "DynamoDB_20120810.GetItem"),
+];
 
 pub struct LockTable {
     pub web: Web,
@@ -39,24 +41,31 @@ impl LockTable {
             return Ok(answer?.get("Item").map(info));
         }
         let answer = answer.unwrap_or_default();
-        Err(match answer["__type"].as_str().and_then(|name| name.rsplit('#').next()) {
-            Some("AccessDeniedException") => {
-                error(format!("access denied; grant dynamodb:GetItem on the table {table}"))
-            }
-            Some("ResourceNotFoundException") => error(format!(
-                "there is no lock table {table} in {}; check `dynamodb_table`",
-                self.region
-            )),
-            Some(
-                code @ ("UnrecognizedClientException"
-                | "InvalidSignatureException"
-                | "ExpiredTokenException"),
-            ) => error(format!("AWS rejected the credentials ({code}); renew or correct them")),
-            Some("ProvisionedThroughputExceededException" | "ThrottlingException") => {
-                error("DynamoDB throttles reads of the lock table; raise its read capacity")
-            }
-            _ => self.web.refusal(status),
-        })
+        Err(
+            match answer["__type"]
+                .as_str()
+                .and_then(|name| name.rsplit('#').next())
+            {
+                Some("AccessDeniedException") => error(format!(
+                    "access denied; grant dynamodb:GetItem on the table {table}"
+                )),
+                Some("ResourceNotFoundException") => error(format!(
+                    "there is no lock table {table} in {}; check `dynamodb_table`",
+                    self.region
+                )),
+                Some(
+                    code @ ("UnrecognizedClientException"
+                    | "InvalidSignatureException"
+                    | "ExpiredTokenException"),
+                ) => error(format!(
+                    "AWS rejected the credentials ({code}); renew or correct them"
+                )),
+                Some("ProvisionedThroughputExceededException" | "ThrottlingException") => {
+                    error("DynamoDB throttles reads of the lock table; raise its read capacity")
+                }
+                _ => self.web.refusal(status),
+            },
+        )
     }
 
     fn signed(&self, body: String, credentials: Credentials) -> Option<Request> {
@@ -68,9 +77,13 @@ impl LockTable {
             .settings(SigningSettings::default());
         let content = SignableBody::Bytes(body.as_bytes());
         let signable = SignableRequest::new("POST", url, HEADERS.into_iter(), content).ok()?;
-        let (signature, _) = sign(signable, &parameters.build().ok()?.into()).ok()?.into_parts();
+        let (signature, _) = sign(signable, &parameters.build().ok()?.into())
+            .ok()?
+            .into_parts();
         let request = (HEADERS.into_iter())
-            .fold(http::Request::post(url), |request, (name, value)| request.header(name, value));
+            .fold(http::Request::post(url), |request, (name, value)| {
+                request.header(name, value)
+            });
         let mut request = request.body(body).ok()?;
         signature.apply_to_request_http1x(&mut request);
         request.try_into().ok()

@@ -16,12 +16,12 @@ use zonedrift_model::Lock;
 use self::credentials::SdkCredentials;
 use self::dynamodb::LockTable;
 use super::{
-    Access, Backend, BackendError, DEFAULT_WORKSPACE, Fetched, Kind, Place, Result, Settings, Url,
-    error, objects, web,
+    Access, Backend, BackendError, BackendSettings, BackendType, DEFAULT_WORKSPACE, Fetched, Place,
+    Result, Url, error, objects, web,
 };
 use crate::aws::{Account, CA_BUNDLE, Partition, SKEWED_CLOCK};
 
-pub const KIND: Kind = Kind {
+pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["s3"],
     blocks: &["s3"],
     settings: &[
@@ -40,7 +40,11 @@ pub const KIND: Kind = Kind {
         "sse_customer_key",
     ],
     url: |settings| {
-        Ok(format!("s3://{}/{}", settings.required("bucket", &[])?, settings.required("key", &[])?))
+        Ok(format!(
+            "s3://{}/{}",
+            settings.required("bucket", &[])?,
+            settings.required("key", &[])?
+        ))
     },
     connect,
 };
@@ -48,7 +52,7 @@ pub const KIND: Kind = Kind {
 struct S3 {
     account: Arc<Account>,
     bucket: String,
-    settings: Settings,
+    settings: BackendSettings,
     clients: OnceCell<Clients>,
 }
 
@@ -58,12 +62,20 @@ struct Clients {
     credentials: Arc<SdkCredentials>,
 }
 
-fn connect(url: Url<'_>, settings: &Settings, access: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
     let (bucket, key) = objects::bucket_and_key(url.rest)
         .ok_or_else(|| error("an S3 location needs a bucket and a key: s3://BUCKET/KEY"))?;
     let account = access.aws.account(&credentials::identity(settings)?);
     let (bucket, settings) = (bucket.to_owned(), settings.clone());
-    Ok((Box::new(S3 { account, bucket, settings, clients: OnceCell::new() }), key.to_owned()))
+    Ok((
+        Box::new(S3 {
+            account,
+            bucket,
+            settings,
+            clients: OnceCell::new(),
+        }),
+        key.to_owned(),
+    ))
 }
 
 #[async_trait]
@@ -81,8 +93,9 @@ impl Backend for S3 {
 
     fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
         let prefix = self.workspace_key_prefix();
-        let below =
-            key.strip_prefix(prefix.unwrap_or("env:")).and_then(|rest| rest.strip_prefix('/'));
+        let below = key
+            .strip_prefix(prefix.unwrap_or("env:"))
+            .and_then(|rest| rest.strip_prefix('/'));
         let is_default = match prefix {
             Some("") => !key.contains('/'),
             Some(_) => true,
@@ -99,7 +112,11 @@ impl Backend for S3 {
     }
 
     async fn lock(&self, key: &str) -> Result<Option<Lock>> {
-        let Clients { store, table, credentials } = self.clients().await?;
+        let Clients {
+            store,
+            table,
+            credentials,
+        } = self.clients().await?;
         if let Some(table) = table {
             let id = format!("{}/{key}", self.bucket);
             let lock = table.lock(&id, credentials.current().await?).await?;
@@ -121,7 +138,10 @@ impl Backend for S3 {
 
 impl S3 {
     fn workspace_key_prefix(&self) -> Option<&str> {
-        self.settings.values.get("workspace_key_prefix").map(String::as_str)
+        self.settings
+            .values
+            .get("workspace_key_prefix")
+            .map(String::as_str)
     }
 
     async fn clients(&self) -> Result<&Clients> {
@@ -132,13 +152,16 @@ impl S3 {
         let (config, settings) = (self.account.config().await, &self.settings);
         let endpoint = self.custom_endpoint(config, "S3", "endpoint")?;
         let mut options = objects::client_options(endpoint.is_some());
-        let bundle =
-            CA_BUNDLE.as_ref().and_then(|pem| Certificate::from_pem_bundle(pem.as_bytes()).ok());
+        let bundle = CA_BUNDLE
+            .as_ref()
+            .and_then(|pem| Certificate::from_pem_bundle(pem.as_bytes()).ok());
         for certificate in bundle.into_iter().flatten() {
             options = options.with_root_certificate(certificate);
         }
         let stated = settings.get("region", &["DCTL_S3_REGION", "DCTL_S3_DEFAULT_REGION"]);
-        let usual = config.region().map_or("us-east-1", |region| region.as_ref());
+        let usual = config
+            .region()
+            .map_or("us-east-1", |region| region.as_ref());
         let mut region = stated.clone().unwrap_or_else(|| usual.to_owned());
         if !objects::is_plain_name(&region) {
             return Err(error("`region` is not the name of a region; correct it"));
@@ -171,17 +194,31 @@ impl S3 {
             .with_credentials(credentials.clone())
             .build()
             .map_err(|cause| objects::failure("S3", &cause))?;
-        Ok(Clients { store, table: self.lock_table(config, region)?, credentials })
+        Ok(Clients {
+            store,
+            table: self.lock_table(config, region)?,
+            credentials,
+        })
     }
 
     fn lock_table(&self, config: &SdkConfig, region: String) -> Result<Option<LockTable>> {
-        let Some(name) = self.settings.get("dynamodb_table", &[]) else { return Ok(None) };
+        let Some(name) = self.settings.get("dynamodb_table", &[]) else {
+            return Ok(None);
+        };
         let endpoint = match self.custom_endpoint(config, "DynamoDB", "dynamodb_endpoint")? {
             Some(endpoint) => endpoint,
             None => web::parse_url("region", &usual_endpoint("dynamodb", &region))?,
         };
-        let tls = web::Tls { authorities: CA_BUNDLE.clone(), ..web::Tls::default() };
-        Ok(Some(LockTable { name, region, endpoint, web: web::Web::with_tls("DynamoDB", &tls)? }))
+        let tls = web::Tls {
+            authorities: CA_BUNDLE.clone(),
+            ..web::Tls::default()
+        };
+        Ok(Some(LockTable {
+            name,
+            region,
+            endpoint,
+            web: web::Web::with_tls("DynamoDB", &tls)?,
+        }))
     }
 
     /// The service's own endpoint wherever that is set, else the one for all services.
@@ -191,11 +228,18 @@ impl S3 {
         service: &str,
         old_setting: &str,
     ) -> Result<Option<reqwest::Url>> {
-        let (setting, name) =
-            (format!("endpoints.{}", service.to_lowercase()), service.to_uppercase());
-        let overrides = [&*format!("DCTL_S3_ENDPOINT_URL_{name}"), "DCTL_S3_ENDPOINT_URL"];
+        let (setting, name) = (
+            format!("endpoints.{}", service.to_lowercase()),
+            service.to_uppercase(),
+        );
+        let overrides = [
+            &*format!("DCTL_S3_ENDPOINT_URL_{name}"),
+            "DCTL_S3_ENDPOINT_URL",
+        ];
         let old_variable = format!("AWS_{name}_ENDPOINT");
-        let given = self.settings.first(&[(&setting, &overrides), (old_setting, &[&old_variable])]);
+        let given = self
+            .settings
+            .first(&[(&setting, &overrides), (old_setting, &[&old_variable])]);
         let key = (ServiceConfigKey::builder().service_id(service))
             .env("AWS_ENDPOINT_URL")
             .profile("endpoint_url");
@@ -203,43 +247,59 @@ impl S3 {
             .or_else(|| config.service_config()?.load_config(key.build().ok()?))
             .or_else(|| config.endpoint_url().map(str::to_owned));
         // Terraform takes a bare host name too.
-        let with_scheme =
-            |text: String| if text.contains("://") { text } else { format!("https://{text}") };
-        endpoint.map(|text| web::parse_url(&setting, &with_scheme(text))).transpose()
+        let with_scheme = |text: String| {
+            if text.contains("://") {
+                text
+            } else {
+                format!("https://{text}")
+            }
+        };
+        endpoint
+            .map(|text| web::parse_url(&setting, &with_scheme(text)))
+            .transpose()
     }
 }
 
 fn usual_endpoint(service: &str, region: &str) -> String {
-    format!("https://{service}.{region}.{}", Partition::of_region(region).domain)
+    format!(
+        "https://{service}.{region}.{}",
+        Partition::of_region(region).domain
+    )
 }
 
 fn explain(cause: &object_store::Error, permission: &str) -> BackendError {
-    if let object_store::Error::Generic { store: credentials::STORE, source } = cause {
+    if let object_store::Error::Generic {
+        store: credentials::STORE,
+        source,
+    } = cause
+    {
         return error(source.to_string());
     }
     let mentions = |words| cause.to_string().contains(words);
-    error(match (objects::status(cause), objects::code(cause).as_deref()) {
-        (_, Some("RequestTimeTooSkewed")) => SKEWED_CLOCK.into(),
-        (_, Some("NoSuchBucket")) => "no such bucket; check its name".into(),
-        (
-            _,
-            Some(
-                code @ ("InvalidAccessKeyId"
-                | "SignatureDoesNotMatch"
-                | "ExpiredToken"
-                | "InvalidToken"),
-            ),
-        ) => format!("AWS rejected the credentials ({code}); renew or correct them"),
-        (Some(403), _) => format!("access denied; check the key, and grant {permission}"),
-        (Some(400), _) if mentions("ncryption") => {
-            "the object is not encrypted with the key given, if any; correct `sse_customer_key`"
-                .into()
-        }
-        (_, code)
-            if code == Some("AuthorizationHeaderMalformed") || mentions("redirect without") =>
-        {
-            "the bucket is in another region; correct `region`".into()
-        }
-        _ => return objects::failure("S3", cause),
-    })
+    error(
+        match (objects::status(cause), objects::code(cause).as_deref()) {
+            (_, Some("RequestTimeTooSkewed")) => SKEWED_CLOCK.into(),
+            (_, Some("NoSuchBucket")) => "no such bucket; check its name".into(),
+            (
+                _,
+                Some(
+                    code @ ("InvalidAccessKeyId"
+                    | "SignatureDoesNotMatch"
+                    | "ExpiredToken"
+                    | "InvalidToken"),
+                ),
+            ) => format!("AWS rejected the credentials ({code}); renew or correct them"),
+            (Some(403), _) => format!("access denied; check the key, and grant {permission}"),
+            (Some(400), _) if mentions("ncryption") => {
+                "the object is not encrypted with the key given, if any; correct `sse_customer_key`"
+                    .into()
+            }
+            (_, code)
+                if code == Some("AuthorizationHeaderMalformed") || mentions("redirect without") =>
+            {
+                "the bucket is in another region; correct `region`".into()
+            }
+            _ => return objects::failure("S3", cause),
+        },
+    )
 }

@@ -11,14 +11,16 @@ use zonedrift_model::Lock;
 
 use super::listing::Listing;
 use super::web::{self, Web};
-use super::{Access, Backend, Fetched, Kind, Place, Result, Settings, Url, error, objects};
+use super::{
+    Access, Backend, BackendSettings, BackendType, Fetched, Place, Result, Url, error, objects,
+};
 
 const USUAL_HOST: &str = "app.terraform.io";
 const READ_STATE: &str = "give the token's team the permission to read state versions";
 
 static WEB: Web = Web::new("HCP Terraform");
 
-pub const KIND: Kind = Kind {
+pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["tfcloud"],
     blocks: &["cloud", "remote"],
     settings: &[
@@ -46,10 +48,10 @@ struct TfCloud {
     discovered: OnceCell<reqwest::Url>,
     /// What comes before the name of a Terraform workspace in a key, unless one workspace is named.
     stem: Option<String>,
-    settings: Settings,
+    settings: BackendSettings,
 }
 
-fn connect(url: Url<'_>, settings: &Settings, _: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Place> {
     // No organization has a dot or a colon in its name.
     let (host, rest) = match url.rest.split_once('/') {
         Some((host, rest)) if host.contains(['.', ':']) => (Some(host.to_owned()), rest),
@@ -57,7 +59,9 @@ fn connect(url: Url<'_>, settings: &Settings, _: &Access) -> Result<Place> {
     };
     let rest = rest.trim_end_matches('/');
     if !objects::is_plain_name(rest.split('/').next().unwrap_or_default()) {
-        return Err(error("name an organization and a workspace: tfcloud://ORGANIZATION/NAME"));
+        return Err(error(
+            "name an organization and a workspace: tfcloud://ORGANIZATION/NAME",
+        ));
     }
     let api = match settings.get("endpoint", &[]) {
         Some(endpoint) => web::parse_url("endpoint", &endpoint)?,
@@ -70,12 +74,23 @@ fn connect(url: Url<'_>, settings: &Settings, _: &Access) -> Result<Place> {
     let discovered = OnceCell::new_with(is_known.then(|| api.clone()));
     let prefix = settings.get("workspaces.prefix", &[]).unwrap_or_default();
     let stem = (!rest.contains('/') && !is_id(rest)).then(|| format!("{rest}/{prefix}"));
-    let key = stem.as_ref().map_or_else(|| rest.to_owned(), |stem| format!("{stem}default"));
-    Ok((Box::new(TfCloud { api, discovered, stem, settings: settings.clone() }), key))
+    let key = stem
+        .as_ref()
+        .map_or_else(|| rest.to_owned(), |stem| format!("{stem}default"));
+    Ok((
+        Box::new(TfCloud {
+            api,
+            discovered,
+            stem,
+            settings: settings.clone(),
+        }),
+        key,
+    ))
 }
 
 fn is_id(text: &str) -> bool {
-    text.strip_prefix("ws-").is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+    text.strip_prefix("ws-")
+        .is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 #[async_trait]
@@ -91,15 +106,20 @@ impl Backend for TfCloud {
         match &self.stem {
             Some(stem) => Some(format!("{stem}{workspace}")),
             // With a `cloud` block that names its workspace, Terraform selects it by that name.
-            None => self.settings.get("workspaces.name", &[]).map(|_| key.to_owned()),
+            None => self
+                .settings
+                .get("workspaces.name", &[])
+                .map(|_| key.to_owned()),
         }
     }
 
     /// Workspaces that have no state yet are left out.
     async fn list(&self, start: &str, _: Option<usize>) -> Result<Vec<String>> {
         let (organization, name) = start.split_once('/').unwrap_or((start, ""));
-        let mut search =
-            web::below(self.api().await?, ["organizations", organization, "workspaces"]);
+        let mut search = web::below(
+            self.api().await?,
+            ["organizations", organization, "workspaces"],
+        );
         let filters = self.filters(organization).await?;
         (search.query_pairs_mut().append_pair("page[size]", "100"))
             .extend_pairs((!name.is_empty()).then_some(("search[name]", name)))
@@ -125,11 +145,16 @@ impl Backend for TfCloud {
 
     async fn lock(&self, key: &str) -> Result<Option<Lock>> {
         let workspace = self.workspace(key).await?;
-        Ok(workspace.filter(|found| found["attributes"]["locked"] == true).map(|workspace| {
-            let holder = workspace["relationships"]["locked-by"]["data"]["id"].as_str();
-            let holder = holder.unwrap_or_default().to_owned();
-            Lock { id: holder.clone(), who: holder }
-        }))
+        Ok(workspace
+            .filter(|found| found["attributes"]["locked"] == true)
+            .map(|workspace| {
+                let holder = workspace["relationships"]["locked-by"]["data"]["id"].as_str();
+                let holder = holder.unwrap_or_default().to_owned();
+                Lock {
+                    id: holder.clone(),
+                    who: holder,
+                }
+            }))
     }
 
     async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched> {
@@ -139,7 +164,9 @@ impl Backend for TfCloud {
         };
         match state_version(&workspace) {
             Some(Value::Null) => {
-                return Ok(Fetched::Absent("the workspace has no state yet; apply it".into()));
+                return Ok(Fetched::Absent(
+                    "the workspace has no state yet; apply it".into(),
+                ));
             }
             Some(version) if known.is_some() && version["id"].as_str() == known => {
                 return Ok(Fetched::Unchanged);
@@ -148,13 +175,21 @@ impl Backend for TfCloud {
         }
         let denied = || error(format!("access denied; {READ_STATE}"));
         let id = workspace["id"].as_str().unwrap_or_default();
-        let url = web::below(self.api().await?, ["workspaces", id, "current-state-version"]);
+        let url = web::below(
+            self.api().await?,
+            ["workspaces", id, "current-state-version"],
+        );
         let version = self.get(url).await?.ok_or_else(denied)?;
         let link = version["data"]["attributes"]["hosted-state-download-url"].as_str();
         let api = self.api().await?;
-        let url = link.and_then(|link| api.join(link).ok()).ok_or_else(denied)?;
+        let url = link
+            .and_then(|link| api.join(link).ok())
+            .ok_or_else(denied)?;
         let response = self.request(url).await?.ok_or_else(denied)?;
-        Ok(web::download(response, version["data"]["id"].as_str().map(str::to_owned)))
+        Ok(web::download(
+            response,
+            version["data"]["id"].as_str().map(str::to_owned),
+        ))
     }
 }
 
@@ -171,20 +206,28 @@ impl TfCloud {
                 status => return Err(WEB.refusal(status)),
             };
             // The token goes there, so it must not be plain HTTP.
-            let named = services["tfe.v2"].as_str().and_then(|path| url.join(path).ok());
-            Ok(named.filter(|api| api.scheme() == "https").unwrap_or_else(|| self.api.clone()))
+            let named = services["tfe.v2"]
+                .as_str()
+                .and_then(|path| url.join(path).ok());
+            Ok(named
+                .filter(|api| api.scheme() == "https")
+                .unwrap_or_else(|| self.api.clone()))
         };
         self.discovered.get_or_try_init(discover).await
     }
 
     async fn workspace(&self, key: &str) -> Result<Option<Value>> {
         let url = match key.split_once('/') {
-            Some((organization, name)) => {
-                web::below(self.api().await?, ["organizations", organization, "workspaces", name])
-            }
+            Some((organization, name)) => web::below(
+                self.api().await?,
+                ["organizations", organization, "workspaces", name],
+            ),
             None => web::below(self.api().await?, ["workspaces", key]),
         };
-        Ok(self.get(url).await?.and_then(|mut answer| Some(answer.get_mut("data")?.take())))
+        Ok(self
+            .get(url)
+            .await?
+            .and_then(|mut answer| Some(answer.get_mut("data")?.take())))
     }
 
     /// The tags, which are a list or a map, and the project.
@@ -200,13 +243,20 @@ impl TfCloud {
             filters.push((format!("filter[tagged][{index}][key]"), key.into()));
             filters.push((format!("filter[tagged][{index}][value]"), value.into()));
         }
-        if let Some(name) = self.settings.get("workspaces.project", &["TF_CLOUD_PROJECT"]) {
-            let mut url =
-                web::below(self.api().await?, ["organizations", organization, "projects"]);
+        if let Some(name) = self
+            .settings
+            .get("workspaces.project", &["TF_CLOUD_PROJECT"])
+        {
+            let mut url = web::below(
+                self.api().await?,
+                ["organizations", organization, "projects"],
+            );
             url.query_pairs_mut().append_pair("filter[names]", &name);
             let found = self.get(url).await?.unwrap_or_default();
             let id = found["data"][0]["id"].as_str().ok_or_else(|| {
-                error(format!("no project `{name}`, or the token may not see it; check both"))
+                error(format!(
+                    "no project `{name}`, or the token may not see it; check both"
+                ))
             })?;
             filters.push(("filter[project][id]".into(), id.into()));
         }
@@ -231,9 +281,9 @@ impl TfCloud {
         match response.status() {
             StatusCode::OK => Ok(Some(response)),
             StatusCode::NOT_FOUND => Ok(None),
-            StatusCode::UNAUTHORIZED => {
-                Err(error(format!("{host} rejected the token; renew or correct it")))
-            }
+            StatusCode::UNAUTHORIZED => Err(error(format!(
+                "{host} rejected the token; renew or correct it"
+            ))),
             StatusCode::FORBIDDEN => Err(error(format!("access denied; {READ_STATE}"))),
             status => Err(WEB.refusal(status)),
         }

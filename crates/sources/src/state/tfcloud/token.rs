@@ -5,21 +5,30 @@ use std::{env, fs};
 
 use zonedrift_terraform::read_cli_token;
 
-use crate::state::{Result, Settings, error};
+use crate::state::{BackendSettings, Result, error};
 
 /// Looked up for each request, so that a daemon takes up a renewed token.
-pub fn find(host: &str, settings: &Settings) -> Result<String> {
+pub fn find(host: &str, settings: &BackendSettings) -> Result<String> {
     let token = settings.get("token", &["DCTL_TFC_TOKEN"]);
-    token.or_else(|| in_variables(host)).or_else(|| in_files(host)).ok_or_else(|| {
-        let variable = host.replace('-', "__").replace('.', "_");
-        error(format!("no token for {host}; set TF_TOKEN_{variable}, or run `terraform login`"))
-    })
+    token
+        .or_else(|| in_variables(host))
+        .or_else(|| in_files(host))
+        .ok_or_else(|| {
+            let variable = host.replace('-', "__").replace('.', "_");
+            error(format!(
+                "no token for {host}; set TF_TOKEN_{variable}, or run `terraform login`"
+            ))
+        })
 }
 
 /// In the name `_` stands for a dot and `__` for a hyphen, though either can be written as it is.
 fn in_variables(host: &str) -> Option<String> {
     env::vars_os().find_map(|(name, token)| {
-        let named = name.to_str()?.strip_prefix("TF_TOKEN_")?.replace("__", "-").replace('_', ".");
+        let named = name
+            .to_str()?
+            .strip_prefix("TF_TOKEN_")?
+            .replace("__", "-")
+            .replace('_', ".");
         let token = token.to_str()?.trim();
         (named.eq_ignore_ascii_case(host) && !token.is_empty()).then(|| token.to_owned())
     })
@@ -27,15 +36,25 @@ fn in_variables(host: &str) -> Option<String> {
 
 /// `TF_CLI_CONFIG_FILE` or else the CLI's usual config files, then what `terraform login` saved.
 fn in_files(host: &str) -> Option<String> {
-    let path = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let path = |name| {
+        env::var_os(name)
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
+    };
     let at_home = |name| Some(env::home_dir()?.join(name));
     let in_opentofu = |name| Some(path("XDG_CONFIG_HOME")?.join("opentofu").join(name));
     let configs = match path("TF_CLI_CONFIG_FILE") {
         Some(file) => vec![Some(file)],
-        None => vec![at_home(".terraformrc"), at_home(".tofurc"), in_opentofu("tofurc")],
+        None => vec![
+            at_home(".terraformrc"),
+            at_home(".tofurc"),
+            in_opentofu("tofurc"),
+        ],
     };
-    let logins =
-        [at_home(".terraform.d/credentials.tfrc.json"), in_opentofu("credentials.tfrc.json")];
+    let logins = [
+        at_home(".terraform.d/credentials.tfrc.json"),
+        in_opentofu("credentials.tfrc.json"),
+    ];
     let mut files = configs.into_iter().chain(logins).flatten();
     files.find_map(|file| read_cli_token(fs::File::open(file).ok()?, host))
 }

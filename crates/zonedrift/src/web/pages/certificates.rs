@@ -9,8 +9,13 @@ use crate::web::frame::{Page, Visit};
 use crate::web::query::{Pager, Query};
 use crate::web::{chain, diff, show};
 
-const HEALTHS: [Health; 5] =
-    [Health::Broken, Health::Unknown, Health::NotRenewing, Health::Unwatched, Health::Ok];
+const HEALTHS: [Health; 5] = [
+    Health::Broken,
+    Health::Unknown,
+    Health::NotRenewing,
+    Health::Unwatched,
+    Health::Ok,
+];
 
 #[derive(Template)]
 #[template(path = "certificates.html")]
@@ -32,7 +37,12 @@ struct Certificate<'a> {
 pub async fn list(visit: Visit, query: Query) -> Page {
     let list = certificates::list(visit.state(), query.parse()?).await?.0;
     let (chosen, pager) = (query.get("health"), query.pager("/certificates", &list));
-    let page = Certificates { visit: &visit, chosen, pager, certificates: list.items };
+    let page = Certificates {
+        visit: &visit,
+        chosen,
+        pager,
+        certificates: list.items,
+    };
     visit.page("Certificates", &page)
 }
 
@@ -41,8 +51,22 @@ pub async fn show(visit: Visit, id: Id) -> Page {
     let is_broken = |health| health == Health::Broken;
     (certificate.chains)
         .sort_by_key(|chain| !is_broken(chain.validation.health) && !is_broken(chain.caa.health));
-    let ids = certificate.findings.iter().map(ToString::to_string).collect();
+    let ids = certificate
+        .findings
+        .iter()
+        .map(ToString::to_string)
+        .collect();
     let findings = findings_by_id(&visit.api, ids).await?;
-    let name = certificate.name.as_ref().map_or(&*certificate.cloud_id, |name| name.as_str());
-    visit.page(name, &Certificate { name, certificate: &certificate, findings })
+    let name = certificate
+        .name
+        .as_ref()
+        .map_or(&*certificate.cloud_id, |name| name.as_str());
+    visit.page(
+        name,
+        &Certificate {
+            name,
+            certificate: &certificate,
+            findings,
+        },
+    )
 }

@@ -37,8 +37,10 @@ struct FindingPage<'a> {
 }
 
 pub async fn show(visit: Visit, Id(id): Id) -> Page {
-    let FindingWithHistory { advised: AdvisedFinding { stored, advice }, history } =
-        visit.api.finding(&id).await?.0;
+    let FindingWithHistory {
+        advised: AdvisedFinding { stored, advice },
+        history,
+    } = visit.api.finding(&id).await?.0;
     let finding = &stored.finding;
     // Its own `silenced_until` follows only with the next evaluation.
     let mut silences = silences::list(visit.state(), NO_PARAMS).await?.0.items;
@@ -53,23 +55,40 @@ pub async fn show(visit: Visit, Id(id): Id) -> Page {
         silences,
         certificate: certificate(&visit.api, finding).await?,
     };
-    visit.page(&format!("{}: {}", show::kind(&finding.kind), finding.title()), &page)
+    visit.page(
+        &format!("{}: {}", show::kind(&finding.kind), finding.title()),
+        &page,
+    )
 }
 
 async fn certificate(api: &Api, finding: &Finding) -> Result<Option<CertificateOverview>, Problem> {
     use Kind::*;
-    if !matches!(finding.kind, CertValidation | CertCaa | CertStatus | CertExpiring) {
+    if !matches!(
+        finding.kind,
+        CertValidation | CertCaa | CertStatus | CertExpiring
+    ) {
         return Ok(None);
     }
-    let query = FactQuery { category: Some(Health::Broken.into()), ..FactQuery::ALL };
-    let broken = api.store()?.facts::<CertificateOverview>(Topic::Certificates, &query).await?;
-    Ok(broken.items.into_iter().find(|each| each.findings.contains(&finding.id)))
+    let query = FactQuery {
+        category: Some(Health::Broken.into()),
+        ..FactQuery::ALL
+    };
+    let broken = api
+        .store()?
+        .facts::<CertificateOverview>(Topic::Certificates, &query)
+        .await?;
+    Ok(broken
+        .items
+        .into_iter()
+        .find(|each| each.findings.contains(&finding.id)))
 }
 
 impl FindingPage<'_> {
     fn chain(&self) -> Option<&Chain> {
         let chains = &self.certificate.as_ref()?.chains;
-        chains.iter().find(|chain| Some(&chain.domain) == self.finding.domain.as_ref())
+        chains
+            .iter()
+            .find(|chain| Some(&chain.domain) == self.finding.domain.as_ref())
     }
 
     fn state_url(&self, state: &str) -> String {
@@ -103,7 +122,11 @@ pub async fn acknowledge(
     Form(Acknowledgement { comment }): Form<Acknowledgement>,
 ) -> Result<Redirect, Problem> {
     Ok(back_to(
-        &api.acknowledge(&id, true, comment.as_deref(), &caller).await?.advised.stored.finding,
+        &api.acknowledge(&id, true, comment.as_deref(), &caller)
+            .await?
+            .advised
+            .stored
+            .finding,
     ))
 }
 
@@ -112,7 +135,13 @@ pub async fn unacknowledge(
     Extension(caller): Extension<Caller>,
     Id(id): Id,
 ) -> Result<Redirect, Problem> {
-    Ok(back_to(&api.acknowledge(&id, false, None, &caller).await?.advised.stored.finding))
+    Ok(back_to(
+        &api.acknowledge(&id, false, None, &caller)
+            .await?
+            .advised
+            .stored
+            .finding,
+    ))
 }
 
 #[derive(Deserialize)]
@@ -136,16 +165,34 @@ pub async fn silence(
     api: State<Shared>,
     caller: Extension<Caller>,
     Id(id): Id,
-    Form(SilenceForm { scope, duration, comment }): Form<SilenceForm>,
+    Form(SilenceForm {
+        scope,
+        duration,
+        comment,
+    }): Form<SilenceForm>,
 ) -> Result<Redirect, Problem> {
     let finding = api.finding(&id).await?.0.advised.stored.finding;
     let only = |value: &Option<String>| AnyOf(value.iter().cloned().collect());
     let matcher = match scope {
-        Scope::Finding => Matcher { id: only(&Some(id)), ..Matcher::default() },
-        Scope::Zone => Matcher { zone: only(&finding.zone), ..Matcher::default() },
-        Scope::State => Matcher { state: only(&finding.state), ..Matcher::default() },
+        Scope::Finding => Matcher {
+            id: only(&Some(id)),
+            ..Matcher::default()
+        },
+        Scope::Zone => Matcher {
+            zone: only(&finding.zone),
+            ..Matcher::default()
+        },
+        Scope::State => Matcher {
+            state: only(&finding.state),
+            ..Matcher::default()
+        },
     };
-    let new = NewSilence { matcher, comment, duration: Some(duration), expires_at: None };
+    let new = NewSilence {
+        matcher,
+        comment,
+        duration: Some(duration),
+        expires_at: None,
+    };
     let _created = silences::create(api, caller, NO_PARAMS, Body(new)).await?;
     Ok(back_to(&finding))
 }

@@ -17,7 +17,15 @@ use crate::web::{diff, show};
 const PATH: &str = "/findings";
 const PAGE_SIZE: &str = "50";
 /// The filters that are folded away until one is used.
-const RARE: [&str; 7] = ["provider", "acknowledged", "silenced", "zone", "state", "since", "until"];
+const RARE: [&str; 7] = [
+    "provider",
+    "acknowledged",
+    "silenced",
+    "zone",
+    "state",
+    "since",
+    "until",
+];
 
 #[derive(Template)]
 #[template(path = "findings.html")]
@@ -57,16 +65,19 @@ pub async fn list(visit: Visit, RawQuery(raw): RawQuery, query: Query) -> Page {
     }
     let Params(params) = for_api(&query).or("limit", PAGE_SIZE).parse()?;
     let list = visit.api.findings(&params).await?.0;
-    let pending = match list.items.is_empty() {
-        true => {
-            let Params(params) =
-                Query::default().with("status", "pending").with("limit", "1").parse()?;
-            visit.api.findings(&params).await?.total
-        }
-        false => 0,
+    let pending = if list.items.is_empty() {
+        let Params(params) = Query::default()
+            .with("status", "pending")
+            .with("limit", "1")
+            .parse()?;
+        visit.api.findings(&params).await?.total
+    } else {
+        0
     };
     let filters = query.without("cursor").without("limit");
-    let (rare, common) = choices().into_iter().partition(|choice| RARE.contains(&choice.name));
+    let (rare, common) = choices()
+        .into_iter()
+        .partition(|choice| RARE.contains(&choice.name));
     let page = Findings {
         visit: &visit,
         query: &query,
@@ -84,7 +95,9 @@ pub async fn list(visit: Visit, RawQuery(raw): RawQuery, query: Query) -> Page {
 }
 
 pub async fn export(api: State<Shared>, query: Query) -> Page {
-    Ok(api::export::findings(api, for_api(&query).parse()?).await?.into_response())
+    Ok(api::export::findings(api, for_api(&query).parse()?)
+        .await?
+        .into_response())
 }
 
 fn for_api(query: &Query) -> Query {
@@ -94,49 +107,88 @@ fn for_api(query: &Query) -> Query {
             query = query.with(name, &format!("{}T00:00:00Z", query.get(name)));
         }
     }
-    if query.get("status") == "any" { query.without("status") } else { query }
+    if query.get("status") == "any" {
+        query.without("status")
+    } else {
+        query
+    }
 }
 
 fn is_day(text: &str) -> bool {
-    text.parse::<Date>().is_ok_and(|date| date.to_string() == text)
+    text.parse::<Date>()
+        .is_ok_and(|date| date.to_string() == text)
 }
 
 impl Findings<'_> {
     /// A date picker would drop a full timestamp that came with the address.
     fn time_input(&self, name: &str) -> &'static str {
         let value = self.query.get(name);
-        if value.is_empty() || is_day(value) { "date" } else { "text" }
+        if value.is_empty() || is_day(value) {
+            "date"
+        } else {
+            "text"
+        }
     }
 }
 
 fn extras(filters: &Query) -> Vec<Extra> {
-    let repeated = filters.0.iter().filter(|(name, value)| filters.get(name) != value);
+    let repeated = filters
+        .0
+        .iter()
+        .filter(|(name, value)| filters.get(name) != value);
     let extra = |pair: &(String, String)| Extra {
         name: pair.0.clone(),
         value: pair.1.clone(),
-        url_without: Query(filters.0.iter().filter(|own| *own != pair).cloned().collect())
-            .url(PATH),
+        url_without: Query(
+            filters
+                .0
+                .iter()
+                .filter(|own| *own != pair)
+                .cloned()
+                .collect(),
+        )
+        .url(PATH),
     };
     repeated.map(extra).collect()
 }
 
 fn choices() -> [Choice; 7] {
-    let choice = |name, label, options: &[_]| Choice { name, label, options: options.to_vec() };
+    let choice = |name, label, options: &[_]| Choice {
+        name,
+        label,
+        options: options.to_vec(),
+    };
     let any = ("", "Any");
-    let kinds = Kind::VARIANTS.iter().map(|kind| (kind.into(), show::kind(kind)));
+    let kinds = Kind::VARIANTS
+        .iter()
+        .map(|kind| (kind.into(), show::kind(kind)));
     let yes_or_no = [any, ("true", "Yes"), ("false", "No")];
     [
         choice(
             "status",
             "Status",
-            &[("", "Open"), ("pending", "Pending"), ("resolved", "Resolved"), ("any", "Any")],
+            &[
+                ("", "Open"),
+                ("pending", "Pending"),
+                ("resolved", "Resolved"),
+                ("any", "Any"),
+            ],
         ),
         choice(
             "severity",
             "Severity",
-            &[any, ("critical", "Critical"), ("warning", "Warning"), ("info", "Info")],
+            &[
+                any,
+                ("critical", "Critical"),
+                ("warning", "Warning"),
+                ("info", "Info"),
+            ],
         ),
-        choice("kind", "Kind", &Vec::from_iter([any].into_iter().chain(kinds))),
+        choice(
+            "kind",
+            "Kind",
+            &Vec::from_iter([any].into_iter().chain(kinds)),
+        ),
         choice(
             "sort",
             "Order",
@@ -147,7 +199,11 @@ fn choices() -> [Choice; 7] {
                 ("name", "By name"),
             ],
         ),
-        choice("provider", "Cloud", &[any, ("aws", "AWS"), ("google", "Google Cloud")]),
+        choice(
+            "provider",
+            "Cloud",
+            &[any, ("aws", "AWS"), ("google", "Google Cloud")],
+        ),
         choice("acknowledged", "Acknowledged", &yes_or_no),
         choice("silenced", "Silenced", &yes_or_no),
     ]

@@ -28,7 +28,9 @@ struct IgnoredFindings<'a> {
 }
 
 pub async fn respellings(visit: Visit, query: Query) -> Page {
-    let list = forgiven::equivalences(visit.state(), query.parse()?).await?.0;
+    let list = forgiven::equivalences(visit.state(), query.parse()?)
+        .await?
+        .0;
     let page = Respellings {
         visit: &visit,
         chosen: query.get("rule"),
@@ -42,7 +44,14 @@ pub async fn respellings(visit: Visit, query: Query) -> Page {
 pub async fn ignored(visit: Visit, query: Query) -> Page {
     let list = forgiven::ignored(visit.state(), query.parse()?).await?.0;
     let pager = query.pager("/ignored", &list);
-    visit.page("Ignored", &IgnoredFindings { visit: &visit, pager, ignored: list.items })
+    visit.page(
+        "Ignored",
+        &IgnoredFindings {
+            visit: &visit,
+            pager,
+            ignored: list.items,
+        },
+    )
 }
 
 impl IgnoredFindings<'_> {

@@ -25,6 +25,13 @@ async fn findings_by_id(api: &Api, id: Vec<String>) -> Result<Vec<StoredFinding>
     if limit == 0 {
         return Ok(Vec::new());
     }
-    let filter = FindingFilter { id, ..FindingFilter::default() };
-    Ok(api.store()?.findings(&filter, Sort::Severity, None, limit).await?.items)
+    let filter = FindingFilter {
+        id,
+        ..FindingFilter::default()
+    };
+    Ok(api
+        .store()?
+        .findings(&filter, Sort::Severity, None, limit)
+        .await?
+        .items)
 }

@@ -33,23 +33,39 @@ struct Overview<'a> {
 
 pub async fn show(visit: Visit) -> Page {
     let few = Query::default().with("limit", &SHOWN.to_string());
-    let worst = few.with("limit", FINDINGS_SHOWN).with("status", "open").with("sort", "severity");
-    let hours = summary::over_time(visit.state(), Query::default().parse()?).await?.0.items;
+    let worst = few
+        .with("limit", FINDINGS_SHOWN)
+        .with("status", "open")
+        .with("sort", "severity");
+    let hours = summary::over_time(visit.state(), Query::default().parse()?)
+        .await?
+        .0
+        .items;
     let all = sources::list(visit.state(), NO_PARAMS).await?.0.items;
     let (healthy, unread): (Vec<_>, Vec<_>) = all.into_iter().partition(|source| source.healthy);
-    let destinations = sources::destinations(visit.state(), NO_PARAMS).await?.0.items;
+    let destinations = sources::destinations(visit.state(), NO_PARAMS)
+        .await?
+        .0
+        .items;
     let has_destinations = !destinations.is_empty();
     let (working, failing): (Vec<_>, _) = destinations.into_iter().partition(|each| each.healthy);
     let overview = Overview {
         visit: &visit,
         summary: summary::now(visit.state(), NO_PARAMS).await?.0,
         unread: unread.into_iter().take(SHOWN).collect(),
-        stuck: healthy.into_iter().filter(|source| source.lock_stuck).take(SHOWN).collect(),
+        stuck: healthy
+            .into_iter()
+            .filter(|source| source.lock_stuck)
+            .take(SHOWN)
+            .collect(),
         has_destinations,
         failing,
         rejecting: working.into_iter().filter(|each| each.parked > 0).collect(),
         worst: visit.api.findings(&worst.parse()?.0).await?.0.items,
-        certificates: certificates::list(visit.state(), few.parse()?).await?.0.items,
+        certificates: certificates::list(visit.state(), few.parse()?)
+            .await?
+            .0
+            .items,
         chart: Chart::new(&hours, Timestamp::now()),
     };
     visit.page("Overview", &overview)

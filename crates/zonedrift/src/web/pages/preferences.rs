@@ -23,7 +23,10 @@ pub async fn set_theme(
     Form(ThemeChoice { theme, next }): Form<ThemeChoice>,
 ) -> Result<impl IntoResponse, Problem> {
     if !THEMES.contains(&theme.as_str()) {
-        return Err(Problem::bad("theme", format!("is none of {}", THEMES.join(", "))));
+        return Err(Problem::bad(
+            "theme",
+            format!("is none of {}", THEMES.join(", ")),
+        ));
     }
     let cookie = set_cookie(THEME_COOKIE, &theme, REMEMBERED_FOR, &headers);
     Ok((cookie, Redirect::to(local_path(next.as_deref()))))

@@ -26,7 +26,10 @@ pub struct Attempt {
 
 /// The form in place of the page that was asked for, to which it leads back.
 pub fn challenge(frame: &Frame, was_refused: bool) -> Page {
-    let form = SignIn { next: &frame.here, was_refused };
+    let form = SignIn {
+        next: &frame.here,
+        was_refused,
+    };
     let page = frame.notice(StatusCode::UNAUTHORIZED, "Sign in", &form)?;
     Ok(([(header::WWW_AUTHENTICATE, "Bearer")], page).into_response())
 }
@@ -36,7 +39,14 @@ pub async fn form(State(api): State<Shared>, frame: Frame, query: Query) -> Page
     if api.settings().access.tokens.is_empty() {
         return Ok(Redirect::to(next).into_response());
     }
-    frame.notice(StatusCode::OK, "Sign in", &SignIn { next, was_refused: false })
+    frame.notice(
+        StatusCode::OK,
+        "Sign in",
+        &SignIn {
+            next,
+            was_refused: false,
+        },
+    )
 }
 
 pub async fn submit(
@@ -47,11 +57,20 @@ pub async fn submit(
 ) -> Page {
     frame.here = local_path(attempt.next.as_deref()).to_owned();
     let settings = api.settings();
-    let Some(token) = settings.access.token(&attempt.token) else { return challenge(&frame, true) };
+    let Some(token) = settings.access.token(&attempt.token) else {
+        return challenge(&frame, true);
+    };
     let sealed = session::seal(token, (Timestamp::now() + LIFETIME).as_second());
-    Ok((set_cookie(COOKIE, &sealed, LIFETIME, &headers), Redirect::to(&frame.here)).into_response())
+    Ok((
+        set_cookie(COOKIE, &sealed, LIFETIME, &headers),
+        Redirect::to(&frame.here),
+    )
+        .into_response())
 }
 
 pub async fn leave(headers: HeaderMap) -> impl IntoResponse {
-    (set_cookie(COOKIE, "", SignedDuration::ZERO, &headers), Redirect::to("/sign-in"))
+    (
+        set_cookie(COOKIE, "", SignedDuration::ZERO, &headers),
+        Redirect::to("/sign-in"),
+    )
 }

@@ -33,9 +33,19 @@ impl Silences<'_> {
 
 pub async fn list(visit: Visit) -> Page {
     let silences = silences::list(visit.state(), NO_PARAMS).await?.0.items;
-    let ids = silences.iter().flat_map(|silence| silence.matcher.id.0.clone()).collect();
+    let ids = silences
+        .iter()
+        .flat_map(|silence| silence.matcher.id.0.clone())
+        .collect();
     let named = findings_by_id(&visit.api, ids).await?;
-    visit.page("Silences", &Silences { visit: &visit, silences, named })
+    visit.page(
+        "Silences",
+        &Silences {
+            visit: &visit,
+            silences,
+            named,
+        },
+    )
 }
 
 #[derive(Deserialize)]

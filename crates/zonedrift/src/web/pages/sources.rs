@@ -59,8 +59,21 @@ pub async fn list(visit: Visit, query: Query) -> Page {
     sources.retain(|source| source.id.to_lowercase().contains(&search.to_lowercase()));
     let total = sources.len();
     sources.truncate(MOST_SHOWN);
-    let destinations = sources::destinations(visit.state(), NO_PARAMS).await?.0.items;
-    visit.page("Sources", &Sources { visit: &visit, search, polled, total, sources, destinations })
+    let destinations = sources::destinations(visit.state(), NO_PARAMS)
+        .await?
+        .0
+        .items;
+    visit.page(
+        "Sources",
+        &Sources {
+            visit: &visit,
+            search,
+            polled,
+            total,
+            sources,
+            destinations,
+        },
+    )
 }
 
 pub async fn poll(
@@ -68,7 +81,9 @@ pub async fn poll(
     caller: Extension<Caller>,
     Form(choice): Form<SourceChoice>,
 ) -> Result<Redirect, Problem> {
-    let back = Query::default().with("polled", &choice.source).url("/sources");
+    let back = Query::default()
+        .with("polled", &choice.source)
+        .url("/sources");
     let _due = sources::poll(api, caller, NO_PARAMS, Body(choice)).await?;
     Ok(Redirect::to(&back))
 }

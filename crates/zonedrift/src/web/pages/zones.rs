@@ -33,23 +33,48 @@ struct Records<'a> {
 pub async fn list(visit: Visit, query: Query) -> Page {
     let list = zones::list(visit.state(), query.parse()?).await?.0;
     let pager = query.pager("/zones", &list);
-    visit.page("Zones", &Zones { visit: &visit, pager, zones: list.items })
+    visit.page(
+        "Zones",
+        &Zones {
+            visit: &visit,
+            pager,
+            zones: list.items,
+        },
+    )
 }
 
 pub async fn show(visit: Visit, Id(id): Id, query: Query) -> Page {
-    let zone = zones::show(visit.state(), Id(id.clone()), NO_PARAMS).await?.0;
-    let list = records::list(visit.state(), Id(id.clone()), query.parse()?).await?.0;
-    let name = zone.overview.name.as_ref().map_or(&*id, |name| name.as_str());
+    let zone = zones::show(visit.state(), Id(id.clone()), NO_PARAMS)
+        .await?
+        .0;
+    let list = records::list(visit.state(), Id(id.clone()), query.parse()?)
+        .await?
+        .0;
+    let name = zone
+        .overview
+        .name
+        .as_ref()
+        .map_or(&*id, |name| name.as_str());
     let (search, pager) = (query.get("q"), query.pager(&zone_url(&id), &list));
     visit.page(
         name,
-        &Records { visit: &visit, name, zone: &zone, search, pager, records: list.items },
+        &Records {
+            visit: &visit,
+            name,
+            zone: &zone,
+            search,
+            pager,
+            records: list.items,
+        },
     )
 }
 
 impl Records<'_> {
     fn alias_target(&self, field: &str, value: &Value) -> Option<String> {
-        value["name"].as_str().filter(|_| field == "alias").map(show::printable)
+        value["name"]
+            .as_str()
+            .filter(|_| field == "alias")
+            .map(show::printable)
     }
 
     fn tone(&self, record: &Record) -> &'static str {

@@ -38,7 +38,7 @@ pub enum Decision {
     Wait,
 }
 
-pub struct Restraint {
+pub struct ReconcileLimits {
     cap: usize,
     confirm_after: SignedDuration,
     /// Since when each swap has been proposed just as it is.
@@ -49,18 +49,28 @@ pub struct Restraint {
     now: Timestamp,
 }
 
-impl Restraint {
+impl ReconcileLimits {
     /// For this long after a record was put back, a further change is taken to be meant.
     pub const MEMORY: SignedDuration = SignedDuration::from_hours(24);
 
     pub fn new(cap: usize, confirm_after: SignedDuration) -> Self {
         let (steady, past) = Default::default();
-        Self { cap, confirm_after, steady, past, room: 0, now: Timestamp::MIN }
+        Self {
+            cap,
+            confirm_after,
+            steady,
+            past,
+            room: 0,
+            now: Timestamp::MIN,
+        }
     }
 
     /// Takes over how long each swap has been proposed, so that a reload begins no wait anew.
     pub fn continuing(self, earlier: Option<Self>) -> Self {
-        Self { steady: earlier.map(|earlier| earlier.steady).unwrap_or_default(), ..self }
+        Self {
+            steady: earlier.map(|earlier| earlier.steady).unwrap_or_default(),
+            ..self
+        }
     }
 
     /// Whether it is open, in view, and no person has taken it in hand.
@@ -72,17 +82,31 @@ impl Restraint {
 
     /// Takes in an evaluation. `past` holds what was done within [`Self::MEMORY`], and all that is current.
     pub fn observe(&mut self, candidates: &[Candidate], past: Vec<PastRepair>, now: Timestamp) {
-        let steady = candidates.iter().flat_map(|each| &each.repair.swaps).map(|swap| {
-            let known = self.steady.remove(&swap.finding).filter(|(known, _)| known == swap);
-            (swap.finding.clone(), known.unwrap_or_else(|| (swap.clone(), now)))
-        });
+        let steady = candidates
+            .iter()
+            .flat_map(|each| &each.repair.swaps)
+            .map(|swap| {
+                let known = self
+                    .steady
+                    .remove(&swap.finding)
+                    .filter(|(known, _)| known == swap);
+                (
+                    swap.finding.clone(),
+                    known.unwrap_or_else(|| (swap.clone(), now)),
+                )
+            });
         self.steady = steady.collect();
         let written = past.iter().filter(|each| each.outcome.may_have_written());
-        let used = written.filter(|each| now.duration_since(each.at) < HOUR).count();
+        let used = written
+            .filter(|each| now.duration_since(each.at) < HOUR)
+            .count();
         (self.room, self.now) = (self.cap.saturating_sub(used), now);
         self.past.clear();
         for each in past {
-            self.past.entry(each.subject.clone()).or_default().push(each);
+            self.past
+                .entry(each.subject.clone())
+                .or_default()
+                .push(each);
         }
     }
 
@@ -93,7 +117,9 @@ impl Restraint {
         // A read that began sooner may show an apply under way, or not show a repair yet.
         let is_confirmed = |since| candidate.read_at.duration_since(since) > self.confirm_after;
         let is_steady = |swap: &Swap| {
-            self.steady.get(&swap.finding).is_some_and(|(_, since)| is_confirmed(*since))
+            self.steady
+                .get(&swap.finding)
+                .is_some_and(|(_, since)| is_confirmed(*since))
         };
         let is_on_hold = self.past(repair).any(|past| match past.outcome {
             // Had the write arrived and been undone, the zone would look the same.
@@ -104,12 +130,15 @@ impl Restraint {
         });
         if is_on_hold || !repair.swaps.iter().all(is_steady) {
             Decision::Wait
-        } else if self.past(repair).any(|past| matches!(past.outcome, Done | InDoubt | Stopped)) {
+        } else if self
+            .past(repair)
+            .any(|past| matches!(past.outcome, Done | InDoubt | Stopped))
+        {
             Decision::Stop
         } else {
-            match self.hindrance(candidate) {
+            match self.reason_to_defer(candidate) {
                 None => Decision::Write,
-                Some(_) if self.has_told(repair, Deferred) => Decision::Wait,
+                Some(_) if self.was_reported(repair, Deferred) => Decision::Wait,
                 Some(reason) => Decision::Defer(reason),
             }
         }
@@ -121,11 +150,12 @@ impl Restraint {
     }
 
     /// Whether this has been said since the finding opened.
-    pub fn has_told(&self, repair: &Repair, outcome: RepairOutcome) -> bool {
-        self.past(repair).any(|past| past.outcome == outcome && past.is_current)
+    pub fn was_reported(&self, repair: &Repair, outcome: RepairOutcome) -> bool {
+        self.past(repair)
+            .any(|past| past.outcome == outcome && past.is_current)
     }
 
-    fn hindrance(&self, candidate: &Candidate) -> Option<String> {
+    fn reason_to_defer(&self, candidate: &Candidate) -> Option<String> {
         let (cap, count) = (self.cap, candidate.repair.swaps.len());
         if let Some(obstacle) = &candidate.obstacle {
             Some(obstacle.to_string())
@@ -141,6 +171,10 @@ impl Restraint {
     }
 
     fn past(&self, repair: &Repair) -> impl Iterator<Item = &PastRepair> {
-        repair.swaps.iter().filter_map(|swap| self.past.get(&repair.subject(swap))).flatten()
+        repair
+            .swaps
+            .iter()
+            .filter_map(|swap| self.past.get(&repair.subject(swap)))
+            .flatten()
     }
 }

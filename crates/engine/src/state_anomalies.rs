@@ -1,7 +1,7 @@
-//! When a state that has vanished, emptied or changed lineage may be believed.
+//! When a state that has vanished, emptied or changed lineage may be accepted.
 //!
 //! After `terraform destroy`, or a move to another state, nothing is left behind and nobody need be
-//! asked. Otherwise believing it would flood with `unmanaged` and resolve real drift.
+//! asked. Otherwise accepting it would flood with `unmanaged` and resolve real drift.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,7 @@ pub type Leftovers<'a> = BTreeMap<&'a str, BTreeSet<String>>;
 
 impl<'a> Estate<'a> {
     /// For each doubted state, the addresses of what it used to declare and that is neither gone
-    /// nor declared anew. A state that has left nothing behind may be believed.
+    /// nor declared anew. A state that has left nothing behind may be accepted.
     pub fn leftovers(&self) -> Leftovers<'a> {
         let doubted = (self.inventory.states())
             .filter(|(_, state)| state.former.is_some() && state.condition.current_since.is_some());
@@ -58,7 +58,11 @@ impl<'a> Estate<'a> {
     }
 
     fn accounts_for(&self, zone: &ZoneId, vpc: &str) -> bool {
-        let mut owners = self.objects.get(&ObjectId::Zone(zone.clone())).into_iter().flatten();
+        let mut owners = self
+            .objects
+            .get(&ObjectId::Zone(zone.clone()))
+            .into_iter()
+            .flatten();
         self.associations.contains_key(&(zone, vpc))
             || owners.any(|owner| owner.value.settings.has_vpc(vpc))
     }

@@ -9,31 +9,31 @@ use tracing::{error, info};
 use zonedrift_sources::Editor;
 use zonedrift_store::Store;
 
-use super::{Reloader, Settings};
+use super::{DaemonSettings, Reloader};
 use crate::api::Api;
 use crate::config::Host;
 use crate::metrics::Metrics;
 use crate::readers::Readers;
 use crate::scheduler::{Replica, Scheduler, SharedGate};
 
-/// What outlasts a reload, and the workers of the present config.
-pub struct Crew {
+/// Owns the workers, and the state that is kept across config reloads.
+pub struct Supervisor {
     pub store: Store,
     pub api: Arc<Api>,
     pub metrics: Arc<Metrics>,
     pub replica: Arc<Replica>,
-    /// With those of earlier configs that are still finishing something.
+    /// Includes workers of earlier configs that have not finished yet.
     pub workers: JoinSet<()>,
 }
 
-impl Crew {
+impl Supervisor {
     pub async fn work(
         &mut self,
-        settings: Settings,
+        settings: DaemonSettings,
         mut reloader: Option<Reloader>,
         host: &Host,
     ) -> anyhow::Result<()> {
-        let mut shift = self.begin_shift(settings)?;
+        let mut generation = self.start_workers(settings)?;
         loop {
             let reloaded = tokio::select! {
                 Some(reloaded) = async { Some(reloader.as_mut()?.next(host).await) } => reloaded,
@@ -45,24 +45,33 @@ impl Crew {
             self.metrics.reloaded(reloaded.is_ok());
             match reloaded {
                 Ok(settings) => {
-                    shift.cancel();
-                    shift = self.begin_shift(settings)?;
+                    generation.cancel();
+                    generation = self.start_workers(settings)?;
                     info!("reloaded the config");
                 }
                 Err(error) => {
                     let error = format!("{error:#}");
-                    error!(error, "the new config is refused, and the old one stays in use");
+                    error!(
+                        error,
+                        "the new config is refused, and the old one stays in use"
+                    );
                     self.api.set_config_error(Some(error));
                 }
             }
         }
     }
 
-    /// Returns what stops the new workers.
-    fn begin_shift(&mut self, settings: Settings) -> anyhow::Result<CancellationToken> {
-        let (store, metrics, stop) =
-            (self.store.clone(), self.metrics.clone(), self.replica.shutdown.child_token());
-        let gate = Arc::new(SharedGate { store: store.clone(), metrics: metrics.clone() });
+    /// Returns the token that stops the new workers.
+    fn start_workers(&mut self, settings: DaemonSettings) -> anyhow::Result<CancellationToken> {
+        let (store, metrics, stop) = (
+            self.store.clone(),
+            self.metrics.clone(),
+            self.replica.shutdown.child_token(),
+        );
+        let gate = Arc::new(SharedGate {
+            store: store.clone(),
+            metrics: metrics.clone(),
+        });
         let readers = Readers::for_daemon(&settings.config, gate)?;
         let scheduler = Scheduler {
             editor: Editor::new(&readers.clouds, &settings.reconciling.zones),

@@ -7,7 +7,7 @@ pub type Needs = BTreeSet<Need>;
 
 /// The outcome of a check that looks a name up.
 #[derive(Clone, PartialEq)]
-pub enum Verdict<P> {
+pub enum CheckResult<P> {
     Pass,
     /// A zone that might answer could not be read.
     Blind,
@@ -16,13 +16,13 @@ pub enum Verdict<P> {
     Fail(P),
 }
 
-impl<P> Verdict<P> {
-    pub fn map<Q>(self, convert: impl FnOnce(P) -> Q) -> Verdict<Q> {
+impl<P> CheckResult<P> {
+    pub fn map<Q>(self, convert: impl FnOnce(P) -> Q) -> CheckResult<Q> {
         match self {
-            Self::Pass => Verdict::Pass,
-            Self::Blind => Verdict::Blind,
-            Self::Elsewhere => Verdict::Elsewhere,
-            Self::Fail(problem) => Verdict::Fail(convert(problem)),
+            Self::Pass => CheckResult::Pass,
+            Self::Blind => CheckResult::Blind,
+            Self::Elsewhere => CheckResult::Elsewhere,
+            Self::Fail(problem) => CheckResult::Fail(convert(problem)),
         }
     }
 
@@ -34,7 +34,10 @@ impl<P> Verdict<P> {
             Self::Elsewhere => 2,
             Self::Fail(_) => 3,
         };
-        verdicts.into_iter().min_by_key(rank).unwrap_or(Self::Elsewhere)
+        verdicts
+            .into_iter()
+            .min_by_key(rank)
+            .unwrap_or(Self::Elsewhere)
     }
 
     /// For two answers of which it is not known which the server gives.

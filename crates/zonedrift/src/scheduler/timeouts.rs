@@ -8,16 +8,21 @@ use tokio::time::timeout;
 use zonedrift_store::StoreError;
 
 /// Longer than a frozen replica's transaction can make another wait.
-const FOR_A_FEW_ROWS: Duration = Duration::from_secs(12);
-pub const FOR_A_WHOLE_ESTATE: Duration = Duration::from_secs(5 * 60);
+const SHORT_TIMEOUT: Duration = Duration::from_secs(12);
+pub const LONG_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
-pub async fn promptly<T>(call: impl Future<Output = Result<T, StoreError>>) -> anyhow::Result<T> {
-    within(FOR_A_FEW_ROWS, call).await
+/// For a call that touches a few rows.
+pub async fn with_short_timeout<T>(
+    call: impl Future<Output = Result<T, StoreError>>,
+) -> anyhow::Result<T> {
+    within(SHORT_TIMEOUT, call).await
 }
 
 /// For a call whose work grows with the count of records or findings.
-pub async fn patiently<T>(call: impl Future<Output = Result<T, StoreError>>) -> anyhow::Result<T> {
-    within(FOR_A_WHOLE_ESTATE, call).await
+pub async fn with_long_timeout<T>(
+    call: impl Future<Output = Result<T, StoreError>>,
+) -> anyhow::Result<T> {
+    within(LONG_TIMEOUT, call).await
 }
 
 async fn within<T>(

@@ -1,4 +1,4 @@
-//! When a state that has vanished, emptied or changed lineage is believed.
+//! When a state that has vanished, emptied or changed lineage is accepted.
 
 use serde_json::json;
 use zonedrift_engine::Estate;
@@ -22,8 +22,11 @@ fn vanished(resource: &Resource, now: World) -> Inventory {
     now.read_clouds(inventory)
 }
 
-fn is_believed(resource: &Resource, now: World) -> bool {
-    Estate::new(&vanished(resource, now)).leftovers().get("old").is_some_and(|left| left.is_empty())
+fn is_accepted(resource: &Resource, now: World) -> bool {
+    Estate::new(&vanished(resource, now))
+        .leftovers()
+        .get("old")
+        .is_some_and(|left| left.is_empty())
 }
 
 #[test]
@@ -37,46 +40,56 @@ fn a_state_that_leaves_things_behind_is_doubted_and_gives_no_finding() {
 }
 
 #[test]
-fn it_is_believed_once_all_it_held_is_destroyed_moved_or_declared_anew() {
+fn it_is_accepted_once_all_it_held_is_destroyed_moved_or_declared_anew() {
     let certificate = acm_certificate(&["example.org"]);
-    for (resource, part) in
-        [(www(), aws_zone().listing()), (certificate.clone(), certificate.details())]
-    {
+    for (resource, part) in [
+        (www(), aws_zone().listing()),
+        (certificate.clone(), certificate.details()),
+    ] {
         let destroyed = World::of(&[&aws_zone()]);
         let left = destroyed.clone().create(&resource);
-        assert!(!is_believed(&resource, left.clone()));
-        assert!(is_believed(&resource, destroyed.clone()));
-        assert!(is_believed(&resource, left.clone().declare_in("other", &resource)));
-        assert!(is_believed(&resource, left.declare_in("old", &resource)));
-        assert!(!is_believed(&resource, destroyed.deny(part)), "unreadable is not destroyed");
+        assert!(!is_accepted(&resource, left.clone()));
+        assert!(is_accepted(&resource, destroyed.clone()));
+        assert!(is_accepted(
+            &resource,
+            left.clone().declare_in("other", &resource)
+        ));
+        assert!(is_accepted(&resource, left.declare_in("old", &resource)));
+        assert!(
+            !is_accepted(&resource, destroyed.deny(part)),
+            "unreadable is not destroyed"
+        );
     }
 }
 
 #[test]
 fn a_record_goes_with_its_zone_and_the_apex_ns_never_goes() {
-    assert!(is_believed(&www(), World::default()));
+    assert!(is_accepted(&www(), World::default()));
     let zone = aws_zone();
     let servers = |name| zone.record(name, "NS", &zone.name_servers());
     let world = World::of(&[&zone]).create(&servers("sub.example.com"));
-    assert!(is_believed(&servers("example.com"), world.clone()));
-    assert!(!is_believed(&servers("sub.example.com"), world));
+    assert!(is_accepted(&servers("example.com"), world.clone()));
+    assert!(!is_accepted(&servers("sub.example.com"), world));
 }
 
 #[test]
 fn a_vpc_that_is_still_attached_is_something_left_behind() {
-    let (zone, both) = (aws_zone().private(), aws_zone().attached_to(&["vpc-1", "vpc-2"]));
+    let (zone, both) = (
+        aws_zone().private(),
+        aws_zone().attached_to(&["vpc-1", "vpc-2"]),
+    );
     let association = zone.association("vpc-2");
     let attached = World::of(&[&zone]).create(&both);
-    assert!(!is_believed(&association, attached.clone()));
-    assert!(is_believed(&association, World::of(&[&zone])));
-    assert!(is_believed(&association, attached.declare(&association)));
-    assert!(is_believed(&association, World::of(&[&both])));
+    assert!(!is_accepted(&association, attached.clone()));
+    assert!(is_accepted(&association, World::of(&[&zone])));
+    assert!(is_accepted(&association, attached.declare(&association)));
+    assert!(is_accepted(&association, World::of(&[&both])));
 }
 
 #[test]
-fn a_state_whose_latest_read_failed_is_not_believed() {
+fn a_state_whose_latest_read_failed_is_not_accepted() {
     let other = Resource::new("null_resource", "it", json!({}));
     let world = World::of(&[&aws_zone()]).declare_in("old", &other);
-    assert!(is_believed(&www(), world.clone()));
-    assert!(!is_believed(&www(), world.stale(state("old"))));
+    assert!(is_accepted(&www(), world.clone()));
+    assert!(!is_accepted(&www(), world.stale(state("old"))));
 }

@@ -1,7 +1,7 @@
 //! When the daemon writes, waits and gives up.
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_engine::reconcile::{Candidate, Decision, Restraint};
+use zonedrift_engine::reconcile::{Candidate, Decision, ReconcileLimits};
 use zonedrift_model::{PastRepair, RecordData, RecordKey, Repair, RepairOutcome, Swap, ZoneId};
 
 const CAP: usize = 2;
@@ -13,35 +13,60 @@ fn minute(count: i64) -> Timestamp {
 
 /// Would restore the TTL of a record that was read in this minute.
 fn candidate(label: &str, live_ttl: i64, read_in: i64) -> Candidate {
-    let data = |ttl| Some(RecordData { ttl: Some(ttl), ..RecordData::default() });
+    let data = |ttl| {
+        Some(RecordData {
+            ttl: Some(ttl),
+            ..RecordData::default()
+        })
+    };
     let swap = Swap {
         finding: serde_json::from_value(label.into()).expect("an id"),
-        key: RecordKey::new(format!("{label}.example.com").parse().expect("a name"), "A", None),
+        key: RecordKey::new(
+            format!("{label}.example.com").parse().expect("a name"),
+            "A",
+            None,
+        ),
         before: data(live_ttl),
         after: data(300),
         sensitive: false,
     };
-    let repair =
-        Repair { zone: ZoneId::route53("Z1"), placement: Default::default(), swaps: vec![swap] };
-    Candidate { repair, states: Vec::new(), obstacle: None, read_at: minute(read_in) }
+    let repair = Repair {
+        zone: ZoneId::route53("Z1"),
+        placement: Default::default(),
+        swaps: vec![swap],
+    };
+    Candidate {
+        repair,
+        states: Vec::new(),
+        obstacle: None,
+        read_at: minute(read_in),
+    }
 }
 
 fn past(label: &str, outcome: RepairOutcome, at: i64, is_current: bool) -> PastRepair {
     let repair = candidate(label, 60, 0).repair;
-    PastRepair { subject: repair.subject(&repair.swaps[0]), at: minute(at), outcome, is_current }
+    PastRepair {
+        subject: repair.subject(&repair.swaps[0]),
+        at: minute(at),
+        outcome,
+        is_current,
+    }
 }
 
 /// In minute 100, about a record that has long been as it is.
 fn decision(past: Vec<PastRepair>) -> Decision {
-    let (mut restraint, www) = (Restraint::new(CAP, CONFIRM_AFTER), [candidate("www", 60, 100)]);
-    restraint.observe(&www, Vec::new(), minute(0));
-    restraint.observe(&www, past, minute(100));
-    restraint.decide(&www[0])
+    let (mut limits, www) = (
+        ReconcileLimits::new(CAP, CONFIRM_AFTER),
+        [candidate("www", 60, 100)],
+    );
+    limits.observe(&www, Vec::new(), minute(0));
+    limits.observe(&www, past, minute(100));
+    limits.decide(&www[0])
 }
 
 #[test]
 fn each_new_value_waits_for_a_read_that_confirms_it() {
-    let mut restraint = Restraint::new(CAP, CONFIRM_AFTER);
+    let mut limits = ReconcileLimits::new(CAP, CONFIRM_AFTER);
     for (ttl, read_in, now, expected) in [
         (60, 0, 0, Decision::Wait),
         (60, 0, 10, Decision::Wait),
@@ -50,8 +75,8 @@ fn each_new_value_waits_for_a_read_that_confirms_it() {
         (30, 13, 13, Decision::Write),
     ] {
         let www = [candidate("www", ttl, read_in)];
-        restraint.observe(&www, Vec::new(), minute(now));
-        assert_eq!(restraint.decide(&www[0]), expected, "in minute {now}");
+        limits.observe(&www, Vec::new(), minute(now));
+        assert_eq!(limits.decide(&www[0]), expected, "in minute {now}");
     }
 }
 
@@ -71,15 +96,24 @@ fn a_record_that_may_have_been_written_or_was_fought_over_is_not_written_again()
         (Deferred, 99, true, Decision::Write),
     ] {
         let decided = decision(vec![past("www", outcome, at, is_current)]);
-        assert_eq!(decided, expected, "{outcome:?} in minute {at}, current: {is_current}");
+        assert_eq!(
+            decided, expected,
+            "{outcome:?} in minute {at}, current: {is_current}"
+        );
     }
 }
 
 #[test]
 fn only_writes_of_the_last_hour_use_the_cap_up() {
     let others = |outcome, at| vec![past("a", outcome, at, true), past("b", outcome, at, true)];
-    assert!(matches!(decision(others(RepairOutcome::Done, 50)), Decision::Defer(_)));
-    assert!(matches!(decision(others(RepairOutcome::InDoubt, 50)), Decision::Defer(_)));
+    assert!(matches!(
+        decision(others(RepairOutcome::Done, 50)),
+        Decision::Defer(_)
+    ));
+    assert!(matches!(
+        decision(others(RepairOutcome::InDoubt, 50)),
+        Decision::Defer(_)
+    ));
     assert_eq!(decision(others(RepairOutcome::Done, 30)), Decision::Write);
     assert_eq!(decision(others(RepairOutcome::Failed, 50)), Decision::Write);
 }

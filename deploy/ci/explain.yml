@@ -22,30 +22,12 @@ jobs:
     # A fork gets no credentials.
     if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/cache/restore@v4
-        id: cache
-        with:
-          path: ~/.cargo/bin/zonedrift
-          key: zonedrift-${{ runner.os }}-${{ runner.arch }}-${{ vars.ZONEDRIFT_COMMIT }}
-      - name: Install zonedrift
-        if: steps.cache.outputs.cache-hit != 'true'
-        env:
-          REPOSITORY: ${{ vars.ZONEDRIFT_REPOSITORY }}
-          COMMIT: ${{ vars.ZONEDRIFT_COMMIT }}
-        run: |
-          rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 install --locked --git "${REPOSITORY:?}" --rev "${COMMIT:?}" zonedrift
-      # Saved at once, since a job that fails later would save nothing.
-      - uses: actions/cache/save@v4
-        if: steps.cache.outputs.cache-hit != 'true'
-        with:
-          path: ~/.cargo/bin/zonedrift
-          key: ${{ steps.cache.outputs.cache-primary-key }}
+      - uses: OWNER/zonedrift@v0.1.0  # The repository that publishes the releases.
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_wrapper: false

@@ -2,7 +2,7 @@
 # The chart makes no Secret. See examples/ and docs/deploying.md.
 
 image:
-  # No image is published; build deploy/Dockerfile.
+  # A released chart sets this. From a checkout, build deploy/Dockerfile.
   repository: ""
   # The chart's appVersion if empty. TAG@sha256:… pins a digest.
   tag: ""

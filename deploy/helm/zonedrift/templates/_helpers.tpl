@@ -39,7 +39,7 @@ labels:
 {{- $config := .Values.config -}}
 {{- $problems := list -}}
 {{- if not .Values.image.repository -}}
-  {{- $problems = append $problems "Set image.repository to an image built from deploy/Dockerfile; none is published." -}}
+  {{- $problems = append $problems "Set image.repository to an image built from deploy/Dockerfile." -}}
 {{- end -}}
 {{- if not (or .Values.database.secretName $config.database_url) -}}
   {{- $problems = append $problems "Set database.secretName to a Secret that holds the URL of Postgres." -}}

@@ -106,7 +106,27 @@ fn a_long_history_is_pruned_and_a_changing_record_keeps_only_its_latest_values()
 #[test]
 fn a_snapshot_that_cannot_be_decoded_is_logged_and_replaced() {
     let (world, postgres) = (World::example(), Postgres::running());
+    spoil_the_snapshot(&world, &postgres);
+    hijack(&world);
     let daemon = serve(&world, &postgres);
+    daemon.wait_for_log("cannot be decoded");
+    daemon.wait_for_findings("open", WWW);
+}
+
+#[test]
+fn an_undecodable_snapshot_is_replaced_though_a_read_has_since_found_the_state_unchanged() {
+    let (world, postgres) = (World::example(), Postgres::running());
+    spoil_the_snapshot(&world, &postgres);
+    postgres.query(
+        "UPDATE sources SET content_hash = 'a', undecodable_hash = 'a', undecodable_since = now()
+         WHERE kind = 'state'",
+    );
+    hijack(&world);
+    serve(&world, &postgres).wait_for_findings("open", WWW);
+}
+
+fn spoil_the_snapshot(world: &World, postgres: &Postgres) {
+    let daemon = serve(world, postgres);
     // From then on the state counts as unchanged, and would never be parsed again.
     eventually("the state's version to be noted", || {
         let memo =
@@ -117,10 +137,6 @@ fn a_snapshot_that_cannot_be_decoded_is_logged_and_replaced() {
     postgres.query(&format!(
         "UPDATE snapshots SET content = '[1]' WHERE source_id = '{MAIN}'"
     ));
-    hijack(&world);
-    let daemon = serve(&world, &postgres);
-    daemon.wait_for_log("cannot be decoded");
-    daemon.wait_for_findings("open", WWW);
 }
 
 #[test]

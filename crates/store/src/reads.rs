@@ -119,7 +119,10 @@ impl Store {
             "UPDATE sources SET unfinished_since = least(unfinished_since, now())
              WHERE id = substr($3, length('read:') + 1) AND EXISTS (SELECT FROM leases WHERE name = $3 AND token = $4) AND ",
             is_due!(),
-            " RETURNING target, memo, now(), added_at, reads_asked",
+            // An undecodable snapshot must be replaced. With the memo, the backend could answer
+            // that nothing has changed.
+            " RETURNING target, CASE WHEN content_hash = undecodable_hash THEN '{}' ELSE memo END,
+                        now(), added_at, reads_asked",
         ))
         .bind(schedule.interval.as_secs_f64())
         .bind(schedule.configured_at.elapsed().as_secs_f64())

@@ -164,9 +164,8 @@ impl Store {
             source,
             "a stored snapshot cannot be decoded, so its source is read again"
         );
-        // Without the memo, the backend cannot answer that nothing has changed.
         sqlx::query(
-            "UPDATE sources SET content_hash = $2, undecodable_hash = $2, undecodable_since = now(), memo = '{}',
+            "UPDATE sources SET content_hash = $2, undecodable_hash = $2, undecodable_since = now(),
                                 reads_asked = reads_asked + (undecodable_hash IS DISTINCT FROM $2)::integer
              WHERE id = $1 AND content_hash = $3",
         )

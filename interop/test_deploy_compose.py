@@ -103,5 +103,5 @@ def test_the_pinned_toolchains_are_the_workspaces() -> None:
         "rust-version"
     ]
     assert f"FROM rust:{version}-" in DOCKERFILE
-    for workflow in ["scan.yml", "explain.yml"]:
-        assert f"cargo +{version} " in (deploy.DEPLOY / "ci" / workflow).read_text()
+    for workflow in ["ci.yml", "release.yml"]:
+        assert f"rustup default {version}\n" in (ROOT / ".github/workflows" / workflow).read_text()

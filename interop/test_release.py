@@ -10,11 +10,11 @@ import yaml
 
 from harness import loopback, paths, process, wait, zonedrift
 from harness.aws import Aws
+from harness.deploy import ROOT
 from harness.fence import Fence
 from harness.terraform import Terraform
 from harness.transcript import heading, say
 
-ROOT = Path(__file__).resolve().parents[1]
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 
 

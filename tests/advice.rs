@@ -55,7 +55,7 @@ fn a_live_value_stays_text_in_generated_hcl() {
         estate.cloud_dns[0]["rrsets"]
             .as_array_mut()
             .unwrap()
-            .push(set)
+            .push(set);
     });
     let report = world.scan(&[MAIN]).json().report();
     insta::assert_snapshot!(text(&step(&report, "unmanaged", "adopt")["hcl"]));

@@ -41,9 +41,9 @@ impl<'a> Whereabouts<'a> {
             );
         }
         if resource.accounts_guessed {
-            self.guessed = true
+            self.guessed = true;
         } else {
-            self.accounts.extend(resource.accounts.iter())
+            self.accounts.extend(resource.accounts.iter());
         }
     }
 

@@ -79,7 +79,7 @@ fn a_host_may_gain_or_lose_its_final_dot() {
 #[test]
 fn a_host_may_be_in_any_ascii_case() {
     in_every_host_field("A.Example.NET", "a.example.net", |rows| {
-        forgiven(&["name-case"], rows)
+        forgiven(&["name-case"], rows);
     });
     reported(&[("CNAME", "É.example.net", "é.example.net")]);
 }

@@ -13,9 +13,9 @@ pub fn render(report: &Report) -> String {
     let mut left_out = 0;
     let mut add = |page: &mut String, part: String| {
         if page.len() + part.len() <= LONGEST {
-            page.push_str(&part)
+            page.push_str(&part);
         } else {
-            left_out += 1
+            left_out += 1;
         }
     };
     let (real_drift, other_drift) = report.drift();

@@ -175,7 +175,7 @@ impl<'a> Reconciler<'a> {
             Decision::Wait => return Ok(false),
             Decision::Stop => {
                 self.decline(repair, RepairOutcome::Stopped, CHANGED_AGAIN)
-                    .await?
+                    .await?;
             }
             Decision::Defer(reason) => {
                 self.decline(repair, RepairOutcome::Deferred, &reason)

@@ -136,9 +136,9 @@ fn tokens(mut text: &str) -> Vec<&str> {
             .unwrap_or(text.len());
         let (token, rest) = text.split_at(word.max(first.len_utf8()));
         if token.len() > LONGEST_WORD {
-            tokens.extend(token.split_inclusive(|_| true))
+            tokens.extend(token.split_inclusive(|_| true));
         } else {
-            tokens.push(token)
+            tokens.push(token);
         }
         text = rest;
     }

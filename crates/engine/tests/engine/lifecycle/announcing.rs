@@ -50,7 +50,7 @@ fn each_destination_hears_what_its_route_asks_for() {
     ];
     watch.change(|world| {
         world.configure_state("main", |main| {
-            main.labels = [("team".into(), "web".into())].into()
+            main.labels = [("team".into(), "web".into())].into();
         })
     });
     let mut after = |live| destinations(watch.change(|world| world.create(&live)).polls(3));

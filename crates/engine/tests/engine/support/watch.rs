@@ -133,7 +133,7 @@ impl Watch {
     /// Leaves the source as a failed read does: with its last snapshot, which proves nothing.
     pub fn lose(&mut self, part: &Part) -> &mut Self {
         self.edit(&part.source(), |observation| {
-            observation.condition.current_since = None
+            observation.condition.current_since = None;
         });
         self
     }
@@ -141,7 +141,7 @@ impl Watch {
     /// The same, when the read has failed and is not only late.
     pub fn fail(&mut self, part: &Part) -> &mut Self {
         self.edit(&part.source(), |observation| {
-            observation.condition.failing = true
+            observation.condition.failing = true;
         });
         self.lose(part)
     }
@@ -152,7 +152,7 @@ impl Watch {
             detail: "ci".into(),
         };
         self.edit(&SourceId::state(state), |state| {
-            state.condition.lock = Some(lock)
+            state.condition.lock = Some(lock);
         });
         self
     }

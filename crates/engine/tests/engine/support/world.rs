@@ -98,7 +98,7 @@ impl World {
             module,
         );
         self.configure_state("main", |settings| {
-            settings.terraform_dir = Some("infra".into())
+            settings.terraform_dir = Some("infra".into());
         })
     }
 

@@ -32,8 +32,8 @@ fn findings_keep_their_ids_and_history_and_are_not_alerted_again() {
         let history = postgres.query(kept);
         let daemon = world
             .serve(&[MAIN])
-            // A dump may hold a state's lock, which would by now be alerted as stuck.
-            .config(r#"lock_limit = "3650d""#)
+            // The dumps age: a lock in one would come to count as stuck, and its events be pruned.
+            .config("lock_limit = '3650d'\nretention = '3650d'")
             .env("DATABASE_URL", postgres.url())
             .start();
         daemon.wait_until_complete();

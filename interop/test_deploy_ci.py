@@ -34,9 +34,7 @@ def run_step(job: str, folder: Path, env: process.Env, expect: int) -> str:
 
 @pytest.mark.parametrize("job", ["scan", "explain"])
 def test_the_workflow_is_valid_and_pastes_nothing_into_a_script(job: str, fence: Fence) -> None:
-    shellcheck = f"-shellcheck={paths.conda('bin', 'shellcheck')}"
-    command: process.Command = [paths.conda("bin", "actionlint"), shellcheck]
-    assert process.run([*command, WORKFLOWS / f"{job}.yml"], fence.env).stdout == ""
+    assert deploy.actionlint([WORKFLOWS / f"{job}.yml"], fence.env) == ""
     assert not [step for step in steps(job) if "${{" in step.get("run", "")]
 
 

@@ -10,7 +10,7 @@ import yaml
 
 from harness import loopback, paths, process, wait, zonedrift
 from harness.aws import Aws
-from harness.deploy import ROOT
+from harness.deploy import ROOT, actionlint
 from harness.fence import Fence
 from harness.terraform import Terraform
 from harness.transcript import heading, say
@@ -87,7 +87,5 @@ def test_the_action_installs_only_an_archive_that_matches_its_checksum(
 
 def test_the_repositorys_own_workflows_are_valid(fence: Fence) -> None:
     workflows = sorted((ROOT / ".github/workflows").iterdir())
-    shellcheck = f"-shellcheck={paths.conda('bin', 'shellcheck')}"
-    command: process.Command = [paths.conda("bin", "actionlint"), shellcheck, *workflows]
     assert workflows
-    assert process.run(command, fence.env, folder=ROOT).stdout == ""
+    assert actionlint(workflows, fence.env) == ""

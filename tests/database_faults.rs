@@ -142,12 +142,7 @@ fn spoil_the_snapshot(world: &World, postgres: &Postgres) {
 #[test]
 fn too_many_connections_is_named_as_the_cause() {
     let (world, postgres) = (World::example(), Postgres::running());
-    postgres.query(&format!(
-        "CREATE USER plain PASSWORD '{}'",
-        Postgres::PASSWORD
-    ));
-    postgres.query("GRANT CREATE ON SCHEMA public TO plain");
-    let url = postgres.url().replace("//zonedrift:", "//plain:");
+    let url = postgres.add_user("plain");
     let daemon = world.serve(&[MAIN]).env("DATABASE_URL", url).start();
     postgres.query("ALTER USER plain CONNECTION LIMIT 0");
     postgres

@@ -66,12 +66,7 @@ fn a_wrong_password_ends_the_daemon_without_being_quoted() {
 fn a_user_who_may_not_create_an_extension_can_still_search() {
     let (world, postgres) = (World::example(), Postgres::running());
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));
-    postgres.query(&format!(
-        "CREATE USER plain PASSWORD '{}'",
-        Postgres::PASSWORD
-    ));
-    postgres.query("GRANT CREATE ON SCHEMA public TO plain");
-    let url = postgres.url().replace("//zonedrift:", "//plain:");
+    let url = postgres.add_user("plain");
     let daemon = world.serve(&[MAIN]).env("DATABASE_URL", url).start();
     daemon.wait_for_findings("open", &["changed www.example.com"]);
     assert_contains(&postgres.log(), "searches for text will use no index");

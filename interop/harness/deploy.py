@@ -19,6 +19,13 @@ RULES = CHART / "files" / "rules.yaml"
 EMPTY_STATE = '{"version": 4, "serial": 1, "lineage": "deploy", "resources": []}'
 
 
+def actionlint(workflows: Sequence[Path], env: process.Env) -> str:
+    """What actionlint, with shellcheck, says of the workflows."""
+    shellcheck = f"-shellcheck={paths.conda('bin', 'shellcheck')}"
+    command: process.Command = [paths.conda("bin", "actionlint"), shellcheck, *workflows]
+    return process.run(command, env, folder=ROOT).stdout
+
+
 def promtool() -> str | Path:
     """conda-forge lacks it. Debian's package is only unpacked: installed, it starts a server."""
     if installed := shutil.which("promtool"):

@@ -140,6 +140,13 @@ impl Postgres {
         printed(self.command("pg_dump").arg(self.url()))
     }
 
+    /// Adds a user who may create tables but is no superuser, and returns that user's URL.
+    pub fn add_user(&self, name: &str) -> String {
+        self.query(&format!("CREATE USER {name} PASSWORD '{}'", Self::PASSWORD));
+        self.query(&format!("GRANT CREATE ON SCHEMA public TO {name}"));
+        self.url().replace("//zonedrift:", &format!("//{name}:"))
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(self.folder.path().join("log")).expect("a log")
     }

@@ -7,6 +7,7 @@ mod accounts;
 mod advice;
 mod alerts;
 mod api;
+mod architecture;
 mod attribution;
 mod backends;
 mod bad_input;

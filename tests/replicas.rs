@@ -288,6 +288,7 @@ fn a_poll_that_finds_no_change_rewrites_no_snapshot_and_no_finding() {
             "finding_documents",
             "events",
             "facts",
+            "zones",
         ]
         .map(|table| postgres.query(&format!("SELECT ctid, xmin FROM {table}")))
     };

@@ -49,6 +49,37 @@ fn findings_keep_their_ids_and_history_and_are_not_alerted_again() {
 }
 
 #[test]
+fn zones_and_certificates_are_served_from_an_older_database_before_the_first_evaluation() {
+    let (world, postgres) = (drifted(), Postgres::running());
+    postgres.query(&fs::read_to_string(repository("tests/fixtures/databases/0003.sql")).unwrap());
+    // The trigger keeps the daemon from taking a lease, as a replica of the version before would.
+    postgres.query(
+        r#"INSERT INTO facts VALUES ('certificates', '2031-01-02T03:04:05Z c1', 'broken', '{
+               "id": "c1", "cloud_id": "arn", "name": "example.com", "provider": "aws", "presence": "found",
+               "source": "acm://1/r", "owners": [{"state": "s", "address": "a.b"}], "status": "ISSUED",
+               "expires_at": "2031-01-02T03:04:05Z", "in_use": true, "renewal": "automatic",
+               "health": "broken", "chains": [], "findings": ["f1"]}');
+           CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+           CREATE TRIGGER keep BEFORE UPDATE ON leases FOR EACH ROW EXECUTE FUNCTION keep()"#,
+    );
+    let old = |topic: &str| -> Value {
+        let query = format!("SELECT body FROM facts WHERE topic = '{topic}'");
+        serde_json::from_str(&postgres.query(&query)).unwrap()
+    };
+    let (zone, certificate) = (old("zones"), old("certificates"));
+    let daemon = world
+        .serve(&[MAIN])
+        .env("DATABASE_URL", postgres.url())
+        .start();
+    daemon.wait_for_status("/readyz", 200);
+    assert_eq!(daemon.api("certificates")["items"], json!([certificate]));
+    let served = &daemon.api("zones")["items"][0];
+    for (field, value) in zone.as_object().unwrap() {
+        assert_eq!(served[field], *value, "{field}");
+    }
+}
+
+#[test]
 fn a_restored_dump_keeps_every_finding_and_repeats_no_alert() {
     let (world, lost, new) = (World::example(), Postgres::running(), Postgres::running());
     world.edit_record(Record::a("www.example.com", "203.0.113.7"));

@@ -18,12 +18,14 @@ const POLLS: usize = 50;
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const COMPARISONS: &str = "zone_comparisons_total";
 /// Those that hold records and findings. Only `sources` and `leases` say when something was read.
-const TABLES: [&str; 5] = [
+const TABLES: [&str; 7] = [
     "snapshots",
     "findings",
     "finding_documents",
     "events",
     "facts",
+    "zones",
+    "certificates",
 ];
 
 pub fn watch(targets: &mut Targets) {

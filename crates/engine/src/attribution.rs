@@ -5,26 +5,16 @@ use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 use zonedrift_model::{
-    Attribution, AttributionStatus, AuditEvent, Detection, FieldDiff, Kind, RecordData, RecordKey,
-    Subject, ZoneId,
+    Attribution, AttributionStatus, AuditEvent, Detection, FieldDiff, Kind, Provider, RecordData,
+    RecordKey, Subject, ZoneId,
 };
 
 use crate::compare::{Fields, agree};
+use crate::conceal::CONCEALED;
 use crate::rules::RuleSet;
-use crate::secrecy::CONCEALED;
 
 /// A change this close to the verdict may have come after the read, and clocks differ.
 const SLACK: SignedDuration = SignedDuration::from_secs(5);
-/// What is read of an entry.
-const LOGGED_FIELDS: [&str; 6] = [
-    "records",
-    "rrdatas",
-    "ttl",
-    "alias",
-    "health_check_id",
-    "weighted_routing_policy",
-];
-
 /// Who left a record as it was seen at a certain time?
 pub struct Question {
     pub zone: ZoneId,
@@ -42,10 +32,16 @@ impl Question {
         let Subject::Record(zone, key) = &evidence.subject else {
             return None;
         };
+        let provider = zone.provider();
+        let is_comparable = |diff| is_comparable(provider, diff);
         let fields: Option<Vec<_>> = match finding.kind {
-            Kind::Changed | Kind::Unmanaged => {
-                Some(finding.fields.iter().flat_map(ungrouped).collect())
-            }
+            Kind::Changed | Kind::Unmanaged => Some(
+                finding
+                    .fields
+                    .iter()
+                    .flat_map(|diff| ungrouped(provider, diff))
+                    .collect(),
+            ),
             Kind::Missing => None,
             _ => return None,
         };
@@ -76,22 +72,27 @@ impl Question {
             Fields::of_record(provider, &self.key, left),
             Fields::of_record(provider, &self.key, left),
         );
-        let comparable = seen.iter().filter(|diff| is_comparable(diff));
+        let comparable = seen.iter().filter(|diff| is_comparable(provider, diff));
         comparable.for_each(|diff| live.set(&diff.field, &diff.actual));
         agree(&logged, &live, &RuleSet::default())
     }
 }
 
-fn is_comparable(diff: &FieldDiff) -> bool {
-    LOGGED_FIELDS.contains(&&*diff.field) && diff.actual != CONCEALED
+fn is_comparable(provider: Provider, diff: &FieldDiff) -> bool {
+    provider
+        .dialect()
+        .records
+        .audited_fields
+        .contains(&&*diff.field)
+        && diff.actual != CONCEALED
 }
 
 /// An exclusive list shows a record's fields as the members of one.
-fn ungrouped(diff: &FieldDiff) -> Vec<FieldDiff> {
+fn ungrouped(provider: Provider, diff: &FieldDiff) -> Vec<FieldDiff> {
     match diff
         .actual
         .as_object()
-        .filter(|_| diff.field == "resource_record_set")
+        .filter(|_| provider.dialect().exclusive_list_field() == Some(&diff.field))
     {
         Some(members) => {
             let member = |name: &String| FieldDiff {
@@ -99,7 +100,8 @@ fn ungrouped(diff: &FieldDiff) -> Vec<FieldDiff> {
                 expected: diff.expected[name].clone(),
                 actual: diff.actual[name].clone(),
             };
-            let is_telling = |diff: &FieldDiff| is_comparable(diff) || diff.expected != diff.actual;
+            let is_telling =
+                |diff: &FieldDiff| is_comparable(provider, diff) || diff.expected != diff.actual;
             members.keys().map(member).filter(is_telling).collect()
         }
         None => vec![diff.clone()],
@@ -150,9 +152,12 @@ impl Trail {
             .flatten();
         let touches = touches
             .map(|(position, left)| (&self.events[*position], question.is_explained_by(left)));
-        let is_in_time = |(event, explains): &(&AuditEvent, bool)| match explains {
-            true => event.at <= question.until(),
-            false => question.seen_at.duration_since(event.at) > SLACK,
+        let is_in_time = |(event, explains): &(&AuditEvent, bool)| {
+            if *explains {
+                event.at <= question.until()
+            } else {
+                question.seen_at.duration_since(event.at) > SLACK
+            }
         };
         let touches = Vec::from_iter(touches.filter(is_in_time));
         let last = touches.iter().map(|(event, _)| event.at).max()?;

@@ -1,19 +1,16 @@
-use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+//! The result of running the checks.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use serde::Serialize;
 use zonedrift_model::{
-    Content, Detection, Equivalence, FindingId, Ignored, Kind, ObjectId, Part, Placement, Reading,
-    Signing, Target, Tracked, ZoneId,
+    Detection, Equivalence, FindingId, Ignored, Kind, Part, Placement, SourceId, Target, Wanted,
+    ZoneId,
 };
 
-use crate::checks::{self, Pass};
-use crate::estate::ZoneScope;
-use crate::lookup::PublicDns;
-use crate::scope::{self, Scope};
-use crate::{Estate, Memory, Options};
+/// Every part that has to be read besides the states, with the account that it is in.
+pub type Scope = BTreeMap<Part, Placement>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Evaluation {
@@ -21,7 +18,7 @@ pub struct Evaluation {
     pub detections: Vec<Arc<Detection>>,
     pub equivalences: Vec<Arc<Equivalence>>,
     /// A finding with only some fields ignored is here as well as among the detections.
-    pub ignored: Vec<Ignored>,
+    pub ignored: Vec<Arc<Ignored>>,
     /// Empty exactly when everything in scope was read.
     pub suspended: Vec<Suspension>,
     /// What was left unchecked, although that is no error.
@@ -44,7 +41,7 @@ pub struct Suspension {
 
 impl Evaluation {
     pub fn targets(&self) -> Vec<Target> {
-        scope::targets(&self.scope)
+        targets(&self.scope)
     }
 
     pub fn placement(&self, zone: &ZoneId) -> Placement {
@@ -54,7 +51,7 @@ impl Evaluation {
             .unwrap_or_default()
     }
 
-    fn absorb(&mut self, other: Self) {
+    pub(crate) fn merge(&mut self, other: Self) {
         self.detections.extend(other.detections);
         self.equivalences.extend(other.equivalences);
         self.ignored.extend(other.ignored);
@@ -63,188 +60,18 @@ impl Evaluation {
     }
 }
 
-/// One zone, or with `None` all of them together.
-type Extent<'e, 'a> = Option<(&'e ZoneId, &'e ZoneScope<'a>)>;
-
-impl Estate<'_> {
-    pub fn evaluate(&self, options: &Options, now: Timestamp) -> Evaluation {
-        self.evaluate_through(options, now, |_, check| check())
-    }
-
-    /// Gives the same, but compares only the zones of which something has changed. A detection
-    /// that one of `active` already has is shared with it, so that it is held only once.
-    pub fn reevaluate(
-        &self,
-        options: &Options,
-        now: Timestamp,
-        memory: &mut Memory,
-        active: &[Tracked],
-    ) -> Evaluation {
-        let (mut earlier, held) = (std::mem::take(memory), OnceCell::new());
-        let share = |mut evaluation: Evaluation| {
-            for detection in &mut evaluation.detections {
-                let held: &HashMap<_, _> = held.get_or_init(|| {
-                    active
-                        .iter()
-                        .map(|each| (&each.finding().id, &each.detection))
-                        .collect()
-                });
-                if let Some(&same) = held
-                    .get(&detection.finding.id)
-                    .filter(|old| **old == detection)
-                {
-                    *detection = same.clone();
-                }
-            }
-            evaluation
+/// Groups the parts by the source that they are read from.
+pub fn targets(scope: &Scope) -> Vec<Target> {
+    let mut sources: BTreeMap<SourceId, Vec<Wanted>> = BTreeMap::new();
+    for (part, placement) in scope {
+        let wanted = Wanted {
+            part: part.clone(),
+            placement: placement.clone(),
         };
-        self.evaluate_through(options, now, |extent, check| {
-            let zone = extent.map(|(id, _)| id.clone());
-            memory.recall(
-                &mut earlier,
-                zone,
-                self.inputs(extent, options, now),
-                || share(check()),
-            )
-        })
+        sources.entry(part.source()).or_default().push(wanted);
     }
-
-    /// `obtain` gives what some checks find, by running them or otherwise.
-    fn evaluate_through(
-        &self,
-        options: &Options,
-        now: Timestamp,
-        mut obtain: impl FnMut(Extent<'_, '_>, &dyn Fn() -> Evaluation) -> Evaluation,
-    ) -> Evaluation {
-        let dns = PublicDns::new(self);
-        let pass = || Pass {
-            estate: self,
-            dns: &dns,
-            options,
-            now,
-            evaluation: Evaluation::default(),
-        };
-        let mut evaluation = pass().run(checks::EVERY_TIME);
-        evaluation.absorb(obtain(None, &|| pass().run(checks::ACROSS_ZONES)));
-        for (&zone, scope) in &self.zones {
-            evaluation.absorb(obtain(Some((zone, scope)), &|| {
-                pass().compare_zone(zone, scope)
-            }));
-        }
-        evaluation
-            .detections
-            .sort_by(|a, b| a.finding.display_order().cmp(&b.finding.display_order()));
-        evaluation
-            .equivalences
-            .sort_by(|a, b| (&a.state, &a.address).cmp(&(&b.state, &b.address)));
-        evaluation
-            .ignored
-            .sort_by(|a, b| a.finding.display_order().cmp(&b.finding.display_order()));
-        evaluation.scope = self.scope(&dns, options);
-        evaluation.suspended = self.suspensions(&evaluation.scope);
-        evaluation.notes = self.unchecked_signing(&evaluation.scope);
-        let states = self
-            .inventory
-            .states()
-            .filter_map(|(_, state)| state.declared());
-        for (resource_type, count) in states.flat_map(|state| &state.unwatched) {
-            *evaluation
-                .unwatched
-                .entry(resource_type.clone())
-                .or_default() += count;
-        }
-        evaluation
-    }
-
-    fn unchecked_signing(&self, scope: &Scope) -> Vec<String> {
-        let note = |part: &Part| match self.inventory.current(part)? {
-            Reading::Found(Content::Signing(Signing::Refused(cause))) => Some(format!(
-                "DS records were not checked against the DNSSEC signing of {}: {cause}.",
-                part.source()
-            )),
-            _ => None,
-        };
-        scope
-            .keys()
-            .filter(|part| matches!(part, Part::Signing(_)))
-            .filter_map(note)
-            .collect()
-    }
-
-    fn suspensions(&self, scope: &Scope) -> Vec<Suspension> {
-        let states = self.inventory.state_parts();
-        let mut sources: BTreeMap<_, BTreeSet<Kind>> = BTreeMap::new();
-        for part in states
-            .chain(scope.keys().cloned())
-            .filter(|part| !self.inventory.covers(part))
-        {
-            let checks = sources.entry(part.source()).or_default();
-            checks.extend(resting_on(&part));
-            checks.extend(self.may_be_cloud_map(&part).then_some(Kind::Unmanaged));
-        }
-        sources
-            .into_iter()
-            .map(|(source, checks)| Suspension {
-                source: source.name,
-                checks,
-            })
-            .collect()
-    }
-
-    fn may_be_cloud_map(&self, part: &Part) -> bool {
-        let Part::Object(ObjectId::Zone(zone)) = part else {
-            return false;
-        };
-        self.zones
-            .get(zone)
-            .zip(self.records(zone).found())
-            .is_some_and(|(scope, records)| {
-                scope
-                    .claims
-                    .unclaimed(records)
-                    .any(|set| checks::may_belong_to_cloud_map(scope, set))
-            })
-    }
-}
-
-fn resting_on(part: &Part) -> &'static [Kind] {
-    use Kind::*;
-    match part {
-        Part::State(_) => &[
-            Changed,
-            Missing,
-            Unmanaged,
-            Conflict,
-            CertValidation,
-            CertCaa,
-            CertStatus,
-            CertExpiring,
-        ],
-        Part::Records(_) => &[
-            Changed,
-            Missing,
-            Unmanaged,
-            Delegation,
-            Dangling,
-            CertValidation,
-            CertCaa,
-        ],
-        Part::Listing(_) => &[Unmanaged],
-        Part::Tags(_) => &[Changed],
-        // Its `changed` findings are raised all the same, and marked.
-        Part::Module(_) | Part::Tool(_) => &[],
-        Part::Signing(_) => &[Delegation],
-        Part::Probe(_) => &[Delegation, Dangling],
-        Part::Object(ObjectId::Zone(_)) => &[Changed, Missing, Delegation],
-        Part::Object(ObjectId::HealthCheck(_)) => &[Changed, Missing],
-        Part::Object(ObjectId::DnsAuthorization(_)) => &[Changed, Missing, CertValidation],
-        Part::Object(_) => &[
-            Changed,
-            Missing,
-            CertValidation,
-            CertCaa,
-            CertStatus,
-            CertExpiring,
-        ],
-    }
+    sources
+        .into_iter()
+        .map(|(source, wanted)| Target { source, wanted })
+        .collect()
 }

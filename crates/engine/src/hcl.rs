@@ -1,10 +1,10 @@
 //! Attributes written as HCL, laid out as `terraform fmt` would.
 
 use serde_json::Value;
-use zonedrift_model::hcl_string;
+use zonedrift_model::{Provider, hcl_string};
 
+use crate::conceal::CONCEALED;
 use crate::rules::unset::is_unset;
-use crate::secrecy::CONCEALED;
 
 /// A list that would make its line longer than this gets a line for each item.
 const WIDEST_LIST: usize = 72;
@@ -58,12 +58,15 @@ pub fn body(members: &[(&str, &Value)]) -> String {
 }
 
 fn is_block(name: &str, value: &Value) -> bool {
-    !matches!(name, "tags" | "labels") && (value.is_object() || value[0].is_object())
+    let is_map = Provider::dialects().any(|dialect| dialect.attributes.tags.field == name);
+    !is_map && (value.is_object() || value[0].is_object())
 }
 
 /// An argument that is merely false can conflict with another, so only required ones are written.
 fn members_to_write(block: &Value) -> Vec<(&str, &Value)> {
-    let is_required = |name| matches!(name, "evaluate_target_health" | "enable_logging");
+    let is_required = |name| {
+        Provider::dialects().any(|dialect| dialect.attributes.required_flags.contains(&name))
+    };
     let members = block
         .as_object()
         .into_iter()

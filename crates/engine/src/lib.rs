@@ -6,11 +6,13 @@
 
 pub mod advice;
 pub mod attribution;
+mod cache;
 mod checks;
-mod claims;
 mod compare;
-mod draft;
+mod conceal;
+pub mod display;
 mod estate;
+mod evaluate;
 mod evaluation;
 pub mod explain;
 mod hcl;
@@ -18,19 +20,14 @@ pub mod ignore;
 pub mod lifecycle;
 mod lookup;
 mod matcher_index;
-mod memory;
 mod options;
 pub mod overview;
-mod ownership;
 pub mod reconcile;
+mod record_data;
 pub mod rules;
 mod scope;
-mod secrecy;
-mod spellings;
-mod state_anomalies;
-mod unread_states;
 
+pub use cache::EvaluationCache;
 pub use estate::Estate;
 pub use evaluation::{Evaluation, Suspension};
-pub use memory::Memory;
 pub use options::{ExternalDns, Options};

@@ -64,10 +64,11 @@ impl MatcherIndex {
         let Some((search, filed)) = &self.search else {
             return candidates;
         };
+        let zone = finding.zone.as_ref().map(ToString::to_string);
         let names = [&finding.name, &finding.domain, &finding.zone_name]
             .into_iter()
             .flatten();
-        let others = [&finding.address, &finding.zone, &finding.state]
+        let others = [&finding.address, &zone, &finding.state]
             .into_iter()
             .flatten();
         let texts = names.map(DnsName::as_str).chain(others.map(String::as_str));
@@ -106,12 +107,13 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
     use serde_json::json;
+    use zonedrift_model::Provider;
 
     use super::*;
 
     fn finding(name: &str, address: &str) -> Finding {
         let finding = json!({
-            "id": "0123", "kind": "changed", "severity": "info", "message": "", "provider": "aws",
+            "id": "0123", "kind": "changed", "severity": "info", "message": "", "provider": Provider::all().next(),
             "name": name, "address": address, "zone": "Zab", "zone_name": "b.a", "state": "a/B", "fields": [],
         });
         serde_json::from_value(finding).unwrap()

@@ -1,4 +1,7 @@
+use std::collections::BTreeMap;
+
 use jiff::SignedDuration;
+use zonedrift_model::{IgnoredTags, Provider};
 
 use crate::ignore::{DriftIgnore, IgnoreRules};
 use crate::rules::RuleSet;
@@ -7,13 +10,12 @@ use crate::rules::RuleSet;
 pub struct Options {
     pub rules: RuleSet,
     /// How long before expiry to report a certificate. Unset, it follows the certificate's lifetime.
-    pub aws_expiry_warning: Option<SignedDuration>,
-    pub google_expiry_warning: Option<SignedDuration>,
+    pub expiry_warnings: BTreeMap<Provider, SignedDuration>,
     pub external_dns: ExternalDns,
     /// Ask live DNS about names that no watched zone answers for.
     pub resolve: bool,
-    /// The tag keys that the AWS provider's variables ignore; a prefix ends in `*`.
-    pub aws_ignore_tags: Vec<String>,
+    /// From the providers' environment variables.
+    pub ignored_tags: IgnoredTags,
     pub ignore: IgnoreRules,
     pub driftignore: DriftIgnore,
 }
@@ -25,8 +27,4 @@ pub struct ExternalDns {
     pub txt_prefixes: Vec<String>,
     pub txt_suffixes: Vec<String>,
     pub txt_wildcard_replacement: Option<String>,
-}
-
-pub const fn days(count: i64) -> SignedDuration {
-    SignedDuration::from_hours(count * 24)
 }

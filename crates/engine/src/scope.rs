@@ -2,101 +2,47 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zonedrift_model::{
-    Inventory, Module, ObjectId, Part, Placement, SourceId, Target, Wanted, ZoneId,
-};
+use zonedrift_model::{Module, ObjectId, Part, Placement, Target, ZoneId};
 
-use crate::estate::{Owner, ZoneScope};
+use crate::checks;
+use crate::estate::{Estate, References, ZoneScope};
+use crate::evaluation::{Scope, targets};
 use crate::lookup::PublicDns;
-use crate::{Estate, Options, checks};
+use crate::options::Options;
 
 /// Enough to make it unlikely that all were deleted together with the one in question.
 const NEIGHBOURS_ASKED: usize = 3;
 
-pub type Scope = BTreeMap<Part, Placement>;
-
-/// What the resources that touch one thing say of where it is.
-#[derive(Clone, Default)]
-pub struct Whereabouts<'a> {
-    pub states: BTreeSet<&'a str>,
-    accounts: BTreeSet<&'a String>,
-    /// Those that the config states, which outweigh any that are worked out.
-    pinned: BTreeSet<&'a String>,
-    guessed: bool,
-}
-
-impl<'a> Whereabouts<'a> {
-    pub fn note(
-        &mut self,
-        inventory: &'a Inventory,
-        Owner {
-            state, resource, ..
-        }: Owner<'a>,
-    ) {
-        if self.states.insert(state) {
-            self.pinned.extend(
-                inventory
-                    .settings(state)
-                    .and_then(|each| each.aws_account.as_ref()),
-            );
-        }
-        if resource.accounts_guessed {
-            self.guessed = true;
-        } else {
-            self.accounts.extend(resource.accounts.iter());
-        }
-    }
-
-    fn placement(&self, neighbours: impl FnOnce() -> Vec<String>) -> Placement {
-        match [&self.pinned, &self.accounts]
-            .into_iter()
-            .find(|accounts| !accounts.is_empty())
-        {
-            Some(accounts) => Placement::Accounts(accounts.iter().copied().cloned().collect()),
-            None if self.guessed => Placement::Unclear,
-            None => Placement::Unstated {
-                neighbours: neighbours(),
-            },
-        }
-    }
-}
+type ZonesByState<'a> = BTreeMap<&'a str, Vec<&'a ZoneId>>;
 
 impl Estate<'_> {
     /// Reading these can bring more into scope: a certificate names its authorizations, and a zone
     /// the names to look up.
     pub fn targets(&self, options: &Options) -> Vec<Target> {
-        targets(&self.scope(&PublicDns::new(self), options))
+        targets(&self.scope(&self.public_dns(), options))
     }
 
     pub(crate) fn scope(&self, dns: &PublicDns<'_>, options: &Options) -> Scope {
-        let zones_by_state = self.route53_zones_by_state();
-        let place = |id: &ObjectId, whereabouts: &Whereabouts<'_>| match id {
-            ObjectId::AcmCertificate(arn) => Placement::Accounts([arn.account.clone()].into()),
-            ObjectId::Zone(ZoneId::Route53(own)) | ObjectId::HealthCheck(own) => whereabouts
-                .placement(|| {
-                    let zones = whereabouts
-                        .states
-                        .iter()
-                        .filter_map(|state| zones_by_state.get(state));
-                    let mut named = BTreeSet::from([own]);
-                    let others = zones.flatten().filter(|zone| named.insert(zone));
-                    others.take(NEIGHBOURS_ASKED).copied().cloned().collect()
-                }),
-            _ => Placement::default(),
+        let zones_by_state = self.zones_needing_hints_by_state();
+        let place = |id: &ObjectId, references: &References<'_>| match id.account() {
+            Some(account) => Placement::Accounts([account.to_owned()].into()),
+            None if id.needs_account_hint() => {
+                references.placement(|| neighbours(id, references, &zones_by_state))
+            }
+            None => Placement::default(),
         };
-
         let mut scope = Scope::new();
         for (
             &zone,
             ZoneScope {
-                whereabouts,
+                references,
                 other_spellings,
                 ..
             },
         ) in &self.zones
         {
             let id = ObjectId::Zone(zone.clone());
-            let placement = place(&id, whereabouts);
+            let placement = place(&id, references);
             scope.insert(Part::Object(id), placement.clone());
             scope.insert(Part::Records(zone.clone()), placement);
             for &other in other_spellings {
@@ -108,11 +54,11 @@ impl Estate<'_> {
         }
         for (&id, claims) in &self.objects {
             let placement = scope.entry(Part::Object(id.clone())).or_insert_with(|| {
-                let mut whereabouts = Whereabouts::default();
+                let mut references = References::default();
                 claims
                     .iter()
-                    .for_each(|claim| whereabouts.note(self.inventory, claim.owner));
-                place(id, &whereabouts)
+                    .for_each(|claim| references.note(self.inventory, claim.owner));
+                place(id, &references)
             });
             if claims.iter().any(|claim| claim.value.tags.is_some()) {
                 let placement = placement.clone();
@@ -132,11 +78,10 @@ impl Estate<'_> {
         scope
     }
 
-    fn route53_zones_by_state(&self) -> BTreeMap<&str, Vec<&String>> {
-        let mut by_state: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
-        for (zone, scope) in &self.zones {
-            let ZoneId::Route53(id) = zone else { continue };
-            for state in &scope.whereabouts.states {
+    fn zones_needing_hints_by_state(&self) -> ZonesByState<'_> {
+        let mut by_state = ZonesByState::new();
+        for (&id, scope) in self.zones.iter().filter(|(id, _)| id.needs_account_hint()) {
+            for state in &scope.references.states {
                 by_state.entry(state).or_default().push(id);
             }
         }
@@ -164,17 +109,17 @@ impl Estate<'_> {
     }
 }
 
-pub fn targets(scope: &Scope) -> Vec<Target> {
-    let mut sources: BTreeMap<SourceId, Vec<Wanted>> = BTreeMap::new();
-    for (part, placement) in scope {
-        let wanted = Wanted {
-            part: part.clone(),
-            placement: placement.clone(),
-        };
-        sources.entry(part.source()).or_default().push(wanted);
-    }
-    sources
-        .into_iter()
-        .map(|(source, wanted)| Target { source, wanted })
-        .collect()
+/// A few other zones at the same provider, from the states that refer to `id`.
+fn neighbours(id: &ObjectId, references: &References<'_>, zones: &ZonesByState<'_>) -> Vec<String> {
+    let of_its_states = references
+        .states
+        .iter()
+        .filter_map(|state| zones.get(state))
+        .flatten();
+    let of_its_provider = of_its_states.filter(|zone| zone.provider() == id.provider());
+    let mut seen = BTreeSet::from([id.to_string()]);
+    let others = of_its_provider
+        .map(ToString::to_string)
+        .filter(|zone| seen.insert(zone.clone()));
+    others.take(NEIGHBOURS_ASKED).collect()
 }

@@ -4,7 +4,7 @@ use zonedrift_model::{Address, DnsName, Escapes, Provider};
 
 pub fn check(text: &str) {
     Address::parse(text).block();
-    for provider in [Provider::Aws, Provider::Google] {
+    for provider in Provider::all() {
         let Ok(name) = DnsName::parse(text, provider.escapes()) else {
             continue;
         };
@@ -19,7 +19,7 @@ pub fn check(text: &str) {
             DnsName::parse(&canonical, Escapes::Octal).as_ref(),
             Ok(&name)
         );
-        for other in [Provider::Aws, Provider::Google] {
+        for other in Provider::all() {
             let spelled = name.spelled_for(other);
             assert_eq!(
                 DnsName::parse(&spelled, other.escapes()).as_ref(),

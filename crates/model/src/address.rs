@@ -23,7 +23,7 @@ impl<'a> Address<'a> {
         parsed
     }
 
-    /// Spelled out again: `module.dns.aws_route53_record.www`.
+    /// Spelled out again: `module.dns.TYPE.www`.
     pub fn block(&self) -> String {
         let calls: String = self
             .modules
@@ -52,14 +52,14 @@ mod tests {
 
     #[test]
     fn a_key_may_hold_anything() {
-        let address = r#"module.a["x.module.y\"].\\"].module.b[0].aws_route53_record.www["k.k"]"#;
+        let address = r#"module.a["x.module.y\"].\\"].module.b[0].dns_record.www["k.k"]"#;
         let expected = Address {
             modules: vec!["a", "b"],
-            resource_type: "aws_route53_record",
+            resource_type: "dns_record",
             name: "www",
             key: r#"["k.k"]"#,
         };
         assert_eq!(Address::parse(address), expected);
-        assert_eq!(Address::parse("aws_route53_zone.module").name, "module");
+        assert_eq!(Address::parse("dns_zone.module").name, "module");
     }
 }

@@ -72,6 +72,24 @@ pub enum TroubleKind {
     Stalled,
 }
 
+/// One of the daemon's own jobs that is not getting done. This is public JSON.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Stall {
+    /// `database`, `evaluate`, `collect`, `prune`, `attribute`, `read:SOURCE`, `notify:DESTINATION` or
+    /// `deliver:DESTINATION`. More may be added.
+    pub job: String,
+    /// When this replica first noticed.
+    pub since: Timestamp,
+    pub cause: String,
+}
+
+/// The alerts of one message, the oldest first, each with its time.
+pub struct Batch {
+    /// The same for every attempt.
+    pub id: String,
+    pub alerts: Vec<(Timestamp, Alert)>,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrackedTrouble {
     pub trouble: Trouble,

@@ -25,7 +25,7 @@ pub struct AuditEvent {
 #[serde(default)]
 pub struct Attribution {
     pub status: AttributionStatus,
-    /// An ARN, or a Google principal.
+    /// The caller, as the cloud identifies it: an ARN or an email address.
     pub actor: Option<String>,
     pub at: Option<Timestamp>,
     pub source_ip: Option<String>,

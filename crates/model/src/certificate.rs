@@ -1,4 +1,4 @@
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use rustls_pki_types::CertificateDer;
 use rustls_pki_types::pem::PemObject;
 use serde::{Deserialize, Serialize};
@@ -28,30 +28,20 @@ pub struct Certificate {
     pub expires: Option<Timestamp>,
     /// Whether a service uses it, where the cloud says.
     pub in_use: Option<bool>,
-    /// Whether ACM will try to renew it. An exported certificate is eligible without being in use.
+    /// Whether the cloud will try to renew it. An exported certificate is eligible without being in use.
     pub eligible_for_renewal: Option<bool>,
-    /// The CNAMEs that ACM asks for.
+    /// The CNAMEs that the cloud asks for.
     pub validations: Vec<Validation>,
 }
 
-impl Certificate {
-    pub fn renewal(&self) -> Renewal {
-        match self.eligible_for_renewal {
-            _ if self.imported => Renewal::Manual,
-            // ACM also calls a certificate ineligible until it is issued.
-            Some(false) if self.status == "ISSUED" => Renewal::Ineligible,
-            _ => Renewal::Automatic,
-        }
-    }
-}
-
 /// Who renews a certificate.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::EnumString, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Renewal {
     /// The cloud does.
     Automatic,
-    /// ACM issued it, but will not renew it: it is neither in use nor exported.
+    /// The cloud issued it, but will not renew it: it is neither in use nor exported.
     Ineligible,
     /// It was uploaded, so its owner must upload the next one.
     Manual,
@@ -102,4 +92,8 @@ impl SerialNumber {
             .map(|byte| format!("{byte:02x}"));
         Some(Self::from_hex(&String::from_iter(digits)))
     }
+}
+
+pub const fn days(count: i64) -> SignedDuration {
+    SignedDuration::from_hours(count * 24)
 }

@@ -3,9 +3,9 @@ use std::fmt::Write;
 /// How a provider reads `\` followed by three digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Escapes {
-    /// Route 53: `\052` is `*`.
+    /// `\052` is `*`.
     Octal,
-    /// Cloud DNS and zone files: `\042` is `*`.
+    /// As in zone files: `\042` is `*`.
     Decimal,
 }
 

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::{DnsName, Provider, RecordType, Renewal, Subject, WorkingDirectory, digest};
+use crate::{
+    DnsName, Provider, RecordKey, RecordType, Renewal, Subject, WorkingDirectory, ZoneId, digest,
+    zone_as_text,
+};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -88,6 +91,13 @@ impl FindingId {
     }
 }
 
+/// For an id that was stored.
+impl From<String> for FindingId {
+    fn from(id: String) -> Self {
+        Self(id)
+    }
+}
+
 impl fmt::Display for FindingId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.0)
@@ -105,8 +115,10 @@ pub struct Finding {
     pub address: Option<String>,
     pub state: Option<String>,
     pub provider: Provider,
-    /// The zone's id: `Z123` in Route 53, `project/name` in Cloud DNS.
-    pub zone: Option<String>,
+    /// The zone's id, such as `Z123` or `project/name`.
+    #[serde(default, with = "zone_as_text::optional")]
+    #[schema(value_type = Option<String>)]
+    pub zone: Option<ZoneId>,
     pub zone_name: Option<DnsName>,
     pub name: Option<DnsName>,
     #[serde(rename = "type")]
@@ -155,7 +167,9 @@ pub struct RecordOwner {
 pub struct ValidationRecord {
     pub provider: Provider,
     /// The id of the public zone that answers for it.
-    pub zone: String,
+    #[serde(with = "zone_as_text")]
+    #[schema(value_type = String)]
+    pub zone: ZoneId,
     pub name: DnsName,
     pub target: DnsName,
     /// The resource that declares a CNAME of this name in that zone.
@@ -178,6 +192,16 @@ impl Finding {
             bare
         };
         self != other && bare(self) != bare(other)
+    }
+
+    /// The record set that it is about, if it is about one.
+    pub fn record(&self) -> Option<(&ZoneId, RecordKey)> {
+        let key = RecordKey {
+            name: self.name.clone()?,
+            record_type: self.record_type.clone()?,
+            set_identifier: self.set_identifier.as_deref().map(Box::from),
+        };
+        Some((self.zone.as_ref()?, key))
     }
 
     /// What the finding is about, for a heading: `www.example.com A [blue]`.

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Address;
+use crate::{Address, IgnoredTags};
 
 /// An attribute, or a place inside one: `tags["team"]` is `tags`, `team`, and `alias[0].name` is
 /// `alias`, `0`, `name`. A step may hold `*`. No steps at all stand for every attribute.
@@ -30,8 +30,9 @@ pub struct IgnoreChanges {
     /// By `TYPE.NAME` as the state has it, before any `moved` block is applied. An instance that
     /// moves by itself has an entry of its own, with its key.
     pub resources: BTreeMap<String, Vec<FieldPath>>,
-    /// The tag keys under the AWS provider's `ignore_tags`; a prefix ends in `*`.
-    pub aws_tags: Vec<String>,
+    /// From the `ignore_tags` of its `provider` blocks.
+    #[serde(flatten)]
+    pub tags: IgnoredTags,
 }
 
 impl IgnoreChanges {

@@ -65,8 +65,8 @@ impl Observation {
 pub struct StateSettings {
     /// The root module whose `ignore_changes` apply.
     pub terraform_dir: Option<String>,
-    /// The account of its Route 53 resources, in place of whatever the state suggests.
-    pub aws_account: Option<String>,
+    /// The account of the resources whose ids do not show one, in place of what the state suggests.
+    pub account: Option<String>,
     pub labels: Labels,
     /// `None` if neither the state's location nor its folder shows it.
     pub workspace: Option<String>,

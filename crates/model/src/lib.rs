@@ -8,6 +8,7 @@ mod address;
 mod alert;
 mod audit;
 mod certificate;
+pub mod dialect;
 mod digest;
 mod escapes;
 mod finding;
@@ -17,23 +18,28 @@ mod matcher;
 mod name;
 mod object;
 mod outcome;
+pub mod overview;
 pub mod plan;
 mod probe;
+pub mod providers;
+mod reading;
 mod record;
 mod repair;
-pub mod routing;
-pub mod settings;
+pub mod rule;
 mod snapshot;
 mod source;
 mod state;
 mod text;
 mod tracking;
 mod working_directory;
+pub mod zone_as_text;
 
 pub use address::Address;
-pub use alert::{Alert, Remark, Silence, TrackedTrouble, Trouble, TroubleChange, TroubleKind};
+pub use alert::{
+    Alert, Batch, Remark, Silence, Stall, TrackedTrouble, Trouble, TroubleChange, TroubleKind,
+};
 pub use audit::{Attribution, AttributionStatus, AuditEvent};
-pub use certificate::{Certificate, Cname, FailedDomain, Renewal, SerialNumber, Validation};
+pub use certificate::{Certificate, Cname, FailedDomain, Renewal, SerialNumber, Validation, days};
 pub use digest::digest;
 pub use escapes::Escapes;
 pub use finding::{
@@ -44,19 +50,21 @@ pub use ignore_changes::{FieldPath, IgnoreChanges};
 pub use inventory::{Condition, Inventory, Observation, Ongoing, StateSettings};
 pub use matcher::{AnyOf, Matcher, fits};
 pub use name::{DnsName, NameError};
-pub use object::{
-    AcmArn, GoogleName, LiveObject, ObjectId, Provider, Role, Signing, Tags, Zone, ZoneId,
-};
+pub use object::{LiveObject, Role, Signing, Tags, Zone};
 pub use outcome::{Lock, Memo, Outcome, ReadResult};
 pub use probe::{Answer, Probe};
+pub use providers::{
+    Coordinates, IgnoredTags, ObjectId, Provider, Routing, Settings, SourceKind, ZoneId,
+};
+pub use reading::{Presence, Reading};
 pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
-pub use repair::{PastRepair, Repair, RepairOutcome, Swap, Written};
-pub use snapshot::{Content, Reading, Snapshot};
-pub use source::{Module, Part, Placement, SourceId, SourceKind, Target, Wanted};
+pub use repair::{PastRepair, Repair, RepairOutcome, Swap, UndoFile, Written};
+pub use snapshot::{Content, Snapshot};
+pub use source::{Module, Part, Placement, SourceId, Target, Wanted};
 pub use state::{
     Declared, DeclaredObject, LONGEST_ID, Resource, ServiceRecord, State, StateAnomaly,
 };
-pub use text::{hcl_string, is_unprintable, listed, listed_briefly};
+pub use text::{counted, hcl_string, is_unprintable, listed, listed_briefly, printable};
 pub use tracking::{
     Change, Detection, Event, Evidence, Need, Resolution, Status, Subject, Told, Tracked,
 };

@@ -87,7 +87,10 @@ impl Matcher {
                     )
             })
             && self.zone.allows(|zone| {
-                fits(zone, finding.zone.as_deref()) || fits_name(zone, finding.zone_name.as_ref())
+                fits(
+                    zone,
+                    finding.zone.as_ref().map(ToString::to_string).as_deref(),
+                ) || fits_name(zone, finding.zone_name.as_ref())
             })
             && self.matches_labels(&finding.labels)
     }

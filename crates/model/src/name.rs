@@ -86,12 +86,8 @@ impl DnsName {
 
     /// As a provider's API takes it, with the final dot.
     pub fn spelled_for(&self, provider: Provider) -> String {
-        let special: Vec<u8> = match provider {
-            Provider::Aws => (b' '..=b'~')
-                .filter(|byte| !byte.is_ascii_alphanumeric() && !b"-_*".contains(byte))
-                .collect(),
-            Provider::Google => b". \"();@$".into(),
-        };
+        let needs_escape = provider.dialect().needs_escape;
+        let special = Vec::from_iter((b' '..=b'~').filter(|byte| needs_escape(*byte)));
         let label = |label| {
             provider
                 .escapes()
@@ -124,6 +120,13 @@ impl DnsName {
     pub fn is_within(&self, zone: &Self) -> bool {
         let prefix = self.0.strip_suffix(zone.as_str());
         zone.is_root() || prefix.is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
+    }
+
+    /// Whether this name is strictly below `suffix`, which must be in canonical form.
+    pub fn is_below(&self, suffix: &str) -> bool {
+        self.0
+            .strip_suffix(suffix)
+            .is_some_and(|rest| rest.ends_with('.'))
     }
 
     /// This name with `zone` appended.
@@ -227,7 +230,7 @@ mod tests {
         fn parsing_is_idempotent(written in r"([a-cA-C*é .]|\\[0-3][0-7][0-7]|\\.){1,12}") {
             if let Ok(parsed) = written.parse::<DnsName>() {
                 prop_assert_eq!(&name(&parsed.to_string()), &parsed);
-                for provider in [Provider::Aws, Provider::Google] {
+                for provider in Provider::all() {
                     let read_back = DnsName::parse(&parsed.spelled_for(provider), provider.escapes());
                     prop_assert_eq!(read_back.as_ref(), Ok(&parsed));
                 }

@@ -66,6 +66,6 @@ pub struct Memo {
     /// For a Terraform folder, the files and folders that were looked at.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub paths: BTreeSet<PathBuf>,
-    /// The AWS account in which each zone or health check was found. They never move.
+    /// The account in which each zone or health check was found. They never move.
     pub homes: BTreeMap<String, String>,
 }

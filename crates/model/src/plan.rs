@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::{Address, Records};
+use crate::dialect::{Dialect, RecordValidation};
+use crate::{Address, Cname, DnsName, Provider, Records, ZoneId};
 
 /// Shown in place of a value that is not known yet.
 pub const UNKNOWN: &str = "(known after apply)";
@@ -36,6 +37,8 @@ impl Plan {
 pub struct PlannedResource {
     pub address: String,
     pub resource_type: String,
+    /// `None` for a type that is not supported.
+    pub supported: Option<SupportedType>,
     /// Its key under `for_each`.
     pub key: Option<String>,
     /// As Terraform spells them; empty if nothing happens to it.
@@ -48,6 +51,38 @@ pub struct PlannedResource {
     pub foreign_validation: Option<ForeignValidation>,
 }
 
+/// What `explain` knows about a type of resource.
+#[derive(Clone, Copy, Debug)]
+pub struct SupportedType {
+    pub provider: Provider,
+    pub kind: ResourceKind,
+    /// The attribute that holds its DNS name, or a certificate's first domain.
+    pub name_field: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ResourceKind {
+    Record,
+    /// It lists every record that a zone may hold.
+    ExclusiveList,
+    Zone,
+    Certificate,
+    /// It only waits until a certificate is validated.
+    ValidationWaiter,
+    Other,
+}
+
+/// What one side of a change says about DNS, as far as that is known.
+#[derive(Debug, Default)]
+pub struct DnsFacts {
+    /// The zone that the resource is, or is in.
+    pub zone: Option<ZoneId>,
+    pub zone_name: Option<DnsName>,
+    pub is_private: bool,
+    /// The CNAMEs that a certificate or a DNS authorization needs.
+    pub validation_records: Vec<Cname>,
+}
+
 /// Which domain a validation record at another DNS host is for.
 #[derive(Debug)]
 pub enum ForeignValidation {
@@ -58,6 +93,24 @@ pub enum ForeignValidation {
 }
 
 impl PlannedResource {
+    pub fn is(&self, kind: ResourceKind) -> bool {
+        self.supported
+            .is_some_and(|supported| supported.kind == kind)
+    }
+
+    pub fn dialect(&self) -> Option<&'static Dialect> {
+        Some(self.supported?.provider.dialect())
+    }
+
+    /// How its provider's certificates are validated by records, if they are.
+    pub fn record_validation(&self) -> Option<&'static RecordValidation> {
+        self.dialect()?
+            .certificates
+            .as_ref()?
+            .record_validation
+            .as_ref()
+    }
+
     pub fn does(&self, action: &str) -> bool {
         self.actions.iter().any(|own| own == action)
     }
@@ -94,6 +147,8 @@ impl PlannedResource {
 pub struct Values {
     pub before: Value,
     pub after: Value,
+    pub dns_before: DnsFacts,
+    pub dns_after: DnsFacts,
     /// The arguments that are spelled differently, or that are not known until the apply.
     pub changing: BTreeSet<String>,
     /// Of those, the ones that are not known.

@@ -4,8 +4,7 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::routing::Routing;
-use crate::{DnsName, Shared};
+use crate::{DnsName, Routing, Shared};
 
 /// A type's mnemonic in upper case. Providers add types, so this is not an enum.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
@@ -94,7 +93,7 @@ pub struct Alias {
 pub struct RecordSet {
     pub key: RecordKey,
     pub data: RecordData,
-    /// Made by a Route 53 traffic policy, which owns it.
+    /// Made by a traffic policy, which owns it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_traffic_policy: bool,
 }
@@ -106,6 +105,13 @@ impl RecordSet {
             data,
             from_traffic_policy: false,
         }
+    }
+
+    /// Every value that the set may answer with, including those inside a routing policy.
+    pub fn all_values(&self) -> impl Iterator<Item = &str> {
+        let routed = self.data.routing.iter().flat_map(|policy| policy.values());
+        let plain = self.data.values.iter().map(AsRef::as_ref);
+        plain.chain(routed.map(String::as_str))
     }
 }
 

@@ -93,3 +93,26 @@ pub struct PastRepair {
     /// Its finding has been open ever since.
     pub is_current: bool,
 }
+
+/// The content of an undo file: what some repairs replaced. Every later release reads it.
+#[derive(Serialize, Deserialize)]
+pub struct UndoFile {
+    zonedrift_undo: u32,
+    /// In the order in which they were made.
+    pub repairs: Vec<Repair>,
+}
+
+impl UndoFile {
+    const VERSION: u32 = 1;
+
+    pub fn of(repairs: Vec<Repair>) -> Self {
+        Self {
+            zonedrift_undo: Self::VERSION,
+            repairs,
+        }
+    }
+
+    pub fn has_known_version(&self) -> bool {
+        self.zonedrift_undo == Self::VERSION
+    }
+}

@@ -2,7 +2,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, IgnoreChanges, LiveObject, Part, Records, Signing, State, Tags, Tool};
+use crate::{
+    Answer, IgnoreChanges, LiveObject, Part, Reading, Records, Signing, State, Tags, Tool,
+};
 
 /// How many distinct causes one source's error spells out.
 const CAUSES_SHOWN: usize = 3;
@@ -26,17 +28,6 @@ impl From<LiveObject> for Content {
     fn from(object: LiveObject) -> Self {
         Self::Object(Box::new(object))
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reading {
-    Found(Content),
-    /// The service itself said "not found", to credentials of the right account. Of a state: it
-    /// was found by a pattern, and is absent or has no content.
-    Gone,
-    /// Anything else. It says why, and what to do.
-    Unreadable(String),
 }
 
 /// One reading of one source, which says for each part whether it is covered.

@@ -2,47 +2,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use crate::{ObjectId, Probe, ZoneId};
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::IntoStaticStr,
-    strum::EnumString,
-    ToSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum SourceKind {
-    State,
-    /// The states that a pattern matches.
-    StateListing,
-    TerraformDir,
-    Route53Zone,
-    Route53HealthChecks,
-    AcmCertificates,
-    CloudDnsZone,
-    ComputeCertificates,
-    CertificateManager,
-    LiveDns,
-}
-
-impl SourceKind {
-    /// Whether it is a state, or names states.
-    pub fn holds_states(self) -> bool {
-        matches!(self, Self::State | Self::StateListing)
-    }
-}
+use crate::{ObjectId, Probe, Provider, SourceKind, ZoneId};
 
 /// A state's stable name, or a URL-like name for something in a cloud.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -52,11 +13,15 @@ pub struct SourceId {
 }
 
 impl SourceId {
-    pub fn state(name: &str) -> Self {
+    pub fn new(kind: SourceKind, name: impl Into<String>) -> Self {
         Self {
-            kind: SourceKind::State,
-            name: name.to_owned(),
+            kind,
+            name: name.into(),
         }
+    }
+
+    pub fn state(name: &str) -> Self {
+        Self::new(SourceKind::State, name)
     }
 }
 
@@ -78,7 +43,7 @@ pub enum Part {
     Object(ObjectId),
     Tags(ObjectId),
     Records(ZoneId),
-    /// Route 53 reports DNSSEC signing through a call of its own.
+    /// A zone's DNSSEC status, where that takes a request of its own.
     Signing(ZoneId),
     Probe(Probe),
 }
@@ -92,37 +57,29 @@ pub struct Module {
 
 impl Part {
     pub fn source(&self) -> SourceId {
-        use SourceKind::*;
-        let of_zone = |zone: &ZoneId| match zone {
-            ZoneId::Route53(_) => (Route53Zone, format!("route53://{zone}")),
-            ZoneId::CloudDns { .. } => (CloudDnsZone, format!("clouddns://{zone}")),
-        };
-        let (kind, name) = match self {
-            Self::State(name) => (State, name.clone()),
-            Self::Listing(name) => (StateListing, name.clone()),
+        match self {
+            Self::State(name) => SourceId::state(name),
+            Self::Listing(name) => SourceId::new(SourceKind::StateListing, name),
             Self::Module(Module { root, .. }) | Self::Tool(root) => {
-                (TerraformDir, format!("terraform://{root}"))
+                SourceId::new(SourceKind::TerraformDir, format!("terraform://{root}"))
             }
-            Self::Records(zone) | Self::Signing(zone) => of_zone(zone),
-            Self::Probe(_) => (LiveDns, "dns://live".into()),
-            Self::Object(id) | Self::Tags(id) => match id {
-                ObjectId::Zone(zone) => of_zone(zone),
-                ObjectId::HealthCheck(_) => (Route53HealthChecks, "route53://health-checks".into()),
-                ObjectId::AcmCertificate(arn) => (
-                    AcmCertificates,
-                    format!("acm://{}/{}", arn.account, arn.region),
-                ),
-                ObjectId::ComputeCertificate { project, .. } => (
-                    ComputeCertificates,
-                    format!("compute://{project}/ssl-certificates"),
-                ),
-                ObjectId::ManagerCertificate(name) | ObjectId::DnsAuthorization(name) => (
-                    CertificateManager,
-                    format!("certificatemanager://{}/{}", name.project, name.location),
-                ),
-            },
-        };
-        SourceId { kind, name }
+            Self::Records(zone) | Self::Signing(zone) => zone.source(),
+            Self::Object(id) | Self::Tags(id) => id.source(),
+            Self::Probe(_) => SourceId::new(SourceKind::LiveDns, "dns://live"),
+        }
+    }
+
+    /// The cloud that it is read from, if it is in one.
+    pub fn provider(&self) -> Option<Provider> {
+        match self {
+            Self::Records(zone) | Self::Signing(zone) => Some(zone.provider()),
+            Self::Object(id) | Self::Tags(id) => Some(id.provider()),
+            Self::State(_)
+            | Self::Listing(_)
+            | Self::Module(_)
+            | Self::Tool(_)
+            | Self::Probe(_) => None,
+        }
     }
 }
 
@@ -140,7 +97,7 @@ impl fmt::Display for Part {
             Self::Tags(ObjectId::Zone(_)) => formatter.write_str("the zone's tags"),
             Self::Records(_) => formatter.write_str("the zone's records"),
             Self::Signing(_) => formatter.write_str("the zone's DNSSEC status"),
-            Self::Object(id) => write!(formatter, "{} {id}", id.noun()),
+            Self::Object(id) => write!(formatter, "{} {id}", id.kind()),
             Self::Tags(id) => write!(formatter, "the tags of {id}"),
             Self::Probe(probe) => probe.fmt(formatter),
         }
@@ -173,7 +130,7 @@ pub struct Wanted {
     pub placement: Placement,
 }
 
-/// Which AWS account a part is in. "Not found" from any other proves nothing.
+/// Which account a part is in. "Not found" from any other proves nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Placement {

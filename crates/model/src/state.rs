@@ -1,9 +1,11 @@
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::settings::Settings;
-use crate::{Address, DnsName, ObjectId, RecordSet, Shared, Tags, Zone, ZoneId};
+use crate::{
+    Address, DnsName, ObjectId, Provider, RecordSet, Settings, Shared, Tags, Zone, ZoneId,
+};
 
 /// Ids become keys in the database, whose indexes limit their length. No cloud's comes near this.
 pub const LONGEST_ID: usize = 400;
@@ -20,7 +22,7 @@ pub struct State {
     pub unwatched: BTreeMap<String, usize>,
 }
 
-/// A record that a service, such as Amplify, writes by itself for one of the state's resources.
+/// A record that a hosting service writes by itself for one of the state's resources.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ServiceRecord {
@@ -88,7 +90,7 @@ pub struct Resource {
     /// As `terraform state list` spells it.
     pub address: Box<str>,
     pub resource_type: Shared<String>,
-    /// The AWS accounts that the state suggests it lives in; empty when there is no hint.
+    /// The accounts that the state suggests it lives in; empty when there is no hint.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accounts: Shared<Vec<String>>,
     /// Its own provider configuration left no hint, and the state has others: `accounts` are theirs.
@@ -126,15 +128,21 @@ pub enum Declared {
 }
 
 impl Declared {
+    pub fn provider(&self) -> Provider {
+        match self {
+            Self::Record { zone, .. }
+            | Self::ExclusiveRecords { zone, .. }
+            | Self::VpcAssociation { zone, .. } => zone.provider(),
+            Self::Object(object) => object.id.provider(),
+        }
+    }
+
     fn id_length(&self) -> usize {
         match self {
             Self::Record { zone, .. }
             | Self::ExclusiveRecords { zone, .. }
-            | Self::VpcAssociation { zone, .. } => match &**zone {
-                ZoneId::Route53(id) => id.len(),
-                ZoneId::CloudDns { project, name } => project.len() + name.len(),
-            },
-            Self::Object(object) => object.id.to_string().len(),
+            | Self::VpcAssociation { zone, .. } => displayed_length(zone),
+            Self::Object(object) => displayed_length(&object.id),
         }
     }
 }
@@ -143,7 +151,7 @@ impl Declared {
 pub struct DeclaredObject {
     pub id: ObjectId,
     pub settings: Settings,
-    /// `Some` where tags are read by a call of their own; Google's labels are settings.
+    /// `Some` where tags take a request of their own. Otherwise they are among the settings.
     pub tags: Option<Tags>,
     /// The name that people know it by: a zone's name, a certificate's first domain.
     pub name: Option<DnsName>,
@@ -175,4 +183,18 @@ impl From<DeclaredObject> for Declared {
     fn from(object: DeclaredObject) -> Self {
         Self::Object(Box::new(object))
     }
+}
+
+/// Counts without allocating, since it is asked for every resource.
+fn displayed_length(value: &impl Display) -> usize {
+    struct Counter(usize);
+    impl Write for Counter {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            self.0 += text.len();
+            Ok(())
+        }
+    }
+    let mut counter = Counter(0);
+    let _ = write!(counter, "{value}");
+    counter.0
 }

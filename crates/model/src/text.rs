@@ -44,3 +44,21 @@ pub fn listed_briefly<T: ToString>(items: impl IntoIterator<Item = T>) -> String
     }
     listed(shown)
 }
+
+/// `1 zone`, `2 zones`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Spells out control characters, so that a record's value cannot drive a terminal or start a line.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unprintable(character) {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}

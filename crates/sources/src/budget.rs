@@ -25,6 +25,20 @@ impl Rate {
             burst: at_least_one(burst),
         }
     }
+
+    /// A rate that the user has set is never exceeded, not even by a burst.
+    pub fn configured_or(configured: Option<NonZeroU32>, default: Self) -> Self {
+        configured.map_or(default, |rate| Self::new(rate.get(), 1))
+    }
+}
+
+/// How long the reading goes on, which decides how much of a rate limit it may take by default.
+#[derive(Clone, Copy)]
+pub enum Usage {
+    /// A scan is short, so it may use more of the rate limit.
+    OneOff,
+    /// A daemon never ends, so it leaves most of the rate limit to deploys.
+    Continuous,
 }
 
 /// How many requests one service may be sent on behalf of one account or project.

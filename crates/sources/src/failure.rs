@@ -32,6 +32,11 @@ impl Failure {
         Self::Refused(format!("the service's answer is malformed: {what}"))
     }
 
+    /// For a part that was sent to a service which has no such thing.
+    pub fn not_here() -> Self {
+        Self::Refused("this service has no such thing".into())
+    }
+
     pub fn affects_whole_service(&self) -> bool {
         matches!(self, Self::Unreachable(_) | Self::Credentials(_))
     }

@@ -1,18 +1,24 @@
-//! Everything that talks to a cloud or a state backend, one module to a service. Only the
-//! [`Editor`] writes.
+//! Everything that talks to a cloud or a state backend. Only the [`Editor`] writes.
 
-mod audit;
-pub mod aws;
 mod budget;
-mod clouds;
+mod cloud;
+pub mod clouds;
+pub mod config;
+mod disk;
 mod editor;
 mod failure;
-pub mod google;
-pub mod live_dns;
+mod json_request;
+mod live_dns;
 mod pacer;
+mod snapshots;
 pub mod state;
 
-pub use audit::{AuditLog, AuditPage};
-pub use budget::{Budget, Gate, LocalGate, Rate};
-pub use clouds::Clouds;
-pub use editor::{Editor, WriteAccess, WriteError, WriteErrorKind};
+pub use budget::{Budget, Gate, LocalGate, Rate, Usage};
+pub use cloud::{
+    AuditLog, AuditPage, Cloud, WriteCredentials, WriteError, WriteErrorKind, ZoneWriter,
+};
+pub use clouds::{CloudSettings, Clouds};
+pub use disk::Disk;
+pub use editor::Editor;
+pub use failure::Failure;
+pub use live_dns::LiveDns;

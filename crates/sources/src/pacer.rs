@@ -96,7 +96,7 @@ mod tests {
     use tokio::task::yield_now;
 
     use super::*;
-    use crate::Rate;
+    use crate::budget::Rate;
 
     /// Lets other requests run, but takes no time.
     struct Open;

@@ -35,20 +35,13 @@ impl Store {
         };
         let mut transaction = self.begin().await?;
         crate::lock_events(&mut transaction).await?;
-        let is_open = sqlx::query_scalar(
-            "WITH changed AS (
+        let is_open = sqlx::query_scalar!(r#"WITH changed AS (
                  UPDATE findings SET acknowledged_at = CASE WHEN $2 THEN now() END, acknowledged_by = CASE WHEN $2 THEN $3 END
                  WHERE id = $1 AND status = 'open' AND ($2 OR acknowledged_at IS NOT NULL) RETURNING id),
              told AS (
                  INSERT INTO events (finding_id, at, event, actor, note, body)
                  SELECT id, now(), $4, $3, $5, body FROM changed JOIN finding_documents USING (id))
-             SELECT EXISTS (SELECT FROM findings WHERE id = $1 AND status = 'open')",
-        )
-        .bind(id)
-        .bind(acknowledged)
-        .bind(actor)
-        .bind(event)
-        .bind(comment)
+             SELECT EXISTS (SELECT FROM findings WHERE id = $1 AND status = 'open') AS "is_open!""#, id, acknowledged, actor, event, comment)
         .fetch_one(&mut *transaction)
         .await?;
         if is_open {
@@ -70,11 +63,8 @@ impl Store {
     /// Makes sources due at once. Asking again before a read has begun adds nothing. Returns those that exist.
     pub async fn ask_for_reads(&self, sources: &[String], actor: &str) -> Result<Vec<String>> {
         let mut transaction = self.begin().await?;
-        let mut asked: Vec<String> = sqlx::query_scalar(
-            "UPDATE sources SET reads_asked = reads_asked + 1
-             WHERE id IN (SELECT id FROM sources WHERE id = ANY($1) ORDER BY id FOR UPDATE) RETURNING id",
-        )
-        .bind(sources)
+        let mut asked: Vec<String> = sqlx::query_scalar!("UPDATE sources SET reads_asked = reads_asked + 1
+             WHERE id IN (SELECT id FROM sources WHERE id = ANY($1) ORDER BY id FOR UPDATE) RETURNING id", sources)
         .fetch_all(&mut *transaction)
         .await?;
         asked.sort();
@@ -88,14 +78,13 @@ impl Store {
     /// Returns whether there was such a state.
     pub async fn retire(&self, state: &str, actor: &str) -> Result<bool> {
         let mut transaction = self.begin().await?;
-        let retired = sqlx::query(
+        let existed = sqlx::query!(
             "DELETE FROM sources WHERE id = $1 AND kind = 'state' AND failing_since IS NOT NULL",
-        );
-        let existed = retired
-            .bind(state)
-            .execute(&mut *transaction)
-            .await?
-            .rows_affected()
+            state
+        )
+        .execute(&mut *transaction)
+        .await?
+        .rows_affected()
             > 0;
         if existed {
             commit_action(transaction, actor, "retire", state).await?;
@@ -105,30 +94,26 @@ impl Store {
 
     /// The newest first.
     pub async fn actions(&self, before: Option<i64>, limit: usize) -> Result<crate::Page<Action>> {
-        let rows: Vec<(i64, jiff_sqlx::Timestamp, String, String, String)> = sqlx::query_as(
+        let rows = sqlx::query!(
             "SELECT * FROM actions WHERE $1::bigint IS NULL OR id < $1 ORDER BY id DESC LIMIT $2",
+            before,
+            limit as i64 + 1
         )
-        .bind(before)
-        .bind(limit as i64 + 1)
         .fetch_all(&self.pool)
         .await?;
-        let total = sqlx::query_scalar("SELECT count(*) FROM actions")
+        let total = sqlx::query_scalar!(r#"SELECT count(*) AS "total!" FROM actions"#)
             .fetch_one(&self.pool)
             .await?;
-        let action =
-            |(id, at, actor, action, subject): (_, jiff_sqlx::Timestamp, _, _, _)| Action {
-                id,
-                at: at.to_jiff(),
-                actor,
-                action,
-                subject,
-            };
-        Ok(crate::Page::cut(
-            rows.into_iter().map(action).collect(),
-            limit,
-            total,
-            |last| last.id.to_string(),
-        ))
+        let actions = rows.into_iter().map(|row| Action {
+            id: row.id,
+            at: row.at.to_jiff(),
+            actor: row.actor,
+            action: row.action,
+            subject: row.subject,
+        });
+        Ok(crate::Page::cut(actions.collect(), limit, total, |last| {
+            last.id.to_string()
+        }))
     }
 }
 
@@ -139,12 +124,13 @@ pub(crate) async fn commit_action(
     action: &str,
     subject: &str,
 ) -> Result<()> {
-    let record = sqlx::query("INSERT INTO actions (actor, action, subject) VALUES ($1, $2, $3)");
-    record
-        .bind(actor)
-        .bind(action)
-        .bind(subject)
-        .execute(&mut *transaction)
-        .await?;
+    sqlx::query!(
+        "INSERT INTO actions (actor, action, subject) VALUES ($1, $2, $3)",
+        actor,
+        action,
+        subject
+    )
+    .execute(&mut *transaction)
+    .await?;
     Ok(transaction.commit().await?)
 }

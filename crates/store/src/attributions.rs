@@ -3,12 +3,9 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use sqlx::Row;
-use sqlx::postgres::PgRow;
-use sqlx::types::Json;
 use zonedrift_model::{Attribution, AttributionStatus, Detection, Remark, Target};
 
-use crate::{Lease, Result, Store, remarks, understood};
+use crate::{Lease, Result, Store, json, remarks, understood};
 
 /// The attribution of a row of `findings`, unless the record has changed since.
 pub(crate) const OF_FINDING: &str = "(
@@ -34,39 +31,33 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<Inquiry>> {
         let mut transaction = self.fenced(lease).await?;
-        sqlx::query(
-            "INSERT INTO attributions (finding_id, event_id, due_at)
+        sqlx::query!("INSERT INTO attributions (finding_id, event_id, due_at)
              SELECT DISTINCT ON (finding_id) finding_id, events.id, at + make_interval(secs => $1)
              FROM events JOIN findings ON findings.id = finding_id
              WHERE events.id > (SELECT coalesce(max(event_id), 0) FROM attributions)
                AND event IN ('opened', 'updated', 'worsened') AND kind IN ('changed', 'missing', 'unmanaged')
                AND (status = 'open' OR at > now() - interval '1 day')
              ORDER BY finding_id, events.id DESC
-             ON CONFLICT (finding_id) DO UPDATE SET event_id = excluded.event_id, due_at = excluded.due_at, tries = 0, body = '{}'",
-        )
-        .bind(delay.as_secs_f64())
+             ON CONFLICT (finding_id) DO UPDATE SET event_id = excluded.event_id, due_at = excluded.due_at, tries = 0, body = '{}'", delay.as_secs_f64())
         .execute(&mut *transaction)
         .await?;
         transaction.commit().await?;
-        let rows = sqlx::query(
-            "SELECT events.body, evidence, at, tries, event_id
+        let rows = sqlx::query!(r#"SELECT events.body::text AS "body!", evidence::text AS "evidence!", at, tries, event_id
              FROM attributions JOIN events ON events.id = event_id JOIN finding_documents ON finding_documents.id = attributions.finding_id
-             WHERE due_at NOT BETWEEN now() AND clock_timestamp() + make_interval(secs => $2) ORDER BY due_at LIMIT $1",
-        )
-        .bind(limit as i64)
-        .bind(delay.as_secs_f64())
+             WHERE due_at NOT BETWEEN now() AND clock_timestamp() + make_interval(secs => $2) ORDER BY due_at LIMIT $1"#, limit as i64, delay.as_secs_f64())
         .fetch_all(&self.pool)
         .await?;
-        let inquiry = |row: &PgRow| {
-            let (Json(finding), Json(evidence)) = (row.try_get("body")?, row.try_get("evidence")?);
+        understood(rows.into_iter().map(|row| {
             Ok(Inquiry {
-                detection: Detection { finding, evidence },
-                seen_at: row.try_get::<jiff_sqlx::Timestamp, _>("at")?.to_jiff(),
-                tries: row.try_get("tries")?,
-                event_id: row.try_get("event_id")?,
+                detection: Detection {
+                    finding: json(&row.body)?,
+                    evidence: json(&row.evidence)?,
+                },
+                seen_at: row.at.to_jiff(),
+                tries: row.tries,
+                event_id: row.event_id,
             })
-        };
-        understood(rows.iter().map(inquiry))
+        }))
     }
 
     /// A pending answer is asked for again after `delay`. One that is found joins the history, and
@@ -79,28 +70,20 @@ impl Store {
         delay: Duration,
     ) -> Result<()> {
         let (id, mut transaction) = (&inquiry.detection.finding.id, self.fenced(lease).await?);
-        let news: Option<(bool, Vec<String>)> = sqlx::query_as(
-            "UPDATE attributions AS new SET body = $3::json, tries = new.tries + 1, announced = coalesce($4, new.announced),
+        let news = sqlx::query!(r#"UPDATE attributions AS new SET body = $3::text::json, tries = new.tries + 1, announced = coalesce($4, new.announced),
                  due_at = CASE WHEN $5 THEN now() + make_interval(secs => $6) END
              FROM attributions AS old WHERE new.finding_id = $1 AND new.event_id = $2 AND old.finding_id = $1
-             RETURNING new.announced IS DISTINCT FROM old.announced, ARRAY(
+             RETURNING new.announced IS DISTINCT FROM old.announced AS "is_new!", ARRAY(
                  SELECT jsonb_object_keys(finding_documents.announced) FROM findings JOIN finding_documents USING (id)
-                 WHERE id = $1 AND status = 'open' AND silenced_until IS NULL)",
-        )
-        .bind(id.as_str())
-        .bind(inquiry.event_id)
-        .bind(serde_json::to_string(answer)?)
-        .bind(&answer.event_id)
-        .bind(answer.status == AttributionStatus::Pending)
-        .bind(delay.as_secs_f64())
+                 WHERE id = $1 AND status = 'open' AND silenced_until IS NULL) AS "destinations!""#, id.as_str(), inquiry.event_id, serde_json::to_string(answer)?, answer.event_id, answer.status == AttributionStatus::Pending, delay.as_secs_f64())
         .fetch_optional(&mut *transaction)
         .await?;
-        if let Some((true, told)) = news {
+        if let Some(news) = news.filter(|news| news.is_new) {
             remarks::add(
                 &mut transaction,
                 id,
                 (Remark::Attributed, &answer.summary()),
-                |_| told,
+                |_| news.destinations,
             )
             .await?;
         }
@@ -109,10 +92,10 @@ impl Store {
 
     /// What is read of a source, which says which account it is in.
     pub async fn target(&self, source: &str) -> Result<Option<Target>> {
-        let target: Option<String> = sqlx::query_scalar("SELECT target FROM sources WHERE id = $1")
-            .bind(source)
-            .fetch_optional(&self.pool)
-            .await?;
+        let target: Option<String> =
+            sqlx::query_scalar!("SELECT target FROM sources WHERE id = $1", source)
+                .fetch_optional(&self.pool)
+                .await?;
         Ok(target
             .map(|target| serde_json::from_str(&target))
             .transpose()?)

@@ -16,9 +16,12 @@ impl Store {
     pub async fn migrate(&self) -> Result<()> {
         let mut connection = self.connect_to_migrate().await?;
         // A replica that freezes here must not keep that lock. Old servers lack the first setting.
-        let limit = "SELECT set_config(name, '10s', false) FROM pg_settings
-                     WHERE name IN ('idle_session_timeout', 'idle_in_transaction_session_timeout')";
-        sqlx::query(limit).execute(&mut connection).await?;
+        sqlx::query!(
+            "SELECT set_config(name, '10s', false) FROM pg_settings
+                     WHERE name IN ('idle_session_timeout', 'idle_in_transaction_session_timeout')"
+        )
+        .fetch_all(&mut connection)
+        .await?;
         sqlx::migrate!("../../migrations")
             .run_direct(None, &mut connection, false)
             .await?;
@@ -48,11 +51,10 @@ impl Store {
         if self.shares_its_session(&mut connection).await? {
             return Err(StoreError::TransactionPooling);
         }
-        let may_create = "SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)";
-        if sqlx::query_scalar(may_create)
-            .fetch_one(&mut connection)
-            .await?
-        {
+        let may_create = sqlx::query_scalar!(
+            r#"SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), false) AS "may_create!""#
+        );
+        if may_create.fetch_one(&mut connection).await? {
             Ok(connection)
         } else {
             Err(StoreError::MayNotCreate)

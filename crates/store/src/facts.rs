@@ -1,148 +1,183 @@
-//! What the latest evaluation found besides findings, kept so that any replica can serve it.
+//! The lists that an evaluation makes besides findings: what is ignored, forgiven or not compared.
+//! Their items have no ids of their own, so each is kept as JSON under a key that gives its order.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
+use zonedrift_model::overview::Unchecked;
+use zonedrift_model::{Equivalence, Ignored, IgnoredBy, RecordKey, ZoneId, digest};
 
-use crate::{Lease, Page, Result, Store};
+use crate::{Lease, Page, Result, Store, json, understood, without_nul};
 
-/// Bounds the copies that a statement needs.
+/// Limits the copies that a statement needs.
 const FACTS_PER_STATEMENT: usize = 1000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Topic {
     Ignored,
     Equivalences,
-    Certificates,
-    Zones,
     /// One fact, which says what is not compared although that is no error.
     Unchecked,
 }
 
-#[derive(Hash)]
-pub struct Fact {
-    /// Facts are listed in the order of their ids.
-    pub id: String,
-    /// What they are counted and filtered by.
-    pub category: String,
-    pub json: String,
+struct Fact {
+    id: String,
+    /// What facts are counted and filtered by.
+    category: String,
+    body: String,
 }
 
-pub struct FactQuery<'a> {
-    /// The last word of the id, which is the thing's own where the rest gives the order.
-    pub last_word: Option<&'a str>,
-    pub category: Option<&'a str>,
-    pub after: Option<&'a str>,
-    pub limit: usize,
-}
-
-impl FactQuery<'_> {
-    pub const ALL: Self = Self {
-        last_word: None,
-        category: None,
-        after: None,
-        limit: i32::MAX as usize,
-    };
+impl Fact {
+    /// `order` is cut short, since an index holds only short keys.
+    fn new(order: &str, category: &str, body: &impl Serialize) -> Result<Self> {
+        let body = serde_json::to_string(body)?;
+        Ok(Self {
+            id: without_nul(&format!("{order:.400} {}", digest(&[body.as_bytes()]))),
+            category: category.to_owned(),
+            body,
+        })
+    }
 }
 
 impl Store {
-    /// Makes a topic's facts exactly these, and rewrites only those that differ.
-    pub async fn set_facts(&self, lease: &Lease, topic: Topic, facts: &[Fact]) -> Result<()> {
-        let column = |facts: &[Fact], pick: fn(&Fact) -> &str| {
-            Vec::from_iter(facts.iter().map(|fact| crate::without_nul(pick(fact))))
-        };
-        let (topic, mut transaction) = (<&str>::from(topic), self.fenced(lease).await?);
-        let drop_others = sqlx::query(
-            "DELETE FROM facts WHERE topic = $1 AND NOT EXISTS (
-                 SELECT FROM unnest($2::text[]) AS wanted (id) WHERE wanted.id COLLATE \"C\" = facts.id)",
-        );
-        drop_others
-            .bind(topic)
-            .bind(column(facts, |fact| &fact.id))
-            .execute(&mut *transaction)
-            .await?;
-        for facts in facts.chunks(FACTS_PER_STATEMENT) {
-            sqlx::query(
-                "INSERT INTO facts
-                 SELECT DISTINCT ON (id) $1::text, id, category, body
-                 FROM unnest($2::text[], $3::text[], $4::text[]) AS wanted (id, category, body)
-                 WHERE (SELECT (category, body) = (wanted.category, wanted.body) FROM facts
-                        WHERE topic = $1 AND id = wanted.id COLLATE \"C\") IS NOT TRUE
-                 ON CONFLICT (topic, id) DO UPDATE SET category = excluded.category, body = excluded.body",
+    pub async fn set_ignored(&self, lease: &Lease, ignored: &[Arc<Ignored>]) -> Result<()> {
+        let facts = ignored.iter().map(|each| {
+            let zone = each
+                .finding
+                .zone
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            Fact::new(
+                &format!("{zone} {}", each.finding.title()),
+                each.ignored_by.into(),
+                each,
             )
-            .bind(topic)
-            .bind(column(facts, |fact| &fact.id))
-            .bind(column(facts, |fact| &fact.category))
-            .bind(column(facts, |fact| &fact.json))
-            .execute(&mut *transaction)
-            .await?;
+        });
+        self.set_facts(lease, Topic::Ignored, facts.collect::<Result<_>>()?)
+            .await
+    }
+
+    pub async fn set_equivalences(
+        &self,
+        lease: &Lease,
+        equivalences: &[Arc<Equivalence>],
+    ) -> Result<()> {
+        let facts = equivalences.iter().map(|each| {
+            Fact::new(
+                &format!("{} {}", each.state, each.address),
+                &each.rule,
+                each,
+            )
+        });
+        self.set_facts(lease, Topic::Equivalences, facts.collect::<Result<_>>()?)
+            .await
+    }
+
+    pub async fn set_unchecked(&self, lease: &Lease, unchecked: &Unchecked) -> Result<()> {
+        let fact = Fact {
+            id: "unchecked".into(),
+            category: String::new(),
+            body: serde_json::to_string(unchecked)?,
+        };
+        self.set_facts(lease, Topic::Unchecked, vec![fact]).await
+    }
+
+    /// `after` is the [`Page::next`] of the page before.
+    pub async fn ignored(
+        &self,
+        by: Option<IgnoredBy>,
+        after: Option<String>,
+        limit: usize,
+    ) -> Result<Page<Ignored>> {
+        self.facts(Topic::Ignored, by.map(Into::into), after, limit)
+            .await
+    }
+
+    /// `after` is the [`Page::next`] of the page before.
+    pub async fn equivalences(
+        &self,
+        rule: Option<&str>,
+        after: Option<String>,
+        limit: usize,
+    ) -> Result<Page<Equivalence>> {
+        self.facts(Topic::Equivalences, rule, after, limit).await
+    }
+
+    pub async fn unchecked(&self) -> Result<Unchecked> {
+        let mut page = self.facts(Topic::Unchecked, None, None, 1).await?;
+        Ok(page.items.pop().unwrap_or_default())
+    }
+
+    /// At least the ignored findings about these records.
+    pub async fn ignored_in_zone(&self, zone: &ZoneId, keys: &[RecordKey]) -> Result<Vec<Ignored>> {
+        // A fact's id holds only the start of a long title.
+        let prefixes = Vec::from_iter(
+            keys.iter()
+                .map(|key| format!("{zone} {:.200}", key.to_string())),
+        );
+        let bodies = sqlx::query_scalar!(
+            r#"SELECT unnest(ARRAY(SELECT body FROM facts WHERE topic = $1 AND id >= prefix AND id < prefix || $3)) AS "body!"
+               FROM unnest($2::text[]) AS prefix"#,
+            <&str>::from(Topic::Ignored),
+            &prefixes,
+            char::MAX.to_string()
+        );
+        let bodies = bodies.persistent(false).fetch_all(&self.pool).await?;
+        understood(bodies.iter().map(|body| json(body)))
+    }
+
+    /// By rule for equivalences, and by `ignored_by` for ignored findings.
+    pub async fn fact_counts(&self, topic: Topic) -> Result<BTreeMap<String, i64>> {
+        let counts = sqlx::query!(
+            r#"SELECT category, count(*) AS "count!" FROM facts WHERE topic = $1 GROUP BY category"#,
+            <&str>::from(topic)
+        );
+        let counts = counts.fetch_all(&self.pool).await?.into_iter();
+        Ok(counts.map(|row| (row.category, row.count)).collect())
+    }
+
+    /// Makes a topic's facts exactly these, and rewrites only those that differ.
+    async fn set_facts(&self, lease: &Lease, topic: Topic, facts: Vec<Fact>) -> Result<()> {
+        fn column(facts: &[Fact], pick: fn(&Fact) -> &str) -> Vec<&str> {
+            facts.iter().map(pick).collect()
+        }
+        let (topic, mut transaction) = (<&str>::from(topic), self.fenced(lease).await?);
+        sqlx::query!(r#"DELETE FROM facts WHERE topic = $1 AND NOT EXISTS (
+                   SELECT FROM unnest($2::text[]) AS wanted (id) WHERE wanted.id COLLATE "C" = facts.id)"#, topic, column(&facts, |fact| &fact.id) as Vec<&str>)
+            .execute(&mut *transaction).await?;
+        for facts in facts.chunks(FACTS_PER_STATEMENT) {
+            sqlx::query!(r#"INSERT INTO facts
+                   SELECT DISTINCT ON (id) $1::text, id, category, body
+                   FROM unnest($2::text[], $3::text[], $4::text[]) AS wanted (id, category, body)
+                   WHERE (SELECT (category, body) = (wanted.category, wanted.body) FROM facts
+                          WHERE topic = $1 AND id = wanted.id COLLATE "C") IS NOT TRUE
+                   ON CONFLICT (topic, id) DO UPDATE SET category = excluded.category, body = excluded.body"#,
+                topic, column(facts, |fact| &fact.id) as Vec<&str>, column(facts, |fact| &fact.category) as Vec<&str>, column(facts, |fact| &fact.body) as Vec<&str>)
+                .execute(&mut *transaction).await?;
         }
         Ok(transaction.commit().await?)
     }
 
-    pub async fn facts<T: DeserializeOwned>(
+    async fn facts<T: DeserializeOwned>(
         &self,
         topic: Topic,
-        query: &FactQuery<'_>,
+        category: Option<&str>,
+        after: Option<String>,
+        limit: usize,
     ) -> Result<Page<T>> {
-        let (total, ids, bodies): (i64, Vec<String>, Vec<String>) = sqlx::query_as(
-            "WITH matching AS NOT MATERIALIZED (
-                 SELECT id, body FROM facts
-                 WHERE topic = $1 AND ($2::text IS NULL OR right(id, length($2) + 1) = ' ' || $2)
-                       AND ($3::text IS NULL OR category = $3)),
-             page AS (SELECT * FROM matching WHERE $4::text IS NULL OR id > $4 ORDER BY id LIMIT $5)
-             SELECT (SELECT count(*) FROM matching), array(SELECT id FROM page ORDER BY id),
-                    array(SELECT body FROM page ORDER BY id)",
-        )
-        .bind(<&str>::from(topic))
-        .bind(query.last_word)
-        .bind(query.category)
-        .bind(query.after)
-        .bind(query.limit as i64 + 1)
-        .persistent(false)
-        .fetch_one(&self.pool)
-        .await?;
-        let page = Page::cut(
-            ids.into_iter().zip(bodies).collect(),
-            query.limit,
-            total,
-            |(id, _)| id.clone(),
-        );
-        // One that an older version wrote is replaced by the next evaluation.
-        Ok(page.filter_map(|(_, body)| serde_json::from_str(&body).ok()))
-    }
-
-    /// Those whose ids start with any of the prefixes.
-    pub async fn facts_starting_with<T: DeserializeOwned>(
-        &self,
-        topic: Topic,
-        prefixes: &[String],
-    ) -> Result<Vec<T>> {
-        let bodies = sqlx::query_scalar::<_, String>(
-            "SELECT unnest(ARRAY(SELECT body FROM facts WHERE topic = $1 AND id >= prefix AND id < prefix || $3))
-             FROM unnest($2::text[]) AS prefix",
-        );
-        let bodies = bodies
-            .bind(<&str>::from(topic))
-            .bind(prefixes)
-            .bind(char::MAX.to_string());
-        let bodies = bodies.persistent(false).fetch_all(&self.pool).await?;
-        Ok(bodies
-            .iter()
-            .filter_map(|body| serde_json::from_str(body).ok())
-            .collect())
-    }
-
-    pub async fn fact_counts(&self, topic: Topic) -> Result<BTreeMap<String, i64>> {
-        let counts = sqlx::query_as(
-            "SELECT category, count(*) FROM facts WHERE topic = $1 GROUP BY category",
-        );
-        Ok(counts
-            .bind(<&str>::from(topic))
-            .fetch_all(&self.pool)
-            .await?
-            .into_iter()
-            .collect())
+        let found = sqlx::query!(r#"WITH matching AS NOT MATERIALIZED (
+                   SELECT id, body FROM facts WHERE topic = $1 AND ($2::text IS NULL OR category = $2)),
+               page AS (SELECT * FROM matching WHERE id > $3 ORDER BY id LIMIT $4)
+               SELECT (SELECT count(*) FROM matching) AS "total!", array(SELECT id FROM page ORDER BY id) AS "ids!",
+                      array(SELECT body FROM page ORDER BY id) AS "bodies!""#, <&str>::from(topic), category, after.unwrap_or_default(), limit as i64 + 1)
+            .fetch_one(&self.pool).await?;
+        let facts = found.ids.into_iter().zip(found.bodies).collect();
+        let page = Page::cut(facts, limit, found.total, |(id, _)| id.clone());
+        // One that another version wrote is replaced by the next evaluation.
+        Ok(page.filter_map(|(_, body)| json(&body).ok()))
     }
 }

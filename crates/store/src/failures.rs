@@ -15,28 +15,20 @@ pub struct JobFailure {
 impl Store {
     /// `next_within` is how soon the job will fail again, if it is still broken.
     pub async fn note_failure(&self, job: &str, error: &str, next_within: Duration) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO failures AS old VALUES ($1, $2, 1, now(), now() + make_interval(secs => $3))
+        sqlx::query!("INSERT INTO failures AS old VALUES ($1, $2, 1, now(), now() + make_interval(secs => $3))
              ON CONFLICT (job) DO UPDATE SET error = $2, failed_at = now(), until = excluded.until,
-                 attempts = CASE WHEN old.until > now() THEN least(old.attempts + 1, $4) ELSE 1 END",
-        )
-        .bind(job)
-        .bind(without_nul(error))
-        .bind(next_within.as_secs_f64())
-        .bind(ATTEMPTS_THAT_COUNT)
+                 attempts = CASE WHEN old.until > now() THEN least(old.attempts + 1, $4) ELSE 1 END", job, without_nul(error), next_within.as_secs_f64(), ATTEMPTS_THAT_COUNT)
         .execute(&self.pool)
         .await?;
         Ok(())
     }
 
     pub async fn failing_jobs(&self) -> Result<Vec<JobFailure>> {
-        let rows = sqlx::query_as(
+        let failing = sqlx::query_as!(
+            JobFailure,
             "SELECT job, error FROM failures WHERE attempts >= $1 AND clock_timestamp() BETWEEN failed_at AND until",
+            ATTEMPTS_THAT_COUNT
         );
-        let rows = rows.bind(ATTEMPTS_THAT_COUNT).fetch_all(&self.pool).await?;
-        Ok(rows
-            .into_iter()
-            .map(|(job, error)| JobFailure { job, error })
-            .collect())
+        Ok(failing.fetch_all(&self.pool).await?)
     }
 }

@@ -140,6 +140,8 @@ impl Store {
     }
 }
 
+/// The filters and the order shape this query, so it is the one that the compiler cannot check.
+///
 /// Every row holds the total. With an empty page there is one row, which holds nothing else.
 fn page_query(
     filter: &FindingFilter,
@@ -301,14 +303,14 @@ fn stored(row: &PgRow) -> Result<StoredFinding> {
         flapping: row.try_get("flapping")?,
         first_seen: at("first_seen")?,
         last_seen: at("last_seen")?,
-        resolved_at: time(row, "resolved_at")?,
+        resolved_at: time(row.try_get("resolved_at")?),
         resolution: row
             .try_get::<Option<&str>, _>("resolution")?
             .map(str::parse)
             .transpose()?,
-        acknowledged_at: time(row, "acknowledged_at")?,
+        acknowledged_at: time(row.try_get("acknowledged_at")?),
         acknowledged_by: row.try_get("acknowledged_by")?,
-        silenced_until: time(row, "silenced_until")?,
+        silenced_until: time(row.try_get("silenced_until")?),
         attribution: row
             .try_get::<Option<Json<_>>, _>("attribution")?
             .map(|Json(each)| each),

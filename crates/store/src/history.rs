@@ -5,13 +5,10 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use serde::Serialize;
-use sqlx::Row;
-use sqlx::postgres::PgRow;
-use sqlx::types::Json;
 use utoipa::ToSchema;
 use zonedrift_model::{Finding, Kind, Resolution, Severity, Status};
 
-use crate::{Page, Result, Store, if_understood, understood};
+use crate::{Page, Result, Store, if_understood, json, optional_enum, understood};
 
 /// This is public JSON.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -60,23 +57,54 @@ pub struct HourlyCount {
 
 impl Store {
     pub async fn events(&self, query: &EventQuery<'_>) -> Result<Vec<StoredEvent>> {
-        understood(self.event_rows(query).await?.iter().map(event))
+        understood(self.event_rows(query).await?.into_iter().map(event))
     }
 
-    async fn event_rows(&self, query: &EventQuery<'_>) -> Result<Vec<PgRow>> {
-        let statement = if query.newest_first {
-            "SELECT * FROM events WHERE ($1::text IS NULL OR finding_id = $1) AND ($2::bigint IS NULL OR id < $2)
-             ORDER BY id DESC LIMIT $3"
-        } else {
-            "SELECT * FROM events WHERE ($1::text IS NULL OR finding_id = $1) AND ($2::bigint IS NULL OR id > $2)
-             ORDER BY id LIMIT $3"
+    /// Each case has a statement of its own, so that its plan can use the right index.
+    async fn event_rows(&self, query: &EventQuery<'_>) -> Result<Vec<EventRow>> {
+        let (before, after) = (query.past.unwrap_or(i64::MAX), query.past.unwrap_or(0));
+        let (pool, limit) = (&self.pool, query.limit as i64);
+        let rows = match (query.finding, query.newest_first) {
+            (None, true) => sqlx::query_as!(
+                EventRow,
+                r#"SELECT id, at, event, resolution, actor, note, body::text AS "body!" FROM events
+                 WHERE id < $1 ORDER BY id DESC LIMIT $2"#,
+                before,
+                limit
+            )
+            .fetch_all(pool)
+            .await,
+            (None, false) => sqlx::query_as!(
+                EventRow,
+                r#"SELECT id, at, event, resolution, actor, note, body::text AS "body!" FROM events
+                 WHERE id > $1 ORDER BY id LIMIT $2"#,
+                after,
+                limit
+            )
+            .fetch_all(pool)
+            .await,
+            (Some(finding), true) => sqlx::query_as!(
+                EventRow,
+                r#"SELECT id, at, event, resolution, actor, note, body::text AS "body!" FROM events
+                 WHERE finding_id = $3 AND id < $1 ORDER BY id DESC LIMIT $2"#,
+                before,
+                limit,
+                finding
+            )
+            .fetch_all(pool)
+            .await,
+            (Some(finding), false) => sqlx::query_as!(
+                EventRow,
+                r#"SELECT id, at, event, resolution, actor, note, body::text AS "body!" FROM events
+                 WHERE finding_id = $3 AND id > $1 ORDER BY id LIMIT $2"#,
+                after,
+                limit,
+                finding
+            )
+            .fetch_all(pool)
+            .await,
         };
-        let rows = sqlx::query(statement)
-            .persistent(false)
-            .bind(query.finding)
-            .bind(query.past)
-            .bind(query.limit as i64);
-        Ok(rows.fetch_all(&self.pool).await?)
+        Ok(rows?)
     }
 
     pub async fn event_page(&self, query: &EventQuery<'_>) -> Result<Page<StoredEvent>> {
@@ -86,18 +114,15 @@ impl Store {
                 ..*query
             })
             .await?;
-        let events = rows
-            .iter()
-            .map(|row| Ok((row.try_get("id")?, if_understood(event(row))?)));
-        let events: Vec<(i64, _)> = events.collect::<Result<_>>()?;
-        let total = sqlx::query_scalar(
-            "SELECT count(*) FROM events WHERE $1::text IS NULL OR finding_id = $1",
+        let total = sqlx::query_scalar!(
+            r#"SELECT count(*) AS "total!" FROM events WHERE $1::text IS NULL OR finding_id = $1"#,
+            query.finding
         );
-        let total = total
-            .persistent(false)
-            .bind(query.finding)
-            .fetch_one(&self.pool)
-            .await?;
+        let total = total.persistent(false).fetch_one(&self.pool).await?;
+        let events = rows
+            .into_iter()
+            .map(|row| Ok((row.id, if_understood(event(row))?)));
+        let events = events.collect::<Result<_>>()?;
         let page = Page::cut(events, query.limit, total, |(id, _)| id.to_string());
         Ok(page.filter_map(|(_, event)| event))
     }
@@ -105,7 +130,7 @@ impl Store {
     /// Zero when there is none.
     pub async fn last_event_id(&self) -> Result<i64> {
         Ok(
-            sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM events")
+            sqlx::query_scalar!(r#"SELECT coalesce(max(id), 0) AS "id!" FROM events"#)
                 .fetch_one(&self.pool)
                 .await?,
         )
@@ -113,74 +138,71 @@ impl Store {
 
     /// Of the pending and open findings.
     pub async fn counts(&self) -> Result<Vec<Count>> {
-        let rows: Vec<(String, String, String, i64)> = sqlx::query_as(
-            "SELECT status, (ARRAY['critical', 'warning', 'info'])[rank + 1], kind, sum(findings)::bigint FROM tallies
-             WHERE status IN ('open', 'pending') GROUP BY status, rank, kind",
-        )
+        let rows = sqlx::query!(r#"SELECT status, (ARRAY['critical', 'warning', 'info'])[rank + 1] AS "severity!", kind, sum(findings)::bigint AS "findings!"
+             FROM tallies
+             WHERE status IN ('open', 'pending') GROUP BY status, rank, kind"#)
         .fetch_all(&self.pool)
         .await?;
-        let count = |(status, severity, kind, findings): (String, String, String, i64)| {
+        understood(rows.into_iter().map(|row| {
             Ok(Count {
-                status: status.parse()?,
-                severity: severity.parse()?,
-                kind: kind.parse()?,
-                findings,
+                status: row.status.parse()?,
+                severity: row.severity.parse()?,
+                kind: row.kind.parse()?,
+                findings: row.findings,
             })
-        };
-        understood(rows.into_iter().map(count))
+        }))
     }
 
     pub async fn counts_by_zone(
         &self,
-        zones: &[&str],
+        zones: &[String],
         status: Status,
     ) -> Result<HashMap<String, i64>> {
-        let counts = sqlx::query_as(
-            "SELECT zone, sum(findings)::bigint FROM tallies WHERE zone = ANY($1) AND status = $2 GROUP BY zone",
+        let counts = sqlx::query!(
+            r#"SELECT zone AS "zone!", sum(findings)::bigint AS "findings!" FROM tallies
+               WHERE zone = ANY($1) AND status = $2 GROUP BY zone"#,
+            zones,
+            <&str>::from(status)
         );
-        Ok(counts
-            .bind(zones)
-            .bind(<&str>::from(status))
-            .fetch_all(&self.pool)
-            .await?
-            .into_iter()
-            .collect())
+        let counts = counts.fetch_all(&self.pool).await?.into_iter();
+        Ok(counts.map(|row| (row.zone, row.findings)).collect())
     }
 
     /// An hour in which nobody was watching is left out.
     pub async fn hourly_counts(&self, since: Timestamp) -> Result<Vec<HourlyCount>> {
-        let rows: Vec<(jiff_sqlx::Timestamp, i64, i64, i64, bool)> = sqlx::query_as(
-            "SELECT hour, critical, warning, info, complete AND NOT had_failure FROM hourly_counts
-             WHERE hour + interval '1h' > $1 ORDER BY hour",
-        )
-        .bind(since.to_sqlx())
+        let rows = sqlx::query!(r#"SELECT hour, critical, warning, info, complete AND NOT had_failure AS "complete!" FROM hourly_counts
+             WHERE hour + interval '1h' > $1 ORDER BY hour"#, since.to_sqlx())
         .fetch_all(&self.pool)
         .await?;
-        let count =
-            |(hour, critical, warning, info, complete): (jiff_sqlx::Timestamp, _, _, _, _)| {
-                HourlyCount {
-                    hour: hour.to_jiff(),
-                    critical,
-                    warning,
-                    info,
-                    complete,
-                }
-            };
-        Ok(rows.into_iter().map(count).collect())
+        let counts = rows.into_iter().map(|row| HourlyCount {
+            hour: row.hour.to_jiff(),
+            critical: row.critical,
+            warning: row.warning,
+            info: row.info,
+            complete: row.complete,
+        });
+        Ok(counts.collect())
     }
 }
 
-fn event(row: &PgRow) -> Result<StoredEvent> {
+struct EventRow {
+    id: i64,
+    at: jiff_sqlx::Timestamp,
+    event: String,
+    resolution: Option<String>,
+    actor: Option<String>,
+    note: Option<String>,
+    body: String,
+}
+
+fn event(row: EventRow) -> Result<StoredEvent> {
     Ok(StoredEvent {
-        id: row.try_get("id")?,
-        at: row.try_get::<jiff_sqlx::Timestamp, _>("at")?.to_jiff(),
-        event: row.try_get("event")?,
-        resolution: row
-            .try_get::<Option<&str>, _>("resolution")?
-            .map(str::parse)
-            .transpose()?,
-        actor: row.try_get("actor")?,
-        note: row.try_get("note")?,
-        finding: row.try_get::<Json<_>, _>("body")?.0,
+        id: row.id,
+        at: row.at.to_jiff(),
+        event: row.event,
+        resolution: optional_enum(row.resolution)?,
+        actor: row.actor,
+        note: row.note,
+        finding: json(&row.body)?,
     })
 }

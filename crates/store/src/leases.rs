@@ -21,23 +21,16 @@ impl Store {
     /// `None` while someone else holds it. One that would last for much longer than `term` dates
     /// from before the clock was set back, and counts as lapsed.
     pub async fn acquire(&self, name: &str, term: Duration) -> Result<Option<Lease>> {
-        sqlx::query(
-            "INSERT INTO leases (name) SELECT $1 WHERE NOT EXISTS (SELECT FROM leases WHERE name = $1) ON CONFLICT DO NOTHING",
-        )
-        .bind(name)
+        sqlx::query!("INSERT INTO leases (name) SELECT $1 WHERE NOT EXISTS (SELECT FROM leases WHERE name = $1) ON CONFLICT DO NOTHING", name)
         .execute(&self.pool)
         .await?;
-        let taken: Option<i64> = sqlx::query_scalar(
-            "UPDATE leases SET token = nextval('lease_tokens'), acquired_at = now(),
+        let taken: Option<i64> = sqlx::query_scalar!("UPDATE leases SET token = nextval('lease_tokens'), acquired_at = now(),
                  expires_at = now() + make_interval(secs => $2)
              WHERE name = (
                  SELECT name FROM leases
-                 WHERE name = $1 AND expires_at NOT BETWEEN now() AND clock_timestamp() + make_interval(secs => 2 * $2)
+                 WHERE name = $1 AND expires_at NOT BETWEEN now() AND clock_timestamp() + make_interval(secs => 2 * $2::float8)
                  FOR UPDATE SKIP LOCKED)
-             RETURNING token",
-        )
-        .bind(name)
-        .bind(term.as_secs_f64())
+             RETURNING token", name, term.as_secs_f64())
         .fetch_optional(&self.pool)
         .await?;
         Ok(taken.map(|token| Lease {
@@ -47,12 +40,7 @@ impl Store {
     }
 
     pub async fn renew(&self, lease: &Lease, term: Duration) -> Result<()> {
-        let renewed = sqlx::query(
-            "UPDATE leases SET expires_at = now() + make_interval(secs => $3) WHERE name = $1 AND token = $2",
-        )
-        .bind(&lease.name)
-        .bind(lease.token)
-        .bind(term.as_secs_f64())
+        let renewed = sqlx::query!("UPDATE leases SET expires_at = now() + make_interval(secs => $3) WHERE name = $1 AND token = $2", &lease.name, lease.token, term.as_secs_f64())
         .execute(&self.pool)
         .await?;
         if renewed.rows_affected() == 1 {
@@ -64,11 +52,11 @@ impl Store {
 
     /// The token goes too, or a renewal that is still on its way would hold the job for nobody.
     pub async fn release(&self, lease: &Lease) -> Result<()> {
-        sqlx::query(
+        sqlx::query!(
             "UPDATE leases SET token = 0, expires_at = '-infinity' WHERE name = $1 AND token = $2",
+            &lease.name,
+            lease.token
         )
-        .bind(&lease.name)
-        .bind(lease.token)
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -76,7 +64,7 @@ impl Store {
 
     /// For a database that only this process can be using, so a restart after a crash need not wait.
     pub async fn expire_leases(&self) -> Result<()> {
-        sqlx::query("UPDATE leases SET expires_at = '-infinity'")
+        sqlx::query!("UPDATE leases SET expires_at = '-infinity'")
             .execute(&self.pool)
             .await?;
         Ok(())
@@ -86,11 +74,13 @@ impl Store {
     pub(crate) async fn fenced(&self, lease: &Lease) -> Result<Transaction<'static, Postgres>> {
         let mut transaction = self.begin().await?;
         // This lock mode shuts out a takeover, but not our own renewals.
-        let held = sqlx::query("SELECT FROM leases WHERE name = $1 AND token = $2 FOR KEY SHARE")
-            .bind(&lease.name)
-            .bind(lease.token)
-            .fetch_optional(&mut *transaction)
-            .await?;
+        let held = sqlx::query!(
+            "SELECT token FROM leases WHERE name = $1 AND token = $2 FOR KEY SHARE",
+            &lease.name,
+            lease.token
+        )
+        .fetch_optional(&mut *transaction)
+        .await?;
         held.map(|_| transaction).ok_or(StoreError::LeaseLost)
     }
 }

@@ -4,6 +4,7 @@
 mod actions;
 mod attributions;
 mod budgets;
+mod certificates;
 mod connect;
 pub mod embedded;
 mod error;
@@ -21,30 +22,38 @@ mod remarks;
 mod repairs;
 mod retention;
 mod silences;
+mod snapshot_cache;
 mod sources;
 mod troubles;
+mod zones;
 
+use std::str::FromStr;
 use std::sync::{Arc, Once};
 
 pub use actions::Action;
 pub use attributions::Inquiry;
+pub use certificates::CertificatePosition;
 pub use error::StoreError;
 pub use evaluations::{Coverage, DatabaseStatus, EvaluationResult};
-pub use facts::{Fact, FactQuery, Topic};
+pub use facts::Topic;
 pub use failures::JobFailure;
 pub use findings::{FindingFilter, Position, Sort, StoredFinding};
 pub use history::{Count, EventQuery, HourlyCount, StoredEvent};
 use jiff::Timestamp;
 pub use leases::Lease;
-pub use outbox::{Batch, DestinationHealth};
+pub use outbox::DestinationHealth;
 pub use page::Page;
 pub use reads::{Previous, Schedule, Turn};
 pub use repairs::{Conclusion, OpenRepair};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+pub use snapshot_cache::SnapshotCache;
 pub use sources::{SourceHealth, SourceStatus, Stored};
-use sqlx::postgres::{PgConnectOptions, PgRow};
-use sqlx::{ConnectOptions, PgPool, Postgres, Row, Transaction};
+use sqlx::postgres::PgConnectOptions;
+use sqlx::{ConnectOptions, PgPool, Postgres, Transaction};
 use tokio::sync::Mutex;
 use tracing::warn;
+pub use zones::ZonePosition;
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -95,10 +104,17 @@ impl Store {
     }
 }
 
-fn time(row: &PgRow, column: &str) -> Result<Option<Timestamp>> {
-    Ok(row
-        .try_get::<Option<jiff_sqlx::Timestamp>, _>(column)?
-        .map(jiff_sqlx::Timestamp::to_jiff))
+fn time(column: Option<jiff_sqlx::Timestamp>) -> Option<Timestamp> {
+    column.map(jiff_sqlx::Timestamp::to_jiff)
+}
+
+/// JSON is fetched as text and decoded row by row, so that one odd row does not fail its query.
+fn json<T: DeserializeOwned>(column: &str) -> Result<T> {
+    Ok(serde_json::from_str(column)?)
+}
+
+fn optional_enum<T: FromStr<Err = strum::ParseError>>(column: Option<String>) -> Result<Option<T>> {
+    Ok(column.map(|name| name.parse()).transpose()?)
 }
 
 /// `None` for a row that this version does not understand. During a rolling upgrade a newer replica
@@ -132,9 +148,23 @@ fn without_nul(text: &str) -> String {
     text.replace('\0', "")
 }
 
+/// Nor does it take one in `jsonb`.
+fn without_nul_in(document: Value) -> Value {
+    match document {
+        Value::String(text) => without_nul(&text).into(),
+        Value::Array(items) => items.into_iter().map(without_nul_in).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(name, value)| (name, without_nul_in(value)))
+            .collect(),
+        other => other,
+    }
+}
+
 /// Until the transaction ends, nobody else adds an event, so their ids become visible in order.
 async fn lock_events(transaction: &mut Transaction<'_, Postgres>) -> Result<()> {
-    let lock = "SELECT pg_advisory_xact_lock('events'::regclass::integer, 0)";
-    sqlx::raw_sql(lock).execute(&mut **transaction).await?;
+    sqlx::query!("SELECT FROM pg_advisory_xact_lock('events'::regclass::integer, 0)")
+        .execute(&mut **transaction)
+        .await?;
     Ok(())
 }

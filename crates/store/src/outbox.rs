@@ -5,20 +5,11 @@ use std::time::Duration;
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use serde::Serialize;
-use sqlx::postgres::PgRow;
-use sqlx::types::Json;
-use sqlx::{Postgres, Row, Transaction};
+use sqlx::{Postgres, Transaction};
 use utoipa::ToSchema;
-use zonedrift_model::{Alert, Finding};
+use zonedrift_model::{Alert, Batch, Finding};
 
-use crate::{Lease, Page, Result, Store, if_understood, time};
-
-/// The alerts of one message, the oldest first, each with its time.
-pub struct Batch {
-    /// The same for every attempt.
-    pub id: String,
-    pub alerts: Vec<(Timestamp, Alert)>,
-}
+use crate::{Lease, Page, Result, Store, if_understood, json, time};
 
 /// This is public JSON.
 #[derive(Debug, Serialize, ToSchema)]
@@ -42,13 +33,10 @@ pub(crate) async fn add(
     now: Timestamp,
 ) -> Result<()> {
     let documents = alerts.iter().map(|(_, alert)| serde_json::to_string(alert));
-    sqlx::query(
-        "INSERT INTO outbox (destination, alert, created_at)
-         SELECT destination, alert::json, $3 FROM unnest($1::text[], $2::text[]) AS _ (destination, alert)",
-    )
-    .bind(alerts.iter().map(|(destination, _)| *destination).collect::<Vec<_>>())
-    .bind(documents.collect::<serde_json::Result<Vec<_>>>()?)
-    .bind(now.to_sqlx())
+    let documents = documents.collect::<serde_json::Result<Vec<_>>>()?;
+    let destinations = Vec::from_iter(alerts.iter().map(|(destination, _)| *destination));
+    sqlx::query!("INSERT INTO outbox (destination, alert, created_at)
+         SELECT destination, alert::json, $3 FROM unnest($1::text[], $2::text[]) AS _ (destination, alert)", &destinations as &[&str], &documents, now.to_sqlx())
     .execute(&mut **transaction)
     .await?;
     Ok(())
@@ -58,22 +46,19 @@ impl Store {
     /// The oldest message that has been made and not delivered, if there is one. An alert that this
     /// version does not understand is an error, which hands the job to a replica that may.
     async fn unsent_batch(&self, destination: &str) -> Result<Option<Batch>> {
-        let rows: Vec<(String, jiff_sqlx::Timestamp, Json<Alert>)> = sqlx::query_as(
-            "SELECT batch, created_at, alert FROM outbox
+        let rows = sqlx::query!(r#"SELECT batch AS "batch!", created_at, alert::text AS "alert!" FROM outbox
              WHERE destination = $1
                AND batch = (SELECT batch FROM outbox WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1)
-             ORDER BY id",
-        )
-        .bind(destination)
+             ORDER BY id"#, destination)
         .fetch_all(&self.pool)
         .await?;
-        let Some(id) = rows.first().map(|(id, ..)| id.clone()) else {
+        let Some(id) = rows.first().map(|row| row.batch.clone()) else {
             return Ok(None);
         };
         let alerts = rows
             .into_iter()
-            .map(|(_, at, Json(alert))| (at.to_jiff(), alert))
-            .collect();
+            .map(|row| Ok((row.created_at.to_jiff(), json(&row.alert)?)))
+            .collect::<Result<_>>()?;
         Ok(Some(Batch { id, alerts }))
     }
 
@@ -86,28 +71,22 @@ impl Store {
         group_wait: Duration,
         limit: usize,
     ) -> Result<Option<Batch>> {
-        let oldest: Option<(bool, bool)> = sqlx::query_as(
-            "SELECT batch IS NOT NULL, created_at NOT BETWEEN now() - make_interval(secs => $2) AND clock_timestamp() FROM outbox
-             WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1",
-        )
-        .bind(destination)
-        .bind(group_wait.as_secs_f64())
+        let oldest = sqlx::query!(r#"SELECT batch IS NOT NULL AS "is_batched!",
+                    created_at NOT BETWEEN now() - make_interval(secs => $2) AND clock_timestamp() AS "has_waited!"
+             FROM outbox
+             WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1"#, destination, group_wait.as_secs_f64())
         .fetch_optional(&self.pool)
         .await?;
-        let Some((is_batched, has_waited)) = oldest else {
+        let Some(oldest) = oldest else {
             return Ok(None);
         };
-        if !is_batched {
-            if !has_waited {
+        if !oldest.is_batched {
+            if !oldest.has_waited {
                 return Ok(None);
             }
             let mut transaction = self.fenced(lease).await?;
-            sqlx::query(
-                "UPDATE outbox SET batch = (SELECT 'msg_' || replace(gen_random_uuid()::text, '-', ''))
-                 WHERE id IN (SELECT id FROM outbox WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT $2)",
-            )
-            .bind(destination)
-            .bind(limit as i64)
+            sqlx::query!("UPDATE outbox SET batch = (SELECT 'msg_' || replace(gen_random_uuid()::text, '-', ''))
+                 WHERE id IN (SELECT id FROM outbox WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT $2)", destination, limit as i64)
             .execute(&mut *transaction)
             .await?;
             transaction.commit().await?;
@@ -123,21 +102,14 @@ impl Store {
         in_doubt: Duration,
     ) -> Result<Duration> {
         // The wait is noted, so that it does not begin again with each further takeover.
-        sqlx::query(
-            "INSERT INTO destinations (name, retry_at, retry_set_at)
+        sqlx::query!("INSERT INTO destinations (name, retry_at, retry_set_at)
              SELECT $1, now() + make_interval(secs => $2), now()
              WHERE EXISTS (SELECT FROM outbox WHERE destination = $1 AND parked IS NULL AND batch IS NOT NULL)
              ON CONFLICT (name) DO UPDATE SET retry_at = excluded.retry_at, retry_set_at = now()
-             WHERE destinations.retry_at IS NULL",
-        )
-        .bind(destination)
-        .bind(in_doubt.as_secs_f64())
+             WHERE destinations.retry_at IS NULL", destination, in_doubt.as_secs_f64())
         .execute(&self.pool)
         .await?;
-        let seconds: Option<Option<f64>> = sqlx::query_scalar(
-            "SELECT extract(epoch FROM retry_at - greatest(now(), retry_set_at))::float8 FROM destinations WHERE name = $1",
-        )
-        .bind(destination)
+        let seconds: Option<Option<f64>> = sqlx::query_scalar!("SELECT extract(epoch FROM retry_at - greatest(now(), retry_set_at))::float8 FROM destinations WHERE name = $1", destination)
         .fetch_optional(&self.pool)
         .await?;
         Ok(Duration::try_from_secs_f64(seconds.flatten().unwrap_or_default()).unwrap_or_default())
@@ -146,10 +118,10 @@ impl Store {
     /// A replica that has lost the lease since it fetched its message finds out here.
     pub async fn begin_attempt(&self, lease: &Lease, destination: &str) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
-        sqlx::query(
+        sqlx::query!(
             "UPDATE destinations SET retry_at = NULL WHERE name = $1 AND retry_at IS NOT NULL",
+            destination
         )
-        .bind(destination)
         .execute(&mut *transaction)
         .await?;
         Ok(transaction.commit().await?)
@@ -157,13 +129,13 @@ impl Store {
 
     /// Not fenced: the message has gone whoever holds the lease now, and saying so saves a repeat.
     pub async fn delivered(&self, destination: &str, batch: Option<&str>) -> Result<()> {
-        sqlx::query(
+        sqlx::query!(
             "WITH sent AS (DELETE FROM outbox WHERE destination = $1 AND batch = $2)
              INSERT INTO destinations VALUES ($1, now())
              ON CONFLICT (name) DO UPDATE SET last_success = now(), error = NULL, revoked = false",
+            destination,
+            batch
         )
-        .bind(destination)
-        .bind(batch)
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -171,13 +143,9 @@ impl Store {
 
     /// Makes two messages of one, each with an id of its own.
     pub async fn halve(&self, destination: &str, batch: &str) -> Result<()> {
-        sqlx::query(
-            "UPDATE outbox SET batch = batch || half
+        sqlx::query!("UPDATE outbox SET batch = batch || half
              FROM (SELECT id, ntile(2) OVER (ORDER BY id) AS half FROM outbox WHERE destination = $1 AND batch = $2) AS halves
-             WHERE outbox.id = halves.id AND batch = $2",
-        )
-        .bind(destination)
-        .bind(batch)
+             WHERE outbox.id = halves.id AND batch = $2", destination, batch)
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -192,16 +160,9 @@ impl Store {
         retry_after: Duration,
         parked: Option<&str>,
     ) -> Result<()> {
-        sqlx::query(
-            "WITH parked AS (UPDATE outbox SET parked = $2 WHERE destination = $1 AND batch = $4)
+        sqlx::query!("WITH parked AS (UPDATE outbox SET parked = $2 WHERE destination = $1 AND batch = $4)
              INSERT INTO destinations VALUES ($1, NULL, $2, $3, now() + make_interval(secs => $5), now())
-             ON CONFLICT (name) DO UPDATE SET error = $2, revoked = $3, retry_at = excluded.retry_at, retry_set_at = now()",
-        )
-        .bind(destination)
-        .bind(cause)
-        .bind(revoked)
-        .bind(parked)
-        .bind(retry_after.as_secs_f64())
+             ON CONFLICT (name) DO UPDATE SET error = $2, revoked = $3, retry_at = excluded.retry_at, retry_set_at = now()", destination, cause, revoked, parked, retry_after.as_secs_f64())
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -216,32 +177,25 @@ impl Store {
         after: &str,
         limit: usize,
     ) -> Result<Page<(Timestamp, Finding)>> {
-        let rows = sqlx::query(
-            "SELECT coalesce((SELECT max(at) FROM events WHERE finding_id = findings.id AND event = 'opened'), first_seen)
-                    AS opened, id, body, confirmed
+        let rows = sqlx::query!(r#"SELECT coalesce((SELECT max(at) FROM events WHERE finding_id = findings.id AND event = 'opened'), first_seen)
+                    AS "opened!", id, body::text AS "body!", confirmed AS "confirmed!"
              FROM findings JOIN finding_documents USING (id)
-             WHERE status = 'open' AND announced ? $1 AND silenced_until IS NULL AND id > $2 ORDER BY id LIMIT $3",
-        )
-        .bind(destination)
-        .bind(after)
-        .bind(limit as i64 + 1)
+             WHERE status = 'open' AND announced ? $1 AND silenced_until IS NULL AND id > $2 ORDER BY id LIMIT $3"#, destination, after, limit as i64 + 1)
         .fetch_all(&self.pool)
         .await?;
-        let confirmed = |row: &PgRow| {
-            let (Json(finding), opened): (_, jiff_sqlx::Timestamp) =
-                (row.try_get("body")?, row.try_get("opened")?);
-            let severity = row.try_get::<&str, _>("confirmed")?.parse()?;
-            Ok((
-                opened.to_jiff(),
-                Finding {
-                    severity,
-                    ..finding
-                },
-            ))
+        let confirmed = |body: &str, severity: &str| {
+            Ok(Finding {
+                severity: severity.parse()?,
+                ..json(body)?
+            })
         };
-        let items = rows
-            .iter()
-            .map(|row| Ok((row.try_get("id")?, if_understood(confirmed(row))?)));
+        let items = rows.into_iter().map(|row| {
+            let finding = if_understood(confirmed(&row.body, &row.confirmed))?;
+            Ok((
+                row.id,
+                finding.map(|finding| (row.opened.to_jiff(), finding)),
+            ))
+        });
         let items: Vec<(String, _)> = items.collect::<Result<_>>()?;
         Ok(Page::cut(items, limit, 0, |(id, _)| id.clone()).filter_map(|(_, finding)| finding))
     }
@@ -253,43 +207,40 @@ impl Store {
         names: &[&str],
         lately: Duration,
     ) -> Result<Vec<(String, String)>> {
-        let failing = sqlx::query_as(
-            "SELECT name, error FROM destinations WHERE name = ANY($1) AND error IS NOT NULL AND EXISTS (
+        let failing = sqlx::query!(
+            r#"SELECT name, error AS "error!" FROM destinations WHERE name = ANY($1) AND error IS NOT NULL AND EXISTS (
                  SELECT FROM outbox WHERE destination = name
-                 AND (parked IS NULL OR created_at > now() - make_interval(secs => $2)))",
+                 AND (parked IS NULL OR created_at > now() - make_interval(secs => $2)))"#,
+            names as &[&str],
+            lately.as_secs_f64()
         );
-        Ok(failing
-            .bind(names)
-            .bind(lately.as_secs_f64())
-            .fetch_all(&self.pool)
-            .await?)
+        let failing = failing.fetch_all(&self.pool).await?.into_iter();
+        Ok(failing.map(|row| (row.name, row.error)).collect())
     }
 
     pub async fn destination_health(&self, names: &[&str]) -> Result<Vec<DestinationHealth>> {
-        let rows = sqlx::query(
-            "SELECT name, last_success, error, coalesce(revoked, false) AS revoked, queue.*
+        let rows = sqlx::query!(
+            r#"SELECT name AS "name!", last_success, error, coalesce(revoked, false) AS "revoked!",
+                    waiting AS "waiting!", parked AS "parked!", oldest_waiting
              FROM unnest($1::text[]) AS _ (name) LEFT JOIN destinations USING (name), LATERAL (
                  SELECT count(*) - count(parked) AS waiting, count(parked) AS parked,
                         min(created_at) FILTER (WHERE parked IS NULL) AS oldest_waiting
                  FROM outbox WHERE destination = name) AS queue
-             ORDER BY name",
+             ORDER BY name"#,
+            names as &[&str]
         )
-        .bind(names)
         .fetch_all(&self.pool)
         .await?;
-        let health = |row: &PgRow| {
-            let error: Option<String> = row.try_get("error")?;
-            Ok(DestinationHealth {
-                name: row.try_get("name")?,
-                healthy: error.is_none(),
-                last_success: time(row, "last_success")?,
-                error,
-                revoked: row.try_get("revoked")?,
-                waiting: row.try_get("waiting")?,
-                oldest_waiting: time(row, "oldest_waiting")?,
-                parked: row.try_get("parked")?,
-            })
-        };
-        rows.iter().map(health).collect()
+        let health = rows.into_iter().map(|row| DestinationHealth {
+            name: row.name,
+            healthy: row.error.is_none(),
+            last_success: time(row.last_success),
+            error: row.error,
+            revoked: row.revoked,
+            waiting: row.waiting,
+            oldest_waiting: time(row.oldest_waiting),
+            parked: row.parked,
+        });
+        Ok(health.collect())
     }
 }

@@ -1,3 +1,5 @@
+use crate::{Result, understood};
+
 pub struct Page<T> {
     pub items: Vec<T>,
     pub total: i64,
@@ -20,6 +22,15 @@ impl<T> Page<T> {
             items,
             total,
         }
+    }
+
+    /// Converts each row, and leaves out those that only a newer version understands.
+    pub(crate) fn understood<U>(self, convert: impl FnMut(T) -> Result<U>) -> Result<Page<U>> {
+        Ok(Page {
+            items: understood(self.items.into_iter().map(convert))?,
+            total: self.total,
+            next: self.next,
+        })
     }
 
     pub fn filter_map<U>(self, convert: impl FnMut(T) -> Option<U>) -> Page<U> {

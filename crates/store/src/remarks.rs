@@ -1,11 +1,9 @@
 //! Additions to a finding's history that change nothing about the finding.
 
-use jiff::Timestamp;
-use sqlx::types::Json;
 use sqlx::{Postgres, Transaction};
 use zonedrift_model::{Alert, Finding, FindingId, Remark};
 
-use crate::{Result, outbox};
+use crate::{Result, json, outbox};
 
 /// `audience` picks the destinations that hear of it.
 pub(crate) async fn add(
@@ -16,18 +14,14 @@ pub(crate) async fn add(
 ) -> Result<()> {
     crate::lock_events(transaction).await?;
     let note = crate::without_nul(note);
-    let added: Option<(jiff_sqlx::Timestamp, Json<Box<Finding>>)> = sqlx::query_as(
-        "INSERT INTO events (finding_id, at, event, note, body)
-         SELECT id, now(), $2, $3, body FROM finding_documents WHERE id = $1 RETURNING at, body",
-    )
-    .bind(finding.as_str())
-    .bind(<&str>::from(remark))
-    .bind(&note)
+    let added = sqlx::query!(r#"INSERT INTO events (finding_id, at, event, note, body)
+         SELECT id, now(), $2, $3, body FROM finding_documents WHERE id = $1 RETURNING at, body::text AS "body!""#, finding.as_str(), <&str>::from(remark), &note)
     .fetch_optional(&mut **transaction)
     .await?;
-    let Some((at, Json(finding))) = added else {
+    let Some(added) = added else {
         return Ok(());
     };
+    let finding: Box<Finding> = json(&added.body)?;
     let destinations = audience(&finding);
     let alert = Alert::Remark {
         remark,
@@ -39,5 +33,5 @@ pub(crate) async fn add(
             .iter()
             .map(|destination| (destination.as_str(), &alert)),
     );
-    outbox::add(transaction, &alerts, Timestamp::from(at)).await
+    outbox::add(transaction, &alerts, added.at.to_jiff()).await
 }

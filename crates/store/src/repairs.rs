@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use sqlx::types::Json;
 use sqlx::{Postgres, Transaction};
 use zonedrift_model::{Finding, FindingId, PastRepair, Repair, RepairOutcome};
 
-use crate::{Lease, Result, Store, remarks};
+use crate::{Lease, Result, Store, json, remarks};
 
 /// The rows of one repair whose outcome has yet to be recorded, in the order of its swaps.
-pub struct OpenRepair(Vec<(i64, Json<FindingId>)>);
+pub struct OpenRepair(Vec<(i64, FindingId)>);
 
 /// How a repair ended, and who hears of it.
 pub struct Conclusion<'a> {
@@ -22,27 +21,24 @@ pub struct Conclusion<'a> {
 impl Store {
     /// Those within `memory`, and older ones whose finding has been open ever since.
     pub async fn past_repairs(&self, memory: Duration) -> Result<Vec<PastRepair>> {
-        let rows: Vec<(String, jiff_sqlx::Timestamp, String, bool)> = sqlx::query_as(
-            "SELECT * FROM (
-                 SELECT subject, at, coalesce(outcome, 'in_doubt'),
+        let rows = sqlx::query!(r#"SELECT subject, at, outcome AS "outcome!", is_current AS "is_current!" FROM (
+                 SELECT subject, at, coalesce(outcome, 'in_doubt') AS outcome,
                         EXISTS (SELECT FROM findings WHERE findings.id = finding_id AND status = 'open')
                         AND NOT EXISTS (SELECT FROM events WHERE events.finding_id = repairs.finding_id
                                         AND event = 'opened' AND events.at > repairs.at) AS is_current
                  FROM repairs) AS past
-             WHERE is_current OR at > now() - make_interval(secs => $1)",
-        )
-        .bind(memory.as_secs_f64())
+             WHERE is_current OR at > now() - make_interval(secs => $1)"#, memory.as_secs_f64())
         .fetch_all(&self.pool)
         .await?;
-        let past = |(subject, at, outcome, is_current): (_, jiff_sqlx::Timestamp, String, _)| {
+        let past = rows.into_iter().map(|row| {
             Ok(PastRepair {
-                subject,
-                at: at.to_jiff(),
-                outcome: outcome.parse()?,
-                is_current,
+                subject: row.subject,
+                at: row.at.to_jiff(),
+                outcome: row.outcome.parse()?,
+                is_current: row.is_current,
             })
-        };
-        rows.into_iter().map(past).collect()
+        });
+        past.collect()
     }
 
     /// A replica that has lost the lease finds out here, before it writes.
@@ -80,23 +76,23 @@ impl Store {
 
     /// The writes that an earlier holder of the lease began and never finished.
     pub async fn interrupted_repairs(&self, lease: &Lease) -> Result<OpenRepair> {
-        let rows =
-            sqlx::query_as("SELECT id, to_json(finding_id) FROM repairs WHERE outcome IS NULL");
+        let rows = sqlx::query!("SELECT id, finding_id FROM repairs WHERE outcome IS NULL");
+        let rows = rows
+            .fetch_all(&mut *self.fenced(lease).await?)
+            .await?
+            .into_iter();
         Ok(OpenRepair(
-            rows.fetch_all(&mut *self.fenced(lease).await?).await?,
+            rows.map(|row| (row.id, row.finding_id.into())).collect(),
         ))
     }
 
     /// The latest that was, or may have been, made for a finding.
     pub async fn last_repair(&self, finding: &str) -> Result<Option<Repair>> {
-        let repair: Option<Json<Repair>> = sqlx::query_scalar(
-            "SELECT repair FROM repairs WHERE finding_id = $1 AND coalesce(outcome, 'in_doubt') IN ('done', 'in_doubt')
-             ORDER BY id DESC LIMIT 1",
-        )
-        .bind(finding)
+        let repair = sqlx::query_scalar!(r#"SELECT repair::text AS "repair!" FROM repairs WHERE finding_id = $1 AND coalesce(outcome, 'in_doubt') IN ('done', 'in_doubt')
+             ORDER BY id DESC LIMIT 1"#, finding)
         .fetch_optional(&self.pool)
         .await?;
-        Ok(repair.map(|Json(repair)| repair))
+        repair.as_deref().map(json).transpose()
     }
 }
 
@@ -107,14 +103,14 @@ async fn begin(
 ) -> Result<OpenRepair> {
     let mut rows = Vec::new();
     for swap in &repair.swaps {
-        let insert = sqlx::query_as(
-            "INSERT INTO repairs (finding_id, subject, repair) VALUES ($1, $2, $3::json) RETURNING id, to_json(finding_id)",
+        let insert = sqlx::query!(
+            "INSERT INTO repairs (finding_id, subject, repair) VALUES ($1, $2, $3::text::json) RETURNING id",
+            swap.finding.as_str(),
+            repair.subject(swap),
+            sent
         );
-        let insert = insert
-            .bind(swap.finding.as_str())
-            .bind(repair.subject(swap))
-            .bind(&sent);
-        rows.push(insert.fetch_one(&mut **transaction).await?);
+        let row = insert.fetch_one(&mut **transaction).await?;
+        rows.push((row.id, swap.finding.clone()));
     }
     Ok(OpenRepair(rows))
 }
@@ -128,11 +124,12 @@ async fn finish(
         audience,
     }: Conclusion<'_>,
 ) -> Result<()> {
-    for (position, (id, Json(finding))) in rows.iter().enumerate() {
-        let update = sqlx::query(
+    for (position, (id, finding)) in rows.iter().enumerate() {
+        let update = sqlx::query!(
             "UPDATE repairs SET outcome = $2, at = now() WHERE id = $1 AND outcome IS DISTINCT FROM $2",
+            id,
+            <&str>::from(outcome)
         );
-        let update = update.bind(id).bind(<&str>::from(outcome));
         if update.execute(&mut **transaction).await?.rows_affected() > 0 {
             remarks::add(
                 transaction,

@@ -2,37 +2,15 @@
 
 use std::time::Duration;
 
-use sqlx::AssertSqlSafe;
+use sqlx::postgres::PgArguments;
+use sqlx::query::Query;
+use sqlx::{Postgres, Transaction};
 
 use crate::{Lease, Result, Store};
 
 const ROWS_PER_BATCH: u64 = 5000;
 
-/// Each table with the rows to delete. `$1` is the retention, and `$2` the destinations. Events come
-/// first, so that deleting a finding takes few others with it.
-const EXPIRED: &[(&str, &str)] = &[
-    ("events", "event <> 'opened' AND at < now() - $1"),
-    // However old it is, the event that last opened a finding stays for as long as the finding does.
-    (
-        "events",
-        "event = 'opened' AND at < now() - $1 AND EXISTS (
-             SELECT FROM events AS later
-             WHERE later.finding_id = events.finding_id AND later.event = 'opened' AND later.id > events.id)",
-    ),
-    ("findings", "status = 'resolved' AND resolved_at < now() - $1"),
-    // The cap and the memory of a record's last repair must outlast a short retention.
-    (
-        "repairs",
-        "at < now() - greatest($1, interval '1 day')
-         AND NOT EXISTS (SELECT FROM findings WHERE findings.id = finding_id AND status = 'open')",
-    ),
-    ("hourly_counts", "hour + interval '1h' < now() - $1"),
-    ("silences", "expires_at < now() - $1"),
-    ("actions", "at < now() - $1"),
-    ("outbox", "created_at < now() - $1 AND (parked IS NOT NULL OR destination <> ALL($2))"),
-    ("leases", "greatest(acquired_at, expires_at) < now() - interval '1h'"),
-    ("failures", "until < now() - interval '1h'"),
-];
+type Deletion = Query<'static, Postgres, PgArguments>;
 
 impl Store {
     /// Deletes a batch of what ended longer ago than `retention`, and returns whether there may be
@@ -44,27 +22,76 @@ impl Store {
         retention: Duration,
         destinations: &[&str],
     ) -> Result<bool> {
-        // An interval holds whole microseconds.
-        let retention = Duration::from_secs(retention.as_secs());
-        for (table, condition) in EXPIRED {
-            let mut transaction = self.fenced(lease).await?;
-            if *table == "findings" {
-                // An evaluation takes this first too, so the two cannot deadlock over the tallies.
-                crate::lock_events(&mut transaction).await?;
+        let seconds = retention.as_secs_f64();
+        // Events come first, so that deleting a finding takes few others with it.
+        for deletion in old_events(seconds) {
+            if run(self.fenced(lease).await?, deletion).await? {
+                return Ok(true);
             }
-            let statement = format!(
-                "DELETE FROM {table} WHERE ctid = ANY(ARRAY(
-                     SELECT ctid FROM {table} WHERE {condition} LIMIT {ROWS_PER_BATCH} FOR UPDATE SKIP LOCKED))"
-            );
-            let query = sqlx::query(AssertSqlSafe(statement))
-                .bind(retention)
-                .bind(destinations);
-            let deleted = query.execute(&mut *transaction).await?.rows_affected();
-            transaction.commit().await?;
-            if deleted == ROWS_PER_BATCH {
+        }
+        let mut transaction = self.fenced(lease).await?;
+        // An evaluation takes this lock first too, so the two cannot deadlock over the tallies.
+        crate::lock_events(&mut transaction).await?;
+        if run(transaction, old_findings(seconds)).await? {
+            return Ok(true);
+        }
+        for deletion in other_old_rows(seconds, destinations) {
+            if run(self.fenced(lease).await?, deletion).await? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
+}
+
+/// Returns whether it deleted a full batch.
+async fn run(mut transaction: Transaction<'static, Postgres>, deletion: Deletion) -> Result<bool> {
+    let deleted = deletion.execute(&mut *transaction).await?.rows_affected();
+    transaction.commit().await?;
+    Ok(deleted == ROWS_PER_BATCH)
+}
+
+fn old_events(seconds: f64) -> [Deletion; 2] {
+    [sqlx::query!("DELETE FROM events WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM events WHERE event <> 'opened' AND at < now() - make_interval(secs => $2)
+                 LIMIT $1 FOR UPDATE SKIP LOCKED))", ROWS_PER_BATCH as i64, seconds),
+// However old it is, the event that last opened a finding stays for as long as the finding does.
+sqlx::query!("DELETE FROM events WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM events WHERE event = 'opened' AND at < now() - make_interval(secs => $2) AND EXISTS (
+                       SELECT FROM events AS later
+                       WHERE later.finding_id = events.finding_id AND later.event = 'opened' AND later.id > events.id)
+                 LIMIT $1 FOR UPDATE SKIP LOCKED))", ROWS_PER_BATCH as i64, seconds)]
+}
+
+fn old_findings(seconds: f64) -> Deletion {
+    sqlx::query!("DELETE FROM findings WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM findings WHERE status = 'resolved' AND resolved_at < now() - make_interval(secs => $2)
+                 LIMIT $1 FOR UPDATE SKIP LOCKED))", ROWS_PER_BATCH as i64, seconds)
+}
+
+fn other_old_rows(seconds: f64, destinations: &[&str]) -> [Deletion; 7] {
+    [
+// The hourly limit on repairs, and a record's last repair, must outlast a short retention.
+sqlx::query!("DELETE FROM repairs WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM repairs WHERE at < now() - greatest(make_interval(secs => $2), interval '1 day')
+                   AND NOT EXISTS (SELECT FROM findings WHERE findings.id = finding_id AND status = 'open')
+                 LIMIT $1 FOR UPDATE SKIP LOCKED))", ROWS_PER_BATCH as i64, seconds),
+sqlx::query!("DELETE FROM hourly_counts WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM hourly_counts WHERE hour + interval '1h' < now() - make_interval(secs => $2)
+                 LIMIT $1 FOR UPDATE SKIP LOCKED))", ROWS_PER_BATCH as i64, seconds),
+sqlx::query!("DELETE FROM silences WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM silences WHERE expires_at < now() - make_interval(secs => $2)
+                 LIMIT $1 FOR UPDATE SKIP LOCKED))", ROWS_PER_BATCH as i64, seconds),
+sqlx::query!("DELETE FROM actions WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM actions WHERE at < now() - make_interval(secs => $2)
+                 LIMIT $1 FOR UPDATE SKIP LOCKED))", ROWS_PER_BATCH as i64, seconds),
+sqlx::query!("DELETE FROM outbox WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM outbox WHERE created_at < now() - make_interval(secs => $2) AND (parked IS NOT NULL OR destination <> ALL($3))
+                 LIMIT $1 FOR UPDATE SKIP LOCKED))", ROWS_PER_BATCH as i64, seconds, destinations as &[&str]),
+sqlx::query!("DELETE FROM leases WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM leases WHERE greatest(acquired_at, expires_at) < now() - interval '1h'
+                 LIMIT $1 FOR UPDATE SKIP LOCKED))", ROWS_PER_BATCH as i64),
+sqlx::query!("DELETE FROM failures WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM failures WHERE until < now() - interval '1h'
+                 LIMIT $1 FOR UPDATE SKIP LOCKED))", ROWS_PER_BATCH as i64)]
 }

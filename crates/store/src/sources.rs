@@ -2,8 +2,6 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use sqlx::Row;
-use sqlx::postgres::PgRow;
 use tracing::warn;
 use utoipa::ToSchema;
 use zonedrift_model::{Condition, Ongoing, Snapshot, SourceId, SourceKind, State, Target, digest};
@@ -68,20 +66,14 @@ impl Store {
 
         let mut transaction = self.fenced(lease).await?;
         // Rows that stay as they are must not be locked, or reads would wait to be recorded.
-        sqlx::query(
-            "WITH wanted AS (
+        sqlx::query!("WITH wanted AS (
                  SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[]) AS _ (id, kind, lane, target)),
              dropped AS (DELETE FROM sources WHERE NOT EXISTS (SELECT FROM wanted WHERE wanted.id = sources.id))
              INSERT INTO sources (id, kind, lane, target)
              SELECT * FROM wanted EXCEPT SELECT id, kind, lane, target FROM sources
              ON CONFLICT (id) DO UPDATE SET
                  kind = excluded.kind, lane = excluded.lane, target = excluded.target,
-                 reads_asked = sources.reads_asked + 1",
-        )
-        .bind(ids)
-        .bind(kinds)
-        .bind(lanes)
-        .bind(documents)
+                 reads_asked = sources.reads_asked + 1", &ids as &[&str], &kinds as &[&str], &lanes as &[&str], &documents)
         .execute(&mut *transaction)
         .await?;
         Ok(transaction.commit().await?)
@@ -90,70 +82,65 @@ impl Store {
     /// Ends the doubt about a state, unless it has changed again since it was judged.
     pub async fn accept_state(&self, lease: &Lease, state: &str, content_hash: &str) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
-        sqlx::query(
+        sqlx::query!(
             "WITH accepted AS (
                  UPDATE sources SET doubt = NULL, lineage = latest_lineage,
                      failing_since = CASE WHEN error IS NOT NULL THEN failing_since END
                  WHERE id = $1 AND content_hash = $2 RETURNING id)
              UPDATE snapshots SET former = NULL WHERE source_id IN (SELECT id FROM accepted)",
+            state,
+            content_hash
         )
-        .bind(state)
-        .bind(content_hash)
         .execute(&mut *transaction)
         .await?;
         Ok(transaction.commit().await?)
     }
 
     pub async fn source_statuses(&self) -> Result<Vec<SourceStatus>> {
-        let rows = sqlx::query(
-            "SELECT source_conditions.*, failing_since IS NOT NULL AS failing
-             FROM source_conditions JOIN sources USING (id) ORDER BY id",
-        )
+        let rows = sqlx::query!(r#"SELECT id AS "id!", sources.kind, sources.attempted_at, conditions.current_since, sources.locked_since,
+                    sources.lock_holder, outage_since, problem, sources.new_since, conditions.content_hash,
+                    sources.doubt IS NOT NULL AS "doubted!", failing_since IS NOT NULL AS "failing!"
+             FROM source_conditions AS conditions JOIN sources USING (id) ORDER BY id"#)
         .fetch_all(&self.pool)
         .await?;
-        let status = |row: &PgRow| {
-            let ongoing = |since: &str, detail: &str| -> Result<_> {
-                let detail = row.try_get::<Option<_>, _>(detail)?.unwrap_or_default();
-                Ok(time(row, since)?.map(|since| Ongoing { since, detail }))
-            };
-            Ok(SourceStatus {
-                id: SourceId {
-                    name: row.try_get("id")?,
-                    kind: row.try_get::<&str, _>("kind")?.parse()?,
-                },
-                condition: Condition {
-                    attempted: time(row, "attempted_at")?.is_some(),
-                    current_since: time(row, "current_since")?,
-                    lock: ongoing("locked_since", "lock_holder")?,
-                    outage: ongoing("outage_since", "problem")?,
-                    failing: row.try_get("failing")?,
-                    new_since: time(row, "new_since")?,
-                },
-                content_hash: row.try_get("content_hash")?,
-                doubted: row.try_get::<Option<&str>, _>("doubt")?.is_some(),
+        let ongoing = |since, detail: Option<String>| {
+            time(since).map(|since| Ongoing {
+                since,
+                detail: detail.unwrap_or_default(),
             })
         };
-        understood(rows.iter().map(status))
+        understood(rows.into_iter().map(|row| {
+            Ok(SourceStatus {
+                id: SourceId::new(row.kind.parse()?, row.id),
+                condition: Condition {
+                    attempted: row.attempted_at.is_some(),
+                    current_since: time(row.current_since),
+                    lock: ongoing(row.locked_since, row.lock_holder),
+                    outage: ongoing(row.outage_since, row.problem),
+                    failing: row.failing,
+                    new_since: time(row.new_since),
+                },
+                content_hash: row.content_hash,
+                doubted: row.doubted,
+            })
+        }))
     }
 
     /// It may be newer than a status fetched before. One that this version cannot use counts as
     /// absent, and its source is unhealthy until a read has replaced it.
     pub async fn snapshot(&self, source: &str) -> Result<Option<Stored>> {
-        type Columns = (Vec<u8>, Option<Vec<u8>>, Option<String>);
-        let row: Option<Columns> = sqlx::query_as(
-            "SELECT content, former, content_hash FROM snapshots JOIN sources ON id = source_id WHERE id = $1",
-        )
-        .bind(source)
+        let row = sqlx::query!("SELECT content, former, content_hash FROM snapshots JOIN sources ON id = source_id WHERE id = $1", source)
         .fetch_optional(&self.pool)
         .await?;
-        let Some((content, former, noted_hash)) = row else {
+        let Some(row) = row else {
             return Ok(None);
         };
-        let content_hash = digest(&[&content]);
-        let former = former
+        let content_hash = digest(&[&row.content]);
+        let former = row
+            .former
             .as_deref()
             .map_or(Some(None), |former| decode(former).map(Some));
-        if let Some((snapshot, former)) = decode(&content).zip(former) {
+        if let Some((snapshot, former)) = decode(&row.content).zip(former) {
             return Ok(Some(Stored {
                 content_hash,
                 snapshot,
@@ -164,52 +151,52 @@ impl Store {
             source,
             "a stored snapshot cannot be decoded, so its source is read again"
         );
-        sqlx::query(
-            "UPDATE sources SET content_hash = $2, undecodable_hash = $2, undecodable_since = now(),
+        sqlx::query!("UPDATE sources SET content_hash = $2, undecodable_hash = $2, undecodable_since = now(),
                                 reads_asked = reads_asked + (undecodable_hash IS DISTINCT FROM $2)::integer
-             WHERE id = $1 AND content_hash = $3",
-        )
-        .bind(source)
-        .bind(content_hash)
-        .bind(noted_hash)
+             WHERE id = $1 AND content_hash = $3", source, content_hash, row.content_hash)
         .execute(&self.pool)
         .await?;
         Ok(None)
     }
 
+    /// The sources of the zones and certificates that a state has resources in.
+    pub async fn sources_used_by(&self, state: &str) -> Result<Vec<String>> {
+        let sources = sqlx::query_scalar!(
+            r#"SELECT source AS "source!" FROM zones WHERE $1 = ANY(states)
+               UNION SELECT source FROM certificates, json_array_elements(owners) AS owner WHERE owner ->> 'state' = $1"#,
+            state
+        );
+        Ok(sources.fetch_all(&self.pool).await?)
+    }
+
     /// The unhealthy ones first.
     pub async fn source_health(&self) -> Result<Vec<SourceHealth>> {
-        let rows = sqlx::query(
-            "SELECT id, kind, last_success, problem, locked_since, doubt IS NOT NULL AS doubted,
+        let rows = sqlx::query!(r#"SELECT id AS "id!", kind AS "kind!", last_success, problem, locked_since, doubt IS NOT NULL AS "doubted!",
                     extract(epoch FROM now() - last_success)::float8 AS age_seconds,
                     extract(epoch FROM period)::float8 AS period_seconds,
-                    id IN (SELECT source FROM troubles WHERE troubles.kind = 'blind') AS blind,
-                    id IN (SELECT source FROM troubles WHERE troubles.kind = 'stuck_lock') AS lock_stuck,
+                    id IN (SELECT source FROM troubles WHERE troubles.kind = 'blind') AS "blind!",
+                    id IN (SELECT source FROM troubles WHERE troubles.kind = 'stuck_lock') AS "lock_stuck!",
                     (SELECT lock_error FROM sources WHERE sources.id = source_conditions.id)
-             FROM source_conditions ORDER BY problem IS NULL, kind <> 'state', id",
-        )
+             FROM source_conditions ORDER BY problem IS NULL, kind <> 'state', id"#)
         .fetch_all(&self.pool)
         .await?;
-        let health = |row: &PgRow| {
-            let (error, locked_since): (Option<String>, _) =
-                (row.try_get("problem")?, time(row, "locked_since")?);
+        understood(rows.into_iter().map(|row| {
             Ok(SourceHealth {
-                id: row.try_get("id")?,
-                kind: row.try_get::<&str, _>("kind")?.parse()?,
-                healthy: error.is_none(),
-                last_success: time(row, "last_success")?,
-                age_seconds: row.try_get("age_seconds")?,
-                error,
-                blind: row.try_get("blind")?,
-                doubted: row.try_get("doubted")?,
-                locked: locked_since.is_some(),
-                locked_since,
-                lock_stuck: row.try_get("lock_stuck")?,
-                lock_error: row.try_get("lock_error")?,
-                period_seconds: row.try_get("period_seconds")?,
+                id: row.id,
+                kind: row.kind.parse()?,
+                healthy: row.problem.is_none(),
+                last_success: time(row.last_success),
+                age_seconds: row.age_seconds,
+                error: row.problem,
+                blind: row.blind,
+                doubted: row.doubted,
+                locked: row.locked_since.is_some(),
+                locked_since: time(row.locked_since),
+                lock_stuck: row.lock_stuck,
+                lock_error: row.lock_error,
+                period_seconds: row.period_seconds,
             })
-        };
-        understood(rows.iter().map(health))
+        }))
     }
 }
 

@@ -1,25 +1,23 @@
 //! Blind sources and stuck locks, for as long as they last.
 
 use jiff::Timestamp;
-use sqlx::postgres::PgRow;
-use sqlx::types::Json;
-use sqlx::{Postgres, Row, Transaction};
+use sqlx::{Postgres, Transaction};
 use zonedrift_model::{Alert, TrackedTrouble, TroubleChange};
 
-use crate::{Result, Store, outbox, understood};
+use crate::{Result, Store, json, outbox, understood};
 
 impl Store {
     pub async fn troubles(&self) -> Result<Vec<TrackedTrouble>> {
-        let rows = sqlx::query("SELECT body, announced FROM troubles ORDER BY kind, source");
-        let tracked = |row: &PgRow| {
-            let (Json(trouble), announced): (_, Vec<_>) =
-                (row.try_get("body")?, row.try_get("announced")?);
+        let rows = sqlx::query!(
+            r#"SELECT body::text AS "body!", announced FROM troubles ORDER BY kind, source"#
+        );
+        let rows = rows.fetch_all(&self.pool).await?.into_iter();
+        understood(rows.map(|row| {
             Ok(TrackedTrouble {
-                trouble,
-                announced: announced.into_iter().collect(),
+                trouble: json(&row.body)?,
+                announced: row.announced.into_iter().collect(),
             })
-        };
-        understood(rows.fetch_all(&self.pool).await?.iter().map(tracked))
+        }))
     }
 }
 
@@ -34,24 +32,29 @@ pub(crate) async fn save(
         notify,
     } in changes
     {
-        let (statement, alert) = match ended {
-            true => (
+        let (kind, source) = (<&str>::from(trouble.kind), &trouble.source);
+        let alert = if *ended {
+            sqlx::query!(
                 "DELETE FROM troubles WHERE kind = $1 AND source = $2",
-                Alert::TroubleEnded(trouble.clone()),
-            ),
-            false => (
-                "INSERT INTO troubles VALUES ($1, $2, $3::json, $4)
-                 ON CONFLICT (kind, source) DO UPDATE SET body = excluded.body, announced = $4",
-                Alert::TroubleBegan(trouble.clone()),
-            ),
-        };
-        sqlx::query(statement)
-            .bind(<&str>::from(trouble.kind))
-            .bind(&trouble.source)
-            .bind(serde_json::to_string(trouble)?)
-            .bind(Vec::from_iter(announced))
+                kind,
+                source
+            )
             .execute(&mut **transaction)
             .await?;
+            Alert::TroubleEnded(trouble.clone())
+        } else {
+            sqlx::query!(
+                "INSERT INTO troubles VALUES ($1, $2, $3::text::json, $4)
+                 ON CONFLICT (kind, source) DO UPDATE SET body = excluded.body, announced = $4",
+                kind,
+                source,
+                serde_json::to_string(trouble)?,
+                &Vec::from_iter(announced.iter().cloned())
+            )
+            .execute(&mut **transaction)
+            .await?;
+            Alert::TroubleBegan(trouble.clone())
+        };
         let alerts: Vec<_> = notify
             .iter()
             .map(|destination| (destination.as_str(), &alert))

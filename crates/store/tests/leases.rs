@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 use zonedrift_model::{Memo, Outcome, ReadResult, SourceId, Target};
 use zonedrift_store::embedded::Embedded;
-use zonedrift_store::{EvaluationResult, Schedule, Store, StoreError, Topic};
+use zonedrift_store::{EvaluationResult, Schedule, Store, StoreError};
 
 /// Longer than any test takes.
 const LEASE_DURATION: Duration = Duration::from_secs(3600);
@@ -86,7 +86,7 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
         );
         assert_lost(store.finish_read(&stalled, &turn, &denied, schedule).await);
         assert_lost(store.set_sources(&stalled, &[]).await);
-        assert_lost(store.set_facts(&stalled, Topic::Zones, &[]).await);
+        assert_lost(store.set_zones(&stalled, &[]).await);
         assert_lost(store.accept_state(&stalled, "main", "").await);
         assert_lost(store.commit_evaluation(&stalled, &result).await);
         assert_lost(store.prune(&stalled, LEASE_DURATION, &[]).await);

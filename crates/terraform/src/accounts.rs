@@ -1,23 +1,9 @@
-//! Which AWS account a resource lives in.
+//! Which account a resource lives in, where its id does not say.
 //!
-//! Route 53's ARNs name no account, yet "no such zone" from the wrong one must not read as
-//! "deleted". So the account is taken from whatever else the same provider configuration made.
+//! "No such zone" from the wrong account must not read as "deleted". So the account is taken from
+//! whatever else the same provider configuration made.
 
 use std::collections::{BTreeMap, BTreeSet};
-
-/// The account of one instance, from its recorded identity or else its ARN.
-pub fn named_by(account_id: Option<&str>, arn: Option<&str>) -> Option<String> {
-    let in_arn = arn.and_then(|arn| arn.split(':').nth(4));
-    account_id
-        .into_iter()
-        .chain(in_arn)
-        .find(|id| is_account_id(id))
-        .map(str::to_owned)
-}
-
-fn is_account_id(text: &str) -> bool {
-    text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit())
-}
 
 /// How often each account was seen under each provider configuration.
 #[derive(Default)]

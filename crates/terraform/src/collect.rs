@@ -8,8 +8,7 @@ use zonedrift_model::{Declared, Resource, ServiceRecord, Shared, State};
 use crate::accounts::Accounts;
 use crate::attributes::{AttributeError, Attributes};
 use crate::instance::{Header, Instance, Interest};
-use crate::resources::amplify;
-use crate::{StateError, address, unrecorded};
+use crate::{StateError, address, resources, unrecorded};
 
 struct Decoded {
     index_key: Value,
@@ -39,9 +38,9 @@ impl Instances {
             self.accounts
                 .note(instance.provider.clone(), account.clone());
         }
-        if let Interest::ServiceRecords = interest {
+        if let Interest::ServiceRecords(decode) = interest {
             // They only exempt records from `unmanaged`, which is no reason to fail the state.
-            let records = amplify::records(Attributes::new(instance.attributes.root()));
+            let records = decode(Attributes::new(instance.attributes.root()));
             self.service_records.extend(records.unwrap_or_default());
         }
         if let Interest::Attributes(decode) = interest {
@@ -105,7 +104,9 @@ impl Collector {
                     self.resources
                         .push((resource, provider_of(instance.provider)));
                 }
-                Err(cause) => drop(self.first_error.get_or_insert((address, cause))),
+                Err(cause) => {
+                    self.first_error.get_or_insert((address, cause));
+                }
             }
         }
     }
@@ -142,16 +143,16 @@ impl Collector {
         if let Some((address, cause)) = self.first_error {
             return Err(StateError::Resource { address, cause });
         }
-        let of_aws = self
+        let hinted = self
             .resources
             .iter()
-            .filter(|(each, _)| each.resource_type.starts_with("aws_"));
-        let mut providers = of_aws.map(|(_, provider)| provider);
+            .filter(|(each, _)| needs_account_hint(each));
+        let mut providers = hinted.map(|(_, provider)| provider);
         let first = providers.next();
         // Each may be for another account, so finding one's zones says nothing of another's.
         let has_several_providers = providers.any(|other| Some(other) != first);
         let resources = self.resources.into_iter().map(|(mut resource, provider)| {
-            if resource.accounts.is_empty() && resource.resource_type.starts_with("aws_") {
+            if resource.accounts.is_empty() && needs_account_hint(&resource) {
                 resource.accounts = self.accounts.of(&provider).into();
                 resource.accounts_guessed = (has_several_providers
                     || !resource.accounts.is_empty())
@@ -176,6 +177,11 @@ impl Collector {
             None => Ok(state),
         }
     }
+}
+
+fn needs_account_hint(resource: &Resource) -> bool {
+    resources::provider_of(&resource.resource_type)
+        .is_some_and(|provider| provider.account_hints.is_some())
 }
 
 /// A list is nearly always that of the resource before, which spares looking it up.

@@ -2,10 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::accounts;
 use crate::json::{Branch, Json, Result, Tree};
-use crate::resources::unwatched::is_unwatched;
-use crate::resources::{self, Decoder, amplify};
+use crate::resources::{self, Decoder, ServiceRecordsDecoder};
 
 /// What a resource's instances have in common.
 #[derive(Default)]
@@ -22,7 +20,7 @@ pub struct Header {
 pub enum Interest {
     Attributes(Decoder),
     /// The names of the records that its service writes.
-    ServiceRecords,
+    ServiceRecords(ServiceRecordsDecoder),
     /// Its account, and how many instances it has.
     Account,
     Nothing,
@@ -40,21 +38,28 @@ impl Header {
     }
 
     pub fn is_unwatched(&self) -> bool {
-        self.mode == "managed" && is_unwatched(&self.resource_type)
+        self.mode == "managed" && resources::is_unwatched(&self.resource_type)
     }
 
     /// A data source owns nothing, and most can describe things in anybody's account.
     pub fn interest(&self) -> Interest {
         let managed = self.mode == "managed";
-        match resources::decoder(&self.resource_type) {
-            Some(decode) if managed => Interest::Attributes(decode),
-            _ if managed && self.resource_type == amplify::DOMAIN_ASSOCIATION => {
-                Interest::ServiceRecords
-            }
-            _ if managed && self.resource_type.starts_with("aws_") => Interest::Account,
-            _ if self.is_unwatched() => Interest::Account,
-            _ if self.resource_type == "aws_caller_identity" => Interest::Account,
-            _ => Interest::Nothing,
+        if let Some(decode) = resources::decoder(&self.resource_type).filter(|_| managed) {
+            return Interest::Attributes(decode);
+        }
+        let provider = resources::provider_of(&self.resource_type);
+        let mut writers = provider.iter().flat_map(|provider| provider.record_writers);
+        if let Some((_, decode)) = writers.find(|(name, _)| managed && *name == self.resource_type)
+        {
+            return Interest::ServiceRecords(*decode);
+        }
+        let hints = provider.and_then(|provider| provider.account_hints.as_ref());
+        let may_name_account =
+            hints.is_some_and(|hints| managed || hints.data_source == self.resource_type);
+        if may_name_account || self.is_unwatched() {
+            Interest::Account
+        } else {
+            Interest::Nothing
         }
     }
 }
@@ -63,25 +68,28 @@ impl Interest {
     /// As much of an instance's attributes as is needed.
     pub fn read_attributes(self, json: &mut Json<'_>) -> Result<Tree> {
         match self {
-            Self::Attributes(_) | Self::ServiceRecords => Tree::read(json),
+            Self::Attributes(_) | Self::ServiceRecords(_) => Tree::read(json),
             Self::Account | Self::Nothing => Ok(Tree::from(&self.read_flatmap(json)?)),
         }
     }
 
     pub fn read_flatmap(self, json: &mut Json<'_>) -> Result<Value> {
-        if let Self::Attributes(_) | Self::ServiceRecords = self {
+        if let Self::Attributes(_) | Self::ServiceRecords(_) = self {
             let members = json.parse::<Option<Map<_, _>>>()?;
             let is_set = |(_, value): &(String, Value)| !value.is_null();
             return Ok(members
                 .map(|all| Map::from_iter(all.into_iter().filter(is_set)))
                 .into());
         }
-        let mut arn = Value::Null;
-        json.object(|json, key| match key {
-            "arn" => json.parse().map(|value| arn = value),
-            _ => json.skip(),
+        let mut kept = Map::new();
+        json.object(|json, key| {
+            if !resources::account_hints().any(|hints| hints.attribute == key) {
+                return json.skip();
+            }
+            kept.insert(key.to_owned(), json.parse()?);
+            Ok(())
         })?;
-        Ok(Value::from_iter([("arn", arn)]))
+        Ok(kept.into())
     }
 }
 
@@ -113,7 +121,13 @@ impl Instance {
     }
 
     pub fn account(&self) -> Option<String> {
-        let arn = self.attributes.root().member("arn").map(Branch::text);
-        accounts::named_by(self.account_id.as_str(), arn)
+        resources::account_hints().find_map(|hints| {
+            let attribute = self
+                .attributes
+                .root()
+                .member(hints.attribute)
+                .map(Branch::text);
+            (hints.parse)(self.account_id.as_str(), attribute)
+        })
     }
 }

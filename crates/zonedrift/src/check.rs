@@ -1,22 +1,25 @@
 //! `zonedrift check`: whether the config is valid, and what its credentials can read.
 
+use std::sync::Arc;
+
 use comfy_table::{ContentArrangement, Table, presets};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
+use zonedrift_config::{ApiConfig, Database, Document, Host, Inputs, Reconciling, Watch};
 use zonedrift_engine::Estate;
+use zonedrift_model::counted;
+use zonedrift_model::printable;
 use zonedrift_model::{
     Content, Matcher, Observation, Part, Placement, Reading, SourceId, SourceKind, Target, Wanted,
-    ZoneId, listed,
+    listed,
 };
+use zonedrift_readers::Readers;
 use zonedrift_sources::Clouds;
 use zonedrift_store::Store;
 
-use crate::cli::{EstateArgs, HostArgs, ServeArgs};
-use crate::config::{ApiConfig, Config, Database, Document, Host, Inputs, Reconciling, Watch};
-use crate::readers::Readers;
-use crate::report::{counted, printable};
-use crate::scan::{Survey, survey};
+use crate::cli::EstateArgs;
+use crate::survey::{Survey, survey};
 use crate::{Exit, print};
 
 const LOCKS_AT_ONCE: usize = 8;
@@ -48,9 +51,9 @@ fn row(status: Status, what: &str, detail: &str) -> Row {
 pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
     let document = Document::read(args.config.as_deref(), &inputs)?;
-    let config = Config::new(&args, &document)?;
+    let config = args.config(&document)?;
     let readers = Readers::for_scan(&config)?;
-    let watch = Watch::new(&ServeArgs::default(), &document)?;
+    let watch = Watch::new(&Default::default(), &document)?;
     let api = ApiConfig::new(&document)?;
 
     let mut rows = vec![row(Status::Works, "config", "valid")];
@@ -65,7 +68,7 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
             .map(|warning| row(Status::Warning, "config", &warning)),
     );
     let unused = Database::Url(SecretString::default());
-    if let Err(error) = Host::with(unused, &HostArgs::default(), &document).ensure_guarded(&api) {
+    if let Err(error) = Host::with(unused, &Default::default(), &document).ensure_guarded(&api) {
         rows.push(row(
             Status::Warning,
             "config",
@@ -153,26 +156,31 @@ async fn audit_log_rows(clouds: &Clouds, targets: Vec<Target>) -> Vec<Row> {
     for Wanted { part, placement } in targets.iter().flat_map(|target| &target.wanted) {
         let Part::Records(zone) = part else { continue };
         // Finding a zone's account costs a request, which one zone can pay for all in that account.
-        let account = match (zone, placement) {
-            (ZoneId::Route53(_), Placement::Accounts(ids)) if ids.len() == 1 => ids.first(),
+        let account = match placement {
+            Placement::Accounts(ids) if ids.len() == 1 => ids.first(),
             _ => None,
         };
         if account.is_some_and(|account| placed.contains(&account)) {
             continue;
         }
         let what = format!("attribution {zone}");
-        let log = match clouds.audit_log(zone, placement).await {
+        let log = match clouds.of(zone.provider()).audit_log(zone, placement).await {
             Ok(log) => log,
             Err(cause) => {
-                first_unplaced.get_or_insert_with(|| row(Status::Warning, &what, &cause));
+                first_unplaced
+                    .get_or_insert_with(|| row(Status::Warning, &what, &cause.to_string()));
                 continue;
             }
         };
         placed.extend(account);
-        if !tried.contains(&log) {
+        if !tried.iter().any(|other| Arc::ptr_eq(other, &log)) {
             rows.push(match log.page(Timestamp::now(), None).await {
                 Ok(_) => row(Status::Works, &what, "the audit log can be read"),
-                Err(cause) => row(Status::Failed, &what, &cause),
+                Err(cause) => row(
+                    Status::Failed,
+                    &what,
+                    &format!("cannot read the audit log: {cause}"),
+                ),
             });
             tried.push(log);
         }

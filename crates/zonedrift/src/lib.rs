@@ -1,24 +1,19 @@
 //! The `zonedrift` program: settings, commands, and the I/O that joins the other crates.
 
 mod allocator;
-mod api;
-mod attribution;
 mod check;
 mod cli;
-mod config;
 mod demo;
 mod explain;
 mod logging;
-mod metrics;
-mod notify;
-mod readers;
+mod notify_test;
 mod reconcile;
 mod report;
 mod rule_docs;
 mod scan;
-mod scheduler;
 mod serve;
-mod web;
+mod signals;
+mod survey;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -71,12 +66,12 @@ async fn execute(command: Command) -> anyhow::Result<Exit> {
         Command::Reconcile(args) => return reconcile::run(args).await,
         Command::Check(args) => return check::run(args).await,
         Command::Notify(NotifyCommand::Test { name, config }) => {
-            return notify::test(name.as_deref(), config.as_deref()).await;
+            return notify_test::run(name.as_deref(), config.as_deref()).await;
         }
         Command::Serve(args) => serve::run(args).await?,
         Command::Demo(args) => demo::run(args).await?,
         Command::Rules { id } => print(&rule_docs::render(id.as_deref())?)?,
-        Command::Schema => print(&config::schema()?)?,
+        Command::Schema => print(&zonedrift_config::schema()?)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "zonedrift", &mut script);

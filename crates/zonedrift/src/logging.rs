@@ -15,9 +15,7 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::filter::{FilterExt, Targets, filter_fn};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
-
-use crate::cli::{LogFormat, LogLevel};
-use crate::config::variable;
+use zonedrift_config::{LogFormat, LogLevel, variable};
 
 const LAST_EXPORT_PATIENCE: Duration = Duration::from_millis(500);
 

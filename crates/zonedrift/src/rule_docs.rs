@@ -21,7 +21,7 @@ pub fn render(id: Option<&str>) -> Result<String, RuleError> {
     if let Some(id) = id {
         return rules::find(id).map(section);
     }
-    let mut sorted: Vec<&Rule> = rules::ALL.iter().collect();
+    let mut sorted: Vec<&Rule> = rules::all().collect();
     sorted.sort_by_key(|rule| rule.id);
     Ok(sorted
         .into_iter()

@@ -40,10 +40,11 @@ fn add_record(finding: &Finding, record: &ValidationRecord) -> Step {
         return in_owning_state(finding, Restore, text, |address| Action::Plan(address));
     }
     let terraform = owner.map(Terraform::of_owner).or(Terraform::of(finding));
-    let Some((terraform, new)) = terraform.zip(resource::validation_record(record)) else {
+    let Some(terraform) = terraform else {
         return Restore
             .by("Add the record to Terraform, and keep it there: every renewal needs it.");
     };
+    let new = resource::validation_record(record);
     let text = format!(
         "Add the record to the root module of {}, and keep it there: every renewal needs it.{}",
         terraform.state,
@@ -82,7 +83,7 @@ pub fn expiring(finding: &Finding) -> Vec<Step> {
             vec![Restore.by_running(finding, text, Action::Plan)]
         }
         Some(Renewal::Ineligible) => vec![
-            Restore.by("If it is needed, attach it to a service or export it, and ACM renews it."),
+            Restore.by("If it is needed, attach it to a service or export it, and the cloud renews it."),
             Delete.by_running(finding, "If nothing needs it, remove it from the configuration.", Action::Plan),
         ],
         Some(Renewal::Automatic) | None => vec![Restore.by(

@@ -1,6 +1,6 @@
 //! Shell commands that say where they run, so that pasting one cannot act on another state.
 
-use zonedrift_model::{Address, Finding, RecordOwner, WorkingDirectory, is_unprintable};
+use zonedrift_model::{Address, Finding, Provider, RecordOwner, WorkingDirectory, is_unprintable};
 
 use super::{Step, Way};
 
@@ -133,7 +133,9 @@ impl<'a> Terraform<'a> {
 }
 
 fn is_exclusive_list(address: &str) -> bool {
-    Address::parse(address).resource_type == "aws_route53_records_exclusive"
+    let mut lists =
+        Provider::dialects().filter_map(|dialect| dialect.records.exclusive_list.as_ref());
+    lists.any(|list| list.resource_type == Address::parse(address).resource_type)
 }
 
 pub fn dig(options: &str, name: Option<&str>) -> Option<String> {

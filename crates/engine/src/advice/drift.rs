@@ -39,7 +39,7 @@ pub fn changed(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
     let has_tags = finding
         .fields
         .iter()
-        .any(|diff| matches!(&*diff.field, "tags" | "labels"));
+        .any(|diff| diff.field == finding.provider.dialect().attributes.tags.field);
     let defaults = if has_tags {
         " Leave out what the provider adds by default."
     } else {
@@ -131,7 +131,7 @@ fn keep(finding: &Finding) -> Step {
         // An import would not save it: the list deletes whatever it lacks.
         let text = "To keep it, add this to the zone's exclusive list. The list deletes what it omits, so read the plan before you apply it.";
         return in_owning_state(finding, Adopt, text, |address| Action::Plan(address))
-            .writing(Some(shape::listed_set(finding)));
+            .writing(shape::listed_set(finding));
     }
     let new = resource::imported(finding);
     let step = match finding.record_owner.as_deref().zip(new.as_ref()) {

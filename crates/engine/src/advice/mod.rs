@@ -13,7 +13,7 @@ use command::{Action, Terraform};
 pub use command::{Invocation, shell_word};
 use serde::Serialize;
 use utoipa::ToSchema;
-use zonedrift_model::{Finding, Kind};
+use zonedrift_model::{Attribution, Finding, Kind};
 
 /// This is public JSON.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -72,6 +72,26 @@ impl Step {
 
     fn writing(self, hcl: Option<String>) -> Self {
         Self { hcl, ..self }
+    }
+}
+
+/// A finding with its advice, as reports and webhooks give it. This is public JSON.
+#[derive(Serialize)]
+pub struct Advised<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
+    advice: Vec<Step>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attribution: Option<&'a Attribution>,
+}
+
+impl<'a> Advised<'a> {
+    pub fn new(finding: &'a Finding, invocation: &Invocation) -> Self {
+        Self {
+            finding,
+            advice: advise(finding, invocation),
+            attribution: None,
+        }
     }
 }
 

@@ -1,15 +1,14 @@
 //! `cert_caa`: a CAA record shuts out the certificate's issuer, by RFC 8659.
 
-use zonedrift_model::{DnsName, Kind, ObjectId, RecordKey, ZoneId};
+use zonedrift_model::dialect::HostFacts;
+use zonedrift_model::{DnsName, Kind, RecordKey, RecordSet, ZoneId};
 
-use super::Pass;
 use super::certificates::{Managed, managed};
-use crate::Estate;
-use crate::compare::rdata::{CaaProperty, caa_property};
-use crate::draft::Problem;
-use crate::lookup::{ChainEnd, CheckResult, Needs, Node, PublicDns, is_under, values};
-use crate::rules::balancer::Balancer;
-use crate::secrecy::Secrecy;
+use super::draft::Problem;
+use super::pass::Pass;
+use crate::estate::{Estate, Secrecy};
+use crate::lookup::{ChainEnd, CheckResult, Needs, Node, PublicDns};
+use crate::record_data::{CaaProperty, caa_property};
 
 /// The tags in IANA's registry. A critical property with any other forbids issuing.
 const KNOWN_TAGS: [&str; 7] = [
@@ -21,20 +20,6 @@ const KNOWN_TAGS: [&str; 7] = [
     "issuemail",
     "issuevmc",
 ];
-
-/// Any one is enough; the first is the one to recommend.
-fn issuers(certificate: &ObjectId) -> &'static [&'static str] {
-    match certificate {
-        ObjectId::AcmCertificate(_) => &[
-            "amazon.com",
-            "amazontrust.com",
-            "awstrust.com",
-            "amazonaws.com",
-        ],
-        ObjectId::ManagerCertificate(name) if name.location != "global" => &["pki.goog"],
-        _ => &["pki.goog", "letsencrypt.org"],
-    }
-}
 
 /// The CAA set that decides, and does not allow the issuer.
 #[derive(Clone)]
@@ -73,7 +58,7 @@ pub fn judge(
     let request = Request {
         estate: pass.estate,
         dns: pass.dns,
-        issuers: issuers(certificate.id),
+        issuers: (certificate.dialect.caa_issuers)(certificate.id),
         is_wildcard: domain.wildcard_base().is_some(),
     };
     request
@@ -137,7 +122,9 @@ impl Request<'_> {
         self.dns.resolve(name, needs, |end, needs| match end {
             ChainEnd::Node(node, followed) if node.has("CAA") => self.decide(node, followed),
             ChainEnd::Node(..) => go_up(needs),
-            ChainEnd::Outside(target) if target != name && has_no_caa(target) => go_up(needs),
+            ChainEnd::Outside(target) if target != name && HostFacts::of(target).has_no_caa => {
+                go_up(needs)
+            }
             ChainEnd::Outside(_) | ChainEnd::Loop(_) => CheckResult::Elsewhere,
         })
     }
@@ -154,7 +141,11 @@ impl Request<'_> {
             .and_then(|_| node.zone.hosts(first).next());
         let node = aliased.map_or(node, |target| node.zone.at(&target));
         let key = node.of_type("CAA").next().unwrap_or(first).key.clone();
-        let values = Vec::from_iter(node.of_type("CAA").flat_map(values).map(str::to_owned));
+        let values = Vec::from_iter(
+            node.of_type("CAA")
+                .flat_map(RecordSet::all_values)
+                .map(str::to_owned),
+        );
         let escapes = node.zone.id.provider().escapes();
         let properties = values
             .iter()
@@ -197,9 +188,4 @@ impl Request<'_> {
         };
         (has(tag) && !with_tag(tag).any(names_issuer)).then_some(Cause::NotListed(tag))
     }
-}
-
-/// The usual targets of a certificate's domain, at which AWS publishes no CAA record.
-fn has_no_caa(target: &DnsName) -> bool {
-    Balancer::named(target.as_str()).is_some() || is_under(target, "cloudfront.net")
 }

@@ -1,23 +1,22 @@
 //! `cert_status` and `cert_expiring`: the certificate has failed, or runs out soon.
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_model::settings::Settings;
-use zonedrift_model::{Certificate, Kind, Provider, Renewal, Severity, listed};
+use zonedrift_model::dialect::CertificateFailure;
+use zonedrift_model::{Certificate, Kind, Renewal, Severity, days, listed};
 
-use super::Pass;
 use super::certificates::{Managed, managed};
-use crate::Options;
-use crate::draft::Problem;
-use crate::options::days;
+use super::draft::Problem;
+use super::pass::Pass;
+use crate::options::Options;
 
 const LAST_WEEK: SignedDuration = days(7);
-/// Google reports a new certificate's domains as failed until their DNS has spread.
+/// A cloud may report a new certificate's domains as failed until their DNS has spread.
 const TIME_TO_PROVISION: SignedDuration = days(1);
 
 pub fn check(pass: &mut Pass<'_>) {
     for certificate in managed(pass.estate) {
         if let Some((kind, problem)) = judge(pass, &certificate) {
-            let renewal = Some(certificate.live.renewal());
+            let renewal = Some(certificate.status.renewal);
             pass.raise(
                 certificate.draft(kind, None),
                 Problem { renewal, ..problem },
@@ -40,33 +39,37 @@ fn failure(certificate: &Managed<'_>, now: Timestamp) -> Option<Problem> {
     let is_settled = live
         .created
         .is_none_or(|at| now.duration_since(at) >= TIME_TO_PROVISION);
-    let has_failed_domain =
-        certificate.id.provider() == Provider::Google && !live.failed_domains.is_empty();
     let fix_dns = "Correct its DNS records, and the cloud tries again";
     let replace = "Replace it";
-    let (what, remedy) = match live.status.as_str() {
-        "EXPIRED" => (
+    let (what, remedy) = match certificate.status.failure {
+        Some(CertificateFailure::Expired) => (
             format!(
                 "expired{}",
                 date.map_or(String::new(), |date| format!(" on {date}"))
             ),
             replace,
         ),
-        "REVOKED" => ("was revoked".to_owned(), replace),
-        "INACTIVE" => ("is inactive".to_owned(), replace),
-        "VALIDATION_TIMED_OUT" => (
+        Some(CertificateFailure::Revoked) => ("was revoked".to_owned(), replace),
+        Some(CertificateFailure::Inactive) => ("is inactive".to_owned(), replace),
+        Some(CertificateFailure::ValidationTimedOut) => (
             "was not validated within 72 hours".to_owned(),
             "Create its validation records, then replace it",
         ),
-        "FAILED" | "PROVISIONING_FAILED_PERMANENTLY" => ("could not be issued".to_owned(), replace),
-        "PROVISIONING_FAILED" => ("could not be issued so far".to_owned(), fix_dns),
-        "RENEWAL_FAILED" => (format!("could not be renewed{until}"), fix_dns),
-        _ if live.renewal_status == "FAILED" => (
+        Some(CertificateFailure::NotIssued) => ("could not be issued".to_owned(), replace),
+        Some(CertificateFailure::NotIssuedSoFar) => {
+            ("could not be issued so far".to_owned(), fix_dns)
+        }
+        Some(CertificateFailure::NotRenewedSoFar) => {
+            (format!("could not be renewed{until}"), fix_dns)
+        }
+        Some(CertificateFailure::NotRenewed) => (
             format!("could not be renewed{until}"),
             "Correct the cause, then replace it",
         ),
-        _ if has_failed_domain && is_settled => (format!("fails validation{until}"), fix_dns),
-        _ => return None,
+        None if certificate.status.has_failed_domains && is_settled => {
+            (format!("fails validation{until}"), fix_dns)
+        }
+        None => return None,
     };
     let reasons = reasons(live).unwrap_or_else(|| live.status.clone());
     Some(Problem::new(
@@ -88,20 +91,27 @@ fn reasons(live: &Certificate) -> Option<String> {
 
 fn expiry(pass: &Pass<'_>, certificate: &Managed<'_>) -> Option<Problem> {
     let (live, left) = (certificate.live, certificate.time_left(pass.now)?);
-    let is_waiting = live.renewal_status == "PENDING_VALIDATION";
+    let is_waiting = certificate.status.renewal_is_waiting;
     if !is_waiting && left >= warning_period(certificate, pass.options) {
         return None;
     }
-    let why = match live.renewal() {
-        _ if is_waiting => waiting_for(live),
-        Renewal::Manual => "The cloud does not renew an uploaded certificate, so upload a new one".into(),
+    let service = certificate.dialect.service;
+    let why = match certificate.status.renewal {
+        _ if is_waiting => waiting_for(service, live),
+        Renewal::Manual => {
+            "The cloud does not renew an uploaded certificate, so upload a new one".into()
+        }
         Renewal::Ineligible => {
-            "ACM will not renew it, since it is neither in use nor exported. Attach it, or delete it if nothing needs it".into()
+            format!(
+                "{service} will not renew it, since it is neither in use nor exported. Attach it, or delete it if nothing needs it"
+            )
         }
         Renewal::Automatic if live.publicly_issued => {
             "Its renewal has not gone through, so check how its domains are validated".into()
         }
-        Renewal::Automatic => "Its renewal has not gone through, so check its private authority".into(),
+        Renewal::Automatic => {
+            "Its renewal has not gone through, so check its private authority".into()
+        }
     };
     let severity = if left < LAST_WEEK {
         Severity::Critical
@@ -115,7 +125,7 @@ fn expiry(pass: &Pass<'_>, certificate: &Managed<'_>) -> Option<Problem> {
     ))
 }
 
-fn waiting_for(live: &Certificate) -> String {
+fn waiting_for(service: &str, live: &Certificate) -> String {
     let mut domains = listed(live.failed_domains.iter().map(|each| &each.domain));
     if domains.is_empty() {
         domains = "its domains".into();
@@ -125,29 +135,16 @@ fn waiting_for(live: &Certificate) -> String {
         reason => format!(" ({reason})"),
     };
     format!(
-        "ACM is waiting to validate {domains} before it renews{reason}. Check the validation records, or answer its email"
+        "{service} is waiting to validate {domains} before it renews{reason}. Check the validation records, or answer its email"
     )
 }
 
-/// A fifth of the lifetime, since every healthy renewal begins earlier than that.
 fn warning_period(certificate: &Managed<'_>, options: &Options) -> SignedDuration {
-    let live = certificate.live;
-    let Settings::GoogleCertificate(google) = &certificate.object.settings else {
-        let lifetime = live
-            .valid_from
-            .zip(live.expires)
-            .map(|(from, to)| to.duration_since(from));
-        let usual = lifetime.map_or(days(30), |lifetime| (lifetime / 5).min(days(30)));
-        return options.aws_expiry_warning.unwrap_or(usual);
-    };
-    // Google does not say when it issued a certificate, so this is the shortest of each sort.
-    options.google_expiry_warning.unwrap_or(if live.imported {
-        days(21)
-    } else if !google.managed.issuance_config.is_empty() {
-        days(21) / 5
-    } else if google.scope == "EDGE_CACHE" {
-        days(30) / 5
-    } else {
-        days(45) / 5
+    let configured = options
+        .expiry_warnings
+        .get(&certificate.id.provider())
+        .copied();
+    configured.unwrap_or_else(|| {
+        (certificate.dialect.expiry_warning)(certificate.live, &certificate.object.settings)
     })
 }

@@ -1,20 +1,18 @@
 //! `cert_validation`: public DNS does not hold what the authority needs in order to issue or renew.
 
-use zonedrift_model::settings::Settings;
+use zonedrift_model::dialect::ValidationMethod;
 use zonedrift_model::{
-    Cname, DnsName, GoogleName, Kind, LiveObject, Need, ObjectId, Part, RecordKey, Role,
-    ValidationRecord,
+    Cname, DnsName, Kind, LiveObject, Need, ObjectId, Part, Reading, RecordKey, Role,
+    ValidationRecord, listed,
 };
 
 use super::certificates::{Managed, managed};
-use super::{Pass, listed};
-use crate::Estate;
-use crate::draft::Problem;
-use crate::estate::Seen;
+use super::draft::Problem;
+use super::pass::Pass;
+use crate::estate::{Estate, Secrecy};
 use crate::lookup::{CheckResult, ListedZone, Needs, PublicDns};
-use crate::secrecy::Secrecy;
 
-/// ACM follows no longer a chain.
+/// An authority may refuse to follow a longer chain.
 const MAX_CNAMES: usize = 5;
 
 pub fn check(pass: &mut Pass<'_>) {
@@ -40,32 +38,35 @@ pub enum Proof<'a> {
 }
 
 pub fn proof<'a>(estate: &Estate<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Proof<'a> {
-    if let ObjectId::AcmCertificate(_) = certificate.id {
-        let validation = certificate
-            .live
-            .validations
-            .iter()
-            .find(|each| each.domain == *domain);
-        return validation.map_or(Proof::OutsideDns, |each| Proof::Cname(&each.record, None));
-    }
-    let ids = authorization_ids(certificate);
+    let ids = match certificate.validation_method() {
+        ValidationMethod::Authorizations(ids) => ids,
+        ValidationMethod::Address => return Proof::Address,
+        ValidationMethod::OwnRecords => {
+            let validation = certificate
+                .live
+                .validations
+                .iter()
+                .find(|each| each.domain == *domain);
+            return validation.map_or(Proof::OutsideDns, |each| Proof::Cname(&each.record, None));
+        }
+    };
     let mut unreadable = false;
     for id in &ids {
         match estate.object(id) {
-            Seen::Found(LiveObject {
+            Reading::Found(LiveObject {
                 role: Role::Authorization(validation),
                 ..
             }) if validation.domain == domain.without_wildcard() => {
                 return Proof::Cname(&validation.record, Some(id.clone()));
             }
-            Seen::Unknown => unreadable = true,
-            Seen::Found(_) | Seen::Gone => {}
+            Reading::Unreadable(()) => unreadable = true,
+            Reading::Found(_) | Reading::Gone => {}
         }
     }
-    match (ids.is_empty(), unreadable) {
-        (true, _) => Proof::Address,
-        (_, true) => Proof::Unknown,
-        _ => Proof::Unauthorized(ids),
+    if unreadable {
+        Proof::Unknown
+    } else {
+        Proof::Unauthorized(ids)
     }
 }
 
@@ -96,30 +97,11 @@ pub fn judge<'a>(
 
 /// The DNS authorizations that live certificates use, whether or not a state manages them.
 pub fn authorizations(estate: &Estate<'_>) -> Vec<Part> {
-    managed(estate)
-        .flat_map(|certificate| authorization_ids(&certificate))
-        .map(Part::Object)
-        .collect()
-}
-
-fn authorization_ids(certificate: &Managed<'_>) -> Vec<ObjectId> {
-    let (ObjectId::ManagerCertificate(own), Settings::GoogleCertificate(settings)) =
-        (certificate.id, &certificate.object.settings)
-    else {
-        return Vec::new();
+    let ids = |certificate: Managed<'_>| match certificate.validation_method() {
+        ValidationMethod::Authorizations(ids) => ids,
+        ValidationMethod::OwnRecords | ValidationMethod::Address => Vec::new(),
     };
-    let beside = |name: &String| {
-        ObjectId::DnsAuthorization(GoogleName {
-            name: name.clone(),
-            ..own.clone()
-        })
-    };
-    settings
-        .managed
-        .dns_authorizations
-        .iter()
-        .map(beside)
-        .collect()
+    managed(estate).flat_map(ids).map(Part::Object).collect()
 }
 
 fn by_cname(
@@ -129,11 +111,10 @@ fn by_cname(
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
     let Cname { name, target } = wanted;
-    let is_acm = matches!(certificate.id, ObjectId::AcmCertificate(_));
-    // ACM also accepts the value without its underscore, which some DNS hosts forbid.
-    let accepts = |host: &DnsName| {
-        host == target || (is_acm && target.as_str().strip_prefix('_') == Some(host.as_str()))
-    };
+    let without_underscore = target.as_str().strip_prefix('_');
+    let also_accepted =
+        without_underscore.filter(|_| certificate.dialect.accepts_target_without_underscore);
+    let accepts = |host: &DnsName| host == target || also_accepted == Some(host.as_str());
     follow(pass.dns, name, &accepts, MAX_CNAMES, needs).map(|(answering, found)| {
         let (zone, secrecy) = (&answering.name, pass.estate.secrecy(name, "CNAME"));
         let key = RecordKey::new(name.clone(), "CNAME", None);
@@ -144,7 +125,7 @@ fn by_cname(
         let validation_record = (secrecy == Secrecy::Plain).then(|| {
             Box::new(ValidationRecord {
                 provider: answering.id.provider(),
-                zone: answering.id.to_string(),
+                zone: answering.id.clone(),
                 name: name.clone(),
                 target: target.clone(),
                 declared_by,
@@ -229,7 +210,7 @@ fn misplaced(estate: &Estate<'_>, name: &DnsName, answering: &ListedZone<'_>) ->
     })
 }
 
-/// Without an authorization, Google validates by reaching the load balancer at the domain.
+/// Here the cloud validates by reaching the load balancer at the domain.
 fn by_address(
     pass: &Pass<'_>,
     certificate: &Managed<'_>,

@@ -1,16 +1,19 @@
 //! `changed`, once the differences are known: ignored fields are taken out, and the rest decide
 //! how bad it is.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 use zonedrift_model::{
     Address, Content, Declared, FieldDiff, IgnoreChanges, Ignored, Module, Part, Provider, Subject,
+    listed,
 };
 
-use super::{Pass, listed};
+use super::draft::{Draft, Problem};
+use super::ignoring::excuses;
+use super::pass::Pass;
 use crate::compare::{Fields, agree, severity_of};
-use crate::draft::{Draft, Problem};
 use crate::estate::Owner;
-use crate::ignore::excuses;
 
 impl<'a> Pass<'a> {
     pub(super) fn raise_changed(
@@ -66,11 +69,11 @@ impl<'a> Pass<'a> {
             });
         }
         if let Some((ignored_by, reason)) = first_excuse {
-            self.evaluation.ignored.push(Ignored {
+            self.evaluation.ignored.push(Arc::new(Ignored {
                 finding: finish(ignored).finding,
                 ignored_by,
                 reason,
-            });
+            }));
         }
         if !remaining.is_empty() {
             self.evaluation.detections.push(finish(remaining).into());
@@ -82,7 +85,7 @@ impl<'a> Pass<'a> {
             Content::IgnoreChanges(ignored) => Some(ignored),
             _ => None,
         };
-        self.estate.seen(module, pick).found()
+        self.estate.current(module, pick).found()
     }
 
     fn still_differs(&self, diff: &FieldDiff, provider: Provider, subject: &Subject) -> bool {
@@ -120,8 +123,8 @@ impl<'a> Pass<'a> {
 
 fn problem(draft: &Draft<'_>, owner: Owner<'_>, differences: Vec<FieldDiff>) -> Problem {
     let noun = match &draft.subject {
-        Subject::Object(id) => id.noun(),
-        _ => "record",
+        Subject::Object(id) => id.kind().to_string(),
+        _ => "record".to_owned(),
     };
     let fields = listed(differences.iter().map(|diff| &diff.field));
     let mut message = format!("The live {noun} differs from the state in {fields}.");
@@ -129,7 +132,7 @@ fn problem(draft: &Draft<'_>, owner: Owner<'_>, differences: Vec<FieldDiff>) -> 
         message +=
             " Its module cannot be read, so it is not known whether ignore_changes covers this.";
     }
-    let severity = severity_of(&differences);
+    let severity = severity_of(draft.provider, &differences);
     let differences = differences
         .into_iter()
         .map(with_false_spelled_out)
@@ -149,9 +152,11 @@ fn with_false_spelled_out(mut diff: FieldDiff) -> FieldDiff {
 
 /// An exclusive list keeps all its records in one attribute.
 pub(super) fn attributed(owner: Owner<'_>, fields: Vec<FieldDiff>) -> Vec<FieldDiff> {
-    if !matches!(owner.resource.declared, Declared::ExclusiveRecords { .. }) {
+    let declared = &owner.resource.declared;
+    let list_field = declared.provider().dialect().exclusive_list_field();
+    let (Declared::ExclusiveRecords { .. }, Some(list_field)) = (declared, list_field) else {
         return fields;
-    }
+    };
     let side = |pick: fn(&FieldDiff) -> &Value| {
         let set = fields.iter().filter(|diff| !pick(diff).is_null());
         let members: Map<_, _> = set
@@ -165,7 +170,7 @@ pub(super) fn attributed(owner: Owner<'_>, fields: Vec<FieldDiff>) -> Vec<FieldD
     };
     let (expected, actual) = (side(|diff| &diff.expected), side(|diff| &diff.actual));
     vec![FieldDiff {
-        field: "resource_record_set".into(),
+        field: list_field.into(),
         expected,
         actual,
     }]

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use zonedrift_model::{Claim, Kind, Need, Part, RecordData, RecordKey, Severity, Subject, ZoneId};
+use zonedrift_model::{Claim, Kind, Need, Part, RecordData, RecordKey, Severity, ZoneId, listed};
 
-use super::{Pass, listed};
+use super::draft::{Draft, Problem};
+use super::pass::Pass;
 use crate::compare::{Fields, compare};
-use crate::draft::{Draft, Problem};
+use crate::conceal::conceal;
 use crate::estate::{Owned, Owner, ZoneScope};
-use crate::secrecy::conceal;
 
 /// Returns whether they disagree.
 pub fn check(
@@ -52,7 +52,7 @@ pub fn check(
         ),
     };
 
-    let mut draft = Draft::new(Kind::Conflict, Subject::Record(zone.clone(), key.clone()));
+    let mut draft = Draft::for_record(Kind::Conflict, zone, key);
     draft.needs.extend(pass.estate.needs_to_identify(zone));
     for claim in claims {
         let declared = fields(claim);
@@ -65,13 +65,10 @@ pub fn check(
         });
         add_claim(pass, &mut draft, claim.owner, shown.collect());
     }
+    let list_field = zone.provider().dialect().exclusive_list_field();
     for &list in &lists {
-        add_claim(
-            pass,
-            &mut draft,
-            list,
-            [("resource_record_set".into(), Value::Null)].into(),
-        );
+        let omitted = list_field.map(|field| (field.to_owned(), Value::Null));
+        add_claim(pass, &mut draft, list, omitted.into_iter().collect());
     }
     let list = lists.first().map(|&list| pass.estate.resource_owner(list));
     pass.raise(

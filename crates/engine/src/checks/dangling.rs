@@ -5,37 +5,15 @@
 
 use std::collections::BTreeSet;
 
+use zonedrift_model::dialect::HostFacts;
 use zonedrift_model::{
-    Answer, DnsName, Kind, Need, ObjectId, Part, Probe, RecordSet, Severity, Subject,
+    Answer, DnsName, Kind, Need, ObjectId, Part, Probe, Reading, RecordSet, Severity, listed,
 };
 
-use super::{Pass, answer, listed};
-use crate::Estate;
-use crate::draft::{Draft, Problem};
-use crate::estate::Seen;
-use crate::lookup::{
-    ChainEnd, CheckResult, ListedZone, Needs, PublicDns, Reach, is_private_use, is_under,
-};
-use crate::secrecy::Secrecy;
-
-/// Targets that prove ownership by being named, and need not resolve.
-const PROOF_SUFFIXES: &[&str] = &[
-    "acm-validations.aws",
-    "certificatemanager.goog",
-    "dv.googlehosted.com",
-];
-
-const BEANSTALK: &str = "elasticbeanstalk.com";
-
-/// Services at which any customer may register a name that has been given up.
-const CLAIMABLE_SUFFIXES: &[&str] = &[
-    "azurewebsites.net",
-    "cloudapp.azure.com",
-    "cloudapp.net",
-    BEANSTALK,
-    "trafficmanager.net",
-    "windows.net",
-];
+use super::draft::{Draft, Problem};
+use super::pass::{Pass, answer};
+use crate::estate::{Estate, Secrecy};
+use crate::lookup::{ChainEnd, CheckResult, ListedZone, Needs, PublicDns, Reach, is_private_use};
 
 enum Pointer {
     Target,
@@ -56,10 +34,7 @@ pub fn check(pass: &mut Pass<'_>) {
             verdict => verdict,
         };
         if matches!(verdict, CheckResult::Fail(_) | CheckResult::Blind) {
-            let mut draft = Draft::new(
-                Kind::Dangling,
-                Subject::Record(zone.id.clone(), set.key.clone()),
-            );
+            let mut draft = Draft::for_record(Kind::Dangling, zone.id, &set.key);
             draft.related = pass
                 .estate
                 .claims(zone.id, &set.key)
@@ -204,8 +179,7 @@ fn target(
         CheckResult::Elsewhere if may_ask(pass, set) && should_resolve(set, host) => {
             match answer(pass.estate, Probe::Target(host.clone()), needs) {
                 Some(Answer::NoSuchName) => CheckResult::Fail("which does not exist".to_owned()),
-                // A released Beanstalk name still exists, but is empty.
-                Some(Answer::NoAddress) if is_under(host, BEANSTALK) => {
+                Some(Answer::NoAddress) if HostFacts::of(host).is_empty_when_released => {
                     CheckResult::Fail("which has no address".into())
                 }
                 Some(_) => CheckResult::Pass,
@@ -249,13 +223,13 @@ fn in_private_zones<P>(estate: &Estate<'_>, host: &DnsName) -> Option<CheckResul
             .or(scope.declared)
             .filter(|zone| zone.private)?;
         match estate.records(id) {
-            Seen::Found(records) => {
+            Reading::Found(records) => {
                 let zone = ListedZone::new(id, name.clone(), records);
                 let (node, other) = zone.answer(host);
                 (!other.unwrap_or(node).sets.is_empty()).then_some(CheckResult::Pass)
             }
-            Seen::Gone => None,
-            Seen::Unknown => Some(CheckResult::Blind),
+            Reading::Gone => None,
+            Reading::Unreadable(()) => Some(CheckResult::Blind),
         }
     })
 }
@@ -272,7 +246,7 @@ fn servers(
         let was_child = scope
             .declared
             .is_some_and(|zone| zone.name == *name && !zone.name_servers.is_disjoint(servers));
-        if was_child && matches!(pass.estate.zone(id), Seen::Gone) {
+        if was_child && matches!(pass.estate.zone(id), Reading::Gone) {
             needs.insert(Need::Part(Part::Object(ObjectId::Zone(id.clone()))));
             let message =
                 format!("The record delegates {name} to the servers of a deleted zone. {advice}");
@@ -326,12 +300,9 @@ fn should_resolve(set: &RecordSet, host: &DnsName) -> bool {
         .as_str()
         .split('.')
         .any(|label| label.starts_with('_'));
-    let never_resolves = is_proof_of_control(host) || is_under(host, "invalid") || host.is_root();
+    let never_resolves =
+        HostFacts::of(host).proves_control || host.is_below("invalid") || host.is_root();
     !is_service && !never_resolves && !is_private_use(host)
-}
-
-pub fn is_proof_of_control(host: &DnsName) -> bool {
-    PROOF_SUFFIXES.iter().any(|suffix| is_under(host, suffix))
 }
 
 fn can_be_asked(zone: &DnsName, server: &DnsName) -> bool {
@@ -341,10 +312,5 @@ fn can_be_asked(zone: &DnsName, server: &DnsName) -> bool {
 fn is_claimable(name: &DnsName, host: &DnsName) -> bool {
     // A service that builds its name from the record's own hands it only to the domain's owner.
     let embeds_name = format!(".{host}").contains(&format!(".{name}."));
-    // Beanstalk does not give out again a name with a generated part: `eba-…` or `name.id.region.…`.
-    let generated = host.as_str().starts_with("eba-") || host.as_str().split('.').count() > 4;
-    CLAIMABLE_SUFFIXES
-        .iter()
-        .any(|suffix| is_under(host, suffix))
-        && !(embeds_name || generated && is_under(host, BEANSTALK))
+    HostFacts::of(host).is_claimable && !embeds_name
 }

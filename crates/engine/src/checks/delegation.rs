@@ -1,33 +1,25 @@
 //! `delegation`: a parent zone does not point at its child's servers, or promises that an unsigned
 //! child is signed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use zonedrift_model::{
-    Answer, DnsName, Kind, Need, ObjectId, Part, Probe, Provider, RecordKey, Severity, Subject,
-    ZoneId,
-};
+use zonedrift_model::{Answer, DnsName, Need, ObjectId, Part, Probe, RecordKey, Severity};
 
-use super::{Pass, answer, dnssec};
-use crate::draft::{Draft, Problem};
-use crate::estate::Seen;
-use crate::lookup::{CheckResult, Needs, PublicDns, is_private_use};
-use crate::{Estate, Options};
-
-type Servers = BTreeSet<DnsName>;
-
-/// One of the public zones of a name.
-pub struct Child<'a> {
-    pub id: &'a ZoneId,
-    /// `None` if the zone's details could not be read.
-    assigned: Option<&'a Servers>,
-}
+use super::child_zones::{Child, Servers, children_by_name, is_asked_live};
+use super::dnssec;
+use super::draft::{Draft, Problem};
+use super::pass::{Pass, answer};
+use crate::estate::Estate;
+use crate::lookup::{CheckResult, Needs, PublicDns};
+use crate::options::Options;
 
 pub fn check(pass: &mut Pass<'_>) {
     for (name, children) in children_by_name(pass.estate) {
-        let mut draft = Draft::new(Kind::Delegation, Subject::Delegation(name.clone()));
+        let Some(first) = children.first() else {
+            continue;
+        };
+        let mut draft = Draft::for_delegation(name, first.id);
         for child in &children {
-            draft.zone.get_or_insert_with(|| child.id.clone());
             draft = draft.needing(Part::Object(ObjectId::Zone(child.id.clone())));
         }
         let verdict = match name_servers(pass, name, &children, &mut draft.needs) {
@@ -51,42 +43,6 @@ pub fn further_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options
         parts.extend(dnssec::further_parts(estate, dns, options, name, &children));
     }
     parts
-}
-
-/// Whether no watched zone is the parent of `name`, and live DNS may be asked instead.
-pub fn is_asked_live(dns: &PublicDns<'_>, name: &DnsName, options: &Options) -> bool {
-    options.resolve
-        && !is_private_use(name)
-        && dns.in_parent_of(name, &mut Needs::new(), |_, _| CheckResult::Fail(()))
-            == CheckResult::Elsewhere
-}
-
-fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Vec<Child<'a>>> {
-    let mut children: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (&id, scope) in &estate.zones {
-        let (zone, assigned) = match (estate.zone(id), scope.declared) {
-            (Seen::Found(zone), _) if !zone.name_servers.is_empty() => {
-                (zone, Some(&zone.name_servers))
-            }
-            (Seen::Unknown, Some(declared)) => (declared, None),
-            _ => continue,
-        };
-        if !zone.private {
-            children
-                .entry(&zone.name)
-                .or_default()
-                .push(Child { id, assigned });
-        }
-    }
-    // A namesake that may or may not be public could account for the servers that look wrong.
-    for (&id, scope) in &estate.zones {
-        if let (Seen::Unknown, None, Some(name)) = (estate.zone(id), scope.declared, &scope.name)
-            && let Some(namesakes) = children.get_mut(name)
-        {
-            namesakes.push(Child { id, assigned: None });
-        }
-    }
-    children
 }
 
 fn name_servers(
@@ -115,7 +71,7 @@ fn name_servers(
             verdict.map(|problem| problem.fixed_by(pass.estate.record_owner(parent.id, &key)))
         })
     };
-    verdict.map(|problem| pass.estate.secrecy(name, "NS").guard(problem))
+    verdict.map(|problem| problem.concealed(pass.estate.secrecy(name, "NS")))
 }
 
 struct Delegation<'a> {
@@ -177,14 +133,11 @@ impl Delegation<'_> {
 
     /// A server of the child's cloud that no zone of this name has was copied from an earlier zone.
     fn has_stale_server(&self, child: &Child<'_>, servers: &Servers) -> bool {
-        let mark = match child.id.provider() {
-            Provider::Aws => ".awsdns-",
-            Provider::Google => "ns-cloud-",
-        };
+        let pattern = child.id.provider().dialect().zones.name_server_pattern;
         let is_assigned = |server| self.assigned().any(|assigned| assigned.contains(server));
         servers
             .iter()
-            .any(|server| server.as_str().contains(mark) && !is_assigned(server))
+            .any(|server| server.as_str().contains(pattern) && !is_assigned(server))
     }
 
     fn problem(&self, parent: &str, listed: &Servers) -> Problem {

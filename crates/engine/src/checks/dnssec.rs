@@ -1,16 +1,16 @@
 //! The DNSSEC half of `delegation`. While a parent publishes a DS record for an unsigned zone,
 //! validating resolvers refuse every answer from that zone.
 
-use zonedrift_model::settings::Settings;
 use zonedrift_model::{
     Answer, Content, DnsName, Need, ObjectId, Part, Probe, RecordKey, Severity, Signing, ZoneId,
 };
 
-use super::delegation::{Child, is_asked_live};
-use super::{Pass, answer};
-use crate::draft::Problem;
+use super::child_zones::{Child, is_asked_live};
+use super::draft::Problem;
+use super::pass::{Pass, answer};
+use crate::estate::Estate;
 use crate::lookup::{CheckResult, Needs, PublicDns, Reach};
-use crate::{Estate, Options};
+use crate::options::Options;
 
 pub fn judge(
     pass: &Pass<'_>,
@@ -52,7 +52,7 @@ pub fn judge(
     })
 }
 
-/// Route 53 is asked about signing only where there is a DS record, so most zones cost nothing.
+/// A cloud is asked about signing only where there is a DS record, so most zones cost nothing.
 pub fn further_parts(
     estate: &Estate<'_>,
     dns: &PublicDns<'_>,
@@ -113,31 +113,29 @@ fn answering<'a>(
         .filter(move |id| !is_bypassed(id))
 }
 
-/// Cloud DNS gives it with the zone's details.
+/// `None` where the cloud gives the status with the zone's details.
 fn signing_part(zone: &ZoneId) -> Option<Part> {
-    matches!(zone, ZoneId::Route53(_)).then(|| Part::Signing(zone.clone()))
+    let is_separate = zone.provider().dialect().zones.reads_signing_separately;
+    is_separate.then(|| Part::Signing(zone.clone()))
 }
 
 fn is_signed(estate: &Estate<'_>, zone: &ZoneId) -> Option<bool> {
-    if let Settings::CloudDnsZone(live) = &estate
-        .object(&ObjectId::Zone(zone.clone()))
-        .found()?
-        .settings
-    {
-        return Some(!live.dnssec_config.is_off());
+    let details = estate.object(&ObjectId::Zone(zone.clone())).found()?;
+    if let Some(is_signed) = details.settings.is_signed() {
+        return Some(is_signed);
     }
     let known = |content: &Content| match content {
         Content::Signing(Signing::Signed) => Some(true),
         Content::Signing(Signing::Unsigned) => Some(false),
         _ => None,
     };
-    estate.seen(&Part::Signing(zone.clone()), known).found()
+    estate.current(&Part::Signing(zone.clone()), known).found()
 }
 
 fn is_refused(estate: &Estate<'_>, zone: &ZoneId) -> bool {
     let refusal = |content| matches!(content, &Content::Signing(Signing::Refused(_))).then_some(());
     estate
-        .seen(&Part::Signing(zone.clone()), refusal)
+        .current(&Part::Signing(zone.clone()), refusal)
         .found()
         .is_some()
 }

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use zonedrift_model::{DnsName, Escapes, RecordSet, Records};
 
-use crate::ExternalDns;
-use crate::compare::rdata::txt_text;
-use crate::lookup::values;
+use crate::options::ExternalDns;
+use crate::record_data::txt_text;
 
 const TYPE_TEMPLATE: &str = "%{record_type}";
 
@@ -24,7 +23,7 @@ impl<'a> Markers<'a> {
         };
         let markers = records
             .iter()
-            .filter(|set| set.key.is("TXT") && values(set).any(is_heritage));
+            .filter(|set| set.key.is("TXT") && set.all_values().any(is_heritage));
         let markers = markers
             .map(|set| (&set.key.name, set.key.set_identifier.as_deref()))
             .collect();
@@ -58,7 +57,7 @@ impl<'a> Markers<'a> {
         if matches!(own_type.as_str(), "a" | "aaaa" | "cname") {
             // The old format names no type.
             types.push("");
-            // An alias is a CNAME to external-dns, and an A or AAAA set to Route 53.
+            // An alias is a CNAME to external-dns, and an A or AAAA set to the cloud.
             types.extend(set.data.alias.as_ref().map(|_| "cname"));
         }
 

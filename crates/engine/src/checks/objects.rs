@@ -1,20 +1,23 @@
 //! `changed` and `missing`, for zones, health checks, certificates and authorizations.
 
-use zonedrift_model::settings::Settings;
-use zonedrift_model::{DeclaredObject, Kind, LiveObject, Need, ObjectId, Part, Severity, Subject};
+use zonedrift_model::dialect::ObjectKind;
+use zonedrift_model::{
+    DeclaredObject, Kind, LiveObject, Need, ObjectId, Part, Reading, Settings, Severity,
+};
 
-use super::{Pass, vpc};
+use super::draft::{Draft, Problem};
+use super::pass::Pass;
+use super::vpc;
 use crate::compare::Fields;
-use crate::draft::{Draft, Problem};
-use crate::estate::{Owned, Seen};
+use crate::estate::Owned;
 
 pub fn check(pass: &mut Pass<'_>) {
     for (&id, claims) in &pass.estate.objects {
         for claim in claims {
             match pass.estate.object(id) {
-                Seen::Gone => {
+                Reading::Gone => {
                     let message =
-                        format!("The {} is in the state, but no longer exists.", id.noun());
+                        format!("The {} is in the state, but no longer exists.", id.kind());
                     let draft = draft(Kind::Missing, claim).needing(Part::Object(id.clone()));
                     pass.raise(draft, Problem::new(Severity::Critical, message));
                 }
@@ -44,22 +47,19 @@ fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<
     let mut actual = fields(live_settings, settings, live_tags);
     let mut draft = draft(Kind::Changed, claim);
 
-    match (id, settings, live_settings) {
-        (ObjectId::Zone(zone), Settings::Route53Zone(declared), Settings::Route53Zone(live)) => {
-            let attached =
-                vpc::attached_beyond_associations(pass.estate, zone, &declared.vpc, &live.vpc);
-            if attached.iter().any(|vpc| !declared.vpc.contains(vpc)) {
-                draft.needs.insert(Need::AllStates);
-            }
-            actual.set("vpc", &attached);
+    if let (ObjectId::Zone(zone), Some(declared), Some(live)) =
+        (id, settings.vpcs(), live_settings.vpcs())
+    {
+        let attached = vpc::attached_beyond_associations(pass.estate, zone, declared, live);
+        if attached.iter().any(|vpc| !declared.contains(vpc)) {
+            draft.needs.insert(Need::AllStates);
         }
-        (ObjectId::AcmCertificate(_), ..) => {
-            // Nothing is said of a certificate that cannot be read, even of its tags.
-            draft = draft.needing(Part::Object(id.clone()));
-        }
-        _ => {}
+        actual.set("vpc", &attached);
     }
-
+    if id.kind() == ObjectKind::Certificate {
+        // Nothing is reported for a certificate that cannot be read, not even its tags.
+        draft = draft.needing(Part::Object(id.clone()));
+    }
     for field in unrecorded {
         expected.remove(field);
         actual.remove(field);
@@ -67,7 +67,8 @@ fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<
 
     let differences = pass.differences(claim.owner, &draft.subject, &expected, &actual);
     for diff in &differences {
-        let part = if diff.field == "tags" {
+        let part = if tags.is_some() && diff.field == id.provider().dialect().attributes.tags.field
+        {
             Part::Tags
         } else {
             Part::Object
@@ -78,5 +79,5 @@ fn changed(pass: &mut Pass<'_>, claim: &Owned<'_, DeclaredObject>, live: Option<
 }
 
 fn draft<'a>(kind: Kind, claim: &Owned<'a, DeclaredObject>) -> Draft<'a> {
-    Draft::new(kind, Subject::Object(claim.value.id.clone())).owned_by(claim.owner)
+    Draft::for_object(kind, &claim.value.id).owned_by(claim.owner)
 }

@@ -1,23 +1,24 @@
 //! `changed` and `missing`, for record sets.
 
-use zonedrift_model::{Kind, Part, RecordData, RecordKey, Severity, Subject, ZoneId};
+use zonedrift_model::{Kind, Part, Reading, RecordData, RecordKey, Severity, ZoneId};
 
 use super::changed::attributed;
-use super::{Pass, conflict};
+use super::conflict;
+use super::draft::{Draft, Problem};
+use super::pass::Pass;
 use crate::compare::Fields;
-use crate::draft::{Draft, Problem};
-use crate::estate::{Owned, Seen, ZoneScope};
+use crate::estate::{Owned, ZoneScope};
 
 pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     let records = pass.estate.records(zone);
     for (key, claims, live) in scope.claims.beside(records.found()) {
         let owners_disagree = conflict::check(pass, zone, scope, key, &claims);
-        if matches!(records, Seen::Unknown) {
+        if matches!(records, Reading::Unreadable(())) {
             continue;
         }
         for claim in &claims {
             match live {
-                None => missing(pass, zone, key, claim, matches!(records, Seen::Gone)),
+                None => missing(pass, zone, key, claim, matches!(records, Reading::Gone)),
                 // With two expectations there is no saying which the cloud should match.
                 Some(_) if owners_disagree => {}
                 Some(live) => changed(pass, zone, key, claim, &live.data),
@@ -72,7 +73,7 @@ fn draft<'a>(
     key: &RecordKey,
     claim: &Owned<'a, RecordData>,
 ) -> Draft<'a> {
-    let mut draft = Draft::new(kind, Subject::Record(zone.clone(), key.clone()));
+    let mut draft = Draft::for_record(kind, zone, key);
     draft.needs.extend(pass.estate.needs_to_identify(zone));
     draft
         .owned_by(claim.owner)

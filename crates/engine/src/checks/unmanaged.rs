@@ -2,21 +2,19 @@
 
 use std::collections::HashSet;
 
-use zonedrift_model::routing::Routing;
 use zonedrift_model::{
-    Kind, Need, ObjectId, Part, RecordSet, ServiceRecord, Severity, Subject, ZoneId,
+    Kind, Need, ObjectId, Part, Reading, RecordSet, ServiceRecord, Severity, ZoneId,
 };
 
-use super::Pass;
+use super::draft::{Draft, Problem};
 use super::external_dns::Markers;
-use crate::Estate;
+use super::pass::Pass;
 use crate::compare::Fields;
-use crate::draft::{Draft, Problem};
-use crate::estate::{Seen, ZoneScope};
+use crate::estate::{Estate, ZoneScope};
 
 pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     let (estate, claims) = (pass.estate, &scope.claims);
-    let Seen::Found(records) = estate.records(zone) else {
+    let Reading::Found(records) = estate.records(zone) else {
         return;
     };
     let details = estate.zone(zone).found();
@@ -44,14 +42,14 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
         if allows_other_writers && (belongs_to_a_service(estate, set) || markers.cover(set)) {
             continue;
         }
-        let mut draft = Draft::new(Kind::Unmanaged, Subject::Record(zone.clone(), key.clone()))
-            .needing(Part::Records(zone.clone()));
+        let mut draft =
+            Draft::for_record(Kind::Unmanaged, zone, key).needing(Part::Records(zone.clone()));
         draft.needs.insert(Need::AllStates);
         draft
             .needs
             .extend(estate.needs_to_rule_out_other_spellings(zone));
         let is_sibling = routed.contains(&(&key.name, &key.record_type));
-        let is_in_doubt = !is_sibling && may_belong_to_cloud_map(scope, set);
+        let is_in_doubt = !is_sibling && may_belong_to_service_zone(zone, scope, set);
         if is_in_doubt || details.is_some() && scope.declared.is_none() {
             // Only the details say that the zone is not another service's.
             draft = draft.needing(Part::Object(ObjectId::Zone(zone.clone())));
@@ -62,7 +60,7 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     }
 }
 
-/// A traffic policy, a managed certificate or an Amplify domain accounts for it.
+/// A traffic policy, a managed certificate or a hosting service accounts for it.
 fn belongs_to_a_service(estate: &Estate<'_>, set: &RecordSet) -> bool {
     let has =
         |sort: fn(_) -> ServiceRecord| estate.service_records.contains(&sort(set.key.name.clone()));
@@ -71,15 +69,10 @@ fn belongs_to_a_service(estate: &Estate<'_>, set: &RecordSet) -> bool {
         || (set.key.is("CNAME") || set.data.alias.is_some()) && has(ServiceRecord::CnameOrAlias)
 }
 
-/// Cloud Map makes its own zones, and routes every record in them by weight or as multivalue.
-pub fn may_belong_to_cloud_map(scope: &ZoneScope<'_>, set: &RecordSet) -> bool {
-    let routing = set.data.routing.as_deref();
-    scope.declared.is_none()
-        && scope.exclusive_lists.is_empty()
-        && matches!(
-            routing,
-            Some(Routing::Weighted { .. } | Routing::Multivalue(_))
-        )
+/// Whether the record suggests that its zone was made, and is written, by another service.
+pub fn may_belong_to_service_zone(zone: &ZoneId, scope: &ZoneScope<'_>, set: &RecordSet) -> bool {
+    let looks_like_it = zone.provider().dialect().records.may_belong_to_service;
+    scope.declared.is_none() && scope.exclusive_lists.is_empty() && looks_like_it(set)
 }
 
 fn problem(scope: &ZoneScope<'_>, set: &RecordSet, has_managed_sibling: bool) -> Problem {

@@ -1,31 +1,25 @@
 //! A private zone's VPCs, which its own blocks and any state's associations may both attach.
 
-use zonedrift_model::settings::Settings;
-use zonedrift_model::{Kind, LiveObject, ObjectId, Part, Severity, Subject, ZoneId};
+use zonedrift_model::{ObjectId, Part, Reading, Severity, ZoneId};
 
-use super::Pass;
-use crate::Estate;
-use crate::draft::{Draft, Problem};
-use crate::estate::Seen;
+use super::draft::{Draft, Problem};
+use super::pass::Pass;
+use crate::estate::Estate;
 
 /// `missing`, for an association whose zone is in scope and whose VPC is not attached.
 pub fn check(pass: &mut Pass<'_>) {
     for (&(zone, vpc_id), claims) in &pass.estate.associations {
         let id = ObjectId::Zone(zone.clone());
         let detached = match pass.estate.object(&id) {
-            Seen::Found(LiveObject {
-                settings: Settings::Route53Zone(live),
-                ..
-            }) => !live.vpc.iter().any(|attached| attached == vpc_id),
-            Seen::Gone => true,
-            Seen::Found(_) | Seen::Unknown => false,
+            Reading::Found(live) => !live.settings.has_vpc(vpc_id),
+            Reading::Gone => true,
+            Reading::Unreadable(()) => false,
         };
         for claim in claims
             .iter()
             .filter(|_| detached && pass.estate.zones.contains_key(zone))
         {
-            let subject = Subject::VpcAssociation(zone.clone(), vpc_id.to_owned());
-            let draft = Draft::new(Kind::Missing, subject).owned_by(claim.owner);
+            let draft = Draft::for_missing_association(zone, vpc_id).owned_by(claim.owner);
             let message =
                 format!("{vpc_id} is not attached to the zone, so it cannot resolve its names.");
             pass.raise(

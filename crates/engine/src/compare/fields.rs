@@ -4,40 +4,36 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
-use zonedrift_model::settings::Settings;
-use zonedrift_model::{Escapes, FieldDiff, Provider, RecordData, RecordKey, Severity, Tags};
+use zonedrift_model::rule::Context;
+use zonedrift_model::{FieldDiff, Provider, RecordData, RecordKey, Settings, Severity, Tags};
 
-use super::term::Context;
 use crate::rules::unset::is_unset;
 
 pub struct Fields<'a> {
     values: Map<String, Value>,
     record_type: &'a str,
-    escapes: Escapes,
+    pub(super) provider: Provider,
 }
 
 impl<'a> Fields<'a> {
     pub fn of_record(provider: Provider, key: &'a RecordKey, data: &RecordData) -> Self {
         let mut fields = Self::new(provider, key.record_type.as_str());
-        fields.set(values_field(provider), &data.values);
+        fields.set(provider.dialect().records.values_field, &data.values);
         fields.set("ttl", &data.ttl);
         fields.set("alias", &data.alias);
         fields.set("health_check_id", &data.health_check_id);
-        fields.set_members(&data.routing);
+        if let Ok(Value::Object(policy)) = serde_json::to_value(&data.routing) {
+            fields.set_all(policy);
+        }
         fields
     }
 
     pub fn of_object(provider: Provider, settings: &Settings, tags: Option<&Tags>) -> Self {
         let mut fields = Self::new(provider, "");
-        match settings {
-            Settings::Route53Zone(settings) => fields.set_members(settings),
-            Settings::HealthCheck(settings) => fields.set_members(settings),
-            Settings::AcmCertificate(settings) => fields.set_members(settings),
-            Settings::CloudDnsZone(settings) => fields.set_members(settings),
-            Settings::GoogleCertificate(settings) => fields.set_members(settings),
-            Settings::DnsAuthorization(settings) => fields.set_members(settings),
+        fields.set_all(settings.attributes());
+        if let Some(tags) = tags {
+            fields.set(provider.dialect().attributes.tags.field, tags);
         }
-        fields.set("tags", &tags);
         fields
     }
 
@@ -45,7 +41,7 @@ impl<'a> Fields<'a> {
         Self {
             values: Map::new(),
             record_type,
-            escapes: provider.escapes(),
+            provider,
         }
     }
 
@@ -59,11 +55,9 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn set_members(&mut self, block: &impl Serialize) {
-        if let Ok(Value::Object(members)) = serde_json::to_value(block) {
-            self.values
-                .extend(members.into_iter().filter(|(_, value)| !is_unset(value)));
-        }
+    fn set_all(&mut self, attributes: Map<String, Value>) {
+        self.values
+            .extend(attributes.into_iter().filter(|(_, value)| !is_unset(value)));
     }
 
     pub fn remove(&mut self, field: &str) {
@@ -91,13 +85,11 @@ impl<'a> Fields<'a> {
     }
 
     pub fn context(&'a self, field: &'a str) -> Context<'a> {
-        let text = |field| self.get(field).as_str().unwrap_or_default();
         Context {
+            provider: self.provider,
             field,
             record_type: self.record_type,
-            escapes: self.escapes,
-            primary_name: text("domain_name"),
-            check_type: text("type"),
+            attributes: &self.values,
         }
     }
 
@@ -122,18 +114,12 @@ impl<'a> Fields<'a> {
     }
 }
 
-pub fn values_field(provider: Provider) -> &'static str {
-    match provider {
-        Provider::Aws => "records",
-        Provider::Google => "rrdatas",
-    }
-}
-
 /// A change is as bad as its worst field.
-pub fn severity_of(differences: &[FieldDiff]) -> Severity {
+pub fn severity_of(provider: Provider, differences: &[FieldDiff]) -> Severity {
+    let attributes = &provider.dialect().attributes;
     let of_field = |diff: &FieldDiff| match diff.field.as_str() {
-        "tags" | "labels" | "comment" | "description" => Severity::Info,
-        "ttl" | "options" | "cloud_logging_config" | "certificate_body" => Severity::Warning,
+        field if attributes.info_fields.contains(&field) => Severity::Info,
+        field if attributes.warning_fields.contains(&field) => Severity::Warning,
         _ => Severity::Critical,
     };
     differences

@@ -1,17 +1,16 @@
 //! Compares two spellings of one resource, field by field, by what they mean.
 
 mod fields;
-pub mod rdata;
-pub mod term;
-pub mod wire;
+mod parse;
 
 use std::collections::BTreeSet;
 
-pub use fields::{Fields, severity_of, values_field};
+pub use fields::{Fields, severity_of};
+pub use parse::parse;
 use serde_json::Value;
 use zonedrift_model::FieldDiff;
+use zonedrift_model::rule::{Context, Term};
 
-use self::term::{Context, Term};
 use crate::rules::{Role, Rule, RuleSet};
 
 #[derive(Debug, Default)]
@@ -39,11 +38,12 @@ pub fn compare_listing(
     rules: &RuleSet,
     is_listed: impl Fn(&Rule) -> bool,
 ) -> Comparison {
+    let rules = rules.of(expected.provider).iter().copied();
     let mut comparison = Comparison::default();
     for field in expected.differing(actual) {
         let (expected, actual) = (Side::of(expected, field), Side::of(actual, field));
         let mut used = BTreeSet::new();
-        let mut canonical = |side: &Side<'_>| side.rewritten(rules.iter(), &mut used);
+        let mut canonical = |side: &Side<'_>| side.rewritten(rules.clone(), &mut used);
         if canonical(&expected) != canonical(&actual) {
             comparison
                 .differences
@@ -51,10 +51,10 @@ pub fn compare_listing(
             continue;
         }
         for rule in rules
-            .iter()
+            .clone()
             .filter(|rule| is_listed(rule) && used.contains(rule.id))
         {
-            let others = || rules.iter().filter(|other| other.id != rule.id);
+            let others = || rules.clone().filter(|other| other.id != rule.id);
             let without = |side: &Side<'_>| side.rewritten(others(), &mut BTreeSet::new());
             let (left, right) = (without(&expected), without(&actual));
             if left != right {
@@ -99,7 +99,7 @@ impl<'a> Side<'a> {
         rules: impl Iterator<Item = &'static Rule>,
         used: &mut BTreeSet<&'static str>,
     ) -> Term {
-        let mut term = Term::parse(self.context.field, self.value, &self.context);
+        let mut term = parse(self.context.field, self.value, &self.context);
         let mut before = term.clone();
         for rule in rules {
             term.visit(&mut |node| (rule.rewrite)(node, &self.context));
@@ -117,7 +117,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
     use serde_json::json;
-    use zonedrift_model::Escapes;
+    use zonedrift_model::Provider;
 
     use super::*;
 
@@ -136,14 +136,15 @@ mod tests {
         fn canonical_forms_are_idempotent(
             record_type in prop::sample::select(&TYPES[..]),
             values in prop::collection::vec(VALUE, 1..3),
-            escapes in prop::sample::select(&[Escapes::Octal, Escapes::Decimal][..]),
+            provider in prop::sample::select(Vec::from_iter(Provider::all())),
         ) {
-            let context = Context { field: "records", record_type, escapes, primary_name: "", check_type: "" };
+            let field = provider.dialect().records.values_field;
+            let context = Context { provider, field, record_type, attributes: &Default::default() };
             let rules = RuleSet::default();
             let side = Side { value: &json!(values), context };
-            let once = side.rewritten(rules.iter(), &mut BTreeSet::new());
+            let once = side.rewritten(rules.of(provider).iter().copied(), &mut BTreeSet::new());
             let mut twice = once.clone();
-            for rule in rules.iter() {
+            for rule in rules.of(provider).iter().copied() {
                 twice.visit(&mut |node| (rule.rewrite)(node, &context));
             }
             prop_assert_eq!(once, twice);

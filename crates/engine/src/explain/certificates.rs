@@ -2,34 +2,28 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use zonedrift_model::plan::PlannedResource;
-use zonedrift_model::{Address, DnsName, Escapes, listed};
+use zonedrift_model::plan::{PlannedResource, ResourceKind};
+use zonedrift_model::{Address, DnsName, listed};
 
-use super::layout::{Layout, name_in};
+use super::layout::Layout;
 use super::verdict::Judged;
 use super::{Classification, Diagnostic, Remedy, code, exclusive};
 
-pub const ACM: &str = "aws_acm_certificate";
-
-pub fn is_acm_target(target: &DnsName) -> bool {
-    target.as_str().ends_with(".acm-validations.aws")
-}
-
 pub fn needless_replacements(judged: &[Judged<'_>]) -> Vec<Diagnostic> {
     let needless = judged.iter().filter(|(resource, change)| {
-        resource.resource_type.ends_with("_certificate")
+        resource.is(ResourceKind::Certificate)
             && change.disruptive
             && change.verdict == Classification::Cosmetic
     });
     let warn = |(resource, change): &Judged<'_>| {
         let harm = match (
             resource.actions.first().map(String::as_str),
-            resource.resource_type.as_str(),
+            resource.record_validation(),
         ) {
             (Some("delete"), _) => {
                 "The old certificate is deleted first, so HTTPS is down until the new one is issued."
             }
-            (_, ACM) => {
+            (_, Some(_)) => {
                 "Whatever uses the certificate must be moved to the new one, which has to be issued first."
             }
             _ => {
@@ -60,30 +54,25 @@ pub fn lost_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
         .iter()
         .filter(|each| !each.does("delete") && !each.does("create"))
     {
-        for (list, name, target) in [
-            (
-                "domain_validation_options",
-                "resource_record_name",
-                "resource_record_value",
-            ),
-            ("dns_resource_record", "name", "data"),
-        ] {
-            for record in owner.before(list).as_array().into_iter().flatten() {
-                let [name, target] =
-                    [name, target].map(|member| name_in(&record[member], Escapes::Octal));
-                if let Some(record) = name.zip(target) {
-                    needed.entry(record).or_default().insert(&owner.address);
-                }
-            }
+        let records = owner
+            .values
+            .iter()
+            .flat_map(|values| &values.dns_before.validation_records);
+        for record in records {
+            let key = (record.name.clone(), record.target.clone());
+            needed.entry(key).or_default().insert(&owner.address);
         }
     }
     let written_anew: HashSet<_> = (resources.iter().filter(|each| each.actions == ["create"]))
         .filter_map(|record| layout.after(record))
         .collect();
     let new_zones = Vec::from_iter(resources.iter().filter(|each| {
-        each.resource_type == "aws_route53_zone"
+        each.is(ResourceKind::Zone)
             && each.does("create")
-            && each.after("vpc")[0].is_null()
+            && each
+                .values
+                .as_ref()
+                .is_some_and(|values| !values.dns_after.is_private)
     }));
 
     let warn = |record: &PlannedResource| {
@@ -166,6 +155,7 @@ fn moved_to_a_new_zone(
     record: &PlannedResource,
     new_zones: &[&PlannedResource],
 ) -> Option<Diagnostic> {
+    let (validation, dialect) = record.record_validation().zip(record.dialect())?;
     let place = layout.before(record)?;
     let (name, target) = place.name.zip(place.target)?;
     // An unknown `zone_id` alone proves nothing: a module may look it up by an unknown name.
@@ -175,18 +165,25 @@ fn moved_to_a_new_zone(
             block
                 .references
                 .contains(&Address::parse(&zone.address).block())
-        }) || name_in(zone.after("name"), Escapes::Octal).is_none_or(|zone| name.is_within(&zone))
+        }) || zone
+            .values
+            .as_ref()
+            .and_then(|values| values.dns_after.zone_name.as_ref())
+            .is_none_or(|zone| name.is_within(zone))
     };
-    let moves = is_acm_target(&target)
-        && record.is_unknown("zone_id")
-        && new_zones.iter().any(could_hold_it);
+    let provider = |resource: &PlannedResource| resource.supported.map(|each| each.provider);
+    let mut at_its_provider = new_zones
+        .iter()
+        .filter(|zone| provider(zone) == provider(record));
+    let moves = (validation.is_target)(&target)
+        && record.is_unknown(dialect.records.zone_field)
+        && at_its_provider.any(could_hold_it);
     moves.then(|| Diagnostic {
         id: "validation-record-moved",
         plan: layout.number,
         address: Some(record.address.clone()),
         title: "A validation record moves to a zone that does not exist yet",
-        remedy: "ACM sees the record only once the zone is delegated, and until then the apply waits and fails. \
-                 Create and delegate the zone first, with `-target`, and move the record in a second apply."
-            .into(),
+        remedy: format!("{} sees the record only once the zone is delegated, and until then the apply waits and fails. \
+                 Create and delegate the zone first, with `-target`, and move the record in a second apply.", validation.service).into(),
     })
 }

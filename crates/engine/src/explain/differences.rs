@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use zonedrift_model::plan::{PlannedResource, Values};
+use zonedrift_model::dialect::Dialect;
+use zonedrift_model::plan::{PlannedResource, ResourceKind, SupportedType, Values};
+use zonedrift_model::rule::Term;
 use zonedrift_model::{Provider, Records};
 
 use super::FieldChange;
-use super::layout::{Layout, is_record, provider};
-use crate::compare::term::Term;
-use crate::compare::{Fields, compare_listing};
+use super::layout::Layout;
+use crate::compare::{Fields, compare_listing, parse};
+use crate::conceal::conceal;
 use crate::rules::unset::is_unset;
 use crate::rules::{Rule, RuleSet};
-use crate::secrecy::conceal;
 
 /// A scan needs no such rule, since it knows a record by its full name.
 pub const RELATIVE_NAME: &str = "relative-name";
@@ -34,14 +35,19 @@ pub fn differences(
 ) -> Vec<Difference> {
     let mut found = Vec::new();
     let has_both_sides = |values: &&Values| values.before.is_object() && values.after.is_object();
-    let Some(values) = resource.values.as_ref().filter(has_both_sides) else {
+    let Some((values, supported)) = resource
+        .values
+        .as_ref()
+        .filter(has_both_sides)
+        .zip(resource.supported)
+    else {
         return found;
     };
     for field in &values.changing {
         let start = found.len();
         match &values.record_sets {
-            Some(sides) if field == "resource_record_set" => {
-                found.extend(of_record_sets(sides, rules));
+            Some(sides) if supported.provider.dialect().exclusive_list_field() == Some(field) => {
+                found.extend(of_record_sets(supported.provider, sides, rules));
             }
             _ => found.extend(of_argument(layout, resource, values, field, rules)),
         }
@@ -63,24 +69,33 @@ fn of_argument(
     field: &str,
     rules: &RuleSet,
 ) -> Option<Difference> {
+    let SupportedType {
+        provider,
+        name_field,
+        ..
+    } = resource.supported?;
+    let dialect = provider.dialect();
     let record_type = values.before["type"]
         .as_str()
-        .filter(|_| is_record(resource))
+        .filter(|_| resource.is(ResourceKind::Record))
         .unwrap_or_default();
+    let name_fields = resource.record_validation().map(|each| each.name_fields);
     let side = |attributes: &Value| {
-        let mut fields = Fields::new(provider(resource), record_type);
-        fields.set(field, &comparable(attributes, field));
+        let mut fields = Fields::new(provider, record_type);
+        fields.set(field, &comparable(dialect, attributes, field));
         // The rules for these two need another argument.
-        match field {
-            "subject_alternative_names" => fields.set("domain_name", &values.before["domain_name"]),
-            "port" => fields.set("type", &values.after["type"]),
-            _ => {}
+        if let Some([primary, others]) = name_fields
+            && field == others
+        {
+            fields.set(primary, &values.before[primary]);
+        } else if field == "port" {
+            fields.set("type", &values.after["type"]);
         }
         fields
     };
     let (before, after) = (side(&values.before), side(&values.after));
     let is_unknown = values.unknown.contains(field);
-    let is_zone = matches!(field, "zone_id" | "managed_zone");
+    let is_zone = field == dialect.records.zone_field;
     if !is_unknown && !is_zone && before.get(field) == after.get(field) {
         return None;
     }
@@ -94,13 +109,13 @@ fn of_argument(
         let (before, after) = layout.before(resource).zip(layout.after(resource))?;
         let zone = layout
             .zone(&before)
-            .filter(|_| provider(resource) == Provider::Aws);
+            .filter(|_| dialect.records.accepts_relative_names);
         zone.and(Some(before.zone == after.zone && before.name == after.name))
     };
     if let Some(after) = values.partly_known.get(field) {
         (change.after, change.unknown) = (shown(after), true);
         (change.cosmetic, difference.rules) = (false, Vec::new());
-    } else if field == "name" && provider(resource) == Provider::Google && !is_record(resource) {
+    } else if field == "name" && name_field != Some("name") {
         // It names a resource and not a host, so its case counts.
         (change.cosmetic, difference.rules) = (false, Vec::new());
     } else if is_zone && change.cosmetic {
@@ -112,7 +127,11 @@ fn of_argument(
 }
 
 /// An exclusive list is compared record by record.
-fn of_record_sets([before, after]: &[Records; 2], rules: &RuleSet) -> Vec<Difference> {
+fn of_record_sets(
+    provider: Provider,
+    [before, after]: &[Records; 2],
+    rules: &RuleSet,
+) -> Vec<Difference> {
     let keys: BTreeSet<_> = before
         .iter()
         .chain(after.iter())
@@ -121,8 +140,8 @@ fn of_record_sets([before, after]: &[Records; 2], rules: &RuleSet) -> Vec<Differ
     let mut found = Vec::new();
     for key in keys {
         let [before, after] = [before, after].map(|records| match records.get(key) {
-            Some(set) => Fields::of_record(Provider::Aws, key, &set.data),
-            None => Fields::new(Provider::Aws, ""),
+            Some(set) => Fields::of_record(provider, key, &set.data),
+            None => Fields::new(provider, ""),
         });
         let fate = if after.names().next().is_none() {
             " (deleted)"
@@ -139,7 +158,13 @@ fn of_record_sets([before, after]: &[Records; 2], rules: &RuleSet) -> Vec<Differ
 
 fn judge(field: &str, before: &Fields<'_>, after: &Fields<'_>, rules: &RuleSet) -> Difference {
     // The providers hide the order of these, so there it is never the cause of a plan.
-    let is_set = matches!(field, "records" | "rrdatas" | "subject_alternative_names");
+    let values_field = before
+        .context(field)
+        .provider
+        .dialect()
+        .records
+        .values_field;
+    let is_set = field == values_field || field == "subject_alternative_names";
     let is_listed = |rule: &Rule| !(is_set && rule.id == "value-order");
     let comparison = compare_listing(before, after, rules, is_listed);
     let cosmetic = comparison
@@ -155,7 +180,7 @@ fn judge(field: &str, before: &Fields<'_>, after: &Fields<'_>, rules: &RuleSet) 
         rules.push(if is_set { "value-order" } else { "unset" });
     }
     let mut live_hosts = Vec::new();
-    Term::parse(field, before.get(field), &before.context(field)).visit(&mut |term| {
+    parse(field, before.get(field), &before.context(field)).visit(&mut |term| {
         if let Term::Host(host) = term {
             live_hosts.push(host.clone());
         }
@@ -184,29 +209,34 @@ fn shown(value: &Value) -> Value {
 }
 
 /// The argument as a scan would read it from a state.
-fn comparable(attributes: &Value, field: &str) -> Value {
+fn comparable(dialect: &Dialect, attributes: &Value, field: &str) -> Value {
     let is_text = attributes["type"] == "TXT" || attributes["type"] == "SPF";
-    match (field, &attributes[field]) {
-        ("records", Value::Array(values)) if is_text => values
+    let gets_quotes =
+        is_text && dialect.records.adds_txt_quotes && field == dialect.records.values_field;
+    match &attributes[field] {
+        Value::Array(values) if gets_quotes => values
             .iter()
             .map(|value| format!("\"{}\"", value.as_str().unwrap_or_default()))
             .collect(),
-        ("ttl", ttl) if is_unset(&attributes["alias"]) => ttl.clone(),
-        (_, value) => plain(field, value),
+        ttl if field == "ttl" && is_unset(&attributes["alias"]) => ttl.clone(),
+        value => plain(dialect, field, value),
     }
 }
 
-fn plain(name: &str, value: &Value) -> Value {
-    match (name, value) {
-        ("tags" | "labels" | "weight", _) => value.clone(),
-        (_, Value::Number(number)) if number.as_f64() == Some(0.0) => Value::Null,
-        ("zone_id" | "managed_zone", Value::String(path)) => path.rsplit('/').next().into(),
-        // The project before it may be spelled as its number, and is always the certificate's own.
-        ("dns_authorizations", Value::String(path)) => path.rsplit("/locations/").next().into(),
-        (_, Value::Array(items)) => shown(&items.iter().map(|item| plain(name, item)).collect()),
-        (_, Value::Object(members)) => members
+fn plain(dialect: &Dialect, name: &str, value: &Value) -> Value {
+    match value {
+        _ if name == dialect.attributes.tags.field || name == "weight" => value.clone(),
+        Value::Number(number) if number.as_f64() == Some(0.0) => Value::Null,
+        Value::String(text) => (dialect.attributes.reference)(name, text).into(),
+        Value::Array(items) => shown(
+            &items
+                .iter()
+                .map(|item| plain(dialect, name, item))
+                .collect(),
+        ),
+        Value::Object(members) => members
             .iter()
-            .map(|(name, member)| (name.clone(), plain(name, member)))
+            .map(|(name, member)| (name.clone(), plain(dialect, name, member)))
             .collect(),
         _ => value.clone(),
     }

@@ -3,15 +3,10 @@
 use std::collections::HashSet;
 
 use zonedrift_model::Address;
+use zonedrift_model::dialect::RecordValidation;
 use zonedrift_model::plan::{Plan, RunError, RunErrorKind};
 
 use super::{Diagnostic, Remedy, code};
-
-const KNOWN_NAMES: &str = r#"# In the aws_acm_certificate: no name may be an attribute of another resource.
-domain_name               = "DOMAIN"
-subject_alternative_names = ["OTHER_DOMAIN"]
-
-"#;
 
 pub fn diagnose(plan: &Plan, number: usize) -> Vec<Diagnostic> {
     let inferred = inferred(plan);
@@ -46,9 +41,11 @@ fn inferred(plan: &Plan) -> Vec<RunError> {
     let block_of = |address: &String| Address::parse(address).block();
     let (mut planned, mut nameless) = (HashSet::new(), HashSet::new());
     for resource in plan.resources.iter().filter(|_| plan.errored) {
-        let is_nameless = ["domain_name", "subject_alternative_names"]
-            .iter()
-            .any(|name| resource.is_unknown(name));
+        let mut names = resource
+            .record_validation()
+            .into_iter()
+            .flat_map(|each| each.name_fields);
+        let is_nameless = names.any(|name| resource.is_unknown(name));
         nameless.extend(is_nameless.then(|| block_of(&resource.address)));
         planned.extend((!resource.actions.is_empty()).then(|| block_of(&resource.address)));
     }
@@ -72,12 +69,7 @@ fn inferred(plan: &Plan) -> Vec<RunError> {
 }
 
 fn of_error(error: &RunError, plan: usize) -> Diagnostic {
-    let resource_type = error
-        .address
-        .as_deref()
-        .map(|address| Address::parse(address).resource_type);
-    let may_validate = error.certificate.is_some() || resource_type == Some("aws_route53_record");
-    let (id, title, text, shows_form) = match error.kind {
+    let (id, title, text) = match error.kind {
         RunErrorKind::ForEachUnknown => (
             "for-each-unknown",
             "The validation records cannot be planned",
@@ -85,14 +77,12 @@ fn of_error(error: &RunError, plan: usize) -> Diagnostic {
              are not while one of the certificate's names comes from another resource. Write the names out, or take \
              them from a variable or a local. Keying the records some other way only moves the failure to the apply, \
              and taking the first option validates only one name.",
-            true,
         ),
         RunErrorKind::IndexedOptions => (
             "validation-options-indexed",
             "The validation options have no order",
             "`domain_validation_options` is a set. Converting it to a list and taking the first option would \
              validate only one name, so make a record for each.",
-            true,
         ),
         RunErrorKind::DiffsMismatch => (
             "diffs-mismatch",
@@ -101,7 +91,6 @@ fn of_error(error: &RunError, plan: usize) -> Diagnostic {
              taken from a resource that changed in the same apply. Plan and apply again, now that those values are known. \
              If it recurs, take the argument out of `ignore_changes` for one apply, or upgrade to Terraform 0.12 or later. \
              A validation record should be looked up by its domain, not by its position.",
-            may_validate,
         ),
         RunErrorKind::InconsistentFinalPlan => (
             "inconsistent-final-plan",
@@ -109,27 +98,19 @@ fn of_error(error: &RunError, plan: usize) -> Diagnostic {
             "It was planned from a resource that the same apply then replaced or respelled. Plan and apply again, now \
              that the value is known. To keep it from recurring, give names in lower case and without the final dot, \
              and look a validation record up by its domain, not by its position.",
-            may_validate,
         ),
         RunErrorKind::Other => (
             "plan-error",
             "Terraform reported an error",
             "Changes may be missing from the plan. The error's text is in Terraform's output, and is not repeated \
              here since it may quote a secret.",
-            false,
         ),
     };
     let place = error
         .place
         .as_ref()
         .map_or(String::new(), |place| format!(" See {}.", code(place)));
-    let names = if error.kind == RunErrorKind::ForEachUnknown {
-        KNOWN_NAMES
-    } else {
-        ""
-    };
-    let edit =
-        shows_form.then(|| names.to_owned() + &record_for_each_name(error.certificate.as_deref()));
+    let edit = working_form(error);
     Diagnostic {
         id,
         plan,
@@ -142,8 +123,34 @@ fn of_error(error: &RunError, plan: usize) -> Diagnostic {
     }
 }
 
+/// The HCL that avoids the error, if the error may be about validation records.
+fn working_form(error: &RunError) -> Option<String> {
+    let is_of_type = |address: &Option<String>, resource_type| {
+        address
+            .as_ref()
+            .is_some_and(|address| Address::parse(address).resource_type == resource_type)
+    };
+    let mentioned = RecordValidation::all().find(|(provider, validation)| {
+        is_of_type(&error.certificate, validation.certificate_type)
+            || is_of_type(&error.address, provider.dialect().records.resource_type)
+    });
+    let (_, validation) = match error.kind {
+        // These errors are recognised by the validation options, though they may name no resource.
+        RunErrorKind::ForEachUnknown | RunErrorKind::IndexedOptions => {
+            mentioned.or(RecordValidation::all().next())?
+        }
+        RunErrorKind::DiffsMismatch | RunErrorKind::InconsistentFinalPlan => mentioned?,
+        RunErrorKind::Other => return None,
+    };
+    let records = record_for_each_name(validation, error.certificate.as_deref());
+    Some(match error.kind {
+        RunErrorKind::ForEachUnknown => validation.known_names_example.to_owned() + &records,
+        _ => records,
+    })
+}
+
 /// The arguments that give a certificate one validation record for each of its names.
-pub fn record_for_each_name(certificate: Option<&str>) -> String {
+pub fn record_for_each_name(validation: &RecordValidation, certificate: Option<&str>) -> String {
     let is_name = |name: &&str| {
         name.chars()
             .all(|each| each.is_alphanumeric() || "_-".contains(each))
@@ -152,13 +159,5 @@ pub fn record_for_each_name(certificate: Option<&str>) -> String {
         .map(|address| Address::parse(address).name)
         .filter(is_name)
         .unwrap_or("NAME");
-    format!(
-        r#"# In the aws_route53_record, beside its zone_id and ttl. A record that exists needs a `moved` block to its new key.
-for_each        = {{ for option in aws_acm_certificate.{name}.domain_validation_options : option.domain_name => option }}
-allow_overwrite = true
-name            = each.value.resource_record_name
-type            = each.value.resource_record_type
-records         = [each.value.resource_record_value]
-"#
-    )
+    (validation.records_example)(name)
 }

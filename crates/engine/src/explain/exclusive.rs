@@ -1,13 +1,11 @@
-//! The records that an `aws_route53_records_exclusive` deletes.
+//! The records that an exclusive list deletes.
 
 use std::collections::HashSet;
 
 use zonedrift_model::plan::PlannedResource;
-use zonedrift_model::{DnsName, RecordSet, ZoneId};
+use zonedrift_model::{DnsName, RecordSet};
 
 use super::layout::Layout;
-
-pub const EXCLUSIVE: &str = "aws_route53_records_exclusive";
 
 /// The records of the prior state that a new list leaves out. The plan shows no change to them.
 pub fn omitted<'a>(layout: &Layout<'a>, list: &PlannedResource) -> Vec<&'a PlannedResource> {
@@ -15,7 +13,11 @@ pub fn omitted<'a>(layout: &Layout<'a>, list: &PlannedResource) -> Vec<&'a Plann
         .values
         .as_ref()
         .and_then(|values| values.record_sets.as_ref())
-        .zip(list.after("zone_id").as_str())
+        .zip(
+            list.values
+                .as_ref()
+                .and_then(|values| values.dns_after.zone.as_ref()),
+        )
         .filter(|_| list.does("create"))
     else {
         return Vec::new();
@@ -39,7 +41,7 @@ pub fn omitted<'a>(layout: &Layout<'a>, list: &PlannedResource) -> Vec<&'a Plann
         !record.does("delete") && !is_spared && !place.name.is_none_or(is_listed)
     };
     layout
-        .records_in(&ZoneId::route53(zone))
+        .records_in(zone)
         .iter()
         .copied()
         .filter(is_omitted)

@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use zonedrift_model::plan::{Plan, PlannedResource};
-use zonedrift_model::{DnsName, Escapes, Provider, ZoneId};
+use zonedrift_model::plan::{DnsFacts, Plan, PlannedResource, ResourceKind};
+use zonedrift_model::{DnsName, ZoneId};
 
 use super::Subject;
-use crate::secrecy::CONCEALED;
+use crate::conceal::CONCEALED;
 
 pub struct Layout<'a> {
     pub plan: &'a Plan,
     /// Which of the input's plans it is, counted from 1.
     pub number: usize,
     zones: HashMap<ZoneId, KnownZone>,
-    /// The Route 53 records of the prior state.
+    /// The records of the prior state.
     records: HashMap<ZoneId, Vec<&'a PlannedResource>>,
     drift: HashMap<&'a str, &'a PlannedResource>,
 }
@@ -33,23 +33,9 @@ pub struct Place {
     pub target: Option<DnsName>,
 }
 
-pub fn provider(resource: &PlannedResource) -> Provider {
-    if resource.resource_type.starts_with("google_") {
-        Provider::Google
-    } else {
-        Provider::Aws
-    }
-}
-
-pub fn is_record(resource: &PlannedResource) -> bool {
-    matches!(
-        resource.resource_type.as_str(),
-        "aws_route53_record" | "google_dns_record_set"
-    )
-}
-
-pub fn name_in(value: &Value, escapes: Escapes) -> Option<DnsName> {
-    DnsName::parse(value.as_str()?, escapes).ok()
+/// A value of `resource` as a DNS name.
+pub fn name_in(resource: &PlannedResource, value: &Value) -> Option<DnsName> {
+    DnsName::parse(value.as_str()?, resource.dialect()?.escapes).ok()
 }
 
 impl<'a> Layout<'a> {
@@ -57,36 +43,23 @@ impl<'a> Layout<'a> {
         let mut zones = HashMap::new();
         let mut records: HashMap<_, Vec<_>> = HashMap::new();
         for resource in &plan.resources {
-            let Some(found) = resource.values.as_ref().map(|values| &values.before) else {
+            let Some(facts) = resource.values.as_ref().map(|values| &values.dns_before) else {
                 continue;
             };
-            let known = |name, private| {
-                Some(KnownZone {
-                    name: name_in(name, provider(resource).escapes())?,
-                    private,
-                })
+            let Some(zone) = facts.zone.clone() else {
+                continue;
             };
-            match resource.resource_type.as_str() {
-                "aws_route53_zone" => {
-                    let private = found["private_zone"] == true || found["vpc"][0].is_object();
-                    zones.extend(route53(found).zip(known(&found["name"], private)));
+            let known = facts.zone_name.clone().map(|name| KnownZone {
+                name,
+                private: facts.is_private,
+            });
+            if resource.is(ResourceKind::Zone) {
+                zones.extend(known.map(|known| (zone, known)));
+            } else if resource.is(ResourceKind::Record) {
+                if let Some(known) = known {
+                    zones.entry(zone.clone()).or_insert(known);
                 }
-                "google_dns_managed_zone" => {
-                    let zone = known(&found["dns_name"], found["visibility"] == "private");
-                    zones.extend(cloud_dns(found, "name").zip(zone));
-                }
-                // Another state may hold the zone, whose name a short record name gives away.
-                "aws_route53_record" => {
-                    let Some(zone) = route53(found) else { continue };
-                    if let Some(name) = appended(found) {
-                        zones.entry(zone.clone()).or_insert(KnownZone {
-                            name,
-                            private: false,
-                        });
-                    }
-                    records.entry(zone).or_default().push(resource);
-                }
-                _ => {}
+                records.entry(zone).or_default().push(resource);
             }
         }
         let drift = plan
@@ -113,25 +86,17 @@ impl<'a> Layout<'a> {
 
     /// Names the resource as it is now or, if it is new, as it will be.
     pub fn subject(&self, resource: &PlannedResource) -> Subject {
-        let sides = resource
-            .values
-            .iter()
-            .flat_map(|values| [&values.before, &values.after]);
-        let side = sides
-            .into_iter()
-            .find(|side| side.is_object())
-            .unwrap_or(&Value::Null);
-        let attribute = match resource.resource_type.as_str() {
-            "google_dns_managed_zone" => "dns_name",
-            "aws_acm_certificate" => "domain_name",
-            "google_certificate_manager_dns_authorization" => "domain",
-            _ => "name",
+        let (place, side) = match &resource.values {
+            Some(values) if values.before.is_object() => (self.before(resource), &values.before),
+            Some(values) => (self.after(resource), &values.after),
+            None => (None, &Value::Null),
         };
-        let name = match self.place(resource, side) {
+        let attribute = resource
+            .supported
+            .and_then(|supported| supported.name_field);
+        let name = match place {
             Some(place) => place.name,
-            // The `name` of the other types is not a DNS name.
-            None if attribute == "name" && resource.resource_type != "aws_route53_zone" => None,
-            None => name_in(&side[attribute], provider(resource).escapes()),
+            None => attribute.and_then(|attribute| name_in(resource, &side[attribute])),
         };
         let shown = |attribute, text: String| {
             if resource.is_sensitive(attribute) {
@@ -140,13 +105,16 @@ impl<'a> Layout<'a> {
                 text
             }
         };
-        let record_type = side["type"].as_str().filter(|_| is_record(resource));
+        let record_type = side["type"]
+            .as_str()
+            .filter(|_| resource.is(ResourceKind::Record));
         Subject {
             plan: self.number,
             address: resource.address.clone(),
             name: name
                 .filter(|name| *name != DnsName::root())
-                .map(|name| shown(attribute, name.to_string())),
+                .zip(attribute)
+                .map(|(name, attribute)| shown(attribute, name.to_string())),
             record_type: record_type.map(|text| shown("type", text.to_owned())),
         }
     }
@@ -156,53 +124,30 @@ impl<'a> Layout<'a> {
     }
 
     pub fn before(&self, record: &PlannedResource) -> Option<Place> {
-        self.place(record, &record.values.as_ref()?.before)
+        let values = record.values.as_ref()?;
+        self.place(record, &values.before, &values.dns_before)
     }
 
     pub fn after(&self, record: &PlannedResource) -> Option<Place> {
-        self.place(record, &record.values.as_ref()?.after)
+        let values = record.values.as_ref()?;
+        self.place(record, &values.after, &values.dns_after)
     }
 
-    fn place(&self, record: &PlannedResource, side: &Value) -> Option<Place> {
-        let escapes = provider(record).escapes();
-        let (zone, values) = match provider(record) {
-            Provider::Aws => (route53(side), &side["records"]),
-            Provider::Google => (cloud_dns(side, "managed_zone"), &side["rrdatas"]),
-        };
-        let written = name_in(&side["name"], escapes).or((side["name"] == "").then(DnsName::root));
+    fn place(&self, record: &PlannedResource, side: &Value, facts: &DnsFacts) -> Option<Place> {
+        let (zone, values) = (
+            facts.zone.clone(),
+            &side[record.dialect()?.records.values_field],
+        );
+        let written = name_in(record, &side["name"]).or((side["name"] == "").then(DnsName::root));
         let name = match (written, zone.as_ref().and_then(|zone| self.zones.get(zone))) {
             (Some(name), Some(zone)) if !name.is_within(&zone.name) => Some(name.under(&zone.name)),
             (written, _) => written,
         };
-        let target = name_in(&values[0], escapes).filter(|_| side["type"] == "CNAME");
-        (is_record(record) && side.is_object()).then_some(Place { zone, name, target })
+        let target = name_in(record, &values[0]).filter(|_| side["type"] == "CNAME");
+        (record.is(ResourceKind::Record) && side.is_object()).then_some(Place {
+            zone,
+            name,
+            target,
+        })
     }
-}
-
-fn route53(attributes: &Value) -> Option<ZoneId> {
-    attributes["zone_id"].as_str().map(ZoneId::route53)
-}
-
-fn cloud_dns(attributes: &Value, zone: &str) -> Option<ZoneId> {
-    Some(ZoneId::CloudDns {
-        project: attributes["project"]
-            .as_str()
-            .unwrap_or_default()
-            .to_owned(),
-        name: attributes[zone].as_str()?.rsplit('/').next()?.to_owned(),
-    })
-}
-
-/// What the provider has added to a record's `name` to make its `fqdn`.
-fn appended(record: &Value) -> Option<DnsName> {
-    let fqdn = name_in(&record["fqdn"], Escapes::Octal)?;
-    if record["name"] == "" {
-        return Some(fqdn);
-    }
-    let short = name_in(&record["name"], Escapes::Octal)?;
-    fqdn.as_str()
-        .strip_prefix(short.as_str())?
-        .strip_prefix('.')?
-        .parse()
-        .ok()
 }

@@ -4,8 +4,8 @@ use zonedrift_model::listed;
 
 use super::differences::{Difference, RELATIVE_NAME};
 use super::{Remedy, code};
+use crate::conceal::CONCEALED;
 use crate::hcl;
-use crate::secrecy::CONCEALED;
 
 pub fn remedy(differences: &[Difference]) -> Remedy {
     if differences.is_empty() {

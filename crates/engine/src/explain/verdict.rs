@@ -2,16 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use zonedrift_model::plan::PlannedResource;
-use zonedrift_model::{Address, Escapes, listed};
+use zonedrift_model::plan::{PlannedResource, ResourceKind};
+use zonedrift_model::{Address, listed};
 
 use super::differences::{Difference, differences};
-use super::exclusive::{self, EXCLUSIVE};
 use super::layout::{Layout, name_in};
-use super::{Classification, JudgedChange, Remedy, Subject, code, respelling};
+use super::{Classification, JudgedChange, Remedy, Subject, code, exclusive, respelling};
 use crate::rules::RuleSet;
 
-const VALIDATION: &str = "aws_acm_certificate_validation";
 /// How many addresses a sentence lists.
 const NAMED: usize = 3;
 
@@ -31,16 +29,22 @@ pub fn judge_all<'a>(layout: &Layout<'a>, rules: &RuleSet) -> Vec<Judged<'a>> {
     }
     for index in 0..judged.len() {
         let validation = judged[index].0;
-        // An ARN that is unknown although its certificate stays is that of another certificate.
+        let Some(fields @ [certificate_field, _]) = validation
+            .record_validation()
+            .map(|each| each.waiter_fields)
+        else {
+            continue;
+        };
+        // An id that is unknown although its certificate stays is that of another certificate.
         let certificates = validation
-            .before("certificate_arn")
+            .before(certificate_field)
             .as_str()
-            .and_then(|arn| by_mark.get(arn));
+            .and_then(|id| by_mark.get(id));
         let is_renewed = certificates
             .into_iter()
             .flatten()
             .any(|each| judged[*each].0.does("create"));
-        if !only_waits(&judged[index]) || validation.is_unknown("certificate_arn") && !is_renewed {
+        if !only_waits(&judged[index]) || validation.is_unknown(certificate_field) && !is_renewed {
             continue;
         }
         let marked = |marks: Vec<String>| -> BTreeSet<usize> {
@@ -51,7 +55,7 @@ pub fn judge_all<'a>(layout: &Layout<'a>, rules: &RuleSet) -> Vec<Judged<'a>> {
                 .copied()
                 .collect()
         };
-        let mut candidates = awaited(layout, validation).into_iter().map(marked);
+        let mut candidates = awaited(layout, validation, fields).into_iter().map(marked);
         let awaited = candidates
             .find(|found| !found.is_empty())
             .unwrap_or_default();
@@ -122,13 +126,13 @@ fn coming_or_going(layout: &Layout<'_>, resource: &PlannedResource) -> String {
         .drift_of(resource)
         .is_some_and(|drift| drift.does("delete"));
     match resource.actions.first().map(String::as_str) {
-        Some("create") if resource.resource_type == EXCLUSIVE => new_list(layout, resource),
+        Some("create") if resource.is(ResourceKind::ExclusiveList) => new_list(layout, resource),
         Some("create") if was_deleted => format!(
             "It was deleted outside Terraform, and applying creates {it} again. If it is not \
              needed, remove it from the configuration."
         ),
         Some("create") => format!("Applying creates {it}."),
-        Some("delete") if resource.resource_type == EXCLUSIVE => {
+        Some("delete") if resource.is(ResourceKind::ExclusiveList) => {
             "Applying ends the list, and leaves its records live.".into()
         }
         Some("delete") => format!("Applying deletes {it}."),
@@ -215,9 +219,12 @@ fn real(planned: &[Difference], drifted: &[Difference]) -> Remedy {
     }
 }
 
-/// What a validation could know this resource by: its block, its ARN or its name.
+/// What a validation could know this resource by: its block, its id or its name.
 fn marks(layout: &Layout<'_>, resource: &PlannedResource) -> impl Iterator<Item = String> {
-    let arn = resource.before("arn").as_str().map(str::to_owned);
+    let id = resource
+        .record_validation()
+        .and_then(|each| resource.before(each.id_field).as_str());
+    let id = id.map(str::to_owned);
     let names = [layout.before(resource), layout.after(resource)]
         .into_iter()
         .flatten();
@@ -228,12 +235,16 @@ fn marks(layout: &Layout<'_>, resource: &PlannedResource) -> impl Iterator<Item 
         .as_ref()
         .is_none_or(|values| values.before.is_null())
         .then(|| format!("new in {block}"));
-    arn.into_iter().chain(names).chain(stranger).chain([block])
+    id.into_iter().chain(names).chain(stranger).chain([block])
 }
 
 /// The marks of what a validation waited for and of what may join that; then, more loosely, those
 /// of every instance of the blocks that it refers to.
-fn awaited(layout: &Layout<'_>, resource: &PlannedResource) -> [Vec<String>; 2] {
+fn awaited(
+    layout: &Layout<'_>,
+    resource: &PlannedResource,
+    [certificate_field, records_field]: [&str; 2],
+) -> [Vec<String>; 2] {
     let blocks = Vec::from_iter(
         layout
             .plan
@@ -242,18 +253,18 @@ fn awaited(layout: &Layout<'_>, resource: &PlannedResource) -> [Vec<String>; 2] 
             .flat_map(|block| block.references.clone()),
     );
     let names = resource
-        .before("validation_record_fqdns")
+        .before(records_field)
         .as_array()
         .into_iter()
         .flatten();
-    let names = names.filter_map(|name| Some(name_in(name, Escapes::Octal)?.to_string()));
-    let arn = resource
-        .before("certificate_arn")
+    let names = names.filter_map(|name| Some(name_in(resource, name)?.to_string()));
+    let id = resource
+        .before(certificate_field)
         .as_str()
         .map(str::to_owned);
     [
         names
-            .chain(arn)
+            .chain(id)
             .chain(blocks.iter().map(|block| format!("new in {block}")))
             .collect(),
         blocks,
@@ -266,7 +277,7 @@ fn only_waits((resource, own): &Judged<'_>) -> bool {
         .fields
         .iter()
         .any(|each| !each.cosmetic && !resource.is_unknown(&each.field));
-    resource.resource_type == VALIDATION
+    resource.is(ResourceKind::ValidationWaiter)
         && !own.fields.is_empty()
         && !has_own_cause
         && !resource.forced

@@ -1,7 +1,7 @@
 //! driftctl's `.driftignore`: each line is a pattern over `TYPE.ID[.FIELD]`, and the last to match wins.
 
 use globset::{Glob, GlobBuilder, GlobSet};
-use zonedrift_model::{ObjectId, Subject, ZoneId};
+use zonedrift_model::Subject;
 
 #[derive(Clone, Debug, Default)]
 pub struct DriftIgnore {
@@ -43,12 +43,12 @@ impl DriftIgnore {
         ))
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.lines.is_empty()
     }
 
     /// The line that hides a thing that goes by any of these names.
-    pub(super) fn hiding(&self, names: impl Iterator<Item = String>) -> Option<&str> {
+    pub(crate) fn hiding(&self, names: impl Iterator<Item = String>) -> Option<&str> {
         let last = names.flat_map(|name| self.globs.matches(name)).max()?;
         Some(self.lines[last].as_str()).filter(|line| !line.starts_with('!'))
     }
@@ -70,49 +70,18 @@ fn glob(pattern: &str) -> Option<Glob> {
     GlobBuilder::new(&plain).backslash_escape(true).build().ok()
 }
 
-/// The resource type and the ids by which driftctl knows a thing. It drops the set identifier from
-/// a record that is in a state, so such a record has two.
+/// The resource type and the ids by which driftctl knows a thing.
 pub fn driftctl_ids(subject: &Subject) -> (&'static str, Vec<String>) {
-    let zone_id = |zone: &ZoneId| match zone {
-        ZoneId::Route53(id) => id.clone(),
-        ZoneId::CloudDns { project, name } => format!("projects/{project}/managedZones/{name}"),
-    };
     let (resource_type, id) = match subject {
-        Subject::Record(zone @ ZoneId::Route53(_), key) => {
-            let short = format!("{zone}_{}_{}", key.name, key.record_type);
-            let full = key
-                .set_identifier
-                .as_ref()
-                .map(|id| format!("{short}_{id}"));
+        Subject::Record(zone, key) => {
             return (
-                "aws_route53_record",
-                full.into_iter().chain([short]).collect(),
+                zone.provider().dialect().records.resource_type,
+                zone.driftctl_record_ids(key),
             );
         }
-        Subject::Record(zone, key) => (
-            "google_dns_record_set",
-            format!("{}/rrsets/{}./{}", zone_id(zone), key.name, key.record_type),
-        ),
-        Subject::VpcAssociation(zone, vpc) => {
-            ("aws_route53_zone_association", format!("{zone}:{vpc}"))
-        }
+        Subject::VpcAssociation(zone, vpc) => zone.vpc_association(vpc).unwrap_or_default(),
         Subject::Delegation(name) => ("delegation", name.to_string()),
-        Subject::Object(id) => match id {
-            ObjectId::Zone(zone @ ZoneId::Route53(_)) => ("aws_route53_zone", zone_id(zone)),
-            ObjectId::Zone(zone) => ("google_dns_managed_zone", zone_id(zone)),
-            ObjectId::HealthCheck(_) => ("aws_route53_health_check", id.to_string()),
-            ObjectId::AcmCertificate(_) => ("aws_acm_certificate", id.to_string()),
-            ObjectId::ComputeCertificate { .. } => {
-                ("google_compute_managed_ssl_certificate", id.to_string())
-            }
-            ObjectId::ManagerCertificate(_) => {
-                ("google_certificate_manager_certificate", id.to_string())
-            }
-            ObjectId::DnsAuthorization(_) => (
-                "google_certificate_manager_dns_authorization",
-                id.to_string(),
-            ),
-        },
+        Subject::Object(id) => (id.resource_type(), id.resource_id()),
     };
     (resource_type, vec![id])
 }

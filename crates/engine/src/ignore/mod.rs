@@ -1,10 +1,8 @@
 //! What the user has asked not to hear of. It is applied after the checks, so it is still counted.
 
 mod driftignore;
-mod excuse;
 
 pub use driftignore::{DriftIgnore, driftctl_ids};
-pub(crate) use excuse::{Excuse, excuses};
 use jiff::Timestamp;
 use zonedrift_model::{FieldPath, Finding, Matcher};
 
@@ -49,7 +47,11 @@ impl IgnoreRules {
     }
 
     /// Those that are in force, in the order in which they were given.
-    fn matching(&self, finding: &Finding, now: Timestamp) -> impl Iterator<Item = &IgnoreRule> {
+    pub(crate) fn matching(
+        &self,
+        finding: &Finding,
+        now: Timestamp,
+    ) -> impl Iterator<Item = &IgnoreRule> {
         let candidates = self
             .index
             .candidates(finding)

@@ -8,7 +8,8 @@ use zonedrift_model::{Need, SourceId, SourceKind, Tracked};
 
 use super::Policy;
 use super::step::Step;
-use crate::{Estate, Evaluation};
+use crate::estate::Estate;
+use crate::evaluation::Evaluation;
 
 /// How long a hung source or a held lock may keep the others' findings waiting.
 const INTERVALS_OF_PATIENCE: i32 = 5;

@@ -22,7 +22,8 @@ use self::confirming::ConfirmingReads;
 use self::intake::Intake;
 use self::observe::Observer;
 use self::step::Step;
-use crate::{Estate, Evaluation};
+use crate::estate::Estate;
+use crate::evaluation::Evaluation;
 
 #[derive(Clone, Debug)]
 pub struct Policy {

@@ -11,7 +11,8 @@ use zonedrift_model::{
 };
 
 use super::{Known, Policy};
-use crate::{Estate, Evaluation};
+use crate::estate::Estate;
+use crate::evaluation::Evaluation;
 
 pub enum Observed<'a> {
     Drift(&'a Arc<Detection>, Reads),
@@ -158,7 +159,7 @@ impl<'a> Observer<'a> {
             .estate
             .zones
             .get(zone)
-            .map(|scope| &scope.whereabouts.states);
+            .map(|scope| &scope.references.states);
         states.is_some_and(|states| self.locked.iter().any(|state| states.contains(state)))
     }
 

@@ -10,8 +10,9 @@ use zonedrift_model::{
 };
 
 use super::Policy;
-use crate::unread_states::is_confined;
-use crate::{Estate, Evaluation};
+use crate::estate::Estate;
+use crate::estate::is_confined;
+use crate::evaluation::Evaluation;
 
 /// After a restart every source is overdue, so each gets this many chances to be read first.
 const INTERVALS_OF_GRACE: i32 = 2;
@@ -152,7 +153,7 @@ fn withheld(
     match (source.kind, is_confined(observation)) {
         (SourceKind::State, true) => {
             let zones = estate.zones.iter();
-            let touched = zones.filter(|(_, zone)| zone.whereabouts.states.contains(&*source.name));
+            let touched = zones.filter(|(_, zone)| zone.references.states.contains(&*source.name));
             let names = touched.map(|(id, zone)| {
                 zone.name
                     .as_ref()

@@ -10,8 +10,8 @@ mod zone;
 use std::collections::HashMap;
 
 pub use check_result::{CheckResult, Needs};
-pub use tree::{PublicDns, Reach};
-pub use zone::{ListedZone, Node, values};
+pub use tree::{PublicDns, PublicZone, Reach};
+pub use zone::{ListedZone, Node};
 use zonedrift_model::DnsName;
 
 /// Resolvers give up on a longer chain, at a length that differs between them.
@@ -38,13 +38,6 @@ const PRIVATE_SUFFIXES: &[&str] = &[
 pub fn is_private_use(name: &DnsName) -> bool {
     name.lineage()
         .any(|suffix| PRIVATE_SUFFIXES.contains(&suffix.as_str()))
-}
-
-/// Whether `host` is below `suffix`, which is in canonical form.
-pub fn is_under(host: &DnsName, suffix: &str) -> bool {
-    host.as_str()
-        .strip_suffix(suffix)
-        .is_some_and(|rest| rest.ends_with('.'))
 }
 
 /// Where a chain of CNAMEs ends.

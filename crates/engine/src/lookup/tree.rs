@@ -5,8 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use zonedrift_model::{DnsName, Need, Part, ZoneId};
 
 use super::{CheckResult, ListedZone, Needs};
-use crate::Estate;
-use crate::estate::{Seen, ZoneScope};
 
 pub struct PublicDns<'a> {
     /// Several zones may share a name.
@@ -14,12 +12,19 @@ pub struct PublicDns<'a> {
 }
 
 /// A watched zone that is, or may be, public.
-struct Candidate<'a> {
+pub struct PublicZone<'a> {
+    pub name: DnsName,
     /// `None` if its records cannot be read, or if it is not known to be public.
-    listed: Option<ListedZone<'a>>,
+    pub listed: Option<ListedZone<'a>>,
     /// The servers that its cloud assigned, if they could be read.
-    assigned: Option<&'a BTreeSet<DnsName>>,
+    pub assigned: Option<&'a BTreeSet<DnsName>>,
     /// Its name could not be read, and this is one of several that it may have.
+    pub is_name_guessed: bool,
+}
+
+/// A zone in its place in the tree.
+struct Candidate<'a> {
+    listed: Option<ListedZone<'a>>,
     is_name_guessed: bool,
     reach: Reach,
     /// The listings above it that `reach` was worked out from.
@@ -36,19 +41,21 @@ pub enum Reach {
 }
 
 impl<'a> PublicDns<'a> {
-    pub fn new(estate: &Estate<'a>) -> Self {
-        let mut candidates = Vec::new();
-        for (&id, scope) in &estate.zones {
-            candidates.extend(candidates_for(estate, id, scope));
-        }
+    pub fn new(mut zones: Vec<PublicZone<'a>>) -> Self {
         // From the top down, since a zone's reach depends on that of the zones above it.
-        candidates.sort_by_key(|(name, _)| name.as_str().len());
+        zones.sort_by_key(|zone| zone.name.as_str().len());
         let mut dns = Self {
             zones: BTreeMap::new(),
         };
-        for (name, mut candidate) in candidates {
-            (candidate.reach, candidate.needs) = dns.reach_of(&name, &candidate);
-            dns.zones.entry(name).or_default().push(candidate);
+        for zone in zones {
+            let (reach, needs) = dns.reach_of(&zone);
+            let candidate = Candidate {
+                listed: zone.listed,
+                is_name_guessed: zone.is_name_guessed,
+                reach,
+                needs,
+            };
+            dns.zones.entry(zone.name).or_default().push(candidate);
         }
         dns
     }
@@ -126,7 +133,8 @@ impl<'a> PublicDns<'a> {
         CheckResult::best_of(verdicts)
     }
 
-    fn reach_of(&self, name: &DnsName, child: &Candidate<'a>) -> (Reach, Needs) {
+    fn reach_of(&self, child: &PublicZone<'a>) -> (Reach, Needs) {
+        let name = &child.name;
         let mut needs = Needs::new();
         let Some(above) = name.parent().filter(|_| !child.is_name_guessed) else {
             return (Reach::Reached, needs);
@@ -164,47 +172,4 @@ impl<'a> PublicDns<'a> {
         };
         (reach, needs)
     }
-}
-
-/// The zone under each name that it may have in public.
-fn candidates_for<'a>(
-    estate: &Estate<'a>,
-    id: &'a ZoneId,
-    scope: &ZoneScope<'a>,
-) -> Vec<(DnsName, Candidate<'a>)> {
-    let (described, assigned) = match estate.zone(id) {
-        Seen::Found(zone) => (Some(zone), Some(&zone.name_servers)),
-        Seen::Unknown => (scope.declared, None),
-        Seen::Gone => return Vec::new(),
-    };
-    let candidate = |listed| Candidate {
-        listed,
-        assigned,
-        is_name_guessed: scope.name.is_none(),
-        reach: Reach::Unknown,
-        needs: Needs::new(),
-    };
-    match (described, estate.records(id)) {
-        (Some(zone), _) if zone.private => Vec::new(),
-        (Some(zone), Seen::Found(records)) => {
-            let listed = ListedZone::new(id, zone.name.clone(), records);
-            vec![(zone.name.clone(), candidate(Some(listed)))]
-        }
-        _ => possible_names(scope)
-            .map(|name| (name, candidate(None)))
-            .collect(),
-    }
-}
-
-/// A zone whose name could not be read may have any name that all its declared records end in.
-fn possible_names<'s>(scope: &'s ZoneScope<'_>) -> impl Iterator<Item = DnsName> + 's {
-    let first = scope
-        .name
-        .is_none()
-        .then(|| scope.claims.keys().next())
-        .flatten();
-    let suffixes = first.into_iter().flat_map(|key| key.name.lineage());
-    let shared =
-        suffixes.filter(|suffix| scope.claims.keys().all(|key| key.name.is_within(suffix)));
-    scope.name.clone().into_iter().chain(shared)
 }

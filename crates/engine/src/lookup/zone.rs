@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
-use zonedrift_model::routing::Routing;
-use zonedrift_model::{DnsName, Provider, RecordSet, Records, Shared, ZoneId};
+use zonedrift_model::{DnsName, RecordSet, Records, Shared, ZoneId};
 
 /// A zone whose records were read.
 pub struct ListedZone<'a> {
@@ -70,7 +69,7 @@ impl<'a> ListedZone<'a> {
     /// The answer by RFC 4592, and a second one if the zone's host may give that instead.
     ///
     /// A name that has sets, at it or below it, is not covered by a wildcard, and neither is
-    /// anything below it. Route 53 may overlook a name that only has sets below it.
+    /// anything below it. Some clouds may overlook a name that only has sets below it.
     pub fn answer(&self, name: &DnsName) -> (Node<'_>, Option<Node<'_>>) {
         let own = self.at(name);
         for step in name.lineage().take_while(|step| *step != self.name) {
@@ -85,9 +84,10 @@ impl<'a> ListedZone<'a> {
             if !self.has_records_below(&step) {
                 return (wildcard, None);
             }
+            let zones = &self.id.provider().dialect().zones;
             return (
                 own,
-                (self.id.provider() == Provider::Aws).then_some(wildcard),
+                zones.wildcard_may_cover_empty_names.then_some(wildcard),
             );
         }
         (own, None)
@@ -106,21 +106,9 @@ impl<'a> ListedZone<'a> {
     /// The hosts that a CNAME or NS set names, or that an alias stands for.
     pub fn hosts<'s>(&self, set: &'s RecordSet) -> impl Iterator<Item = DnsName> + use<'s> {
         let escapes = self.id.provider().escapes();
-        let spellings = values(set).chain(set.data.alias.iter().map(|alias| alias.name.as_str()));
+        let spellings = set
+            .all_values()
+            .chain(set.data.alias.iter().map(|alias| alias.name.as_str()));
         spellings.filter_map(move |host| DnsName::parse(host.trim(), escapes).ok())
     }
-}
-
-/// Every value that the set may answer with, those inside a routing policy included.
-pub fn values(set: &RecordSet) -> impl Iterator<Item = &str> {
-    let policy = match set.data.routing.as_deref() {
-        Some(Routing::CloudDns(policy)) => Some(policy),
-        _ => None,
-    };
-    let routed = policy.into_iter().flat_map(|policy| policy.values());
-    set.data
-        .values
-        .iter()
-        .map(AsRef::as_ref)
-        .chain(routed.map(String::as_str))
 }

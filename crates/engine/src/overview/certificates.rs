@@ -1,113 +1,27 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-use zonedrift_model::{
-    Cname, Detection, DnsName, FindingId, ObjectId, Part, Provider, Renewal, Subject, digest,
-};
+use zonedrift_model::dialect::ObjectKind;
+use zonedrift_model::overview::{CertificateOverview, Chain, Health, Link, Method};
+use zonedrift_model::{Detection, DnsName, ObjectId, Presence, Renewal, Subject, digest};
 
-use super::Declarer;
-use super::zones::{Presence, presence};
 use crate::checks::cert_validation::{self, Proof};
 use crate::checks::certificates::{Managed, managed};
-use crate::checks::{Pass, cert_caa, cert_lifetime};
-use crate::draft::Problem;
-use crate::lookup::{CheckResult, Needs, PublicDns};
-use crate::secrecy::Secrecy;
-use crate::{Estate, Evaluation, Options};
+use crate::checks::{Pass, Problem, cert_caa, cert_lifetime};
+use crate::estate::Estate;
+use crate::estate::Secrecy;
+use crate::evaluation::Evaluation;
+use crate::lookup::{CheckResult, Needs};
+use crate::options::Options;
 
-/// From the best to the worst.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    ToSchema,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Health {
-    Ok,
-    /// The answer lies outside the watched zones.
-    Unwatched,
-    /// Nothing is wrong yet, but the cloud will let it expire.
-    NotRenewing,
-    /// Something that it rests on cannot be read.
-    Unknown,
-    Broken,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct CertificateOverview {
-    pub id: String,
-    /// Its ARN, or its path at Google.
-    pub cloud_id: String,
-    pub name: Option<DnsName>,
-    pub provider: Provider,
-    pub presence: Presence,
-    /// The id of the source that it is read from.
-    pub source: String,
-    pub owners: Vec<Declarer>,
-    /// As its cloud spells it.
-    pub status: Option<String>,
-    pub expires_at: Option<Timestamp>,
-    pub in_use: Option<bool>,
-    #[serde(default)]
-    pub renewal: Option<Renewal>,
-    /// The worst of its links; `broken` too if it has failed, is gone or expires soon.
-    pub health: Health,
-    /// Empty where no authority will look at DNS again, as for an imported certificate.
-    pub chains: Vec<Chain>,
-    pub findings: Vec<FindingId>,
-}
-
-/// What one domain needs in order to be renewed.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Chain {
-    pub domain: DnsName,
-    pub method: Method,
-    /// The record that the authority asks for, unless a state marks it as sensitive.
-    pub record: Option<Cname>,
-    /// The id of the watched public zone that answers for it.
-    pub zone: Option<String>,
-    pub zone_name: Option<DnsName>,
-    pub validation: Link,
-    pub caa: Link,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Method {
-    Cname,
-    /// The domain must lead to the load balancer.
-    Address,
-    EmailOrHttp,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Link {
-    pub health: Health,
-    /// What is broken, and what to do.
-    pub message: Option<String>,
-}
-
-impl From<CheckResult<Problem>> for Link {
-    fn from(verdict: CheckResult<Problem>) -> Self {
-        let (health, message) = match verdict {
-            CheckResult::Pass => (Health::Ok, None),
-            CheckResult::Elsewhere => (Health::Unwatched, None),
-            CheckResult::Blind => (Health::Unknown, None),
-            CheckResult::Fail(problem) => (Health::Broken, Some(problem.message)),
-        };
-        Self { health, message }
-    }
+fn link(verdict: CheckResult<Problem>) -> Link {
+    let (health, message) = match verdict {
+        CheckResult::Pass => (Health::Ok, None),
+        CheckResult::Elsewhere => (Health::Unwatched, None),
+        CheckResult::Blind => (Health::Unknown, None),
+        CheckResult::Fail(problem) => (Health::Broken, Some(problem.message)),
+    };
+    Link { health, message }
 }
 
 impl Estate<'_> {
@@ -117,14 +31,8 @@ impl Estate<'_> {
         options: &Options,
         now: Timestamp,
     ) -> Vec<CertificateOverview> {
-        let dns = PublicDns::new(self);
-        let pass = Pass {
-            estate: self,
-            dns: &dns,
-            options,
-            now,
-            evaluation: Evaluation::default(),
-        };
+        let dns = self.public_dns();
+        let pass = Pass::new(self, &dns, options, now);
         let live: HashMap<_, _> = managed(self).map(|each| (each.id, each)).collect();
         let mut detections: HashMap<&ObjectId, Vec<&Detection>> = HashMap::new();
         for detection in &evaluation.detections {
@@ -133,9 +41,12 @@ impl Estate<'_> {
             }
         }
 
-        let certificates = self.objects.iter().filter(|(id, _)| id.is_certificate());
+        let certificates = self
+            .objects
+            .iter()
+            .filter(|(id, _)| id.kind() == ObjectKind::Certificate);
         let overviews = certificates.map(|(&id, claims)| {
-            let (certificate, presence) = (live.get(id), presence(&self.object(id)));
+            let (certificate, presence) = (live.get(id), self.object(id).presence());
             let findings = detections
                 .get(id)
                 .into_iter()
@@ -152,7 +63,7 @@ impl Estate<'_> {
             // Not from its findings, which may be ignored or withheld.
             let is_ending =
                 certificate.is_some_and(|each| cert_lifetime::judge(&pass, each).is_some());
-            let renewal = certificate.map(|each| each.live.renewal());
+            let renewal = certificate.map(|each| each.status.renewal);
             let own_health = match presence {
                 Presence::Unknown => Health::Unknown,
                 _ if is_ending => Health::Broken,
@@ -171,7 +82,7 @@ impl Estate<'_> {
                 name: claims.first().and_then(|claim| claim.value.name.clone()),
                 provider: id.provider(),
                 presence,
-                source: Part::Object(id.clone()).source().name,
+                source: id.source().name,
                 owners: claims.iter().map(|claim| claim.owner.into()).collect(),
                 status: certificate.map(|each| each.live.status.clone()),
                 expires_at: certificate.and_then(|each| each.live.expires),
@@ -211,7 +122,7 @@ fn chain<'a>(pass: &Pass<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Ch
             .cloned(),
         zone,
         zone_name,
-        validation: cert_validation::judge(pass, certificate, domain, needs).into(),
-        caa: cert_caa::judge(pass, certificate, domain, needs).into(),
+        validation: link(cert_validation::judge(pass, certificate, domain, needs)),
+        caa: link(cert_caa::judge(pass, certificate, domain, needs)),
     }
 }

@@ -2,9 +2,7 @@
 
 use serde::Serialize;
 use utoipa::ToSchema;
-use zonedrift_model::Kind;
-
-use super::Presence;
+use zonedrift_model::{Kind, Presence};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]

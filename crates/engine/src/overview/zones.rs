@@ -1,42 +1,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
-use zonedrift_model::{DnsName, ObjectId, Part, Provider, RecordKey, RecordType, ZoneId};
+use zonedrift_model::overview::{Declarer, ZoneOverview};
+use zonedrift_model::{DnsName, ObjectId, Presence, Reading, RecordKey, RecordType, ZoneId};
 
-use super::Declarer;
 use crate::compare::Fields;
-use crate::estate::Seen;
-use crate::secrecy::conceal;
-use crate::{Estate, Evaluation};
-
-/// Whether the cloud has it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Presence {
-    Found,
-    Gone,
-    Unknown,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct ZoneOverview {
-    /// `Z123` in Route 53, `project/name` in Cloud DNS.
-    pub id: String,
-    pub name: Option<DnsName>,
-    pub provider: Provider,
-    pub private: Option<bool>,
-    pub presence: Presence,
-    /// Its id among the sources.
-    pub source: String,
-    /// Empty for a shared zone, in which states only hold records.
-    pub owners: Vec<Declarer>,
-    /// The states that manage it, or hold a record in it.
-    pub states: Vec<String>,
-    pub declared_records: usize,
-    pub live_records: Option<usize>,
-}
+use crate::conceal::conceal;
+use crate::estate::Estate;
+use crate::evaluation::Evaluation;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct RecordOverview {
@@ -60,7 +33,7 @@ impl RecordOverview {
     }
 }
 
-impl<'a> Estate<'a> {
+impl Estate<'_> {
     pub fn zone_overviews(&self, evaluation: &Evaluation) -> Vec<ZoneOverview> {
         let overviews = self.zones.iter().map(|(&id, scope)| {
             let records = self.records(id);
@@ -70,7 +43,7 @@ impl<'a> Estate<'a> {
                 .into_iter()
                 .flatten();
             ZoneOverview {
-                id: id.to_string(),
+                id: id.clone(),
                 name: scope.name.clone(),
                 provider: id.provider(),
                 private: self
@@ -78,11 +51,11 @@ impl<'a> Estate<'a> {
                     .found()
                     .or(scope.declared)
                     .map(|zone| zone.private),
-                presence: presence(&records),
-                source: Part::Records(id.clone()).source().name,
+                presence: records.presence(),
+                source: id.source().name,
                 owners: claims.map(|claim| claim.owner.into()).collect(),
                 states: scope
-                    .whereabouts
+                    .references
                     .states
                     .iter()
                     .map(|&state| state.to_owned())
@@ -94,30 +67,27 @@ impl<'a> Estate<'a> {
         overviews.collect()
     }
 
-    /// The zone with this [`ZoneOverview::id`], and every key that is live or declared in it.
-    pub fn record_keys(&self, zone: &str) -> Option<(&'a ZoneId, BTreeSet<&RecordKey>)> {
-        let (&id, scope) = self.zones.iter().find(|(id, _)| id.to_string() == zone)?;
+    /// Every key that is live or declared in a zone. `None` if the zone is not in scope.
+    pub fn record_keys(&self, id: &ZoneId) -> Option<BTreeSet<&RecordKey>> {
+        let scope = self.zones.get(id)?;
         let live = self
             .records(id)
             .found()
             .into_iter()
             .flat_map(|records| records.iter());
-        Some((
-            id,
+        Some(
             live.map(|set| &set.key)
                 .chain(scope.claims.keys())
                 .collect(),
-        ))
+        )
     }
 
     pub fn record_overview(&self, zone: &ZoneId, key: &RecordKey) -> RecordOverview {
         let claims = self.claims(zone, key);
-        let live = match self.records(zone) {
-            Seen::Found(records) => records.get(key).map_or(Seen::Gone, Seen::Found),
-            Seen::Gone => Seen::Gone,
-            Seen::Unknown => Seen::Unknown,
-        };
-        let presence = presence(&live);
+        let live = self
+            .records(zone)
+            .and_then(|records| records.get(key).map_or(Reading::Gone, Reading::Found));
+        let presence = live.presence();
         let data = live
             .found()
             .map(|set| &set.data)
@@ -137,13 +107,5 @@ impl<'a> Estate<'a> {
             owners: claims.iter().map(|claim| claim.owner.into()).collect(),
             fields: fields.into_iter().collect(),
         }
-    }
-}
-
-pub(super) fn presence<T>(seen: &Seen<T>) -> Presence {
-    match seen {
-        Seen::Found(_) => Presence::Found,
-        Seen::Gone => Presence::Gone,
-        Seen::Unknown => Presence::Unknown,
     }
 }

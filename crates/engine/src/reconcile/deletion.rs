@@ -1,13 +1,14 @@
 //! Unmanaged records whose deletion breaks something that no watched state shows.
 
+use zonedrift_model::dialect::HostFacts;
 use zonedrift_model::{
     Detection, DnsName, Kind, RecordKey, ServiceRecord, Severity, Subject, ZoneId,
 };
 
 use super::Refusal;
-use crate::checks::dangling::is_proof_of_control;
+use crate::estate::Estate;
+use crate::evaluation::Evaluation;
 use crate::lookup::ListedZone;
-use crate::{Estate, Evaluation};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Deletions {
@@ -50,5 +51,5 @@ pub fn may_validate(name: &DnsName, mut targets: impl Iterator<Item = DnsName>) 
         |text: &str| text.len() == 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     label.starts_with("_acme-challenge")
         || label.strip_prefix('_').is_some_and(is_token)
-        || targets.any(|target| is_proof_of_control(&target))
+        || targets.any(|target| HostFacts::of(&target).proves_control)
 }

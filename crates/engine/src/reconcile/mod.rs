@@ -13,14 +13,16 @@ pub(crate) use deletion::may_validate;
 pub use limits::{Candidate, Decision, Obstacle, ReconcileLimits};
 pub use undo::{Standing, reverse, standing};
 use zonedrift_model::{
-    Detection, DnsName, FieldDiff, Finding, Kind, ObjectId, RecordData, RecordKey, RecordSet,
+    Detection, DnsName, FieldDiff, Finding, Kind, Reading, RecordData, RecordKey, RecordSet,
     Records, Repair, SourceId, Subject, Swap, ZoneId, listed_briefly,
 };
 
 use crate::compare::{Fields, agree};
-use crate::estate::{Seen, ZoneScope};
-use crate::secrecy::{Secrecy, conceal_both};
-use crate::{Estate, Evaluation, Options};
+use crate::conceal::conceal_both;
+use crate::estate::Estate;
+use crate::estate::{Secrecy, ZoneScope};
+use crate::evaluation::Evaluation;
+use crate::options::Options;
 
 #[derive(Debug, Default)]
 pub struct Proposal<'a> {
@@ -46,7 +48,7 @@ pub enum Refusal {
         "it would name the health check {0}, which no longer exists; `terraform apply` creates both"
     )]
     HealthCheckGone(String),
-    #[error("Route 53 would reject it beside {sibling}, which stays and has {clash}")]
+    #[error("the cloud would reject it beside {sibling}, which stays and has {clash}")]
     Sibling {
         sibling: RecordKey,
         clash: &'static str,
@@ -85,8 +87,8 @@ pub enum Locks {
 /// How far a chain of aliases is followed, which also ends a loop.
 const LONGEST_ALIAS_CHAIN: usize = 16;
 
-/// The ignored findings by zone and title.
-type Ignoring<'a> = HashMap<(Option<&'a String>, String), Vec<&'a Finding>>;
+/// The ignored findings of each record.
+type Ignoring<'a> = HashMap<(&'a ZoneId, RecordKey), Vec<&'a Finding>>;
 
 impl Estate<'_> {
     /// An `unmanaged` finding that is wanted has its record deleted.
@@ -99,11 +101,10 @@ impl Estate<'_> {
     ) -> Proposal<'e> {
         let mut ignoring = Ignoring::new();
         for finding in evaluation.ignored.iter().map(|each| &each.finding) {
-            if matches!(finding.kind, Kind::Changed | Kind::Missing) {
-                ignoring
-                    .entry((finding.zone.as_ref(), finding.title()))
-                    .or_default()
-                    .push(finding);
+            if matches!(finding.kind, Kind::Changed | Kind::Missing)
+                && let Some(record) = finding.record()
+            {
+                ignoring.entry(record).or_default().push(finding);
             }
         }
         let mut proposal = Proposal::default();
@@ -115,8 +116,9 @@ impl Estate<'_> {
             .filter(|each| is_wanted(&each.finding))
         {
             let Detection { finding, evidence } = &**detection;
-            let ignored = ignoring
-                .get(&(finding.zone.as_ref(), finding.title()))
+            let ignored = finding
+                .record()
+                .and_then(|record| ignoring.get(&record))
                 .map_or(&[][..], Vec::as_slice);
             let outcome = match &evidence.subject {
                 _ if finding.ignore_changes_unknown => Err(Refusal::UnknownIgnoreChanges),
@@ -182,7 +184,7 @@ impl Estate<'_> {
         let scope = self.zones.get(zone);
         scope
             .into_iter()
-            .flat_map(|scope| &scope.whereabouts.states)
+            .flat_map(|scope| &scope.references.states)
             .copied()
             .collect()
     }
@@ -279,10 +281,8 @@ impl Estate<'_> {
             (declared, _) => declared.cloned(),
         };
         let is_gone = |id: &&String| {
-            matches!(
-                self.object(&ObjectId::HealthCheck((*id).clone())),
-                Seen::Gone
-            )
+            zone.health_check(id)
+                .is_some_and(|check| matches!(self.object(&check), Reading::Gone))
         };
         if let Some(id) = after
             .as_ref()
@@ -347,7 +347,9 @@ fn sparing(
         match field.as_str() {
             _ if is_entangled => return None,
             "ttl" => spared.ttl = live.ttl,
-            "records" | "rrdatas" => spared.values.clone_from(&live.values),
+            values if values == finding.provider.dialect().records.values_field => {
+                spared.values.clone_from(&live.values);
+            }
             "alias" => spared.alias.clone_from(&live.alias),
             "health_check_id" => spared.health_check_id.clone_from(&live.health_check_id),
             policy if policy.ends_with("routing_policy") => {

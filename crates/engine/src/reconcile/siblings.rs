@@ -2,8 +2,7 @@
 
 use std::mem::discriminant;
 
-use zonedrift_model::routing::Routing;
-use zonedrift_model::{Finding, RecordData, RecordSet, Shared, Swap};
+use zonedrift_model::{Finding, Provider, RecordData, RecordSet, Shared, Swap};
 
 use super::Refusal;
 
@@ -34,13 +33,21 @@ fn first_blocked(
 ) -> Option<(usize, Refusal)> {
     let is_touched = |set: &RecordSet| swaps.iter().any(|(_, swap)| swap.key == set.key);
     let staying = Vec::from_iter(neighbours.iter().filter(|set| !is_touched(set)));
-    swaps.iter().enumerate().find_map(|(index, (_, swap))| {
-        Some((index, staying.iter().find_map(|set| obstacle(set, swap))?))
-    })
+    swaps
+        .iter()
+        .enumerate()
+        .find_map(|(index, (finding, swap))| {
+            Some((
+                index,
+                staying
+                    .iter()
+                    .find_map(|set| obstacle(finding.provider, set, swap))?,
+            ))
+        })
 }
 
 /// Why a cloud refuses what a swap writes, for as long as it holds this set at the name.
-fn obstacle(set: &RecordSet, swap: &Swap) -> Option<Refusal> {
+fn obstacle(provider: Provider, set: &RecordSet, swap: &Swap) -> Option<Refusal> {
     let after = swap.after.as_ref()?;
     let displaced = || Refusal::Displaced(set.key.clone());
     if set.key.record_type != swap.key.record_type {
@@ -52,22 +59,8 @@ fn obstacle(set: &RecordSet, swap: &Swap) -> Option<Refusal> {
     if policy(&set.data) != policy(after) {
         return Some(displaced());
     }
-    clash(&set.data, after).map(|clash| Refusal::Sibling {
+    (provider.dialect().records.sibling_conflict)(&set.data, after).map(|clash| Refusal::Sibling {
         sibling: set.key.clone(),
         clash,
     })
-}
-
-/// Both have the same sort of routing policy.
-fn clash(staying: &RecordData, written: &RecordData) -> Option<&'static str> {
-    let is_same = staying.routing == written.routing;
-    // An alias has no TTL.
-    let ttls_differ = staying.ttl.zip(written.ttl).is_some_and(|(a, b)| a != b);
-    match written.routing.as_deref()? {
-        Routing::Weighted { .. } if ttls_differ => Some("another TTL"),
-        Routing::Latency { .. } if is_same => Some("the same region"),
-        Routing::Geolocation { .. } | Routing::Cidr { .. } if is_same => Some("the same location"),
-        Routing::Failover { .. } if is_same => Some("the same failover role"),
-        _ => None,
-    }
 }

@@ -1,17 +1,11 @@
-//! The equivalence rules, one to a file. Each rewrites a spelling into its canonical form, and two
-//! values are equal when they are the same after every rule.
+//! The equivalence rules that every provider needs, one to a file. Each rewrites a spelling into its
+//! canonical form, and two values are equal when they are the same after every rule.
 
-mod alias_dualstack;
-mod alias_zone_id;
-pub(crate) mod balancer;
 mod hex_case;
 mod ip_spelling;
-mod key_algorithm;
 mod name_case;
 mod name_escape;
-mod primary_name;
-pub(crate) mod reserved_tags;
-mod self_link;
+mod reserved_tags;
 mod service_default;
 mod svc_params;
 mod trailing_dot;
@@ -20,49 +14,32 @@ mod txt_quoting;
 pub(crate) mod unset;
 mod value_order;
 
-use crate::compare::term::{Context, Term};
+use std::collections::BTreeMap;
 
-/// In the order in which they are applied.
-pub const ALL: &[Rule] = &[
+use zonedrift_model::Provider;
+pub use zonedrift_model::rule::{Role, Rule};
+
+/// Within a phase they are applied in this order, and before the provider's own.
+const COMMON: &[Rule] = &[
     unset::RULE,
     service_default::RULE,
-    primary_name::RULE,
     name_escape::RULE,
     name_case::RULE,
     trailing_dot::RULE,
-    alias_dualstack::RULE,
-    alias_zone_id::RULE,
     ip_spelling::RULE,
     txt_quoting::RULE,
     txt_chunks::RULE,
     hex_case::RULE,
     svc_params::RULE,
-    self_link::RULE,
-    key_algorithm::RULE,
     reserved_tags::RULE,
     value_order::RULE,
 ];
 
-/// The three texts are Markdown, from which `zonedrift rules` and the manual are generated.
-#[derive(Debug)]
-pub struct Rule {
-    pub id: &'static str,
-    pub role: Role,
-    pub forgives: &'static str,
-    /// The near misses: a rule that is too generous hides real drift.
-    pub reports: &'static str,
-    pub why: &'static str,
-    pub(crate) rewrite: fn(&mut Term, &Context<'_>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// What it forgives is listed in reports.
-    Listed,
-    /// It applies to nearly everything, so listing it would be noise.
-    Silent,
-    /// Silent, and part of how values are read, so it cannot be switched off.
-    Fixed,
+/// The common rules, and those of every provider.
+pub fn all() -> impl Iterator<Item = &'static Rule> {
+    COMMON
+        .iter()
+        .chain(Provider::dialects().flat_map(|dialect| dialect.rules))
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -74,7 +51,7 @@ pub enum RuleError {
 }
 
 pub fn find(id: &str) -> Result<&'static Rule, RuleError> {
-    ALL.iter()
+    all()
         .find(|rule| rule.id == id)
         .ok_or_else(|| RuleError::Unknown(id.to_owned()))
 }
@@ -82,17 +59,28 @@ pub fn find(id: &str) -> Result<&'static Rule, RuleError> {
 /// The rules in force.
 #[derive(Clone, Debug, serde::Deserialize)]
 #[serde(try_from = "Vec<String>")]
-pub struct RuleSet(Vec<&'static Rule>);
+pub struct RuleSet(BTreeMap<Provider, Vec<&'static Rule>>);
 
 impl RuleSet {
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &'static Rule> {
-        self.0.iter().copied()
+    fn without(disabled: &[String]) -> Self {
+        let of_provider = |provider: Provider| {
+            let mut rules = Vec::from_iter(COMMON.iter().chain(provider.dialect().rules));
+            rules.retain(|rule| !disabled.iter().any(|id| id == rule.id));
+            rules.sort_by_key(|rule| rule.phase);
+            (provider, rules)
+        };
+        Self(Provider::all().map(of_provider).collect())
+    }
+
+    /// In the order in which they are applied.
+    pub(crate) fn of(&self, provider: Provider) -> &[&'static Rule] {
+        self.0.get(&provider).map_or(&[], Vec::as_slice)
     }
 }
 
 impl Default for RuleSet {
     fn default() -> Self {
-        Self(ALL.iter().collect())
+        Self::without(&[])
     }
 }
 
@@ -106,10 +94,6 @@ impl TryFrom<Vec<String>> for RuleSet {
                 return Err(RuleError::Fixed(id.clone()));
             }
         }
-        Ok(Self(
-            ALL.iter()
-                .filter(|rule| !disabled.iter().any(|id| id == rule.id))
-                .collect(),
-        ))
+        Ok(Self::without(&disabled))
     }
 }

@@ -1,16 +1,16 @@
 use zonedrift_model::Escapes;
 
-use super::{Role, Rule};
-use crate::compare::term::{Context, Term};
+use zonedrift_model::rule::{Context, Phase, Role, Rule, Term};
 
 pub const RULE: Rule = Rule {
     id: "name-escape",
     role: Role::Listed,
+    phase: Phase::Names,
     forgives: "An escape in a host name and the byte that it stands for: `\\052` and `*`. Escapes \
-        are octal in Route 53 and decimal in Cloud DNS.",
+        are read as octal or as decimal, as the cloud reads them.",
     reports: "An escaped dot (`\\056`), which is part of a label, against a dot that separates \
         two.",
-    why: "Route 53 returns every character but `a-z`, `0-9`, `-` and `_` as an escape.",
+    why: "A cloud may return every character but `a-z`, `0-9`, `-` and `_` as an escape.",
     rewrite,
 };
 
@@ -19,8 +19,8 @@ fn rewrite(term: &mut Term, context: &Context<'_>) {
     let respell = |label| {
         Some(
             context
-                .escapes
-                .encode(&context.escapes.decode(label)?, b"."),
+                .escapes()
+                .encode(&context.escapes().decode(label)?, b"."),
         )
     };
     if let Some(labels) = Escapes::labels(host)

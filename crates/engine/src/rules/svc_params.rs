@@ -1,13 +1,12 @@
 use zonedrift_model::Escapes;
 
-use super::{Role, Rule};
-use crate::compare::rdata::split_at_quotes;
-use crate::compare::term::{Context, Term};
-use crate::compare::wire;
+use crate::record_data::{split_at_quotes, wire};
+use zonedrift_model::rule::{Context, Phase, Role, Rule, Term};
 
 pub const RULE: Rule = Rule {
     id: "svc-params",
     role: Role::Listed,
+    phase: Phase::Values,
     forgives: "The parameters of an HTTPS or SVCB value in any order, quoted or not.",
     reports: "A parameter or list member added, dropped or altered, and members in another order.",
     why: "RFC 9460 sorts parameters on the wire, but the order within a list, as in `alpn`, is \
@@ -21,7 +20,7 @@ fn rewrite(term: &mut Term, context: &Context<'_>) {
     };
     let unquote = |parameter: &String| {
         let bytes = context
-            .escapes
+            .escapes()
             .decode(&split_at_quotes(parameter).collect::<String>())?;
         Some(Escapes::Decimal.encode(&bytes, b" \"();"))
     };

@@ -1,9 +1,9 @@
-use super::{Role, Rule};
-use crate::compare::term::{Context, Term};
+use zonedrift_model::rule::{Context, Phase, Role, Rule, Term};
 
 pub const RULE: Rule = Rule {
     id: "txt-chunks",
     role: Role::Listed,
+    phase: Phase::Values,
     forgives: "One TXT value cut into strings at different places, when the strings, joined with \
         nothing between, are the same.",
     reports: "A space lost at a cut, and the strings of one value against separate values.",

@@ -1,14 +1,14 @@
 use serde_json::Value;
 
-use super::{Role, Rule};
-use crate::compare::term::{Context, Term};
+use zonedrift_model::rule::{Context, Phase, Role, Rule, Term};
 
 pub const RULE: Rule = Rule {
     id: "unset",
     role: Role::Fixed,
+    phase: Phase::Defaults,
     forgives: "Null, absent, `\"\"`, `[]`, `{}` and `false` for one another; 0 for `bias`, \
         `trickle_ratio` and an alias's `ttl`; and numbers by value (`3` and `3.0`).",
-    reports: "A TTL of 0 on a plain record and a Route 53 weight of 0, which are real values.",
+    reports: "A TTL of 0 on a plain record and a routing weight of 0, which are real values.",
     why: "A provider writes an unset attribute differently after an apply and after a refresh.",
     rewrite,
 };

@@ -1,9 +1,9 @@
-use super::{Role, Rule};
-use crate::compare::term::{Context, Term};
+use zonedrift_model::rule::{Context, Phase, Role, Rule, Term};
 
 pub const RULE: Rule = Rule {
     id: "value-order",
     role: Role::Silent,
+    phase: Phase::Order,
     forgives: "Record values, domains, VPCs, networks and policy items in another order.",
     reports: "Fields moved between values, or within one: each value is a whole.",
     why: "They are sets, and the clouds do not promise an order.",

@@ -4,6 +4,7 @@ use jiff::SignedDuration;
 use serde_json::json;
 use zonedrift_engine::advice::Way;
 use zonedrift_model::FailedDomain;
+use zonedrift_model::Provider;
 
 use crate::support::*;
 
@@ -122,8 +123,9 @@ fn each_cloud_has_a_threshold_of_its_own_to_configure() {
         let world = expiring_in(&certificate, 40);
         let aws = world
             .clone()
-            .configure(|options| options.aws_expiry_warning = Some(longer));
-        let google = world.configure(|options| options.google_expiry_warning = Some(longer));
+            .configure(|options| options.expiry_warnings = [(Provider::Aws, longer)].into());
+        let google = world
+            .configure(|options| options.expiry_warnings = [(Provider::Google, longer)].into());
         assert_eq!(aws.findings(), by_aws);
         assert_eq!(google.findings(), by_google);
     }

@@ -136,9 +136,9 @@ fn a_record_in_the_private_twin_is_not_the_public_one() {
     let zones: Vec<_> = outcome
         .all()
         .iter()
-        .map(|finding| finding.zone.as_deref())
+        .map(|finding| finding.zone.as_ref().map(ToString::to_string))
         .collect();
-    assert_eq!(zones, [Some("Z1"), Some("Z2")]);
+    assert_eq!(zones, [Some("Z1".into()), Some("Z2".into())]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What the Terraform configuration allows to change: `ignore_changes` and `ignore_tags`.
 
 use serde_json::{Value, json};
+use zonedrift_model::IgnoredTags;
 use zonedrift_model::{FieldPath, IgnoreChanges, IgnoredBy, Module, Part};
 
 use crate::support::*;
@@ -12,7 +13,7 @@ fn listing(resource: &Resource, paths: &[&str]) -> IgnoreChanges {
     let resources = [(format!("{kind}.{name}"), paths.iter().map(path).collect())].into();
     IgnoreChanges {
         resources,
-        aws_tags: Vec::new(),
+        tags: IgnoredTags::default(),
     }
 }
 
@@ -171,7 +172,7 @@ fn a_list_applies_to_every_instance_of_its_resource_in_its_own_module() {
 fn the_aws_providers_ignore_tags_cover_keys_and_prefixes() {
     let aws_tags = vec!["cost".into(), "kubernetes.io/*".into()];
     let module = IgnoreChanges {
-        aws_tags,
+        tags: IgnoredTags { aws_tags },
         ..IgnoreChanges::default()
     };
     let scan = |tags| {

@@ -35,7 +35,7 @@ fn accounts(ids: &[&str]) -> Placement {
 }
 
 fn pinned(world: World, account: &str) -> World {
-    world.configure_state("main", |main| main.aws_account = Some(account.into()))
+    world.configure_state("main", |main| main.account = Some(account.into()))
 }
 
 #[test]

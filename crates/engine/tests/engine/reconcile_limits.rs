@@ -2,7 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 use zonedrift_engine::reconcile::{Candidate, Decision, ReconcileLimits};
-use zonedrift_model::{PastRepair, RecordData, RecordKey, Repair, RepairOutcome, Swap, ZoneId};
+use zonedrift_model::providers::aws;
+use zonedrift_model::{PastRepair, RecordData, RecordKey, Repair, RepairOutcome, Swap};
 
 const CAP: usize = 2;
 const CONFIRM_AFTER: SignedDuration = SignedDuration::from_mins(2);
@@ -31,7 +32,7 @@ fn candidate(label: &str, live_ttl: i64, read_in: i64) -> Candidate {
         sensitive: false,
     };
     let repair = Repair {
-        zone: ZoneId::route53("Z1"),
+        zone: aws::zone_id("Z1"),
         placement: Default::default(),
         swaps: vec![swap],
     };

@@ -65,7 +65,7 @@ fn example(rule: &str) -> (Resource, Resource, &'static str) {
 }
 
 fn switchable() -> impl Iterator<Item = &'static rules::Rule> {
-    rules::ALL.iter().filter(|rule| rule.role != Role::Fixed)
+    rules::all().filter(|rule| rule.role != Role::Fixed)
 }
 
 #[test]

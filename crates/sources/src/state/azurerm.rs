@@ -12,11 +12,11 @@ use reqwest::StatusCode;
 use tokio::sync::OnceCell;
 use zonedrift_model::Lock;
 
+use super::backend::{Access, Backend, BackendType, Fetched, Place, Url, in_time, lock_info};
+use super::error::{BackendError, Result, error};
+use super::objects;
+use super::settings::BackendSettings;
 use super::web::{self, Web};
-use super::{
-    Access, Backend, BackendError, BackendSettings, BackendType, Fetched, Place, Result, Url,
-    error, in_time, lock_info, objects,
-};
 
 const SERVICE: &str = "Azure Storage";
 const DENIED: &str = "access denied; grant the role Storage Blob Data Reader, or give a SAS token with read and list";

@@ -8,12 +8,12 @@ use reqwest::{Response, StatusCode};
 use serde::Deserialize;
 use zonedrift_model::Lock;
 
+use super::backend::{Access, Backend, BackendType, Fetched, Place, Url, lock_info};
+use super::body::Body;
 use super::body::too_large;
+use super::error::{Result, error};
+use super::settings::BackendSettings;
 use super::web::{self, Tls, Web};
-use super::{
-    Access, Backend, BackendSettings, BackendType, Body, Fetched, Place, Result, Url, error,
-    lock_info,
-};
 
 /// A write removes the old chunks, so a reader may have to start again.
 const ATTEMPTS: usize = 3;

@@ -12,13 +12,13 @@ use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 use zonedrift_model::Lock;
 
+use super::backend::{Access, Backend, BackendType, Fetched, Place, Url, in_time, lock_info};
+use super::error::{BackendError, Result, error};
 use super::listing::Listing;
+use super::objects;
+use super::settings::BackendSettings;
 use super::web::{self, Web};
-use super::{
-    Access, Backend, BackendError, BackendSettings, BackendType, Fetched, Place, Result, Url,
-    error, in_time, lock_info, objects,
-};
-use crate::google::{CREDENTIALS_ADVICE, Google, Secret, impersonate, refusal};
+use crate::clouds::google::{CREDENTIALS_ADVICE, Google, GoogleSecret, impersonate, refusal};
 
 static WEB: Web = Web::new("Cloud Storage");
 
@@ -100,7 +100,7 @@ fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<
         bucket: bucket.to_owned(),
         objects: web::below(&origin, ["storage", "v1", "b", bucket, "o"]),
         settings: settings.clone(),
-        google: access.google.clone(),
+        google: access.clouds.google.clone(),
         credentials: OnceCell::new(),
     };
     Ok((Box::new(gcs), key.to_owned()))
@@ -213,9 +213,9 @@ impl Gcs {
                 &["GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"],
             ),
         ]) {
-            Some(("access_token", token)) => Some(Secret::AccessToken(token.into())),
-            Some((_, json)) if json.starts_with('{') => Some(Secret::Json(json.into())),
-            Some((key, path)) => Some(Secret::Json(self.settings.read(key, &path)?.into())),
+            Some(("access_token", token)) => Some(GoogleSecret::AccessToken(token.into())),
+            Some((_, json)) if json.starts_with('{') => Some(GoogleSecret::Json(json.into())),
+            Some((key, path)) => Some(GoogleSecret::Json(self.settings.read(key, &path)?.into())),
             None => None,
         };
         let own = self

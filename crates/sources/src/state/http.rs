@@ -7,8 +7,10 @@ use reqwest::StatusCode;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, IF_NONE_MATCH};
 use zonedrift_model::Lock;
 
+use super::backend::{Access, Backend, BackendType, Fetched, Place, Url};
+use super::error::{Result, error};
+use super::settings::BackendSettings;
 use super::web::{self, Tls, Web};
-use super::{Access, Backend, BackendSettings, BackendType, Fetched, Place, Result, Url, error};
 
 pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["https", "http"],

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use super::{Result, error};
+use super::error::{Result, error};
 
 /// Past this a listing is of a bucket's data, not of its states, and would fill the memory.
 const MOST_KEYS: usize = 500_000;

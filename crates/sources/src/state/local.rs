@@ -12,10 +12,10 @@ use tokio::fs;
 use walkdir::{DirEntry, WalkDir};
 use zonedrift_model::Lock;
 
-use super::{
-    Backend, BackendError, BackendSettings, BackendType, Body, Fetched, Place, Result, error,
-    lock_info,
-};
+use super::backend::{Backend, BackendType, Fetched, Place, lock_info};
+use super::body::Body;
+use super::error::{BackendError, Result, error};
+use super::settings::BackendSettings;
 
 /// A file system's clock can be this coarse, so a second write this soon may leave no trace.
 const CLOCK_STEP: Duration = Duration::from_secs(2);

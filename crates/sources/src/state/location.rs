@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::backend::{Access, Backend, BackendType, DEFAULT_WORKSPACE, Url};
+use super::error::{Result, error};
 use super::pattern::Pattern;
+use super::registry::BACKEND_TYPES;
+use super::settings::BackendSettings;
 use super::unknown::Unknown;
-use super::{
-    Access, BACKEND_TYPES, Backend, BackendSettings, BackendType, DEFAULT_WORKSPACE, Result, Url,
-    error,
-};
 
 /// What backends keep beside their states, and a wide pattern would catch.
 const NOT_STATES: [&str; 6] = [

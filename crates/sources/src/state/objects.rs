@@ -11,8 +11,10 @@ use object_store::{ClientOptions, Error, GetOptions, ObjectStore, ObjectStoreExt
 use tokio_util::io::{StreamReader, SyncIoBridge};
 use zonedrift_model::Lock;
 
+use super::backend::{Fetched, IDLE_TIMEOUT, lock_info};
+use super::body::Body;
+use super::error::{BackendError, Result, error};
 use super::listing::Listing;
-use super::{BackendError, Body, Fetched, IDLE_TIMEOUT, Result, error, lock_info};
 use crate::failure::root_cause;
 
 const LOCK_FILE_BYTES: u64 = 64 << 10;

@@ -1,6 +1,6 @@
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::{Result, error};
+use super::error::{Result, error};
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::{Result, error};
+use super::error::{Result, error};
 
 /// A backend's settings, named as in Terraform's `backend` block, with dots for nesting. Some are
 /// secrets, so this has no `Debug`.

@@ -3,7 +3,9 @@
 use async_trait::async_trait;
 use zonedrift_model::Lock;
 
-use super::{Backend, BackendType, Body, Fetched, Result};
+use super::backend::{Backend, BackendType, Fetched};
+use super::body::Body;
+use super::error::Result;
 
 pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["stdin"],

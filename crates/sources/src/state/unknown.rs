@@ -3,7 +3,8 @@
 use async_trait::async_trait;
 use zonedrift_model::Lock;
 
-use super::{Backend, Fetched, Result, error};
+use super::backend::{Backend, Fetched};
+use super::error::{Result, error};
 
 pub struct Unknown {
     pub name: String,

@@ -12,7 +12,9 @@ use reqwest::{Certificate, Client, Identity, Method, Request, Response, StatusCo
 use serde::de::DeserializeOwned;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
-use super::{BackendError, Body, Fetched, IDLE_TIMEOUT, Result, error, in_time};
+use super::backend::{Fetched, IDLE_TIMEOUT, in_time};
+use super::body::Body;
+use super::error::{BackendError, Result, error};
 use crate::failure::root_cause;
 
 const RETRIES: u32 = 3;

@@ -3,7 +3,6 @@
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use serde_json::{Value, json};
-use sqlx::types::Json;
 use sqlx::{Postgres, Transaction};
 use zonedrift_model::{Alert, Change, Detection, Event, Finding, Status, Tracked};
 
@@ -54,20 +53,9 @@ pub async fn save(
                 }
             }
         }
-        sqlx::query(SAVE)
-            .bind(Json(saved))
-            .bind(now.to_sqlx())
-            .execute(&mut **transaction)
-            .await?;
-        sqlx::query(TRIM)
-            .bind(updated)
-            .bind(UPDATES_KEPT)
-            .execute(&mut **transaction)
-            .await?;
-        sqlx::query(WITHDRAW)
-            .bind(withdrawn)
-            .execute(&mut **transaction)
-            .await?;
+        upsert(transaction, saved, now).await?;
+        trim_updates(transaction, &updated).await?;
+        withdraw(transaction, &withdrawn).await?;
         let alerts = Vec::from_iter(
             alerts
                 .iter()
@@ -81,8 +69,12 @@ pub async fn save(
 /// An acknowledgement lasts until the finding ends or gets worse. If it was the config that ended it,
 /// it lasts an hour more, in case that was a mistake. `excluded` has only the table's columns, so an
 /// empty `acknowledged_by` in it is the sign to clear one.
-const SAVE: &str = "
-    WITH change AS (
+async fn upsert(
+    transaction: &mut Transaction<'_, Postgres>,
+    rows: Vec<Value>,
+    now: Timestamp,
+) -> Result<()> {
+    sqlx::query!("    WITH change AS (
         SELECT * FROM jsonb_to_recordset($1) AS _ (
             id text, status text, kind text, rank smallint, provider text, zone text, zone_name text, state text,
             title text, search text, stale boolean, flaps integer, silenced_until timestamptz, resolution text,
@@ -91,7 +83,7 @@ const SAVE: &str = "
     listed AS (
         INSERT INTO findings (id, status, kind, rank, provider, zone, zone_name, state, title, search, stale, flaps,
                               silenced_until, first_seen, last_seen, resolved_at, resolution, acknowledged_by)
-        SELECT id, status, kind, rank, provider, zone, zone_name, state, title, search, stale, flaps, silenced_until, $2,
+        SELECT id, status, kind, rank, provider, zone, zone_name, state, title, search, stale, flaps, silenced_until, $2::timestamptz,
                CASE WHEN stale OR status = 'resolved' OR clearing_since IS NOT NULL THEN (SELECT as_of FROM evaluation) END,
                CASE WHEN status = 'resolved' THEN $2 END, resolution,
                CASE WHEN event = 'worsened' OR resolution NOT IN ('ignored', 'out_of_scope')
@@ -114,25 +106,40 @@ const SAVE: &str = "
             body = excluded.body, evidence = excluded.evidence, confirmed = excluded.confirmed,
             suspected_at = excluded.suspected_at, clearing_since = excluded.clearing_since, announced = excluded.announced)
     INSERT INTO events (finding_id, at, event, resolution, body)
-    SELECT id, $2, event, resolution, body::json FROM change WHERE event IS NOT NULL";
+    SELECT id, $2, event, resolution, body::json FROM change WHERE event IS NOT NULL", Value::Array(rows), now.to_sqlx()).execute(&mut **transaction).await?;
+    Ok(())
+}
 
 /// A backlog from an earlier version goes a thousand events at a time.
-const TRIM: &str = "
-    DELETE FROM events WHERE id = ANY(ARRAY(
+async fn trim_updates(
+    transaction: &mut Transaction<'_, Postgres>,
+    findings: &[&str],
+) -> Result<()> {
+    sqlx::query!(
+        "    DELETE FROM events WHERE id = ANY(ARRAY(
         SELECT old.id FROM unnest($1::text[]) AS _ (finding), LATERAL (
             SELECT id FROM events WHERE finding_id = finding AND event = 'updated'
-            ORDER BY id DESC OFFSET $2 LIMIT 1000) AS old))";
+            ORDER BY id DESC OFFSET $2 LIMIT 1000) AS old))",
+        findings as &[&str],
+        UPDATES_KEPT
+    )
+    .execute(&mut **transaction)
+    .await?;
+    Ok(())
+}
 
 /// A finding that had been resolved before goes back to how it was then.
-const WITHDRAW: &str = "
-    WITH forgotten AS (DELETE FROM findings WHERE id = ANY($1) AND resolved_at IS NULL),
+async fn withdraw(transaction: &mut Transaction<'_, Postgres>, findings: &[&str]) -> Result<()> {
+    sqlx::query!("    WITH forgotten AS (DELETE FROM findings WHERE id = ANY($1) AND resolved_at IS NULL),
     restored AS (
         UPDATE findings SET status = 'resolved', stale = false, silenced_until = NULL, last_seen = resolved_at,
                             flaps = greatest(flaps - 1, 0)
         WHERE id = ANY($1) AND resolved_at IS NOT NULL RETURNING id)
     UPDATE finding_documents AS document SET suspected_at = NULL,
         body = coalesce((SELECT body FROM events WHERE finding_id = document.id ORDER BY id DESC LIMIT 1), body)
-    WHERE id IN (SELECT id FROM restored)";
+    WHERE id IN (SELECT id FROM restored)", findings as &[&str]).execute(&mut **transaction).await?;
+    Ok(())
+}
 
 /// Documents travel as text, since `jsonb` refuses some.
 fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
@@ -144,7 +151,7 @@ fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
         "kind": finding.kind,
         "rank": rank(finding.severity),
         "provider": finding.provider,
-        "zone": finding.zone.as_deref().map(without_nul),
+        "zone": finding.zone.as_ref().map(|zone| without_nul(&zone.to_string())),
         "zone_name": finding.zone_name,
         "state": finding.state,
         "title": indexed_title(&finding.title()),

@@ -8,12 +8,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
-use sqlx::Row;
-use sqlx::postgres::PgRow;
-use sqlx::types::Json;
 use zonedrift_model::{Change, Detection, FindingId, Tracked, TroubleChange};
 
-use crate::{Lease, Result, Store, time, troubles, understood};
+use crate::{Lease, Result, Store, json, optional_enum, time, troubles, understood};
 
 /// Bounds the rows that are held beside the findings made from them.
 const FINDINGS_PER_PAGE: i64 = 5000;
@@ -55,25 +52,22 @@ pub struct DatabaseStatus {
 
 impl Store {
     pub async fn status(&self) -> Result<DatabaseStatus> {
-        let row = sqlx::query(
-            "SELECT now(), pg_postmaster_start_time() AS server_started, (SELECT as_of FROM evaluation),
+        let row = sqlx::query!(r#"SELECT now() AS "now!", pg_postmaster_start_time() AS "server_started!", (SELECT as_of FROM evaluation),
                     (SELECT clock_jumped_at FROM evaluation WHERE clock_jumped_at <= now()),
-                    EXISTS (SELECT FROM evaluation WHERE clock_timestamp() BETWEEN as_of AND valid_until) AS is_up_to_date",
-        )
+                    EXISTS (SELECT FROM evaluation WHERE clock_timestamp() BETWEEN as_of AND valid_until) AS "is_up_to_date!""#)
         .fetch_one(&self.pool)
         .await?;
-        let at = |column| row.try_get(column).map(jiff_sqlx::Timestamp::to_jiff);
         Ok(DatabaseStatus {
-            now: at("now")?,
-            server_started: at("server_started")?,
-            evaluated: time(&row, "as_of")?,
-            is_up_to_date: row.try_get("is_up_to_date")?,
-            clock_jumped_at: time(&row, "clock_jumped_at")?,
+            now: row.now.to_jiff(),
+            server_started: row.server_started.to_jiff(),
+            evaluated: time(row.as_of),
+            is_up_to_date: row.is_up_to_date,
+            clock_jumped_at: time(row.clock_jumped_at),
         })
     }
 
     pub async fn note_clock_jump(&self) -> Result<()> {
-        sqlx::query("UPDATE evaluation SET clock_jumped_at = now()")
+        sqlx::query!("UPDATE evaluation SET clock_jumped_at = now()")
             .execute(&self.pool)
             .await?;
         Ok(())
@@ -81,68 +75,60 @@ impl Store {
 
     /// The pending and open findings.
     pub async fn active_findings(&self) -> Result<Vec<Tracked>> {
-        let tracked = |row: &PgRow| {
-            let (Json(finding), Json(evidence)) = (row.try_get("body")?, row.try_get("evidence")?);
-            Ok(Tracked {
-                detection: Arc::new(Detection { finding, evidence }),
-                confirmed: row
-                    .try_get::<Option<&str>, _>("confirmed")?
-                    .map(str::parse)
-                    .transpose()?,
-                suspected_at: time(row, "suspected_at")?,
-                clearing_since: time(row, "clearing_since")?,
-                flaps: row.try_get::<i32, _>("flaps")?.unsigned_abs(),
-                stale: row.try_get("stale")?,
-                silenced_until: time(row, "silenced_until")?,
-                acknowledged: row.try_get("acknowledged")?,
-                announced: row.try_get::<Json<_>, _>("announced")?.0,
-            })
-        };
         let (mut active, mut after) = (Vec::new(), 0_i64);
         loop {
-            let rows = sqlx::query(
-                "SELECT seq, body, evidence, confirmed, suspected_at, clearing_since, flaps, stale, silenced_until,
-                        acknowledged_at IS NOT NULL AS acknowledged, announced
+            let rows = sqlx::query!(r#"SELECT seq, body::text AS "body!", evidence::text AS "evidence!",
+                        confirmed, suspected_at, clearing_since, flaps, stale, silenced_until,
+                        acknowledged_at IS NOT NULL AS "acknowledged!", announced::text AS "announced!"
                  FROM findings JOIN finding_documents USING (id)
-                 WHERE status IN ('pending', 'open') AND seq > $1 ORDER BY seq LIMIT $2",
-            );
-            let rows = rows
-                .bind(after)
-                .bind(FINDINGS_PER_PAGE)
+                 WHERE status IN ('pending', 'open') AND seq > $1 ORDER BY seq LIMIT $2"#, after, FINDINGS_PER_PAGE)
                 .fetch_all(&self.pool)
                 .await?;
             let Some(last) = rows.last() else {
                 return Ok(active);
             };
-            after = last.try_get("seq")?;
-            active.extend(understood(rows.iter().map(tracked))?);
+            after = last.seq;
+            active.extend(understood(rows.into_iter().map(|row| {
+                Ok(Tracked {
+                    detection: Arc::new(Detection {
+                        finding: json(&row.body)?,
+                        evidence: json(&row.evidence)?,
+                    }),
+                    confirmed: optional_enum(row.confirmed)?,
+                    suspected_at: time(row.suspected_at),
+                    clearing_since: time(row.clearing_since),
+                    flaps: row.flaps.unsigned_abs(),
+                    stale: row.stale,
+                    silenced_until: time(row.silenced_until),
+                    acknowledged: row.acknowledged,
+                    announced: json(&row.announced)?,
+                })
+            }))?);
         }
     }
 
     pub async fn acknowledged(&self) -> Result<HashSet<FindingId>> {
-        let ids = sqlx::query_scalar(
-            "SELECT to_json(id) FROM findings WHERE acknowledged_at IS NOT NULL",
-        );
+        let ids = sqlx::query_scalar!("SELECT id FROM findings WHERE acknowledged_at IS NOT NULL");
         Ok(ids
             .fetch_all(&self.pool)
             .await?
             .into_iter()
-            .map(|Json(id)| id)
+            .map(FindingId::from)
             .collect())
     }
 
     /// Each with its count of flaps.
     pub async fn resolved_within(&self, window: Duration) -> Result<HashMap<FindingId, u32>> {
-        let rows: Vec<(Json<FindingId>, i32)> = sqlx::query_as(
-            "SELECT to_json(id), flaps FROM findings
+        let rows = sqlx::query!(
+            "SELECT id, flaps FROM findings
              WHERE status = 'resolved' AND resolved_at > now() - make_interval(secs => $1)",
+            window.as_secs_f64()
         )
-        .bind(window.as_secs_f64())
         .fetch_all(&self.pool)
         .await?;
         Ok(rows
             .into_iter()
-            .map(|(Json(id), flaps)| (id, flaps.unsigned_abs()))
+            .map(|row| (row.id.into(), row.flaps.unsigned_abs()))
             .collect())
     }
 
@@ -154,38 +140,30 @@ impl Store {
         let mut transaction = self.fenced(lease).await?;
         changes::save(&mut transaction, result.changes, result.as_of).await?;
         troubles::save(&mut transaction, result.troubles, result.as_of).await?;
-        sqlx::query(
-            "WITH introduced AS (UPDATE sources SET new_since = NULL WHERE id = ANY($4)),
+        sqlx::query!("WITH introduced AS (UPDATE sources SET new_since = NULL WHERE id = ANY($4)),
              counted AS (
                  INSERT INTO hourly_counts
-                 SELECT date_trunc('hour', $1, 'UTC'), count(*) FILTER (WHERE rank = 0),
-                        count(*) FILTER (WHERE rank = 1), count(*) FILTER (WHERE rank = 2), $3,
+                 SELECT date_trunc('hour', $1::timestamptz, 'UTC'), coalesce(sum(findings) FILTER (WHERE rank = 0), 0),
+                        coalesce(sum(findings) FILTER (WHERE rank = 1), 0), coalesce(sum(findings) FILTER (WHERE rank = 2), 0), $3,
                         EXISTS (SELECT FROM sources WHERE failing_since IS NOT NULL)
-                 FROM findings WHERE status = 'open'
+                 FROM tallies WHERE status = 'open'
                  ON CONFLICT (hour) DO UPDATE
                  SET critical = excluded.critical, warning = excluded.warning, info = excluded.info, complete = $3,
                      had_failure = hourly_counts.had_failure OR excluded.had_failure
                  WHERE hourly_counts <> excluded)
              INSERT INTO evaluation (as_of, valid_until, complete)
              VALUES ($1, now() + make_interval(secs => $2), $3)
-             ON CONFLICT (singleton) DO UPDATE SET as_of = $1, valid_until = excluded.valid_until, complete = $3",
-        )
-        .bind(result.as_of.to_sqlx())
-        .bind(result.valid_for.as_secs_f64())
-        .bind(result.complete)
-        .bind(result.introduced)
+             ON CONFLICT (singleton) DO UPDATE SET as_of = $1, valid_until = excluded.valid_until, complete = $3", result.as_of.to_sqlx(), result.valid_for.as_secs_f64(), result.complete, result.introduced as &[&str])
         .execute(&mut *transaction)
         .await?;
         Ok(transaction.commit().await?)
     }
 
     pub async fn coverage(&self) -> Result<Coverage> {
-        let row = sqlx::query(
-            "SELECT as_of, complete AND clock_timestamp() BETWEEN as_of AND valid_until
+        let row = sqlx::query!(r#"SELECT as_of, complete AND clock_timestamp() BETWEEN as_of AND valid_until
                     AND NOT EXISTS (SELECT FROM source_conditions WHERE problem IS NOT NULL)
-                    AND NOT EXISTS (SELECT FROM failures WHERE job = 'evaluate' AND failed_at BETWEEN as_of AND clock_timestamp()) AS complete
-             FROM evaluation",
-        )
+                    AND NOT EXISTS (SELECT FROM failures WHERE job = 'evaluate' AND failed_at BETWEEN as_of AND clock_timestamp()) AS "complete!"
+             FROM evaluation"#)
         .fetch_optional(&self.pool)
         .await?;
         let Some(row) = row else {
@@ -195,8 +173,8 @@ impl Store {
             });
         };
         Ok(Coverage {
-            complete: row.try_get("complete")?,
-            as_of: time(&row, "as_of")?,
+            complete: row.complete,
+            as_of: Some(row.as_of.to_jiff()),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use zonedrift_model::{FieldPath, IgnoreChanges};
+use zonedrift_model::{FieldPath, IgnoreChanges, IgnoredTags};
 
 use super::files::is_absent;
 use super::folder::Folder;
@@ -29,8 +29,8 @@ pub struct Configuration<'a> {
 struct Parsed {
     module: Module,
     moves: Moves,
+    tags: IgnoredTags,
     resources: BTreeMap<String, Vec<FieldPath>>,
-    aws_tags: Vec<String>,
 }
 
 impl<'a> Configuration<'a> {
@@ -56,15 +56,11 @@ impl<'a> Configuration<'a> {
         let home = route.last().map_or(calls, |last| &last.calls);
 
         let mut found = IgnoreChanges::default();
-        let mut tags = BTreeSet::new();
         for depth in 0..=home.len() {
-            tags.extend(
-                self.get(&home[..depth])?
-                    .iter()
-                    .flat_map(|each| each.aws_tags.clone()),
-            );
+            if let Some(parsed) = self.get(&home[..depth])? {
+                found.tags.merge(&parsed.tags);
+            }
         }
-        found.aws_tags = Vec::from_iter(tags);
         found.resources = self
             .get(home)?
             .map(|each| each.resources.clone())
@@ -154,11 +150,14 @@ impl<'a> Configuration<'a> {
     fn parse(&mut self, place: PathBuf) -> Result<Rc<Parsed>> {
         let parse = |place: &PathBuf| -> Result<_> {
             let module = Module::load(&self.folder, place.clone())?;
-            let (moves, aws_tags) = (Moves::of(&module), aws_tags(&module));
+            let mut tags = IgnoredTags::default();
+            for provider in crate::resources::all() {
+                tags.merge(&(provider.ignored_tags)(&module));
+            }
             Ok(Rc::new(Parsed {
                 resources: resources(&module)?,
-                moves,
-                aws_tags,
+                moves: Moves::of(&module),
+                tags,
                 module,
             }))
         };
@@ -224,27 +223,4 @@ fn fields(path: &Path, setting: &Node) -> Result<Vec<FieldPath>> {
 
 fn everything() -> FieldPath {
     FieldPath(Vec::new())
-}
-
-/// The literal keys and prefixes of every configuration of the AWS provider.
-fn aws_tags(module: &Module) -> Vec<String> {
-    let providers = module
-        .blocks("provider")
-        .flat_map(|(_, block)| block.all("aws"));
-    // An override's `ignore_tags` replaces that of the configuration with the same alias.
-    let by_alias: BTreeMap<_, _> = (providers.flat_map(Node::items))
-        .filter_map(|body| {
-            Some((
-                body.get("alias").and_then(Node::text),
-                body.get("ignore_tags")?,
-            ))
-        })
-        .collect();
-    let mut tags = BTreeSet::new();
-    for block in by_alias.values() {
-        let texts = |key| block.all(key).flat_map(Node::items).filter_map(Node::text);
-        tags.extend(texts("keys").map(str::to_owned));
-        tags.extend(texts("key_prefixes").map(|prefix| format!("{prefix}*")));
-    }
-    tags.into_iter().collect()
 }

@@ -23,6 +23,8 @@ pub use error::ConfigurationError;
 pub use files::Files;
 pub use folder::detect_tool;
 pub use ignore_changes::Configuration;
+pub(crate) use module::Module;
 pub use terragrunt::find_units;
+pub(crate) use tree::Node;
 
 type Result<T> = std::result::Result<T, ConfigurationError>;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 use zonedrift_model::Address;
+use zonedrift_model::dialect::RecordValidation;
 use zonedrift_model::plan::ResourceBlock;
 
 use crate::address::within;
@@ -41,10 +42,14 @@ fn read_block(json: &mut Json<'_>, module: &str) -> Result<(String, ResourceBloc
     let resource = |reference: &String| within(module, &Address::parse(reference).block());
     block.repeats_over = repeated
         .iter()
-        .find(|each| each.contains(".domain_validation_options"))
+        .find(|reference| mentions_validation_options(reference))
         .map(resource);
     block.references = references.iter().chain(&repeated).map(resource).collect();
     Ok((within(module, &address), block))
+}
+
+fn mentions_validation_options(reference: &str) -> bool {
+    RecordValidation::all().any(|(_, each)| reference.contains(&format!(".{}", each.options_field)))
 }
 
 fn read_references(json: &mut Json<'_>, found: &mut Vec<String>) -> Result<()> {

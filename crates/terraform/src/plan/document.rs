@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 use zonedrift_model::Address;
-use zonedrift_model::plan::{Plan, PlannedResource};
+use zonedrift_model::plan::{Plan, PlannedResource, ResourceKind};
 
 use super::values::{self, Change};
 use super::{PlanError, blocks};
@@ -58,11 +58,9 @@ pub fn read(content: &[u8]) -> Result<Plan, PlanError> {
     // A plan made with -target lists only its targets, yet what it does can break the others.
     let listed: HashSet<String> = changes.iter().map(|entry| entry.address.clone()).collect();
     let is_of_use = |entry: &Entry| match entry.mode.as_str() {
-        "data" => matches!(
-            &*entry.resource_type,
-            "aws_route53_zone" | "google_dns_managed_zone"
-        ),
-        _ => values::is_read(&entry.resource_type) && entry.deposed.is_none(),
+        "data" => values::supported(&entry.resource_type)
+            .is_some_and(|each| each.kind == ResourceKind::Zone),
+        _ => values::supported(&entry.resource_type).is_some() && entry.deposed.is_none(),
     };
     let others = prior
         .into_iter()
@@ -98,6 +96,7 @@ impl Entry {
             forced: reason.is_some_and(|reason| {
                 reason.starts_with("replace_by_") || reason == "replace_because_tainted"
             }),
+            supported: values::supported(&resource_type),
             foreign_validation: values::foreign_validation(&resource_type, &change),
             values: values::read(&resource_type, change, block),
             address,
@@ -140,9 +139,10 @@ fn read_entry(json: &mut Json<'_>) -> json::Result<Entry> {
             }
             "change" => json.object(|json, key| match key {
                 "actions" => json.parse().map(|actions| entry.change.actions = actions),
-                _ => json
-                    .hold()
-                    .map(|value| drop(held.insert(key.to_owned(), value))),
+                _ => {
+                    held.insert(key.to_owned(), json.hold()?);
+                    Ok(())
+                }
             })?,
             _ => json.skip()?,
         }
@@ -159,8 +159,8 @@ fn read_entry(json: &mut Json<'_>) -> json::Result<Entry> {
         return Err(JsonError::Unexpected(start));
     }
     let [before_sensitive, after_sensitive] = sensitive;
-    let is_of_use =
-        values::is_read(&entry.resource_type) || values::is_foreign_record(&entry.resource_type);
+    let is_of_use = values::supported(&entry.resource_type).is_some()
+        || values::is_foreign_record(&entry.resource_type);
     for (key, place) in [
         ("before", &mut *before),
         ("after", &mut *after),

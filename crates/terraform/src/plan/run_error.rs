@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 use zonedrift_model::Address;
+use zonedrift_model::dialect::RecordValidation;
 use zonedrift_model::plan::{RunError, RunErrorKind};
-
-const OPTIONS: &str = "domain_validation_options";
 
 pub fn of_diagnostic(diagnostic: &Value) -> Option<RunError> {
     let snippet = &diagnostic["snippet"];
@@ -63,14 +62,15 @@ pub fn in_prose(prose: &str) -> Vec<RunError> {
 
 fn recognise(text: &str) -> RunError {
     let says = |words| text.contains(words);
+    let has_options = RecordValidation::all().any(|(_, each)| says(each.options_field));
     let is_unknown = says("until apply") || says("cannot be computed");
     let kind = if says("diffs didn't match") {
         RunErrorKind::DiffsMismatch
     } else if says("inconsistent final plan") {
         RunErrorKind::InconsistentFinalPlan
-    } else if says(OPTIONS) && is_unknown && (says("Invalid for_each") || says("Invalid count")) {
+    } else if has_options && is_unknown && (says("Invalid for_each") || says("Invalid count")) {
         RunErrorKind::ForEachUnknown
-    } else if says(OPTIONS) && says("Invalid index") && says("set") {
+    } else if has_options && says("Invalid index") && says("set") {
         RunErrorKind::IndexedOptions
     } else {
         RunErrorKind::Other
@@ -102,7 +102,9 @@ fn recognise(text: &str) -> RunError {
 }
 
 fn certificate(text: &str) -> Option<String> {
-    let before = text.split_once(OPTIONS)?.0;
-    let reference = &before[before.rfind("aws_acm_certificate.")?..];
-    Some(Address::parse(reference).block()).filter(|block| !block.contains(' '))
+    RecordValidation::all().find_map(|(_, validation)| {
+        let before = text.split_once(validation.options_field)?.0;
+        let reference = &before[before.rfind(&format!("{}.", validation.certificate_type))?..];
+        Some(Address::parse(reference).block()).filter(|block| !block.contains(' '))
+    })
 }

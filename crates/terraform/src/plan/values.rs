@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use zonedrift_model::plan::{ForeignValidation, ResourceBlock, UNKNOWN, Values};
-use zonedrift_model::settings::MERGED_MAPS;
+use zonedrift_model::dialect::RecordValidation;
+use zonedrift_model::plan::{ForeignValidation, ResourceBlock, SupportedType, UNKNOWN, Values};
 use zonedrift_model::{Declared, Records, digest};
 
 use crate::attributes::Attributes;
 use crate::formats::shown::marked;
 use crate::json::Tree;
-use crate::resources;
+use crate::resources::{self, DefaultValue, ProviderResources, ResourceType};
 
 #[derive(Default)]
 pub struct Change {
@@ -22,68 +22,16 @@ pub struct Change {
     pub sensitive: [Value; 2],
 }
 
-/// Whichever supported type has one of these, no configuration can set it.
-const COMPUTED: &[&str] = &[
-    "arn",
-    "certificate_id",
-    "create_time",
-    "creation_time",
-    "creation_timestamp",
-    "dns_resource_record",
-    "domain_validation_options",
-    "effective_labels",
-    "expire_time",
-    "id",
-    "managed_zone_id",
-    "name_servers",
-    "not_after",
-    "not_before",
-    "owning_account",
-    "primary_name_server",
-    "renewal_eligibility",
-    "renewal_summary",
-    "san_dnsnames",
-    "self_link",
-    "status",
-    "tags_all",
-    "terraform_labels",
-    "update_time",
-    "validation_emails",
-];
-
-/// Computed in this type, and an argument in another.
-const COMPUTED_IN: &[(&str, &str)] = &[
-    ("aws_acm_certificate", "type"),
-    ("aws_route53_record", "fqdn"),
-    ("aws_route53_zone", "zone_id"),
-    (
-        "google_compute_managed_ssl_certificate",
-        "subject_alternative_names",
-    ),
-];
-
-/// Blocks and their computed members.
-const COMPUTED_WITHIN: &[(&str, &[&str])] = &[
-    (
-        "managed",
-        &["authorization_attempt_info", "provisioning_issue", "state"],
-    ),
-    ("vpc", &["vpc_region"]),
-];
-
-/// Only whether they change is kept.
-const SECRET: [&str; 3] = ["private_key", "private_key_wo", "self_managed"];
-
-pub fn is_read(resource_type: &str) -> bool {
-    resources::decoder(resource_type).is_some() || resource_type == "aws_acm_certificate_validation"
+pub fn supported(resource_type: &str) -> Option<SupportedType> {
+    resources::find(resource_type).map(|(provider, found)| found.summary(provider.provider))
 }
 
 /// A record at a DNS host that is not supported. Only [`foreign_validation`] looks at its values.
 pub fn is_foreign_record(resource_type: &str) -> bool {
-    resource_type.contains("record") && resources::unwatched::is_unwatched(resource_type)
+    resource_type.contains("record") && resources::is_unwatched(resource_type)
 }
 
-/// For a foreign record that could be the CNAME with a leading underscore that ACM asks for.
+/// For a foreign record that could be the CNAME with a leading underscore that an authority asks for.
 pub fn foreign_validation(resource_type: &str, change: &Change) -> Option<ForeignValidation> {
     let after = change
         .after
@@ -100,116 +48,161 @@ pub fn foreign_validation(resource_type: &str, change: &Change) -> Option<Foreig
         .split_once('.')
         .map_or("", |(_, rest)| rest.trim_end_matches('.'));
     // Each provider has its own attribute for the target.
-    (name.starts_with('_') && change.after.to_string().contains("acm-validations."))
+    let attributes = change.after.to_string();
+    let validates =
+        RecordValidation::all().any(|(_, each)| attributes.contains(each.target_marker));
+    (name.starts_with('_') && validates)
         .then(|| ForeignValidation::Domain(domain.to_ascii_lowercase()))
 }
 
-pub fn read(resource_type: &str, change: Change, block: Option<&ResourceBlock>) -> Option<Values> {
-    let Change {
-        mut before,
-        mut after,
-        mut after_unknown,
-        sensitive,
-        actions,
-    } = change;
+/// `None` for a type that is not supported, or a change that has no values.
+pub fn read(
+    resource_type: &str,
+    mut change: Change,
+    block: Option<&ResourceBlock>,
+) -> Option<Values> {
+    let (provider, resource_type) = resources::find(resource_type)?;
     let is_side = |side: &Value| side.is_object() || side.is_null();
-    if !is_read(resource_type)
-        || !is_side(&before)
-        || !is_side(&after)
-        || before.is_null() && after.is_null()
+    if !is_side(&change.before)
+        || !is_side(&change.after)
+        || change.before.is_null() && change.after.is_null()
     {
         return None;
     }
-    [&mut before, &mut after, &mut after_unknown]
+    for side in [
+        &mut change.before,
+        &mut change.after,
+        &mut change.after_unknown,
+    ] {
+        drop_computed_members(resource_type, side);
+    }
+    let mut unknown = BTreeSet::from_iter(marked(&change.after_unknown));
+    let known = [&change.before, &change.after]
         .into_iter()
-        .for_each(drop_computed_members);
-    let names = |side: &Value| {
-        Vec::from_iter(
-            side.as_object()
-                .into_iter()
-                .flat_map(|side| side.keys().cloned()),
-        )
-    };
-    let mut unknown = BTreeSet::from_iter(marked(&after_unknown));
-    let all: BTreeSet<String> = names(&before)
-        .into_iter()
-        .chain(names(&after))
-        .chain(unknown.clone())
+        .filter_map(Value::as_object);
+    let all: BTreeSet<String> = known
+        .flat_map(|side| side.keys())
+        .chain(&unknown)
+        .cloned()
         .collect();
-    let mut sensitive = if sensitive.contains(&Value::Bool(true)) {
-        all.clone()
-    } else {
-        sensitive.iter().flat_map(marked).collect()
-    };
-    for name in SECRET {
-        for value in [&mut before, &mut after]
-            .into_iter()
-            .filter_map(|side| side.get_mut(name))
-        {
-            if !value.is_null() && *value != json!([]) && value != "" {
-                *value = digest(&[value.to_string().as_bytes()]).into();
-            }
-        }
-        sensitive.insert(name.to_owned());
-    }
-    // As in a scan, the map that has the provider's defaults merged in is the one that counts.
-    for (own, merged) in MERGED_MAPS {
-        if before[merged].is_object() && after[merged].is_object() && !unknown.contains(merged) {
-            (before[own], after[own]) = (before[merged].clone(), after[merged].clone());
-            sensitive.extend(sensitive.contains(merged).then(|| own.to_owned()));
-        }
-    }
-    // The provider puts the first name among the alternative ones, and drops its mark.
-    if sensitive.contains("domain_name") {
-        sensitive.insert("subject_alternative_names".into());
-    }
-    let is_nameless = unknown.contains("domain_name");
-    unknown.retain(|name| {
-        if is_nameless && name == "subject_alternative_names" {
-            return true;
-        }
-        let chosen = left_to_provider(name, block, &before[name]).filter(|_| after.is_object());
-        chosen.map(|value| after[name] = value).is_none()
-    });
 
+    let mut sensitive = sensitive_attributes(resource_type, &change, &all);
+    hash_secrets(resource_type, &mut change);
+    // As in a scan, the map that has the provider's defaults merged in is the one that counts.
+    let tags = &provider.provider.dialect().attributes.tags;
+    let (own, merged) = (tags.field, tags.merged_field);
+    if change.before[merged].is_object()
+        && change.after[merged].is_object()
+        && !unknown.contains(merged)
+    {
+        for side in [&mut change.before, &mut change.after] {
+            side[own] = side[merged].clone();
+        }
+        sensitive.extend(sensitive.contains(merged).then(|| own.to_owned()));
+    }
+    fill_in_defaults(resource_type, block, &mut change, &mut unknown);
+
+    let Change {
+        actions,
+        before,
+        after,
+        after_unknown,
+        ..
+    } = change;
     // A replacement leaves the merged map unknown as a matter of course. An update does so only
     // when the provider's default tags or labels change.
-    let is_retagged = |name: &String| {
-        actions == ["update"]
-            && MERGED_MAPS.iter().any(|(_, merged)| merged == name)
-            && after_unknown[name] == true
-    };
+    let is_retagged =
+        |name: &str| actions == ["update"] && name == merged && after_unknown[name] == true;
     let is_argument = |name: &String| {
+        let name = name.as_str();
         let is_computed =
-            COMPUTED.contains(&name.as_str()) || COMPUTED_IN.contains(&(resource_type, name));
+            provider.computed.contains(&name) || resource_type.computed.contains(&name);
         !is_computed || is_retagged(name)
     };
     unknown.retain(is_argument);
     let differs = |name: &String| unknown.contains(name) || before[name] != after[name];
-    let changing = all
-        .into_iter()
-        .filter(is_argument)
-        .filter(differs)
-        .collect();
-    let partly_known = unknown
-        .iter()
-        .map(|name| {
-            (
-                name.clone(),
-                with_placeholders(&after[name], &after_unknown[name]),
-            )
-        })
-        .collect();
-    let record_sets = record_sets(resource_type, [&before, &after]).filter(|_| unknown.is_empty());
+    let partly_known = |name: &String| {
+        (
+            name.clone(),
+            with_placeholders(&after[name], &after_unknown[name]),
+        )
+    };
     Some(Values {
+        changing: all
+            .into_iter()
+            .filter(is_argument)
+            .filter(differs)
+            .collect(),
+        partly_known: unknown.iter().map(partly_known).collect(),
+        record_sets: record_sets(provider, resource_type, [&before, &after])
+            .filter(|_| unknown.is_empty()),
+        dns_before: (resource_type.dns_facts)(&before),
+        dns_after: (resource_type.dns_facts)(&after),
         before,
         after,
-        changing,
         unknown,
-        partly_known,
         sensitive,
-        record_sets,
     })
+}
+
+fn sensitive_attributes(
+    resource_type: &ResourceType,
+    change: &Change,
+    all: &BTreeSet<String>,
+) -> BTreeSet<String> {
+    let mut sensitive = if change.sensitive.contains(&Value::Bool(true)) {
+        all.clone()
+    } else {
+        change.sensitive.iter().flat_map(marked).collect()
+    };
+    sensitive.extend(resource_type.secret.iter().map(|&name| name.to_owned()));
+    // The provider drops the mark from a value that it copies.
+    for &(argument, list) in resource_type.copied_into {
+        if sensitive.contains(argument) {
+            sensitive.insert(list.to_owned());
+        }
+    }
+    sensitive
+}
+
+fn hash_secrets(resource_type: &ResourceType, change: &mut Change) {
+    for side in [&mut change.before, &mut change.after] {
+        for name in resource_type.secret {
+            let is_set =
+                |value: &&mut Value| !value.is_null() && **value != json!([]) && **value != "";
+            if let Some(value) = side.get_mut(name).filter(is_set) {
+                *value = digest(&[value.to_string().as_bytes()]).into();
+            }
+        }
+    }
+}
+
+/// Gives their values to the arguments that are unknown only because the user has left them out.
+fn fill_in_defaults(
+    resource_type: &ResourceType,
+    block: Option<&ResourceBlock>,
+    change: &mut Change,
+    unknown: &mut BTreeSet<String>,
+) {
+    if !change.after.is_object() {
+        return;
+    }
+    for (name, default) in resource_type.defaulted {
+        let is_set = block.is_some_and(|block| block.arguments.contains(*name));
+        let mut copies = resource_type.copied_into.iter();
+        let holds_unknown =
+            copies.any(|(argument, list)| list == name && unknown.contains(*argument));
+        if !unknown.contains(*name) || is_set || holds_unknown {
+            continue;
+        }
+        change.after[name] = match default {
+            DefaultValue::Unchanged => change.before[name].clone(),
+            DefaultValue::Reset(reset) => reset(&change.before[name]),
+            DefaultValue::Unset if block.is_some() => Value::Null,
+            DefaultValue::Unset => continue,
+        };
+        unknown.remove(*name);
+    }
 }
 
 /// `value` with a placeholder wherever `mask` says that it is not known.
@@ -232,8 +225,8 @@ fn with_placeholders(value: &Value, mask: &Value) -> Value {
     }
 }
 
-fn drop_computed_members(attributes: &mut Value) {
-    for (name, members) in COMPUTED_WITHIN {
+fn drop_computed_members(resource_type: &ResourceType, attributes: &mut Value) {
+    for (name, members) in resource_type.computed_within {
         let blocks = attributes
             .get_mut(name)
             .and_then(Value::as_array_mut)
@@ -245,58 +238,28 @@ fn drop_computed_members(attributes: &mut Value) {
     }
 }
 
-/// What an unknown argument will come to, if it is unknown only because the user has left it out.
-fn left_to_provider(name: &str, block: Option<&ResourceBlock>, before: &Value) -> Option<Value> {
-    if block.is_some_and(|block| block.arguments.contains(name)) {
-        return None;
-    }
-    match name {
-        "key_algorithm" if !before.is_null() => Some("RSA_2048".into()),
-        "options" if before[0].is_object() => Some(default_options(before)),
-        // When it was true, the apply renews the certificate.
-        "pending_renewal" => Some(false.into()),
-        // Most certificates set it, so it takes the block to show that this one does not.
-        "subject_alternative_names" => block.map(|_| Value::Null),
-        "allow_overwrite"
-        | "cloud_logging_config"
-        | "enable_accelerated_recovery"
-        | "key_algorithm"
-        | "options"
-        | "project"
-        | "validation_method"
-        | "vpc_region" => Some(before.clone()),
-        _ => None,
-    }
-}
-
-/// Each version of the provider has its own set of them.
-fn default_options(options: &Value) -> Value {
-    let mut options = options.clone();
-    for (name, default) in [
-        ("certificate_transparency_logging_preference", "ENABLED"),
-        ("export", "DISABLED"),
-    ] {
-        if let Some(value) = options[0]
-            .get_mut(name)
-            .filter(|value| value.as_str().is_some_and(|text| !text.is_empty()))
-        {
-            *value = default.into();
-        }
-    }
-    options
-}
-
 /// `None` unless the records say all that the lists do.
-fn record_sets(resource_type: &str, sides: [&Value; 2]) -> Option<[Records; 2]> {
-    let decode =
-        resources::decoder(resource_type).filter(|_| resource_type.ends_with("_exclusive"))?;
+fn record_sets(
+    provider: &ProviderResources,
+    resource_type: &ResourceType,
+    sides: [&Value; 2],
+) -> Option<[Records; 2]> {
+    let list = provider
+        .provider
+        .dialect()
+        .records
+        .exclusive_list
+        .as_ref()?;
+    let decode = resource_type
+        .decode
+        .filter(|_| resource_type.name == list.resource_type)?;
     let sets = |side: &Value| {
         let Ok(Declared::ExclusiveRecords { sets, .. }) =
             decode(Attributes::new(Tree::from(side).root()))
         else {
             return None;
         };
-        let mut blocks = side["resource_record_set"].as_array().into_iter().flatten();
+        let mut blocks = side[list.field].as_array().into_iter().flatten();
         let has_policy = blocks.any(|block| {
             block["traffic_policy_instance_id"]
                 .as_str()

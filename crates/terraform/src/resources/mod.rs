@@ -1,87 +1,53 @@
-//! One decoder for each supported resource type.
+//! The table of supported resource types. Each provider lists its own in a folder here.
 
-mod acm;
-pub mod amplify;
-mod cloud_dns_record;
-mod cloud_dns_zone;
-mod google_certificates;
-mod route53_exclusive;
-mod route53_health_check;
-mod route53_record;
-mod route53_zone;
-pub mod unwatched;
+mod aws;
+mod google;
+mod resource_type;
+mod unwatched;
 
-use zonedrift_model::{Declared, DnsName, Escapes};
+pub use resource_type::{
+    AccountHints, Decoder, DefaultValue, ProviderResources, ResourceType, ServiceRecordsDecoder,
+};
+use zonedrift_model::Provider;
 
-use crate::attributes::{AttributeError, Attributes, Result};
-
-pub type Decoder = fn(Attributes<'_>) -> Result<Declared>;
-
-const SUPPORTED: &[(&str, Decoder)] = &[
-    ("aws_acm_certificate", acm::certificate),
-    (
-        "aws_route53_health_check",
-        route53_health_check::health_check,
-    ),
-    ("aws_route53_record", route53_record::record),
-    ("aws_route53_records_exclusive", route53_exclusive::records),
-    ("aws_route53_zone", route53_zone::zone),
-    ("aws_route53_zone_association", route53_zone::association),
-    (
-        "google_certificate_manager_certificate",
-        google_certificates::manager_certificate,
-    ),
-    (
-        "google_certificate_manager_dns_authorization",
-        google_certificates::dns_authorization,
-    ),
-    (
-        "google_compute_managed_ssl_certificate",
-        google_certificates::compute_certificate,
-    ),
-    (
-        "google_compute_region_ssl_certificate",
-        google_certificates::compute_certificate,
-    ),
-    (
-        "google_compute_ssl_certificate",
-        google_certificates::compute_certificate,
-    ),
-    ("google_dns_managed_zone", cloud_dns_zone::zone),
-    ("google_dns_record_set", cloud_dns_record::record_set),
-];
-
-pub fn decoder(resource_type: &str) -> Option<Decoder> {
-    SUPPORTED
-        .iter()
-        .find(|(name, _)| *name == resource_type)
-        .map(|(_, decode)| *decode)
-}
-
-/// For names that only add context, so that one odd spelling does not fail the state.
-fn parseable_names<C: FromIterator<DnsName>>(names: &[String], escapes: Escapes) -> C {
-    names
-        .iter()
-        .filter_map(|name| DnsName::parse(name, escapes).ok())
-        .collect()
-}
-
-/// A Google resource's project, which old providers recorded only in its id or its link.
-fn google_project(attributes: Attributes<'_>) -> Result<String> {
-    if let Some(project) = attributes.optional("project")? {
-        return Ok(project);
+pub fn of_provider(provider: Provider) -> &'static ProviderResources {
+    match provider {
+        Provider::Aws => &aws::RESOURCES,
+        Provider::Google => &google::RESOURCES,
     }
-    let (id, link) = (attributes.text("id")?, attributes.text("self_link")?);
-    let path = id
-        .strip_prefix("projects/")
-        .or_else(|| Some(link.split_once("/projects/")?.1));
-    let project = path.and_then(|path| path.split('/').next());
-    project
-        .map(str::to_owned)
-        .ok_or(AttributeError::Unset("project"))
 }
 
-/// The short name of a Google resource that may be given as a path.
-fn last_segment(path: &str) -> String {
-    path.rsplit('/').next().unwrap_or(path).to_owned()
+pub fn all() -> impl Iterator<Item = &'static ProviderResources> {
+    Provider::all().map(of_provider)
+}
+
+pub fn account_hints() -> impl Iterator<Item = &'static AccountHints> {
+    all().filter_map(|provider| provider.account_hints.as_ref())
+}
+
+/// The provider that a resource type belongs to, whether or not the type is supported.
+pub fn provider_of(resource_type: &str) -> Option<&'static ProviderResources> {
+    all().find(|provider| resource_type.starts_with(provider.prefix))
+}
+
+pub fn find(resource_type: &str) -> Option<(&'static ProviderResources, &'static ResourceType)> {
+    let provider = provider_of(resource_type)?;
+    let found = provider
+        .types
+        .iter()
+        .find(|each| each.name == resource_type)?;
+    Some((provider, found))
+}
+
+/// `None` for a type that a scan does not compare.
+pub fn decoder(resource_type: &str) -> Option<Decoder> {
+    find(resource_type)?.1.decode
+}
+
+/// Whether it is a DNS or certificate resource that is not compared.
+pub fn is_unwatched(resource_type: &str) -> bool {
+    let is_listed = |provider: &ProviderResources| provider.unwatched.contains(&resource_type);
+    (unwatched::has_unwatched_name(resource_type)
+        || provider_of(resource_type).is_some_and(is_listed))
+        && decoder(resource_type).is_none()
 }

@@ -15,17 +15,9 @@ const SUFFIXES: &[&str] = &[
     "_ssl_certificate",
 ];
 
+/// Of providers that are not supported. A supported one lists its own.
 const TYPES: &[&str] = &[
     "acme_certificate",
-    "aws_acmpca_certificate",
-    "aws_iam_server_certificate",
-    "aws_lightsail_certificate",
-    "aws_lightsail_domain",
-    "aws_lightsail_domain_entry",
-    "aws_lightsail_lb_certificate",
-    "aws_route53_hosted_zone_dnssec",
-    "aws_route53_key_signing_key",
-    "aws_route53_traffic_policy_instance",
     "azurerm_app_service_certificate",
     "azurerm_app_service_managed_certificate",
     "azurerm_key_vault_certificate",
@@ -38,7 +30,6 @@ const TYPES: &[&str] = &[
     "digitalocean_certificate",
     "digitalocean_domain",
     "dnsimple_zone",
-    "google_dns_response_policy_rule",
     "hcloud_managed_certificate",
     "hcloud_uploaded_certificate",
     "hcloud_zone",
@@ -52,8 +43,9 @@ const TYPES: &[&str] = &[
     "ultradns_zone",
 ];
 
-pub fn is_unwatched(resource_type: &str) -> bool {
-    let has_suffix = |suffix: &&str| resource_type.ends_with(suffix);
-    (SUFFIXES.iter().any(has_suffix) || TYPES.contains(&resource_type))
-        && super::decoder(resource_type).is_none()
+pub fn has_unwatched_name(resource_type: &str) -> bool {
+    SUFFIXES
+        .iter()
+        .any(|suffix| resource_type.ends_with(suffix))
+        || TYPES.contains(&resource_type)
 }

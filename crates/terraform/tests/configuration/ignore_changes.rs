@@ -148,7 +148,7 @@ fn the_root_providers_ignored_tags_hold_in_every_module() {
     ]);
     for module in [&[][..], &["a"], &["removed"]] {
         assert_eq!(
-            folder.read(module).unwrap().aws_tags,
+            folder.read(module).unwrap().tags.aws_tags,
             ["Owner", "Team", "k8s.io/*"]
         );
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use zonedrift_model::Declared;
-use zonedrift_model::settings::Settings;
+use zonedrift_model::Settings;
 
 use crate::support::*;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use zonedrift_model::settings::Settings;
+use zonedrift_model::Settings;
 use zonedrift_model::{Declared, ObjectId};
 
 use crate::support::*;

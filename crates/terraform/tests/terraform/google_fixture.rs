@@ -2,8 +2,9 @@
 
 use serde_json::json;
 use zonedrift_model::Declared;
-use zonedrift_model::routing::{CloudDnsPolicy, PolicyItem, Routing};
-use zonedrift_model::settings::Settings;
+use zonedrift_model::Routing;
+use zonedrift_model::Settings;
+use zonedrift_model::providers::google::{CloudDnsPolicy, PolicyItem};
 
 use crate::support::*;
 

@@ -3,23 +3,23 @@
 
 mod driftctl;
 mod explain;
+mod invocation;
+mod overrides;
 mod reconcile;
 
 use std::ffi::OsStr;
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 pub use driftctl::{DriftctlOutput, DriftctlSources, Output};
 pub use explain::ExplainArgs;
 pub use reconcile::{ReconcileArgs, ReconcileFormat};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use strum::VariantNames;
+use zonedrift_config::{LogFormat, LogLevel, Period, Resolver, variable};
 use zonedrift_model::Severity;
-
-use crate::config::{Period, Resolver, variable};
 
 /// Watches whether live DNS and certificates still match Terraform state.
 #[derive(Parser)]
@@ -133,7 +133,7 @@ pub struct EstateArgs {
     #[arg(short, long, value_name = "FILE", env = "ZONEDRIFT_CONFIG")]
     pub config: Option<PathBuf>,
 
-    /// An AWS role to assume in each other account that a state names
+    /// An IAM role to assume in each other account that a state names
     #[arg(long, value_name = "NAME", env = "ZONEDRIFT_ROLE_NAME")]
     pub role_name: Option<String>,
 
@@ -151,11 +151,11 @@ pub struct EstateArgs {
     pub resolver: Option<Resolver>,
 
     /// How logs are written to standard error [default: text]
-    #[arg(long, value_name = "FORMAT", env = "ZONEDRIFT_LOG_FORMAT")]
+    #[arg(long, value_name = "FORMAT", env = "ZONEDRIFT_LOG_FORMAT", value_parser = one_of::<LogFormat>())]
     pub log_format: Option<LogFormat>,
 
     /// The least that is logged [default: info]
-    #[arg(long, value_name = "LEVEL", env = "ZONEDRIFT_LOG_LEVEL")]
+    #[arg(long, value_name = "LEVEL", env = "ZONEDRIFT_LOG_LEVEL", value_parser = one_of::<LogLevel>())]
     pub log_level: Option<LogLevel>,
 
     #[command(flatten)]
@@ -164,7 +164,7 @@ pub struct EstateArgs {
 
 #[derive(Args, Default)]
 pub struct AuditArgs {
-    /// Ask CloudTrail and Cloud Audit Logs who changed each record
+    /// Ask the clouds' audit logs who changed each record
     #[arg(long, env = "ZONEDRIFT_ATTRIBUTION", value_name = "BOOL", value_parser = BoolishValueParser::new())]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub attribution: Option<bool>,
@@ -178,7 +178,7 @@ pub struct ScanArgs {
 
     /// The least severity that gives exit status 1 [default: info]
     #[arg(long, value_name = "SEVERITY", env = "ZONEDRIFT_FAIL_ON")]
-    #[arg(value_parser = PossibleValuesParser::new(Severity::VARIANTS).try_map(|name| name.parse::<Severity>()))]
+    #[arg(value_parser = one_of::<Severity>())]
     pub fail_on: Option<Severity>,
 
     /// List each difference that a rule forgave (JSON always does)
@@ -260,20 +260,10 @@ pub enum Format {
     Markdown,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum LogFormat {
-    #[default]
-    Text,
-    Json,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum LogLevel {
-    Error,
-    Warn,
-    #[default]
-    Info,
-    Debug,
+/// Parses one of an enum's variants, and lists them in the help.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }

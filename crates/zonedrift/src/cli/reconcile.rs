@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use zonedrift_config::account_of_role;
 
 use super::EstateArgs;
-use crate::config::account_of_role;
 
 pub const HELP: &str = "Without --apply or --undo, nothing is changed. A record that somebody edits meanwhile is refused, never overwritten.
 
@@ -42,7 +42,7 @@ pub struct ReconcileArgs {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["only", "delete", "save"])]
     pub undo: Option<PathBuf>,
 
-    /// An AWS role to write with [default: the credentials that read the zone]
+    /// An IAM role to write hosted zones with [default: the credentials that read the zone]
     #[arg(long, value_name = "ARN", value_parser = |arn: &str| account_of_role(arn).map(|_| arn.to_owned()))]
     pub write_role: Option<String>,
 

@@ -7,15 +7,18 @@ use std::net::SocketAddr;
 
 use anyhow::Context;
 use jiff::Timestamp;
+use zonedrift_config::{
+    ApiConfig, Database, Destination, Host, Inputs, LogFormat, LogLevel, Watch,
+};
 use zonedrift_engine::Estate;
+use zonedrift_readers::Readers;
 
 use self::world::World;
-use crate::cli::{DemoArgs, LogFormat, LogLevel, ServeArgs};
-use crate::config::{ApiConfig, Database, Destination, Host, Inputs, Watch};
-use crate::readers::Readers;
+use crate::cli::DemoArgs;
 use crate::report::{self, Detail, Report};
-use crate::serve::{Daemon, DaemonSettings, stop_on_signal};
-use crate::{logging, print, scan};
+use crate::serve::{Daemon, DaemonSettings};
+use crate::signals::stop_on_signal;
+use crate::{logging, print, survey};
 
 /// `DATABASE_URL`, `SLACK_WEBHOOK_URL` and cloud credentials are ignored: nothing real is touched.
 pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
@@ -38,9 +41,9 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     };
     let inputs = Inputs::default();
     let (document, config) = world.config(&inputs)?;
-    let host = Host::with(database, &args.host, &document);
+    let host = Host::with(database, &args.host.overrides(), &document);
     let slack = Destination::slack(world.cloud.slack_url().into());
-    let watch = Watch::with(vec![slack], &ServeArgs::default(), &document)?;
+    let watch = Watch::with(vec![slack], &Default::default(), &document)?;
     let api = ApiConfig {
         is_demo: true,
         ..ApiConfig::new(&document)?
@@ -48,7 +51,7 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     let settings = DaemonSettings::new(config, watch, api, &host)?;
 
     let options = &settings.config.options;
-    let survey = scan::survey(&Readers::for_scan(&settings.config)?, options, true).await;
+    let survey = survey::survey(&Readers::for_scan(&settings.config)?, options, true).await;
     let evaluation = Estate::new(&survey.inventory).evaluate(options, Timestamp::now());
     let report = report::text(
         &Report::new(&survey, evaluation, Default::default()),

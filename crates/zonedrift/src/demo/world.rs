@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
+use zonedrift_config::{Config, Document, Inputs, Resolver};
 use zonedrift_engine::ignore::DriftIgnore;
 use zonedrift_fakecloud::{Estate, FakeCloud, FakeDns};
-use zonedrift_sources::google::{GoogleAccess, Secret};
 
 use crate::cli::EstateArgs;
-use crate::config::{Config, Document, Inputs, Resolver};
 
 const STATES: [(&str, &str); 3] = [
     ("demo/aws.tfstate", include_str!("estate/aws.tfstate")),
@@ -46,11 +45,11 @@ impl World {
             from: STATES.map(|(key, _)| format!("s3://{key}")).into(),
             ..EstateArgs::default()
         };
-        let (mut config, url) = (Config::new(&args, &document)?, self.cloud.url());
+        let (mut config, url) = (args.config(&document)?, self.cloud.url());
         config.options.driftignore = DriftIgnore::default();
         config.resolver = Some(Resolver(self.dns.address()));
         config.name_server_port = self.dns.address().port();
-        config.aws.simulated_at = Some(url.clone());
+        config.clouds.simulate_at(&url);
         // Stated, so that it outranks the variables that only the S3 backend reads.
         for state in &mut config.states {
             state
@@ -58,14 +57,6 @@ impl World {
                 .values
                 .insert("endpoints.s3".into(), url.clone());
         }
-        config.google = GoogleAccess {
-            secret: Some(Secret::AccessToken("simulated".into())),
-            dns_endpoint: Some(url.clone()),
-            compute_endpoint: Some(url.clone()),
-            certificate_manager_endpoint: Some(url.clone()),
-            logging_endpoint: Some(url),
-            ..GoogleAccess::default()
-        };
         Ok((document, config))
     }
 }

@@ -9,17 +9,17 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use serde::Serialize;
+use zonedrift_config::{Document, Inputs};
 use zonedrift_engine::advice::shell_word;
 use zonedrift_engine::explain::{
     Classification, Drift, Explanation, FieldChange, JudgedChange, Subject, explain,
 };
 use zonedrift_model::FieldDiff;
+use zonedrift_model::counted;
 use zonedrift_model::plan::Plan;
 use zonedrift_terraform::{PlanError, read_plans};
 
 use crate::cli::{ExplainArgs, Format};
-use crate::config::{Document, Inputs};
-use crate::report::counted;
 use crate::{Exit, print};
 
 #[derive(Serialize)]

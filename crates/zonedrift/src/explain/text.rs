@@ -3,9 +3,9 @@
 use std::fmt::{self, Write};
 
 use zonedrift_engine::explain::{Classification, JudgedChange, Remedy, Subject};
+use zonedrift_model::printable;
 
 use super::{OTHER_DRIFT, Report, action, drift_action, name_and_type, sides};
-use crate::report::printable;
 use crate::report::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, Page};
 
 pub fn render(report: &Report) -> String {

@@ -7,13 +7,12 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use zonedrift_model::{Provider, Repair, Written, listed};
-use zonedrift_sources::aws::Identity;
-use zonedrift_sources::{Editor, WriteAccess};
+use zonedrift_model::printable;
+use zonedrift_model::{Repair, Written, listed};
+use zonedrift_readers::writer::{self, Sent};
+use zonedrift_sources::{Editor, WriteCredentials};
 
 use super::Session;
-use super::writer::{self, Sent};
-use crate::report::printable;
 
 /// How long an interruption waits for the answer to a request that has been sent.
 const LAST_ANSWER: Duration = Duration::from_secs(3);
@@ -69,14 +68,13 @@ impl Session {
 
     fn editor(&self, repairs: &[Repair]) -> Editor {
         let role = self.args.write_role.clone();
-        let role = role.map(|arn| Identity {
+        let role = role.map(|arn| WriteCredentials {
             role_arn: Some(arn),
-            ..Identity::default()
+            ..WriteCredentials::default()
         });
         let zones = repairs.iter().map(|repair| &repair.zone);
-        let zones = zones.filter(|zone| zone.provider() == Provider::Aws);
-        let access = zones.filter_map(|zone| Some((zone.clone(), WriteAccess::Aws(role.clone()?))));
-        Editor::new(&self.readers.clouds, &access.collect())
+        let access = zones.filter_map(|zone| Some((zone.clone(), role.clone()?)));
+        Editor::new(&self.readers.clouds, access.collect())
     }
 }
 

@@ -1,35 +1,30 @@
 //! `zonedrift reconcile`: shows what would restore the declared records and, if told to, does it.
 
 mod apply;
-mod journal;
 mod report;
 mod restore;
 mod undo;
-mod writer;
+mod undo_file;
 
 use std::io::{IsTerminal, stdin};
 
 use anyhow::{Context, ensure};
-pub use journal::Journal;
-pub use writer::write;
+use zonedrift_config::{Config, Document, Inputs};
+use zonedrift_model::counted;
+use zonedrift_readers::Readers;
 
 use self::report::Report;
 use crate::cli::{ReconcileArgs, ReconcileFormat};
-use crate::config::{Config, Document, Inputs};
-use crate::readers::Readers;
-use crate::report::counted;
 use crate::{Exit, logging, print};
 
 pub async fn run(args: ReconcileArgs) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
     let document = Document::read(args.estate.config.as_deref(), &inputs)?;
     // Undoing is for emergencies, and must not depend on a state.
-    let load = if args.undo.is_some() {
-        Config::without_states
-    } else {
-        Config::new
+    let config = match args.undo {
+        Some(_) => Config::without_states(&args.estate.overrides(), &document)?,
+        None => args.estate.config(&document)?,
     };
-    let config = load(&args.estate, &document)?;
     let _logging = logging::start(config.log_format, config.log_level)?;
     config.log_warnings();
     let session = Session {
@@ -38,7 +33,7 @@ pub async fn run(args: ReconcileArgs) -> anyhow::Result<Exit> {
         args,
     };
     let report = match &session.args.undo {
-        Some(path) => session.undo(&Journal::read(path)?).await?,
+        Some(path) => session.undo(&undo_file::read(path)?).await?,
         None => session.restore().await?,
     };
     print(&match session.args.format {

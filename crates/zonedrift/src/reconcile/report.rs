@@ -7,11 +7,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use zonedrift_engine::advice::shell_word;
 use zonedrift_engine::reconcile::{Refusal, changed_fields};
+use zonedrift_model::counted;
+use zonedrift_model::printable;
 use zonedrift_model::{Finding, FindingId, Repair, Swap, Written};
 
 use crate::Exit;
 use crate::report::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, Page};
-use crate::report::{counted, printable};
 
 pub struct Report {
     pub repairs: Vec<Repair>,
@@ -19,7 +20,7 @@ pub struct Report {
     pub notes: Vec<String>,
     /// `None` for a preview. There is one for each repair, or fewer after an interruption.
     pub outcomes: Option<Vec<Written>>,
-    pub journal: Option<PathBuf>,
+    pub undo_file: Option<PathBuf>,
 }
 
 /// This is public JSON.
@@ -49,7 +50,7 @@ impl Report {
             skipped,
             notes: Vec::new(),
             outcomes: None,
-            journal: None,
+            undo_file: None,
         }
     }
 
@@ -159,11 +160,11 @@ impl Report {
                 0 => writeln!(page, "{BOLD}{headline}{BOLD:#}")?,
                 count => writeln!(page, "{BOLD}{headline} {count} refused.{BOLD:#}")?,
             }
-            let journal = self
-                .journal
+            let undo_file = self
+                .undo_file
                 .as_ref()
                 .and_then(|path| shell_word(&path.to_string_lossy()));
-            journal.iter().try_for_each(|path| {
+            undo_file.iter().try_for_each(|path| {
                 writeln!(page, "To take it back: zonedrift reconcile --undo {path}")
             })
         })
@@ -193,7 +194,7 @@ impl Report {
             "changes": Value::from_iter(changes),
             "refused": self.skipped,
             "notes": self.notes,
-            "undo_file": self.journal.as_ref().map(|path| path.to_string_lossy()),
+            "undo_file": self.undo_file.as_ref().map(|path| path.to_string_lossy()),
         });
         Ok(serde_json::to_string_pretty(&report)? + "\n")
     }

@@ -7,13 +7,15 @@ use anyhow::{Context, bail, ensure};
 use jiff::Timestamp;
 use zonedrift_engine::reconcile::{Deletions, Locks, Refusal};
 use zonedrift_engine::{Estate, Evaluation};
+use zonedrift_model::UndoFile;
+use zonedrift_model::counted;
+use zonedrift_model::printable;
 use zonedrift_model::{Finding, Kind, Repair, Written, listed};
 
 use super::report::{Report, Skipped};
-use super::{Journal, Session};
-use crate::report::{counted, printable};
-use crate::scan::survey;
-use crate::serve::stop_on_signal;
+use super::{Session, undo_file};
+use crate::signals::stop_on_signal;
+use crate::survey::survey;
 
 impl Session {
     pub(super) async fn restore(&self) -> anyhow::Result<Report> {
@@ -107,10 +109,9 @@ impl Session {
                 .await
                 .context("nothing was changed")?;
         }
-        let path = args.save.clone().unwrap_or_else(usual_journal);
+        let path = args.save.clone().unwrap_or_else(default_undo_path);
         let interrupt = stop_on_signal()?;
-        Journal::of(report.repairs.clone())
-            .save(&path, false)
+        undo_file::save(&UndoFile::of(report.repairs.clone()), &path, false)
             .context("nothing was changed")?;
         anstream::eprintln!(
             "Whatever is replaced will be in {}.",
@@ -119,7 +120,7 @@ impl Session {
         let outcomes = self
             .write_all(&report.repairs, states_behind, &interrupt)
             .await;
-        report.journal = keep_what_was_made(&report.repairs, &outcomes, path);
+        report.undo_file = keep_what_was_made(&report.repairs, &outcomes, path);
         report.outcomes = Some(outcomes);
         Ok(report)
     }
@@ -162,7 +163,7 @@ impl Session {
     }
 }
 
-fn usual_journal() -> PathBuf {
+fn default_undo_path() -> PathBuf {
     format!(
         "zonedrift-undo-{}.json",
         Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ")
@@ -176,10 +177,10 @@ fn keep_what_was_made(repairs: &[Repair], outcomes: &[Written], path: PathBuf) -
         .iter()
         .zip(outcomes)
         .filter(|(_, outcome)| matches!(outcome, Written::Done | Written::InDoubt(_)));
-    let journal = Journal::of(made.map(|(repair, _)| repair.clone()).collect());
-    let trimmed = match journal.repairs.len() {
+    let saved = UndoFile::of(made.map(|(repair, _)| repair.clone()).collect());
+    let trimmed = match saved.repairs.len() {
         0 => std::fs::remove_file(&path).map_err(Into::into),
-        count if count < repairs.len() => journal.save(&path, true),
+        count if count < repairs.len() => undo_file::save(&saved, &path, true),
         _ => Ok(()),
     };
     if let Err(error) = trimmed {
@@ -188,5 +189,5 @@ fn keep_what_was_made(repairs: &[Repair], outcomes: &[Written], path: PathBuf) -
             "the saved file also lists changes that were not made"
         );
     }
-    (!journal.repairs.is_empty()).then_some(path)
+    (!saved.repairs.is_empty()).then_some(path)
 }

@@ -5,15 +5,17 @@ use std::collections::btree_map::{BTreeMap, Entry};
 
 use anyhow::anyhow;
 use zonedrift_engine::reconcile::{Standing, reverse, standing};
+use zonedrift_model::UndoFile;
+use zonedrift_readers::writer;
 
+use super::Session;
 use super::report::{Report, Skipped};
-use super::{Journal, Session, writer};
-use crate::serve::stop_on_signal;
+use crate::signals::stop_on_signal;
 
 impl Session {
-    pub(super) async fn undo(&self, journal: &Journal) -> anyhow::Result<Report> {
+    pub(super) async fn undo(&self, saved: &UndoFile) -> anyhow::Result<Report> {
         let (mut zones, mut repairs, mut skipped) = (BTreeMap::new(), Vec::new(), Vec::new());
-        for repair in journal.repairs.iter().rev() {
+        for repair in saved.repairs.iter().rev() {
             let records = match zones.entry(&repair.zone) {
                 Entry::Occupied(read) => read.into_mut(),
                 Entry::Vacant(unread) => {

@@ -3,10 +3,11 @@
 use std::fmt::{self, Write};
 
 use zonedrift_engine::advice::advise;
+use zonedrift_engine::display::origin;
 use zonedrift_model::{Finding, Ignored};
 
 use super::markup::{cell, cell_code, code, escaped, fenced, table};
-use super::{Detail, Findings, Report, origin};
+use super::{Detail, Findings, Report};
 
 pub fn markdown(report: &Report, detail: Detail) -> String {
     let mut page = String::new();
@@ -79,7 +80,7 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
         )?;
         for Ignored {
             finding, reason, ..
-        } in &report.ignored
+        } in report.ignored.iter().map(AsRef::as_ref)
         {
             let (title, origin) = (cell_code(&finding.title()), cell_code(&origin(finding)));
             writeln!(

@@ -1,10 +1,9 @@
 //! Users' text as text in GitHub-flavoured Markdown.
 
 use serde_json::Value;
+use zonedrift_engine::display::rows::lines;
 use zonedrift_model::FieldDiff;
-
-use super::printable;
-use super::rows::lines;
+use zonedrift_model::printable;
 
 pub fn table([ours, theirs]: [&str; 2], fields: &[FieldDiff]) -> String {
     let rows = fields.iter().map(

@@ -4,7 +4,6 @@ mod driftctl;
 mod findings;
 mod markdown;
 pub mod markup;
-pub mod rows;
 pub mod terminal;
 mod text;
 
@@ -12,18 +11,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 pub use driftctl::DriftctlView;
-pub use findings::{Advised, Findings};
+pub use findings::Findings;
 pub use markdown::markdown;
 use serde::Serialize;
 pub use text::text;
 use zonedrift_engine::advice::Invocation;
 use zonedrift_engine::{Evaluation, Suspension};
 use zonedrift_model::{
-    Detection, Equivalence, Finding, Ignored, Kind, Severity, is_unprintable, listed,
-    listed_briefly,
+    Detection, Equivalence, Finding, Ignored, Kind, Severity, counted, listed, listed_briefly,
 };
 
-use crate::scan::Survey;
+use crate::survey::Survey;
 
 const ONE_STATE: &str = "Only one state was read, so a record that is reported as unmanaged may belong to another. Give --from every state that writes to these zones before you delete anything.";
 
@@ -42,7 +40,7 @@ pub struct Report {
     pub complete: bool,
     pub findings: Findings,
     equivalences: Vec<Arc<Equivalence>>,
-    ignored: Vec<Ignored>,
+    ignored: Vec<Arc<Ignored>>,
     errors: Vec<SourceError>,
     suspended: Vec<Suspension>,
     /// The states whose lock was held, so that a run may have been changing them.
@@ -159,10 +157,13 @@ impl Report {
         let mut zones: BTreeMap<_, usize> = BTreeMap::new();
         for finding in self.findings.all.iter().filter(is_folded) {
             *zones
-                .entry((&finding.zone_name, &finding.zone))
+                .entry((
+                    &finding.zone_name,
+                    finding.zone.as_ref().map(ToString::to_string),
+                ))
                 .or_default() += 1;
         }
-        let line = |((name, id), count): ((&Option<_>, &Option<String>), _)| {
+        let line = |((name, id), count): ((&Option<_>, Option<String>), _)| {
             let name = name
                 .as_ref()
                 .map_or(String::new(), |name| format!("{name} "));
@@ -297,29 +298,4 @@ impl Report {
             "{states} locked: a Terraform run may be changing what was compared."
         ))
     }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Where a finding comes from: `aws_route53_record.www in prod.tfstate`, or else its zone.
-pub fn origin(finding: &Finding) -> String {
-    match (&finding.address, &finding.state, &finding.zone) {
-        (Some(address), Some(state), _) => format!("{address} in {state}"),
-        (.., zone) => format!("zone {}", zone.as_deref().unwrap_or_default()),
-    }
-}
-
-/// Spells out control characters, so that a record's value cannot drive a terminal or start a line.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_unprintable(character) {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }

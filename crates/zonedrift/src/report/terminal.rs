@@ -3,10 +3,9 @@
 use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use zonedrift_engine::display::rows::{Row, rows};
 use zonedrift_model::FieldDiff;
-
-use super::printable;
-use super::rows::{Row, rows};
+use zonedrift_model::printable;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

@@ -4,11 +4,13 @@ use std::fmt::{self, Write};
 
 use anstyle::AnsiColor;
 use zonedrift_engine::advice::advise;
+use zonedrift_engine::display::origin;
+use zonedrift_engine::display::rows::lines;
+use zonedrift_model::printable;
 use zonedrift_model::{FieldDiff, Finding, Ignored, Severity};
 
-use super::rows::lines;
 use super::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, NOTHING, Page};
-use super::{Detail, Findings, Report, origin, printable};
+use super::{Detail, Findings, Report};
 
 const SIDES: [&str; 2] = ["expected", "actual"];
 
@@ -55,7 +57,11 @@ impl Page {
         }
         for Ignored {
             finding, reason, ..
-        } in report.ignored.iter().filter(|_| detail.ignored)
+        } in report
+            .ignored
+            .iter()
+            .map(AsRef::as_ref)
+            .filter(|_| detail.ignored)
         {
             writeln!(
                 self,

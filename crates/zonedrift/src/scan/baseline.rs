@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use serde::Deserialize;
 use serde_json::Value;
+use zonedrift_config::read_text;
 use zonedrift_engine::Evaluation;
+use zonedrift_engine::display::rows;
 use zonedrift_model::{FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Severity};
-
-use crate::config::read_text;
-use crate::report::rows;
 
 const MAX_MIB: u64 = 1024;
 
@@ -84,10 +84,12 @@ impl Baseline {
                 .get(&each.finding.id)
                 .is_some_and(|known| known.covers(&each.finding))
         });
-        evaluation.ignored.extend(known.map(|detection| Ignored {
-            finding: detection.finding.clone(),
-            ignored_by: IgnoredBy::Baseline,
-            reason: "it is in the baseline".into(),
+        evaluation.ignored.extend(known.map(|detection| {
+            Arc::new(Ignored {
+                finding: detection.finding.clone(),
+                ignored_by: IgnoredBy::Baseline,
+                reason: "it is in the baseline".into(),
+            })
         }));
     }
 }

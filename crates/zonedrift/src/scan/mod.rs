@@ -1,7 +1,6 @@
 //! `zonedrift scan`: one pass, no database.
 
 mod baseline;
-mod survey;
 
 use std::collections::HashMap;
 use std::mem::ManuallyDrop;
@@ -9,23 +8,23 @@ use std::path::Path;
 
 use anyhow::Context;
 use jiff::Timestamp;
-pub use survey::{Survey, survey};
+use zonedrift_config::{Document, Inputs};
 use zonedrift_engine::attribution::Question;
 use zonedrift_engine::{Estate, Evaluation};
 use zonedrift_model::{Attribution, FindingId, Inventory, Kind, Severity};
+use zonedrift_readers::Readers;
+use zonedrift_readers::attribution::attribute;
 
 use self::baseline::Baseline;
-use crate::attribution::attribute;
 use crate::cli::{Format, Output, ScanArgs};
-use crate::config::{Config, Document, Inputs};
-use crate::readers::Readers;
 use crate::report::{self, Detail, DriftctlView, Report};
+use crate::survey::survey;
 use crate::{Exit, logging, print};
 
 pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
     let document = Document::read(args.estate.config.as_deref(), &inputs)?;
-    let config = Config::new(&args.estate, &document)?;
+    let config = args.estate.config(&document)?;
     let _logging = logging::start(config.log_format, config.log_level)?;
     config.log_warnings();
     let baseline = args

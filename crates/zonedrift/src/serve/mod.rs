@@ -1,33 +1,34 @@
 //! `zonedrift serve`: starts the database, the API and the workers, and stops them in order.
 
-mod http;
 mod reload;
+mod replica_status;
 mod settings;
 mod supervisor;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 pub use reload::Reloader;
 use secrecy::ExposeSecret;
 pub use settings::DaemonSettings;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
+use zonedrift_config::{Database, Document, Host, Inputs};
+use zonedrift_daemon::Replica;
+use zonedrift_daemon::metrics::Metrics;
 use zonedrift_store::Store;
 use zonedrift_store::embedded::Embedded;
 
+use self::replica_status::Status;
 use self::supervisor::Supervisor;
-use crate::api::{self, Api};
 use crate::cli::ServeArgs;
-use crate::config::{Config, Database, Document, Host, Inputs};
 use crate::logging;
-use crate::metrics::Metrics;
-use crate::scheduler::Replica;
+use crate::signals::stop_on_signal;
+use zonedrift_server::Service;
 
 /// With the embedded database's own five seconds, this keeps a shutdown under ten.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_millis(3500);
@@ -35,30 +36,15 @@ const SHUTDOWN_PATIENCE: Duration = Duration::from_millis(3500);
 pub async fn run(args: ServeArgs) -> anyhow::Result<()> {
     let inputs = Inputs::default();
     let document = Document::read(args.estate.config.as_deref(), &inputs)?;
-    let config = Config::new(&args.estate, &document)?;
+    let config = args.estate.config(&document)?;
     let _logging = logging::start(config.log_format, config.log_level)?;
-    let host = Host::new(&args.host, &document)?;
+    let host = Host::new(&args.host.overrides(), &document)?;
     let settings = DaemonSettings::load(config, &args, &document, &host)?;
     let (stop, reloader) = (stop_on_signal()?, Reloader::new(args, inputs, &settings)?);
     Daemon::start(host)
         .await?
         .run(settings, Some(reloader), stop)
         .await
-}
-
-pub fn stop_on_signal() -> anyhow::Result<CancellationToken> {
-    let stop = CancellationToken::new();
-    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
-        let (mut signals, stop) = (
-            signal(kind).context("cannot listen for signals")?,
-            stop.clone(),
-        );
-        tokio::spawn(async move {
-            signals.recv().await;
-            stop.cancel();
-        });
-    }
-    Ok(stop)
 }
 
 pub struct Daemon {
@@ -111,12 +97,11 @@ impl Daemon {
         info!(address = %listener.local_addr()?, "listening");
         let (metrics, api_store) = (Arc::new(Metrics::default()), store.separate());
         let replica = Arc::new(Replica::new(stop.clone()));
-        let api = Api::new(
-            api_store.clone(),
-            settings.api.clone(),
-            metrics.clone(),
-            replica.clone(),
-        );
+        let status = Status {
+            replica: replica.clone(),
+            metrics: metrics.clone(),
+        };
+        let api = Service::new(api_store.clone(), settings.api.clone(), Box::new(status));
         let api = Arc::new(api);
         let mut supervisor = Supervisor {
             store: store.clone(),
@@ -125,9 +110,9 @@ impl Daemon {
             replica: replica.clone(),
             workers: JoinSet::new(),
         };
-        replica.background_tasks.spawn(http::serve(
+        replica.background_tasks.spawn(zonedrift_server::serve(
             listener,
-            api::router(api.clone()),
+            api.clone(),
             stop.clone(),
         ));
 

@@ -6,10 +6,10 @@ use anyhow::Context;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::sleep;
 use tracing::{info, warn};
+use zonedrift_config::{Document, Host, Inputs};
 
 use super::DaemonSettings;
 use crate::cli::ServeArgs;
-use crate::config::{Config, Document, Host, Inputs};
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 /// An editor empties a file before it writes it, and half a config can be a valid one.
@@ -89,7 +89,7 @@ impl Reloader {
             warn!(address = %host.listen, "a new `listen` takes a restart; the address stays");
         }
         DaemonSettings::load(
-            Config::new(&self.args.estate, &document)?,
+            self.args.estate.config(&document)?,
             &self.args,
             &document,
             host,

@@ -2,13 +2,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
+use zonedrift_config::{ApiConfig, Config, Document, Host, Reconciling, Watch};
 use zonedrift_engine::lifecycle::Policy;
+use zonedrift_notify::{Heartbeat, Notifier};
+use zonedrift_readers::Readers;
 
-use crate::api::ApiSettings;
 use crate::cli::ServeArgs;
-use crate::config::{ApiConfig, Config, Document, Host, Reconciling, Watch};
-use crate::notify::{Heartbeat, Notifier};
-use crate::readers::Readers;
+use zonedrift_server::ServerSettings;
 
 /// All that a reload can change. Once it exists, nothing about it can be refused.
 pub struct DaemonSettings {
@@ -19,7 +19,7 @@ pub struct DaemonSettings {
     pub heartbeat: Option<Heartbeat>,
     pub reconciling: Reconciling,
     pub attribution_delay: Option<Duration>,
-    pub api: Arc<ApiSettings>,
+    pub api: Arc<ServerSettings>,
 }
 
 impl DaemonSettings {
@@ -31,7 +31,7 @@ impl DaemonSettings {
     ) -> anyhow::Result<Self> {
         Self::new(
             config,
-            Watch::new(args, document)?,
+            Watch::new(&args.overrides(), document)?,
             ApiConfig::new(document)?,
             host,
         )
@@ -66,7 +66,7 @@ impl DaemonSettings {
         config.log_warnings();
         api.warnings()
             .for_each(|warning| tracing::warn!("{warning}"));
-        let api = Arc::new(ApiSettings {
+        let api = Arc::new(ServerSettings {
             access: api,
             destinations,
             invocation: config.invocation.clone(),

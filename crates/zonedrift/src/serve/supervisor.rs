@@ -6,20 +6,20 @@ use anyhow::anyhow;
 use tokio::task::{JoinError, JoinSet};
 use tokio_util::sync::CancellationToken;
 use tracing::{error, info};
+use zonedrift_config::Host;
+use zonedrift_daemon::metrics::Metrics;
+use zonedrift_daemon::{Replica, Scheduler, SharedGate};
+use zonedrift_readers::Readers;
 use zonedrift_sources::Editor;
 use zonedrift_store::Store;
 
 use super::{DaemonSettings, Reloader};
-use crate::api::Api;
-use crate::config::Host;
-use crate::metrics::Metrics;
-use crate::readers::Readers;
-use crate::scheduler::{Replica, Scheduler, SharedGate};
+use zonedrift_server::Service;
 
 /// Owns the workers, and the state that is kept across config reloads.
 pub struct Supervisor {
     pub store: Store,
-    pub api: Arc<Api>,
+    pub api: Arc<Service>,
     pub metrics: Arc<Metrics>,
     pub replica: Arc<Replica>,
     /// Includes workers of earlier configs that have not finished yet.
@@ -74,7 +74,7 @@ impl Supervisor {
         });
         let readers = Readers::for_daemon(&settings.config, gate)?;
         let scheduler = Scheduler {
-            editor: Editor::new(&readers.clouds, &settings.reconciling.zones),
+            editor: Editor::new(&readers.clouds, settings.reconciling.zones.clone()),
             reconciling: settings.reconciling,
             attribution_delay: settings.attribution_delay,
             readers,

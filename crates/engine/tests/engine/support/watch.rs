@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use zonedrift_engine::lifecycle::{FLAP_WINDOW, Known, Policy, Route, advance};
-use zonedrift_engine::{Estate, Memory};
+use zonedrift_engine::{Estate, EvaluationCache};
 use zonedrift_model::{
     Change, Event, FindingId, Inventory, Matcher, Observation, Ongoing, Part, Severity, SourceId,
     SourceKind, Target, Tracked,
@@ -48,7 +48,7 @@ pub struct Watch {
     /// Those that the last evaluation asked for.
     pub confirming_reads: BTreeMap<SourceId, Timestamp>,
     resolved: BTreeMap<FindingId, (Timestamp, u32)>,
-    memory: Memory,
+    memory: EvaluationCache,
     /// As the last evaluation had it.
     evaluated: Inventory,
     /// Those that `memory` was made with, as text.
@@ -189,7 +189,7 @@ impl Watch {
         let evaluation = estate.evaluate(&self.world.options, self.now);
         let options = format!("{:?}", self.world.options);
         if self.options != options {
-            (self.options, self.memory) = (options, Memory::default());
+            (self.options, self.memory) = (options, EvaluationCache::default());
         }
         // Every story of a finding's life is thereby a test of what is remembered, too.
         assert_eq!(

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use zonedrift_engine::rules::RuleSet;
 use zonedrift_engine::{Estate, Options};
-use zonedrift_model::settings::Settings;
+use zonedrift_model::Settings;
 use zonedrift_model::{
     Answer, Certificate, Cname, Content, Declared, DeclaredObject, DnsName, IgnoreChanges,
     Inventory, LiveObject, ObjectId, Observation, Part, Probe, Reading, RecordData, RecordKey,

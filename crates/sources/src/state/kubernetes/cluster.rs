@@ -10,7 +10,9 @@ use kube::{Client, Config};
 use serde_json::json;
 
 use crate::failure::root_cause;
-use crate::state::{BackendError, BackendSettings, Result, error, in_time};
+use crate::state::backend::in_time;
+use crate::state::error::{BackendError, Result, error};
+use crate::state::settings::BackendSettings;
 
 pub const SERVICE: &str = "Kubernetes";
 

@@ -13,12 +13,13 @@ use kube::{Api, Client};
 use tokio::sync::Mutex;
 use zonedrift_model::Lock;
 
+use super::backend::{Access, Backend, BackendType, Fetched, Place, Url, in_time, lock_info};
+use super::body::Body;
 use super::body::too_large;
+use super::error::{Result, error};
 use super::listing::Listing;
-use super::{
-    Access, Backend, BackendSettings, BackendType, Body, Fetched, Place, Result, Url, error,
-    in_time, lock_info, objects,
-};
+use super::objects;
+use super::settings::BackendSettings;
 
 const LIST_SECRETS: &str = "`list` on secrets";
 /// A part is up to 1 MiB.

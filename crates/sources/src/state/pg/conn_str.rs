@@ -4,7 +4,7 @@ use sqlx::ConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 use url::Url;
 
-use crate::state::{BackendError, Result, error};
+use crate::state::error::{BackendError, Result, error};
 
 /// What it leaves out comes from the `PG…` variables and `~/.pgpass`.
 pub fn parse(text: &str) -> Result<PgConnectOptions> {

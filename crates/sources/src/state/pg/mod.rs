@@ -14,11 +14,11 @@ use tokio::sync::mpsc;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 use zonedrift_model::Lock;
 
+use super::backend::{Access, Backend, BackendType, Fetched, Place, Url, in_time};
+use super::body::Body;
 use super::body::too_large;
-use super::{
-    Access, Backend, BackendError, BackendSettings, BackendType, Body, Fetched, Place, Result, Url,
-    error, in_time,
-};
+use super::error::{BackendError, Result, error};
+use super::settings::BackendSettings;
 use crate::failure::root_cause;
 
 const SERVICE: &str = "Postgres";

@@ -2,17 +2,17 @@
 //! and falls back to instance metadata.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
+use aws_config::SdkConfig;
 use aws_credential_types::Credentials;
-use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use object_store::CredentialProvider;
 use object_store::aws::AwsCredential;
-use tokio::sync::Mutex;
 
-use crate::aws::{Identity, no_credentials};
-use crate::state::{BackendSettings, Result, error, in_time};
+use crate::clouds::aws::{CredentialsCache, Identity};
+use crate::failure::Failure;
+use crate::state::error::{Result, error};
+use crate::state::settings::BackendSettings;
 
 /// The store that object_store's errors name when these credentials fail.
 pub const STORE: &str = "credentials";
@@ -46,48 +46,25 @@ pub fn identity(settings: &BackendSettings) -> Result<Identity> {
 
 #[derive(Debug)]
 pub struct SdkCredentials {
-    provider: Option<SharedCredentialsProvider>,
+    cache: CredentialsCache,
     role_arn: Option<String>,
-    /// The provider itself caches nothing, and may run a program each time.
-    cached: Mutex<Option<(Credentials, SystemTime)>>,
 }
 
 impl SdkCredentials {
-    pub fn new(provider: Option<SharedCredentialsProvider>, role_arn: Option<String>) -> Self {
+    pub fn new(config: &SdkConfig, role_arn: Option<String>) -> Self {
         Self {
-            provider,
+            cache: CredentialsCache::new(config),
             role_arn,
-            cached: Mutex::default(),
         }
     }
 
     pub async fn current(&self) -> Result<Credentials> {
-        let now = SystemTime::now();
-        let mut cached = self.cached.lock().await;
-        if let Some((credentials, good_until)) = &*cached
-            && now + Duration::from_secs(60) < *good_until
-        {
-            return Ok(credentials.clone());
-        }
-        let provider = self
-            .provider
-            .as_ref()
-            .ok_or_else(|| error("no AWS credentials"))?;
-        let fresh = in_time(
-            "the source of AWS credentials",
-            provider.provide_credentials(),
-        )
-        .await?;
-        let fresh = fresh.map_err(|cause| match &self.role_arn {
-            Some(role) => error(format!(
-                "cannot act as {role}; grant sts:AssumeRole, and check the role's trust policy and external id: {}",
-                no_credentials(&cause)
+        self.cache.current().await.map_err(|failure| match (failure, &self.role_arn) {
+            (Failure::Credentials(cause), Some(role)) => error(format!(
+                "cannot act as {role}; grant sts:AssumeRole, and check the role's trust policy and external id: {cause}"
             )),
-            None => error(no_credentials(&cause)),
-        })?;
-        // Keys without an expiry can still be rotated in their file.
-        let good_until = fresh.expiry().unwrap_or(now + Duration::from_secs(15 * 60));
-        Ok(cached.insert((fresh, good_until)).0.clone())
+            (failure, _) => error(failure.to_string()),
+        })
     }
 }
 

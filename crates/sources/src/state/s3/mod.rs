@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use aws_config::SdkConfig;
-use aws_types::service_config::ServiceConfigKey;
 use object_store::Certificate;
 use object_store::aws::{AmazonS3, AmazonS3Builder, resolve_bucket_region};
 use tokio::sync::OnceCell;
@@ -15,11 +14,11 @@ use zonedrift_model::Lock;
 
 use self::credentials::SdkCredentials;
 use self::dynamodb::LockTable;
-use super::{
-    Access, Backend, BackendError, BackendSettings, BackendType, DEFAULT_WORKSPACE, Fetched, Place,
-    Result, Url, error, objects, web,
-};
-use crate::aws::{Account, CA_BUNDLE, Partition, SKEWED_CLOCK};
+use super::backend::{Access, Backend, BackendType, DEFAULT_WORKSPACE, Fetched, Place, Url};
+use super::error::{BackendError, Result, error};
+use super::settings::BackendSettings;
+use super::{objects, web};
+use crate::clouds::aws::{Account, CA_BUNDLE, Partition, SKEWED_CLOCK, signed};
 
 pub const BACKEND_TYPE: BackendType = BackendType {
     schemes: &["s3"],
@@ -65,7 +64,7 @@ struct Clients {
 fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
     let (bucket, key) = objects::bucket_and_key(url.rest)
         .ok_or_else(|| error("an S3 location needs a bucket and a key: s3://BUCKET/KEY"))?;
-    let account = access.aws.account(&credentials::identity(settings)?);
+    let account = access.clouds.aws.account(&credentials::identity(settings)?);
     let (bucket, settings) = (bucket.to_owned(), settings.clone());
     Ok((
         Box::new(S3 {
@@ -187,7 +186,7 @@ impl S3 {
             builder = builder.with_ssec_encryption(key);
         }
         let role_arn = self.account.identity.role_arn.clone();
-        let credentials = Arc::new(SdkCredentials::new(config.credentials_provider(), role_arn));
+        let credentials = Arc::new(SdkCredentials::new(config, role_arn));
         let store = (builder.with_bucket_name(&self.bucket).with_region(&region))
             .with_client_options(options)
             .with_retry(objects::retries())
@@ -240,12 +239,9 @@ impl S3 {
         let given = self
             .settings
             .first(&[(&setting, &overrides), (old_setting, &[&old_variable])]);
-        let key = (ServiceConfigKey::builder().service_id(service))
-            .env("AWS_ENDPOINT_URL")
-            .profile("endpoint_url");
-        let endpoint = (given.map(|(_, endpoint)| endpoint))
-            .or_else(|| config.service_config()?.load_config(key.build().ok()?))
-            .or_else(|| config.endpoint_url().map(str::to_owned));
+        let endpoint = given
+            .map(|(_, endpoint)| endpoint)
+            .or_else(|| signed::configured_endpoint(config, service));
         // Terraform takes a bare host name too.
         let with_scheme = |text: String| {
             if text.contains("://") {

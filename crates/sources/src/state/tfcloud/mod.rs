@@ -9,11 +9,12 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 use zonedrift_model::Lock;
 
+use super::backend::{Access, Backend, BackendType, Fetched, Place, Url};
+use super::error::{Result, error};
 use super::listing::Listing;
+use super::objects;
+use super::settings::BackendSettings;
 use super::web::{self, Web};
-use super::{
-    Access, Backend, BackendSettings, BackendType, Fetched, Place, Result, Url, error, objects,
-};
 
 const USUAL_HOST: &str = "app.terraform.io";
 const READ_STATE: &str = "give the token's team the permission to read state versions";

@@ -5,7 +5,8 @@ use std::{env, fs};
 
 use zonedrift_terraform::read_cli_token;
 
-use crate::state::{BackendSettings, Result, error};
+use crate::state::error::{Result, error};
+use crate::state::settings::BackendSettings;
 
 /// Looked up for each request, so that a daemon takes up a renewed token.
 pub fn find(host: &str, settings: &BackendSettings) -> Result<String> {

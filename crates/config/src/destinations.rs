@@ -1,0 +1,159 @@
+//! Where alerts go, and which go where.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, bail, ensure};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use secrecy::{ExposeSecret, SecretSlice, SecretString};
+use url::Url;
+use zonedrift_engine::lifecycle::Route;
+use zonedrift_model::Severity;
+use zonedrift_sources::config::{ConfigFile, Secret, variable};
+
+use crate::document::Document;
+use crate::file::{NotifyTable, Text, Type};
+use crate::values::check_name;
+
+const SLACK_VARIABLE: &str = "SLACK_WEBHOOK_URL";
+/// The shortest that Standard Webhooks allows.
+const MIN_KEY_BYTES: usize = 24;
+
+pub struct Destination {
+    pub route: Route,
+    pub url: SecretString,
+    pub headers: HeaderMap,
+    pub channel: ChannelConfig,
+}
+
+pub enum ChannelConfig {
+    Slack,
+    Webhook { keys: Vec<SecretSlice<u8>> },
+    Alertmanager,
+}
+
+/// `SLACK_WEBHOOK_URL` alone makes a destination, unless the file has one for Slack.
+pub fn destinations(document: &Document<'_>) -> anyhow::Result<Vec<Destination>> {
+    let mut names = BTreeSet::new();
+    let mut convert = |table: &NotifyTable| {
+        let destination = destination(table, document)?;
+        let name = &destination.route.destination;
+        ensure!(
+            names.insert(name.clone()),
+            "two destinations are named `{name}`; give each a `name`"
+        );
+        Ok(destination)
+    };
+    let mut all = document.each(&document.file.notify, |table, _| convert(table))?;
+    let has_slack = all
+        .iter()
+        .any(|each| matches!(each.channel, ChannelConfig::Slack));
+    if !has_slack && variable(SLACK_VARIABLE).is_some() {
+        all.push(convert(&NotifyTable::default()).context(SLACK_VARIABLE)?);
+    }
+    Ok(all)
+}
+
+impl Destination {
+    /// With every default.
+    pub fn slack(url: SecretString) -> Self {
+        let route = route(&NotifyTable::default());
+        Self {
+            route,
+            url,
+            headers: HeaderMap::new(),
+            channel: ChannelConfig::Slack,
+        }
+    }
+}
+
+fn destination(table: &NotifyTable, document: &Document<'_>) -> anyhow::Result<Destination> {
+    let url = match (&table.url, table.r#type) {
+        (Some(Text::Plain(_)), Type::Slack) => {
+            bail!(
+                r#"Slack's `url` is a secret; write it as {{ file = "PATH" }} or {{ env = "VARIABLE" }}"#
+            )
+        }
+        (Some(url), _) => document.text(url)?,
+        (None, Type::Slack) => document.secret(&Secret::Env(SLACK_VARIABLE.into()))?,
+        (None, _) => bail!("this destination needs a `url`"),
+    };
+    ensure!(
+        is_web_address(&url),
+        "the URL is not a web address; it must start with https:// or http://"
+    );
+    let channel = match (table.r#type, &table.signing_secret) {
+        (Type::Webhook, Some(secret)) => ChannelConfig::Webhook {
+            keys: keys(&document.secret(secret)?)?,
+        },
+        (Type::Webhook, None) => {
+            bail!("a webhook needs a `signing_secret`; `openssl rand -base64 32` makes one")
+        }
+        (_, Some(_)) => bail!("only a webhook has a `signing_secret`"),
+        (Type::Slack, None) => ChannelConfig::Slack,
+        (Type::Alertmanager, None) => ChannelConfig::Alertmanager,
+    };
+    let mut headers = HeaderMap::new();
+    for (name, value) in table.headers.iter().flatten() {
+        let value = HeaderValue::try_from(document.text(value)?.expose_secret()).ok();
+        let header = HeaderName::try_from(name).ok().zip(value);
+        let (name, mut value) =
+            header.with_context(|| format!("`{name}` is not a valid header"))?;
+        value.set_sensitive(true);
+        headers.insert(name, value);
+    }
+    let route = route(table);
+    ensure!(
+        route.remind_after.is_none_or(|wait| wait.as_secs() >= 1),
+        "`remind_after` must be at least 1s"
+    );
+    check_name(&route.destination)?;
+    Ok(Destination {
+        route,
+        url,
+        headers,
+        channel,
+    })
+}
+
+fn route(table: &NotifyTable) -> Route {
+    let matcher = table.r#match.clone().unwrap_or_default();
+    // To ask for `info` in the matcher must not be undone by the default.
+    let usual = if matcher.severity.is_unset() {
+        Severity::Warning
+    } else {
+        Severity::Info
+    };
+    Route {
+        destination: table
+            .name
+            .clone()
+            .unwrap_or_else(|| <&str>::from(table.r#type).to_owned()),
+        min_severity: table.min_severity.unwrap_or(usual),
+        matcher,
+        resolved: table.resolved.unwrap_or(true),
+        remind_after: table.remind_after.map(Into::into),
+        troubles: table.troubles.unwrap_or(true),
+    }
+}
+
+pub fn is_web_address(url: &SecretString) -> bool {
+    Url::parse(url.expose_secret()).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+fn keys(secrets: &SecretString) -> anyhow::Result<Vec<SecretSlice<u8>>> {
+    let key = |secret: &str| {
+        let bytes = BASE64_STANDARD
+            .decode(secret.strip_prefix("whsec_").unwrap_or(secret))
+            .ok();
+        bytes.filter(|bytes| bytes.len() >= MIN_KEY_BYTES).map(Into::into).with_context(|| {
+            format!("the `signing_secret` must be base64 of at least {MIN_KEY_BYTES} bytes; `openssl rand -base64 32` makes one")
+        })
+    };
+    secrets
+        .expose_secret()
+        .split_whitespace()
+        .map(key)
+        .collect()
+}

@@ -1,0 +1,168 @@
+//! The keys of the config file. Their comments become its JSON Schema.
+
+mod api;
+mod ignore;
+mod notify;
+mod reconcile;
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toml::Spanned;
+use url::Url;
+use zonedrift_engine::ExternalDns;
+use zonedrift_engine::rules::RuleSet;
+use zonedrift_model::{AnyOf, Labels, Severity};
+use zonedrift_sources::clouds::aws::{AccountId, AwsTable};
+use zonedrift_sources::clouds::google::GoogleTable;
+use zonedrift_sources::config::Secret;
+
+pub use self::api::Access;
+use self::api::ApiTable;
+use self::ignore::IgnoreTable;
+pub use self::notify::{NotifyTable, Text, Type};
+use self::reconcile::ReconcileTable;
+use crate::values::{LogFormat, LogLevel, Period, Resolver};
+
+/// The settings of zonedrift. Paths are relative to this file.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "zonedrift.toml", !default)]
+pub struct File {
+    /// States that need no settings of their own: paths, globs or backend URLs.
+    #[schemars(with = "Option<AnyOf<String>>")]
+    pub from: AnyOf<String>,
+    #[serde(rename = "state")]
+    #[schemars(with = "Option<Vec<StateTable>>")]
+    pub states: Vec<Spanned<StateTable>>,
+    /// Opens OpenTofu's encrypted states. Stands for ZONEDRIFT_STATE_PASSPHRASE.
+    pub state_passphrase: Option<Secret>,
+    #[schemars(with = "Option<AwsTable>")]
+    pub aws: AwsTable,
+    #[schemars(with = "Option<GoogleTable>")]
+    pub google: GoogleTable,
+
+    #[schemars(with = "Option<Vec<IgnoreTable>>")]
+    pub ignore: Vec<Spanned<IgnoreTable>>,
+    /// A file of patterns to ignore, as driftctl has it.
+    pub driftignore: Option<PathBuf>,
+    #[schemars(with = "Option<Rules>")]
+    pub rules: Rules,
+    #[schemars(with = "Option<Certificates>")]
+    pub certificates: Certificates,
+    #[schemars(with = "Option<ExternalDns>")]
+    pub external_dns: ExternalDns,
+    /// Also ask live DNS about targets and delegations outside the watched zones.
+    pub resolve: Option<bool>,
+    pub resolver: Option<Resolver>,
+    /// The port on which a parent zone's name servers are asked. Default: 53.
+    pub name_server_port: Option<u16>,
+    /// The least severity for which `scan` exits with 1. Default: info.
+    pub fail_on: Option<Severity>,
+    #[schemars(with = "Option<Limits>")]
+    pub limits: Limits,
+    /// Ask CloudTrail and Cloud Audit Logs who changed each record.
+    pub attribution: Option<bool>,
+    /// How long `serve` gives an audit log to catch up, before it asks and between tries. Default: 5m.
+    pub attribution_delay: Option<Period>,
+    pub log_format: Option<LogFormat>,
+    pub log_level: Option<LogLevel>,
+
+    /// The least time between two reads of a source. Default: 60s.
+    pub interval: Option<Period>,
+    /// How long a difference must last before it is opened and alerted. Default: 2m.
+    pub confirm_after: Option<Period>,
+    /// How long a state's lock may hold findings back before it is reported as stuck. Default: 30m.
+    pub lock_limit: Option<Period>,
+    /// How long a source may go unread before that is alerted. Default: 15m.
+    pub blind_after: Option<Period>,
+    /// How long resolved findings and history are kept. Default: 90d.
+    pub retention: Option<Period>,
+    #[schemars(with = "Option<Vec<NotifyTable>>")]
+    pub notify: Vec<Spanned<NotifyTable>>,
+    /// Requested after evaluations, so that another service notices when they stop. Stands for
+    /// ZONEDRIFT_HEARTBEAT_URL.
+    pub heartbeat_url: Option<Secret>,
+    #[schemars(with = "Option<ReconcileTable>")]
+    pub reconcile: ReconcileTable,
+
+    /// Where the API listens. Default: 127.0.0.1:8080.
+    pub listen: Option<SocketAddr>,
+    /// Listen beyond loopback although there is no token.
+    pub no_auth: Option<bool>,
+    /// Where people reach the dashboard, for the links in alerts.
+    pub public_url: Option<Url>,
+    #[schemars(with = "Option<ApiTable>")]
+    pub api: ApiTable,
+    /// Stands for DATABASE_URL.
+    pub database_url: Option<Secret>,
+    /// The folder of the embedded database.
+    pub data_dir: Option<PathBuf>,
+    /// The folder with `initdb` and `postgres`.
+    pub postgres_bin: Option<PathBuf>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(!default)]
+pub struct Rules {
+    /// Equivalence rules to switch off; `zonedrift rules` lists them.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub disabled: RuleSet,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Certificates {
+    /// How long before an ACM certificate expires to report it. Default: a fifth of its
+    /// lifetime, and at most 30d.
+    pub aws_expiry_warning: Option<Period>,
+    /// The same for Google. Default: 9d; less for short-lived sorts, and 21d if self-managed.
+    pub google_expiry_warning: Option<Period>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    /// For each account, over all replicas. Default: 2 for `serve`, 10 for `scan`.
+    pub route53_requests_per_second: Option<NonZeroU32>,
+    /// For each project, over all replicas. Default: 10.
+    pub google_requests_per_second: Option<NonZeroU32>,
+    /// The largest state that is read, after decompression. Default: 1024.
+    pub max_state_mib: Option<NonZeroU32>,
+}
+
+/// One state, or all that a pattern matches, with settings.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StateTable {
+    /// A path, a glob or a backend's URL. Default: the backend of `terraform_dir`.
+    pub from: Option<String>,
+    /// In place of its location. Finding ids are made from it, so with a name a state can move.
+    /// The states of a pattern are then called `NAME/KEY`.
+    pub name: Option<String>,
+    /// The workspaces to read, by name or pattern.
+    pub workspaces: Option<String>,
+    /// Patterns of states to leave out.
+    pub exclude: Option<AnyOf<String>>,
+    /// The configuration whose `ignore_changes` apply. Of the state's key, `{dir}` stands for the
+    /// folder, `{2}` for its second part, `{2..}` for the parts from there on, and `{name}` for the
+    /// file's name; `{workspace}` is the workspace.
+    pub terraform_dir: Option<String>,
+    /// The account of its Route 53 resources, where the state does not say.
+    pub aws_account: Option<AccountId>,
+    /// For routing alerts, and for matching in silences and ignore rules.
+    pub labels: Option<Labels>,
+    /// Settings as in Terraform's `backend` block. Any value may be a secret.
+    #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
+    pub backend: Option<toml::Table>,
+}
+
+/// The JSON Schema of the config file.
+pub fn schema() -> anyhow::Result<String> {
+    Ok(serde_json::to_string_pretty(&schemars::schema_for!(File))? + "\n")
+}

@@ -1,0 +1,105 @@
+//! Many collectors, one judge. Every replica offers to do every job, and a lease in Postgres
+//! decides which one does.
+
+mod attributor;
+mod clock;
+mod collector;
+mod dispatcher;
+mod evaluator;
+mod failures;
+mod gate;
+mod lease;
+pub mod metrics;
+mod overviews;
+mod pruner;
+mod reconciler;
+mod replica;
+mod stall_alerts;
+mod timeouts;
+mod watchdog;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use gate::SharedGate;
+pub use replica::Replica;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+pub use watchdog::StalledJob;
+use zonedrift_config::Reconciling;
+use zonedrift_engine::Options;
+use zonedrift_engine::lifecycle::Policy;
+use zonedrift_notify::{Heartbeat, Notifier};
+use zonedrift_readers::Readers;
+use zonedrift_sources::Editor;
+use zonedrift_store::Store;
+
+use crate::metrics::Metrics;
+
+/// The workers of one config. After a reload they finish what they are doing, and others take over.
+pub struct Scheduler {
+    pub replica: Arc<Replica>,
+    pub store: Store,
+    pub readers: Readers,
+    pub editor: Editor,
+    pub reconciling: Reconciling,
+    /// `None` while attribution is off.
+    pub attribution_delay: Option<Duration>,
+    pub options: Options,
+    pub policy: Policy,
+    pub retention: Duration,
+    pub notifiers: Vec<Arc<Notifier>>,
+    pub heartbeat: Option<Heartbeat>,
+    pub metrics: Arc<Metrics>,
+    /// Cancelled by a reload, and when the daemon stops.
+    pub stop: CancellationToken,
+}
+
+impl Scheduler {
+    /// The workers end only after `stop`.
+    pub fn spawn(self, workers: &mut JoinSet<()>) {
+        let scheduler = Arc::new(self);
+        workers.spawn(
+            scheduler
+                .clone()
+                .hold(evaluator::JOB.into(), evaluator::run),
+        );
+        workers.spawn(collector::run(scheduler.clone()));
+        workers.spawn(scheduler.clone().hold("prune".into(), pruner::run));
+        workers.spawn(watchdog::run(scheduler.clone()));
+        workers.spawn(stall_alerts::run(scheduler.clone()));
+        if let Some(delay) = scheduler.attribution_delay {
+            let work = move |scheduler, lease| attributor::run(scheduler, lease, delay);
+            workers.spawn(scheduler.clone().hold("attribute".into(), work));
+        }
+        for notifier in scheduler.notifiers.iter().cloned() {
+            let job = format!("notify:{}", notifier.name);
+            let work = move |scheduler, lease| dispatcher::run(scheduler, lease, notifier.clone());
+            workers.spawn(scheduler.clone().hold(job, work));
+        }
+    }
+
+    fn destinations(&self) -> Vec<&str> {
+        self.notifiers
+            .iter()
+            .map(|each| each.name.as_str())
+            .collect()
+    }
+
+    fn interval(&self) -> Duration {
+        self.policy.interval.unsigned_abs()
+    }
+
+    /// How often a worker looks in the database for something to do.
+    fn tick(&self) -> Duration {
+        (self.interval() / 5).min(Duration::from_secs(1))
+    }
+
+    /// Returns `false`, early, once the workers are stopping.
+    async fn pause(&self, duration: Duration) -> bool {
+        self.stop
+            .run_until_cancelled(tokio::time::sleep(duration))
+            .await
+            .is_some()
+    }
+}

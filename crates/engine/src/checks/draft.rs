@@ -1,0 +1,214 @@
+//! A finding while a check is putting it together.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use zonedrift_model::{
+    Claim, Detection, DnsName, Evidence, FieldDiff, Finding, FindingId, Kind, Need, ObjectId, Part,
+    Provider, RecordKey, RecordOwner, Renewal, Severity, Subject, ValidationRecord, ZoneId,
+};
+
+use crate::conceal::conceal_both;
+use crate::estate::{Estate, Owner, Secrecy};
+
+/// What a check concluded.
+pub struct Problem {
+    pub severity: Severity,
+    pub message: String,
+    pub fields: Vec<FieldDiff>,
+    pub validation_record: Option<Box<ValidationRecord>>,
+    pub record_owner: Option<Box<RecordOwner>>,
+    pub renewal: Option<Renewal>,
+}
+
+impl Problem {
+    pub fn new(severity: Severity, message: impl Into<String>) -> Self {
+        Self {
+            severity,
+            message: message.into(),
+            fields: Vec::new(),
+            validation_record: None,
+            record_owner: None,
+            renewal: None,
+        }
+    }
+
+    pub fn fixed_by(self, owner: Option<RecordOwner>) -> Self {
+        Self {
+            record_owner: owner.map(Box::new),
+            ..self
+        }
+    }
+
+    pub fn concealed(mut self, secrecy: Secrecy) -> Self {
+        if secrecy == Secrecy::Sensitive {
+            self.fields.iter_mut().for_each(conceal_both);
+        }
+        self
+    }
+
+    pub fn showing(self, fields: Vec<FieldDiff>) -> Self {
+        Self { fields, ..self }
+    }
+
+    /// For a check across sources, where no Terraform attribute is at fault.
+    pub fn comparing(
+        self,
+        field: &str,
+        expected: impl Into<Value>,
+        actual: impl Into<Value>,
+    ) -> Self {
+        self.showing(vec![FieldDiff {
+            field: field.into(),
+            expected: expected.into(),
+            actual: actual.into(),
+        }])
+    }
+}
+
+/// Who and what a finding is about, and which reads it rests on.
+#[derive(Clone)]
+pub struct Draft<'a> {
+    kind: Kind,
+    pub provider: Provider,
+    pub subject: Subject,
+    /// The resource whose declaration is at fault, which is part of the finding's identity.
+    owner: Option<Owner<'a>>,
+    /// A resource to point at, on which the finding does not depend.
+    pub related: Option<Owner<'a>>,
+    /// For a delegation, the child zone.
+    zone: Option<ZoneId>,
+    pub domain: Option<DnsName>,
+    pub claims: Vec<Claim>,
+    pub needs: BTreeSet<Need>,
+    pub ignore_changes_unknown: bool,
+}
+
+impl<'a> Draft<'a> {
+    pub fn for_record(kind: Kind, zone: &ZoneId, key: &RecordKey) -> Self {
+        Self::in_zone(kind, Subject::Record(zone.clone(), key.clone()), zone)
+    }
+
+    pub fn for_object(kind: Kind, id: &ObjectId) -> Self {
+        let subject = Subject::Object(id.clone());
+        if let ObjectId::Zone(zone) = id {
+            return Self::in_zone(kind, subject, zone);
+        }
+        Self::new(kind, subject, id.provider())
+    }
+
+    pub fn for_missing_association(zone: &ZoneId, vpc: &str) -> Self {
+        Self::in_zone(
+            Kind::Missing,
+            Subject::VpcAssociation(zone.clone(), vpc.to_owned()),
+            zone,
+        )
+    }
+
+    pub fn for_delegation(name: &DnsName, child: &ZoneId) -> Self {
+        Self::in_zone(Kind::Delegation, Subject::Delegation(name.clone()), child)
+    }
+
+    fn in_zone(kind: Kind, subject: Subject, zone: &ZoneId) -> Self {
+        Self {
+            zone: Some(zone.clone()),
+            ..Self::new(kind, subject, zone.provider())
+        }
+    }
+
+    fn new(kind: Kind, subject: Subject, provider: Provider) -> Self {
+        let (claims, needs) = Default::default();
+        Self {
+            kind,
+            provider,
+            subject,
+            owner: None,
+            related: None,
+            zone: None,
+            domain: None,
+            claims,
+            needs,
+            ignore_changes_unknown: false,
+        }
+    }
+
+    pub fn owned_by(self, owner: Owner<'a>) -> Self {
+        Self {
+            owner: Some(owner),
+            ..self
+        }
+        .needing(Part::State(owner.state.to_owned()))
+    }
+
+    pub fn needing(mut self, part: Part) -> Self {
+        self.needs.insert(Need::Part(part));
+        self
+    }
+
+    pub fn id(&self) -> FindingId {
+        let domain = self.domain.as_ref().map_or("", DnsName::as_str);
+        let detail = format!("{domain} {}", self.owner.map_or(0, |owner| owner.twin));
+        FindingId::new(
+            self.kind,
+            self.owner.map(|owner| owner.state),
+            &self.subject,
+            &detail,
+        )
+    }
+
+    pub fn finish(self, estate: &Estate<'_>, mut problem: Problem) -> Detection {
+        let shown_owner = self.owner.or(self.related);
+        for diff in &mut problem.fields {
+            estate.conceal(&self.subject, self.owner, diff);
+        }
+        // A daemon may hold a hundred thousand of these.
+        problem.fields.shrink_to_fit();
+        let scope = self.zone.as_ref().and_then(|zone| estate.zones.get(zone));
+        let zone_name = scope.and_then(|scope| scope.name.clone());
+        let mut key = None;
+        let name = match &self.subject {
+            Subject::Record(_, record) => Some(key.insert(record).name.clone()),
+            Subject::Object(id) => estate
+                .objects
+                .get(id)
+                .and_then(|claims| claims.first()?.value.name.clone()),
+            Subject::VpcAssociation(..) => zone_name.clone(),
+            Subject::Delegation(name) => Some(name.clone()),
+        };
+        let finding = Finding {
+            id: self.id(),
+            kind: self.kind,
+            severity: problem.severity,
+            message: problem.message,
+            address: shown_owner.map(|owner| owner.resource.address.to_string()),
+            state: shown_owner.map(|owner| owner.state.to_owned()),
+            provider: self.provider,
+            zone: self.zone.clone(),
+            zone_name,
+            name,
+            record_type: key.map(|key| key.record_type.clone()),
+            set_identifier: key.and_then(|key| key.set_identifier.as_deref().map(str::to_owned)),
+            domain: self.domain,
+            fields: problem.fields,
+            claims: self.claims,
+            labels: estate.labels(shown_owner.map(|owner| owner.state), self.zone.as_ref()),
+            validation_record: problem.validation_record,
+            unlisted: self.kind == Kind::Unmanaged
+                && scope.is_some_and(|scope| !scope.exclusive_lists.is_empty()),
+            ignore_changes_unknown: self.ignore_changes_unknown,
+            renewal: problem.renewal,
+            working_directory: shown_owner
+                .map(|owner| Box::new(estate.working_directory(owner.state))),
+            record_owner: problem.record_owner,
+        };
+        let declaration = estate.declaration(&self.subject, self.owner.map(|owner| owner.state));
+        Detection {
+            finding,
+            evidence: Evidence {
+                needs: self.needs.into(),
+                subject: self.subject,
+                declaration,
+            },
+        }
+    }
+}

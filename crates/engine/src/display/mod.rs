@@ -1,0 +1,14 @@
+//! Findings as people read them, for reports, alerts and pages alike.
+
+pub mod rows;
+
+use zonedrift_model::Finding;
+
+/// Where a finding comes from: `ADDRESS in STATE`, or else its zone.
+pub fn origin(finding: &Finding) -> String {
+    match (&finding.address, &finding.state, &finding.zone) {
+        (Some(address), Some(state), _) => format!("{address} in {state}"),
+        (.., Some(zone)) => format!("zone {zone}"),
+        (.., None) => String::new(),
+    }
+}

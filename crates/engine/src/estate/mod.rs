@@ -1,0 +1,280 @@
+//! What the states declare, indexed by cloud identity, beside what the clouds hold.
+
+mod claims;
+mod owner;
+mod ownership;
+mod public_zones;
+mod references;
+mod secrecy;
+mod spellings;
+mod state_anomalies;
+mod unread_states;
+mod zone_scope;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+
+use zonedrift_model::{
+    Content, Declared, DeclaredObject, DnsName, Inventory, LiveObject, Need, ObjectId, Part,
+    Reading, RecordData, RecordKey, Records, Resource, Role, ServiceRecord, Subject, Tags, Zone,
+    ZoneId, digest,
+};
+
+use self::claims::Run;
+use self::owner::claim;
+pub use self::owner::{Owned, Owner};
+pub use self::references::References;
+pub use self::secrecy::Secrecy;
+use self::unread_states::UnreadStates;
+pub use self::unread_states::is_confined;
+pub use self::zone_scope::ZoneScope;
+
+/// An unreadable state's last snapshot still counts here. That keeps its zones in scope and its
+/// records owned, while any finding that needs the state itself is withheld.
+pub struct Estate<'a> {
+    pub(crate) inventory: &'a Inventory,
+    pub(crate) zones: BTreeMap<&'a ZoneId, ZoneScope<'a>>,
+    pub(crate) objects: BTreeMap<&'a ObjectId, Vec<Owned<'a, DeclaredObject>>>,
+    pub(crate) associations: BTreeMap<(&'a ZoneId, &'a str), Vec<Owned<'a, ()>>>,
+    /// The CNAMEs that declared certificates and authorizations ask for, and what hosting services write.
+    pub(crate) service_records: BTreeSet<ServiceRecord>,
+    /// The zones that some state names with a number.
+    pub(crate) numbered_zones: Vec<&'a ZoneId>,
+    zones_by_name: BTreeMap<DnsName, Vec<&'a ZoneId>>,
+    pub(crate) sensitive_sets: OnceLock<BTreeSet<RecordKey>>,
+    pub(crate) unread_states: UnreadStates<'a>,
+}
+
+/// What the latest current read says. Why something is unreadable is reported with its source.
+pub type Current<T> = Reading<T, ()>;
+
+impl<'a> Estate<'a> {
+    pub fn new(inventory: &'a Inventory) -> Self {
+        let mut estate = Self {
+            inventory,
+            zones: BTreeMap::new(),
+            objects: BTreeMap::new(),
+            associations: BTreeMap::new(),
+            service_records: BTreeSet::new(),
+            numbered_zones: Vec::new(),
+            zones_by_name: BTreeMap::new(),
+            sensitive_sets: OnceLock::new(),
+            unread_states: UnreadStates::of(inventory),
+        };
+        let mut others = Vec::new();
+        for (state, observation) in inventory.states() {
+            let Some(declared) = observation.declared() else {
+                continue;
+            };
+            estate
+                .service_records
+                .extend(declared.service_records.iter().cloned());
+            for run in declared.resources.chunk_by(are_alike) {
+                match &run[0].declared {
+                    Declared::Record { zone, .. } | Declared::ExclusiveRecords { zone, .. } => {
+                        estate.add_records(zone, (state, run));
+                    }
+                    _ => others.extend(run.iter().map(|resource| Owner::new(state, resource))),
+                }
+            }
+        }
+        others.sort_by_key(Owner::rank);
+        others.into_iter().for_each(|owner| estate.add_other(owner));
+        estate.merge_spellings();
+
+        let names: Vec<_> = estate.zones.keys().map(|id| estate.zone_name(id)).collect();
+        for ((&id, scope), name) in estate.zones.iter_mut().zip(names) {
+            scope.name = name.or(scope.name.take());
+            scope.claims.apex.clone_from(&scope.name);
+            if let Some(name) = &scope.name {
+                estate
+                    .zones_by_name
+                    .entry(name.clone())
+                    .or_default()
+                    .push(id);
+            }
+        }
+        estate
+    }
+
+    fn add_records(&mut self, zone: &'a ZoneId, run @ (state, resources): Run<'a>) {
+        let first = &resources[0];
+        let scope = self.bring_into_scope(zone, Owner::new(state, first));
+        scope.claims.runs.push(run);
+        if let Declared::ExclusiveRecords { .. } = first.declared {
+            scope.exclusive_lists.push(Owner::new(state, first));
+        }
+        scope.has_secrets |= !first.sensitive.is_empty();
+        // This stands only if neither the cloud nor a zone resource gives the name.
+        scope.name = scope
+            .name
+            .take()
+            .or_else(|| resources.iter().find_map(zone_name_in));
+    }
+
+    fn add_other(&mut self, owner: Owner<'a>) {
+        match &owner.resource.declared {
+            Declared::VpcAssociation { zone, vpc_id } => {
+                claim(
+                    self.associations.entry((zone, vpc_id)).or_default(),
+                    owner,
+                    &(),
+                );
+            }
+            Declared::Object(object) => {
+                if let ObjectId::Zone(zone) = &object.id {
+                    self.bring_into_scope(zone, owner).declared = object.zone.as_ref();
+                }
+                let validation_records = object.validation_records.iter().cloned();
+                self.service_records
+                    .extend(validation_records.map(ServiceRecord::Cname));
+                claim(self.objects.entry(&object.id).or_default(), owner, object);
+            }
+            Declared::Record { .. } | Declared::ExclusiveRecords { .. } => {}
+        }
+    }
+
+    fn bring_into_scope(&mut self, zone: &'a ZoneId, owner: Owner<'a>) -> &mut ZoneScope<'a> {
+        let scope = self.zones.entry(zone).or_default();
+        scope.references.note(self.inventory, owner);
+        scope
+    }
+
+    fn zone_name(&self, id: &ZoneId) -> Option<DnsName> {
+        let described = self.zone(id).found().or(self.zones.get(id)?.declared);
+        described
+            .map(|zone| &zone.name)
+            .or_else(|| self.records(id).found()?.apex())
+            .cloned()
+    }
+
+    /// The zones, public or private, that `name` lies in, the nearest first.
+    pub(crate) fn zones_over<'s>(
+        &'s self,
+        name: &DnsName,
+    ) -> impl Iterator<Item = (&'a ZoneId, &'s ZoneScope<'a>)> + use<'a, 's> {
+        let ids = name
+            .lineage()
+            .filter_map(|suffix| self.zones_by_name.get(&suffix))
+            .flatten();
+        ids.filter_map(|&id| Some((id, self.zones.get(id)?)))
+    }
+
+    /// Whether what a finding about `subject` needs has been read.
+    pub(crate) fn covers(&self, need: &Need, subject: &Subject) -> bool {
+        match (need, subject) {
+            (Need::AllStates, Subject::Record(zone, _)) => self.knows_all_owners_in(zone),
+            (Need::AllStates, _) => !self.unread_states.any,
+            (Need::Part(part), _) => self.inventory.covers(part),
+        }
+    }
+
+    /// Whether every state that might declare a record in the zone has been read.
+    pub(crate) fn knows_all_owners_in(&self, zone: &ZoneId) -> bool {
+        match self.zones.get(zone) {
+            Some(scope) => !self.unread_states.could_be_among(&scope.references.states),
+            None => !self.unread_states.any,
+        }
+    }
+
+    /// `pick` takes the expected sort of content out of the part.
+    pub(crate) fn current<T>(
+        &self,
+        part: &Part,
+        pick: impl FnOnce(&'a Content) -> Option<T>,
+    ) -> Current<T> {
+        match self.inventory.current(part) {
+            Some(Reading::Found(content)) => {
+                pick(content).map_or(Reading::Unreadable(()), Reading::Found)
+            }
+            Some(Reading::Gone) => Reading::Gone,
+            Some(Reading::Unreadable(_)) | None => Reading::Unreadable(()),
+        }
+    }
+
+    pub(crate) fn records(&self, zone: &ZoneId) -> Current<&'a Records> {
+        self.current(&Part::Records(zone.clone()), |content| match content {
+            Content::Records(records) => Some(records),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn object(&self, id: &ObjectId) -> Current<&'a LiveObject> {
+        self.current(&Part::Object(id.clone()), |content| match content {
+            Content::Object(object) => Some(&**object),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn tags(&self, id: &ObjectId) -> Current<&'a Tags> {
+        self.current(&Part::Tags(id.clone()), |content| match content {
+            Content::Tags(tags) => Some(tags),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn zone(&self, id: &ZoneId) -> Current<&'a Zone> {
+        self.object(&ObjectId::Zone(id.clone()))
+            .and_then(|object| match &object.role {
+                Role::Zone(zone) => Reading::Found(zone),
+                _ => Reading::Unreadable(()),
+            })
+    }
+
+    pub(crate) fn claims(&self, zone: &ZoneId, key: &RecordKey) -> Vec<Owned<'_, RecordData>> {
+        self.zones
+            .get(zone)
+            .map_or_else(Vec::new, |scope| scope.claims.of(key))
+    }
+
+    /// A digest of what is declared for `subject`, by one state or by all; `None` if nothing is.
+    pub(crate) fn declaration(&self, subject: &Subject, state: Option<&str>) -> Option<String> {
+        fn digest_of<T: serde::Serialize>(
+            claims: &[Owned<'_, T>],
+            state: Option<&str>,
+        ) -> Option<String> {
+            let own = claims
+                .iter()
+                .filter(|claim| state.is_none_or(|state| claim.owner.state == state));
+            let values: Vec<&T> = own.map(|claim| claim.value).collect();
+            let json = serde_json::to_vec(&values)
+                .ok()
+                .filter(|_| !values.is_empty())?;
+            Some(digest(&[&json]))
+        }
+        match subject {
+            Subject::Record(zone, key) => digest_of(&self.claims(zone, key), state),
+            Subject::Object(id) => digest_of(self.objects.get(id)?, state),
+            Subject::VpcAssociation(zone, vpc) => {
+                digest_of(self.associations.get(&(zone, vpc))?, state)
+            }
+            Subject::Delegation(_) => None,
+        }
+    }
+}
+
+/// Whether both are records, of which one says all that the other could about their zone.
+fn are_alike(a: &Resource, b: &Resource) -> bool {
+    let (Declared::Record { zone: first, .. }, Declared::Record { zone: second, .. }) =
+        (&a.declared, &b.declared)
+    else {
+        return false;
+    };
+    (first, &a.accounts, a.accounts_guessed, &a.sensitive)
+        == (second, &b.accounts, b.accounts_guessed, &b.sensitive)
+}
+
+fn zone_name_in(record: &Resource) -> Option<DnsName> {
+    let Declared::Record {
+        set,
+        zone_labels: Some(count),
+        ..
+    } = &record.declared
+    else {
+        return None;
+    };
+    set.key
+        .name
+        .lineage()
+        .find(|suffix| suffix.lineage().count() == usize::from(*count))
+}

@@ -1,0 +1,55 @@
+//! The watched zones that are, or may be, public, for looking names up in.
+
+use zonedrift_model::{DnsName, Reading, ZoneId};
+
+use super::{Estate, ZoneScope};
+use crate::lookup::{ListedZone, PublicDns, PublicZone};
+
+impl<'a> Estate<'a> {
+    pub(crate) fn public_dns(&self) -> PublicDns<'a> {
+        let zones = self
+            .zones
+            .iter()
+            .flat_map(|(id, scope)| self.public_zones(id, scope));
+        PublicDns::new(zones.collect())
+    }
+
+    /// The zone under each name that it may have in public.
+    fn public_zones(&self, id: &'a ZoneId, scope: &ZoneScope<'a>) -> Vec<PublicZone<'a>> {
+        let (described, assigned) = match self.zone(id) {
+            Reading::Found(zone) => (Some(zone), Some(&zone.name_servers)),
+            Reading::Unreadable(()) => (scope.declared, None),
+            Reading::Gone => return Vec::new(),
+        };
+        let is_name_guessed = scope.name.is_none();
+        let named = |name, listed| PublicZone {
+            name,
+            listed,
+            assigned,
+            is_name_guessed,
+        };
+        match (described, self.records(id)) {
+            (Some(zone), _) if zone.private => Vec::new(),
+            (Some(zone), Reading::Found(records)) => {
+                let listed = ListedZone::new(id, zone.name.clone(), records);
+                vec![named(zone.name.clone(), Some(listed))]
+            }
+            _ => possible_names(scope)
+                .map(|name| named(name, None))
+                .collect(),
+        }
+    }
+}
+
+/// A zone whose name could not be read may have any name that all its declared records end in.
+fn possible_names<'s>(scope: &'s ZoneScope<'_>) -> impl Iterator<Item = DnsName> + 's {
+    let first = scope
+        .name
+        .is_none()
+        .then(|| scope.claims.keys().next())
+        .flatten();
+    let suffixes = first.into_iter().flat_map(|key| key.name.lineage());
+    let shared =
+        suffixes.filter(|suffix| scope.claims.keys().all(|key| key.name.is_within(suffix)));
+    scope.name.clone().into_iter().chain(shared)
+}

@@ -1,0 +1,79 @@
+//! What each provider's id types can tell.
+
+use std::fmt::Display;
+
+use crate::{DnsName, ObjectId, Provider, RecordKey, SourceId};
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+pub enum ObjectKind {
+    #[strum(to_string = "zone")]
+    Zone,
+    #[strum(to_string = "health check")]
+    HealthCheck,
+    #[strum(to_string = "certificate")]
+    Certificate,
+    #[strum(to_string = "DNS authorization")]
+    DnsAuthorization,
+}
+
+/// One variant of [`ObjectId`].
+///
+/// Finding ids are made from how it is displayed, so that can never change, and must differ from
+/// every other provider's ids.
+pub trait ObjectIdentifier: Display + Send + Sync {
+    fn provider(&self) -> Provider;
+
+    fn kind(&self) -> ObjectKind;
+
+    /// The source that it is read with. Its name is stored, so it can never change.
+    fn source(&self) -> SourceId;
+
+    /// The type of the Terraform resource that manages it.
+    fn resource_type(&self) -> &'static str;
+
+    /// The `id` of that resource.
+    fn resource_id(&self) -> String {
+        self.to_string()
+    }
+
+    /// The account that the id itself names, where a request must be sent with that account's
+    /// credentials.
+    fn account(&self) -> Option<&str> {
+        None
+    }
+
+    /// Whether its account must be worked out from the states, since the id does not show it.
+    fn needs_account_hint(&self) -> bool {
+        false
+    }
+}
+
+/// One variant of [`ZoneId`](crate::ZoneId).
+pub trait ZoneIdentifier: ObjectIdentifier {
+    /// Whether the cloud could have given out this id.
+    fn is_well_formed(&self) -> bool;
+
+    /// The ids by which driftctl knows a record in the zone, the most exact first.
+    fn driftctl_record_ids(&self, key: &RecordKey) -> Vec<String>;
+
+    /// The `id` of an `import` block for a record in the zone.
+    fn record_import_id(&self, key: &RecordKey) -> String;
+
+    /// The arguments of a record resource that give its zone and its name.
+    fn record_arguments(&self, name: &DnsName) -> Vec<(&'static str, String)>;
+
+    /// The parts of the id, if the cloud accepts each one either as a name or as a number.
+    fn named_or_numbered_parts(&self) -> Option<[&str; 2]> {
+        None
+    }
+
+    /// The health check that a record in the zone names with `id`.
+    fn health_check(&self, _id: &str) -> Option<ObjectId> {
+        None
+    }
+
+    /// The type and id of the resource that attaches a VPC to the zone, if the provider has one.
+    fn vpc_association(&self, _vpc: &str) -> Option<(&'static str, String)> {
+        None
+    }
+}

@@ -1,0 +1,127 @@
+//! The attributes that differ between providers: the settings of objects, and routing policies.
+//!
+//! A state and a cloud both fill the same struct. Fields serialize under the names of their
+//! Terraform attributes, which is how they appear in findings. An empty string means unset.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{aws, google};
+use crate::dialect::ComparedSettings;
+
+/// The compared attributes of anything that is not a record set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Settings {
+    Route53Zone(aws::Route53Zone),
+    HealthCheck(aws::HealthCheck),
+    AcmCertificate(aws::AcmCertificate),
+    CloudDnsZone(google::CloudDnsZone),
+    GoogleCertificate(google::GoogleCertificate),
+    DnsAuthorization(google::DnsAuthorization),
+}
+
+impl Settings {
+    fn inner(&self) -> &dyn ComparedSettings {
+        match self {
+            Self::Route53Zone(settings) => settings,
+            Self::HealthCheck(settings) => settings,
+            Self::AcmCertificate(settings) => settings,
+            Self::CloudDnsZone(settings) => settings,
+            Self::GoogleCertificate(settings) => settings,
+            Self::DnsAuthorization(settings) => settings,
+        }
+    }
+
+    /// The values, by the names of their Terraform attributes.
+    pub fn attributes(&self) -> Map<String, Value> {
+        self.inner().attributes()
+    }
+
+    /// The VPCs of a zone, where association resources can attach further ones.
+    pub fn vpcs(&self) -> Option<&[String]> {
+        self.inner().vpcs()
+    }
+
+    pub fn has_vpc(&self, vpc: &str) -> bool {
+        self.vpcs()
+            .is_some_and(|vpcs| vpcs.iter().any(|own| own == vpc))
+    }
+
+    /// Whether a zone is signed with DNSSEC, if its settings say.
+    pub fn is_signed(&self) -> Option<bool> {
+        self.inner().is_signed()
+    }
+
+    /// Clears the optional attributes that `other` lacks, so that they are not compared. Old
+    /// providers did not record them, and the clouds leave some out.
+    pub fn limited_to_what_is_in(&self, other: &Self) -> Self {
+        let mut limited = self.clone();
+        if let (Self::AcmCertificate(own), Self::AcmCertificate(other)) = (&mut limited, other) {
+            own.clear_what_is_unset_in(other);
+        }
+        if let (Self::GoogleCertificate(own), Self::GoogleCertificate(other)) =
+            (&mut limited, other)
+        {
+            own.clear_what_is_unset_in(other);
+        }
+        if let (Self::CloudDnsZone(own), Self::CloudDnsZone(other)) = (&mut limited, other) {
+            own.clear_what_is_unset_in(other);
+        }
+        limited
+    }
+}
+
+/// The routing policy of a record set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Routing {
+    #[serde(rename = "weighted_routing_policy")]
+    Weighted { weight: i64 },
+    #[serde(rename = "failover_routing_policy")]
+    Failover {
+        #[serde(rename = "type")]
+        role: String,
+    },
+    #[serde(rename = "latency_routing_policy")]
+    Latency { region: String },
+    #[serde(rename = "geolocation_routing_policy")]
+    Geolocation {
+        continent: String,
+        country: String,
+        subdivision: String,
+    },
+    #[serde(rename = "geoproximity_routing_policy")]
+    Geoproximity {
+        aws_region: String,
+        local_zone_group: String,
+        bias: i64,
+        coordinates: Option<Coordinates>,
+    },
+    #[serde(rename = "cidr_routing_policy")]
+    Cidr {
+        collection_id: String,
+        location_name: String,
+    },
+    #[serde(rename = "multivalue_answer_routing_policy")]
+    Multivalue(bool),
+    #[serde(rename = "routing_policy")]
+    CloudDns(google::CloudDnsPolicy),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Coordinates {
+    pub latitude: String,
+    pub longitude: String,
+}
+
+impl Routing {
+    /// The record data that is held inside the policy, and not beside it.
+    pub fn values(&self) -> impl Iterator<Item = &String> {
+        let policy = if let Self::CloudDns(policy) = self {
+            Some(policy)
+        } else {
+            None
+        };
+        policy.into_iter().flat_map(google::CloudDnsPolicy::values)
+    }
+}

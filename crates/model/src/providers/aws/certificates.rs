@@ -1,0 +1,96 @@
+//! ACM's certificates.
+
+use jiff::SignedDuration;
+
+use crate::dialect::{
+    CertificateDialect, CertificateFailure, CertificateStatus, RecordValidation, ValidationMethod,
+};
+use crate::{Certificate, DnsName, Renewal, Settings, days};
+
+pub const DIALECT: CertificateDialect = CertificateDialect {
+    service: "ACM",
+    body_field: "certificate_body",
+    // Some DNS hosts forbid an underscore there.
+    accepts_target_without_underscore: true,
+    status,
+    caa_issuers: |_| {
+        &[
+            "amazon.com",
+            "amazontrust.com",
+            "awstrust.com",
+            "amazonaws.com",
+        ]
+    },
+    validation_method: |_, _| ValidationMethod::OwnRecords,
+    expiry_warning,
+    record_validation: Some(RecordValidation {
+        service: "ACM",
+        certificate_type: "aws_acm_certificate",
+        id_field: "arn",
+        name_fields: ["domain_name", "subject_alternative_names"],
+        method_field: "validation_method",
+        options_field: "domain_validation_options",
+        waiter_fields: ["certificate_arn", "validation_record_fqdns"],
+        target_marker: "acm-validations.",
+        is_target: is_validation_target,
+        known_names_example: KNOWN_NAMES,
+        records_example,
+    }),
+};
+
+const KNOWN_NAMES: &str = r#"# In the aws_acm_certificate: no name may be an attribute of another resource.
+domain_name               = "DOMAIN"
+subject_alternative_names = ["OTHER_DOMAIN"]
+
+"#;
+
+pub fn is_validation_target(host: &DnsName) -> bool {
+    host.is_below("acm-validations.aws")
+}
+
+fn status(certificate: &Certificate) -> CertificateStatus {
+    let (status, renewal_status) = (&*certificate.status, &*certificate.renewal_status);
+    let failure = match status {
+        "EXPIRED" => Some(CertificateFailure::Expired),
+        "REVOKED" => Some(CertificateFailure::Revoked),
+        "INACTIVE" => Some(CertificateFailure::Inactive),
+        "VALIDATION_TIMED_OUT" => Some(CertificateFailure::ValidationTimedOut),
+        "FAILED" => Some(CertificateFailure::NotIssued),
+        _ => (renewal_status == "FAILED").then_some(CertificateFailure::NotRenewed),
+    };
+    let renewal = match certificate.eligible_for_renewal {
+        _ if certificate.imported => Renewal::Manual,
+        // ACM also calls a certificate ineligible until it is issued.
+        Some(false) if status == "ISSUED" => Renewal::Ineligible,
+        _ => Renewal::Automatic,
+    };
+    CertificateStatus {
+        failure,
+        is_pending: status == "PENDING_VALIDATION",
+        will_validate: matches!(status, "ISSUED" | "PENDING_VALIDATION"),
+        renewal_is_waiting: renewal_status == "PENDING_VALIDATION",
+        // ACM also lists the domains that it is only waiting for.
+        has_failed_domains: false,
+        renewal,
+    }
+}
+
+/// A fifth of the lifetime, since every healthy renewal begins earlier than that.
+fn expiry_warning(certificate: &Certificate, _: &Settings) -> SignedDuration {
+    let validity = certificate.valid_from.zip(certificate.expires);
+    validity.map_or(days(30), |(from, to)| {
+        (to.duration_since(from) / 5).min(days(30))
+    })
+}
+
+fn records_example(name: &str) -> String {
+    format!(
+        r#"# In the aws_route53_record, beside its zone_id and ttl. A record that exists needs a `moved` block to its new key.
+for_each        = {{ for option in aws_acm_certificate.{name}.domain_validation_options : option.domain_name => option }}
+allow_overwrite = true
+name            = each.value.resource_record_name
+type            = each.value.resource_record_type
+records         = [each.value.resource_record_value]
+"#
+    )
+}

@@ -1,0 +1,23 @@
+use crate::DnsName;
+
+/// An Elastic Load Balancer, known by the shape of its host name.
+pub enum LoadBalancer {
+    ClassicOrApplication { region: String },
+    Network,
+}
+
+impl LoadBalancer {
+    /// Takes any spelling, so that the alias rules work whichever others are switched off.
+    pub fn named(host: &str) -> Option<Self> {
+        let name: DnsName = host.parse().ok()?;
+        let name = name.as_str().strip_suffix(".cn").unwrap_or(name.as_str());
+        let labels: Vec<&str> = name.strip_suffix(".amazonaws.com")?.split('.').collect();
+        match labels[..] {
+            [.., _, region, "elb"] => Some(Self::ClassicOrApplication {
+                region: region.to_owned(),
+            }),
+            [.., _, "elb", _] => Some(Self::Network),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Route 53's record sets.
+
+use serde_json::{Value, json};
+
+use crate::dialect::{ExclusiveList, RecordDialect, as_blocks};
+use crate::{RecordData, RecordSet, Routing};
+
+pub const DIALECT: RecordDialect = RecordDialect {
+    resource_type: "aws_route53_record",
+    zone_field: "zone_id",
+    values_field: "records",
+    answer_fields: &["records", "alias", "resource_record_set"],
+    audited_fields: &[
+        "records",
+        "ttl",
+        "alias",
+        "health_check_id",
+        "weighted_routing_policy",
+    ],
+    accepts_relative_names: true,
+    adds_txt_quotes: true,
+    overwrite_flag: Some("allow_overwrite"),
+    exclusive_list: Some(ExclusiveList {
+        resource_type: "aws_route53_records_exclusive",
+        field: "resource_record_set",
+        block: exclusive_block,
+    }),
+    may_belong_to_service: may_belong_to_cloud_map,
+    sibling_conflict,
+};
+
+/// Cloud Map makes its own zones, and routes every record in them by weight or as multivalue.
+fn may_belong_to_cloud_map(set: &RecordSet) -> bool {
+    matches!(
+        set.data.routing.as_deref(),
+        Some(Routing::Weighted { .. } | Routing::Multivalue(_))
+    )
+}
+
+fn sibling_conflict(staying: &RecordData, written: &RecordData) -> Option<&'static str> {
+    let is_same = staying.routing == written.routing;
+    // An alias has no TTL.
+    let ttls_differ = staying.ttl.zip(written.ttl).is_some_and(|(a, b)| a != b);
+    match written.routing.as_deref()? {
+        Routing::Weighted { .. } if ttls_differ => Some("another TTL"),
+        Routing::Latency { .. } if is_same => Some("the same region"),
+        Routing::Geolocation { .. } | Routing::Cidr { .. } if is_same => Some("the same location"),
+        Routing::Failover { .. } if is_same => Some("the same failover role"),
+        _ => None,
+    }
+}
+
+/// An exclusive list uses the names of the API, and not those of the record resource.
+fn exclusive_block(set: &Value) -> Value {
+    let (alias, place) = (&set["alias"], &set["geolocation_routing_policy"]);
+    json!({
+        "ttl": set["ttl"],
+        "health_check_id": set["health_check_id"],
+        "resource_records": as_blocks(&set["records"], "value"),
+        "alias_target": {
+            "dns_name": alias["name"],
+            "hosted_zone_id": alias["zone_id"],
+            "evaluate_target_health": alias["evaluate_target_health"],
+        },
+        "weight": set["weighted_routing_policy"]["weight"],
+        "failover": set["failover_routing_policy"]["type"],
+        "region": set["latency_routing_policy"]["region"],
+        "multi_value_answer": set["multivalue_answer_routing_policy"],
+        "cidr_routing_config": set["cidr_routing_policy"],
+        "geoproximity_location": set["geoproximity_routing_policy"],
+        "geolocation": {
+            "continent_code": place["continent"],
+            "country_code": place["country"],
+            "subdivision_code": place["subdivision"],
+        },
+    })
+}

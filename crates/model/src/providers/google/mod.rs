@@ -1,0 +1,133 @@
+//! Cloud DNS, and the certificates of Compute Engine and Certificate Manager.
+
+mod certificates;
+mod ids;
+mod routing;
+mod self_link;
+mod settings;
+
+pub use ids::{
+    ComputeCertificateId, DnsAuthorizationId, LocatedName, ManagedZoneId, ManagerCertificateId,
+    zone_id,
+};
+pub use routing::{CloudDnsPolicy, LoadBalancer, PolicyItem, PrimaryBackup, Targets};
+use serde_json::{Value, json};
+pub use settings::{
+    CloudDnsZone, CloudLogging, DnsAuthorization, Dnssec, Forwarding, ForwardingTarget,
+    GoogleCertificate, KeySpec, Managed, Peering, PrivateVisibility,
+};
+
+use crate::dialect::{
+    AttributeDialect, Dialect, HostFacts, RecordDialect, TagDialect, ZoneDialect, as_blocks,
+};
+use crate::rule::{Context, Term};
+use crate::{DnsName, Escapes, ZoneId};
+
+pub(super) static DIALECT: Dialect = Dialect {
+    label: "Google Cloud",
+    escapes: Escapes::Decimal,
+    needs_escape: |byte| b". \"();@$".contains(&byte),
+    zones: ZoneDialect {
+        parse_id: parse_zone_id,
+        id_example: "PROJECT/NAME for Cloud DNS",
+        name_server_pattern: "ns-cloud-",
+        reads_signing_separately: false,
+        wildcard_may_cover_empty_names: false,
+    },
+    records: RecordDialect {
+        resource_type: "google_dns_record_set",
+        zone_field: "managed_zone",
+        values_field: "rrdatas",
+        answer_fields: &["rrdatas", "routing_policy"],
+        audited_fields: &["rrdatas", "ttl"],
+        accepts_relative_names: false,
+        adds_txt_quotes: false,
+        // The provider replaces an existing record without being asked.
+        overwrite_flag: None,
+        exclusive_list: None,
+        may_belong_to_service: |_| false,
+        // One set holds the whole routing policy, so it has no siblings.
+        sibling_conflict: |_, _| None,
+    },
+    attributes: AttributeDialect {
+        hosts: &[
+            "name",
+            "dns_name",
+            "domain",
+            "domains",
+            "domain_name",
+            "name_servers",
+            "subject_alternative_names",
+        ],
+        addresses: &[
+            "ip_address",
+            "ipv4_address",
+            "ipv6_address",
+            "external_endpoints",
+        ],
+        links: &["network_url", "networks", "gke_clusters", "health_check"],
+        decimals: &[],
+        info_fields: &["labels", "description"],
+        warning_fields: &["ttl", "cloud_logging_config"],
+        required_flags: &["enable_logging"],
+        former_names: &[],
+        tags: TagDialect {
+            field: "labels",
+            merged_field: "effective_labels",
+            reserved_prefix: "goog-",
+        },
+        remove_default,
+        as_argument,
+        reference,
+    },
+    certificates: Some(certificates::DIALECT),
+    rules: &[self_link::RULE],
+    host,
+};
+
+fn parse_zone_id(text: &str) -> Option<ZoneId> {
+    let (project, name) = text.rsplit_once('/')?;
+    (project != "/hostedzone").then(|| zone_id(project, name))
+}
+
+fn remove_default(term: &mut Term, context: &Context<'_>) {
+    let Term::Block(block) = term else { return };
+    let has = |name, text| block.get(name).is_some_and(|own: &Term| own.is_text(text));
+    match context.field {
+        "dnssec_config" if has("state", "off") => *term = Term::Unset,
+        "forwarding_config" if has("forwarding_path", "default") => {
+            block.remove("forwarding_path");
+        }
+        _ => {}
+    }
+}
+
+fn as_argument(field: &str, value: &Value) -> Value {
+    match field {
+        "private_visibility_config" => json!({
+            "networks": as_blocks(&value["networks"], "network_url"),
+            "gke_clusters": as_blocks(&value["gke_clusters"], "gke_cluster_name"),
+        }),
+        "peering_config" => json!({"target_network": value}),
+        _ => value.clone(),
+    }
+}
+
+fn reference<'a>(attribute: &str, text: &'a str) -> &'a str {
+    let last = match attribute {
+        "managed_zone" => text.rsplit('/').next(),
+        // The project before it may be spelled as its number, and is always the certificate's own.
+        "dns_authorizations" => text.rsplit("/locations/").next(),
+        _ => None,
+    };
+    last.unwrap_or(text)
+}
+
+fn host(host: &DnsName) -> Option<HostFacts> {
+    let proves_control =
+        host.is_below("certificatemanager.goog") || host.is_below("dv.googlehosted.com");
+    proves_control.then(|| HostFacts {
+        proves_control,
+        ..HostFacts::default()
+    })
+}

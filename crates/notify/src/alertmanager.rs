@@ -1,0 +1,264 @@
+//! Alertmanager, which ends an alert that it stops hearing of, and forgets all at a restart.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Instant;
+
+use async_trait::async_trait;
+use jiff::{SignedDuration, Timestamp};
+use secrecy::ExposeSecret;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::sync::Mutex;
+use url::Url;
+use zonedrift_engine::display::rows::side;
+use zonedrift_model::Batch;
+use zonedrift_model::{Alert, Finding, Labels, Trouble, TroubleKind, digest};
+
+use crate::channel::TEST_MESSAGE;
+use crate::channel::{Channel, OpenSet, Undelivered};
+use crate::endpoint::{Endpoint, ask};
+use crate::links::Links;
+
+const PATH: &str = "/api/v2/alerts";
+const ALERTS_PER_REQUEST: usize = 500;
+/// Longer than a restart or a failover, which must not look like a resolution.
+const LIFETIME: SignedDuration = SignedDuration::from_mins(15);
+const ENDINGS_REPEATED_FOR: SignedDuration = SignedDuration::from_mins(5);
+
+pub struct Alertmanager {
+    endpoint: Endpoint,
+    links: Links,
+    /// What was sent, so that what leaves the open set is ended and not left to run out.
+    sent: Mutex<HashMap<String, Sent>>,
+}
+
+struct Sent {
+    at: Instant,
+    /// As JSON, which takes a quarter of the memory.
+    alert: Box<str>,
+}
+
+/// The labels are its identity, so whatever varies is an annotation.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Posted {
+    labels: Labels,
+    annotations: Labels,
+    starts_at: Timestamp,
+    ends_at: Timestamp,
+    #[serde(rename = "generatorURL", skip_serializing_if = "Option::is_none")]
+    generator_url: Option<String>,
+}
+
+#[async_trait]
+impl Channel for Alertmanager {
+    fn batch_limit(&self) -> usize {
+        ALERTS_PER_REQUEST
+    }
+
+    async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
+        let now = Timestamp::now();
+        let alerts = batch.alerts.iter().filter_map(|(at, alert)| match alert {
+            Alert::Finding { event, finding, .. } if event.resolution().is_some() => {
+                Some(self.of_finding(finding, *at, now).ended(now))
+            }
+            Alert::Finding { finding, .. } => Some(self.of_finding(finding, *at, now)),
+            Alert::TroubleBegan(trouble) => Some(self.of_trouble(trouble, now)),
+            Alert::TroubleEnded(trouble) => Some(self.of_trouble(trouble, now).ended(now)),
+            // It knows of conditions, not of events, and the finding's own alert stands.
+            Alert::Remark { .. } => None,
+        });
+        let latest: BTreeMap<_, _> = alerts.map(|alert| (alert.labels.clone(), alert)).collect();
+        self.remember_and_post(latest.into_values().collect()).await
+    }
+
+    async fn send_test(&self) -> Result<(), Undelivered> {
+        let now = Timestamp::now();
+        let alert = Posted {
+            labels: labels([
+                ("alertname", Some("ZonedriftTest")),
+                ("severity", Some("info")),
+            ]),
+            annotations: labels([("summary", Some(TEST_MESSAGE))]),
+            starts_at: now,
+            ends_at: now + ENDINGS_REPEATED_FOR,
+            generator_url: self.links.to("/"),
+        };
+        self.post(&[alert]).await
+    }
+
+    fn forgets(&self) -> bool {
+        true
+    }
+
+    async fn repeat(&self, open: &OpenSet) -> Result<(), Undelivered> {
+        let now = Timestamp::now();
+        let findings = open
+            .findings
+            .iter()
+            .map(|(at, finding)| self.of_finding(finding, *at, now));
+        let troubles = open
+            .troubles
+            .iter()
+            .map(|trouble| self.of_trouble(trouble, now));
+        self.remember_and_post(findings.chain(troubles).collect())
+            .await
+    }
+
+    async fn end_unrepeated(&self, began: Instant) -> Result<(), Undelivered> {
+        loop {
+            let (now, mut sent) = (Timestamp::now(), self.sent.lock().await);
+            let unrepeated = sent.extract_if(|_, each| each.at < began);
+            let alerts = unrepeated.filter_map(|(_, each)| serde_json::from_str(&each.alert).ok());
+            let ended = alerts.map(|alert: Posted| alert.ended(now));
+            let recent =
+                ended.filter(|alert| now.duration_since(alert.ends_at) < ENDINGS_REPEATED_FOR);
+            let page = Vec::from_iter(recent.take(ALERTS_PER_REQUEST));
+            drop(sent);
+            if page.is_empty() {
+                return Ok(());
+            }
+            self.remember_and_post(page).await?;
+        }
+    }
+}
+
+impl Alertmanager {
+    /// The URL may be Alertmanager's own, or already that of its API.
+    pub fn new(mut endpoint: Endpoint, links: Links) -> Self {
+        if let Ok(mut url) = Url::parse(endpoint.url.expose_secret()) {
+            let base = url
+                .path()
+                .trim_end_matches('/')
+                .trim_end_matches(PATH)
+                .to_owned();
+            url.set_path(&(base + PATH));
+            endpoint.url = url.as_str().into();
+        }
+        Self {
+            endpoint,
+            links,
+            sent: Mutex::default(),
+        }
+    }
+
+    fn of_finding(&self, finding: &Finding, since: Timestamp, now: Timestamp) -> Posted {
+        let of_state = finding
+            .labels
+            .iter()
+            .map(|(name, value)| (label_name(name), value.clone()));
+        let own = labels([
+            ("alertname", Some("ZonedriftFinding")),
+            ("finding", Some(finding.id.as_str())),
+            ("kind", Some(finding.kind.into())),
+            ("severity", Some(finding.severity.into())),
+            ("provider", Some(finding.provider.into())),
+            ("zone", finding.zone_name.as_ref().map(|name| name.as_str())),
+            ("state", finding.state.as_deref()),
+        ]);
+        Posted {
+            labels: of_state.chain(own).collect(),
+            annotations: labels([
+                (
+                    "summary",
+                    Some(&format!("{} {}", finding.kind, finding.title())),
+                ),
+                ("description", Some(&finding.message)),
+                ("address", finding.address.as_deref()),
+                (
+                    "expected",
+                    Some(&side(&finding.fields, |diff| &diff.expected)),
+                ),
+                ("actual", Some(&side(&finding.fields, |diff| &diff.actual))),
+            ]),
+            starts_at: since.min(now),
+            ends_at: now + LIFETIME,
+            generator_url: self.links.finding(finding),
+        }
+    }
+
+    fn of_trouble(&self, trouble: &Trouble, now: Timestamp) -> Posted {
+        let (name, summary) = match trouble.kind {
+            TroubleKind::Blind => (
+                "ZonedriftBlind",
+                format!("{} cannot be read", trouble.source),
+            ),
+            TroubleKind::StuckLock => (
+                "ZonedriftStuckLock",
+                format!("{} is still locked", trouble.source),
+            ),
+            TroubleKind::Stalled => (
+                "ZonedriftStalled",
+                format!("the job {} is not getting done", trouble.source),
+            ),
+        };
+        Posted {
+            labels: labels([
+                ("alertname", Some(name)),
+                ("severity", Some("warning")),
+                ("source", Some(&trouble.source)),
+            ]),
+            annotations: labels([
+                ("summary", Some(&summary)),
+                ("description", Some(&trouble.message)),
+            ]),
+            starts_at: trouble.since.min(now),
+            ends_at: now + LIFETIME,
+            generator_url: self.links.to("/sources"),
+        }
+    }
+
+    async fn remember_and_post(&self, alerts: Vec<Posted>) -> Result<(), Undelivered> {
+        self.sent.lock().await.extend(alerts.iter().map(|alert| {
+            let identity = digest(&[json!(alert.labels).to_string().as_bytes()]);
+            (
+                identity,
+                Sent {
+                    at: Instant::now(),
+                    alert: json!(alert).to_string().into(),
+                },
+            )
+        }));
+        self.post(&alerts).await
+    }
+
+    async fn post(&self, alerts: &[Posted]) -> Result<(), Undelivered> {
+        // Even an empty list is sent, since it shows whether Alertmanager is there.
+        for page in alerts
+            .chunks(ALERTS_PER_REQUEST)
+            .chain(alerts.is_empty().then_some(alerts))
+        {
+            let body = json!(page).to_string();
+            let answer = ask(self.endpoint.post(body)).await?;
+            let rejects = matches!(answer.status, 400 | 413 | 422);
+            answer.judge(rejects)?;
+        }
+        Ok(())
+    }
+}
+
+impl Posted {
+    fn ended(self, now: Timestamp) -> Self {
+        Self {
+            ends_at: self.ends_at.min(now).max(self.starts_at),
+            ..self
+        }
+    }
+}
+
+fn labels<const N: usize>(pairs: [(&str, Option<&str>); N]) -> Labels {
+    let set = pairs
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
+    set.filter(|(_, value)| !value.is_empty()).collect()
+}
+
+/// Older Alertmanagers take only `[a-zA-Z_][a-zA-Z0-9_]*`.
+fn label_name(name: &str) -> String {
+    let plain = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    if plain.starts_with(|first: char| !first.is_ascii_digit()) {
+        plain
+    } else {
+        format!("_{plain}")
+    }
+}

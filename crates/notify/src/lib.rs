@@ -1,0 +1,56 @@
+//! Messages, and their delivery to each sort of destination.
+
+mod alertmanager;
+mod channel;
+mod endpoint;
+mod heartbeat;
+mod links;
+mod slack;
+mod webhook;
+
+pub use channel::{Channel, OpenSet, Undelivered};
+pub use endpoint::SEND_TIMEOUT;
+pub use heartbeat::Heartbeat;
+use url::Url;
+use zonedrift_config::{ChannelConfig, Destination};
+use zonedrift_engine::advice::Invocation;
+
+use self::endpoint::Endpoint;
+use self::links::Links;
+
+pub struct Notifier {
+    /// The outbox, and what each finding remembers of who was told, are keyed by it.
+    pub name: String,
+    pub channel: Box<dyn Channel>,
+}
+
+impl Notifier {
+    pub fn new(
+        destination: Destination,
+        public_url: Option<&Url>,
+        invocation: Invocation,
+    ) -> anyhow::Result<Self> {
+        let endpoint = Endpoint::new(destination.url, destination.headers)?;
+        let links = Links(public_url.map(|url| url.as_str().trim_end_matches('/').to_owned()));
+        let channel: Box<dyn Channel> = match destination.channel {
+            ChannelConfig::Slack => Box::new(slack::Slack {
+                endpoint,
+                links,
+                invocation,
+            }),
+            ChannelConfig::Webhook { keys } => Box::new(webhook::Webhook {
+                endpoint,
+                links,
+                invocation,
+                keys,
+            }),
+            ChannelConfig::Alertmanager => {
+                Box::new(alertmanager::Alertmanager::new(endpoint, links))
+            }
+        };
+        Ok(Self {
+            name: destination.route.destination,
+            channel,
+        })
+    }
+}

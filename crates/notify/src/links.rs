@@ -1,0 +1,14 @@
+use zonedrift_model::Finding;
+
+/// Addresses in the dashboard, if it is known where people reach it.
+pub struct Links(pub Option<String>);
+
+impl Links {
+    pub fn to(&self, path: &str) -> Option<String> {
+        self.0.as_ref().map(|base| format!("{base}{path}"))
+    }
+
+    pub fn finding(&self, finding: &Finding) -> Option<String> {
+        self.to(&format!("/findings/{}", finding.id))
+    }
+}

@@ -1,0 +1,56 @@
+//! The part of a Slack message that tells of repairs, and of who changed what.
+
+use serde_json::{Value, json};
+use zonedrift_model::printable;
+use zonedrift_model::{Finding, Remark};
+
+use super::markup::{code, formatted, link, plain};
+use crate::links::Links;
+
+pub const SHOWN: usize = 20;
+/// Each takes two of a section's ten fields.
+const PER_SECTION: usize = 5;
+const NOTE_LIMIT: usize = 500;
+
+pub struct Remarked<'a> {
+    pub remark: Remark,
+    pub finding: &'a Finding,
+    pub note: &'a str,
+}
+
+impl Remarked<'_> {
+    /// For a headline, with a place for a count of records.
+    pub fn phrase(&self) -> &'static str {
+        match self.remark {
+            Remark::ReconcileStopped => "stopped restoring {}",
+            Remark::ReconcileFailed => "failed to restore {}",
+            Remark::Reconciled => "restored {}",
+            Remark::ReconcileDeferred => "put off restoring {}",
+            Remark::Attributed => "found who changed {}",
+        }
+    }
+
+    fn fields(&self, links: &Links) -> [Value; 2] {
+        let label = match self.remark {
+            Remark::ReconcileStopped => ":octagonal_sign: *Stopped restoring*",
+            Remark::ReconcileFailed => ":x: *Not restored*",
+            Remark::Reconciled => ":wrench: *Restored*",
+            Remark::ReconcileDeferred => ":hourglass: *Not restored yet*",
+            Remark::Attributed => ":mag: *Who changed it*",
+        };
+        let id = self.finding.id.to_string();
+        let reference = links
+            .finding(self.finding)
+            .map_or(id.clone(), |url| link(&url, &id));
+        let about = format!("{label}\n{} {reference}", code(&self.finding.title()));
+        [formatted(&about), plain(&printable(self.note), NOTE_LIMIT)]
+    }
+}
+
+pub fn sections(remarks: &[Remarked<'_>], links: &Links) -> Vec<Value> {
+    let section = |remarks: &[Remarked<'_>]| json!({"type": "section", "fields": Vec::from_iter(remarks.iter().flat_map(|each| each.fields(links)))});
+    remarks[..remarks.len().min(SHOWN)]
+        .chunks(PER_SECTION)
+        .map(section)
+        .collect()
+}

@@ -1,0 +1,140 @@
+//! Webhooks signed as the Standard Webhooks specification says.
+
+use async_trait::async_trait;
+use aws_lc_rs::hmac;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use jiff::Timestamp;
+use secrecy::{ExposeSecret, SecretSlice};
+use serde_json::{Value, json};
+use zonedrift_engine::advice::Advised;
+use zonedrift_engine::advice::Invocation;
+use zonedrift_model::Alert;
+use zonedrift_model::Batch;
+
+use crate::channel::{Channel, Undelivered};
+use crate::endpoint::{Endpoint, ask};
+use crate::links::Links;
+
+pub struct Webhook {
+    pub endpoint: Endpoint,
+    pub links: Links,
+    pub invocation: Invocation,
+    pub keys: Vec<SecretSlice<u8>>,
+}
+
+#[async_trait]
+impl Channel for Webhook {
+    /// Keeps a usual body under the megabyte at which proxies start to refuse.
+    fn batch_limit(&self) -> usize {
+        500
+    }
+
+    fn takes_halves(&self) -> bool {
+        true
+    }
+
+    async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
+        let alerts = batch
+            .alerts
+            .iter()
+            .map(|(at, alert)| self.describe(*at, alert))
+            .collect();
+        let latest = batch
+            .alerts
+            .last()
+            .map_or_else(Timestamp::now, |(at, _)| *at);
+        self.post(&batch.id, "zonedrift.alerts", latest, alerts)
+            .await
+    }
+
+    async fn send_test(&self) -> Result<(), Undelivered> {
+        let id = format!("msg_{:032x}", fastrand::u128(..));
+        self.post(&id, "zonedrift.test", Timestamp::now(), Vec::new())
+            .await
+    }
+}
+
+impl Webhook {
+    /// This is public JSON: members and events may be added, but never changed or removed.
+    fn describe(&self, at: Timestamp, alert: &Alert) -> Value {
+        let (event, trouble) = match alert {
+            Alert::Finding {
+                event,
+                finding,
+                existing,
+            } => {
+                return json!({
+                    "event": <&str>::from(event),
+                    "at": at,
+                    "existing": existing,
+                    "resolution": event.resolution(),
+                    "finding": Advised::new(finding, &self.invocation),
+                    "url": self.links.finding(finding),
+                });
+            }
+            Alert::Remark {
+                remark,
+                finding,
+                note,
+            } => {
+                return json!({
+                    "event": remark,
+                    "at": at,
+                    "existing": false,
+                    "resolution": null,
+                    "finding": Advised::new(finding, &self.invocation),
+                    "note": note,
+                    "url": self.links.finding(finding),
+                });
+            }
+            Alert::TroubleBegan(trouble) => ("trouble_began", trouble),
+            Alert::TroubleEnded(trouble) => ("trouble_ended", trouble),
+        };
+        json!({"event": event, "at": at, "trouble": trouble, "url": self.links.to("/sources")})
+    }
+
+    async fn post(
+        &self,
+        id: &str,
+        kind: &str,
+        at: Timestamp,
+        alerts: Vec<Value>,
+    ) -> Result<(), Undelivered> {
+        let body =
+            json!({"format_version": 1, "type": kind, "timestamp": at, "data": {"alerts": alerts}});
+        let (body, sent_at) = (body.to_string(), Timestamp::now().as_second());
+        let signature = signature(&self.keys, id, sent_at, &body);
+        let request = (self.endpoint.post(body).header("webhook-id", id))
+            .header("webhook-timestamp", sent_at)
+            .header("webhook-signature", signature);
+        let answer = ask(request).await?;
+        // Receivers answer a wrong signature with 400, and that must lose nothing.
+        let rejects = matches!(answer.status, 413 | 422);
+        answer.judge(rejects)
+    }
+}
+
+fn signature(keys: &[SecretSlice<u8>], id: &str, sent_at: i64, body: &str) -> String {
+    let content = format!("{id}.{sent_at}.{body}");
+    let signatures = keys.iter().map(|key| {
+        let tag = hmac::sign(
+            &hmac::Key::new(hmac::HMAC_SHA256, key.expose_secret()),
+            content.as_bytes(),
+        );
+        format!("v1,{}", BASE64_STANDARD.encode(tag))
+    });
+    Vec::from_iter(signatures).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_signature_is_that_of_the_reference_library() {
+        let key = SecretSlice::from(Vec::from_iter(0..32));
+        let signed = signature(&[key], "msg_1", 1_700_000_000, r#"{"a":1}"#);
+        assert_eq!(signed, "v1,AMaOha7DUT/0J0JMycRuYOBSvbx3WtwLd2khXXbaVj4=");
+    }
+}

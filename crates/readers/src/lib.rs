@@ -1,0 +1,142 @@
+//! Reads any source. `scan`, `check` and `serve` all go through here.
+
+pub mod attribution;
+mod catalog;
+mod configuration;
+mod entry;
+mod folder_backends;
+mod placeholders;
+mod state;
+pub mod writer;
+
+use std::sync::Arc;
+
+pub use catalog::Catalog;
+use zonedrift_config::Config;
+use zonedrift_model::{
+    Content, Inventory, Memo, Outcome, Part, ReadResult, Reading, Snapshot, SourceId, SourceKind,
+    Target,
+};
+use zonedrift_sources::state::Access;
+use zonedrift_sources::{Clouds, Gate, LiveDns, LocalGate, Usage};
+
+use self::state::StateReader;
+
+pub struct Readers {
+    pub catalog: Catalog,
+    states: StateReader,
+    pub clouds: Clouds,
+    live_dns: LiveDns,
+}
+
+/// Why a state that was read earlier cannot be written from.
+#[derive(Debug, thiserror::Error)]
+pub enum Unconfirmed {
+    #[error("{0} is locked; try again when the Terraform run is over")]
+    Locked(String),
+    #[error("{0} has changed since it was read; try again")]
+    Changed(String),
+    #[error("cannot tell whether {state} is locked or has changed: {cause}")]
+    Unseen { state: String, cause: String },
+}
+
+impl Readers {
+    pub fn for_scan(config: &Config) -> anyhow::Result<Self> {
+        Self::new(config, Arc::new(LocalGate::default()), Usage::OneOff)
+    }
+
+    /// `gate` shares the request budgets with the other replicas.
+    pub fn for_daemon(config: &Config, gate: Arc<dyn Gate>) -> anyhow::Result<Self> {
+        Self::new(config, gate, Usage::Continuous)
+    }
+
+    /// Sends nothing yet.
+    fn new(config: &Config, gate: Arc<dyn Gate>, usage: Usage) -> anyhow::Result<Self> {
+        let access = Access {
+            clouds: Clouds::new(&config.clouds, gate, usage),
+            max_state_bytes: config.max_state_bytes,
+        };
+        let resolver = config.resolver.map(|resolver| resolver.0);
+        Ok(Self {
+            catalog: Catalog::new(&config.states, &access)?,
+            states: StateReader::new(config),
+            clouds: access.clouds,
+            live_dns: LiveDns::new(resolver, config.name_server_port),
+        })
+    }
+
+    /// Reads a state afresh, to see that it is unlocked and still as the inventory has it.
+    pub async fn confirm_state(
+        &self,
+        inventory: &Inventory,
+        name: &str,
+    ) -> Result<(), Unconfirmed> {
+        let unseen = |cause| Unconfirmed::Unseen {
+            state: name.to_owned(),
+            cause,
+        };
+        let place = self
+            .catalog
+            .locate(name)
+            .ok_or_else(|| Unconfirmed::Changed(name.to_owned()))?;
+        self.confirm_unlocked(name).await?;
+        let known = inventory
+            .get(&SourceId::state(name))
+            .and_then(|each| each.snapshot.as_deref());
+        match self.states.read(name, &place, Memo::default()).await {
+            Outcome { lock: Some(_), .. } => Err(Unconfirmed::Locked(name.to_owned())),
+            Outcome {
+                result: ReadResult::Failed(cause),
+                ..
+            } => Err(unseen(cause)),
+            Outcome {
+                result: ReadResult::Taken(snapshot),
+                ..
+            } if Some(&snapshot) == known => self.confirm_unlocked(name).await,
+            _ => Err(Unconfirmed::Changed(name.to_owned())),
+        }
+    }
+
+    /// Unlike an ordinary read, this does not take a lock that it cannot see for none.
+    pub async fn confirm_unlocked(&self, name: &str) -> Result<(), Unconfirmed> {
+        let state = name.to_owned();
+        let Some(place) = self.catalog.locate(name) else {
+            return Err(Unconfirmed::Changed(state));
+        };
+        match place.backend().lock(place.key).await {
+            Ok(None) => Ok(()),
+            Ok(Some(_)) => Err(Unconfirmed::Locked(state)),
+            Err(error) => Err(Unconfirmed::Unseen {
+                state,
+                cause: error.to_string(),
+            }),
+        }
+    }
+
+    /// `None` for a state or a pattern that is in another replica's config, but not in this one's.
+    pub async fn read(&self, target: &Target, mut memo: Memo) -> Option<Outcome> {
+        let name = &target.source.name;
+        let result = match target.source.kind {
+            SourceKind::State => {
+                return Some(
+                    self.states
+                        .read(name, &self.catalog.locate(name)?, memo)
+                        .await,
+                );
+            }
+            SourceKind::StateListing => match self.catalog.pattern(name)?.list().await {
+                Ok(states) => {
+                    let reading = Reading::Found(Content::States(states));
+                    ReadResult::Taken(Snapshot::of(Part::Listing(name.clone()), reading))
+                }
+                Err(error) => ReadResult::Failed(error.to_string()),
+            },
+            SourceKind::TerraformDir => {
+                return Some(configuration::read(target.clone(), memo).await);
+            }
+            SourceKind::LiveDns => ReadResult::Taken(self.live_dns.read(target).await),
+            _ => ReadResult::Taken(self.clouds.read(target, &mut memo).await),
+        };
+        Some(Outcome::new(result, memo))
+    }
+}

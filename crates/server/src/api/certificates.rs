@@ -1,0 +1,27 @@
+use axum::Json;
+use axum::extract::State;
+use zonedrift_model::overview::CertificateOverview;
+
+use super::Answer;
+use crate::http::extract::{Id, NoParams, Params};
+use crate::service::certificates::CertificateParams;
+use crate::service::{List, Shared};
+
+/// List certificates, those that expire next first
+#[utoipa::path(get, path = "/certificates", tag = "certificates", params(CertificateParams), responses((status = OK, body = List<CertificateOverview>)))]
+pub async fn list(
+    State(service): State<Shared>,
+    Params(params): Params<CertificateParams>,
+) -> Answer<List<CertificateOverview>> {
+    service.certificates(&params).await.map(Json)
+}
+
+/// One certificate
+#[utoipa::path(get, path = "/certificates/{id}", tag = "certificates", params(("id" = String, Path)), responses((status = OK, body = CertificateOverview)))]
+pub async fn show(
+    State(service): State<Shared>,
+    Id(id): Id,
+    _: Params<NoParams>,
+) -> Answer<CertificateOverview> {
+    service.certificate(&id).await.map(Json)
+}

@@ -1,0 +1,104 @@
+use axum::Extension;
+use axum::Json;
+use axum::extract::State;
+use axum::response::IntoResponse;
+use zonedrift_model::UndoFile;
+
+use super::Answer;
+use crate::http::extract::{Body, Id, NoParams, Params};
+use crate::service::findings::{
+    Acknowledgement, AdvisedFinding, FindingParams, FindingWithHistory,
+};
+use crate::service::{Caller, List, Problem, Shared};
+
+/// List findings
+#[utoipa::path(get, path = "/findings", tag = "findings", params(FindingParams), responses((status = OK, body = List<AdvisedFinding>)))]
+pub async fn list(
+    State(service): State<Shared>,
+    Params(params): Params<FindingParams>,
+) -> Answer<List<AdvisedFinding>> {
+    service.advised_findings(&params).await.map(Json)
+}
+
+/// Export findings as CSV
+///
+/// Without `limit`, all that match. A cell that a spreadsheet would run as a formula starts with `'`.
+#[utoipa::path(
+    get, path = "/findings.csv", tag = "findings", params(FindingParams),
+    responses((
+        status = OK, body = String, content_type = "text/csv",
+        headers(("Zonedrift-Complete" = bool, description = "The `complete` of a list")),
+    )),
+)]
+pub async fn export(
+    State(service): State<Shared>,
+    Params(params): Params<FindingParams>,
+) -> Result<impl IntoResponse, Problem> {
+    service.findings_as_csv(params).await
+}
+
+/// One finding, with its history
+#[utoipa::path(get, path = "/findings/{id}", tag = "findings", params(("id" = String, Path)), responses((status = OK, body = FindingWithHistory)))]
+pub async fn show(
+    State(service): State<Shared>,
+    Id(id): Id,
+    _: Params<NoParams>,
+) -> Answer<FindingWithHistory> {
+    service.finding(&id).await.map(Json)
+}
+
+/// What the daemon last replaced for it
+///
+/// Save the answer, and give it to `zonedrift reconcile --undo`.
+#[utoipa::path(get, path = "/findings/{id}/undo", tag = "findings", params(("id" = String, Path)), responses((status = OK, body = Object)))]
+pub async fn undo(
+    State(service): State<Shared>,
+    Id(id): Id,
+    _: Params<NoParams>,
+) -> Answer<UndoFile> {
+    service.undo_file(&id).await.map(Json)
+}
+
+/// Say that somebody is on it
+///
+/// This stops its reminders, until it is resolved or gets worse.
+#[utoipa::path(
+    post, path = "/findings/{id}/acknowledge", tag = "findings", params(("id" = String, Path)),
+    request_body = Acknowledgement,
+    responses(
+        (status = OK, body = FindingWithHistory),
+        (status = CONFLICT, description = "It is not open", body = Problem, content_type = "application/problem+json"),
+    ),
+)]
+pub async fn acknowledge(
+    State(service): State<Shared>,
+    Extension(caller): Extension<Caller>,
+    Id(id): Id,
+    _: Params<NoParams>,
+    Body(Acknowledgement { comment }): Body<Acknowledgement>,
+) -> Answer<FindingWithHistory> {
+    service
+        .acknowledge(&id, true, comment.as_deref(), &caller)
+        .await
+        .map(Json)
+}
+
+/// Withdraw an acknowledgement
+#[utoipa::path(
+    delete, path = "/findings/{id}/acknowledge", tag = "findings", params(("id" = String, Path)),
+    responses(
+        (status = OK, body = FindingWithHistory),
+        (status = CONFLICT, description = "It is not open", body = Problem, content_type = "application/problem+json"),
+    ),
+)]
+pub async fn unacknowledge(
+    State(service): State<Shared>,
+    Extension(caller): Extension<Caller>,
+    Id(id): Id,
+    _: Params<NoParams>,
+) -> Answer<FindingWithHistory> {
+    service
+        .acknowledge(&id, false, None, &caller)
+        .await
+        .map(Json)
+}

@@ -1,0 +1,32 @@
+use axum::Json;
+use axum::extract::State;
+use zonedrift_model::{Equivalence, Ignored};
+
+use super::Answer;
+use crate::http::extract::{NoParams, Params};
+use crate::service::forgiven::{EquivalenceParams, IgnoredParams, Rule};
+use crate::service::{List, Shared};
+
+/// List the equivalence rules, with how much each forgives
+#[utoipa::path(get, path = "/rules", tag = "forgiven", responses((status = OK, body = List<Rule>)))]
+pub async fn rules(State(service): State<Shared>, _: Params<NoParams>) -> Answer<List<Rule>> {
+    service.rules().await.map(Json)
+}
+
+/// List the differences that rules forgive
+#[utoipa::path(get, path = "/equivalences", tag = "forgiven", params(EquivalenceParams), responses((status = OK, body = List<Equivalence>)))]
+pub async fn equivalences(
+    State(service): State<Shared>,
+    Params(params): Params<EquivalenceParams>,
+) -> Answer<List<Equivalence>> {
+    service.equivalences(&params).await.map(Json)
+}
+
+/// List the findings that are ignored
+#[utoipa::path(get, path = "/ignored", tag = "forgiven", params(IgnoredParams), responses((status = OK, body = List<Ignored>)))]
+pub async fn ignored(
+    State(service): State<Shared>,
+    Params(params): Params<IgnoredParams>,
+) -> Answer<List<Ignored>> {
+    service.ignored(&params).await.map(Json)
+}

@@ -1,0 +1,42 @@
+use axum::Json;
+use axum::extract::State;
+
+use super::Answer;
+use crate::http::extract::{Id, NoParams, Params};
+use crate::service::list::Paging;
+use crate::service::records::{Record, RecordParams};
+use crate::service::zones::Zone;
+use crate::service::{List, Shared};
+
+/// List the watched zones, by name
+#[utoipa::path(get, path = "/zones", tag = "zones", params(Paging), responses((status = OK, body = List<Zone>)))]
+pub async fn list(
+    State(service): State<Shared>,
+    Params(paging): Params<Paging>,
+) -> Answer<List<Zone>> {
+    service.zones(&paging).await.map(Json)
+}
+
+/// One zone
+#[utoipa::path(
+    get, path = "/zones/{id}", tag = "zones",
+    params(("id" = String, Path, description = "With any `/` as `%2F`")),
+    responses((status = OK, body = Zone)),
+)]
+pub async fn show(State(service): State<Shared>, Id(id): Id, _: Params<NoParams>) -> Answer<Zone> {
+    service.zone(&id).await.map(Json)
+}
+
+/// List a zone's live and declared records, by name
+#[utoipa::path(
+    get, path = "/zones/{id}/records", tag = "zones",
+    params(("id" = String, Path, description = "With any `/` as `%2F`"), RecordParams),
+    responses((status = OK, body = List<Record>)),
+)]
+pub async fn records(
+    State(service): State<Shared>,
+    Id(id): Id,
+    Params(params): Params<RecordParams>,
+) -> Answer<List<Record>> {
+    service.records(&id, &params).await.map(Json)
+}

@@ -1,0 +1,110 @@
+//! Findings as a spreadsheet.
+
+use axum::body::Body;
+use axum::http::{HeaderName, header};
+use axum::response::IntoResponse;
+use futures_util::{StreamExt, stream};
+use serde_json::Value;
+use zonedrift_engine::display::rows::side;
+use zonedrift_store::{Position, StoreError, StoredFinding};
+
+use super::findings::FindingParams;
+use super::list::MAX_LIMIT;
+use super::{Problem, Service};
+
+/// What `complete` is to a list.
+pub const COMPLETE_HEADER: HeaderName = HeaderName::from_static("zonedrift-complete");
+
+/// Public: more may be added at the end. All but two are fields of a finding's JSON.
+const COLUMNS: [&str; 22] = [
+    "id",
+    "status",
+    "severity",
+    "kind",
+    "name",
+    "type",
+    "set_identifier",
+    "domain",
+    "provider",
+    "zone",
+    "zone_name",
+    "state",
+    "address",
+    "message",
+    "expected",
+    "actual",
+    "stale",
+    "first_seen",
+    "last_seen",
+    "resolved_at",
+    "resolution",
+    "acknowledged_by",
+];
+
+impl Service {
+    /// Without a `limit`, all that match.
+    pub async fn findings_as_csv(
+        &self,
+        params: FindingParams,
+    ) -> Result<impl IntoResponse + use<>, Problem> {
+        let (store, filter, sort) = (self.store()?.clone(), params.filter(), params.sort);
+        let complete = store.coverage().await?.complete;
+        let pages = stream::try_unfold(Some(params.position()?), move |next| {
+            let (store, filter) = (store.clone(), filter.clone());
+            async move {
+                let Some(after) = next else {
+                    return Ok::<_, StoreError>(None);
+                };
+                let limit = params.limit.map_or(MAX_LIMIT, |limit| limit.0);
+                let page = store.findings(&filter, sort, after.as_ref(), limit).await?;
+                let next = page
+                    .next
+                    .filter(|_| params.limit.is_none())
+                    .map(|next| Position::parse(&next, sort));
+                Ok(Some((csv(page.items.iter().map(row)), next)))
+            }
+        });
+        let head = stream::iter([Ok(csv([COLUMNS.map(str::to_owned)].into_iter()))]);
+        let headers = [
+            (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
+            (
+                header::CONTENT_DISPOSITION,
+                "attachment; filename=\"findings.csv\"",
+            ),
+            (COMPLETE_HEADER, if complete { "true" } else { "false" }),
+        ];
+        Ok((headers, Body::from_stream(head.chain(pages))))
+    }
+}
+
+fn row(stored: &StoredFinding) -> [String; COLUMNS.len()] {
+    let fields = &stored.finding.fields;
+    let json = serde_json::json!(stored);
+    COLUMNS.map(|column| {
+        as_text(match (column, &json[column]) {
+            ("expected", _) => side(fields, |diff| &diff.expected),
+            ("actual", _) => side(fields, |diff| &diff.actual),
+            (_, Value::Null) => String::new(),
+            (_, Value::String(text)) => text.clone(),
+            (_, other) => other.to_string(),
+        })
+    })
+}
+
+fn as_text(cell: String) -> String {
+    let is_formula =
+        cell.starts_with(['\t', '\r', '\n']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{cell}") } else { cell }
+}
+
+fn csv(rows: impl Iterator<Item = [String; COLUMNS.len()]>) -> Vec<u8> {
+    // Quoted throughout, since in some locales a spreadsheet splits at semicolons.
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::Always)
+        .from_writer(Vec::new());
+    // Writing rows of one length to memory cannot fail.
+    for row in rows {
+        let _ = writer.write_record(row);
+    }
+    writer.into_inner().unwrap_or_default()
+}

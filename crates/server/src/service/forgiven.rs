@@ -1,0 +1,86 @@
+//! The differences that are not findings: respellings, and what the user ignores.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use zonedrift_engine::rules::{self, Role};
+use zonedrift_model::{Equivalence, Ignored, IgnoredBy};
+use zonedrift_store::{StoreError, Topic};
+
+use super::list::{Cursor, Limit, List, position_in};
+use super::{Problem, Service};
+
+/// The texts are Markdown.
+#[derive(Serialize, ToSchema)]
+pub struct Rule {
+    pub id: &'static str,
+    pub forgives: &'static str,
+    pub reports: &'static str,
+    pub why: &'static str,
+    /// How many differences it forgives now; null for a rule that applies to nearly everything.
+    pub forgiven: Option<i64>,
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct EquivalenceParams {
+    /// A rule's id.
+    pub rule: Option<String>,
+    pub cursor: Option<Cursor>,
+    pub limit: Limit,
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct IgnoredParams {
+    pub ignored_by: Option<IgnoredBy>,
+    pub cursor: Option<Cursor>,
+    pub limit: Limit,
+}
+
+impl Service {
+    pub async fn rules(&self) -> Result<List<Rule>, Problem> {
+        let store = self.store()?;
+        self.list_whole(async {
+            let counts = store.fact_counts(Topic::Equivalences).await?;
+            let mut all = Vec::from_iter(rules::all().map(|rule| Rule {
+                id: rule.id,
+                forgives: rule.forgives,
+                reports: rule.reports,
+                why: rule.why,
+                forgiven:
+                    (rule.role == Role::Listed).then(|| counts.get(rule.id).copied().unwrap_or(0)),
+            }));
+            all.sort_by_key(|rule| rule.id);
+            Ok::<_, StoreError>(all)
+        })
+        .await
+    }
+
+    pub async fn equivalences(
+        &self,
+        params: &EquivalenceParams,
+    ) -> Result<List<Equivalence>, Problem> {
+        let rule = params.rule.as_deref();
+        rule.map(rules::find)
+            .transpose()
+            .map_err(|error| Problem::bad("rule", error))?;
+        let after = position_in("equivalences", &params.cursor)?;
+        self.list_named(
+            "equivalences",
+            self.store()?.equivalences(rule, after, params.limit.0),
+        )
+        .await
+    }
+
+    pub async fn ignored(&self, params: &IgnoredParams) -> Result<List<Ignored>, Problem> {
+        let after = position_in("ignored", &params.cursor)?;
+        self.list_named(
+            "ignored",
+            self.store()?
+                .ignored(params.ignored_by, after, params.limit.0),
+        )
+        .await
+    }
+}

@@ -1,0 +1,129 @@
+//! What the API and the dashboard ask of the store. Both go through here, so they cannot disagree.
+
+pub mod certificates;
+pub mod events;
+pub mod export;
+pub mod findings;
+pub mod forgiven;
+pub mod list;
+pub mod problem;
+pub mod records;
+pub mod silences;
+pub mod sources;
+pub mod summary;
+pub mod zones;
+
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use tokio::sync::{Mutex, watch};
+use tokio_util::sync::CancellationToken;
+use zonedrift_config::{Access, ApiConfig};
+use zonedrift_engine::advice::Invocation;
+use zonedrift_model::Stall;
+use zonedrift_store::{SnapshotCache, Store};
+
+pub use self::list::List;
+pub use self::problem::Problem;
+
+pub type Shared = Arc<Service>;
+
+/// Answers the questions of both the API and the dashboard.
+pub struct Service {
+    store: Store,
+    settings: watch::Sender<Arc<ServerSettings>>,
+    /// Why this replica refused its latest config.
+    config_error: watch::Sender<Option<String>>,
+    replica: Box<dyn ReplicaStatus>,
+    last_event: OnceLock<watch::Sender<i64>>,
+    /// Those of the zone that was last browsed. They can be large, so requests take turns.
+    browsed: Mutex<SnapshotCache>,
+}
+
+/// What the server needs to know about the process that it runs in.
+#[async_trait]
+pub trait ReplicaStatus: Send + Sync {
+    fn is_migrated(&self) -> bool;
+
+    /// Why the database cannot be used, if the daemon has found that it cannot.
+    fn database_fault(&self) -> Option<String>;
+
+    fn stalls(&self) -> Vec<Stall>;
+
+    /// Cancelled when the process stops.
+    fn shutdown(&self) -> CancellationToken;
+
+    /// The text for Prometheus. Without a store, it has only the process's own metrics.
+    async fn metrics(&self, store: Option<&Store>, destinations: &[&str]) -> String;
+}
+
+/// Who has sent a request.
+#[derive(Clone)]
+pub struct Caller {
+    /// Recorded with every write.
+    pub name: String,
+    pub access: Access,
+}
+
+/// What a reload can change.
+pub struct ServerSettings {
+    pub access: ApiConfig,
+    pub destinations: Vec<String>,
+    pub invocation: Invocation,
+}
+
+impl Service {
+    pub fn new(
+        store: Store,
+        settings: Arc<ServerSettings>,
+        replica: Box<dyn ReplicaStatus>,
+    ) -> Self {
+        Self {
+            store,
+            settings: watch::Sender::new(settings),
+            config_error: watch::Sender::default(),
+            replica,
+            last_event: OnceLock::new(),
+            browsed: Mutex::default(),
+        }
+    }
+
+    pub fn configure(&self, settings: Arc<ServerSettings>) {
+        self.settings.send_replace(settings);
+    }
+
+    pub fn set_config_error(&self, error: Option<String>) {
+        self.config_error.send_replace(error);
+    }
+
+    pub fn settings(&self) -> Arc<ServerSettings> {
+        self.settings.borrow().clone()
+    }
+
+    pub(crate) fn store(&self) -> Result<&Store, Problem> {
+        match self.replica.database_fault() {
+            Some(cause) => Err(Problem::unavailable(&format!(
+                "The database cannot be used: {cause}."
+            ))),
+            None => self.migrated_store(),
+        }
+    }
+
+    pub(crate) fn migrated_store(&self) -> Result<&Store, Problem> {
+        let store = self.replica.is_migrated().then_some(&self.store);
+        store.ok_or_else(|| Problem::unavailable("The database is not ready yet."))
+    }
+
+    pub(crate) async fn metrics(&self) -> String {
+        let settings = self.settings();
+        self.replica
+            .metrics(self.store().ok(), &settings.destinations())
+            .await
+    }
+}
+
+impl ServerSettings {
+    fn destinations(&self) -> Vec<&str> {
+        self.destinations.iter().map(String::as_str).collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! Counts of everything, now and over time.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+use utoipa::{IntoParams, ToSchema};
+use zonedrift_model::overview::Unchecked;
+use zonedrift_model::{Kind, Severity, Stall, Status};
+use zonedrift_store::{Coverage, HourlyCount, Topic};
+
+use super::{List, Problem, Service};
+
+const USUAL_SPAN: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+#[derive(Serialize, ToSchema)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    pub open: i64,
+    pub pending: i64,
+    #[schema(value_type = BTreeMap<String, i64>)]
+    pub open_by_severity: BTreeMap<Severity, i64>,
+    #[schema(value_type = BTreeMap<String, i64>)]
+    pub open_by_kind: BTreeMap<Kind, i64>,
+    pub sources: usize,
+    pub unhealthy_sources: usize,
+    pub unhealthy_destinations: usize,
+    pub zones: i64,
+    pub certificates_by_health: BTreeMap<String, i64>,
+    pub forgiven: i64,
+    pub ignored: i64,
+    #[serde(flatten)]
+    pub unchecked: Unchecked,
+    /// Why the replica that answered has refused its latest config, and runs on an older one.
+    pub config_error: Option<String>,
+    /// The daemon's own jobs that are not getting done, as the replica that answered sees them.
+    pub stalled: Vec<Stall>,
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Span {
+    /// Default: a week ago.
+    pub since: Option<Timestamp>,
+}
+
+impl Service {
+    pub async fn summary(&self) -> Result<Summary, Problem> {
+        let (store, settings) = (self.store()?, self.settings());
+        let coverage = store.coverage().await?;
+        let (counts, sources) = (store.counts().await?, store.source_health().await?);
+        let destinations = store.destination_health(&settings.destinations()).await?;
+        let total = async |topic| {
+            store
+                .fact_counts(topic)
+                .await
+                .map(|counts| counts.values().sum())
+        };
+        let mut summary = Summary {
+            coverage,
+            open: 0,
+            pending: 0,
+            open_by_severity: [Severity::Critical, Severity::Warning, Severity::Info]
+                .map(|each| (each, 0))
+                .into(),
+            open_by_kind: Kind::VARIANTS.iter().map(|kind| (*kind, 0)).collect(),
+            sources: sources.len(),
+            unhealthy_sources: sources.iter().filter(|each| !each.healthy).count(),
+            unhealthy_destinations: destinations.iter().filter(|each| !each.healthy).count(),
+            zones: store.zone_count().await?,
+            certificates_by_health: store.certificates_by_health().await?,
+            forgiven: total(Topic::Equivalences).await?,
+            ignored: total(Topic::Ignored).await?,
+            unchecked: store.unchecked().await?,
+            config_error: self.config_error.borrow().clone(),
+            stalled: self.replica.stalls(),
+        };
+        for count in counts {
+            if count.status == Status::Open {
+                summary.open += count.findings;
+                *summary.open_by_severity.entry(count.severity).or_default() += count.findings;
+                *summary.open_by_kind.entry(count.kind).or_default() += count.findings;
+            } else {
+                summary.pending += count.findings;
+            }
+        }
+        Ok(summary)
+    }
+
+    pub async fn hourly_counts(
+        &self,
+        since: Option<Timestamp>,
+    ) -> Result<List<HourlyCount>, Problem> {
+        let since = since
+            .unwrap_or_else(|| Timestamp::now() - USUAL_SPAN)
+            .max(Timestamp::UNIX_EPOCH);
+        self.list_whole(self.store()?.hourly_counts(since)).await
+    }
+}

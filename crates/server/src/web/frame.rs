@@ -1,0 +1,167 @@
+//! What surrounds every page.
+
+use askama::Template;
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::http::{StatusCode, Uri, header};
+use axum::response::{Html, IntoResponse, Response};
+use zonedrift_config::Access;
+use zonedrift_store::Coverage;
+
+use super::pages::preferences::{THEME_COOKIE, THEMES};
+use super::query::local_path;
+use super::{assets, session, show};
+use crate::service::Caller;
+use crate::service::Problem;
+use crate::service::Shared;
+
+const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
+                      connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+const SECTIONS: [(&str, &str); 8] = [
+    ("/", "Overview"),
+    ("/findings", "Findings"),
+    ("/certificates", "Certificates"),
+    ("/zones", "Zones"),
+    ("/sources", "Sources"),
+    ("/silences", "Silences"),
+    ("/forgiven", "Forgiven"),
+    ("/ignored", "Ignored"),
+];
+
+pub type Page = Result<Response, Problem>;
+
+/// What is known of a request without the database, and so can frame an error too.
+pub struct Frame {
+    /// The page to come back to: this one, or the one that sent the form.
+    pub here: String,
+    pub is_form: bool,
+    theme: &'static str,
+    is_demo: bool,
+    /// The name of the token that the cookie stands for.
+    signed_in_as: Option<String>,
+}
+
+/// A request for a page by somebody who may see it.
+pub struct Visit {
+    pub service: Shared,
+    pub frame: Frame,
+    /// Read before anything on the page, so that it never vouches for something newer.
+    pub coverage: Coverage,
+    pub may_write: bool,
+}
+
+#[derive(Template)]
+#[template(path = "frame.html")]
+struct Document<'a> {
+    frame: &'a Frame,
+    title: &'a str,
+    content: String,
+    coverage: Option<&'a Coverage>,
+    is_live: bool,
+    has_menu: bool,
+}
+
+impl Frame {
+    pub fn new(service: &Shared, request: &Parts) -> Self {
+        let (access, headers) = (&service.settings().access, &request.headers);
+        let page: Option<Uri> = if request.method.is_safe() {
+            Some(request.uri.clone())
+        } else {
+            headers
+                .get(header::REFERER)
+                .and_then(|url| url.as_bytes().try_into().ok())
+        };
+        let chosen = session::cookies(headers, THEME_COOKIE).next();
+        let theme = THEMES
+            .into_iter()
+            .find(|theme| chosen.as_deref() == Some(theme));
+        let path = page.as_ref().and_then(Uri::path_and_query);
+        Self {
+            here: local_path(path.map(|path| path.as_str())).to_owned(),
+            is_form: !request.method.is_safe(),
+            theme: theme.unwrap_or(THEMES[0]),
+            is_demo: access.is_demo,
+            signed_in_as: session::token(access, headers).map(|token| token.name.clone()),
+        }
+    }
+
+    /// A page that shows nothing from the database.
+    pub fn notice(&self, status: StatusCode, title: &str, content: &impl Template) -> Page {
+        let document = Document {
+            frame: self,
+            title,
+            content: render(content)?,
+            coverage: None,
+            // It gives way to the page once that can be made, but a failed form must be noticed.
+            is_live: status == StatusCode::SERVICE_UNAVAILABLE && !self.is_form,
+            has_menu: status != StatusCode::UNAUTHORIZED && !self.is_in("/sign-in"),
+        };
+        document.answer(status)
+    }
+
+    fn has_theme(&self, theme: &str) -> bool {
+        self.theme == theme
+    }
+
+    pub fn is_in(&self, section: &str) -> bool {
+        let first_segment = |path| str::split(path, ['/', '?']).nth(1);
+        first_segment(&self.here) == first_segment(section)
+    }
+}
+
+impl Visit {
+    pub fn page(&self, title: &str, content: &impl Template) -> Page {
+        let document = Document {
+            frame: &self.frame,
+            title,
+            content: render(content)?,
+            coverage: Some(&self.coverage),
+            is_live: true,
+            has_menu: true,
+        };
+        document.answer(StatusCode::OK)
+    }
+}
+
+impl Document<'_> {
+    fn answer(&self, status: StatusCode) -> Page {
+        // With `no-referrer`, browsers would send forms with `Origin: null`.
+        let headers = [
+            (header::CONTENT_SECURITY_POLICY, POLICY),
+            (header::REFERRER_POLICY, "same-origin"),
+        ];
+        Ok((status, headers, Html(render(self)?)).into_response())
+    }
+}
+
+fn render(template: &impl Template) -> Result<String, Problem> {
+    template.render().map_err(|error| {
+        Problem::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            format!("Cannot render the page: {error}"),
+        )
+    })
+}
+
+impl FromRequestParts<Shared> for Frame {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Shared) -> Result<Self, Problem> {
+        Ok(Self::new(service, parts))
+    }
+}
+
+impl FromRequestParts<Shared> for Visit {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Shared) -> Result<Self, Problem> {
+        let caller = parts.extensions.get::<Caller>();
+        Ok(Self {
+            service: service.clone(),
+            frame: Frame::new(service, parts),
+            may_write: caller.is_some_and(|caller| caller.access == Access::Write),
+            coverage: service.store()?.coverage().await?,
+        })
+    }
+}

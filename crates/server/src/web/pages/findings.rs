@@ -1,0 +1,212 @@
+//! The list of findings. Its address takes the API's filters, with defaults that suit people.
+
+use askama::Template;
+use axum::extract::{RawQuery, State};
+use axum::response::{IntoResponse, Redirect};
+use jiff::civil::Date;
+use strum::VariantArray;
+use zonedrift_model::Kind;
+use zonedrift_model::Provider;
+use zonedrift_store::StoredFinding;
+
+use crate::service::Shared;
+use crate::web::frame::{Page, Visit};
+use crate::web::query::{Pager, Query};
+use crate::web::{diff, show};
+
+const PATH: &str = "/findings";
+const PAGE_SIZE: &str = "50";
+/// The filters that are folded away until one is used.
+const RARE: [&str; 7] = [
+    "provider",
+    "acknowledged",
+    "silenced",
+    "zone",
+    "state",
+    "since",
+    "until",
+];
+
+#[derive(Template)]
+#[template(path = "findings.html")]
+struct Findings<'a> {
+    visit: &'a Visit,
+    query: &'a Query,
+    common: Vec<Choice>,
+    rare: Vec<Choice>,
+    uses_rare: bool,
+    is_filtered: bool,
+    extras: Vec<Extra>,
+    findings: Vec<StoredFinding>,
+    /// Counted only for an empty list.
+    pending: i64,
+    pager: Pager,
+    csv_url: String,
+}
+
+/// A drop-down list, whose first option is the default.
+struct Choice {
+    name: &'static str,
+    label: &'static str,
+    options: Vec<(&'static str, &'static str)>,
+}
+
+/// A filter's second or later value, for which the form has no control.
+struct Extra {
+    name: String,
+    value: String,
+    url_without: String,
+}
+
+pub async fn list(visit: Visit, RawQuery(raw): RawQuery, query: Query) -> Page {
+    // People share this address, so it sheds the fields that the form left blank.
+    if raw.is_some_and(|raw| raw.split('&').any(|pair| pair.ends_with('='))) {
+        return Ok(Redirect::to(&query.url(PATH)).into_response());
+    }
+    let params = for_api(&query).or("limit", PAGE_SIZE).parse()?;
+    let list = visit.service.findings(&params).await?;
+    let pending = if list.items.is_empty() {
+        let params = Query::default()
+            .with("status", "pending")
+            .with("limit", "1")
+            .parse()?;
+        visit.service.findings(&params).await?.total
+    } else {
+        0
+    };
+    let filters = query.without("cursor").without("limit");
+    let (rare, common) = choices()
+        .into_iter()
+        .partition(|choice| RARE.contains(&choice.name));
+    let page = Findings {
+        visit: &visit,
+        query: &query,
+        common,
+        rare,
+        uses_rare: RARE.iter().any(|name| !query.get(name).is_empty()),
+        is_filtered: !filters.without("sort").0.is_empty(),
+        extras: extras(&filters),
+        pager: query.pager(PATH, &list),
+        findings: list.items,
+        pending,
+        csv_url: filters.url("/findings.csv"),
+    };
+    visit.page("Findings", &page)
+}
+
+pub async fn export(State(service): State<Shared>, query: Query) -> Page {
+    Ok(service
+        .findings_as_csv(for_api(&query).parse()?)
+        .await?
+        .into_response())
+}
+
+fn for_api(query: &Query) -> Query {
+    let mut query = query.clone().or("status", "open").or("sort", "severity");
+    for name in ["since", "until"] {
+        if is_day(query.get(name)) {
+            query = query.with(name, &format!("{}T00:00:00Z", query.get(name)));
+        }
+    }
+    if query.get("status") == "any" {
+        query.without("status")
+    } else {
+        query
+    }
+}
+
+fn is_day(text: &str) -> bool {
+    text.parse::<Date>()
+        .is_ok_and(|date| date.to_string() == text)
+}
+
+impl Findings<'_> {
+    /// A date picker would drop a full timestamp that came with the address.
+    fn time_input(&self, name: &str) -> &'static str {
+        let value = self.query.get(name);
+        if value.is_empty() || is_day(value) {
+            "date"
+        } else {
+            "text"
+        }
+    }
+}
+
+fn extras(filters: &Query) -> Vec<Extra> {
+    let repeated = filters
+        .0
+        .iter()
+        .filter(|(name, value)| filters.get(name) != value);
+    let extra = |pair: &(String, String)| Extra {
+        name: pair.0.clone(),
+        value: pair.1.clone(),
+        url_without: Query(
+            filters
+                .0
+                .iter()
+                .filter(|own| *own != pair)
+                .cloned()
+                .collect(),
+        )
+        .url(PATH),
+    };
+    repeated.map(extra).collect()
+}
+
+fn choices() -> [Choice; 7] {
+    let choice = |name, label, options: &[_]| Choice {
+        name,
+        label,
+        options: options.to_vec(),
+    };
+    let any = ("", "Any");
+    let kinds = Kind::VARIANTS
+        .iter()
+        .map(|kind| (kind.into(), show::kind(kind)));
+    let providers = Provider::all().map(|provider| (provider.into(), provider.dialect().label));
+    let yes_or_no = [any, ("true", "Yes"), ("false", "No")];
+    [
+        choice(
+            "status",
+            "Status",
+            &[
+                ("", "Open"),
+                ("pending", "Pending"),
+                ("resolved", "Resolved"),
+                ("any", "Any"),
+            ],
+        ),
+        choice(
+            "severity",
+            "Severity",
+            &[
+                any,
+                ("critical", "Critical"),
+                ("warning", "Warning"),
+                ("info", "Info"),
+            ],
+        ),
+        choice(
+            "kind",
+            "Kind",
+            &Vec::from_iter([any].into_iter().chain(kinds)),
+        ),
+        choice(
+            "sort",
+            "Order",
+            &[
+                ("", "Worst first"),
+                ("newest", "Newest first"),
+                ("oldest", "Oldest first"),
+                ("name", "By name"),
+            ],
+        ),
+        choice(
+            "provider",
+            "Cloud",
+            &Vec::from_iter([any].into_iter().chain(providers)),
+        ),
+        choice("acknowledged", "Acknowledged", &yes_or_no),
+        choice("silenced", "Silenced", &yes_or_no),
+    ]
+}

@@ -1,0 +1,61 @@
+use askama::Template;
+use jiff::Timestamp;
+use zonedrift_model::overview::CertificateOverview;
+use zonedrift_store::{DestinationHealth, SourceHealth, StoredFinding};
+
+use crate::service::summary::Summary;
+use crate::web::chart::{Chart, HEIGHT};
+use crate::web::frame::{Page, Visit};
+use crate::web::query::Query;
+use crate::web::{chain, diff, show};
+
+/// Of each list. Its own page has the rest.
+const SHOWN: usize = 5;
+const FINDINGS_SHOWN: &str = "8";
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Overview<'a> {
+    visit: &'a Visit,
+    summary: Summary,
+    unread: Vec<SourceHealth>,
+    stuck: Vec<SourceHealth>,
+    failing: Vec<DestinationHealth>,
+    /// Healthy again, but with alerts that were given up.
+    rejecting: Vec<DestinationHealth>,
+    has_destinations: bool,
+    worst: Vec<StoredFinding>,
+    certificates: Vec<CertificateOverview>,
+    chart: Chart,
+}
+
+pub async fn show(visit: Visit) -> Page {
+    let few = Query::default().with("limit", &SHOWN.to_string());
+    let worst = few
+        .with("limit", FINDINGS_SHOWN)
+        .with("status", "open")
+        .with("sort", "severity");
+    let hours = visit.service.hourly_counts(None).await?.items;
+    let all = visit.service.sources().await?.items;
+    let (healthy, unread): (Vec<_>, Vec<_>) = all.into_iter().partition(|source| source.healthy);
+    let destinations = visit.service.destinations().await?.items;
+    let has_destinations = !destinations.is_empty();
+    let (working, failing): (Vec<_>, _) = destinations.into_iter().partition(|each| each.healthy);
+    let overview = Overview {
+        visit: &visit,
+        summary: visit.service.summary().await?,
+        unread: unread.into_iter().take(SHOWN).collect(),
+        stuck: healthy
+            .into_iter()
+            .filter(|source| source.lock_stuck)
+            .take(SHOWN)
+            .collect(),
+        has_destinations,
+        failing,
+        rejecting: working.into_iter().filter(|each| each.parked > 0).collect(),
+        worst: visit.service.findings(&worst.parse()?).await?.items,
+        certificates: visit.service.certificates(&few.parse()?).await?.items,
+        chart: Chart::new(&hours, Timestamp::now()),
+    };
+    visit.page("Overview", &overview)
+}

@@ -1,0 +1,137 @@
+//! Addresses and forms. Browsers send the fields that were left blank, which the API refuses.
+
+use std::fmt::Display;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::DeserializeOwned;
+use url::form_urlencoded;
+
+use crate::http::extract::Params;
+use crate::service::List;
+use crate::service::Problem;
+
+/// The names and values of a query or a form, without the blank ones.
+#[derive(Clone, Default)]
+pub struct Query(pub Vec<(String, String)>);
+
+impl Query {
+    fn read(encoded: &[u8]) -> Self {
+        let pairs = form_urlencoded::parse(encoded).filter(|(_, value)| !value.trim().is_empty());
+        Self(
+            pairs
+                .map(|(name, value)| (name.into(), value.trim().into()))
+                .collect(),
+        )
+    }
+
+    /// The first value, or nothing.
+    pub fn get(&self, name: &str) -> &str {
+        self.0
+            .iter()
+            .find(|(own, _)| own == name)
+            .map_or("", |(_, value)| value)
+    }
+
+    pub fn has(&self, name: &str, value: &str) -> bool {
+        self.get(name) == value
+    }
+
+    pub fn without(&self, name: &str) -> Self {
+        Self(
+            self.0
+                .iter()
+                .filter(|(own, _)| own != name)
+                .cloned()
+                .collect(),
+        )
+    }
+
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        let mut query = self.without(name);
+        query.0.push((name.into(), value.into()));
+        query
+    }
+
+    pub fn or(self, name: &str, default: &str) -> Self {
+        if self.get(name).is_empty() {
+            self.with(name, default)
+        } else {
+            self
+        }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        Params::parse(&self.encode())
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        if self.0.is_empty() {
+            path.to_owned()
+        } else {
+            format!("{path}?{}", self.encode())
+        }
+    }
+
+    pub fn pager<T>(&self, path: &str, list: &List<T>) -> Pager {
+        Pager {
+            shown: list.items.len(),
+            total: list.total,
+            first: (!self.get("cursor").is_empty()).then(|| self.without("cursor").url(path)),
+            next: list
+                .next_cursor
+                .as_ref()
+                .map(|cursor| self.with("cursor", cursor).url(path)),
+        }
+    }
+
+    fn encode(&self) -> String {
+        form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(&self.0)
+            .finish()
+    }
+}
+
+pub struct Pager {
+    pub shown: usize,
+    pub total: i64,
+    pub first: Option<String>,
+    pub next: Option<String>,
+}
+
+impl<S: Sync> FromRequestParts<S> for Query {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        Ok(Self::read(parts.uri.query().unwrap_or_default().as_bytes()))
+    }
+}
+
+pub struct Form<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Form<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let body = (Bytes::from_request(request, state).await)
+            .map_err(|refusal| Problem::new(refusal.status(), refusal.body_text()))?;
+        Query::read(&body).parse().map(Self)
+    }
+}
+
+/// The overview, unless `wanted` is a path on this host. Browsers read `\` as `/` and drop tabs.
+pub fn local_path(wanted: Option<&str>) -> &str {
+    let is_plain = |path: &str| {
+        path.bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+    };
+    let is_local = |path: &&str| path.starts_with('/') && !path.starts_with("//") && is_plain(path);
+    wanted.filter(is_local).unwrap_or("/")
+}
+
+pub fn zone_url(id: impl Display) -> String {
+    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-');
+    format!("/zones/{}", utf8_percent_encode(&id.to_string(), ENCODED))
+}

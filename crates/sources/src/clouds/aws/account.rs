@@ -1,0 +1,243 @@
+//! One set of AWS credentials, and the clients that use it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use aws_config::SdkConfig;
+use futures_util::TryFutureExt;
+use jiff::Timestamp;
+use tokio::sync::{Mutex, OnceCell};
+use zonedrift_model::providers::aws::{HealthCheckId, HostedZoneId};
+use zonedrift_model::{Content, ObjectId, Part, Swap, ZoneId};
+
+use super::acm::Acm;
+use super::cloudtrail::CloudTrail;
+use super::route53::Route53;
+use super::{Identity, classify, identity};
+use crate::budget::{Budget, Gate, Rate};
+use crate::cloud::{AuditLog, AuditPage, WriteError, WriteErrorKind};
+use crate::failure::Failure;
+use crate::pacer::Pacer;
+
+/// Half of what ACM allows for an account and region; STS allows far more.
+const SIDE_SERVICE_RATE: u32 = 5;
+const ID_KEPT_FOR: Duration = Duration::from_secs(5 * 60);
+
+pub struct Account {
+    pub identity: Identity,
+    gate: Arc<dyn Gate>,
+    route53_rate: Rate,
+    config: OnceCell<SdkConfig>,
+    route53: OnceCell<Route53>,
+    cloudtrail: OnceCell<CloudTrail>,
+    acm: Mutex<HashMap<String, Arc<Acm>>>,
+    id: Mutex<Option<(Instant, Option<String>)>>,
+}
+
+impl Account {
+    pub(super) fn new(
+        identity: Identity,
+        simulated_at: Option<&str>,
+        gate: Arc<dyn Gate>,
+        route53_rate: Rate,
+    ) -> Self {
+        let config = OnceCell::new_with(simulated_at.map(identity::simulated));
+        let (route53, cloudtrail, acm, id) = Default::default();
+        Self {
+            identity,
+            gate,
+            route53_rate,
+            config,
+            route53,
+            cloudtrail,
+            acm,
+            id,
+        }
+    }
+
+    pub async fn config(&self) -> &SdkConfig {
+        self.config
+            .get_or_init(|| Box::pin(self.identity.load()))
+            .await
+    }
+
+    pub(super) async fn read(&self, part: &Part) -> Result<Content, Failure> {
+        use ObjectId::*;
+        let content = async {
+            Ok(match part {
+                Part::Records(ZoneId::Route53(HostedZoneId(id))) => {
+                    Content::Records(self.route53().await.records(id).await?)
+                }
+                Part::Object(Zone(ZoneId::Route53(HostedZoneId(id)))) => {
+                    self.route53().await.zone(id).await?.into()
+                }
+                Part::Signing(ZoneId::Route53(HostedZoneId(id))) => {
+                    Content::Signing(self.route53().await.signing(id).await?)
+                }
+                Part::Tags(Zone(ZoneId::Route53(HostedZoneId(id)))) => {
+                    Content::Tags(self.route53().await.zone_tags(id).await?)
+                }
+                Part::Object(HealthCheck(HealthCheckId(id))) => {
+                    self.route53().await.health_check(id).await?.into()
+                }
+                Part::Tags(HealthCheck(HealthCheckId(id))) => {
+                    Content::Tags(self.route53().await.health_check_tags(id).await?)
+                }
+                Part::Object(AcmCertificate(arn)) => {
+                    self.acm(&arn.region).await.certificate(arn).await?.into()
+                }
+                Part::Tags(AcmCertificate(arn)) => {
+                    Content::Tags(self.acm(&arn.region).await.tags(arn).await?)
+                }
+                _ => return Err(Failure::not_here()),
+            })
+        };
+        content
+            .await
+            .map_err(|failure| self.naming_credentials(failure))
+    }
+
+    pub(crate) async fn swap(&self, zone: &str, swaps: &[Swap]) -> Result<(), WriteError> {
+        self.route53()
+            .await
+            .swap(zone, swaps)
+            .await
+            .map_err(|error| match &self.identity.role_arn {
+                Some(role) if error.kind == WriteErrorKind::Refused => WriteError {
+                    cause: format!("as {role}: {}", error.cause),
+                    ..error
+                },
+                _ => error,
+            })
+    }
+
+    /// For choosing whom to ask, where an answer a few minutes old will do.
+    pub(super) async fn likely_id(&self) -> Option<String> {
+        if let Some(id) = self.identity.stated_id() {
+            return Some(id.to_owned());
+        }
+        let mut kept = self.id.lock().await;
+        match &*kept {
+            Some((asked, id)) if asked.elapsed() < ID_KEPT_FOR => id.clone(),
+            _ => {
+                let id = self.id().await.ok();
+                kept.insert((Instant::now(), id)).1.clone()
+            }
+        }
+    }
+
+    /// Asked each time: the credentials in a file can be replaced by another account's.
+    pub(super) async fn id(&self) -> Result<String, Failure> {
+        let client = aws_sdk_sts::Client::new(self.config().await);
+        let ask = || {
+            client
+                .get_caller_identity()
+                .send()
+                .map_err(classify("sts:GetCallerIdentity"))
+        };
+        let answer = self.side_pacer("sts", "").call(ask).await?;
+        answer
+            .account
+            .ok_or_else(|| Failure::malformed("it names no account"))
+    }
+
+    async fn route53(&self) -> &Route53 {
+        let connect = async || {
+            Route53::new(
+                self.config().await,
+                self.pacer("route53", "", self.route53_rate),
+            )
+        };
+        self.route53.get_or_init(connect).await
+    }
+
+    async fn acm(&self, region: &str) -> Arc<Acm> {
+        let config = self.config().await;
+        let connect = || {
+            Arc::new(Acm::new(
+                config,
+                region,
+                self.side_pacer("acm", &format!("/{region}")),
+            ))
+        };
+        self.acm
+            .lock()
+            .await
+            .entry(region.to_owned())
+            .or_insert_with(connect)
+            .clone()
+    }
+
+    fn side_pacer(&self, service: &'static str, within: &str) -> Pacer {
+        self.pacer(
+            service,
+            within,
+            Rate::new(SIDE_SERVICE_RATE, SIDE_SERVICE_RATE),
+        )
+    }
+
+    /// The budget is named from the config alone, so that every replica draws on the same one.
+    fn pacer(&self, service: &'static str, within: &str, rate: Rate) -> Pacer {
+        let account = self
+            .identity
+            .stated_id()
+            .or(self.identity.profile.as_deref());
+        let owner = format!("{}{within}", account.unwrap_or("default"));
+        Pacer::new(
+            self.gate.clone(),
+            Budget {
+                service,
+                owner,
+                rate,
+            },
+        )
+    }
+
+    fn naming_credentials(&self, failure: Failure) -> Failure {
+        match (failure, &self.identity) {
+            (Failure::Credentials(cause), _) if cause == super::SKEWED_CLOCK => {
+                Failure::Credentials(cause)
+            }
+            (
+                Failure::Credentials(cause),
+                Identity {
+                    role_arn: Some(role),
+                    ..
+                },
+            ) => Failure::Credentials(format!(
+                "cannot act as {role}; grant sts:AssumeRole, and check the role's trust policy and external id: {cause}"
+            )),
+            (
+                Failure::Credentials(cause),
+                Identity {
+                    profile: Some(profile),
+                    ..
+                },
+            ) => Failure::Credentials(format!("profile {profile}: {cause}")),
+            (failure, _) => failure,
+        }
+    }
+}
+
+#[async_trait]
+impl AuditLog for Account {
+    /// This is 2,000 changes.
+    fn most_pages(&self) -> usize {
+        40
+    }
+
+    async fn page(&self, until: Timestamp, token: Option<String>) -> Result<AuditPage, Failure> {
+        // Half of what an account is allowed.
+        let pacer = || self.pacer("cloudtrail", "", Rate::new(1, 1));
+        let connect = async || CloudTrail::new(self.config().await, pacer());
+        let page = self
+            .cloudtrail
+            .get_or_try_init(connect)
+            .await?
+            .page(until, token)
+            .await;
+        page.map_err(|failure| self.naming_credentials(failure))
+    }
+}

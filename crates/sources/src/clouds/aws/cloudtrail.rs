@@ -1,0 +1,207 @@
+//! CloudTrail's event history, which every account has. Only one attribute can be looked up, so
+//! all of an account's changes to records are listed.
+
+use aws_config::SdkConfig;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use zonedrift_model::providers::aws;
+use zonedrift_model::{Alias, AuditEvent, RecordData, RecordKey, Routing};
+
+use super::error::from_service;
+use super::signed::{Operation, configured_endpoint, error_code};
+use super::{CA_BUNDLE, CredentialsCache, Partition, text};
+use crate::cloud::{AuditPage, logged_text};
+use crate::failure::Failure;
+use crate::json_request::{JsonAnswer, JsonClient};
+use crate::pacer::Pacer;
+
+const PAGE_SIZE: i32 = 50;
+
+const PERMISSION: &str = "cloudtrail:LookupEvents";
+const LOOKUP_EVENTS: Operation = Operation {
+    service: "cloudtrail",
+    content_type: "application/x-amz-json-1.1",
+    target: "CloudTrail_20131101.LookupEvents",
+};
+
+pub struct CloudTrail {
+    client: JsonClient,
+    endpoint: String,
+    region: &'static str,
+    credentials: CredentialsCache,
+    pacer: Pacer,
+}
+
+impl CloudTrail {
+    pub fn new(config: &SdkConfig, pacer: Pacer) -> Result<Self, Failure> {
+        let partition = Partition::of_config(config);
+        let usual = || {
+            usual_endpoint(
+                partition,
+                config.use_fips() == Some(true),
+                config.use_dual_stack() == Some(true),
+            )
+        };
+        Ok(Self {
+            client: JsonClient::new(
+                "AWS",
+                "the network, AWS_ENDPOINT_URL and AWS_CA_BUNDLE",
+                CA_BUNDLE.as_deref(),
+            )?,
+            endpoint: configured_endpoint(config, "CloudTrail").unwrap_or_else(usual),
+            // Route 53 is global, and logs to one region of each partition.
+            region: partition.global_region,
+            credentials: CredentialsCache::new(config),
+            pacer,
+        })
+    }
+
+    pub async fn page(
+        &self,
+        until: Timestamp,
+        token: Option<String>,
+    ) -> Result<AuditPage, Failure> {
+        let mut input = json!({
+            "LookupAttributes": [{"AttributeKey": "EventName", "AttributeValue": "ChangeResourceRecordSets"}],
+            "EndTime": until.as_second(),
+            "MaxResults": PAGE_SIZE,
+        });
+        if let Some(token) = token {
+            input["NextToken"] = token.into();
+        }
+        let page = self.pacer.call(|| self.lookup_events(&input)).await?;
+        let events = page["Events"].as_array().into_iter().flatten();
+        Ok(AuditPage {
+            events: events.filter_map(event).collect(),
+            next: page["NextToken"].as_str().map(str::to_owned),
+        })
+    }
+
+    async fn lookup_events(&self, input: &Value) -> Result<Value, Failure> {
+        let credentials = self.credentials.current().await?;
+        let request = LOOKUP_EVENTS.request(&self.endpoint, self.region, input, credentials).ok_or_else(|| {
+            Failure::Refused("cannot sign a request to CloudTrail; check the credentials and AWS_ENDPOINT_URL".into())
+        })?;
+        let JsonAnswer { status, body } = self.client.send(PERMISSION, request).await?;
+        if status == 200 {
+            return Ok(body);
+        }
+        let message = body["message"].as_str().or(body["Message"].as_str());
+        let code = error_code(&body).unwrap_or("no code");
+        Err(from_service(
+            PERMISSION,
+            code,
+            message.unwrap_or_default(),
+            status,
+        ))
+    }
+}
+
+fn usual_endpoint(partition: &Partition, fips: bool, dual_stack: bool) -> String {
+    // GovCloud's ordinary endpoint is its FIPS one.
+    let is_fips_anyway = partition.name == "aws-us-gov" && !dual_stack;
+    let service = if fips && !is_fips_anyway {
+        "cloudtrail-fips"
+    } else {
+        "cloudtrail"
+    };
+    let domain = if dual_stack {
+        partition.dual_stack_domain
+    } else {
+        partition.domain
+    };
+    format!("https://{service}.{}.{domain}", partition.global_region)
+}
+
+fn event(event: &Value) -> Option<AuditEvent> {
+    let entry: Value = serde_json::from_str(event["CloudTrailEvent"].as_str().unwrap_or_default())
+        .unwrap_or_default();
+    let (identity, request) = (&entry["userIdentity"], &entry["requestParameters"]);
+    let changes = request["changeBatch"]["changes"].as_array();
+    entry["errorCode"].is_null().then_some(AuditEvent {
+        id: text(event["EventId"].as_str()),
+        at: Timestamp::from_second(event["EventTime"].as_f64()? as i64).ok()?,
+        actor: logged_text(&identity["arn"]).or_else(|| logged_text(&identity["invokedBy"])),
+        source_ip: logged_text(&entry["sourceIPAddress"]),
+        user_agent: logged_text(&entry["userAgent"]),
+        zone: request["hostedZoneId"].as_str().map(aws::zone_id),
+        edits: changes.and_then(|changes| changes.iter().map(edit).collect()),
+    })
+}
+
+/// The log lowers the first letter of each member, hence `tTL` and `dNSName`.
+fn edit(change: &Value) -> Option<(RecordKey, Option<RecordData>)> {
+    let (set, target) = (
+        &change["resourceRecordSet"],
+        &change["resourceRecordSet"]["aliasTarget"],
+    );
+    let key = RecordKey::new(
+        set["name"].as_str()?.parse().ok()?,
+        set["type"].as_str()?,
+        set["setIdentifier"].as_str(),
+    );
+    let values = set["resourceRecords"].as_array().into_iter().flatten();
+    let data = RecordData {
+        ttl: set["tTL"].as_i64(),
+        values: values
+            .map(|record| text(record["value"].as_str()).into())
+            .collect(),
+        alias: target["dNSName"].as_str().map(|name| {
+            Box::new(Alias {
+                name: name.to_owned(),
+                zone_id: text(target["hostedZoneId"].as_str()),
+                evaluate_target_health: target["evaluateTargetHealth"] == true,
+            })
+        }),
+        health_check_id: set["healthCheckId"].as_str().map(|id| id.to_owned().into()),
+        routing: set["weight"]
+            .as_i64()
+            .map(|weight| Box::new(Routing::Weighted { weight })),
+    };
+    Some((key, (change["action"] != "DELETE").then_some(data)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_endpoint_follows_the_partition_and_the_fips_and_dual_stack_settings() {
+        for (region, fips, dual_stack, host) in [
+            (
+                "eu-west-1",
+                false,
+                false,
+                "cloudtrail.us-east-1.amazonaws.com",
+            ),
+            (
+                "eu-west-1",
+                true,
+                false,
+                "cloudtrail-fips.us-east-1.amazonaws.com",
+            ),
+            ("eu-west-1", false, true, "cloudtrail.us-east-1.api.aws"),
+            (
+                "us-gov-east-1",
+                true,
+                false,
+                "cloudtrail.us-gov-west-1.amazonaws.com",
+            ),
+            (
+                "us-gov-east-1",
+                true,
+                true,
+                "cloudtrail-fips.us-gov-west-1.api.aws",
+            ),
+            (
+                "cn-north-1",
+                false,
+                false,
+                "cloudtrail.cn-northwest-1.amazonaws.com.cn",
+            ),
+        ] {
+            let endpoint = usual_endpoint(Partition::of_region(region), fips, dual_stack);
+            assert_eq!(endpoint, format!("https://{host}"));
+        }
+    }
+}

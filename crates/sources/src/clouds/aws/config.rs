@@ -1,0 +1,162 @@
+//! The `[aws]` table of the config, and the variables of the AWS provider.
+
+use std::num::NonZeroU32;
+
+use anyhow::{bail, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::Identity;
+use crate::cloud::WriteCredentials;
+use crate::config::{ConfigFile, WriteKeys, variable};
+
+/// Accounts besides that of the usual AWS credentials.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AwsTable {
+    /// A role to assume in any account that a state names and that is not listed.
+    role_name: Option<String>,
+    /// For every role that has none of its own.
+    external_id: Option<String>,
+    #[serde(default, rename = "account")]
+    #[schemars(with = "Option<Vec<AccountTable>>")]
+    accounts: Vec<Spanned<AccountTable>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct AccountTable {
+    /// Saves asking; with `role_name` it is all that an account needs.
+    id: Option<AccountId>,
+    profile: Option<String>,
+    /// Assumed with the profile's credentials, or else with the usual ones.
+    role_arn: Option<String>,
+    external_id: Option<String>,
+}
+
+/// The twelve digits of an AWS account.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct AccountId(pub String);
+
+impl TryFrom<String> for AccountId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        // The console shows it with hyphens.
+        let digits = text.replace('-', "");
+        if digits.len() == 12 && digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            Ok(Self(digits))
+        } else {
+            Err("expected the twelve digits of an AWS account")
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct AwsAccess {
+    /// Besides these there are always the credentials that every AWS tool would find.
+    pub accounts: Vec<Identity>,
+    /// A role to assume in any other account that a state names, and in any that has only an id.
+    pub role_name: Option<String>,
+    pub external_id: Option<String>,
+    /// Requests per second for each account, if the config sets that.
+    pub route53_rate: Option<NonZeroU32>,
+    /// A stand-in for AWS. With one, nothing is taken from the environment.
+    pub simulated_at: Option<String>,
+}
+
+impl AwsAccess {
+    /// `role_name` outranks that of the table.
+    pub fn new(
+        table: &AwsTable,
+        role_name: Option<&str>,
+        route53_rate: Option<NonZeroU32>,
+        document: &impl ConfigFile,
+    ) -> anyhow::Result<Self> {
+        let AwsTable {
+            external_id,
+            accounts,
+            ..
+        } = table;
+        let role_name = role_name.or(table.role_name.as_deref()).map(str::to_owned);
+        ensure!(
+            role_name
+                .as_ref()
+                .is_none_or(|name| !name.starts_with("arn:")),
+            "the role name is an ARN; give only what follows `role/`"
+        );
+        let accounts = document.each(accounts, |account, _| {
+            let id = account.id.as_ref().map(|id| id.0.clone());
+            let role_arn = account.role_arn.clone();
+            ensure!(
+                role_arn.is_some()
+                    || account.profile.is_some()
+                    || id.is_some() && role_name.is_some(),
+                "an account needs a `profile`, a `role_arn`, or an `id` and `aws.role_name`"
+            );
+            if let Some(role_arn) = &role_arn {
+                let owner = account_of_role(role_arn)?;
+                ensure!(
+                    id.as_ref().is_none_or(|id| id == owner),
+                    "`role_arn` is not in the account `id`"
+                );
+            }
+            let external_id = account.external_id.clone().or_else(|| external_id.clone());
+            Ok(Identity {
+                id,
+                profile: account.profile.clone(),
+                role_arn,
+                external_id,
+                ..Identity::default()
+            })
+        })?;
+        Ok(Self {
+            route53_rate,
+            accounts,
+            role_name,
+            external_id: external_id.clone(),
+            simulated_at: None,
+        })
+    }
+
+    pub fn simulate_at(&mut self, url: &str) {
+        self.simulated_at = Some(url.to_owned());
+    }
+}
+
+pub fn write_credentials(keys: &WriteKeys<'_>) -> anyhow::Result<WriteCredentials> {
+    ensure!(
+        keys.role_arn.is_some() || keys.profile.is_some(),
+        "a Route 53 zone needs a `role_arn` or a `profile`, to write with"
+    );
+    keys.role_arn.map(account_of_role).transpose()?;
+    Ok(WriteCredentials {
+        role_arn: keys.role_arn.map(str::to_owned),
+        profile: keys.profile.map(str::to_owned),
+        external_id: keys.external_id.map(str::to_owned),
+        ..WriteCredentials::default()
+    })
+}
+
+pub fn account_of_role(arn: &str) -> anyhow::Result<&str> {
+    match arn.splitn(6, ':').collect::<Vec<_>>()[..] {
+        ["arn", _, "iam", "", account, _] => Ok(account),
+        _ => bail!("`role_arn` must look like arn:aws:iam::123456789012:role/NAME"),
+    }
+}
+
+/// The AWS provider adds these variables to the `ignore_tags` of its block.
+pub fn ignored_tags() -> Vec<String> {
+    let listed = |name, suffix| {
+        let list = variable(name).unwrap_or_default();
+        let keys = list.split(',').map(str::trim).filter(|key| !key.is_empty());
+        Vec::from_iter(keys.map(|key| format!("{key}{suffix}")))
+    };
+    [
+        listed("TF_AWS_IGNORE_TAGS_KEYS", ""),
+        listed("TF_AWS_IGNORE_TAGS_KEY_PREFIXES", "*"),
+    ]
+    .concat()
+}

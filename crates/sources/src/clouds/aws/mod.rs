@@ -1,0 +1,140 @@
+//! The AWS accounts that there are credentials for.
+
+mod account;
+mod acm;
+mod ca_bundle;
+mod changes;
+mod cloudtrail;
+mod config;
+mod credentials;
+mod error;
+mod health_check;
+mod identity;
+mod partition;
+mod record_set;
+mod route53;
+mod search;
+pub(crate) mod signed;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use async_trait::async_trait;
+use zonedrift_model::{Content, Memo, Part, Placement, Signing, Swap, Wanted, ZoneId};
+
+pub(crate) use self::account::Account;
+pub(crate) use self::ca_bundle::CA_BUNDLE;
+pub use self::config::{AccountId, AwsAccess, AwsTable, account_of_role};
+pub(super) use self::config::{ignored_tags, write_credentials};
+pub(crate) use self::credentials::CredentialsCache;
+pub(crate) use self::error::SKEWED_CLOCK;
+use self::error::classify;
+pub use self::identity::Identity;
+pub(crate) use self::partition::Partition;
+use crate::budget::{Gate, Rate, Usage};
+use crate::cloud::{AuditLog, Cloud, WriteCredentials, WriteError, ZoneWriter};
+use crate::failure::Failure;
+
+pub struct Aws {
+    access: AwsAccess,
+    gate: Arc<dyn Gate>,
+    route53_rate: Rate,
+    accounts: Mutex<Vec<Arc<Account>>>,
+}
+
+impl Aws {
+    pub fn new(access: AwsAccess, gate: Arc<dyn Gate>, usage: Usage) -> Self {
+        let default_rate = match usage {
+            Usage::OneOff => Rate::new(10, 20),
+            Usage::Continuous => Rate::new(2, 1),
+        };
+        let route53_rate = Rate::configured_or(access.route53_rate, default_rate);
+        Self {
+            access,
+            gate,
+            route53_rate,
+            accounts: Mutex::default(),
+        }
+    }
+
+    /// Each identity is set up once, so that its credentials are cached and refreshed in one place.
+    pub(crate) fn account(&self, identity: &Identity) -> Arc<Account> {
+        let mut accounts = self.accounts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(account) = accounts
+            .iter()
+            .find(|account| account.identity == *identity)
+        {
+            return account.clone();
+        }
+        let simulated_at = self.access.simulated_at.as_deref();
+        let account = Account::new(
+            identity.clone(),
+            simulated_at,
+            self.gate.clone(),
+            self.route53_rate,
+        );
+        accounts.push_mut(Arc::new(account)).clone()
+    }
+}
+
+#[async_trait]
+impl Cloud for Aws {
+    async fn read(&self, wanted: &Wanted, memo: &mut Memo) -> Result<Content, Failure> {
+        match (self.find(wanted, memo).await, &wanted.part) {
+            // The permission is optional, so that a role made without it stays complete.
+            (Err(Failure::Refused(cause)), Part::Signing(_)) => {
+                Ok(Content::Signing(Signing::Refused(cause)))
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    async fn audit_log(
+        self: Arc<Self>,
+        zone: &ZoneId,
+        placement: &Placement,
+    ) -> Result<Arc<dyn AuditLog>, Failure> {
+        match self.account_of(zone, placement).await {
+            Ok(account) => Ok(account),
+            Err(cause) => Err(Failure::Refused(format!(
+                "cannot tell which account has the zone: {cause}"
+            ))),
+        }
+    }
+
+    async fn writer(
+        self: Arc<Self>,
+        zone: &ZoneId,
+        placement: &Placement,
+        credentials: Option<&WriteCredentials>,
+    ) -> Result<Arc<dyn ZoneWriter>, Failure> {
+        let account = match credentials {
+            Some(own) => self.account(&Identity {
+                role_arn: own.role_arn.clone(),
+                profile: own.profile.clone(),
+                external_id: own.external_id.clone(),
+                ..Identity::default()
+            }),
+            None => self.account_of(zone, placement).await?,
+        };
+        Ok(Arc::new(HostedZone {
+            account,
+            id: zone.to_string(),
+        }))
+    }
+}
+
+struct HostedZone {
+    account: Arc<Account>,
+    id: String,
+}
+
+#[async_trait]
+impl ZoneWriter for HostedZone {
+    async fn swap(&self, swaps: &[Swap]) -> Result<(), WriteError> {
+        self.account.swap(&self.id, swaps).await
+    }
+}
+
+fn text(value: Option<&str>) -> String {
+    value.unwrap_or_default().to_owned()
+}

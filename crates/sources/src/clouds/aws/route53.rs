@@ -1,0 +1,172 @@
+use std::collections::HashSet;
+
+use aws_config::SdkConfig;
+use aws_sdk_route53::Client;
+use aws_sdk_route53::types::TagResourceType;
+use futures_util::TryFutureExt;
+use zonedrift_model::providers::aws::Route53Zone;
+use zonedrift_model::{Escapes, LiveObject, Records, Role, Settings, Shared, Signing, Tags, Zone};
+
+use super::{classify, health_check, record_set, text};
+use crate::failure::{Failure, dns_name, dns_names};
+use crate::pacer::Pacer;
+
+/// The most that Route 53 gives in a page.
+const PAGE_SIZE: i32 = 300;
+
+pub struct Route53 {
+    pub(super) client: Client,
+    pub(super) pacer: Pacer,
+}
+
+impl Route53 {
+    pub fn new(config: &SdkConfig, pacer: Pacer) -> Self {
+        Self {
+            client: Client::new(config),
+            pacer,
+        }
+    }
+
+    pub async fn zone(&self, id: &str) -> Result<LiveObject, Failure> {
+        let request = self.client.get_hosted_zone().id(id);
+        let answer = self
+            .pacer
+            .call(|| {
+                request
+                    .clone()
+                    .send()
+                    .map_err(classify("route53:GetHostedZone"))
+            })
+            .await?;
+        let zone = answer
+            .hosted_zone()
+            .ok_or_else(|| Failure::malformed("it holds no zone"))?;
+        let name_servers = answer
+            .delegation_set()
+            .map_or(&[][..], |set| set.name_servers());
+        Ok(LiveObject {
+            settings: Settings::Route53Zone(Route53Zone {
+                comment: text(zone.config().and_then(|config| config.comment())),
+                vpc: answer.vpcs().iter().map(|vpc| text(vpc.vpc_id())).collect(),
+            }),
+            role: Role::Zone(Zone {
+                name: dns_name(zone.name(), Escapes::Octal)?,
+                private: zone.config().is_some_and(|config| config.private_zone()),
+                name_servers: dns_names(name_servers, Escapes::Octal)?,
+                owned_by_service: zone.linked_service().is_some(),
+                id_and_name: None,
+            }),
+        })
+    }
+
+    pub async fn signing(&self, id: &str) -> Result<Signing, Failure> {
+        let request = self.client.get_dnssec().hosted_zone_id(id);
+        let get = || {
+            request
+                .clone()
+                .send()
+                .map_err(classify("route53:GetDNSSEC"))
+        };
+        let answer = self.pacer.call(get).await?;
+        // With a key that needs attention (`ACTION_NEEDED`), the zone is still served signed.
+        match answer.status().and_then(|status| status.serve_signature()) {
+            Some("NOT_SIGNING" | "DELETING") => Ok(Signing::Unsigned),
+            Some(_) => Ok(Signing::Signed),
+            None => Err(Failure::malformed("it holds no signing status")),
+        }
+    }
+
+    /// All of the zone or none of it: half a listing would read as mass deletion.
+    pub async fn records(&self, id: &str) -> Result<Records, Failure> {
+        let first = self
+            .client
+            .list_resource_record_sets()
+            .hosted_zone_id(id)
+            .max_items(PAGE_SIZE);
+        let (mut request, mut sets, mut cursors) = (first.clone(), Vec::new(), HashSet::new());
+        loop {
+            let list = || {
+                request
+                    .clone()
+                    .send()
+                    .map_err(classify("route53:ListResourceRecordSets"))
+            };
+            let page = self.pacer.call(list).await?;
+            for set in page.resource_record_sets {
+                sets.push(Shared::new(record_set::convert(set)?));
+            }
+            if !page.is_truncated {
+                // Every zone has its SOA and NS, so an empty listing is not Route 53's.
+                return if sets.is_empty() {
+                    Err(Failure::malformed("it lists no records at all"))
+                } else {
+                    Ok(Records::new(sets))
+                };
+            }
+            // A page can end between weighted siblings, so all three go back untouched.
+            let cursor = (
+                page.next_record_name,
+                page.next_record_type,
+                page.next_record_identifier,
+            );
+            if cursor.0.is_none() || !cursors.insert(cursor.clone()) {
+                return Err(Failure::malformed("its pages do not advance"));
+            }
+            request = (first.clone().set_start_record_name(cursor.0))
+                .set_start_record_type(cursor.1)
+                .set_start_record_identifier(cursor.2);
+        }
+    }
+
+    pub async fn health_check(&self, id: &str) -> Result<LiveObject, Failure> {
+        let request = self.client.get_health_check().health_check_id(id);
+        let answer = self
+            .pacer
+            .call(|| {
+                request
+                    .clone()
+                    .send()
+                    .map_err(classify("route53:GetHealthCheck"))
+            })
+            .await?;
+        let config = answer
+            .health_check()
+            .and_then(|check| check.health_check_config());
+        let config = config.ok_or_else(|| Failure::malformed("it holds no health check"))?;
+        Ok(LiveObject {
+            settings: Settings::HealthCheck(health_check::convert(config)),
+            role: Role::None,
+        })
+    }
+
+    pub async fn zone_tags(&self, id: &str) -> Result<Tags, Failure> {
+        self.tags(TagResourceType::Hostedzone, id).await
+    }
+
+    pub async fn health_check_tags(&self, id: &str) -> Result<Tags, Failure> {
+        self.tags(TagResourceType::Healthcheck, id).await
+    }
+
+    async fn tags(&self, resource_type: TagResourceType, id: &str) -> Result<Tags, Failure> {
+        let request = self
+            .client
+            .list_tags_for_resource()
+            .resource_type(resource_type)
+            .resource_id(id);
+        let list = || {
+            request
+                .clone()
+                .send()
+                .map_err(classify("route53:ListTagsForResource"))
+        };
+        let answer = self.pacer.call(list).await?;
+        let set = answer
+            .resource_tag_set()
+            .ok_or_else(|| Failure::malformed("it holds no tag set"))?;
+        Ok(set
+            .tags()
+            .iter()
+            .map(|tag| (text(tag.key()), text(tag.value())))
+            .collect())
+    }
+}

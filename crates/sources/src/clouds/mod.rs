@@ -1,0 +1,71 @@
+//! The registry of clouds. Each provider has a folder here, with its config and its [`Cloud`].
+
+pub mod aws;
+pub mod google;
+
+use std::sync::Arc;
+
+use zonedrift_model::{IgnoredTags, Provider};
+
+use crate::budget::{Gate, Usage};
+use crate::cloud::{Cloud, WriteCredentials};
+use crate::config::{ConfigFile, WriteKeys};
+
+/// How to reach each cloud, and with which credentials.
+#[derive(Clone, Debug, Default)]
+pub struct CloudSettings {
+    pub aws: aws::AwsAccess,
+    pub google: google::GoogleAccess,
+}
+
+impl CloudSettings {
+    /// Sends every request to a simulated cloud, with credentials that are good for nothing else.
+    pub fn simulate_at(&mut self, url: &str) {
+        let Self { aws, google } = self;
+        aws.simulate_at(url);
+        google.simulate_at(url);
+    }
+}
+
+#[derive(Clone)]
+pub struct Clouds {
+    /// State backends in these clouds share their credentials.
+    pub(crate) aws: Arc<aws::Aws>,
+    pub(crate) google: Arc<google::Google>,
+}
+
+impl Clouds {
+    /// Sends nothing yet.
+    pub fn new(settings: &CloudSettings, gate: Arc<dyn Gate>, usage: Usage) -> Self {
+        Self {
+            aws: Arc::new(aws::Aws::new(settings.aws.clone(), gate.clone(), usage)),
+            google: Arc::new(google::Google::new(settings.google.clone(), gate)),
+        }
+    }
+
+    pub fn of(&self, provider: Provider) -> Arc<dyn Cloud> {
+        match provider {
+            Provider::Aws => self.aws.clone(),
+            Provider::Google => self.google.clone(),
+        }
+    }
+}
+
+/// Checks that the keys are enough to write one of the provider's zones, and reads their secrets.
+pub fn write_credentials(
+    provider: Provider,
+    keys: &WriteKeys<'_>,
+    file: &impl ConfigFile,
+) -> anyhow::Result<WriteCredentials> {
+    match provider {
+        Provider::Aws => aws::write_credentials(keys),
+        Provider::Google => google::write_credentials(keys, file),
+    }
+}
+
+/// The tag keys that the providers' environment variables ignore.
+pub fn ignored_tags() -> IgnoredTags {
+    IgnoredTags {
+        aws_tags: aws::ignored_tags(),
+    }
+}

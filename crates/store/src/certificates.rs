@@ -1,0 +1,155 @@
+//! The watched certificates, as the latest evaluation saw them.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use jiff_sqlx::ToSqlx;
+use serde_json::Value;
+use zonedrift_model::FindingId;
+use zonedrift_model::overview::{CertificateOverview, Health};
+
+use crate::{Lease, Page, Result, Store, if_understood, json, optional_enum, time, without_nul_in};
+
+/// Stands in a position for a certificate that has no expiry.
+const NO_EXPIRY: &str = "~";
+
+/// The last certificate of the page before, parsed from its [`Page::next`].
+pub struct CertificatePosition {
+    expires_at: Option<Timestamp>,
+    id: String,
+}
+
+impl FromStr for CertificatePosition {
+    type Err = ();
+
+    fn from_str(text: &str) -> std::result::Result<Self, ()> {
+        let (expiry, id) = text.split_once(' ').ok_or(())?;
+        let expires_at = match expiry {
+            NO_EXPIRY => None,
+            time => Some(
+                time.parse::<Timestamp>()
+                    .map_err(drop)?
+                    .max(Timestamp::UNIX_EPOCH),
+            ),
+        };
+        Ok(Self {
+            expires_at,
+            id: id.to_owned(),
+        })
+    }
+}
+
+struct CertificateRow {
+    id: String,
+    cloud_id: String,
+    name: Option<String>,
+    provider: String,
+    presence: String,
+    source: String,
+    owners: String,
+    status: Option<String>,
+    expires_at: Option<jiff_sqlx::Timestamp>,
+    in_use: Option<bool>,
+    renewal: Option<String>,
+    health: String,
+    chains: String,
+    findings: Vec<String>,
+}
+
+impl Store {
+    /// Makes the certificates exactly these, and rewrites only those that differ.
+    pub async fn set_certificates(
+        &self,
+        lease: &Lease,
+        certificates: &[CertificateOverview],
+    ) -> Result<()> {
+        let certificates: Value = without_nul_in(serde_json::to_value(certificates)?);
+        let mut transaction = self.fenced(lease).await?;
+        sqlx::query!("WITH wanted AS (SELECT DISTINCT ON (id) * FROM jsonb_populate_recordset(NULL::certificates, $1)),
+             dropped AS (DELETE FROM certificates WHERE id NOT IN (SELECT id FROM wanted))
+             INSERT INTO certificates
+             SELECT * FROM wanted
+             WHERE wanted::text IS DISTINCT FROM (SELECT certificates::text FROM certificates WHERE id = wanted.id)
+             ON CONFLICT (id) DO UPDATE SET
+                 name = excluded.name, presence = excluded.presence, source = excluded.source, owners = excluded.owners,
+                 status = excluded.status, expires_at = excluded.expires_at, in_use = excluded.in_use,
+                 renewal = excluded.renewal, health = excluded.health, chains = excluded.chains, findings = excluded.findings", certificates)
+            .execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Those that expire next come first, and those with no expiry last.
+    pub async fn certificates(
+        &self,
+        health: Option<Health>,
+        after: Option<CertificatePosition>,
+        limit: usize,
+    ) -> Result<Page<CertificateOverview>> {
+        let health = health.map(<&str>::from);
+        let (expires_at, id) = after.map(|after| (after.expires_at, after.id)).unzip();
+        let rows = sqlx::query_as!(CertificateRow, r#"SELECT id, cloud_id, name, provider, presence, source, owners::text AS "owners!", status, expires_at,
+                      in_use, renewal, health, chains::text AS "chains!", findings
+               FROM certificates
+               WHERE ($1::text IS NULL OR health = $1)
+                 AND ($3::text IS NULL OR (coalesce(expires_at, 'infinity'), id) > (coalesce($2::timestamptz, 'infinity'), $3))
+               ORDER BY coalesce(expires_at, 'infinity'), id LIMIT $4"#, health, expires_at.flatten().map(ToSqlx::to_sqlx), id, limit as i64 + 1)
+            .fetch_all(&self.pool).await?;
+        let total = sqlx::query_scalar!(r#"SELECT count(*) AS "total!" FROM certificates WHERE $1::text IS NULL OR health = $1"#, health)
+            .fetch_one(&self.pool).await?;
+        let position = |row: &CertificateRow| {
+            let expiry = time(row.expires_at).map_or(NO_EXPIRY.to_owned(), |time| time.to_string());
+            format!("{expiry} {}", row.id)
+        };
+        Page::cut(rows, limit, total, position).understood(overview)
+    }
+
+    pub async fn certificate(&self, id: &str) -> Result<Option<CertificateOverview>> {
+        let row = sqlx::query_as!(CertificateRow, r#"SELECT id, cloud_id, name, provider, presence, source, owners::text AS "owners!", status, expires_at,
+                      in_use, renewal, health, chains::text AS "chains!", findings
+               FROM certificates WHERE id = $1"#, id).fetch_optional(&self.pool).await?;
+        row.map_or(Ok(None), |row| if_understood(overview(row)))
+    }
+
+    /// The certificate that a finding is about, if its health is `broken`.
+    pub async fn broken_certificate_with(
+        &self,
+        finding: &FindingId,
+    ) -> Result<Option<CertificateOverview>> {
+        let id = sqlx::query_scalar!(
+            "SELECT id FROM certificates WHERE health = 'broken' AND $1 = ANY(findings)",
+            finding.as_str()
+        );
+        match id.fetch_optional(&self.pool).await? {
+            Some(id) => self.certificate(&id).await,
+            None => Ok(None),
+        }
+    }
+
+    pub async fn certificates_by_health(&self) -> Result<BTreeMap<String, i64>> {
+        let counts = sqlx::query!(
+            r#"SELECT health, count(*) AS "count!" FROM certificates GROUP BY health"#
+        );
+        let counts = counts.fetch_all(&self.pool).await?.into_iter();
+        Ok(counts.map(|row| (row.health, row.count)).collect())
+    }
+}
+
+fn overview(row: CertificateRow) -> Result<CertificateOverview> {
+    Ok(CertificateOverview {
+        id: row.id,
+        cloud_id: row.cloud_id,
+        name: serde_json::from_value(row.name.into())?,
+        provider: row.provider.parse()?,
+        presence: row.presence.parse()?,
+        source: row.source,
+        owners: json(&row.owners)?,
+        status: row.status,
+        expires_at: time(row.expires_at),
+        in_use: row.in_use,
+        renewal: optional_enum(row.renewal)?,
+        health: row.health.parse()?,
+        chains: json(&row.chains)?,
+        findings: row.findings.into_iter().map(FindingId::from).collect(),
+    })
+}

@@ -1,0 +1,107 @@
+//! The watched zones, as the latest evaluation saw them.
+
+use std::str::FromStr;
+
+use serde_json::Value;
+use zonedrift_model::ZoneId;
+use zonedrift_model::overview::ZoneOverview;
+
+use crate::{Lease, Page, Result, Store, StoreError, if_understood, json, without_nul_in};
+
+/// Sorts after every name.
+const NO_NAME: &str = "~";
+
+/// The last zone of the page before, parsed from its [`Page::next`].
+#[derive(Default)]
+pub struct ZonePosition {
+    name: String,
+    id: String,
+}
+
+impl FromStr for ZonePosition {
+    type Err = ();
+
+    fn from_str(text: &str) -> std::result::Result<Self, ()> {
+        let (name, id) = text.split_once(' ').ok_or(())?;
+        Ok(Self {
+            name: name.to_owned(),
+            id: id.to_owned(),
+        })
+    }
+}
+
+struct ZoneRow {
+    id: String,
+    name: Option<String>,
+    provider: String,
+    private: Option<bool>,
+    presence: String,
+    source: String,
+    owners: String,
+    states: Vec<String>,
+    declared_records: i64,
+    live_records: Option<i64>,
+}
+
+impl Store {
+    /// Makes the zones exactly these, and rewrites only those that differ.
+    pub async fn set_zones(&self, lease: &Lease, zones: &[ZoneOverview]) -> Result<()> {
+        let zones: Value = without_nul_in(serde_json::to_value(zones)?);
+        let mut transaction = self.fenced(lease).await?;
+        sqlx::query!("WITH wanted AS (SELECT DISTINCT ON (id) * FROM jsonb_populate_recordset(NULL::zones, $1)),
+             dropped AS (DELETE FROM zones WHERE id NOT IN (SELECT id FROM wanted))
+             INSERT INTO zones
+             SELECT * FROM wanted WHERE wanted::text IS DISTINCT FROM (SELECT zones::text FROM zones WHERE id = wanted.id)
+             ON CONFLICT (id) DO UPDATE SET
+                 name = excluded.name, private = excluded.private, presence = excluded.presence,
+                 source = excluded.source, owners = excluded.owners, states = excluded.states,
+                 declared_records = excluded.declared_records, live_records = excluded.live_records", zones)
+            .execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// By name, and those without one last.
+    pub async fn zones(
+        &self,
+        after: Option<ZonePosition>,
+        limit: usize,
+    ) -> Result<Page<ZoneOverview>> {
+        let after = after.unwrap_or_default();
+        let rows = sqlx::query_as!(ZoneRow, r#"SELECT id, name, provider, private, presence, source, owners::text AS "owners!", states,
+                      declared_records, live_records
+               FROM zones WHERE (coalesce(name, '~'), id) > ($1, $2) ORDER BY coalesce(name, '~'), id LIMIT $3"#, after.name, after.id, limit as i64 + 1)
+            .fetch_all(&self.pool).await?;
+        let position =
+            |row: &ZoneRow| format!("{} {}", row.name.as_deref().unwrap_or(NO_NAME), row.id);
+        Page::cut(rows, limit, self.zone_count().await?, position).understood(overview)
+    }
+
+    pub async fn zone(&self, id: &str) -> Result<Option<ZoneOverview>> {
+        let row = sqlx::query_as!(ZoneRow, r#"SELECT id, name, provider, private, presence, source, owners::text AS "owners!", states,
+                      declared_records, live_records
+               FROM zones WHERE id = $1"#, id).fetch_optional(&self.pool).await?;
+        row.map_or(Ok(None), |row| if_understood(overview(row)))
+    }
+
+    pub async fn zone_count(&self) -> Result<i64> {
+        let count = sqlx::query_scalar!(r#"SELECT count(*) AS "count!" FROM zones"#);
+        Ok(count.fetch_one(&self.pool).await?)
+    }
+}
+
+fn overview(row: ZoneRow) -> Result<ZoneOverview> {
+    let count = |count: i64| usize::try_from(count).unwrap_or_default();
+    Ok(ZoneOverview {
+        id: ZoneId::parse(&row.id)
+            .ok_or_else(|| StoreError::Corrupt("not the id of a zone".into()))?,
+        name: serde_json::from_value(row.name.into())?,
+        provider: row.provider.parse()?,
+        private: row.private,
+        presence: row.presence.parse()?,
+        source: row.source,
+        owners: json(&row.owners)?,
+        states: row.states,
+        declared_records: count(row.declared_records),
+        live_records: row.live_records.map(count),
+    })
+}

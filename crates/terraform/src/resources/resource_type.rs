@@ -1,0 +1,122 @@
+//! What a provider says about its resources, for reading both states and plans.
+
+use serde_json::Value;
+use zonedrift_model::plan::{DnsFacts, ResourceKind, SupportedType};
+use zonedrift_model::{Cname, Declared, DnsName, Escapes, IgnoredTags, Provider, ServiceRecord};
+
+use crate::attributes::{Attributes, Result};
+use crate::configuration::Module;
+
+pub type Decoder = fn(Attributes<'_>) -> Result<Declared>;
+pub type ServiceRecordsDecoder = fn(Attributes<'_>) -> Result<Vec<ServiceRecord>>;
+
+pub struct ProviderResources {
+    pub provider: Provider,
+    /// The name of each of its resource types starts with this.
+    pub prefix: &'static str,
+    pub types: &'static [ResourceType],
+    /// The attributes that no configuration can set, in whichever of its types has them.
+    pub computed: &'static [&'static str],
+    /// The types whose service writes DNS records by itself, with the names of those records.
+    pub record_writers: &'static [(&'static str, ServiceRecordsDecoder)],
+    /// Its DNS and certificate types that are not compared, and that no common suffix covers.
+    pub unwatched: &'static [&'static str],
+    /// `None` if the ids of its resources show where they are.
+    pub account_hints: Option<AccountHints>,
+    /// The tag keys that a module's `provider` blocks ignore.
+    pub ignored_tags: fn(&Module) -> IgnoredTags,
+}
+
+/// How a state shows which account a provider configuration works in.
+pub struct AccountHints {
+    /// The attribute that may name the account, in a resource of any type.
+    pub attribute: &'static str,
+    /// The data source that describes the provider's own account.
+    pub data_source: &'static str,
+    /// The account, from an instance's recorded identity or else from that attribute.
+    pub parse: fn(Option<&str>, Option<&str>) -> Option<String>,
+}
+
+pub struct ResourceType {
+    pub name: &'static str,
+    pub kind: ResourceKind,
+    /// `None` for a type that only matters in a plan.
+    pub decode: Option<Decoder>,
+    /// The attribute that holds its DNS name, or a certificate's first domain.
+    pub name_field: Option<&'static str>,
+    /// The attributes that no configuration can set, besides those of the provider.
+    pub computed: &'static [&'static str],
+    /// Blocks, each with its computed attributes.
+    pub computed_within: &'static [(&'static str, &'static [&'static str])],
+    /// The optional arguments to which the provider gives a value when they are left out.
+    pub defaulted: &'static [(&'static str, DefaultValue)],
+    /// Pairs of an argument and a list into which the provider copies it.
+    pub copied_into: &'static [(&'static str, &'static str)],
+    /// Of these, a plan keeps only whether they change.
+    pub secret: &'static [&'static str],
+    /// Reads one side of a planned change.
+    pub dns_facts: fn(&Value) -> DnsFacts,
+}
+
+/// What an argument will be after the apply, if the configuration leaves it out.
+pub enum DefaultValue {
+    /// What it was before.
+    Unchanged,
+    /// Worked out from what it was before.
+    Reset(fn(&Value) -> Value),
+    /// Unset. Most configurations do set it, so this holds only if the plan shows the block.
+    Unset,
+}
+
+impl ResourceType {
+    /// A type with no attributes of note, for struct update syntax.
+    pub const fn new(name: &'static str, kind: ResourceKind) -> Self {
+        Self {
+            name,
+            kind,
+            decode: None,
+            name_field: None,
+            computed: &[],
+            computed_within: &[],
+            defaulted: &[],
+            copied_into: &[],
+            secret: &[],
+            dns_facts: |_| DnsFacts::default(),
+        }
+    }
+
+    pub fn summary(&self, provider: Provider) -> SupportedType {
+        SupportedType {
+            provider,
+            kind: self.kind,
+            name_field: self.name_field,
+        }
+    }
+}
+
+/// For names that only add context, so that one odd spelling does not fail the state.
+pub fn parseable_names<C: FromIterator<DnsName>>(names: &[String], escapes: Escapes) -> C {
+    names
+        .iter()
+        .filter_map(|name| DnsName::parse(name, escapes).ok())
+        .collect()
+}
+
+pub fn name_in(value: &Value, escapes: Escapes) -> Option<DnsName> {
+    DnsName::parse(value.as_str()?, escapes).ok()
+}
+
+/// The CNAMEs in a list of blocks, which have their names and targets under these two keys.
+pub fn cnames_in(list: &Value, [name, target]: [&str; 2], escapes: Escapes) -> Vec<Cname> {
+    let cname = |record: &Value| {
+        Some(Cname {
+            name: name_in(&record[name], escapes)?,
+            target: name_in(&record[target], escapes)?,
+        })
+    };
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(cname)
+        .collect()
+}

@@ -1,0 +1,73 @@
+//! The arguments that advice gives to `zonedrift reconcile`. Finding ids are made from the states'
+//! names, so it must find the states just as this run did.
+
+use zonedrift_config::{Place, StateEntry, given_locations};
+use zonedrift_engine::advice::Invocation;
+use zonedrift_sources::state::scheme_of;
+
+use super::EstateArgs;
+
+/// No argument holds a secret.
+pub fn invocation(args: &EstateArgs, states: &[StateEntry]) -> Invocation {
+    let locations = given_locations(&args.overrides());
+    // A user, a query or a header can choose the state without showing in its name, so a command
+    // without them could restore another state's values under the same finding id.
+    if states.iter().any(|entry| entry.place.kind() == "stdin")
+        || locations.iter().any(|url| may_hold_secrets(url))
+        || !args.driftctl.headers.is_empty()
+    {
+        return Invocation::default();
+    }
+    // The folder may have another workspace selected by the time that the command is pasted.
+    let selected = match states {
+        [
+            StateEntry {
+                place: Place::Block(_),
+                choice,
+                ..
+            },
+        ] => choice.workspaces.clone(),
+        _ => None,
+    };
+    let from = locations.into_iter().map(|url| ("--from", Some(url)));
+    let others = [
+        (
+            "--config",
+            args.config.as_ref().map(|path| path.display().to_string()),
+        ),
+        ("--terraform-dir", args.terraform_dir.clone()),
+        ("--workspaces", args.workspaces.clone().or(selected)),
+        (
+            "--driftignore",
+            args.driftignore
+                .as_ref()
+                .map(|path| path.display().to_string()),
+        ),
+        ("--tfc-endpoint", args.driftctl.tfc_endpoint.clone()),
+        (
+            "--azurerm-storage-account",
+            args.driftctl.azurerm_storage_account.clone(),
+        ),
+        ("--role-name", args.role_name.clone()),
+        (
+            "--resolver",
+            args.resolver.map(|resolver| resolver.0.to_string()),
+        ),
+    ];
+    let given = from
+        .chain(others)
+        .filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
+    let resolve = (args.resolve == Some(true)).then(|| "--resolve".to_owned());
+    Invocation {
+        arguments: Some(given.flatten().chain(resolve).collect()),
+        data_dir: states
+            .iter()
+            .find_map(|entry| entry.settings.data_dir.clone()),
+    }
+}
+
+/// In the other schemes, `@` and `?` are part of a key or a pattern.
+fn may_hold_secrets(url: &str) -> bool {
+    let schemes = ["http", "https", "pg", "postgres", "postgresql", "consul"];
+    schemes.contains(&scheme_of(url)) && url.contains(['@', '?'])
+}

@@ -1,0 +1,159 @@
+//! Reads everything once: the states, then what they name, then what that names.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use indicatif::{ProgressBar, ProgressStyle};
+use jiff::Timestamp;
+use zonedrift_engine::{Estate, Options};
+use zonedrift_model::printable;
+use zonedrift_model::{
+    Content, Inventory, Memo, Module, Observation, Ongoing, Outcome, Part, ReadResult, Reading,
+    SourceId, Target,
+};
+use zonedrift_readers::Readers;
+
+const CONCURRENT_READS: usize = 8;
+
+#[derive(Default)]
+pub struct Survey {
+    pub inventory: Inventory,
+    pub errors: BTreeMap<SourceId, String>,
+    /// The states whose lock was held.
+    pub locked: Vec<String>,
+    /// The states whose lock could not be read, each with the cause.
+    pub lock_errors: BTreeMap<String, String>,
+}
+
+pub async fn survey(readers: &Readers, options: &Options, quiet: bool) -> Survey {
+    let progress = if quiet {
+        ProgressBar::hidden()
+    } else {
+        progress_bar()
+    };
+    let (mut survey, mut done) = (Survey::default(), BTreeMap::new());
+    loop {
+        // A source that failed is not read again, or what it wants could come and go for ever.
+        let is_wanted = |target: &Target| {
+            done.get(&target.source) != Some(target) && !survey.errors.contains_key(&target.source)
+        };
+        let mut wanted = readers.catalog.align(&mut survey.inventory);
+        wanted.retain(is_wanted);
+        if wanted.is_empty() {
+            wanted = Estate::new(&survey.inventory).targets(options);
+            wanted.retain(is_wanted);
+        }
+        if wanted.is_empty() {
+            break;
+        }
+        progress.inc_length(wanted.len() as u64);
+        let reads = stream::iter(wanted).map(async |target| {
+            progress.set_message(printable(&target.source.name));
+            (
+                Timestamp::now(),
+                readers.read(&target, Memo::default()).await,
+                target,
+            )
+        });
+        let mut reads = reads.buffer_unordered(CONCURRENT_READS);
+        while let Some((began, outcome, target)) = reads.next().await {
+            outcome
+                .into_iter()
+                .for_each(|outcome| survey.note(&target.source, outcome, began));
+            done.insert(target.source.clone(), target);
+            progress.inc(1);
+        }
+    }
+    progress.finish_and_clear();
+    survey.refuse_patterns_without_states();
+    survey
+}
+
+impl Survey {
+    fn note(&mut self, source: &SourceId, outcome: Outcome, began: Timestamp) {
+        self.errors
+            .extend(outcome.result.error().map(|error| (source.clone(), error)));
+        self.locked
+            .extend(outcome.lock.as_ref().map(|_| source.name.clone()));
+        self.lock_errors
+            .extend(outcome.lock_error.map(|error| (source.name.clone(), error)));
+        let mut observation = match outcome.result {
+            ReadResult::Taken(snapshot) => Observation::current(snapshot, began),
+            ReadResult::Unchanged | ReadResult::Failed(_) => Observation::default(),
+        };
+        observation.condition.lock = outcome.lock.map(|lock| Ongoing {
+            since: began,
+            detail: lock.who,
+        });
+        self.inventory.insert(source.clone(), observation);
+    }
+
+    /// What a pattern matched, but is no state.
+    pub fn skipped(&self) -> impl Iterator<Item = &str> {
+        self.inventory
+            .states()
+            .map(|(name, _)| name)
+            .filter(|name| self.is_skipped(name))
+    }
+
+    fn is_skipped(&self, state: &str) -> bool {
+        matches!(
+            self.inventory.current(&Part::State(state.to_owned())),
+            Some(Reading::Gone)
+        )
+    }
+
+    /// A scan opens a Terraform folder only when something differs, so a wrong path would not show.
+    pub async fn read_every_module(&mut self, readers: &Readers) {
+        let mut targets: BTreeMap<SourceId, BTreeSet<Part>> = BTreeMap::new();
+        for (name, state) in self.inventory.states() {
+            let settings = self.inventory.settings(name);
+            let root = settings.and_then(|settings| settings.terraform_dir.as_ref());
+            let Some((root, state)) = root.zip(state.declared()) else {
+                continue;
+            };
+            for calls in state.modules() {
+                let calls = calls.into_iter().map(str::to_owned).collect();
+                let part = Part::Module(Module {
+                    root: root.clone(),
+                    calls,
+                });
+                targets.entry(part.source()).or_default().insert(part);
+            }
+        }
+        for (source, parts) in targets {
+            let wanted = parts
+                .into_iter()
+                .flat_map(|part| Target::of(part).wanted)
+                .collect();
+            let target = Target { source, wanted };
+            if let Some(outcome) = readers.read(&target, Memo::default()).await {
+                self.note(&target.source, outcome, Timestamp::now());
+            }
+        }
+    }
+
+    fn refuse_patterns_without_states(&mut self) {
+        for part in self.inventory.state_parts() {
+            if let Some(Reading::Found(Content::States(names))) = self.inventory.current(&part)
+                && names.iter().all(|name| self.is_skipped(name))
+            {
+                let cause =
+                    "what matches is empty, or holds only a backend's settings; check the pattern";
+                self.errors.insert(part.source(), cause.into());
+            }
+        }
+    }
+}
+
+/// Draws itself only when standard error is a terminal.
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {bar:24} {pos}/{len} sources  {wide_msg}");
+    let bar =
+        ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
+}

@@ -12,24 +12,26 @@ use crate::document::Document;
 use crate::file::Access;
 use crate::values::check_name;
 
-const SHORTEST_SAFE_TOKEN: usize = 20;
+const MIN_SAFE_TOKEN_LENGTH: usize = 20;
 
+/// An API token and what it may do.
 pub struct Token {
     pub name: String,
     pub secret: SecretString,
     pub access: Access,
 }
 
+/// The validated settings of the API and the dashboard.
 #[derive(Default)]
 pub struct ApiConfig {
-    /// With none, anybody who can connect may do anything.
+    /// With no tokens, anyone who can connect has full access.
     pub tokens: Vec<Token>,
     pub cors_origins: Vec<String>,
     /// In lower case.
     pub allowed_hosts: Vec<String>,
     pub user_header: Option<HeaderName>,
     pub public_url: Option<Url>,
-    /// Every page then says that nothing on it is real.
+    /// Makes every page say that its data is simulated.
     pub is_demo: bool,
 }
 
@@ -55,12 +57,12 @@ impl ApiConfig {
                 .map(|url| url.origin().ascii_serialization())
                 .collect(),
             allowed_hosts: hosts.map(str::to_ascii_lowercase).collect(),
-            user_header: (table
+            user_header: table
                 .user_header
                 .as_ref()
                 .map(HeaderName::try_from)
-                .transpose())
-            .context("`api.user_header` is not the name of a header")?,
+                .transpose()
+                .context("`api.user_header` is not the name of a header")?,
             public_url,
             is_demo: false,
         })
@@ -70,9 +72,12 @@ impl ApiConfig {
         let short = self
             .tokens
             .iter()
-            .filter(|each| each.secret.expose_secret().len() < SHORTEST_SAFE_TOKEN);
+            .filter(|each| each.secret.expose_secret().len() < MIN_SAFE_TOKEN_LENGTH);
         short.map(|Token { name, .. }| {
-            format!("the API token `{name}` is short enough to be guessed; `openssl rand -hex 32` makes a safe one")
+            format!(
+                "the API token `{name}` is short enough to be guessed; \
+                 `openssl rand -hex 32` makes a safe one"
+            )
         })
     }
 }
@@ -85,22 +90,21 @@ fn tokens(document: &Document<'_>) -> anyhow::Result<Vec<Token>> {
     }));
     tokens.extend(document.each(&document.file.api.tokens, |table, _| {
         check_name(&table.name)?;
-        let (secret, access) = (
-            document.secret(&table.secret)?,
-            table.access.unwrap_or(Access::Read),
-        );
+        let secret = document.secret(&table.secret)?;
+        let access = table.access.unwrap_or(Access::Read);
         Ok(Token {
             name: table.name.clone(),
             secret,
             access,
         })
     })?);
-    let (mut names, mut secrets) = (BTreeSet::new(), BTreeSet::new());
+    let mut names = BTreeSet::new();
+    let mut secrets = BTreeSet::new();
     for Token { name, secret, .. } in &tokens {
         ensure!(names.insert(name), "two API tokens are named `{name}`");
         ensure!(
             secrets.insert(secret.expose_secret()),
-            "the API token `{name}` has another's secret"
+            "the API token `{name}` has the same secret as another token; give each its own"
         );
     }
     Ok(tokens)

@@ -20,13 +20,14 @@ const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOS
 const MINUTE: i64 = 60;
 const DAY: i64 = 24 * 60 * MINUTE;
 
-/// What only a restart can change.
+/// The daemon's listen address and database. Changing these requires a restart.
 pub struct Host {
     pub listen: SocketAddr,
     no_auth: bool,
     pub database: Database,
 }
 
+/// An external Postgres, or one that the daemon runs itself.
 pub enum Database {
     Url(SecretString),
     Embedded {
@@ -35,7 +36,7 @@ pub enum Database {
     },
 }
 
-/// When to read, when to speak and to whom.
+/// The daemon's polling, alerting and reconciling settings. These can be reloaded.
 pub struct Watch {
     pub policy: Policy,
     pub retention: Duration,
@@ -52,11 +53,11 @@ impl Host {
         let database = match document.variable_or("DATABASE_URL", &file.database_url)? {
             Some(url) => Database::Url(url),
             None => Database::Embedded {
-                data_dir: (overrides
+                data_dir: overrides
                     .data_dir
                     .clone()
-                    .or_else(|| document.path(&file.data_dir)))
-                .map_or_else(default_data_dir, Ok)?,
+                    .or_else(|| document.path(&file.data_dir))
+                    .map_or_else(default_data_dir, Ok)?,
                 bin_dir: overrides
                     .postgres_bin
                     .clone()
@@ -77,7 +78,8 @@ impl Host {
         }
     }
 
-    /// Checked at each reload too, which could take the last token away.
+    /// Fails if the API is exposed without authentication. Also checked on reload, which could
+    /// remove the last token.
     pub fn ensure_guarded(&self, api: &ApiConfig) -> anyhow::Result<()> {
         ensure!(
             self.listen.ip().is_loopback() || self.no_auth || !api.tokens.is_empty(),
@@ -89,7 +91,8 @@ impl Host {
 }
 
 fn default_data_dir() -> anyhow::Result<PathBuf> {
-    // In a pod the default folder would be lost at each restart, and every alert sent again.
+    // In a pod the default folder would be lost at each restart, and every alert would be sent
+    // again.
     ensure!(
         variable("KUBERNETES_SERVICE_HOST").is_none(),
         "DATABASE_URL is not set; set it, or pass --data-dir on a persistent volume for the embedded database"

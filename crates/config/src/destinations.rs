@@ -1,4 +1,4 @@
-//! Where alerts go, and which go where.
+//! Alert destinations, and the rules that route alerts to them.
 
 use std::collections::BTreeSet;
 
@@ -17,9 +17,10 @@ use crate::file::{NotifyTable, Text, Type};
 use crate::values::check_name;
 
 const SLACK_VARIABLE: &str = "SLACK_WEBHOOK_URL";
-/// The shortest that Standard Webhooks allows.
+/// The minimum key length in the Standard Webhooks specification.
 const MIN_KEY_BYTES: usize = 24;
 
+/// A validated `[[notify]]` table.
 pub struct Destination {
     pub route: Route,
     pub url: SecretString,
@@ -27,13 +28,15 @@ pub struct Destination {
     pub channel: ChannelConfig,
 }
 
+/// The type of a destination, with the settings that only that type has.
 pub enum ChannelConfig {
     Slack,
     Webhook { keys: Vec<SecretSlice<u8>> },
     Alertmanager,
 }
 
-/// `SLACK_WEBHOOK_URL` alone makes a destination, unless the file has one for Slack.
+/// The configured destinations. `SLACK_WEBHOOK_URL` adds one, unless the file already has a Slack
+/// destination.
 pub fn destinations(document: &Document<'_>) -> anyhow::Result<Vec<Destination>> {
     let mut names = BTreeSet::new();
     let mut convert = |table: &NotifyTable| {
@@ -56,7 +59,7 @@ pub fn destinations(document: &Document<'_>) -> anyhow::Result<Vec<Destination>>
 }
 
 impl Destination {
-    /// With every default.
+    /// A Slack destination with default settings.
     pub fn slack(url: SecretString) -> Self {
         let route = route(&NotifyTable::default());
         Self {
@@ -119,8 +122,8 @@ fn destination(table: &NotifyTable, document: &Document<'_>) -> anyhow::Result<D
 
 fn route(table: &NotifyTable) -> Route {
     let matcher = table.r#match.clone().unwrap_or_default();
-    // To ask for `info` in the matcher must not be undone by the default.
-    let usual = if matcher.severity.is_unset() {
+    // If the matcher selects severities, the default minimum must not filter out `info`.
+    let default_severity = if matcher.severity.is_unset() {
         Severity::Warning
     } else {
         Severity::Info
@@ -130,7 +133,7 @@ fn route(table: &NotifyTable) -> Route {
             .name
             .clone()
             .unwrap_or_else(|| <&str>::from(table.r#type).to_owned()),
-        min_severity: table.min_severity.unwrap_or(usual),
+        min_severity: table.min_severity.unwrap_or(default_severity),
         matcher,
         resolved: table.resolved.unwrap_or(true),
         remind_after: table.remind_after.map(Into::into),
@@ -147,8 +150,12 @@ fn keys(secrets: &SecretString) -> anyhow::Result<Vec<SecretSlice<u8>>> {
         let bytes = BASE64_STANDARD
             .decode(secret.strip_prefix("whsec_").unwrap_or(secret))
             .ok();
-        bytes.filter(|bytes| bytes.len() >= MIN_KEY_BYTES).map(Into::into).with_context(|| {
-            format!("the `signing_secret` must be base64 of at least {MIN_KEY_BYTES} bytes; `openssl rand -base64 32` makes one")
+        let key = bytes.filter(|bytes| bytes.len() >= MIN_KEY_BYTES);
+        key.map(Into::into).with_context(|| {
+            format!(
+                "the `signing_secret` must be base64 of at least {MIN_KEY_BYTES} bytes; \
+                 `openssl rand -base64 32` makes one"
+            )
         })
     };
     secrets

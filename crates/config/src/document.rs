@@ -1,4 +1,4 @@
-//! A config file that has been read.
+//! Parses the config file, and resolves the paths and secrets in it.
 
 use std::path::{Path, PathBuf};
 
@@ -9,9 +9,10 @@ use zonedrift_sources::config::{ConfigFile, Secret, variable};
 use crate::file::{File, Text};
 use crate::inputs::Inputs;
 
+/// A parsed config file, with what is needed to report errors by line.
 pub struct Document<'a> {
     pub file: File,
-    /// Paths in the file are relative to this, its own folder.
+    /// The file's folder, which paths in the file are relative to.
     pub folder: PathBuf,
     pub inputs: &'a Inputs,
     path: PathBuf,
@@ -38,7 +39,7 @@ impl<'a> Document<'a> {
             path: path.to_owned(),
             line_ends: text.match_indices('\n').map(|(offset, _)| offset).collect(),
         };
-        // The parser's own report would quote the line, which may hold a misplaced secret.
+        // The parser's full error would quote the line, which may hold a misplaced secret.
         document.file = toml::from_str(text).map_err(|error| {
             let place = document.place(error.span().unwrap_or_default().start);
             anyhow!("{place}: {}", without_value(error.message()))
@@ -57,7 +58,7 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// The variable if it is set, else the secret that stands for it in the file.
+    /// The environment variable if it is set, else the corresponding secret in the file.
     pub fn variable_or(
         &self,
         name: &str,
@@ -68,7 +69,7 @@ impl<'a> Document<'a> {
         };
         self.secret(secret)
             .map(Some)
-            .with_context(|| format!("the secret that stands for {name}"))
+            .with_context(|| format!("the secret configured in place of {name}"))
     }
 }
 
@@ -76,11 +77,12 @@ impl ConfigFile for Document<'_> {
     fn secret(&self, secret: &Secret) -> anyhow::Result<SecretString> {
         match secret {
             Secret::Env(name) => {
-                // Anything unlike the usual names may be the secret itself.
-                let is_usual = name
+                // Do not quote a name that does not look like a variable's, since it may be the
+                // secret itself.
+                let looks_like_variable = name
                     .bytes()
                     .all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
-                let shown = if is_usual {
+                let shown = if looks_like_variable {
                     name
                 } else {
                     "the variable that `env` names"
@@ -110,7 +112,7 @@ impl ConfigFile for Document<'_> {
     }
 }
 
-/// serde quotes a value of the wrong type, as in `api.token = "…"`.
+/// Removes the value from a serde type error, since it may be a secret, as in `api.token = "…"`.
 fn without_value(message: &str) -> String {
     let is_quoting = ["invalid type: ", "invalid value: "].map(|start| message.starts_with(start));
     match message

@@ -75,19 +75,22 @@ pub fn driftignore(
     Ok(patterns)
 }
 
-/// Its name and its text. As in driftctl, a missing file is no error.
+/// Returns the file's path and content. As in driftctl, a missing file is not an error.
 fn driftignore_file(
     overrides: &EstateOverrides,
     document: &Document<'_>,
     warnings: &mut Vec<String>,
 ) -> anyhow::Result<(String, String)> {
-    let named = (overrides.driftignore.clone())
+    let named = overrides
+        .driftignore
+        .clone()
         .or_else(|| variable("DCTL_DRIFTIGNORE").map(PathBuf::from))
         .or_else(|| document.path(&document.file.driftignore));
     let path = named.clone().unwrap_or_else(|| ".driftignore".into());
     let origin = path.display().to_string();
     let text = match document.inputs.read(&path) {
-        // A service is often started in a folder that its user may not enter.
+        // A service often starts in a folder that its user cannot read, so the default file is
+        // optional then too.
         Err(error) if error.kind() == ErrorKind::NotFound || named.is_none() && !path.is_file() => {
             warnings
                 .extend(named.map(|_| format!("{origin} does not exist, so it ignores nothing")));

@@ -10,7 +10,7 @@ use zonedrift_model::digest;
 
 const MAX_MIB: u64 = 4;
 
-/// Remembers each file that was asked for, so that a daemon can tell when to reload.
+/// Remembers each file that was read, so that a daemon can tell when to reload.
 #[derive(Default)]
 pub struct Inputs(Mutex<BTreeMap<PathBuf, Option<(usize, String)>>>);
 
@@ -22,13 +22,14 @@ impl Inputs {
         text
     }
 
-    /// Of all the files together.
+    /// The total size in bytes of the files that were read.
     pub fn length(&self) -> usize {
         let files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         files.values().flatten().map(|(length, _)| length).sum()
     }
 
-    /// By path and content: Kubernetes swaps a link, which a watch on the file would never see.
+    /// Reads the files again and compares them. A file watch would miss Kubernetes replacing a
+    /// symlink.
     pub fn have_changed(&self) -> bool {
         let files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // A pipe cannot be read a second time.
@@ -46,7 +47,7 @@ fn fingerprint(text: &io::Result<String>) -> Option<(usize, String)> {
         .map(|text| (text.len(), digest(&[text.as_bytes()])))
 }
 
-/// A file that a person saved, with or without a byte order mark.
+/// Reads a text file of up to `max_mib` MiB, with or without a byte order mark.
 pub fn read_text(path: &Path, max_mib: u64) -> io::Result<String> {
     let file = std::fs::File::open(path)?;
     let decoder = DecodeReaderBytesBuilder::new()

@@ -1,10 +1,10 @@
 //! The config file, variables and secrets, merged and checked. Flags arrive here as overrides.
 
 mod api;
+mod common;
 mod daemon;
 mod destinations;
 mod document;
-mod estate;
 mod file;
 mod from_list;
 mod ignores;
@@ -16,10 +16,10 @@ mod states;
 mod values;
 
 pub use api::{ApiConfig, Token};
+pub use common::Config;
 pub use daemon::{Database, Host, Watch};
 pub use destinations::{ChannelConfig, Destination, destinations};
 pub use document::Document;
-pub use estate::Config;
 pub use file::{Access, File, schema};
 pub use inputs::{Inputs, read_text};
 pub use overrides::{BackendDefaults, EstateOverrides, HostOverrides, WatchOverrides};

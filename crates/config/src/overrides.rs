@@ -1,4 +1,4 @@
-//! What the command line or a variable sets. Each of these outranks the config file.
+//! Settings from flags and environment variables, which override the config file.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ pub struct EstateOverrides {
     pub workspaces: Option<String>,
     pub role_name: Option<String>,
     pub driftignore: Option<PathBuf>,
-    /// Patterns in place of the `.driftignore` file.
+    /// Patterns to use instead of the `.driftignore` file.
     pub ignore_patterns: Vec<String>,
     pub resolve: Option<bool>,
     pub resolver: Option<Resolver>,
@@ -23,7 +23,7 @@ pub struct EstateOverrides {
     pub backends: BackendDefaults,
 }
 
-/// Settings for every state in one sort of backend, unless the state has its own.
+/// Default settings for all states in a type of backend. A state's own settings take precedence.
 #[derive(Clone, Default)]
 pub struct BackendDefaults {
     /// `NAME=VALUE` pairs for `http` states.

@@ -1,4 +1,4 @@
-//! Hands each provider its keys of the config file.
+//! Passes each provider its part of the config file.
 
 use std::collections::BTreeMap;
 

@@ -11,6 +11,7 @@ use crate::document::Document;
 
 const DEFAULT_CHANGES_PER_HOUR: usize = 10;
 
+/// The validated `[reconcile]` table.
 #[derive(Default)]
 pub struct Reconciling {
     pub zones: BTreeMap<ZoneId, WriteCredentials>,
@@ -19,7 +20,8 @@ pub struct Reconciling {
 }
 
 pub fn reconciling(document: &Document<'_>) -> anyhow::Result<Reconciling> {
-    let (table, mut zones) = (&document.file.reconcile, BTreeMap::new());
+    let table = &document.file.reconcile;
+    let mut zones = BTreeMap::new();
     document.each(&table.zones, |listed, _| {
         let keys = WriteKeys {
             role_arn: listed.role_arn.as_deref(),
@@ -49,7 +51,8 @@ pub fn reconciling(document: &Document<'_>) -> anyhow::Result<Reconciling> {
     })
 }
 
-/// Never a name or a pattern: a public zone and its private twin share their name.
+/// Accepts only an id, never a name or a pattern, since a public and a private zone can share a
+/// name.
 fn zone_id(id: &str) -> anyhow::Result<ZoneId> {
     ZoneId::parse(id)
         .filter(|zone| zone.is_well_formed())

@@ -1,4 +1,4 @@
-//! Which states to read.
+//! Works out which states to read from the flags, the config file or the current folder.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,9 +18,10 @@ use crate::{from_list, providers};
 
 const LOCAL_STATE: &str = "terraform.tfstate";
 
+/// One configured state or pattern of states, before its backend is connected.
 #[derive(Clone, Default)]
 pub struct StateEntry {
-    /// Where it was given, for errors. It holds no secret.
+    /// Where it was configured, for error messages. It holds no secret.
     pub origin: String,
     pub place: Place,
     pub backend: BackendSettings,
@@ -29,12 +30,13 @@ pub struct StateEntry {
     pub settings: StateSettings,
 }
 
+/// How a state's location was given.
 #[derive(Clone)]
 pub enum Place {
     Url(String),
     /// The type of a `backend` block.
     Block(String),
-    /// A Terragrunt unit whose backend cannot be found out. It keeps no other unit from being read.
+    /// A Terragrunt unit whose backend could not be determined. The other units are still read.
     UnknownUnit {
         folder: String,
         cause: String,
@@ -58,7 +60,8 @@ impl Default for Place {
     }
 }
 
-/// The command line's states replace the file's; they do not add to them.
+/// The states to read. States on the command line replace those in the file instead of adding to
+/// them.
 pub fn entries(
     overrides: &EstateOverrides,
     document: &Document<'_>,
@@ -77,7 +80,10 @@ pub fn entries(
     };
     let file = &document.file;
     let mut entries = match &overrides.terraform_dir {
-        _ if !from.is_empty() => from.iter().map(|url| at(url, given.clone())).collect(),
+        _ if !from.is_empty() => from
+            .iter()
+            .map(|url| entry_for_url(url, given.clone()))
+            .collect(),
         Some(folder) => of_folder(folder, given)?,
         None if file.from.is_unset() && file.states.is_empty() => of_current_folder(given)?,
         None => {
@@ -94,7 +100,12 @@ pub fn entries(
                 })))
             })?;
             let mut entries = by_table.concat();
-            entries.extend(file.from.0.iter().map(|url| at(url, plain.clone())));
+            entries.extend(
+                file.from
+                    .0
+                    .iter()
+                    .map(|url| entry_for_url(url, plain.clone())),
+            );
             entries
         }
     };
@@ -124,7 +135,7 @@ pub fn given_locations(overrides: &EstateOverrides) -> Vec<String> {
         .collect()
 }
 
-/// A URL's user, password and query can be secrets.
+/// Removes a URL's user, password and query, which can be secrets.
 fn without_secrets(url: &str) -> String {
     url.split_once("://")
         .map_or(url.to_owned(), |(scheme, rest)| {
@@ -134,8 +145,9 @@ fn without_secrets(url: &str) -> String {
         })
 }
 
-fn at(url: &str, entry: StateEntry) -> StateEntry {
-    let (url, origin) = (url.trim(), format!("`{}`", without_secrets(url.trim())));
+fn entry_for_url(url: &str, entry: StateEntry) -> StateEntry {
+    let url = url.trim();
+    let origin = format!("`{}`", without_secrets(url));
     StateEntry {
         origin,
         place: Place::Url(url.to_owned()),
@@ -144,7 +156,8 @@ fn at(url: &str, entry: StateEntry) -> StateEntry {
 }
 
 fn of_current_folder(entry: StateEntry) -> anyhow::Result<Vec<StateEntry>> {
-    // Only a folder that shows itself to be Terragrunt's is searched: this one may be `/`.
+    // Search subfolders only if there is a Terragrunt file here, since the current folder may be
+    // `/`.
     let is_tree = ["root.hcl", "terragrunt.hcl", "terragrunt.stack.hcl"]
         .iter()
         .any(|name| Path::new(name).exists());
@@ -164,13 +177,14 @@ fn of_current_folder(entry: StateEntry) -> anyhow::Result<Vec<StateEntry>> {
                 Path::new(LOCAL_STATE).exists(),
                 "no state to read; pass --from with a path or a backend's URL, or run this in a Terraform folder"
             );
-            Ok(vec![at(LOCAL_STATE, entry)])
+            Ok(vec![entry_for_url(LOCAL_STATE, entry)])
         }
         found => found,
     }
 }
 
-/// A root module, a Terragrunt unit, or a tree of units. `folder` is relative to the entry's.
+/// The states of a root module, a Terragrunt unit or a tree of units. `folder` is relative to the
+/// entry's folder.
 fn of_folder(folder: &str, entry: StateEntry) -> anyhow::Result<Vec<StateEntry>> {
     let units = find_units(&Disk, &entry.backend.folder.join(folder))?;
     if units.is_empty() {
@@ -193,13 +207,11 @@ fn of_folder(folder: &str, entry: StateEntry) -> anyhow::Result<Vec<StateEntry>>
         } else {
             Path::new(folder).join(unit)
         };
-        let (folder, entry) = (
-            path.display().to_string(),
-            StateEntry {
-                name,
-                ..entry.clone()
-            },
-        );
+        let folder = path.display().to_string();
+        let entry = StateEntry {
+            name,
+            ..entry.clone()
+        };
         of_root_module(&folder, entry.clone()).unwrap_or_else(|error| StateEntry {
             origin: format!("the unit {folder}"),
             place: Place::UnknownUnit {
@@ -217,7 +229,7 @@ fn of_folder(folder: &str, entry: StateEntry) -> anyhow::Result<Vec<StateEntry>>
     Ok(entries)
 }
 
-/// The entry's own settings outweigh those of the `backend` block.
+/// The state of one root module. The entry's own settings override those of the `backend` block.
 fn of_root_module(folder: &str, mut entry: StateEntry) -> anyhow::Result<StateEntry> {
     let path = entry.backend.folder.join(folder);
     let mut block = read_backend(&Disk, &path)?;
@@ -248,14 +260,14 @@ fn of_root_module(folder: &str, mut entry: StateEntry) -> anyhow::Result<StateEn
 
 fn of_table(
     table: &StateTable,
-    usual_workspaces: &Option<String>,
+    default_workspaces: &Option<String>,
     document: &Document<'_>,
 ) -> anyhow::Result<Vec<StateEntry>> {
     let mut values = BTreeMap::new();
     for (key, value) in table.backend.iter().flatten() {
         flatten(key.clone(), value, document, &mut values)?;
     }
-    let beside_file = |folder: &String| document.folder.join(folder).display().to_string();
+    let relative_to_config = |folder: &String| document.folder.join(folder).display().to_string();
     let entry = StateEntry {
         backend: BackendSettings {
             values,
@@ -265,12 +277,12 @@ fn of_table(
             workspaces: table
                 .workspaces
                 .clone()
-                .or_else(|| usual_workspaces.clone()),
+                .or_else(|| default_workspaces.clone()),
             exclude: table.exclude.clone().unwrap_or_default().0,
         },
         name: table.name.clone(),
         settings: StateSettings {
-            terraform_dir: table.terraform_dir.as_ref().map(beside_file),
+            terraform_dir: table.terraform_dir.as_ref().map(relative_to_config),
             account: providers::pinned_account(table),
             labels: table.labels.clone().unwrap_or_default(),
             ..StateSettings::default()
@@ -278,7 +290,7 @@ fn of_table(
         ..StateEntry::default()
     };
     match (&table.from, &table.terraform_dir) {
-        (Some(url), _) => Ok(vec![at(url, entry)]),
+        (Some(url), _) => Ok(vec![entry_for_url(url, entry)]),
         (None, Some(root)) => of_folder(root, entry),
         (None, None) => bail!("a state needs `from` or `terraform_dir`"),
     }
@@ -292,9 +304,9 @@ fn flatten(
 ) -> anyhow::Result<()> {
     let text = match (Secret::try_from(value.clone()), value) {
         (Ok(secret), _) => document.secret(&secret)?.expose_secret().to_owned(),
-        (_, toml::Value::Table(members)) => {
-            let member = |(name, value)| flatten(format!("{key}.{name}"), value, document, into);
-            return members.iter().try_for_each(member);
+        (_, toml::Value::Table(fields)) => {
+            let field = |(name, value)| flatten(format!("{key}.{name}"), value, document, into);
+            return fields.iter().try_for_each(field);
         }
         (_, toml::Value::Array(items)) => {
             let item = |(index, value)| flatten(format!("{key}.{index}"), value, document, into);
@@ -307,7 +319,8 @@ fn flatten(
     Ok(())
 }
 
-/// A state's own settings stay: the token for one server must not go to another that has its own.
+/// A state's own settings take precedence, so that one server's token is never sent to a server
+/// that has its own.
 fn apply_defaults(defaults: &BackendDefaults, entry: &mut StateEntry) -> anyhow::Result<()> {
     let set = |key: &str, value: &Option<String>| Some((key.to_owned(), value.clone()?));
     let settings = match entry.place.kind() {
@@ -329,7 +342,7 @@ fn apply_defaults(defaults: &BackendDefaults, entry: &mut StateEntry) -> anyhow:
     Ok(())
 }
 
-/// An argument with one `=` is one pair, and any other is a CSV row of pairs.
+/// Parses `--headers`. An argument with one `=` is one pair; any other is a CSV row of pairs.
 fn headers(arguments: &[String]) -> anyhow::Result<Vec<(String, String)>> {
     let mut pairs = Vec::new();
     for argument in arguments.iter().filter(|argument| !argument.is_empty()) {

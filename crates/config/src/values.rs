@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-const LONGEST: SignedDuration = SignedDuration::from_hours(24 * 3660);
+const MAX_PERIOD: SignedDuration = SignedDuration::from_hours(24 * 3660);
 
 /// A length of time from zero to ten years, such as `90s`, `2m`, `1h30m` or `30d`.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -30,9 +30,9 @@ impl FromStr for Period {
         let span = text.parse::<Span>().ok();
         let length =
             span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
-        (length
-            .filter(|length| (SignedDuration::ZERO..=LONGEST).contains(length))
-            .map(Self))
+        length
+            .filter(|length| (SignedDuration::ZERO..=MAX_PERIOD).contains(length))
+            .map(Self)
         .ok_or(
             "expected a duration of at most ten years, with its unit, such as 30s, 2m, 1h or 30d",
         )
@@ -59,7 +59,7 @@ impl From<Period> for Duration {
     }
 }
 
-/// A DNS server's address, on port 53 unless it names another.
+/// A DNS server's IP address, with an optional port. The default port is 53.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Resolver(pub SocketAddr);
@@ -85,7 +85,7 @@ impl TryFrom<String> for Resolver {
     }
 }
 
-/// A date, which lasts through that day in UTC, or a time.
+/// A date or a time. A date lasts until the end of that day in UTC.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "toml::Value")]
 #[schemars(with = "String")]
@@ -152,9 +152,13 @@ pub enum LogLevel {
     Debug,
 }
 
-/// Names of states, destinations and tokens go into logs, tables and messages.
+/// Rejects a blank name or one with control characters, since names appear in logs, tables and
+/// messages.
 pub fn check_name(name: &str) -> anyhow::Result<()> {
     let is_plain = !name.trim().is_empty() && !name.contains(char::is_control);
-    anyhow::ensure!(is_plain, "{name:?} cannot be a `name`");
+    anyhow::ensure!(
+        is_plain,
+        "{name:?} cannot be a `name`; it must not be blank or contain control characters"
+    );
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The pass that cuts HCL down before it is parsed, against the parser on the whole text.
+//! Checks the pass that strips HCL before parsing, against the parser run on the whole text.
 
 use std::io::{self, Cursor, Read};
 use std::path::Path;
@@ -6,8 +6,8 @@ use std::time::SystemTime;
 
 use zonedrift_terraform::{Configuration, Files, read_backend, read_cli_token};
 
-/// The parser takes exponential time on more than this, which is why the pass exists.
-const MOST_BRACKETS: usize = 10;
+/// With more brackets the parser takes too long, since its time is exponential.
+const MAX_BRACKETS: usize = 10;
 
 struct OneFile<'a>(&'a str);
 
@@ -37,7 +37,8 @@ impl Files for OneFile<'_> {
 }
 
 pub fn check(text: &str) {
-    let (files, folder) = (OneFile(text), Path::new("."));
+    let files = OneFile(text);
+    let folder = Path::new(".");
     let _ = read_backend(&files, folder);
     read_cli_token(text.as_bytes(), "example.com");
     let mut configuration = Configuration::open(&files, folder).expect("a folder");
@@ -58,7 +59,7 @@ pub fn check(text: &str) {
     });
     // Unlike Terraform, the parser lets a string run past its line, and ends a heredoc early.
     let is_comparable = line.is_some_and(|line| !line.contains('"')) && !text.contains("<<");
-    if is_comparable && text.matches(['(', '[', '{']).count() <= MOST_BRACKETS {
+    if is_comparable && text.matches(['(', '[', '{']).count() <= MAX_BRACKETS {
         assert!(
             hcl_edit::parser::parse_body(text).is_err(),
             "valid HCL is refused"

@@ -1,4 +1,4 @@
-//! The streaming JSON reader, against serde_json.
+//! Checks the streaming JSON reader against serde_json.
 
 use std::io::{self, Read};
 
@@ -16,7 +16,7 @@ const KEPT: [&str; 2] = [
     "}}]}]}",
 ];
 
-/// Gives a few bytes at a time, so that tokens are cut at the ends of buffers.
+/// Returns a few bytes per read, so that tokens are split across reads.
 struct Trickle<'a>(&'a [u8]);
 
 impl Read for Trickle<'_> {
@@ -70,7 +70,8 @@ pub fn check(value: &[u8]) {
     assert_eq!(values, strings);
 }
 
-/// In what it skips, the reader looks neither into numbers nor into `\u` escapes nor at the encoding.
+/// The reader does not validate numbers, `\u` escapes or the encoding in values that it skips, so
+/// those cases are excluded.
 fn is_certainly_invalid(document: &[u8]) -> bool {
     let Ok(text) = str::from_utf8(document) else {
         return false;

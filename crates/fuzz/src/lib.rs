@@ -1,12 +1,12 @@
-//! What must hold of zonedrift's own parsers, whatever they are given. Each check panics if it
-//! does not. `scripts/fuzz` runs them under libFuzzer, and a test runs them on seeded mutations.
+//! Invariants of zonedrift's own parsers, for any input. Each check panics if one is violated.
+//! `scripts/fuzz` runs them under libFuzzer, and a test runs them on seeded mutations.
 
 mod hcl;
 mod json;
 mod names;
 mod record_data;
 
-/// The first byte chooses the parser, as in the files of `seeds`.
+/// Runs one check. The first byte selects the parser, as in the files in `seeds`.
 pub fn check(input: &[u8]) {
     let Some((choice, bytes)) = input.split_first() else {
         return;

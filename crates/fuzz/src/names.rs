@@ -1,4 +1,4 @@
-//! DNS names and Terraform addresses.
+//! Checks the parsers of DNS names and Terraform addresses.
 
 use zonedrift_model::{Address, DnsName, Escapes, Provider};
 

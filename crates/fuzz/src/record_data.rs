@@ -1,4 +1,5 @@
-//! Record data and the rules that compare it, through a plan that changes one value into another.
+//! Checks that the rules comparing record data are symmetric, using a plan that changes one value
+//! into another.
 
 use serde_json::json;
 use zonedrift_engine::explain::{Classification, explain};

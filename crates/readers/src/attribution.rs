@@ -9,7 +9,8 @@ use zonedrift_engine::attribution::{Question, Trail};
 use zonedrift_model::{Attribution, Placement, ZoneId};
 use zonedrift_sources::{AuditLog, Clouds};
 
-/// An answer for each question, in order. Each log is read once, however many ask of it.
+/// Returns an answer for each question, in order. Each log is read once, however many questions
+/// need it.
 pub async fn attribute(
     clouds: &Clouds,
     questions: &[Question],
@@ -21,7 +22,7 @@ pub async fn attribute(
     }
     let mut by_log: Vec<(Arc<dyn AuditLog>, Vec<usize>)> = Vec::new();
     let mut answers = BTreeMap::new();
-    for (zone, asking) in by_zone {
+    for (zone, pending) in by_zone {
         match clouds
             .of(zone.provider())
             .audit_log(zone, &placement(zone))
@@ -29,7 +30,7 @@ pub async fn attribute(
         {
             Err(cause) => {
                 answers.extend(
-                    asking
+                    pending
                         .into_iter()
                         .map(|each| (each, Attribution::unknown(cause.to_string()))),
                 );
@@ -38,35 +39,38 @@ pub async fn attribute(
                 .iter_mut()
                 .find(|(other, _)| Arc::ptr_eq(other, &log))
             {
-                Some((_, others)) => others.extend(asking),
-                None => by_log.push((log, asking)),
+                Some((_, others)) => others.extend(pending),
+                None => by_log.push((log, pending)),
             },
         }
     }
     let searches = Vec::from_iter(
         by_log
             .into_iter()
-            .map(|(log, asking)| search(log, asking, questions)),
+            .map(|(log, pending)| search(log, pending, questions)),
     );
     answers.extend(join_all(searches).await.into_iter().flatten());
     answers.into_values().collect()
 }
 
-/// From the newest entry back, until every question has its answer.
+/// Reads the log from newest to oldest, until every question is answered or the page limit is
+/// reached.
 async fn search(
     log: Arc<dyn AuditLog>,
-    mut asking: Vec<usize>,
+    mut pending: Vec<usize>,
     questions: &[Question],
 ) -> Vec<(usize, Attribution)> {
-    let until = asking
+    let until = pending
         .iter()
         .map(|&each| questions[each].until())
         .max()
         .unwrap_or_else(Timestamp::now);
-    let (mut trail, mut token, mut answers) = (Trail::default(), None, Vec::new());
+    let mut trail = Trail::default();
+    let mut token = None;
+    let mut answers = Vec::new();
     let mut reason =
         "the change is older than the entries of the audit log that were searched".to_owned();
-    for _ in 0..log.most_pages() {
+    for _ in 0..log.max_pages() {
         let page = match log.page(until, token).await {
             Ok(page) => page,
             Err(cause) => {
@@ -75,20 +79,20 @@ async fn search(
             }
         };
         page.events.into_iter().for_each(|event| trail.add(event));
-        asking.retain(|&each| {
+        pending.retain(|&each| {
             trail
                 .answer(&questions[each])
                 .map(|answer| answers.push((each, answer)))
                 .is_none()
         });
         token = page.next;
-        if asking.is_empty() || token.is_none() {
+        if pending.is_empty() || token.is_none() {
             reason = "the audit log has no change to it from the last 90 days, or none yet".into();
             break;
         }
     }
     answers.extend(
-        asking
+        pending
             .into_iter()
             .map(|each| (each, Attribution::unknown(&reason))),
     );

@@ -1,4 +1,4 @@
-//! The states that the config names, and those that its patterns turn up.
+//! The states that the config names, and those that its patterns match.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,25 +12,29 @@ use zonedrift_sources::state::{Access, Backend};
 
 use super::entry::Entry;
 
+/// Maps each state's name to its backend and its settings.
 #[derive(Default)]
 pub struct Catalog {
-    /// By stable name, which is part of every finding's id.
+    /// The states that are named individually, by the stable name that is part of every finding's
+    /// id.
     singles: BTreeMap<String, Entry>,
-    /// The first that matches a state gives it its name and settings, unless it is among `singles`.
+    /// A state that is not in `singles` gets its name and settings from the first pattern that
+    /// matches it.
     patterns: Vec<Entry>,
 }
 
-pub struct Located<'a> {
+/// A state's config entry, and its key in that entry's backend.
+pub struct LocatedState<'a> {
     entry: &'a Entry,
     pub key: &'a str,
 }
 
-impl Located<'_> {
+impl LocatedState<'_> {
     pub fn backend(&self) -> &dyn Backend {
         self.entry.location.backend()
     }
 
-    /// Whether a pattern found it, so that nobody has said that it must exist.
+    /// Whether a pattern matched it. Such a state may disappear without that being an error.
     pub fn is_from_pattern(&self) -> bool {
         self.entry.location.is_pattern()
     }
@@ -83,30 +87,32 @@ impl Catalog {
         self.patterns.iter().find(|entry| entry.name() == name)
     }
 
-    pub fn locate<'a>(&'a self, state: &'a str) -> Option<Located<'a>> {
+    /// Finds the entry and the key for a state's name. `None` if this config does not include it.
+    pub fn locate<'a>(&'a self, state: &'a str) -> Option<LocatedState<'a>> {
         if let Some(entry) = self.singles.get(state) {
-            return Some(Located {
+            return Some(LocatedState {
                 entry,
                 key: entry.location.key_of(entry.location.name())?,
             });
         }
         self.patterns.iter().enumerate().find_map(|(index, entry)| {
             let key = entry.key_of_match(state)?;
-            let place = entry.place_of(key);
-            let has_it = |other: &Entry| {
+            let place = entry.backend_name_of(key);
+            let includes_state = |other: &Entry| {
                 let location = &other.location;
                 (location.is_pattern() || location.name() == place)
                     && location.key_of(&place).is_some()
                     && other.shares_server_with(entry)
             };
             let mut before = self.singles.values().chain(&self.patterns[..index]);
-            (!before.any(has_it)).then_some(Located { entry, key })
+            (!before.any(includes_state)).then_some(LocatedState { entry, key })
         })
     }
 
-    /// Makes the inventory's states and listings those of this config, and returns them.
+    /// Updates the inventory's states and listings to match this config, and returns them as
+    /// targets.
     ///
-    /// A state that has dropped out of its listing stays for as long as it is taken to declare anything.
+    /// A state that is no longer listed is kept for as long as the inventory has resources for it.
     pub fn align(&self, inventory: &mut Inventory) -> Vec<Target> {
         let listings = self
             .patterns
@@ -122,7 +128,7 @@ impl Catalog {
                 _ => &[],
             }
         });
-        let declaring = inventory.states().filter_map(|(name, state)| {
+        let with_resources = inventory.states().filter_map(|(name, state)| {
             state
                 .declared()
                 .filter(|state| !state.resources.is_empty())
@@ -133,22 +139,22 @@ impl Catalog {
             .keys()
             .chain(listed)
             .map(String::as_str)
-            .chain(declaring);
+            .chain(with_resources);
         let states: BTreeMap<String, StateSettings> = names
             .filter_map(|name| Some((name.to_owned(), self.locate(name)?.settings())))
             .collect();
-        let mut users = BTreeMap::<_, usize>::new();
+        let mut states_per_folder = BTreeMap::<_, usize>::new();
         for folder in states
             .values()
             .filter_map(|settings| settings.terraform_dir.clone())
         {
-            *users.entry(folder).or_default() += 1;
+            *states_per_folder.entry(folder).or_default() += 1;
         }
         for (name, mut settings) in states {
             settings.shares_folder = settings
                 .terraform_dir
                 .as_ref()
-                .is_some_and(|own| users[own] > 1);
+                .is_some_and(|own| states_per_folder[own] > 1);
             inventory.configure(&name, settings);
             parts.insert(Part::State(name));
         }
@@ -163,19 +169,20 @@ impl Catalog {
         parts.into_iter().map(Target::of).collect()
     }
 
-    /// Sources of one lane share a backend or a rate limit.
+    /// The name of the target's lane: a group of sources that share a backend or a rate limit.
     pub fn lane(&self, target: &Target) -> String {
         let name = &target.source.name;
         let backend = match target.source.kind {
             SourceKind::State => self.locate(name).map(|place| place.backend().prefix()),
-            SourceKind::StateListing => self.pattern(name).map(|entry| entry.place_of("")),
+            SourceKind::StateListing => self.pattern(name).map(|entry| entry.backend_name_of("")),
             _ => None,
         };
         backend.unwrap_or_else(|| cloud_lane(target))
     }
 }
 
-/// A source's name starts with its account or project, unless its id does not show that.
+/// Groups by account or project. That is the start of the source's name, unless the id does not
+/// include it.
 fn cloud_lane(target: &Target) -> String {
     let name = target.source.name.as_str();
     let owner = name.rsplit_once('/').map_or(name, |(owner, _)| owner);

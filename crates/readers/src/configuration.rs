@@ -1,4 +1,4 @@
-//! One read of a Terraform folder. It is parsed again only when one of its files has changed.
+//! Reads a Terraform folder. It is parsed again only when one of its files has changed.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,8 +14,9 @@ use zonedrift_terraform::{Configuration, Files, detect_tool};
 
 use zonedrift_sources::Disk;
 
-/// A file system's clock can be this coarse, so a second write this soon may leave no trace.
-const CLOCK_STEP: Duration = Duration::from_secs(2);
+/// File timestamps can be this coarse, so two writes this close together may have the same
+/// timestamp.
+const TIMESTAMP_RESOLUTION: Duration = Duration::from_secs(2);
 
 pub async fn read(target: Target, memo: Memo) -> Outcome {
     let reading = tokio::task::spawn_blocking(move || {
@@ -23,7 +24,7 @@ pub async fn read(target: Target, memo: Memo) -> Outcome {
         if memo.version.is_some() && memo.version == version(&target, stamps) {
             return Outcome::new(ReadResult::Unchanged, memo);
         }
-        let files = Recorder::default();
+        let files = RecordingDisk::default();
         let snapshot = parse(&files, &target);
         let (paths, stamps): (BTreeSet<_>, Vec<_>) = files.0.into_inner().into_iter().unzip();
         // An unchanged source counts as healthy, so one with an error is read in full each time.
@@ -46,7 +47,7 @@ pub async fn read(target: Target, memo: Memo) -> Outcome {
     reading.await.unwrap_or_else(failed)
 }
 
-/// All parts of a target are of one folder.
+/// Parses the folder once, since all parts of a target are in the same folder.
 fn parse(files: &dyn Files, target: &Target) -> Snapshot {
     let mut configuration = None;
     let parts = target.wanted.iter().filter_map(|wanted| {
@@ -71,23 +72,23 @@ fn parse(files: &dyn Files, target: &Target) -> Snapshot {
     parts.collect()
 }
 
-/// It vouches for these parts, read from these files by this release.
+/// A digest of the wanted parts, the files' stamps and this release. If it is unchanged, so is the
+/// result.
 fn version(target: &Target, stamps: impl Iterator<Item = Option<String>>) -> Option<String> {
-    let (stamps, wanted) = (
-        stamps.collect::<Option<String>>()?,
-        serde_json::to_string(target).ok()?,
-    );
+    let stamps = stamps.collect::<Option<String>>()?;
+    let wanted = serde_json::to_string(target).ok()?;
     Some(digest(
         &[env!("CARGO_PKG_VERSION"), &wanted, &stamps].map(str::as_bytes),
     ))
 }
 
-/// Changes with a file's content and with a folder's entries. `None` if it was written just now.
+/// A value that changes with a file's content or a folder's entries. `None` if it was modified too
+/// recently to tell.
 fn stamp(path: &Path) -> Option<String> {
     let Ok(file) = std::fs::metadata(path) else {
         return Some("absent;".into());
     };
-    let is_settled = file.modified().ok()?.elapsed().ok()? > CLOCK_STEP;
+    let is_settled = file.modified().ok()?.elapsed().ok()? > TIMESTAMP_RESOLUTION;
     is_settled.then(|| {
         format!(
             "{} {} {}.{};",
@@ -99,12 +100,12 @@ fn stamp(path: &Path) -> Option<String> {
     })
 }
 
-/// The disk, with a stamp of each path from before it was first looked at.
+/// Reads from disk, and records each path's stamp just before its first use.
 #[derive(Default)]
-struct Recorder(RefCell<BTreeMap<PathBuf, Option<String>>>);
+struct RecordingDisk(RefCell<BTreeMap<PathBuf, Option<String>>>);
 
-impl Recorder {
-    fn noted<'p>(&self, path: &'p Path) -> &'p Path {
+impl RecordingDisk {
+    fn record<'p>(&self, path: &'p Path) -> &'p Path {
         self.0
             .borrow_mut()
             .entry(path.to_owned())
@@ -113,21 +114,21 @@ impl Recorder {
     }
 }
 
-impl Files for Recorder {
+impl Files for RecordingDisk {
     fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
-        Disk.list(self.noted(folder))
+        Disk.list(self.record(folder))
     }
 
     fn folders(&self, folder: &Path) -> io::Result<Vec<String>> {
-        Disk.folders(self.noted(folder))
+        Disk.folders(self.record(folder))
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
-        Disk.open(self.noted(path))
+        Disk.open(self.record(path))
     }
 
     fn modified(&self, path: &Path) -> Option<SystemTime> {
-        Disk.modified(self.noted(path))
+        Disk.modified(self.record(path))
     }
 
     fn data_dir(&self) -> Option<String> {

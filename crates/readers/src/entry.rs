@@ -1,4 +1,4 @@
-//! One state or pattern of the config: what its states are called, and how it relates to another.
+//! One state or pattern in the config: how its states are named, and whether it overlaps another.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use zonedrift_sources::state::{Access, DEFAULT_WORKSPACE, Location};
 use super::folder_backends::FolderBackends;
 use super::placeholders;
 
-/// The backend settings that choose a server without showing in a state's name.
+/// The backend settings that select a server but do not appear in a state's name.
 const SERVER_SETTINGS: [&str; 9] = [
     "endpoints.s3",
     "storage_custom_endpoint",
@@ -22,8 +22,8 @@ const SERVER_SETTINGS: [&str; 9] = [
     "namespace",
 ];
 
-/// Names are keys in the database, whose indexes limit their length. It leaves room for any S3 key.
-const LONGEST_NAME: usize = 1200;
+/// Names are database keys, and indexes limit their length. This leaves room for any S3 key.
+const MAX_NAME_BYTES: usize = 1200;
 
 pub struct Entry {
     pub location: Location,
@@ -79,11 +79,13 @@ impl Entry {
             return self.location.key_of(state);
         };
         let key = state.strip_prefix(name)?.strip_prefix('/')?;
-        self.location.key_of(&self.place_of(key)).map(|_| key)
+        self.location
+            .key_of(&self.backend_name_of(key))
+            .map(|_| key)
     }
 
-    /// What the state under this key is called when it has no `name`.
-    pub fn place_of(&self, key: &str) -> String {
+    /// The backend's own name for the state under this key, ignoring any configured `name`.
+    pub fn backend_name_of(&self, key: &str) -> String {
         self.location.backend().prefix() + key
     }
 
@@ -100,7 +102,8 @@ impl Entry {
             )
         };
         settings.terraform_dir = settings.terraform_dir.map(|template| {
-            // Joined again, so that the config's own folder does not come before an absolute one.
+            // Expand before joining, so that an absolute result is not prefixed with the config's
+            // folder.
             let config_folder = &self.given.backend.folder;
             match Path::new(&template).strip_prefix(config_folder) {
                 Ok(below) if template.contains('{') => config_folder
@@ -110,29 +113,31 @@ impl Entry {
                 _ => expand(&template),
             }
         });
-        let place = self.place_of(key);
-        let leads_here = |workspace: &&str| {
+        let place = self.backend_name_of(key);
+        let uses_this_state = |workspace: &&str| {
             let folder = settings.terraform_dir.as_deref();
-            folder.is_some_and(|folder| self.folders.lead_to(folder, workspace, &place))
+            folder.is_some_and(|folder| self.folders.uses_state(folder, workspace, &place))
         };
         let confirmed = workspace
             .into_iter()
             .chain([DEFAULT_WORKSPACE])
-            .find(leads_here);
+            .find(uses_this_state);
         settings.backend_matches = confirmed.is_some();
         settings.workspace = workspace.or(confirmed).map(str::to_owned);
         settings
     }
 
     pub fn shares_server_with(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.given.backend.values, &other.given.backend.values);
-        self.place_of("") == other.place_of("")
+        let ours = &self.given.backend.values;
+        let theirs = &other.given.backend.values;
+        self.backend_name_of("") == other.backend_name_of("")
             && SERVER_SETTINGS
                 .iter()
                 .all(|key| ours.get(*key) == theirs.get(*key))
     }
 
-    /// Any setting can decide which state is read: a header, a user, a tag.
+    /// Compares all settings, since any of them (a header, a user, a tag) can decide which state is
+    /// read.
     pub fn reads_the_same_as(&self, other: &Self) -> bool {
         self.location.name() == other.location.name()
             && self.shares_server_with(other)
@@ -145,9 +150,10 @@ impl Entry {
         self.reads_the_same_as(other) && self.given.settings == other.given.settings
     }
 
-    /// Whether a pattern could find a state that has the name of another server's.
+    /// Whether a pattern could match a state that has the same name as a state on another server.
     pub fn could_be_confused_with(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.location, &other.location);
+        let ours = &self.location;
+        let theirs = &other.location;
         let may_overlap = || {
             ours.is_pattern() && theirs.is_pattern()
                 || ours
@@ -158,7 +164,7 @@ impl Entry {
         self.given.name.is_none()
             && other.given.name.is_none()
             && may_overlap()
-            && self.place_of("") == other.place_of("")
+            && self.backend_name_of("") == other.backend_name_of("")
             && !self.shares_server_with(other)
     }
 
@@ -175,8 +181,8 @@ impl Entry {
 
 fn check_length(name: &str) -> anyhow::Result<()> {
     anyhow::ensure!(
-        name.len() <= LONGEST_NAME,
-        "the name of the state `{name:.100}…` is longer than {LONGEST_NAME} bytes; give it a `name`, or `exclude` it"
+        name.len() <= MAX_NAME_BYTES,
+        "the name of the state `{name:.100}…` is longer than {MAX_NAME_BYTES} bytes; give it a `name`, or `exclude` it"
     );
     Ok(())
 }

@@ -1,5 +1,5 @@
-//! Which state Terraform would use in a folder. One folder often serves several states, through
-//! `-backend-config`, so a command is safe to paste only once this is known.
+//! Finds which state Terraform would use in a folder. One folder often serves several states
+//! through `-backend-config`, so a suggested command is safe to run only if this is known.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -11,41 +11,43 @@ use zonedrift_terraform::read_backend;
 
 use zonedrift_sources::Disk;
 
-/// A daemon asks at every evaluation, and its folders can change under it.
-const REMEMBER_FOR: Duration = Duration::from_secs(5 * 60);
+/// Cached because a daemon asks at every evaluation, but only briefly because folders can change.
+const CACHE_TTL: Duration = Duration::from_secs(5 * 60);
 
-/// The name of a state, if there is one, and when that was found out.
-type Answer = (Option<String>, Instant);
+/// The folder's state, if it has one, and when it was looked up.
+type CachedState = (Option<String>, Instant);
 
 pub struct FolderBackends {
-    /// Local states are named by their path from here.
+    /// Local states are named by their path relative to this folder.
     config_folder: PathBuf,
     access: Access,
     /// By folder and workspace.
-    answers: Mutex<HashMap<(String, String), Answer>>,
+    cache: Mutex<HashMap<(String, String), CachedState>>,
 }
 
 impl FolderBackends {
     pub fn new(config_folder: &Path, access: &Access) -> Self {
-        let (config_folder, access) = (config_folder.to_owned(), access.clone());
+        let config_folder = config_folder.to_owned();
+        let access = access.clone();
         Self {
             config_folder,
             access,
-            answers: Mutex::default(),
+            cache: Mutex::default(),
         }
     }
 
-    /// `state` is the name that the state's location gives it.
-    pub fn lead_to(&self, folder: &str, workspace: &str, state: &str) -> bool {
-        let look = || (self.state_of(Path::new(folder), workspace), Instant::now());
-        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        let answer = answers
+    /// Whether running Terraform in `folder` and `workspace` would use `state`, given by its
+    /// backend's name for it.
+    pub fn uses_state(&self, folder: &str, workspace: &str, state: &str) -> bool {
+        let look_up = || (self.state_of(Path::new(folder), workspace), Instant::now());
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let cached = cache
             .entry((folder.to_owned(), workspace.to_owned()))
-            .or_insert_with(look);
-        if answer.1.elapsed() > REMEMBER_FOR {
-            *answer = look();
+            .or_insert_with(look_up);
+        if cached.1.elapsed() > CACHE_TTL {
+            *cached = look_up();
         }
-        answer.0.as_deref() == Some(state)
+        cached.0.as_deref() == Some(state)
     }
 
     fn state_of(&self, folder: &Path, workspace: &str) -> Option<String> {

@@ -22,6 +22,7 @@ use zonedrift_sources::{Clouds, Gate, LiveDns, LocalGate, Usage};
 
 use self::state::StateReader;
 
+/// Reads states, Terraform folders, clouds and live DNS.
 pub struct Readers {
     pub catalog: Catalog,
     states: StateReader,
@@ -29,7 +30,7 @@ pub struct Readers {
     live_dns: LiveDns,
 }
 
-/// Why a state that was read earlier cannot be written from.
+/// Why a state that was read earlier is not safe to reconcile from.
 #[derive(Debug, thiserror::Error)]
 pub enum Unconfirmed {
     #[error("{0} is locked; try again when the Terraform run is over")]
@@ -50,7 +51,7 @@ impl Readers {
         Self::new(config, gate, Usage::Continuous)
     }
 
-    /// Sends nothing yet.
+    /// Makes no requests.
     fn new(config: &Config, gate: Arc<dyn Gate>, usage: Usage) -> anyhow::Result<Self> {
         let access = Access {
             clouds: Clouds::new(&config.clouds, gate, usage),
@@ -65,7 +66,7 @@ impl Readers {
         })
     }
 
-    /// Reads a state afresh, to see that it is unlocked and still as the inventory has it.
+    /// Reads a state again, to check that it is unlocked and still matches the inventory.
     pub async fn confirm_state(
         &self,
         inventory: &Inventory,
@@ -75,7 +76,7 @@ impl Readers {
             state: name.to_owned(),
             cause,
         };
-        let place = self
+        let located = self
             .catalog
             .locate(name)
             .ok_or_else(|| Unconfirmed::Changed(name.to_owned()))?;
@@ -83,7 +84,7 @@ impl Readers {
         let known = inventory
             .get(&SourceId::state(name))
             .and_then(|each| each.snapshot.as_deref());
-        match self.states.read(name, &place, Memo::default()).await {
+        match self.states.read(name, &located, Memo::default()).await {
             Outcome { lock: Some(_), .. } => Err(Unconfirmed::Locked(name.to_owned())),
             Outcome {
                 result: ReadResult::Failed(cause),
@@ -97,13 +98,14 @@ impl Readers {
         }
     }
 
-    /// Unlike an ordinary read, this does not take a lock that it cannot see for none.
+    /// Checks that a state is unlocked. Unlike in an ordinary read, failing to read the lock is an
+    /// error.
     pub async fn confirm_unlocked(&self, name: &str) -> Result<(), Unconfirmed> {
         let state = name.to_owned();
-        let Some(place) = self.catalog.locate(name) else {
+        let Some(located) = self.catalog.locate(name) else {
             return Err(Unconfirmed::Changed(state));
         };
-        match place.backend().lock(place.key).await {
+        match located.backend().lock(located.key).await {
             Ok(None) => Ok(()),
             Ok(Some(_)) => Err(Unconfirmed::Locked(state)),
             Err(error) => Err(Unconfirmed::Unseen {

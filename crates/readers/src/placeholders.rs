@@ -1,4 +1,4 @@
-//! The placeholders of `terraform_dir`, which stand for parts of a state's key.
+//! Expands the placeholders in `terraform_dir` from the parts of a state's key.
 
 /// Leaves any other text in braces as it is.
 pub fn expand(

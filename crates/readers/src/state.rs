@@ -1,4 +1,4 @@
-//! One read of one state: its lock, its bytes and their meaning.
+//! Reads one state: checks its lock, downloads it and parses it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,14 +10,15 @@ use zonedrift_model::{Memo, Outcome, Part, ReadResult, Reading, Snapshot, digest
 use zonedrift_sources::state::Fetched;
 use zonedrift_terraform::{Decryptor, StateError};
 
-use super::catalog::Located;
+use super::catalog::LocatedState;
 
 /// Terraform empties a local state before it writes the new one.
 const MID_WRITE_PAUSE: Duration = Duration::from_millis(250);
-/// Backends give up on silence; this is for one that trickles, or a mount that hangs.
-const LONGEST_READ: Duration = Duration::from_secs(15 * 60);
+/// Backends time out when no data arrives. This limit catches a very slow download or a hung mount.
+const READ_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
-/// Raise it whenever more is kept of a state, so that states that have not changed are read again.
+/// Increase this whenever the parser keeps more of a state, so that unchanged states are parsed
+/// again.
 const PARSER_VERSION: &str = "2";
 
 pub struct StateReader {
@@ -34,19 +35,21 @@ impl StateReader {
         }
     }
 
-    pub async fn read(&self, name: &str, place: &Located<'_>, mut memo: Memo) -> Outcome {
-        // The lock comes first: an apply that ended between the two must not leave the old state unlocked.
-        let mut lock = place.backend().lock(place.key).await;
-        let mut result = self.content(name, place, &mut memo).await;
-        // An outage that ended between the two must not hide an apply.
+    pub async fn read(&self, name: &str, located: &LocatedState<'_>, mut memo: Memo) -> Outcome {
+        // Check the lock first. Otherwise an apply that ends between the two reads would make the
+        // old state look unlocked.
+        let mut lock = located.backend().lock(located.key).await;
+        let mut result = self.content(name, located, &mut memo).await;
+        // The lock check failed but the read worked, so check again: a brief outage must not hide
+        // an apply.
         if lock.is_err() && !matches!(result, ReadResult::Failed(_)) {
-            lock = place.backend().lock(place.key).await;
+            lock = located.backend().lock(located.key).await;
             if matches!(lock, Ok(None)) {
                 memo.version = None;
-                result = self.content(name, place, &mut memo).await;
+                result = self.content(name, located, &mut memo).await;
             }
         }
-        // Where the state cannot be read either, its own error says enough.
+        // If the state cannot be read either, report only that error.
         let is_read = !matches!(result, ReadResult::Failed(_));
         let lock_error = lock
             .as_ref()
@@ -61,56 +64,59 @@ impl StateReader {
         }
     }
 
-    async fn content(&self, name: &str, place: &Located<'_>, memo: &mut Memo) -> ReadResult {
+    async fn content(&self, name: &str, located: &LocatedState<'_>, memo: &mut Memo) -> ReadResult {
         let known = memo.version.take();
-        let mut attempt = self.attempt(name, place, known.as_deref()).await;
+        let mut attempt = self.attempt(name, located, known.as_deref()).await;
         let may_be_mid_write = |error: &anyhow::Error| {
-            place.backend().writes_in_place()
+            located.backend().writes_in_place()
                 && error
                     .downcast_ref()
                     .is_some_and(StateError::may_be_mid_write)
         };
         if attempt.as_ref().is_err_and(may_be_mid_write) {
             sleep(MID_WRITE_PAUSE).await;
-            attempt = self.attempt(name, place, None).await;
+            attempt = self.attempt(name, located, None).await;
         }
         match attempt {
             Ok((result, version)) => {
                 memo.version = version;
                 result
             }
-            Err(error) if place.is_from_pattern() && holds_no_state(&error) => gone(name),
+            Err(error) if located.is_from_pattern() && holds_no_state(&error) => gone(name),
             Err(error) => ReadResult::Failed(format!("{error:#}")),
         }
     }
 
-    /// With the version to remember.
+    /// Fetches and parses the state once. Also returns the version to remember for the next read.
     async fn attempt(
         &self,
         name: &str,
-        place: &Located<'_>,
+        located: &LocatedState<'_>,
         known: Option<&str>,
     ) -> anyhow::Result<(ReadResult, Option<String>)> {
-        // A version vouches only for one object, as one release of the parser saw it.
-        let (release, prefix) = (env!("CARGO_PKG_VERSION"), place.backend().prefix());
-        let scope = digest(&[release, PARSER_VERSION, &prefix, place.key].map(str::as_bytes));
+        // A remembered version is valid only for the same object and the same release of the
+        // parser.
+        let release = env!("CARGO_PKG_VERSION");
+        let prefix = located.backend().prefix();
+        let scope = digest(&[release, PARSER_VERSION, &prefix, located.key].map(str::as_bytes));
         let version = known.and_then(|known| known.strip_prefix(&scope));
-        let body = match place.backend().fetch(place.key, version).await? {
+        let body = match located.backend().fetch(located.key, version).await? {
             Fetched::Body(body) => body,
             Fetched::Unchanged => return Ok((ReadResult::Unchanged, known.map(str::to_owned))),
-            Fetched::Absent(_) if place.is_from_pattern() => return Ok((gone(name), None)),
+            Fetched::Absent(_) if located.is_from_pattern() => return Ok((gone(name), None)),
             Fetched::Absent(advice) => bail!(advice),
         };
         let version = body
             .version
             .as_ref()
             .map(|version| format!("{scope}{version}"));
-        let (bytes, decryptor) = (body.limited(self.max_bytes)?, self.decryptor.clone());
+        let bytes = body.limited(self.max_bytes)?;
+        let decryptor = self.decryptor.clone();
         let parsing = tokio::task::spawn_blocking(move || decryptor.read_state(bytes));
-        let parsed = timeout(LONGEST_READ, parsing)
+        let parsed = timeout(READ_TIMEOUT, parsing)
             .await
             .ok()
-            .context("the read took too long")?;
+            .context("reading the state took more than 15 minutes")?;
         let state = parsed.context("the state reader failed")??;
         Ok((ReadResult::Taken(Snapshot::of_state(name, state)), version))
     }

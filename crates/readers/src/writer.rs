@@ -1,12 +1,13 @@
-//! Makes a repair, and finds out what came of it. The command and the daemon both go through here.
+//! Applies a repair and determines its outcome, for both the command and the daemon.
 
 use zonedrift_engine::reconcile::{Standing, standing};
 use zonedrift_model::{Content, Memo, Part, Reading, Records, Repair, Target, Wanted, Written};
 use zonedrift_sources::{Clouds, Editor, WriteError, WriteErrorKind};
 
-/// How much of a service's own explanation is repeated.
-const DETAIL_CHARACTERS: usize = 400;
+/// How much of a service's error message is quoted.
+const MAX_DETAIL_CHARS: usize = 400;
 
+/// Sends a repair and, if the outcome is unclear, reads the zone to find out what happened.
 pub async fn write(clouds: &Clouds, editor: &Editor, repair: &Repair) -> Written {
     match send(editor, repair).await {
         Sent::Settled(written) => written,
@@ -16,17 +17,20 @@ pub async fn write(clouds: &Clouds, editor: &Editor, repair: &Repair) -> Written
     }
 }
 
+/// The immediate result of [`send`].
 pub enum Sent {
     Settled(Written),
     Unclear(Unclear),
 }
 
-/// Only the zone can tell a lost race from a bad value, or a lost answer from a lost request.
+/// A failed write whose outcome needs a read of the zone: only that distinguishes a concurrent
+/// change from an invalid value, or a lost response from a lost request.
 pub struct Unclear {
     cause: String,
     kind: WriteErrorKind,
 }
 
+/// Sends a repair without reading the zone afterwards.
 pub async fn send(editor: &Editor, repair: &Repair) -> Sent {
     let Err(WriteError {
         mut cause,
@@ -39,7 +43,7 @@ pub async fn send(editor: &Editor, repair: &Repair) -> Sent {
     if let Some(detail) = detail.filter(|_| !repair.is_sensitive()) {
         cause = format!(
             "{cause}: {}",
-            String::from_iter(detail.chars().take(DETAIL_CHARACTERS))
+            String::from_iter(detail.chars().take(MAX_DETAIL_CHARS))
         );
     }
     match kind {
@@ -49,7 +53,8 @@ pub async fn send(editor: &Editor, repair: &Repair) -> Sent {
 }
 
 impl Unclear {
-    /// `records` were read after the write, if they could be.
+    /// Decides the outcome from the zone's `records` after the write, which are `None` if they
+    /// could not be read.
     pub fn settle(self, repair: &Repair, records: Option<&Records>) -> Written {
         match (self.kind, records.map(|records| standing(repair, records))) {
             (WriteErrorKind::InDoubt, Some(Standing::After)) => Written::Done,
@@ -60,7 +65,7 @@ impl Unclear {
     }
 }
 
-/// The repair's zone as it is now.
+/// Reads the current records of the repair's zone.
 pub async fn records(clouds: &Clouds, repair: &Repair) -> Result<Records, String> {
     let part = Part::Records(repair.zone.clone());
     let wanted = vec![Wanted {

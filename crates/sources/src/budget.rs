@@ -1,4 +1,5 @@
-//! A cloud's rate limits are shared with its owner's deploys, so every request waits for its turn.
+//! Rate limiting. A cloud's API limits are shared with the owner's deploys, so every request is
+//! paced.
 
 use std::collections::HashMap;
 use std::num::NonZeroU32;
@@ -10,6 +11,7 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::{Mutex, RwLock};
 use tokio::time::sleep;
 
+/// A number of requests per second, and how many may be sent at once after a quiet period.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Rate {
     pub per_second: NonZeroU32,
@@ -32,7 +34,7 @@ impl Rate {
     }
 }
 
-/// How long the reading goes on, which decides how much of a rate limit it may take by default.
+/// Whether this is a single scan or a daemon, which decides the default request rate.
 #[derive(Clone, Copy)]
 pub enum Usage {
     /// A scan is short, so it may use more of the rate limit.
@@ -41,7 +43,7 @@ pub enum Usage {
     Continuous,
 }
 
-/// How many requests one service may be sent on behalf of one account or project.
+/// The request rate allowed for one service in one account or project.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Budget {
     pub service: &'static str,
@@ -49,29 +51,30 @@ pub struct Budget {
     pub rate: Rate,
 }
 
+/// Enforces request budgets, either within one process or across replicas.
 #[async_trait]
 pub trait Gate: Send + Sync {
     /// Returns when one request may be sent.
     async fn admit(&self, budget: &Budget);
 
-    /// The service has throttled a request, so no other is to be admitted for a while.
+    /// Pauses all requests on this budget, because the service has throttled one.
     async fn back_off(&self, budget: &Budget, pause: Duration);
 }
 
-/// For a process that has the budgets to itself.
+/// An in-memory [`Gate`], for a process that does not share its budgets with other replicas.
 #[derive(Default)]
-pub struct LocalGate(Mutex<HashMap<Budget, Arc<Turnstile>>>);
+pub struct LocalGate(Mutex<HashMap<Budget, Arc<BudgetLimiter>>>);
 
-struct Turnstile {
+struct BudgetLimiter {
     limiter: DefaultDirectRateLimiter,
     pause: RwLock<()>,
 }
 
 impl LocalGate {
-    async fn turnstile(&self, budget: &Budget) -> Arc<Turnstile> {
+    async fn budget_limiter(&self, budget: &Budget) -> Arc<BudgetLimiter> {
         let make = || {
             let quota = Quota::per_second(budget.rate.per_second).allow_burst(budget.rate.burst);
-            Arc::new(Turnstile {
+            Arc::new(BudgetLimiter {
                 limiter: RateLimiter::direct(quota),
                 pause: RwLock::new(()),
             })
@@ -88,14 +91,15 @@ impl LocalGate {
 #[async_trait]
 impl Gate for LocalGate {
     async fn admit(&self, budget: &Budget) {
-        let turnstile = self.turnstile(budget).await;
-        drop(turnstile.pause.read().await);
-        turnstile.limiter.until_ready().await;
+        let budget_limiter = self.budget_limiter(budget).await;
+        // Wait for any pause to end: `back_off` holds the write lock for its duration.
+        drop(budget_limiter.pause.read().await);
+        budget_limiter.limiter.until_ready().await;
     }
 
     async fn back_off(&self, budget: &Budget, pause: Duration) {
-        // If another request is already pausing everyone, that pause is enough.
-        if let Ok(_pause) = self.turnstile(budget).await.pause.try_write() {
+        // If another request has already paused this budget, one pause is enough.
+        if let Ok(_pause) = self.budget_limiter(budget).await.pause.try_write() {
             sleep(pause).await;
         }
     }

@@ -10,14 +10,15 @@ use zonedrift_model::{AuditEvent, Content, Memo, Placement, Swap, Wanted, ZoneId
 
 use crate::failure::Failure;
 
-/// Callers choose their own user agents and session names.
-const LONGEST_LOGGED_TEXT: usize = 300;
+/// Limits text from audit logs, since callers choose their own user agents and session names.
+const MAX_LOGGED_CHARS: usize = 300;
 
 /// One provider's services. No client is made, and no credentials are looked for, until something
 /// is read through it.
 #[async_trait]
 pub trait Cloud: Send + Sync {
-    /// Gives [`Failure::NotFound`] only where the service's answer proves that the part is gone.
+    /// Returns [`Failure::NotFound`] only if the service's response proves that the part is
+    /// deleted.
     async fn read(&self, wanted: &Wanted, memo: &mut Memo) -> Result<Content, Failure>;
 
     /// The log that records changes to the zone. Zones that share a log get the same `Arc`.
@@ -31,7 +32,8 @@ pub trait Cloud: Send + Sync {
         ))
     }
 
-    /// Without credentials of its own, the zone is written with those that read it.
+    /// A writer for the zone. Without write credentials, it uses the credentials that read the
+    /// zone.
     async fn writer(
         self: Arc<Self>,
         _zone: &ZoneId,
@@ -47,10 +49,10 @@ pub trait Cloud: Send + Sync {
 /// A log that says who changed records.
 #[async_trait]
 pub trait AuditLog: Send + Sync {
-    /// How many pages one search may take.
-    fn most_pages(&self) -> usize;
+    /// The maximum number of pages that one search may read.
+    fn max_pages(&self) -> usize;
 
-    /// `token` is the [`AuditPage::next`] of the page before.
+    /// Reads one page of events up to `until`. `token` is the previous page's [`AuditPage::next`].
     async fn page(&self, until: Timestamp, token: Option<String>) -> Result<AuditPage, Failure>;
 }
 
@@ -60,13 +62,13 @@ pub struct AuditPage {
     pub next: Option<String>,
 }
 
-/// A string from a log entry, made safe to store and to show.
+/// A string from a log entry, truncated and stripped of control characters.
 pub(crate) fn logged_text(value: &Value) -> Option<String> {
     let text = value.as_str().filter(|text| !text.is_empty())?;
     Some(
         text.chars()
             .filter(|each| !each.is_control())
-            .take(LONGEST_LOGGED_TEXT)
+            .take(MAX_LOGGED_CHARS)
             .collect(),
     )
 }
@@ -74,8 +76,9 @@ pub(crate) fn logged_text(value: &Value) -> Option<String> {
 /// Writes to one zone.
 #[async_trait]
 pub trait ZoneWriter: Send + Sync {
-    /// One atomic request that deletes each set exactly as it was listed and creates the new one,
-    /// so it fails whole if any has changed. It is never sent again unless it was throttled.
+    /// Sends one atomic request that deletes each record set exactly as it was read and creates its
+    /// replacement, so the whole request fails if any set has changed. It is retried only if
+    /// throttled.
     async fn swap(&self, swaps: &[Swap]) -> Result<(), WriteError>;
 }
 
@@ -90,20 +93,22 @@ pub struct WriteCredentials {
     pub access_token: Option<SecretString>,
 }
 
+/// Why a write failed.
 pub struct WriteError {
     pub cause: String,
-    /// The service's own words, which may quote the records.
+    /// The service's own error message, which may quote record values.
     pub detail: Option<String>,
     pub kind: WriteErrorKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum WriteErrorKind {
-    /// Nothing was changed, and the records are not why.
+    /// Nothing was changed, for a reason unrelated to the records, such as a missing permission.
     Refused,
-    /// Nothing was changed. The services answer a lost race and a bad value alike.
+    /// Nothing was changed. Either a record changed concurrently or a value is invalid; the
+    /// services report both in the same way.
     Rejected,
-    /// It may or may not have been made.
+    /// No clear response arrived, so the change may or may not have been applied.
     InDoubt,
 }
 
@@ -131,7 +136,7 @@ impl WriteError {
         }
     }
 
-    /// For a failure that came before anything was sent.
+    /// For a failure that happened before the request was sent.
     pub(crate) fn unsent(failure: Failure) -> Self {
         Self {
             kind: WriteErrorKind::Refused,

@@ -1,4 +1,4 @@
-//! What a provider needs in order to read its own part of the config.
+//! The config file helpers that a provider uses to read its own table.
 
 use std::path::PathBuf;
 
@@ -10,13 +10,14 @@ use toml::Spanned;
 
 /// The config file that a table came from.
 pub trait ConfigFile {
-    /// Reads a secret from where the config says that it is.
+    /// Reads a secret from the file or the environment variable that the config names.
     fn secret(&self, secret: &Secret) -> anyhow::Result<SecretString>;
 
     /// The file and the line of a byte offset, for an error.
     fn place(&self, offset: usize) -> String;
 
-    /// Converts each table of a list, given its place. An error names the line of its table.
+    /// Converts each table of a list, passing its file and line. Errors are prefixed with that
+    /// location.
     fn each<T, U>(
         &self,
         tables: &[Spanned<T>],
@@ -39,17 +40,17 @@ pub enum Secret {
     Env(String),
 }
 
-/// By hand, since serde's own error would quote a secret that was written in place.
+/// Implemented manually, since serde's error would quote a secret that was written inline.
 impl TryFrom<toml::Value> for Secret {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let only_member = value
+        let only_entry = value
             .as_table()
             .filter(|table| table.len() == 1)
             .into_iter()
             .flatten();
-        match only_member
+        match only_entry
             .map(|(key, value)| (key.as_str(), value.as_str()))
             .next()
         {
@@ -60,7 +61,7 @@ impl TryFrom<toml::Value> for Secret {
     }
 }
 
-/// The keys with which a `[[reconcile.zone]]` table gives its credentials.
+/// The credential keys of a `[[reconcile.zone]]` table.
 pub struct WriteKeys<'a> {
     pub role_arn: Option<&'a str>,
     pub profile: Option<&'a str>,
@@ -69,7 +70,8 @@ pub struct WriteKeys<'a> {
     pub access_token: Option<&'a Secret>,
 }
 
-/// An empty variable counts as unset, which is how charts and compose files leave one out.
+/// Reads an environment variable. Empty counts as unset, since Helm charts and Compose files often
+/// pass empty values.
 pub fn variable(name: &str) -> Option<String> {
     let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
     Some(value).filter(|value| !value.is_empty())

@@ -1,4 +1,4 @@
-//! The files of Terraform folders.
+//! Reads Terraform configuration files from the local file system.
 
 use std::fs;
 use std::io::{self, Read};

@@ -1,4 +1,4 @@
-//! The only writing that zonedrift does: swapping record sets.
+//! Replaces record sets. This is the only code that writes to a cloud.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -9,15 +9,16 @@ use zonedrift_model::{Repair, ZoneId};
 use crate::cloud::{WriteCredentials, WriteError, ZoneWriter};
 use crate::clouds::Clouds;
 
+/// Applies repairs to zones, with each zone's write credentials.
 pub struct Editor {
     clouds: Clouds,
     credentials: BTreeMap<ZoneId, WriteCredentials>,
-    /// Kept, since finding a zone's account costs a request.
+    /// Cached, since finding a zone's account costs a request.
     writers: Mutex<HashMap<ZoneId, Arc<dyn ZoneWriter>>>,
 }
 
 impl Editor {
-    /// A zone with no credentials of its own is written with those that read it.
+    /// A zone that is not in `credentials` is written with the credentials that read it.
     pub fn new(clouds: &Clouds, credentials: BTreeMap<ZoneId, WriteCredentials>) -> Self {
         Self {
             clouds: clouds.clone(),
@@ -31,12 +32,10 @@ impl Editor {
         self.writer(repair).await?.swap(&repair.swaps).await
     }
 
-    async fn writer(
-        &self,
-        Repair {
+    async fn writer(&self, repair: &Repair) -> Result<Arc<dyn ZoneWriter>, WriteError> {
+        let Repair {
             zone, placement, ..
-        }: &Repair,
-    ) -> Result<Arc<dyn ZoneWriter>, WriteError> {
+        } = repair;
         let mut writers = self.writers.lock().await;
         if let Some(writer) = writers.get(zone) {
             return Ok(writer.clone());

@@ -1,24 +1,28 @@
+//! The error type of cloud and DNS requests.
+
 use std::error::Error;
 
 use zonedrift_model::{DnsName, Escapes};
 
-/// Why a request gave no answer. Each message says what happened and, where it can, what to do.
+/// Why a request failed. Each message says what happened and, if possible, what to do.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Failure {
-    /// The service's own answer. A 403, a 5xx or a timeout never becomes this.
+    /// The service itself said so. A 403, a 5xx or a timeout is never reported as this.
     #[error("not found")]
     NotFound,
     #[error("still throttled after many retries; lower the request rate")]
     Throttled,
-    /// Worth another attempt.
+    /// A temporary error that is worth retrying.
     #[error("{0}")]
     Transient(String),
-    /// Worth another attempt, but if it lasts, no request to this service will fare better.
+    /// A network error. It is retried, and if it persists, other requests to the service will fail
+    /// too.
     #[error("{0}")]
     Unreachable(String),
-    /// No request to this service will fare better.
+    /// The credentials are missing or rejected, so every request to the service will fail.
     #[error("{0}")]
     Credentials(String),
+    /// A permanent error for this request, such as a missing permission. It is not retried.
     #[error("{0}")]
     Refused(String),
 }
@@ -32,9 +36,9 @@ impl Failure {
         Self::Refused(format!("the service's answer is malformed: {what}"))
     }
 
-    /// For a part that was sent to a service which has no such thing.
-    pub fn not_here() -> Self {
-        Self::Refused("this service has no such thing".into())
+    /// For a part that was routed to a service that cannot read that kind of part.
+    pub fn unsupported_part() -> Self {
+        Self::Refused("this service cannot read this kind of resource".into())
     }
 
     pub fn affects_whole_service(&self) -> bool {
@@ -48,7 +52,8 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     chain.last().map(ToString::to_string).unwrap_or_default()
 }
 
-/// A name in a service's answer. Dropping one that does not parse would hide a record.
+/// Parses a name from a response. An invalid name is an error, since dropping it would hide a
+/// record.
 pub fn dns_name(name: &str, escapes: Escapes) -> Result<DnsName, Failure> {
     DnsName::parse(name, escapes)
         .map_err(|why| Failure::malformed(&format!("{name:?} is not a DNS name: {why}")))

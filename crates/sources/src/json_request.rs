@@ -1,4 +1,4 @@
-//! Requests to a cloud's JSON API, for the services that are not worth an SDK. A
+//! Requests to the cloud JSON APIs that are too small to justify an SDK crate. A
 //! [`Pacer`](crate::pacer::Pacer) retries them.
 
 use std::time::Duration;
@@ -9,17 +9,17 @@ use serde_json::Value;
 
 use crate::failure::{Failure, root_cause};
 
-const LARGEST_ANSWER: usize = 64 << 20;
+const MAX_RESPONSE_BYTES: usize = 64 << 20;
 
 pub struct JsonClient {
     client: Client,
-    /// The cloud, as messages name it.
+    /// The cloud's name in error messages.
     cloud: &'static str,
-    /// What to check when it cannot be reached.
+    /// What an error tells the user to check when the cloud cannot be reached.
     settings: &'static str,
 }
 
-pub struct JsonAnswer {
+pub struct JsonResponse {
     pub status: u16,
     /// Null if an error's body is not JSON.
     pub body: Value,
@@ -57,12 +57,12 @@ impl JsonClient {
     }
 
     /// `permission` names the call in an error.
-    pub async fn send(&self, permission: &str, request: Request) -> Result<JsonAnswer, Failure> {
+    pub async fn send(&self, permission: &str, request: Request) -> Result<JsonResponse, Failure> {
         let failed = |error| self.failure(permission, error);
         let mut response = self.client.execute(request).await.map_err(failed)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            if bytes.len() + chunk.len() > LARGEST_ANSWER {
+            if bytes.len() + chunk.len() > MAX_RESPONSE_BYTES {
                 return Err(Failure::malformed("it is larger than 64 MiB"));
             }
             bytes.extend_from_slice(&chunk);
@@ -73,7 +73,7 @@ impl JsonClient {
                 "{permission} failed: the answer is not a JSON object"
             )));
         }
-        Ok(JsonAnswer {
+        Ok(JsonResponse {
             status: response.status().as_u16(),
             body,
         })

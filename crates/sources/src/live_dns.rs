@@ -1,4 +1,5 @@
-//! Questions for live DNS. A timeout or a server failure is no answer, and proves nothing.
+//! Queries live DNS. A timeout or a server failure is an error, never evidence that a name is
+//! absent.
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
@@ -15,9 +16,10 @@ use zonedrift_model::{Answer, DnsName, Escapes, Probe};
 
 use crate::failure::Failure;
 
-/// How many of a parent's servers are tried before giving up on it.
+/// How many of the parent zone's name servers are tried before giving up.
 const PARENT_SERVERS_TRIED: usize = 3;
 
+/// Answers probes through a resolver, or by querying authoritative name servers directly.
 pub struct LiveDns {
     /// `None` for the system's resolver.
     resolver_address: Option<SocketAddr>,
@@ -27,7 +29,8 @@ pub struct LiveDns {
 
 enum Reply {
     Records(Vec<Record>),
-    /// The name exists without this type. In a referral, these are the NS records.
+    /// The name exists but has no records of this type. Holds the authority section, which in a
+    /// referral has the NS records.
     Empty(Vec<Record>),
     NoSuchName,
     Refused,
@@ -75,7 +78,8 @@ impl LiveDns {
         }
     }
 
-    /// A resolver would give the child's own NS records, so the parent's servers are asked.
+    /// The NS records in the parent's delegation. A resolver would return the child zone's own NS
+    /// records.
     async fn referral(&self, zone: &DnsName) -> Result<BTreeSet<DnsName>, Failure> {
         let mut failure = Failure::Refused("no name server was found for any zone above it".into());
         for server in self
@@ -110,7 +114,7 @@ impl LiveDns {
         Ok(BTreeSet::new())
     }
 
-    /// A server that has no address serves nothing, which counts as refusing.
+    /// Queries one name server directly. A server without an address is treated as refusing.
     async fn ask_server(
         &self,
         server: &DnsName,
@@ -121,7 +125,8 @@ impl LiveDns {
             if let Reply::Records(records) = self.resolve(server, family).await?
                 && let Some(ip) = records.iter().find_map(|record| record.data.ip_addr())
             {
-                let direct = connect(Some(SocketAddr::new(ip, self.name_server_port)), false)?;
+                let address = SocketAddr::new(ip, self.name_server_port);
+                let direct = connect(Some(address), Recursion::Off)?;
                 return query(&direct, name, wanted).await;
             }
         }
@@ -131,7 +136,7 @@ impl LiveDns {
     async fn resolve(&self, name: &DnsName, wanted: RecordType) -> Result<Reply, Failure> {
         let resolver = self
             .resolver
-            .get_or_try_init(async || connect(self.resolver_address, true))
+            .get_or_try_init(async || connect(self.resolver_address, Recursion::Desired))
             .await?;
         match query(resolver, name, wanted).await? {
             Reply::Refused => Err(Failure::Refused(
@@ -142,7 +147,13 @@ impl LiveDns {
     }
 }
 
-fn connect(address: Option<SocketAddr>, recursive: bool) -> Result<TokioResolver, Failure> {
+#[derive(Clone, Copy, PartialEq)]
+enum Recursion {
+    Desired,
+    Off,
+}
+
+fn connect(address: Option<SocketAddr>, recursion: Recursion) -> Result<TokioResolver, Failure> {
     let unusable =
         |error| Failure::Unreachable(format!("no usable DNS resolver ({error}); pass --resolver"));
     let mut builder = match address {
@@ -158,11 +169,11 @@ fn connect(address: Option<SocketAddr>, recursive: bool) -> Result<TokioResolver
         }
     };
     let options = builder.options_mut();
-    options.recursion_desired = recursive;
+    options.recursion_desired = recursion == Recursion::Desired;
     options.use_hosts_file = ResolveHosts::Never;
     options.timeout = Duration::from_secs(2);
     options.attempts = 1;
-    // An answer out of our own cache would pass for a fresh read.
+    // Disable the cache, or an old answer would be mistaken for a fresh read.
     options.cache_size = 0;
     builder.build().map_err(unusable)
 }
@@ -175,7 +186,7 @@ async fn query(
     let labels = Escapes::labels(name.as_str()).filter_map(|label| Escapes::Octal.decode(label));
     let name = Name::from_labels(labels).map_err(|error| Failure::Refused(error.to_string()))?;
     match resolver.lookup(name, wanted).await {
-        // A referral for the very name that was asked about comes back as a success.
+        // The library reports a referral for the queried name itself as a success with no answers.
         Ok(lookup) if lookup.answers().is_empty() => {
             Ok(Reply::Empty(lookup.authorities().to_vec()))
         }
@@ -187,7 +198,9 @@ async fn query(
         Err(NetError::Dns(DnsError::ResponseCode(
             ResponseCode::Refused | ResponseCode::NotAuth,
         ))) => Ok(Reply::Refused),
-        Err(error) => Err(Failure::Transient(format!("DNS gave no answer ({error})"))),
+        Err(error) => Err(Failure::Transient(format!(
+            "the DNS query failed ({error})"
+        ))),
     }
 }
 

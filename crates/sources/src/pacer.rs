@@ -1,4 +1,5 @@
-//! The one layer that paces and retries. The SDKs' own retries are off, so every attempt is counted.
+//! Rate limits and retries cloud requests. The SDKs' own retries are off, so every attempt counts
+//! against the budget.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -11,12 +12,12 @@ use tokio::time::sleep;
 use crate::budget::{Budget, Gate};
 use crate::failure::Failure;
 
-const FAULT_RETRIES: ExponentialBuilder = ExponentialBuilder::new()
+const TRANSIENT_RETRIES: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(100))
     .with_max_times(3)
     .with_jitter();
 
-/// Throttling says nothing about the estate, so it is waited out for a minute or more.
+/// Throttling is temporary and says nothing about the resource, so retry for a minute or more.
 const THROTTLE_RETRIES: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(250))
     .with_factor(1.25)
@@ -24,14 +25,15 @@ const THROTTLE_RETRIES: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_times(36)
     .with_jitter();
 
+/// Sends requests within one [`Budget`], and retries them.
 pub struct Pacer {
     gate: Arc<dyn Gate>,
     budget: Budget,
-    /// Throttled requests retry one at a time, and new ones wait behind them. Were they to race
-    /// for the little that the service allows, the unlucky would run out of retries.
-    line: Mutex<()>,
-    /// Retries since the service last let any request through, so that the whole line gives up
-    /// together.
+    /// Throttled requests retry one at a time, and new requests wait behind them. If they competed,
+    /// some would use up their retries without ever getting through.
+    retry_queue: Mutex<()>,
+    /// Retries since the last request that was not throttled. It is shared so that all queued
+    /// requests give up together.
     throttled_retries: AtomicUsize,
 }
 
@@ -40,33 +42,36 @@ impl Pacer {
         Self {
             gate,
             budget,
-            line: Mutex::new(()),
+            retry_queue: Mutex::new(()),
             throttled_retries: AtomicUsize::new(0),
         }
     }
 
+    /// Sends a request, retrying throttling and temporary failures.
     pub async fn call<T, F>(&self, request: impl Fn() -> F) -> Result<T, Failure>
     where
         F: Future<Output = Result<T, Failure>>,
     {
-        let mut faults = FAULT_RETRIES.build();
+        let mut delays = TRANSIENT_RETRIES.build();
         loop {
-            match self.outlast_throttling(&request).await {
+            match self.retry_if_throttled(&request).await {
                 Err(failure @ (Failure::Transient(_) | Failure::Unreachable(_))) => {
-                    sleep(faults.next().ok_or(failure)?).await;
+                    sleep(delays.next().ok_or(failure)?).await;
                 }
                 outcome => return outcome,
             }
         }
     }
 
-    /// For a request that must not be repeated if it may have arrived.
-    pub async fn outlast_throttling<T, F>(&self, request: &impl Fn() -> F) -> Result<T, Failure>
+    /// Retries only throttling. For writes, which must not be repeated if they may have been
+    /// applied.
+    pub async fn retry_if_throttled<T, F>(&self, request: &impl Fn() -> F) -> Result<T, Failure>
     where
         F: Future<Output = Result<T, Failure>>,
     {
-        drop(self.line.lock().await);
-        let mut turn = None;
+        // Wait behind any requests that are already retrying.
+        drop(self.retry_queue.lock().await);
+        let mut queue_guard = None;
         loop {
             self.gate.admit(&self.budget).await;
             match request().await {
@@ -76,8 +81,8 @@ impl Pacer {
                     return outcome;
                 }
             }
-            if turn.is_none() {
-                turn = Some(self.line.lock().await);
+            if queue_guard.is_none() {
+                queue_guard = Some(self.retry_queue.lock().await);
             }
             let retries = self.throttled_retries.fetch_add(1, Ordering::Relaxed);
             let pause = THROTTLE_RETRIES
@@ -99,10 +104,10 @@ mod tests {
     use crate::budget::Rate;
 
     /// Lets other requests run, but takes no time.
-    struct Open;
+    struct UnlimitedGate;
 
     #[async_trait]
-    impl Gate for Open {
+    impl Gate for UnlimitedGate {
         async fn admit(&self, _: &Budget) {
             yield_now().await;
         }
@@ -110,15 +115,16 @@ mod tests {
         async fn back_off(&self, _: &Budget, _: Duration) {}
     }
 
-    /// Makes 100 calls at once to a service that lets through the attempts that `allows` picks.
-    /// Gives how many calls succeeded, and how many attempts were made.
-    async fn crowd(allows: impl Fn(usize) -> bool) -> (usize, usize) {
+    /// Makes 100 concurrent calls to a service that throttles every attempt that `allows` rejects.
+    /// Returns how many calls succeeded, and how many attempts were made.
+    async fn call_concurrently(allows: impl Fn(usize) -> bool) -> (usize, usize) {
         let budget = Budget {
             service: "test",
             owner: String::new(),
             rate: Rate::new(1, 1),
         };
-        let (pacer, attempts) = (Pacer::new(Arc::new(Open), budget), AtomicUsize::new(0));
+        let pacer = Pacer::new(Arc::new(UnlimitedGate), budget);
+        let attempts = AtomicUsize::new(0);
         let request = || async {
             allows(attempts.fetch_add(1, Ordering::Relaxed))
                 .then_some(())
@@ -130,13 +136,13 @@ mod tests {
 
     #[tokio::test]
     async fn no_request_starves_while_the_service_lets_some_through() {
-        assert_eq!(crowd(|attempt| attempt % 10 == 0).await.0, 100);
+        assert_eq!(call_concurrently(|attempt| attempt % 10 == 0).await.0, 100);
     }
 
     #[tokio::test]
     async fn throttling_without_end_is_waited_out_once_for_all() {
         assert_eq!(
-            crowd(|_| false).await,
+            call_concurrently(|_| false).await,
             (0, 100 + THROTTLE_RETRIES.build().count())
         );
     }

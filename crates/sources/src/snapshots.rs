@@ -1,5 +1,5 @@
-//! Reads the parts of a target into a snapshot. This never fails: what could not be read is in the
-//! snapshot, with its cause.
+//! Reads the parts of a target into a snapshot. This never fails: a part that cannot be read is
+//! recorded in the snapshot with the cause.
 
 use futures_util::{StreamExt, stream};
 use zonedrift_model::{Content, Memo, Part, Placement, Reading, Snapshot, Target, Wanted};
@@ -8,8 +8,8 @@ use crate::clouds::Clouds;
 use crate::failure::Failure;
 use crate::live_dns::LiveDns;
 
-/// A DNS timeout is ordinary, and must not hold up the questions behind it.
-const QUESTIONS_AT_ONCE: usize = 16;
+/// DNS timeouts are common, so queries run concurrently to keep one from delaying the rest.
+const MAX_CONCURRENT_QUERIES: usize = 16;
 
 impl Clouds {
     pub async fn read(&self, target: &Target, memo: &mut Memo) -> Snapshot {
@@ -33,7 +33,10 @@ impl Clouds {
     }
 
     async fn content(&self, wanted: &Wanted, memo: &mut Memo) -> Result<Content, Failure> {
-        let provider = wanted.part.provider().ok_or_else(Failure::not_here)?;
+        let provider = wanted
+            .part
+            .provider()
+            .ok_or_else(Failure::unsupported_part)?;
         self.of(provider).read(wanted, memo).await
     }
 }
@@ -43,12 +46,12 @@ impl LiveDns {
         let ask = async |Wanted { part, .. }: &Wanted| {
             let outcome = match part {
                 Part::Probe(probe) => self.ask(probe).await.map(Content::Answer),
-                _ => Err(Failure::not_here()),
+                _ => Err(Failure::unsupported_part()),
             };
             (part.clone(), reading(outcome))
         };
         let questions: Vec<_> = target.wanted.iter().map(ask).collect();
-        let answers = stream::iter(questions).buffer_unordered(QUESTIONS_AT_ONCE);
+        let answers = stream::iter(questions).buffer_unordered(MAX_CONCURRENT_QUERIES);
         answers.collect::<Vec<_>>().await.into_iter().collect()
     }
 }

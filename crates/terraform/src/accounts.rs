@@ -1,7 +1,7 @@
-//! Which account a resource lives in, where its id does not say.
+//! Infers which account a resource is in when its id does not include one.
 //!
-//! "No such zone" from the wrong account must not read as "deleted". So the account is taken from
-//! whatever else the same provider configuration made.
+//! "No such zone" from the wrong account must not be reported as a deletion. So the account is
+//! inferred from the other resources of the same provider configuration.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,7 +19,7 @@ impl Accounts {
             .or_default() += 1;
     }
 
-    /// Adds the counts of `other`, whose provider configurations are known here by `rename`.
+    /// Adds the counts of `other`, mapping its provider configurations through `rename`.
     pub fn merge(&mut self, other: Self, rename: impl Fn(Option<String>) -> Option<String>) {
         for (provider, counts) in other.0 {
             let total = self.0.entry(rename(provider)).or_default();
@@ -33,21 +33,22 @@ impl Accounts {
         self.0.contains_key(provider)
     }
 
-    /// The provider's usual account, or else that of every provider in the state.
+    /// The most common account of this provider configuration. If it has none, that of each other
+    /// configuration.
     pub fn of(&self, provider: &Option<String>) -> Vec<String> {
         // A few resources, such as accepted shares, carry another account's ARN.
-        let usual = |counts: &BTreeMap<String, usize>| {
+        let most_common = |counts: &BTreeMap<String, usize>| {
             counts
                 .iter()
                 .max_by_key(|(_, count)| **count)
                 .map(|(account, _)| account.clone())
         };
         match self.0.get(provider) {
-            Some(counts) => usual(counts).into_iter().collect(),
+            Some(counts) => most_common(counts).into_iter().collect(),
             None => self
                 .0
                 .values()
-                .filter_map(usual)
+                .filter_map(most_common)
                 .collect::<BTreeSet<_>>()
                 .into_iter()
                 .collect(),

@@ -1,10 +1,12 @@
+//! Builds resource addresses.
+
 use serde_json::Value;
 use zonedrift_model::hcl_string;
 
 use crate::instance::Header;
 
-/// An instance's address, as `terraform state list` spells it.
-pub fn spell(header: &Header, index_key: &Value) -> String {
+/// An instance's address, as `terraform state list` prints it.
+pub fn format(header: &Header, index_key: &Value) -> String {
     let module = header.module.as_deref().unwrap_or_default();
     let dot = if module.is_empty() { "" } else { "." };
     let key = match index_key {
@@ -15,7 +17,7 @@ pub fn spell(header: &Header, index_key: &Value) -> String {
     [module, dot, &header.resource_type, ".", &header.name, &key].concat()
 }
 
-/// The root module's address is empty.
+/// Prefixes an address with its module's, which is empty for the root module.
 pub fn within(module: &str, address: &str) -> String {
     if module.is_empty() {
         address.to_owned()

@@ -2,9 +2,9 @@
 
 use zonedrift_model::{DnsName, Escapes, NameError, Tags};
 
-use crate::json::{Branch, JsonKind};
+use crate::json::{JsonKind, ValueRef};
 
-/// Names the attribute, and never its value.
+/// Names the attribute but never its value, which may be a secret.
 #[derive(Debug, thiserror::Error)]
 pub enum AttributeError {
     #[error("attribute `{0}` is not set")]
@@ -22,11 +22,12 @@ pub enum AttributeError {
 
 pub type Result<T> = std::result::Result<T, AttributeError>;
 
+/// The attributes of a resource instance or of a nested block.
 #[derive(Clone, Copy)]
-pub struct Attributes<'a>(Branch<'a>);
+pub struct Attributes<'a>(ValueRef<'a>);
 
 impl<'a> Attributes<'a> {
-    pub fn new(attributes: Branch<'a>) -> Self {
+    pub fn new(attributes: ValueRef<'a>) -> Self {
         Self(attributes)
     }
 
@@ -34,8 +35,9 @@ impl<'a> Attributes<'a> {
         self.get(name).kind() != JsonKind::Null
     }
 
-    /// Empty when unset. It may become the name of a source, in which Postgres takes no NUL.
-    pub fn spelling(self, name: &'static str) -> Result<&'a str> {
+    /// The attribute as a string, empty when unset. A NUL is rejected, since the value may become a
+    /// source's name in Postgres.
+    pub fn text_ref(self, name: &'static str) -> Result<&'a str> {
         match text_of(self.get(name)) {
             Some(text) if text.bytes().all(|byte| byte != 0) => Ok(text),
             Some(_) => Err(AttributeError::Shape(name, "text without a NUL")),
@@ -44,7 +46,7 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn text(self, name: &'static str) -> Result<String> {
-        self.spelling(name).map(str::to_owned)
+        self.text_ref(name).map(str::to_owned)
     }
 
     pub fn optional(self, name: &'static str) -> Result<Option<String>> {
@@ -56,7 +58,7 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn dns_name(self, name: &'static str, escapes: Escapes) -> Result<DnsName> {
-        match self.spelling(name)? {
+        match self.text_ref(name)? {
             "" => Err(AttributeError::Unset(name)),
             text => DnsName::parse(text, escapes).map_err(|why| AttributeError::Name(name, why)),
         }
@@ -65,7 +67,7 @@ impl<'a> Attributes<'a> {
     pub fn number(self, name: &'static str) -> Result<Option<f64>> {
         let parse = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
         let number = |text| parse(text).ok_or(AttributeError::Shape(name, "a number"));
-        Some(self.spelling(name)?)
+        Some(self.text_ref(name)?)
             .filter(|text| !text.is_empty())
             .map(number)
             .transpose()
@@ -80,9 +82,9 @@ impl<'a> Attributes<'a> {
         }
     }
 
-    /// Terraform before 0.12 could write a flag as a digit.
+    /// Terraform before 0.12 could write a boolean as a digit.
     pub fn flag(self, name: &'static str) -> Result<bool> {
-        match self.spelling(name)? {
+        match self.text_ref(name)? {
             "true" | "1" => Ok(true),
             "false" | "0" | "" => Ok(false),
             _ => Err(AttributeError::Shape(name, "true or false")),
@@ -97,12 +99,12 @@ impl<'a> Attributes<'a> {
         texts.ok_or(AttributeError::Shape(name, "a list of text"))
     }
 
-    /// The first of these maps that is not null: providers record the merged one under its own name.
+    /// Reads `merged`, the map that includes the provider's default tags, or `own` if that is null.
     pub fn tags(self, merged: &'static str, own: &'static str) -> Result<Tags> {
         let name = if self.has(merged) { merged } else { own };
         let map =
             Some(self.get(name)).filter(|map| matches!(map.kind(), JsonKind::Map | JsonKind::Null));
-        let tag = |tag: Branch<'_>| Some((tag.key().to_owned(), text_of(tag)?.to_owned()));
+        let tag = |tag: ValueRef<'_>| Some((tag.key().to_owned(), text_of(tag)?.to_owned()));
         let tags = map.and_then(|map| map.children().map(tag).collect());
         tags.ok_or(AttributeError::Shape(name, "a map of text"))
     }
@@ -112,28 +114,28 @@ impl<'a> Attributes<'a> {
         name: &'static str,
         decode: impl Fn(Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let block = |item: Branch<'a>| match item.kind() {
+        let block = |item: ValueRef<'a>| match item.kind() {
             JsonKind::Map | JsonKind::Null => decode(Self(item)),
             _ => Err(AttributeError::Shape(name, "a list of blocks")),
         };
         self.items(name)?.map(block).collect()
     }
 
-    /// A block that may appear once, which a state keeps as a list of one.
+    /// A block that may appear once, which a state stores as a list of one.
     pub fn block(self, name: &'static str) -> Result<Option<Self>> {
         Ok(self.blocks(name, Ok)?.into_iter().next())
     }
 
-    /// The same, where an absent block means the same as one with nothing set.
+    /// Like [`Self::block`], but an absent block is treated as an empty one.
     pub fn block_or_empty(self, name: &'static str) -> Result<Self> {
-        Ok(self.block(name)?.unwrap_or(Self(Branch::default())))
+        Ok(self.block(name)?.unwrap_or(Self(ValueRef::default())))
     }
 
-    fn get(self, name: &str) -> Branch<'a> {
-        self.0.member(name).unwrap_or_default()
+    fn get(self, name: &str) -> ValueRef<'a> {
+        self.0.field(name).unwrap_or_default()
     }
 
-    fn items(self, name: &'static str) -> Result<impl Iterator<Item = Branch<'a>>> {
+    fn items(self, name: &'static str) -> Result<impl Iterator<Item = ValueRef<'a>>> {
         let list = self.get(name);
         match list.kind() {
             JsonKind::Null | JsonKind::List => Ok(list.children()),
@@ -142,6 +144,6 @@ impl<'a> Attributes<'a> {
     }
 }
 
-fn text_of(value: Branch<'_>) -> Option<&str> {
+fn text_of(value: ValueRef<'_>) -> Option<&str> {
     matches!(value.kind(), JsonKind::Text | JsonKind::Null).then(|| value.text())
 }

@@ -1,4 +1,4 @@
-//! Which instances count, and what is kept of them.
+//! Collects a state's resource instances as they are parsed, keeping only what is compared.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use zonedrift_model::{Declared, Resource, ServiceRecord, Shared, State};
 
 use crate::accounts::Accounts;
 use crate::attributes::{AttributeError, Attributes};
-use crate::instance::{Header, Instance, Interest};
+use crate::instance::{Header, Instance, ReadScope};
 use crate::{StateError, address, resources, unrecorded};
 
 struct Decoded {
@@ -18,7 +18,7 @@ struct Decoded {
     declared: Result<Declared, AttributeError>,
 }
 
-/// What is kept of one resource's instances while the rest of it is read.
+/// The instances of one resource, kept until the rest of the resource has been parsed.
 #[derive(Default)]
 pub struct Instances {
     count: usize,
@@ -28,7 +28,7 @@ pub struct Instances {
 }
 
 impl Instances {
-    pub fn add(&mut self, instance: Instance, interest: Interest) {
+    pub fn add(&mut self, instance: Instance, scope: ReadScope) {
         if instance.deposed {
             return;
         }
@@ -38,12 +38,13 @@ impl Instances {
             self.accounts
                 .note(instance.provider.clone(), account.clone());
         }
-        if let Interest::ServiceRecords(decode) = interest {
-            // They only exempt records from `unmanaged`, which is no reason to fail the state.
+        if let ReadScope::ServiceRecords(decode) = scope {
+            // These only exempt records from being reported as `unmanaged`, so an error does not
+            // fail the state.
             let records = decode(Attributes::new(instance.attributes.root()));
             self.service_records.extend(records.unwrap_or_default());
         }
-        if let Interest::Attributes(decode) = interest {
+        if let ReadScope::Attributes(decode) = scope {
             let mut declared = decode(Attributes::new(instance.attributes.root()));
             if let (true, Ok(declared)) = (instance.flat, &mut declared) {
                 unrecorded::note(declared, instance.attributes.root());
@@ -59,16 +60,17 @@ impl Instances {
     }
 }
 
+/// Accumulates the resources of a state or a module.
 #[derive(Default)]
 pub struct Collector {
-    /// Each resource with its provider configuration, by which its account is settled at the end.
+    /// Each resource with its provider configuration, from which `finish` infers its account.
     resources: Vec<(Resource, Option<String>)>,
     service_records: Vec<ServiceRecord>,
     unwatched: BTreeMap<String, usize>,
     accounts: Accounts,
-    /// With the address of the instance.
+    /// The first instance that could not be decoded, and its address.
     first_error: Option<(String, AttributeError)>,
-    /// Of any type, supported or not.
+    /// Whether there is any resource at all, supported or not.
     has_resources: bool,
 }
 
@@ -86,7 +88,7 @@ impl Collector {
         }
         let resource_type = Shared::new(header.resource_type.clone());
         for instance in instances.decoded {
-            let address = address::spell(header, &instance.index_key);
+            let address = address::format(header, &instance.index_key);
             match instance.declared {
                 Ok(declared) => {
                     let last = self.resources.last().map(|(last, _)| last);
@@ -111,9 +113,11 @@ impl Collector {
         }
     }
 
-    /// For formats that group resources by module, and may name the module after them.
+    /// Adds a module's resources, for formats that group them by module and may give the module's
+    /// address last.
     pub fn add_module(&mut self, module: &str, contents: Self) {
-        // Since Terraform 0.11 a provider's address is absolute; before, it was the module's own.
+        // Since Terraform 0.11 a provider's address is absolute. Before that it was relative to the
+        // module.
         let provider_of = |provider: Option<String>| match provider {
             Some(absolute) if absolute.contains("provider.") => Some(absolute),
             local => Some(address::within(module, &local.unwrap_or_default())),
@@ -149,7 +153,8 @@ impl Collector {
             .filter(|(each, _)| needs_account_hint(each));
         let mut providers = hinted.map(|(_, provider)| provider);
         let first = providers.next();
-        // Each may be for another account, so finding one's zones says nothing of another's.
+        // Each configuration may use a different account, so finding one's zones proves nothing
+        // about another's.
         let has_several_providers = providers.any(|other| Some(other) != first);
         let resources = self.resources.into_iter().map(|(mut resource, provider)| {
             if resource.accounts.is_empty() && needs_account_hint(&resource) {
@@ -162,7 +167,8 @@ impl Collector {
         });
         let mut resources: Vec<_> = resources.collect();
         resources.shrink_to_fit();
-        let (service_records, unwatched) = (self.service_records, self.unwatched);
+        let service_records = self.service_records;
+        let unwatched = self.unwatched;
         let state = State {
             lineage,
             resources,
@@ -184,7 +190,7 @@ fn needs_account_hint(resource: &Resource) -> bool {
         .is_some_and(|provider| provider.account_hints.is_some())
 }
 
-/// A list is nearly always that of the resource before, which spares looking it up.
+/// Reuses the previous resource's list if it is equal, as it nearly always is, to avoid a lookup.
 fn shared(list: &[String], before: Option<&Shared<Vec<String>>>) -> Shared<Vec<String>> {
     before
         .filter(|before| before[..] == *list)

@@ -1,6 +1,7 @@
 use crate::attributes::AttributeError;
 use crate::json::{JsonError, Position};
 
+/// Why a state could not be parsed. No message quotes a value from the state.
 #[derive(Debug, thiserror::Error)]
 pub enum StateError {
     #[error("the state is empty; check the path, or restore it from a backup")]

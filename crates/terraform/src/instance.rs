@@ -1,8 +1,8 @@
-//! A resource and its instances, in terms that all formats share.
+//! A resource and its instances, independent of the state's format.
 
 use serde_json::{Map, Value};
 
-use crate::json::{Branch, Json, Result, Tree};
+use crate::json::{Json, Result, Tree, ValueRef};
 use crate::resources::{self, Decoder, ServiceRecordsDecoder};
 
 /// What a resource's instances have in common.
@@ -15,9 +15,10 @@ pub struct Header {
     pub provider: Option<String>,
 }
 
-/// How much of a resource is read.
+/// How much of a resource needs to be parsed.
 #[derive(Clone, Copy)]
-pub enum Interest {
+pub enum ReadScope {
+    /// All attributes, for a type that is compared.
     Attributes(Decoder),
     /// The names of the records that its service writes.
     ServiceRecords(ServiceRecordsDecoder),
@@ -31,7 +32,8 @@ impl Header {
         !self.mode.is_empty() && !self.resource_type.is_empty()
     }
 
-    /// To skip a supported resource over its mode would make it look unmanaged.
+    /// An unknown mode on a supported type is an error, since skipping the resource would make it
+    /// look unmanaged.
     pub fn has_unknown_mode(&self) -> bool {
         !matches!(self.mode.as_str(), "managed" | "data" | "ephemeral")
             && resources::decoder(&self.resource_type).is_some()
@@ -41,31 +43,31 @@ impl Header {
         self.mode == "managed" && resources::is_unwatched(&self.resource_type)
     }
 
-    /// A data source owns nothing, and most can describe things in anybody's account.
-    pub fn interest(&self) -> Interest {
+    /// Most data sources are skipped: they manage nothing, and can describe objects in any account.
+    pub fn scope(&self) -> ReadScope {
         let managed = self.mode == "managed";
         if let Some(decode) = resources::decoder(&self.resource_type).filter(|_| managed) {
-            return Interest::Attributes(decode);
+            return ReadScope::Attributes(decode);
         }
         let provider = resources::provider_of(&self.resource_type);
         let mut writers = provider.iter().flat_map(|provider| provider.record_writers);
         if let Some((_, decode)) = writers.find(|(name, _)| managed && *name == self.resource_type)
         {
-            return Interest::ServiceRecords(*decode);
+            return ReadScope::ServiceRecords(*decode);
         }
         let hints = provider.and_then(|provider| provider.account_hints.as_ref());
         let may_name_account =
             hints.is_some_and(|hints| managed || hints.data_source == self.resource_type);
         if may_name_account || self.is_unwatched() {
-            Interest::Account
+            ReadScope::Account
         } else {
-            Interest::Nothing
+            ReadScope::Nothing
         }
     }
 }
 
-impl Interest {
-    /// As much of an instance's attributes as is needed.
+impl ReadScope {
+    /// Reads as much of an instance's attributes as is needed.
     pub fn read_attributes(self, json: &mut Json<'_>) -> Result<Tree> {
         match self {
             Self::Attributes(_) | Self::ServiceRecords(_) => Tree::read(json),
@@ -75,9 +77,9 @@ impl Interest {
 
     pub fn read_flatmap(self, json: &mut Json<'_>) -> Result<Value> {
         if let Self::Attributes(_) | Self::ServiceRecords(_) = self {
-            let members = json.parse::<Option<Map<_, _>>>()?;
+            let fields = json.parse::<Option<Map<_, _>>>()?;
             let is_set = |(_, value): &(String, Value)| !value.is_null();
-            return Ok(members
+            return Ok(fields
                 .map(|all| Map::from_iter(all.into_iter().filter(is_set)))
                 .into());
         }
@@ -96,20 +98,22 @@ impl Interest {
 #[derive(Default)]
 pub struct Instance {
     pub index_key: Value,
-    /// The old half of a replacement, which shares the new one's address.
+    /// The old object of a `create_before_destroy` replacement, which has the same address as the
+    /// new one.
     pub deposed: bool,
-    /// Where it differs from the resource's, as OpenTofu allows.
+    /// The instance's own provider configuration, which OpenTofu allows to differ from the
+    /// resource's.
     pub provider: Option<String>,
     pub attributes: Tree,
     /// The attributes were a flatmap, as before Terraform 0.12.
     pub flat: bool,
     pub account_id: Value,
-    /// The names of top-level attributes.
+    /// The names of the top-level attributes that are marked sensitive.
     pub sensitive: Vec<String>,
 }
 
 impl Instance {
-    /// What newer providers record beside the attributes.
+    /// Reads the resource identity that newer providers record next to the attributes.
     pub fn read_identity(&mut self, json: &mut Json<'_>) -> Result<()> {
         if json.peek()? != Some(b'{') {
             return json.skip();
@@ -125,8 +129,8 @@ impl Instance {
             let attribute = self
                 .attributes
                 .root()
-                .member(hints.attribute)
-                .map(Branch::text);
+                .field(hints.attribute)
+                .map(ValueRef::text);
             (hints.parse)(self.account_id.as_str(), attribute)
         })
     }

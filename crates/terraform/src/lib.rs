@@ -1,4 +1,4 @@
-//! Terraform and OpenTofu state, configuration and plans into model types.
+//! Parses Terraform and OpenTofu states, configurations and plans into model types.
 //!
 //! A state holds secrets, so only the compared attributes of its supported resources leave this
 //! crate, and no error quotes a value.

@@ -1,12 +1,14 @@
-//! What a flatmap leaves out. It has no nulls, so an attribute that its provider did not know of
-//! is simply absent, and the cloud's default for it would read as a change.
+//! Tracks the attributes that a flatmap did not record. A flatmap has no nulls, so an attribute
+//! that an old provider did not know is absent, and the cloud's default for it would look like
+//! drift.
 
 use zonedrift_model::Declared;
 
-use crate::json::Branch;
+use crate::json::ValueRef;
 
-/// Records are left alone: the cloud adds nothing to one, so absent there does mean unset.
-pub fn note(declared: &mut Declared, attributes: Branch<'_>) {
+/// Marks an object's absent attributes as unrecorded. Records are skipped: the cloud adds no
+/// defaults to them, so absent does mean unset.
+pub fn note(declared: &mut Declared, attributes: ValueRef<'_>) {
     let Declared::Object(object) = declared else {
         return;
     };
@@ -14,7 +16,7 @@ pub fn note(declared: &mut Declared, attributes: Branch<'_>) {
     let is_recorded = |field: &str| {
         let other_names = dialect.other_names().filter(|(own, _)| *own == field);
         let mut names = other_names.map(|(_, other)| other);
-        attributes.member(field).is_some() || names.any(|name| attributes.member(name).is_some())
+        attributes.field(field).is_some() || names.any(|name| attributes.field(name).is_some())
     };
     object
         .tags

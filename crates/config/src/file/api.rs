@@ -14,16 +14,18 @@ pub struct ApiTable {
     pub tokens: Vec<Spanned<TokenTable>>,
     /// Origins whose pages may call the API, such as `https://grafana.example.com`.
     pub cors_origins: Option<Vec<Url>>,
-    /// With no token, the host names to answer to, besides localhost and that of `public_url`.
+    /// When no token is set, the host names to accept in addition to localhost and the host of
+    /// `public_url`.
     pub allowed_hosts: Option<Vec<String>>,
-    /// The header in which a trusted proxy names the user, for the record of who did what.
+    /// The header in which a trusted proxy passes the user's name, which is recorded with the
+    /// user's changes.
     pub user_header: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TokenTable {
-    /// Recorded with everything that it changes.
+    /// The token's name, which is recorded with every change made with it.
     pub name: String,
     pub secret: Secret,
     /// Default: read.

@@ -8,17 +8,17 @@ use zonedrift_model::{AnyOf, Kind};
 
 use crate::values::Expiry;
 
-/// Ignores the findings that match every key which is set. In text, `*` stands for any characters.
+/// Ignores the findings that match all of the keys given. In text, `*` matches any characters.
 // `Matcher`'s keys are repeated, since a flattened struct would let a misspelt key through.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct IgnoreTable {
-    /// Shown wherever what it ignores is listed.
+    /// Why these findings are ignored. It is shown wherever they are listed.
     pub reason: String,
     pub expires: Option<Expiry>,
     /// A finding's id.
     pub id: Option<AnyOf<String>>,
-    /// A Terraform address. That of a resource or a module covers everything in it.
+    /// A Terraform address. The address of a resource or a module also matches everything in it.
     pub address: Option<AnyOf<String>>,
     /// A record's or zone's name, or a certificate's domain.
     pub name: Option<AnyOf<String>>,

@@ -39,7 +39,7 @@ pub struct File {
     #[serde(rename = "state")]
     #[schemars(with = "Option<Vec<StateTable>>")]
     pub states: Vec<Spanned<StateTable>>,
-    /// Opens OpenTofu's encrypted states. Stands for ZONEDRIFT_STATE_PASSPHRASE.
+    /// The passphrase for OpenTofu's encrypted states. ZONEDRIFT_STATE_PASSPHRASE overrides it.
     pub state_passphrase: Option<Secret>,
     #[schemars(with = "Option<AwsTable>")]
     pub aws: AwsTable,
@@ -48,7 +48,7 @@ pub struct File {
 
     #[schemars(with = "Option<Vec<IgnoreTable>>")]
     pub ignore: Vec<Spanned<IgnoreTable>>,
-    /// A file of patterns to ignore, as driftctl has it.
+    /// The path of a `.driftignore` file, in driftctl's format.
     pub driftignore: Option<PathBuf>,
     #[schemars(with = "Option<Rules>")]
     pub rules: Rules,
@@ -59,46 +59,49 @@ pub struct File {
     /// Also ask live DNS about targets and delegations outside the watched zones.
     pub resolve: Option<bool>,
     pub resolver: Option<Resolver>,
-    /// The port on which a parent zone's name servers are asked. Default: 53.
+    /// The port used to query authoritative name servers directly. Default: 53.
     pub name_server_port: Option<u16>,
-    /// The least severity for which `scan` exits with 1. Default: info.
+    /// The lowest severity that makes `scan` exit with status 1. Default: info.
     pub fail_on: Option<Severity>,
     #[schemars(with = "Option<Limits>")]
     pub limits: Limits,
     /// Ask CloudTrail and Cloud Audit Logs who changed each record.
     pub attribution: Option<bool>,
-    /// How long `serve` gives an audit log to catch up, before it asks and between tries. Default: 5m.
+    /// How long `serve` waits for a change to appear in an audit log, before the first lookup and
+    /// between retries. Default: 5m.
     pub attribution_delay: Option<Period>,
     pub log_format: Option<LogFormat>,
     pub log_level: Option<LogLevel>,
 
-    /// The least time between two reads of a source. Default: 60s.
+    /// The minimum time between two reads of a source. Default: 60s.
     pub interval: Option<Period>,
-    /// How long a difference must last before it is opened and alerted. Default: 2m.
+    /// How long a difference must persist before a finding is opened and an alert is sent. Default:
+    /// 2m.
     pub confirm_after: Option<Period>,
-    /// How long a state's lock may hold findings back before it is reported as stuck. Default: 30m.
+    /// How long a state may stay locked, which delays its findings, before the lock is reported as
+    /// stuck. Default: 30m.
     pub lock_limit: Option<Period>,
-    /// How long a source may go unread before that is alerted. Default: 15m.
+    /// How long a source may be unreadable before an alert is sent. Default: 15m.
     pub blind_after: Option<Period>,
     /// How long resolved findings and history are kept. Default: 90d.
     pub retention: Option<Period>,
     #[schemars(with = "Option<Vec<NotifyTable>>")]
     pub notify: Vec<Spanned<NotifyTable>>,
-    /// Requested after evaluations, so that another service notices when they stop. Stands for
-    /// ZONEDRIFT_HEARTBEAT_URL.
+    /// A URL that is requested after evaluations, so that a monitoring service notices when they
+    /// stop. ZONEDRIFT_HEARTBEAT_URL overrides it.
     pub heartbeat_url: Option<Secret>,
     #[schemars(with = "Option<ReconcileTable>")]
     pub reconcile: ReconcileTable,
 
     /// Where the API listens. Default: 127.0.0.1:8080.
     pub listen: Option<SocketAddr>,
-    /// Listen beyond loopback although there is no token.
+    /// Allow listening on a non-loopback address without an API token.
     pub no_auth: Option<bool>,
     /// Where people reach the dashboard, for the links in alerts.
     pub public_url: Option<Url>,
     #[schemars(with = "Option<ApiTable>")]
     pub api: ApiTable,
-    /// Stands for DATABASE_URL.
+    /// The URL of an external Postgres database. DATABASE_URL overrides it.
     pub database_url: Option<Secret>,
     /// The folder of the embedded database.
     pub data_dir: Option<PathBuf>,
@@ -121,39 +124,41 @@ pub struct Certificates {
     /// How long before an ACM certificate expires to report it. Default: a fifth of its
     /// lifetime, and at most 30d.
     pub aws_expiry_warning: Option<Period>,
-    /// The same for Google. Default: 9d; less for short-lived sorts, and 21d if self-managed.
+    /// How long before a Google certificate expires to report it. Default: 9d; less for short-lived
+    /// certificates, and 21d for self-managed ones.
     pub google_expiry_warning: Option<Period>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
-    /// For each account, over all replicas. Default: 2 for `serve`, 10 for `scan`.
+    /// The Route 53 request rate per account, shared by all replicas. Default: 2 for `serve`, 10
+    /// for `scan`.
     pub route53_requests_per_second: Option<NonZeroU32>,
-    /// For each project, over all replicas. Default: 10.
+    /// The Google request rate per project, shared by all replicas. Default: 10.
     pub google_requests_per_second: Option<NonZeroU32>,
     /// The largest state that is read, after decompression. Default: 1024.
     pub max_state_mib: Option<NonZeroU32>,
 }
 
-/// One state, or all that a pattern matches, with settings.
+/// One state, or all states that match a pattern, with their settings.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StateTable {
     /// A path, a glob or a backend's URL. Default: the backend of `terraform_dir`.
     pub from: Option<String>,
-    /// In place of its location. Finding ids are made from it, so with a name a state can move.
-    /// The states of a pattern are then called `NAME/KEY`.
+    /// A stable name to use instead of the location. Finding ids are derived from it, so a named
+    /// state can move and keep its findings. The states of a pattern are then called `NAME/KEY`.
     pub name: Option<String>,
     /// The workspaces to read, by name or pattern.
     pub workspaces: Option<String>,
     /// Patterns of states to leave out.
     pub exclude: Option<AnyOf<String>>,
-    /// The configuration whose `ignore_changes` apply. Of the state's key, `{dir}` stands for the
-    /// folder, `{2}` for its second part, `{2..}` for the parts from there on, and `{name}` for the
-    /// file's name; `{workspace}` is the workspace.
+    /// The folder of the Terraform configuration whose `ignore_changes` apply. Placeholders come
+    /// from the state's key: `{dir}` is its folder, `{2}` the folder's second part, `{2..}` the
+    /// parts from there on, and `{name}` the file's name. `{workspace}` is the workspace.
     pub terraform_dir: Option<String>,
-    /// The account of its Route 53 resources, where the state does not say.
+    /// The AWS account of the state's Route 53 resources, for when the state does not show it.
     pub aws_account: Option<AccountId>,
     /// For routing alerts, and for matching in silences and ignore rules.
     pub labels: Option<Labels>,

@@ -14,23 +14,25 @@ use crate::values::Period;
 #[serde(deny_unknown_fields)]
 pub struct NotifyTable {
     pub r#type: Type,
-    /// What it has been told is remembered under this name. Default: its type.
+    /// A unique name, under which the alerts sent to this destination are tracked. Default: its
+    /// type.
     pub name: Option<String>,
-    /// Slack's is a secret, and defaults to SLACK_WEBHOOK_URL.
+    /// Where alerts are sent. For Slack it must be a secret, and defaults to SLACK_WEBHOOK_URL.
     pub url: Option<Text>,
-    /// For a webhook: `whsec_` and base64. Several, apart by spaces, each sign.
+    /// The key that signs a webhook's requests: `whsec_` followed by base64. With several keys
+    /// separated by spaces, each adds a signature.
     pub signing_secret: Option<Secret>,
-    /// Sent with each request, such as `Authorization`.
+    /// Headers to send with each request, such as `Authorization`.
     pub headers: Option<BTreeMap<String, Text>>,
-    /// Default: warning.
+    /// The lowest severity to send. Default: warning.
     pub min_severity: Option<Severity>,
-    /// Only the findings that match.
+    /// Send only the findings that match.
     pub r#match: Option<Matcher>,
-    /// Whether to say when a finding is resolved. Default: true.
+    /// Whether to notify when a finding is resolved. Default: true.
     pub resolved: Option<bool>,
     /// How often to repeat a critical finding that nobody has acknowledged. Default: never.
     pub remind_after: Option<Period>,
-    /// Whether to tell of blind sources and stuck locks. Default: true.
+    /// Whether to alert about unreadable sources and stuck locks. Default: true.
     pub troubles: Option<bool>,
 }
 

@@ -8,13 +8,15 @@ use toml::Spanned;
 use zonedrift_model::AnyOf;
 use zonedrift_sources::config::Secret;
 
-/// Lets `serve` put changed and missing records back. With no zone listed, it never writes.
+/// Lets `serve` restore changed and missing records. If no zone is listed, it never writes.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReconcileTable {
-    /// The most records that are written in any hour, over all zones and replicas. Default: 10.
+    /// The maximum number of records written in any hour, across all zones and replicas. Default:
+    /// 10.
     pub max_changes_per_hour: Option<NonZeroUsize>,
-    /// Overwrite records of states that have no `terraform_dir`, whose `ignore_changes` are unknown.
+    /// Also overwrite records of states that have no `terraform_dir`, although their
+    /// `ignore_changes` are unknown.
     #[serde(default)]
     pub assume_no_ignore_changes: bool,
     #[serde(default, rename = "zone")]
@@ -25,9 +27,10 @@ pub struct ReconcileTable {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ZoneTable {
-    /// A zone's id as findings give it, such as `Z123` or `PROJECT/NAME`; or a list of them.
+    /// A zone's id as shown in findings, such as `Z123` or `PROJECT/NAME`, or a list of ids.
     pub id: AnyOf<String>,
-    /// For a hosted zone: the role that writes, assumed with the usual credentials or the profile's.
+    /// For a hosted zone: the role to write with, assumed with the profile's or the default
+    /// credentials.
     pub role_arn: Option<String>,
     pub profile: Option<String>,
     pub external_id: Option<String>,

@@ -19,7 +19,7 @@ pub struct CloudSettings {
 }
 
 impl CloudSettings {
-    /// Sends every request to a simulated cloud, with credentials that are good for nothing else.
+    /// Sends every request to a simulated cloud, with dummy credentials.
     pub fn simulate_at(&mut self, url: &str) {
         let Self { aws, google } = self;
         aws.simulate_at(url);
@@ -27,6 +27,7 @@ impl CloudSettings {
     }
 }
 
+/// The clients of every supported cloud.
 #[derive(Clone)]
 pub struct Clouds {
     /// State backends in these clouds share their credentials.
@@ -35,7 +36,7 @@ pub struct Clouds {
 }
 
 impl Clouds {
-    /// Sends nothing yet.
+    /// Makes no requests: clients are created on first use.
     pub fn new(settings: &CloudSettings, gate: Arc<dyn Gate>, usage: Usage) -> Self {
         Self {
             aws: Arc::new(aws::Aws::new(settings.aws.clone(), gate.clone(), usage)),

@@ -12,7 +12,9 @@ use reqwest::StatusCode;
 use tokio::sync::OnceCell;
 use zonedrift_model::Lock;
 
-use super::backend::{Access, Backend, BackendType, Fetched, Place, Url, in_time, lock_info};
+use super::backend::{
+    Access, Backend, BackendAndKey, BackendType, Fetched, Url, lock_info, with_timeout,
+};
 use super::error::{BackendError, Result, error};
 use super::objects;
 use super::settings::BackendSettings;
@@ -61,22 +63,22 @@ struct Azure {
     client: OnceCell<MicrosoftAzure>,
 }
 
-fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<BackendAndKey> {
     let malformed =
         || error("an Azure location needs a container and a key: azurerm://CONTAINER/KEY");
-    let (place, key) = url.rest.split_once('/').ok_or_else(malformed)?;
-    let (container, account) = match place.split_once('@') {
+    let (container_part, key) = url.rest.split_once('/').ok_or_else(malformed)?;
+    let (container, account) = match container_part.split_once('@') {
         Some((container, account)) => (container, Some(account.to_owned())),
         None => (
-            place,
+            container_part,
             settings.get("storage_account_name", &["AZURE_STORAGE_ACCOUNT"]),
         ),
     };
-    if !objects::is_plain_name(container) || key.is_empty() {
+    if !objects::is_safe_name(container) || key.is_empty() {
         return Err(malformed());
     }
     let account = account
-        .filter(|name| objects::is_plain_name(name))
+        .filter(|name| objects::is_safe_name(name))
         .ok_or_else(|| {
             error("no valid storage account; set `storage_account_name` or AZURE_STORAGE_ACCOUNT")
         })?;
@@ -91,7 +93,8 @@ fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Place
             ));
         }
     };
-    let endpoint = (settings.get("blob_endpoint", &["AZURE_STORAGE_SERVICE_ENDPOINT"]))
+    let endpoint = settings
+        .get("blob_endpoint", &["AZURE_STORAGE_SERVICE_ENDPOINT"])
         .unwrap_or_else(|| format!("https://{account}.blob.{domain}"));
     let azure = Azure {
         account,
@@ -125,7 +128,8 @@ impl Backend for Azure {
         objects::list(self.client().await?, start, depth, explain).await
     }
 
-    /// object_store hides the lease, and the lock's description outlives a lease that was broken.
+    /// Sends its own HEAD request, since object_store does not expose the lease. The lock metadata
+    /// alone is not enough: it remains after a lease is broken.
     async fn lock(&self, key: &str) -> Result<Option<Lock>> {
         let response = WEB.send(self.signed_head(key).await?).await?;
         match response.status() {
@@ -160,19 +164,20 @@ impl Azure {
             .client
             .get_or_try_init(async || self.make_client())
             .await?;
-        // Asked for here, so that a failure to sign in is not taken for the store's answer.
-        let credential = in_time("Entra ID", client.credentials().get_credential()).await?;
+        // Fetch the credential first, so that a sign-in failure is not reported as a storage error.
+        let credential = with_timeout("Entra ID", client.credentials().get_credential()).await?;
         Ok((client, credential.map_err(|cause| no_credentials(&cause))?))
     }
 
     fn make_client(&self) -> Result<MicrosoftAzure> {
         use AzureConfigKey::*;
         let settings = &self.settings;
-        let mut builder = (MicrosoftAzureBuilder::new().with_account(&self.account))
+        let mut builder = MicrosoftAzureBuilder::new()
+            .with_account(&self.account)
             .with_container_name(&self.container)
             .with_endpoint(self.endpoint.to_string())
             .with_authority_host(self.authority)
-            .with_client_options(objects::client_options(true))
+            .with_client_options(objects::client_options().with_allow_http(true))
             .with_retry(objects::retries());
         for (option, value) in [
             (
@@ -192,8 +197,9 @@ impl Azure {
                 builder = builder.with_config(option, value);
             }
         }
-        // The sort is always named: left to choose, object_store ends up at instance metadata.
-        let (sort, builder) = match settings.first(&[
+        // Always set the credential type. Otherwise object_store falls back to the instance
+        // metadata service.
+        let (credential_type, builder) = match settings.first(&[
             ("access_key", &["ARM_ACCESS_KEY", "AZURE_STORAGE_KEY"]),
             ("sas_token", &["ARM_SAS_TOKEN"]),
             ("client_secret", &["ARM_CLIENT_SECRET"]),
@@ -214,17 +220,22 @@ impl Azure {
             None if settings.is_on("use_msi", &["ARM_USE_MSI"]) => ("managed_identity", builder),
             None => ("azure_cli", builder),
         };
-        builder.with_credential_type(sort).build().map_err(|_| {
-            error(match sort {
-                "access_key" | "sas_token" => format!("`{sort}` is malformed; copy it again"),
-                _ => "cannot set up the Azure client; check `tenant_id` and `client_id`".into(),
+        builder
+            .with_credential_type(credential_type)
+            .build()
+            .map_err(|_| {
+                error(match credential_type {
+                    "access_key" | "sas_token" => {
+                        format!("`{credential_type}` is malformed; copy it again")
+                    }
+                    _ => "cannot set up the Azure client; check `tenant_id` and `client_id`".into(),
+                })
             })
-        })
     }
 
     async fn signed_head(&self, key: &str) -> Result<reqwest::Request> {
         let (_, credential) = self.signed_in().await?;
-        let url = web::below(
+        let url = web::join_segments(
             &self.endpoint,
             std::iter::once(&*self.container).chain(key.split('/')),
         );
@@ -241,7 +252,7 @@ impl Azure {
     }
 }
 
-/// Of Entra ID's answer only its code is kept.
+/// Quotes only the error code of Entra ID's response.
 fn no_credentials(cause: &object_store::Error) -> BackendError {
     let answer = cause.to_string();
     let mut words = answer.split(|each: char| !each.is_ascii_alphanumeric());

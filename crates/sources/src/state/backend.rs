@@ -12,23 +12,26 @@ use crate::clouds::Clouds;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
 
-/// How long a backend may keep silent. A large state can take any time, as long as it flows.
+/// How long a backend may send nothing. A large download may take longer, as long as data keeps
+/// arriving.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// How one sort of backend is written, on the command line and in Terraform's configuration.
+/// Describes one type of backend: its URL schemes, its `backend` block and its settings.
 pub struct BackendType {
     pub schemes: &'static [&'static str],
-    /// The types of `backend` block that it stands for.
+    /// The `backend` block types that it handles.
     pub blocks: &'static [&'static str],
-    /// The settings that it reads, named as in that block. One that ends in a dot is a map.
+    /// The settings that it reads, named as in the block. A name that ends in a dot is a map or a
+    /// list.
     pub settings: &'static [&'static str],
     /// The URL of the default workspace's state, from the settings of a block.
     pub url: fn(&BackendSettings) -> Result<String>,
-    /// The backend, and the key or pattern of keys that a URL names in it. Sends nothing yet.
-    pub connect: fn(Url<'_>, &BackendSettings, &Access) -> Result<Place>,
+    /// Creates the backend for a URL, without making any request.
+    pub connect: fn(Url<'_>, &BackendSettings, &Access) -> Result<BackendAndKey>,
 }
 
-pub type Place = (Box<dyn Backend>, String);
+/// A backend, and the key or key pattern that a URL names in it.
+pub type BackendAndKey = (Box<dyn Backend>, String);
 
 /// Split at `://` and not parsed further, since `?`, `#` and `[` are ordinary in a key or pattern.
 #[derive(Clone, Copy)]
@@ -37,22 +40,23 @@ pub struct Url<'a> {
     pub rest: &'a str,
 }
 
-/// What backends share with each other and with the clouds.
+/// The cloud credentials and the limits that all backends share.
 #[derive(Clone)]
 pub struct Access {
     pub clouds: Clouds,
-    /// No more than this is ever held or decompressed.
+    /// The maximum size of a state, after decompression.
     pub max_state_bytes: u64,
 }
 
 /// A store of states, each under a key.
 #[async_trait]
 pub trait Backend: Send + Sync {
-    /// A state's name is this and then its key. It holds no secret, and can never change, since
-    /// finding ids are made from it.
+    /// A state's name is this prefix followed by its key. It must hold no secret and never change,
+    /// since finding ids are derived from it.
     fn prefix(&self) -> String;
 
-    /// Where `workspace` is kept, given the key of the default one; `None` if there are no workspaces.
+    /// The key of `workspace`, given the default workspace's key. `None` if the backend has no
+    /// workspaces.
     fn workspace_key(&self, key: &str, workspace: &str) -> Option<String>;
 
     /// The workspace that a key is for, if the key alone shows that.
@@ -60,35 +64,38 @@ pub trait Backend: Send + Sync {
         None
     }
 
-    /// At least the keys that start with `start` and have up to `depth` more segments after its
-    /// last `/`. A listing that cannot be read to its end is an error.
+    /// Lists the keys that start with `start` and have up to `depth` segments after its last `/`.
+    /// It may return extra keys. An incomplete listing is an error.
     async fn list(&self, start: &str, depth: Option<usize>) -> Result<Vec<String>>;
 
-    /// `Ok(None)` also where this sort of backend cannot tell.
+    /// The state's current lock. Also `Ok(None)` if this type of backend cannot report locks.
     async fn lock(&self, key: &str) -> Result<Option<Lock>>;
 
-    /// `known` is the [`Body::version`] of an earlier fetch.
+    /// Downloads a state, unless its version is still `known`, the [`Body::version`] of an earlier
+    /// fetch.
     async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched>;
 
-    /// Whether a key that looks like a pattern is known to be that of one state.
+    /// Whether a key with wildcard characters is the literal name of an existing state.
     fn is_literal(&self, _key: &str) -> bool {
         false
     }
 
-    /// Whether a reader can meet a state that is half written.
+    /// Whether a read can see a partly written state.
     fn writes_in_place(&self) -> bool {
         false
     }
 }
 
+/// The result of [`Backend::fetch`].
 pub enum Fetched {
     Body(Body),
     Unchanged,
-    /// With what to say if there should have been a state.
+    /// There is no state at this key. Holds the error message to show if one was expected.
     Absent(String),
 }
 
-pub async fn in_time<T>(service: &str, work: impl Future<Output = T>) -> Result<T> {
+/// Fails if `work` takes longer than [`IDLE_TIMEOUT`].
+pub async fn with_timeout<T>(service: &str, work: impl Future<Output = T>) -> Result<T> {
     tokio::time::timeout(IDLE_TIMEOUT, work).await.map_err(|_| {
         error(format!(
             "{service} did not answer in {IDLE_TIMEOUT:?}; check its address and the network"
@@ -96,7 +103,7 @@ pub async fn in_time<T>(service: &str, work: impl Future<Output = T>) -> Result<
     })
 }
 
-/// A lock whose description cannot be understood is a lock all the same.
+/// Parses Terraform's lock info. If it cannot be parsed, the state still counts as locked.
 pub fn lock_info(json: &[u8]) -> Lock {
     serde_json::from_slice(json).unwrap_or_default()
 }

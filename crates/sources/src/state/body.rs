@@ -1,19 +1,21 @@
+//! A state's content as a stream, with a size limit.
+
 use std::io::{self, Cursor, Read};
 
 use flate2::bufread::GzDecoder;
 
 pub struct Body {
-    /// The size, where the backend tells it beforehand.
+    /// The size in bytes, if it is known before reading.
     pub size: Option<u64>,
-    /// Changes whenever the state does, where the backend has such a mark.
+    /// An ETag or similar value that changes with the state, if the backend has one.
     pub version: Option<String>,
-    /// Decompressed. It blocks, so it must be read off the async threads.
+    /// The decompressed content. Reading blocks, so it must not be done on an async thread.
     pub bytes: Box<dyn Read + Send>,
 }
 
 impl Body {
-    /// `None` if the stream is damaged, as it is when its parts are of two writes. That is found by
-    /// inflating it once, up to `limit`, without keeping the result.
+    /// `None` if the gzip data is corrupt, as when its chunks come from two different writes. To
+    /// check, it is decompressed once, up to `limit`, and the output discarded.
     pub(super) async fn gzipped(
         stored: Vec<u8>,
         version: Option<String>,
@@ -38,7 +40,7 @@ impl Body {
         tokio::task::spawn_blocking(measure).await.ok()?
     }
 
-    /// The bytes, refused as soon as it is known that there are more than `limit`.
+    /// A reader that fails as soon as the content is known to exceed `limit` bytes.
     pub fn limited(self, limit: u64) -> io::Result<impl Read> {
         match self.size {
             Some(size) if size > limit => Err(too_large(limit)),

@@ -8,14 +8,14 @@ use reqwest::{Response, StatusCode};
 use serde::Deserialize;
 use zonedrift_model::Lock;
 
-use super::backend::{Access, Backend, BackendType, Fetched, Place, Url, lock_info};
+use super::backend::{Access, Backend, BackendAndKey, BackendType, Fetched, Url, lock_info};
 use super::body::Body;
 use super::body::too_large;
 use super::error::{Result, error};
 use super::settings::BackendSettings;
 use super::web::{self, Tls, Web};
 
-/// A write removes the old chunks, so a reader may have to start again.
+/// A write deletes the old chunks, so a concurrent read may have to start again.
 const ATTEMPTS: usize = 3;
 
 pub const BACKEND_TYPE: BackendType = BackendType {
@@ -38,15 +38,15 @@ pub const BACKEND_TYPE: BackendType = BackendType {
 
 struct Consul {
     web: Web,
-    /// The root of the key-value store, with the query that every request has.
+    /// The base URL of the key-value API, with the query parameters that every request needs.
     store: reqwest::Url,
     settings: BackendSettings,
     max_bytes: u64,
 }
 
-/// What stands in for a state that is too large for one value.
+/// The value that Terraform stores in place of a state that it had to split into chunks.
 #[derive(Deserialize)]
-struct Pointer {
+struct ChunkList {
     #[serde(rename = "current-hash")]
     _hash: String,
     chunks: Vec<String>,
@@ -58,13 +58,16 @@ struct Entry {
     session: Option<String>,
 }
 
-fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
-    let (host, path) = (url.rest.split_once('/'))
+fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<BackendAndKey> {
+    let (host, path) = url
+        .rest
+        .split_once('/')
         .map(|(host, path)| (host, path.trim_start_matches('/')))
         .filter(|(_, path)| !path.is_empty())
         .ok_or_else(|| error("a Consul location needs a path: consul://HOST:PORT/PATH"))?;
-    let mut store = web::below(&agent(host, settings)?, ["v1", "kv"]);
-    (store.query_pairs_mut())
+    let mut store = web::join_segments(&agent(host, settings)?, ["v1", "kv"]);
+    store
+        .query_pairs_mut()
         .extend_pairs(settings.get("datacenter", &[]).map(|name| ("dc", name)))
         .extend_pairs(
             settings
@@ -77,7 +80,8 @@ fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<
         key: settings.file("key_file", &["CONSUL_CLIENT_KEY"])?,
         unverified: std::env::var("CONSUL_HTTP_SSL_VERIFY").is_ok_and(|verify| verify == "false"),
     };
-    let (web, max_bytes) = (Web::with_tls("Consul", &tls)?, access.max_state_bytes);
+    let web = Web::with_tls("Consul", &tls)?;
+    let max_bytes = access.max_state_bytes;
     Ok((
         Box::new(Consul {
             web,
@@ -90,7 +94,8 @@ fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<
 }
 
 fn agent(host: &str, settings: &BackendSettings) -> Result<reqwest::Url> {
-    let address = (Some(host.to_owned()).filter(|host| !host.is_empty()))
+    let address = Some(host.to_owned())
+        .filter(|host| !host.is_empty())
         .or_else(|| settings.get("address", &["CONSUL_HTTP_ADDR"]))
         .unwrap_or_else(|| "127.0.0.1:8500".into());
     if address.contains(['@', '?']) {
@@ -98,12 +103,14 @@ fn agent(host: &str, settings: &BackendSettings) -> Result<reqwest::Url> {
             "a Consul address takes no credentials; set `access_token` or `http_auth`",
         ));
     }
-    let usual = if settings.is_on("scheme", &["CONSUL_HTTP_SSL"]) {
+    let default_scheme = if settings.is_on("scheme", &["CONSUL_HTTP_SSL"]) {
         "https"
     } else {
         "http"
     };
-    let scheme = settings.get("scheme", &[]).unwrap_or_else(|| usual.into());
+    let scheme = settings
+        .get("scheme", &[])
+        .unwrap_or_else(|| default_scheme.into());
     let url = if address.contains("://") {
         address
     } else {
@@ -174,13 +181,14 @@ impl Backend for Consul {
             let Some(value) = self.value(key, self.max_bytes).await? else {
                 return Ok(Fetched::Absent("no such key; check the path".into()));
             };
-            let stored = match serde_json::from_slice::<Pointer>(&value) {
-                Ok(pointer) => self.join(&pointer.chunks).await?,
+            let stored = match serde_json::from_slice::<ChunkList>(&value) {
+                Ok(list) => self.join(&list.chunks).await?,
                 Err(_) => Some(value),
             };
-            let (Some(stored), version) = (stored, version.clone()) else {
+            let Some(stored) = stored else {
                 continue;
             };
+            let version = version.clone();
             let body = if stored.starts_with(&[0x1f]) {
                 Body::gzipped(stored, version, self.max_bytes).await
             } else {
@@ -201,8 +209,8 @@ impl Backend for Consul {
 }
 
 impl Consul {
-    /// Consul has no conditional read, but a listing carries the latest index of its keys and none
-    /// of their values. A token may be allowed to read and not to list.
+    /// The key's version. Consul has no conditional read, but a key listing returns the latest
+    /// index without the values. `None` if the token may read but not list.
     async fn index(&self, key: &str) -> Option<String> {
         let listing = self.get(key, Some("keys")).await.ok()??;
         web::header(&listing, "x-consul-index").map(str::to_owned)
@@ -222,18 +230,18 @@ impl Consul {
         Ok(Some(joined))
     }
 
-    async fn value(&self, key: &str, room: u64) -> Result<Option<Vec<u8>>> {
+    async fn value(&self, key: &str, max_bytes: u64) -> Result<Option<Vec<u8>>> {
         let Some(response) = self.get(key, Some("raw")).await? else {
             return Ok(None);
         };
-        let value = self.web.bytes(response, room).await?;
+        let value = self.web.bytes(response, max_bytes).await?;
         value
             .map(Some)
             .ok_or_else(|| error(too_large(self.max_bytes).to_string()))
     }
 
     async fn get(&self, key: &str, form: Option<&str>) -> Result<Option<Response>> {
-        let mut url = web::below(&self.store, key.split('/'));
+        let mut url = web::join_segments(&self.store, key.split('/'));
         url.query_pairs_mut().extend_keys_only::<_, &str>(form);
         let response = self.web.get(url, self.credentials()?).await?;
         match response.status() {
@@ -268,14 +276,14 @@ impl Consul {
     }
 }
 
-/// `PATH/tfstate.MD5/NUMBER`.
+/// Whether the key is one chunk of a large state: `PATH/tfstate.MD5/NUMBER`.
 fn is_chunk(key: &str) -> bool {
     let mut segments = key.rsplit('/');
     segments
         .next()
         .is_some_and(|number| number.parse::<u32>().is_ok())
-        && (segments
+        && segments
             .next()
-            .and_then(|folder| folder.strip_prefix("tfstate.")))
-        .is_some_and(|hash| hash.len() == 32)
+            .and_then(|folder| folder.strip_prefix("tfstate."))
+            .is_some_and(|hash| hash.len() == 32)
 }

@@ -1,4 +1,4 @@
-/// Says what went wrong and what to do, and holds nothing secret.
+/// A backend's error message. It says what went wrong and what to do, and never contains a secret.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct BackendError(pub(super) String);

@@ -12,7 +12,9 @@ use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 use zonedrift_model::Lock;
 
-use super::backend::{Access, Backend, BackendType, Fetched, Place, Url, in_time, lock_info};
+use super::backend::{
+    Access, Backend, BackendAndKey, BackendType, Fetched, Url, lock_info, with_timeout,
+};
 use super::error::{BackendError, Result, error};
 use super::listing::Listing;
 use super::objects;
@@ -46,7 +48,7 @@ pub const BACKEND_TYPE: BackendType = BackendType {
 
 struct Gcs {
     bucket: String,
-    /// The bucket's collection of objects.
+    /// The URL of the bucket's objects in the JSON API.
     objects: reqwest::Url,
     settings: BackendSettings,
     google: Arc<Google>,
@@ -78,7 +80,7 @@ fn default_key(prefix: &str) -> String {
     parts.join("/")
 }
 
-fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<BackendAndKey> {
     let (bucket, key) = objects::bucket_and_key(url.rest).ok_or_else(|| {
         error(
             "a Cloud Storage location needs a bucket and a key: gs://BUCKET/PREFIX/default.tfstate",
@@ -98,7 +100,7 @@ fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<
     let origin = web::parse_url("storage_custom_endpoint", origin)?;
     let gcs = Gcs {
         bucket: bucket.to_owned(),
-        objects: web::below(&origin, ["storage", "v1", "b", bucket, "o"]),
+        objects: web::join_segments(&origin, ["storage", "v1", "b", bucket, "o"]),
         settings: settings.clone(),
         google: access.clouds.google.clone(),
         credentials: OnceCell::new(),
@@ -125,7 +127,8 @@ impl Backend for Gcs {
         let mut listing = Listing::default();
         loop {
             let mut url = self.objects.clone();
-            (url.query_pairs_mut().append_pair("prefix", start))
+            url.query_pairs_mut()
+                .append_pair("prefix", start)
                 .append_pair("fields", "items(name),nextPageToken")
                 .extend_pairs((depth == Some(1)).then_some(("delimiter", "/")))
                 .extend_pairs(listing.cursor.as_ref().map(|cursor| ("pageToken", cursor)));
@@ -178,7 +181,7 @@ impl Backend for Gcs {
 
 impl Gcs {
     fn content_of(&self, key: &str) -> reqwest::Url {
-        let mut url = web::below(&self.objects, [key]);
+        let mut url = web::join_segments(&self.objects, [key]);
         url.query_pairs_mut().append_pair("alt", "media");
         url
     }
@@ -188,14 +191,14 @@ impl Gcs {
             .credentials
             .get_or_try_init(async || self.load_credentials())
             .await?;
-        match in_time(
+        match with_timeout(
             "Google's token service",
             credentials.headers(Default::default()),
         )
         .await?
         {
             Ok(CacheableResource::New { data, .. }) => Ok(data),
-            // The cause can quote the token service's answer.
+            // The cause is omitted, since it can quote the token service's response.
             _ => Err(error(match self.impersonated() {
                 Some(account) => format!(
                     "cannot act as {account}; grant roles/iam.serviceAccountTokenCreator on it"
@@ -227,7 +230,7 @@ impl Gcs {
         };
         let delegates = self
             .settings
-            .members("impersonate_service_account_delegates");
+            .entries("impersonate_service_account_delegates");
         impersonate(own, &account, delegates.map(|(_, email)| email))
             .map_err(|why| error(why.to_string()))
     }

@@ -1,5 +1,5 @@
-//! `https://HOST/PATH`, as GitLab serves a state. The protocol shows a lock only to who tries to
-//! take it.
+//! `https://HOST/PATH`, the `http` backend that GitLab uses. Locks are not reported, since the
+//! protocol reveals a lock only to a client that tries to acquire it.
 
 use async_trait::async_trait;
 use percent_encoding::percent_decode_str;
@@ -7,7 +7,7 @@ use reqwest::StatusCode;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, IF_NONE_MATCH};
 use zonedrift_model::Lock;
 
-use super::backend::{Access, Backend, BackendType, Fetched, Place, Url};
+use super::backend::{Access, Backend, BackendAndKey, BackendType, Fetched, Url};
 use super::error::{Result, error};
 use super::settings::BackendSettings;
 use super::web::{self, Tls, Web};
@@ -41,11 +41,12 @@ struct Http {
     headers: HeaderMap,
 }
 
-fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<BackendAndKey> {
     let mut url = web::parse_url("address", &format!("{}://{}", url.scheme, url.rest))?;
     let headers = headers(&url, settings)?;
     // These fail only for a URL without a host.
-    let _ = (url.set_username(""), url.set_password(None));
+    let _ = url.set_username("");
+    let _ = url.set_password(None);
     let tls = Tls {
         authorities: settings.get(
             "client_ca_certificate_pem",
@@ -70,15 +71,18 @@ fn headers(url: &reqwest::Url, settings: &BackendSettings) -> Result<HeaderMap> 
         (!text.is_empty()).then(|| percent_decode_str(text).decode_utf8_lossy().into_owned())
     };
     let user = decoded(url.username()).or_else(|| settings.get("username", &["TF_HTTP_USERNAME"]));
-    let password = (url.password().and_then(decoded))
+    let password = url
+        .password()
+        .and_then(decoded)
         .or_else(|| settings.get("password", &["TF_HTTP_PASSWORD"]));
     let mut headers = HeaderMap::new();
     if user.is_some() || password.is_some() {
         let basic = web::basic_auth(&user.unwrap_or_default(), &password.unwrap_or_default())?;
         headers.insert(AUTHORIZATION, basic);
     }
-    for (name, value) in settings.members("headers") {
-        // Not quoted: `Name: secret=` is an easy mistake, and is split at the `=`.
+    for (name, value) in settings.entries("headers") {
+        // The error omits the name, since in the mistaken form `Name: secret=` it would hold the
+        // secret.
         let name = HeaderName::try_from(name.trim())
             .map_err(|_| error("a header's name is not valid; write each header as NAME=VALUE"))?;
         headers.insert(name, web::secret_header("headers", value.trim())?);
@@ -88,7 +92,8 @@ fn headers(url: &reqwest::Url, settings: &BackendSettings) -> Result<HeaderMap> 
 
 #[async_trait]
 impl Backend for Http {
-    /// A query can be a signature. The fragment is never sent, so it can tell such URLs apart.
+    /// Omits the query, which can hold a signature. A fragment is kept and never sent, so it can
+    /// distinguish URLs that differ only in their query.
     fn prefix(&self) -> String {
         let mut name = self.url.clone();
         name.set_query(None);
@@ -130,7 +135,7 @@ impl Backend for Http {
                 "no state at this address; check it, and that these credentials may see it".into(),
             )),
             StatusCode::UNAUTHORIZED => Err(error(
-                "the server wants other credentials (HTTP 401); set TF_HTTP_USERNAME and TF_HTTP_PASSWORD, or --headers",
+                "the server requires valid credentials (HTTP 401); set TF_HTTP_USERNAME and TF_HTTP_PASSWORD, or --headers",
             )),
             StatusCode::FORBIDDEN => Err(error(
                 "access denied; let these credentials read the state (in GitLab: the Developer role and the `api` scope)",

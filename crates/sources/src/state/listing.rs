@@ -1,11 +1,13 @@
+//! Collects the pages of a key listing.
+
 use std::collections::HashSet;
 
 use super::error::{Result, error};
 
-/// Past this a listing is of a bucket's data, not of its states, and would fill the memory.
-const MOST_KEYS: usize = 500_000;
+/// A larger listing is probably a bucket's data rather than states, and would exhaust memory.
+const MAX_KEYS: usize = 500_000;
 
-/// Keys that arrive in pages. Only a missing cursor ends them, never a short page.
+/// The keys listed so far. The listing ends when there is no next cursor, not at a short page.
 #[derive(Default)]
 pub struct Listing {
     pub keys: Vec<String>,
@@ -14,7 +16,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// Takes in a page, and says whether there is another at [`Self::cursor`].
+    /// Adds a page, and returns whether there is another at [`Self::cursor`].
     pub fn add(
         &mut self,
         keys: impl IntoIterator<Item = String>,
@@ -22,9 +24,9 @@ impl Listing {
     ) -> Result<bool> {
         self.keys.extend(keys);
         self.cursor = next.filter(|cursor| !cursor.is_empty());
-        if self.keys.len() + self.seen.len() > MOST_KEYS {
+        if self.keys.len() + self.seen.len() > MAX_KEYS {
             return Err(error(format!(
-                "more than {MOST_KEYS} keys to search; narrow the pattern"
+                "more than {MAX_KEYS} keys to search; narrow the pattern"
             )));
         }
         match &self.cursor {

@@ -1,4 +1,5 @@
-//! Files. A key is a path as it was written, so a state's name does not depend on where it is run.
+//! Local state files. A key is the path as written, so a state's name does not depend on the
+//! working directory.
 
 use std::fs::Metadata;
 use std::io::{self, ErrorKind};
@@ -12,13 +13,14 @@ use tokio::fs;
 use walkdir::{DirEntry, WalkDir};
 use zonedrift_model::Lock;
 
-use super::backend::{Backend, BackendType, Fetched, Place, lock_info};
+use super::backend::{Backend, BackendAndKey, BackendType, Fetched, lock_info};
 use super::body::Body;
 use super::error::{BackendError, Result, error};
 use super::settings::BackendSettings;
 
-/// A file system's clock can be this coarse, so a second write this soon may leave no trace.
-const CLOCK_STEP: Duration = Duration::from_secs(2);
+/// File timestamps can be this coarse, so two writes this close together may have the same
+/// timestamp.
+const TIMESTAMP_RESOLUTION: Duration = Duration::from_secs(2);
 const STATE_FILE: &str = "terraform.tfstate";
 
 pub const BACKEND_TYPE: BackendType = BackendType {
@@ -29,7 +31,7 @@ pub const BACKEND_TYPE: BackendType = BackendType {
         let path = settings
             .get("path", &[])
             .unwrap_or_else(|| STATE_FILE.into());
-        Ok(beside_configuration(settings, &path))
+        Ok(relative_to_root_module(settings, &path))
     },
     connect: |url, settings, _| Ok(connect(url.rest, settings)),
 };
@@ -39,15 +41,16 @@ struct Local {
     workspace_dir: Option<String>,
 }
 
-fn connect(path: &str, settings: &BackendSettings) -> Place {
-    let mut key = plain(Path::new(path));
+fn connect(path: &str, settings: &BackendSettings) -> BackendAndKey {
+    let mut key = normalized(Path::new(path));
     if settings.folder.join(&key).is_dir() {
-        key = plain(&Path::new(&key).join("**/*.tfstate"));
+        key = normalized(&Path::new(&key).join("**/*.tfstate"));
     }
     let in_root_module = settings.values.contains_key(BackendSettings::ROOT_MODULE);
-    let workspace_dir = (settings.get("workspace_dir", &[]))
+    let workspace_dir = settings
+        .get("workspace_dir", &[])
         .or_else(|| in_root_module.then(|| format!("{STATE_FILE}.d")))
-        .map(|folder| beside_configuration(settings, &folder));
+        .map(|folder| relative_to_root_module(settings, &folder));
     (
         Box::new(Local {
             folder: settings.folder.clone(),
@@ -57,9 +60,9 @@ fn connect(path: &str, settings: &BackendSettings) -> Place {
     )
 }
 
-/// The paths in a `backend` block start from its root module.
-fn beside_configuration(settings: &BackendSettings, path: &str) -> String {
-    plain(
+/// Paths in a `backend` block are relative to its root module.
+fn relative_to_root_module(settings: &BackendSettings, path: &str) -> String {
+    normalized(
         &Path::new(
             &settings
                 .get(BackendSettings::ROOT_MODULE, &[])
@@ -69,12 +72,12 @@ fn beside_configuration(settings: &BackendSettings, path: &str) -> String {
     )
 }
 
-fn plain(path: &Path) -> String {
-    let plain: PathBuf = path
+fn normalized(path: &Path) -> String {
+    let normalized: PathBuf = path
         .components()
         .filter(|part| *part != Component::CurDir)
         .collect();
-    plain.to_string_lossy().into_owned()
+    normalized.to_string_lossy().into_owned()
 }
 
 #[async_trait]
@@ -89,11 +92,12 @@ impl Backend for Local {
             .workspace_dir
             .as_ref()
             .map_or_else(beside, PathBuf::from);
-        Some(plain(&folder.join(workspace).join(STATE_FILE)))
+        Some(normalized(&folder.join(workspace).join(STATE_FILE)))
     }
 
     fn workspace_of<'k>(&self, key: &'k str) -> Option<&'k str> {
-        // The second is a copy of an S3 bucket. Any other file may be a download from anywhere.
+        // `env:` appears in a local copy of an S3 bucket. The workspace of any other file is
+        // unknown.
         let mut parts = key
             .split('/')
             .skip_while(|part| !matches!(*part, "terraform.tfstate.d" | "env:"));
@@ -117,7 +121,7 @@ impl Backend for Local {
         );
         Ok(match fs::read(path.with_file_name(name)).await {
             Ok(info) => Some(lock_info(&info)),
-            // Terraform lets only its own user read the file.
+            // Terraform makes the lock file readable only by its owner.
             Err(cause) if cause.kind() == ErrorKind::PermissionDenied => Some(Lock::default()),
             Err(cause)
                 if matches!(
@@ -133,7 +137,7 @@ impl Backend for Local {
 
     async fn fetch(&self, key: &str, known: Option<&str>) -> Result<Fetched> {
         let file = match fs::File::open(self.folder.join(key)).await {
-            Err(cause) if leads_nowhere(&cause) => {
+            Err(cause) if is_missing_path(&cause) => {
                 return Ok(Fetched::Absent("no such file; check the path".into()));
             }
             file => file.map_err(explain)?,
@@ -161,7 +165,7 @@ impl Backend for Local {
 }
 
 fn version(file: &Metadata) -> Option<String> {
-    let settled = file.is_file() && file.modified().ok()?.elapsed().ok()? > CLOCK_STEP;
+    let settled = file.is_file() && file.modified().ok()?.elapsed().ok()? > TIMESTAMP_RESOLUTION;
     settled.then(|| {
         format!(
             "{} {} {}.{}",
@@ -199,24 +203,24 @@ fn walk(root: &Path, written: &str, depth: usize) -> Result<Vec<String>> {
     for entry in entries.into_iter().filter_entry(is_wanted) {
         match entry {
             Ok(entry) if entry.file_type().is_file() => keys.push(key_of(entry.path())),
-            Err(cause) if cause.io_error().is_some_and(|io| !leads_nowhere(io)) => {
+            Err(cause) if cause.io_error().is_some_and(|io| !is_missing_path(io)) => {
                 return Err(error(format!(
                     "{cause}; let this user list it, or narrow the pattern"
                 )));
             }
-            // It is listed, so that it is reported as skipped.
+            // List a broken link too, so that it is reported as skipped.
             Err(cause) if cause.io_error().is_some() && cause.depth() > 0 => {
                 keys.extend(cause.path().map(key_of));
             }
-            // A link to a folder above it holds nothing new.
+            // Ignore other entries, including links that loop back to a parent folder.
             _ => {}
         }
     }
     Ok(keys)
 }
 
-/// A link to something absent, to itself, or through a file.
-fn leads_nowhere(cause: &io::Error) -> bool {
+/// Whether the path is missing, is a link to itself, or treats a file as a folder.
+fn is_missing_path(cause: &io::Error) -> bool {
     matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
         || cause.raw_os_error() == Some(Errno::ELOOP as i32)
 }

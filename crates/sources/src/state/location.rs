@@ -1,4 +1,4 @@
-//! Where one state is, or where any number are to be found.
+//! The location of one state, or a pattern that matches several.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use super::registry::BACKEND_TYPES;
 use super::settings::BackendSettings;
 use super::unknown::Unknown;
 
-/// What backends keep beside their states, and a wide pattern would catch.
+/// Suffixes of the files that backends keep next to states, which a broad pattern would also match.
 const NOT_STATES: [&str; 6] = [
     ".backup",
     ".tflock",
@@ -19,7 +19,7 @@ const NOT_STATES: [&str; 6] = [
     "/",
 ];
 
-/// Which of the states at a location are meant.
+/// Selects which of the states at a location are read.
 #[derive(Clone, Default)]
 pub struct Choice {
     /// A workspace's name or a pattern of them; the default workspace when unset.
@@ -28,15 +28,17 @@ pub struct Choice {
     pub exclude: Vec<String>,
 }
 
-/// No error quotes the URL, which could hold a password.
+/// A state or a pattern of states in a backend. No error quotes the URL, which could hold a
+/// password.
 pub struct Location {
     backend: Box<dyn Backend>,
-    /// The same for any spelling of the location, and free of secrets.
+    /// The canonical name: the same however the location was written, and free of secrets.
     name: String,
     /// Empty when there is one state, which `name` names.
     patterns: Vec<Pattern>,
     excluded: Vec<Pattern>,
-    /// If workspaces were chosen: the choice, and the key or pattern of the default workspace.
+    /// If workspaces were selected: their name or pattern, and the default workspace's key or
+    /// pattern.
     chosen: Option<(String, String)>,
 }
 
@@ -67,18 +69,22 @@ impl Location {
         Self::connect(kind, url, settings, choice, access)
     }
 
-    /// From a `backend` block of this type, whose settings that only concern writing are passed over.
+    /// From a `backend` block of this type. Settings that are not needed for reading are ignored.
     pub fn of_block(
         block: &str,
         settings: &BackendSettings,
         choice: &Choice,
         access: &Access,
     ) -> Result<Self> {
-        let kind = BACKEND_TYPES.iter().find(|kind| kind.blocks.contains(&block)).ok_or_else(|| {
+        let unsupported = || {
             error(format!(
                 "the `{block}` backend is not supported; try `terraform state pull | zonedrift scan --from -`"
             ))
-        })?;
+        };
+        let kind = BACKEND_TYPES
+            .iter()
+            .find(|kind| kind.blocks.contains(&block))
+            .ok_or_else(unsupported)?;
         Self::connect(
             kind,
             split(&(kind.url)(settings)?)?.1,
@@ -88,7 +94,7 @@ impl Location {
         )
     }
 
-    /// A state of which every read fails with `cause`.
+    /// A placeholder for a state whose backend is unknown. Every read fails with `cause`.
     pub fn unknown(name: &str, cause: &str) -> Self {
         Self {
             backend: Box::new(Unknown {
@@ -133,7 +139,7 @@ impl Location {
             .map(|key| backend.prefix() + key)
             .collect::<Vec<_>>()
             .join(" and ");
-        let is_one = |key: &String| !Pattern::is_needed_for(key) || backend.is_literal(key);
+        let is_one = |key: &String| !Pattern::has_wildcards(key) || backend.is_literal(key);
         if keys.iter().all(is_one) {
             keys.clear();
         }
@@ -164,18 +170,19 @@ impl Location {
         self.backend.as_ref()
     }
 
-    /// The Terraform workspace of the state under `key`, if that can be told.
+    /// The Terraform workspace of the state under `key`, if it can be determined.
     pub fn workspace_of<'a>(&'a self, key: &'a str) -> Option<&'a str> {
         let shown = self.backend.workspace_of(key);
         let chosen = || {
             let (workspaces, default_key) = self.chosen.as_ref()?;
-            if !Pattern::is_needed_for(workspaces) {
+            if !Pattern::has_wildcards(workspaces) {
                 return Some(workspaces.as_str());
             }
             if key == default_key {
                 return Some(DEFAULT_WORKSPACE);
             }
-            // No key has a NUL, so it marks where the backend puts the name.
+            // No key contains a NUL, so use one to find where the backend puts the workspace's
+            // name.
             let marked = self.backend.workspace_key(default_key, "\0")?;
             let (before, after) = marked.split_once('\0')?;
             key.strip_prefix(before)?.strip_suffix(after)
@@ -186,7 +193,7 @@ impl Location {
             .or(shown)
     }
 
-    /// The key of the state with this name, if it belongs here.
+    /// The key of the state with this name, if this location includes it.
     pub fn key_of<'a>(&self, state: &'a str) -> Option<&'a str> {
         let key = state.strip_prefix(&self.backend.prefix())?;
         let belongs = if !self.is_pattern() {
@@ -203,11 +210,11 @@ impl Location {
         belongs.then_some(key)
     }
 
-    /// The names of the states that match now. There is at least one.
+    /// The names of the states that currently match. It is an error if there are none.
     pub async fn list(&self) -> Result<Vec<String>> {
         let mut names = BTreeSet::new();
         for pattern in &self.patterns {
-            let (start, depth) = pattern.reach();
+            let (start, depth) = pattern.listing_scope();
             let keys = self.backend.list(start, depth).await?;
             let all = keys.into_iter().map(|key| self.backend.prefix() + &key);
             names.extend(all.filter(|name| self.key_of(name).is_some()));
@@ -222,7 +229,8 @@ impl Location {
     }
 }
 
-/// Without driftctl's prefix, and also where the location leaves it out.
+/// The URL's scheme without driftctl's `tfstate+` prefix. A plain path is `file`, and `-` is
+/// `stdin`.
 pub fn scheme_of(url: &str) -> &str {
     match url.split_once("://") {
         Some((scheme, _)) => scheme.strip_prefix("tfstate+").unwrap_or(scheme),
@@ -232,10 +240,8 @@ pub fn scheme_of(url: &str) -> &str {
 }
 
 fn split(url: &str) -> Result<(&'static BackendType, Url<'_>)> {
-    let (scheme, rest) = (
-        scheme_of(url),
-        url.split_once("://").map_or(url, |(_, rest)| rest),
-    );
+    let scheme = scheme_of(url);
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
     if url.is_empty() {
         return Err(error("the location is empty; give a path or a URL"));
     }

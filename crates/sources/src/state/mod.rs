@@ -1,4 +1,4 @@
-//! State backends, one to a file. They hand over bytes, and never write or take a lock.
+//! State backends, one per file. They only read: none of them writes a state or acquires a lock.
 
 mod azurerm;
 mod backend;

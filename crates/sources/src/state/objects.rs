@@ -1,4 +1,4 @@
-//! What the object stores have in common.
+//! Code shared by the object storage backends.
 
 use std::io;
 
@@ -19,8 +19,8 @@ use crate::failure::root_cause;
 
 const LOCK_FILE_BYTES: u64 = 64 << 10;
 
-pub fn client_options(allow_http: bool) -> ClientOptions {
-    (ClientOptions::new().with_allow_http(allow_http))
+pub fn client_options() -> ClientOptions {
+    ClientOptions::new()
         .with_timeout_disabled()
         .with_read_timeout(IDLE_TIMEOUT)
 }
@@ -35,7 +35,7 @@ pub fn retries() -> RetryConfig {
 }
 
 /// Whether a name can become part of a URL or a selector without changing its meaning.
-pub fn is_plain_name(name: &str) -> bool {
+pub fn is_safe_name(name: &str) -> bool {
     !name.is_empty()
         && name
             .bytes()
@@ -44,10 +44,10 @@ pub fn is_plain_name(name: &str) -> bool {
 
 pub fn bucket_and_key(text: &str) -> Option<(&str, &str)> {
     text.split_once('/')
-        .filter(|(bucket, key)| is_plain_name(bucket) && !key.is_empty())
+        .filter(|(bucket, key)| is_safe_name(bucket) && !key.is_empty())
 }
 
-/// A key of the user's own, with which the store encrypts the state.
+/// Decodes a customer-supplied encryption key.
 pub fn customer_key(setting: &str, text: &str) -> Result<Vec<u8>> {
     let key = BASE64_STANDARD
         .decode(text)
@@ -62,7 +62,8 @@ pub async fn list(
     depth: Option<usize>,
     explain: impl Fn(&Error) -> BackendError,
 ) -> Result<Vec<String>> {
-    // From Azure, object_store drops a key that is the whole prefix.
+    // On Azure, object_store omits a key that equals the prefix, so shorten the prefix by one
+    // character.
     let prefix = start.strip_suffix(|last| last != '/').unwrap_or(start);
     let mut listing = Listing::default();
     loop {
@@ -102,9 +103,13 @@ pub async fn fetch(
         }
         object => object?,
     };
-    let (size, version) = (Some(object.meta.size), object.meta.e_tag.clone());
+    let size = Some(object.meta.size);
+    let version = object.meta.e_tag.clone();
     let chunks = object.into_stream().map_err(|cause| {
-        io::Error::other(format!("the download broke off ({})", root_cause(&cause)))
+        io::Error::other(format!(
+            "the download was interrupted ({})",
+            root_cause(&cause)
+        ))
     });
     let bytes = Box::new(SyncIoBridge::new(StreamReader::new(chunks)));
     Ok(Fetched::Body(Body {
@@ -130,14 +135,15 @@ fn lacks_bucket(cause: &Error) -> bool {
     )
 }
 
-/// Of a store's answer only the code is kept: the rest can quote the signed request, token included.
+/// The error code of a response. The rest is never shown, since it can quote the signed request and
+/// its token.
 pub fn code(cause: &Error) -> Option<String> {
     let answer = cause.to_string();
     let code = answer.split_once("<Code>")?.1.split_once("</Code>")?.0;
-    is_plain_name(code).then(|| code.to_owned())
+    is_safe_name(code).then(|| code.to_owned())
 }
 
-/// object_store keeps the type that holds the status to itself.
+/// Parses the HTTP status from the message, since object_store's error type for it is private.
 pub fn status(cause: &Error) -> Option<u16> {
     cause
         .to_string()
@@ -152,14 +158,16 @@ pub fn is_unreachable(cause: &(dyn std::error::Error + 'static)) -> bool {
     std::iter::successors(Some(cause), |&cause| cause.source()).any(|cause| cause.is::<HttpError>())
 }
 
-/// For an error that the backend has no better words for.
+/// The fallback message for an error that the backend does not explain itself.
 pub fn failure(service: &str, cause: &Error) -> BackendError {
     error(match (cause, status(cause)) {
-        (Error::InvalidPath { .. }, _) => {
-            "keys with empty, `.` or `..` segments cannot be read; check the key, or narrow the pattern".into()
-        }
+        (Error::InvalidPath { .. }, _) => "keys with empty, `.` or `..` segments cannot be read; \
+             check the key, or narrow the pattern"
+            .into(),
         (_, Some(status)) => {
-            let code = code(cause).map(|code| format!(" ({code})")).unwrap_or_default();
+            let code = code(cause)
+                .map(|code| format!(" ({code})"))
+                .unwrap_or_default();
             format!("{service} answered HTTP {status}{code}; check the endpoint and its health")
         }
         _ if is_unreachable(cause) => format!(

@@ -1,3 +1,5 @@
+//! Glob patterns for state keys.
+
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::error::{Result, error};
@@ -7,18 +9,19 @@ const WILDCARDS: [char; 3] = ['*', '?', '['];
 /// `*`, `?` and `[…]` stay within a segment of a key, and `**` crosses segments.
 pub struct Pattern {
     text: String,
-    /// The second takes brackets as they stand, for a folder such as `env[1]`.
+    /// The second matcher treats brackets literally, for a folder such as `env[1]`.
     matchers: [GlobMatcher; 2],
 }
 
 impl Pattern {
-    pub fn is_needed_for(text: &str) -> bool {
+    pub fn has_wildcards(text: &str) -> bool {
         text.contains(WILDCARDS)
     }
 
     pub fn new(text: &str) -> Result<Self> {
         let compile = |text: &str| {
-            // Braces are ordinary in a key, and the comma between them would split --from.
+            // Braces are literal: keys may contain them, and a comma between them would split
+            // --from.
             let plain_braces = text.replace('{', "[{]").replace('}', "[}]");
             let mut glob = GlobBuilder::new(&plain_braces);
             let glob = glob
@@ -35,13 +38,14 @@ impl Pattern {
         })
     }
 
-    /// A key such as `env[1]/state` can be given just as it is.
+    /// An exact match always counts, so a key such as `env[1]/state` needs no escaping.
     pub fn matches(&self, key: &str) -> bool {
         key == self.text || self.matchers.iter().any(|matcher| matcher.is_match(key))
     }
 
-    /// What every match starts with, and how many segments it can have after that.
-    pub fn reach(&self) -> (&str, Option<usize>) {
+    /// The literal prefix of every match, and the most segments that can follow it (`None` with
+    /// `**`).
+    pub fn listing_scope(&self) -> (&str, Option<usize>) {
         let (start, rest) = self
             .text
             .split_at(self.text.find(WILDCARDS).unwrap_or(self.text.len()));

@@ -13,10 +13,11 @@ pub struct BackendSettings {
 }
 
 impl BackendSettings {
-    /// Where the settings come from a `backend` block, this holds the folder of its configuration.
+    /// For settings from a `backend` block, the value under this key is the root module's folder.
     pub const ROOT_MODULE: &str = "(root module)";
 
-    /// The setting, or else the first of the variables that stand for it. Empty counts as unset.
+    /// The setting, or else the first of the environment variables that is set. Empty counts as
+    /// unset.
     pub(super) fn get(&self, key: &str, variables: &[&str]) -> Option<String> {
         let from_environment = variables.iter().filter_map(|name| std::env::var(name).ok());
         let mut values = self
@@ -38,12 +39,13 @@ impl BackendSettings {
         })
     }
 
-    /// The first of several alternatives that is given. Any setting comes before any variable.
+    /// The first of several alternatives that is set. Explicit settings take precedence over all
+    /// variables.
     pub(super) fn first<'a>(&self, choices: &[(&'a str, &[&str])]) -> Option<(&'a str, String)> {
-        let stated = choices
+        let explicit = choices
             .iter()
             .find_map(|&(key, _)| Some((key, self.get(key, &[])?)));
-        stated.or_else(|| {
+        explicit.or_else(|| {
             choices
                 .iter()
                 .find_map(|&(key, variables)| Some((key, self.get(key, variables)?)))
@@ -56,13 +58,14 @@ impl BackendSettings {
     }
 
     /// The entries of a map, or the items of a list under their indexes.
-    pub(super) fn members(&self, key: &str) -> impl Iterator<Item = (&str, &str)> {
+    pub(super) fn entries(&self, key: &str) -> impl Iterator<Item = (&str, &str)> {
         self.values.iter().filter_map(move |(name, value)| {
             Some((name.strip_prefix(key)?.strip_prefix('.')?, value.as_str()))
         })
     }
 
-    /// As Terraform would find it: from the root module, or with `~/` from the home folder.
+    /// Resolves a path as Terraform does: relative to the root module, or to the home folder with
+    /// `~/`.
     pub(super) fn path(&self, written: &str) -> PathBuf {
         match written.strip_prefix("~/").zip(std::env::home_dir()) {
             Some((below, home)) => home.join(below),
@@ -80,7 +83,7 @@ impl BackendSettings {
             .transpose()
     }
 
-    /// The error leaves out the path, which may be a secret that was put in its place.
+    /// The error omits the path, in case the user gave the secret itself instead of a path.
     pub(super) fn read(&self, key: &str, path: &str) -> Result<String> {
         std::fs::read_to_string(self.path(path)).map_err(|cause| {
             error(format!(

@@ -1,4 +1,4 @@
-//! `--from -`, for whatever `terraform state pull` can reach.
+//! `--from -` reads standard input, so any backend works through `terraform state pull`.
 
 use async_trait::async_trait;
 use zonedrift_model::Lock;

@@ -1,4 +1,5 @@
-//! Stands in for a backend that could not be found out, so that its state counts as unreadable.
+//! A placeholder for a backend that could not be determined, so that its state is reported as
+//! unreadable.
 
 use async_trait::async_trait;
 use zonedrift_model::Lock;

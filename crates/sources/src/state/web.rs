@@ -1,4 +1,5 @@
-//! HTTP for the backends that have no client library. No error quotes a URL, a header or an answer.
+//! HTTP for the backends that have no client library. No error quotes a URL, a header or a
+//! response.
 
 use std::io;
 use std::sync::OnceLock;
@@ -12,18 +13,18 @@ use reqwest::{Certificate, Client, Identity, Method, Request, Response, StatusCo
 use serde::de::DeserializeOwned;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
-use super::backend::{Fetched, IDLE_TIMEOUT, in_time};
+use super::backend::{Fetched, IDLE_TIMEOUT, with_timeout};
 use super::body::Body;
 use super::error::{BackendError, Result, error};
 use crate::failure::root_cause;
 
-const RETRIES: u32 = 3;
-const REDIRECTS: usize = 5;
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
-/// For a listing, a lock or any other answer that is not a state.
-const DOCUMENT_BYTES: u64 = 16 << 20;
+const MAX_RETRIES: u32 = 3;
+const MAX_REDIRECTS: usize = 5;
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(200);
+/// The size limit for responses other than states, such as listings and locks.
+const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 
-/// Certificates and keys are PEM.
+/// TLS settings. Certificates and keys are in PEM format.
 #[derive(Default, PartialEq)]
 pub struct Tls {
     pub authorities: Option<String>,
@@ -32,8 +33,9 @@ pub struct Tls {
     pub unverified: bool,
 }
 
+/// An HTTP client with retries and safe redirects.
 pub struct Web {
-    /// As messages name it.
+    /// The service's name in error messages.
     service: &'static str,
     own_client: Option<Client>,
 }
@@ -60,10 +62,10 @@ impl Web {
         self.send(request).await
     }
 
-    /// Redirects are followed here, since reqwest would take a header such as `PRIVATE-TOKEN` along
-    /// to another host.
+    /// Follows redirects itself, since reqwest would forward a header such as `PRIVATE-TOKEN` to
+    /// another host.
     pub async fn send(&self, mut request: Request) -> Result<Response> {
-        for _ in 0..=REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let response = self.send_with_retries(&request).await?;
             let target = header(&response, LOCATION.as_str())
                 .filter(|_| response.status().is_redirection())
@@ -72,7 +74,7 @@ impl Web {
                 return Ok(response);
             };
             if request.url().scheme() == "https" && target.scheme() != "https" {
-                return Err(self.fault("redirects from HTTPS to plain HTTP"));
+                return Err(self.bad_response("redirects from HTTPS to plain HTTP"));
             }
             if target.origin() != request.url().origin() {
                 let condition = request.headers_mut().remove(IF_NONE_MATCH);
@@ -83,7 +85,7 @@ impl Web {
             }
             *request.url_mut() = target;
         }
-        Err(self.fault("redirects without end"))
+        Err(self.bad_response("redirects too many times"))
     }
 
     async fn send_with_retries(&self, request: &Request) -> Result<Response> {
@@ -93,13 +95,15 @@ impl Web {
                 .try_clone()
                 .ok_or_else(|| error("cannot repeat a request"))?;
             let outcome = self.client()?.execute(copy).await;
-            let usual = FIRST_PAUSE * 2u32.pow(retries);
+            let backoff = FIRST_RETRY_DELAY * 2u32.pow(retries);
             let pause = match &outcome {
-                Ok(answer) if is_passing(answer.status()) => asked_pause(answer).or(Some(usual)),
-                Err(cause) if !cause.is_timeout() => Some(usual),
+                Ok(answer) if is_retryable(answer.status()) => {
+                    requested_delay(answer).or(Some(backoff))
+                }
+                Err(cause) if !cause.is_timeout() => Some(backoff),
                 _ => None,
             };
-            match pause.filter(|pause| retries < RETRIES && *pause <= IDLE_TIMEOUT) {
+            match pause.filter(|pause| retries < MAX_RETRIES && *pause <= IDLE_TIMEOUT) {
                 Some(pause) => tokio::time::sleep(pause).await,
                 None => return outcome.map_err(|cause| self.unreachable(cause)),
             }
@@ -107,7 +111,8 @@ impl Web {
         }
     }
 
-    /// Loading the system's certificates is slow, and a company has hundreds of locations.
+    /// Shares one client where possible: loading the system's certificates is slow, and there may
+    /// be hundreds of locations.
     fn client(&self) -> Result<&Client> {
         static SHARED: OnceLock<Client> = OnceLock::new();
         if let Some(client) = self.own_client.as_ref().or(SHARED.get()) {
@@ -117,7 +122,7 @@ impl Web {
         Ok(SHARED.get_or_init(|| client))
     }
 
-    /// The whole answer, or `None` if it is longer than `limit`.
+    /// The whole response body, or `None` if it is longer than `limit`.
     pub async fn bytes(&self, mut response: Response, limit: u64) -> Result<Option<Vec<u8>>> {
         let read = async {
             let mut bytes = Vec::new();
@@ -133,20 +138,20 @@ impl Web {
             }
             Ok(Some(bytes))
         };
-        in_time(self.service, read).await?
+        with_timeout(self.service, read).await?
     }
 
     pub async fn document(&self, response: Response) -> Result<Vec<u8>> {
-        let bytes = self.bytes(response, DOCUMENT_BYTES).await?;
-        bytes.ok_or_else(|| self.fault("gave an answer that is far too long"))
+        let bytes = self.bytes(response, MAX_DOCUMENT_BYTES).await?;
+        bytes.ok_or_else(|| self.bad_response("sent a response that is too large"))
     }
 
     pub async fn json<T: DeserializeOwned>(&self, response: Response) -> Result<T> {
         serde_json::from_slice(&self.document(response).await?)
-            .map_err(|_| self.fault("gave an answer that is not in its API's format"))
+            .map_err(|_| self.bad_response("gave an answer that is not in its API's format"))
     }
 
-    /// For a status that the backend has no better words for.
+    /// The fallback message for a status that the backend does not explain itself.
     pub fn refusal(&self, status: StatusCode) -> BackendError {
         let advice = match status {
             StatusCode::TOO_MANY_REQUESTS => "poll less often",
@@ -160,7 +165,7 @@ impl Web {
         ))
     }
 
-    fn fault(&self, what: &str) -> BackendError {
+    fn bad_response(&self, what: &str) -> BackendError {
         error(format!("{} {what}; check its address", self.service))
     }
 
@@ -177,7 +182,8 @@ impl Web {
 
 fn client(tls: &Tls) -> Result<Client> {
     let not_pem = |what| error(format!("the {what} cannot be read; give it as PEM"));
-    let mut builder = (Client::builder().redirect(Policy::none()))
+    let mut builder = Client::builder()
+        .redirect(Policy::none())
         .user_agent(concat!("zonedrift/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(Duration::from_secs(5))
         .read_timeout(IDLE_TIMEOUT)
@@ -201,23 +207,23 @@ fn client(tls: &Tls) -> Result<Client> {
     })
 }
 
-fn is_passing(status: StatusCode) -> bool {
+fn is_retryable(status: StatusCode) -> bool {
     status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()
 }
 
-/// HCP Terraform has a header of its own for this, in fractional seconds.
-fn asked_pause(response: &Response) -> Option<Duration> {
+/// How long the server asks us to wait. HCP Terraform uses its own header, in fractional seconds.
+fn requested_delay(response: &Response) -> Option<Duration> {
     let throttled = response.status() == StatusCode::TOO_MANY_REQUESTS;
     let reset = header(response, "x-ratelimit-reset").filter(|_| throttled);
     Duration::try_from_secs_f64(header(response, "retry-after").or(reset)?.parse().ok()?).ok()
 }
 
-/// The answer as a state, which is downloaded as it is read.
+/// Wraps the response as a state body, which is downloaded as it is read.
 pub fn download(response: Response, version: Option<String>) -> Fetched {
     let size = response.content_length();
     let chunks = response.bytes_stream().map_err(|cause| {
         io::Error::other(format!(
-            "the download broke off ({})",
+            "the download was interrupted ({})",
             root_cause(&cause.without_url())
         ))
     });
@@ -249,15 +255,16 @@ pub fn basic_auth(user: &str, password: &str) -> Result<HeaderValue> {
 }
 
 pub fn parse_url(setting: &str, text: &str) -> Result<Url> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-        error(format!(
-            "`{setting}` is not an http:// or https:// URL; correct it, and percent-encode any password"
-        ))
-    })
+    let is_http = |url: &Url| matches!(url.scheme(), "http" | "https");
+    Url::parse(text).ok().filter(is_http).ok_or_else(|| {
+error(format!(
+"`{setting}` is not an http:// or https:// URL; correct it, and percent-encode any password"
+))
+})
 }
 
-/// Each segment is escaped, so that no key can change what is asked for.
-pub fn below<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
+/// Appends path segments, escaping each so that a key cannot change which URL is requested.
+pub fn join_segments<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
     let mut url = base.clone();
     if let Ok(mut path) = url.path_segments_mut() {
         path.pop_if_empty().extend(segments);
@@ -265,7 +272,7 @@ pub fn below<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url
     url
 }
 
-/// The host, and the port unless it is the usual one.
+/// The host, with the port unless it is the scheme's default.
 pub fn host_of(url: &Url) -> &str {
     &url[url::Position::BeforeHost..url::Position::AfterPort]
 }

@@ -1,4 +1,4 @@
-//! Where a configuration keeps its state.
+//! Finds a configuration's backend and its settings.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -13,18 +13,19 @@ use super::{ConfigurationError, Files, Result};
 
 type Settings = BTreeMap<String, String>;
 
-/// Not `Debug`, since settings can hold secrets.
+/// A root module's backend. It does not implement `Debug`, since settings can hold secrets.
 pub struct BackendBlock {
     /// `local` when there is no block, and `cloud` for a `cloud` block.
     pub kind: String,
     /// Without nulls, and flattened with dots: `workspaces.name`, `shared_config_files.0`.
     pub settings: BTreeMap<String, String>,
     pub workspace: String,
-    /// The folder from which the settings' paths start.
+    /// The folder that paths in the settings are relative to.
     pub root_module: PathBuf,
 }
 
-/// The root module's backend, completed by what `terraform init` recorded of `-backend-config`.
+/// Reads the root module's backend, including the `-backend-config` values that `terraform init`
+/// recorded.
 pub fn read_backend(files: &dyn Files, folder: &Path) -> Result<BackendBlock> {
     let directory = Folder::of(files, folder)?;
     let module = Module::root(&directory)?;
@@ -56,8 +57,9 @@ fn settings(path: &Path, kind: &str, block: &Node, record: &Value) -> Result<Set
     let is_unedited = is_hash_of(&shaped_like(recorded, Some(block)));
 
     let mut settings = Settings::new();
-    for (name, node) in block.members() {
-        let (mut written, mut initialized) = (Settings::new(), Settings::new());
+    for (name, node) in block.entries() {
+        let mut written = Settings::new();
+        let mut initialized = Settings::new();
         let literal = flatten(name.to_owned(), node, &mut written);
         flatten_json(name.to_owned(), &recorded[name], &mut initialized);
         let path = path.to_owned();
@@ -69,7 +71,7 @@ fn settings(path: &Path, kind: &str, block: &Node, record: &Value) -> Result<Set
             Ok(()) if initialized.is_empty() || is_same(&written, &initialized) => written,
             // The difference came from `-backend-config`.
             Ok(()) if is_unedited => initialized,
-            // The block was edited, and nothing had been passed that could have outweighed it.
+            // The block was edited, and no `-backend-config` was passed that could override it.
             Ok(()) if is_hash_of(recorded) => written,
             Ok(()) => {
                 return Err(ConfigurationError::BackendChanged {
@@ -79,7 +81,8 @@ fn settings(path: &Path, kind: &str, block: &Node, record: &Value) -> Result<Set
             }
         });
     }
-    // If nothing was passed, a setting that only the record has was since taken out of the block.
+    // Add the settings that came only from `-backend-config`. If none was passed, a recorded
+    // setting that the block lacks has been removed from it.
     if !is_hash_of(recorded) {
         let passed = recorded
             .as_object()
@@ -91,7 +94,7 @@ fn settings(path: &Path, kind: &str, block: &Node, record: &Value) -> Result<Set
     Ok(settings)
 }
 
-/// Terraform records a set in another order than it was written in.
+/// Ignores list order, since Terraform records a set in a different order than it was written in.
 fn is_same(a: &Settings, b: &Settings) -> bool {
     let unordered = |settings: &Settings| {
         let without_index = |name: &String| {
@@ -110,10 +113,10 @@ fn is_same(a: &Settings, b: &Settings) -> bool {
 fn flatten_json(name: String, value: &Value, settings: &mut Settings) {
     match value {
         Value::Null => {}
-        Value::Object(members) => {
-            members
+        Value::Object(entries) => {
+            entries
                 .iter()
-                .for_each(|(key, member)| flatten_json(format!("{name}.{key}"), member, settings));
+                .for_each(|(key, field)| flatten_json(format!("{name}.{key}"), field, settings));
         }
         Value::Array(items) => match &items[..] {
             [block @ Value::Object(_)] => flatten_json(name, block, settings),
@@ -133,10 +136,10 @@ fn flatten_json(name: String, value: &Value, settings: &mut Settings) {
     }
 }
 
-/// The file, the kind and the body. An override replaces the whole block, even of another kind.
+/// The backend's file, type and body. An override replaces the whole block, even with another type.
 fn declared(module: &Module) -> Option<(&Path, &str, &Node)> {
     let blocks = module.blocks("terraform").flat_map(|(path, terraform)| {
-        let backends = terraform.all("backend").flat_map(Node::members);
+        let backends = terraform.all("backend").flat_map(Node::entries);
         let clouds = terraform.all("cloud").map(|body| ("cloud", body));
         backends
             .chain(clouds)
@@ -168,8 +171,8 @@ fn flatten(name: String, node: &Node, settings: &mut Settings) -> std::result::R
         }
         // JSON may wrap a block in a list of one.
         ExpressionKind::Map(_) | ExpressionKind::List(_) => {
-            for (key, member) in node.members() {
-                flatten(format!("{name}.{key}"), member, settings)?;
+            for (key, field) in node.entries() {
+                flatten(format!("{name}.{key}"), field, settings)?;
             }
         }
     }

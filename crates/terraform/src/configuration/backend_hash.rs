@@ -1,5 +1,5 @@
-//! The hash by which Terraform tells whether a `backend` block has changed since `terraform init`.
-//! It covers the block alone, without anything that was passed as `-backend-config`.
+//! The hash that Terraform uses to detect that a `backend` block has changed since `terraform
+//! init`. It covers only the block, not the values passed with `-backend-config`.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -8,26 +8,26 @@ use serde_json::Value;
 
 use super::tree::{ExpressionKind, Node};
 
-/// A CRC-32 of the backend's type and of every setting that the backend has, as the library cty
-/// spells values for hashing.
+/// A CRC-32 of the backend's type and all of its settings, serialized as the cty library does for
+/// hashing.
 pub fn hash(kind: &str, settings: &Value) -> u64 {
     let mut text = format!("<{kind:?};");
-    spell(settings, &mut text);
+    serialize(settings, &mut text);
     crc32fast::hash((text + ";>").as_bytes()).into()
 }
 
-fn spell(value: &Value, text: &mut String) {
+fn serialize(value: &Value, text: &mut String) {
     let mut sequence = |items: &mut dyn Iterator<Item = &Value>, open, close| {
         text.push(open);
         for item in items {
-            spell(item, text);
+            serialize(item, text);
             text.push(';');
         }
         text.push(close);
     };
     match value {
-        Value::Object(members) => {
-            sequence(&mut BTreeMap::from_iter(members).into_values(), '<', '>');
+        Value::Object(entries) => {
+            sequence(&mut BTreeMap::from_iter(entries).into_values(), '<', '>');
         }
         Value::Array(items) => sequence(&mut items.iter(), '[', ']'),
         Value::Null => text.push('~'),
@@ -39,8 +39,8 @@ fn spell(value: &Value, text: &mut String) {
     }
 }
 
-/// The block as `terraform init` would record it. Only the record shows which settings the backend
-/// has, and their types.
+/// The block as `terraform init` would record it. `recorded` supplies the backend's list of
+/// settings and their types.
 pub fn shaped_like(recorded: &Value, block: Option<&Node>) -> Value {
     let Some(node) = block else {
         // A nested block that is left out is recorded as an empty list.
@@ -51,7 +51,7 @@ pub fn shaped_like(recorded: &Value, block: Option<&Node>) -> Value {
         };
     };
     match (recorded, &node.kind) {
-        (Value::Object(members), _) => members
+        (Value::Object(entries), _) => entries
             .iter()
             .map(|(name, value)| (name.clone(), shaped_like(value, node.get(name))))
             .collect(),

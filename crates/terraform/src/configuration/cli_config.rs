@@ -7,7 +7,7 @@ use super::files::text_of;
 use super::hcl;
 use super::tree::{Node, Strings};
 
-/// `None` too if the file cannot be parsed, since another file may have the token.
+/// The host's token. An unparseable file also gives `None`, since another file may have the token.
 pub fn read_cli_token(file: impl Read, host: &str) -> Option<String> {
     let text = text_of(file, Path::new("")).ok()?;
     let is_json = text.trim_start().starts_with('{');
@@ -17,7 +17,7 @@ pub fn read_cli_token(file: impl Read, host: &str) -> Option<String> {
         hcl::parse(&text)
     }
     .ok()?;
-    let mut hosts = config.all("credentials").flat_map(Node::members);
+    let mut hosts = config.all("credentials").flat_map(Node::entries);
     let (_, block) = hosts.find(|(name, _)| name.eq_ignore_ascii_case(host))?;
     block.get("token")?.text().map(str::to_owned)
 }

@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 
 use super::files::MAX_FILE_MIB;
 
-/// Names a file and a line, and never what they hold: a configuration can have secrets too.
+/// Errors give a file and a line but never their content, since a configuration can hold secrets.
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigurationError {
-    /// One that several modules fail with.
+    /// A cached error, returned for each module that it affects.
     #[error(transparent)]
     Shared(std::sync::Arc<Self>),
     #[error("cannot read {path}: {cause}")]

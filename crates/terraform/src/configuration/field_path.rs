@@ -2,7 +2,7 @@
 
 use zonedrift_model::FieldPath;
 
-/// The attributes whose keys may hold dots, which the old spelling does not escape.
+/// The map attributes whose keys may contain dots, which the old syntax does not escape.
 const MAPS: [&str; 3] = ["tags", "tags_all", "labels"];
 
 pub fn parse(text: &str) -> Option<FieldPath> {
@@ -11,7 +11,7 @@ pub fn parse(text: &str) -> Option<FieldPath> {
         Some((map, key)) if MAPS.contains(&map) => vec![map.to_owned(), key.to_owned()],
         _ => traversal(text)?,
     };
-    // The size of a map or list stood for the whole of it.
+    // In the old syntax, `tags.%` or `records.#` meant the whole collection.
     steps.pop_if(|last| text.ends_with(['%', '#']) && (last == "%" || last == "#"));
     Some(FieldPath(steps))
 }
@@ -35,7 +35,7 @@ fn name(text: &str) -> Option<(String, &str)> {
     (!name.is_empty()).then(|| (name.to_owned(), rest))
 }
 
-/// A number or a quoted key, and its closing bracket.
+/// Parses a number or a quoted key, and its closing bracket.
 fn index(text: &str) -> Option<(String, &str)> {
     if !text.starts_with('"') {
         let (digits, rest) = text.split_once(']')?;

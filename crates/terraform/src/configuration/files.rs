@@ -9,12 +9,12 @@ use crate::as_utf8;
 
 pub const MAX_FILE_MIB: u64 = 8;
 
-/// Where a configuration is read from. What is absent has to be [`io::ErrorKind::NotFound`].
+/// Access to a configuration's files. A missing path must give [`io::ErrorKind::NotFound`].
 pub trait Files {
     /// The names of the files in `folder`, in any order.
     fn list(&self, folder: &Path) -> io::Result<Vec<String>>;
 
-    /// The names of the folders in `folder`, without links to folders.
+    /// The names of the subfolders of `folder`, excluding symlinks.
     fn folders(&self, folder: &Path) -> io::Result<Vec<String>>;
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read>>;
@@ -46,7 +46,7 @@ pub fn text_of(file: impl Read, path: &Path) -> Result<String> {
             path: path.to_owned(),
         });
     }
-    // A comment in another encoding is no reason to refuse a file.
+    // Decode lossily, so that a comment in another encoding does not make the file unreadable.
     Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))
 }
 

@@ -37,7 +37,7 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// The same as JSON, with null for a file that is absent.
+    /// Parses a file in the data folder as JSON. An absent file gives null.
     pub fn data_json(&self, name: &str) -> Result<Value> {
         let Some(text) = self.data_text(name)? else {
             return Ok(Value::Null);
@@ -52,7 +52,7 @@ pub fn data_dir_name(files: &dyn Files) -> String {
     files.data_dir().unwrap_or_else(|| ".terraform".to_owned())
 }
 
-/// Which program is run in `folder`, by the files that each leaves or needs there.
+/// Detects whether `folder` is used with Terraform, OpenTofu or Terragrunt, from the files in it.
 pub fn detect_tool(files: &dyn Files, folder: &Path) -> Tool {
     let is_tofu_file = |name: &String| {
         name.ends_with(".tofu") || name.ends_with(".tofu.json") || name == ".opentofu-version"

@@ -1,4 +1,4 @@
-//! Terraform's native syntax into a tree.
+//! Parses Terraform's native syntax into a tree.
 
 use hcl_edit::Span;
 use hcl_edit::expr::{Expression, Object, ObjectKey, Traversal, TraversalOperator};
@@ -44,14 +44,14 @@ impl Source {
     }
 
     fn body(&self, body: &Body) -> ExpressionKind {
-        let member = |structure: &Structure| match structure {
+        let field = |structure: &Structure| match structure {
             Structure::Attribute(attribute) => (
                 attribute.key.as_str().to_owned(),
                 self.expression(&attribute.value),
             ),
             Structure::Block(block) => {
                 let line = self.line(block);
-                // No block has more than two labels, and each one deepens the tree.
+                // Valid blocks have at most two labels. Ignoring any more bounds the tree's depth.
                 let labels = block.labels.iter().take(2).rev();
                 let kind = labels.fold(self.body(&block.body), |kind, label| {
                     ExpressionKind::Map(vec![(label.as_str().to_owned(), Node { line, kind })])
@@ -59,7 +59,7 @@ impl Source {
                 (block.ident.as_str().to_owned(), Node { line, kind })
             }
         };
-        ExpressionKind::Map(body.iter().map(member).collect())
+        ExpressionKind::Map(body.iter().map(field).collect())
     }
 
     fn expression(&self, expression: &Expression) -> Node {
@@ -84,14 +84,14 @@ impl Source {
     }
 
     fn object(&self, object: &Object) -> Option<ExpressionKind> {
-        let members = object.iter().map(|(key, value)| {
+        let entries = object.iter().map(|(key, value)| {
             let key = match key {
                 ObjectKey::Ident(name) => name.as_str().to_owned(),
                 ObjectKey::Expression(key) => literal(key)?,
             };
             Some((key, self.expression(value.expr())))
         });
-        members.collect::<Option<_>>().map(ExpressionKind::Map)
+        entries.collect::<Option<_>>().map(ExpressionKind::Map)
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a configuration allows to change outside Terraform. No state or plan records it.
+//! Reads `ignore_changes` from a configuration, since no state or plan records it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -10,19 +10,20 @@ use zonedrift_model::{FieldPath, IgnoreChanges, IgnoredTags};
 use super::files::is_absent;
 use super::folder::Folder;
 use super::module::{Downloads, Module};
-use super::moved::{Location, Moves};
+use super::moved::{MoveAddress, Moves};
 use super::tree::{ExpressionKind, Node};
 use super::{ConfigurationError, Files, Result, field_path};
 
-/// Terraform refuses `moved` blocks that form a cycle; this ends one all the same.
-const LONGEST_MOVE_CHAIN: usize = 64;
+/// Terraform rejects a cycle of `moved` blocks, but this limit prevents an endless loop on one
+/// anyway.
+const MAX_MOVE_CHAIN: usize = 64;
 
 /// The configuration in one folder. Each module is parsed once, however often it is called.
 pub struct Configuration<'a> {
     folder: Folder<'a>,
-    /// The modules that have been needed so far. `None` stands for one that is not called.
+    /// The modules loaded so far, by their path of calls. `None` means that there is no such call.
     by_calls: HashMap<Vec<String>, Option<Rc<Parsed>>>,
-    by_place: HashMap<PathBuf, std::result::Result<Rc<Parsed>, Arc<ConfigurationError>>>,
+    by_folder: HashMap<PathBuf, std::result::Result<Rc<Parsed>, Arc<ConfigurationError>>>,
     downloads: Option<Downloads>,
 }
 
@@ -35,25 +36,25 @@ struct Parsed {
 
 impl<'a> Configuration<'a> {
     pub fn open(files: &'a dyn Files, folder: &Path) -> Result<Self> {
-        let (by_calls, by_place, downloads) = Default::default();
         Ok(Self {
             folder: Folder::of(files, folder)?,
-            by_calls,
-            by_place,
-            downloads,
+            by_calls: HashMap::new(),
+            by_folder: HashMap::new(),
+            downloads: None,
         })
     }
 
-    /// `calls` are the names of the module calls from the root, as the state has them and without
-    /// instance keys. A module that is no longer called has no resources in the result.
+    /// The `ignore_changes` of one module. `calls` are the module call names from the root, as in
+    /// the state but without instance keys. A module that is no longer called has no resources in
+    /// the result.
     pub fn ignore_changes(&mut self, calls: &[String]) -> Result<IgnoreChanges> {
-        let at = |resource: &str, key: &str| Location {
+        let at = |resource: &str, key: &str| MoveAddress {
             calls: calls.to_vec(),
             resource: resource.into(),
             key: key.into(),
         };
-        let route = self.route(at("", ""))?;
-        let home = route.last().map_or(calls, |last| &last.calls);
+        let move_chain = self.move_chain(at("", ""))?;
+        let home = move_chain.last().map_or(calls, |last| &last.calls);
 
         let mut found = IgnoreChanges::default();
         for depth in 0..=home.len() {
@@ -67,7 +68,7 @@ impl<'a> Configuration<'a> {
             .unwrap_or_default();
 
         let mut moved = BTreeSet::new();
-        for Location { calls, .. } in &route {
+        for MoveAddress { calls, .. } in &move_chain {
             for depth in 0..=calls.len() {
                 let Some(module) = self.get(&calls[..depth])? else {
                     continue;
@@ -77,7 +78,7 @@ impl<'a> Configuration<'a> {
             }
         }
         for old in moved {
-            let Some(new) = self.route(old.clone())?.pop() else {
+            let Some(new) = self.move_chain(old.clone())?.pop() else {
                 continue;
             };
             if (&new.calls[..], &new.resource) != (home, &old.resource) {
@@ -91,21 +92,22 @@ impl<'a> Configuration<'a> {
         Ok(found)
     }
 
-    /// `start`, and each place to which a `moved` block then takes it.
-    fn route(&mut self, start: Location) -> Result<Vec<Location>> {
-        let mut route = vec![start];
-        'chain: while route.len() <= LONGEST_MOVE_CHAIN {
-            let at = &route[route.len() - 1];
+    /// Follows `moved` blocks from `start`, and returns every address on the way, including
+    /// `start`.
+    fn move_chain(&mut self, start: MoveAddress) -> Result<Vec<MoveAddress>> {
+        let mut move_chain = vec![start];
+        'chain: while move_chain.len() <= MAX_MOVE_CHAIN {
+            let at = &move_chain[move_chain.len() - 1];
             for depth in 0..=at.calls.len() {
                 let module = self.get(&at.calls[..depth])?;
                 if let Some(next) = module.and_then(|each| each.moves.step(at, depth)) {
-                    route.push(next);
+                    move_chain.push(next);
                     continue 'chain;
                 }
             }
             break;
         }
-        Ok(route)
+        Ok(move_chain)
     }
 
     fn get(&mut self, calls: &[String]) -> Result<Option<Rc<Parsed>>> {
@@ -128,14 +130,14 @@ impl<'a> Configuration<'a> {
         let Some(call) = calls.last().and_then(|name| parent.module.call(name)) else {
             return Ok(None);
         };
-        if let Some(place) = &call.local_place {
+        if let Some(place) = &call.local_folder {
             return self.parse(place.clone()).map(Some);
         }
         let downloads = match &self.downloads {
             Some(downloads) => downloads,
             None => self.downloads.insert(Downloads::read(&self.folder)?),
         };
-        match downloads.place_of(calls).map(|place| self.parse(place)) {
+        match downloads.folder_of(calls).map(|place| self.parse(place)) {
             Some(Err(error)) if !is_absent(&error) => Err(error),
             Some(Ok(module)) => Ok(Some(module)),
             Some(Err(_)) | None => Err(ConfigurationError::NotDownloaded {
@@ -146,7 +148,8 @@ impl<'a> Configuration<'a> {
         }
     }
 
-    /// A failure is remembered too, or a broken root module would be parsed for each of its calls.
+    /// Failures are cached too, or a broken root module would be parsed again for each of its
+    /// calls.
     fn parse(&mut self, place: PathBuf) -> Result<Rc<Parsed>> {
         let parse = |place: &PathBuf| -> Result<_> {
             let module = Module::load(&self.folder, place.clone())?;
@@ -162,7 +165,7 @@ impl<'a> Configuration<'a> {
             }))
         };
         let known = self
-            .by_place
+            .by_folder
             .entry(place)
             .or_insert_with_key(|place| parse(place).map_err(Arc::new));
         known.clone().map_err(ConfigurationError::Shared)
@@ -174,7 +177,7 @@ fn resources(module: &Module) -> Result<BTreeMap<String, Vec<FieldPath>>> {
     for (path, block) in module.blocks("resource") {
         for (address, setting) in settings(block) {
             let fields = fields(path, setting)?;
-            // An override replaces a list, but can neither empty one nor take back `all`.
+            // An override replaces a list, but it cannot empty the list or undo `all`.
             let ignores_all = resources
                 .get(&address)
                 .is_some_and(|old| old == &[everything()]);
@@ -188,8 +191,8 @@ fn resources(module: &Module) -> Result<BTreeMap<String, Vec<FieldPath>>> {
 
 /// Each `ignore_changes` under a `resource` key, by `TYPE.NAME`.
 fn settings(block: &Node) -> impl Iterator<Item = (String, &Node)> {
-    block.members().flat_map(|(resource_type, named)| {
-        named.members().filter_map(move |(name, body)| {
+    block.entries().flat_map(|(resource_type, named)| {
+        named.entries().filter_map(move |(name, body)| {
             let setting = body
                 .all("lifecycle")
                 .find_map(|block| block.get("ignore_changes"))?;

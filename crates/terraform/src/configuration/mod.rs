@@ -1,6 +1,6 @@
-//! What only the configuration knows: `ignore_changes`, and where the state is kept.
+//! Reads what is only in the configuration: `ignore_changes` and the backend.
 //!
-//! Nothing is evaluated, so only literal values are seen.
+//! Expressions are not evaluated, so only literal values are available.
 
 mod backend;
 mod backend_hash;

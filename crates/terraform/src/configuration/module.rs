@@ -1,4 +1,4 @@
-//! Which files make up a module, and in which folder a module is.
+//! Loads a module's files, and finds the folders of the modules that it calls.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
@@ -9,7 +9,7 @@ use super::tree::{Node, Strings};
 use super::{ConfigurationError, Result, hcl};
 
 pub struct Module {
-    /// Override files last, so that whatever comes later wins.
+    /// Override files come last, so that the last definition wins.
     files: Vec<(PathBuf, Node)>,
     calls: HashMap<String, Call>,
 }
@@ -18,11 +18,11 @@ pub struct Module {
 pub struct Call {
     pub file: PathBuf,
     pub line: usize,
-    /// From the root module's folder. `None` for a module that has to be downloaded.
-    pub local_place: Option<PathBuf>,
+    /// Relative to the root module's folder. `None` for a module that has to be downloaded.
+    pub local_folder: Option<PathBuf>,
 }
 
-/// Where `terraform get` has put each module, by its calls joined with dots.
+/// The folder of each downloaded module, keyed by its call names joined with dots.
 pub struct Downloads(HashMap<String, PathBuf>);
 
 impl Downloads {
@@ -41,7 +41,7 @@ impl Downloads {
         Ok(Self(entries.collect()))
     }
 
-    pub fn place_of(&self, calls: &[String]) -> Option<PathBuf> {
+    pub fn folder_of(&self, calls: &[String]) -> Option<PathBuf> {
         self.0.get(&calls.join(".")).cloned()
     }
 }
@@ -57,23 +57,27 @@ impl Module {
 
     /// The top-level blocks of one type, each with its file.
     pub fn blocks(&self, block_type: &str) -> impl Iterator<Item = (&Path, &Node)> {
-        (self.files.iter())
+        self.files
+            .iter()
             .flat_map(move |(path, body)| body.all(block_type).map(|block| (path.as_path(), block)))
     }
 
-    /// `folder` is from the root module's, or absolute.
+    /// `folder` is absolute, or relative to the root module's folder.
     pub fn load(directory: &Folder<'_>, folder: PathBuf) -> Result<Self> {
-        let (files, root) = (directory.files, &directory.root);
+        let files = directory.files;
+        let root = &directory.root;
         // Joining an empty path would add a slash.
         let place = if folder.as_os_str().is_empty() {
             root.to_owned()
         } else {
             root.join(&folder)
         };
-        let names = (files.list(&place)).map_err(|cause| ConfigurationError::Read {
-            path: place.clone(),
-            cause,
-        })?;
+        let names = files
+            .list(&place)
+            .map_err(|cause| ConfigurationError::Read {
+                path: place.clone(),
+                cause,
+            })?;
         let names = in_reading_order(&names);
         if names.is_empty() {
             return Err(ConfigurationError::NoFiles { folder: place });
@@ -102,18 +106,18 @@ impl Module {
     fn find_calls(&self, folder: &Path) -> HashMap<String, Call> {
         let mut calls = HashMap::new();
         for (file, block) in self.blocks("module") {
-            for (name, body) in block.members() {
+            for (name, body) in block.entries() {
                 let Some(source) = body.get("source") else {
                     continue;
                 };
                 let local = source.text().filter(|source| is_local(source));
-                let local_place = local.map(|source| resolve(folder, source));
+                let local_folder = local.map(|source| resolve(folder, source));
                 calls.insert(
                     name.to_owned(),
                     Call {
                         file: file.into(),
                         line: source.line,
-                        local_place,
+                        local_folder,
                     },
                 );
             }
@@ -128,7 +132,8 @@ pub fn has_terraform_files(files: &dyn Files, folder: &Path) -> bool {
         .is_ok_and(|names| !in_reading_order(&names).is_empty())
 }
 
-/// Editors' backups (`main.tf~`, `#main.tf#`) fall out by their extension.
+/// The Terraform files among `names`, with overrides last. Editor backups such as `main.tf~` are
+/// excluded by their extension.
 fn in_reading_order(names: &[String]) -> Vec<&str> {
     let present: BTreeSet<&str> = names.iter().map(String::as_str).collect();
     let ranked = present
@@ -159,13 +164,15 @@ fn is_local(source: &str) -> bool {
         .any(|prefix| source.starts_with(prefix))
 }
 
-/// Like Terraform, resolves `..` by the spelling and not by following links.
+/// Like Terraform, resolves `..` lexically, without following symlinks.
 fn resolve(folder: &Path, source: &str) -> PathBuf {
     let mut resolved = folder.to_owned();
     for component in Path::new(&source.replace('\\', "/")).components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir if resolved.file_name().is_some() => drop(resolved.pop()),
+            Component::ParentDir if resolved.file_name().is_some() => {
+                resolved.pop();
+            }
             other => resolved.push(other),
         }
     }

@@ -1,5 +1,5 @@
-//! `moved` blocks. Until one is applied, the state still has the old address, while the
-//! `ignore_changes` that Terraform obeys are those at the new one.
+//! Follows `moved` blocks. Until a move is applied the state has the old address, but Terraform
+//! uses the `ignore_changes` at the new one.
 
 use std::collections::BTreeMap;
 
@@ -8,9 +8,9 @@ use zonedrift_model::Address;
 use super::module::Module;
 use super::tree::{ExpressionKind, Node};
 
-/// A resource or a module, from the module that has the `moved` block.
+/// The address of a resource or a module, relative to the module that has the `moved` block.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Location {
+pub struct MoveAddress {
     /// The names of module calls, without their keys.
     pub calls: Vec<String>,
     /// `TYPE.NAME`, or empty for a module.
@@ -19,7 +19,7 @@ pub struct Location {
     pub key: String,
 }
 
-impl Location {
+impl MoveAddress {
     fn parse(node: &Node) -> Option<Self> {
         let (ExpressionKind::Reference { address, .. } | ExpressionKind::Text(address)) =
             &node.kind
@@ -44,20 +44,21 @@ impl Location {
     }
 }
 
-/// The `moved` blocks of one module, by what they move.
-pub struct Moves(BTreeMap<Location, Location>);
+/// The `moved` blocks of one module, as a map from old address to new.
+pub struct Moves(BTreeMap<MoveAddress, MoveAddress>);
 
 impl Moves {
     pub fn of(module: &Module) -> Self {
         let blocks = module.blocks("moved").flat_map(|(_, block)| block.items());
-        let mut targets: BTreeMap<Location, Vec<Location>> = BTreeMap::new();
+        let mut targets: BTreeMap<MoveAddress, Vec<MoveAddress>> = BTreeMap::new();
         for block in blocks {
-            let end = |name| Location::parse(block.get(name)?);
+            let end = |name| MoveAddress::parse(block.get(name)?);
             if let Some((from, to)) = end("from").zip(end("to")).filter(|(from, to)| from != to) {
                 targets.entry(from).or_default().push(to);
             }
         }
-        // Modules are read without their keys, so one whose instances part ways is left as it is.
+        // Module instance keys are ignored, so skip a move that sends a module's instances to
+        // different places.
         let moves = targets.into_iter().filter_map(|(from, mut targets)| {
             targets.dedup();
             let stays = from.resource.is_empty()
@@ -68,9 +69,9 @@ impl Moves {
         Self(moves.collect())
     }
 
-    /// The resources, and single instances, that some block moves out of the module at `calls`.
-    pub fn resources_moved_from(&self, calls: &[String]) -> impl Iterator<Item = &Location> {
-        let first = Location {
+    /// The resources and single instances that are moved from the module at `calls`.
+    pub fn resources_moved_from(&self, calls: &[String]) -> impl Iterator<Item = &MoveAddress> {
+        let first = MoveAddress {
             calls: calls.to_vec(),
             resource: String::new(),
             key: String::new(),
@@ -81,24 +82,24 @@ impl Moves {
             .filter(|from| !from.resource.is_empty())
     }
 
-    /// Where one block takes `at`, whose first `depth` calls lead to this module.
-    pub fn step(&self, at: &Location, depth: usize) -> Option<Location> {
+    /// Applies one move to `at`, whose first `depth` calls lead to this module.
+    pub fn step(&self, at: &MoveAddress, depth: usize) -> Option<MoveAddress> {
         let (above, below) = at.calls.split_at(depth);
         let target = |calls: &[String], resource: &str, key: &str| {
-            self.0.get(&Location {
+            self.0.get(&MoveAddress {
                 calls: calls.to_vec(),
                 resource: resource.into(),
                 key: key.into(),
             })
         };
         if let Some(to) = target(below, &at.resource, &at.key) {
-            return Some(Location {
+            return Some(MoveAddress {
                 calls: [above, &to.calls].concat(),
                 ..to.clone()
             });
         }
         if let Some(to) = target(below, &at.resource, "") {
-            return Some(Location {
+            return Some(MoveAddress {
                 calls: [above, &to.calls].concat(),
                 resource: to.resource.clone(),
                 ..at.clone()
@@ -106,7 +107,7 @@ impl Moves {
         }
         (1..=below.len()).find_map(|length| {
             let to = target(&below[..length], "", "")?;
-            Some(Location {
+            Some(MoveAddress {
                 calls: [above, &to.calls, &below[length..]].concat(),
                 ..at.clone()
             })

@@ -1,7 +1,7 @@
-//! Cuts HCL down to the few blocks that are read, before it is parsed.
+//! Strips HCL down to the few blocks that zonedrift needs, before it is parsed.
 //!
-//! The parser recurses, doubles its work with each level of a malformed expression, and refuses
-//! some things that Terraform accepts. This pass is linear, and leaves it only shallow text.
+//! The parser is recursive, takes exponential time on nested malformed expressions, and rejects
+//! some input that Terraform accepts. This pass takes linear time and leaves only shallow text.
 
 use super::error::ParseError;
 
@@ -20,7 +20,7 @@ const MAX_DEPTH: usize = 256;
 
 type Result<T> = std::result::Result<T, ParseError>;
 
-/// The text with a placeholder for each template and for all other brackets. No line moves.
+/// Replaces templates and unneeded bracketed content with placeholders, preserving line numbers.
 pub fn outline(text: &str) -> Result<String> {
     let mut scanner = Scanner { text, at: 0 };
     let mut kept = String::new();
@@ -55,7 +55,10 @@ pub fn outline(text: &str) -> Result<String> {
         match token {
             Token::Word => first_word = first_word.or(Some(spelling)),
             Token::Newline => first_word = None,
-            Token::Open(_) => (depth, first_word) = (depth + 1, None),
+            Token::Open(_) => {
+                depth += 1;
+                first_word = None;
+            }
             Token::Close(_) => depth = depth.saturating_sub(1),
             Token::Template | Token::Other => {}
         }
@@ -76,7 +79,7 @@ fn is_read(depth: usize, first_word: &str) -> bool {
 enum Token {
     Word,
     Newline,
-    /// With the bracket that closes it.
+    /// An opening bracket, holding the bracket that closes it.
     Open(u8),
     Close(u8),
     /// A string or heredoc with `${` or `%{` in it.
@@ -86,7 +89,7 @@ enum Token {
 
 struct Scanner<'a> {
     text: &'a str,
-    /// Always between two characters.
+    /// A byte offset, always on a character boundary.
     at: usize,
 }
 
@@ -145,7 +148,10 @@ impl<'a> Scanner<'a> {
             let at = self.at;
             match self.next() {
                 Some('"') => return Ok(token),
-                Some('\\') => drop(self.next()),
+                Some('\\') => {
+                    // Skip the escaped character.
+                    self.next();
+                }
                 Some('\n') | None => return Err(self.invalid(at)),
                 Some(_) => {}
             }
@@ -173,7 +179,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Also moves past any escaped `${` and `%{`.
+    /// Skips an interpolation and returns whether there was one. Also skips escaped `$${` and
+    /// `%%{`.
     fn skip_interpolation(&mut self, depth: usize) -> Result<bool> {
         while self.eat("$${") || self.eat("%%{") {}
         let found = self.eat("${") || self.eat("%{");

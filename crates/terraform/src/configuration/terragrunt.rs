@@ -1,5 +1,5 @@
-//! Terragrunt units. Their backend and their module are the result of functions that only
-//! Terragrunt can run, so both are read from what it generated in the unit's cache.
+//! Terragrunt units. Only Terragrunt can evaluate a unit's backend and module source, so both are
+//! read from the files that it generated in the unit's cache.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -44,7 +44,7 @@ pub fn find_units(files: &dyn Files, folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// The folder in which Terragrunt last ran Terraform for this unit.
 pub fn root_module(files: &dyn Files, unit: &Path) -> Result<PathBuf> {
-    // The cache keeps a copy for each source that the unit has had, and a copy can hold many modules.
+    // The cache has a copy of each source that the unit has had, and each can hold many modules.
     let mut modules = walk(files, &unit.join(CACHE))?;
     modules.insert(0, unit.to_owned());
     modules.retain(|folder| has_terraform_files(files, folder));
@@ -61,7 +61,7 @@ pub fn root_module(files: &dyn Files, unit: &Path) -> Result<PathBuf> {
             folder != unit,
         )
     };
-    // Of equals the last wins, which after reversing is the one nearest the top.
+    // `max_by_key` picks the last of equals, so reversing makes it prefer the shallowest folder.
     let latest = modules.into_iter().rev().max_by_key(last_run);
     latest.ok_or_else(|| ConfigurationError::UnitNotInitialized {
         unit: unit.to_owned(),
@@ -70,7 +70,8 @@ pub fn root_module(files: &dyn Files, unit: &Path) -> Result<PathBuf> {
 
 /// `folder` and the folders below it that are not hidden, level by level. Empty if it is absent.
 fn walk(files: &dyn Files, folder: &Path) -> Result<Vec<PathBuf>> {
-    let (mut found, mut queue) = (Vec::new(), VecDeque::from([folder.to_owned()]));
+    let mut found = Vec::new();
+    let mut queue = VecDeque::from([folder.to_owned()]);
     while let Some(path) = queue.pop_front() {
         let mut names = match files.folders(&path) {
             Ok(names) => names,

@@ -1,11 +1,11 @@
-//! One shape for both syntaxes: that of `.tf.json`, in which a block's labels are nested keys.
+//! One tree for both HCL and `.tf.json`. As in JSON, a block's labels are nested keys.
 
 use serde_json::Value;
 
 use super::error::ParseError;
 use crate::json::{self, Json, JsonError};
 
-/// Below all that is read, even where each level of a block is wrapped in a list.
+/// Deeper than anything that is read, even if every level of a block is wrapped in a list.
 const MAX_JSON_DEPTH: usize = 16;
 
 pub struct Node {
@@ -15,18 +15,18 @@ pub struct Node {
 
 pub enum ExpressionKind {
     Null,
-    /// A string, a number or a flag.
+    /// A string, a number or a boolean.
     Text(String),
     /// A name and the literal steps after it, as in `tags["team"]`.
     Reference {
         steps: Vec<String>,
-        /// With its keys as `terraform state list` spells them.
+        /// The whole reference, with keys formatted as by `terraform state list`.
         address: String,
     },
     List(Vec<Node>),
     /// An object or a block. A key may repeat.
     Map(Vec<(String, Node)>),
-    /// Anything that only Terraform can work out.
+    /// Any expression that would have to be evaluated.
     Computed,
 }
 
@@ -55,19 +55,19 @@ impl Node {
         }
     }
 
-    pub fn members(&self) -> impl Iterator<Item = (&str, &Node)> {
-        let members = self.items().iter().flat_map(|item| match &item.kind {
-            ExpressionKind::Map(members) => members.as_slice(),
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Node)> {
+        let entries = self.items().iter().flat_map(|item| match &item.kind {
+            ExpressionKind::Map(entries) => entries.as_slice(),
             _ => &[],
         });
         // The key `//` is how JSON holds a comment.
-        members
+        entries
             .map(|(key, node)| (key.as_str(), node))
             .filter(|(key, _)| *key != "//")
     }
 
     pub fn all(&self, key: &str) -> impl Iterator<Item = &Node> {
-        self.members()
+        self.entries()
             .filter(move |(found, _)| *found == key)
             .map(|(_, node)| node)
     }
@@ -99,9 +99,9 @@ fn read_node(json: &mut Json<'_>, strings: Strings, depth: usize) -> json::Resul
     let kind = match first {
         _ if depth == MAX_JSON_DEPTH => json.skip().map(|()| ExpressionKind::Computed)?,
         Some(b'{') => {
-            let mut members = Vec::new();
-            json.object(|json, key| child(json).map(|node| members.push((key.to_owned(), node))))?;
-            ExpressionKind::Map(members)
+            let mut entries = Vec::new();
+            json.object(|json, key| child(json).map(|node| entries.push((key.to_owned(), node))))?;
+            ExpressionKind::Map(entries)
         }
         Some(b'[') => {
             let mut items = Vec::new();

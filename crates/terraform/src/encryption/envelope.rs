@@ -3,21 +3,21 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::recipe::Recipe;
+use super::key_params::KeyParams;
 use crate::StateError;
 
-/// Each costs a derivation.
-const MAX_RECIPES: usize = 8;
+/// Limits the work per state, since each passphrase entry costs a key derivation.
+const MAX_PASSPHRASES: usize = 8;
 const OTHER_KEY_PROVIDERS: [&str; 5] = ["aws_kms", "azure_vault", "external", "gcp_kms", "openbao"];
-/// A multiple of 4, so that each chunk is base64 by itself.
+/// A multiple of 4, so that each chunk is valid base64 on its own.
 const CHUNK_BYTES: usize = 64 * 1024;
 
 #[derive(Default)]
 pub struct Envelope {
     pub version: Option<String>,
-    /// What each key provider needs to make its key again.
+    /// The parameters that each key provider needs to derive its key again.
     pub meta: Value,
-    /// A JSON string of base64, as it is spelled.
+    /// The ciphertext as a raw JSON string of base64, including its quotes.
     pub data: Vec<u8>,
 }
 
@@ -26,16 +26,17 @@ impl Envelope {
         !self.data.is_empty()
     }
 
-    /// At least one. They are found by shape, since `encrypted_metadata_alias` renames an entry.
-    pub(super) fn recipes(&self) -> Result<Vec<Recipe>, StateError> {
+    /// The parameters of each passphrase entry; having none is an error. Entries are recognized by
+    /// their fields, since `encrypted_metadata_alias` can rename them.
+    pub(super) fn key_params(&self) -> Result<Vec<KeyParams>, StateError> {
         let entries = self.meta.as_object().into_iter().flatten();
-        let recipes: Vec<_> = entries
-            .filter_map(|(_, entry)| Recipe::parse(entry))
+        let all_params: Vec<_> = entries
+            .filter_map(|(_, entry)| KeyParams::parse(entry))
             .collect();
-        let unsupported = match (self.version.as_deref(), recipes.len()) {
-            (Some("v0"), 1..=MAX_RECIPES) => return Ok(recipes),
+        let unsupported = match (self.version.as_deref(), all_params.len()) {
+            (Some("v0"), 1..=MAX_PASSPHRASES) => return Ok(all_params),
             (Some("v0"), 0) => self.describe_key_provider(),
-            (Some("v0"), _) => format!("more than {MAX_RECIPES} passphrases"),
+            (Some("v0"), _) => format!("more than {MAX_PASSPHRASES} passphrases"),
             _ => "an `encryption_version` that this zonedrift does not know".to_owned(),
         };
         Err(StateError::UnsupportedEncryption(unsupported))
@@ -54,8 +55,8 @@ impl Envelope {
         }
     }
 
-    /// Decodes the data over itself, since it is as large as the state.
-    pub(super) fn into_sealed(self) -> Result<Vec<u8>, StateError> {
+    /// Decodes the base64 in place, since it is as large as the state.
+    pub(super) fn into_ciphertext(self) -> Result<Vec<u8>, StateError> {
         let mut data = self.data;
         // Some JSON writers spell `/` as `\/`.
         data.retain(|byte| !matches!(byte, b'"' | b'\\'));

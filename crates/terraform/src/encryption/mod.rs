@@ -1,7 +1,7 @@
 //! OpenTofu's state encryption, where the key comes from a passphrase.
 
 mod envelope;
-mod recipe;
+mod key_params;
 
 use std::collections::VecDeque;
 use std::io::Read;
@@ -12,7 +12,7 @@ pub use envelope::Envelope;
 use secrecy::SecretString;
 use zonedrift_model::State;
 
-use self::recipe::Recipe;
+use self::key_params::KeyParams;
 use crate::StateError;
 use crate::formats::{self, Contents};
 
@@ -20,12 +20,12 @@ const MAX_CACHED_KEYS: usize = 1024;
 const TAG_LEN: usize = 16;
 
 /// Least recently used first.
-type Keys = VecDeque<(Recipe, Arc<LessSafeKey>)>;
+type Keys = VecDeque<(KeyParams, Arc<LessSafeKey>)>;
 
 /// Reads states that may be encrypted.
 ///
-/// Deriving a key is slow by design, and a state keeps its salt until it is next written, so one
-/// of these should serve every read.
+/// Key derivation is slow by design, and a state keeps its salt until it is next written. Share one
+/// `Decryptor` across reads so that its key cache is used.
 pub struct Decryptor {
     passphrase: Option<SecretString>,
     keys: Mutex<Keys>,
@@ -39,8 +39,8 @@ impl Decryptor {
         }
     }
 
-    /// Like [`read_state`](crate::read_state), but an encrypted state is held in memory: none of it
-    /// can be trusted before its last byte.
+    /// Like [`read_state`](crate::read_state), but an encrypted state is held in memory, since it
+    /// cannot be authenticated until its last byte is read.
     pub fn read_state(&self, bytes: impl Read) -> Result<State, StateError> {
         let plaintext = match formats::read(bytes)? {
             Contents::Plain(state) => return Ok(state),
@@ -53,21 +53,22 @@ impl Decryptor {
     }
 
     fn decrypt(&self, envelope: Envelope) -> Result<Vec<u8>, StateError> {
-        let recipes = envelope.recipes()?;
+        let all_params = envelope.key_params()?;
         let passphrase = self.passphrase.as_ref().ok_or(StateError::Encrypted)?;
-        let mut sealed = envelope.into_sealed()?;
-        if sealed.len() < NONCE_LEN + TAG_LEN {
+        let mut ciphertext = envelope.into_ciphertext()?;
+        if ciphertext.len() < NONCE_LEN + TAG_LEN {
             return Err(StateError::DamagedCiphertext);
         }
-        let mut recipes = recipes.into_iter().peekable();
-        while let Some(recipe) = recipes.next() {
-            // A failed attempt destroys its input, so only the last can do without a copy.
-            let attempt = if recipes.peek().is_some() {
-                sealed.clone()
+        let mut all_params = all_params.into_iter().peekable();
+        while let Some(key_params) = all_params.next() {
+            // Decryption overwrites its input even when it fails, so every attempt but the last
+            // needs a copy.
+            let attempt = if all_params.peek().is_some() {
+                ciphertext.clone()
             } else {
-                std::mem::take(&mut sealed)
+                std::mem::take(&mut ciphertext)
             };
-            if let Some(plaintext) = open(&*self.key(recipe, passphrase)?, attempt) {
+            if let Some(plaintext) = open(&*self.key(key_params, passphrase)?, attempt) {
                 return Ok(plaintext);
             }
         }
@@ -76,25 +77,25 @@ impl Decryptor {
 
     fn key(
         &self,
-        recipe: Recipe,
+        key_params: KeyParams,
         passphrase: &SecretString,
     ) -> Result<Arc<LessSafeKey>, StateError> {
         let cached = self
             .keys()
             .iter()
-            .find(|(known, _)| *known == recipe)
+            .find(|(known, _)| *known == key_params)
             .cloned();
-        // The lock is not held meanwhile, so that one slow state does not stall the others.
+        // Derive without holding the lock, so that one slow state does not stall the others.
         let key = match cached {
             Some((_, key)) => key,
-            None => Arc::new(recipe.derive(passphrase)?),
+            None => Arc::new(key_params.derive(passphrase)?),
         };
         let mut keys = self.keys();
-        keys.retain(|(known, _)| *known != recipe);
+        keys.retain(|(known, _)| *known != key_params);
         if keys.len() == MAX_CACHED_KEYS {
             keys.pop_front();
         }
-        keys.push_back((recipe, Arc::clone(&key)));
+        keys.push_back((key_params, Arc::clone(&key)));
         Ok(key)
     }
 
@@ -104,12 +105,12 @@ impl Decryptor {
 }
 
 /// Turns a nonce, a ciphertext and a tag into the plaintext, in place.
-fn open(key: &LessSafeKey, mut sealed: Vec<u8>) -> Option<Vec<u8>> {
-    let nonce = Nonce::assume_unique_for_key(*sealed.first_chunk()?);
+fn open(key: &LessSafeKey, mut ciphertext: Vec<u8>) -> Option<Vec<u8>> {
+    let nonce = Nonce::assume_unique_for_key(*ciphertext.first_chunk()?);
     let length = key
-        .open_within(nonce, Aad::empty(), &mut sealed, NONCE_LEN..)
+        .open_within(nonce, Aad::empty(), &mut ciphertext, NONCE_LEN..)
         .ok()?
         .len();
-    sealed.truncate(length);
-    Some(sealed)
+    ciphertext.truncate(length);
+    Some(ciphertext)
 }

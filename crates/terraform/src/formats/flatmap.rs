@@ -1,21 +1,21 @@
 //! Attributes as Terraform stored them until 0.11: one map from paths to text.
 //!
-//! `alias.#` is the length of a list or set, whose members follow under an index or a hash, as in
-//! `alias.2717.name`. `tags.%` is the size of a map, whose keys may themselves hold dots.
+//! `alias.#` is the length of a list or set, whose elements follow under an index or a hash, as in
+//! `alias.2717.name`. `tags.%` is the size of a map, whose keys may themselves contain dots.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-/// Before version 3 a map was counted with `#` too, so `tags.2024` would pass for a set's member.
+/// Known maps. Before version 3 a map also used `#`, so `tags.2024` would look like a set element.
 const MAPS: [&str; 2] = ["tags", "labels"];
 /// Deeper than any supported resource.
 const MAX_DEPTH: usize = 16;
 
-/// What is left of each path, with its value.
+/// The remaining part of each path, with its value.
 type Entries<'a> = Vec<(&'a str, &'a Value)>;
 
-/// The same attributes as version 4 nests them. Always an object.
+/// Converts flat attributes to the nested form of version 4. The result is always an object.
 pub fn expand(flat: &Value) -> Value {
     let entries = flat.as_object().into_iter().flatten();
     block(
@@ -38,7 +38,7 @@ fn attribute(name: &str, mut entries: Entries<'_>, depth: usize) -> Value {
         return value.clone();
     }
     let is_count = |path: &str| path == "#" || path == "%";
-    // Members could outlive their collection being emptied.
+    // Old elements could be left behind when a collection was emptied.
     let is_emptied = entries
         .iter()
         .any(|&(path, count)| is_count(path) && count == "0");
@@ -57,19 +57,19 @@ fn attribute(name: &str, mut entries: Entries<'_>, depth: usize) -> Value {
 }
 
 fn list(entries: Entries<'_>, depth: usize) -> Value {
-    let mut members: Vec<_> = by_first_step(entries).into_iter().collect();
-    members.sort_by_key(|(step, _)| index(step));
-    let member = |entries: Entries<'_>| match entries[..] {
+    let mut elements: Vec<_> = by_first_step(entries).into_iter().collect();
+    elements.sort_by_key(|(step, _)| index(step));
+    let element = |entries: Entries<'_>| match entries[..] {
         [("", value)] => value.clone(),
         _ => block(entries, depth + 1),
     };
-    members
+    elements
         .into_iter()
-        .map(|(_, entries)| member(entries))
+        .map(|(_, entries)| element(entries))
         .collect()
 }
 
-/// A `~` marks a hash that was taken before all of the member was known.
+/// A `~` marks a hash that was computed before all of the element's values were known.
 fn index(path: &str) -> Option<i64> {
     path.split('.').next()?.trim_start_matches('~').parse().ok()
 }

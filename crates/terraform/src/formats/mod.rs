@@ -1,8 +1,8 @@
-//! Tells the formats apart by their top-level keys, which may come in any order.
+//! Detects a state's format from its top-level keys, which may come in any order.
 
 mod flatmap;
 mod resource;
-pub mod shown;
+pub mod show_json;
 mod v3;
 mod v4;
 
@@ -37,10 +37,10 @@ pub fn read(bytes: impl Read) -> Result<Contents, StateError> {
     }
     let mut document = Document::default();
     let parsed = json
-        .object(|json, key| document.read_member(json, key))
+        .object(|json, key| document.read_field(json, key))
         .and_then(|()| json.end());
 
-    // A plan or a version that is not ours explains any surprise in the shape, so they come first.
+    // Report a plan or a newer version first, since either would explain a parse error.
     match (document.version, parsed) {
         _ if document.is_plan => Err(StateError::Plan),
         (Some(version @ 5..), _) => Err(StateError::NewerVersion(version)),
@@ -53,7 +53,7 @@ pub fn read(bytes: impl Read) -> Result<Contents, StateError> {
 #[derive(Default)]
 struct Document {
     version: Option<u64>,
-    /// The version of what `terraform show -json` and its like print.
+    /// The version field of `terraform show -json` and similar output.
     format_version: Option<String>,
     lineage: Option<String>,
     has_serial: bool,
@@ -67,14 +67,14 @@ struct Document {
 }
 
 impl Document {
-    fn read_member(&mut self, json: &mut Json<'_>, key: &str) -> json::Result<()> {
+    fn read_field(&mut self, json: &mut Json<'_>, key: &str) -> json::Result<()> {
         match key {
             "version" => self.version = json.parse()?,
             "format_version" => self.format_version = json.parse()?,
             "lineage" => self.lineage = json.parse()?,
             "resources" => self.resources = Some(v4::read_resources(json)?),
             "modules" => self.modules = Some(v3::read_modules(json)?),
-            "values" => self.values = Some(shown::read_values(json)?),
+            "values" => self.values = Some(show_json::read_values(json)?),
             "meta" => self.envelope.meta = json.parse()?,
             "encryption_version" => self.envelope.version = json.parse()?,
             "encrypted_data" => self.envelope.data = json.raw_string()?,
@@ -96,7 +96,8 @@ impl Document {
         }
     }
 
-    /// To Terraform a `version` alone is an empty state, but many other files have one too.
+    /// Whether this is a state without resources. `version` alone is not enough, since many other
+    /// files have one.
     fn is_bare_state(&self) -> bool {
         let has_content =
             self.resources.is_some() || self.modules.is_some() || self.has_unknown_keys;

@@ -1,15 +1,15 @@
-//! A resource that names its type among its own members, as in version 4 and `show -json`.
+//! Reads a resource object that has its own `type` field, as in version 4 and `show -json`.
 
 use std::collections::BTreeMap;
 
-use crate::instance::{Header, Interest};
+use crate::instance::{Header, ReadScope};
 use crate::json::{Json, JsonError, Result};
 
-/// Reads the header, and calls `member` for each of `wanted` once the type shows it to be of use.
+/// Reads the header, and calls `read_field` for each `wanted` key if the resource's type needs it.
 pub fn read(
     json: &mut Json<'_>,
     wanted: &[&str],
-    mut member: impl FnMut(&mut Json<'_>, &str, Interest) -> Result<()>,
+    mut read_field: impl FnMut(&mut Json<'_>, &str, ReadScope) -> Result<()>,
 ) -> Result<Header> {
     let mut header = Header::default();
     let mut early = BTreeMap::new();
@@ -23,11 +23,11 @@ pub fn read(
             _ if !wanted.contains(&key) => json.skip()?,
             // Terraform writes the type first, but a tool that sorts keys does not.
             _ if !header.is_typed() => {
-                early.insert(key.to_owned(), json.hold()?);
+                early.insert(key.to_owned(), json.buffer_value()?);
             }
-            _ => match header.interest() {
-                Interest::Nothing => json.skip()?,
-                interest => member(json, key, interest)?,
+            _ => match header.scope() {
+                ReadScope::Nothing => json.skip()?,
+                scope => read_field(json, key, scope)?,
             },
         }
         Ok(())
@@ -35,12 +35,13 @@ pub fn read(
     if !header.is_typed() || header.has_unknown_mode() {
         return Err(JsonError::Unexpected(json.position()));
     }
-    for (key, held) in early {
-        match header.interest() {
-            Interest::Nothing => {}
-            interest => match (interest, held.replay(|json| member(json, &key, interest))) {
-                // The instances that there was room for are hint enough.
-                (Interest::Account, Err(JsonError::TooLarge(_))) => {}
+    for (key, buffered) in early {
+        match header.scope() {
+            ReadScope::Nothing => {}
+            scope => match (scope, buffered.replay(|json| read_field(json, &key, scope))) {
+                // Only the account is needed, and the instances that fit in the buffer are enough
+                // for that.
+                (ReadScope::Account, Err(JsonError::TooLarge(_))) => {}
                 (_, outcome) => outcome?,
             },
         }

@@ -1,10 +1,11 @@
-//! State versions 1 to 3, which Terraform wrote until 0.11. They differ in nothing that is read.
+//! State versions 1 to 3, which Terraform wrote until 0.11. The fields read here are the same in
+//! all three.
 
 use serde_json::Value;
 
 use super::flatmap;
 use crate::collect::{Collector, Instances};
-use crate::instance::{Header, Instance, Interest};
+use crate::instance::{Header, Instance, ReadScope};
 use crate::json::{Json, JsonError, Result, Tree};
 
 pub fn read_modules(json: &mut Json<'_>) -> Result<Collector> {
@@ -31,13 +32,14 @@ pub fn read_modules(json: &mut Json<'_>) -> Result<Collector> {
 
 fn read_resource(json: &mut Json<'_>, key: &str, collector: &mut Collector) -> Result<()> {
     let (mut header, index_key) = parse_key(key).ok_or(JsonError::Unexpected(json.position()))?;
-    let interest = header.interest();
-    let (mut primary, mut tainted) = (None, None);
-    json.object(|json, key| match (key, interest) {
-        (_, Interest::Nothing) => json.skip(),
+    let scope = header.scope();
+    let mut primary = None;
+    let mut tainted = None;
+    json.object(|json, key| match (key, scope) {
+        (_, ReadScope::Nothing) => json.skip(),
         ("provider", _) => json.parse().map(|provider| header.provider = provider),
-        ("primary", _) => read_object(json, interest).map(|object| primary = object),
-        ("tainted", _) => json.list(|json| read_object(json, interest).map(|last| tainted = last)),
+        ("primary", _) => read_object(json, scope).map(|object| primary = object),
+        ("tainted", _) => json.list(|json| read_object(json, scope).map(|last| tainted = last)),
         _ => json.skip(),
     })?;
 
@@ -51,14 +53,14 @@ fn read_resource(json: &mut Json<'_>, key: &str, collector: &mut Collector) -> R
                 flat: true,
                 ..Instance::default()
             },
-            interest,
+            scope,
         );
     }
     collector.add(&header, instances);
     Ok(())
 }
 
-/// `[data.]TYPE.NAME[.INDEX]`. Terraform too goes by this, and not by the `type` member.
+/// Parses `[data.]TYPE.NAME[.INDEX]`. Terraform also uses this key rather than the `type` field.
 fn parse_key(key: &str) -> Option<(Header, Value)> {
     let (mode, rest) = key
         .strip_prefix("data.")
@@ -78,18 +80,17 @@ fn parse_key(key: &str) -> Option<(Header, Value)> {
 }
 
 /// An object's attributes, or `None` if it has no id, which means that it was never created.
-fn read_object(json: &mut Json<'_>, interest: Interest) -> Result<Option<Value>> {
-    let (mut id, mut flat) = (None::<String>, Value::Null);
+fn read_object(json: &mut Json<'_>, scope: ReadScope) -> Result<Option<Value>> {
+    let mut id = None::<String>;
+    let mut flat = Value::Null;
     json.object(|json, key| match key {
         "id" => json.parse().map(|value| id = value),
-        "attributes" => interest
-            .read_flatmap(json)
-            .map(|attributes| flat = attributes),
+        "attributes" => scope.read_flatmap(json).map(|attributes| flat = attributes),
         _ => json.skip(),
     })?;
     let mut attributes = flatmap::expand(&flat);
-    if let (Some(id), Value::Object(members)) = (id, &mut attributes) {
-        members.insert("id".to_owned(), id.into());
+    if let (Some(id), Value::Object(fields)) = (id, &mut attributes) {
+        fields.insert("id".to_owned(), id.into());
     }
     Ok(attributes["id"]
         .as_str()

@@ -4,15 +4,15 @@ use serde_json::Value;
 
 use super::{flatmap, resource};
 use crate::collect::{Collector, Instances};
-use crate::instance::{Instance, Interest};
+use crate::instance::{Instance, ReadScope};
 use crate::json::{Json, JsonKind, Result, Tree};
 
 pub fn read_resources(json: &mut Json<'_>) -> Result<Collector> {
     let mut collector = Collector::default();
     json.list(|json| {
         let mut instances = Instances::default();
-        let header = resource::read(json, &["instances"], |json, _, interest| {
-            json.list(|json| read_instance(json, interest).map(|one| instances.add(one, interest)))
+        let header = resource::read(json, &["instances"], |json, _, scope| {
+            json.list(|json| read_instance(json, scope).map(|one| instances.add(one, scope)))
         })?;
         collector.add(&header, instances);
         Ok(())
@@ -20,19 +20,19 @@ pub fn read_resources(json: &mut Json<'_>) -> Result<Collector> {
     Ok(collector)
 }
 
-fn read_instance(json: &mut Json<'_>, interest: Interest) -> Result<Instance> {
+fn read_instance(json: &mut Json<'_>, scope: ReadScope) -> Result<Instance> {
     let mut instance = Instance::default();
     let mut flat = Value::Null;
     json.object(|json, key| {
-        match (key, interest) {
+        match (key, scope) {
             ("deposed", _) => instance.deposed = is_deposed(&json.parse()?),
             ("provider", _) => instance.provider = json.parse()?,
             ("identity", _) => instance.read_identity(json)?,
-            ("attributes", _) => instance.attributes = interest.read_attributes(json)?,
+            ("attributes", _) => instance.attributes = scope.read_attributes(json)?,
             // Left by an upgrade from version 3, until the provider next reads the resource.
-            ("attributes_flat", _) => flat = interest.read_flatmap(json)?,
-            ("index_key", Interest::Attributes(_)) => instance.index_key = json.parse()?,
-            ("sensitive_attributes", Interest::Attributes(_)) => {
+            ("attributes_flat", _) => flat = scope.read_flatmap(json)?,
+            ("index_key", ReadScope::Attributes(_)) => instance.index_key = json.parse()?,
+            ("sensitive_attributes", ReadScope::Attributes(_)) => {
                 instance.sensitive = sensitive(&json.parse()?);
             }
             _ => json.skip()?,
@@ -40,7 +40,8 @@ fn read_instance(json: &mut Json<'_>, interest: Interest) -> Result<Instance> {
         Ok(())
     })?;
     if instance.attributes.root().kind() == JsonKind::Null {
-        (instance.attributes, instance.flat) = (Tree::from(&flatmap::expand(&flat)), true);
+        instance.attributes = Tree::from(&flatmap::expand(&flat));
+        instance.flat = true;
     }
     Ok(instance)
 }

@@ -1,4 +1,4 @@
-//! The bytes of a document, a chunk at a time, and where in it they stand.
+//! Buffers a document in chunks, and tracks the current line and column.
 
 use std::io::{self, Read};
 
@@ -12,19 +12,19 @@ pub struct Input<'a> {
     /// Where in `buffer` the unread bytes begin.
     next: usize,
     pub position: Position,
-    /// Gets a copy of all that is passed, apart from white space.
-    pub holding: Option<Held>,
+    /// While set, receives a copy of every byte consumed, except white space between tokens.
+    pub capture: Option<BufferedValue>,
 }
 
-/// A value that was set aside, without its white space.
-pub struct Held {
+/// A JSON value that was buffered to be parsed later, without its white space.
+pub struct BufferedValue {
     pub(super) bytes: Vec<u8>,
     limit: usize,
     pub(super) overflowed: bool,
     pub(super) start: Position,
 }
 
-impl Held {
+impl BufferedValue {
     pub(super) fn new(start: Position, limit: usize) -> Self {
         Self {
             bytes: Vec::with_capacity(64),
@@ -50,14 +50,14 @@ impl<'a> Input<'a> {
             buffer: Vec::new(),
             next: 0,
             position,
-            holding: None,
+            capture: None,
         }
     }
 
-    pub fn of(held: Held) -> Self {
+    pub fn of(buffered: BufferedValue) -> Self {
         Self {
-            buffer: held.bytes,
-            position: held.start,
+            buffer: buffered.bytes,
+            position: buffered.start,
             ..Self::new(io::empty())
         }
     }
@@ -99,11 +99,11 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Moves past bytes of one line, which must be within the chunk.
+    /// Consumes bytes, which must be within the current line and chunk.
     #[inline]
     pub fn advance(&mut self, count: usize) {
-        if let Some(held) = &mut self.holding {
-            held.push(&self.buffer[self.next..self.next + count]);
+        if let Some(buffered) = &mut self.capture {
+            buffered.push(&self.buffer[self.next..self.next + count]);
         }
         self.next += count;
         self.position.column += count;
@@ -140,12 +140,12 @@ impl<'a> Input<'a> {
     }
 }
 
-/// Whether it stands for itself in a string.
+/// Whether the byte can appear unescaped in a JSON string.
 pub fn is_plain(byte: u8) -> bool {
     (byte != b'"') & (byte != b'\\') & (byte >= b' ')
 }
 
-/// How many of the first bytes match. The compiler tests sixteen at once.
+/// The number of leading bytes that match. Written so that the compiler tests sixteen at once.
 #[inline]
 fn run_length(bytes: &[u8], matches: impl Fn(u8) -> bool) -> usize {
     let (blocks, rest) = bytes.as_chunks::<16>();

@@ -1,20 +1,20 @@
-//! Walks a JSON document of any size in bounded memory, and hands serde the parts that are wanted.
+//! A streaming JSON reader that uses bounded memory, and passes only the wanted values to serde.
 //!
-//! serde_json alone puts no limit on the nesting of what it skips, and cannot set a value aside
-//! without holding all of it.
+//! serde_json alone does not limit the nesting of the values that it skips, and cannot buffer a
+//! value with a size limit.
 
 mod input;
 mod tree;
 
 use std::io::{self, Read};
 
-pub use input::Held;
+pub use input::BufferedValue;
 use input::{Input, is_plain};
 use serde::de::DeserializeOwned;
-pub use tree::{Branch, JsonKind, Tree};
+pub use tree::{JsonKind, Tree, ValueRef};
 
-/// Room for a resource of some 80,000 records. White space is not counted.
-const MAX_HELD_BYTES: usize = 48 << 20;
+/// Enough for a resource with about 80,000 records. White space is not counted.
+const MAX_BUFFERED_BYTES: usize = 48 << 20;
 const MAX_KEY_BYTES: usize = 64 * 1024;
 /// Several times the depth of a firewall rule or of a Kubernetes schema.
 const MAX_DEPTH: usize = 512;
@@ -25,7 +25,7 @@ const MAX_PARSED_DEPTH: usize = 127;
 pub enum JsonError {
     CutOff(Position),
     Invalid(Position),
-    /// Valid JSON of another shape.
+    /// Valid JSON, but not of the expected type.
     Unexpected(Position),
     TooDeep(Position),
     TooLarge(Position),
@@ -40,8 +40,9 @@ pub struct Position {
     pub column: usize,
 }
 
-impl Held {
-    /// Reads it as if it came now. Reading past what there was room for is `TooLarge`.
+impl BufferedValue {
+    /// Parses the buffered value with `read`. Reading past the part that fit in the buffer gives
+    /// `TooLarge`.
     pub fn replay(self, read: impl FnOnce(&mut Json<'_>) -> Result<()>) -> Result<()> {
         let start = self.start;
         match read(&mut Json {
@@ -57,7 +58,8 @@ impl Held {
         if self.overflowed {
             return Err(JsonError::TooLarge(self.start));
         }
-        // serde's own messages quote the value that they met, so only the position is kept.
+        // serde's messages quote the offending value, which may be a secret, so only the position
+        // is kept.
         serde_json::from_slice(&self.bytes).map_err(|error| {
             if error.is_data() {
                 JsonError::Unexpected(self.start)
@@ -91,8 +93,12 @@ impl<'a> Json<'a> {
         self.input.peek()
     }
 
-    /// Calls `member` with each key of an object, or of `null`. It has to read or skip the value.
-    pub fn object(&mut self, mut member: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
+    /// Calls `read_field` with each key of an object; it must read or skip the value. `null` counts
+    /// as empty.
+    pub fn object(
+        &mut self,
+        mut read_field: impl FnMut(&mut Self, &str) -> Result<()>,
+    ) -> Result<()> {
         if self.peek()? != Some(b'{') {
             return self.parse::<()>();
         }
@@ -103,19 +109,19 @@ impl<'a> Json<'a> {
                 key.clone_into(&mut plain_key);
                 json.input.advance(plain_key.len() + 2);
                 json.expect(b':')?;
-                return member(json, &plain_key);
+                return read_field(json, &plain_key);
             }
-            let key = json.hold_with(MAX_KEY_BYTES, Self::skip_string)?;
+            let key = json.buffer_with(MAX_KEY_BYTES, Self::skip_string)?;
             json.expect(b':')?;
             if key.overflowed {
                 json.skip()
             } else {
-                member(json, &key.parse::<String>()?)
+                read_field(json, &key.parse::<String>()?)
             }
         })
     }
 
-    /// Calls `item` at each item of a list, or of `null`. It has to read or skip the item.
+    /// Calls `item` for each item of a list; it must read or skip the item. `null` counts as empty.
     pub fn list(&mut self, item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         if self.peek()? == Some(b'[') {
             self.sequence(b']', item)
@@ -127,18 +133,18 @@ impl<'a> Json<'a> {
     pub fn parse<T: DeserializeOwned>(&mut self) -> Result<T> {
         let levels_left = self.levels_left;
         self.levels_left = levels_left.min(MAX_PARSED_DEPTH);
-        let held = self.hold()?;
+        let buffered = self.buffer_value()?;
         self.levels_left = levels_left;
-        held.parse()
+        buffered.parse()
     }
 
-    pub fn hold(&mut self) -> Result<Held> {
-        self.hold_with(MAX_HELD_BYTES, Self::skip)
+    pub fn buffer_value(&mut self) -> Result<BufferedValue> {
+        self.buffer_with(MAX_BUFFERED_BYTES, Self::skip)
     }
 
-    /// A string of any length as it is spelled, quotes and escapes included.
+    /// A string of any length as raw JSON, including its quotes and escapes.
     pub fn raw_string(&mut self) -> Result<Vec<u8>> {
-        Ok(self.hold_with(usize::MAX, Self::skip_string)?.bytes)
+        Ok(self.buffer_with(usize::MAX, Self::skip_string)?.bytes)
     }
 
     pub fn skip(&mut self) -> Result<()> {
@@ -156,7 +162,7 @@ impl<'a> Json<'a> {
             Some(b'-' | b'0'..=b'9') => self
                 .input
                 .skip_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E')),
-            found => Err(self.refuse(found)),
+            found => Err(self.syntax_error(found)),
         }
     }
 
@@ -165,7 +171,7 @@ impl<'a> Json<'a> {
             .map_or(Ok(()), |_| Err(JsonError::Invalid(self.position())))
     }
 
-    /// Adds what a string stands for, unchecked as UTF-8.
+    /// Appends the next string's decoded content, without checking that it is UTF-8.
     #[inline]
     fn append_string(&mut self, text: &mut Vec<u8>) -> Result<()> {
         self.peek()?;
@@ -175,7 +181,7 @@ impl<'a> Json<'a> {
                 self.input.advance(content.len() + 2);
             }
             None => text.extend(
-                self.hold_with(MAX_HELD_BYTES, Self::skip_string)?
+                self.buffer_with(MAX_BUFFERED_BYTES, Self::skip_string)?
                     .parse::<String>()?
                     .bytes(),
             ),
@@ -183,26 +189,30 @@ impl<'a> Json<'a> {
         Ok(())
     }
 
-    fn hold_with(&mut self, limit: usize, skip: fn(&mut Self) -> Result<()>) -> Result<Held> {
+    fn buffer_with(
+        &mut self,
+        limit: usize,
+        skip: fn(&mut Self) -> Result<()>,
+    ) -> Result<BufferedValue> {
         self.peek()?;
         let start = self.position();
-        self.input.holding = Some(Held::new(start, limit));
+        self.input.capture = Some(BufferedValue::new(start, limit));
         skip(self)?;
-        self.input.holding.take().ok_or(JsonError::Invalid(start))
+        self.input.capture.take().ok_or(JsonError::Invalid(start))
     }
 
-    /// From an opening bracket to past its `close`.
+    /// Reads an object or a list, from its opening bracket through `close`.
     fn sequence(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         if self.levels_left == 0 {
             return Err(JsonError::TooDeep(self.position()));
         }
         self.levels_left -= 1;
         self.input.advance(1);
-        let mut goes_on = self.peek()? != Some(close);
-        while goes_on {
+        let mut has_more = self.peek()? != Some(close);
+        while has_more {
             item(self)?;
-            goes_on = self.peek()? == Some(b',');
-            self.input.advance(goes_on.into());
+            has_more = self.peek()? == Some(b',');
+            self.input.advance(has_more.into());
         }
         self.levels_left += 1;
         self.expect(close)
@@ -220,7 +230,7 @@ impl<'a> Json<'a> {
                 Some(b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't' | b'u') => {
                     self.input.advance(1);
                 }
-                found => return Err(self.refuse(found)),
+                found => return Err(self.syntax_error(found)),
             }
         }
     }
@@ -229,7 +239,7 @@ impl<'a> Json<'a> {
     fn expect(&mut self, byte: u8) -> Result<()> {
         match self.peek()? {
             Some(found) if found == byte => self.input.advance(1),
-            found => return Err(self.refuse(found)),
+            found => return Err(self.syntax_error(found)),
         }
         Ok(())
     }
@@ -239,13 +249,13 @@ impl<'a> Json<'a> {
         for &byte in word {
             match self.input.peek_byte()? {
                 Some(found) if found == byte => self.input.advance(1),
-                found => return Err(self.refuse(found)),
+                found => return Err(self.syntax_error(found)),
             }
         }
         Ok(())
     }
 
-    fn refuse(&self, found: Option<u8>) -> JsonError {
+    fn syntax_error(&self, found: Option<u8>) -> JsonError {
         match found {
             Some(_) => JsonError::Invalid(self.position()),
             None => JsonError::CutOff(self.position()),

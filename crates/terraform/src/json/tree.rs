@@ -1,19 +1,20 @@
-//! A value in two allocations. A state can hold a million, and serde's would take forty for each.
+//! A JSON value stored in two allocations. A state can have a million instances, and
+//! `serde_json::Value` would need about forty allocations for each.
 
 use std::ops::Range;
 
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{Json, JsonError, MAX_HELD_BYTES, Result};
+use super::{Json, JsonError, MAX_BUFFERED_BYTES, Result};
 
-/// The least JSON that a value takes: a digit and a comma.
-const LEAST_VALUE_BYTES: usize = 2;
+/// The minimum size of a value in JSON: a digit and a comma.
+const MIN_VALUE_BYTES: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum JsonKind {
     Null,
-    /// Also a number or a flag, as it is spelled.
+    /// A string, or a number or boolean as it was written.
     Text,
     List,
     Map,
@@ -22,9 +23,9 @@ pub enum JsonKind {
 /// The default is null.
 #[derive(Default)]
 pub struct Tree {
-    /// Every key and every text.
+    /// All keys and scalar values, concatenated.
     text: String,
-    /// Each is followed by its descendants.
+    /// In depth-first order: each node is followed by its descendants.
     nodes: Vec<Node>,
 }
 
@@ -38,13 +39,14 @@ struct Node {
 
 /// One value in a tree. The default is null.
 #[derive(Clone, Copy, Default)]
-pub struct Branch<'a> {
+pub struct ValueRef<'a> {
     text: &'a str,
     nodes: &'a [Node],
 }
 
 impl Tree {
-    /// Leaves out the top members that are null or an empty list, as most attributes are.
+    /// Reads an object, omitting top-level fields that are null or an empty list, as most
+    /// attributes are.
     pub fn read(json: &mut Json<'_>) -> Result<Self> {
         json.peek()?;
         let start = json.position();
@@ -63,8 +65,8 @@ impl Tree {
         }
     }
 
-    pub fn root(&self) -> Branch<'_> {
-        Branch {
+    pub fn root(&self) -> ValueRef<'_> {
+        ValueRef {
             text: &self.text,
             nodes: &self.nodes,
         }
@@ -79,7 +81,7 @@ impl From<&Value> for Tree {
     }
 }
 
-impl<'a> Branch<'a> {
+impl<'a> ValueRef<'a> {
     pub fn kind(self) -> JsonKind {
         self.nodes.first().map_or(JsonKind::Null, |node| node.kind)
     }
@@ -90,7 +92,7 @@ impl<'a> Branch<'a> {
             .map_or("", |node| self.slice(node.key.clone()))
     }
 
-    /// Empty for any other kind.
+    /// The value of a scalar. Empty for null, a list or a map.
     pub fn text(self) -> &'a str {
         self.nodes
             .first()
@@ -105,8 +107,8 @@ impl<'a> Branch<'a> {
         })
     }
 
-    /// The last, if two have the key.
-    pub fn member(self, key: &str) -> Option<Self> {
+    /// The field with this key. If the key is repeated, the last one wins.
+    pub fn field(self, key: &str) -> Option<Self> {
         let has_key = |child: &Self| child.nodes[0].key.len() == key.len() && child.key() == key;
         self.children().filter(has_key).last()
     }
@@ -118,7 +120,7 @@ impl<'a> Branch<'a> {
     }
 }
 
-/// In its methods, `key_start` is where in `text` the value's key was put.
+/// Builds a [`Tree`]. In its methods, `key_start` is the offset of the value's key in `text`.
 #[derive(Default)]
 struct Builder {
     text: Vec<u8>,
@@ -128,25 +130,25 @@ struct Builder {
 impl Builder {
     #[inline]
     fn read(&mut self, json: &mut Json<'_>, key_start: usize) -> Result<()> {
-        if self.text.len() + LEAST_VALUE_BYTES * self.nodes.len() > MAX_HELD_BYTES {
+        if self.text.len() + MIN_VALUE_BYTES * self.nodes.len() > MAX_BUFFERED_BYTES {
             return Err(JsonError::TooLarge(json.position()));
         }
         let index = self.open(key_start);
         let kind = match json.peek()? {
             Some(b'"') => json.append_string(&mut self.text).map(|()| JsonKind::Text),
-            Some(b'{') => self.read_members(json, index == 0).map(|()| JsonKind::Map),
+            Some(b'{') => self.read_fields(json, index == 0).map(|()| JsonKind::Map),
             Some(b'[') => self.read_items(json).map(|()| JsonKind::List),
             Some(b'n') => json.skip_word(b"null").map(|()| JsonKind::Null),
-            _ => self.read_number_or_flag(json).map(|()| JsonKind::Text),
+            _ => self.read_number_or_bool(json).map(|()| JsonKind::Text),
         };
         self.close(index, kind?);
         Ok(())
     }
 
-    fn read_number_or_flag(&mut self, json: &mut Json<'_>) -> Result<()> {
-        let held = json.hold()?;
-        held.parse::<IgnoredAny>()?;
-        self.text.extend(held.bytes);
+    fn read_number_or_bool(&mut self, json: &mut Json<'_>) -> Result<()> {
+        let buffered = json.buffer_value()?;
+        buffered.parse::<IgnoredAny>()?;
+        self.text.extend(buffered.bytes);
         Ok(())
     }
 
@@ -154,9 +156,10 @@ impl Builder {
         json.sequence(b']', |json| self.read(json, self.text.len()))
     }
 
-    fn read_members(&mut self, json: &mut Json<'_>, is_top: bool) -> Result<()> {
+    fn read_fields(&mut self, json: &mut Json<'_>, is_top: bool) -> Result<()> {
         json.sequence(b'}', |json| {
-            let (index, key_start) = (self.nodes.len(), self.text.len());
+            let index = self.nodes.len();
+            let key_start = self.text.len();
             json.append_string(&mut self.text)?;
             json.expect(b':')?;
             self.read(json, key_start)?;
@@ -179,11 +182,11 @@ impl Builder {
         let index = self.open(key_start);
         let kind = match value {
             Value::Null => JsonKind::Null,
-            Value::Object(members) => {
-                for (key, member) in members {
+            Value::Object(fields) => {
+                for (key, field) in fields {
                     let key_start = self.text.len();
                     self.text.extend(key.bytes());
-                    self.add(member, key_start);
+                    self.add(field, key_start);
                 }
                 JsonKind::Map
             }
@@ -219,13 +222,14 @@ impl Builder {
     fn close(&mut self, index: usize, kind: JsonKind) {
         let descendants = (self.nodes.len() - index - 1) as u32;
         let node = &mut self.nodes[index];
-        (node.kind, node.descendants) = (kind, descendants);
+        node.kind = kind;
+        node.descendants = descendants;
         if kind == JsonKind::Text {
             node.text_end = self.text.len() as u32;
         }
     }
 
-    /// Nothing unless each key and each text is UTF-8 by itself.
+    /// `None` unless every key and every value is valid UTF-8 on its own.
     fn finish(self) -> Option<Tree> {
         let text = String::from_utf8(self.text).ok()?;
         let mut edges = self
@@ -264,7 +268,7 @@ mod tests {
         })
     }
 
-    fn assert_holds(branch: Branch<'_>, value: &Value) {
+    fn assert_holds(value_ref: ValueRef<'_>, value: &Value) {
         let (kind, text, children) = match value {
             Value::Null => (JsonKind::Null, String::new(), Vec::new()),
             Value::Array(items) => (
@@ -272,23 +276,20 @@ mod tests {
                 String::new(),
                 items.iter().map(|item| ("", item)).collect(),
             ),
-            Value::Object(members) => (
+            Value::Object(fields) => (
                 JsonKind::Map,
                 String::new(),
-                members
-                    .iter()
-                    .map(|(key, member)| (&**key, member))
-                    .collect(),
+                fields.iter().map(|(key, field)| (&**key, field)).collect(),
             ),
             Value::String(text) => (JsonKind::Text, text.clone(), Vec::new()),
             scalar => (JsonKind::Text, scalar.to_string(), Vec::new()),
         };
-        assert!(branch.kind() == kind);
+        assert!(value_ref.kind() == kind);
         assert_eq!(
-            (branch.text(), branch.children().count()),
+            (value_ref.text(), value_ref.children().count()),
             (&*text, children.len())
         );
-        for (child, (key, value)) in branch.children().zip(children) {
+        for (child, (key, value)) in value_ref.children().zip(children) {
             assert_eq!(child.key(), key);
             assert_holds(child, value);
         }

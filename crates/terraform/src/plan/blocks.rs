@@ -1,4 +1,5 @@
-//! The `configuration` of a plan: which block sets what, and refers to which other.
+//! Reads a plan's `configuration`: the arguments that each block sets, and the blocks that it
+//! refers to.
 
 use std::collections::BTreeMap;
 
@@ -28,8 +29,10 @@ pub fn read(
 }
 
 fn read_block(json: &mut Json<'_>, module: &str) -> Result<(String, ResourceBlock)> {
-    let (mut address, mut block) = (String::new(), ResourceBlock::default());
-    let (mut references, mut repeated) = (Vec::new(), Vec::new());
+    let mut address = String::new();
+    let mut block = ResourceBlock::default();
+    let mut references = Vec::new();
+    let mut repeated = Vec::new();
     json.object(|json, key| match key {
         "address" => json.parse().map(|value| address = value),
         "expressions" => json.object(|json, argument| {

@@ -8,7 +8,7 @@ use zonedrift_model::plan::{Plan, PlannedResource, ResourceKind};
 
 use super::values::{self, Change};
 use super::{PlanError, blocks};
-use crate::json::{self, Held, Json, JsonError};
+use crate::json::{self, BufferedValue, Json, JsonError};
 
 /// An entry of `resource_changes`, of `resource_drift` or of the prior state.
 #[derive(Default)]
@@ -23,9 +23,14 @@ struct Entry {
 }
 
 pub fn read(content: &[u8]) -> Result<Plan, PlanError> {
-    let (mut json, mut plan) = (Json::new(content), Plan::default());
-    let (mut changes, mut drift, mut prior) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut format, mut is_plan, mut is_state) = (None::<String>, false, false);
+    let mut json = Json::new(content);
+    let mut plan = Plan::default();
+    let mut changes = Vec::new();
+    let mut drift = Vec::new();
+    let mut prior = Vec::new();
+    let mut format = None::<String>;
+    let mut is_plan = false;
+    let mut is_state = false;
     let parsed = json.object(|json, key| {
         is_plan |= matches!(key, "planned_values" | "resource_changes" | "errored");
         is_state |= matches!(key, "values" | "lineage");
@@ -55,16 +60,16 @@ pub fn read(content: &[u8]) -> Result<Plan, PlanError> {
     }
 
     changes.retain(|entry| entry.mode != "data");
-    // A plan made with -target lists only its targets, yet what it does can break the others.
+    // A plan made with -target lists only its targets, but its changes can break other resources.
     let listed: HashSet<String> = changes.iter().map(|entry| entry.address.clone()).collect();
-    let is_of_use = |entry: &Entry| match entry.mode.as_str() {
+    let is_needed = |entry: &Entry| match entry.mode.as_str() {
         "data" => values::supported(&entry.resource_type)
             .is_some_and(|each| each.kind == ResourceKind::Zone),
         _ => values::supported(&entry.resource_type).is_some() && entry.deposed.is_none(),
     };
     let others = prior
         .into_iter()
-        .filter(|entry| is_of_use(entry) && !listed.contains(&entry.address));
+        .filter(|entry| is_needed(entry) && !listed.contains(&entry.address));
     plan.resources = changes
         .into_iter()
         .chain(others)
@@ -72,7 +77,7 @@ pub fn read(content: &[u8]) -> Result<Plan, PlanError> {
         .collect();
     drift.retain(|entry| entry.mode != "data" && entry.deposed.is_none());
     plan.drift = drift.into_iter().map(|each| each.read(&plan)).collect();
-    // A resource that has only moved is listed there too.
+    // `resource_drift` also lists resources that have only moved.
     plan.drift.retain(|resource| !resource.actions.is_empty());
     Ok(plan)
 }
@@ -105,7 +110,7 @@ impl Entry {
     }
 }
 
-/// Also takes what a state wraps its root module in.
+/// Reads a module, and also accepts the `values` and `root_module` wrappers around the root.
 fn read_module(json: &mut Json<'_>, entries: &mut Vec<Entry>) -> json::Result<()> {
     json.object(|json, key| match key {
         "values" | "root_module" => read_module(json, entries),
@@ -120,9 +125,10 @@ fn read_entries(json: &mut Json<'_>, entries: &mut Vec<Entry>) -> json::Result<(
 }
 
 fn read_entry(json: &mut Json<'_>) -> json::Result<Entry> {
-    let (start, mut entry) = (json.position(), Entry::default());
-    // The type, which says whether they are of use, may come after them.
-    let mut held: HashMap<String, Held> = HashMap::new();
+    let start = json.position();
+    let mut entry = Entry::default();
+    // Buffer the values, since the type that decides whether they are needed may come later.
+    let mut buffered: HashMap<String, BufferedValue> = HashMap::new();
     json.object(|json, key| {
         match key {
             "address" => entry.address = json.parse()?,
@@ -132,15 +138,15 @@ fn read_entry(json: &mut Json<'_>) -> json::Result<Entry> {
             "deposed" | "deposed_key" => entry.deposed = json.parse()?,
             "action_reason" => entry.reason = json.parse()?,
             "values" => {
-                held.insert("before".into(), json.hold()?);
+                buffered.insert("before".into(), json.buffer_value()?);
             }
             "sensitive_values" => {
-                held.insert("before_sensitive".into(), json.hold()?);
+                buffered.insert("before_sensitive".into(), json.buffer_value()?);
             }
             "change" => json.object(|json, key| match key {
                 "actions" => json.parse().map(|actions| entry.change.actions = actions),
                 _ => {
-                    held.insert(key.to_owned(), json.hold()?);
+                    buffered.insert(key.to_owned(), json.buffer_value()?);
                     Ok(())
                 }
             })?,
@@ -155,11 +161,11 @@ fn read_entry(json: &mut Json<'_>) -> json::Result<Entry> {
         after_unknown,
         sensitive,
     } = &mut entry.change;
-    if entry.address.is_empty() || (actions.is_empty() && held.contains_key("after")) {
+    if entry.address.is_empty() || (actions.is_empty() && buffered.contains_key("after")) {
         return Err(JsonError::Unexpected(start));
     }
     let [before_sensitive, after_sensitive] = sensitive;
-    let is_of_use = values::supported(&entry.resource_type).is_some()
+    let is_needed = values::supported(&entry.resource_type).is_some()
         || values::is_foreign_record(&entry.resource_type);
     for (key, place) in [
         ("before", &mut *before),
@@ -168,7 +174,7 @@ fn read_entry(json: &mut Json<'_>) -> json::Result<Entry> {
         ("before_sensitive", before_sensitive),
         ("after_sensitive", after_sensitive),
     ] {
-        if let Some(value) = held.remove(key).filter(|_| is_of_use) {
+        if let Some(value) = buffered.remove(key).filter(|_| is_needed) {
             value.replay(|json| json.parse().map(|value| *place = value))?;
         }
     }

@@ -1,14 +1,15 @@
-//! Plans that stand one to a line among other output, as Terragrunt and CI jobs print them.
+//! Finds one-line JSON plans among other output, as Terragrunt and CI jobs print them.
 
 use zonedrift_model::plan::Plan;
 
 use super::{PlanError, document, log};
 use crate::json::Position;
 
-/// Empty if no line holds a plan. Terraform's errors in the other lines go to the last plan, and
-/// changes in them make one more.
+/// Empty if no line holds a plan. Errors found in the other lines are attached to the last plan; if
+/// those lines have changes, they form one more plan.
 pub fn read(text: &str) -> Result<Vec<Plan>, PlanError> {
-    let (mut plans, mut others) = (Vec::new(), String::new());
+    let mut plans = Vec::new();
+    let mut others = String::new();
     for (index, line) in text.split_inclusive('\n').enumerate() {
         let Some(start) = start_of_plan(line) else {
             others.push_str(line);
@@ -18,14 +19,14 @@ pub fn read(text: &str) -> Result<Vec<Plan>, PlanError> {
             Ok(plan) => plans.push(plan),
             // Other commands print a `format_version` too.
             Err(PlanError::NotPlan) => {}
-            Err(error) => return Err(placed(error, index + 1, start)),
+            Err(error) => return Err(with_position(error, index + 1, start)),
         }
     }
     let Some(last) = plans.last_mut() else {
         return Ok(plans);
     };
-    let is_member_of_plan = |line: &str| line.trim_start().starts_with(r#""resource_changes""#);
-    if others.lines().any(is_member_of_plan) {
+    let is_plan_field = |line: &str| line.trim_start().starts_with(r#""resource_changes""#);
+    if others.lines().any(is_plan_field) {
         return Err(PlanError::MixedLayout);
     }
     let rest = log::read_any(&others);
@@ -39,18 +40,18 @@ pub fn read(text: &str) -> Result<Vec<Plan>, PlanError> {
 
 /// A plan may follow a prefix, such as the time and the unit's name.
 fn start_of_plan(line: &str) -> Option<usize> {
-    // GitHub's wrapper for Terraform repeats the output in lines for the runner.
+    // The GitHub Actions wrapper for Terraform repeats the output in workflow commands.
     if line.starts_with("::") {
         return None;
     }
     line[..line.find(r#""format_version""#)?].find('{')
 }
 
-/// Makes the error's position one in the whole input.
-fn placed(error: PlanError, line: usize, start: usize) -> PlanError {
+/// Converts an error's position within one line to its position in the whole input.
+fn with_position(error: PlanError, line: usize, start: usize) -> PlanError {
     match error {
         PlanError::CutOff(_) => PlanError::CutOff(line),
-        PlanError::Outsized(_) => PlanError::Outsized(line),
+        PlanError::ValueTooLarge(_) => PlanError::ValueTooLarge(line),
         PlanError::Malformed(at) => PlanError::Malformed(Position {
             line,
             column: at.column + start,

@@ -1,4 +1,4 @@
-//! The output of a run: the lines of `-json`, plain text, or both, as a CI job leaves them.
+//! Parses the log of a run: `-json` lines, plain text, or the mix of both that a CI job produces.
 
 use serde_json::{Deserializer, Value};
 use zonedrift_model::plan::{Plan, PlannedResource, RunErrorKind};
@@ -18,17 +18,20 @@ pub fn read(log: &str) -> Result<Plan, PlanError> {
     Ok(plan)
 }
 
-/// For text that need not be a run's output.
+/// Like [`read`], but does not fail if the text is not a run's log.
 pub fn read_any(log: &str) -> Plan {
     parse(log).0
 }
 
-/// Also tells whether any line is one of `-json`.
+/// Also returns whether any line is `-json` output.
 fn parse(log: &str) -> (Plan, bool) {
-    let (mut plan, mut prose, mut rest) = (Plan::default(), String::new(), log.trim_start());
-    let (mut is_stream, mut is_summed_up) = (false, false);
+    let mut plan = Plan::default();
+    let mut text = String::new();
+    let mut rest = log.trim_start();
+    let mut is_stream = false;
+    let mut has_summary = false;
     while !rest.is_empty() {
-        // Not line by line, since a message may have been indented on its way here.
+        // Do not parse line by line, since a tool may have pretty-printed a message.
         let mut values = Deserializer::from_str(rest).into_iter::<Value>();
         let message = rest.starts_with('{').then(|| values.next()?.ok()).flatten();
         let length = match message {
@@ -37,7 +40,7 @@ fn parse(log: &str) -> (Plan, bool) {
                 match message["type"].as_str().unwrap_or_default() {
                     "planned_change" => plan.resources.extend(change(&message["change"])),
                     "resource_drift" => plan.drift.extend(change(&message["change"])),
-                    "change_summary" => is_summed_up = true,
+                    "change_summary" => has_summary = true,
                     "diagnostic" => {
                         plan.errors
                             .extend(run_error::of_diagnostic(&message["diagnostic"]));
@@ -48,17 +51,17 @@ fn parse(log: &str) -> (Plan, bool) {
             }
             None => {
                 let line = rest.split_inclusive('\n').next().unwrap_or(rest);
-                prose.push_str(line);
+                text.push_str(line);
                 line.len()
             }
         };
         rest = rest.get(length..).unwrap_or_default().trim_start();
     }
-    plan.errors.extend(run_error::in_prose(&prose));
+    plan.errors.extend(run_error::in_plain_text(&text));
     (
         Plan {
             is_log: true,
-            unfinished: !is_summed_up && plan.errors.is_empty(),
+            unfinished: !has_summary && plan.errors.is_empty(),
             ..plan
         },
         is_stream,
@@ -72,8 +75,8 @@ fn change(change: &Value) -> Option<PlannedResource> {
         "remove" => vec!["forget"],
         action => vec![action],
     };
-    let text = |member: &str| {
-        change["resource"][member]
+    let text = |field: &str| {
+        change["resource"][field]
             .as_str()
             .unwrap_or_default()
             .to_owned()

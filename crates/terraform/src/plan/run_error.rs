@@ -1,4 +1,4 @@
-//! Telling Terraform's errors apart, and finding what they are about.
+//! Classifies Terraform's error messages, and extracts the resource and the location from them.
 
 use serde_json::Value;
 use zonedrift_model::Address;
@@ -24,7 +24,8 @@ pub fn of_diagnostic(diagnostic: &Value) -> Option<RunError> {
             .chain(traversals)
             .filter_map(Value::as_str),
     );
-    let (error, range) = (recognise(&text.join(" ")), &diagnostic["range"]);
+    let error = recognise(&text.join(" "));
+    let range = &diagnostic["range"];
     let place = range["filename"]
         .as_str()
         .zip(range["start"]["line"].as_u64());
@@ -38,9 +39,11 @@ pub fn of_diagnostic(diagnostic: &Value) -> Option<RunError> {
     })
 }
 
-/// Terraform colours, boxes and wraps what it prints. Before 0.12 it began an error with a star.
-pub fn in_prose(prose: &str) -> Vec<RunError> {
-    let (plain, mut errors) = (anstream::adapter::strip_str(prose).to_string(), Vec::new());
+/// Finds the errors in plain text output, which is coloured, boxed and wrapped. Before 0.12 an
+/// error began with `*`.
+pub fn in_plain_text(text: &str) -> Vec<RunError> {
+    let plain = anstream::adapter::strip_str(text).to_string();
+    let mut errors = Vec::new();
     let mut is_open = false;
     for line in plain
         .lines()
@@ -77,7 +80,7 @@ fn recognise(text: &str) -> RunError {
     };
     let between =
         |start: &str, end: &str| Some(text.split_once(start)?.1.split_once(end)?.0.trim());
-    let address = (between("When expanding the plan for", "to include"))
+    let address = between("When expanding the plan for", "to include")
         .or_else(|| {
             text.split_once(": diffs didn't match")?
                 .0
@@ -91,7 +94,10 @@ fn recognise(text: &str) -> RunError {
             Some(format!("{resource_type}.{}", rest.split_once('"')?.0))
         });
     let place = between(" on ", ", in resource").and_then(|text| text.rsplit(" on ").next());
-    let is_place = |text: &&str| matches!(Vec::from_iter(text.split(' '))[..], [_, "line", number] if number.parse::<u32>().is_ok());
+    let is_place = |text: &&str| {
+        let words = Vec::from_iter(text.split(' '));
+        matches!(words[..], [_, "line", number] if number.parse::<u32>().is_ok())
+    };
     let place = place.filter(is_place);
     RunError {
         kind,

@@ -1,4 +1,5 @@
-//! Which attributes of a planned change are the user's doing, and which are the provider's.
+//! Separates the arguments that a planned change sets from the attributes that the provider
+//! computes.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +9,7 @@ use zonedrift_model::plan::{ForeignValidation, ResourceBlock, SupportedType, UNK
 use zonedrift_model::{Declared, Records, digest};
 
 use crate::attributes::Attributes;
-use crate::formats::shown::marked;
+use crate::formats::show_json::marked;
 use crate::json::Tree;
 use crate::resources::{self, DefaultValue, ProviderResources, ResourceType};
 
@@ -18,7 +19,7 @@ pub struct Change {
     pub before: Value,
     pub after: Value,
     pub after_unknown: Value,
-    /// The masks of both sides.
+    /// The `before_sensitive` and `after_sensitive` masks.
     pub sensitive: [Value; 2],
 }
 
@@ -26,12 +27,13 @@ pub fn supported(resource_type: &str) -> Option<SupportedType> {
     resources::find(resource_type).map(|(provider, found)| found.summary(provider.provider))
 }
 
-/// A record at a DNS host that is not supported. Only [`foreign_validation`] looks at its values.
+/// Whether this is a record type of an unsupported DNS provider. Only [`foreign_validation`] reads
+/// its values.
 pub fn is_foreign_record(resource_type: &str) -> bool {
     resource_type.contains("record") && resources::is_unwatched(resource_type)
 }
 
-/// For a foreign record that could be the CNAME with a leading underscore that an authority asks for.
+/// Detects a record at an unsupported DNS provider that could be a certificate's validation CNAME.
 pub fn foreign_validation(resource_type: &str, change: &Change) -> Option<ForeignValidation> {
     let after = change
         .after
@@ -74,7 +76,7 @@ pub fn read(
         &mut change.after,
         &mut change.after_unknown,
     ] {
-        drop_computed_members(resource_type, side);
+        drop_computed_fields(resource_type, side);
     }
     let mut unknown = BTreeSet::from_iter(marked(&change.after_unknown));
     let known = [&change.before, &change.after]
@@ -88,9 +90,10 @@ pub fn read(
 
     let mut sensitive = sensitive_attributes(resource_type, &change, &all);
     hash_secrets(resource_type, &mut change);
-    // As in a scan, the map that has the provider's defaults merged in is the one that counts.
+    // As in a scan, compare the tag map that includes the provider's default tags.
     let tags = &provider.provider.dialect().attributes.tags;
-    let (own, merged) = (tags.field, tags.merged_field);
+    let own = tags.field;
+    let merged = tags.merged_field;
     if change.before[merged].is_object()
         && change.after[merged].is_object()
         && !unknown.contains(merged)
@@ -109,8 +112,8 @@ pub fn read(
         after_unknown,
         ..
     } = change;
-    // A replacement leaves the merged map unknown as a matter of course. An update does so only
-    // when the provider's default tags or labels change.
+    // A replacement always leaves the merged map unknown. An update does so only when the
+    // provider's default tags or labels change.
     let is_retagged =
         |name: &str| actions == ["update"] && name == merged && after_unknown[name] == true;
     let is_argument = |name: &String| {
@@ -156,7 +159,7 @@ fn sensitive_attributes(
         change.sensitive.iter().flat_map(marked).collect()
     };
     sensitive.extend(resource_type.secret.iter().map(|&name| name.to_owned()));
-    // The provider drops the mark from a value that it copies.
+    // The provider drops the sensitive mark from a value that it copies.
     for &(argument, list) in resource_type.copied_into {
         if sensitive.contains(argument) {
             sensitive.insert(list.to_owned());
@@ -177,7 +180,7 @@ fn hash_secrets(resource_type: &ResourceType, change: &mut Change) {
     }
 }
 
-/// Gives their values to the arguments that are unknown only because the user has left them out.
+/// Fills in the default of each argument that is unknown only because the configuration omits it.
 fn fill_in_defaults(
     resource_type: &ResourceType,
     block: Option<&ResourceBlock>,
@@ -225,20 +228,21 @@ fn with_placeholders(value: &Value, mask: &Value) -> Value {
     }
 }
 
-fn drop_computed_members(resource_type: &ResourceType, attributes: &mut Value) {
-    for (name, members) in resource_type.computed_within {
+fn drop_computed_fields(resource_type: &ResourceType, attributes: &mut Value) {
+    for (name, fields) in resource_type.computed_within {
         let blocks = attributes
             .get_mut(name)
             .and_then(Value::as_array_mut)
             .into_iter()
             .flatten();
         for block in blocks.filter_map(Value::as_object_mut) {
-            block.retain(|member, _| !members.contains(&member.as_str()));
+            block.retain(|field, _| !fields.contains(&field.as_str()));
         }
     }
 }
 
-/// `None` unless the records say all that the lists do.
+/// The record sets before and after. `None` if converting the lists to records would lose
+/// information.
 fn record_sets(
     provider: &ProviderResources,
     resource_type: &ResourceType,
@@ -265,9 +269,10 @@ fn record_sets(
                 .as_str()
                 .is_some_and(|id| !id.is_empty())
         });
-        let (listed, records) = (sets.len(), Records::new(sets.into_vec()));
-        let has_twins = records.iter().len() < listed;
-        (!has_policy && !has_twins).then_some(records)
+        let listed = sets.len();
+        let records = Records::new(sets.into_vec());
+        let has_duplicates = records.iter().len() < listed;
+        (!has_policy && !has_duplicates).then_some(records)
     };
     let before = if sides[0].is_null() {
         Records::default()

@@ -1,4 +1,4 @@
-//! What a provider says about its resources, for reading both states and plans.
+//! Describes a provider's resource types, for reading both states and plans.
 
 use serde_json::Value;
 use zonedrift_model::plan::{DnsFacts, ResourceKind, SupportedType};
@@ -15,19 +15,21 @@ pub struct ProviderResources {
     /// The name of each of its resource types starts with this.
     pub prefix: &'static str,
     pub types: &'static [ResourceType],
-    /// The attributes that no configuration can set, in whichever of its types has them.
+    /// Computed attributes that are common to its resource types.
     pub computed: &'static [&'static str],
-    /// The types whose service writes DNS records by itself, with the names of those records.
+    /// Types whose service creates DNS records itself, each with a function that lists those
+    /// records.
     pub record_writers: &'static [(&'static str, ServiceRecordsDecoder)],
-    /// Its DNS and certificate types that are not compared, and that no common suffix covers.
+    /// Its DNS and certificate types that are not compared, other than those matched by a common
+    /// suffix.
     pub unwatched: &'static [&'static str],
-    /// `None` if the ids of its resources show where they are.
+    /// `None` if its resource ids already include the account or project.
     pub account_hints: Option<AccountHints>,
     /// The tag keys that a module's `provider` blocks ignore.
     pub ignored_tags: fn(&Module) -> IgnoredTags,
 }
 
-/// How a state shows which account a provider configuration works in.
+/// How to infer from a state which account a provider configuration uses.
 pub struct AccountHints {
     /// The attribute that may name the account, in a resource of any type.
     pub attribute: &'static str,
@@ -44,32 +46,33 @@ pub struct ResourceType {
     pub decode: Option<Decoder>,
     /// The attribute that holds its DNS name, or a certificate's first domain.
     pub name_field: Option<&'static str>,
-    /// The attributes that no configuration can set, besides those of the provider.
+    /// The computed attributes, in addition to those common to the provider.
     pub computed: &'static [&'static str],
-    /// Blocks, each with its computed attributes.
+    /// Nested blocks, each with its computed attributes.
     pub computed_within: &'static [(&'static str, &'static [&'static str])],
-    /// The optional arguments to which the provider gives a value when they are left out.
+    /// Optional arguments for which the provider computes a default.
     pub defaulted: &'static [(&'static str, DefaultValue)],
     /// Pairs of an argument and a list into which the provider copies it.
     pub copied_into: &'static [(&'static str, &'static str)],
-    /// Of these, a plan keeps only whether they change.
+    /// Secret attributes. For these, only whether they change is kept from a plan.
     pub secret: &'static [&'static str],
-    /// Reads one side of a planned change.
+    /// Extracts the DNS facts from the `before` or `after` value of a planned change.
     pub dns_facts: fn(&Value) -> DnsFacts,
 }
 
 /// What an argument will be after the apply, if the configuration leaves it out.
 pub enum DefaultValue {
-    /// What it was before.
+    /// It keeps its previous value.
     Unchanged,
-    /// Worked out from what it was before.
+    /// Its default is computed from its previous value.
     Reset(fn(&Value) -> Value),
-    /// Unset. Most configurations do set it, so this holds only if the plan shows the block.
+    /// It becomes null. Most configurations do set it, so this applies only if the plan includes
+    /// the resource's block.
     Unset,
 }
 
 impl ResourceType {
-    /// A type with no attributes of note, for struct update syntax.
+    /// A type with all other fields empty, for use with struct update syntax.
     pub const fn new(name: &'static str, kind: ResourceKind) -> Self {
         Self {
             name,
@@ -94,7 +97,8 @@ impl ResourceType {
     }
 }
 
-/// For names that only add context, so that one odd spelling does not fail the state.
+/// Parses names and drops invalid ones. For names that only add context, and so should not fail the
+/// state.
 pub fn parseable_names<C: FromIterator<DnsName>>(names: &[String], escapes: Escapes) -> C {
     names
         .iter()

@@ -1,7 +1,8 @@
 //! DNS and certificate resources that are not compared. They are counted, so that a state full of
 //! them does not look clean.
 
-/// DNS providers name their records and zones alike, so these also cover ones that are not listed.
+/// DNS providers use similar type names, so these suffixes also cover providers that are not
+/// listed.
 const SUFFIXES: &[&str] = &[
     "_dns_domain",
     "_dns_records",
@@ -15,7 +16,7 @@ const SUFFIXES: &[&str] = &[
     "_ssl_certificate",
 ];
 
-/// Of providers that are not supported. A supported one lists its own.
+/// Types of unsupported providers. A supported provider lists its own.
 const TYPES: &[&str] = &[
     "acme_certificate",
     "azurerm_app_service_certificate",

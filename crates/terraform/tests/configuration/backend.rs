@@ -91,7 +91,7 @@ fn init_supplies_what_the_block_computes_or_leaves_out() {
 
 /// The hash is the one that Terraform 1.15 recorded for a block with the path `a.tfstate`.
 #[test]
-fn the_record_outweighs_the_block_only_if_the_block_is_unedited() {
+fn the_init_record_overrides_the_block_only_if_the_block_is_unedited() {
     for (written, recorded, outcome) in [
         (
             "a.tfstate",
@@ -141,7 +141,7 @@ fn a_computed_setting_needs_an_init_of_the_same_backend() {
 }
 
 #[test]
-fn a_damaged_record_is_not_passed_over() {
+fn a_damaged_init_record_is_an_error() {
     let message = backend(&[("main.tf", PARTIAL), (".terraform/terraform.tfstate", "{")]);
     assert!(
         message.starts_with("infra/.terraform/terraform.tfstate is not as"),

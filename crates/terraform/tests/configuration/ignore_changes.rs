@@ -73,7 +73,7 @@ fn a_setting_that_terraform_refuses_is_an_error_at_its_line() {
     }
 }
 
-/// Terraform 1.15 was seen to merge them so.
+/// This is how Terraform 1.15 was observed to merge them.
 #[test]
 fn an_override_replaces_a_list_but_cannot_empty_it_or_take_back_all() {
     for (original, overriding, field) in [
@@ -95,7 +95,8 @@ fn an_override_replaces_a_list_but_cannot_empty_it_or_take_back_all() {
 
 #[test]
 fn a_tofu_file_replaces_only_its_namesake() {
-    let (hcl, json) = (ignoring("[ttl]"), ignoring_in_json(r#"["ttl"]"#));
+    let hcl = ignoring("[ttl]");
+    let json = ignoring_in_json(r#"["ttl"]"#);
     for (files, fields) in [
         ([("a.tf", hcl.as_str()), ("a.tofu", "")], &[][..]),
         ([("a.tf.json", &json), ("a.tofu.json", "{}")], &[]),

@@ -22,9 +22,9 @@ fn decrypt(passphrase: &str, text: impl ToString) -> Result<State, StateError> {
 /// An entry of `meta`.
 fn entry(changes: Value) -> String {
     let salt = BASE64_STANDARD.encode("salt");
-    let usual =
+    let defaults =
         json!({ "salt": salt, "iterations": 1, "hash_function": "sha512", "key_length": 32 });
-    BASE64_STANDARD.encode(merged(usual, changes).to_string())
+    BASE64_STANDARD.encode(merged(defaults, changes).to_string())
 }
 
 fn encrypt(plaintext: impl ToString, hash: &str, key_length: usize) -> Value {
@@ -45,7 +45,8 @@ fn encrypt(plaintext: impl ToString, hash: &str, key_length: usize) -> Value {
     let key = ciphers
         .find_map(|cipher| UnboundKey::new(cipher, &key).ok())
         .expect("a key length");
-    let (nonce, mut data) = ([0xff; 12], plaintext.to_string().into_bytes());
+    let nonce = [0xff; 12];
+    let mut data = plaintext.to_string().into_bytes();
     LessSafeKey::new(key)
         .seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut data)
         .expect("a short plaintext");

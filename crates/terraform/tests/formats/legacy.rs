@@ -100,7 +100,7 @@ fn version_4_may_still_hold_flat_attributes() {
     );
 }
 
-/// Without the note of what went unrecorded, which only a flatmap has.
+/// The object without its list of unrecorded attributes, which only a flatmap has.
 fn values(declared: Declared) -> DeclaredObject {
     let Declared::Object(object) = declared else {
         panic!("not an object")

@@ -42,7 +42,7 @@ fn another_resource_may_be_nested_deeply() {
 }
 
 #[test]
-fn instances_too_large_to_set_aside_matter_only_if_they_are_needed() {
+fn instances_too_large_to_buffer_matter_only_if_they_are_needed() {
     let read_typed_last = |resource_type: &str| {
         let start = r#"{"version": 4, "resources": [{"instances": [{"private": ""#;
         let end = format!(r#""}}], "mode": "managed", "type": "{resource_type}"}}]}}"#);

@@ -35,7 +35,7 @@ fn an_instances_own_identity_prevails() {
 }
 
 #[test]
-fn otherwise_it_is_the_usual_account_of_the_same_provider() {
+fn otherwise_it_is_the_most_common_account_of_the_same_provider() {
     let others = [
         queue("dns", ONE),
         queue("dns", TWO),

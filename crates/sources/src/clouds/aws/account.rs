@@ -21,10 +21,11 @@ use crate::cloud::{AuditLog, AuditPage, WriteError, WriteErrorKind};
 use crate::failure::Failure;
 use crate::pacer::Pacer;
 
-/// Half of what ACM allows for an account and region; STS allows far more.
-const SIDE_SERVICE_RATE: u32 = 5;
-const ID_KEPT_FOR: Duration = Duration::from_secs(5 * 60);
+/// The rate for ACM and STS: half of ACM's limit per account and region. STS allows far more.
+const SECONDARY_SERVICE_RATE: u32 = 5;
+const ID_CACHE_TTL: Duration = Duration::from_secs(5 * 60);
 
+/// The clients for one [`Identity`], each created on first use.
 pub struct Account {
     pub identity: Identity,
     gate: Arc<dyn Gate>,
@@ -44,16 +45,15 @@ impl Account {
         route53_rate: Rate,
     ) -> Self {
         let config = OnceCell::new_with(simulated_at.map(identity::simulated));
-        let (route53, cloudtrail, acm, id) = Default::default();
         Self {
             identity,
             gate,
             route53_rate,
             config,
-            route53,
-            cloudtrail,
-            acm,
-            id,
+            route53: OnceCell::new(),
+            cloudtrail: OnceCell::new(),
+            acm: Mutex::default(),
+            id: Mutex::default(),
         }
     }
 
@@ -91,12 +91,12 @@ impl Account {
                 Part::Tags(AcmCertificate(arn)) => {
                     Content::Tags(self.acm(&arn.region).await.tags(arn).await?)
                 }
-                _ => return Err(Failure::not_here()),
+                _ => return Err(Failure::unsupported_part()),
             })
         };
         content
             .await
-            .map_err(|failure| self.naming_credentials(failure))
+            .map_err(|failure| self.with_identity_context(failure))
     }
 
     pub(crate) async fn swap(&self, zone: &str, swaps: &[Swap]) -> Result<(), WriteError> {
@@ -113,22 +113,23 @@ impl Account {
             })
     }
 
-    /// For choosing whom to ask, where an answer a few minutes old will do.
-    pub(super) async fn likely_id(&self) -> Option<String> {
-        if let Some(id) = self.identity.stated_id() {
+    /// The account id, possibly a few minutes old. That is good enough for choosing credentials to
+    /// try.
+    pub(super) async fn cached_id(&self) -> Option<String> {
+        if let Some(id) = self.identity.configured_id() {
             return Some(id.to_owned());
         }
-        let mut kept = self.id.lock().await;
-        match &*kept {
-            Some((asked, id)) if asked.elapsed() < ID_KEPT_FOR => id.clone(),
+        let mut cached = self.id.lock().await;
+        match &*cached {
+            Some((fetched_at, id)) if fetched_at.elapsed() < ID_CACHE_TTL => id.clone(),
             _ => {
                 let id = self.id().await.ok();
-                kept.insert((Instant::now(), id)).1.clone()
+                cached.insert((Instant::now(), id)).1.clone()
             }
         }
     }
 
-    /// Asked each time: the credentials in a file can be replaced by another account's.
+    /// The account id from STS. Not cached, since a credentials file may switch to another account.
     pub(super) async fn id(&self) -> Result<String, Failure> {
         let client = aws_sdk_sts::Client::new(self.config().await);
         let ask = || {
@@ -137,10 +138,10 @@ impl Account {
                 .send()
                 .map_err(classify("sts:GetCallerIdentity"))
         };
-        let answer = self.side_pacer("sts", "").call(ask).await?;
+        let answer = self.secondary_pacer("sts", "").call(ask).await?;
         answer
             .account
-            .ok_or_else(|| Failure::malformed("it names no account"))
+            .ok_or_else(|| Failure::malformed("it has no account id"))
     }
 
     async fn route53(&self) -> &Route53 {
@@ -159,7 +160,7 @@ impl Account {
             Arc::new(Acm::new(
                 config,
                 region,
-                self.side_pacer("acm", &format!("/{region}")),
+                self.secondary_pacer("acm", &format!("/{region}")),
             ))
         };
         self.acm
@@ -170,21 +171,21 @@ impl Account {
             .clone()
     }
 
-    fn side_pacer(&self, service: &'static str, within: &str) -> Pacer {
+    fn secondary_pacer(&self, service: &'static str, owner_suffix: &str) -> Pacer {
         self.pacer(
             service,
-            within,
-            Rate::new(SIDE_SERVICE_RATE, SIDE_SERVICE_RATE),
+            owner_suffix,
+            Rate::new(SECONDARY_SERVICE_RATE, SECONDARY_SERVICE_RATE),
         )
     }
 
-    /// The budget is named from the config alone, so that every replica draws on the same one.
-    fn pacer(&self, service: &'static str, within: &str, rate: Rate) -> Pacer {
+    /// The budget's name depends only on the config, so that every replica shares the same budget.
+    fn pacer(&self, service: &'static str, owner_suffix: &str, rate: Rate) -> Pacer {
         let account = self
             .identity
-            .stated_id()
+            .configured_id()
             .or(self.identity.profile.as_deref());
-        let owner = format!("{}{within}", account.unwrap_or("default"));
+        let owner = format!("{}{owner_suffix}", account.unwrap_or("default"));
         Pacer::new(
             self.gate.clone(),
             Budget {
@@ -195,7 +196,8 @@ impl Account {
         )
     }
 
-    fn naming_credentials(&self, failure: Failure) -> Failure {
+    /// Adds the role or the profile to a credentials error.
+    fn with_identity_context(&self, failure: Failure) -> Failure {
         match (failure, &self.identity) {
             (Failure::Credentials(cause), _) if cause == super::SKEWED_CLOCK => {
                 Failure::Credentials(cause)
@@ -223,13 +225,13 @@ impl Account {
 
 #[async_trait]
 impl AuditLog for Account {
-    /// This is 2,000 changes.
-    fn most_pages(&self) -> usize {
+    /// At 50 events per page, this covers 2,000 changes.
+    fn max_pages(&self) -> usize {
         40
     }
 
     async fn page(&self, until: Timestamp, token: Option<String>) -> Result<AuditPage, Failure> {
-        // Half of what an account is allowed.
+        // Half of CloudTrail's limit for an account.
         let pacer = || self.pacer("cloudtrail", "", Rate::new(1, 1));
         let connect = async || CloudTrail::new(self.config().await, pacer());
         let page = self
@@ -238,6 +240,6 @@ impl AuditLog for Account {
             .await?
             .page(until, token)
             .await;
-        page.map_err(|failure| self.naming_credentials(failure))
+        page.map_err(|failure| self.with_identity_context(failure))
     }
 }

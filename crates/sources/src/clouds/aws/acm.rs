@@ -1,4 +1,5 @@
-//! Certificates are asked for by ARN, never listed: `ListCertificates` hides some by default.
+//! Reads ACM certificates by ARN. They are never listed, since `ListCertificates` hides some by
+//! default.
 
 use std::collections::BTreeSet;
 
@@ -49,7 +50,7 @@ impl Acm {
             .await?;
         let detail = answer
             .certificate()
-            .ok_or_else(|| Failure::malformed("it holds no certificate"))?;
+            .ok_or_else(|| Failure::malformed("it has no certificate"))?;
         #[expect(
             deprecated,
             reason = "older certificates have it, and states still record it"
@@ -99,7 +100,7 @@ impl Acm {
 
 fn facts(detail: &CertificateDetail) -> Result<Certificate, Failure> {
     let renewal = detail.renewal_summary();
-    // A renewal has a list of its own, which is the newer; the first entry for a domain is used.
+    // A renewal has its own, newer list. It goes first, since the first entry for a domain is used.
     let options = renewal
         .into_iter()
         .flat_map(|renewal| renewal.domain_validation_options());
@@ -114,7 +115,8 @@ fn facts(detail: &CertificateDetail) -> Result<Certificate, Failure> {
         .iter()
         .map(String::as_str)
         .chain(detail.domain_name());
-    let domains: BTreeSet<_> = (names.filter_map(|name| name.parse().ok()))
+    let domains: BTreeSet<_> = names
+        .filter_map(|name| name.parse().ok())
         .chain(
             validations
                 .iter()

@@ -33,7 +33,7 @@ fn read(path: &str) -> Result<String, String> {
     Ok(pem)
 }
 
-/// The SDK's usual client, but with the bundle. `None` if there is none.
+/// The SDK's default HTTP client with the CA bundle added, or `None` if no bundle is set.
 pub fn http_client() -> Option<SharedHttpClient> {
     let roots = TrustStore::default().with_pem_certificate(CA_BUNDLE.as_deref()?);
     let tls = TlsContext::builder().with_trust_store(roots).build().ok()?;

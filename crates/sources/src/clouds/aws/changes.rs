@@ -1,4 +1,5 @@
-//! ChangeResourceRecordSets. A DELETE must repeat every value, so it is the comparison.
+//! Writes with ChangeResourceRecordSets. A DELETE must match the current values exactly, which
+//! makes the write a compare-and-swap.
 
 use aws_sdk_route53::error::{BuildError, ProvideErrorMetadata};
 use aws_sdk_route53::operation::change_resource_record_sets::ChangeResourceRecordSetsError as Error;
@@ -36,7 +37,7 @@ impl Route53 {
                 },
             }
         };
-        self.pacer.outlast_throttling(&send).await?
+        self.pacer.retry_if_throttled(&send).await?
     }
 }
 
@@ -62,9 +63,10 @@ fn batch(swaps: &[Swap]) -> Result<ChangeBatch, BuildError> {
 }
 
 fn record_set(key: &RecordKey, data: &RecordData) -> Result<ResourceRecordSet, BuildError> {
-    // As Route 53 lists it.
+    // Spell the name as Route 53 lists it.
     let name = key.name.spelled_for(Provider::Aws).replace('*', r"\052");
-    let mut set = (ResourceRecordSet::builder().name(name))
+    let mut set = ResourceRecordSet::builder()
+        .name(name)
         .r#type(key.record_type.as_str().into())
         .set_set_identifier(key.set_identifier.as_deref().map(Into::into))
         .set_ttl(data.ttl)
@@ -82,7 +84,7 @@ fn record_set(key: &RecordKey, data: &RecordData) -> Result<ResourceRecordSet, B
                 .build()?,
         );
     }
-    let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+    let non_empty = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
     match data.routing.as_deref() {
         None | Some(Routing::CloudDns(_)) => set,
         Some(Routing::Weighted { weight }) => set.weight(*weight),
@@ -94,9 +96,10 @@ fn record_set(key: &RecordKey, data: &RecordData) -> Result<ResourceRecordSet, B
             country,
             subdivision,
         }) => set.geo_location(
-            (GeoLocation::builder().set_continent_code(given(continent)))
-                .set_country_code(given(country))
-                .set_subdivision_code(given(subdivision))
+            GeoLocation::builder()
+                .set_continent_code(non_empty(continent))
+                .set_country_code(non_empty(country))
+                .set_subdivision_code(non_empty(subdivision))
                 .build(),
         ),
         Some(Routing::Geoproximity {
@@ -112,8 +115,9 @@ fn record_set(key: &RecordKey, data: &RecordData) -> Result<ResourceRecordSet, B
                     .build()
             });
             set.geo_proximity_location(
-                (GeoProximityLocation::builder().set_aws_region(given(aws_region)))
-                    .set_local_zone_group(given(local_zone_group))
+                GeoProximityLocation::builder()
+                    .set_aws_region(non_empty(aws_region))
+                    .set_local_zone_group(non_empty(local_zone_group))
                     .set_bias(i32::try_from(*bias).ok().filter(|bias| *bias != 0))
                     .set_coordinates(point.transpose()?)
                     .build(),

@@ -1,5 +1,5 @@
-//! CloudTrail's event history, which every account has. Only one attribute can be looked up, so
-//! all of an account's changes to records are listed.
+//! Reads CloudTrail's event history, which every account has. A lookup can filter on only one
+//! attribute, so it lists the record changes of the whole account.
 
 use aws_config::SdkConfig;
 use jiff::Timestamp;
@@ -12,7 +12,7 @@ use super::signed::{Operation, configured_endpoint, error_code};
 use super::{CA_BUNDLE, CredentialsCache, Partition, text};
 use crate::cloud::{AuditPage, logged_text};
 use crate::failure::Failure;
-use crate::json_request::{JsonAnswer, JsonClient};
+use crate::json_request::{JsonClient, JsonResponse};
 use crate::pacer::Pacer;
 
 const PAGE_SIZE: i32 = 50;
@@ -35,8 +35,8 @@ pub struct CloudTrail {
 impl CloudTrail {
     pub fn new(config: &SdkConfig, pacer: Pacer) -> Result<Self, Failure> {
         let partition = Partition::of_config(config);
-        let usual = || {
-            usual_endpoint(
+        let default = || {
+            default_endpoint(
                 partition,
                 config.use_fips() == Some(true),
                 config.use_dual_stack() == Some(true),
@@ -48,7 +48,7 @@ impl CloudTrail {
                 "the network, AWS_ENDPOINT_URL and AWS_CA_BUNDLE",
                 CA_BUNDLE.as_deref(),
             )?,
-            endpoint: configured_endpoint(config, "CloudTrail").unwrap_or_else(usual),
+            endpoint: configured_endpoint(config, "CloudTrail").unwrap_or_else(default),
             // Route 53 is global, and logs to one region of each partition.
             region: partition.global_region,
             credentials: CredentialsCache::new(config),
@@ -79,10 +79,12 @@ impl CloudTrail {
 
     async fn lookup_events(&self, input: &Value) -> Result<Value, Failure> {
         let credentials = self.credentials.current().await?;
-        let request = LOOKUP_EVENTS.request(&self.endpoint, self.region, input, credentials).ok_or_else(|| {
-            Failure::Refused("cannot sign a request to CloudTrail; check the credentials and AWS_ENDPOINT_URL".into())
+        let request = LOOKUP_EVENTS.request(&self.endpoint, self.region, input, credentials);
+        let request = request.ok_or_else(|| {
+            let advice = "check the credentials and AWS_ENDPOINT_URL";
+            Failure::Refused(format!("cannot sign a request to CloudTrail; {advice}"))
         })?;
-        let JsonAnswer { status, body } = self.client.send(PERMISSION, request).await?;
+        let JsonResponse { status, body } = self.client.send(PERMISSION, request).await?;
         if status == 200 {
             return Ok(body);
         }
@@ -97,8 +99,8 @@ impl CloudTrail {
     }
 }
 
-fn usual_endpoint(partition: &Partition, fips: bool, dual_stack: bool) -> String {
-    // GovCloud's ordinary endpoint is its FIPS one.
+fn default_endpoint(partition: &Partition, fips: bool, dual_stack: bool) -> String {
+    // GovCloud's default endpoint is already its FIPS endpoint.
     let is_fips_anyway = partition.name == "aws-us-gov" && !dual_stack;
     let service = if fips && !is_fips_anyway {
         "cloudtrail-fips"
@@ -116,7 +118,8 @@ fn usual_endpoint(partition: &Partition, fips: bool, dual_stack: bool) -> String
 fn event(event: &Value) -> Option<AuditEvent> {
     let entry: Value = serde_json::from_str(event["CloudTrailEvent"].as_str().unwrap_or_default())
         .unwrap_or_default();
-    let (identity, request) = (&entry["userIdentity"], &entry["requestParameters"]);
+    let identity = &entry["userIdentity"];
+    let request = &entry["requestParameters"];
     let changes = request["changeBatch"]["changes"].as_array();
     entry["errorCode"].is_null().then_some(AuditEvent {
         id: text(event["EventId"].as_str()),
@@ -129,12 +132,10 @@ fn event(event: &Value) -> Option<AuditEvent> {
     })
 }
 
-/// The log lowers the first letter of each member, hence `tTL` and `dNSName`.
+/// CloudTrail lowercases the first letter of each field name, hence `tTL` and `dNSName`.
 fn edit(change: &Value) -> Option<(RecordKey, Option<RecordData>)> {
-    let (set, target) = (
-        &change["resourceRecordSet"],
-        &change["resourceRecordSet"]["aliasTarget"],
-    );
+    let set = &change["resourceRecordSet"];
+    let target = &change["resourceRecordSet"]["aliasTarget"];
     let key = RecordKey::new(
         set["name"].as_str()?.parse().ok()?,
         set["type"].as_str()?,
@@ -200,7 +201,7 @@ mod tests {
                 "cloudtrail.cn-northwest-1.amazonaws.com.cn",
             ),
         ] {
-            let endpoint = usual_endpoint(Partition::of_region(region), fips, dual_stack);
+            let endpoint = default_endpoint(Partition::of_region(region), fips, dual_stack);
             assert_eq!(endpoint, format!("https://{host}"));
         }
     }

@@ -11,13 +11,13 @@ use super::Identity;
 use crate::cloud::WriteCredentials;
 use crate::config::{ConfigFile, WriteKeys, variable};
 
-/// Accounts besides that of the usual AWS credentials.
+/// AWS accounts to read in addition to the account of the default credentials.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AwsTable {
     /// A role to assume in any account that a state names and that is not listed.
     role_name: Option<String>,
-    /// For every role that has none of its own.
+    /// The external id for every role that does not set its own.
     external_id: Option<String>,
     #[serde(default, rename = "account")]
     #[schemars(with = "Option<Vec<AccountTable>>")]
@@ -27,15 +27,17 @@ pub struct AwsTable {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct AccountTable {
-    /// Saves asking; with `role_name` it is all that an account needs.
+    /// The account id. Setting it saves a call to STS. With `role_name`, no other key is needed.
     id: Option<AccountId>,
+    /// A profile from the AWS config files.
     profile: Option<String>,
-    /// Assumed with the profile's credentials, or else with the usual ones.
+    /// A role to assume, with the profile's credentials or else the default credentials.
     role_arn: Option<String>,
+    /// The external id to pass when assuming the role.
     external_id: Option<String>,
 }
 
-/// The twelve digits of an AWS account.
+/// A twelve-digit AWS account id.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct AccountId(pub String);
@@ -54,21 +56,22 @@ impl TryFrom<String> for AccountId {
     }
 }
 
+/// Which AWS credentials to use, and how fast to send requests.
 #[derive(Clone, Debug, Default)]
 pub struct AwsAccess {
-    /// Besides these there are always the credentials that every AWS tool would find.
+    /// The configured accounts. The default credential chain is always available as well.
     pub accounts: Vec<Identity>,
     /// A role to assume in any other account that a state names, and in any that has only an id.
     pub role_name: Option<String>,
     pub external_id: Option<String>,
     /// Requests per second for each account, if the config sets that.
     pub route53_rate: Option<NonZeroU32>,
-    /// A stand-in for AWS. With one, nothing is taken from the environment.
+    /// The URL of a simulated AWS. When it is set, no settings are read from the environment.
     pub simulated_at: Option<String>,
 }
 
 impl AwsAccess {
-    /// `role_name` outranks that of the table.
+    /// `role_name` comes from the command line and overrides the one in the table.
     pub fn new(
         table: &AwsTable,
         role_name: Option<&str>,
@@ -126,6 +129,7 @@ impl AwsAccess {
     }
 }
 
+/// Validates the AWS keys of a `[[reconcile.zone]]` table.
 pub fn write_credentials(keys: &WriteKeys<'_>) -> anyhow::Result<WriteCredentials> {
     ensure!(
         keys.role_arn.is_some() || keys.profile.is_some(),
@@ -140,6 +144,7 @@ pub fn write_credentials(keys: &WriteKeys<'_>) -> anyhow::Result<WriteCredential
     })
 }
 
+/// The account id in a role's ARN.
 pub fn account_of_role(arn: &str) -> anyhow::Result<&str> {
     match arn.splitn(6, ':').collect::<Vec<_>>()[..] {
         ["arn", _, "iam", "", account, _] => Ok(account),

@@ -1,4 +1,4 @@
-//! Credentials for the requests that no SDK client sends. A provider does not cache them by itself.
+//! Caches credentials for requests sent without an SDK client, since providers do not cache them.
 
 use std::time::{Duration, SystemTime};
 
@@ -16,7 +16,7 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 #[derive(Debug)]
 pub struct CredentialsCache {
     provider: Option<SharedCredentialsProvider>,
-    /// With the time until which they are good.
+    /// The credentials and their expiry time.
     cached: Mutex<Option<(Credentials, SystemTime)>>,
 }
 
@@ -31,8 +31,8 @@ impl CredentialsCache {
     pub async fn current(&self) -> Result<Credentials, Failure> {
         let now = SystemTime::now();
         let mut cached = self.cached.lock().await;
-        if let Some((credentials, good_until)) = &*cached
-            && now + Duration::from_secs(60) < *good_until
+        if let Some((credentials, expires_at)) = &*cached
+            && now + Duration::from_secs(60) < *expires_at
         {
             return Ok(credentials.clone());
         }
@@ -46,7 +46,7 @@ impl CredentialsCache {
         };
         let fresh = fresh.map_err(|cause| Failure::Credentials(no_credentials(&cause)))?;
         // Keys without an expiry can still be rotated in their file.
-        let good_until = fresh.expiry().unwrap_or(now + Duration::from_secs(15 * 60));
-        Ok(cached.insert((fresh, good_until)).0.clone())
+        let expires_at = fresh.expiry().unwrap_or(now + Duration::from_secs(15 * 60));
+        Ok(cached.insert((fresh, expires_at)).0.clone())
     }
 }

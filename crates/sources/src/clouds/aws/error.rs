@@ -1,3 +1,5 @@
+//! Converts AWS errors into [`Failure`]s that say what to do.
+
 use std::error::Error;
 
 use aws_credential_types::provider::error::CredentialsError;
@@ -8,7 +10,7 @@ use crate::failure::{Failure, root_cause};
 pub const SKEWED_CLOCK: &str =
     "AWS rejected the request's time, since this machine's clock is wrong; correct the clock";
 
-/// Sorts the errors of a call that needs `permission`.
+/// Converts the SDK error of a call that needs `permission`.
 pub fn classify<E>(permission: &'static str) -> impl Fn(SdkError<E>) -> Failure
 where
     E: ProvideErrorMetadata + Error + 'static,
@@ -30,15 +32,17 @@ where
     }
 }
 
-/// The message is never shown: one about a signature can quote the session token.
+/// Converts an error response. `message` is never shown, since a signature error can quote the
+/// session token.
 pub fn from_service(permission: &str, code: &str, message: &str, status: u16) -> Failure {
-    let is_out_of_time = ["Signature expired", "Signature not yet current"]
+    let is_clock_skewed = ["Signature expired", "Signature not yet current"]
         .iter()
         .any(|words| message.starts_with(words));
     match code {
-        _ if is_out_of_time => Failure::Credentials(SKEWED_CLOCK.into()),
+        _ if is_clock_skewed => Failure::Credentials(SKEWED_CLOCK.into()),
         "RequestTimeTooSkewed" | "RequestExpired" => Failure::Credentials(SKEWED_CLOCK.into()),
-        // A missing permission is "not authorized to perform".
+        // This wording means another account. A missing permission says "not authorized to
+        // perform".
         "AccessDenied" if message.contains("not authorized to access this resource") => {
             Failure::Refused(
                 "it is in another AWS account than the credentials; use that account's, pass --role-name, or add it under [[aws.account]]".into(),
@@ -56,7 +60,7 @@ pub fn from_service(permission: &str, code: &str, message: &str, status: u16) ->
             "AWS rejected the credentials ({code}); renew or correct them"
         )),
         _ if status == 429 => Failure::Throttled,
-        // A 200 that does not parse was cut short.
+        // A 200 response that cannot be parsed was truncated.
         _ if status >= 500 || status == 200 => Failure::Transient(failed(permission, status, code)),
         _ => Failure::Refused(failed(permission, status, code)),
     }

@@ -1,3 +1,5 @@
+//! Converts a Route 53 health check into the model's type.
+
 use aws_sdk_route53::types::HealthCheckConfig;
 use zonedrift_model::providers::aws::HealthCheck;
 

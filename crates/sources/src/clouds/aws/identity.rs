@@ -1,4 +1,4 @@
-//! One way to obtain AWS credentials.
+//! Loads AWS credentials from a profile, access keys, an assumed role or the default chain.
 
 use std::time::Duration;
 
@@ -14,20 +14,21 @@ use aws_credential_types::provider::SharedCredentialsProvider;
 
 use super::{Partition, ca_bundle};
 
-/// With nothing set, the credentials are those that every AWS tool would find.
+/// A source of AWS credentials. With no field set, it is the default credential chain.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Identity {
-    /// The account, where it is known without asking.
+    /// The account id, if the config gives it.
     pub id: Option<String>,
     pub profile: Option<String>,
     pub keys: Option<Credentials>,
-    /// Assumed with the profile's or the keys' credentials.
+    /// A role to assume, using the profile or the keys.
     pub role_arn: Option<String>,
     pub external_id: Option<String>,
 }
 
 impl Identity {
-    pub(super) fn stated_id(&self) -> Option<&str> {
+    /// The account id from the config or the role's ARN, without calling STS.
+    pub(super) fn configured_id(&self) -> Option<&str> {
         self.id
             .as_deref()
             .or_else(|| self.role_arn.as_ref()?.split(':').nth(4))
@@ -42,7 +43,8 @@ impl Identity {
         let mut regions = aws_config::default_provider::region::Builder::default();
         let mut loader = aws_config::from_env();
         if let Some(profile) = &self.profile {
-            (regions, loader) = (regions.profile_name(profile), loader.profile_name(profile));
+            regions = regions.profile_name(profile);
+            loader = loader.profile_name(profile);
         }
         let http_client = ca_bundle::http_client();
         if let Some(client) = &http_client {
@@ -55,7 +57,8 @@ impl Identity {
         if let Some(keys) = &self.keys {
             loader = loader.credentials_provider(keys.clone());
         } else if let Some(profile) = &self.profile {
-            // The usual chain would prefer the access key variables, which are another account's.
+            // The default chain would prefer the access key variables, which may be for another
+            // account.
             let mut settings = ProviderConfig::without_region().with_region(region.clone());
             if let Some(client) = http_client {
                 settings = settings.with_http_client(client);

@@ -1,4 +1,4 @@
-//! The AWS accounts that there are credentials for.
+//! The AWS provider: Route 53, ACM and CloudTrail, in any number of accounts.
 
 mod account;
 mod acm;
@@ -80,7 +80,8 @@ impl Aws {
 impl Cloud for Aws {
     async fn read(&self, wanted: &Wanted, memo: &mut Memo) -> Result<Content, Failure> {
         match (self.find(wanted, memo).await, &wanted.part) {
-            // The permission is optional, so that a role made without it stays complete.
+            // route53:GetDNSSEC is optional, so a role without it must not make the read
+            // incomplete.
             (Err(Failure::Refused(cause)), Part::Signing(_)) => {
                 Ok(Content::Signing(Signing::Refused(cause)))
             }

@@ -1,10 +1,10 @@
 //! AWS's partitions, which share no credentials and no endpoints.
 
 pub struct Partition {
-    /// As an ARN spells it.
+    /// The name used in ARNs.
     pub name: &'static str,
     region_prefix: &'static str,
-    /// Where its global services, Route 53 among them, run and log.
+    /// The region in which global services such as Route 53 run and write their logs.
     pub global_region: &'static str,
     pub domain: &'static str,
     /// For endpoints that answer over IPv6 too.

@@ -1,3 +1,5 @@
+//! Converts a Route 53 record set into the model's type.
+
 use aws_sdk_route53::types::ResourceRecordSet;
 use zonedrift_model::{Alias, Coordinates, Escapes, RecordData, RecordKey, RecordSet, Routing};
 
@@ -37,7 +39,7 @@ pub fn convert(set: ResourceRecordSet) -> Result<RecordSet, Failure> {
     })
 }
 
-/// A set with an identifier may still have no policy that the SDK knows.
+/// `None` for simple routing, and also for a routing policy that is newer than the SDK.
 fn routing(set: &ResourceRecordSet) -> Option<Routing> {
     Some(if let Some(weight) = set.weight {
         Routing::Weighted { weight }
@@ -60,7 +62,7 @@ fn routing(set: &ResourceRecordSet) -> Option<Routing> {
             aws_region: text(location.aws_region()),
             local_zone_group: text(location.local_zone_group()),
             bias: location.bias().unwrap_or(0).into(),
-            coordinates: (location.coordinates()).map(|point| Coordinates {
+            coordinates: location.coordinates().map(|point| Coordinates {
                 latitude: point.latitude.clone(),
                 longitude: point.longitude.clone(),
             }),

@@ -1,3 +1,5 @@
+//! Reads hosted zones, records, health checks and tags from Route 53.
+
 use std::collections::HashSet;
 
 use aws_config::SdkConfig;
@@ -11,7 +13,7 @@ use super::{classify, health_check, record_set, text};
 use crate::failure::{Failure, dns_name, dns_names};
 use crate::pacer::Pacer;
 
-/// The most that Route 53 gives in a page.
+/// Route 53's maximum page size.
 const PAGE_SIZE: i32 = 300;
 
 pub struct Route53 {
@@ -40,7 +42,7 @@ impl Route53 {
             .await?;
         let zone = answer
             .hosted_zone()
-            .ok_or_else(|| Failure::malformed("it holds no zone"))?;
+            .ok_or_else(|| Failure::malformed("it has no hosted zone"))?;
         let name_servers = answer
             .delegation_set()
             .map_or(&[][..], |set| set.name_servers());
@@ -72,18 +74,20 @@ impl Route53 {
         match answer.status().and_then(|status| status.serve_signature()) {
             Some("NOT_SIGNING" | "DELETING") => Ok(Signing::Unsigned),
             Some(_) => Ok(Signing::Signed),
-            None => Err(Failure::malformed("it holds no signing status")),
+            None => Err(Failure::malformed("it has no DNSSEC signing status")),
         }
     }
 
-    /// All of the zone or none of it: half a listing would read as mass deletion.
+    /// Lists the whole zone or fails, since a partial listing would look like a mass deletion.
     pub async fn records(&self, id: &str) -> Result<Records, Failure> {
         let first = self
             .client
             .list_resource_record_sets()
             .hosted_zone_id(id)
             .max_items(PAGE_SIZE);
-        let (mut request, mut sets, mut cursors) = (first.clone(), Vec::new(), HashSet::new());
+        let mut request = first.clone();
+        let mut sets = Vec::new();
+        let mut cursors = HashSet::new();
         loop {
             let list = || {
                 request
@@ -96,23 +100,28 @@ impl Route53 {
                 sets.push(Shared::new(record_set::convert(set)?));
             }
             if !page.is_truncated {
-                // Every zone has its SOA and NS, so an empty listing is not Route 53's.
+                // Every zone has SOA and NS records, so an empty listing cannot be right.
                 return if sets.is_empty() {
                     Err(Failure::malformed("it lists no records at all"))
                 } else {
                     Ok(Records::new(sets))
                 };
             }
-            // A page can end between weighted siblings, so all three go back untouched.
+            // A page can end between weighted records of one name, so the cursor needs all three
+            // values.
             let cursor = (
                 page.next_record_name,
                 page.next_record_type,
                 page.next_record_identifier,
             );
             if cursor.0.is_none() || !cursors.insert(cursor.clone()) {
-                return Err(Failure::malformed("its pages do not advance"));
+                return Err(Failure::malformed(
+                    "its next-page marker is missing or repeats",
+                ));
             }
-            request = (first.clone().set_start_record_name(cursor.0))
+            request = first
+                .clone()
+                .set_start_record_name(cursor.0)
                 .set_start_record_type(cursor.1)
                 .set_start_record_identifier(cursor.2);
         }
@@ -132,7 +141,7 @@ impl Route53 {
         let config = answer
             .health_check()
             .and_then(|check| check.health_check_config());
-        let config = config.ok_or_else(|| Failure::malformed("it holds no health check"))?;
+        let config = config.ok_or_else(|| Failure::malformed("it has no health check"))?;
         Ok(LiveObject {
             settings: Settings::HealthCheck(health_check::convert(config)),
             role: Role::None,
@@ -162,7 +171,7 @@ impl Route53 {
         let answer = self.pacer.call(list).await?;
         let set = answer
             .resource_tag_set()
-            .ok_or_else(|| Failure::malformed("it holds no tag set"))?;
+            .ok_or_else(|| Failure::malformed("it has no tag set"))?;
         Ok(set
             .tags()
             .iter()

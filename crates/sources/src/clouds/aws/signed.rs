@@ -1,4 +1,4 @@
-//! Calls to the AWS services that speak JSON, for which no SDK is built in.
+//! Signs requests to the AWS JSON APIs that are called without an SDK crate.
 
 use std::time::SystemTime;
 
@@ -20,7 +20,8 @@ pub struct Operation {
 }
 
 impl Operation {
-    /// `None` if the endpoint or the credentials cannot be put into a request.
+    /// Builds a SigV4-signed request. `None` if the endpoint or the credentials are not valid in
+    /// one.
     pub fn request(
         &self,
         endpoint: &str,
@@ -32,7 +33,8 @@ impl Operation {
             ("content-type", self.content_type),
             ("x-amz-target", self.target),
         ];
-        let (identity, body) = (credentials.into(), input.to_string());
+        let identity = credentials.into();
+        let body = input.to_string();
         let parameters = SigningParams::builder()
             .identity(&identity)
             .region(region)
@@ -54,8 +56,8 @@ impl Operation {
     }
 }
 
-/// The service's own endpoint wherever a variable or the profile sets that, else the one for all
-/// services. `service_id` is as the SDKs spell it, such as `DynamoDB`.
+/// The endpoint override from the environment or the profile: the service's own if set, else the
+/// global one. `service_id` is spelled as in the SDKs, such as `DynamoDB`.
 pub fn configured_endpoint(config: &SdkConfig, service_id: &str) -> Option<String> {
     let key = ServiceConfigKey::builder()
         .service_id(service_id)
@@ -65,7 +67,7 @@ pub fn configured_endpoint(config: &SdkConfig, service_id: &str) -> Option<Strin
     own().or_else(|| config.endpoint_url().map(str::to_owned))
 }
 
-/// The name of the error in a refusal's body, without its namespace.
+/// The error code in an error response, without its namespace.
 pub fn error_code(body: &Value) -> Option<&str> {
     body["__type"]
         .as_str()?

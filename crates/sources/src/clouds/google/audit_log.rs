@@ -15,7 +15,7 @@ use crate::failure::Failure;
 use crate::pacer::Pacer;
 
 const PAGE_SIZE: i32 = 500;
-/// As far back as CloudTrail goes.
+/// The same period as CloudTrail's event history.
 const LOOKBACK: SignedDuration = SignedDuration::from_hours(90 * 24);
 const FILTER: &str = r#"log_id("cloudaudit.googleapis.com/activity") AND resource.type="dns_managed_zone"
     AND protoPayload.methodName:("dns.changes." OR "dns.resourceRecordSets.")"#;
@@ -45,8 +45,8 @@ impl ActivityLog {
 
 #[async_trait]
 impl AuditLog for ActivityLog {
-    /// A project has only 60 requests a minute for all who read its logs.
-    fn most_pages(&self) -> usize {
+    /// Kept low, since everyone who reads a project's logs shares 60 requests a minute.
+    fn max_pages(&self) -> usize {
         10
     }
 
@@ -83,11 +83,10 @@ impl AuditLog for ActivityLog {
 }
 
 fn event(project: &str, entry: &Value) -> Option<AuditEvent> {
-    let (payload, zone) = (
-        &entry["protoPayload"],
-        entry["resource"]["labels"]["zone_name"].as_str(),
-    );
-    let (caller, metadata) = (&payload["authenticationInfo"], &payload["requestMetadata"]);
+    let payload = &entry["protoPayload"];
+    let zone = entry["resource"]["labels"]["zone_name"].as_str();
+    let caller = &payload["authenticationInfo"];
+    let metadata = &payload["requestMetadata"];
     let has_failed = payload["status"]["code"]
         .as_i64()
         .is_some_and(|code| code != 0);
@@ -126,7 +125,7 @@ fn deleted(set: &Value) -> Option<Edit> {
     Some((RecordKey::new(name, set["type"].as_str()?, None), None))
 }
 
-/// The log has `rrdata` where the API has `rrdatas`.
+/// The log uses the field name `rrdata` where the API uses `rrdatas`.
 fn written(set: &Value) -> Option<Edit> {
     let values = set["rrdata"]
         .as_array()

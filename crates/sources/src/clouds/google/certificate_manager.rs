@@ -1,13 +1,20 @@
+//! Reads certificates and DNS authorizations from Certificate Manager.
+
 use std::collections::BTreeSet;
 
 use futures_util::TryFutureExt;
-use google_cloud_certificatemanager_v1::model::certificate::managed_certificate::AuthorizationAttemptInfo;
-use google_cloud_certificatemanager_v1::model::certificate::managed_certificate::authorization_attempt_info::State;
+use google_cloud_certificatemanager_v1::model::certificate::managed_certificate::{
+    AuthorizationAttemptInfo, authorization_attempt_info::State,
+};
 use jiff::Timestamp;
-use zonedrift_model::providers::google::{DnsAuthorization, DnsAuthorizationId, GoogleCertificate, Managed, ManagerCertificateId};
-use zonedrift_model::{Certificate, Cname, Escapes, FailedDomain, LiveObject, Role, Settings, Validation};
+use zonedrift_model::providers::google::{
+    DnsAuthorization, DnsAuthorizationId, GoogleCertificate, Managed, ManagerCertificateId,
+};
+use zonedrift_model::{
+    Certificate, Cname, Escapes, FailedDomain, LiveObject, Role, Settings, Validation,
+};
 
-use super::{Project, spelled};
+use super::{Project, enum_name};
 use crate::failure::{Failure, dns_name, dns_names};
 
 impl Project<'_> {
@@ -26,14 +33,12 @@ impl Project<'_> {
         let certificate = self.pacer.call(get).await?;
 
         let managed = certificate.managed().cloned();
-        // An issuance config names a private authority, which asks nothing of DNS.
+        // An issuance config means a private CA, which needs no DNS validation.
         let publicly_issued = managed
             .as_ref()
             .is_some_and(|managed| managed.issuance_config.is_empty());
-        let (imported, status) = (
-            managed.is_none(),
-            spelled(managed.as_ref().map(|it| &it.state)),
-        );
+        let imported = managed.is_none();
+        let status = enum_name(managed.as_ref().map(|it| &it.state));
         let managed = managed.unwrap_or_default();
         let time = |seconds| Timestamp::from_second(seconds).ok();
         let facts = Certificate {
@@ -44,7 +49,7 @@ impl Project<'_> {
             publicly_issued,
             imported,
             status,
-            failure_reason: spelled(managed.provisioning_issue.map(|issue| issue.reason)),
+            failure_reason: enum_name(managed.provisioning_issue.map(|issue| issue.reason)),
             failed_domains: managed
                 .authorization_attempt_info
                 .iter()
@@ -66,7 +71,7 @@ impl Project<'_> {
                 domains: managed.domains,
             },
             labels: certificate.labels.into_iter().collect(),
-            scope: spelled(Some(certificate.scope).filter(|scope| *scope != Default::default())),
+            scope: enum_name(Some(certificate.scope).filter(|scope| *scope != Default::default())),
             certificate: None,
         };
         Ok(LiveObject {
@@ -89,10 +94,11 @@ impl Project<'_> {
         };
         let authorization = self.pacer.call(get).await?;
 
-        // The record's name depends on the authorization's type, so it is taken and never built.
+        // The record's name depends on the authorization's type, so use the name that the API
+        // returns.
         let record = authorization
             .dns_resource_record
-            .ok_or_else(|| Failure::malformed("it names no record"))?;
+            .ok_or_else(|| Failure::malformed("it has no DNS record"))?;
         let parse = |name| dns_name(name, Escapes::Decimal);
         let validation = Validation {
             domain: parse(&authorization.domain)?,

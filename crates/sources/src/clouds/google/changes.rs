@@ -1,4 +1,5 @@
-//! `changes.create`. A deletion must match exactly, so it is the comparison.
+//! Writes with `changes.create`. A deletion must match the current values exactly, which makes the
+//! write a compare-and-swap.
 
 use google_cloud_dns_v1::model::Change;
 use serde_json::{Value, json};
@@ -40,17 +41,17 @@ impl Project<'_> {
                 },
             }
         };
-        self.pacer.outlast_throttling(&send).await?
+        self.pacer.retry_if_throttled(&send).await?
     }
 }
 
-/// In the API's JSON, where null stands for a member that is left out.
+/// The record set in the API's JSON format, with null for each omitted field.
 fn record_set(key: &RecordKey, data: &RecordData) -> Value {
     let policy = match data.routing.as_deref() {
         Some(Routing::CloudDns(policy)) => json!({
             "wrr": items(&policy.wrr).map(|items| json!({"items": items})),
             "geo": geo(&policy.geo, policy.enable_geo_fencing),
-            "healthCheck": given(&policy.health_check),
+            "healthCheck": non_empty(&policy.health_check),
             "primaryBackup": policy.primary_backup.as_ref().map(|policy| json!({
                 "primaryTargets": targets(&policy.primary),
                 "backupGeoTargets": geo(&policy.backup_geo, policy.enable_geo_fencing_for_backups),
@@ -74,7 +75,10 @@ fn geo(list: &[PolicyItem], is_fenced: bool) -> Option<Value> {
 
 fn items(list: &[PolicyItem]) -> Option<Vec<Value>> {
     let item = |item: &PolicyItem| {
-        let mut written = json!({"rrdatas": item.rrdatas, "healthCheckedTargets": targets(&item.health_checked_targets)});
+        let mut written = json!({
+            "rrdatas": item.rrdatas,
+            "healthCheckedTargets": targets(&item.health_checked_targets),
+        });
         match item.weight {
             Some(weight) => written["weight"] = weight.into(),
             None => written["location"] = item.location.clone().into(),
@@ -87,20 +91,24 @@ fn items(list: &[PolicyItem]) -> Option<Vec<Value>> {
 fn targets(targets: &Targets) -> Option<Value> {
     let balancers = targets.internal_load_balancers.iter().map(|balancer| {
         json!({
-            "loadBalancerType": given(&balancer.load_balancer_type),
+            "loadBalancerType": non_empty(&balancer.load_balancer_type),
             "ipAddress": balancer.ip_address,
             "port": balancer.port,
-            "ipProtocol": given(&balancer.ip_protocol),
+            "ipProtocol": non_empty(&balancer.ip_protocol),
             "networkUrl": balancer.network_url,
             "project": balancer.project,
-            "region": given(&balancer.region),
+            "region": non_empty(&balancer.region),
         })
     });
     let balancers = Vec::from_iter(balancers);
-    (*targets != Targets::default())
-        .then(|| json!({"internalLoadBalancers": balancers, "externalEndpoints": targets.external_endpoints}))
+    (*targets != Targets::default()).then(|| {
+        json!({
+            "internalLoadBalancers": balancers,
+            "externalEndpoints": targets.external_endpoints,
+        })
+    })
 }
 
-fn given(text: &str) -> Option<&str> {
+fn non_empty(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
 }

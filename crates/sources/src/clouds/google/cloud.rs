@@ -1,4 +1,4 @@
-//! Sends each part to the service that holds it.
+//! Implements [`Cloud`] for Google by routing each read to the right service.
 
 use std::sync::{Arc, PoisonError, Weak};
 
@@ -33,7 +33,7 @@ impl Cloud for Google {
             Part::Object(ObjectId::DnsAuthorization(id)) => {
                 self.project(&id.0.project).dns_authorization(id).await
             }
-            _ => Err(Failure::not_here()),
+            _ => Err(Failure::unsupported_part()),
         };
         object.map(Content::from)
     }
@@ -59,8 +59,8 @@ impl Cloud for Google {
         _: &Placement,
         credentials: Option<&WriteCredentials>,
     ) -> Result<Arc<dyn ZoneWriter>, Failure> {
-        let google = match credentials.and_then(GoogleSecret::among) {
-            Some(secret) => Arc::new(self.acting_with(&secret)),
+        let google = match credentials.and_then(GoogleSecret::from_write_credentials) {
+            Some(secret) => Arc::new(self.with_secret(&secret)),
             None => self,
         };
         Ok(Arc::new(ManagedZone {
@@ -72,7 +72,7 @@ impl Cloud for Google {
 
 fn managed_zone(zone: &ZoneId) -> Result<&ManagedZoneId, Failure> {
     let ZoneId::CloudDns(id) = zone else {
-        return Err(Failure::not_here());
+        return Err(Failure::unsupported_part());
     };
     Ok(id)
 }

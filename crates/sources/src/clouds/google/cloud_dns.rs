@@ -1,3 +1,5 @@
+//! Reads managed zones and their records from Cloud DNS.
+
 use std::collections::HashSet;
 
 use futures_util::TryFutureExt;
@@ -10,7 +12,7 @@ use zonedrift_model::{
     Escapes, LiveObject, RecordData, RecordKey, RecordSet, Records, Role, Routing, Settings, Zone,
 };
 
-use super::{Project, routing_policy, spelled};
+use super::{Project, enum_name, routing_policy};
 use crate::failure::{Failure, dns_name, dns_names};
 
 impl Project<'_> {
@@ -51,7 +53,8 @@ impl Project<'_> {
         })
     }
 
-    /// All of the zone or none of it. Only a missing token ends the listing, never a short page.
+    /// Lists the whole zone or fails. The listing ends when there is no next token, not at a short
+    /// page.
     pub(crate) async fn records(&self, name: &str) -> Result<Records, Failure> {
         let mut request = self
             .clients()
@@ -60,7 +63,8 @@ impl Project<'_> {
             .list()
             .set_project(self.id)
             .set_managed_zone(name);
-        let (mut sets, mut tokens) = (Vec::new(), HashSet::new());
+        let mut sets = Vec::new();
+        let mut tokens = HashSet::new();
         loop {
             let list = || {
                 request
@@ -80,13 +84,18 @@ impl Project<'_> {
                 Some(token) if tokens.insert(token.clone()) => {
                     request = request.set_page_token(token);
                 }
-                Some(_) => return Err(Failure::malformed("its pages do not advance")),
+                Some(_) => {
+                    return Err(Failure::malformed(
+                        "its next-page marker is missing or repeats",
+                    ));
+                }
             }
         }
     }
 }
 
-/// Every other zone has its SOA record, so an empty listing of one would read as mass deletion.
+/// Only these kinds of zone can have no records. Any other has an SOA record, so an empty listing
+/// is an error.
 fn may_be_empty(zone: &ManagedZone) -> bool {
     zone.forwarding_config.is_some()
         || zone.peering_config.is_some()
@@ -121,7 +130,7 @@ fn settings(zone: ManagedZone) -> CloudDnsZone {
         ipv4_address: target.ipv_4_address.unwrap_or_default(),
         ipv6_address: target.ipv_6_address.unwrap_or_default(),
         domain_name: target.domain_name.unwrap_or_default(),
-        forwarding_path: spelled(target.forwarding_path),
+        forwarding_path: enum_name(target.forwarding_path),
     });
     let peer = zone
         .peering_config
@@ -164,15 +173,15 @@ fn settings(zone: ManagedZone) -> CloudDnsZone {
 
 fn dnssec(config: ManagedZoneDnsSecConfig) -> Dnssec {
     let key_specs = config.default_key_specs.into_iter().map(|spec| KeySpec {
-        key_type: spelled(spec.key_type),
-        algorithm: spelled(spec.algorithm),
+        key_type: enum_name(spec.key_type),
+        algorithm: enum_name(spec.algorithm),
         key_length: spec.key_length.unwrap_or(0).into(),
     });
     Dnssec {
         state: config
             .state
             .map_or_else(|| "off".into(), |state| state.to_string()),
-        non_existence: spelled(config.non_existence),
+        non_existence: enum_name(config.non_existence),
         default_key_specs: key_specs.collect(),
     }
 }

@@ -1,3 +1,5 @@
+//! Reads Compute Engine SSL certificates, global and regional.
+
 use std::collections::BTreeSet;
 
 use futures_util::TryFutureExt;
@@ -7,7 +9,7 @@ use zonedrift_model::{
     Certificate, Escapes, FailedDomain, LiveObject, Role, SerialNumber, Settings,
 };
 
-use super::{Project, spelled};
+use super::{Project, enum_name};
 use crate::failure::{Failure, dns_names};
 
 impl Project<'_> {
@@ -61,7 +63,7 @@ fn convert(certificate: SslCertificate) -> Result<LiveObject, Failure> {
         )?),
         publicly_issued: !imported,
         imported,
-        status: spelled(managed.status),
+        status: enum_name(managed.status),
         failed_domains: Vec::from_iter(failed),
         created: certificate
             .creation_timestamp

@@ -12,7 +12,7 @@ use super::credentials::GoogleSecret;
 use crate::cloud::WriteCredentials;
 use crate::config::{ConfigFile, Secret, WriteKeys, variable};
 
-/// Projects that need other credentials than the usual ones.
+/// Google Cloud projects that need credentials other than the default ones.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GoogleTable {
@@ -24,9 +24,11 @@ pub struct GoogleTable {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ProjectTable {
+    /// The project id.
     id: String,
     /// The JSON of a service account key, an impersonation or a workload identity federation.
     credentials: Option<Secret>,
+    /// An OAuth access token, as an alternative to `credentials`.
     access_token: Option<Secret>,
 }
 
@@ -35,7 +37,7 @@ struct ProjectTable {
 pub struct GoogleAccess {
     /// Without one, the application default credentials are used.
     pub secret: Option<GoogleSecret>,
-    /// A service account to act as, with the usual credentials.
+    /// A service account to impersonate, using the default credentials.
     pub impersonate: Option<String>,
     pub quota_project: QuotaProject,
     /// The projects that have credentials of their own.
@@ -70,7 +72,7 @@ impl GoogleAccess {
                 ids.insert(project.id.clone()),
                 "this project is listed twice"
             );
-            let secret = GoogleSecret::among(&one_secret(
+            let secret = GoogleSecret::from_write_credentials(&one_secret(
                 project.credentials.as_ref(),
                 project.access_token.as_ref(),
                 document,
@@ -130,19 +132,20 @@ fn quota_project() -> QuotaProject {
     }
 }
 
+/// Validates the Google keys of a `[[reconcile.zone]]` table, and reads their secrets.
 pub fn write_credentials(
     keys: &WriteKeys<'_>,
     document: &impl ConfigFile,
 ) -> anyhow::Result<WriteCredentials> {
     let given = one_secret(keys.credentials, keys.access_token, document)?;
     ensure!(
-        GoogleSecret::among(&given).is_some(),
+        GoogleSecret::from_write_credentials(&given).is_some(),
         "a Cloud DNS zone needs either `credentials` or `access_token`, to write with"
     );
     Ok(given)
 }
 
-/// Holds no secret unless exactly one of the two is given.
+/// Reads the secret if exactly one of the two is given, and otherwise returns empty credentials.
 fn one_secret(
     credentials: Option<&Secret>,
     access_token: Option<&Secret>,

@@ -1,3 +1,5 @@
+//! Loads Google credentials from a key file, an access token or the application default.
+
 use google_cloud_auth::credentials::{
     Builder, CacheableResource, Credentials, CredentialsProvider, EntityTag, external_account,
     impersonated, service_account, user_account,
@@ -18,17 +20,18 @@ pub enum GoogleSecret {
     AccessToken(SecretString),
     /// The content of a credentials file.
     Json(SecretString),
-    /// The same, or the file's path, as `GOOGLE_CREDENTIALS` takes it.
+    /// The content of a credentials file or its path, as `GOOGLE_CREDENTIALS` accepts.
     JsonOrPath(SecretString),
 }
 
 impl GoogleSecret {
-    pub fn among(given: &WriteCredentials) -> Option<Self> {
+    pub fn from_write_credentials(given: &WriteCredentials) -> Option<Self> {
         let token = || given.access_token.clone().map(Self::AccessToken);
         given.credentials.clone().map(Self::Json).or_else(token)
     }
 }
 
+/// Without a secret, loads the application default credentials.
 pub fn load(secret: Option<&GoogleSecret>) -> Result<Credentials, Failure> {
     let credentials = match secret {
         None => Builder::default().build().ok(),
@@ -58,10 +61,15 @@ pub fn impersonate<'a>(
     })
 }
 
-/// Has each request counted against the quota of `project`.
+/// Makes each request count against the quota of `project`.
 pub fn with_quota_project(credentials: Credentials, project: &str) -> Result<Credentials, Failure> {
-    let project = HeaderValue::try_from(project)
-        .map_err(|_| Failure::Credentials("the quota project is not a project's id".into()))?;
+    let project = HeaderValue::try_from(project).map_err(|_| {
+        Failure::Credentials(
+            "the quota project is not a valid project id; \
+             check GOOGLE_BILLING_PROJECT and GOOGLE_CLOUD_QUOTA_PROJECT"
+                .into(),
+        )
+    })?;
     Ok(WithQuotaProject {
         credentials,
         project,
@@ -92,13 +100,16 @@ fn from_json(text: &str) -> Option<Credentials> {
 }
 
 fn bearer(token: &str) -> Result<Credentials, Failure> {
-    let mut header = HeaderValue::try_from(format!("Bearer {}", token.trim()))
-        .map_err(|_| Failure::Credentials("the Google access token is not a token".into()))?;
+    let mut header = HeaderValue::try_from(format!("Bearer {}", token.trim())).map_err(|_| {
+        Failure::Credentials(
+            "the Google access token contains invalid characters; copy it again".into(),
+        )
+    })?;
     header.set_sensitive(true);
     Ok(Bearer(header).into())
 }
 
-/// The client library has no credentials for a ready-made token.
+/// A fixed access token, for which the client library has no credentials type.
 #[derive(Debug)]
 struct Bearer(HeaderValue);
 

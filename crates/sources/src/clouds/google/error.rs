@@ -1,3 +1,5 @@
+//! Converts Google's errors into [`Failure`]s that say what to do.
+
 use google_cloud_gax::error::Error;
 
 use super::Project;
@@ -5,7 +7,7 @@ use super::credentials::ADVICE;
 use crate::failure::{Failure, root_cause};
 
 impl Project<'_> {
-    /// Sorts the errors of a call that needs `permission`.
+    /// Converts the client error of a call that needs `permission`.
     pub(super) fn classify(&self, permission: &'static str) -> impl Fn(Error) -> Failure {
         move |error| match error.http_status_code() {
             Some(status) => from_service(permission, self.id, status, explanation(&error)),
@@ -30,14 +32,16 @@ impl Project<'_> {
     }
 }
 
-/// The older APIs and the newer ones put a reason in different places of the details.
+/// The error's message and details as one text, since each API puts the reason in a different
+/// field.
 fn explanation(error: &Error) -> Option<String> {
     let status = error.status()?;
     let details = serde_json::to_string(&status.details).unwrap_or_default();
     Some(format!("{} {details}", status.message))
 }
 
-/// `explanation` is the text of the error, if the answer is in Google's format.
+/// Converts an error response. `explanation` is its text, if the response is in Google's error
+/// format.
 pub(super) fn from_service(
     permission: &str,
     project: &str,
@@ -59,12 +63,12 @@ pub(super) fn from_service(
     }
 }
 
-/// The cause of a 403, which is not always a missing permission. Of `answer`, only the project
-/// that it blames is repeated.
+/// Explains a 403, which is not always a missing permission. Only the project id is quoted from
+/// `answer`.
 pub fn refusal(permission: &str, own_project: &str, answer: &str) -> String {
     let because = |reasons: &[&str]| reasons.iter().any(|reason| answer.contains(reason));
     let project =
-        blamed_project(answer).map_or(own_project.to_owned(), |id| format!("project {id}"));
+        project_in_error(answer).map_or(own_project.to_owned(), |id| format!("project {id}"));
     if because(&["accessNotConfigured", "SERVICE_DISABLED"]) {
         format!(
             "the API behind {permission} is off in {project}; enable it there, or set GOOGLE_CLOUD_QUOTA_PROJECT to a project that has it"
@@ -89,8 +93,9 @@ pub fn refusal(permission: &str, own_project: &str, answer: &str) -> String {
     }
 }
 
-/// An API must be on in the project whose quota is used, which need not be the resource's.
-fn blamed_project(answer: &str) -> Option<&str> {
+/// The project that the error names. An API must be enabled in the quota project, which may not be
+/// the resource's project.
+fn project_in_error(answer: &str) -> Option<&str> {
     let markers = [
         "\"consumer\":\"projects/",
         "\"consumer\": \"projects/",

@@ -1,4 +1,4 @@
-//! The Google projects that there are credentials for.
+//! The Google provider: Cloud DNS, certificates and audit logs, in any number of projects.
 
 mod audit_log;
 mod certificate_manager;
@@ -40,14 +40,15 @@ pub struct Google {
     access: GoogleAccess,
     gate: Arc<dyn Gate>,
     rate: Rate,
-    /// By project for those that sign in differently; the rest share the entry under `None`.
+    /// Keyed by project if it has its own credentials or quota. All other projects share the `None`
+    /// entry.
     clients: Mutex<BTreeMap<Option<String>, Arc<OnceCell<Clients>>>>,
     pacers: Mutex<BTreeMap<String, Arc<Pacer>>>,
     /// By project. The references are weak, since each log holds this struct.
     logs: Mutex<BTreeMap<String, Weak<ActivityLog>>>,
 }
 
-/// Quotas are counted by project.
+/// The clients and the rate limiter for one project, since quotas are per project.
 pub(crate) struct Project<'a> {
     id: &'a str,
     access: &'a GoogleAccess,
@@ -61,7 +62,7 @@ struct Clients {
     zones: ManagedZones,
     record_sets: ResourceRecordSets,
     changes: Changes,
-    /// For the services that have no client of their own.
+    /// For the services that are called without a client library.
     credentials: Credentials,
     rest: OnceCell<JsonClient>,
     ssl_certificates: SslCertificates,
@@ -83,7 +84,7 @@ impl Google {
     }
 
     /// The same services, with other credentials for every project.
-    pub(crate) fn acting_with(&self, secret: &GoogleSecret) -> Self {
+    pub(crate) fn with_secret(&self, secret: &GoogleSecret) -> Self {
         let access = GoogleAccess {
             secret: Some(secret.clone()),
             impersonate: None,
@@ -93,7 +94,7 @@ impl Google {
         Self::new(access, self.gate.clone())
     }
 
-    /// For a state backend, which may have a secret of its own.
+    /// Credentials for a state backend: its own secret if it has one, else the provider's.
     pub(crate) fn credentials(&self, own: Option<&GoogleSecret>) -> Result<Credentials, Failure> {
         credentials::load(own.or(self.access.secret.as_ref()))
     }
@@ -107,7 +108,7 @@ impl Google {
         let new_pacer = || Arc::new(Pacer::new(self.gate.clone(), budget));
         let mut pacers = self.pacers.lock().unwrap_or_else(PoisonError::into_inner);
         let own_secret = self.access.projects.get(id);
-        let is_apart =
+        let needs_own_clients =
             own_secret.is_some() || self.access.quota_project == QuotaProject::OfResource;
         let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
         Project {
@@ -120,7 +121,7 @@ impl Google {
                 .as_deref()
                 .filter(|_| own_secret.is_none()),
             clients: clients
-                .entry(is_apart.then(|| id.to_owned()))
+                .entry(needs_own_clients.then(|| id.to_owned()))
                 .or_default()
                 .clone(),
             pacer: pacers
@@ -175,22 +176,22 @@ async fn connect(access: &GoogleAccess, credentials: &Credentials) -> Result<Cli
             .map_err(failed)?,
         credentials: credentials.clone(),
         rest: OnceCell::new(),
-        ssl_certificates: (configure(SslCertificates::builder(), credentials, compute)
+        ssl_certificates: configure(SslCertificates::builder(), credentials, compute)
             .build()
-            .await)
+            .await
             .map_err(failed)?,
         region_ssl_certificates: configure(RegionSslCertificates::builder(), credentials, compute)
             .build()
             .await
             .map_err(failed)?,
-        certificate_manager: (configure(CertificateManager::builder(), credentials, manager)
+        certificate_manager: configure(CertificateManager::builder(), credentials, manager)
             .build()
-            .await)
+            .await
             .map_err(failed)?,
     })
 }
 
-/// The clients add the API path themselves.
+/// Strips the API path from a custom endpoint, since the clients append it themselves.
 fn origin<'a>(endpoint: Option<&'a str>, api_path: &str) -> Option<&'a str> {
     let endpoint = endpoint?.trim_end_matches('/');
     Some(endpoint.strip_suffix(api_path).unwrap_or(endpoint))
@@ -201,7 +202,8 @@ fn configure<F>(
     credentials: &Credentials,
     origin: Option<&str>,
 ) -> ClientBuilder<F, Credentials> {
-    let builder = (builder.with_credentials(credentials.clone()))
+    let builder = builder
+        .with_credentials(credentials.clone())
         .with_retry_policy(NeverRetry)
         .with_attempt_timeout(Duration::from_secs(20));
     match origin {
@@ -210,7 +212,8 @@ fn configure<F>(
     }
 }
 
-/// An enum as the API spells it, values that the client does not know included.
-fn spelled(value: Option<impl ToString>) -> String {
+/// The API's name for an enum value, even one that the client library does not know. Empty if
+/// unset.
+fn enum_name(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }

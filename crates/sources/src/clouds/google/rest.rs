@@ -1,4 +1,4 @@
-//! Calls to the Google services for which no SDK is built in.
+//! Calls the Google APIs that are used without a client library.
 
 use google_cloud_auth::credentials::CacheableResource;
 use http::{HeaderValue, Method, header};
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Project;
 use super::error::from_service;
 use crate::failure::Failure;
-use crate::json_request::{JsonAnswer, JsonClient};
+use crate::json_request::{JsonClient, JsonResponse};
 
 impl Project<'_> {
     /// One attempt at a call that needs `permission`.
@@ -37,7 +37,7 @@ impl Project<'_> {
             HeaderValue::from_static("application/json"),
         );
         *request.body_mut() = Some(input.to_string().into());
-        let JsonAnswer { status, body } = client.send(permission, request).await?;
+        let JsonResponse { status, body } = client.send(permission, request).await?;
         if status == 200 {
             return Ok(body);
         }

@@ -1,3 +1,5 @@
+//! Converts a Cloud DNS routing policy into the model's type.
+
 use google_cloud_dns_v1::model::{
     RRSetRoutingPolicy, RRSetRoutingPolicyGeoPolicy, RRSetRoutingPolicyHealthCheckTargets,
 };
@@ -5,7 +7,7 @@ use zonedrift_model::providers::google::{
     CloudDnsPolicy, LoadBalancer, PolicyItem, PrimaryBackup, Targets,
 };
 
-use super::spelled;
+use super::enum_name;
 
 pub fn convert(policy: RRSetRoutingPolicy) -> CloudDnsPolicy {
     let wrr = policy
@@ -39,7 +41,7 @@ pub fn convert(policy: RRSetRoutingPolicy) -> CloudDnsPolicy {
     }
 }
 
-/// The items, and whether they are fenced.
+/// Returns the policy's items, and whether geo fencing is enabled.
 fn geo(policy: Option<RRSetRoutingPolicyGeoPolicy>) -> (Vec<PolicyItem>, bool) {
     let policy = policy.unwrap_or_default();
     let items = policy.items.into_iter().map(|item| PolicyItem {
@@ -57,10 +59,10 @@ fn targets(targets: Option<RRSetRoutingPolicyHealthCheckTargets>) -> Targets {
         .internal_load_balancers
         .into_iter()
         .map(|balancer| LoadBalancer {
-            load_balancer_type: spelled(balancer.load_balancer_type),
+            load_balancer_type: enum_name(balancer.load_balancer_type),
             ip_address: balancer.ip_address.unwrap_or_default(),
             port: balancer.port.unwrap_or_default(),
-            ip_protocol: spelled(balancer.ip_protocol),
+            ip_protocol: enum_name(balancer.ip_protocol),
             network_url: balancer.network_url.unwrap_or_default(),
             project: balancer.project.unwrap_or_default(),
             region: balancer.region.unwrap_or_default(),

@@ -1,5 +1,5 @@
-//! Finding and signing in to a cluster. The library's errors can quote a kubeconfig, so none is
-//! passed on whole.
+//! Finds a cluster and authenticates to it. The library's errors can quote a kubeconfig, so they
+//! are never shown in full.
 
 use std::env;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use kube::{Client, Config};
 use serde_json::json;
 
 use crate::failure::root_cause;
-use crate::state::backend::in_time;
+use crate::state::backend::with_timeout;
 use crate::state::error::{BackendError, Result, error};
 use crate::state::settings::BackendSettings;
 
@@ -26,19 +26,23 @@ pub async fn client(settings: &BackendSettings) -> Result<Client> {
     }
     config.accept_invalid_certs |= settings.is_on("insecure", &["KUBE_INSECURE"]);
     // This runs the kubeconfig's credential plugin, and waits for it.
-    let made = in_time(
+    let created = with_timeout(
         SERVICE,
         tokio::task::spawn_blocking(|| Client::try_from(config)),
     )
     .await?;
-    made.map_err(|cause| error(cause.to_string()))?
+    created
+        .map_err(|cause| error(cause.to_string()))?
         .map_err(|cause| explain(&cause, "access"))
 }
 
 async fn config(settings: &BackendSettings) -> Result<Config> {
     let in_cluster = || {
         Config::incluster().map_err(|_| {
-            error("no cluster to ask; set KUBE_CONFIG_PATH, or run in a pod with a service account")
+            error(
+                "no Kubernetes cluster is configured; \
+                 set KUBE_CONFIG_PATH, or run in a pod with a service account",
+            )
         })
     };
     if settings.is_on("in_cluster_config", &["KUBE_IN_CLUSTER_CONFIG"]) {
@@ -47,7 +51,7 @@ async fn config(settings: &BackendSettings) -> Result<Config> {
     let named = named_kubeconfigs(settings);
     let Some(host) = settings.get("host", &["KUBE_HOST"]) else {
         let paths = if named.is_empty() {
-            usual_kubeconfigs(settings)
+            default_kubeconfigs(settings)
         } else {
             named
         };
@@ -57,10 +61,10 @@ async fn config(settings: &BackendSettings) -> Result<Config> {
             load(&paths, settings).await
         };
     };
-    let made_up = kubeconfig_of(&host, settings)?;
-    let config = Config::from_custom_kubeconfig(made_up, &KubeConfigOptions::default()).await;
+    let generated = kubeconfig_of(&host, settings)?;
+    let config = Config::from_custom_kubeconfig(generated, &KubeConfigOptions::default()).await;
     let mut config = config.map_err(unusable)?;
-    // As in Terraform, a kubeconfig that is named supplies what the settings leave out.
+    // As in Terraform, an explicitly named kubeconfig fills in what the settings omit.
     if !named.is_empty() {
         let of_file = load(&named, settings).await?;
         config.root_cert = config.root_cert.or(of_file.root_cert);
@@ -89,7 +93,7 @@ async fn load(paths: &[PathBuf], settings: &BackendSettings) -> Result<Config> {
 
 fn named_kubeconfigs(settings: &BackendSettings) -> Vec<PathBuf> {
     let listed: Vec<_> = settings
-        .members("config_paths")
+        .entries("config_paths")
         .map(|(_, path)| settings.path(path))
         .collect();
     match settings.get("config_path", &["KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS"]) {
@@ -100,10 +104,10 @@ fn named_kubeconfigs(settings: &BackendSettings) -> Vec<PathBuf> {
     }
 }
 
-/// Those that kubectl would read.
-fn usual_kubeconfigs(settings: &BackendSettings) -> Vec<PathBuf> {
-    let usual = env::var_os("KUBECONFIG").unwrap_or_else(|| settings.path("~/.kube/config").into());
-    env::split_paths(&usual)
+/// The kubeconfig files that kubectl would read.
+fn default_kubeconfigs(settings: &BackendSettings) -> Vec<PathBuf> {
+    let paths = env::var_os("KUBECONFIG").unwrap_or_else(|| settings.path("~/.kube/config").into());
+    env::split_paths(&paths)
         .filter(|path| path.exists())
         .collect()
 }

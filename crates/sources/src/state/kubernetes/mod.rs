@@ -13,7 +13,9 @@ use kube::{Api, Client};
 use tokio::sync::Mutex;
 use zonedrift_model::Lock;
 
-use super::backend::{Access, Backend, BackendType, Fetched, Place, Url, in_time, lock_info};
+use super::backend::{
+    Access, Backend, BackendAndKey, BackendType, Fetched, Url, lock_info, with_timeout,
+};
 use super::body::Body;
 use super::body::too_large;
 use super::error::{Result, error};
@@ -22,9 +24,9 @@ use super::objects;
 use super::settings::BackendSettings;
 
 const LIST_SECRETS: &str = "`list` on secrets";
-/// A part is up to 1 MiB.
+/// Kept small, since each part can be 1 MiB.
 const PARTS_PER_PAGE: u32 = 8;
-/// The parts are written one by one, so a reader may have to try again.
+/// Terraform writes the parts one at a time, so a concurrent read may have to be retried.
 const MID_WRITE_PAUSES: [Duration; 3] = [
     Duration::ZERO,
     Duration::from_millis(250),
@@ -66,22 +68,22 @@ struct Kubernetes {
     client: Mutex<Option<Client>>,
 }
 
-/// The Secrets of one state: Terraform cuts a large one into parts.
+/// Identifies the Secrets of one state. Terraform splits a large state across several.
 struct Secrets {
     name: String,
     labels: String,
 }
 
-fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<BackendAndKey> {
     let mut settings = settings.clone();
-    let mut place = url.rest;
+    let mut path = url.rest;
     if let Some((context, rest)) = url.rest.rsplit_once('@') {
         settings
             .values
             .insert("config_context".into(), context.into());
-        place = rest;
+        path = rest;
     }
-    let (namespace, key) = objects::bucket_and_key(place).ok_or_else(|| {
+    let (namespace, key) = objects::bucket_and_key(path).ok_or_else(|| {
         error("a Kubernetes location needs a namespace and a suffix: kubernetes://NAMESPACE/SUFFIX")
     })?;
     let key = if key.contains('/') {
@@ -89,7 +91,8 @@ fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<
     } else {
         format!("{key}/default")
     };
-    let (namespace, max_bytes) = (namespace.to_owned(), access.max_state_bytes);
+    let namespace = namespace.to_owned();
+    let max_bytes = access.max_state_bytes;
     Ok((
         Box::new(Kubernetes {
             namespace,
@@ -103,7 +106,8 @@ fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<
 
 #[async_trait]
 impl Backend for Kubernetes {
-    /// Names the cluster as far as the settings do, so that the environment cannot rename a state.
+    /// Uses only explicit settings for the cluster, so that a change of environment cannot rename a
+    /// state.
     fn prefix(&self) -> String {
         let host = self.settings.get("host", &[]).and_then(|host| {
             let address = host.parse::<http::Uri>().ok()?;
@@ -140,12 +144,12 @@ impl Backend for Kubernetes {
         self.describe("tfstate=true", key).await
     }
 
-    /// The Lease outlives the lock, and only loses its holder.
+    /// Unlocking keeps the Lease and only clears its holder.
     async fn lock(&self, key: &str) -> Result<Option<Lock>> {
         let name = format!("lock-{}", Secrets::of(key)?.name);
         let leases = Api::<Lease>::namespaced(self.client().await?, &self.namespace);
         let lease = self
-            .ask("`get` on leases.coordination.k8s.io", leases.get_opt(&name))
+            .request("`get` on leases.coordination.k8s.io", leases.get_opt(&name))
             .await?;
         Ok(lease.and_then(|lease| {
             let id = lease
@@ -186,7 +190,7 @@ impl Backend for Kubernetes {
             }
         }
         Err(error(
-            "the state's Secrets do not fit together; if no apply is running, restore them",
+            "the state's Secrets are incomplete or corrupt; if no apply is running, restore them",
         ))
     }
 }
@@ -202,33 +206,34 @@ impl Kubernetes {
         }
     }
 
-    async fn ask<T>(
+    async fn request<T>(
         &self,
         permission: &str,
         request: impl Future<Output = kube::Result<T>>,
     ) -> Result<T> {
-        let answer = (in_time(cluster::SERVICE, request).await)
+        let answer = with_timeout(cluster::SERVICE, request)
+            .await
             .and_then(|answer| answer.map_err(|cause| cluster::explain(&cause, permission)));
         if answer.is_err() {
-            // The kubeconfig may have new credentials or a new address by the next poll.
+            // Drop the client, so that the next poll picks up new credentials or a new address.
             *self.client.lock().await = None;
         }
         answer
     }
 
-    /// Something about each Secret with these labels, without its data being sent.
+    /// Lists the metadata of the Secrets with these labels, without downloading their data.
     async fn describe(
         &self,
         labels: &str,
         describe: impl Fn(&ObjectMeta) -> Option<String>,
     ) -> Result<Vec<String>> {
         let api = Api::<Secret>::namespaced(self.client().await?, &self.namespace);
-        let (mut query, mut listing) = (
-            ListParams::default().labels(labels).limit(500),
-            Listing::default(),
-        );
+        let mut query = ListParams::default().labels(labels).limit(500);
+        let mut listing = Listing::default();
         loop {
-            let page = self.ask(LIST_SECRETS, api.list_metadata(&query)).await?;
+            let page = self
+                .request(LIST_SECRETS, api.list_metadata(&query))
+                .await?;
             let described: Vec<_> = page
                 .iter()
                 .filter_map(|item| describe(&item.metadata))
@@ -240,15 +245,16 @@ impl Kubernetes {
         }
     }
 
-    /// A listing shows all the parts as of one moment, and needs no `get`.
+    /// Uses a listing, which returns all parts as of one moment and needs no `get` permission.
     async fn download(&self, secrets: &Secrets) -> Result<Vec<u8>> {
         let api = Api::<Secret>::namespaced(self.client().await?, &self.namespace);
         let mut query = ListParams::default()
             .labels(&secrets.labels)
             .limit(PARTS_PER_PAGE);
-        let (mut parts, mut pages) = (BTreeMap::new(), Listing::default());
+        let mut parts = BTreeMap::new();
+        let mut pages = Listing::default();
         loop {
-            let page = self.ask(LIST_SECRETS, api.list(&query)).await?;
+            let page = self.request(LIST_SECRETS, api.list(&query)).await?;
             parts.extend(page.items.into_iter().filter_map(|secret| {
                 Some((
                     secrets.part(&secret.metadata)?,
@@ -268,11 +274,12 @@ impl Kubernetes {
 
 impl Secrets {
     fn of(key: &str) -> Result<Self> {
-        let (suffix, workspace) = (key.split_once('/'))
+        let (suffix, workspace) = key
+            .split_once('/')
             .filter(|(suffix, workspace)| {
                 [suffix, workspace]
                     .iter()
-                    .all(|each| objects::is_plain_name(each))
+                    .all(|each| objects::is_safe_name(each))
             })
             .ok_or_else(|| error("no Secret can have this suffix and workspace; check both"))?;
         Ok(Self {
@@ -283,7 +290,7 @@ impl Secrets {
         })
     }
 
-    /// `None` for a Secret that only has the labels, such as somebody's copy.
+    /// The Secret's part number. `None` if only its labels match, as with a manual copy.
     fn part(&self, secret: &ObjectMeta) -> Option<u32> {
         match secret.name.as_ref()?.strip_prefix(&self.name)? {
             "" => Some(0),

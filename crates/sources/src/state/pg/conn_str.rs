@@ -6,7 +6,7 @@ use url::Url;
 
 use crate::state::error::{BackendError, Result, error};
 
-/// What it leaves out comes from the `PG…` variables and `~/.pgpass`.
+/// Parses a connection string. Omitted settings come from the `PG…` variables and `~/.pgpass`.
 pub fn parse(text: &str) -> Result<PgConnectOptions> {
     let is_url = ["postgres://", "postgresql://"]
         .iter()
@@ -17,7 +17,7 @@ pub fn parse(text: &str) -> Result<PgConnectOptions> {
         pairs_as_url(text)
     };
     let options = PgConnectOptions::from_url(&url.ok_or_else(malformed)?);
-    // PgBouncer refuses a client that sets the digits.
+    // PgBouncer rejects a client that sets `extra_float_digits`.
     Ok(options
         .map_err(|_| malformed())?
         .application_name("zonedrift")
@@ -44,7 +44,8 @@ fn pairs_as_url(text: &str) -> Option<Url> {
 /// The value at the start of `text`, and what follows it.
 fn value(text: &str) -> Option<(String, &str)> {
     let quoted = text.strip_prefix('\'');
-    let (mut characters, mut value) = (quoted.unwrap_or(text).chars(), String::new());
+    let mut characters = quoted.unwrap_or(text).chars();
+    let mut value = String::new();
     loop {
         match characters.next() {
             Some('\\') => value.push(characters.next()?),

@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 use zonedrift_model::Lock;
 
-use super::backend::{Access, Backend, BackendType, Fetched, Place, Url, in_time};
+use super::backend::{Access, Backend, BackendAndKey, BackendType, Fetched, Url, with_timeout};
 use super::body::Body;
 use super::body::too_large;
 use super::error::{BackendError, Result, error};
@@ -22,7 +22,7 @@ use super::settings::BackendSettings;
 use crate::failure::root_cause;
 
 const SERVICE: &str = "Postgres";
-const USUAL_TABLE: &str = "states";
+const DEFAULT_TABLE: &str = "states";
 const PIECE_BYTES: usize = 1 << 20;
 
 pub const BACKEND_TYPE: BackendType = BackendType {
@@ -33,7 +33,7 @@ pub const BACKEND_TYPE: BackendType = BackendType {
     connect,
 };
 
-/// Each read has a connection of its own, so none is held between polls.
+/// Each read opens its own connection, so none stays open between polls.
 #[derive(Clone)]
 struct Pg {
     options: PgConnectOptions,
@@ -42,7 +42,7 @@ struct Pg {
     max_bytes: u64,
 }
 
-fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<BackendAndKey> {
     let (address, query) = url.rest.split_once('?').unwrap_or((url.rest, ""));
     let parts: Vec<_> = address.splitn(4, '/').collect();
     // A `/` or `?` in a password would put the rest of it into the state's name.
@@ -69,7 +69,7 @@ fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<
     let pg = Pg {
         options,
         schema: schema.unwrap_or_else(|| "terraform_remote_state".into()),
-        table: table.unwrap_or_else(|| USUAL_TABLE.into()),
+        table: table.unwrap_or_else(|| DEFAULT_TABLE.into()),
         max_bytes: access.max_state_bytes,
     };
     Ok((Box::new(pg), part(3).unwrap_or_else(|| "default".into())))
@@ -92,7 +92,7 @@ impl Backend for Pg {
             .unwrap_or(options.get_host())
             .replace('/', "%2F");
         let database = options.get_database().unwrap_or(options.get_username());
-        let table = if table == USUAL_TABLE {
+        let table = if table == DEFAULT_TABLE {
             String::new()
         } else {
             format!(".{table}")
@@ -124,7 +124,8 @@ impl Backend for Pg {
             .collect())
     }
 
-    /// Terraform holds an advisory lock on the row's id. Trying to take it could fail an apply.
+    /// Terraform holds an advisory lock on the row's id. It is looked up in `pg_locks`, since
+    /// trying to acquire it could make an apply fail.
     async fn lock(&self, key: &str) -> Result<Option<Lock>> {
         let sql = format!(
             "SELECT coalesce(held.pid, 0)::text, coalesce(holder.usename::text, '')
@@ -159,10 +160,12 @@ impl Backend for Pg {
             return Err(error(too_large(self.max_bytes).to_string()));
         }
         let (sender, mut receiver) = mpsc::channel(1);
-        let (pg, key) = (self.clone(), key.to_owned());
+        let pg = self.clone();
+        let key = key.to_owned();
         tokio::spawn(async move {
             if let Err(cause) = pg.send_pieces(&key, &sender).await {
-                // If the reader has gone, there is nobody to tell.
+                // The send fails only if the reader was dropped, and then the error no longer
+                // matters.
                 let _ = sender.send(Err(io::Error::other(cause))).await;
             }
         });
@@ -184,7 +187,7 @@ impl Pg {
     }
 
     async fn open(&self) -> Result<PgConnection> {
-        let connection = in_time(SERVICE, PgConnection::connect_with(&self.options)).await?;
+        let connection = with_timeout(SERVICE, PgConnection::connect_with(&self.options)).await?;
         connection.map_err(|cause| self.explain(&cause))
     }
 
@@ -194,19 +197,19 @@ impl Pg {
     {
         let mut connection = self.open().await?;
         let query = sqlx::query_as(AssertSqlSafe(sql)).bind(parameter);
-        let rows = in_time(SERVICE, query.fetch_all(&mut connection)).await?;
-        // Saying goodbye only spares the server a line in its log.
-        let _ = in_time(SERVICE, connection.close()).await;
+        let rows = with_timeout(SERVICE, query.fetch_all(&mut connection)).await?;
+        // A failed close is harmless: closing cleanly only avoids a line in the server's log.
+        let _ = with_timeout(SERVICE, connection.close()).await;
         rows.map_err(|cause| self.explain(&cause))
     }
 
-    /// The driver holds a whole row in memory, so the server cuts the state into many.
+    /// Streams the state as many small rows, since the driver holds each whole row in memory.
     async fn send_pieces(
         &self,
         key: &str,
         sender: &mpsc::Sender<io::Result<Cursor<Vec<u8>>>>,
     ) -> Result<()> {
-        // `OFFSET 0` has the text converted once, and not again for each piece.
+        // `OFFSET 0` makes Postgres convert the text once instead of once per piece.
         let sql = format!(
             "SELECT substring(bytes FROM generate_series(1, length(bytes), {PIECE_BYTES}) FOR {PIECE_BYTES})
              FROM (SELECT convert_to(data, 'UTF8') AS bytes FROM {} WHERE name = $1 OFFSET 0) state",
@@ -216,14 +219,14 @@ impl Pg {
         let mut pieces = sqlx::query_scalar(AssertSqlSafe(sql))
             .bind(key)
             .fetch(&mut connection);
-        while let Some(piece) = in_time(SERVICE, pieces.next()).await? {
+        while let Some(piece) = with_timeout(SERVICE, pieces.next()).await? {
             let piece = piece.map_err(|cause| self.explain(&cause))?;
             if sender.send(Ok(Cursor::new(piece))).await.is_err() {
                 return Ok(());
             }
         }
         drop(pieces);
-        let _ = in_time(SERVICE, connection.close()).await;
+        let _ = with_timeout(SERVICE, connection.close()).await;
         Ok(())
     }
 

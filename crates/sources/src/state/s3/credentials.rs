@@ -1,4 +1,4 @@
-//! The AWS SDK's credentials, lent to object_store. Left to itself, that ignores profiles and SSO,
+//! Supplies the AWS SDK's credentials to object_store, whose own lookup ignores profiles and SSO
 //! and falls back to instance metadata.
 
 use std::sync::Arc;
@@ -14,10 +14,11 @@ use crate::failure::Failure;
 use crate::state::error::{Result, error};
 use crate::state::settings::BackendSettings;
 
-/// The store that object_store's errors name when these credentials fail.
+/// The `store` name that marks an object_store error as a failure of these credentials.
 pub const STORE: &str = "credentials";
 
-/// driftctl's `DCTL_S3_X` stands for `AWS_X`, for states only.
+/// The credentials that the settings select. As in driftctl, `DCTL_S3_X` overrides `AWS_X` for
+/// states only.
 pub fn identity(settings: &BackendSettings) -> Result<Identity> {
     let of_role = |key| {
         settings
@@ -32,9 +33,10 @@ pub fn identity(settings: &BackendSettings) -> Result<Identity> {
     };
     let chosen = settings.first(&[("access_key", &["DCTL_S3_ACCESS_KEY_ID"]), ("profile", &[])]);
     if let Some(("access_key", id)) = chosen {
-        let secret = (settings.get("secret_key", &["DCTL_S3_SECRET_ACCESS_KEY"]))
+        let secret = settings
+            .get("secret_key", &["DCTL_S3_SECRET_ACCESS_KEY"])
             .ok_or_else(|| error("the access key has no secret; set `secret_key` too"))?;
-        // A session token is only good with the keys that came with it.
+        // A session token is valid only with the keys that it was issued with.
         let token = match settings.get("access_key", &[]) {
             Some(_) => settings.get("token", &[]),
             None => settings.get("token", &["DCTL_S3_SESSION_TOKEN"]),
@@ -59,12 +61,13 @@ impl SdkCredentials {
     }
 
     pub async fn current(&self) -> Result<Credentials> {
-        self.cache.current().await.map_err(|failure| match (failure, &self.role_arn) {
+        let explain = |failure: Failure| match (failure, &self.role_arn) {
             (Failure::Credentials(cause), Some(role)) => error(format!(
                 "cannot act as {role}; grant sts:AssumeRole, and check the role's trust policy and external id: {cause}"
             )),
             (failure, _) => error(failure.to_string()),
-        })
+        };
+        self.cache.current().await.map_err(explain)
     }
 }
 
@@ -73,10 +76,13 @@ impl CredentialProvider for SdkCredentials {
     type Credential = AwsCredential;
 
     async fn get_credential(&self) -> object_store::Result<Arc<AwsCredential>> {
-        let credentials = (self.current().await).map_err(|cause| object_store::Error::Generic {
-            store: STORE,
-            source: cause.into(),
-        })?;
+        let credentials = self
+            .current()
+            .await
+            .map_err(|cause| object_store::Error::Generic {
+                store: STORE,
+                source: cause.into(),
+            })?;
         Ok(Arc::new(AwsCredential {
             key_id: credentials.access_key_id().to_owned(),
             secret_key: credentials.secret_access_key().to_owned(),

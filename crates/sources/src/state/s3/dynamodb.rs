@@ -1,4 +1,4 @@
-//! The lock table. Its one `GetItem` is not worth another SDK crate.
+//! Reads the DynamoDB lock table. One `GetItem` call does not justify another SDK crate.
 
 use aws_credential_types::Credentials;
 use reqwest::Url;

@@ -14,7 +14,9 @@ use zonedrift_model::Lock;
 
 use self::credentials::SdkCredentials;
 use self::dynamodb::LockTable;
-use super::backend::{Access, Backend, BackendType, DEFAULT_WORKSPACE, Fetched, Place, Url};
+use super::backend::{
+    Access, Backend, BackendAndKey, BackendType, DEFAULT_WORKSPACE, Fetched, Url,
+};
 use super::error::{BackendError, Result, error};
 use super::settings::BackendSettings;
 use super::{objects, web};
@@ -61,11 +63,12 @@ struct Clients {
     credentials: Arc<SdkCredentials>,
 }
 
-fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, access: &Access) -> Result<BackendAndKey> {
     let (bucket, key) = objects::bucket_and_key(url.rest)
         .ok_or_else(|| error("an S3 location needs a bucket and a key: s3://BUCKET/KEY"))?;
     let account = access.clouds.aws.account(&credentials::identity(settings)?);
-    let (bucket, settings) = (bucket.to_owned(), settings.clone());
+    let bucket = bucket.to_owned();
+    let settings = settings.clone();
     Ok((
         Box::new(S3 {
             account,
@@ -148,31 +151,35 @@ impl S3 {
     }
 
     async fn make_clients(&self) -> Result<Clients> {
-        let (config, settings) = (self.account.config().await, &self.settings);
+        let config = self.account.config().await;
+        let settings = &self.settings;
         let endpoint = self.custom_endpoint(config, "S3", "endpoint")?;
-        let mut options = objects::client_options(endpoint.is_some());
+        let mut options = objects::client_options().with_allow_http(endpoint.is_some());
         let bundle = CA_BUNDLE
             .as_ref()
             .and_then(|pem| Certificate::from_pem_bundle(pem.as_bytes()).ok());
         for certificate in bundle.into_iter().flatten() {
             options = options.with_root_certificate(certificate);
         }
-        let stated = settings.get("region", &["DCTL_S3_REGION", "DCTL_S3_DEFAULT_REGION"]);
-        let usual = config
+        let configured_region =
+            settings.get("region", &["DCTL_S3_REGION", "DCTL_S3_DEFAULT_REGION"]);
+        let default_region = config
             .region()
             .map_or("us-east-1", |region| region.as_ref());
-        let mut region = stated.clone().unwrap_or_else(|| usual.to_owned());
-        if !objects::is_plain_name(&region) {
+        let mut region = configured_region
+            .clone()
+            .unwrap_or_else(|| default_region.to_owned());
+        if !objects::is_safe_name(&region) {
             return Err(error("`region` is not the name of a region; correct it"));
         }
         let mut builder = AmazonS3Builder::new();
         if let Some(endpoint) = endpoint {
             builder = builder.with_endpoint(endpoint.as_str().trim_end_matches('/'));
         } else if !Partition::of_region(&region).is_commercial() {
-            builder = builder.with_endpoint(usual_endpoint("s3", &region));
-        } else if stated.is_none() {
-            // A state bucket is often in another region than the one that is configured. A failure
-            // here is not kept, or one bad moment would leave a daemon in the wrong region.
+            builder = builder.with_endpoint(default_endpoint("s3", &region));
+        } else if configured_region.is_none() {
+            // A state bucket is often outside the configured region. A network error is returned,
+            // so that a daemon retries later instead of caching the wrong region.
             region = match resolve_bucket_region(&self.bucket, &options).await {
                 Err(cause) if objects::is_unreachable(&cause) => {
                     return Err(objects::failure("S3", &cause));
@@ -187,7 +194,9 @@ impl S3 {
         }
         let role_arn = self.account.identity.role_arn.clone();
         let credentials = Arc::new(SdkCredentials::new(config, role_arn));
-        let store = (builder.with_bucket_name(&self.bucket).with_region(&region))
+        let store = builder
+            .with_bucket_name(&self.bucket)
+            .with_region(&region)
             .with_client_options(options)
             .with_retry(objects::retries())
             .with_credentials(credentials.clone())
@@ -206,7 +215,7 @@ impl S3 {
         };
         let endpoint = match self.custom_endpoint(config, "DynamoDB", "dynamodb_endpoint")? {
             Some(endpoint) => endpoint,
-            None => web::parse_url("region", &usual_endpoint("dynamodb", &region))?,
+            None => web::parse_url("region", &default_endpoint("dynamodb", &region))?,
         };
         let tls = web::Tls {
             authorities: CA_BUNDLE.clone(),
@@ -220,17 +229,15 @@ impl S3 {
         }))
     }
 
-    /// The service's own endpoint wherever that is set, else the one for all services.
+    /// The endpoint override: the service's own if set, else the global one.
     fn custom_endpoint(
         &self,
         config: &SdkConfig,
         service: &str,
         old_setting: &str,
     ) -> Result<Option<reqwest::Url>> {
-        let (setting, name) = (
-            format!("endpoints.{}", service.to_lowercase()),
-            service.to_uppercase(),
-        );
+        let setting = format!("endpoints.{}", service.to_lowercase());
+        let name = service.to_uppercase();
         let overrides = [
             &*format!("DCTL_S3_ENDPOINT_URL_{name}"),
             "DCTL_S3_ENDPOINT_URL",
@@ -256,7 +263,7 @@ impl S3 {
     }
 }
 
-fn usual_endpoint(service: &str, region: &str) -> String {
+fn default_endpoint(service: &str, region: &str) -> String {
     format!(
         "https://{service}.{region}.{}",
         Partition::of_region(region).domain

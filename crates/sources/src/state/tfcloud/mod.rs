@@ -9,14 +9,14 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 use zonedrift_model::Lock;
 
-use super::backend::{Access, Backend, BackendType, Fetched, Place, Url};
+use super::backend::{Access, Backend, BackendAndKey, BackendType, Fetched, Url};
 use super::error::{Result, error};
 use super::listing::Listing;
 use super::objects;
 use super::settings::BackendSettings;
 use super::web::{self, Web};
 
-const USUAL_HOST: &str = "app.terraform.io";
+const DEFAULT_HOST: &str = "app.terraform.io";
 const READ_STATE: &str = "give the token's team the permission to read state versions";
 
 static WEB: Web = Web::new("HCP Terraform");
@@ -43,23 +43,24 @@ pub const BACKEND_TYPE: BackendType = BackendType {
 };
 
 struct TfCloud {
-    /// The usual address of the API, or the one that was given.
+    /// The API's default URL, or the configured one.
     api: reqwest::Url,
-    /// The address that the host itself names.
+    /// The API's URL according to the host's service discovery.
     discovered: OnceCell<reqwest::Url>,
-    /// What comes before the name of a Terraform workspace in a key, unless one workspace is named.
-    stem: Option<String>,
+    /// The part of a key before the Terraform workspace's name. `None` if the location names one
+    /// workspace.
+    key_prefix: Option<String>,
     settings: BackendSettings,
 }
 
-fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Place> {
+fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<BackendAndKey> {
     // No organization has a dot or a colon in its name.
     let (host, rest) = match url.rest.split_once('/') {
         Some((host, rest)) if host.contains(['.', ':']) => (Some(host.to_owned()), rest),
         _ => (settings.get("hostname", &["TF_CLOUD_HOSTNAME"]), url.rest),
     };
     let rest = rest.trim_end_matches('/');
-    if !objects::is_plain_name(rest.split('/').next().unwrap_or_default()) {
+    if !objects::is_safe_name(rest.split('/').next().unwrap_or_default()) {
         return Err(error(
             "name an organization and a workspace: tfcloud://ORGANIZATION/NAME",
         ));
@@ -67,22 +68,23 @@ fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Place
     let api = match settings.get("endpoint", &[]) {
         Some(endpoint) => web::parse_url("endpoint", &endpoint)?,
         None => {
-            let host = host.as_deref().unwrap_or(USUAL_HOST);
+            let host = host.as_deref().unwrap_or(DEFAULT_HOST);
             web::parse_url("hostname", &format!("https://{host}/api/v2"))?
         }
     };
-    let is_known = settings.get("endpoint", &[]).is_some() || web::host_of(&api) == USUAL_HOST;
+    let is_known = settings.get("endpoint", &[]).is_some() || web::host_of(&api) == DEFAULT_HOST;
     let discovered = OnceCell::new_with(is_known.then(|| api.clone()));
     let prefix = settings.get("workspaces.prefix", &[]).unwrap_or_default();
-    let stem = (!rest.contains('/') && !is_id(rest)).then(|| format!("{rest}/{prefix}"));
-    let key = stem
-        .as_ref()
-        .map_or_else(|| rest.to_owned(), |stem| format!("{stem}default"));
+    let key_prefix = (!rest.contains('/') && !is_id(rest)).then(|| format!("{rest}/{prefix}"));
+    let key = key_prefix.as_ref().map_or_else(
+        || rest.to_owned(),
+        |key_prefix| format!("{key_prefix}default"),
+    );
     Ok((
         Box::new(TfCloud {
             api,
             discovered,
-            stem,
+            key_prefix,
             settings: settings.clone(),
         }),
         key,
@@ -98,14 +100,14 @@ fn is_id(text: &str) -> bool {
 impl Backend for TfCloud {
     fn prefix(&self) -> String {
         match web::host_of(&self.api) {
-            USUAL_HOST => "tfcloud://".into(),
+            DEFAULT_HOST => "tfcloud://".into(),
             host => format!("tfcloud://{host}/"),
         }
     }
 
     fn workspace_key(&self, key: &str, workspace: &str) -> Option<String> {
-        match &self.stem {
-            Some(stem) => Some(format!("{stem}{workspace}")),
+        match &self.key_prefix {
+            Some(key_prefix) => Some(format!("{key_prefix}{workspace}")),
             // With a `cloud` block that names its workspace, Terraform selects it by that name.
             None => self
                 .settings
@@ -117,12 +119,14 @@ impl Backend for TfCloud {
     /// Workspaces that have no state yet are left out.
     async fn list(&self, start: &str, _: Option<usize>) -> Result<Vec<String>> {
         let (organization, name) = start.split_once('/').unwrap_or((start, ""));
-        let mut search = web::below(
+        let mut search = web::join_segments(
             self.api().await?,
             ["organizations", organization, "workspaces"],
         );
         let filters = self.filters(organization).await?;
-        (search.query_pairs_mut().append_pair("page[size]", "100"))
+        search
+            .query_pairs_mut()
+            .append_pair("page[size]", "100")
             .extend_pairs((!name.is_empty()).then_some(("search[name]", name)))
             .extend_pairs(filters);
         let mut listing = Listing::default();
@@ -133,7 +137,10 @@ impl Backend for TfCloud {
             let page = self.get(url).await?.ok_or_else(|| {
                 error("no such organization, or the token may not see it; check both")
             })?;
-            let keys = (page["data"].as_array().into_iter().flatten())
+            let keys = page["data"]
+                .as_array()
+                .into_iter()
+                .flatten()
                 .filter(|workspace| state_version(workspace) != Some(&Value::Null))
                 .filter_map(|workspace| workspace["attributes"]["name"].as_str())
                 .map(|name| format!("{organization}/{name}"));
@@ -176,7 +183,7 @@ impl Backend for TfCloud {
         }
         let denied = || error(format!("access denied; {READ_STATE}"));
         let id = workspace["id"].as_str().unwrap_or_default();
-        let url = web::below(
+        let url = web::join_segments(
             self.api().await?,
             ["workspaces", id, "current-state-version"],
         );
@@ -195,7 +202,8 @@ impl Backend for TfCloud {
 }
 
 impl TfCloud {
-    /// As Terraform does, asks the host where its API is. Scalr, for one, has it at another path.
+    /// Finds the API through service discovery, as Terraform does. Scalr, for example, uses another
+    /// path.
     async fn api(&self) -> Result<&reqwest::Url> {
         let discover = async || {
             let mut url = self.api.clone();
@@ -206,7 +214,7 @@ impl TfCloud {
                 status if status.is_client_error() => return Ok(self.api.clone()),
                 status => return Err(WEB.refusal(status)),
             };
-            // The token goes there, so it must not be plain HTTP.
+            // The token is sent to this URL, so it must use HTTPS.
             let named = services["tfe.v2"]
                 .as_str()
                 .and_then(|path| url.join(path).ok());
@@ -219,11 +227,11 @@ impl TfCloud {
 
     async fn workspace(&self, key: &str) -> Result<Option<Value>> {
         let url = match key.split_once('/') {
-            Some((organization, name)) => web::below(
+            Some((organization, name)) => web::join_segments(
                 self.api().await?,
                 ["organizations", organization, "workspaces", name],
             ),
-            None => web::below(self.api().await?, ["workspaces", key]),
+            None => web::join_segments(self.api().await?, ["workspaces", key]),
         };
         Ok(self
             .get(url)
@@ -231,9 +239,11 @@ impl TfCloud {
             .and_then(|mut answer| Some(answer.get_mut("data")?.take())))
     }
 
-    /// The tags, which are a list or a map, and the project.
+    /// The query parameters that filter workspaces by tags (a list or a map) and by project.
     async fn filters(&self, organization: &str) -> Result<Vec<(String, String)>> {
-        let (names, pairs): (Vec<_>, Vec<_>) = (self.settings.members("workspaces.tags"))
+        let (names, pairs): (Vec<_>, Vec<_>) = self
+            .settings
+            .entries("workspaces.tags")
             .partition(|(key, _)| key.parse::<usize>().is_ok());
         let mut filters = Vec::new();
         if !names.is_empty() {
@@ -248,7 +258,7 @@ impl TfCloud {
             .settings
             .get("workspaces.project", &["TF_CLOUD_PROJECT"])
         {
-            let mut url = web::below(
+            let mut url = web::join_segments(
                 self.api().await?,
                 ["organizations", organization, "projects"],
             );
@@ -271,9 +281,10 @@ impl TfCloud {
         }
     }
 
-    /// `None` for a 404, which is also how the API refuses.
+    /// `None` for a 404, which the API also returns when access is denied.
     async fn request(&self, url: reqwest::Url) -> Result<Option<Response>> {
-        let (host, mut headers) = (web::host_of(&self.api), HeaderMap::new());
+        let host = web::host_of(&self.api);
+        let mut headers = HeaderMap::new();
         if url.origin() == self.api().await?.origin() {
             let bearer = format!("Bearer {}", token::find(host, &self.settings)?);
             headers.insert(AUTHORIZATION, web::secret_header("token", &bearer)?);

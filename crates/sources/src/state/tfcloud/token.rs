@@ -1,4 +1,4 @@
-//! The API token for a host, from where Terraform looks for it.
+//! Finds a host's API token in the places where Terraform looks for it.
 
 use std::path::PathBuf;
 use std::{env, fs};
@@ -8,7 +8,7 @@ use zonedrift_terraform::read_cli_token;
 use crate::state::error::{Result, error};
 use crate::state::settings::BackendSettings;
 
-/// Looked up for each request, so that a daemon takes up a renewed token.
+/// Called for each request, so that a daemon picks up a renewed token.
 pub fn find(host: &str, settings: &BackendSettings) -> Result<String> {
     let token = settings.get("token", &["DCTL_TFC_TOKEN"]);
     token
@@ -22,7 +22,7 @@ pub fn find(host: &str, settings: &BackendSettings) -> Result<String> {
         })
 }
 
-/// In the name `_` stands for a dot and `__` for a hyphen, though either can be written as it is.
+/// In `TF_TOKEN_…` names, `_` means a dot and `__` a hyphen. Literal dots and hyphens work too.
 fn in_variables(host: &str) -> Option<String> {
     env::vars_os().find_map(|(name, token)| {
         let named = name
@@ -35,7 +35,8 @@ fn in_variables(host: &str) -> Option<String> {
     })
 }
 
-/// `TF_CLI_CONFIG_FILE` or else the CLI's usual config files, then what `terraform login` saved.
+/// Searches `TF_CLI_CONFIG_FILE` or the default CLI config files, then what `terraform login`
+/// saved.
 fn in_files(host: &str) -> Option<String> {
     let path = |name| {
         env::var_os(name)

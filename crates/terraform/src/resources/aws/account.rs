@@ -1,4 +1,4 @@
-//! Route 53's ARNs name no account, so it is taken from the provider's other resources.
+//! Route 53's ARNs contain no account id, so it is inferred from the provider's other resources.
 
 use crate::resources::resource_type::AccountHints;
 

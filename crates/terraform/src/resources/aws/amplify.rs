@@ -6,12 +6,12 @@ use crate::attributes::{Attributes, Result};
 
 pub fn records(attributes: Attributes<'_>) -> Result<Vec<ServiceRecord>> {
     let domain = attributes.text("domain_name")?;
-    let hosts = attributes.blocks("sub_domain", |block| match block.spelling("prefix")? {
+    let hosts = attributes.blocks("sub_domain", |block| match block.text_ref("prefix")? {
         "" => Ok(domain.clone()),
         prefix => Ok(format!("{prefix}.{domain}")),
     })?;
     // It is a whole record, as in `_name.example.com. CNAME _value.acm-validations.aws.`
-    let verification = attributes.spelling("certificate_verification_dns_record")?;
+    let verification = attributes.text_ref("certificate_verification_dns_record")?;
     let parse = |name: &str| name.parse::<DnsName>().ok();
     let verification = verification.split_whitespace().next().and_then(parse);
     let hosts = hosts

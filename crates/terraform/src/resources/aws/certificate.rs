@@ -1,3 +1,5 @@
+//! `aws_acm_certificate` and `aws_acm_certificate_validation`.
+
 use serde_json::Value;
 use zonedrift_model::plan::{DnsFacts, ResourceKind};
 use zonedrift_model::providers::aws::{AcmArn, AcmCertificate, AcmOptions};
@@ -38,13 +40,14 @@ pub const VALIDATION: ResourceType = ResourceType::new(
     ResourceKind::ValidationWaiter,
 );
 
-/// Status and dates are stale by nature, and the key is a secret: none of them is read.
+/// Skips the status and dates, which go stale in a state, and the private key, which is a secret.
 fn certificate(attributes: Attributes<'_>) -> Result<Declared> {
     let arn = attributes
         .optional("arn")?
         .map_or_else(|| attributes.required("id"), Ok)?;
     let arn = AcmArn::parse(&arn).ok_or(AttributeError::Shape("arn", "a certificate's ARN"))?;
-    let logging = (attributes.block_or_empty("options")?)
+    let logging = attributes
+        .block_or_empty("options")?
         .optional("certificate_transparency_logging_preference")?;
     let certificate = AcmCertificate {
         domain_name: attributes.text("domain_name")?,
@@ -53,7 +56,7 @@ fn certificate(attributes: Attributes<'_>) -> Result<Declared> {
         options: logging.map(|preference| AcmOptions {
             certificate_transparency_logging_preference: preference,
         }),
-        certificate_body: SerialNumber::from_pem(attributes.spelling("certificate_body")?),
+        certificate_body: SerialNumber::from_pem(attributes.text_ref("certificate_body")?),
     };
     let validation_records = attributes.blocks("domain_validation_options", |option| {
         option.text("resource_record_name")
@@ -89,7 +92,7 @@ fn default_key_algorithm(before: &Value) -> Value {
     }
 }
 
-/// Each version of the provider has its own set of them.
+/// Resets only the options that are present, since each provider version has a different set.
 fn default_options(options: &Value) -> Value {
     let mut options = options.clone();
     for (name, default) in [

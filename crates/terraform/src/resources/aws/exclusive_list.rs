@@ -1,4 +1,4 @@
-//! `aws_route53_records_exclusive` follows the API's names, and keeps TXT values in their quotes.
+//! `aws_route53_records_exclusive`, which uses the API's field names and keeps TXT values quoted.
 
 use zonedrift_model::plan::ResourceKind;
 use zonedrift_model::providers::aws;

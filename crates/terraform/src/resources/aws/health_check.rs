@@ -1,3 +1,5 @@
+//! `aws_route53_health_check`.
+
 use zonedrift_model::plan::ResourceKind;
 use zonedrift_model::providers::aws::{HealthCheck, HealthCheckId};
 use zonedrift_model::{Declared, DeclaredObject, ObjectId, Settings};

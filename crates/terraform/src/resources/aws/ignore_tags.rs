@@ -1,3 +1,5 @@
+//! Reads `ignore_tags` from the AWS provider's blocks.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use zonedrift_model::IgnoredTags;
@@ -10,7 +12,8 @@ pub fn read(module: &Module) -> IgnoredTags {
         .blocks("provider")
         .flat_map(|(_, block)| block.all("aws"));
     // An override's `ignore_tags` replaces that of the configuration with the same alias.
-    let by_alias: BTreeMap<_, _> = (providers.flat_map(Node::items))
+    let by_alias: BTreeMap<_, _> = providers
+        .flat_map(Node::items)
         .filter_map(|body| {
             Some((
                 body.get("alias").and_then(Node::text),

@@ -1,3 +1,5 @@
+//! `aws_route53_record`.
+
 use serde_json::Value;
 use zonedrift_model::plan::{DnsFacts, ResourceKind};
 use zonedrift_model::providers::aws;
@@ -14,7 +16,7 @@ pub const RECORD: ResourceType = ResourceType {
     name_field: Some("name"),
     computed: &["fqdn"],
     defaulted: &[("allow_overwrite", DefaultValue::Unchanged)],
-    // Another state may hold the zone, whose name a short record name gives away.
+    // The zone may be in another state, but its name can be derived from a relative record name.
     dns_facts: |record| DnsFacts {
         zone_name: appended(record),
         ..in_zone(record)
@@ -23,11 +25,9 @@ pub const RECORD: ResourceType = ResourceType {
 };
 
 fn record(attributes: Attributes<'_>) -> Result<Declared> {
-    // `id` is no help: names and set identifiers may contain the `_` that joins it.
-    let (short, relative) = (
-        attributes.spelling("name")?,
-        attributes.spelling("fqdn")?.is_empty(),
-    );
+    // `id` cannot be parsed, since names and set identifiers may contain its `_` separator.
+    let short = attributes.text_ref("name")?;
+    let relative = attributes.text_ref("fqdn")?.is_empty();
     let name = match (relative, short) {
         (false, _) => attributes.dns_name("fqdn", Escapes::Octal)?,
         (true, "") => DnsName::root(),
@@ -43,7 +43,8 @@ fn record(attributes: Attributes<'_>) -> Result<Declared> {
 
     let mut values = attributes.texts("records")?;
     if key.is("TXT") || key.is("SPF") {
-        // The provider adds the outer quotes on its way to Route 53 and strips them coming back.
+        // The provider adds the outer quotes when it writes to Route 53, and strips them when it
+        // reads.
         values = values.iter().map(|value| format!("\"{value}\"")).collect();
     }
     // When an alias is replaced by values, a refresh adds the values and never clears `alias`.
@@ -67,7 +68,8 @@ fn record(attributes: Attributes<'_>) -> Result<Declared> {
     })
 }
 
-/// What the provider appended to a short name to make the `fqdn` is the name of the zone.
+/// How many labels the provider appended to a relative name to make the `fqdn`. They are the zone's
+/// name.
 fn labels_appended(short: &str, fqdn: &DnsName) -> Option<u8> {
     let short: DnsName = short.parse().ok()?;
     let appended = fqdn
@@ -93,7 +95,7 @@ fn appended(record: &Value) -> Option<DnsName> {
         .ok()
 }
 
-/// An alias has no TTL, which a state spells as 0.
+/// An alias record has no TTL, which a state stores as 0.
 pub fn ttl(attributes: Attributes<'_>, is_alias: bool) -> Result<Option<i64>> {
     Ok(attributes
         .integer("ttl")?

@@ -1,3 +1,5 @@
+//! `aws_route53_zone` and `aws_route53_zone_association`.
+
 use serde_json::Value;
 use zonedrift_model::plan::{DnsFacts, ResourceKind};
 use zonedrift_model::providers::aws::{self, Route53Zone};

@@ -71,7 +71,8 @@ fn authorization_facts(authorization: &Value) -> DnsFacts {
 }
 
 fn compute_certificate(attributes: Attributes<'_>) -> Result<Declared> {
-    let (project, name) = (google_project(attributes)?, attributes.required("name")?);
+    let project = google_project(attributes)?;
+    let name = attributes.required("name")?;
     let region = attributes
         .optional("region")?
         .map(|region| last_segment(&region));
@@ -125,7 +126,7 @@ fn certificate(id: ObjectId, attributes: Attributes<'_>) -> Result<Declared> {
             .optional("scope")?
             .filter(|scope| scope != "DEFAULT")
             .unwrap_or_default(),
-        certificate: SerialNumber::from_pem(attributes.spelling("certificate")?),
+        certificate: SerialNumber::from_pem(attributes.text_ref("certificate")?),
     };
     Ok(Declared::from(DeclaredObject {
         name: certificate

@@ -15,7 +15,8 @@ pub fn google_project(attributes: Attributes<'_>) -> Result<String> {
     if let Some(project) = attributes.optional("project")? {
         return Ok(project);
     }
-    let (id, link) = (attributes.text("id")?, attributes.text("self_link")?);
+    let id = attributes.text("id")?;
+    let link = attributes.text("self_link")?;
     let path = id
         .strip_prefix("projects/")
         .or_else(|| Some(link.split_once("/projects/")?.1));

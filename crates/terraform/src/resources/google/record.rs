@@ -1,3 +1,5 @@
+//! `google_dns_record_set`.
+
 use zonedrift_model::plan::{DnsFacts, ResourceKind};
 use zonedrift_model::providers::google::{
     self, CloudDnsPolicy, LoadBalancer, PolicyItem, PrimaryBackup, Targets,
@@ -27,7 +29,7 @@ fn record_set(attributes: Attributes<'_>) -> Result<Declared> {
         .map(policy)
         .transpose()?;
     let data = RecordData {
-        // The API leaves a TTL of 0 out of its answers, so unset and 0 cannot be told apart.
+        // The API omits a TTL of 0 from its responses, so unset is treated as 0.
         ttl: Some(attributes.integer("ttl")?.unwrap_or(0)),
         values: attributes
             .texts("rrdatas")?

@@ -1,3 +1,5 @@
+//! `google_dns_managed_zone`.
+
 use serde_json::Value;
 use zonedrift_model::plan::{DnsFacts, ResourceKind};
 use zonedrift_model::providers::google::{
@@ -61,7 +63,7 @@ fn settings(attributes: Attributes<'_>) -> Result<CloudDnsZone> {
             })
         })?;
     let peer = block("peering_config")?.block_or_empty("target_network")?;
-    let is_private = attributes.spelling("visibility")? == "private";
+    let is_private = attributes.text_ref("visibility")? == "private";
     Ok(CloudDnsZone {
         name_servers: if is_private {
             Vec::new()

@@ -16,7 +16,7 @@ const DEFAULT_MAX_STATE_MIB: u32 = 1024;
 /// What to read, and how to compare it.
 pub struct Config {
     pub states: Vec<StateEntry>,
-    /// For advice. The command line sets it, since only that knows the flags.
+    /// Used in suggested commands. The command line sets it, since this crate knows no flags.
     pub invocation: Invocation,
     pub passphrase: Option<SecretString>,
     pub max_state_bytes: u64,
@@ -26,7 +26,7 @@ pub struct Config {
     pub options: Options,
     pub log_format: LogFormat,
     pub log_level: LogLevel,
-    /// What is allowed, but probably not meant.
+    /// Settings that are valid but probably mistakes.
     pub warnings: Vec<String>,
 }
 
@@ -41,7 +41,8 @@ impl Config {
         overrides: &EstateOverrides,
         document: &Document<'_>,
     ) -> anyhow::Result<Self> {
-        let (file, mut warnings) = (&document.file, Vec::new());
+        let file = &document.file;
+        let mut warnings = Vec::new();
         let options = Options {
             rules: file.rules.disabled.clone(),
             expiry_warnings: providers::expiry_warnings(file),

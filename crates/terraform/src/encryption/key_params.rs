@@ -1,4 +1,4 @@
-//! How the `pbkdf2` key provider makes a key from a passphrase.
+//! Derives a key from a passphrase, as OpenTofu's `pbkdf2` key provider does.
 
 use std::num::NonZeroU32;
 
@@ -14,11 +14,11 @@ use crate::StateError;
 
 /// A few seconds of work. OpenTofu's default is 600,000.
 const MAX_ITERATIONS: u32 = 10_000_000;
-/// Recipes are cached, so their size is bounded too.
+/// Parameters are kept in the key cache, so their size is limited too.
 const MAX_SALT_BYTES: usize = 1024;
 
 #[derive(Clone, PartialEq, Deserialize)]
-pub struct Recipe {
+pub struct KeyParams {
     /// In base64.
     salt: String,
     iterations: u64,
@@ -26,7 +26,7 @@ pub struct Recipe {
     key_length: u64,
 }
 
-impl Recipe {
+impl KeyParams {
     /// `None` for the entry of another key provider.
     pub fn parse(entry: &Value) -> Option<Self> {
         serde_json::from_slice(&BASE64_STANDARD.decode(entry.as_str()?).ok()?).ok()
@@ -45,12 +45,14 @@ impl Recipe {
             32 => &AES_256_GCM,
             _ => return Err(unsupported("a key that is not 16, 24 or 32 bytes long")),
         };
-        let iterations = (u32::try_from(self.iterations)
+        let iterations = u32::try_from(self.iterations)
             .ok()
-            .and_then(NonZeroU32::new))
-        .filter(|iterations| iterations.get() <= MAX_ITERATIONS)
-        .ok_or_else(|| unsupported(&format!("`iterations` outside 1 to {MAX_ITERATIONS}")))?;
-        let salt = (BASE64_STANDARD.decode(&self.salt).ok())
+            .and_then(NonZeroU32::new)
+            .filter(|iterations| iterations.get() <= MAX_ITERATIONS)
+            .ok_or_else(|| unsupported(&format!("`iterations` outside 1 to {MAX_ITERATIONS}")))?;
+        let salt = BASE64_STANDARD
+            .decode(&self.salt)
+            .ok()
             .filter(|salt| salt.len() <= MAX_SALT_BYTES)
             .ok_or_else(|| unsupported("a salt that is malformed or too long"))?;
 

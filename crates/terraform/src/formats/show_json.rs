@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::resource;
 use super::v4::is_deposed;
 use crate::collect::{Collector, Instances};
-use crate::instance::{Instance, Interest};
+use crate::instance::{Instance, ReadScope};
 use crate::json::{Json, Result};
 
 pub fn read_values(json: &mut Json<'_>) -> Result<Collector> {
@@ -19,7 +19,8 @@ pub fn read_values(json: &mut Json<'_>) -> Result<Collector> {
 
 fn read_module(json: &mut Json<'_>, collector: &mut Collector) -> Result<()> {
     let mut address: Option<String> = None;
-    let (mut own, mut children) = (Collector::default(), Collector::default());
+    let mut own = Collector::default();
+    let mut children = Collector::default();
     json.object(|json, key| match key {
         "address" => json.parse().map(|value| address = value),
         "resources" => json.list(|json| read_resource(json, &mut own)),
@@ -32,7 +33,7 @@ fn read_module(json: &mut Json<'_>, collector: &mut Collector) -> Result<()> {
     Ok(())
 }
 
-/// Its `address` is passed over, since Terraform 0.12 left the module and the index out of it.
+/// Ignores `address`, since Terraform 0.12 left the module and the index out of it.
 fn read_resource(json: &mut Json<'_>, collector: &mut Collector) -> Result<()> {
     let wanted = [
         "index",
@@ -42,28 +43,30 @@ fn read_resource(json: &mut Json<'_>, collector: &mut Collector) -> Result<()> {
         "sensitive_values",
     ];
     let mut instance = Instance::default();
-    let header = resource::read(json, &wanted, |json, key, interest| {
-        match (key, interest) {
+    let header = resource::read(json, &wanted, |json, key, scope| {
+        match (key, scope) {
             ("deposed_key", _) => instance.deposed = is_deposed(&json.parse()?),
             ("identity", _) => instance.read_identity(json)?,
-            ("values", _) => instance.attributes = interest.read_attributes(json)?,
-            ("index", Interest::Attributes(_)) => instance.index_key = json.parse()?,
-            ("sensitive_values", Interest::Attributes(_)) => {
+            ("values", _) => instance.attributes = scope.read_attributes(json)?,
+            ("index", ReadScope::Attributes(_)) => instance.index_key = json.parse()?,
+            ("sensitive_values", ReadScope::Attributes(_)) => {
                 instance.sensitive = marked(&json.parse()?);
             }
             _ => json.skip()?,
         }
         Ok(())
     })?;
-    // Provider aliases are not shown, so each account stands for a configuration of its own.
+    // This format omits provider aliases, so treat each account as a separate provider
+    // configuration.
     instance.provider = instance.account();
     let mut instances = Instances::default();
-    instances.add(instance, header.interest());
+    instances.add(instance, header.scope());
     collector.add(&header, instances);
     Ok(())
 }
 
-/// The attributes with a mark anywhere in them. A mask has their shape, with `true` for a mark.
+/// The attributes that are marked anywhere inside. A mask mirrors the attributes, with `true` as
+/// the mark.
 pub fn marked(mask: &Value) -> Vec<String> {
     let attributes = mask.as_object().into_iter().flatten();
     attributes
@@ -75,7 +78,7 @@ pub fn marked(mask: &Value) -> Vec<String> {
 fn marks_any(mask: &Value) -> bool {
     match mask {
         Value::Array(items) => items.iter().any(marks_any),
-        Value::Object(members) => members.values().any(marks_any),
+        Value::Object(fields) => fields.values().any(marks_any),
         other => other == true,
     }
 }

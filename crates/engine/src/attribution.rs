@@ -1,5 +1,5 @@
-//! Which entry of an audit log accounts for a finding. Only one that left the record as it was seen
-//! will do: a log lags, so its latest entry may not be the latest change.
+//! Finds the audit log entry that caused a finding. The entry must have produced the values that
+//! were observed: logs lag, so the latest entry may not be the latest change.
 
 use std::collections::HashMap;
 
@@ -10,24 +10,24 @@ use zonedrift_model::{
 };
 
 use crate::compare::{Fields, agree};
-use crate::conceal::CONCEALED;
+use crate::redact::REDACTED;
 use crate::rules::RuleSet;
 
-/// A change this close to the verdict may have come after the read, and clocks differ.
-const SLACK: SignedDuration = SignedDuration::from_secs(5);
-/// Who left a record as it was seen at a certain time?
+/// Allows for clock skew, and for changes made between the read and the evaluation.
+const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(5);
+/// A request to find out who changed a record to the values that were seen at `seen_at`.
 pub struct Question {
     pub zone: ZoneId,
     key: RecordKey,
     /// The fields that differed; `None` if the record was missing.
     fields: Option<Vec<FieldDiff>>,
-    /// Whether an entry shows enough to tell this change from another.
+    /// Whether audit log entries contain enough of the changed fields to identify this change.
     is_answerable: bool,
     seen_at: Timestamp,
 }
 
 impl Question {
-    /// `None` for a finding that no change to one record accounts for.
+    /// `None` if the finding cannot be caused by a change to a single record.
     pub fn about(Detection { finding, evidence }: &Detection, seen_at: Timestamp) -> Option<Self> {
         let Subject::Record(zone, key) = &evidence.subject else {
             return None;
@@ -58,20 +58,20 @@ impl Question {
         })
     }
 
-    /// Nothing later is of use.
+    /// The time of the latest entry that could be relevant.
     pub fn until(&self) -> Timestamp {
-        self.seen_at.saturating_add(SLACK).unwrap_or(self.seen_at)
+        self.seen_at
+            .saturating_add(CLOCK_TOLERANCE)
+            .unwrap_or(self.seen_at)
     }
 
-    fn is_explained_by(&self, left: &Option<RecordData>) -> bool {
-        let (Some(seen), Some(left)) = (&self.fields, left) else {
-            return self.fields.is_none() && left.is_none();
+    fn is_explained_by(&self, written: &Option<RecordData>) -> bool {
+        let (Some(seen), Some(written)) = (&self.fields, written) else {
+            return self.fields.is_none() && written.is_none();
         };
         let provider = self.zone.provider();
-        let (logged, mut live) = (
-            Fields::of_record(provider, &self.key, left),
-            Fields::of_record(provider, &self.key, left),
-        );
+        let logged = Fields::of_record(provider, &self.key, written);
+        let mut live = Fields::of_record(provider, &self.key, written);
         let comparable = seen.iter().filter(|diff| is_comparable(provider, diff));
         comparable.for_each(|diff| live.set(&diff.field, &diff.actual));
         agree(&logged, &live, &RuleSet::default())
@@ -84,84 +84,85 @@ fn is_comparable(provider: Provider, diff: &FieldDiff) -> bool {
         .records
         .audited_fields
         .contains(&&*diff.field)
-        && diff.actual != CONCEALED
+        && diff.actual != REDACTED
 }
 
-/// An exclusive list shows a record's fields as the members of one.
+/// Splits an exclusive list's single diff into one diff for each field of the record.
 fn ungrouped(provider: Provider, diff: &FieldDiff) -> Vec<FieldDiff> {
     match diff
         .actual
         .as_object()
         .filter(|_| provider.dialect().exclusive_list_field() == Some(&diff.field))
     {
-        Some(members) => {
-            let member = |name: &String| FieldDiff {
+        Some(fields) => {
+            let field_diff = |name: &String| FieldDiff {
                 field: name.clone(),
                 expected: diff.expected[name].clone(),
                 actual: diff.actual[name].clone(),
             };
-            let is_telling =
+            let is_relevant =
                 |diff: &FieldDiff| is_comparable(provider, diff) || diff.expected != diff.actual;
-            members.keys().map(member).filter(is_telling).collect()
+            fields.keys().map(field_diff).filter(is_relevant).collect()
         }
         None => vec![diff.clone()],
     }
 }
 
-/// The position of an entry, and what it left of a record.
-type Touch = (usize, Option<RecordData>);
+/// An entry's index in `events`, and the record's value after it (`None` if deleted).
+type RecordEdit = (usize, Option<RecordData>);
 
-/// The entries of one log, from the newest back to some time, without a gap.
+/// A contiguous range of one audit log, newest first, indexed by record.
 #[derive(Default)]
 pub struct Trail {
     events: Vec<AuditEvent>,
-    by_record: HashMap<(ZoneId, RecordKey), Vec<Touch>>,
-    /// Those that do not say what they changed.
-    opaque: Vec<usize>,
+    by_record: HashMap<(ZoneId, RecordKey), Vec<RecordEdit>>,
+    /// The indexes of the entries that do not say what they changed.
+    without_details: Vec<usize>,
 }
 
 impl Trail {
     pub fn add(&mut self, mut event: AuditEvent) {
         let position = self.events.len();
         match event.zone.clone().zip(event.edits.take()) {
-            None => self.opaque.push(position),
+            None => self.without_details.push(position),
             Some((zone, edits)) => {
-                // A deletion and a creation in one request leave what was created.
-                for (key, left) in edits.into_iter().collect::<HashMap<_, _>>() {
+                // If one request deletes and recreates a record, the last edit wins.
+                for (key, written) in edits.into_iter().collect::<HashMap<_, _>>() {
                     self.by_record
                         .entry((zone.clone(), key))
                         .or_default()
-                        .push((position, left));
+                        .push((position, written));
                 }
             }
         }
         self.events.push(event);
     }
 
-    /// `None` while only older entries could tell.
+    /// Returns `None` if older entries must be loaded to answer.
     pub fn answer(&self, question: &Question) -> Option<Attribution> {
         if !question.is_answerable {
             return Some(Attribution::unknown(
                 "what changed is sensitive, or is a routing policy that is not read from the audit log",
             ));
         }
-        let touches = self
+        let edits = self
             .by_record
             .get(&(question.zone.clone(), question.key.clone()))
             .into_iter()
             .flatten();
-        let touches = touches
-            .map(|(position, left)| (&self.events[*position], question.is_explained_by(left)));
+        let edits = edits.map(|(position, written)| {
+            (&self.events[*position], question.is_explained_by(written))
+        });
         let is_in_time = |(event, explains): &(&AuditEvent, bool)| {
             if *explains {
                 event.at <= question.until()
             } else {
-                question.seen_at.duration_since(event.at) > SLACK
+                question.seen_at.duration_since(event.at) > CLOCK_TOLERANCE
             }
         };
-        let touches = Vec::from_iter(touches.filter(is_in_time));
-        let last = touches.iter().map(|(event, _)| event.at).max()?;
-        let mut candidates = touches
+        let edits = Vec::from_iter(edits.filter(is_in_time));
+        let last = edits.iter().map(|(event, _)| event.at).max()?;
+        let mut candidates = edits
             .iter()
             .filter(|(event, explains)| *explains && event.at == last)
             .map(|(event, _)| *event);
@@ -170,24 +171,24 @@ impl Trail {
                 "the last change in the audit log does not account for what is live",
             ));
         };
-        let could_have = |other: &AuditEvent| {
+        let could_be_the_cause = |other: &AuditEvent| {
             (last..=question.until()).contains(&other.at)
                 && other
                     .zone
                     .as_ref()
                     .is_none_or(|zone| *zone == question.zone)
         };
-        let opaque = self
-            .opaque
+        let without_details = self
+            .without_details
             .iter()
             .map(|position| &self.events[*position])
-            .filter(|other| could_have(other));
-        let has_rival = candidates
-            .chain(opaque)
+            .filter(|other| could_be_the_cause(other));
+        let is_ambiguous = candidates
+            .chain(without_details)
             .any(|other| other.actor != event.actor);
         Some(match &event.actor {
             None => Attribution::unknown("the audit log names nobody"),
-            Some(_) if has_rival => {
+            Some(_) if is_ambiguous => {
                 Attribution::unknown("more than one caller could have made the change")
             }
             actor => Attribution {

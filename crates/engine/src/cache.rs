@@ -1,4 +1,4 @@
-//! The results of checks, kept for as long as nothing that they read has changed.
+//! Caches the results of checks until one of their inputs changes.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,18 +14,18 @@ use crate::estate::ZoneScope;
 use crate::evaluation::Evaluation;
 use crate::options::Options;
 
-/// What one evaluation leaves for the next, which must have the same [`Options`].
+/// Results to reuse in the next evaluation, which must use the same [`Options`].
 #[derive(Default)]
 pub struct EvaluationCache {
-    /// By zone; under `None`, of the checks that look across zones.
+    /// Keyed by zone. The `None` entry is for the checks that span zones.
     results: HashMap<Option<ZoneId>, (Inputs, Evaluation)>,
     /// How many zones the last evaluation had to compare.
     pub zones_compared: usize,
 }
 
 impl EvaluationCache {
-    /// Moves the result over from `earlier` if it still holds, and otherwise has `check` make it.
-    pub(crate) fn recall(
+    /// Reuses the result from `earlier` if its inputs are unchanged, and otherwise runs `check`.
+    pub(crate) fn get_or_run(
         &mut self,
         earlier: &mut Self,
         zone: Option<ZoneId>,
@@ -44,12 +44,12 @@ impl EvaluationCache {
     }
 }
 
-/// All that some checks can see, besides the options.
+/// Everything that a group of checks depends on, apart from the options.
 #[derive(PartialEq)]
 pub struct Inputs {
-    reads: Vec<Read>,
+    reads: Vec<SourceInput>,
     all_states_read: bool,
-    /// Any state's certificate may account for a record.
+    /// Included because a certificate in any state may own a record in the zone.
     service_records: Vec<ServiceRecord>,
     /// Any state may mark a record's values as sensitive.
     sensitive_sets: Vec<RecordKey>,
@@ -57,24 +57,24 @@ pub struct Inputs {
 }
 
 #[derive(PartialEq)]
-struct Read {
+struct SourceInput {
     source: SourceId,
-    snapshots: [Option<Same>; 2],
+    snapshots: [Option<ByPointer>; 2],
     is_current: bool,
     settings: Option<StateSettings>,
 }
 
-/// Snapshots are never looked into: one that has not changed must be given as the very same one.
-struct Same(Arc<Snapshot>);
+/// Compares snapshots by pointer, so callers must pass the same `Arc` for an unchanged snapshot.
+struct ByPointer(Arc<Snapshot>);
 
-impl PartialEq for Same {
+impl PartialEq for ByPointer {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
 impl Estate<'_> {
-    /// For the checks within a zone, or with `None` for those that may look anywhere.
+    /// The inputs of one zone's checks or, for `None`, of the checks that span zones.
     pub(crate) fn inputs(
         &self,
         zone: Option<(&ZoneId, &ZoneScope<'_>)>,
@@ -90,15 +90,15 @@ impl Estate<'_> {
                 .collect(),
         };
         let apex = zone.and_then(|(id, _)| Some(&self.zone(id).found()?.name));
-        let is_near = |name: &DnsName| apex.is_none_or(|apex| name.is_within(apex));
+        let is_in_zone = |name: &DnsName| apex.is_none_or(|apex| name.is_within(apex));
         let service_records = self
             .service_records
             .iter()
-            .filter(|each| is_near(each.name()));
+            .filter(|each| is_in_zone(each.name()));
         let sensitive_sets = self
             .sensitive_sets()
             .iter()
-            .filter(|key| is_near(&key.name));
+            .filter(|key| is_in_zone(&key.name));
         Inputs {
             reads: sources
                 .into_iter()
@@ -114,8 +114,8 @@ impl Estate<'_> {
     }
 
     fn sources_of(&self, zone: &ZoneId, scope: &ZoneScope<'_>) -> Vec<SourceId> {
-        let spellings = self.possible_spellings(zone).into_iter().chain([zone]);
-        let mut sources = Vec::from_iter(spellings.map(|id| Part::Records(id.clone()).source()));
+        let ids = self.possible_other_ids(zone).into_iter().chain([zone]);
+        let mut sources = Vec::from_iter(ids.map(|id| Part::Records(id.clone()).source()));
         for state in &scope.references.states {
             let root = self
                 .inventory
@@ -133,14 +133,14 @@ impl Estate<'_> {
         sources
     }
 
-    fn read(&self, source: SourceId) -> Option<Read> {
+    fn read(&self, source: SourceId) -> Option<SourceInput> {
         let Observation {
             snapshot,
             former,
             condition,
         } = self.inventory.get(&source)?;
-        Some(Read {
-            snapshots: [snapshot, former].map(|each| each.clone().map(Same)),
+        Some(SourceInput {
+            snapshots: [snapshot, former].map(|each| each.clone().map(ByPointer)),
             is_current: condition.current_since.is_some(),
             settings: self.inventory.settings(&source.name).cloned(),
             source,

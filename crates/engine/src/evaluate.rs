@@ -1,4 +1,4 @@
-//! Runs every check on an estate, and says which could not be run.
+//! Runs every check on an estate, and reports which checks could not be run.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -8,38 +8,40 @@ use zonedrift_model::dialect::ObjectKind;
 use zonedrift_model::{Content, Kind, ObjectId, Part, Reading, Signing, Tracked, ZoneId};
 
 use crate::cache::EvaluationCache;
-use crate::checks::{self, Pass};
+use crate::checks::{self, Checker};
 use crate::estate::{Estate, ZoneScope};
 use crate::evaluation::{Evaluation, Scope, Suspension};
 use crate::options::Options;
 
-/// One zone, or with `None` all of them together.
-type Extent<'e, 'a> = Option<(&'e ZoneId, &'e ZoneScope<'a>)>;
+/// One zone, or `None` for the checks that span zones.
+type ZoneOrAll<'e, 'a> = Option<(&'e ZoneId, &'e ZoneScope<'a>)>;
 
 impl Estate<'_> {
+    /// Runs every check, without a cache.
     pub fn evaluate(&self, options: &Options, now: Timestamp) -> Evaluation {
-        self.evaluate_through(options, now, |_, check| check())
+        self.evaluate_with(options, now, |_, check| check())
     }
 
-    /// Gives the same, but compares only the zones of which something has changed. A detection
-    /// that one of `active` already has is shared with it, so that it is held only once.
+    /// Like [`Self::evaluate`], but only compares zones whose inputs have changed. Detections that
+    /// are unchanged from `active` share its allocation.
     pub fn reevaluate(
         &self,
         options: &Options,
         now: Timestamp,
-        memory: &mut EvaluationCache,
+        cache: &mut EvaluationCache,
         active: &[Tracked],
     ) -> Evaluation {
-        let (mut earlier, held) = (std::mem::take(memory), OnceCell::new());
+        let mut earlier = std::mem::take(cache);
+        let active_by_id = OnceCell::new();
         let share = |mut evaluation: Evaluation| {
             for detection in &mut evaluation.detections {
-                let held: &HashMap<_, _> = held.get_or_init(|| {
+                let active_by_id: &HashMap<_, _> = active_by_id.get_or_init(|| {
                     active
                         .iter()
                         .map(|each| (&each.finding().id, &each.detection))
                         .collect()
                 });
-                if let Some(&same) = held
+                if let Some(&same) = active_by_id
                     .get(&detection.finding.id)
                     .filter(|old| **old == detection)
                 {
@@ -48,31 +50,33 @@ impl Estate<'_> {
             }
             evaluation
         };
-        self.evaluate_through(options, now, |extent, check| {
-            let zone = extent.map(|(id, _)| id.clone());
-            memory.recall(
+        self.evaluate_with(options, now, |zone_or_all, check| {
+            let zone = zone_or_all.map(|(id, _)| id.clone());
+            cache.get_or_run(
                 &mut earlier,
                 zone,
-                self.inputs(extent, options, now),
+                self.inputs(zone_or_all, options, now),
                 || share(check()),
             )
         })
     }
 
-    /// `obtain` gives what some checks find, by running them or otherwise.
-    fn evaluate_through(
+    /// `obtain` returns the result of a group of checks, by running them or from a cache.
+    fn evaluate_with(
         &self,
         options: &Options,
         now: Timestamp,
-        mut obtain: impl FnMut(Extent<'_, '_>, &dyn Fn() -> Evaluation) -> Evaluation,
+        mut obtain: impl FnMut(ZoneOrAll<'_, '_>, &dyn Fn() -> Evaluation) -> Evaluation,
     ) -> Evaluation {
         let dns = self.public_dns();
-        let pass = || Pass::new(self, &dns, options, now);
-        let mut evaluation = checks::run(pass(), checks::EVERY_TIME);
-        evaluation.merge(obtain(None, &|| checks::run(pass(), checks::ACROSS_ZONES)));
+        let checker = || Checker::new(self, &dns, options, now);
+        let mut evaluation = checks::run(checker(), checks::EVERY_TIME);
+        evaluation.merge(obtain(None, &|| {
+            checks::run(checker(), checks::ACROSS_ZONES)
+        }));
         for (&zone, scope) in &self.zones {
             evaluation.merge(obtain(Some((zone, scope)), &|| {
-                checks::run_in_zone(pass(), zone, scope)
+                checks::run_in_zone(checker(), zone, scope)
             }));
         }
         evaluation
@@ -123,7 +127,7 @@ impl Estate<'_> {
             .filter(|part| !self.inventory.covers(part))
         {
             let checks = sources.entry(part.source()).or_default();
-            checks.extend(resting_on(&part));
+            checks.extend(checks_depending_on(&part));
             checks.extend(self.may_be_service_zone(&part).then_some(Kind::Unmanaged));
         }
         sources
@@ -151,7 +155,8 @@ impl Estate<'_> {
     }
 }
 
-fn resting_on(part: &Part) -> &'static [Kind] {
+/// The kinds of finding that cannot be checked while `part` is unreadable.
+fn checks_depending_on(part: &Part) -> &'static [Kind] {
     use Kind::*;
     match part {
         Part::State(_) => &[
@@ -175,7 +180,7 @@ fn resting_on(part: &Part) -> &'static [Kind] {
         ],
         Part::Listing(_) => &[Unmanaged],
         Part::Tags(_) => &[Changed],
-        // Its `changed` findings are raised all the same, and marked.
+        // `changed` findings are still reported, with `ignore_changes_unknown` set.
         Part::Module(_) | Part::Tool(_) => &[],
         Part::Signing(_) => &[Delegation],
         Part::Probe(_) => &[Delegation, Dangling],

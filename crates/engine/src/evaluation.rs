@@ -12,20 +12,21 @@ use zonedrift_model::{
 /// Every part that has to be read besides the states, with the account that it is in.
 pub type Scope = BTreeMap<Part, Placement>;
 
+/// The findings of one run of the checks, and what could not be checked.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Evaluation {
-    /// The worst first.
+    /// Most severe first.
     pub detections: Vec<Arc<Detection>>,
     pub equivalences: Vec<Arc<Equivalence>>,
     /// A finding with only some fields ignored is here as well as among the detections.
     pub ignored: Vec<Arc<Ignored>>,
     /// Empty exactly when everything in scope was read.
     pub suspended: Vec<Suspension>,
-    /// What was left unchecked, although that is no error.
+    /// Notes about checks that were skipped without an error.
     pub notes: Vec<String>,
-    /// How many DNS and certificate resources the states have of each type that is not compared.
+    /// The number of DNS and certificate resources in the states, for each unsupported type.
     pub unwatched: BTreeMap<String, usize>,
-    /// Findings that might hold, but that rest on something unreadable.
+    /// Possible findings that were not reported because they depend on something unreadable.
     pub(crate) withheld: HashSet<FindingId>,
     pub(crate) scope: Scope,
     /// How many record sets the states declare in each zone.
@@ -40,10 +41,12 @@ pub struct Suspension {
 }
 
 impl Evaluation {
+    /// The sources to read for the next evaluation.
     pub fn targets(&self) -> Vec<Target> {
         targets(&self.scope)
     }
 
+    /// The account that the zone is in.
     pub fn placement(&self, zone: &ZoneId) -> Placement {
         self.scope
             .get(&Part::Records(zone.clone()))

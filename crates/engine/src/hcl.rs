@@ -1,27 +1,28 @@
-//! Attributes written as HCL, laid out as `terraform fmt` would.
+//! Writes attributes as HCL, formatted as `terraform fmt` would.
 
 use serde_json::Value;
 use zonedrift_model::{Provider, hcl_string};
 
-use crate::conceal::CONCEALED;
+use crate::redact::REDACTED;
 use crate::rules::unset::is_unset;
 
-/// A list that would make its line longer than this gets a line for each item.
-const WIDEST_LIST: usize = 72;
-/// No cloud allows a longer key, and formatting panics on a huge width.
-const WIDEST_NAME: usize = 256;
+/// A list that is wider than this is written with one item per line.
+const MAX_LIST_WIDTH: usize = 72;
+/// Caps the alignment, since `format!` panics on a huge width. No cloud allows a longer key.
+const MAX_NAME_WIDTH: usize = 256;
 
-/// What to change in a block so that it says this.
+/// The lines to put in a block so that it has these attributes, with comments for those to remove.
 pub fn edit<'a>(attributes: impl IntoIterator<Item = (&'a str, &'a Value)>) -> String {
-    let (mut set, mut notes) = (Vec::new(), String::new());
+    let mut set = Vec::new();
+    let mut notes = String::new();
     let empty = Value::from("");
     for (name, value) in attributes {
         match name {
-            _ if value == CONCEALED => {
+            _ if value == REDACTED => {
                 notes += &format!("# {name} is sensitive: copy it from the cloud\n");
             }
-            _ if !is_hollow(value) => set.push((name, value)),
-            // Left out, they would take a default that is not empty.
+            _ if !is_deeply_unset(value) => set.push((name, value)),
+            // If these were omitted, the provider would use a non-empty default.
             "comment" | "description" => set.push((name, &empty)),
             _ => notes += &format!("# remove {name}\n"),
         }
@@ -29,14 +30,14 @@ pub fn edit<'a>(attributes: impl IntoIterator<Item = (&'a str, &'a Value)>) -> S
     notes + &body(&set)
 }
 
-/// `heading` is such as `resource "TYPE" "NAME"`.
+/// Wraps `body` in a block. `heading` is, for example, `resource "TYPE" "NAME"`.
 pub fn block(heading: &str, body: &str) -> String {
     format!("{heading} {{\n{}}}\n", indented(body))
 }
 
-/// Arguments first, then blocks.
-pub fn body(members: &[(&str, &Value)]) -> String {
-    let (blocks, arguments): (Vec<(&str, &Value)>, Vec<_>) = members
+/// The body of a block: arguments first, then nested blocks.
+pub fn body(fields: &[(&str, &Value)]) -> String {
+    let (blocks, arguments): (Vec<(&str, &Value)>, Vec<_>) = fields
         .iter()
         .copied()
         .partition(|(name, value)| is_block(name, value));
@@ -50,7 +51,7 @@ pub fn body(members: &[(&str, &Value)]) -> String {
             .map_or(std::slice::from_ref(value), Vec::as_slice);
         parts.extend(
             each.iter()
-                .map(|one| block(name, &body(&members_to_write(one)))),
+                .map(|one| block(name, &body(&fields_to_write(one)))),
         );
     }
     parts.retain(|part| !part.is_empty());
@@ -62,29 +63,30 @@ fn is_block(name: &str, value: &Value) -> bool {
     !is_map && (value.is_object() || value[0].is_object())
 }
 
-/// An argument that is merely false can conflict with another, so only required ones are written.
-fn members_to_write(block: &Value) -> Vec<(&str, &Value)> {
+/// Omits empty arguments. `false` is only written where required, since it can conflict with
+/// another argument.
+fn fields_to_write(block: &Value) -> Vec<(&str, &Value)> {
     let is_required = |name| {
         Provider::dialects().any(|dialect| dialect.attributes.required_flags.contains(&name))
     };
-    let members = block
+    let fields = block
         .as_object()
         .into_iter()
         .flatten()
         .map(|(name, value)| (name.as_str(), value));
-    members
-        .filter(|(name, value)| !is_hollow(value) || is_required(name) && value.is_boolean())
+    fields
+        .filter(|(name, value)| !is_deeply_unset(value) || is_required(name) && value.is_boolean())
         .collect()
 }
 
-fn is_hollow(value: &Value) -> bool {
+fn is_deeply_unset(value: &Value) -> bool {
     is_unset(value)
         || value
             .as_object()
-            .is_some_and(|members| members.values().all(is_hollow))
+            .is_some_and(|fields| fields.values().all(is_deeply_unset))
 }
 
-/// The signs line up within each run of values that take one line.
+/// Aligns the `=` signs within each run of single-line values.
 fn aligned(pairs: &[(String, String)]) -> String {
     let is_short = |(_, value): &(String, String)| !value.contains('\n');
     let runs = pairs.chunk_by(|a, b| is_short(a) && is_short(b));
@@ -94,7 +96,7 @@ fn aligned(pairs: &[(String, String)]) -> String {
             .map(|(name, _)| name.chars().count())
             .max()
             .unwrap_or(0)
-            .min(WIDEST_NAME);
+            .min(MAX_NAME_WIDTH);
         run.iter()
             .map(move |(name, value)| format!("{name:width$} = {value}\n"))
     });
@@ -107,7 +109,7 @@ fn expression(value: &Value) -> String {
         Value::Array(items) => {
             let items = Vec::from_iter(items.iter().map(expression));
             match items.join(", ") {
-                line if items.len() < 2 || line.len() <= WIDEST_LIST => format!("[{line}]"),
+                line if items.len() < 2 || line.len() <= MAX_LIST_WIDTH => format!("[{line}]"),
                 _ => format!("[\n{}]", indented(&(items.join(",\n") + ",\n"))),
             }
         }

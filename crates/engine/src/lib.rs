@@ -1,15 +1,14 @@
-//! Every decision that zonedrift makes: what to read, what is drift, and when to say so.
+//! All of zonedrift's decisions: what to read, what counts as drift, and when to alert.
 //!
-//! There is no I/O here and no clock. An [`Estate`] indexes an inventory; from it come the
-//! [`Estate::targets`] still to be read and the [`Estate::evaluate`]d findings, which
-//! [`lifecycle::advance`] turns into changes to the stored ones.
+//! This crate does no I/O and never reads the clock. An [`Estate`] indexes an inventory.
+//! [`Estate::targets`] says what else to read, [`Estate::evaluate`] produces the findings, and
+//! [`lifecycle::advance`] turns those into changes to the stored findings.
 
 pub mod advice;
 pub mod attribution;
 mod cache;
 mod checks;
 mod compare;
-mod conceal;
 pub mod display;
 mod estate;
 mod evaluate;
@@ -24,6 +23,7 @@ mod options;
 pub mod overview;
 pub mod reconcile;
 mod record_data;
+mod redact;
 pub mod rules;
 mod scope;
 

@@ -1,7 +1,7 @@
-//! Finds the few matchers, of thousands, that could match a finding.
+//! Narrows thousands of matchers down to the few that could match a finding.
 //!
-//! A pattern matches only text that holds each of its literal pieces. Each matcher is filed under
-//! its rarest piece, and one search of the finding's text finds all the pieces that occur in it.
+//! A pattern can only match text that contains all its literal substrings. Each matcher is indexed
+//! by its rarest substring, and one search of the finding's text finds every substring that occurs.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -10,58 +10,59 @@ use zonedrift_model::{AnyOf, DnsName, Finding, Matcher};
 
 #[derive(Clone, Debug, Default)]
 pub struct MatcherIndex {
-    /// With the positions of the matchers that are filed under each of its pieces.
+    /// The substring search, and the positions of the matchers that are indexed by each substring.
     search: Option<(AhoCorasick, Vec<Vec<usize>>)>,
-    /// Those that need no particular text.
-    unfiled: Vec<usize>,
+    /// The matchers that have no literal substring, and so are always candidates.
+    unindexed: Vec<usize>,
 }
 
 impl MatcherIndex {
     pub fn new<'a>(matchers: impl Iterator<Item = &'a Matcher> + Clone) -> Self {
         let mut uses: HashMap<String, usize> = HashMap::new();
         let patterns = matchers.clone().flat_map(text_keys).flat_map(|key| &key.0);
-        for piece in patterns.flat_map(|pattern| pieces(pattern)) {
-            *uses.entry(piece).or_default() += 1;
+        for literal in patterns.flat_map(|pattern| literals(pattern)) {
+            *uses.entry(literal).or_default() += 1;
         }
-        // A short piece occurs in many findings, however few matchers have it.
-        let commonness = |piece: &String| (uses[piece], std::cmp::Reverse(piece.len()));
+        // Prefer longer substrings, since short ones occur in many findings.
+        let commonness = |literal: &String| (uses[literal], std::cmp::Reverse(literal.len()));
         let rarest_of_each = |key: &AnyOf<String>| -> Option<Vec<String>> {
             key.0
                 .iter()
-                .map(|pattern| pieces(pattern).min_by_key(commonness))
+                .map(|pattern| literals(pattern).min_by_key(commonness))
                 .collect()
         };
-        let (mut filed, mut unfiled) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        let mut indexed = BTreeMap::<_, Vec<_>>::new();
+        let mut unindexed = Vec::new();
         for (position, matcher) in matchers.enumerate() {
             let choices = text_keys(matcher).filter_map(rarest_of_each);
-            match choices.min_by_key(|pieces| pieces.iter().map(commonness).max()) {
-                Some(pieces) => {
-                    pieces
+            match choices.min_by_key(|literals| literals.iter().map(commonness).max()) {
+                Some(literals) => {
+                    literals
                         .into_iter()
-                        .for_each(|each| filed.entry(each).or_default().push(position));
+                        .for_each(|each| indexed.entry(each).or_default().push(position));
                 }
-                None => unfiled.push(position),
+                None => unindexed.push(position),
             }
         }
         let search = AhoCorasick::builder()
             .ascii_case_insensitive(true)
-            .build(filed.keys());
+            .build(indexed.keys());
         match search {
-            Ok(search) if !filed.is_empty() => Self {
-                search: Some((search, filed.into_values().collect())),
-                unfiled,
+            Ok(search) if !indexed.is_empty() => Self {
+                search: Some((search, indexed.into_values().collect())),
+                unindexed,
             },
             _ => Self {
                 search: None,
-                unfiled: filed.into_values().flatten().chain(unfiled).collect(),
+                unindexed: indexed.into_values().flatten().chain(unindexed).collect(),
             },
         }
     }
 
-    /// The positions of at least the matchers that match, in order.
+    /// The positions of the matchers that might match, in order. Includes every one that does.
     pub fn candidates(&self, finding: &Finding) -> BTreeSet<usize> {
-        let mut candidates = BTreeSet::from_iter(self.unfiled.iter().copied());
-        let Some((search, filed)) = &self.search else {
+        let mut candidates = BTreeSet::from_iter(self.unindexed.iter().copied());
+        let Some((search, indexed)) = &self.search else {
             return candidates;
         };
         let zone = finding.zone.as_ref().map(ToString::to_string);
@@ -76,7 +77,7 @@ impl MatcherIndex {
             candidates.extend(
                 search
                     .find_overlapping_iter(text)
-                    .flat_map(|at| &filed[at.pattern()]),
+                    .flat_map(|at| &indexed[at.pattern()]),
             );
         }
         candidates
@@ -94,11 +95,11 @@ fn text_keys(matcher: &Matcher) -> impl Iterator<Item = &AnyOf<String>> {
     keys.into_iter().filter(|key| !key.is_unset())
 }
 
-/// Without a final dot, which the pattern of a name may have and the name does not.
-fn pieces(pattern: &str) -> impl Iterator<Item = String> {
-    let pieces = pattern.trim_end_matches('.').split(['*', '?']);
-    pieces
-        .filter(|piece| !piece.is_empty())
+/// The pattern's literal substrings. A trailing dot is dropped, since names are stored without one.
+fn literals(pattern: &str) -> impl Iterator<Item = String> {
+    let literals = pattern.trim_end_matches('.').split(['*', '?']);
+    literals
+        .filter(|literal| !literal.is_empty())
         .map(str::to_ascii_lowercase)
 }
 

@@ -6,15 +6,17 @@ use zonedrift_model::{IgnoredTags, Provider};
 use crate::ignore::{DriftIgnore, IgnoreRules};
 use crate::rules::RuleSet;
 
+/// The settings that affect an evaluation.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub rules: RuleSet,
-    /// How long before expiry to report a certificate. Unset, it follows the certificate's lifetime.
+    /// How long before expiry to report a certificate. The default depends on the certificate's
+    /// lifetime.
     pub expiry_warnings: BTreeMap<Provider, SignedDuration>,
     pub external_dns: ExternalDns,
-    /// Ask live DNS about names that no watched zone answers for.
+    /// Whether to query live DNS for names outside the watched zones.
     pub resolve: bool,
-    /// From the providers' environment variables.
+    /// Ignored tags from the providers' environment variables.
     pub ignored_tags: IgnoredTags,
     pub ignore: IgnoreRules,
     pub driftignore: DriftIgnore,

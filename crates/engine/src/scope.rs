@@ -1,4 +1,4 @@
-//! What has to be read besides the states. All of it follows from them.
+//! Works out from the states what else has to be read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,14 +10,14 @@ use crate::evaluation::{Scope, targets};
 use crate::lookup::PublicDns;
 use crate::options::Options;
 
-/// Enough to make it unlikely that all were deleted together with the one in question.
-const NEIGHBOURS_ASKED: usize = 3;
+/// How many other zones to try when checking credentials. It is unlikely that all were deleted too.
+const MAX_NEIGHBOURS: usize = 3;
 
 type ZonesByState<'a> = BTreeMap<&'a str, Vec<&'a ZoneId>>;
 
 impl Estate<'_> {
-    /// Reading these can bring more into scope: a certificate names its authorizations, and a zone
-    /// the names to look up.
+    /// What to read next. The results can add more targets: a certificate refers to its
+    /// authorizations, and a zone contains names to look up.
     pub fn targets(&self, options: &Options) -> Vec<Target> {
         targets(&self.scope(&self.public_dns(), options))
     }
@@ -36,7 +36,7 @@ impl Estate<'_> {
             &zone,
             ZoneScope {
                 references,
-                other_spellings,
+                other_ids,
                 ..
             },
         ) in &self.zones
@@ -45,7 +45,7 @@ impl Estate<'_> {
             let placement = place(&id, references);
             scope.insert(Part::Object(id), placement.clone());
             scope.insert(Part::Records(zone.clone()), placement);
-            for &other in other_spellings {
+            for &other in other_ids {
                 scope.insert(
                     Part::Object(ObjectId::Zone(other.clone())),
                     Placement::default(),
@@ -67,13 +67,15 @@ impl Estate<'_> {
         }
         for part in self
             .modules()
-            .chain(checks::further_parts(self, dns, options))
+            .chain(checks::extra_parts(self, dns, options))
         {
-            let beside = match &part {
+            let zone_placement = match &part {
                 Part::Signing(zone) => scope.get(&Part::Records(zone.clone())).cloned(),
                 _ => None,
             };
-            scope.entry(part).or_insert(beside.unwrap_or_default());
+            scope
+                .entry(part)
+                .or_insert(zone_placement.unwrap_or_default());
         }
         scope
     }
@@ -121,5 +123,5 @@ fn neighbours(id: &ObjectId, references: &References<'_>, zones: &ZonesByState<'
     let others = of_its_provider
         .map(ToString::to_string)
         .filter(|zone| seen.insert(zone.clone()));
-    others.take(NEIGHBOURS_ASKED).collect()
+    others.take(MAX_NEIGHBOURS).collect()
 }

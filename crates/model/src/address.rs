@@ -1,4 +1,4 @@
-/// A Terraform address, in the parts by which the configuration knows a resource.
+/// A Terraform resource address, split into its parts.
 #[derive(Debug, Default, PartialEq)]
 pub struct Address<'a> {
     /// The names of the module calls, from the root down.
@@ -11,19 +11,20 @@ pub struct Address<'a> {
 
 impl<'a> Address<'a> {
     pub fn parse(address: &'a str) -> Self {
-        let (mut parsed, mut rest) = (Self::default(), address);
+        let mut parsed = Self::default();
+        let mut rest = address;
         while let Some(call) = rest.strip_prefix("module.") {
-            let (name, after) = step(call);
+            let (name, after) = split_first_name(call);
             parsed.modules.push(name);
             rest = after;
         }
-        (parsed.resource_type, rest) = step(rest);
-        parsed.name = step(rest).0;
+        (parsed.resource_type, rest) = split_first_name(rest);
+        parsed.name = split_first_name(rest).0;
         parsed.key = &rest[parsed.name.len()..];
         parsed
     }
 
-    /// Spelled out again: `module.dns.TYPE.www`.
+    /// The address of the `resource` block, without instance keys: `module.dns.TYPE.www`.
     pub fn block(&self) -> String {
         let calls: String = self
             .modules
@@ -34,8 +35,8 @@ impl<'a> Address<'a> {
     }
 }
 
-/// A name, and what follows its key and its dot. A quoted key may hold anything.
-fn step(text: &str) -> (&str, &str) {
+/// Splits off the first name, and skips its instance key and dot. A quoted key may contain dots.
+fn split_first_name(text: &str) -> (&str, &str) {
     let (name, rest) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
     let (mut quoted, mut escaped) = (false, false);
     let after = rest.split_once(|character| {

@@ -1,4 +1,4 @@
-//! What people are told, and what keeps them from being told.
+//! Alerts, and the silences that suppress them.
 
 use std::collections::BTreeSet;
 
@@ -8,14 +8,14 @@ use utoipa::ToSchema;
 
 use crate::{Event, Finding, Matcher};
 
-/// One piece of news for one destination, as the outbox keeps it.
+/// One notification for one destination, as stored in the outbox.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Alert {
     Finding {
         event: Event,
         finding: Box<Finding>,
-        /// It was there before its state or zone was watched.
+        /// The finding existed before its state or zone was first watched.
         existing: bool,
     },
     TroubleBegan(Trouble),
@@ -27,7 +27,7 @@ pub enum Alert {
     },
 }
 
-/// An event that changes nothing about its finding, the most pressing first.
+/// An informational event that does not change the finding's status. The most urgent is first.
 #[derive(
     Clone,
     Copy,
@@ -51,7 +51,7 @@ pub enum Remark {
     Attributed,
 }
 
-/// Something that keeps zonedrift from doing its work. It is no finding: a scan cannot see it.
+/// An operational problem, such as an unreadable source. Only the daemon reports these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Trouble {
     pub kind: TroubleKind,
@@ -66,13 +66,15 @@ pub struct Trouble {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum TroubleKind {
+    /// A source has been unreadable for too long.
     Blind,
+    /// A state's lock has been held for too long.
     StuckLock,
-    /// One of the daemon's own jobs, which `source` names, is not getting done.
+    /// The background job named by `source` has stopped making progress.
     Stalled,
 }
 
-/// One of the daemon's own jobs that is not getting done. This is public JSON.
+/// A background job that has stopped making progress. This is public JSON.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Stall {
     /// `database`, `evaluate`, `collect`, `prune`, `attribute`, `read:SOURCE`, `notify:DESTINATION` or
@@ -83,20 +85,22 @@ pub struct Stall {
     pub cause: String,
 }
 
-/// The alerts of one message, the oldest first, each with its time.
+/// The alerts that are sent in one message, oldest first, each with its time.
 pub struct Batch {
-    /// The same for every attempt.
+    /// Stays the same across retries.
     pub id: String,
     pub alerts: Vec<(Timestamp, Alert)>,
 }
 
+/// An ongoing [`Trouble`], as stored between evaluations.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrackedTrouble {
     pub trouble: Trouble,
-    /// The destinations that were told of it, and so must hear of its end.
+    /// The destinations that were alerted, and so must be notified when it ends.
     pub announced: BTreeSet<String>,
 }
 
+/// A trouble to save or remove, and the destinations to notify.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TroubleChange {
     pub tracked: TrackedTrouble,
@@ -104,7 +108,7 @@ pub struct TroubleChange {
     pub notify: Vec<String>,
 }
 
-/// Keeps alerts about the findings that it matches from being sent. They are still detected.
+/// Suppresses alerts for matching findings. The findings are still detected.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Silence {
     pub id: i64,

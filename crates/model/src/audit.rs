@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::{RecordData, RecordKey, ZoneId};
 
-/// One request that changed records, and succeeded.
+/// One successful API request that changed records.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AuditEvent {
     pub id: String,
@@ -14,9 +14,10 @@ pub struct AuditEvent {
     pub actor: Option<String>,
     pub source_ip: Option<String>,
     pub user_agent: Option<String>,
-    /// `None` if the log does not say; likewise `edits`.
+    /// `None` if the log entry does not include it. The same goes for `edits`.
     pub zone: Option<ZoneId>,
-    /// What it left under each key, in order. Of routing, only a weight is read.
+    /// Each record's new value in request order, or `None` for a deletion. Weights are the only
+    /// routing policy that is parsed.
     pub edits: Option<Vec<(RecordKey, Option<RecordData>)>>,
 }
 
@@ -32,7 +33,7 @@ pub struct Attribution {
     pub user_agent: Option<String>,
     /// The id of the entry in the audit log.
     pub event_id: Option<String>,
-    /// Why it is not known.
+    /// Why the caller is unknown.
     pub reason: Option<String>,
 }
 
@@ -55,7 +56,7 @@ impl Attribution {
         }
     }
 
-    /// What follows "Changed by".
+    /// The text that is displayed after "Changed by".
     pub fn summary(&self) -> String {
         let Some((actor, at)) = self.actor.as_ref().zip(self.at) else {
             return match (self.status, &self.reason) {

@@ -14,23 +14,23 @@ pub struct Certificate {
     pub domains: Vec<DnsName>,
     /// Issued and renewed by the cloud's public authority, so neither imported nor private.
     pub publicly_issued: bool,
-    /// Uploaded by its owner, so the cloud cannot renew it.
+    /// Uploaded by the user, so the cloud cannot renew it.
     pub imported: bool,
     pub status: String,
     pub renewal_status: String,
-    /// The service's own words for what went wrong, if it has any.
+    /// The failure reason that the service reports, if any.
     pub failure_reason: String,
-    /// The domains that the cloud failed to validate, or is waiting for in order to renew.
+    /// The domains that failed validation, or whose validation is holding up a renewal.
     pub failed_domains: Vec<FailedDomain>,
     /// When it was requested. A renewal does not change this.
     pub created: Option<Timestamp>,
     pub valid_from: Option<Timestamp>,
     pub expires: Option<Timestamp>,
-    /// Whether a service uses it, where the cloud says.
+    /// Whether it is attached to a service, if the cloud reports that.
     pub in_use: Option<bool>,
     /// Whether the cloud will try to renew it. An exported certificate is eligible without being in use.
     pub eligible_for_renewal: Option<bool>,
-    /// The CNAMEs that the cloud asks for.
+    /// The validation CNAMEs that the cloud requires.
     pub validations: Vec<Validation>,
 }
 
@@ -39,11 +39,11 @@ pub struct Certificate {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Renewal {
-    /// The cloud does.
+    /// The cloud renews it.
     Automatic,
     /// The cloud issued it, but will not renew it: it is neither in use nor exported.
     Ineligible,
-    /// It was uploaded, so its owner must upload the next one.
+    /// It was uploaded, so the user must upload a replacement.
     Manual,
 }
 
@@ -67,13 +67,13 @@ pub struct Cname {
     pub target: DnsName,
 }
 
-/// Tells an uploaded certificate from another that was put in its place.
+/// Identifies an uploaded certificate, so that a replacement can be detected.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct SerialNumber(String);
 
 impl SerialNumber {
-    /// From hex digits, with or without colons and leading zeros.
+    /// Parses hex digits, with or without colons and leading zeros.
     pub fn from_hex(digits: &str) -> Self {
         let digits = digits.replace(':', "").to_ascii_lowercase();
         Self(format!(
@@ -82,7 +82,8 @@ impl SerialNumber {
         ))
     }
 
-    /// Of the first certificate in `pem`. Old providers stored only a hash, which gives `None`.
+    /// The serial number of the first certificate in `pem`. Old provider versions stored only a
+    /// hash, which gives `None`.
     pub fn from_pem(pem: &str) -> Option<Self> {
         let der = CertificateDer::from_pem_slice(pem.as_bytes()).ok()?;
         let certificate = EndEntityCert::try_from(&der).ok()?;

@@ -2,11 +2,11 @@ use std::fmt::Write;
 
 use sha2::{Digest, Sha256};
 
-/// 64 bits of SHA-256 in hex. Finding ids are made with it, so it can never change.
+/// The first 64 bits of a SHA-256 hash, in hex. Finding ids use it, so it must never change.
 pub fn digest(pieces: &[&[u8]]) -> String {
     let mut hasher = Sha256::new();
     for piece in pieces {
-        // The length keeps ("ab", "c") apart from ("a", "bc").
+        // The length prefix distinguishes ("ab", "c") from ("a", "bc").
         hasher.update((piece.len() as u64).to_be_bytes());
         hasher.update(piece);
     }

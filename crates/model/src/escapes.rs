@@ -1,3 +1,5 @@
+//! Backslash escapes in DNS names and record data.
+
 use std::fmt::Write;
 
 /// How a provider reads `\` followed by three digits.
@@ -10,7 +12,7 @@ pub enum Escapes {
 }
 
 impl Escapes {
-    /// The bytes that `text` stands for, or `None` if an escape is cut off or out of range.
+    /// Decodes the escapes in `text`. Returns `None` if one is truncated or out of range.
     pub fn decode(self, text: &str) -> Option<Vec<u8>> {
         let radix = match self {
             Self::Octal => 8,
@@ -34,7 +36,7 @@ impl Escapes {
         }
     }
 
-    /// Spells `bytes` as printable ASCII, escaping `\`, whatever is not printable, and `special`.
+    /// Encodes `bytes` as printable ASCII, escaping `\`, unprintable bytes and those in `special`.
     pub fn encode(self, bytes: &[u8], special: &[u8]) -> String {
         let mut text = String::with_capacity(bytes.len());
         for &byte in bytes {
@@ -48,8 +50,8 @@ impl Escapes {
         text
     }
 
-    /// Splits a name at the dots that separate labels, leaving escapes as they are written.
-    /// A final dot gives a last label that is empty.
+    /// Splits a name into labels without decoding escapes. A trailing dot gives an empty last
+    /// label.
     pub fn labels(name: &str) -> impl Iterator<Item = &str> {
         Self::split(name, '.')
     }

@@ -13,6 +13,7 @@ use crate::{
 
 pub type Labels = BTreeMap<String, String>;
 
+/// The kind of problem that a finding reports.
 #[derive(
     Clone,
     Copy,
@@ -72,14 +73,15 @@ pub enum Severity {
     Critical,
 }
 
-/// Stays the same for as long as the same thing is wrong with the same object, whatever its values
-/// and whatever Terraform address it moves to.
+/// Identifies one problem with one object. It does not change when the values change or the
+/// resource moves to another Terraform address.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
 pub struct FindingId(String);
 
 impl FindingId {
-    /// `detail` tells apart findings of one kind about one subject, such as a certificate's domains.
+    /// `detail` distinguishes findings of the same kind and subject, such as a certificate's
+    /// domains.
     pub fn new(kind: Kind, state: Option<&str>, subject: &Subject, detail: &str) -> Self {
         let identity = subject.identity();
         let pieces = [kind.into(), state.unwrap_or_default(), &identity, detail];
@@ -91,7 +93,7 @@ impl FindingId {
     }
 }
 
-/// For an id that was stored.
+/// Wraps an id that was loaded from storage.
 impl From<String> for FindingId {
     fn from(id: String) -> Self {
         Self(id)
@@ -104,7 +106,8 @@ impl fmt::Display for FindingId {
     }
 }
 
-/// This is public JSON, and is stored: members may be added, with a default, but never changed.
+/// One problem with one record or object. This is public JSON, and is stored: fields may be added,
+/// with a default, but never changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Finding {
     pub id: FindingId,
@@ -130,26 +133,26 @@ pub struct Finding {
     /// For a conflict, what each owner declares.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<Claim>,
-    /// The labels that the config gives to its state or, if it has none, to its zone's.
+    /// The configured labels of the finding's state or, if it has no state, of its zone's state.
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     #[schema(value_type = BTreeMap<String, String>)]
     pub labels: Labels,
     /// For `cert_validation`, the CNAME that is needed, unless its value is sensitive.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub validation_record: Option<Box<ValidationRecord>>,
-    /// For `unmanaged`: a state lists every record that the zone may hold, and not this one.
+    /// For `unmanaged`: the zone has an exclusive list of records, which omits this one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unlisted: bool,
     /// For `changed`: the resource's module cannot be read, so `ignore_changes` may cover this.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ignore_changes_unknown: bool,
-    /// For `cert_status` and `cert_expiring`.
+    /// For `cert_status` and `cert_expiring`: how the certificate is renewed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub renewal: Option<Renewal>,
     /// Where Terraform is run for `state`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub working_directory: Option<Box<WorkingDirectory>>,
-    /// Who can make the fix, where that is in a record other than the finding's own resource.
+    /// Where to make the fix, if it belongs in a record other than the finding's own resource.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub record_owner: Option<Box<RecordOwner>>,
 }
@@ -158,15 +161,17 @@ pub struct Finding {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct RecordOwner {
     pub state: String,
-    /// The record's resource, or the zone's exclusive list. Null if the state only has the zone.
+    /// The record's resource, or the zone's exclusive list. Null if the state only manages the
+    /// zone.
     pub address: Option<String>,
     pub working_directory: WorkingDirectory,
 }
 
+/// The CNAME that a certificate needs in order to be issued or renewed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ValidationRecord {
     pub provider: Provider,
-    /// The id of the public zone that answers for it.
+    /// The id of the public zone that is authoritative for the name.
     #[serde(with = "zone_as_text")]
     #[schema(value_type = String)]
     pub zone: ZoneId,
@@ -177,24 +182,25 @@ pub struct ValidationRecord {
 }
 
 impl Finding {
-    /// Whether the fault is described differently. What only advice uses does not count.
+    /// Whether the findings differ, ignoring the fields that are only used for advice.
     pub fn differs_from(&self, other: &Self) -> bool {
-        let bare = |finding: &Self| {
-            let mut bare = Self {
+        let without_advice_fields = |finding: &Self| {
+            let mut without_advice_fields = Self {
                 working_directory: None,
                 record_owner: None,
                 renewal: None,
                 ..finding.clone()
             };
-            bare.claims
+            without_advice_fields
+                .claims
                 .iter_mut()
                 .for_each(|claim| claim.working_directory = Default::default());
-            bare
+            without_advice_fields
         };
-        self != other && bare(self) != bare(other)
+        self != other && without_advice_fields(self) != without_advice_fields(other)
     }
 
-    /// The record set that it is about, if it is about one.
+    /// The record set that the finding is about, if any.
     pub fn record(&self) -> Option<(&ZoneId, RecordKey)> {
         let key = RecordKey {
             name: self.name.clone()?,
@@ -219,7 +225,7 @@ impl Finding {
         words.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
-    /// Sorts the worst first, and then in an order that does not depend on the order of inputs.
+    /// A sort key: most severe first, with ties broken independently of the input order.
     pub fn display_order(&self) -> impl Ord + '_ {
         let worst_first = std::cmp::Reverse(self.severity);
         (
@@ -241,6 +247,7 @@ pub struct FieldDiff {
     pub actual: Value,
 }
 
+/// What one resource declares for a record that several resources declare.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Claim {
     pub state: String,
@@ -251,7 +258,7 @@ pub struct Claim {
     pub working_directory: WorkingDirectory,
 }
 
-/// A difference in spelling that a rule forgave.
+/// A cosmetic difference that an equivalence rule accepted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Equivalence {
     pub address: String,
@@ -262,7 +269,7 @@ pub struct Equivalence {
     pub actual: Value,
 }
 
-/// A finding, or some of its fields, that the user has asked not to hear of.
+/// A finding, or some of its fields, that the user has chosen to ignore.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Ignored {
     #[serde(flatten)]
@@ -272,6 +279,7 @@ pub struct Ignored {
     pub reason: String,
 }
 
+/// The mechanism that caused a finding to be ignored.
 #[derive(
     Clone,
     Copy,

@@ -1,18 +1,20 @@
+//! Terraform's `ignore_changes` and `ignore_tags` settings.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Address, IgnoredTags};
 
-/// An attribute, or a place inside one: `tags["team"]` is `tags`, `team`, and `alias[0].name` is
-/// `alias`, `0`, `name`. A step may hold `*`. No steps at all stand for every attribute.
+/// A path to an attribute or into one: `tags["team"]` is `tags`, `team`, and `alias[0].name` is
+/// `alias`, `0`, `name`. A step may contain `*`. The empty path matches every attribute.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct FieldPath(pub Vec<String>);
 
 impl FieldPath {
-    /// `ttl`, `alias.name`, `alias[0].name`, `tags.team` or `tags["team"]`. All that follows the
-    /// first dot is one step, since a map's key may hold dots.
+    /// Parses `ttl`, `alias.name`, `alias[0].name`, `tags.team` or `tags["team"]`. Everything after
+    /// the first dot is one step, since map keys may contain dots.
     pub fn parse(text: &str) -> Self {
         let bracketed = text
             .strip_suffix("\"]")
@@ -27,8 +29,8 @@ impl FieldPath {
 /// What one Terraform module's configuration says may change outside Terraform.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct IgnoreChanges {
-    /// By `TYPE.NAME` as the state has it, before any `moved` block is applied. An instance that
-    /// moves by itself has an entry of its own, with its key.
+    /// Keyed by `TYPE.NAME` as it appears in the state, before `moved` blocks are applied. An
+    /// instance that is moved individually has its own entry, which includes its instance key.
     pub resources: BTreeMap<String, Vec<FieldPath>>,
     /// From the `ignore_tags` of its `provider` blocks.
     #[serde(flatten)]
@@ -36,6 +38,7 @@ pub struct IgnoreChanges {
 }
 
 impl IgnoreChanges {
+    /// The ignored paths of one resource instance.
     pub fn of(
         &self,
         Address {

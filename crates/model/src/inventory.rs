@@ -1,3 +1,5 @@
+//! The input to an evaluation: the latest snapshot and the read status of every source.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -5,34 +7,36 @@ use jiff::Timestamp;
 
 use crate::{Labels, Part, Reading, Snapshot, SourceId, SourceKind, State};
 
-/// The latest that is known of one source.
+/// The latest snapshot and the read status of one source.
 #[derive(Clone, Debug, Default)]
 pub struct Observation {
     /// The last snapshot that was taken, however old.
     pub snapshot: Option<Arc<Snapshot>>,
-    /// What a state held before it vanished, emptied or changed lineage. It stands in for the
-    /// snapshot, as one that is out of date, until the change is accepted.
+    /// A state's snapshot from before it vanished, was emptied or changed lineage. Until that
+    /// change is accepted, this is used instead of `snapshot` and is treated as stale.
     pub former: Option<Arc<Snapshot>>,
     pub condition: Condition,
 }
 
-/// How the reading of a source is going.
+/// The read status of a source.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Condition {
+    /// At least one read has been attempted.
     pub attempted: bool,
-    /// When the read that gave the snapshot began, if that read was the latest and is recent.
-    /// Without it the snapshot proves nothing about today.
+    /// When the read that produced the snapshot began. `None` means that the snapshot is stale: a
+    /// later read failed, or it is too old.
     pub current_since: Option<Timestamp>,
     /// A Terraform run holds the state's lock.
     pub lock: Option<Ongoing>,
     /// Some or all of the source cannot be read.
     pub outage: Option<Ongoing>,
-    /// The outage comes from a read that failed, and not from one that is only late.
+    /// The outage is caused by a failed read, not just an overdue one.
     pub failing: bool,
     /// When the source was added or first read, until its existing findings have been announced.
     pub new_since: Option<Timestamp>,
 }
 
+/// A lock or an outage that has not ended yet.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ongoing {
     pub since: Timestamp,
@@ -41,6 +45,7 @@ pub struct Ongoing {
 }
 
 impl Observation {
+    /// An observation of a snapshot that has just been read.
     pub fn current(snapshot: Snapshot, read_began: Timestamp) -> Self {
         let condition = Condition {
             attempted: true,
@@ -54,32 +59,33 @@ impl Observation {
         }
     }
 
-    /// What the state is taken to declare, whether or not it could be read today.
+    /// The state's last accepted contents, even if its latest read failed.
     pub fn declared(&self) -> Option<&State> {
         self.former.as_ref().or(self.snapshot.as_ref())?.state()
     }
 }
 
-/// What the config and a state's location say about it.
+/// Per-state settings, from the config and from the state's location.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StateSettings {
     /// The root module whose `ignore_changes` apply.
     pub terraform_dir: Option<String>,
-    /// The account of the resources whose ids do not show one, in place of what the state suggests.
+    /// The account for resources whose ids do not include one. Overrides what is inferred from the
+    /// state.
     pub account: Option<String>,
     pub labels: Labels,
-    /// `None` if neither the state's location nor its folder shows it.
+    /// `None` if it cannot be determined from the state's location or folder.
     pub workspace: Option<String>,
-    /// The `TF_DATA_DIR` through which the folder is read.
+    /// The `TF_DATA_DIR` that is used to read the folder.
     pub data_dir: Option<String>,
-    /// The backend of `terraform_dir` leads to this state.
+    /// The backend configured in `terraform_dir` points at this state.
     pub backend_matches: bool,
     /// Another state has the same `terraform_dir`.
     pub shares_folder: bool,
 }
 
-/// Everything that one evaluation may look at. It holds every configured state and every listing
-/// of states, read or not.
+/// Everything that one evaluation can use. It includes every configured state and state listing,
+/// even those that have not been read.
 #[derive(Clone, Debug, Default)]
 pub struct Inventory {
     sources: BTreeMap<SourceId, Observation>,
@@ -118,7 +124,7 @@ impl Inventory {
         states.map(|(source, observation)| (source.name.as_str(), observation))
     }
 
-    /// The states, and the listings that could name more of them.
+    /// One part for each state and each state listing.
     pub fn state_parts(&self) -> impl Iterator<Item = Part> {
         self.sources.keys().filter_map(|source| match source.kind {
             SourceKind::State => Some(Part::State(source.name.clone())),
@@ -127,7 +133,7 @@ impl Inventory {
         })
     }
 
-    /// The part's reading, unless it is out of date or was never taken.
+    /// The part's latest reading, or `None` if it is stale or has never been read.
     pub fn current(&self, part: &Part) -> Option<&Reading> {
         let observation = self
             .get(&part.source())
@@ -136,13 +142,13 @@ impl Inventory {
         observation.snapshot.as_ref()?.get(part)
     }
 
-    /// Whether the part is known today, as found or as gone.
+    /// Whether the part has an up-to-date reading, either found or gone.
     pub fn covers(&self, part: &Part) -> bool {
         matches!(self.current(part), Some(Reading::Found(_) | Reading::Gone))
     }
 
-    /// Whether the part has yet to be tried for the first time.
-    pub fn awaits(&self, part: &Part) -> bool {
+    /// Whether the first read of the part has not been attempted yet.
+    pub fn awaits_first_read(&self, part: &Part) -> bool {
         self.get(&part.source())
             .is_none_or(|observation| match &observation.snapshot {
                 Some(snapshot) => snapshot.get(part).is_none(),
@@ -150,13 +156,13 @@ impl Inventory {
             })
     }
 
-    /// The same, with every state taken as it is now.
+    /// A copy in which every state's latest snapshot is accepted.
     pub fn without_former_states(&self) -> Self {
-        let mut successor = self.clone();
-        successor
+        let mut accepted = self.clone();
+        accepted
             .sources
             .values_mut()
             .for_each(|observation| observation.former = None);
-        successor
+        accepted
     }
 }

@@ -1,4 +1,4 @@
-//! The words that every other crate shares.
+//! The types that every other crate shares.
 //!
 //! A **source** is one thing that is read: a state, a zone, a region's certificates. A **snapshot**
 //! is one reading of it, made of **parts** that succeed or fail on their own. The state side is
@@ -70,5 +70,6 @@ pub use tracking::{
 };
 pub use working_directory::{Tool, WorkingDirectory};
 
-/// A value that is held once however many have it, as a state and its cloud have most records.
+/// An interned value. Most records are identical in the state and the cloud, so they are stored
+/// once.
 pub type Shared<T> = internment::ArcIntern<T>;

@@ -1,4 +1,4 @@
-//! Picks out findings, for ignore rules, silences and alert routes alike.
+//! Selects findings for ignore rules, silences and alert routes.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -23,7 +23,7 @@ pub struct Matcher {
     #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
     #[schema(value_type = OneOrMany<String>)]
     pub id: AnyOf<String>,
-    /// A Terraform address. That of a resource or a module covers everything in it.
+    /// A Terraform address. A resource or module address also matches everything inside it.
     #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
     #[schema(value_type = OneOrMany<String>)]
     pub address: AnyOf<String>,
@@ -76,7 +76,8 @@ impl Matcher {
                     || fits(&format!("{outer}.*"), address)
             })
             && self.name.allows(|name| {
-                fits_name(name, finding.name.as_ref()) || fits_name(name, finding.domain.as_ref())
+                matches_name(name, finding.name.as_ref())
+                    || matches_name(name, finding.domain.as_ref())
             })
             && self.any_type.allows(|name| {
                 let record_type = finding.record_type.as_ref().map(|own| own.as_str());
@@ -90,7 +91,7 @@ impl Matcher {
                 fits(
                     zone,
                     finding.zone.as_ref().map(ToString::to_string).as_deref(),
-                ) || fits_name(zone, finding.zone_name.as_ref())
+                ) || matches_name(zone, finding.zone_name.as_ref())
             })
             && self.matches_labels(&finding.labels)
     }
@@ -102,11 +103,12 @@ impl Matcher {
     }
 }
 
+/// Whether `text` is present and matches the `*` and `?` pattern.
 pub fn fits(pattern: &str, text: Option<&str>) -> bool {
     text.is_some_and(|text| WildMatch::new(pattern).matches(text))
 }
 
-fn fits_name(pattern: &str, name: Option<&DnsName>) -> bool {
+fn matches_name(pattern: &str, name: Option<&DnsName>) -> bool {
     let pattern = pattern
         .strip_suffix('.')
         .unwrap_or(pattern)
@@ -114,12 +116,12 @@ fn fits_name(pattern: &str, name: Option<&DnsName>) -> bool {
     fits(&pattern, name.map(DnsName::as_str))
 }
 
-/// Written as one value, or as a list of which any will do.
+/// One value, or a list of alternatives.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(transparent)]
 pub struct AnyOf<T>(pub Vec<T>);
 
-/// One value, or a list of which any will do.
+/// One value, or a list in which any value may match.
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 #[expect(dead_code, reason = "it only describes `AnyOf` in the API's document")]
@@ -148,7 +150,7 @@ impl<T> Default for AnyOf<T> {
     }
 }
 
-/// An untagged enum would do, but its errors do not say which value is wrong.
+/// Hand-written because an untagged enum's errors do not say which value is wrong.
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for AnyOf<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         struct Either<T>(PhantomData<T>);
@@ -166,7 +168,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for AnyOf<T> {
 
             fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
                 let many = Vec::deserialize(SeqAccessDeserializer::new(items))?;
-                // It would read as "none of them", and act as "all of them".
+                // An empty list looks as if it matches nothing, but would match everything.
                 if many.is_empty() {
                     Err(A::Error::custom("the list is empty"))
                 } else {

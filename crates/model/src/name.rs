@@ -9,10 +9,10 @@ use crate::{Escapes, Provider};
 const MAX_LABEL_BYTES: usize = 63;
 const MAX_NAME_BYTES: usize = 255;
 
-/// An absolute name in its one canonical spelling, so that `==` is DNS equality.
+/// An absolute name in canonical form, so that `==` is DNS equality.
 ///
-/// Lower case, without the final dot. A byte that is not printable, and a dot, space or backslash
-/// inside a label, is an octal escape; every other byte, `*` included, stands for itself.
+/// Lower case, without the trailing dot. Unprintable bytes, and dots, spaces and backslashes inside
+/// a label, are written as octal escapes. All other bytes, including `*`, are literal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
 #[schema(value_type = String)]
@@ -66,7 +66,7 @@ impl DnsName {
         Ok(Self(name.into()))
     }
 
-    /// The quick way, for a name that is well formed and has nothing to escape.
+    /// The fast path, for a well-formed name that needs no escapes.
     fn parse_plain(text: &str) -> Option<Self> {
         let name = text.strip_suffix('.').unwrap_or(text);
         let is_plain = |label: &[u8]| {
@@ -84,7 +84,7 @@ impl DnsName {
         &self.0
     }
 
-    /// As a provider's API takes it, with the final dot.
+    /// The name in the form that the provider's API expects, with the trailing dot.
     pub fn spelled_for(&self, provider: Provider) -> String {
         let needs_escape = provider.dialect().needs_escape;
         let special = Vec::from_iter((b' '..=b'~').filter(|byte| needs_escape(*byte)));
@@ -143,12 +143,12 @@ impl DnsName {
         Self("*".into()).under(self)
     }
 
-    /// A name and its wildcard are validated by one record, which is that of this name.
+    /// The name without a leading `*.`. A name and its wildcard share one validation record.
     pub fn without_wildcard(&self) -> Self {
         self.wildcard_base().unwrap_or_else(|| self.clone())
     }
 
-    /// The name less a leading `*.`, if it has one.
+    /// The name without its leading `*.`, or `None` if it is not a wildcard.
     pub fn wildcard_base(&self) -> Option<Self> {
         self.0.strip_prefix("*.").map(|base| Self(base.into()))
     }

@@ -1,3 +1,5 @@
+//! Cloud objects other than record sets: zones, health checks, certificates and authorizations.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +15,7 @@ pub struct LiveObject {
     pub role: Role,
 }
 
-/// Facts that are never compared with a state, but that checks across sources rest on.
+/// Facts that are not compared with the state, but that the DNS and certificate checks need.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
@@ -27,7 +29,7 @@ pub enum Role {
 pub struct Zone {
     pub name: DnsName,
     pub private: bool,
-    /// The servers that the cloud assigned, whatever the zone's own NS records say.
+    /// The name servers that the cloud assigned, which may differ from the zone's own NS records.
     pub name_servers: BTreeSet<DnsName>,
     /// Another service of the cloud writes this zone's records.
     pub owned_by_service: bool,
@@ -42,6 +44,7 @@ pub struct Zone {
 pub enum Signing {
     Signed,
     Unsigned,
-    /// The cloud refused to say, for this reason. The permission is optional, so this is no error.
+    /// Reading the status was denied, for this reason. The permission is optional, so this is not
+    /// an error.
     Refused(String),
 }

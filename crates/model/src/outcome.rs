@@ -1,4 +1,4 @@
-//! How one read of one source went.
+//! The result of reading one source.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::Snapshot;
 
+/// The result of one read, with the state's lock and the data to keep for the next read.
 pub struct Outcome {
     pub result: ReadResult,
     pub lock: Option<Lock>,
-    /// Why it is not known whether the state is locked.
+    /// Why the state's lock could not be checked.
     pub lock_error: Option<String>,
     pub memo: Memo,
 }
@@ -28,11 +29,11 @@ impl Outcome {
 }
 
 pub enum ReadResult {
-    /// Parts of it may be unreadable.
+    /// A new snapshot. Some of its parts may be unreadable.
     Taken(Snapshot),
-    /// The backend says that the last snapshot still holds.
+    /// The backend reports no change since the last snapshot.
     Unchanged,
-    /// The last snapshot is kept, as one that no longer speaks for today.
+    /// The read failed. The last snapshot is kept, but is now stale.
     Failed(String),
 }
 
@@ -46,26 +47,26 @@ impl ReadResult {
     }
 }
 
-/// A state's lock, in the form in which Terraform writes it. Empty where a backend does not say.
+/// A state's lock, in Terraform's format. Fields that the backend does not report are empty.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Lock {
-    /// Tells one stuck lock from many in a row.
+    /// Distinguishes one long-held lock from a series of short ones.
     #[serde(rename = "ID")]
     pub id: String,
     #[serde(rename = "Who")]
     pub who: String,
 }
 
-/// What one read of a source leaves for the next, whichever replica makes it.
+/// Data that is saved after a read for use by the next one, on any replica.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
-    /// A mark of the state, or of the files, that the snapshot was taken from.
+    /// Identifies the version of the state or files that the snapshot was taken from.
     pub version: Option<String>,
     /// For a Terraform folder, the files and folders that were looked at.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub paths: BTreeSet<PathBuf>,
-    /// The account in which each zone or health check was found. They never move.
+    /// The account in which each zone or health check was found. They cannot move between accounts.
     pub homes: BTreeMap<String, String>,
 }

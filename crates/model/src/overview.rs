@@ -1,5 +1,4 @@
-//! Zones and certificates as the latest evaluation saw them, for people to browse. All of it is
-//! public JSON.
+//! Summaries of zones and certificates from the latest evaluation. All of this is public JSON.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +8,7 @@ use utoipa::ToSchema;
 
 use crate::{Cname, DnsName, FindingId, Presence, Provider, Renewal, ZoneId, zone_as_text};
 
-/// A resource that declares something.
+/// The Terraform resource that declares a zone, record or certificate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Declarer {
     pub state: String,
@@ -26,9 +25,9 @@ pub struct ZoneOverview {
     pub provider: Provider,
     pub private: Option<bool>,
     pub presence: Presence,
-    /// Its id among the sources.
+    /// The id of the source that it is read from.
     pub source: String,
-    /// Empty for a shared zone, in which states only hold records.
+    /// Empty if no watched state manages the zone itself, only records in it.
     pub owners: Vec<Declarer>,
     /// The states that manage it, or hold a record in it.
     pub states: Vec<String>,
@@ -36,7 +35,7 @@ pub struct ZoneOverview {
     pub live_records: Option<usize>,
 }
 
-/// From the best to the worst.
+/// Ordered from best to worst.
 #[derive(
     Clone,
     Copy,
@@ -55,11 +54,11 @@ pub struct ZoneOverview {
 #[strum(serialize_all = "snake_case")]
 pub enum Health {
     Ok,
-    /// The answer lies outside the watched zones.
+    /// The name is served outside the watched zones, so it was not checked.
     Unwatched,
     /// Nothing is wrong yet, but the cloud will let it expire.
     NotRenewing,
-    /// Something that it rests on cannot be read.
+    /// Something that the check needs cannot be read.
     Unknown,
     Broken,
 }
@@ -75,42 +74,45 @@ pub struct CertificateOverview {
     /// The id of the source that it is read from.
     pub source: String,
     pub owners: Vec<Declarer>,
-    /// As its cloud spells it.
+    /// The status that the cloud reports.
     pub status: Option<String>,
     pub expires_at: Option<Timestamp>,
     pub in_use: Option<bool>,
     #[serde(default)]
     pub renewal: Option<Renewal>,
-    /// The worst of its links; `broken` too if it has failed, is gone or expires soon.
+    /// The worst result in `chains`. Also `broken` if the certificate has failed, is gone or
+    /// expires soon.
     pub health: Health,
-    /// Empty where no authority will look at DNS again, as for an imported certificate.
+    /// Empty if the certificate does not depend on DNS validation, as when it is imported.
     pub chains: Vec<Chain>,
     pub findings: Vec<FindingId>,
 }
 
-/// What one domain needs in order to be renewed.
+/// The validation and CAA checks that one domain must pass for renewal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Chain {
     pub domain: DnsName,
     pub method: Method,
-    /// The record that the authority asks for, unless a state marks it as sensitive.
+    /// The required validation record, unless a state marks it as sensitive.
     pub record: Option<Cname>,
-    /// The id of the watched public zone that answers for it.
+    /// The id of the watched public zone that is authoritative for it.
     pub zone: Option<String>,
     pub zone_name: Option<DnsName>,
     pub validation: Link,
     pub caa: Link,
 }
 
+/// How a domain is validated.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Method {
     Cname,
-    /// The domain must lead to the load balancer.
+    /// The domain must resolve to the load balancer.
     Address,
     EmailOrHttp,
 }
 
+/// The result of one check on a domain.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Link {
     pub health: Health,
@@ -118,10 +120,10 @@ pub struct Link {
     pub message: Option<String>,
 }
 
-/// What is not compared, although that is no error.
+/// What was skipped without an error.
 #[derive(Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Unchecked {
-    /// How many DNS and certificate resources the states have of each type that is not read.
+    /// The number of DNS and certificate resources in the states, for each unsupported type.
     pub unwatched: BTreeMap<String, usize>,
     pub notes: Vec<String>,
 }

@@ -1,4 +1,4 @@
-//! What is kept of a Terraform plan, or of the output of a run.
+//! The parts of a Terraform plan, or of a run's log, that `explain` uses.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,22 +12,23 @@ pub const UNKNOWN: &str = "(known after apply)";
 
 #[derive(Debug, Default)]
 pub struct Plan {
-    /// Those that change, those that do not, and the zones that data sources have found.
+    /// Changed and unchanged resources, and the zones that data sources found.
     pub resources: Vec<PlannedResource>,
-    /// What the refresh found changed or deleted: from the old state to the cloud.
+    /// Changes made outside Terraform. `before` is the old state, and `after` is the cloud.
     pub drift: Vec<PlannedResource>,
     /// The `resource` blocks by [`Address::block`]; empty if the plan has no configuration.
     pub blocks: BTreeMap<String, ResourceBlock>,
     pub errors: Vec<RunError>,
-    /// It is the output of a run, which holds no values.
+    /// The input was a run's log, which contains no attribute values.
     pub is_log: bool,
     /// Terraform failed while it was planning.
     pub errored: bool,
-    /// The output ends early, or Terraform put some resources off until a later plan.
+    /// The output is truncated, or Terraform deferred some resources to a later plan.
     pub unfinished: bool,
 }
 
 impl Plan {
+    /// The `resource` block that declares `resource`.
     pub fn block_of(&self, resource: &PlannedResource) -> Option<&ResourceBlock> {
         self.blocks.get(&Address::parse(&resource.address).block())
     }
@@ -41,13 +42,14 @@ pub struct PlannedResource {
     pub supported: Option<SupportedType>,
     /// Its key under `for_each`.
     pub key: Option<String>,
-    /// As Terraform spells them; empty if nothing happens to it.
+    /// Terraform's action names. Empty for a no-op.
     pub actions: Vec<String>,
-    /// It is replaced by request, by a trigger or because it is tainted, whatever its values.
+    /// It is replaced regardless of its values: by request, by a trigger or because it is tainted.
     pub forced: bool,
     /// `None` for a type that is not supported, and in a log.
     pub values: Option<Values>,
-    /// It is a record at a DNS host that is not supported, and could validate a certificate.
+    /// Set for a record at an unsupported DNS provider that could be a certificate's validation
+    /// record.
     pub foreign_validation: Option<ForeignValidation>,
 }
 
@@ -72,7 +74,7 @@ pub enum ResourceKind {
     Other,
 }
 
-/// What one side of a change says about DNS, as far as that is known.
+/// The known DNS facts on one side of a change.
 #[derive(Debug, Default)]
 pub struct DnsFacts {
     /// The zone that the resource is, or is in.
@@ -83,12 +85,12 @@ pub struct DnsFacts {
     pub validation_records: Vec<Cname>,
 }
 
-/// Which domain a validation record at another DNS host is for.
+/// The domain that a validation record at an unsupported DNS provider is for.
 #[derive(Debug)]
 pub enum ForeignValidation {
-    /// Its name is not known until the apply.
+    /// The record's name is not known until apply.
     AnyDomain,
-    /// Its name without the first label. Some providers leave the zone's name off the end.
+    /// The record's name without its first label. Some providers omit the zone's name from the end.
     Domain(String),
 }
 
@@ -102,7 +104,7 @@ impl PlannedResource {
         Some(self.supported?.provider.dialect())
     }
 
-    /// How its provider's certificates are validated by records, if they are.
+    /// How the provider validates certificates with DNS records, if it does.
     pub fn record_validation(&self) -> Option<&'static RecordValidation> {
         self.dialect()?
             .certificates
@@ -111,18 +113,19 @@ impl PlannedResource {
             .as_ref()
     }
 
+    /// Whether the planned actions include `action`.
     pub fn does(&self, action: &str) -> bool {
         self.actions.iter().any(|own| own == action)
     }
 
-    /// The attribute as the refresh found it.
+    /// The attribute's value before the change.
     pub fn before(&self, attribute: &str) -> &Value {
         self.values
             .as_ref()
             .map_or(&Value::Null, |values| &values.before[attribute])
     }
 
-    /// The attribute as it will be, or null if that is not known yet.
+    /// The attribute's planned value, or null if that is not known yet.
     pub fn after(&self, attribute: &str) -> &Value {
         self.values
             .as_ref()
@@ -149,28 +152,28 @@ pub struct Values {
     pub after: Value,
     pub dns_before: DnsFacts,
     pub dns_after: DnsFacts,
-    /// The arguments that are spelled differently, or that are not known until the apply.
+    /// The arguments whose raw values differ, or are not known until apply.
     pub changing: BTreeSet<String>,
-    /// Of those, the ones that are not known.
+    /// The subset of `changing` that is not known until apply.
     pub unknown: BTreeSet<String>,
-    /// `after` with [`UNKNOWN`] in each place that is not known, for those arguments only.
+    /// For each unknown argument, its `after` value with [`UNKNOWN`] in the unknown places.
     pub partly_known: BTreeMap<String, Value>,
     pub sensitive: BTreeSet<String>,
-    /// For an exclusive list whose records are all known, those before and after.
+    /// For an exclusive list whose records are all known, the records before and after.
     pub record_sets: Option<[Records; 2]>,
 }
 
-/// What a block's expressions mention, but never their values.
+/// The argument names and references of a `resource` block. Values are not kept.
 #[derive(Debug, Default)]
 pub struct ResourceBlock {
     pub arguments: BTreeSet<String>,
     /// The resources that it refers to directly, by [`Address::block`].
     pub references: BTreeSet<String>,
-    /// The certificate over whose validation options its `for_each` or `count` goes.
+    /// The certificate whose validation options its `for_each` or `count` iterates over.
     pub repeats_over: Option<String>,
 }
 
-/// An error of Terraform's. Its text is not kept, since a provider may quote any value.
+/// An error that Terraform reported. Its text is not kept, since it may quote a secret.
 #[derive(Debug, PartialEq)]
 pub struct RunError {
     pub kind: RunErrorKind,
@@ -183,7 +186,7 @@ pub struct RunError {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum RunErrorKind {
-    /// `for_each` or `count` goes over validation options that are not known yet.
+    /// `for_each` or `count` iterates over validation options that are not known yet.
     ForEachUnknown,
     /// The validation options are a set, and were indexed as a list.
     IndexedOptions,

@@ -1,3 +1,5 @@
+//! Queries to live DNS, and their results.
+
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -5,20 +7,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::DnsName;
 
-/// A question for live DNS, about something that no watched zone can answer.
+/// A live DNS query, for something that the watched zones cannot answer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Probe {
-    /// Does the name exist, and has it an address?
+    /// Does the name exist, and does it have an address?
     Target(DnsName),
-    /// Does `server`, asked directly, answer for `zone`?
+    /// Is `server` authoritative for `zone` when queried directly?
     Authority { zone: DnsName, server: DnsName },
-    /// Which servers does the parent of this zone refer to?
+    /// Which name servers does the parent delegate this zone to?
     Referral(DnsName),
     /// Does the parent of this zone publish a DS record for it?
     Ds(DnsName),
 }
 
+/// The result of a [`Probe`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {

@@ -5,15 +5,16 @@ use utoipa::ToSchema;
 
 use crate::Content;
 
-/// What a source said about one thing. It is not an `Option`, since absence needs proof.
+/// The result of reading one thing. Unlike `Option`, it separates "deleted" from "could not be
+/// read".
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reading<T = Content, Cause = String> {
     Found(T),
-    /// The service itself said "not found", to credentials of the right account. For a state: a
-    /// pattern matched it, and it is now absent or has no content.
+    /// The service returned "not found" to credentials for the right account. For a state: a
+    /// pattern matched it, but it is now absent or empty.
     Gone,
-    /// Anything else. The cause says why, and what to do.
+    /// Any other failure. The cause says what went wrong and how to fix it.
     Unreadable(Cause),
 }
 
@@ -25,7 +26,7 @@ impl<T, Cause> Reading<T, Cause> {
         }
     }
 
-    /// Goes on from what was found, as from a zone's listing to one record in it.
+    /// Chains a lookup onto a found value, such as one record in a zone's listing.
     pub fn and_then<U>(self, next: impl FnOnce(T) -> Reading<U, Cause>) -> Reading<U, Cause> {
         match self {
             Self::Found(value) => next(value),
@@ -43,8 +44,8 @@ impl<T, Cause> Reading<T, Cause> {
     }
 }
 
-/// Whether the cloud has it.
-// The variant of a `Reading`, as the API spells it.
+/// Whether it exists in the cloud.
+// The variants of `Reading`, under the names that the API uses.
 #[derive(
     Clone,
     Copy,

@@ -54,7 +54,7 @@ impl RecordKey {
     }
 }
 
-/// As the title of a finding about it is spelled.
+/// Uses the same format as a finding's title.
 impl fmt::Display for RecordKey {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} {}", self.name, self.record_type)?;
@@ -64,7 +64,8 @@ impl fmt::Display for RecordKey {
     }
 }
 
-/// What a record set holds, spelled as its source spelled it. There can be millions, hence the boxes.
+/// A record set's data, exactly as its source wrote it. Fields are boxed to save memory, since
+/// there can be millions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RecordData {
@@ -93,7 +94,7 @@ pub struct Alias {
 pub struct RecordSet {
     pub key: RecordKey,
     pub data: RecordData,
-    /// Made by a traffic policy, which owns it.
+    /// Created and owned by a traffic policy.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_traffic_policy: bool,
 }
@@ -115,7 +116,7 @@ impl RecordSet {
     }
 }
 
-/// The fractions in a routing policy come from JSON, so none is NaN.
+/// The floats in a routing policy come from JSON, so they are never NaN.
 impl Eq for RecordSet {}
 
 impl Hash for RecordSet {
@@ -124,7 +125,7 @@ impl Hash for RecordSet {
     }
 }
 
-/// Every record set of one zone, sorted by key. Only a listing read to its end becomes one.
+/// Every record set of one zone, sorted by key. Never built from a partial listing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Records(Vec<Shared<RecordSet>>);
@@ -133,7 +134,7 @@ impl Records {
     pub fn new(sets: Vec<impl Into<Shared<RecordSet>>>) -> Self {
         let mut sets: Vec<Shared<RecordSet>> = sets.into_iter().map(Into::into).collect();
         sets.sort_by(|a, b| a.key.cmp(&b.key));
-        // Pages are not a snapshot, so an edit between two of them can repeat a set.
+        // Pagination is not atomic, so an edit between two pages can repeat a record set.
         sets.dedup_by(|a, b| a.key == b.key);
         sets.shrink_to_fit();
         Self(sets)

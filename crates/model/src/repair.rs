@@ -1,14 +1,14 @@
-//! Writing to a cloud.
+//! The changes that `reconcile` writes to a cloud.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{FindingId, Placement, RecordData, RecordKey, Remark, Subject, ZoneId, digest};
 
-/// The changes at one name, which the cloud makes together or not at all: routed siblings must
-/// agree on their TTL, and a CNAME shares its name with nothing.
+/// The changes to one name, applied atomically: record sets with a routing policy must share a TTL,
+/// and a CNAME cannot share its name with another record.
 ///
-/// It is saved for undoing: members may be added, with a default, but never changed.
+/// This is saved in undo files: fields may be added, with a default, but never changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Repair {
     pub zone: ZoneId,
@@ -16,7 +16,7 @@ pub struct Repair {
     pub swaps: Vec<Swap>,
 }
 
-/// A compare-and-swap of one record set. `None` stands for no such set.
+/// A compare-and-swap of one record set. `None` means that the set does not exist.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Swap {
     pub finding: FindingId,
@@ -24,7 +24,7 @@ pub struct Swap {
     /// Exactly as the cloud listed it.
     pub before: Option<RecordData>,
     pub after: Option<RecordData>,
-    /// Its values may not be shown.
+    /// Its values must not be displayed.
     pub sensitive: bool,
 }
 
@@ -37,7 +37,7 @@ impl Repair {
         self.swaps.iter().any(|swap| swap.after.is_none())
     }
 
-    /// Tells one record from every other, whichever kind of finding it has. It is stored.
+    /// A key for the swap's record that does not depend on the kind of finding. It is stored.
     pub fn subject(&self, swap: &Swap) -> String {
         digest(&[Subject::Record(self.zone.clone(), swap.key.clone())
             .identity()
@@ -45,19 +45,19 @@ impl Repair {
     }
 }
 
-/// What came of a repair.
+/// The result of sending a repair to the cloud.
 #[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Written {
     Done,
-    /// Somebody had changed a record since it was read, and their change stands.
+    /// A record was changed by someone else after it was read, so nothing was written.
     Raced,
     Failed(String),
-    /// The answer was lost, and the change may yet arrive.
+    /// The response was lost, so the change may or may not have been applied.
     InDoubt(String),
 }
 
-/// What the daemon has done about a record, or has decided not to do. Its name is stored.
+/// What the daemon did, or decided not to do, about a record. Variant names are stored.
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum RepairOutcome {
@@ -74,6 +74,7 @@ impl RepairOutcome {
         matches!(self, Self::Done | Self::InDoubt)
     }
 
+    /// The event to record for this outcome.
     pub fn remark(self) -> Remark {
         match self {
             Self::Done => Remark::Reconciled,
@@ -84,21 +85,23 @@ impl RepairOutcome {
     }
 }
 
+/// An entry in a record's reconcile history.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PastRepair {
     /// From [`Repair::subject`].
     pub subject: String,
     pub at: Timestamp,
     pub outcome: RepairOutcome,
-    /// Its finding has been open ever since.
+    /// The finding has stayed open since this entry was made.
     pub is_current: bool,
 }
 
-/// The content of an undo file: what some repairs replaced. Every later release reads it.
+/// The contents of an undo file: what some repairs replaced. Later releases must be able to read
+/// it.
 #[derive(Serialize, Deserialize)]
 pub struct UndoFile {
     zonedrift_undo: u32,
-    /// In the order in which they were made.
+    /// In the order in which they were applied.
     pub repairs: Vec<Repair>,
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::{Escapes, Provider};
 
-/// Rewrites a spelling into its canonical form.
+/// An equivalence rule, which rewrites a value into its canonical form.
 ///
 /// The three texts are Markdown, from which `zonedrift rules` and the manual are generated.
 #[derive(Debug)]
@@ -16,28 +16,31 @@ pub struct Rule {
     pub id: &'static str,
     pub role: Role,
     pub phase: Phase,
+    /// The differences that the rule treats as cosmetic.
     pub forgives: &'static str,
-    /// The near misses: a rule that is too generous hides real drift.
+    /// Similar differences that are still reported as drift.
     pub reports: &'static str,
+    /// Why it is safe to ignore the difference.
     pub why: &'static str,
     /// Called for every node of a value, children first.
     pub rewrite: fn(&mut Term, &Context<'_>),
 }
 
+/// Whether a rule appears in reports, and whether it can be disabled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// What it forgives is listed in reports.
+    /// The differences that it accepts are listed in reports.
     Listed,
     /// It applies to nearly everything, so listing it would be noise.
     Silent,
-    /// Silent, and part of how values are read, so it cannot be switched off.
+    /// Not listed, and cannot be disabled because parsing depends on it.
     Fixed,
 }
 
 /// Rules are applied in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
-    /// Adds or removes what is only implied.
+    /// Adds or removes implicit default values.
     Defaults,
     /// Gives host names their canonical spelling.
     Names,
@@ -46,7 +49,7 @@ pub enum Phase {
     Order,
 }
 
-/// Where a term stands.
+/// The field and the resource that a term belongs to.
 #[derive(Clone, Copy, Debug)]
 pub struct Context<'a> {
     pub provider: Provider,
@@ -72,8 +75,8 @@ impl Context<'_> {
     }
 }
 
-/// A value, parsed far enough that each rule can see the pieces that concern it. Leaves keep their
-/// spelling until a rule rewrites it.
+/// A value parsed into the pieces that rules operate on. Leaves keep their original text until a
+/// rule rewrites them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Term {
     Unset,
@@ -94,7 +97,7 @@ pub enum Term {
     Parameters(Vec<String>),
     /// Record data as it is sent in a DNS answer.
     Wire(Vec<u8>),
-    /// The fields of one value, whose order is their meaning.
+    /// The fields of one record value. Their order is significant.
     Fields(Vec<Term>),
     List(Vec<Term>),
     Tags(BTreeMap<String, String>),
@@ -112,14 +115,15 @@ impl Term {
             Self::Chunks(terms) | Self::Fields(terms) | Self::List(terms) => {
                 terms.iter_mut().for_each(|term| term.visit(visitor));
             }
-            Self::Block(members) => members.values_mut().for_each(|term| term.visit(visitor)),
+            Self::Block(fields) => fields.values_mut().for_each(|term| term.visit(visitor)),
             _ => {}
         }
         visitor(self);
     }
 
-    /// The member to show in place of two whole blocks that differ in nothing else.
-    pub fn only_differing_member(&self, other: &Self) -> Option<&str> {
+    /// If two blocks differ in exactly one field, its name, so that a report can show only that
+    /// field.
+    pub fn only_differing_field(&self, other: &Self) -> Option<&str> {
         let (Self::Block(ours), Self::Block(theirs)) = (self, other) else {
             return None;
         };

@@ -6,9 +6,10 @@ use crate::{
     Answer, IgnoreChanges, LiveObject, Part, Reading, Records, Signing, State, Tags, Tool,
 };
 
-/// How many distinct causes one source's error spells out.
+/// The maximum number of distinct causes in one source's error message.
 const CAUSES_SHOWN: usize = 3;
 
+/// The data that was read for one [`Part`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Content {
@@ -30,7 +31,7 @@ impl From<LiveObject> for Content {
     }
 }
 
-/// One reading of one source, which says for each part whether it is covered.
+/// One read of one source, with a separate result for each part.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Snapshot(Vec<(Part, Reading)>);
@@ -66,7 +67,7 @@ impl Snapshot {
         }
     }
 
-    /// One message for all the unreadable parts, with each cause said once.
+    /// One error message for all the unreadable parts, grouped by cause.
     pub fn error(&self) -> Option<String> {
         let mut causes: BTreeMap<&str, Vec<&Part>> = BTreeMap::new();
         for (part, reading) in &self.0 {
@@ -74,7 +75,9 @@ impl Snapshot {
                 causes.entry(cause).or_default().push(part);
             }
         }
-        let mut lines: Vec<String> = (causes.iter().take(CAUSES_SHOWN))
+        let mut lines: Vec<String> = causes
+            .iter()
+            .take(CAUSES_SHOWN)
             .map(|(cause, parts)| match &parts[..] {
                 [_, _, ..] if parts.len() == self.0.len() => (*cause).to_owned(),
                 [part] => format!("cannot read {part}: {cause}"),

@@ -1,3 +1,5 @@
+//! Sources, the parts that they consist of, and requests to read them.
+
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -31,24 +33,24 @@ impl fmt::Display for SourceId {
     }
 }
 
-/// The smallest thing that is read or fails as a whole.
+/// The smallest unit of a source that is read, and that can fail, on its own.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     State(String),
     Listing(String),
     Module(Module),
-    /// Which program is run in this Terraform folder.
+    /// Whether this folder is run with Terraform, OpenTofu or Terragrunt.
     Tool(String),
     Object(ObjectId),
     Tags(ObjectId),
     Records(ZoneId),
-    /// A zone's DNSSEC status, where that takes a request of its own.
+    /// A zone's DNSSEC status, for clouds where that needs a separate request.
     Signing(ZoneId),
     Probe(Probe),
 }
 
-/// A module of the Terraform configuration in `root`, by the names of the calls that lead to it.
+/// A module of the Terraform configuration in `root`, identified by its path of module calls.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Module {
     pub root: String,
@@ -104,7 +106,7 @@ impl fmt::Display for Part {
     }
 }
 
-/// What to read of one source.
+/// The parts to read from one source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     pub source: SourceId,
@@ -112,7 +114,7 @@ pub struct Target {
 }
 
 impl Target {
-    /// For a source that has only this part.
+    /// A target for a source that has only this part.
     pub fn of(part: Part) -> Self {
         Self {
             source: part.source(),
@@ -124,22 +126,24 @@ impl Target {
     }
 }
 
+/// A part to read, and the account to read it from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Wanted {
     pub part: Part,
     pub placement: Placement,
 }
 
-/// Which account a part is in. "Not found" from any other proves nothing.
+/// Which account a part is in. "Not found" from any other account does not mean that it was
+/// deleted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Placement {
-    /// More than one only where the states disagree.
+    /// There is more than one only if the states disagree.
     Accounts(BTreeSet<String>),
-    /// Its state has several provider configurations, and names no account under this one.
+    /// The state uses several provider configurations, and gives no account for this one.
     Unclear,
-    /// Its states name no account. If these other zones of theirs are all absent too, the
-    /// credentials are the likelier fault.
+    /// The states give no account. `neighbours` are other zones from the same states: if all of
+    /// those are missing too, the credentials are probably for the wrong account.
     Unstated { neighbours: Vec<String> },
 }
 

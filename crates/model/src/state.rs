@@ -7,22 +7,22 @@ use crate::{
     Address, DnsName, ObjectId, Provider, RecordSet, Settings, Shared, Tags, Zone, ZoneId,
 };
 
-/// Ids become keys in the database, whose indexes limit their length. No cloud's comes near this.
+/// The maximum length of an id, since ids are keys in database indexes. Real ids are far shorter.
 pub const LONGEST_ID: usize = 400;
 
-/// All that is kept of a Terraform state.
+/// The parts of a Terraform state that zonedrift uses.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     pub lineage: String,
     pub resources: Vec<Resource>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub service_records: Vec<ServiceRecord>,
-    /// How many DNS and certificate resources it has of each type that is not compared.
+    /// The number of DNS and certificate resources of each unsupported type.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unwatched: BTreeMap<String, usize>,
 }
 
-/// A record that a hosting service writes by itself for one of the state's resources.
+/// A record that a hosting service creates automatically for one of the state's resources.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ServiceRecord {
@@ -38,21 +38,22 @@ impl ServiceRecord {
 }
 
 impl State {
-    /// The lineage to hold the next reading to; `None` when there is nothing to lose.
+    /// The lineage that the next read must have. `None` if the state has no resources, since
+    /// replacing it then loses nothing.
     pub fn lineage_at_stake(&self) -> Option<&str> {
         (!self.resources.is_empty()).then_some(&self.lineage)
     }
 
-    /// A resource that names its zone, or itself, by an id of more than [`LONGEST_ID`] bytes.
+    /// The first resource whose own id or zone id is longer than [`LONGEST_ID`] bytes.
     pub fn with_oversized_id(&self) -> Option<&Resource> {
         self.resources
             .iter()
             .find(|resource| resource.declared.id_length() > LONGEST_ID)
     }
 
-    /// The modules that declare its resources, each as the calls that lead to it.
+    /// The modules that declare its resources, each as a path of module calls.
     pub fn modules(&self) -> BTreeSet<Vec<&str>> {
-        // `collect` would first hold an entry for every resource.
+        // `collect` would first allocate an entry for every resource.
         let mut modules = BTreeSet::new();
         modules.extend(
             self.resources
@@ -63,7 +64,8 @@ impl State {
     }
 }
 
-/// Why a state that could be read is not accepted yet: all its records would become unmanaged.
+/// Why a readable state has not been accepted yet. Accepting it would report all its former records
+/// as unmanaged.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum StateAnomaly {
     #[strum(to_string = "the state has vanished")]
@@ -75,6 +77,7 @@ pub enum StateAnomaly {
 }
 
 impl StateAnomaly {
+    /// Compares the latest read of a state with the lineage that it had before.
     pub fn about(lineage_at_stake: &str, latest: Option<&State>) -> Option<Self> {
         match latest.map(State::lineage_at_stake) {
             None => Some(Self::Vanished),
@@ -87,21 +90,23 @@ impl StateAnomaly {
 /// One managed, non-deposed instance.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
-    /// As `terraform state list` spells it.
+    /// The address as `terraform state list` prints it.
     pub address: Box<str>,
     pub resource_type: Shared<String>,
-    /// The accounts that the state suggests it lives in; empty when there is no hint.
+    /// The accounts that the state suggests it is in. Empty if there is no hint.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accounts: Shared<Vec<String>>,
-    /// Its own provider configuration left no hint, and the state has others: `accounts` are theirs.
+    /// Its own provider configuration gave no account, so `accounts` come from the state's other
+    /// ones.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub accounts_guessed: bool,
-    /// Top-level attributes marked sensitive, whose values no finding may show.
+    /// Top-level attributes that are marked sensitive. Findings must not show their values.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sensitive: Shared<Vec<String>>,
     pub declared: Declared,
 }
 
+/// What a resource declares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Declared {
@@ -111,7 +116,8 @@ pub enum Declared {
         /// The state has no `fqdn`, so the set's name may still lack its zone's.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         relative: bool,
-        /// How many labels of the set's name are its zone's, where the state shows that.
+        /// How many trailing labels of the record's name are the zone's name, if the state shows
+        /// that.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         zone_labels: Option<u8>,
     },
@@ -147,34 +153,34 @@ impl Declared {
     }
 }
 
+/// A zone, health check, certificate or DNS authorization as a state declares it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DeclaredObject {
     pub id: ObjectId,
     pub settings: Settings,
-    /// `Some` where tags take a request of their own. Otherwise they are among the settings.
+    /// `Some` if tags need a separate request. Otherwise they are part of `settings`.
     pub tags: Option<Tags>,
-    /// The name that people know it by: a zone's name, a certificate's first domain.
+    /// The display name: a zone's name, or a certificate's first domain.
     pub name: Option<DnsName>,
-    /// For a zone, what stands in for the live facts when those cannot be read.
+    /// For a zone, the details to fall back on when the live ones cannot be read.
     pub zone: Option<Zone>,
     /// For a certificate or an authorization, the names of the CNAMEs that validate it.
     pub validation_records: BTreeSet<DnsName>,
-    /// The settings that an old provider did not record, and that are therefore not compared.
+    /// Settings that an old provider version did not record, and that are therefore not compared.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unrecorded: Vec<String>,
 }
 
 impl DeclaredObject {
     pub fn new(id: ObjectId, settings: Settings) -> Self {
-        let (validation_records, unrecorded) = Default::default();
         Self {
             id,
             settings,
             tags: None,
             name: None,
             zone: None,
-            validation_records,
-            unrecorded,
+            validation_records: BTreeSet::new(),
+            unrecorded: Vec::new(),
         }
     }
 }
@@ -185,7 +191,7 @@ impl From<DeclaredObject> for Declared {
     }
 }
 
-/// Counts without allocating, since it is asked for every resource.
+/// Avoids allocating, since this is called for every resource.
 fn displayed_length(value: &impl Display) -> usize {
     struct Counter(usize);
     impl Write for Counter {

@@ -1,13 +1,13 @@
-//! Putting other people's text into sentences and code.
+//! Helpers for putting untrusted text into messages and HCL.
 
 use std::fmt::Write;
 
-/// Whether it could drive a terminal, start a line or reorder the text around it.
+/// Whether the character could control a terminal, start a new line or reorder the text around it.
 pub fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// In quotes, and with nothing in it that Terraform would interpolate.
+/// A quoted HCL string, escaped so that Terraform does not interpolate anything in it.
 pub fn hcl_string(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len() + 2);
     escaped.push('"');
@@ -34,7 +34,7 @@ pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
-/// As [`listed`], but past five it only counts: `a, b, c, d, e and 7 more`.
+/// Like [`listed`], but shows at most five items: `a, b, c, d, e and 7 more`.
 pub fn listed_briefly<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
     let mut shown = Vec::from_iter(items.by_ref().take(5).map(|item| item.to_string()));
@@ -50,7 +50,8 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Spells out control characters, so that a record's value cannot drive a terminal or start a line.
+/// Escapes control characters, so that a record's value cannot control a terminal or start a new
+/// line.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {

@@ -1,4 +1,4 @@
-//! A finding over time.
+//! The lifecycle data that the daemon keeps for each finding.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::{DnsName, Finding, FindingId, ObjectId, Part, RecordKey, Severity, Sh
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Need {
-    /// "No state owns this" can only be said after reading every state that might.
+    /// Every state that might own the subject. Needed to conclude that nothing manages it.
     AllStates,
     Part(Part),
 }
@@ -29,7 +29,7 @@ pub enum Subject {
 }
 
 impl Subject {
-    /// Finding ids are made from this spelling, so it can never change.
+    /// Finding ids are derived from this string, so it must never change.
     pub fn identity(&self) -> String {
         match self {
             Self::Record(
@@ -52,17 +52,18 @@ impl Subject {
     }
 }
 
-/// What a finding rests on.
+/// The data that a finding depends on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
-    /// The same for most findings of a zone.
+    /// Interned, since most findings in a zone need the same reads.
     pub needs: Shared<BTreeSet<Need>>,
     pub subject: Subject,
-    /// A digest of what the states declare for the subject, which later tells which side moved.
+    /// A digest of what the states declare for the subject. It shows later whether it was the state
+    /// or the cloud that changed.
     pub declaration: Option<String>,
 }
 
-/// A finding as one evaluation saw it.
+/// A finding and its evidence, as produced by one evaluation.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Detection {
     pub finding: Finding,
@@ -89,6 +90,7 @@ pub enum Status {
     Resolved,
 }
 
+/// Why a finding was resolved.
 #[derive(
     Clone,
     Copy,
@@ -123,16 +125,16 @@ pub struct Tracked {
     pub clearing_since: Option<Timestamp>,
     /// How many times in a row it has come back soon after being resolved.
     pub flaps: u32,
-    /// A source that it needs cannot be read, so it stands as it last was.
+    /// A source that it needs cannot be read, so it is kept unchanged.
     pub stale: bool,
     pub silenced_until: Option<Timestamp>,
-    /// Somebody has said that they are on it. An evaluation only reads this.
+    /// A user has acknowledged it. Evaluations never change this.
     pub acknowledged: bool,
-    /// The destinations that were told of it, and so must hear of its end.
+    /// The destinations that were alerted, and so are notified when it resolves.
     pub announced: Shared<BTreeMap<String, Told>>,
 }
 
-/// The last that a destination heard of a finding.
+/// The last alert about a finding that was sent to one destination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Told {
     pub severity: Severity,
@@ -153,6 +155,7 @@ impl Tracked {
     }
 }
 
+/// A step in a finding's lifecycle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -160,7 +163,7 @@ pub enum Event {
     Opened,
     Updated,
     Worsened,
-    /// Only ever in an alert, never in a finding's history.
+    /// Used only in alerts, never in a finding's history.
     Reminder,
     Resolved(Resolution),
 }
@@ -174,16 +177,18 @@ impl Event {
     }
 }
 
+/// An update to the stored findings.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     Save {
         tracked: Box<Tracked>,
         event: Option<Event>,
-        /// The destinations to tell, and what. One that never heard of it is told that it opened.
+        /// The destinations to notify, each with its event. One that was never alerted gets
+        /// `Opened`.
         notify: Vec<(String, Event)>,
-        /// It was there before its state or zone was watched.
+        /// The finding existed before its state or zone was first watched.
         existing: bool,
     },
-    /// A pending finding cleared. Nobody was told of it, so nobody hears of this.
+    /// Deletes a pending finding that cleared. It was never announced, so no alert is sent.
     Withdraw(FindingId),
 }

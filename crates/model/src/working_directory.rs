@@ -6,14 +6,14 @@ use utoipa::ToSchema;
 #[serde(default)]
 pub struct WorkingDirectory {
     pub tool: Tool,
-    /// The root module or the Terragrunt unit, as zonedrift was given it.
+    /// The root module or Terragrunt unit, as it was passed to zonedrift.
     pub path: Option<String>,
     /// Null if the state's location does not show it, as for a downloaded copy.
     pub workspace: Option<String>,
     /// The `TF_DATA_DIR` through which the state was found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data_dir: Option<String>,
-    /// The folder's backend leads to this very state, so Terraform would act on no other there.
+    /// The folder's backend points at this state, so running Terraform there cannot affect another.
     pub backend_matches: bool,
     /// Other states or workspaces are applied from the same configuration.
     pub shared: bool,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serializer};
 use crate::{Provider, ZoneId};
 
 impl ZoneId {
-    /// The reverse of how it is displayed.
+    /// Parses the `Display` form of a zone id.
     pub fn parse(text: &str) -> Option<Self> {
         Provider::dialects().find_map(|dialect| (dialect.zones.parse_id)(text))
     }
@@ -24,7 +24,7 @@ fn parse<E: Error>(text: &str) -> Result<ZoneId, E> {
     ZoneId::parse(text).ok_or_else(|| E::custom("not the id of a zone"))
 }
 
-/// The same for an id that may be null.
+/// The same format for an optional id.
 pub mod optional {
     use super::{Deserialize, Deserializer, Serializer, ZoneId, parse};
 

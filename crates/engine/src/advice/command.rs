@@ -1,19 +1,21 @@
-//! Shell commands that say where they run, so that pasting one cannot act on another state.
+//! Builds shell commands that include their directory and workspace, so that pasting one cannot
+//! affect another state.
 
 use zonedrift_model::{Address, Finding, Provider, RecordOwner, WorkingDirectory, is_unprintable};
 
 use super::{Step, Way};
 
-/// The arguments with which `zonedrift` finds the same states again, under the same names.
+/// The command-line arguments that make `zonedrift` find the same states under the same names.
 #[derive(Clone, Debug, Default)]
 pub struct Invocation {
-    /// `None` if that would take a secret, or standard input.
+    /// `None` if they would include a secret or need standard input.
     pub arguments: Option<Vec<String>>,
-    /// The value of `TF_DATA_DIR`, if it has one and a folder is read.
+    /// The value of `TF_DATA_DIR`, if it is set and a folder is read.
     pub data_dir: Option<String>,
 }
 
 impl Invocation {
+    /// A `zonedrift reconcile` command with these options, if one can be written safely.
     pub fn reconcile(&self, options: &str) -> Option<String> {
         let words = self
             .arguments
@@ -29,16 +31,17 @@ impl Invocation {
     }
 }
 
-/// Terraform, for one state.
+/// Builds Terraform commands for one state.
 #[derive(Clone, Copy)]
 pub struct Terraform<'a> {
     pub state: &'a str,
     pub directory: Option<&'a WorkingDirectory>,
 }
 
+/// A Terraform operation on one resource address.
 #[derive(Clone, Copy)]
 pub enum Action<'a> {
-    /// Only shows what would change, for when that may destroy something.
+    /// Used instead of `Apply` when applying might destroy something.
     Plan(&'a str),
     Apply(&'a str),
     Refresh(&'a str),
@@ -61,7 +64,7 @@ impl<'a> Terraform<'a> {
         }
     }
 
-    /// A step with the command, whose text says what the command cannot.
+    /// An advice step with the command for `action`. Any caveats are appended to `text`.
     pub fn step(self, way: Way, text: impl Into<String>, action: Action<'_>) -> Step {
         let mut text = text.into();
         if matches!(way, Way::Adopt | Way::Delete) && !matches!(action, Action::Forget(_)) {
@@ -70,16 +73,16 @@ impl<'a> Terraform<'a> {
         if matches!(action, Action::Apply(address) if is_exclusive_list(address)) {
             text += " The list deletes what it omits, so read the plan before you apply it.";
         }
-        if !self.reaches_the_state() {
+        if !self.selects_this_state() {
             text += &format!(
                 " This only previews; first see that Terraform uses {}.",
                 self.state
             );
         }
-        way.by(text).running(self.command(action))
+        way.step(text).with_command(self.command(action))
     }
 
-    /// For a step that edits the configuration.
+    /// A warning to append to a step that edits a shared configuration. Empty if it is not shared.
     pub fn sharing_note(self) -> &'static str {
         if self.directory.is_some_and(|directory| directory.shared) {
             " Other workspaces or states run the same configuration, so make the edit apply to this one alone."
@@ -88,8 +91,9 @@ impl<'a> Terraform<'a> {
         }
     }
 
-    /// Otherwise a command acts on whichever backend and workspace happen to be selected.
-    fn reaches_the_state(self) -> bool {
+    /// Whether a command is certain to use this state, rather than whichever backend and workspace
+    /// are selected.
+    fn selects_this_state(self) -> bool {
         self.directory
             .is_some_and(|each| each.backend_matches && each.workspace.is_some())
     }
@@ -103,7 +107,7 @@ impl<'a> Terraform<'a> {
             data_dir,
             ..
         } = self.directory.unwrap_or(&unknown);
-        let (arguments, address) = match (action, self.reaches_the_state()) {
+        let (arguments, address) = match (action, self.selects_this_state()) {
             (Action::Apply(address), true) if !is_exclusive_list(address) => {
                 ("apply -target=", address)
             }
@@ -123,7 +127,8 @@ impl<'a> Terraform<'a> {
         command += &format!("{tool} {arguments}{}", shell_word(address)?);
         Some(match path.as_deref() {
             None | Some(".") => command,
-            // A subshell leaves the user where they were, for the next command's relative path.
+            // A subshell keeps the user's directory, so that the next command's relative path
+            // works.
             Some(path) if path.starts_with('-') => {
                 format!("(cd ./{} && {command})", shell_word(path)?)
             }
@@ -142,13 +147,14 @@ pub fn dig(options: &str, name: Option<&str>) -> Option<String> {
     Some(format!("dig {options} -q {}", shell_word(name?)?))
 }
 
-/// One word for a POSIX shell. `None` for text that would not look like what gets pasted.
+/// Quotes `text` as one POSIX shell word. `None` if it has unprintable characters, since the user
+/// could not see what they paste.
 pub fn shell_word(text: &str) -> Option<String> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-/:".contains(&byte);
     if text.bytes().all(is_plain) && !text.is_empty() {
         Some(text.to_owned())
     } else {
-        // Terraform's own manual quotes an address this way, and PowerShell reads it too.
+        // Terraform's docs quote addresses this way, and it also works in PowerShell.
         (!text.contains(is_unprintable)).then(|| format!("'{}'", text.replace('\'', r"'\''")))
     }
 }

@@ -1,10 +1,10 @@
-//! Advice where names do not resolve as they should.
+//! Advice for `delegation` and `dangling` findings.
 
 use zonedrift_model::Finding;
 
 use super::Way::*;
 use super::command::dig;
-use super::{Action, Step, in_owning_state, shape};
+use super::{Action, Step, arguments, in_owning_state};
 
 pub fn delegation(finding: &Finding) -> Vec<Step> {
     let name = finding.name.as_ref().map(|name| name.as_str());
@@ -15,9 +15,9 @@ pub fn delegation(finding: &Finding) -> Vec<Step> {
     else {
         let remove = "If the zone is to stay unsigned, remove its DS record from the parent zone or the registrar.";
         return vec![
-            Restore.by("Turn DNSSEC signing back on. If the zone's key has changed, give the parent the new DS record."),
+            Restore.step("Turn DNSSEC signing back on. If the zone's key has changed, give the parent the new DS record."),
             in_owning_state(finding, Delete, remove, |address| Action::Plan(address)),
-            Check.by("See which DS record resolvers are given.").running(dig("+short -t DS", name)),
+            Check.step("See which DS record resolvers are given.").with_command(dig("+short -t DS", name)),
         ];
     };
     let mut delegate =
@@ -27,9 +27,9 @@ pub fn delegation(finding: &Finding) -> Vec<Step> {
     }
     vec![
         in_owning_state(finding, Restore, &delegate, |address| Action::Plan(address))
-            .writing(shape::expected_values(finding)),
-        Adopt.by("If the name has moved to other servers for good, remove this zone from the configuration."),
-        Check.by("See where resolvers are sent today.").running(dig("+trace -t NS", name)),
+            .with_hcl(arguments::expected_name_servers(finding)),
+        Adopt.step("If the name has moved to other servers for good, remove this zone from the configuration."),
+        Check.step("Check which servers the name is delegated to now.").with_command(dig("+trace -t NS", name)),
     ]
 }
 
@@ -42,11 +42,12 @@ pub fn dangling(finding: &Finding) -> Vec<Step> {
         None => "If it is gone for good, delete the record before anybody can claim the target.",
     };
     vec![
-        Restore
-            .by("If the target should exist, bring it back, or point the record at the right one."),
-        Delete.by_running(finding, delete, Action::Plan),
+        Restore.step(
+            "If the target should exist, bring it back, or point the record at the right one.",
+        ),
+        Delete.terraform_step(finding, delete, Action::Plan),
         Check
-            .by("See what the name leads to today.")
-            .running(dig("+noall +answer +comments", name)),
+            .step("Check what the name resolves to now.")
+            .with_command(dig("+noall +answer +comments", name)),
     ]
 }

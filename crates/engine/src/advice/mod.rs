@@ -1,13 +1,14 @@
-//! What to do about a finding, both ways: put the cloud back, or make Terraform say what it does.
+//! How to fix a finding: either restore the cloud, or update Terraform to match it.
 //!
-//! It is worked out whenever a finding is shown, so stored ones get the advice of today's release.
+//! Advice is computed when a finding is displayed, so stored findings get the current release's
+//! advice.
 
+mod arguments;
 mod certificates;
 mod command;
 mod dns;
 mod drift;
 mod resource;
-mod shape;
 
 use command::{Action, Terraform};
 pub use command::{Invocation, shell_word};
@@ -15,7 +16,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use zonedrift_model::{Attribution, Finding, Kind};
 
-/// This is public JSON.
+/// One suggested action. This is public JSON.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[schema(as = AdviceStep)]
 pub struct Step {
@@ -23,10 +24,11 @@ pub struct Step {
     pub text: String,
     /// Terraform configuration.
     pub hcl: Option<String>,
-    /// For a POSIX shell, after any edit. Its paths start from where zonedrift was run.
+    /// A POSIX shell command to run after any edit. Paths are relative to where zonedrift was run.
     pub command: Option<String>,
 }
 
+/// The kind of action that a step suggests.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = AdviceWay)]
@@ -37,12 +39,12 @@ pub enum Way {
     Adopt,
     /// Remove something from the cloud.
     Delete,
-    /// Change nothing yet.
+    /// Investigate without changing anything.
     Check,
 }
 
 impl Way {
-    fn by(self, text: impl Into<String>) -> Step {
+    fn step(self, text: impl Into<String>) -> Step {
         Step {
             way: self,
             text: text.into(),
@@ -51,8 +53,8 @@ impl Way {
         }
     }
 
-    /// With a Terraform command for the finding's own resource, if it has one.
-    fn by_running<'a>(
+    /// A step with a Terraform command for the finding's own resource, if it has one.
+    fn terraform_step<'a>(
         self,
         finding: &'a Finding,
         text: impl Into<String>,
@@ -60,22 +62,22 @@ impl Way {
     ) -> Step {
         match Terraform::of(finding).zip(finding.address.as_deref()) {
             Some((terraform, address)) => terraform.step(self, text, action(address)),
-            None => self.by(text),
+            None => self.step(text),
         }
     }
 }
 
 impl Step {
-    fn running(self, command: Option<String>) -> Self {
+    fn with_command(self, command: Option<String>) -> Self {
         Self { command, ..self }
     }
 
-    fn writing(self, hcl: Option<String>) -> Self {
+    fn with_hcl(self, hcl: Option<String>) -> Self {
         Self { hcl, ..self }
     }
 }
 
-/// A finding with its advice, as reports and webhooks give it. This is public JSON.
+/// A finding with its advice, as it appears in reports and webhooks. This is public JSON.
 #[derive(Serialize)]
 pub struct Advised<'a> {
     #[serde(flatten)]
@@ -95,6 +97,7 @@ impl<'a> Advised<'a> {
     }
 }
 
+/// The suggested steps for fixing a finding.
 pub fn advise(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
     match finding.kind {
         Kind::Changed => drift::changed(finding, invocation),
@@ -110,7 +113,7 @@ pub fn advise(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
     }
 }
 
-/// A change to a record other than the finding's own resource, in the state that can make it.
+/// A step that changes a record other than the finding's own resource, in the state that owns it.
 fn in_owning_state(
     finding: &Finding,
     way: Way,
@@ -118,7 +121,7 @@ fn in_owning_state(
     action: for<'a> fn(&'a str) -> Action<'a>,
 ) -> Step {
     let Some(owner) = finding.record_owner.as_deref() else {
-        return way.by(text);
+        return way.step(text);
     };
     let state = &owner.state;
     match &owner.address {
@@ -126,7 +129,7 @@ fn in_owning_state(
             let text = format!("{text} That is {address} in {state}.");
             Terraform::of_owner(owner).step(way, text, action(address))
         }
-        None => way.by(format!(
+        None => way.step(format!(
             "{text} No watched state declares it; its zone is managed by {state}."
         )),
     }

@@ -1,9 +1,9 @@
-//! Whole resources, for records that Terraform does not have yet.
+//! Generates resource blocks for records that are not in Terraform yet.
 
 use serde_json::{Value, json};
 use zonedrift_model::{Finding, RecordKey, ValidationRecord, ZoneId, digest, hcl_string};
 
-use super::shape;
+use super::arguments;
 use crate::hcl;
 
 const VALIDATION_TTL: u32 = 300;
@@ -18,7 +18,7 @@ pub fn imported(finding: &Finding) -> Option<NewResource> {
     let (zone, key) = finding.record()?;
     let id = hcl_string(&zone.record_import_id(&key));
     let NewResource { address, hcl } =
-        record_resource(zone, &key, shape::actual_arguments(finding));
+        record_resource(zone, &key, arguments::actual_arguments(finding));
     let import = hcl::block("import", &format!("to = {address}\nid = {id}\n"));
     Some(NewResource {
         address,
@@ -28,7 +28,7 @@ pub fn imported(finding: &Finding) -> Option<NewResource> {
 
 pub fn validation_record(record: &ValidationRecord) -> NewResource {
     let mut arguments = vec![("ttl", VALIDATION_TTL.into()), target(record)];
-    // The record may be there with a wrong value.
+    // The record may already exist with a wrong value.
     let overwrite_flag = record.provider.dialect().records.overwrite_flag;
     arguments.extend(overwrite_flag.map(|flag| (flag, true.into())));
     record_resource(
@@ -61,19 +61,19 @@ fn record_resource(zone: &ZoneId, key: &RecordKey, values: Vec<(&str, Value)>) -
     let body = hcl::body(&Vec::from_iter(
         arguments.iter().map(|(name, value)| (*name, value)),
     ));
-    let (resource_type, label) = (
-        zone.provider().dialect().records.resource_type,
-        label(zone, key),
-    );
+    let resource_type = zone.provider().dialect().records.resource_type;
+    let label = label(zone, key);
     NewResource {
         address: format!("{resource_type}.{label}"),
         hcl: hcl::block(&format!("resource \"{resource_type}\" \"{label}\""), &body),
     }
 }
 
-/// The digest keeps apart names that differ only in what a label cannot hold, and zones of one name.
+/// The resource's name. The digest distinguishes zones with the same name, and records that differ
+/// only in characters that a resource name cannot contain.
 fn label(zone: &ZoneId, key: &RecordKey) -> String {
-    let (name, record_type) = (key.name.as_str(), key.record_type.as_str());
+    let name = key.name.as_str();
+    let record_type = key.record_type.as_str();
     let set = key.set_identifier.as_deref().unwrap_or_default();
     let words = format!("{} {record_type} {set}", name.replace('*', "wildcard"));
     let words = words

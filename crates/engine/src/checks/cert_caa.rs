@@ -1,12 +1,12 @@
-//! `cert_caa`: a CAA record shuts out the certificate's issuer, by RFC 8659.
+//! `cert_caa`: a CAA record does not allow the certificate's issuer (RFC 8659).
 
 use zonedrift_model::dialect::HostFacts;
 use zonedrift_model::{DnsName, Kind, RecordKey, RecordSet, ZoneId};
 
-use super::certificates::{Managed, managed};
+use super::certificates::{ManagedCertificate, managed_certificates};
+use super::checker::Checker;
 use super::draft::Problem;
-use super::pass::Pass;
-use crate::estate::{Estate, Secrecy};
+use crate::estate::{Estate, Sensitivity};
 use crate::lookup::{ChainEnd, CheckResult, Needs, Node, PublicDns};
 use crate::record_data::{CaaProperty, caa_property};
 
@@ -21,15 +21,15 @@ const KNOWN_TAGS: [&str; 7] = [
     "issuevmc",
 ];
 
-/// The CAA set that decides, and does not allow the issuer.
+/// The relevant CAA record set, when it does not allow the issuer.
 #[derive(Clone)]
-struct Refusal {
+struct Denial {
     zone: ZoneId,
     key: RecordKey,
     values: Vec<String>,
     cause: Cause,
     /// Whether the name of the set is the value of a sensitive CNAME.
-    name_secrecy: Secrecy,
+    name_sensitivity: Sensitivity,
 }
 
 #[derive(Clone)]
@@ -39,39 +39,42 @@ enum Cause {
     UnknownCriticalTag,
 }
 
-pub fn check(pass: &mut Pass<'_>) {
-    for certificate in managed(pass.estate).filter(Managed::depends_on_dns) {
+pub fn check(checker: &mut Checker<'_>) {
+    for certificate in
+        managed_certificates(checker.estate).filter(ManagedCertificate::depends_on_dns)
+    {
         for domain in &certificate.live.domains {
             let mut draft = certificate.draft(Kind::CertCaa, Some(domain));
-            let verdict = judge(pass, &certificate, domain, &mut draft.needs);
-            pass.conclude(draft, verdict);
+            let result = check_domain(checker, &certificate, domain, &mut draft.needs);
+            checker.report_result(draft, result);
         }
     }
 }
 
-pub fn judge(
-    pass: &Pass<'_>,
-    certificate: &Managed<'_>,
+/// Checks one domain, and adds the reads that it used to `needs`.
+pub fn check_domain(
+    checker: &Checker<'_>,
+    certificate: &ManagedCertificate<'_>,
     domain: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
-    let request = Request {
-        estate: pass.estate,
-        dns: pass.dns,
+    let caa = CaaCheck {
+        estate: checker.estate,
+        dns: checker.dns,
         issuers: (certificate.dialect.caa_issuers)(certificate.id),
         is_wildcard: domain.wildcard_base().is_some(),
     };
-    request
-        .climb(&domain.without_wildcard(), needs)
-        .map(|refusal| {
-            let Refusal {
+    caa.check_closest_caa(&domain.without_wildcard(), needs)
+        .map(|denial| {
+            let Denial {
                 zone,
                 key,
                 values,
                 cause,
-                name_secrecy,
-            } = refusal;
-            let (name, issuer) = (name_secrecy.show(&key.name), request.issuers[0]);
+                name_sensitivity,
+            } = denial;
+            let name = name_sensitivity.show(&key.name);
+            let issuer = caa.issuers[0];
             let (cause, remedy, expected) = match cause {
                 Cause::NotListed(tag) => {
                     let wanted = format!("0 {tag} \"{issuer}\"");
@@ -88,52 +91,55 @@ pub fn judge(
                 ),
             };
             let cause = format!("the CAA record at {name} {cause}");
-            let secrecy = pass.estate.secrecy(&key.name, "CAA");
-            let values = Vec::from_iter(values.iter().map(|value| secrecy.show(value)));
-            let problem = certificate.blocked(pass.now, &cause, &remedy);
-            let owner = pass
+            let sensitivity = checker.estate.sensitivity(&key.name, "CAA");
+            let values = Vec::from_iter(values.iter().map(|value| sensitivity.show(value)));
+            let problem = certificate.blocked(checker.now, &cause, &remedy);
+            let owner = checker
                 .estate
                 .record_owner(&zone, &key)
-                .filter(|_| name_secrecy == Secrecy::Plain);
-            problem.comparing("caa", expected, values).fixed_by(owner)
+                .filter(|_| name_sensitivity == Sensitivity::Plain);
+            problem.with_diff("caa", expected, values).fixed_by(owner)
         })
 }
 
-struct Request<'a> {
+struct CaaCheck<'a> {
     estate: &'a Estate<'a>,
     dns: &'a PublicDns<'a>,
     issuers: &'a [&'a str],
     is_wildcard: bool,
 }
 
-impl Request<'_> {
-    /// The first CAA set at or above `name` decides alone. At a CNAME that is the set at the end
-    /// of the chain; if there is none, the search goes on above the name, never above the target.
-    fn climb(&self, name: &DnsName, needs: &mut Needs) -> CheckResult<Refusal> {
-        // Zones of one name share one climb, whose cost would otherwise multiply at each label.
-        let mut above: Option<CheckResult<Refusal>> = None;
-        let mut go_up = |needs: &mut Needs| {
-            let climb = || {
-                name.parent()
-                    .map_or(CheckResult::Pass, |parent| self.climb(&parent, needs))
+impl CaaCheck<'_> {
+    /// Finds the first CAA set at or above `name`, and checks only that one. CNAMEs are followed,
+    /// but if the target has no CAA set, the search continues at the parent of `name`, not of the
+    /// target.
+    fn check_closest_caa(&self, name: &DnsName, needs: &mut Needs) -> CheckResult<Denial> {
+        // Search the parent only once. Otherwise zones with the same name multiply the work at each
+        // label.
+        let mut parent_result: Option<CheckResult<Denial>> = None;
+        let mut check_parent = |needs: &mut Needs| {
+            let search = || {
+                name.parent().map_or(CheckResult::Pass, |parent| {
+                    self.check_closest_caa(&parent, needs)
+                })
             };
-            above.get_or_insert_with(climb).clone()
+            parent_result.get_or_insert_with(search).clone()
         };
         self.dns.resolve(name, needs, |end, needs| match end {
-            ChainEnd::Node(node, followed) if node.has("CAA") => self.decide(node, followed),
-            ChainEnd::Node(..) => go_up(needs),
+            ChainEnd::Node(node, followed) if node.has("CAA") => self.check_caa_set(node, followed),
+            ChainEnd::Node(..) => check_parent(needs),
             ChainEnd::Outside(target) if target != name && HostFacts::of(target).has_no_caa => {
-                go_up(needs)
+                check_parent(needs)
             }
-            ChainEnd::Outside(_) | ChainEnd::Loop(_) => CheckResult::Elsewhere,
+            ChainEnd::Outside(_) | ChainEnd::Loop(_) => CheckResult::Inconclusive,
         })
     }
 
-    fn decide(&self, node: Node<'_>, followed: &[&DnsName]) -> CheckResult<Refusal> {
+    fn check_caa_set(&self, node: Node<'_>, followed: &[&DnsName]) -> CheckResult<Denial> {
         let Some(first) = node.of_type("CAA").next() else {
             return CheckResult::Pass;
         };
-        // An alias stands for the CAA set of another name in its zone.
+        // An alias points at the CAA set of another name in the same zone.
         let aliased = first
             .data
             .alias
@@ -150,23 +156,23 @@ impl Request<'_> {
         let properties = values
             .iter()
             .filter_map(|value| caa_property(value, escapes));
-        match self.refusal_by(&Vec::from_iter(properties)) {
+        match self.denial_cause(&Vec::from_iter(properties)) {
             Some(cause) => {
-                let secrecy = |cname: &&DnsName| self.estate.secrecy(cname, "CNAME");
-                let name_secrecy = followed.last().map_or(Secrecy::Plain, secrecy);
-                CheckResult::Fail(Refusal {
+                let sensitivity = |cname: &&DnsName| self.estate.sensitivity(cname, "CNAME");
+                let name_sensitivity = followed.last().map_or(Sensitivity::Plain, sensitivity);
+                CheckResult::Fail(Denial {
                     zone: node.zone.id.clone(),
                     key,
                     values,
                     cause,
-                    name_secrecy,
+                    name_sensitivity,
                 })
             }
             None => CheckResult::Pass,
         }
     }
 
-    fn refusal_by(&self, properties: &[CaaProperty]) -> Option<Cause> {
+    fn denial_cause(&self, properties: &[CaaProperty]) -> Option<Cause> {
         if properties
             .iter()
             .any(|each| each.is_critical && !KNOWN_TAGS.contains(&&*each.tag))

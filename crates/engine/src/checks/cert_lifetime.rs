@@ -1,23 +1,24 @@
-//! `cert_status` and `cert_expiring`: the certificate has failed, or runs out soon.
+//! `cert_status` and `cert_expiring`: the certificate has failed, or expires soon.
 
 use jiff::{SignedDuration, Timestamp};
 use zonedrift_model::dialect::CertificateFailure;
 use zonedrift_model::{Certificate, Kind, Renewal, Severity, days, listed};
 
-use super::certificates::{Managed, managed};
+use super::certificates::{ManagedCertificate, managed_certificates};
+use super::checker::Checker;
 use super::draft::Problem;
-use super::pass::Pass;
 use crate::options::Options;
 
-const LAST_WEEK: SignedDuration = days(7);
-/// A cloud may report a new certificate's domains as failed until their DNS has spread.
+const CRITICAL_WITHIN: SignedDuration = days(7);
+/// A cloud may report a new certificate's domains as failed until their DNS records have
+/// propagated.
 const TIME_TO_PROVISION: SignedDuration = days(1);
 
-pub fn check(pass: &mut Pass<'_>) {
-    for certificate in managed(pass.estate) {
-        if let Some((kind, problem)) = judge(pass, &certificate) {
+pub fn check(checker: &mut Checker<'_>) {
+    for certificate in managed_certificates(checker.estate) {
+        if let Some((kind, problem)) = find_problem(checker, &certificate) {
             let renewal = Some(certificate.status.renewal);
-            pass.raise(
+            checker.report(
                 certificate.draft(kind, None),
                 Problem { renewal, ..problem },
             );
@@ -25,18 +26,22 @@ pub fn check(pass: &mut Pass<'_>) {
     }
 }
 
-pub fn judge(pass: &Pass<'_>, certificate: &Managed<'_>) -> Option<(Kind, Problem)> {
-    let failed = failure(certificate, pass.now).map(|problem| (Kind::CertStatus, problem));
-    failed.or_else(|| Some((Kind::CertExpiring, expiry(pass, certificate)?)))
+/// The certificate's failure or, if there is none, its upcoming expiry.
+pub fn find_problem(
+    checker: &Checker<'_>,
+    certificate: &ManagedCertificate<'_>,
+) -> Option<(Kind, Problem)> {
+    let failed = failure(certificate, checker.now).map(|problem| (Kind::CertStatus, problem));
+    failed.or_else(|| Some((Kind::CertExpiring, expiry(checker, certificate)?)))
 }
 
-fn failure(certificate: &Managed<'_>, now: Timestamp) -> Option<Problem> {
+fn failure(certificate: &ManagedCertificate<'_>, now: Timestamp) -> Option<Problem> {
     let live = certificate.live;
     let date = certificate.expiry_date();
     let until = date
         .as_ref()
         .map_or(String::new(), |date| format!(", and it expires on {date}"));
-    let is_settled = live
+    let had_time_to_provision = live
         .created
         .is_none_or(|at| now.duration_since(at) >= TIME_TO_PROVISION);
     let fix_dns = "Correct its DNS records, and the cloud tries again";
@@ -66,7 +71,7 @@ fn failure(certificate: &Managed<'_>, now: Timestamp) -> Option<Problem> {
             format!("could not be renewed{until}"),
             "Correct the cause, then replace it",
         ),
-        None if certificate.status.has_failed_domains && is_settled => {
+        None if certificate.status.has_failed_domains && had_time_to_provision => {
             (format!("fails validation{until}"), fix_dns)
         }
         None => return None,
@@ -78,7 +83,7 @@ fn failure(certificate: &Managed<'_>, now: Timestamp) -> Option<Problem> {
     ))
 }
 
-/// What the cloud says is wrong, for the whole certificate and for each domain.
+/// The failure reasons that the cloud reports, for the certificate and for each domain.
 fn reasons(live: &Certificate) -> Option<String> {
     let domains = live
         .failed_domains
@@ -89,10 +94,11 @@ fn reasons(live: &Certificate) -> Option<String> {
     (!reasons.is_empty()).then(|| reasons.join("; "))
 }
 
-fn expiry(pass: &Pass<'_>, certificate: &Managed<'_>) -> Option<Problem> {
-    let (live, left) = (certificate.live, certificate.time_left(pass.now)?);
+fn expiry(checker: &Checker<'_>, certificate: &ManagedCertificate<'_>) -> Option<Problem> {
+    let live = certificate.live;
+    let left = certificate.time_left(checker.now)?;
     let is_waiting = certificate.status.renewal_is_waiting;
-    if !is_waiting && left >= warning_period(certificate, pass.options) {
+    if !is_waiting && left >= warning_period(certificate, checker.options) {
         return None;
     }
     let service = certificate.dialect.service;
@@ -113,7 +119,7 @@ fn expiry(pass: &Pass<'_>, certificate: &Managed<'_>) -> Option<Problem> {
             "Its renewal has not gone through, so check its private authority".into()
         }
     };
-    let severity = if left < LAST_WEEK {
+    let severity = if left < CRITICAL_WITHIN {
         Severity::Critical
     } else {
         Severity::Warning
@@ -139,7 +145,7 @@ fn waiting_for(service: &str, live: &Certificate) -> String {
     )
 }
 
-fn warning_period(certificate: &Managed<'_>, options: &Options) -> SignedDuration {
+fn warning_period(certificate: &ManagedCertificate<'_>, options: &Options) -> SignedDuration {
     let configured = options
         .expiry_warnings
         .get(&certificate.id.provider())

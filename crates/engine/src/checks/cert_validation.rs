@@ -1,4 +1,4 @@
-//! `cert_validation`: public DNS does not hold what the authority needs in order to issue or renew.
+//! `cert_validation`: public DNS lacks a record that is needed to issue or renew a certificate.
 
 use zonedrift_model::dialect::ValidationMethod;
 use zonedrift_model::{
@@ -6,48 +6,58 @@ use zonedrift_model::{
     ValidationRecord, listed,
 };
 
-use super::certificates::{Managed, managed};
+use super::certificates::{ManagedCertificate, managed_certificates};
+use super::checker::Checker;
 use super::draft::Problem;
-use super::pass::Pass;
-use crate::estate::{Estate, Secrecy};
+use crate::estate::{Estate, Sensitivity};
 use crate::lookup::{CheckResult, ListedZone, Needs, PublicDns};
 
-/// An authority may refuse to follow a longer chain.
+/// A certificate authority may refuse to follow a longer chain.
 const MAX_CNAMES: usize = 5;
 
-pub fn check(pass: &mut Pass<'_>) {
-    for certificate in managed(pass.estate).filter(Managed::depends_on_dns) {
+pub fn check(checker: &mut Checker<'_>) {
+    for certificate in
+        managed_certificates(checker.estate).filter(ManagedCertificate::depends_on_dns)
+    {
         for domain in &certificate.live.domains {
             let mut draft = certificate.draft(Kind::CertValidation, Some(domain));
-            let verdict = judge(pass, &certificate, domain, &mut draft.needs);
-            pass.conclude(draft, verdict);
+            let result = check_domain(checker, &certificate, domain, &mut draft.needs);
+            checker.report_result(draft, result);
         }
     }
 }
 
-/// How a domain shows its authority who controls it.
-pub enum Proof<'a> {
-    /// With the authorization that asks for it, if one does.
+/// How control of a domain is proved to the certificate authority.
+pub enum ValidationProof<'a> {
+    /// By this CNAME, with the DNS authorization that requires it, if any.
     Cname(&'a Cname, Option<ObjectId>),
+    /// By resolving to the load balancer.
     Address,
     /// By email or HTTP, with no record.
     OutsideDns,
     /// None of these authorizations covers the domain.
     Unauthorized(Vec<ObjectId>),
+    /// An authorization that might cover the domain cannot be read.
     Unknown,
 }
 
-pub fn proof<'a>(estate: &Estate<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Proof<'a> {
+pub fn proof<'a>(
+    estate: &Estate<'a>,
+    certificate: &ManagedCertificate<'a>,
+    domain: &DnsName,
+) -> ValidationProof<'a> {
     let ids = match certificate.validation_method() {
         ValidationMethod::Authorizations(ids) => ids,
-        ValidationMethod::Address => return Proof::Address,
+        ValidationMethod::Address => return ValidationProof::Address,
         ValidationMethod::OwnRecords => {
             let validation = certificate
                 .live
                 .validations
                 .iter()
                 .find(|each| each.domain == *domain);
-            return validation.map_or(Proof::OutsideDns, |each| Proof::Cname(&each.record, None));
+            return validation.map_or(ValidationProof::OutsideDns, |each| {
+                ValidationProof::Cname(&each.record, None)
+            });
         }
     };
     let mut unreadable = false;
@@ -57,56 +67,60 @@ pub fn proof<'a>(estate: &Estate<'a>, certificate: &Managed<'a>, domain: &DnsNam
                 role: Role::Authorization(validation),
                 ..
             }) if validation.domain == domain.without_wildcard() => {
-                return Proof::Cname(&validation.record, Some(id.clone()));
+                return ValidationProof::Cname(&validation.record, Some(id.clone()));
             }
             Reading::Unreadable(()) => unreadable = true,
             Reading::Found(_) | Reading::Gone => {}
         }
     }
     if unreadable {
-        Proof::Unknown
+        ValidationProof::Unknown
     } else {
-        Proof::Unauthorized(ids)
+        ValidationProof::Unauthorized(ids)
     }
 }
 
-pub fn judge<'a>(
-    pass: &Pass<'a>,
-    certificate: &Managed<'a>,
+/// Checks one domain, and adds the reads that it used to `needs`.
+pub fn check_domain<'a>(
+    checker: &Checker<'a>,
+    certificate: &ManagedCertificate<'a>,
     domain: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
     let need = |id| Need::Part(Part::Object(id));
-    match proof(pass.estate, certificate, domain) {
-        Proof::Cname(record, authorization) => {
+    match proof(checker.estate, certificate, domain) {
+        ValidationProof::Cname(record, authorization) => {
             needs.extend(authorization.map(need));
-            by_cname(pass, certificate, record, needs)
+            check_cname(checker, certificate, record, needs)
         }
-        Proof::Address => by_address(pass, certificate, domain, needs),
-        Proof::OutsideDns => CheckResult::Pass,
-        Proof::Unknown => CheckResult::Blind,
-        Proof::Unauthorized(ids) => {
+        ValidationProof::Address => check_address(checker, certificate, domain, needs),
+        ValidationProof::OutsideDns => CheckResult::Pass,
+        ValidationProof::Unknown => CheckResult::Unreadable,
+        ValidationProof::Unauthorized(ids) => {
             needs.extend(ids.into_iter().map(need));
             let cause = format!("none of its DNS authorizations covers {domain}");
             let base = domain.without_wildcard();
             let remedy = format!("Create an authorization for {base}, and replace the certificate");
-            CheckResult::Fail(certificate.blocked(pass.now, &cause, &remedy))
+            CheckResult::Fail(certificate.blocked(checker.now, &cause, &remedy))
         }
     }
 }
 
 /// The DNS authorizations that live certificates use, whether or not a state manages them.
 pub fn authorizations(estate: &Estate<'_>) -> Vec<Part> {
-    let ids = |certificate: Managed<'_>| match certificate.validation_method() {
+    let ids = |certificate: ManagedCertificate<'_>| match certificate.validation_method() {
         ValidationMethod::Authorizations(ids) => ids,
         ValidationMethod::OwnRecords | ValidationMethod::Address => Vec::new(),
     };
-    managed(estate).flat_map(ids).map(Part::Object).collect()
+    managed_certificates(estate)
+        .flat_map(ids)
+        .map(Part::Object)
+        .collect()
 }
 
-fn by_cname(
-    pass: &Pass<'_>,
-    certificate: &Managed<'_>,
+fn check_cname(
+    checker: &Checker<'_>,
+    certificate: &ManagedCertificate<'_>,
     wanted: &Cname,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
@@ -115,23 +129,24 @@ fn by_cname(
     let also_accepted =
         without_underscore.filter(|_| certificate.dialect.accepts_target_without_underscore);
     let accepts = |host: &DnsName| host == target || also_accepted == Some(host.as_str());
-    follow(pass.dns, name, &accepts, MAX_CNAMES, needs).map(|(answering, found)| {
-        let (zone, secrecy) = (&answering.name, pass.estate.secrecy(name, "CNAME"));
+    follow(checker.dns, name, &accepts, MAX_CNAMES, needs).map(|(authoritative, found)| {
+        let zone = &authoritative.name;
+        let sensitivity = checker.estate.sensitivity(name, "CNAME");
         let key = RecordKey::new(name.clone(), "CNAME", None);
-        let claims = pass.estate.claims(answering.id, &key);
+        let claims = checker.estate.claims(authoritative.id, &key);
         let declared_by = claims
             .first()
             .map(|claim| claim.owner.resource.address.to_string());
-        let validation_record = (secrecy == Secrecy::Plain).then(|| {
+        let validation_record = (sensitivity == Sensitivity::Plain).then(|| {
             Box::new(ValidationRecord {
-                provider: answering.id.provider(),
-                zone: answering.id.clone(),
+                provider: authoritative.id.provider(),
+                zone: authoritative.id.clone(),
                 name: name.clone(),
                 target: target.clone(),
                 declared_by,
             })
         });
-        let (cause, verb) = match (&found[..], misplaced(pass.estate, name, answering)) {
+        let (cause, verb) = match (&found[..], misplaced(checker.estate, name, authoritative)) {
             ([], Some(place)) => (
                 format!("its validation record is in {place}, but {zone} answers for it"),
                 "Create",
@@ -143,31 +158,32 @@ fn by_cname(
             _ => (
                 format!(
                     "its validation record points at {}",
-                    secrecy.show(listed(&found))
+                    sensitivity.show(listed(&found))
                 ),
                 "Set",
             ),
         };
-        let target = secrecy.show(target);
+        let target = sensitivity.show(target);
         let remedy = format!("{verb} {name} CNAME {target} in the public zone {zone}");
         let actual = found
             .first()
-            .map(|host| format!("{name} CNAME {}", secrecy.show(host)));
+            .map(|host| format!("{name} CNAME {}", sensitivity.show(host)));
         let problem = Problem {
             validation_record,
-            ..certificate.blocked(pass.now, &cause, &remedy)
+            ..certificate.blocked(checker.now, &cause, &remedy)
         };
         problem
-            .comparing(
+            .with_diff(
                 "validation_record",
                 format!("{name} CNAME {target}"),
                 actual,
             )
-            .fixed_by(pass.estate.record_owner(answering.id, &key))
+            .fixed_by(checker.estate.record_owner(authoritative.id, &key))
     })
 }
 
-/// On failure, gives the zone that answers for `name` and the targets of the name's own CNAME.
+/// Follows CNAMEs from `name` to an accepted target. A failure holds the authoritative zone and the
+/// targets of the name's own CNAME.
 fn follow<'d, 'a>(
     dns: &'d PublicDns<'a>,
     name: &DnsName,
@@ -180,28 +196,32 @@ fn follow<'d, 'a>(
         if hosts.iter().any(accepts) {
             return CheckResult::Pass;
         }
-        let onward = hosts.first().filter(|_| cnames_left > 1);
-        match onward.map(|host| follow(dns, host, accepts, cnames_left - 1, needs)) {
+        let next = hosts.first().filter(|_| cnames_left > 1);
+        match next.map(|host| follow(dns, host, accepts, cnames_left - 1, needs)) {
             Some(CheckResult::Pass) => CheckResult::Pass,
-            Some(CheckResult::Blind) => CheckResult::Blind,
-            Some(CheckResult::Elsewhere | CheckResult::Fail(_)) | None => {
+            Some(CheckResult::Unreadable) => CheckResult::Unreadable,
+            Some(CheckResult::Inconclusive | CheckResult::Fail(_)) | None => {
                 CheckResult::Fail((node.zone, Vec::from_iter(node.zone.at(name).hosts("CNAME"))))
             }
         }
     })
 }
 
-/// A watched zone that holds the record to no effect: a private one, a parent left behind, or one
-/// that is not delegated to.
-fn misplaced(estate: &Estate<'_>, name: &DnsName, answering: &ListedZone<'_>) -> Option<String> {
-    estate.zones_over(name).find_map(|(id, scope)| {
+/// Describes a watched zone that has the record but does not serve it publicly: a private zone, a
+/// parent of the authoritative zone, or a zone that is not delegated to.
+fn misplaced(
+    estate: &Estate<'_>,
+    name: &DnsName,
+    authoritative: &ListedZone<'_>,
+) -> Option<String> {
+    estate.zones_containing(name).find_map(|(id, scope)| {
         let records = estate.records(id).found()?;
         records.at(name).iter().find(|set| set.key.is("CNAME"))?;
         let zone = scope.name.as_ref()?;
         Some(
             if estate.zone(id).found().is_some_and(|zone| zone.private) {
                 format!("the private zone {zone}")
-            } else if zone.is_within(&answering.name) {
+            } else if zone.is_within(&authoritative.name) {
                 format!("the zone {zone} ({id}), which is not delegated to")
             } else {
                 format!("the zone {zone}")
@@ -210,14 +230,14 @@ fn misplaced(estate: &Estate<'_>, name: &DnsName, answering: &ListedZone<'_>) ->
     })
 }
 
-/// Here the cloud validates by reaching the load balancer at the domain.
-fn by_address(
-    pass: &Pass<'_>,
-    certificate: &Managed<'_>,
+/// Checks a domain that the cloud validates by connecting to the load balancer.
+fn check_address(
+    checker: &Checker<'_>,
+    certificate: &ManagedCertificate<'_>,
     domain: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
-    pass.dns.lookup(domain, needs, |node, _| {
+    checker.dns.lookup(domain, needs, |node, _| {
         if ["A", "AAAA", "CNAME", "ALIAS"]
             .iter()
             .any(|record_type| node.has(record_type))
@@ -230,12 +250,12 @@ fn by_address(
             "Create {domain} A, with the load balancer's address, in the public zone {}",
             node.zone.name
         );
-        let owner = pass
+        let owner = checker
             .estate
             .record_owner(node.zone.id, &RecordKey::new(domain.clone(), "A", None));
         CheckResult::Fail(
             certificate
-                .blocked(pass.now, &cause, &remedy)
+                .blocked(checker.now, &cause, &remedy)
                 .fixed_by(owner),
         )
     })

@@ -1,4 +1,4 @@
-//! What the certificate checks share: each managed certificate, as its cloud sees it today.
+//! Shared by the certificate checks: each managed certificate, with its live details.
 
 use jiff::{SignedDuration, Timestamp};
 use zonedrift_model::dialect::{CertificateDialect, CertificateStatus, ValidationMethod};
@@ -9,10 +9,11 @@ use zonedrift_model::{
 use super::draft::{Draft, Problem};
 use crate::estate::{Estate, Owner};
 
-/// Within this of expiry, a renewal has begun or is about to.
+/// A certificate this close to expiry is being renewed, or soon will be.
 const RENEWAL_WINDOW: SignedDuration = days(60);
 
-pub struct Managed<'a> {
+/// A live certificate, and one resource that declares it.
+pub struct ManagedCertificate<'a> {
     pub id: &'a ObjectId,
     pub owner: Owner<'a>,
     pub object: &'a LiveObject,
@@ -21,7 +22,10 @@ pub struct Managed<'a> {
     pub dialect: &'static CertificateDialect,
 }
 
-pub fn managed<'e, 'a>(estate: &'e Estate<'a>) -> impl Iterator<Item = Managed<'a>> + 'e {
+/// The declared certificates that were read successfully, once for each owner.
+pub fn managed_certificates<'e, 'a>(
+    estate: &'e Estate<'a>,
+) -> impl Iterator<Item = ManagedCertificate<'a>> + 'e {
     let claims = estate
         .objects
         .iter()
@@ -32,7 +36,7 @@ pub fn managed<'e, 'a>(estate: &'e Estate<'a>) -> impl Iterator<Item = Managed<'
             return None;
         };
         let dialect = id.provider().dialect().certificates.as_ref()?;
-        Some(Managed {
+        Some(ManagedCertificate {
             id,
             owner,
             object,
@@ -43,14 +47,14 @@ pub fn managed<'e, 'a>(estate: &'e Estate<'a>) -> impl Iterator<Item = Managed<'
     })
 }
 
-impl<'a> Managed<'a> {
+impl<'a> ManagedCertificate<'a> {
     pub fn draft(&self, kind: Kind, domain: Option<&DnsName>) -> Draft<'a> {
         let mut draft = Draft::for_object(kind, self.id).owned_by(self.owner);
         draft.domain = domain.cloned();
         draft.needing(Part::Object(self.id.clone()))
     }
 
-    /// Whether its authority will look at DNS again, to issue or to renew it.
+    /// Whether the certificate authority will check DNS again to issue or renew it.
     pub fn depends_on_dns(&self) -> bool {
         self.live.publicly_issued && self.status.will_validate
     }
@@ -70,7 +74,7 @@ impl<'a> Managed<'a> {
             .map(|expires| expires.strftime("%Y-%m-%d").to_string())
     }
 
-    /// Says what will break and by when, then why, then what to do.
+    /// A problem that blocks issuance or renewal. The message gives the consequence, cause and fix.
     pub fn blocked(&self, now: Timestamp, cause: &str, remedy: &str) -> Problem {
         let consequence = match self.expiry_date() {
             _ if self.status.is_pending => "The certificate will not be issued".to_owned(),

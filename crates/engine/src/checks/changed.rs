@@ -1,5 +1,4 @@
-//! `changed`, once the differences are known: ignored fields are taken out, and the rest decide
-//! how bad it is.
+//! Builds `changed` findings: removes the ignored fields, and derives the severity from the rest.
 
 use std::sync::Arc;
 
@@ -9,14 +8,14 @@ use zonedrift_model::{
     listed,
 };
 
+use super::checker::Checker;
 use super::draft::{Draft, Problem};
-use super::ignoring::excuses;
-use super::pass::Pass;
+use super::ignoring::ignore_matches;
 use crate::compare::{Fields, agree, severity_of};
 use crate::estate::Owner;
 
-impl<'a> Pass<'a> {
-    pub(super) fn raise_changed(
+impl<'a> Checker<'a> {
+    pub(super) fn report_changed(
         &mut self,
         mut draft: Draft<'_>,
         owner: Owner<'_>,
@@ -26,16 +25,17 @@ impl<'a> Pass<'a> {
             return;
         }
         let module = self.module_of(owner).map(Part::Module);
-        // To wait for a module that cannot be read would hide a hijacked record for good.
+        // Do not wait for a module that failed to be read, or a hijacked record might never be
+        // reported.
         let inventory = self.estate.inventory;
         match &module {
-            Some(module) if inventory.covers(module) || inventory.awaits(module) => {
+            Some(module) if inventory.covers(module) || inventory.awaits_first_read(module) => {
                 draft = draft.needing(module.clone());
             }
             Some(_) => draft.ignore_changes_unknown = true,
             None => {}
         }
-        if !self.can_judge(&draft) {
+        if !self.require_reads(&draft) {
             return;
         }
         let estate = self.estate;
@@ -44,20 +44,21 @@ impl<'a> Pass<'a> {
                 .clone()
                 .finish(estate, problem(&draft, owner, differences))
         };
-        let mut whole = finish(differences.clone());
-        // Excuses name fields as they are compared, before any is concealed or regrouped.
-        whole.finding.fields = differences;
+        let mut unfiltered = finish(differences.clone());
+        // Ignore rules refer to fields as they were compared, before redaction or regrouping.
+        unfiltered.finding.fields = differences;
         let configuration = module.and_then(|module| self.ignore_changes(&module));
-        let excuses = excuses(&whole, configuration, self.options, self.now);
+        let matches = ignore_matches(&unfiltered, configuration, self.options, self.now);
 
-        let (mut remaining, mut ignored) = (whole.finding.fields.clone(), Vec::new());
-        let mut first_excuse = None;
-        for excuse in excuses {
+        let mut remaining = unfiltered.finding.fields.clone();
+        let mut ignored = Vec::new();
+        let mut first_match = None;
+        for ignore in matches {
             remaining.retain_mut(|diff| {
-                let Some(rest) = excuse.without(diff) else {
+                let Some(rest) = ignore.without(diff) else {
                     return true;
                 };
-                first_excuse.get_or_insert((excuse.by, excuse.reason.clone()));
+                first_match.get_or_insert((ignore.by, ignore.reason.clone()));
                 if !ignored
                     .iter()
                     .any(|other: &FieldDiff| other.field == diff.field)
@@ -65,10 +66,10 @@ impl<'a> Pass<'a> {
                     ignored.push(diff.clone());
                 }
                 *diff = rest;
-                self.still_differs(diff, whole.finding.provider, &draft.subject)
+                self.still_differs(diff, unfiltered.finding.provider, &draft.subject)
             });
         }
-        if let Some((ignored_by, reason)) = first_excuse {
+        if let Some((ignored_by, reason)) = first_match {
             self.evaluation.ignored.push(Arc::new(Ignored {
                 finding: finish(ignored).finding,
                 ignored_by,
@@ -137,10 +138,10 @@ fn problem(draft: &Draft<'_>, owner: Owner<'_>, differences: Vec<FieldDiff>) -> 
         .into_iter()
         .map(with_false_spelled_out)
         .collect();
-    Problem::new(severity, message).showing(attributed(owner, differences))
+    Problem::new(severity, message).with_fields(nest_under_exclusive_list(owner, differences))
 }
 
-/// A switch that is off is compared as unset, but reads better as `false`.
+/// `false` is compared as unset, but is clearer when displayed as `false`.
 fn with_false_spelled_out(mut diff: FieldDiff) -> FieldDiff {
     if let (off @ Value::Null, Value::Bool(true)) | (Value::Bool(true), off @ Value::Null) =
         (&mut diff.expected, &mut diff.actual)
@@ -150,8 +151,11 @@ fn with_false_spelled_out(mut diff: FieldDiff) -> FieldDiff {
     diff
 }
 
-/// An exclusive list keeps all its records in one attribute.
-pub(super) fn attributed(owner: Owner<'_>, fields: Vec<FieldDiff>) -> Vec<FieldDiff> {
+/// If the owner is an exclusive list, nests the diffs under the attribute that holds its records.
+pub(super) fn nest_under_exclusive_list(
+    owner: Owner<'_>,
+    fields: Vec<FieldDiff>,
+) -> Vec<FieldDiff> {
     let declared = &owner.resource.declared;
     let list_field = declared.provider().dialect().exclusive_list_field();
     let (Declared::ExclusiveRecords { .. }, Some(list_field)) = (declared, list_field) else {
@@ -159,13 +163,13 @@ pub(super) fn attributed(owner: Owner<'_>, fields: Vec<FieldDiff>) -> Vec<FieldD
     };
     let side = |pick: fn(&FieldDiff) -> &Value| {
         let set = fields.iter().filter(|diff| !pick(diff).is_null());
-        let members: Map<_, _> = set
+        let values: Map<_, _> = set
             .map(|diff| (diff.field.clone(), pick(diff).clone()))
             .collect();
-        if members.is_empty() {
+        if values.is_empty() {
             Value::Null
         } else {
-            members.into()
+            values.into()
         }
     };
     let (expected, actual) = (side(|diff| &diff.expected), side(|diff| &diff.actual));

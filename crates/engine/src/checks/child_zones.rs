@@ -10,19 +10,19 @@ use crate::options::Options;
 
 pub type Servers = BTreeSet<DnsName>;
 
-/// One of the public zones of a name.
+/// A public zone. Several can have the same name.
 pub struct Child<'a> {
     pub id: &'a ZoneId,
-    /// `None` if the zone's details could not be read.
+    /// The name servers that the cloud assigned. `None` if the zone's details could not be read.
     pub assigned: Option<&'a Servers>,
 }
 
-/// Whether no watched zone is the parent of `name`, and live DNS may be asked instead.
-pub fn is_asked_live(dns: &PublicDns<'_>, name: &DnsName, options: &Options) -> bool {
+/// Whether to query live DNS for the delegation of `name`, because its parent zone is not watched.
+pub fn uses_live_dns(dns: &PublicDns<'_>, name: &DnsName, options: &Options) -> bool {
     options.resolve
         && !is_private_use(name)
         && dns.in_parent_of(name, &mut Needs::new(), |_, _| CheckResult::Fail(()))
-            == CheckResult::Elsewhere
+            == CheckResult::Inconclusive
 }
 
 pub fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Vec<Child<'a>>> {
@@ -42,13 +42,13 @@ pub fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Vec<Ch
                 .push(Child { id, assigned });
         }
     }
-    // A namesake that may or may not be public could account for the servers that look wrong.
+    // An unreadable zone with the same name might be public, and might be the one delegated to.
     for (&id, scope) in &estate.zones {
         if let (Reading::Unreadable(()), None, Some(name)) =
             (estate.zone(id), scope.declared, &scope.name)
-            && let Some(namesakes) = children.get_mut(name)
+            && let Some(same_name) = children.get_mut(name)
         {
-            namesakes.push(Child { id, assigned: None });
+            same_name.push(Child { id, assigned: None });
         }
     }
     children

@@ -1,40 +1,44 @@
-//! `conflict`: the owners of one record set disagree. It needs no cloud.
+//! `conflict`: several resources declare one record set and disagree. This only needs the states.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use zonedrift_model::{Claim, Kind, Need, Part, RecordData, RecordKey, Severity, ZoneId, listed};
 
+use super::checker::Checker;
 use super::draft::{Draft, Problem};
-use super::pass::Pass;
 use crate::compare::{Fields, compare};
-use crate::conceal::conceal;
-use crate::estate::{Owned, Owner, ZoneScope};
+use crate::estate::{Claimed, Owner, ZoneScope};
+use crate::redact::redact;
 
 /// Returns whether they disagree.
 pub fn check(
-    pass: &mut Pass<'_>,
+    checker: &mut Checker<'_>,
     zone: &ZoneId,
     scope: &ZoneScope<'_>,
     key: &RecordKey,
-    claims: &[Owned<'_, RecordData>],
+    claims: &[Claimed<'_, RecordData>],
 ) -> bool {
     let [first, others @ ..] = claims else {
         return false;
     };
     let fields =
-        |claim: &Owned<'_, RecordData>| Fields::of_record(zone.provider(), key, claim.value);
-    let mut disputed: BTreeSet<String> = (others.iter().filter(|other| other.value != first.value))
-        .flat_map(|other| compare(&fields(first), &fields(other), &pass.options.rules).differences)
+        |claim: &Claimed<'_, RecordData>| Fields::of_record(zone.provider(), key, claim.value);
+    let mut conflicting: BTreeSet<String> = others
+        .iter()
+        .filter(|other| other.value != first.value)
+        .flat_map(|other| {
+            compare(&fields(first), &fields(other), &checker.options.rules).differences
+        })
         .map(|diff| diff.field)
         .collect();
     let lists = scope.lists_omitting(key, claims);
-    if disputed.is_empty() && lists.is_empty() {
+    if conflicting.is_empty() && lists.is_empty() {
         return false;
     }
     let message = match lists.first() {
         Some(list) => {
-            disputed.extend(claims.iter().flat_map(|claim| {
+            conflicting.extend(claims.iter().flat_map(|claim| {
                 fields(claim)
                     .into_values()
                     .into_iter()
@@ -48,30 +52,32 @@ pub fn check(
         None => format!(
             "{} resources declare this record and disagree on {}, so each apply undoes another. Keep one of them.",
             claims.len(),
-            listed(&disputed),
+            listed(&conflicting),
         ),
     };
 
     let mut draft = Draft::for_record(Kind::Conflict, zone, key);
-    draft.needs.extend(pass.estate.needs_to_identify(zone));
+    draft.needs.extend(checker.estate.needs_to_identify(zone));
     for claim in claims {
         let declared = fields(claim);
-        let shown = disputed.iter().map(|field| {
+        let shown = conflicting.iter().map(|field| {
             let mut value = declared.get(field).clone();
-            if pass.estate.hides(key, claims, field) {
-                conceal(&mut value);
+            if checker.estate.must_redact(key, claims, field) {
+                redact(&mut value);
             }
             (field.clone(), value)
         });
-        add_claim(pass, &mut draft, claim.owner, shown.collect());
+        add_claim(checker, &mut draft, claim.owner, shown.collect());
     }
     let list_field = zone.provider().dialect().exclusive_list_field();
     for &list in &lists {
         let omitted = list_field.map(|field| (field.to_owned(), Value::Null));
-        add_claim(pass, &mut draft, list, omitted.into_iter().collect());
+        add_claim(checker, &mut draft, list, omitted.into_iter().collect());
     }
-    let list = lists.first().map(|&list| pass.estate.resource_owner(list));
-    pass.raise(
+    let list = lists
+        .first()
+        .map(|&list| checker.estate.resource_owner(list));
+    checker.report(
         draft,
         Problem::new(Severity::Warning, message).fixed_by(list),
     );
@@ -79,7 +85,7 @@ pub fn check(
 }
 
 fn add_claim(
-    pass: &Pass<'_>,
+    checker: &Checker<'_>,
     draft: &mut Draft<'_>,
     owner: Owner<'_>,
     fields: BTreeMap<String, Value>,
@@ -91,6 +97,6 @@ fn add_claim(
         state: owner.state.to_owned(),
         address: owner.resource.address.to_string(),
         fields,
-        working_directory: pass.estate.working_directory(owner.state),
+        working_directory: checker.estate.working_directory(owner.state),
     });
 }

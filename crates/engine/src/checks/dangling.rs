@@ -1,7 +1,8 @@
-//! `dangling`: a CNAME, alias or NS record in a public zone whose target is gone, or
-//! whose CNAMEs lead back to it.
+//! `dangling`: a CNAME, alias or NS record in a public zone whose target is gone, or that is part
+//! of a CNAME loop.
 //!
-//! Dangling does not prove that someone else can claim the target, so no message says "takeover".
+//! A dangling record does not prove that someone else can claim the target, so no message says
+//! "takeover".
 
 use std::collections::BTreeSet;
 
@@ -10,52 +11,55 @@ use zonedrift_model::{
     Answer, DnsName, Kind, Need, ObjectId, Part, Probe, Reading, RecordSet, Severity, listed,
 };
 
+use super::checker::{Checker, probe_answer};
 use super::draft::{Draft, Problem};
-use super::pass::{Pass, answer};
-use crate::estate::{Estate, Secrecy};
+use crate::estate::{Estate, Sensitivity};
 use crate::lookup::{ChainEnd, CheckResult, ListedZone, Needs, PublicDns, Reach, is_private_use};
 
-enum Pointer {
+enum PointsAt {
     Target,
     Servers,
 }
 
-pub fn check(pass: &mut Pass<'_>) {
-    for (zone, set, pointer) in pointers(pass.dns) {
+pub fn check(checker: &mut Checker<'_>) {
+    for (zone, set, points_at) in records_to_check(checker.dns) {
         let mut needs = Needs::new();
-        let verdict = match pointer {
-            Pointer::Target => targets(pass, zone, set, &mut needs),
-            Pointer::Servers => servers(pass, set, &zone.hosts(set).collect(), &mut needs),
-        };
-        let verdict = match verdict {
-            CheckResult::Fail(problem) => {
-                is_served(pass.dns, zone, set, &mut needs).map(|()| problem)
+        let result = match points_at {
+            PointsAt::Target => check_targets(checker, zone, set, &mut needs),
+            PointsAt::Servers => {
+                check_name_servers(checker, set, &zone.hosts(set).collect(), &mut needs)
             }
-            verdict => verdict,
         };
-        if matches!(verdict, CheckResult::Fail(_) | CheckResult::Blind) {
+        let result = match result {
+            CheckResult::Fail(problem) => {
+                is_served(checker.dns, zone, set, &mut needs).map(|()| problem)
+            }
+            result => result,
+        };
+        if matches!(result, CheckResult::Fail(_) | CheckResult::Unreadable) {
             let mut draft = Draft::for_record(Kind::Dangling, zone.id, &set.key);
-            draft.related = pass
+            draft.related = checker
                 .estate
                 .claims(zone.id, &set.key)
                 .first()
                 .map(|claim| claim.owner);
             draft.needs = needs;
-            if pass
+            if checker
                 .estate
                 .zones
                 .get(zone.id)
                 .is_some_and(|scope| scope.declared.is_none())
             {
-                // Only its details say that the zone is public.
+                // No state declares the zone, so only its live details show that it is public.
                 draft = draft.needing(Part::Object(ObjectId::Zone(zone.id.clone())));
             }
-            pass.conclude(draft.needing(Part::Records(zone.id.clone())), verdict);
+            checker.report_result(draft.needing(Part::Records(zone.id.clone())), result);
         }
     }
 }
 
-/// Fails if resolvers are given this record. One below a delegation or a watched child is hidden.
+/// Returns `Fail` if resolvers can see this record. They cannot if it is below a delegation or a
+/// watched child zone.
 fn is_served(
     dns: &PublicDns<'_>,
     zone: &ListedZone<'_>,
@@ -67,54 +71,59 @@ fn is_served(
         is_own |= answering.id == zone.id;
         CheckResult::Fail(())
     };
-    let verdict = if set.key.is("NS") {
+    let result = if set.key.is("NS") {
         dns.in_parent_of(&set.key.name, needs, &mut note)
     } else {
         dns.in_zone_of(&set.key.name, needs, &mut note)
     };
-    match verdict {
+    match result {
         _ if is_own => CheckResult::Fail(()),
-        CheckResult::Blind => CheckResult::Blind,
+        CheckResult::Unreadable => CheckResult::Unreadable,
         _ => CheckResult::Pass,
     }
 }
 
-/// The targets and servers that only live DNS can speak for.
+/// The live DNS queries for targets and name servers outside the watched zones.
 pub fn probes(estate: &Estate<'_>, dns: &PublicDns<'_>) -> impl Iterator<Item = Probe> {
     let mut probes = Vec::new();
-    for (zone, set, pointer) in pointers(dns).filter(|(_, set, _)| !is_sensitive(estate, set)) {
-        probes.extend(zone.hosts(set).filter_map(|host| match pointer {
-            Pointer::Servers => can_be_asked(&set.key.name, &host).then(|| Probe::Authority {
+    for (zone, set, points_at) in
+        records_to_check(dns).filter(|(_, set, _)| !is_sensitive(estate, set))
+    {
+        probes.extend(zone.hosts(set).filter_map(|host| match points_at {
+            PointsAt::Servers => can_be_queried(&set.key.name, &host).then(|| Probe::Authority {
                 zone: set.key.name.clone(),
                 server: host,
             }),
-            Pointer::Target => {
-                let elsewhere =
-                    in_watched_zones(dns, &host, &mut Needs::new()) == CheckResult::Elsewhere;
-                (elsewhere && should_resolve(set, &host)).then_some(Probe::Target(host))
+            PointsAt::Target => {
+                let is_unwatched =
+                    in_watched_zones(dns, &host, &mut Needs::new()) == CheckResult::Inconclusive;
+                (is_unwatched && should_resolve(set, &host)).then_some(Probe::Target(host))
             }
         }));
     }
     probes.into_iter()
 }
 
-fn pointers<'d, 'a>(
+/// Every record to check, with its zone and what it points at.
+fn records_to_check<'d, 'a>(
     dns: &'d PublicDns<'a>,
-) -> impl Iterator<Item = (&'d ListedZone<'a>, &'a RecordSet, Pointer)> {
+) -> impl Iterator<Item = (&'d ListedZone<'a>, &'a RecordSet, PointsAt)> {
     let zones = dns.zones().filter(|(_, reach)| *reach != Reach::Bypassed);
     let sets = zones.flat_map(|(zone, _)| zone.records.iter().map(move |set| (zone, set)));
     sets.filter_map(|(zone, set)| {
         let name = &set.key.name;
-        let pointer = if set.key.is("NS") {
-            // The delegation check speaks for a watched child, and a challenge zone may have no SOA.
+        let points_at = if set.key.is("NS") {
+            // The delegation check covers watched child zones, and a challenge zone may have no
+            // SOA.
             let is_ours = *name == zone.name || dns.has_zone(name);
-            (!is_ours && !name.as_str().starts_with('_')).then_some(Pointer::Servers)?
+            (!is_ours && !name.as_str().starts_with('_')).then_some(PointsAt::Servers)?
         } else {
             // The target of an ACME challenge exists only while a certificate is being issued.
             let points = set.key.is("CNAME") || set.data.alias.is_some();
-            (points && !name.as_str().starts_with("_acme-challenge.")).then_some(Pointer::Target)?
+            (points && !name.as_str().starts_with("_acme-challenge."))
+                .then_some(PointsAt::Target)?
         };
-        Some((zone, set, pointer))
+        Some((zone, set, points_at))
     })
 }
 
@@ -129,67 +138,69 @@ fn in_watched_zones(
     })
 }
 
-/// One target that is gone is enough, since some clients are sent there.
-fn targets(
-    pass: &Pass<'_>,
+/// Fails if any target is gone, since some clients are sent to it.
+fn check_targets(
+    checker: &Checker<'_>,
     zone: &ListedZone<'_>,
     set: &RecordSet,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
     let mut worst = CheckResult::Pass;
     for host in zone.hosts(set) {
-        match target(pass, set, &host, needs) {
+        match check_target(checker, set, &host, needs) {
             CheckResult::Fail(problem) => return CheckResult::Fail(problem),
-            CheckResult::Blind => worst = CheckResult::Blind,
-            CheckResult::Pass if set.key.is("CNAME") => match loops(pass.dns, set, &host, needs) {
-                CheckResult::Fail(problem) => return CheckResult::Fail(problem),
-                CheckResult::Blind => worst = CheckResult::Blind,
-                CheckResult::Pass | CheckResult::Elsewhere => {}
-            },
-            CheckResult::Pass | CheckResult::Elsewhere => {}
+            CheckResult::Unreadable => worst = CheckResult::Unreadable,
+            CheckResult::Pass if set.key.is("CNAME") => {
+                match check_loop(checker.dns, set, &host, needs) {
+                    CheckResult::Fail(problem) => return CheckResult::Fail(problem),
+                    CheckResult::Unreadable => worst = CheckResult::Unreadable,
+                    CheckResult::Pass | CheckResult::Inconclusive => {}
+                }
+            }
+            CheckResult::Pass | CheckResult::Inconclusive => {}
         }
     }
     worst
 }
 
-/// Only a record on the loop is reported, and not each one that leads into it.
-fn loops(
+/// Reports only the records that are part of the loop, not those that lead into it.
+fn check_loop(
     dns: &PublicDns<'_>,
     set: &RecordSet,
     host: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
-    let verdict = dns.resolve(host, needs, |end, _| match end {
+    let result = dns.resolve(host, needs, |end, _| match end {
         ChainEnd::Loop(records) if records.contains(&&set.key.name) => CheckResult::Fail(()),
         _ => CheckResult::Pass,
     });
-    verdict.map(|()| {
+    result.map(|()| {
         let message = "The record's CNAMEs lead back to itself, so it never resolves. Point it at a name that has an address.";
         Problem::new(Severity::Warning, message)
     })
 }
 
-fn target(
-    pass: &Pass<'_>,
+fn check_target(
+    checker: &Checker<'_>,
     set: &RecordSet,
     host: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
-    let gone = match in_watched_zones(pass.dns, host, needs) {
-        CheckResult::Elsewhere if may_ask(pass, set) && should_resolve(set, host) => {
-            match answer(pass.estate, Probe::Target(host.clone()), needs) {
+    let gone = match in_watched_zones(checker.dns, host, needs) {
+        CheckResult::Inconclusive if may_query(checker, set) && should_resolve(set, host) => {
+            match probe_answer(checker.estate, Probe::Target(host.clone()), needs) {
                 Some(Answer::NoSuchName) => CheckResult::Fail("which does not exist".to_owned()),
                 Some(Answer::NoAddress) if HostFacts::of(host).is_empty_when_released => {
                     CheckResult::Fail("which has no address".into())
                 }
                 Some(_) => CheckResult::Pass,
-                None => CheckResult::Blind,
+                None => CheckResult::Unreadable,
             }
         }
-        verdict => verdict.map(|zone| format!("which has no record in the zone {zone}")),
+        result => result.map(|zone| format!("which has no record in the zone {zone}")),
     };
     let gone = match gone {
-        CheckResult::Fail(_) if let Some(verdict) = in_private_zones(pass.estate, host) => verdict,
+        CheckResult::Fail(_) if let Some(result) = in_private_zones(checker.estate, host) => result,
         gone => gone,
     };
     gone.map(|how| {
@@ -201,7 +212,7 @@ fn target(
         } else {
             (Severity::Warning, "")
         };
-        let target = if !is_sensitive(pass.estate, set) {
+        let target = if !is_sensitive(checker.estate, set) {
             format!("{host}, {how}")
         } else {
             "a sensitive name, which is gone".to_owned()
@@ -215,7 +226,7 @@ fn target(
 
 /// A public CNAME to a name that only a private zone answers is split-horizon DNS, not a fault.
 fn in_private_zones<P>(estate: &Estate<'_>, host: &DnsName) -> Option<CheckResult<P>> {
-    estate.zones_over(host).find_map(|(id, scope)| {
+    estate.zones_containing(host).find_map(|(id, scope)| {
         let name = scope.name.as_ref()?;
         estate
             .zone(id)
@@ -229,37 +240,37 @@ fn in_private_zones<P>(estate: &Estate<'_>, host: &DnsName) -> Option<CheckResul
                 (!other.unwrap_or(node).sets.is_empty()).then_some(CheckResult::Pass)
             }
             Reading::Gone => None,
-            Reading::Unreadable(()) => Some(CheckResult::Blind),
+            Reading::Unreadable(()) => Some(CheckResult::Unreadable),
         }
     })
 }
 
-fn servers(
-    pass: &Pass<'_>,
+fn check_name_servers(
+    checker: &Checker<'_>,
     set: &RecordSet,
     servers: &BTreeSet<DnsName>,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
     let name = &set.key.name;
     let advice = "Delete the NS record, or restore the zone.";
-    for (id, scope) in pass.estate.zones_over(name) {
+    for (id, scope) in checker.estate.zones_containing(name) {
         let was_child = scope
             .declared
             .is_some_and(|zone| zone.name == *name && !zone.name_servers.is_disjoint(servers));
-        if was_child && matches!(pass.estate.zone(id), Reading::Gone) {
+        if was_child && matches!(checker.estate.zone(id), Reading::Gone) {
             needs.insert(Need::Part(Part::Object(ObjectId::Zone(id.clone()))));
             let message =
                 format!("The record delegates {name} to the servers of a deleted zone. {advice}");
             return CheckResult::Fail(Problem::new(Severity::Critical, message));
         }
     }
-    if !may_ask(pass, set) {
-        return CheckResult::Elsewhere;
+    if !may_query(checker, set) {
+        return CheckResult::Inconclusive;
     }
     let mut lame = Vec::new();
-    for server in servers.iter().filter(|server| can_be_asked(name, server)) {
-        match answer(
-            pass.estate,
+    for server in servers.iter().filter(|server| can_be_queried(name, server)) {
+        match probe_answer(
+            checker.estate,
             Probe::Authority {
                 zone: name.clone(),
                 server: server.clone(),
@@ -268,7 +279,7 @@ fn servers(
         ) {
             Some(Answer::Authoritative) => {}
             Some(_) => lame.push(server),
-            None => return CheckResult::Blind,
+            None => return CheckResult::Unreadable,
         }
     }
     let (severity, advice) = match lame.len() {
@@ -284,12 +295,12 @@ fn servers(
 }
 
 fn is_sensitive(estate: &Estate<'_>, set: &RecordSet) -> bool {
-    estate.secrecy(&set.key.name, set.key.record_type.as_str()) == Secrecy::Sensitive
+    estate.sensitivity(&set.key.name, set.key.record_type.as_str()) == Sensitivity::Sensitive
 }
 
-/// A question would give a sensitive name to the resolver and, if it failed, to the logs.
-fn may_ask(pass: &Pass<'_>, set: &RecordSet) -> bool {
-    pass.options.resolve && !is_sensitive(pass.estate, set)
+/// Querying a sensitive name would reveal it to the resolver and, on failure, in the logs.
+fn may_query(checker: &Checker<'_>, set: &RecordSet) -> bool {
+    checker.options.resolve && !is_sensitive(checker.estate, set)
 }
 
 /// Service records, such as DKIM selectors, are often pointed at names that do not exist yet.
@@ -305,12 +316,13 @@ fn should_resolve(set: &RecordSet, host: &DnsName) -> bool {
     !is_service && !never_resolves && !is_private_use(host)
 }
 
-fn can_be_asked(zone: &DnsName, server: &DnsName) -> bool {
+fn can_be_queried(zone: &DnsName, server: &DnsName) -> bool {
     !is_private_use(zone) && !is_private_use(server)
 }
 
 fn is_claimable(name: &DnsName, host: &DnsName) -> bool {
-    // A service that builds its name from the record's own hands it only to the domain's owner.
+    // If the target contains the record's own name, the service only gives it to the domain's
+    // owner.
     let embeds_name = format!(".{host}").contains(&format!(".{name}."));
     HostFacts::of(host).is_claimable && !embeds_name
 }

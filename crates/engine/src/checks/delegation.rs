@@ -1,20 +1,20 @@
-//! `delegation`: a parent zone does not point at its child's servers, or promises that an unsigned
-//! child is signed.
+//! `delegation`: a parent zone does not point at its child's name servers, or has a DS record for
+//! an unsigned child.
 
 use std::collections::BTreeSet;
 
 use zonedrift_model::{Answer, DnsName, Need, ObjectId, Part, Probe, RecordKey, Severity};
 
-use super::child_zones::{Child, Servers, children_by_name, is_asked_live};
+use super::checker::{Checker, probe_answer};
+use super::child_zones::{Child, Servers, children_by_name, uses_live_dns};
 use super::dnssec;
 use super::draft::{Draft, Problem};
-use super::pass::{Pass, answer};
 use crate::estate::Estate;
 use crate::lookup::{CheckResult, Needs, PublicDns};
 use crate::options::Options;
 
-pub fn check(pass: &mut Pass<'_>) {
-    for (name, children) in children_by_name(pass.estate) {
+pub fn check(checker: &mut Checker<'_>) {
+    for (name, children) in children_by_name(checker.estate) {
         let Some(first) = children.first() else {
             continue;
         };
@@ -22,56 +22,57 @@ pub fn check(pass: &mut Pass<'_>) {
         for child in &children {
             draft = draft.needing(Part::Object(ObjectId::Zone(child.id.clone())));
         }
-        let verdict = match name_servers(pass, name, &children, &mut draft.needs) {
-            CheckResult::Pass | CheckResult::Elsewhere => {
-                dnssec::judge(pass, name, &children, &mut draft.needs)
+        let result = match name_servers(checker, name, &children, &mut draft.needs) {
+            CheckResult::Pass | CheckResult::Inconclusive => {
+                dnssec::check(checker, name, &children, &mut draft.needs)
             }
-            verdict => verdict,
+            result => result,
         };
-        pass.conclude(draft, verdict);
+        checker.report_result(draft, result);
     }
 }
 
-/// What has to be read besides the zones: the parents that only live DNS can speak for, and the
-/// signing of the zones that have a DS record.
-pub fn further_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) -> Vec<Part> {
+/// The extra reads that this check needs: live DNS for unwatched parents, and the DNSSEC status of
+/// zones that have a DS record.
+pub fn extra_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) -> Vec<Part> {
     let mut parts = Vec::new();
     for (name, children) in children_by_name(estate) {
-        if is_asked_live(dns, name, options) {
+        if uses_live_dns(dns, name, options) {
             parts.push(Part::Probe(Probe::Referral(name.clone())));
         }
-        parts.extend(dnssec::further_parts(estate, dns, options, name, &children));
+        parts.extend(dnssec::extra_parts(estate, dns, options, name, &children));
     }
     parts
 }
 
 fn name_servers(
-    pass: &Pass<'_>,
+    checker: &Checker<'_>,
     name: &DnsName,
     children: &[Child<'_>],
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
     let delegation = Delegation {
-        dns: pass.dns,
+        dns: checker.dns,
         name,
         children,
     };
-    let verdict = if is_asked_live(pass.dns, name, pass.options) {
-        match answer(pass.estate, Probe::Referral(name.clone()), needs) {
+    let result = if uses_live_dns(checker.dns, name, checker.options) {
+        match probe_answer(checker.estate, Probe::Referral(name.clone()), needs) {
             Some(Answer::Servers(listed)) => {
-                delegation.judge("The parent zone, asked live,", listed, needs)
+                delegation.check_ns_set("The parent zone, asked live,", listed, needs)
             }
-            _ => CheckResult::Blind,
+            _ => CheckResult::Unreadable,
         }
     } else {
-        pass.dns.in_parent_of(name, needs, |parent, needs| {
+        checker.dns.in_parent_of(name, needs, |parent, needs| {
             let listed = parent.at(name).hosts("NS");
             let key = RecordKey::new(name.clone(), "NS", None);
-            let verdict = delegation.judge(&format!("The zone {}", parent.name), &listed, needs);
-            verdict.map(|problem| problem.fixed_by(pass.estate.record_owner(parent.id, &key)))
+            let result =
+                delegation.check_ns_set(&format!("The zone {}", parent.name), &listed, needs);
+            result.map(|problem| problem.fixed_by(checker.estate.record_owner(parent.id, &key)))
         })
     };
-    verdict.map(|problem| problem.concealed(pass.estate.secrecy(name, "NS")))
+    result.map(|problem| problem.redacted(checker.estate.sensitivity(name, "NS")))
 }
 
 struct Delegation<'a> {
@@ -82,7 +83,12 @@ struct Delegation<'a> {
 
 impl Delegation<'_> {
     /// `listed` is the parent's NS set.
-    fn judge(&self, parent: &str, listed: &Servers, needs: &mut Needs) -> CheckResult<Problem> {
+    fn check_ns_set(
+        &self,
+        parent: &str,
+        listed: &Servers,
+        needs: &mut Needs,
+    ) -> CheckResult<Problem> {
         // A name served by two providers is delegated to the servers of both.
         let whole_sets = self.assigned().filter(|servers| servers.is_subset(listed));
         if !listed.is_empty() && BTreeSet::from_iter(whole_sets.flatten()).len() == listed.len() {
@@ -91,20 +97,21 @@ impl Delegation<'_> {
         let by_child = self
             .children
             .iter()
-            .map(|child| self.against_apex(child, listed, needs));
-        let verdict = CheckResult::best_of(by_child);
-        verdict.map(|()| self.problem(parent, listed))
+            .map(|child| self.check_against_apex(child, listed, needs));
+        let result = CheckResult::best_of(by_child);
+        result.map(|()| self.problem(parent, listed))
     }
 
-    /// White-label names and a second DNS host show only in the child's own NS set.
-    fn against_apex(
+    /// Compares `listed` with the child's own NS set, which is the only place where white-label
+    /// name servers or a second DNS provider appear.
+    fn check_against_apex(
         &self,
         child: &Child<'_>,
         listed: &Servers,
         needs: &mut Needs,
     ) -> CheckResult<()> {
         if child.assigned.is_none() {
-            return CheckResult::Blind;
+            return CheckResult::Unreadable;
         }
         if listed.is_empty() || self.has_stale_server(child, listed) {
             return CheckResult::Fail(());
@@ -113,7 +120,7 @@ impl Delegation<'_> {
         match self.apex_servers(child) {
             Some(own) if own == *listed => CheckResult::Pass,
             Some(_) => CheckResult::Fail(()),
-            None => CheckResult::Blind,
+            None => CheckResult::Unreadable,
         }
     }
 
@@ -131,7 +138,8 @@ impl Delegation<'_> {
         )
     }
 
-    /// A server of the child's cloud that no zone of this name has was copied from an earlier zone.
+    /// Whether `servers` has one from the child's cloud that is not assigned to any zone of this
+    /// name. Such a server was copied from an earlier zone.
     fn has_stale_server(&self, child: &Child<'_>, servers: &Servers) -> bool {
         let pattern = child.id.provider().dialect().zones.name_server_pattern;
         let is_assigned = |server| self.assigned().any(|assigned| assigned.contains(server));
@@ -153,11 +161,11 @@ impl Delegation<'_> {
         let actual = (!listed.is_empty()).then(|| spelled(listed));
         let message = format!("{cause} Set the NS record for {name} to the expected servers.");
         let expected = self.expected(listed).as_ref().map(spelled);
-        Problem::new(Severity::Critical, message).comparing("name_servers", expected, actual)
+        Problem::new(Severity::Critical, message).with_diff("name_servers", expected, actual)
     }
 
-    /// Of the sets that would pass, the nearest to `listed`. Another would move the name's traffic
-    /// to a different zone, or drop its second DNS host.
+    /// The valid server set that is closest to `listed`. Suggesting another would move traffic to a
+    /// different zone, or drop a second DNS provider.
     fn expected(&self, listed: &Servers) -> Option<Servers> {
         let at_apex = self.children.iter().filter_map(|child| {
             self.apex_servers(child)

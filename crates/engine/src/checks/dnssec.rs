@@ -5,40 +5,42 @@ use zonedrift_model::{
     Answer, Content, DnsName, Need, ObjectId, Part, Probe, RecordKey, Severity, Signing, ZoneId,
 };
 
-use super::child_zones::{Child, is_asked_live};
+use super::checker::{Checker, probe_answer};
+use super::child_zones::{Child, uses_live_dns};
 use super::draft::Problem;
-use super::pass::{Pass, answer};
 use crate::estate::Estate;
 use crate::lookup::{CheckResult, Needs, PublicDns, Reach};
 use crate::options::Options;
 
-pub fn judge(
-    pass: &Pass<'_>,
+pub fn check(
+    checker: &Checker<'_>,
     name: &DnsName,
     children: &[Child<'_>],
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
-    let estate = pass.estate;
-    let parent = match has_ds(estate, pass.dns, pass.options, name, needs) {
+    let estate = checker.estate;
+    let parent = match has_ds(estate, checker.dns, checker.options, name, needs) {
         CheckResult::Fail(parent) => parent,
-        CheckResult::Pass | CheckResult::Elsewhere => return CheckResult::Pass,
-        CheckResult::Blind => return CheckResult::Blind,
+        CheckResult::Pass | CheckResult::Inconclusive => return CheckResult::Pass,
+        CheckResult::Unreadable => return CheckResult::Unreadable,
     };
-    // Below an unsigned parent nothing is validated. One that does not say is taken to be signed.
+    // Nothing is validated below an unsigned parent. Assume that it is signed if its status is
+    // unknown.
     if parent
         .as_ref()
         .is_some_and(|parent| is_signed(estate, parent) == Some(false))
     {
         return CheckResult::Pass;
     }
-    let by_child = answering(pass.dns, name, children).map(|child| {
+    let by_child = reachable_children(checker.dns, name, children).map(|child| {
         needs.extend(signing_part(child).map(Need::Part));
         match is_signed(estate, child) {
             Some(true) => CheckResult::Pass,
             Some(false) => CheckResult::Fail(()),
-            // A note says so. Withholding would also keep a finding about the NS set open for good.
-            None if is_refused(estate, child) => CheckResult::Elsewhere,
-            None => CheckResult::Blind,
+            // This is reported as a note. Withholding the result would stop an NS finding from ever
+            // resolving.
+            None if is_refused(estate, child) => CheckResult::Inconclusive,
+            None => CheckResult::Unreadable,
         }
     });
     CheckResult::best_of(by_child).map(|()| {
@@ -47,13 +49,14 @@ pub fn judge(
             "The parent zone has a DS record for {name}, but the zone is not signed, so validating resolvers fail for every name in it. Turn DNSSEC signing back on, or remove the DS record."
         );
         Problem::new(Severity::Critical, message)
-            .comparing("dnssec", "signed", "unsigned")
+            .with_diff("dnssec", "signed", "unsigned")
             .fixed_by(parent.and_then(|parent| estate.record_owner(&parent, &key)))
     })
 }
 
-/// A cloud is asked about signing only where there is a DS record, so most zones cost nothing.
-pub fn further_parts(
+/// The extra reads that this check needs. The signing status is only requested if there is a DS
+/// record, so most zones need no extra cloud request.
+pub fn extra_parts(
     estate: &Estate<'_>,
     dns: &PublicDns<'_>,
     options: &Options,
@@ -61,12 +64,12 @@ pub fn further_parts(
     children: &[Child<'_>],
 ) -> Vec<Part> {
     let mut parts = Vec::new();
-    if is_asked_live(dns, name, options) {
+    if uses_live_dns(dns, name, options) {
         parts.push(Part::Probe(Probe::Ds(name.clone())));
     }
     if let CheckResult::Fail(parent) = has_ds(estate, dns, options, name, &mut Needs::new()) {
         parts.extend(
-            answering(dns, name, children)
+            reachable_children(dns, name, children)
                 .chain(&parent)
                 .filter_map(signing_part),
         );
@@ -74,7 +77,7 @@ pub fn further_parts(
     parts
 }
 
-/// Fails if there is a DS record, with the parent zone if that is watched.
+/// Returns `Fail` if there is a DS record, with the parent zone's id if that is watched.
 fn has_ds(
     estate: &Estate<'_>,
     dns: &PublicDns<'_>,
@@ -82,7 +85,7 @@ fn has_ds(
     name: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Option<ZoneId>> {
-    if !is_asked_live(dns, name, options) {
+    if !uses_live_dns(dns, name, options) {
         return dns.in_parent_of(name, needs, |parent, _| {
             if parent.at(name).has("DS") {
                 CheckResult::Fail(Some(parent.id.clone()))
@@ -91,14 +94,14 @@ fn has_ds(
             }
         });
     }
-    match answer(estate, Probe::Ds(name.clone()), needs) {
+    match probe_answer(estate, Probe::Ds(name.clone()), needs) {
         Some(Answer::Ds) => CheckResult::Fail(None),
         Some(_) => CheckResult::Pass,
-        None => CheckResult::Blind,
+        None => CheckResult::Unreadable,
     }
 }
 
-fn answering<'a>(
+fn reachable_children<'a>(
     dns: &'a PublicDns<'a>,
     name: &'a DnsName,
     children: &'a [Child<'a>],
@@ -113,7 +116,7 @@ fn answering<'a>(
         .filter(move |id| !is_bypassed(id))
 }
 
-/// `None` where the cloud gives the status with the zone's details.
+/// `None` if the cloud returns the status as part of the zone's details.
 fn signing_part(zone: &ZoneId) -> Option<Part> {
     let is_separate = zone.provider().dialect().zones.reads_signing_separately;
     is_separate.then(|| Part::Signing(zone.clone()))

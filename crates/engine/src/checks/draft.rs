@@ -1,4 +1,4 @@
-//! A finding while a check is putting it together.
+//! Builders that checks use to assemble a finding.
 
 use std::collections::BTreeSet;
 
@@ -8,10 +8,10 @@ use zonedrift_model::{
     Provider, RecordKey, RecordOwner, Renewal, Severity, Subject, ValidationRecord, ZoneId,
 };
 
-use crate::conceal::conceal_both;
-use crate::estate::{Estate, Owner, Secrecy};
+use crate::estate::{Estate, Owner, Sensitivity};
+use crate::redact::redact_both;
 
-/// What a check concluded.
+/// What is wrong: the severity, message and field values of a finding.
 pub struct Problem {
     pub severity: Severity,
     pub message: String,
@@ -33,6 +33,7 @@ impl Problem {
         }
     }
 
+    /// Names the state and resource in which the fix has to be made.
     pub fn fixed_by(self, owner: Option<RecordOwner>) -> Self {
         Self {
             record_owner: owner.map(Box::new),
@@ -40,25 +41,25 @@ impl Problem {
         }
     }
 
-    pub fn concealed(mut self, secrecy: Secrecy) -> Self {
-        if secrecy == Secrecy::Sensitive {
-            self.fields.iter_mut().for_each(conceal_both);
+    pub fn redacted(mut self, sensitivity: Sensitivity) -> Self {
+        if sensitivity == Sensitivity::Sensitive {
+            self.fields.iter_mut().for_each(redact_both);
         }
         self
     }
 
-    pub fn showing(self, fields: Vec<FieldDiff>) -> Self {
+    pub fn with_fields(self, fields: Vec<FieldDiff>) -> Self {
         Self { fields, ..self }
     }
 
-    /// For a check across sources, where no Terraform attribute is at fault.
-    pub fn comparing(
+    /// Shows one expected and actual value, for checks that do not compare a Terraform attribute.
+    pub fn with_diff(
         self,
         field: &str,
         expected: impl Into<Value>,
         actual: impl Into<Value>,
     ) -> Self {
-        self.showing(vec![FieldDiff {
+        self.with_fields(vec![FieldDiff {
             field: field.into(),
             expected: expected.into(),
             actual: actual.into(),
@@ -66,15 +67,15 @@ impl Problem {
     }
 }
 
-/// Who and what a finding is about, and which reads it rests on.
+/// A finding's subject and owner, and the reads that it depends on.
 #[derive(Clone)]
 pub struct Draft<'a> {
     kind: Kind,
     pub provider: Provider,
     pub subject: Subject,
-    /// The resource whose declaration is at fault, which is part of the finding's identity.
+    /// The resource that the finding is about. Its state is part of the finding's id.
     owner: Option<Owner<'a>>,
-    /// A resource to point at, on which the finding does not depend.
+    /// A resource to show in the finding, without affecting its id or the reads that it needs.
     pub related: Option<Owner<'a>>,
     /// For a delegation, the child zone.
     zone: Option<ZoneId>,
@@ -117,7 +118,6 @@ impl<'a> Draft<'a> {
     }
 
     fn new(kind: Kind, subject: Subject, provider: Provider) -> Self {
-        let (claims, needs) = Default::default();
         Self {
             kind,
             provider,
@@ -126,8 +126,8 @@ impl<'a> Draft<'a> {
             related: None,
             zone: None,
             domain: None,
-            claims,
-            needs,
+            claims: Vec::new(),
+            needs: BTreeSet::new(),
             ignore_changes_unknown: false,
         }
     }
@@ -140,6 +140,7 @@ impl<'a> Draft<'a> {
         .needing(Part::State(owner.state.to_owned()))
     }
 
+    /// Adds a part that must be readable for the finding to be reported.
     pub fn needing(mut self, part: Part) -> Self {
         self.needs.insert(Need::Part(part));
         self
@@ -147,7 +148,10 @@ impl<'a> Draft<'a> {
 
     pub fn id(&self) -> FindingId {
         let domain = self.domain.as_ref().map_or("", DnsName::as_str);
-        let detail = format!("{domain} {}", self.owner.map_or(0, |owner| owner.twin));
+        let detail = format!(
+            "{domain} {}",
+            self.owner.map_or(0, |owner| owner.duplicate_index)
+        );
         FindingId::new(
             self.kind,
             self.owner.map(|owner| owner.state),
@@ -156,12 +160,13 @@ impl<'a> Draft<'a> {
         )
     }
 
+    /// Builds the finding, with sensitive values redacted.
     pub fn finish(self, estate: &Estate<'_>, mut problem: Problem) -> Detection {
         let shown_owner = self.owner.or(self.related);
         for diff in &mut problem.fields {
-            estate.conceal(&self.subject, self.owner, diff);
+            estate.redact(&self.subject, self.owner, diff);
         }
-        // A daemon may hold a hundred thousand of these.
+        // Save memory, since a daemon may hold a hundred thousand findings.
         problem.fields.shrink_to_fit();
         let scope = self.zone.as_ref().and_then(|zone| estate.zones.get(zone));
         let zone_name = scope.and_then(|scope| scope.name.clone());

@@ -1,4 +1,5 @@
-//! Records that external-dns owns, known by the TXT markers that it keeps beside them.
+//! Recognizes records that external-dns owns, by the TXT ownership records (markers) that it
+//! creates.
 
 use std::collections::HashSet;
 
@@ -55,9 +56,9 @@ impl<'a> Markers<'a> {
         let own_type = set.key.record_type.as_str().to_ascii_lowercase();
         let mut types = vec![own_type.as_str()];
         if matches!(own_type.as_str(), "a" | "aaaa" | "cname") {
-            // The old format names no type.
+            // The old marker format does not include the record type.
             types.push("");
-            // An alias is a CNAME to external-dns, and an A or AAAA set to the cloud.
+            // external-dns treats an alias as a CNAME, although the cloud lists it as A or AAAA.
             types.extend(set.data.alias.as_ref().map(|_| "cname"));
         }
 

@@ -1,4 +1,4 @@
-//! Which parts of one finding are ignored, and on whose word.
+//! Works out which fields of a finding are ignored, and by which setting.
 
 use std::collections::BTreeSet;
 
@@ -11,30 +11,31 @@ use zonedrift_model::{
 use crate::ignore::{DriftIgnore, driftctl_ids};
 use crate::options::Options;
 
-pub struct Excuse {
+/// An ignore setting that applies to a finding. An empty `path` covers the whole finding.
+pub struct IgnoreMatch {
     pub by: IgnoredBy,
     pub reason: String,
     pub path: FieldPath,
 }
 
-/// `module` is the configuration of the resource that the finding is about.
-pub fn excuses(
+/// Every ignore setting that applies. `module` is the module that declares the finding's resource.
+pub fn ignore_matches(
     detection: &Detection,
     module: Option<&IgnoreChanges>,
     options: &Options,
     now: Timestamp,
-) -> Vec<Excuse> {
+) -> Vec<IgnoreMatch> {
     let finding = &detection.finding;
-    let mut excuses = module.map_or_else(Vec::new, |module| from_configuration(detection, module));
+    let mut found = module.map_or_else(Vec::new, |module| from_configuration(detection, module));
     if finding.kind == Kind::Changed {
         let configured = module
             .into_iter()
             .flat_map(|module| module.tags.of(finding.provider));
         let field = finding.provider.dialect().attributes.tags.field;
-        excuses.extend(
+        found.extend(
             configured
                 .chain(options.ignored_tags.of(finding.provider))
-                .map(|key| Excuse {
+                .map(|key| IgnoreMatch {
                     by: IgnoredBy::IgnoreTags,
                     reason: format!("the provider's ignore_tags has {key}"),
                     path: FieldPath(vec![field.into(), key.clone()]),
@@ -42,85 +43,89 @@ pub fn excuses(
         );
     }
     for rule in options.ignore.matching(finding, now) {
-        let excuse = |path| Excuse {
+        let to_match = |path| IgnoreMatch {
             by: IgnoredBy::Config,
             reason: rule.reason.clone(),
             path,
         };
         if rule.fields.is_empty() {
-            excuses.push(excuse(FieldPath::default()));
+            found.push(to_match(FieldPath::default()));
         } else if finding.kind == Kind::Changed {
-            excuses.extend(rule.fields.iter().cloned().map(excuse));
+            found.extend(rule.fields.iter().cloned().map(to_match));
         }
     }
     if !options.driftignore.is_empty() {
-        excuses.extend(from_driftignore(detection, &options.driftignore));
+        found.extend(from_driftignore(detection, &options.driftignore));
     }
-    excuses
+    found
 }
 
 fn from_configuration(
     Detection { finding, .. }: &Detection,
     module: &IgnoreChanges,
-) -> Vec<Excuse> {
+) -> Vec<IgnoreMatch> {
     let address = Address::parse(finding.address.as_deref().unwrap_or_default());
     let dialect = finding.provider.dialect();
-    let listed = module.of(&address).iter().map(|FieldPath(steps)| Excuse {
-        by: IgnoredBy::IgnoreChanges,
-        reason: format!(
-            "ignore_changes = {}",
-            if steps.is_empty() {
-                "all".into()
-            } else {
-                format!("[{}]", steps.join("."))
-            }
-        ),
-        path: FieldPath(match &steps[..] {
-            // An exclusive list is compared record by record, and these are all of its fields.
-            [only] if dialect.exclusive_list_field() == Some(only) => Vec::new(),
-            [first, rest @ ..] => [&[dialect.compared_field(first).to_owned()], rest].concat(),
-            [] => Vec::new(),
-        }),
-    });
+    let listed = module
+        .of(&address)
+        .iter()
+        .map(|FieldPath(steps)| IgnoreMatch {
+            by: IgnoredBy::IgnoreChanges,
+            reason: format!(
+                "ignore_changes = {}",
+                if steps.is_empty() {
+                    "all".into()
+                } else {
+                    format!("[{}]", steps.join("."))
+                }
+            ),
+            path: FieldPath(match &steps[..] {
+                // This attribute holds all of an exclusive list's records, so ignoring it ignores every
+                // field.
+                [only] if dialect.exclusive_list_field() == Some(only) => Vec::new(),
+                [first, rest @ ..] => [&[dialect.compared_field(first).to_owned()], rest].concat(),
+                [] => Vec::new(),
+            }),
+        });
     listed.collect()
 }
 
-fn from_driftignore(detection: &Detection, file: &DriftIgnore) -> Vec<Excuse> {
+fn from_driftignore(detection: &Detection, file: &DriftIgnore) -> Vec<IgnoreMatch> {
     let (resource_type, ids) = driftctl_ids(&detection.evidence.subject);
     let paths = match detection.finding.kind {
         Kind::Changed => detection.finding.fields.iter().flat_map(leaves).collect(),
         _ => vec![Vec::new()],
     };
-    let excuse = |steps: Vec<String>| {
+    let to_match = |steps: Vec<String>| {
         let field: String = steps.iter().flat_map(|step| [".", step]).collect();
-        let line = file.hiding(ids.iter().map(|id| format!("{resource_type}.{id}{field}")))?;
-        Some(Excuse {
+        let line =
+            file.matching_line(ids.iter().map(|id| format!("{resource_type}.{id}{field}")))?;
+        Some(IgnoreMatch {
             by: IgnoredBy::Driftignore,
             reason: line.to_owned(),
             path: FieldPath(steps),
         })
     };
-    paths.into_iter().filter_map(excuse).collect()
+    paths.into_iter().filter_map(to_match).collect()
 }
 
-/// The field itself or, for a block or a map, each of its members.
+/// The path of the field or, for a block or a map, of each of its keys.
 fn leaves(diff: &FieldDiff) -> Vec<Vec<String>> {
     let sides = [&diff.expected, &diff.actual]
         .into_iter()
         .filter_map(Value::as_object);
-    let members: BTreeSet<&String> = sides.flat_map(|members| members.keys()).collect();
-    if members.is_empty() {
+    let keys: BTreeSet<&String> = sides.flat_map(|map| map.keys()).collect();
+    if keys.is_empty() {
         vec![vec![diff.field.clone()]]
     } else {
-        members
-            .into_iter()
-            .map(|member| vec![diff.field.clone(), member.clone()])
+        keys.into_iter()
+            .map(|key| vec![diff.field.clone(), key.clone()])
             .collect()
     }
 }
 
-impl Excuse {
-    /// The difference with the excused place taken out of both sides; `None` if it lies elsewhere.
+impl IgnoreMatch {
+    /// Removes the ignored path from both sides of `diff`. `None` if the sides do not differ there.
     pub fn without(&self, diff: &FieldDiff) -> Option<FieldDiff> {
         let steps = match &self.path.0[..] {
             [] => &[],
@@ -137,20 +142,22 @@ impl Excuse {
     }
 }
 
+/// Moves the values at `steps` out of `value` and into `taken`, each with its path.
 fn take(value: &mut Value, steps: &[String], at: &str, taken: &mut Vec<(String, Value)>) {
     let Some((step, rest)) = steps.split_first() else {
         return taken.extend((!value.is_null()).then(|| (at.to_owned(), value.take())));
     };
     let is_map = Provider::dialects().any(|dialect| dialect.attributes.tags.field == at);
     match value {
-        // Terraform indexes a block that appears once, which is held here without its list.
-        Value::Object(members) if step == "0" && !is_map => take(value, rest, at, taken),
-        Value::Object(members) => members.retain(|key, member| {
-            let is_meant = fits(step, Some(key));
-            if is_meant {
-                take(member, rest, &format!("{at}.{key}"), taken);
+        // Terraform addresses a single nested block as `[0]`, but it is stored here without the
+        // list.
+        Value::Object(entries) if step == "0" && !is_map => take(value, rest, at, taken),
+        Value::Object(entries) => entries.retain(|key, entry| {
+            let is_match = fits(step, Some(key));
+            if is_match {
+                take(entry, rest, &format!("{at}.{key}"), taken);
             }
-            !(is_meant && rest.is_empty())
+            !(is_match && rest.is_empty())
         }),
         Value::Array(items) => {
             if let Some(item) = step

@@ -2,36 +2,36 @@
 
 use zonedrift_model::{Kind, Part, Reading, RecordData, RecordKey, Severity, ZoneId};
 
-use super::changed::attributed;
+use super::changed::nest_under_exclusive_list;
+use super::checker::Checker;
 use super::conflict;
 use super::draft::{Draft, Problem};
-use super::pass::Pass;
 use crate::compare::Fields;
-use crate::estate::{Owned, ZoneScope};
+use crate::estate::{Claimed, ZoneScope};
 
-pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
-    let records = pass.estate.records(zone);
-    for (key, claims, live) in scope.claims.beside(records.found()) {
-        let owners_disagree = conflict::check(pass, zone, scope, key, &claims);
+pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
+    let records = checker.estate.records(zone);
+    for (key, claims, live) in scope.claims.with_live(records.found()) {
+        let owners_disagree = conflict::check(checker, zone, scope, key, &claims);
         if matches!(records, Reading::Unreadable(())) {
             continue;
         }
         for claim in &claims {
             match live {
-                None => missing(pass, zone, key, claim, matches!(records, Reading::Gone)),
-                // With two expectations there is no saying which the cloud should match.
+                None => missing(checker, zone, key, claim, matches!(records, Reading::Gone)),
+                // If the owners disagree, there is no single expected value to compare with.
                 Some(_) if owners_disagree => {}
-                Some(live) => changed(pass, zone, key, claim, &live.data),
+                Some(live) => changed(checker, zone, key, claim, &live.data),
             }
         }
     }
 }
 
 fn missing(
-    pass: &mut Pass<'_>,
+    checker: &mut Checker<'_>,
     zone: &ZoneId,
     key: &RecordKey,
-    claim: &Owned<'_, RecordData>,
+    claim: &Claimed<'_, RecordData>,
     zone_gone: bool,
 ) {
     let message = if zone_gone {
@@ -40,41 +40,41 @@ fn missing(
         "The record is in the state, but not in its zone."
     };
     let fields = Fields::of_record(zone.provider(), key, claim.value).all_missing();
-    let problem =
-        Problem::new(Severity::Critical, message).showing(attributed(claim.owner, fields));
-    pass.raise(draft(pass, Kind::Missing, zone, key, claim), problem);
+    let problem = Problem::new(Severity::Critical, message)
+        .with_fields(nest_under_exclusive_list(claim.owner, fields));
+    checker.report(draft(checker, Kind::Missing, zone, key, claim), problem);
 }
 
 fn changed(
-    pass: &mut Pass<'_>,
+    checker: &mut Checker<'_>,
     zone: &ZoneId,
     key: &RecordKey,
-    claim: &Owned<'_, RecordData>,
+    claim: &Claimed<'_, RecordData>,
     live: &RecordData,
 ) {
     if std::ptr::eq(claim.value, live) || claim.value == live {
         return;
     }
     let fields = |data| Fields::of_record(zone.provider(), key, data);
-    let draft = draft(pass, Kind::Changed, zone, key, claim);
-    let differences = pass.differences(
+    let draft = draft(checker, Kind::Changed, zone, key, claim);
+    let differences = checker.differences(
         claim.owner,
         &draft.subject,
         &fields(claim.value),
         &fields(live),
     );
-    pass.raise_changed(draft, claim.owner, differences);
+    checker.report_changed(draft, claim.owner, differences);
 }
 
 fn draft<'a>(
-    pass: &Pass<'_>,
+    checker: &Checker<'_>,
     kind: Kind,
     zone: &ZoneId,
     key: &RecordKey,
-    claim: &Owned<'a, RecordData>,
+    claim: &Claimed<'a, RecordData>,
 ) -> Draft<'a> {
     let mut draft = Draft::for_record(kind, zone, key);
-    draft.needs.extend(pass.estate.needs_to_identify(zone));
+    draft.needs.extend(checker.estate.needs_to_identify(zone));
     draft
         .owned_by(claim.owner)
         .needing(Part::Records(zone.clone()))

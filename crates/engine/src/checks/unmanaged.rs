@@ -6,21 +6,22 @@ use zonedrift_model::{
     Kind, Need, ObjectId, Part, Reading, RecordSet, ServiceRecord, Severity, ZoneId,
 };
 
+use super::checker::Checker;
 use super::draft::{Draft, Problem};
 use super::external_dns::Markers;
-use super::pass::Pass;
 use crate::compare::Fields;
 use crate::estate::{Estate, ZoneScope};
 
-pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
-    let (estate, claims) = (pass.estate, &scope.claims);
+pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
+    let estate = checker.estate;
+    let claims = &scope.claims;
     let Reading::Found(records) = estate.records(zone) else {
         return;
     };
     let details = estate.zone(zone).found();
     let mut unclaimed = claims
         .unclaimed(records)
-        .filter(|set| !scope.comes_with_zone(&set.key))
+        .filter(|set| !scope.is_apex_ns_or_soa(&set.key))
         .peekable();
     // The next apply of an exclusive list deletes other writers' records too.
     let allows_other_writers = scope.exclusive_lists.is_empty();
@@ -31,9 +32,11 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     let markers = Markers::new(
         records,
         zone.provider().escapes(),
-        &pass.options.external_dns,
+        &checker.options.external_dns,
     );
-    let routed: HashSet<_> = (claims.keys().filter(|key| key.set_identifier.is_some()))
+    let routed: HashSet<_> = claims
+        .keys()
+        .filter(|key| key.set_identifier.is_some())
         .map(|key| (&key.name, &key.record_type))
         .collect();
 
@@ -45,31 +48,32 @@ pub fn check(pass: &mut Pass<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
         let mut draft =
             Draft::for_record(Kind::Unmanaged, zone, key).needing(Part::Records(zone.clone()));
         draft.needs.insert(Need::AllStates);
-        draft
-            .needs
-            .extend(estate.needs_to_rule_out_other_spellings(zone));
+        draft.needs.extend(estate.needs_to_rule_out_other_ids(zone));
         let is_sibling = routed.contains(&(&key.name, &key.record_type));
-        let is_in_doubt = !is_sibling && may_belong_to_service_zone(zone, scope, set);
-        if is_in_doubt || details.is_some() && scope.declared.is_none() {
-            // Only the details say that the zone is not another service's.
+        let may_be_service_zone = !is_sibling && may_belong_to_service_zone(zone, scope, set);
+        if may_be_service_zone || details.is_some() && scope.declared.is_none() {
+            // Only the zone's details show whether another service owns it.
             draft = draft.needing(Part::Object(ObjectId::Zone(zone.clone())));
         }
         let fields = Fields::of_record(zone.provider(), key, &set.data).all_unexpected();
-        let problem = problem(scope, set, is_sibling).showing(fields);
-        pass.raise(draft, problem.fixed_by(estate.record_owner(zone, key)));
+        let problem = problem(scope, set, is_sibling).with_fields(fields);
+        checker.report(draft, problem.fixed_by(estate.record_owner(zone, key)));
     }
 }
 
-/// A traffic policy, a managed certificate or a hosting service accounts for it.
+/// Whether a traffic policy, a managed certificate or a hosting service owns the record.
 fn belongs_to_a_service(estate: &Estate<'_>, set: &RecordSet) -> bool {
-    let has =
-        |sort: fn(_) -> ServiceRecord| estate.service_records.contains(&sort(set.key.name.clone()));
+    let has = |variant: fn(_) -> ServiceRecord| {
+        estate
+            .service_records
+            .contains(&variant(set.key.name.clone()))
+    };
     set.from_traffic_policy
         || set.key.is("CNAME") && has(ServiceRecord::Cname)
         || (set.key.is("CNAME") || set.data.alias.is_some()) && has(ServiceRecord::CnameOrAlias)
 }
 
-/// Whether the record suggests that its zone was made, and is written, by another service.
+/// Whether the record suggests that another service created and manages its zone.
 pub fn may_belong_to_service_zone(zone: &ZoneId, scope: &ZoneScope<'_>, set: &RecordSet) -> bool {
     let looks_like_it = zone.provider().dialect().records.may_belong_to_service;
     scope.declared.is_none() && scope.exclusive_lists.is_empty() && looks_like_it(set)

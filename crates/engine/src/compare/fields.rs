@@ -9,6 +9,7 @@ use zonedrift_model::{FieldDiff, Provider, RecordData, RecordKey, Settings, Seve
 
 use crate::rules::unset::is_unset;
 
+/// The attributes of one side of a comparison. Unset attributes are left out.
 pub struct Fields<'a> {
     values: Map<String, Value>,
     record_type: &'a str,
@@ -72,7 +73,7 @@ impl<'a> Fields<'a> {
         self.values.keys().map(String::as_str)
     }
 
-    /// The fields that are not spelled alike, in order.
+    /// The names of the fields whose raw values differ, sorted.
     pub fn differing(&'a self, other: &'a Fields<'_>) -> impl Iterator<Item = &'a str> {
         let names = BTreeSet::from_iter(self.names().chain(other.names()));
         names
@@ -93,7 +94,7 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Every field as expected, with nothing on the actual side.
+    /// A diff for each field, as if the resource were missing from the cloud.
     pub fn all_missing(self) -> Vec<FieldDiff> {
         let diff = |(field, expected)| FieldDiff {
             field,
@@ -103,7 +104,7 @@ impl<'a> Fields<'a> {
         self.values.into_iter().map(diff).collect()
     }
 
-    /// Every field as actual, with nothing on the expected side.
+    /// A diff for each field, as if the resource were missing from the state.
     pub fn all_unexpected(self) -> Vec<FieldDiff> {
         let diff = |(field, actual)| FieldDiff {
             field,
@@ -114,7 +115,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// A change is as bad as its worst field.
+/// The highest severity among the changed fields.
 pub fn severity_of(provider: Provider, differences: &[FieldDiff]) -> Severity {
     let attributes = &provider.dialect().attributes;
     let of_field = |diff: &FieldDiff| match diff.field.as_str() {

@@ -1,4 +1,4 @@
-//! Compares two spellings of one resource, field by field, by what they mean.
+//! Compares two versions of a resource field by field, after applying the equivalence rules.
 
 mod fields;
 mod parse;
@@ -16,22 +16,23 @@ use crate::rules::{Role, Rule, RuleSet};
 #[derive(Debug, Default)]
 pub struct Comparison {
     pub differences: Vec<FieldDiff>,
-    /// Each listed rule without which a field would differ, with the spellings that it reconciled.
-    pub forgiven: Vec<(&'static str, FieldDiff)>,
+    /// The cosmetic differences, each with a rule that was needed to make the values equal.
+    pub cosmetic_diffs: Vec<(&'static str, FieldDiff)>,
 }
 
+/// Separates real differences from cosmetic ones.
 pub fn compare(expected: &Fields<'_>, actual: &Fields<'_>, rules: &RuleSet) -> Comparison {
     compare_listing(expected, actual, rules, |rule| rule.role == Role::Listed)
 }
 
-/// Whether they mean the same.
+/// Whether the two sides have no real differences.
 pub fn agree(a: &Fields<'_>, b: &Fields<'_>, rules: &RuleSet) -> bool {
     compare_listing(a, b, rules, |_| false)
         .differences
         .is_empty()
 }
 
-/// With the caller's choice of the rules to list.
+/// Like [`compare`], but the caller chooses which rules are reported.
 pub fn compare_listing(
     expected: &Fields<'_>,
     actual: &Fields<'_>,
@@ -58,12 +59,12 @@ pub fn compare_listing(
             let without = |side: &Side<'_>| side.rewritten(others(), &mut BTreeSet::new());
             let (left, right) = (without(&expected), without(&actual));
             if left != right {
-                let (expected, actual) = match left.only_differing_member(&right) {
-                    Some(member) => (&expected.value[member], &actual.value[member]),
+                let (expected, actual) = match left.only_differing_field(&right) {
+                    Some(nested) => (&expected.value[nested], &actual.value[nested]),
                     None => (expected.value, actual.value),
                 };
                 comparison
-                    .forgiven
+                    .cosmetic_diffs
                     .push((rule.id, diff(field, expected, actual)));
             }
         }
@@ -93,7 +94,7 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// Applies `rules` in turn, noting in `used` those that changed something.
+    /// Applies `rules` in order, and adds those that changed something to `used`.
     fn rewritten(
         &self,
         rules: impl Iterator<Item = &'static Rule>,

@@ -1,5 +1,5 @@
-//! Parses an attribute's value into a [`Term`]. What a string means follows from the name of the
-//! attribute that holds it.
+//! Parses an attribute's value into a [`Term`]. The attribute's name determines how strings are
+//! interpreted.
 
 use serde_json::Value;
 use zonedrift_model::rule::{Context, Term};
@@ -18,8 +18,8 @@ pub fn parse(attribute: &str, value: &Value, context: &Context<'_>) -> Term {
             )
         }
         _ if is_unset(value) => Term::Unset,
-        Value::Object(members) => {
-            let set = members.iter().filter(|(_, value)| !is_unset(value));
+        Value::Object(fields) => {
+            let set = fields.iter().filter(|(_, value)| !is_unset(value));
             Term::Block(
                 set.map(|(name, value)| (name.clone(), parse(name, value, context)))
                     .collect(),

@@ -1,4 +1,4 @@
-//! Findings as people read them, for reports, alerts and pages alike.
+//! Formatting of findings that reports, alerts and the dashboard share.
 
 pub mod rows;
 

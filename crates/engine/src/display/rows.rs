@@ -1,4 +1,4 @@
-//! Field values as lines for people, with expected lined up against actual.
+//! Formats field values as lines of text, with expected and actual side by side.
 
 use std::collections::BTreeSet;
 
@@ -17,10 +17,12 @@ impl Row {
     }
 }
 
+/// Lines up the two sides of a diff: by key for a block, and otherwise with the changed lines
+/// first.
 pub fn rows(diff: &FieldDiff) -> Vec<Row> {
     if let (Value::Object(ours), Value::Object(theirs)) = (&diff.expected, &diff.actual) {
         let names: BTreeSet<&String> = ours.keys().chain(theirs.keys()).collect();
-        let line = |side: &Value, name: &str| member(name, side.get(name)?, is_map(&diff.field));
+        let line = |side: &Value, name: &str| entry_of(&diff.field, name, side.get(name)?);
         let rows = names.iter().map(|name| Row {
             expected: line(&diff.expected, name),
             actual: line(&diff.actual, name),
@@ -29,13 +31,10 @@ pub fn rows(diff: &FieldDiff) -> Vec<Row> {
             .filter(|row| row.expected.is_some() || row.actual.is_some())
             .collect();
     }
-    let (expected, actual) = (
-        lines(&diff.field, &diff.expected),
-        lines(&diff.field, &diff.actual),
-    );
-    let (expected, actual): (BTreeSet<_>, BTreeSet<_>) =
-        (expected.into_iter().collect(), actual.into_iter().collect());
-    let (mut removed, mut added) = (expected.difference(&actual), actual.difference(&expected));
+    let expected = BTreeSet::from_iter(lines(&diff.field, &diff.expected));
+    let actual = BTreeSet::from_iter(lines(&diff.field, &diff.actual));
+    let mut removed = expected.difference(&actual);
+    let mut added = actual.difference(&expected);
     let changed = std::iter::from_fn(|| {
         Some(Row {
             expected: removed.next().cloned(),
@@ -50,19 +49,20 @@ pub fn rows(diff: &FieldDiff) -> Vec<Row> {
     changed.chain(kept).collect()
 }
 
+/// One line for each item or key of a value.
 pub fn lines(field: &str, value: &Value) -> Vec<String> {
     match value {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().map(inline).collect(),
-        Value::Object(members) => members
+        Value::Object(entries) => entries
             .iter()
-            .filter_map(|(name, value)| member(name, value, is_map(field)))
+            .filter_map(|(name, value)| entry_of(field, name, value))
             .collect(),
         scalar => vec![inline(scalar)],
     }
 }
 
-/// One side of each field that has it, a field to a line.
+/// Formats one side of the diffs, one field per line, skipping null values.
 pub fn side(fields: &[FieldDiff], pick: fn(&FieldDiff) -> &Value) -> String {
     let set = fields.iter().filter(|diff| !pick(diff).is_null());
     let line = |diff: &FieldDiff| {
@@ -75,17 +75,29 @@ pub fn side(fields: &[FieldDiff], pick: fn(&FieldDiff) -> &Value) -> String {
     Vec::from_iter(set.map(line)).join("\n")
 }
 
-/// In a map of the user's own, an empty value is a value.
+/// Whether the field holds tags or labels, where an empty value is significant.
 fn is_map(field: &str) -> bool {
     Provider::dialects().any(|dialect| dialect.attributes.tags.field == field)
 }
 
-fn member(name: &str, value: &Value, even_if_empty: bool) -> Option<String> {
-    let shown = inline(value);
-    (even_if_empty || !shown.is_empty()).then(|| format!("{} = {shown}", printable(name)))
+fn entry_of(field: &str, name: &str, value: &Value) -> Option<String> {
+    if is_map(field) {
+        Some(assignment(name, &inline(value)))
+    } else {
+        entry_if_set(name, value)
+    }
 }
 
-/// Empty for a value with nothing set in it.
+fn entry_if_set(name: &str, value: &Value) -> Option<String> {
+    let shown = inline(value);
+    (!shown.is_empty()).then(|| assignment(name, &shown))
+}
+
+fn assignment(name: &str, shown: &str) -> String {
+    format!("{} = {shown}", printable(name))
+}
+
+/// Formats a value on one line. Returns an empty string if nothing in it is set.
 fn inline(value: &Value) -> String {
     let enclosed = |open, parts: Vec<String>, close| {
         if parts.is_empty() {
@@ -98,11 +110,11 @@ fn inline(value: &Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => printable(text),
         Value::Array(items) => enclosed('[', items.iter().map(inline).collect(), ']'),
-        Value::Object(members) => enclosed(
+        Value::Object(entries) => enclosed(
             '{',
-            members
+            entries
                 .iter()
-                .filter_map(|(name, value)| member(name, value, false))
+                .filter_map(|(name, value)| entry_if_set(name, value))
                 .collect(),
             '}',
         ),

@@ -1,4 +1,4 @@
-//! Who declares each record of one zone.
+//! An index of which resources declare each record in one zone.
 
 use std::cmp::Ordering;
 use std::ptr;
@@ -8,49 +8,52 @@ use zonedrift_model::{
     Declared, DnsName, RecordData, RecordKey, RecordSet, Records, Resource, Shared,
 };
 
-use super::owner::{Owned, Owner, claim};
+use super::owner::{Claimed, Owner, claim};
 
-/// Resources that follow each other in one state, and declare records in one zone.
-pub type Run<'a> = (&'a str, &'a [Resource]);
+/// A state's name, and consecutive resources in it that declare records in the same zone.
+pub type ResourceGroup<'a> = (&'a str, &'a [Resource]);
 
+/// The records that the states declare in one zone.
 #[derive(Clone, Default)]
 pub struct Claims<'a> {
-    pub runs: Vec<Run<'a>>,
-    /// Completes the names that a state holds relative to it.
+    pub groups: Vec<ResourceGroup<'a>>,
+    /// The zone's name, which is appended to relative record names.
     pub apex: Option<DnsName>,
-    /// By key, then by state and address. Made when needed, since an evaluation looks into few zones.
+    /// Sorted by key, then by state and address. Built lazily, since most evaluations compare few
+    /// zones.
     index: OnceLock<Vec<Entry>>,
 }
 
-/// It holds positions, since a reference in a cell would fix the lifetime of the whole estate.
+/// Stores indexes, since a reference inside `OnceLock` would make the estate's lifetime invariant.
 #[derive(Clone)]
 struct Entry {
     set: Shared<RecordSet>,
-    run: u32,
+    group: u32,
     resource: u32,
 }
 
 impl<'a> Claims<'a> {
-    pub fn of(&self, key: &RecordKey) -> Vec<Owned<'_, RecordData>> {
+    pub fn of(&self, key: &RecordKey) -> Vec<Claimed<'_, RecordData>> {
         let index = self.index();
         let rest = &index[index.partition_point(|entry| entry.set.key < *key)..];
         self.owned(rest.iter().take_while(|entry| entry.set.key == *key))
     }
 
     /// Each key once, with its owners.
-    pub fn iter(&self) -> impl Iterator<Item = (&RecordKey, Vec<Owned<'_, RecordData>>)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&RecordKey, Vec<Claimed<'_, RecordData>>)> {
         self.by_key()
             .map(|entries| (&entries[0].set.key, self.owned(entries)))
     }
 
-    /// The same, each with the live set of that key. Both sides are sorted, so nothing is searched.
-    pub fn beside<'r>(
+    /// Like [`Self::iter`], with the live record set for each key. Both sides are sorted, so this
+    /// is a merge join.
+    pub fn with_live<'r>(
         &self,
         records: Option<&'r Records>,
     ) -> impl Iterator<
         Item = (
             &RecordKey,
-            Vec<Owned<'_, RecordData>>,
+            Vec<Claimed<'_, RecordData>>,
             Option<&'r RecordSet>,
         ),
     > {
@@ -90,7 +93,7 @@ impl<'a> Claims<'a> {
     fn owned<'s>(
         &'s self,
         entries: impl IntoIterator<Item = &'s Entry>,
-    ) -> Vec<Owned<'s, RecordData>> {
+    ) -> Vec<Claimed<'s, RecordData>> {
         let mut claims = Vec::new();
         entries
             .into_iter()
@@ -99,33 +102,34 @@ impl<'a> Claims<'a> {
     }
 
     fn owner(&self, entry: &Entry) -> Owner<'a> {
-        let (state, resources) = self.runs[entry.run as usize];
+        let (state, resources) = self.groups[entry.group as usize];
         Owner::new(state, &resources[entry.resource as usize])
     }
 
     fn index(&self) -> &[Entry] {
         self.index.get_or_init(|| {
             let mut entries = Vec::new();
-            for (run, (_, resources)) in (0..).zip(&self.runs) {
+            for (group, (_, resources)) in (0..).zip(&self.groups) {
                 for (resource, declaring) in (0..).zip(*resources) {
-                    entries.extend(
-                        self.sets_of(declaring)
-                            .map(|set| Entry { set, run, resource }),
-                    );
+                    entries.extend(self.sets_of(declaring).map(|set| Entry {
+                        set,
+                        group,
+                        resource,
+                    }));
                 }
             }
-            let rank = |entry: &Entry| self.owner(entry).rank();
+            let sort_key = |entry: &Entry| self.owner(entry).sort_key();
             entries.sort_by(|a, b| {
                 a.set
                     .key
                     .cmp(&b.set.key)
-                    .then_with(|| rank(a).cmp(&rank(b)))
+                    .then_with(|| sort_key(a).cmp(&sort_key(b)))
             });
             entries
         })
     }
 
-    /// Under their full names.
+    /// The record sets that a resource declares, with fully qualified names.
     fn sets_of(&self, resource: &Resource) -> impl Iterator<Item = Shared<RecordSet>> {
         let (sets, relative) = match &resource.declared {
             Declared::Record { set, relative, .. } => (std::slice::from_ref(set), *relative),
@@ -145,7 +149,7 @@ impl<'a> Claims<'a> {
     }
 }
 
-/// A record that has not drifted is one allocation for both sides, and need not be looked into.
+/// Compares keys. An undrifted record is interned, so pointer equality is a fast path.
 fn order(a: &RecordKey, b: &RecordKey) -> Ordering {
     if ptr::eq(a, b) {
         Ordering::Equal

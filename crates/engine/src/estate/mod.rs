@@ -1,14 +1,14 @@
-//! What the states declare, indexed by cloud identity, beside what the clouds hold.
+//! An index of what the states declare, by cloud id, with access to the matching live data.
 
 mod claims;
 mod owner;
 mod ownership;
 mod public_zones;
 mod references;
-mod secrecy;
-mod spellings;
+mod sensitivity;
 mod state_anomalies;
 mod unread_states;
+mod zone_ids;
 mod zone_scope;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,32 +20,36 @@ use zonedrift_model::{
     ZoneId, digest,
 };
 
-use self::claims::Run;
+use self::claims::ResourceGroup;
 use self::owner::claim;
-pub use self::owner::{Owned, Owner};
+pub use self::owner::{Claimed, Owner};
 pub use self::references::References;
-pub use self::secrecy::Secrecy;
+pub use self::sensitivity::Sensitivity;
 use self::unread_states::UnreadStates;
-pub use self::unread_states::is_confined;
+pub use self::unread_states::is_limited_to_known_zones;
 pub use self::zone_scope::ZoneScope;
 
-/// An unreadable state's last snapshot still counts here. That keeps its zones in scope and its
-/// records owned, while any finding that needs the state itself is withheld.
+/// The indexed contents of an [`Inventory`]: everything that is declared, and everything that is
+/// live.
+///
+/// An unreadable state's last snapshot is still used. That keeps its zones in scope and its records
+/// owned, while any finding that needs the state itself is withheld.
 pub struct Estate<'a> {
     pub(crate) inventory: &'a Inventory,
     pub(crate) zones: BTreeMap<&'a ZoneId, ZoneScope<'a>>,
-    pub(crate) objects: BTreeMap<&'a ObjectId, Vec<Owned<'a, DeclaredObject>>>,
-    pub(crate) associations: BTreeMap<(&'a ZoneId, &'a str), Vec<Owned<'a, ()>>>,
-    /// The CNAMEs that declared certificates and authorizations ask for, and what hosting services write.
+    pub(crate) objects: BTreeMap<&'a ObjectId, Vec<Claimed<'a, DeclaredObject>>>,
+    pub(crate) associations: BTreeMap<(&'a ZoneId, &'a str), Vec<Claimed<'a, ()>>>,
+    /// The validation CNAMEs of declared certificates and authorizations, and the records that
+    /// hosting services create.
     pub(crate) service_records: BTreeSet<ServiceRecord>,
-    /// The zones that some state names with a number.
+    /// The zones that some state refers to by a numeric id or project number.
     pub(crate) numbered_zones: Vec<&'a ZoneId>,
     zones_by_name: BTreeMap<DnsName, Vec<&'a ZoneId>>,
     pub(crate) sensitive_sets: OnceLock<BTreeSet<RecordKey>>,
     pub(crate) unread_states: UnreadStates<'a>,
 }
 
-/// What the latest current read says. Why something is unreadable is reported with its source.
+/// An up-to-date reading. It omits the cause of a failure, which is reported with the source.
 pub type Current<T> = Reading<T, ()>;
 
 impl<'a> Estate<'a> {
@@ -69,18 +73,18 @@ impl<'a> Estate<'a> {
             estate
                 .service_records
                 .extend(declared.service_records.iter().cloned());
-            for run in declared.resources.chunk_by(are_alike) {
-                match &run[0].declared {
+            for group in declared.resources.chunk_by(can_be_grouped) {
+                match &group[0].declared {
                     Declared::Record { zone, .. } | Declared::ExclusiveRecords { zone, .. } => {
-                        estate.add_records(zone, (state, run));
+                        estate.add_records(zone, (state, group));
                     }
-                    _ => others.extend(run.iter().map(|resource| Owner::new(state, resource))),
+                    _ => others.extend(group.iter().map(|resource| Owner::new(state, resource))),
                 }
             }
         }
-        others.sort_by_key(Owner::rank);
+        others.sort_by_key(Owner::sort_key);
         others.into_iter().for_each(|owner| estate.add_other(owner));
-        estate.merge_spellings();
+        estate.merge_zone_ids();
 
         let names: Vec<_> = estate.zones.keys().map(|id| estate.zone_name(id)).collect();
         for ((&id, scope), name) in estate.zones.iter_mut().zip(names) {
@@ -97,15 +101,15 @@ impl<'a> Estate<'a> {
         estate
     }
 
-    fn add_records(&mut self, zone: &'a ZoneId, run @ (state, resources): Run<'a>) {
+    fn add_records(&mut self, zone: &'a ZoneId, group @ (state, resources): ResourceGroup<'a>) {
         let first = &resources[0];
         let scope = self.bring_into_scope(zone, Owner::new(state, first));
-        scope.claims.runs.push(run);
+        scope.claims.groups.push(group);
         if let Declared::ExclusiveRecords { .. } = first.declared {
             scope.exclusive_lists.push(Owner::new(state, first));
         }
-        scope.has_secrets |= !first.sensitive.is_empty();
-        // This stands only if neither the cloud nor a zone resource gives the name.
+        scope.has_sensitive_values |= !first.sensitive.is_empty();
+        // A fallback, used only if neither the cloud nor a zone resource gives the name.
         scope.name = scope
             .name
             .take()
@@ -148,8 +152,8 @@ impl<'a> Estate<'a> {
             .cloned()
     }
 
-    /// The zones, public or private, that `name` lies in, the nearest first.
-    pub(crate) fn zones_over<'s>(
+    /// The public and private zones that contain `name`, closest first.
+    pub(crate) fn zones_containing<'s>(
         &'s self,
         name: &DnsName,
     ) -> impl Iterator<Item = (&'a ZoneId, &'s ZoneScope<'a>)> + use<'a, 's> {
@@ -160,7 +164,7 @@ impl<'a> Estate<'a> {
         ids.filter_map(|&id| Some((id, self.zones.get(id)?)))
     }
 
-    /// Whether what a finding about `subject` needs has been read.
+    /// Whether `need` has been read, for a finding about `subject`.
     pub(crate) fn covers(&self, need: &Need, subject: &Subject) -> bool {
         match (need, subject) {
             (Need::AllStates, Subject::Record(zone, _)) => self.knows_all_owners_in(zone),
@@ -177,7 +181,7 @@ impl<'a> Estate<'a> {
         }
     }
 
-    /// `pick` takes the expected sort of content out of the part.
+    /// The part's up-to-date reading. `pick` extracts the expected variant of its content.
     pub(crate) fn current<T>(
         &self,
         part: &Part,
@@ -221,7 +225,7 @@ impl<'a> Estate<'a> {
             })
     }
 
-    pub(crate) fn claims(&self, zone: &ZoneId, key: &RecordKey) -> Vec<Owned<'_, RecordData>> {
+    pub(crate) fn claims(&self, zone: &ZoneId, key: &RecordKey) -> Vec<Claimed<'_, RecordData>> {
         self.zones
             .get(zone)
             .map_or_else(Vec::new, |scope| scope.claims.of(key))
@@ -230,7 +234,7 @@ impl<'a> Estate<'a> {
     /// A digest of what is declared for `subject`, by one state or by all; `None` if nothing is.
     pub(crate) fn declaration(&self, subject: &Subject, state: Option<&str>) -> Option<String> {
         fn digest_of<T: serde::Serialize>(
-            claims: &[Owned<'_, T>],
+            claims: &[Claimed<'_, T>],
             state: Option<&str>,
         ) -> Option<String> {
             let own = claims
@@ -253,8 +257,9 @@ impl<'a> Estate<'a> {
     }
 }
 
-/// Whether both are records, of which one says all that the other could about their zone.
-fn are_alike(a: &Resource, b: &Resource) -> bool {
+/// Whether both are records with the same zone, accounts and sensitive attributes, so that they can
+/// be indexed as a group.
+fn can_be_grouped(a: &Resource, b: &Resource) -> bool {
     let (Declared::Record { zone: first, .. }, Declared::Record { zone: second, .. }) =
         (&a.declared, &b.declared)
     else {

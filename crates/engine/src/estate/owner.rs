@@ -6,8 +6,9 @@ use zonedrift_model::Resource;
 pub struct Owner<'a> {
     pub state: &'a str,
     pub resource: &'a Resource,
-    /// How many addresses before this one, in the same state, claim the same thing.
-    pub twin: usize,
+    /// How many earlier resources in the same state declare the same thing. Keeps finding ids
+    /// distinct.
+    pub duplicate_index: usize,
 }
 
 impl<'a> Owner<'a> {
@@ -15,27 +16,31 @@ impl<'a> Owner<'a> {
         Self {
             state,
             resource,
-            twin: 0,
+            duplicate_index: 0,
         }
     }
 
-    /// The order of the owners of one thing.
-    pub fn rank(&self) -> (&'a str, &'a str) {
+    /// The sort key for several owners of one record or object.
+    pub fn sort_key(&self) -> (&'a str, &'a str) {
         (self.state, &self.resource.address)
     }
 }
 
-pub struct Owned<'a, T> {
+/// A declared value, and the resource that declares it.
+pub struct Claimed<'a, T> {
     pub owner: Owner<'a>,
     pub value: &'a T,
 }
 
-/// Adds an owner, which must come in the order of [`Owner::rank`].
-pub fn claim<'a, T>(claims: &mut Vec<Owned<'a, T>>, owner: Owner<'a>, value: &'a T) {
+/// Appends a claim. Owners must be added in [`Owner::sort_key`] order.
+pub fn claim<'a, T>(claims: &mut Vec<Claimed<'a, T>>, owner: Owner<'a>, value: &'a T) {
     let earlier = claims.last().filter(|last| last.owner.state == owner.state);
-    let twin = earlier.map_or(0, |last| last.owner.twin + 1);
-    claims.push(Owned {
-        owner: Owner { twin, ..owner },
+    let duplicate_index = earlier.map_or(0, |last| last.owner.duplicate_index + 1);
+    claims.push(Claimed {
+        owner: Owner {
+            duplicate_index,
+            ..owner
+        },
         value,
     });
 }

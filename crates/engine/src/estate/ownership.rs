@@ -1,4 +1,4 @@
-//! Which state a finding is addressed to.
+//! Finds the state that is responsible for a finding, with its labels and working directory.
 
 use zonedrift_model::{
     Content, Labels, ObjectId, Part, Reading, RecordKey, RecordOwner, WorkingDirectory, ZoneId,
@@ -7,10 +7,13 @@ use zonedrift_model::{
 use super::{Estate, Owner};
 
 impl<'a> Estate<'a> {
-    /// The labels of `state` or, with none, of the state that has most to do with the zone.
+    /// The labels of `state`. Without one, those of the state that manages the zone, or else of the
+    /// first state with a record in it.
     pub(crate) fn labels(&self, state: Option<&str>, zone: Option<&ZoneId>) -> Labels {
-        let tenant = || self.zones.get(zone?)?.references.states.first().copied();
-        let state = state.or_else(|| self.manager_of(zone?)).or_else(tenant);
+        let first_with_records = || self.zones.get(zone?)?.references.states.first().copied();
+        let state = state
+            .or_else(|| self.manager_of(zone?))
+            .or_else(first_with_records);
         let settings = state.and_then(|state| self.inventory.settings(state));
         settings
             .map(|settings| settings.labels.clone())
@@ -43,7 +46,7 @@ impl<'a> Estate<'a> {
         }
     }
 
-    /// Where a record is declared or, if it is not, where it would have to be.
+    /// Where a record is declared or, if it is not, where it should be added.
     pub(crate) fn record_owner(&self, zone: &ZoneId, key: &RecordKey) -> Option<RecordOwner> {
         let declarer = self.claims(zone, key).first().map(|claim| claim.owner);
         let list = || self.zones.get(zone)?.exclusive_lists.first().copied();
@@ -67,7 +70,7 @@ impl<'a> Estate<'a> {
         }
     }
 
-    /// The state that has the zone's own resource.
+    /// The state that declares the zone itself.
     fn manager_of(&self, zone: &ZoneId) -> Option<&'a str> {
         Some(
             self.objects

@@ -1,4 +1,4 @@
-//! The watched zones that are, or may be, public, for looking names up in.
+//! Collects the watched zones that are or may be public, for DNS lookups.
 
 use zonedrift_model::{DnsName, Reading, ZoneId};
 
@@ -14,7 +14,7 @@ impl<'a> Estate<'a> {
         PublicDns::new(zones.collect())
     }
 
-    /// The zone under each name that it may have in public.
+    /// One entry for each name that the zone might have. Empty if it is private or gone.
     fn public_zones(&self, id: &'a ZoneId, scope: &ZoneScope<'a>) -> Vec<PublicZone<'a>> {
         let (described, assigned) = match self.zone(id) {
             Reading::Found(zone) => (Some(zone), Some(&zone.name_servers)),
@@ -41,7 +41,7 @@ impl<'a> Estate<'a> {
     }
 }
 
-/// A zone whose name could not be read may have any name that all its declared records end in.
+/// The zone's name or, if that is unknown, every suffix that all its declared records share.
 fn possible_names<'s>(scope: &'s ZoneScope<'_>) -> impl Iterator<Item = DnsName> + 's {
     let first = scope
         .name

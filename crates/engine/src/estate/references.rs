@@ -10,8 +10,8 @@ use super::owner::Owner;
 pub struct References<'a> {
     pub states: BTreeSet<&'a str>,
     accounts: BTreeSet<&'a String>,
-    /// Those that the config states, which outweigh any that are worked out.
-    pinned: BTreeSet<&'a String>,
+    /// Accounts that are set in the config, which override the inferred ones.
+    configured: BTreeSet<&'a String>,
     guessed: bool,
 }
 
@@ -24,7 +24,7 @@ impl<'a> References<'a> {
         }: Owner<'a>,
     ) {
         if self.states.insert(state) {
-            self.pinned.extend(
+            self.configured.extend(
                 inventory
                     .settings(state)
                     .and_then(|each| each.account.as_ref()),
@@ -37,9 +37,10 @@ impl<'a> References<'a> {
         }
     }
 
-    /// `neighbours` gives the ids of some other zones of the same states.
+    /// The account to read from. `neighbours` returns the ids of some other zones in the same
+    /// states.
     pub fn placement(&self, neighbours: impl FnOnce() -> Vec<String>) -> Placement {
-        match [&self.pinned, &self.accounts]
+        match [&self.configured, &self.accounts]
             .into_iter()
             .find(|accounts| !accounts.is_empty())
         {

@@ -1,28 +1,32 @@
-//! When a state that has vanished, emptied or changed lineage may be accepted.
+//! Decides when to accept a state that has vanished, been emptied or changed lineage.
 //!
-//! After `terraform destroy`, or a move to another state, nothing is left behind and nobody need be
-//! asked. Otherwise accepting it would flood with `unmanaged` and resolve real drift.
+//! After `terraform destroy` or a move to another state, no resources are left behind, so the
+//! change is accepted automatically. Otherwise accepting it would report many records as unmanaged
+//! and resolve real drift.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use zonedrift_model::{ObjectId, Reading, ZoneId};
 
-use super::{Estate, Owned};
+use super::{Claimed, Estate};
 
-pub type Leftovers<'a> = BTreeMap<&'a str, BTreeSet<String>>;
+pub type OrphansByState<'a> = BTreeMap<&'a str, BTreeSet<String>>;
 
 impl<'a> Estate<'a> {
-    /// For each doubted state, the addresses of what it used to declare and that is neither gone
-    /// nor declared anew. A state that has left nothing behind may be accepted.
-    pub fn leftovers(&self) -> Leftovers<'a> {
-        let doubted = (self.inventory.states())
+    /// For each state with an anomaly, the addresses of its former resources that may still exist
+    /// and that no state declares now. A state with none can be accepted.
+    pub fn leftovers(&self) -> OrphansByState<'a> {
+        let anomalous = self
+            .inventory
+            .states()
             .filter(|(_, state)| state.former.is_some() && state.condition.current_since.is_some());
-        let mut left: Leftovers<'a> = doubted.map(|(name, _)| (name, BTreeSet::new())).collect();
-        if left.is_empty() {
-            return left;
+        let mut orphans: OrphansByState<'a> =
+            anomalous.map(|(name, _)| (name, BTreeSet::new())).collect();
+        if orphans.is_empty() {
+            return orphans;
         }
         let inventory = self.inventory.without_former_states();
-        let successor = Estate::new(&inventory);
+        let if_accepted = Estate::new(&inventory);
         for (&zone, scope) in &self.zones {
             let records = self.records(zone);
             for (key, claims) in scope.claims.iter() {
@@ -31,15 +35,17 @@ impl<'a> Estate<'a> {
                     Reading::Gone => true,
                     Reading::Unreadable(()) => false,
                 };
-                if !is_gone && !scope.comes_with_zone(key) && successor.claims(zone, key).is_empty()
+                if !is_gone
+                    && !scope.is_apex_ns_or_soa(key)
+                    && if_accepted.claims(zone, key).is_empty()
                 {
-                    note(&mut left, &claims);
+                    add_orphans(&mut orphans, &claims);
                 }
             }
         }
         for (&id, claims) in &self.objects {
-            if !matches!(self.object(id), Reading::Gone) && !successor.objects.contains_key(id) {
-                note(&mut left, claims);
+            if !matches!(self.object(id), Reading::Gone) && !if_accepted.objects.contains_key(id) {
+                add_orphans(&mut orphans, claims);
             }
         }
         for (&(zone, vpc), claims) in &self.associations {
@@ -49,14 +55,14 @@ impl<'a> Estate<'a> {
                 // A zone that is out of scope is never read, and nothing is reported about it.
                 Reading::Unreadable(()) => self.zones.contains_key(zone),
             };
-            if is_attached && !successor.accounts_for(zone, vpc) {
-                note(&mut left, claims);
+            if is_attached && !if_accepted.declares_vpc(zone, vpc) {
+                add_orphans(&mut orphans, claims);
             }
         }
-        left
+        orphans
     }
 
-    fn accounts_for(&self, zone: &ZoneId, vpc: &str) -> bool {
+    fn declares_vpc(&self, zone: &ZoneId, vpc: &str) -> bool {
         let mut owners = self
             .objects
             .get(&ObjectId::Zone(zone.clone()))
@@ -67,9 +73,9 @@ impl<'a> Estate<'a> {
     }
 }
 
-fn note<T>(left: &mut Leftovers<'_>, claims: &[Owned<'_, T>]) {
-    for Owned { owner, .. } in claims {
-        if let Some(addresses) = left.get_mut(owner.state) {
+fn add_orphans<T>(orphans: &mut OrphansByState<'_>, claims: &[Claimed<'_, T>]) {
+    for Claimed { owner, .. } in claims {
+        if let Some(addresses) = orphans.get_mut(owner.state) {
             addresses.insert(owner.resource.address.to_string());
         }
     }

@@ -1,4 +1,4 @@
-//! Where a state that cannot be read might own a record.
+//! Tracks the unreadable states, and which zones they might own records in.
 
 use std::collections::BTreeSet;
 
@@ -8,10 +8,10 @@ use zonedrift_model::{Inventory, Observation, Part, SourceKind};
 pub struct UnreadStates<'a> {
     /// Some state or listing is unread.
     pub any: bool,
-    /// Nothing is known of one of them, so it might have records in any zone.
+    /// At least one of them might have records in any zone.
     pub could_be_anywhere: bool,
-    /// The others. Each is taken to touch only the zones that it touched when it was last read.
-    confined: BTreeSet<&'a str>,
+    /// The unread states that are assumed to use only the zones that they used when last read.
+    limited_to_known_zones: BTreeSet<&'a str>,
 }
 
 impl<'a> UnreadStates<'a> {
@@ -25,8 +25,8 @@ impl<'a> UnreadStates<'a> {
             };
             if !inventory.covers(&part) {
                 unread.any = true;
-                if is_confined(observation) {
-                    unread.confined.insert(&source.name);
+                if is_limited_to_known_zones(observation) {
+                    unread.limited_to_known_zones.insert(&source.name);
                 } else {
                     unread.could_be_anywhere = true;
                 }
@@ -35,15 +35,21 @@ impl<'a> UnreadStates<'a> {
         unread
     }
 
-    /// For a zone in which these states had something when they were last read.
+    /// Whether an unread state might own records in a zone that `states` are known to use.
     pub fn could_be_among(&self, states: &BTreeSet<&str>) -> bool {
-        self.could_be_anywhere || self.confined.iter().any(|state| states.contains(state))
+        self.could_be_anywhere
+            || self
+                .limited_to_known_zones
+                .iter()
+                .any(|state| states.contains(state))
     }
 }
 
-/// A read that is only late will soon say more, so it is waited for. So is a state that has been
-/// replaced by another, whose records do not count yet.
-pub fn is_confined(
+/// Whether an unread state is assumed to use only the zones in its last snapshot.
+///
+/// This is false if the read is only overdue, since it will finish soon. It is also false if the
+/// state was replaced by another whose records have not been accepted yet.
+pub fn is_limited_to_known_zones(
     Observation {
         snapshot,
         former,

@@ -1,29 +1,31 @@
-//! All that the states say about one zone.
+//! Everything that the states declare about one zone.
 
 use zonedrift_model::{DnsName, RecordData, RecordKey, Zone, ZoneId};
 
 use super::claims::Claims;
-use super::owner::{Owned, Owner};
+use super::owner::{Claimed, Owner};
 use super::references::References;
 
 /// A zone that some state manages, or holds a record in.
 #[derive(Clone, Default)]
 pub struct ZoneScope<'a> {
     pub name: Option<DnsName>,
+    /// The zone's details from the state, if a state manages the zone itself.
     pub declared: Option<&'a Zone>,
     /// The resources that each declare the full list of its records.
     pub exclusive_lists: Vec<Owner<'a>>,
-    /// The other ids under which states name it. Their records are among `claims`.
-    pub other_spellings: Vec<&'a ZoneId>,
+    /// Other ids that states use for this zone. Their records are included in `claims`.
+    pub other_ids: Vec<&'a ZoneId>,
     pub references: References<'a>,
     /// Some resource with records in it has a sensitive attribute.
-    pub has_secrets: bool,
+    pub has_sensitive_values: bool,
     pub claims: Claims<'a>,
 }
 
 impl<'a> ZoneScope<'a> {
-    /// The zone's own NS and SOA are made with it, and stay when their resource is destroyed.
-    pub fn comes_with_zone(&self, key: &RecordKey) -> bool {
+    /// Whether this is the apex NS or SOA, which are created with the zone and remain when their
+    /// resource is destroyed.
+    pub fn is_apex_ns_or_soa(&self, key: &RecordKey) -> bool {
         (key.is("NS") || key.is("SOA")) && self.name.as_ref() == Some(&key.name)
     }
 
@@ -31,13 +33,16 @@ impl<'a> ZoneScope<'a> {
     pub fn lists_omitting(
         &self,
         key: &RecordKey,
-        claims: &[Owned<'_, RecordData>],
+        claims: &[Claimed<'_, RecordData>],
     ) -> Vec<Owner<'a>> {
-        let has_it =
-            |list: &Owner<'_>| claims.iter().any(|claim| claim.owner.rank() == list.rank());
+        let has_it = |list: &Owner<'_>| {
+            claims
+                .iter()
+                .any(|claim| claim.owner.sort_key() == list.sort_key())
+        };
         let lists = self.exclusive_lists.iter().copied();
         lists
-            .filter(|list| !has_it(list) && !self.comes_with_zone(key))
+            .filter(|list| !has_it(list) && !self.is_apex_ns_or_soa(key))
             .collect()
     }
 }

@@ -1,22 +1,23 @@
-//! What a plan does to certificates: the harm that shows only at the next renewal, or as an outage.
+//! Warns about planned changes that would cause a certificate outage or break a later renewal.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use zonedrift_model::plan::{PlannedResource, ResourceKind};
 use zonedrift_model::{Address, DnsName, listed};
 
-use super::layout::Layout;
-use super::verdict::Judged;
+use super::classify::Classified;
+use super::plan_index::PlanIndex;
 use super::{Classification, Diagnostic, Remedy, code, exclusive};
 
-pub fn needless_replacements(judged: &[Judged<'_>]) -> Vec<Diagnostic> {
-    let needless = judged.iter().filter(|(resource, change)| {
+/// Warns about certificates that are replaced only because of a cosmetic difference.
+pub fn needless_replacements(classified: &[Classified<'_>]) -> Vec<Diagnostic> {
+    let needless = classified.iter().filter(|(resource, change)| {
         resource.is(ResourceKind::Certificate)
             && change.disruptive
             && change.verdict == Classification::Cosmetic
     });
-    let warn = |(resource, change): &Judged<'_>| {
-        let harm = match (
+    let warn = |(resource, change): &Classified<'_>| {
+        let consequence = match (
             resource.actions.first().map(String::as_str),
             resource.record_validation(),
         ) {
@@ -37,7 +38,7 @@ pub fn needless_replacements(judged: &[Judged<'_>]) -> Vec<Diagnostic> {
             title: "A respelling replaces a certificate, which risks an outage",
             remedy: Remedy {
                 text: format!(
-                    "Do not apply this plan. {harm} Spell the names as the cloud does, and the certificate stays."
+                    "Do not apply this plan. {consequence} Spell the names as the cloud does, and the certificate stays."
                 ),
                 edit: change.remedy.edit.clone(),
             },
@@ -46,9 +47,10 @@ pub fn needless_replacements(judged: &[Judged<'_>]) -> Vec<Diagnostic> {
     needless.map(warn).collect()
 }
 
-/// Records that a certificate or an authorization which stays needs for every renewal.
-pub fn lost_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
-    let resources = &layout.plan.resources;
+/// Warns about removing or changing a validation record that a remaining certificate or
+/// authorization needs for renewal.
+pub fn lost_validations(plan_index: &PlanIndex<'_>) -> Vec<Diagnostic> {
+    let resources = &plan_index.plan.resources;
     let mut needed: HashMap<(DnsName, DnsName), BTreeSet<&str>> = HashMap::new();
     for owner in resources
         .iter()
@@ -63,8 +65,10 @@ pub fn lost_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
             needed.entry(key).or_default().insert(&owner.address);
         }
     }
-    let written_anew: HashSet<_> = (resources.iter().filter(|each| each.actions == ["create"]))
-        .filter_map(|record| layout.after(record))
+    let created: HashSet<_> = resources
+        .iter()
+        .filter(|each| each.actions == ["create"])
+        .filter_map(|record| plan_index.after(record))
         .collect();
     let new_zones = Vec::from_iter(resources.iter().filter(|each| {
         each.is(ResourceKind::Zone)
@@ -76,47 +80,47 @@ pub fn lost_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
     }));
 
     let warn = |record: &PlannedResource| {
-        let (before, after) = (layout.before(record)?, layout.after(record));
-        let was_private = layout.zone(&before).is_some_and(|zone| zone.private);
+        let (before, after) = (plan_index.before(record)?, plan_index.after(record));
+        let was_private = plan_index.zone(&before).is_some_and(|zone| zone.private);
         if after.as_ref() == Some(&before) || was_private {
             return None;
         }
         let Some(owners) = needed.get(&before.name.clone().zip(before.target.clone())?) else {
-            return moved_to_a_new_zone(layout, record, &new_zones);
+            return moved_to_a_new_zone(plan_index, record, &new_zones);
         };
-        let fate = match &after {
-            None if written_anew.contains(&before) => {
+        let effect = match &after {
+            None if created.contains(&before) => {
                 "deletes the record and creates it under another address at the same time, which can leave none. \
                  A `moved` block changes the address alone"
             }
             None => "deletes the record, even if another resource declares it too",
-            Some(after) if layout.zone(after).is_some_and(|zone| zone.private) => {
+            Some(after) if plan_index.zone(after).is_some_and(|zone| zone.private) => {
                 "moves the record to a private zone, where the authority cannot see it"
             }
             Some(after) if after.zone != before.zone => {
-                "moves the record to another zone, which works only if that is the one that the public is sent to"
+                "moves the record to another zone, which works only if the name is delegated to that zone"
             }
             Some(_) => "changes the record",
         };
         let remedy = "Keep the record where it is, or let a `removed` block with `destroy = false` leave it there";
         Some(removal(
-            layout,
+            plan_index,
             record,
             owners,
-            &format!("{fate}. {remedy}"),
+            &format!("{effect}. {remedy}"),
         ))
     };
     let unlisted = |list: &PlannedResource| {
-        let deleted = exclusive::deleted_cnames(layout, list);
+        let deleted = exclusive::deleted_cnames(plan_index, list);
         let owners: BTreeSet<_> = deleted
             .iter()
             .filter_map(|record| needed.get(record))
             .flatten()
             .copied()
             .collect();
-        let fate =
+        let effect =
             "leaves the record out of an exclusive list, which deletes it. Add it to the list";
-        (!owners.is_empty()).then(|| removal(layout, list, &owners, fate))
+        (!owners.is_empty()).then(|| removal(plan_index, list, &owners, effect))
     };
     let changing = resources.iter().filter(|each| !each.actions.is_empty());
     let is_edited = |each: &PlannedResource| each.does("delete") || each.does("update");
@@ -131,35 +135,36 @@ pub fn lost_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
 }
 
 fn removal(
-    layout: &Layout<'_>,
+    plan_index: &PlanIndex<'_>,
     resource: &PlannedResource,
     owners: &BTreeSet<&str>,
-    fate: &str,
+    effect: &str,
 ) -> Diagnostic {
     let owners = listed(owners.iter().map(|owner| code(owner)));
     Diagnostic {
         id: "validation-record-removed",
-plan: layout.number,
+plan: plan_index.number,
         address: Some(resource.address.clone()),
         title: "A validation record that a certificate still needs is taken away",
         remedy: format!(
-            "{owners} cannot renew without it, and nothing will show that until renewal is due. The plan {fate}."
+            "{owners} cannot renew without it, and nothing will show that until renewal is due. The plan {effect}."
         )
         .into(),
     }
 }
 
-/// Nothing delegates to a zone that does not exist yet, so the new certificate waits in vain.
+/// Warns about moving a validation record to a new zone. That zone is not delegated yet, so
+/// validation would time out.
 fn moved_to_a_new_zone(
-    layout: &Layout<'_>,
+    plan_index: &PlanIndex<'_>,
     record: &PlannedResource,
     new_zones: &[&PlannedResource],
 ) -> Option<Diagnostic> {
     let (validation, dialect) = record.record_validation().zip(record.dialect())?;
-    let place = layout.before(record)?;
+    let place = plan_index.before(record)?;
     let (name, target) = place.name.zip(place.target)?;
-    // An unknown `zone_id` alone proves nothing: a module may look it up by an unknown name.
-    let block = layout.plan.block_of(record);
+    // An unknown `zone_id` does not imply a new zone: a module may look it up by an unknown name.
+    let block = plan_index.plan.block_of(record);
     let could_hold_it = |zone: &&PlannedResource| {
         block.is_some_and(|block| {
             block
@@ -180,7 +185,7 @@ fn moved_to_a_new_zone(
         && at_its_provider.any(could_hold_it);
     moves.then(|| Diagnostic {
         id: "validation-record-moved",
-        plan: layout.number,
+        plan: plan_index.number,
         address: Some(record.address.clone()),
         title: "A validation record moves to a zone that does not exist yet",
         remedy: format!("{} sees the record only once the zone is delegated, and until then the apply waits and fails. \

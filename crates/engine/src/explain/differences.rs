@@ -9,27 +9,27 @@ use zonedrift_model::rule::Term;
 use zonedrift_model::{Provider, Records};
 
 use super::FieldChange;
-use super::layout::Layout;
+use super::plan_index::PlanIndex;
 use crate::compare::{Fields, compare_listing, parse};
-use crate::conceal::conceal;
+use crate::redact::redact;
 use crate::rules::unset::is_unset;
 use crate::rules::{Rule, RuleSet};
 
-/// A scan needs no such rule, since it knows a record by its full name.
+/// A rule that only `explain` needs, since a scan identifies records by their full names.
 pub const RELATIVE_NAME: &str = "relative-name";
-/// Nor this one, since it knows a zone by its bare id.
+/// A rule that only `explain` needs, since a scan identifies zones by their bare ids.
 const ZONE_PATH: &str = "zone-path";
 
 pub struct Difference {
-    /// With nothing sensitive left in it.
+    /// Sensitive values are already redacted.
     pub change: FieldChange,
     pub rules: Vec<&'static str>,
-    /// The host names in it, as the cloud spells them.
+    /// The host names in the value, as the cloud has them.
     pub live_hosts: Vec<String>,
 }
 
 pub fn differences(
-    layout: &Layout<'_>,
+    plan_index: &PlanIndex<'_>,
     resource: &PlannedResource,
     rules: &RuleSet,
 ) -> Vec<Difference> {
@@ -49,13 +49,13 @@ pub fn differences(
             Some(sides) if supported.provider.dialect().exclusive_list_field() == Some(field) => {
                 found.extend(of_record_sets(supported.provider, sides, rules));
             }
-            _ => found.extend(of_argument(layout, resource, values, field, rules)),
+            _ => found.extend(of_argument(plan_index, resource, values, field, rules)),
         }
         if values.sensitive.contains(field) {
             for Difference { change, .. } in &mut found[start..] {
                 field.clone_into(&mut change.field);
-                conceal(&mut change.before);
-                conceal(&mut change.after);
+                redact(&mut change.before);
+                redact(&mut change.after);
             }
         }
     }
@@ -63,7 +63,7 @@ pub fn differences(
 }
 
 fn of_argument(
-    layout: &Layout<'_>,
+    plan_index: &PlanIndex<'_>,
     resource: &PlannedResource,
     values: &Values,
     field: &str,
@@ -99,15 +99,17 @@ fn of_argument(
     if !is_unknown && !is_zone && before.get(field) == after.get(field) {
         return None;
     }
-    let mut difference = judge(field, &before, &after, rules);
+    let mut difference = compare_field(field, &before, &after, rules);
     let change = &mut difference.change;
-    // The TTL of an alias is stored as 0, which no configuration may say.
+    // An alias's TTL is stored as 0, which is not valid in a configuration.
     if field != "ttl" {
         (change.before, change.after) = (shown(&values.before[field]), shown(&values.after[field]));
     }
     let is_same_name = || {
-        let (before, after) = layout.before(resource).zip(layout.after(resource))?;
-        let zone = layout
+        let (before, after) = plan_index
+            .before(resource)
+            .zip(plan_index.after(resource))?;
+        let zone = plan_index
             .zone(&before)
             .filter(|_| dialect.records.accepts_relative_names);
         zone.and(Some(before.zone == after.zone && before.name == after.name))
@@ -116,7 +118,7 @@ fn of_argument(
         (change.after, change.unknown) = (shown(after), true);
         (change.cosmetic, difference.rules) = (false, Vec::new());
     } else if field == "name" && name_field != Some("name") {
-        // It names a resource and not a host, so its case counts.
+        // This is a resource name rather than a host name, so it is case-sensitive.
         (change.cosmetic, difference.rules) = (false, Vec::new());
     } else if is_zone && change.cosmetic {
         difference.rules = vec![ZONE_PATH];
@@ -143,21 +145,26 @@ fn of_record_sets(
             Some(set) => Fields::of_record(provider, key, &set.data),
             None => Fields::new(provider, ""),
         });
-        let fate = if after.names().next().is_none() {
+        let suffix = if after.names().next().is_none() {
             " (deleted)"
         } else {
             ""
         };
         for field in before.differing(&after) {
-            let difference = found.push_mut(judge(field, &before, &after, rules));
-            difference.change.field = format!("{key}{fate}: {field}");
+            let difference = found.push_mut(compare_field(field, &before, &after, rules));
+            difference.change.field = format!("{key}{suffix}: {field}");
         }
     }
     found
 }
 
-fn judge(field: &str, before: &Fields<'_>, after: &Fields<'_>, rules: &RuleSet) -> Difference {
-    // The providers hide the order of these, so there it is never the cause of a plan.
+fn compare_field(
+    field: &str,
+    before: &Fields<'_>,
+    after: &Fields<'_>,
+    rules: &RuleSet,
+) -> Difference {
+    // The providers ignore the order of these fields, so it never causes a planned change.
     let values_field = before
         .context(field)
         .provider
@@ -171,11 +178,11 @@ fn judge(field: &str, before: &Fields<'_>, after: &Fields<'_>, rules: &RuleSet) 
         .differences
         .iter()
         .all(|diff| diff.field != field);
-    let forgiven = comparison
-        .forgiven
+    let cosmetic_diffs = comparison
+        .cosmetic_diffs
         .iter()
         .filter(|(_, diff)| diff.field == field);
-    let mut rules = Vec::from_iter(forgiven.map(|(rule, _)| *rule));
+    let mut rules = Vec::from_iter(cosmetic_diffs.map(|(rule, _)| *rule));
     if cosmetic && rules.is_empty() {
         rules.push(if is_set { "value-order" } else { "unset" });
     }
@@ -219,11 +226,11 @@ fn comparable(dialect: &Dialect, attributes: &Value, field: &str) -> Value {
             .map(|value| format!("\"{}\"", value.as_str().unwrap_or_default()))
             .collect(),
         ttl if field == "ttl" && is_unset(&attributes["alias"]) => ttl.clone(),
-        value => plain(dialect, field, value),
+        value => normalized(dialect, field, value),
     }
 }
 
-fn plain(dialect: &Dialect, name: &str, value: &Value) -> Value {
+fn normalized(dialect: &Dialect, name: &str, value: &Value) -> Value {
     match value {
         _ if name == dialect.attributes.tags.field || name == "weight" => value.clone(),
         Value::Number(number) if number.as_f64() == Some(0.0) => Value::Null,
@@ -231,12 +238,12 @@ fn plain(dialect: &Dialect, name: &str, value: &Value) -> Value {
         Value::Array(items) => shown(
             &items
                 .iter()
-                .map(|item| plain(dialect, name, item))
+                .map(|item| normalized(dialect, name, item))
                 .collect(),
         ),
-        Value::Object(members) => members
+        Value::Object(fields) => fields
             .iter()
-            .map(|(name, member)| (name.clone(), plain(dialect, name, member)))
+            .map(|(name, nested)| (name.clone(), normalized(dialect, name, nested)))
             .collect(),
         _ => value.clone(),
     }

@@ -3,13 +3,13 @@
 use zonedrift_model::plan::{PlannedResource, Values};
 
 use super::differences::differences;
-use super::layout::Layout;
+use super::plan_index::PlanIndex;
 use super::{Classification, Drift};
 use crate::rules::RuleSet;
 use crate::rules::unset::is_unset;
 
-pub fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> Drift {
-    let fields = differences(layout, resource, rules)
+pub fn classify(plan_index: &PlanIndex<'_>, resource: &PlannedResource, rules: &RuleSet) -> Drift {
+    let fields = differences(plan_index, resource, rules)
         .into_iter()
         .map(|each| each.change);
     let fields = Vec::from_iter(fields);
@@ -21,14 +21,14 @@ pub fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -
         _ => Classification::Unjudged,
     };
     Drift {
-        subject: layout.subject(resource),
+        subject: plan_index.subject(resource),
         actions: resource.actions.clone(),
         verdict,
         fields,
     }
 }
 
-/// Such as a certificate's status, which no rule judges.
+/// Whether a computed attribute changed, such as a certificate's status. No rule applies to those.
 fn changes_computed_attribute(
     Values {
         before,

@@ -1,4 +1,4 @@
-//! Why a run failed, and the form that works.
+//! Explains why a Terraform run failed, and suggests a configuration that works.
 
 use std::collections::HashSet;
 
@@ -12,12 +12,12 @@ pub fn diagnose(plan: &Plan, number: usize) -> Vec<Diagnostic> {
     let inferred = inferred(plan);
     let mut seen = HashSet::new();
     // Terraform repeats an error for each attribute that it concerns.
-    let errors = (plan
+    let errors = plan
         .errors
         .iter()
         .chain(&inferred)
-        .map(|error| of_error(error, number)))
-    .filter(|each| seen.insert((each.id, each.address.clone(), each.remedy.text.clone())));
+        .map(|error| diagnose_error(error, number))
+        .filter(|each| seen.insert((each.id, each.address.clone(), each.remedy.text.clone())));
     let partial = |id, title, text: &str| Diagnostic {
         id,
         plan: number,
@@ -31,22 +31,24 @@ pub fn diagnose(plan: &Plan, number: usize) -> Vec<Diagnostic> {
     });
     let unfinished = plan.unfinished.then(|| {
         let text = "The output ends early, or Terraform deferred some resources, so changes may be missing. Plan again.";
-        partial("plan-unfinished", "This plan is not whole", text)
+        partial("plan-unfinished", "This plan is incomplete", text)
     });
     errors.chain(errored).chain(unfinished).collect()
 }
 
-/// A plan that failed keeps no error, and simply lacks the records that could not be planned.
+/// Infers the errors of a failed plan. The plan does not include them, and just omits the records
+/// that could not be planned.
 fn inferred(plan: &Plan) -> Vec<RunError> {
     let block_of = |address: &String| Address::parse(address).block();
-    let (mut planned, mut nameless) = (HashSet::new(), HashSet::new());
+    let mut planned = HashSet::new();
+    let mut with_unknown_names = HashSet::new();
     for resource in plan.resources.iter().filter(|_| plan.errored) {
         let mut names = resource
             .record_validation()
             .into_iter()
             .flat_map(|each| each.name_fields);
-        let is_nameless = names.any(|name| resource.is_unknown(name));
-        nameless.extend(is_nameless.then(|| block_of(&resource.address)));
+        let has_unknown_name = names.any(|name| resource.is_unknown(name));
+        with_unknown_names.extend(has_unknown_name.then(|| block_of(&resource.address)));
         planned.extend((!resource.actions.is_empty()).then(|| block_of(&resource.address)));
     }
     let unplanned = plan
@@ -57,7 +59,7 @@ fn inferred(plan: &Plan) -> Vec<RunError> {
         let certificate = block
             .repeats_over
             .as_ref()
-            .filter(|each| nameless.contains(*each))?;
+            .filter(|each| with_unknown_names.contains(*each))?;
         Some(RunError {
             kind: RunErrorKind::ForEachUnknown,
             address: Some(address.clone()),
@@ -68,7 +70,7 @@ fn inferred(plan: &Plan) -> Vec<RunError> {
     errors.collect()
 }
 
-fn of_error(error: &RunError, plan: usize) -> Diagnostic {
+fn diagnose_error(error: &RunError, plan: usize) -> Diagnostic {
     let (id, title, text) = match error.kind {
         RunErrorKind::ForEachUnknown => (
             "for-each-unknown",
@@ -86,7 +88,7 @@ fn of_error(error: &RunError, plan: usize) -> Diagnostic {
         ),
         RunErrorKind::DiffsMismatch => (
             "diffs-mismatch",
-            "The apply came to another change than the plan",
+            "The change at apply time did not match the plan",
             "The usual causes are an argument under `ignore_changes` on a resource that is being replaced, and a value \
              taken from a resource that changed in the same apply. Plan and apply again, now that those values are known. \
              If it recurs, take the argument out of `ignore_changes` for one apply, or upgrade to Terraform 0.12 or later. \
@@ -110,7 +112,7 @@ fn of_error(error: &RunError, plan: usize) -> Diagnostic {
         .place
         .as_ref()
         .map_or(String::new(), |place| format!(" See {}.", code(place)));
-    let edit = working_form(error);
+    let edit = suggested_hcl(error);
     Diagnostic {
         id,
         plan,
@@ -124,7 +126,7 @@ fn of_error(error: &RunError, plan: usize) -> Diagnostic {
 }
 
 /// The HCL that avoids the error, if the error may be about validation records.
-fn working_form(error: &RunError) -> Option<String> {
+fn suggested_hcl(error: &RunError) -> Option<String> {
     let is_of_type = |address: &Option<String>, resource_type| {
         address
             .as_ref()

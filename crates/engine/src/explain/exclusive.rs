@@ -5,10 +5,14 @@ use std::collections::HashSet;
 use zonedrift_model::plan::PlannedResource;
 use zonedrift_model::{DnsName, RecordSet};
 
-use super::layout::Layout;
+use super::plan_index::PlanIndex;
+
+// Indexes into `Values::record_sets`.
+const BEFORE: usize = 0;
+const AFTER: usize = 1;
 
 /// The records of the prior state that a new list leaves out. The plan shows no change to them.
-pub fn omitted<'a>(layout: &Layout<'a>, list: &PlannedResource) -> Vec<&'a PlannedResource> {
+pub fn omitted<'a>(plan_index: &PlanIndex<'a>, list: &PlannedResource) -> Vec<&'a PlannedResource> {
     let Some(([_, listed], zone)) = list
         .values
         .as_ref()
@@ -30,17 +34,17 @@ pub fn omitted<'a>(layout: &Layout<'a>, list: &PlannedResource) -> Vec<&'a Plann
         })
         .collect();
     let is_omitted = |record: &&PlannedResource| {
-        let Some(place) = layout.before(record) else {
+        let Some(place) = plan_index.before(record) else {
             return false;
         };
         let text = |attribute| record.before(attribute).as_str().unwrap_or_default();
         // The provider leaves the zone's own SOA and NS records alone.
-        let is_apex = layout.zone(&place).map(|zone| &zone.name) == place.name.as_ref();
-        let is_spared = text("type") == "SOA" || text("type") == "NS" && is_apex;
+        let is_apex = plan_index.zone(&place).map(|zone| &zone.name) == place.name.as_ref();
+        let is_exempt = text("type") == "SOA" || text("type") == "NS" && is_apex;
         let is_listed = |name| listed.contains(&(name, text("type"), text("set_identifier")));
-        !record.does("delete") && !is_spared && !place.name.is_none_or(is_listed)
+        !record.does("delete") && !is_exempt && !place.name.is_none_or(is_listed)
     };
-    layout
+    plan_index
         .records_in(zone)
         .iter()
         .copied()
@@ -49,13 +53,16 @@ pub fn omitted<'a>(layout: &Layout<'a>, list: &PlannedResource) -> Vec<&'a Plann
 }
 
 /// The name and target of each CNAME that the list deletes.
-pub fn deleted_cnames(layout: &Layout<'_>, list: &PlannedResource) -> Vec<(DnsName, DnsName)> {
-    let kept: HashSet<_> = cnames(list, 1).collect();
-    let places = omitted(layout, list)
+pub fn deleted_cnames(
+    plan_index: &PlanIndex<'_>,
+    list: &PlannedResource,
+) -> Vec<(DnsName, DnsName)> {
+    let kept: HashSet<_> = cnames(list, AFTER).collect();
+    let places = omitted(plan_index, list)
         .into_iter()
-        .filter_map(|record| layout.before(record));
+        .filter_map(|record| plan_index.before(record));
     let omitted = places.filter_map(|place| place.name.zip(place.target));
-    cnames(list, 0)
+    cnames(list, BEFORE)
         .filter(|cname| !kept.contains(cname))
         .chain(omitted)
         .collect()
@@ -63,7 +70,7 @@ pub fn deleted_cnames(layout: &Layout<'_>, list: &PlannedResource) -> Vec<(DnsNa
 
 /// The name and target of each CNAME that the list will have.
 pub fn planned_cnames(list: &PlannedResource) -> impl Iterator<Item = (DnsName, DnsName)> {
-    cnames(list, 1)
+    cnames(list, AFTER)
 }
 
 fn cnames(list: &PlannedResource, side: usize) -> impl Iterator<Item = (DnsName, DnsName)> {

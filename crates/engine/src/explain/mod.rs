@@ -1,24 +1,25 @@
-//! Verdicts on a Terraform plan, by the same rules as a scan.
+//! Classifies the changes in a Terraform plan as cosmetic or real, with the same rules as a scan.
 
 mod certificates;
+mod classify;
 mod differences;
 mod drift;
 mod errors;
 mod exclusive;
-mod layout;
+mod plan_index;
 mod respelling;
-mod validators;
-mod verdict;
+mod validation_records;
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use zonedrift_model::plan::Plan;
 
-use self::layout::Layout;
+use self::plan_index::PlanIndex;
 use crate::rules::RuleSet;
 
-/// This is public JSON, as is all that it holds: members may be added, but never changed.
+/// The result of `explain`. This is public JSON, including every nested type: fields may be added,
+/// but never changed.
 #[derive(Debug, Default, Serialize)]
 pub struct Explanation {
     pub changes: Vec<JudgedChange>,
@@ -48,6 +49,7 @@ pub struct Drift {
     pub fields: Vec<FieldChange>,
 }
 
+/// A planned change, with its classification and advice.
 #[derive(Debug, Serialize)]
 pub struct JudgedChange {
     #[serde(flatten)]
@@ -62,12 +64,14 @@ pub struct JudgedChange {
     pub remedy: Remedy,
 }
 
-/// Of several, the greatest prevails.
+/// Ordered so that the greatest wins when several are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Classification {
+    /// Only the formatting of values differs.
     Cosmetic,
+    /// There is not enough information to decide.
     Unjudged,
     Real,
 }
@@ -82,6 +86,7 @@ pub struct FieldChange {
     pub unknown: bool,
 }
 
+/// A warning about the plan, or an explanation of an error.
 #[derive(Debug, Serialize)]
 pub struct Diagnostic {
     pub id: &'static str,
@@ -94,15 +99,16 @@ pub struct Diagnostic {
     pub remedy: Remedy,
 }
 
+/// Advice, with an optional edit to the configuration.
 #[derive(Debug)]
 pub struct Remedy {
-    /// Code stands between backticks.
+    /// Code is enclosed in backticks.
     pub text: String,
-    /// HCL.
+    /// The suggested HCL.
     pub edit: Option<String>,
 }
 
-/// Users' text as code in a [`Remedy`], which it cannot break out of.
+/// Wraps user-supplied text in backticks for a [`Remedy`], replacing any backticks inside it.
 fn code(text: &str) -> String {
     format!("`{}`", text.replace('`', "'"))
 }
@@ -116,22 +122,22 @@ impl<T: Into<String>> From<T> for Remedy {
     }
 }
 
-/// `advice` says it all, for a program that shows nothing else.
+/// `advice` includes the edit too, for consumers that only display that field.
 impl Serialize for Remedy {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let whole = self
+        let with_edit = self
             .edit
             .as_ref()
             .map(|edit| format!("{}\n\n{edit}", self.text));
-        let mut members = serializer.serialize_struct("Remedy", 2)?;
-        members.serialize_field("advice", whole.as_ref().unwrap_or(&self.text))?;
-        members.serialize_field("edit", &self.edit)?;
-        members.end()
+        let mut fields = serializer.serialize_struct("Remedy", 2)?;
+        fields.serialize_field("advice", with_edit.as_ref().unwrap_or(&self.text))?;
+        fields.serialize_field("edit", &self.edit)?;
+        fields.end()
     }
 }
 
 impl Explanation {
-    /// Applying the plan would change nothing that anybody could notice.
+    /// Whether applying the plan would have no visible effect.
     pub fn is_harmless(&self) -> bool {
         let is_harmless = |change: &JudgedChange| {
             change.verdict == Classification::Cosmetic && !change.disruptive
@@ -140,25 +146,25 @@ impl Explanation {
     }
 }
 
-/// Judges each plan by itself.
+/// Explains each plan independently.
 pub fn explain(plans: &[Plan], rules: &RuleSet) -> Explanation {
     let mut explanation = Explanation::default();
     for (number, plan) in (1..).zip(plans) {
-        let layout = Layout::new(plan, number);
-        let judged = verdict::judge_all(&layout, rules);
+        let plan_index = PlanIndex::new(plan, number);
+        let classified = classify::classify_all(&plan_index, rules);
         let diagnostics = &mut explanation.diagnostics;
-        diagnostics.extend(certificates::needless_replacements(&judged));
-        diagnostics.extend(certificates::lost_validations(&layout));
-        diagnostics.extend(validators::missing_validations(&layout));
+        diagnostics.extend(certificates::needless_replacements(&classified));
+        diagnostics.extend(certificates::lost_validations(&plan_index));
+        diagnostics.extend(validation_records::missing_validations(&plan_index));
         diagnostics.extend(errors::diagnose(plan, number));
         explanation.drift.extend(
             plan.drift
                 .iter()
-                .map(|each| drift::judge(&layout, each, rules)),
+                .map(|each| drift::classify(&plan_index, each, rules)),
         );
         explanation
             .changes
-            .extend(judged.into_iter().map(|(_, change)| change));
+            .extend(classified.into_iter().map(|(_, change)| change));
     }
     explanation
 }

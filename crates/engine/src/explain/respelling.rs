@@ -1,11 +1,11 @@
-//! The edit that ends a cosmetic difference: to spell the value as the cloud does.
+//! Suggests the edit that removes a cosmetic difference: writing the value as the cloud has it.
 
 use zonedrift_model::listed;
 
 use super::differences::{Difference, RELATIVE_NAME};
 use super::{Remedy, code};
-use crate::conceal::CONCEALED;
 use crate::hcl;
+use crate::redact::REDACTED;
 
 pub fn remedy(differences: &[Difference]) -> Remedy {
     if differences.is_empty() {
@@ -30,20 +30,22 @@ pub fn remedy(differences: &[Difference]) -> Remedy {
             .chain(hints)
             .collect::<Vec<_>>()
             .join(" "),
-        edit: keeping(differences.iter()),
+        edit: edit_to_live_values(differences.iter()),
     }
 }
 
-/// The arguments as they are live, where they can be written down.
-pub fn keeping<'a>(differences: impl Iterator<Item = &'a Difference>) -> Option<String> {
+/// HCL that sets the arguments to their live values, where that is possible.
+pub fn edit_to_live_values<'a>(
+    differences: impl Iterator<Item = &'a Difference>,
+) -> Option<String> {
     let changes = differences.map(|each| &each.change);
-    // The records of an exclusive list are named, not written: they are no argument of their own.
+    // Skip the records of an exclusive list, which are not top-level arguments.
     let arguments = changes.filter(|change| !change.field.contains(' '));
     let edit = hcl::edit(arguments.map(|change| (change.field.as_str(), &change.before)));
     Some(edit).filter(|edit| !edit.is_empty())
 }
 
-/// For a value that is computed, and so cannot be retyped.
+/// A hint for fixing a value that comes from an expression, and so cannot simply be retyped.
 fn hint(
     rule: &str,
     Difference {
@@ -62,7 +64,7 @@ fn hint(
             "`lower(NAME)` gives the cloud's case.".into()
         }
         "name-case" => "Keep the cloud's capitals.".into(),
-        "alias-zone-id" if change.before != CONCEALED => {
+        "alias-zone-id" if change.before != REDACTED => {
             format!(
                 "The zone id to use is `{}`.",
                 change.before["zone_id"].as_str()?

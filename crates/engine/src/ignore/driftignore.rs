@@ -19,7 +19,9 @@ impl DriftIgnore {
     pub fn parse<'a>(
         lines: impl IntoIterator<Item = &'a str>,
     ) -> Result<(Self, Vec<usize>), TooManyPatterns> {
-        let (mut globs, mut origins, mut malformed) = (Vec::new(), Vec::new(), Vec::new());
+        let mut globs = Vec::new();
+        let mut origins = Vec::new();
+        let mut malformed = Vec::new();
         for (index, line) in lines.into_iter().map(str::trim).enumerate() {
             if line.is_empty() || line.starts_with('#') {
                 continue;
@@ -47,16 +49,19 @@ impl DriftIgnore {
         self.lines.is_empty()
     }
 
-    /// The line that hides a thing that goes by any of these names.
-    pub(crate) fn hiding(&self, names: impl Iterator<Item = String>) -> Option<&str> {
+    /// The line that ignores a resource with any of these names, unless a later `!` line overrides
+    /// it.
+    pub(crate) fn matching_line(&self, names: impl Iterator<Item = String>) -> Option<&str> {
         let last = names.flat_map(|name| self.globs.matches(name)).max()?;
         Some(self.lines[last].as_str()).filter(|line| !line.starts_with('!'))
     }
 }
 
-/// In driftctl braces are ordinary, and `**` means no more than `*`.
+/// Compiles a pattern as driftctl does: braces are literal, and `**` is the same as `*`.
 fn glob(pattern: &str) -> Option<Glob> {
-    let (mut plain, mut escaped, mut after_star) = (String::new(), false, false);
+    let mut plain = String::new();
+    let mut escaped = false;
+    let mut after_star = false;
     for character in pattern.chars() {
         let is_star = character == '*' && !escaped;
         if matches!(character, '{' | '}') && !escaped {
@@ -65,12 +70,13 @@ fn glob(pattern: &str) -> Option<Glob> {
         if !(is_star && after_star) {
             plain.push(character);
         }
-        (escaped, after_star) = (character == '\\' && !escaped, is_star);
+        escaped = character == '\\' && !escaped;
+        after_star = is_star;
     }
     GlobBuilder::new(&plain).backslash_escape(true).build().ok()
 }
 
-/// The resource type and the ids by which driftctl knows a thing.
+/// The resource type and the ids that driftctl uses for `subject`.
 pub fn driftctl_ids(subject: &Subject) -> (&'static str, Vec<String>) {
     let (resource_type, id) = match subject {
         Subject::Record(zone, key) => {

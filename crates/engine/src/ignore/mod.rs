@@ -1,4 +1,5 @@
-//! What the user has asked not to hear of. It is applied after the checks, so it is still counted.
+//! The user's ignore rules. They are applied after the checks, so ignored findings are still
+//! counted.
 
 mod driftignore;
 
@@ -8,15 +9,17 @@ use zonedrift_model::{FieldPath, Finding, Matcher};
 
 use crate::matcher_index::MatcherIndex;
 
+/// One ignore rule from the config.
 #[derive(Clone, Debug)]
 pub struct IgnoreRule {
     pub matcher: Matcher,
-    /// With any, the rule covers only these fields of `changed` findings.
+    /// If not empty, the rule ignores only these fields of `changed` findings.
     pub fields: Vec<FieldPath>,
     pub reason: String,
     pub expires: Option<Timestamp>,
 }
 
+/// The ignore rules, indexed for fast matching.
 #[derive(Clone, Debug, Default)]
 pub struct IgnoreRules {
     rules: Vec<IgnoreRule>,
@@ -46,7 +49,7 @@ impl IgnoreRules {
         self.expiries.partition_point(|end| *end <= now)
     }
 
-    /// Those that are in force, in the order in which they were given.
+    /// The unexpired rules that match, in config order.
     pub(crate) fn matching(
         &self,
         finding: &Finding,

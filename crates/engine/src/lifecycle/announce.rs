@@ -1,21 +1,22 @@
-//! Who is told what. It goes by what each destination last heard, so one that is added later, or
-//! that a silence kept in the dark, catches up by itself.
+//! Decides which alerts to send. Each decision is based on the last alert that the destination
+//! received, so a new destination catches up automatically, as does one whose silence has ended.
 
 use jiff::{SignedDuration, Timestamp};
 use zonedrift_model::{Event, Matcher, Severity, Silence, Told, Tracked};
 
 use crate::matcher_index::MatcherIndex;
 
-/// What one destination wants to hear.
+/// Which alerts one destination receives.
 #[derive(Clone, Debug)]
 pub struct Route {
     pub destination: String,
     pub min_severity: Severity,
     pub matcher: Matcher,
+    /// Whether to send an alert when a finding resolves.
     pub resolved: bool,
     /// How often to repeat a critical finding that nobody has acknowledged.
     pub remind_after: Option<SignedDuration>,
-    /// Whether it hears of blind sources and stuck locks.
+    /// Whether to send alerts about unreadable sources and stuck locks.
     pub troubles: bool,
 }
 
@@ -37,24 +38,24 @@ impl<'a> Announcer<'a> {
         }
     }
 
-    /// Each destination that is to be told, with what.
+    /// Returns the destinations to notify, each with its event, and records them in `tracked`.
     pub fn announce(&self, tracked: &mut Tracked, event: Option<Event>) -> Vec<(String, Event)> {
         let finding = tracked.finding();
         let candidates = self.silence_index.candidates(finding).into_iter();
-        let in_force = candidates
+        let unexpired = candidates
             .map(|at| &self.silences[at])
             .filter(|each| each.expires_at > self.now);
-        let matching = in_force.filter(|silence| silence.matcher.matches(finding));
+        let matching = unexpired.filter(|silence| silence.matcher.matches(finding));
         tracked.silenced_until = matching.map(|silence| silence.expires_at).max();
         let mut alerts = Vec::new();
         for route in self.routes {
             let before = tracked.announced.get(&route.destination).copied();
-            let mut told = before;
-            let news = self.news(route, tracked, &mut told, event);
-            alerts.extend(news.map(|event| (route.destination.clone(), event)));
-            if let Some(told) = told.filter(|told| Some(*told) != before) {
+            let mut last_alert = before;
+            let alert = self.alert_for(route, tracked, &mut last_alert, event);
+            alerts.extend(alert.map(|event| (route.destination.clone(), event)));
+            if let Some(last_alert) = last_alert.filter(|last_alert| Some(*last_alert) != before) {
                 let mut announced = (*tracked.announced).clone();
-                announced.insert(route.destination.clone(), told);
+                announced.insert(route.destination.clone(), last_alert);
                 tracked.announced = announced.into();
             }
         }
@@ -62,47 +63,49 @@ impl<'a> Announcer<'a> {
         alerts
     }
 
-    /// Brings `told` up to date as well.
-    fn news(
+    /// The event to send on this route, if any. Also updates `last_alert`.
+    fn alert_for(
         &self,
         route: &Route,
         tracked: &Tracked,
-        told: &mut Option<Told>,
+        last_alert: &mut Option<Told>,
         event: Option<Event>,
     ) -> Option<Event> {
         if let Some(Event::Resolved(_)) = event {
-            return event.filter(|_| route.resolved && told.is_some());
+            return event.filter(|_| route.resolved && last_alert.is_some());
         }
         let severity = tracked.confirmed?;
-        *told = told.map(|told| Told {
-            severity: told.severity.min(severity),
-            at: told.at.min(self.now),
+        *last_alert = last_alert.map(|last_alert| Told {
+            severity: last_alert.severity.min(severity),
+            at: last_alert.at.min(self.now),
         });
-        // While it may be getting worse, or be over, the next reads will bring better news.
+        // If it may be worsening or resolving, wait for the next reads to confirm that.
         let is_changing = tracked.clearing_since.is_some() || tracked.suspected_at.is_some();
         let is_wanted = severity >= route.min_severity && route.matcher.matches(tracked.finding());
         if !is_wanted || is_changing || tracked.stale || tracked.silenced_until.is_some() {
             return None;
         }
-        let is_overdue = |told: Told| {
+        let is_overdue = |last_alert: Told| {
             route
                 .remind_after
-                .is_some_and(|wait| self.now.duration_since(told.at) >= wait)
+                .is_some_and(|wait| self.now.duration_since(last_alert.at) >= wait)
         };
-        let news = match *told {
+        let alert = match *last_alert {
             None => Event::Opened,
-            Some(told) if told.severity < severity => Event::Worsened,
-            Some(told)
-                if severity == Severity::Critical && !tracked.acknowledged && is_overdue(told) =>
+            Some(last_alert) if last_alert.severity < severity => Event::Worsened,
+            Some(last_alert)
+                if severity == Severity::Critical
+                    && !tracked.acknowledged
+                    && is_overdue(last_alert) =>
             {
                 Event::Reminder
             }
             Some(_) => return None,
         };
-        *told = Some(Told {
+        *last_alert = Some(Told {
             severity,
             at: self.now,
         });
-        Some(news)
+        Some(alert)
     }
 }

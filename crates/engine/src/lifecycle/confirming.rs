@@ -1,4 +1,4 @@
-//! The reads that would open or resolve a finding, so that they need not wait for the next round.
+//! Schedules the reads that would open or resolve a finding, ahead of the next regular poll.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -8,11 +8,13 @@ use zonedrift_model::{Inventory, Need, Shared, SourceId, Tracked};
 use super::Policy;
 use super::step::time_to_stay_clear;
 
-/// A zone that never stops changing is read at most this many times as often as it would be.
-const MOST_READS_PER_WAIT: i32 = 4;
-const SHORTEST_GAP: SignedDuration = SignedDuration::from_millis(500);
+/// Limits the extra reads of a source that keeps changing, per poll interval or confirmation
+/// period, whichever is shorter.
+const MAX_READS_PER_PERIOD: i32 = 4;
+const MIN_READ_GAP: SignedDuration = SignedDuration::from_millis(500);
 
-/// What must be read, and from when. Thousands of findings can share one entry.
+/// The reads that findings need, each with the earliest time that counts. Thousands of findings can
+/// share one entry.
 #[derive(Default)]
 pub struct ConfirmingReads(HashSet<(Shared<BTreeSet<Need>>, Timestamp)>);
 
@@ -29,13 +31,14 @@ impl ConfirmingReads {
             .extend(since.checked_add(wait).ok().map(|from| (needs, from)));
     }
 
+    /// When each source should next be read.
     pub fn by_source(
         self,
         inventory: &Inventory,
         policy: &Policy,
     ) -> BTreeMap<SourceId, Timestamp> {
         let gap =
-            (policy.confirm_after.min(policy.interval) / MOST_READS_PER_WAIT).max(SHORTEST_GAP);
+            (policy.confirm_after.min(policy.interval) / MAX_READS_PER_PERIOD).max(MIN_READ_GAP);
         let mut wanted: BTreeMap<SourceId, Timestamp> = BTreeMap::new();
         let mut want = |source: SourceId, from: Timestamp| {
             let last = inventory
@@ -54,7 +57,9 @@ impl ConfirmingReads {
             for need in needs.iter() {
                 match need {
                     Need::Part(part) => want(part.source(), *from),
-                    Need::AllStates => _ = for_all_states.insert(*from),
+                    Need::AllStates => {
+                        for_all_states.insert(*from);
+                    }
                 }
             }
         }

@@ -1,10 +1,10 @@
-//! The life of a finding: `pending` when first seen, `open` once fresh reads confirm it, and
-//! `resolved`, with a reason, once fresh reads confirm that. Waiting is not evidence, and neither
-//! is blindness.
+//! The lifecycle of a finding: `pending` when first seen, `open` once fresh reads confirm it, and
+//! `resolved`, with a reason, once fresh reads show that it has cleared. Neither elapsed time nor
+//! an unreadable source confirms anything.
 
 mod announce;
 mod confirming;
-mod intake;
+mod initial_findings;
 mod observe;
 mod step;
 mod troubles;
@@ -19,40 +19,43 @@ use zonedrift_model::{Change, Event, FindingId, Silence, SourceId, Tracked};
 
 use self::announce::Announcer;
 use self::confirming::ConfirmingReads;
-use self::intake::Intake;
+use self::initial_findings::InitialFindings;
 use self::observe::Observer;
 use self::step::Step;
 use crate::estate::Estate;
 use crate::evaluation::Evaluation;
 
+/// The timing and routing settings for findings and alerts.
 #[derive(Clone, Debug)]
 pub struct Policy {
+    /// The time between regular polls.
     pub interval: SignedDuration,
     /// Only reads that began this long after a finding was first seen can open it.
     pub confirm_after: SignedDuration,
-    /// How long a held state lock may delay that. A crashed run leaves its lock for ever.
+    /// How long a held state lock may delay confirmation. A crashed run never releases its lock.
     pub lock_limit: SignedDuration,
-    /// How long a source may go unread before somebody is told.
+    /// How long a source may be unreadable before an alert is sent.
     pub blind_after: SignedDuration,
     pub routes: Vec<Route>,
 }
 
-/// What earlier evaluations and people have left in the database.
+/// The stored findings and silences that an evaluation starts from.
 #[derive(Debug, Default)]
 pub struct Known {
     /// The pending and open findings.
     pub active: Vec<Tracked>,
-    /// Those resolved within [`FLAP_WINDOW`], with the count of flaps that each had.
+    /// The findings that were resolved within [`FLAP_WINDOW`], with their flap counts.
     pub recently_resolved: HashMap<FindingId, u32>,
     pub silences: Vec<Silence>,
-    /// When the clock last jumped. How long ago an earlier time was cannot be told.
+    /// When the clock last jumped. Durations that span this time are unreliable.
     pub clock_jumped_at: Option<Timestamp>,
 }
 
 impl Known {
     /// The pending and open findings once these changes are committed.
     pub fn after(self, changes: Vec<Change>) -> Vec<Tracked> {
-        let (changed, mut active) = (changed_ids(&changes), self.active);
+        let changed = changed_ids(&changes);
+        let mut active = self.active;
         active.retain(|tracked| !changed.contains(&tracked.finding().id));
         active.extend(changes.into_iter().filter_map(|change| match change {
             Change::Save {
@@ -65,7 +68,7 @@ impl Known {
         active
     }
 
-    /// The same as [`Self::after`], without taking either apart.
+    /// Like [`Self::after`], but borrows instead of consuming.
     pub fn as_changed_by<'a>(&'a self, changes: &'a [Change]) -> impl Iterator<Item = &'a Tracked> {
         let changed = changed_ids(changes);
         let unchanged = self
@@ -82,8 +85,9 @@ impl Known {
         }))
     }
 
-    /// The start of a wait, moved so that a jump of the clock neither ends nor lengthens the wait.
-    fn despite_clock_jumps(&self, since: Timestamp, now: Timestamp) -> Timestamp {
+    /// Adjusts the start of a wait, so that a clock jump restarts it instead of skipping or
+    /// stalling it.
+    fn adjust_for_clock_jump(&self, since: Timestamp, now: Timestamp) -> Timestamp {
         since.max(self.clock_jumped_at.unwrap_or(since)).min(now)
     }
 }
@@ -96,11 +100,13 @@ fn changed_ids(changes: &[Change]) -> HashSet<&FindingId> {
     ids.collect()
 }
 
+/// The result of [`advance`].
 pub struct Progress {
     pub changes: Vec<Change>,
-    /// The findings that came with the new sources have been announced, so they are new no longer.
+    /// The initial findings of the new sources have been announced, so the sources no longer count
+    /// as new.
     pub intake_over: bool,
-    /// The sources that a finding waits for, each with the time from which a read would count.
+    /// The sources to read early in order to confirm a finding, each with the time to read it.
     pub confirming_reads: BTreeMap<SourceId, Timestamp>,
 }
 
@@ -114,7 +120,7 @@ pub fn advance(
 ) -> Progress {
     let observer = Observer::new(estate, evaluation, known, policy, now);
     let active: HashSet<&FindingId> = known.active.iter().map(|each| &each.finding().id).collect();
-    // Made anew for each use, since most of them change nothing and need not be held.
+    // Recomputed for each use to save memory, since most steps change nothing.
     let steps = || {
         let fresh = evaluation
             .detections
@@ -133,8 +139,8 @@ pub fn advance(
         }))
     };
 
-    let intake = Intake::new(estate, evaluation);
-    let intake_over = intake.is_over(steps().map(|(_, step)| step), policy, now);
+    let initial = InitialFindings::new(estate, evaluation);
+    let intake_over = initial.is_over(steps().map(|(_, step)| step), policy, now);
     let announcer = Announcer::new(&policy.routes, &known.silences, now);
     let mut reads = ConfirmingReads::default();
     let changes = steps().filter_map(|(before, step)| {
@@ -142,16 +148,18 @@ pub fn advance(
             Step::Withdraw(id) => return Some(Change::Withdraw(id)),
             Step::Keep(tracked, event) => (tracked, event),
         };
-        let existing = event == Some(Event::Opened) && intake.brought(&tracked);
+        let existing = event == Some(Event::Opened) && initial.includes(&tracked);
         if existing && !intake_over {
-            (tracked.confirmed, tracked.suspected_at, event) = (None, before?.suspected_at, None);
+            tracked.confirmed = None;
+            tracked.suspected_at = before?.suspected_at;
+            event = None;
         }
         if event.and_then(Event::resolution).is_none() {
             reads.note(&tracked, policy);
         }
         let notify = announcer.announce(&mut tracked, event);
-        let is_news = Some(&*tracked) != before || event.is_some() || !notify.is_empty();
-        is_news.then_some(Change::Save {
+        let has_changed = Some(&*tracked) != before || event.is_some() || !notify.is_empty();
+        has_changed.then_some(Change::Save {
             tracked,
             event,
             notify,

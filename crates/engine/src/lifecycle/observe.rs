@@ -14,18 +14,19 @@ use super::{Known, Policy};
 use crate::estate::Estate;
 use crate::evaluation::Evaluation;
 
+/// Whether a known finding is still present, has cleared, or cannot be checked.
 pub enum Observed<'a> {
     Drift(&'a Arc<Detection>, Reads),
     Cleared(Resolution, Reads),
     Unknown,
 }
 
-/// The reads behind a verdict.
+/// A summary of the reads that an observation is based on.
 #[derive(Clone, Copy)]
 pub struct Reads {
-    /// When the stalest of them began.
+    /// When the oldest of them began.
     pub oldest: Timestamp,
-    /// A Terraform run that could be changing what they show held its lock.
+    /// A state was locked, so a Terraform run may have been changing what was read.
     pub locked: bool,
 }
 
@@ -49,10 +50,10 @@ pub struct Observer<'a> {
     detections: HashMap<&'a FindingId, &'a Arc<Detection>>,
     ignored: HashMap<&'a FindingId, &'a Finding>,
     /// Subjects on which a state and a cloud, or two states, still disagree.
-    disputed: HashSet<&'a Subject>,
-    /// The states whose lock is held, and not yet for so long as to count as stuck.
+    still_drifted: HashSet<&'a Subject>,
+    /// The states that are locked, excluding those whose lock counts as stuck.
     locked: HashSet<&'a str>,
-    /// Of those that can be read. A finding that needs one of the others is not judged at all.
+    /// The reads of all readable states. A finding that needs an unreadable one is `Unknown`.
     all_states: Reads,
     now: Timestamp,
 }
@@ -66,7 +67,7 @@ impl<'a> Observer<'a> {
         now: Timestamp,
     ) -> Self {
         let detections = evaluation.detections.iter();
-        let disputes = (detections.clone()).filter(|each| {
+        let drifted = detections.clone().filter(|each| {
             matches!(
                 each.finding.kind,
                 Kind::Changed | Kind::Missing | Kind::Conflict
@@ -74,7 +75,7 @@ impl<'a> Observer<'a> {
         });
         let locked = estate.inventory.states().filter(|(_, state)| {
             let lock = state.condition.lock.as_ref();
-            let since = lock.map(|lock| known.despite_clock_jumps(lock.since, now));
+            let since = lock.map(|lock| known.adjust_for_clock_jump(lock.since, now));
             since.is_some_and(|since| now.duration_since(since) < policy.lock_limit)
         });
         let mut observer = Self {
@@ -86,7 +87,7 @@ impl<'a> Observer<'a> {
                 .iter()
                 .map(|each| (&each.finding.id, &each.finding))
                 .collect(),
-            disputed: disputes.map(|each| &each.evidence.subject).collect(),
+            still_drifted: drifted.map(|each| &each.evidence.subject).collect(),
             locked: locked.map(|(name, _)| name).collect(),
             all_states: Reads::NONE,
             now,
@@ -102,15 +103,18 @@ impl<'a> Observer<'a> {
 
     pub fn observe(&self, tracked: &Tracked) -> Observed<'a> {
         let Detection { finding, evidence } = &*tracked.detection;
-        let is_blind =
+        let is_unreadable =
             |need: &Need| !self.estate.covers(need, &evidence.subject) && self.in_scope(need);
-        if evidence.needs.iter().any(is_blind) || self.evaluation.withheld.contains(&finding.id) {
+        if evidence.needs.iter().any(is_unreadable)
+            || self.evaluation.withheld.contains(&finding.id)
+        {
             return Observed::Unknown;
         }
         match self.detections.get(&finding.id) {
             Some(detection) => Observed::Drift(detection, self.reads(detection)),
             None => match self.resolution(&tracked.detection) {
-                // The unread state may be where it went, or a mistyped name for where it was.
+                // The resource may have moved to the unread state, or that state's name may be a
+                // typo.
                 Resolution::OutOfScope if self.estate.unread_states.any => Observed::Unknown,
                 resolution => Observed::Cleared(resolution, self.reads(&tracked.detection)),
             },
@@ -128,12 +132,13 @@ impl<'a> Observer<'a> {
     }
 
     fn reads(&self, Detection { finding, evidence }: &Detection) -> Reads {
-        // A check across sources reads live records, whichever state's apply is changing them.
-        let joins_sources = !matches!(finding.kind, Kind::Changed | Kind::Missing);
+        // These checks read live records, which an apply of any state in the zone could be
+        // changing.
+        let is_cross_source = !matches!(finding.kind, Kind::Changed | Kind::Missing);
         let needs = evidence.needs.iter().filter(|need| self.in_scope(need));
         let reads = needs.map(|need| match need {
             Need::AllStates => self.all_states,
-            Need::Part(part @ Part::Records(zone)) if joins_sources => Reads {
+            Need::Part(part @ Part::Records(zone)) if is_cross_source => Reads {
                 locked: self.is_being_applied_to(zone),
                 ..self.read_of(part)
             },
@@ -147,7 +152,7 @@ impl<'a> Observer<'a> {
         Reads {
             oldest: observation
                 .and_then(|each| each.condition.current_since)
-                // The clock has been set back since.
+                // A read from the future means that the clock was set back, so it does not count.
                 .filter(|began| *began <= self.now)
                 .unwrap_or(Timestamp::MIN),
             locked: matches!(part, Part::State(name) if self.locked.contains(name.as_str())),
@@ -168,14 +173,14 @@ impl<'a> Observer<'a> {
         let declaration = self
             .estate
             .declaration(&evidence.subject, finding.state.as_deref());
-        let compares = matches!(
+        let is_drift = matches!(
             finding.kind,
             Kind::Changed | Kind::Missing | Kind::Unmanaged | Kind::Conflict
         );
         if self
             .ignored
             .get(&finding.id)
-            .is_some_and(|ignored| has_a_field_of(ignored, finding))
+            .is_some_and(|ignored| shares_a_field(ignored, finding))
         {
             Resolution::Ignored
         } else if dropped
@@ -183,7 +188,7 @@ impl<'a> Observer<'a> {
             .any(|need| matches!(need, Need::Part(Part::State(_))))
         {
             Resolution::OutOfScope
-        } else if compares && declaration != evidence.declaration {
+        } else if is_drift && declaration != evidence.declaration {
             Resolution::StateUpdated
         } else if dropped.any(|need| {
             !matches!(
@@ -192,7 +197,7 @@ impl<'a> Observer<'a> {
             )
         }) {
             Resolution::OutOfScope
-        } else if compares && !self.disputed.contains(&evidence.subject) {
+        } else if is_drift && !self.still_drifted.contains(&evidence.subject) {
             Resolution::CloudRestored
         } else {
             Resolution::ConditionCleared
@@ -200,9 +205,9 @@ impl<'a> Observer<'a> {
     }
 }
 
-/// A `changed` finding whose own fields, or keys of one, were put right can live on in others that
-/// were always ignored.
-fn has_a_field_of(ignored: &Finding, before: &Finding) -> bool {
+/// Whether the ignored finding covers a field of the open one. If not, the open finding's fields
+/// were fixed, and only fields that were always ignored still differ.
+fn shares_a_field(ignored: &Finding, before: &Finding) -> bool {
     let was_there = |diff: &FieldDiff| before.fields.iter().any(|old| overlap(old, diff));
     before.kind != Kind::Changed || ignored.fields.iter().any(was_there)
 }
@@ -211,9 +216,8 @@ fn overlap(old: &FieldDiff, new: &FieldDiff) -> bool {
     let sides = [&old.expected, &old.actual]
         .into_iter()
         .filter_map(Value::as_object);
-    let mut members = sides.flat_map(|members| members.keys()).peekable();
-    let differs = |diff: &FieldDiff, member: &String| diff.expected[member] != diff.actual[member];
+    let mut keys = sides.flat_map(|map| map.keys()).peekable();
+    let differs = |diff: &FieldDiff, key: &String| diff.expected[key] != diff.actual[key];
     old.field == new.field
-        && (members.peek().is_none()
-            || members.any(|member| differs(old, member) && differs(new, member)))
+        && (keys.peek().is_none() || keys.any(|key| differs(old, key) && differs(new, key)))
 }

@@ -1,4 +1,4 @@
-//! What one observation does to one finding.
+//! The state transitions of one finding.
 
 use std::sync::Arc;
 
@@ -8,15 +8,17 @@ use zonedrift_model::{Detection, Event, FindingId, Resolution, Tracked};
 use super::observe::{Observed, Reads};
 use super::{Known, Policy};
 
-/// A finding that comes back within this of being resolved is flapping.
+/// A finding that reappears within this time of being resolved is flapping.
 pub const FLAP_WINDOW: SignedDuration = SignedDuration::from_hours(1);
 
+/// The next state of one finding, and the event that the transition causes.
 pub enum Step {
     Keep(Box<Tracked>, Option<Event>),
     Withdraw(FindingId),
 }
 
 impl Step {
+    /// Starts a pending finding.
     pub fn suspect(detection: &Arc<Detection>, flaps: u32, now: Timestamp) -> Self {
         let tracked = Tracked {
             detection: detection.clone(),
@@ -32,6 +34,7 @@ impl Step {
         Self::Keep(Box::new(tracked), None)
     }
 
+    /// Applies an observation to a pending or open finding.
     pub fn after(
         before: &Tracked,
         observed: Observed<'_>,
@@ -44,7 +47,7 @@ impl Step {
             .into_iter()
             .flatten()
         {
-            *since = known.despite_clock_jumps(*since, now);
+            *since = known.adjust_for_clock_jump(*since, now);
         }
         tracked.stale = matches!(observed, Observed::Unknown);
         let event = match observed {
@@ -63,7 +66,7 @@ impl Step {
     }
 }
 
-/// Getting worse is confirmed as opening is: an apply under way must not page anyone either time.
+/// Opens or escalates a finding. Both need confirmation, so that a running apply pages nobody.
 fn confirm(
     tracked: &mut Tracked,
     detection: &Arc<Detection>,
@@ -73,7 +76,8 @@ fn confirm(
 ) -> Option<Event> {
     let before = std::mem::replace(&mut tracked.detection, detection.clone());
     tracked.clearing_since = None;
-    // An apply has landed since, so these reads may be catching the next one, not the same fault.
+    // The declaration changed, so these reads may have caught another apply. Restart the
+    // confirmation.
     if before.evidence.declaration != detection.evidence.declaration {
         tracked.suspected_at = None;
     }
@@ -97,12 +101,13 @@ fn confirm(
     } else {
         return updated;
     };
-    (tracked.confirmed, tracked.suspected_at) = (severity, None);
+    tracked.confirmed = severity;
+    tracked.suspected_at = None;
     event
 }
 
-/// An old reading of one side can agree with a new one of the other by chance, so both are read
-/// again.
+/// Resolves a finding once both sides have been reread, since an old read of one side can match a
+/// new read of the other by chance.
 fn clear(
     tracked: &mut Tracked,
     resolution: Resolution,
@@ -114,7 +119,7 @@ fn clear(
     let wait = time_to_stay_clear(tracked, policy);
     let is_over = match resolution {
         Resolution::Ignored => true,
-        // There is nothing left to read, but the config may have been caught half written.
+        // There is nothing left to read, but wait in case the config was only partly written.
         Resolution::OutOfScope => {
             now.duration_since(*tracked.clearing_since.get_or_insert(now)) >= policy.confirm_after
         }
@@ -123,7 +128,7 @@ fn clear(
     is_over.then_some(Event::Resolved(resolution))
 }
 
-/// Each flap doubles it.
+/// How long a finding must stay clear before it resolves. This doubles with each flap.
 pub fn time_to_stay_clear(tracked: &Tracked, policy: &Policy) -> SignedDuration {
     match tracked.flaps {
         0 => SignedDuration::ZERO,

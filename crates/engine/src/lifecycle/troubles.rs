@@ -1,4 +1,4 @@
-//! A source that has been unread too long, or a lock held too long, is told of once, and so is its end.
+//! Alerts once when a source has been unreadable or locked for too long, and again when that ends.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
@@ -11,12 +11,13 @@ use zonedrift_model::{
 
 use super::Policy;
 use crate::estate::Estate;
-use crate::estate::is_confined;
+use crate::estate::is_limited_to_known_zones;
 use crate::evaluation::Evaluation;
 
-/// After a restart every source is overdue, so each gets this many chances to be read first.
-const INTERVALS_OF_GRACE: i32 = 2;
+/// After a restart every source is overdue, so wait this many poll intervals before alerting.
+const GRACE_INTERVALS: i32 = 2;
 
+/// The troubles that began, changed or ended since `known` was stored.
 pub fn review(
     estate: &Estate<'_>,
     evaluation: &Evaluation,
@@ -29,8 +30,9 @@ pub fn review(
         .iter()
         .map(|each| ((each.trouble.kind, each.trouble.source.as_str()), each))
         .collect();
-    let has_looked = watching_for >= policy.interval * INTERVALS_OF_GRACE;
-    let (mut changes, leftovers) = (Vec::new(), LazyCell::new(|| estate.leftovers()));
+    let is_past_grace_period = watching_for >= policy.interval * GRACE_INTERVALS;
+    let mut changes = Vec::new();
+    let orphans = LazyCell::new(|| estate.leftovers());
     for (source, observation) in estate.inventory.sources() {
         for (kind, ongoing, limit) in [
             (
@@ -45,7 +47,7 @@ pub fn review(
             ),
         ] {
             let Some(ongoing) = ongoing else { continue };
-            // A lock that merely looks old, since the clock has jumped, still holds findings back.
+            // A lock that only looks old because the clock jumped is not stuck.
             let is_new_lock =
                 kind == TroubleKind::StuckLock && !known.contains_key(&(kind, &source.name));
             let since = ongoing.since.max(
@@ -55,17 +57,17 @@ pub fn review(
             );
             let is_overdue = now.duration_since(since) >= limit;
             if kind == TroubleKind::StuckLock && !is_overdue {
-                // Another run's lock, which holds findings back again: the stuck one is gone.
+                // This lock is recent, so any earlier stuck lock has been released.
                 continue;
             }
             let before = known.remove(&(kind, &source.name));
-            if before.is_some() || has_looked && is_overdue {
+            if before.is_some() || is_past_grace_period && is_overdue {
                 let since = before.map_or(ongoing.since, |before| before.trouble.since);
                 let message = if kind == TroubleKind::Blind {
                     let withheld = withheld(estate, evaluation, source, observation);
-                    blind(&withheld, ongoing, leftovers.get(&*source.name))
+                    unreadable_message(&withheld, ongoing, orphans.get(&*source.name))
                 } else {
-                    stuck(ongoing)
+                    stuck_lock_message(ongoing)
                 };
                 let trouble = Trouble {
                     kind,
@@ -73,16 +75,16 @@ pub fn review(
                     since,
                     message,
                 };
-                changes.extend(keep(before, trouble, policy));
+                changes.extend(update_ongoing(before, trouble, policy));
             }
         }
     }
     let ended = known.into_values().map(|tracked| {
-        let told = policy
+        let alerted = policy
             .routes
             .iter()
             .filter(|route| tracked.announced.contains(&route.destination));
-        let notify = told.map(|route| route.destination.clone()).collect();
+        let notify = alerted.map(|route| route.destination.clone()).collect();
         TroubleChange {
             tracked: tracked.clone(),
             ended: true,
@@ -93,33 +95,33 @@ pub fn review(
     changes
 }
 
-/// False if the daemon is blind to every state, or to every cloud. One team's broken state has an
-/// alert of its own, and does not count.
+/// Returns false if every state, or every cloud source, has been unreadable for too long. A single
+/// broken state has its own alert, and does not count.
 pub fn is_watching(inventory: &Inventory, troubles: &[TrackedTrouble]) -> bool {
-    let blind = troubles
+    let unreadable = troubles
         .iter()
         .filter(|each| each.trouble.kind == TroubleKind::Blind);
-    let blind = BTreeSet::from_iter(blind.map(|each| each.trouble.source.as_str()));
-    let sees_any = |is_of_sort: fn(SourceKind) -> bool| {
+    let unreadable = BTreeSet::from_iter(unreadable.map(|each| each.trouble.source.as_str()));
+    let can_read_any = |is_of_kind: fn(SourceKind) -> bool| {
         let mut sources = inventory
             .sources()
-            .filter(|(source, _)| is_of_sort(source.kind))
+            .filter(|(source, _)| is_of_kind(source.kind))
             .peekable();
-        sources.peek().is_none() || sources.any(|(source, _)| !blind.contains(&*source.name))
+        sources.peek().is_none() || sources.any(|(source, _)| !unreadable.contains(&*source.name))
     };
     let is_cloud = |kind: SourceKind| {
         !kind.holds_states() && !matches!(kind, SourceKind::TerraformDir | SourceKind::LiveDns)
     };
     let has_states = inventory.states().next().is_some();
-    let sees_states = if has_states {
-        sees_any(|kind| kind == SourceKind::State)
+    let can_read_states = if has_states {
+        can_read_any(|kind| kind == SourceKind::State)
     } else {
-        sees_any(SourceKind::holds_states)
+        can_read_any(SourceKind::holds_states)
     };
-    sees_states && sees_any(is_cloud)
+    can_read_states && can_read_any(is_cloud)
 }
 
-fn keep(
+fn update_ongoing(
     before: Option<&TrackedTrouble>,
     trouble: Trouble,
     policy: &Policy,
@@ -143,14 +145,14 @@ fn keep(
     })
 }
 
-/// The findings that are neither opened nor resolved while a source is unread; empty if none.
+/// Describes the findings that cannot open or resolve while a source is unread. Empty if none.
 fn withheld(
     estate: &Estate<'_>,
     evaluation: &Evaluation,
     source: &SourceId,
     observation: &Observation,
 ) -> String {
-    match (source.kind, is_confined(observation)) {
+    match (source.kind, is_limited_to_known_zones(observation)) {
         (SourceKind::State, true) => {
             let zones = estate.zones.iter();
             let touched = zones.filter(|(_, zone)| zone.references.states.contains(&*source.name));
@@ -178,29 +180,29 @@ fn withheld(
                 .filter(|each| each.source == source.name);
             match listed(own.flat_map(|each| &each.checks)) {
                 kinds if kinds.is_empty() => kinds,
-                kinds => format!("the {kinds} findings that rest on it"),
+                kinds => format!("the {kinds} findings that depend on it"),
             }
         }
     }
 }
 
-fn blind(
+fn unreadable_message(
     withheld: &str,
     Ongoing { detail, .. }: &Ongoing,
-    left: Option<&BTreeSet<String>>,
+    orphans: Option<&BTreeSet<String>>,
 ) -> String {
     let mut message = String::new();
     if !withheld.is_empty() {
         message += &format!("Neither opened nor resolved meanwhile: {withheld}. ");
     }
-    if let Some(addresses) = left.filter(|addresses| !addresses.is_empty()) {
+    if let Some(addresses) = orphans.filter(|addresses| !addresses.is_empty()) {
         let addresses = listed_briefly(addresses);
         message += &format!("Not known to be gone, and in no other watched state: {addresses}. ");
     }
     message + "Cause: " + detail
 }
 
-fn stuck(Ongoing { detail, .. }: &Ongoing) -> String {
+fn stuck_lock_message(Ongoing { detail, .. }: &Ongoing) -> String {
     let holder = if detail.is_empty() {
         String::new()
     } else {

@@ -2,17 +2,18 @@ use std::collections::BTreeSet;
 
 use zonedrift_model::Need;
 
-/// The reads that a lookup rested on, which become the needs of its finding.
+/// The reads that a lookup used, which its finding then depends on.
 pub type Needs = BTreeSet<Need>;
 
 /// The outcome of a check that looks a name up.
 #[derive(Clone, PartialEq)]
 pub enum CheckResult<P> {
     Pass,
-    /// A zone that might answer could not be read.
-    Blind,
-    /// The watched zones do not decide the answer.
-    Elsewhere,
+    /// Something that the check needs could not be read, so any finding is withheld.
+    Unreadable,
+    /// The check cannot decide, usually because the name is outside the watched zones. No finding
+    /// is reported.
+    Inconclusive,
     Fail(P),
 }
 
@@ -20,33 +21,34 @@ impl<P> CheckResult<P> {
     pub fn map<Q>(self, convert: impl FnOnce(P) -> Q) -> CheckResult<Q> {
         match self {
             Self::Pass => CheckResult::Pass,
-            Self::Blind => CheckResult::Blind,
-            Self::Elsewhere => CheckResult::Elsewhere,
+            Self::Unreadable => CheckResult::Unreadable,
+            Self::Inconclusive => CheckResult::Inconclusive,
             Self::Fail(problem) => CheckResult::Fail(convert(problem)),
         }
     }
 
-    /// For answers of which a resolver could be given any: one that passes is enough.
-    pub fn best_of(verdicts: impl IntoIterator<Item = Self>) -> Self {
-        let rank = |verdict: &Self| match verdict {
+    /// Combines answers when a resolver could get any of them. One pass is enough.
+    pub fn best_of(results: impl IntoIterator<Item = Self>) -> Self {
+        let rank = |result: &Self| match result {
             Self::Pass => 0,
-            Self::Blind => 1,
-            Self::Elsewhere => 2,
+            Self::Unreadable => 1,
+            Self::Inconclusive => 2,
             Self::Fail(_) => 3,
         };
-        verdicts
+        results
             .into_iter()
             .min_by_key(rank)
-            .unwrap_or(Self::Elsewhere)
+            .unwrap_or(Self::Inconclusive)
     }
 
-    /// For two answers of which it is not known which the server gives.
-    pub fn if_same_as(self, other: Self) -> Self {
+    /// Combines two answers when it is unknown which one the server gives. They must agree to
+    /// count.
+    pub fn require_agreement(self, other: Self) -> Self {
         match (self, other) {
             (Self::Pass, Self::Pass) => Self::Pass,
             (Self::Fail(problem), Self::Fail(_)) => Self::Fail(problem),
-            (Self::Blind, _) | (_, Self::Blind) => Self::Blind,
-            _ => Self::Elsewhere,
+            (Self::Unreadable, _) | (_, Self::Unreadable) => Self::Unreadable,
+            _ => Self::Inconclusive,
         }
     }
 }

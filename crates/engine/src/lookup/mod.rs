@@ -1,7 +1,7 @@
-//! Looks names up as a resolver would, in the watched public zones of every cloud.
+//! Looks up names as a resolver would, in the watched public zones of every cloud.
 //!
-//! The certificate, CAA, delegation and dangling checks all go through here. A lookup follows the
-//! delegations that can be seen, applies wildcards by RFC 4592, and may follow CNAMEs.
+//! The certificate, CAA, delegation and dangling checks all use this. A lookup follows delegations
+//! between watched zones, applies wildcards as in RFC 4592, and can follow CNAMEs.
 
 mod check_result;
 mod tree;
@@ -14,7 +14,7 @@ pub use tree::{PublicDns, PublicZone, Reach};
 pub use zone::{ListedZone, Node};
 use zonedrift_model::DnsName;
 
-/// Resolvers give up on a longer chain, at a length that differs between them.
+/// Resolvers give up on long chains, each at its own limit.
 const LONGEST_CNAME_CHAIN: usize = 16;
 
 /// Reserved for private use, or so widely used that way that they will never be delegated.
@@ -34,7 +34,7 @@ const PRIVATE_SUFFIXES: &[&str] = &[
     "private",
 ];
 
-/// Whether only a resolver inside some network could know the name, so that live DNS is no judge.
+/// Whether the name is for private networks, so that public DNS says nothing about it.
 pub fn is_private_use(name: &DnsName) -> bool {
     name.lineage()
         .any(|suffix| PRIVATE_SUFFIXES.contains(&suffix.as_str()))
@@ -46,12 +46,13 @@ pub enum ChainEnd<'n, 'a> {
     Node(Node<'a>, &'n [&'a DnsName]),
     /// At a name that no watched zone answers for.
     Outside(&'n DnsName),
-    /// Nowhere. These are the names of the CNAME records that were followed, wildcards as such.
+    /// In a loop. Holds the names of the CNAME records that were followed, with wildcards
+    /// unexpanded.
     Loop(&'n [&'a DnsName]),
 }
 
 impl<'a> PublicDns<'a> {
-    /// Applies `test` to what the zone that answers for `name` gives for it.
+    /// Applies `test` to the answer for `name` from its authoritative zone.
     pub fn lookup<'d, P>(
         &'d self,
         name: &DnsName,
@@ -60,7 +61,7 @@ impl<'a> PublicDns<'a> {
     ) -> CheckResult<P> {
         self.in_zone_of(name, needs, |zone, needs| match zone.answer(name) {
             (node, None) => test(node, needs),
-            (node, Some(other)) => test(node, needs).if_same_as(test(other, needs)),
+            (node, Some(other)) => test(node, needs).require_agreement(test(other, needs)),
         })
     }
 
@@ -74,8 +75,9 @@ impl<'a> PublicDns<'a> {
         self.follow(name, &mut Vec::new(), &mut HashMap::new(), needs, &mut test)
     }
 
-    /// `visited` has each name's verdict, or `None` while its chain is still being followed. Without
-    /// it, routed CNAMEs and zones of one name would multiply the work at each step.
+    /// `visited` caches each name's result, or `None` while its chain is being followed. Without
+    /// it, CNAMEs with routing policies and zones with the same name would multiply the work at
+    /// each step.
     fn follow<'d, P: Clone>(
         &'d self,
         name: &DnsName,
@@ -85,28 +87,28 @@ impl<'a> PublicDns<'a> {
         test: &mut impl FnMut(ChainEnd<'_, 'd>, &mut Needs) -> CheckResult<P>,
     ) -> CheckResult<P> {
         match visited.get(name) {
-            Some(Some(verdict)) => return verdict.clone(),
+            Some(Some(result)) => return result.clone(),
             Some(None) => return test(ChainEnd::Loop(followed), needs),
-            None if followed.len() == LONGEST_CNAME_CHAIN => return CheckResult::Elsewhere,
+            None if followed.len() == LONGEST_CNAME_CHAIN => return CheckResult::Inconclusive,
             None => visited.insert(name.clone(), None),
         };
         let mut is_watched = false;
-        let verdict = self.lookup(name, needs, |node, needs| {
+        let result = self.lookup(name, needs, |node, needs| {
             is_watched = true;
             let Some(cname) = node.of_type("CNAME").next() else {
                 return test(ChainEnd::Node(node, followed), needs);
             };
             followed.push(&cname.key.name);
-            let onward = |host| self.follow(&host, followed, visited, needs, test);
-            let verdict = CheckResult::best_of(node.hosts("CNAME").into_iter().map(onward));
+            let follow_target = |host| self.follow(&host, followed, visited, needs, test);
+            let result = CheckResult::best_of(node.hosts("CNAME").into_iter().map(follow_target));
             followed.pop();
-            verdict
+            result
         });
-        let verdict = match verdict {
-            CheckResult::Elsewhere if !is_watched => test(ChainEnd::Outside(name), needs),
-            verdict => verdict,
+        let result = match result {
+            CheckResult::Inconclusive if !is_watched => test(ChainEnd::Outside(name), needs),
+            result => result,
         };
-        visited.insert(name.clone(), Some(verdict.clone()));
-        verdict
+        visited.insert(name.clone(), Some(result.clone()));
+        result
     }
 }

@@ -6,6 +6,7 @@ use zonedrift_model::{DnsName, Need, Part, ZoneId};
 
 use super::{CheckResult, ListedZone, Needs};
 
+/// The watched public zones, arranged by delegation.
 pub struct PublicDns<'a> {
     /// Several zones may share a name.
     zones: BTreeMap<DnsName, Vec<Candidate<'a>>>,
@@ -22,15 +23,16 @@ pub struct PublicZone<'a> {
     pub is_name_guessed: bool,
 }
 
-/// A zone in its place in the tree.
+/// A zone, and whether resolvers reach it.
 struct Candidate<'a> {
     listed: Option<ListedZone<'a>>,
     is_name_guessed: bool,
     reach: Reach,
-    /// The listings above it that `reach` was worked out from.
+    /// The records of parent zones that were read to determine `reach`.
     needs: Needs,
 }
 
+/// Whether resolvers are sent to a zone.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
     /// It is delegated to, or has no watched parent.
@@ -75,62 +77,62 @@ impl<'a> PublicDns<'a> {
 
     /// The zone `id` of this name, if its records were read.
     pub fn listed(&self, name: &DnsName, id: &ZoneId) -> Option<(&ListedZone<'a>, Reach)> {
-        let mut namesakes = self.zones.get(name)?.iter();
-        namesakes
+        let mut same_name = self.zones.get(name)?.iter();
+        same_name
             .find_map(|zone| Some((zone.listed.as_ref().filter(|own| own.id == id)?, zone.reach)))
     }
 
-    /// Applies `test` to the zone that answers for `name`: the nearest that is not bypassed.
+    /// Applies `test` to the authoritative zone for `name`: the closest one that is not bypassed.
     pub fn in_zone_of<'d, P>(
         &'d self,
         name: &DnsName,
         needs: &mut Needs,
         test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> CheckResult<P>,
     ) -> CheckResult<P> {
-        self.among(|_| true, name, needs, test)
+        self.in_closest_zone(|_| true, name, needs, test)
     }
 
-    /// The same for the parent of the zones called `name`, which answers one label up.
+    /// Applies `test` to the parent of the zones called `name`.
     pub fn in_parent_of<'d, P>(
         &'d self,
         name: &DnsName,
         needs: &mut Needs,
         test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> CheckResult<P>,
     ) -> CheckResult<P> {
-        name.parent().map_or(CheckResult::Elsewhere, |above| {
+        name.parent().map_or(CheckResult::Inconclusive, |above| {
             self.in_zone_of(&above, needs, test)
         })
     }
 
-    fn among<'d, P>(
+    fn in_closest_zone<'d, P>(
         &'d self,
         is_eligible: impl Fn(&Candidate<'a>) -> bool,
         name: &DnsName,
         needs: &mut Needs,
         mut test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> CheckResult<P>,
     ) -> CheckResult<P> {
-        let mut verdicts = Vec::new();
-        for namesakes in name.lineage().filter_map(|suffix| self.zones.get(&suffix)) {
-            for candidate in namesakes.iter().filter(|each| is_eligible(each)) {
+        let mut results = Vec::new();
+        for same_name in name.lineage().filter_map(|suffix| self.zones.get(&suffix)) {
+            for candidate in same_name.iter().filter(|each| is_eligible(each)) {
                 needs.extend(candidate.needs.iter().cloned());
-                verdicts.push(match (candidate.reach, &candidate.listed) {
+                results.push(match (candidate.reach, &candidate.listed) {
                     (Reach::Bypassed, _) => continue,
                     (Reach::Reached, Some(zone)) => {
                         needs.insert(Need::Part(Part::Records(zone.id.clone())));
                         if zone.delegates(name) {
-                            CheckResult::Elsewhere
+                            CheckResult::Inconclusive
                         } else {
                             test(zone, needs)
                         }
                     }
-                    _ => CheckResult::Blind,
+                    _ => CheckResult::Unreadable,
                 });
             }
-            if !verdicts.is_empty() {
+            if !results.is_empty() {
                 break;
             }
         }
-        CheckResult::best_of(verdicts)
+        CheckResult::best_of(results)
     }
 
     fn reach_of(&self, child: &PublicZone<'a>) -> (Reach, Needs) {
@@ -139,10 +141,11 @@ impl<'a> PublicDns<'a> {
         let Some(above) = name.parent().filter(|_| !child.is_name_guessed) else {
             return (Reach::Reached, needs);
         };
-        // A guessed name can be as short as `com`, and must not blind every zone below it.
+        // A guessed name can be as short as `com`, and must not make every zone below it unknown.
         let is_known = |zone: &Candidate<'a>| !zone.is_name_guessed;
-        let parent = self.among(is_known, &above, &mut needs, |_, _| CheckResult::Fail(()));
-        if parent == CheckResult::Elsewhere {
+        let parent =
+            self.in_closest_zone(is_known, &above, &mut needs, |_, _| CheckResult::Fail(()));
+        if parent == CheckResult::Inconclusive {
             return (Reach::Reached, needs);
         }
         // Some resolvers follow a grandparent's NS set, so that counts too.
@@ -163,7 +166,7 @@ impl<'a> PublicDns<'a> {
             .any(|own| !own.is_disjoint(&delegated_to))
         {
             Reach::Reached
-        } else if parent == CheckResult::Blind
+        } else if parent == CheckResult::Unreadable
             || servers.contains(&None) && !delegated_to.is_empty()
         {
             Reach::Unknown

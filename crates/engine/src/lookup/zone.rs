@@ -10,7 +10,7 @@ pub struct ListedZone<'a> {
     pub id: &'a ZoneId,
     pub name: DnsName,
     pub records: &'a Records,
-    /// Every name that has a record below it. Only wildcards need it, so it is made on demand.
+    /// Every name that has a record below it. Built lazily, since only wildcard lookups need it.
     ancestors: OnceLock<HashSet<DnsName>>,
 }
 
@@ -52,7 +52,7 @@ impl<'a> ListedZone<'a> {
         }
     }
 
-    /// The sets at exactly this name, whatever delegations and wildcards there are.
+    /// The record sets at exactly this name, ignoring delegations and wildcards.
     pub fn at(&self, name: &DnsName) -> Node<'_> {
         Node {
             zone: self,
@@ -60,16 +60,16 @@ impl<'a> ListedZone<'a> {
         }
     }
 
-    /// Whether an NS set below the apex hands `name` to other servers.
+    /// Whether an NS set below the apex delegates `name` to other servers.
     pub fn delegates(&self, name: &DnsName) -> bool {
         let mut below_apex = name.lineage().take_while(|suffix| *suffix != self.name);
         below_apex.any(|suffix| self.at(&suffix).has("NS"))
     }
 
-    /// The answer by RFC 4592, and a second one if the zone's host may give that instead.
+    /// The answer according to RFC 4592, and an alternative if the provider may give that instead.
     ///
-    /// A name that has sets, at it or below it, is not covered by a wildcard, and neither is
-    /// anything below it. Some clouds may overlook a name that only has sets below it.
+    /// A wildcard does not cover a name that has records at or below it, nor anything under that
+    /// name. Some providers ignore this rule for a name that only has records below it.
     pub fn answer(&self, name: &DnsName) -> (Node<'_>, Option<Node<'_>>) {
         let own = self.at(name);
         for step in name.lineage().take_while(|step| *step != self.name) {
@@ -103,7 +103,7 @@ impl<'a> ListedZone<'a> {
         self.ancestors.get_or_init(collect).contains(name)
     }
 
-    /// The hosts that a CNAME or NS set names, or that an alias stands for.
+    /// The hosts that a CNAME, NS or alias record points at.
     pub fn hosts<'s>(&self, set: &'s RecordSet) -> impl Iterator<Item = DnsName> + use<'s> {
         let escapes = self.id.provider().escapes();
         let spellings = set

@@ -5,26 +5,27 @@ use zonedrift_model::dialect::ObjectKind;
 use zonedrift_model::overview::{CertificateOverview, Chain, Health, Link, Method};
 use zonedrift_model::{Detection, DnsName, ObjectId, Presence, Renewal, Subject, digest};
 
-use crate::checks::cert_validation::{self, Proof};
-use crate::checks::certificates::{Managed, managed};
-use crate::checks::{Pass, Problem, cert_caa, cert_lifetime};
+use crate::checks::cert_validation::{self, ValidationProof};
+use crate::checks::certificates::{ManagedCertificate, managed_certificates};
+use crate::checks::{Checker, Problem, cert_caa, cert_lifetime};
 use crate::estate::Estate;
-use crate::estate::Secrecy;
+use crate::estate::Sensitivity;
 use crate::evaluation::Evaluation;
 use crate::lookup::{CheckResult, Needs};
 use crate::options::Options;
 
-fn link(verdict: CheckResult<Problem>) -> Link {
-    let (health, message) = match verdict {
+fn link(result: CheckResult<Problem>) -> Link {
+    let (health, message) = match result {
         CheckResult::Pass => (Health::Ok, None),
-        CheckResult::Elsewhere => (Health::Unwatched, None),
-        CheckResult::Blind => (Health::Unknown, None),
+        CheckResult::Inconclusive => (Health::Unwatched, None),
+        CheckResult::Unreadable => (Health::Unknown, None),
         CheckResult::Fail(problem) => (Health::Broken, Some(problem.message)),
     };
     Link { health, message }
 }
 
 impl Estate<'_> {
+    /// A summary of every declared certificate, including the healthy ones.
     pub fn certificate_overviews(
         &self,
         evaluation: &Evaluation,
@@ -32,8 +33,10 @@ impl Estate<'_> {
         now: Timestamp,
     ) -> Vec<CertificateOverview> {
         let dns = self.public_dns();
-        let pass = Pass::new(self, &dns, options, now);
-        let live: HashMap<_, _> = managed(self).map(|each| (each.id, each)).collect();
+        let checker = Checker::new(self, &dns, options, now);
+        let live: HashMap<_, _> = managed_certificates(self)
+            .map(|each| (each.id, each))
+            .collect();
         let mut detections: HashMap<&ObjectId, Vec<&Detection>> = HashMap::new();
         for detection in &evaluation.detections {
             if let Subject::Object(id) = &detection.evidence.subject {
@@ -46,32 +49,35 @@ impl Estate<'_> {
             .iter()
             .filter(|(id, _)| id.kind() == ObjectKind::Certificate);
         let overviews = certificates.map(|(&id, claims)| {
-            let (certificate, presence) = (live.get(id), self.object(id).presence());
+            let certificate = live.get(id);
+            let presence = self.object(id).presence();
             let findings = detections
                 .get(id)
                 .into_iter()
                 .flatten()
                 .map(|each| &each.finding);
-            let chains: Vec<Chain> = (certificate.into_iter().filter(|each| each.depends_on_dns()))
+            let chains: Vec<Chain> = certificate
+                .into_iter()
+                .filter(|each| each.depends_on_dns())
                 .flat_map(|each| {
                     each.live
                         .domains
                         .iter()
-                        .map(|domain| chain(&pass, each, domain))
+                        .map(|domain| chain(&checker, each, domain))
                 })
                 .collect();
-            // Not from its findings, which may be ignored or withheld.
-            let is_ending =
-                certificate.is_some_and(|each| cert_lifetime::judge(&pass, each).is_some());
+            // Rerun the check instead of using its findings, which may be ignored or withheld.
+            let has_failed_or_expires = certificate
+                .is_some_and(|each| cert_lifetime::find_problem(&checker, each).is_some());
             let renewal = certificate.map(|each| each.status.renewal);
             let own_health = match presence {
                 Presence::Unknown => Health::Unknown,
-                _ if is_ending => Health::Broken,
+                _ if has_failed_or_expires => Health::Broken,
                 Presence::Found if renewal == Some(Renewal::Automatic) => Health::Ok,
                 Presence::Found => Health::NotRenewing,
                 Presence::Gone => Health::Broken,
             };
-            // A name with no CAA record in sight is the usual case, and no reason for doubt.
+            // Most names have no CAA record in a watched zone, so that does not lower the health.
             let links = chains.iter().flat_map(|chain| {
                 let caa = Some(chain.caa.health).filter(|caa| *caa != Health::Unwatched);
                 caa.into_iter().chain([chain.validation.health])
@@ -97,32 +103,42 @@ impl Estate<'_> {
     }
 }
 
-fn chain<'a>(pass: &Pass<'a>, certificate: &Managed<'a>, domain: &DnsName) -> Chain {
-    let (method, record) = match cert_validation::proof(pass.estate, certificate, domain) {
-        Proof::Cname(record, _) => (Method::Cname, Some(record)),
-        Proof::Unauthorized(_) | Proof::Unknown => (Method::Cname, None),
-        Proof::Address => (Method::Address, None),
-        Proof::OutsideDns => (Method::EmailOrHttp, None),
+fn chain<'a>(
+    checker: &Checker<'a>,
+    certificate: &ManagedCertificate<'a>,
+    domain: &DnsName,
+) -> Chain {
+    let (method, record) = match cert_validation::proof(checker.estate, certificate, domain) {
+        ValidationProof::Cname(record, _) => (Method::Cname, Some(record)),
+        ValidationProof::Unauthorized(_) | ValidationProof::Unknown => (Method::Cname, None),
+        ValidationProof::Address => (Method::Address, None),
+        ValidationProof::OutsideDns => (Method::EmailOrHttp, None),
     };
-    let (needs, mut answering) = (&mut Needs::new(), None);
-    pass.dns.in_zone_of(
+    let needs = &mut Needs::new();
+    let mut authoritative = None;
+    checker.dns.in_zone_of(
         record.map_or(domain, |record| &record.name),
         needs,
         |zone, _| {
-            answering.get_or_insert((zone.id.to_string(), zone.name.clone()));
+            authoritative.get_or_insert((zone.id.to_string(), zone.name.clone()));
             CheckResult::<()>::Pass
         },
     );
-    let (zone, zone_name) = answering.unzip();
+    let (zone, zone_name) = authoritative.unzip();
     Chain {
         domain: domain.clone(),
         method,
         record: record
-            .filter(|each| pass.estate.secrecy(&each.name, "CNAME") == Secrecy::Plain)
+            .filter(|each| checker.estate.sensitivity(&each.name, "CNAME") == Sensitivity::Plain)
             .cloned(),
         zone,
         zone_name,
-        validation: link(cert_validation::judge(pass, certificate, domain, needs)),
-        caa: link(cert_caa::judge(pass, certificate, domain, needs)),
+        validation: link(cert_validation::check_domain(
+            checker,
+            certificate,
+            domain,
+            needs,
+        )),
+        caa: link(cert_caa::check_domain(checker, certificate, domain, needs)),
     }
 }

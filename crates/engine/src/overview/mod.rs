@@ -1,4 +1,4 @@
-//! What there is, right or wrong, for people to browse. All of it is public JSON.
+//! Summaries of all zones, records and certificates, with or without findings. This is public JSON.
 
 mod certificates;
 mod verdict;

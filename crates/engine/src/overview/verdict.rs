@@ -1,4 +1,4 @@
-//! One word for how a record stands.
+//! Summarizes a record's status in one word.
 
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -8,26 +8,26 @@ use zonedrift_model::{Kind, Presence};
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Verdict {
-    /// It is as its state declares.
+    /// It matches its state.
     Matches,
     /// It has a finding, and some state declares it.
     Drifted,
     Unmanaged,
     Ignored,
-    /// It comes with the zone, or belongs to a certificate, external-dns or another service.
+    /// It is created with the zone, or belongs to a certificate, external-dns or another service.
     OwnedElsewhere,
-    /// The zone, or a state that the verdict needs, cannot be read.
+    /// The zone, or a state that might declare the record, cannot be read.
     Unknown,
 }
 
-/// What is known of a record.
+/// The facts that determine a record's [`Verdict`].
 pub struct RecordFacts {
     pub presence: Presence,
     pub is_declared: bool,
-    /// Those that are pending or open.
+    /// The kinds of its pending and open findings.
     pub findings: Vec<Kind>,
     pub is_ignored: bool,
-    /// Those that declare it or, if none does, all of them.
+    /// Whether the states that declare it were read or, if none does, whether all states were.
     pub states_are_read: bool,
 }
 
@@ -83,10 +83,10 @@ mod tests {
 
     #[test]
     fn an_ignored_difference_does_not_hide_another() {
-        let ignored = |standing| {
+        let ignored = |facts| {
             RecordFacts {
                 is_ignored: true,
-                ..standing
+                ..facts
             }
             .verdict()
         };
@@ -97,10 +97,10 @@ mod tests {
 
     #[test]
     fn a_record_that_is_gone_never_matches() {
-        let gone = |standing| {
+        let gone = |facts| {
             RecordFacts {
                 presence: Presence::Gone,
-                ..standing
+                ..facts
             }
             .verdict()
         };
@@ -109,11 +109,11 @@ mod tests {
     }
 
     #[test]
-    fn nothing_is_called_well_without_both_sides() {
-        let no_state = |standing| {
+    fn a_record_is_not_healthy_unless_both_sides_were_read() {
+        let no_state = |facts| {
             RecordFacts {
                 states_are_read: false,
-                ..standing
+                ..facts
             }
             .verdict()
         };

@@ -7,10 +7,11 @@ use zonedrift_model::overview::{Declarer, ZoneOverview};
 use zonedrift_model::{DnsName, ObjectId, Presence, Reading, RecordKey, RecordType, ZoneId};
 
 use crate::compare::Fields;
-use crate::conceal::conceal;
 use crate::estate::Estate;
 use crate::evaluation::Evaluation;
+use crate::redact::redact;
 
+/// One live or declared record set.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct RecordOverview {
     pub name: DnsName,
@@ -95,8 +96,8 @@ impl Estate<'_> {
         let fields = data.map(|data| Fields::of_record(zone.provider(), key, data).into_values());
         let mut fields = fields.unwrap_or_default();
         for (field, value) in &mut fields {
-            if self.hides(key, &claims, field) {
-                conceal(value);
+            if self.must_redact(key, &claims, field) {
+                redact(value);
             }
         }
         RecordOverview {

@@ -1,4 +1,4 @@
-//! Unmanaged records whose deletion breaks something that no watched state shows.
+//! Guards against deleting unmanaged records that something outside the watched states may need.
 
 use zonedrift_model::dialect::HostFacts;
 use zonedrift_model::{
@@ -10,6 +10,7 @@ use crate::estate::Estate;
 use crate::evaluation::Evaluation;
 use crate::lookup::ListedZone;
 
+/// Whether to refuse risky deletions.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Deletions {
     /// Refuse a delegation that may be in use, and a record that a certificate may need.
@@ -39,13 +40,17 @@ impl Estate<'_> {
         let is_asked_for = self
             .service_records
             .contains(&ServiceRecord::Cname(key.name.clone()));
-        let may_validate = is_asked_for || may_validate(&key.name, targets);
-        (key.is("CNAME") && may_validate).then_some(Refusal::ValidationRecord)
+        let looks_like_validation_record =
+            is_asked_for || looks_like_validation_record(&key.name, targets);
+        (key.is("CNAME") && looks_like_validation_record).then_some(Refusal::ValidationRecord)
     }
 }
 
 /// Whether a CNAME looks like one that an authority asks for. The certificate may be in any account.
-pub fn may_validate(name: &DnsName, mut targets: impl Iterator<Item = DnsName>) -> bool {
+pub fn looks_like_validation_record(
+    name: &DnsName,
+    mut targets: impl Iterator<Item = DnsName>,
+) -> bool {
     let label = name.split_first().map_or("", |(label, _)| label);
     let is_token =
         |text: &str| text.len() == 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit());

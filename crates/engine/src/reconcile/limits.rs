@@ -1,4 +1,5 @@
-//! What keeps a daemon from fighting over a record, or from rewriting a zone by mistake.
+//! Safety limits for automatic reconciling, so that the daemon does not fight another writer over a
+//! record or rewrite a whole zone by mistake.
 
 use std::collections::HashMap;
 
@@ -10,14 +11,15 @@ const HOUR: SignedDuration = SignedDuration::from_hours(1);
 /// A repair that an evaluation proposes.
 pub struct Candidate {
     pub repair: Repair,
-    /// The states that it rests on.
+    /// The states that could be changing its records.
     pub states: Vec<String>,
-    /// What is not known, and must be before it is written.
+    /// Missing information that blocks the write, if any.
     pub obstacle: Option<Obstacle>,
     /// When the read of its zone began.
     pub read_at: Timestamp,
 }
 
+/// Missing information that stops the daemon from applying a repair.
 #[derive(Debug, thiserror::Error)]
 pub enum Obstacle {
     #[error(
@@ -28,66 +30,74 @@ pub enum Obstacle {
     UnreadStates(String),
 }
 
+/// What the daemon should do with a [`Candidate`].
 #[derive(Debug, PartialEq)]
 pub enum Decision {
     Write,
-    /// Somebody has changed the record again.
+    /// The record changed again after a repair, so stop reconciling it.
     Stop,
-    /// It has to wait for this reason, and nobody has been told so yet.
+    /// Wait, and report this reason, which has not been reported yet.
     Defer(String),
+    /// Wait, with nothing new to report.
     Wait,
 }
 
+/// Decides which proposed repairs may be applied now.
 pub struct ReconcileLimits {
-    cap: usize,
+    max_per_hour: usize,
     confirm_after: SignedDuration,
-    /// Since when each swap has been proposed just as it is.
-    steady: HashMap<FindingId, (Swap, Timestamp)>,
+    /// Each proposed swap, and since when it has been proposed unchanged.
+    proposed_since: HashMap<FindingId, (Swap, Timestamp)>,
     past: HashMap<String, Vec<PastRepair>>,
     /// How many more records may be written in this hour.
-    room: usize,
+    remaining_this_hour: usize,
     now: Timestamp,
 }
 
 impl ReconcileLimits {
-    /// For this long after a record was put back, a further change is taken to be meant.
+    /// A record that changes again within this time of a repair is assumed to be changed on
+    /// purpose.
     pub const MEMORY: SignedDuration = SignedDuration::from_hours(24);
 
-    pub fn new(cap: usize, confirm_after: SignedDuration) -> Self {
-        let (steady, past) = Default::default();
+    pub fn new(max_per_hour: usize, confirm_after: SignedDuration) -> Self {
         Self {
-            cap,
+            max_per_hour,
             confirm_after,
-            steady,
-            past,
-            room: 0,
+            proposed_since: HashMap::new(),
+            past: HashMap::new(),
+            remaining_this_hour: 0,
             now: Timestamp::MIN,
         }
     }
 
-    /// Takes over how long each swap has been proposed, so that a reload begins no wait anew.
+    /// Carries over how long each swap has been proposed, so that a config reload restarts no
+    /// waits.
     pub fn continuing(self, earlier: Option<Self>) -> Self {
         Self {
-            steady: earlier.map(|earlier| earlier.steady).unwrap_or_default(),
+            proposed_since: earlier
+                .map(|earlier| earlier.proposed_since)
+                .unwrap_or_default(),
             ..self
         }
     }
 
-    /// Whether it is open, in view, and no person has taken it in hand.
+    /// Whether the finding may be reconciled: it is open, stable, up to date, and neither
+    /// acknowledged nor silenced.
     pub fn admits(tracked: &Tracked) -> bool {
         let is_settled = tracked.suspected_at.is_none() && tracked.clearing_since.is_none();
-        let is_in_hand = tracked.acknowledged || tracked.silenced_until.is_some();
-        tracked.confirmed.is_some() && is_settled && !tracked.stale && !is_in_hand
+        let is_being_handled = tracked.acknowledged || tracked.silenced_until.is_some();
+        tracked.confirmed.is_some() && is_settled && !tracked.stale && !is_being_handled
     }
 
-    /// Takes in an evaluation. `past` holds what was done within [`Self::MEMORY`], and all that is current.
+    /// Updates the limits from an evaluation. `past` must include the history within
+    /// [`Self::MEMORY`], and all the history of findings that are still open.
     pub fn observe(&mut self, candidates: &[Candidate], past: Vec<PastRepair>, now: Timestamp) {
-        let steady = candidates
+        let proposed_since = candidates
             .iter()
             .flat_map(|each| &each.repair.swaps)
             .map(|swap| {
                 let known = self
-                    .steady
+                    .proposed_since
                     .remove(&swap.finding)
                     .filter(|(known, _)| known == swap);
                 (
@@ -95,12 +105,13 @@ impl ReconcileLimits {
                     known.unwrap_or_else(|| (swap.clone(), now)),
                 )
             });
-        self.steady = steady.collect();
+        self.proposed_since = proposed_since.collect();
         let written = past.iter().filter(|each| each.outcome.may_have_written());
         let used = written
             .filter(|each| now.duration_since(each.at) < HOUR)
             .count();
-        (self.room, self.now) = (self.cap.saturating_sub(used), now);
+        self.remaining_this_hour = self.max_per_hour.saturating_sub(used);
+        self.now = now;
         self.past.clear();
         for each in past {
             self.past
@@ -114,21 +125,21 @@ impl ReconcileLimits {
         use RepairOutcome::{Deferred, Done, Failed, InDoubt, Stopped};
 
         let repair = &candidate.repair;
-        // A read that began sooner may show an apply under way, or not show a repair yet.
+        // An earlier read may have caught a running apply, or may not show a recent repair yet.
         let is_confirmed = |since| candidate.read_at.duration_since(since) > self.confirm_after;
-        let is_steady = |swap: &Swap| {
-            self.steady
+        let is_stable = |swap: &Swap| {
+            self.proposed_since
                 .get(&swap.finding)
                 .is_some_and(|(_, since)| is_confirmed(*since))
         };
         let is_on_hold = self.past(repair).any(|past| match past.outcome {
-            // Had the write arrived and been undone, the zone would look the same.
+            // A lost write looks the same as one that was applied and then reverted.
             Stopped | InDoubt => past.is_current,
             Failed => self.now.duration_since(past.at) < HOUR,
             Done => !is_confirmed(past.at),
             Deferred => false,
         });
-        if is_on_hold || !repair.swaps.iter().all(is_steady) {
+        if is_on_hold || !repair.swaps.iter().all(is_stable) {
             Decision::Wait
         } else if self
             .past(repair)
@@ -144,28 +155,31 @@ impl ReconcileLimits {
         }
     }
 
-    /// Counts a repair that was, or may have been, made.
+    /// Counts a repair that was, or may have been, applied against the hourly limit.
     pub fn spend(&mut self, repair: &Repair) {
-        self.room = self.room.saturating_sub(repair.swaps.len());
+        self.remaining_this_hour = self.remaining_this_hour.saturating_sub(repair.swaps.len());
     }
 
-    /// Whether this has been said since the finding opened.
+    /// Whether this outcome has been reported since the finding opened.
     pub fn was_reported(&self, repair: &Repair, outcome: RepairOutcome) -> bool {
         self.past(repair)
             .any(|past| past.outcome == outcome && past.is_current)
     }
 
     fn reason_to_defer(&self, candidate: &Candidate) -> Option<String> {
-        let (cap, count) = (self.cap, candidate.repair.swaps.len());
+        let max_per_hour = self.max_per_hour;
+        let count = candidate.repair.swaps.len();
         if let Some(obstacle) = &candidate.obstacle {
             Some(obstacle.to_string())
-        } else if count > cap {
+        } else if count > max_per_hour {
             Some(format!(
-                "The {count} records of its name must change together, and max_changes_per_hour is {cap}. Raise that, or run zonedrift reconcile."
+                "The {count} records of its name must change together, and max_changes_per_hour is {max_per_hour}. Raise that, or run zonedrift reconcile."
             ))
         } else {
-            (count > self.room).then(|| {
-                format!("It would exceed max_changes_per_hour, which is {cap}, so it waits.")
+            (count > self.remaining_this_hour).then(|| {
+                format!(
+                    "It would exceed max_changes_per_hour, which is {max_per_hour}, so it waits."
+                )
             })
         }
     }

@@ -1,4 +1,4 @@
-//! What the record sets at one name allow beside each other.
+//! Checks which record sets can coexist at one name.
 
 use std::mem::discriminant;
 
@@ -6,21 +6,22 @@ use zonedrift_model::{Finding, Provider, RecordData, RecordSet, Shared, Swap};
 
 use super::Refusal;
 
-/// Takes out the swaps at one name that cannot be made, or not alone.
+/// Removes the swaps that the cloud would reject. If anything at the name is refused, also removes
+/// the deletions, which could leave the name without a record.
 pub fn remove_blocked<'e>(
     swaps: &mut Vec<(&'e Finding, Swap)>,
-    neighbours: &[Shared<RecordSet>],
-    is_unrestored: bool,
+    live_sets: &[Shared<RecordSet>],
+    has_refused_restore: bool,
 ) -> Vec<(&'e Finding, Refusal)> {
     let mut refusals = Vec::new();
     // A set whose swap is refused stays as it is, and may then block another swap.
-    while let Some((index, refusal)) = first_blocked(swaps, neighbours) {
+    while let Some((index, refusal)) = first_blocked(swaps, live_sets) {
         refusals.push((swaps.remove(index).0, refusal));
     }
-    if is_unrestored || !refusals.is_empty() {
+    if has_refused_restore || !refusals.is_empty() {
         let deletions = swaps.extract_if(.., |(_, swap)| swap.after.is_none());
         refusals.extend(deletions.map(|(finding, _)| (finding, Refusal::Irreplaceable)));
-        while let Some((index, refusal)) = first_blocked(swaps, neighbours) {
+        while let Some((index, refusal)) = first_blocked(swaps, live_sets) {
             refusals.push((swaps.remove(index).0, refusal));
         }
     }
@@ -29,25 +30,25 @@ pub fn remove_blocked<'e>(
 
 fn first_blocked(
     swaps: &[(&Finding, Swap)],
-    neighbours: &[Shared<RecordSet>],
+    live_sets: &[Shared<RecordSet>],
 ) -> Option<(usize, Refusal)> {
     let is_touched = |set: &RecordSet| swaps.iter().any(|(_, swap)| swap.key == set.key);
-    let staying = Vec::from_iter(neighbours.iter().filter(|set| !is_touched(set)));
+    let unchanged = Vec::from_iter(live_sets.iter().filter(|set| !is_touched(set)));
     swaps
         .iter()
         .enumerate()
         .find_map(|(index, (finding, swap))| {
             Some((
                 index,
-                staying
+                unchanged
                     .iter()
-                    .find_map(|set| obstacle(finding.provider, set, swap))?,
+                    .find_map(|set| conflict_with(finding.provider, set, swap))?,
             ))
         })
 }
 
-/// Why a cloud refuses what a swap writes, for as long as it holds this set at the name.
-fn obstacle(provider: Provider, set: &RecordSet, swap: &Swap) -> Option<Refusal> {
+/// Why the cloud would reject `swap` while `set` exists at the same name.
+fn conflict_with(provider: Provider, set: &RecordSet, swap: &Swap) -> Option<Refusal> {
     let after = swap.after.as_ref()?;
     let displaced = || Refusal::Displaced(set.key.clone());
     if set.key.record_type != swap.key.record_type {

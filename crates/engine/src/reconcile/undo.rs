@@ -1,24 +1,25 @@
-//! Whether a repair still stands, and how to take it back.
+//! Checks whether a repair is still in effect, and builds the repair that undoes it.
 
 use zonedrift_model::{RecordData, RecordKey, Records, Repair, Swap};
 
-use super::{is_apex, is_foreign};
+use super::swap::{is_apex, is_unwritable};
 use crate::compare::{Fields, agree};
 use crate::rules::RuleSet;
 
-/// What a zone holds at the keys of a repair.
+/// Whether the live records match a repair's `before` values, its `after` values, or neither.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Standing {
     Before,
     After,
-    /// Somebody else has changed a record.
+    /// Someone else has changed a record.
     Other,
 }
 
-/// A cloud may respell what it was given, so that side is compared by meaning.
+/// Compares a repair with the live records. The equivalence rules apply, since a cloud may
+/// normalize what was written.
 pub fn standing(repair: &Repair, records: &Records) -> Standing {
     let live = |swap: &Swap| records.get(&swap.key).map(|set| &set.data);
-    let means = |swap: &Swap, data: &Option<RecordData>| match (live(swap), data) {
+    let is_live = |swap: &Swap, data: &Option<RecordData>| match (live(swap), data) {
         (Some(live), Some(data)) => {
             let fields = |data| Fields::of_record(repair.zone.provider(), &swap.key, data);
             agree(&fields(live), &fields(data), &RuleSet::default())
@@ -31,23 +32,23 @@ pub fn standing(repair: &Repair, records: &Records) -> Standing {
         .all(|swap| live(swap) == swap.before.as_ref())
     {
         Standing::Before
-    } else if repair.swaps.iter().all(|swap| means(swap, &swap.after)) {
+    } else if repair.swaps.iter().all(|swap| is_live(swap, &swap.after)) {
         Standing::After
-    } else if repair.swaps.iter().all(|swap| means(swap, &swap.before)) {
+    } else if repair.swaps.iter().all(|swap| is_live(swap, &swap.before)) {
         Standing::Before
     } else {
         Standing::Other
     }
 }
 
-/// The repair that puts back what this one replaced. `None` unless it still stands, and touches
-/// only what a repair may: it comes from a file, which anybody could have edited.
+/// The repair that undoes this one. `None` if it is no longer in effect, or touches a record that
+/// must not be written: it comes from a file that could have been edited.
 pub fn reverse(repair: &Repair, records: &Records) -> Option<Repair> {
     let swaps = repair.swaps.iter().map(|swap| {
         let live = records.get(&swap.key);
         let is_allowed = is_canonical(&swap.key)
             && !is_apex(&swap.key, records)
-            && !live.is_some_and(is_foreign);
+            && !live.is_some_and(is_unwritable);
         is_allowed.then(|| Swap {
             before: live.map(|set| set.data.clone()),
             after: swap.before.clone(),
@@ -63,7 +64,7 @@ pub fn reverse(repair: &Repair, records: &Records) -> Option<Repair> {
     })
 }
 
-/// A key in another spelling would not be known for the apex.
+/// A non-canonical key could bypass the check for the apex.
 fn is_canonical(key: &RecordKey) -> bool {
     let (record_type, id) = (key.record_type.as_str(), key.set_identifier.as_deref());
     key.name

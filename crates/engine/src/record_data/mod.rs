@@ -1,7 +1,7 @@
-//! Record data split into typed fields.
+//! Splits record data into typed fields.
 //!
-//! A zone-file parser will not do for this step: it has no octal escapes, takes `;` for a comment,
-//! and forgets the spelling, without which no rule could be named.
+//! A zone-file parser is not suitable here: it lacks octal escapes, treats `;` as a comment, and
+//! discards the original text, which is needed to report which rule applied.
 
 pub mod wire;
 
@@ -14,9 +14,9 @@ enum Field {
     Host,
     Address,
     String,
-    /// A CAA property's name, whose case carries no meaning.
+    /// A CAA property's name, which is case-insensitive.
     Tag,
-    /// Each of these takes the rest of the value.
+    /// This and the following variants consume the rest of the value.
     Hex,
     Chunks,
     Parameters,
@@ -40,7 +40,7 @@ fn layout(record_type: &str) -> Option<&'static [Field]> {
     })
 }
 
-/// A value that does not parse, or of an unknown type, is exact text.
+/// Parses one record value. One that is malformed or of an unknown type is compared as exact text.
 pub fn parse(record_type: &str, value: &str, escapes: Escapes) -> Term {
     let parsed = match record_type {
         "DNSKEY" | "IPSECKEY" => wire::encode(record_type, value).map(Term::Wire),
@@ -91,15 +91,16 @@ fn words(value: &str) -> Option<Vec<&str>> {
     (!quoted).then_some(words)
 }
 
-/// The stretches of a word that lie inside and outside quotes, in turn, beginning outside.
+/// Splits a word into alternating unquoted and quoted segments, starting with an unquoted one.
 pub fn split_at_quotes(word: &str) -> impl Iterator<Item = &str> {
     Escapes::split(word, '"')
 }
 
 /// `"a""b"` is one word but two strings.
 fn strings(word: &str) -> Vec<Term> {
-    let stretches = split_at_quotes(word).zip([false, true].into_iter().cycle());
-    (stretches.filter(|(text, quoted)| *quoted || !text.is_empty()))
+    let segments = split_at_quotes(word).zip([false, true].into_iter().cycle());
+    segments
+        .filter(|(text, quoted)| *quoted || !text.is_empty())
         .map(|(text, quoted)| Term::String {
             quoted,
             text: text.to_owned(),
@@ -109,8 +110,8 @@ fn strings(word: &str) -> Vec<Term> {
 
 /// The text of a TXT value, as a program that reads the record would join it.
 pub fn txt_text(value: &str, escapes: Escapes) -> Option<String> {
-    let stretches = words(value)?.into_iter().flat_map(split_at_quotes);
-    let bytes = stretches
+    let segments = words(value)?.into_iter().flat_map(split_at_quotes);
+    let bytes = segments
         .map(|text| escapes.decode(text))
         .collect::<Option<Vec<_>>>()?
         .concat();

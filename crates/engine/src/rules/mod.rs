@@ -1,5 +1,5 @@
-//! The equivalence rules that every provider needs, one to a file. Each rewrites a spelling into its
-//! canonical form, and two values are equal when they are the same after every rule.
+//! The equivalence rules that apply to every provider, one per file. Each rewrites a value into its
+//! canonical form, and two values are equal if they match after all the rules.
 
 mod hex_case;
 mod ip_spelling;
@@ -56,7 +56,7 @@ pub fn find(id: &str) -> Result<&'static Rule, RuleError> {
         .ok_or_else(|| RuleError::Unknown(id.to_owned()))
 }
 
-/// The rules in force.
+/// The enabled rules.
 #[derive(Clone, Debug, serde::Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct RuleSet(BTreeMap<Provider, Vec<&'static Rule>>);

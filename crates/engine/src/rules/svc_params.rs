@@ -28,13 +28,13 @@ fn rewrite(term: &mut Term, context: &Context<'_>) {
         return;
     };
     bare.sort();
-    // The wire form also settles what each key's value means, as for `ipv6hint`.
+    // The wire form also normalizes each value, such as the addresses in `ipv6hint`.
     let value = format!("1 . {}", bare.join(" "));
     let Some(wire) = wire::encode("SVCB", &value) else {
         *term = Term::Text(value);
         return;
     };
-    // The one list that the wire form sorts.
+    // The wire form sorts the `mandatory` list, so keep its text in order to detect reordering.
     let mandatory = bare
         .into_iter()
         .filter(|parameter| parameter.starts_with("mandatory="));

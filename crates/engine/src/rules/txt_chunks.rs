@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
 
 fn rewrite(term: &mut Term, _: &Context<'_>) {
     let Term::Chunks(chunks) = term else { return };
-    let (mut all_quoted, mut joined) = (true, String::new());
+    let mut all_quoted = true;
+    let mut joined = String::new();
     for chunk in chunks.iter() {
         if let Term::String { quoted, text } = chunk {
             all_quoted &= quoted;

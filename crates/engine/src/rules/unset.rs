@@ -15,9 +15,9 @@ pub const RULE: Rule = Rule {
 
 fn rewrite(term: &mut Term, _: &Context<'_>) {
     // A block with nothing set in it, such as logging that is not enabled.
-    if let Term::Block(members) = term {
-        members.retain(|_, member| *member != Term::Unset);
-        if members.is_empty() {
+    if let Term::Block(fields) = term {
+        fields.retain(|_, field| *field != Term::Unset);
+        if fields.is_empty() {
             *term = Term::Unset;
         }
     }
@@ -28,7 +28,7 @@ pub fn is_unset(value: &Value) -> bool {
         Value::Null | Value::Bool(false) => true,
         Value::String(text) => text.is_empty(),
         Value::Array(items) => items.is_empty(),
-        Value::Object(members) => members.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
         Value::Bool(true) | Value::Number(_) => false,
     }
 }

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
 fn rewrite(term: &mut Term, _: &Context<'_>) {
     if let Term::List(items) = term {
         items.sort();
-        // Two equal weighted items take twice the traffic of one, so blocks are all kept.
+        // Keep duplicate blocks, since two equal weighted items get twice the traffic of one.
         items.dedup_by(|a, b| a == b && !matches!(a, Term::Block(_)));
     }
 }

@@ -10,30 +10,30 @@ const LEGACY_ID: &str = "Z3DZXE0Q79N41H";
 const CURRENT_ID: &str = "Z35SXDOTRQ7X7K";
 const NETWORK_ID: &str = "Z26RNL4JYFTOTI";
 
-/// Each side is a target and its zone id. The verdict must be the same either way round.
-fn judge(record_type: &str, a: (&str, &str), b: (&str, &str)) -> Judged {
+/// Each side is a target and its zone id. The result must be the same in both directions.
+fn compare(record_type: &str, a: (&str, &str), b: (&str, &str)) -> Compared {
     let zone = aws_zone();
     let [a, b] = [a, b].map(|(target, id)| zone.alias("example.com", record_type, target, id));
     let world = World::of(&[&zone]);
-    assert_eq!(world.judge(&a, &b), world.judge(&b, &a));
-    world.judge(&a, &b)
+    assert_eq!(world.compare(&a, &b), world.compare(&b, &a));
+    world.compare(&a, &b)
 }
 
-fn judge_targets(record_type: &str, a: &str, b: &str) -> Judged {
-    judge(record_type, (a, CURRENT_ID), (b, CURRENT_ID))
+fn compare_targets(record_type: &str, a: &str, b: &str) -> Compared {
+    compare(record_type, (a, CURRENT_ID), (b, CURRENT_ID))
 }
 
 #[test]
 fn a_target_is_a_host_name() {
-    for (actual, verdict) in [
+    for (actual, wanted) in [
         ("a+b.example.net.", equal(&["trailing-dot"])),
         ("A+B.example.net", equal(&["name-case"])),
         (r"a\053b.example.net", equal(&["name-escape"])),
         ("a-b.example.net", differs(&["alias"])),
     ] {
         assert_eq!(
-            judge_targets("A", "a+b.example.net", actual),
-            verdict,
+            compare_targets("A", "a+b.example.net", actual),
+            wanted,
             "{actual}"
         );
     }
@@ -47,8 +47,8 @@ fn an_a_alias_to_a_load_balancer_may_gain_or_lose_dualstack() {
         "web-1.cn-north-1.elb.amazonaws.com.cn",
         "web-1.elb.cn-north-1.amazonaws.com.cn",
     ] {
-        let judged = judge_targets("A", target, &format!("dualstack.{target}"));
-        assert_eq!(judged, equal(&["alias-dualstack"]), "{target}");
+        let compared = compare_targets("A", target, &format!("dualstack.{target}"));
+        assert_eq!(compared, equal(&["alias-dualstack"]), "{target}");
     }
 }
 
@@ -60,8 +60,8 @@ fn dualstack_counts_on_aaaa_and_on_any_other_target() {
         ("A", "s3-website.us-east-1.amazonaws.com"),
         ("A", "web-1.us-east-1.elb.amazonaws.com.example.net"),
     ] {
-        let judged = judge_targets(record_type, target, &format!("dualstack.{target}"));
-        assert_eq!(judged, differs(&["alias"]), "{record_type} {target}");
+        let compared = compare_targets(record_type, target, &format!("dualstack.{target}"));
+        assert_eq!(compared, differs(&["alias"]), "{record_type} {target}");
     }
 }
 
@@ -69,15 +69,15 @@ fn dualstack_counts_on_aaaa_and_on_any_other_target() {
 fn dualstack_counts_in_a_cname() {
     let zone = aws_zone();
     let cname = |target: &str| zone.record("www.example.com", "CNAME", &[target]);
-    let judged =
-        World::of(&[&zone]).judge(&cname(CLASSIC), &cname(&format!("dualstack.{CLASSIC}")));
-    assert_eq!(judged, differs(&["records"]));
+    let compared =
+        World::of(&[&zone]).compare(&cname(CLASSIC), &cname(&format!("dualstack.{CLASSIC}")));
+    assert_eq!(compared, differs(&["records"]));
 }
 
 #[test]
 fn another_load_balancer_behind_dualstack_is_a_change() {
     let other = "dualstack.web-2.us-east-1.elb.amazonaws.com";
-    assert_eq!(judge_targets("A", CLASSIC, other), differs(&["alias"]));
+    assert_eq!(compare_targets("A", CLASSIC, other), differs(&["alias"]));
 }
 
 #[test]
@@ -94,8 +94,8 @@ fn the_legacy_and_current_zone_id_of_a_region_are_one() {
     ] {
         let target = format!("web-1.{region}.elb.amazonaws.com");
         for record_type in ["A", "AAAA"] {
-            let judged = judge(record_type, (&target, legacy), (&target, current));
-            assert_eq!(judged, equal(&["alias-zone-id"]), "{region}");
+            let compared = compare(record_type, (&target, legacy), (&target, current));
+            assert_eq!(compared, equal(&["alias-zone-id"]), "{region}");
         }
     }
 }
@@ -116,7 +116,7 @@ fn any_other_pair_of_zone_ids_is_a_change() {
         ("d111.cloudfront.net", LEGACY_ID, CURRENT_ID),
     ] {
         assert_eq!(
-            judge("A", (target, a), (target, b)),
+            compare("A", (target, a), (target, b)),
             differs(&["alias"]),
             "{target} {a} {b}"
         );
@@ -133,7 +133,7 @@ fn all_the_respellings_of_one_alias_are_listed() {
         "name-case",
         "trailing-dot",
     ];
-    assert_eq!(judge("A", expected, actual), equal(&rules));
+    assert_eq!(compare("A", expected, actual), equal(&rules));
 }
 
 #[test]
@@ -146,9 +146,9 @@ fn evaluating_target_health_is_part_of_the_alias() {
         alias.with_block("alias", block)
     };
     let world = World::of(&[&zone]);
-    assert_eq!(world.judge(&evaluating(json!(null)), &alias), equal(&[]));
+    assert_eq!(world.compare(&evaluating(json!(null)), &alias), equal(&[]));
     assert_eq!(
-        world.judge(&evaluating(json!(true)), &alias),
+        world.compare(&evaluating(json!(true)), &alias),
         differs(&["alias"])
     );
 }
@@ -167,6 +167,6 @@ fn an_alias_has_no_ttl_though_its_state_says_zero() {
 fn an_alias_replaced_by_a_plain_record_differs_in_three_fields() {
     let zone = aws_zone();
     let alias = zone.alias("example.com", "A", CLASSIC, CURRENT_ID);
-    let judged = World::of(&[&zone]).judge(&alias, &zone.host("example.com"));
-    assert_eq!(judged, differs(&["alias", "records", "ttl"]));
+    let compared = World::of(&[&zone]).compare(&alias, &zone.host("example.com"));
+    assert_eq!(compared, differs(&["alias", "records", "ttl"]));
 }

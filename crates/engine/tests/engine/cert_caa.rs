@@ -1,4 +1,4 @@
-//! `cert_caa`: whether CAA records let the certificate's issuer in.
+//! `cert_caa`: whether CAA records allow the certificate's issuer.
 
 use zonedrift_model::Kind;
 
@@ -239,8 +239,8 @@ fn it_is_urgent_while_pending_or_near_expiry_and_moot_for_an_imported_certificat
 }
 
 #[test]
-fn a_deep_name_in_many_namesakes_is_climbed_once() {
-    // Climbing once for each namesake at each label would take 12 ^ 12 steps.
+fn each_parent_is_searched_once_however_many_zones_share_a_name() {
+    // Repeating the search for each zone of the same name at each label would take 12 ^ 12 steps.
     let domain = format!("{}example.com", "a.".repeat(11));
     let world = (0..12).fold(
         World::of(&[&acm_certificate(&[&domain])]),

@@ -133,7 +133,7 @@ fn a_chain_through_an_unread_zone_is_unknown() {
 }
 
 #[test]
-fn a_record_in_a_private_twin_or_left_in_the_parent_validates_nothing() {
+fn a_record_in_a_private_zone_or_left_in_the_parent_validates_nothing() {
     let (public, private) = (aws_zone(), route53_zone("Z2", "example.com").private());
     let outcome = World::of(&[&public, &private, &acm(), &token(&private, ACM_PROOF)]).scan();
     assert_eq!(outcome.lines(), BLOCKED);
@@ -157,7 +157,7 @@ fn a_record_in_a_private_twin_or_left_in_the_parent_validates_nothing() {
 }
 
 #[test]
-fn one_of_several_public_namesakes_is_enough() {
+fn one_of_several_public_zones_of_the_same_name_is_enough() {
     let world = World::of(&[&aws_zone(), &google_zone(), &acm()]);
     assert_eq!(world.findings(), BLOCKED);
     assert_eq!(

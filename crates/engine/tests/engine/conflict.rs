@@ -43,7 +43,7 @@ fn owners_that_agree_are_each_compared_with_the_cloud() {
 }
 
 #[test]
-fn twins_in_one_state_each_get_a_finding_of_their_own() {
+fn duplicate_resources_in_one_state_each_get_their_own_finding() {
     let record = www("a.example.net");
     let world = World::of(&[&aws_zone()])
         .declare(&record)
@@ -63,7 +63,7 @@ fn owners_that_disagree_give_one_conflict_and_no_change_whichever_the_cloud_matc
 }
 
 #[test]
-fn one_dissenter_in_the_same_state_is_enough() {
+fn one_differing_resource_in_the_same_state_is_enough() {
     let record = www("a.example.net");
     let world = World::of(&[&aws_zone(), &record, &record.clone().named("x")]);
     assert_eq!(

@@ -75,7 +75,7 @@ fn the_finding_points_at_the_records_owner() {
 }
 
 #[test]
-fn wildcards_delegations_and_namesakes_are_followed_before_a_target_is_called_absent() {
+fn wildcards_delegations_and_same_name_zones_are_checked_before_a_target_is_absent() {
     let (zone, private) = (aws_zone(), route53_zone("Z2", "example.com").private());
     let world = pointing_at("app.sub.example.com")
         .apply(&google_zone())
@@ -249,7 +249,7 @@ fn proofs_of_ownership_and_service_records_are_not_looked_up() {
 }
 
 #[test]
-fn a_delegation_is_as_bad_as_the_share_of_its_servers_that_disown_it() {
+fn a_delegations_severity_depends_on_how_many_of_its_servers_are_lame() {
     use Answer::{Authoritative, NotAuthoritative};
     let (zone, servers) = (aws_zone(), ["ns1.example.org", "ns2.example.org"]);
     for (answers, findings) in [

@@ -89,7 +89,7 @@ fn a_ds_record_needs_a_signed_child_if_the_parent_is_signed() {
 }
 
 #[test]
-fn live_dns_speaks_for_a_ds_record_at_the_registrar() {
+fn a_ds_record_at_the_registrar_is_read_from_live_dns() {
     let (zone, apex) = (aws_zone(), name("example.com"));
     let servers = Answer::Servers(zone.name_servers().into_iter().map(name).collect());
     let world = World::of(&[&zone])
@@ -188,7 +188,7 @@ fn nothing_is_known_below_a_delegation_to_an_unwatched_zone() {
 }
 
 #[test]
-fn one_of_several_namesake_parents_is_enough() {
+fn one_of_several_parents_of_the_same_name_is_enough() {
     let (child, world) = (child(), World::of(&[&aws_zone(), &google_zone(), &child()]));
     assert_eq!(world.findings(), BROKEN);
     for parent in [aws_zone(), google_zone()] {
@@ -200,7 +200,7 @@ fn one_of_several_namesake_parents_is_enough() {
 }
 
 #[test]
-fn namesake_children_pass_alone_or_together_but_not_in_part() {
+fn children_of_the_same_name_pass_alone_or_together_but_not_in_part() {
     let (one, two) = (child(), cloud_dns_zone("sub", "sub.example.com"));
     let both = [one.name_servers(), two.name_servers()].concat();
     for (servers, findings) in [
@@ -224,7 +224,7 @@ fn it_needs_the_parents_records_and_the_childs_details() {
 }
 
 #[test]
-fn an_unread_namesake_may_be_the_one_that_passes() {
+fn an_unread_zone_of_the_same_name_may_be_the_one_that_passes() {
     let twin = cloud_dns_zone("sub", "sub.example.com");
     let to_twin = delegation(&aws_zone(), &twin.name_servers());
     let children = World::of(&[&aws_zone(), &child(), &twin, &to_twin]);
@@ -235,7 +235,7 @@ fn an_unread_namesake_may_be_the_one_that_passes() {
 }
 
 #[test]
-fn live_dns_speaks_for_an_unwatched_parent_only_when_asked_to() {
+fn an_unwatched_parent_is_queried_only_when_live_dns_is_enabled() {
     let child = child();
     let referred = |servers: &[&str]| {
         let answer = Answer::Servers(servers.iter().map(|server| name(server)).collect());
@@ -255,7 +255,7 @@ fn live_dns_speaks_for_an_unwatched_parent_only_when_asked_to() {
 }
 
 #[test]
-fn a_namesake_whose_details_are_unread_may_be_the_one_delegated_to() {
+fn a_zone_of_the_same_name_with_unread_details_may_be_the_one_delegated_to() {
     let (parent, child) = (aws_zone(), route53_zone("Z2", "sub.example.com"));
     let shared = route53_zone("Z3", "sub.example.com");
     let world = World::of(&[

@@ -175,10 +175,10 @@ fn a_wildcards_marker_may_have_a_configured_word_for_the_star() {
 }
 
 #[test]
-fn a_marker_does_not_excuse_a_change_to_a_declared_record() {
+fn a_marker_does_not_hide_a_change_to_a_declared_record() {
     let world = World::of(&[&aws_zone()]).create(&marker("a-app.example.com"));
     assert_eq!(
-        world.judge(&app("A"), &app("A").with("ttl", 1)),
+        world.compare(&app("A"), &app("A").with("ttl", 1)),
         differs(&["ttl"])
     );
 }

@@ -15,7 +15,7 @@ fn owner_names_match_in_any_spelling_and_list_no_rule() {
     ] {
         let world = World::of(&[&zone]).declare(&zone.host(declared));
         let outcome = world.serve(&zone, live, "A", &["192.0.2.1"]).scan();
-        assert_eq!(outcome.judged(), equal(&[]), "{declared}");
+        assert_eq!(outcome.compared(), equal(&[]), "{declared}");
     }
 }
 
@@ -81,7 +81,7 @@ fn the_fqdn_names_a_record_whatever_its_name_and_id_say() {
     let zone = aws_zone();
     let live = zone.host("_a_b.example.com").weighted("x_y", 1);
     let declared = live.with("name", "other").with("id", "Z1_other_A_x");
-    assert_eq!(World::of(&[&zone]).judge(&declared, &live), equal(&[]));
+    assert_eq!(World::of(&[&zone]).compare(&declared, &live), equal(&[]));
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn without_an_fqdn_a_name_is_completed_with_its_zones() {
         let declared = zone.host(written).with("fqdn", Value::Null);
         for world in [World::of(&[&zone]), World::default().create(&zone)] {
             assert_eq!(
-                world.judge(&declared, &zone.host(meant)),
+                world.compare(&declared, &zone.host(meant)),
                 equal(&[]),
                 "{written}"
             );
@@ -116,13 +116,13 @@ fn a_zone_id_may_have_its_path_in_front() {
         .create(&zone)
         .declare(&zone.with("zone_id", "/hostedzone/Z1"));
     assert_eq!(
-        world.judge(&record.with("zone_id", "/hostedzone/Z1"), &record),
+        world.compare(&record.with("zone_id", "/hostedzone/Z1"), &record),
         equal(&[])
     );
 }
 
 #[test]
-fn a_record_in_the_private_twin_is_not_the_public_one() {
+fn a_record_in_a_private_zone_of_the_same_name_is_not_the_public_one() {
     let (public, private) = (aws_zone(), route53_zone("Z2", "example.com").private());
     let outcome = World::of(&[&public, &private])
         .declare(&public.host("www.example.com"))
@@ -142,7 +142,7 @@ fn a_record_in_the_private_twin_is_not_the_public_one() {
 }
 
 #[test]
-fn a_namesake_does_not_stand_in_for_a_declared_object() {
+fn another_object_of_the_same_name_does_not_match_a_declared_one() {
     let (acm, compute) = (
         acm_certificate(&["example.com"]),
         compute_certificate(&["example.com"]),

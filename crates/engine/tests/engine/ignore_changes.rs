@@ -115,7 +115,7 @@ fn googles_merged_labels_stand_for_its_labels() {
 }
 
 #[test]
-fn a_member_of_a_block_is_ignored_alone_and_the_rest_still_compare_by_meaning() {
+fn one_field_of_a_block_can_be_ignored_while_the_rest_are_still_compared() {
     let alias = |name, health| {
         let block = json!({"name": name, "zone_id": "Z9", "evaluate_target_health": health});
         www()
@@ -191,7 +191,7 @@ fn the_aws_providers_ignore_tags_cover_keys_and_prefixes() {
 }
 
 #[test]
-fn a_change_is_reported_and_marked_while_the_configuration_that_may_excuse_it_is_unread() {
+fn a_change_is_reported_and_marked_while_the_module_that_may_ignore_it_is_unread() {
     let module = Part::Module(Module {
         root: "infra".into(),
         calls: Vec::new(),
@@ -205,7 +205,7 @@ fn a_change_is_reported_and_marked_while_the_configuration_that_may_excuse_it_is
 }
 
 #[test]
-fn a_sensitive_value_stays_concealed_when_it_is_ignored() {
+fn a_sensitive_value_stays_redacted_when_it_is_ignored() {
     let live = www().with("records", ["192.0.2.66"]);
     let outcome = drifted(&www().sensitive("records"), &live, &["records"]).scan();
     assert_eq!(outcome.0.ignored[0].finding.fields[0].actual, "(sensitive)");

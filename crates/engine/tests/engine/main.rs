@@ -24,7 +24,7 @@ mod records;
 mod routing;
 mod rule_switches;
 mod scope;
-mod secrecy;
+mod sensitive_values;
 mod state_anomalies;
 mod support;
 mod unmanaged;

@@ -7,19 +7,19 @@ use crate::support::*;
 
 const NETWORK: &str = "projects/prod/global/networks/main";
 
-fn judge(expected: &Resource, actual: &Resource) -> Judged {
-    World::default().judge(expected, actual)
+fn compare(expected: &Resource, actual: &Resource) -> Compared {
+    World::default().compare(expected, actual)
 }
 
 /// Each row sets one attribute of the live object, which must give one change in that field.
 #[track_caller]
 fn each_is_a_change(declared: &Resource, rows: &[(&str, Value, Severity)]) {
-    assert_eq!(judge(declared, declared), equal(&[]));
+    assert_eq!(compare(declared, declared), equal(&[]));
     for (field, value, severity) in rows {
         let outcome = World::of(&[declared])
             .create(&declared.with(field, value.clone()))
             .scan();
-        assert_eq!(outcome.judged(), differs(&[field]), "{value}");
+        assert_eq!(outcome.compared(), differs(&[field]), "{value}");
         assert_eq!(outcome.only().severity, *severity, "{field}");
     }
 }
@@ -85,7 +85,7 @@ fn a_cloud_dns_zone_is_compared_in_each_of_its_settings() {
     ];
     each_is_a_change(&google_zone(), &rows);
     assert_eq!(
-        judge(&google_zone(), &cloud_dns_zone("main", "example.org")),
+        compare(&google_zone(), &cloud_dns_zone("main", "example.org")),
         differs(&["dns_name"])
     );
 }
@@ -152,7 +152,7 @@ fn a_health_check_is_compared_in_its_settings() {
     ];
     each_is_a_change(&health_check(), &rows);
     let reordered = health_check().with("regions", ["eu-west-1", "us-east-1"]);
-    assert_eq!(judge(&health_check(), &reordered), equal(&[]));
+    assert_eq!(compare(&health_check(), &reordered), equal(&[]));
 }
 
 #[test]
@@ -189,15 +189,15 @@ fn certificate_domains_are_a_set_of_host_names() {
             ),
         ] {
             assert_eq!(
-                judge(&certificate(&domains), &declared),
+                compare(&certificate(&domains), &declared),
                 equal(rules),
                 "{domains:?}"
             );
         }
     }
     let wildcard = |domain| acm_certificate(&["example.com", domain]);
-    let judged = judge(&wildcard(r"\052.example.com"), &wildcard("*.example.com"));
-    assert_eq!(judged, equal(&["name-escape"]));
+    let compared = compare(&wildcard(r"\052.example.com"), &wildcard("*.example.com"));
+    assert_eq!(compared, equal(&["name-escape"]));
 }
 
 #[test]
@@ -208,7 +208,7 @@ fn acm_adds_the_primary_name_to_the_alternative_ones() {
     ] {
         let live = acm_certificate(live);
         assert_eq!(
-            judge(&live.with("subject_alternative_names", declared), &live),
+            compare(&live.with("subject_alternative_names", declared), &live),
             equal(&[])
         );
     }
@@ -218,7 +218,7 @@ fn acm_adds_the_primary_name_to_the_alternative_ones() {
 fn a_key_algorithm_may_have_a_hyphen_or_an_underscore() {
     let with_key = |key| acm_certificate(&["example.com"]).with("key_algorithm", key);
     assert_eq!(
-        judge(&with_key("RSA_2048"), &with_key("RSA-2048")),
+        compare(&with_key("RSA_2048"), &with_key("RSA-2048")),
         equal(&[])
     );
 }
@@ -229,7 +229,7 @@ fn a_key_algorithm_and_options_that_the_state_lacks_are_skipped() {
     let live = declared
         .with("key_algorithm", "RSA-2048")
         .with("options", logging("DISABLED"));
-    assert_eq!(judge(&declared, &live), equal(&[]));
+    assert_eq!(compare(&declared, &live), equal(&[]));
 }
 
 #[test]
@@ -246,12 +246,12 @@ fn the_merged_tags_and_labels_are_the_ones_declared() {
         let with_own = object.with(field, own.clone());
         let with_both = with_own.with(merged_field, merged.clone());
         assert_eq!(
-            judge(&with_both, &object.with(field, merged.clone())),
+            compare(&with_both, &object.with(field, merged.clone())),
             equal(&[])
         );
-        assert_eq!(judge(&with_both, &with_own), differs(&[field]));
+        assert_eq!(compare(&with_both, &with_own), differs(&[field]));
         assert_eq!(
-            judge(&with_own.with(merged_field, Value::Null), &with_own),
+            compare(&with_own.with(merged_field, Value::Null), &with_own),
             equal(&[])
         );
     }
@@ -274,10 +274,10 @@ fn only_a_clouds_own_reserved_tags_are_dropped() {
         ),
     ] {
         let tagged = |key: &str| zone.with(field, json!({ key: "true" }));
-        assert_eq!(judge(&zone, &tagged(reserved)), equal(&[]));
-        assert_eq!(judge(&tagged(reserved), &zone), equal(&[]));
+        assert_eq!(compare(&zone, &tagged(reserved)), equal(&[]));
+        assert_eq!(compare(&tagged(reserved), &zone), equal(&[]));
         for key in others {
-            assert_eq!(judge(&zone, &tagged(key)), differs(&[field]), "{key}");
+            assert_eq!(compare(&zone, &tagged(key)), differs(&[field]), "{key}");
         }
     }
 }
@@ -286,11 +286,11 @@ fn only_a_clouds_own_reserved_tags_are_dropped() {
 fn case_counts_in_tags_even_under_keys_that_look_like_host_fields() {
     let tagged = |key: &str, value: &str| aws_zone().with("tags", json!({ key: value }));
     assert_eq!(
-        judge(&tagged("name", "web"), &tagged("Name", "web")),
+        compare(&tagged("name", "web"), &tagged("Name", "web")),
         differs(&["tags"])
     );
     assert_eq!(
-        judge(&tagged("name", "web"), &tagged("name", "Web")),
+        compare(&tagged("name", "web"), &tagged("name", "Web")),
         differs(&["tags"])
     );
 }
@@ -300,7 +300,7 @@ fn google_links_are_compared_from_projects_onward() {
     let other = "projects/prod/global/networks/other";
     let zone =
         |networks: &[&str]| google_zone().with("private_visibility_config", visible_to(networks));
-    for (link, verdict) in [
+    for (link, wanted) in [
         (NETWORK.to_owned(), equal(&[])),
         (
             format!("https://www.googleapis.com/compute/v1/{NETWORK}"),
@@ -316,8 +316,8 @@ fn google_links_are_compared_from_projects_onward() {
         ),
     ] {
         assert_eq!(
-            judge(&zone(&[NETWORK, other]), &zone(&[other, &link])),
-            verdict,
+            compare(&zone(&[NETWORK, other]), &zone(&[other, &link])),
+            wanted,
             "{link}"
         );
     }
@@ -360,7 +360,7 @@ fn unset_and_uncompared_attributes_of_an_object_are_never_a_change() {
         ),
     ] {
         assert_eq!(
-            judge(&object.with(attribute, value), &object),
+            compare(&object.with(attribute, value), &object),
             equal(&[]),
             "{attribute}"
         );

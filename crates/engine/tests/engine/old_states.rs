@@ -14,9 +14,9 @@ fn a_default_that_an_old_provider_did_not_know_of_is_no_change() {
     let old = live
         .clone()
         .flat(json!({"id": "h1", "type": "HTTPS", "fqdn": "example.com", "port": "443"}));
-    assert_eq!(World::default().judge(&old, &live), equal(&[]));
+    assert_eq!(World::default().compare(&old, &live), equal(&[]));
     assert_eq!(
-        World::default().judge(&old, &live.with("port", 8443)),
+        World::default().compare(&old, &live.with("port", 8443)),
         differs(&["port"])
     );
 }
@@ -27,13 +27,13 @@ fn what_is_recorded_as_empty_is_compared() {
         .with("comment", "edited")
         .with("tags", json!({"team": "web"}));
     let live = live.attached_to(&["vpc-2"]);
-    let judge = |attributes| World::default().judge(&aws_zone().flat(attributes), &live);
+    let compare = |attributes| World::default().compare(&aws_zone().flat(attributes), &live);
     assert_eq!(
-        judge(json!({"zone_id": "Z1", "name": "example.com"})),
+        compare(json!({"zone_id": "Z1", "name": "example.com"})),
         equal(&[])
     );
     let recorded = json!({"zone_id": "Z1", "name": "example.com", "comment": "", "tags.%": "0", "vpc_id": "vpc-1"});
-    assert_eq!(judge(recorded), differs(&["comment", "tags", "vpc"]));
+    assert_eq!(compare(recorded), differs(&["comment", "tags", "vpc"]));
 }
 
 #[test]
@@ -43,9 +43,9 @@ fn an_old_cloud_dns_zone_knows_nothing_of_later_features() {
         .with_block("dnssec_config", json!({"state": "on"}));
     let old = json!({"project": "prod", "name": "main", "dns_name": "example.com."});
     assert_eq!(
-        World::default().judge(&google_zone().flat(old), &live),
+        World::default().compare(&google_zone().flat(old), &live),
         equal(&[])
     );
-    let modern = World::default().judge(&google_zone(), &live);
+    let modern = World::default().compare(&google_zone(), &live);
     assert_eq!(modern, differs(&["dnssec_config", "visibility"]));
 }

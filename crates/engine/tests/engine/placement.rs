@@ -61,7 +61,7 @@ fn another_providers_account_is_no_more_than_a_guess() {
 }
 
 #[test]
-fn a_zone_of_another_provider_does_not_vouch_for_the_credentials() {
+fn a_zone_of_another_provider_is_not_used_to_check_the_credentials() {
     let world = World::of(&[
         &aws_zone(),
         &route53_zone("Z2", "example.org").by_provider("two"),
@@ -97,7 +97,7 @@ fn a_certificate_is_where_its_arn_says_and_a_health_check_where_the_config_does(
 }
 
 #[test]
-fn with_no_hint_a_few_other_zones_of_the_same_states_vouch_for_the_credentials() {
+fn with_no_hint_other_zones_of_the_same_states_are_used_to_check_the_credentials() {
     let zone = |number| route53_zone(&format!("Z{number}"), &format!("z{number}.example"));
     let neighbours = |world: &World| match placement(world, zone(1).listing()) {
         Placement::Unstated { neighbours } => neighbours,

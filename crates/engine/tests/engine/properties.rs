@@ -1,4 +1,4 @@
-//! What holds for any record, on seeded random ones.
+//! Properties that hold for any record, tested on seeded random records.
 
 use std::collections::BTreeSet;
 use std::net::Ipv6Addr;
@@ -209,7 +209,7 @@ fn borrowed(values: &[String]) -> Vec<&str> {
     values.iter().map(String::as_str).collect()
 }
 
-fn judge((zone, escapes): (Resource, Escapes), sets: [&Set; 2], mut style: Style) -> Judged {
+fn compare((zone, escapes): (Resource, Escapes), sets: [&Set; 2], mut style: Style) -> Compared {
     let [mut expected, actual] = sets.map(|set| set.spelled(escapes, &mut style));
     let record_type = sets[0].record_type;
     if record_type == "TXT" && escapes == Escapes::Octal {
@@ -223,7 +223,7 @@ fn judge((zone, escapes): (Resource, Escapes), sets: [&Set; 2], mut style: Style
         .declare(&zone.record(OWNER, record_type, &borrowed(&expected)))
         .serve(&zone, OWNER, record_type, &borrowed(&actual))
         .scan()
-        .judged()
+        .compared()
 }
 
 /// Declarations and live objects that between them give most kinds of finding.
@@ -287,8 +287,8 @@ proptest! {
 
     #[test]
     fn any_respelling_gives_no_finding(cloud in cloud(), set in set(), style in style()) {
-        let judged = judge(cloud, [&set, &set], style);
-        prop_assert!(matches!(judged, Judged::Equal(_)), "{judged:?}");
+        let compared = compare(cloud, [&set, &set], style);
+        prop_assert!(matches!(compared, Compared::Equal(_)), "{compared:?}");
     }
 
     #[test]
@@ -298,7 +298,7 @@ proptest! {
         let mut edited = set.clone();
         field.get_mut(value.get_mut(&mut edited.values).as_mut_slice()).edit(at);
         let values = if cloud.1 == Escapes::Octal { "records" } else { "rrdatas" };
-        prop_assert_eq!(judge(cloud, [&set, &edited], style), differs(&[values]));
+        prop_assert_eq!(compare(cloud, [&set, &edited], style), differs(&[values]));
     }
 
     #[test]

@@ -5,20 +5,20 @@ use crate::support::*;
 /// Each row is a type, a value in the state and a value as the API spells it.
 type Rows<'a> = &'a [(&'a str, &'a str, &'a str)];
 
-fn judge(zone: &Resource, record_type: &str, expected: &[&str], actual: &[&str]) -> Judged {
+fn compare(zone: &Resource, record_type: &str, expected: &[&str], actual: &[&str]) -> Compared {
     World::of(&[zone])
         .declare(&zone.record("x.example.com", record_type, expected))
         .serve(zone, "x.example.com", record_type, actual)
         .scan()
-        .judged()
+        .compared()
 }
 
 #[track_caller]
-fn check(zone: &Resource, verdict: Judged, rows: Rows<'_>) {
+fn check(zone: &Resource, wanted: Compared, rows: Rows<'_>) {
     for (record_type, expected, actual) in rows {
-        let judged = judge(zone, record_type, &[expected], &[actual]);
+        let compared = compare(zone, record_type, &[expected], &[actual]);
         assert_eq!(
-            judged, verdict,
+            compared, wanted,
             "{record_type}: {expected} against {actual}"
         );
     }
@@ -342,13 +342,13 @@ fn a_space_lost_at_a_cut_is_a_change() {
 
 #[test]
 fn the_strings_of_one_value_are_not_separate_values() {
-    let judged = judge(
+    let compared = compare(
         &aws_zone(),
         "TXT",
         &[r#"abc""def"#],
         &[r#""abc""#, r#""def""#],
     );
-    assert_eq!(judged, differs(&["records"]));
+    assert_eq!(compared, differs(&["records"]));
 }
 
 #[test]
@@ -403,7 +403,7 @@ fn any_other_byte_of_text_is_a_change() {
 #[test]
 fn values_are_a_set_of_wholes() {
     let (expected, zone) = (["10 a.example.net", "20 b.example.net"], aws_zone());
-    for (actual, verdict) in [
+    for (actual, wanted) in [
         (&["20 b.example.net", "10 a.example.net"][..], equal(&[])),
         (
             &["20 B.example.net", "10 a.example.net"],
@@ -419,7 +419,11 @@ fn values_are_a_set_of_wholes() {
             differs(&["records"]),
         ),
     ] {
-        assert_eq!(judge(&zone, "MX", &expected, actual), verdict, "{actual:?}");
+        assert_eq!(
+            compare(&zone, "MX", &expected, actual),
+            wanted,
+            "{actual:?}"
+        );
     }
 }
 
@@ -441,8 +445,8 @@ fn a_value_that_does_not_parse_or_is_of_an_unknown_type_is_exact_text() {
         ("LOC", "52 22 23.000 N", "52 22  23.000 N"),
     ] {
         // A second value in another order keeps the two sides from being equal as they stand.
-        let judged = judge(&aws_zone(), record_type, &[value, "?"], &["?", value]);
-        assert_eq!(judged, equal(&[]), "{value}");
+        let compared = compare(&aws_zone(), record_type, &[value, "?"], &["?", value]);
+        assert_eq!(compared, equal(&[]), "{value}");
         reported(&[(record_type, value, respelled)]);
     }
 }
@@ -514,7 +518,11 @@ fn numbers_and_strings_too_large_for_the_wire_neither_wrap_nor_panic() {
         ("IPSECKEY", ending("10 3 0 ", &long)),
         ("DNSKEY", ending("257 3 13 aaa", &huge.repeat(2))),
     ] {
-        let judged = judge(&google_zone(), record_type, &[&expected], &[&actual]);
-        assert_eq!(judged, differs(&["rrdatas"]), "{record_type} {actual:.40}");
+        let compared = compare(&google_zone(), record_type, &[&expected], &[&actual]);
+        assert_eq!(
+            compared,
+            differs(&["rrdatas"]),
+            "{record_type} {actual:.40}"
+        );
     }
 }

@@ -12,7 +12,7 @@ fn minute(count: i64) -> Timestamp {
     Timestamp::UNIX_EPOCH + SignedDuration::from_mins(count)
 }
 
-/// Would restore the TTL of a record that was read in this minute.
+/// A candidate that restores a record's TTL, from a read in the given minute.
 fn candidate(label: &str, live_ttl: i64, read_in: i64) -> Candidate {
     let data = |ttl| {
         Some(RecordData {
@@ -54,7 +54,7 @@ fn past(label: &str, outcome: RepairOutcome, at: i64, is_current: bool) -> PastR
     }
 }
 
-/// In minute 100, about a record that has long been as it is.
+/// The decision at minute 100, for a swap that has been stable for a long time.
 fn decision(past: Vec<PastRepair>) -> Decision {
     let (mut limits, www) = (
         ReconcileLimits::new(CAP, CONFIRM_AFTER),

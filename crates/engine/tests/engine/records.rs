@@ -11,7 +11,7 @@ fn a_record_that_matches_gives_no_finding_and_lists_no_rule() {
         let outcome = world
             .serve(&zone, "www.example.com", "A", &["192.0.2.1"])
             .scan();
-        assert_eq!(outcome.judged(), equal(&[]));
+        assert_eq!(outcome.compared(), equal(&[]));
     }
 }
 
@@ -104,7 +104,7 @@ fn a_field_that_still_differs_lists_no_rule() {
     );
     let live = record.with("records", ["10 a.example.net.", "30 b.example.net"]);
     let outcome = World::of(&[&zone, &record]).create(&live).scan();
-    assert_eq!(outcome.judged(), differs(&["records"]));
+    assert_eq!(outcome.compared(), differs(&["records"]));
     assert_eq!(outcome.0.equivalences, []);
 }
 
@@ -124,7 +124,7 @@ fn unset_and_uncompared_attributes_are_never_a_change() {
         let world = World::of(&[&zone])
             .declare(&zone.host("www.example.com").with(attribute, value))
             .serve(&zone, "www.example.com", "A", &["192.0.2.1"]);
-        assert_eq!(world.scan().judged(), equal(&[]), "{attribute}");
+        assert_eq!(world.scan().compared(), equal(&[]), "{attribute}");
     }
 }
 
@@ -138,7 +138,7 @@ fn a_ttl_of_zero_is_a_real_value() {
         let edited = world
             .clone()
             .edit_record(&record, |live| live.data.ttl = ttl);
-        assert_eq!(edited.scan().judged(), differs(&["ttl"]), "{ttl:?}");
+        assert_eq!(edited.scan().compared(), differs(&["ttl"]), "{ttl:?}");
     }
 }
 
@@ -240,7 +240,7 @@ fn an_exclusive_list_owns_each_of_its_sets_and_allows_no_other() {
     assert_eq!(serving(r#""a""#).findings(), NOTHING);
     assert_eq!(world.findings(), ["critical missing www.example.com TXT"]);
     assert_eq!(
-        serving(r#""b""#).scan().judged(),
+        serving(r#""b""#).scan().compared(),
         differs(&["resource_record_set"])
     );
     let advice = serving(r#""b""#).scan().advice();

@@ -4,25 +4,25 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn route53(policy: &str, expected: Value, actual: Value) -> Judged {
+fn route53(policy: &str, expected: Value, actual: Value) -> Compared {
     let zone = aws_zone();
     let record = zone.host("www.example.com").with("set_identifier", "one");
-    World::of(&[&zone]).judge(
+    World::of(&[&zone]).compare(
         &record.with_block(policy, expected),
         &record.with_block(policy, actual),
     )
 }
 
-fn cloud_dns(expected: Value, actual: Value) -> Judged {
+fn cloud_dns(expected: Value, actual: Value) -> Compared {
     let zone = google_zone();
     let routed = |policy| {
         zone.record("www.example.com", "AAAA", &[])
             .with_block("routing_policy", policy)
     };
-    World::of(&[&zone]).judge(&routed(expected), &routed(actual))
+    World::of(&[&zone]).compare(&routed(expected), &routed(actual))
 }
 
-/// `value` with the member at `pointer` replaced.
+/// `value` with the field at `pointer` replaced.
 fn edited(value: &Value, pointer: &str, member: Value) -> Value {
     let mut copy = value.clone();
     *copy.pointer_mut(pointer).expect("a member") = member;
@@ -30,7 +30,7 @@ fn edited(value: &Value, pointer: &str, member: Value) -> Value {
 }
 
 #[test]
-fn every_member_of_a_route_53_policy_is_compared() {
+fn every_field_of_a_route_53_policy_is_compared() {
     let geolocation = json!({ "continent": "", "country": "US", "subdivision": "CA" });
     let geoproximity = json!({
         "aws_region": "", "local_zone_group": "", "bias": 0,
@@ -88,13 +88,13 @@ fn every_member_of_a_route_53_policy_is_compared() {
             equal(&[]),
             "{field}"
         );
-        let judged = route53(&field, block.clone(), edited(block, pointer, other));
-        assert_eq!(judged, differs(&[&field]), "{field}{pointer}");
+        let compared = route53(&field, block.clone(), edited(block, pointer, other));
+        assert_eq!(compared, differs(&[&field]), "{field}{pointer}");
     }
 }
 
 #[test]
-fn unset_members_and_the_spelling_of_numbers_are_no_change_to_a_route_53_policy() {
+fn unset_fields_and_number_formats_are_no_change_to_a_route_53_policy() {
     let at = |latitude| json!({ "coordinates": [{ "latitude": latitude, "longitude": "1" }] });
     for (policy, expected, actual) in [
         (
@@ -109,20 +109,20 @@ fn unset_members_and_the_spelling_of_numbers_are_no_change_to_a_route_53_policy(
         ),
         ("geoproximity", at("49.20"), at("49.2")),
     ] {
-        let judged = route53(&format!("{policy}_routing_policy"), expected, actual);
-        assert_eq!(judged, equal(&[]), "{policy}");
+        let compared = route53(&format!("{policy}_routing_policy"), expected, actual);
+        assert_eq!(compared, equal(&[]), "{policy}");
     }
 }
 
 #[test]
-fn a_policy_of_another_sort_differs_in_both_fields_even_at_weight_zero() {
+fn a_policy_of_another_kind_differs_in_both_fields_even_at_weight_zero() {
     let zone = aws_zone();
     let record = zone.host("www.example.com").with("set_identifier", "one");
     let multivalue = record.with("multivalue_answer_routing_policy", true);
     let world = World::of(&[&zone]);
-    assert_eq!(world.judge(&multivalue, &multivalue), equal(&[]));
+    assert_eq!(world.compare(&multivalue, &multivalue), equal(&[]));
     assert_eq!(
-        world.judge(&record.weighted("one", 0), &multivalue),
+        world.compare(&record.weighted("one", 0), &multivalue),
         differs(&[
             "multivalue_answer_routing_policy",
             "weighted_routing_policy"
@@ -149,7 +149,7 @@ fn weighted(items: &[(f64, &str)]) -> Value {
 #[test]
 fn a_weight_belongs_to_its_item() {
     let expected = weighted(&[(0.9, "::a"), (0.1, "::b")]);
-    for (actual, verdict) in [
+    for (actual, wanted) in [
         (&[(0.1, "::b"), (0.9, "::a")][..], equal(&[])),
         (&[(0.1, "0::B"), (0.9, "::a")], equal(&["ip-spelling"])),
         (&[(0.9, "::b"), (0.1, "::a")], differs(&["routing_policy"])),
@@ -161,7 +161,7 @@ fn a_weight_belongs_to_its_item() {
     ] {
         assert_eq!(
             cloud_dns(expected.clone(), weighted(actual)),
-            verdict,
+            wanted,
             "{actual:?}"
         );
     }
@@ -191,7 +191,7 @@ fn a_location_belongs_to_its_item() {
 const BALANCER: &str = "/primary_backup/0/primary/0/internal_load_balancers/0";
 
 /// No real policy has all of these at once, but each is compared on its own.
-fn policy_with_every_member() -> Value {
+fn policy_with_every_field() -> Value {
     let balancer = json!({
         "load_balancer_type": "regionalL4ilb", "ip_address": "10.0.0.1", "port": "80",
         "ip_protocol": "tcp", "network_url": "projects/prod/global/networks/main",
@@ -213,8 +213,8 @@ fn policy_with_every_member() -> Value {
 }
 
 #[test]
-fn every_member_of_a_cloud_dns_policy_is_compared() {
-    let policy = policy_with_every_member();
+fn every_field_of_a_cloud_dns_policy_is_compared() {
+    let policy = policy_with_every_field();
     for (pointer, other) in [
         (
             "/health_check",
@@ -251,14 +251,14 @@ fn every_member_of_a_cloud_dns_policy_is_compared() {
         (&format!("{BALANCER}/project"), json!("staging")),
         (&format!("{BALANCER}/region"), json!("us-east4")),
     ] {
-        let judged = cloud_dns(policy.clone(), edited(&policy, pointer, other));
-        assert_eq!(judged, differs(&["routing_policy"]), "{pointer}");
+        let compared = cloud_dns(policy.clone(), edited(&policy, pointer, other));
+        assert_eq!(compared, differs(&["routing_policy"]), "{pointer}");
     }
 }
 
 #[test]
 fn respellings_inside_a_cloud_dns_policy_are_forgiven() {
-    let policy = policy_with_every_member();
+    let policy = policy_with_every_field();
     let link = |path| {
         json!(format!(
             "https://www.googleapis.com/compute/v1/projects/prod/{path}"
@@ -283,8 +283,8 @@ fn respellings_inside_a_cloud_dns_policy_are_forgiven() {
         ("/primary_backup/0/trickle_ratio", json!(null), &[]),
         ("/enable_geo_fencing", json!(null), &[]),
     ] {
-        let judged = cloud_dns(policy.clone(), edited(&policy, pointer, respelled));
-        assert_eq!(judged, equal(rules), "{pointer}");
+        let compared = cloud_dns(policy.clone(), edited(&policy, pointer, respelled));
+        assert_eq!(compared, equal(rules), "{pointer}");
     }
 }
 
@@ -296,7 +296,7 @@ fn a_policy_replaced_by_plain_values_differs_in_both_fields() {
         .with("rrdatas", json!([]))
         .with_block("routing_policy", weighted(&[(1.0, "::a")]));
     assert_eq!(
-        World::of(&[&zone]).judge(&routed, &plain),
+        World::of(&[&zone]).compare(&routed, &plain),
         differs(&["routing_policy", "rrdatas"])
     );
 }
@@ -311,9 +311,9 @@ fn a_coordinate_of_zero_has_no_sign() {
         record.with_block("geoproximity_routing_policy", policy)
     };
     let world = World::of(&[&aws_zone()]);
-    assert_eq!(world.judge(&at("-0.00"), &at("0")), equal(&[]));
+    assert_eq!(world.compare(&at("-0.00"), &at("0")), equal(&[]));
     assert_eq!(
-        world.judge(&at("-0.01"), &at("0.01")),
+        world.compare(&at("-0.01"), &at("0.01")),
         differs(&["geoproximity_routing_policy"])
     );
 }

@@ -78,15 +78,15 @@ fn switching_a_rule_off_reports_what_it_forgave_and_nothing_else() {
             vec![]
         };
         for off in switchable() {
-            let judged = World::of(&[&aws_zone()])
+            let compared = World::of(&[&aws_zone()])
                 .without_rule(off.id)
-                .judge(&expected, &actual);
-            let verdict = if off.id == rule.id {
+                .compare(&expected, &actual);
+            let wanted = if off.id == rule.id {
                 differs(&[field])
             } else {
                 equal(&listed)
             };
-            assert_eq!(judged, verdict, "{} without {}", rule.id, off.id);
+            assert_eq!(compared, wanted, "{} without {}", rule.id, off.id);
         }
     }
 }
@@ -96,11 +96,11 @@ fn owner_names_match_whichever_rules_are_off() {
     let zone = aws_zone();
     for rule in ["trailing-dot", "name-case", "name-escape"] {
         let world = World::of(&[&zone]).without_rule(rule);
-        let judged = world.judge(
+        let compared = world.compare(
             &zone.host("*.Example.com"),
             &zone.host(r"\052.example.com."),
         );
-        assert_eq!(judged, equal(&[]), "{rule}");
+        assert_eq!(compared, equal(&[]), "{rule}");
     }
 }
 

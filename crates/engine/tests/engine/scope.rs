@@ -19,7 +19,7 @@ fn the_sources_to_read_follow_from_the_states() {
 }
 
 #[test]
-fn one_record_brings_its_zone_into_scope_but_not_a_namesake() {
+fn one_record_brings_its_zone_into_scope_but_not_another_of_the_same_name() {
     let (zone, namesake) = (aws_zone(), route53_zone("Z2", "example.com"));
     let world = (World::default().create(&zone).create(&namesake))
         .create(&zone.host("a.example.com"))

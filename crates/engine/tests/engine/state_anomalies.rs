@@ -30,7 +30,7 @@ fn is_accepted(resource: &Resource, now: World) -> bool {
 }
 
 #[test]
-fn a_state_that_leaves_things_behind_is_doubted_and_gives_no_finding() {
+fn a_state_that_leaves_resources_behind_is_not_accepted_and_gives_no_finding() {
     let inventory = vanished(&www(), World::of(&[&aws_zone()]).create(&www()));
     let estate = Estate::new(&inventory);
     assert_eq!(estate.leftovers()["old"].len(), 1);

@@ -1,4 +1,5 @@
-//! What cannot be read gives no finding, is listed as suspended, and hides nothing else.
+//! An unreadable source produces no findings, is listed as suspended, and does not affect other
+//! findings.
 
 use serde_json::json;
 use zonedrift_model::{Kind, Part};

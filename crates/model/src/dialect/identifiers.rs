@@ -1,4 +1,4 @@
-//! What each provider's id types can tell.
+//! The traits that each provider's id types implement.
 
 use std::fmt::Display;
 
@@ -16,16 +16,16 @@ pub enum ObjectKind {
     DnsAuthorization,
 }
 
-/// One variant of [`ObjectId`].
+/// Implemented by each variant of [`ObjectId`].
 ///
-/// Finding ids are made from how it is displayed, so that can never change, and must differ from
-/// every other provider's ids.
+/// Finding ids are derived from the `Display` output, so it must never change, and must not collide
+/// with another provider's ids.
 pub trait ObjectIdentifier: Display + Send + Sync {
     fn provider(&self) -> Provider;
 
     fn kind(&self) -> ObjectKind;
 
-    /// The source that it is read with. Its name is stored, so it can never change.
+    /// The source that the object is read from. Source names are stored, so they must never change.
     fn source(&self) -> SourceId;
 
     /// The type of the Terraform resource that manages it.
@@ -36,24 +36,23 @@ pub trait ObjectIdentifier: Display + Send + Sync {
         self.to_string()
     }
 
-    /// The account that the id itself names, where a request must be sent with that account's
-    /// credentials.
+    /// The account named in the id, if requests must use that account's credentials.
     fn account(&self) -> Option<&str> {
         None
     }
 
-    /// Whether its account must be worked out from the states, since the id does not show it.
+    /// Whether the account must be inferred from the states, because the id does not include it.
     fn needs_account_hint(&self) -> bool {
         false
     }
 }
 
-/// One variant of [`ZoneId`](crate::ZoneId).
+/// Implemented by each variant of [`ZoneId`](crate::ZoneId).
 pub trait ZoneIdentifier: ObjectIdentifier {
-    /// Whether the cloud could have given out this id.
+    /// Whether the id has a format that the cloud uses.
     fn is_well_formed(&self) -> bool;
 
-    /// The ids by which driftctl knows a record in the zone, the most exact first.
+    /// The ids that driftctl uses for a record in the zone, most specific first.
     fn driftctl_record_ids(&self, key: &RecordKey) -> Vec<String>;
 
     /// The `id` of an `import` block for a record in the zone.
@@ -67,7 +66,7 @@ pub trait ZoneIdentifier: ObjectIdentifier {
         None
     }
 
-    /// The health check that a record in the zone names with `id`.
+    /// The health check that a record in this zone refers to by `id`.
     fn health_check(&self, _id: &str) -> Option<ObjectId> {
         None
     }

@@ -1,4 +1,4 @@
-//! What the engine needs to know about a provider. It asks here, and never names one.
+//! Provider-specific facts. The engine looks them up here, so it never needs to name a provider.
 
 mod certificates;
 mod identifiers;
@@ -15,34 +15,35 @@ use crate::{DnsName, Escapes, Provider, RecordData, RecordSet, ZoneId};
 
 /// The facts about one provider.
 pub struct Dialect {
-    /// Its name, as people write it.
+    /// The provider's display name.
     pub label: &'static str,
-    /// How its API reads `\` and three digits.
+    /// How its API interprets `\` followed by three digits.
     pub escapes: Escapes,
     /// Whether a printable byte in a name's label must be sent to its API as an escape.
     pub needs_escape: fn(u8) -> bool,
     pub zones: ZoneDialect,
     pub records: RecordDialect,
     pub attributes: AttributeDialect,
-    /// `None` if it has no certificates that are watched.
+    /// `None` if none of the provider's certificates are supported.
     pub certificates: Option<CertificateDialect>,
     /// The equivalence rules that apply to this provider alone.
     pub rules: &'static [Rule],
-    /// What is known of a host name, if it belongs to one of the provider's services.
+    /// Looks up a host name. Returns `None` unless it belongs to one of the provider's services.
     pub host: fn(&DnsName) -> Option<HostFacts>,
 }
 
 /// How a provider's zones behave.
 pub struct ZoneDialect {
-    /// Reads a zone's id as it is displayed. No two providers may accept the same text.
+    /// Parses a displayed zone id. No two providers may accept the same text.
     pub parse_id: fn(&str) -> Option<ZoneId>,
-    /// What an id looks like, for an error message.
+    /// An example id, for error messages.
     pub id_example: &'static str,
-    /// Every name server that the cloud assigns has this in its name.
+    /// A substring of every name server that the cloud assigns.
     pub name_server_pattern: &'static str,
-    /// The DNSSEC status takes a request of its own. Otherwise it is among the zone's settings.
+    /// The DNSSEC status needs a separate request. Otherwise it is part of the zone's settings.
     pub reads_signing_separately: bool,
-    /// Against RFC 4592, a wildcard may answer for a name that has records only below it.
+    /// Contrary to RFC 4592, a wildcard may answer for an empty non-terminal: a name that only has
+    /// records below it.
     pub wildcard_may_cover_empty_names: bool,
 }
 
@@ -53,22 +54,22 @@ pub struct RecordDialect {
     pub zone_field: &'static str,
     /// The argument that holds the record data.
     pub values_field: &'static str,
-    /// Every attribute that can show what a record answers with. If a state marks one as
-    /// sensitive, all are concealed.
+    /// Every attribute that can reveal a record's values. If a state marks one as sensitive, all
+    /// are redacted.
     pub answer_fields: &'static [&'static str],
     /// The attributes that are read from the audit log.
     pub audited_fields: &'static [&'static str],
     /// The provider appends the zone's name to a `name` that lacks it.
     pub accepts_relative_names: bool,
-    /// The provider adds the outer quotes of a TXT value by itself.
+    /// The provider adds the outer quotes to TXT values.
     pub adds_txt_quotes: bool,
-    /// The flag that a new resource needs in order to replace an existing record.
+    /// The argument that lets a new resource overwrite an existing record.
     pub overwrite_flag: Option<&'static str>,
     pub exclusive_list: Option<ExclusiveList>,
     /// Whether a record looks like those in the zones that another service creates and manages.
     pub may_belong_to_service: fn(&RecordSet) -> bool,
-    /// For two sets of one name, type and sort of routing policy: what the first has that makes
-    /// the cloud reject the second.
+    /// Given two record sets with the same name, type and kind of routing policy, describes what
+    /// about the first makes the cloud reject the second.
     pub sibling_conflict: fn(&RecordData, &RecordData) -> Option<&'static str>,
 }
 
@@ -83,43 +84,44 @@ pub struct ExclusiveList {
 
 /// What a provider's Terraform attributes mean.
 pub struct AttributeDialect {
-    /// The attributes, at any depth, that hold host names.
+    /// The attributes, at any nesting depth, that hold host names.
     pub hosts: &'static [&'static str],
-    /// Those that hold IP addresses.
+    /// The attributes that hold IP addresses.
     pub addresses: &'static [&'static str],
-    /// Those that hold links to other resources.
+    /// The attributes that hold links to other resources.
     pub links: &'static [&'static str],
-    /// Those that hold numbers as strings.
+    /// The attributes that hold numbers as strings.
     pub decimals: &'static [&'static str],
-    /// A change to one of these is `info`. One that is in neither list is `critical`.
+    /// Changes to these fields have severity `info`. Fields in neither this list nor
+    /// `warning_fields` are `critical`.
     pub info_fields: &'static [&'static str],
     pub warning_fields: &'static [&'static str],
-    /// The flags that their block requires, even when they are false.
+    /// Boolean arguments that must be written even when they are false.
     pub required_flags: &'static [&'static str],
-    /// Pairs of a compared field and another attribute that stands for it in old states.
+    /// Pairs of a compared field and its name in old states.
     pub former_names: &'static [(&'static str, &'static str)],
     pub tags: TagDialect,
-    /// Unsets a value that is only the service's default.
+    /// Unsets a value that equals the service's default.
     pub remove_default: fn(&mut Term, &Context<'_>),
-    /// Converts a compared field into the form in which a configuration gives it.
+    /// Converts a compared field to the shape that it has in HCL.
     pub as_argument: fn(&str, &Value) -> Value,
-    /// Of an attribute that may refer to another resource by a path, the part that identifies it.
+    /// For an attribute that may refer to another resource by path, extracts the identifying part.
     pub reference: for<'a> fn(&str, &'a str) -> &'a str,
 }
 
 /// A provider's tags or labels.
 pub struct TagDialect {
     pub field: &'static str,
-    /// The attribute that holds them again, with the provider's defaults merged in.
+    /// The attribute that holds the tags merged with the provider's default tags.
     pub merged_field: &'static str,
-    /// The cloud sets the keys that start with this, and no configuration can.
+    /// Keys with this prefix are set by the cloud, and cannot be set in Terraform.
     pub reserved_prefix: &'static str,
 }
 
-/// What is known of a host name that a record points at.
+/// Facts about a host name that a record points at.
 #[derive(Clone, Copy, Default)]
 pub struct HostFacts {
-    /// Naming it proves control of a domain. It need not resolve.
+    /// It is the target of a domain validation record, and does not need to resolve.
     pub proves_control: bool,
     /// The service publishes no CAA record there.
     pub has_no_caa: bool,
@@ -129,7 +131,7 @@ pub struct HostFacts {
     pub is_empty_when_released: bool,
 }
 
-/// Services of clouds that are not read, at which any customer may register a released name.
+/// Services of unsupported clouds where any customer can register a released name.
 const OTHER_CLAIMABLE_SUFFIXES: &[&str] = &[
     "azurewebsites.net",
     "cloudapp.azure.com",
@@ -139,7 +141,7 @@ const OTHER_CLAIMABLE_SUFFIXES: &[&str] = &[
 ];
 
 impl HostFacts {
-    /// A record in any zone can point at any provider's service, so all are asked.
+    /// Checks every provider, since a record in any zone can point at any provider's service.
     pub fn of(host: &DnsName) -> Self {
         let known = Provider::dialects().find_map(|dialect| (dialect.host)(host));
         known.unwrap_or_else(|| Self {
@@ -152,7 +154,7 @@ impl HostFacts {
 }
 
 impl Dialect {
-    /// The compared field that an attribute of a state or a configuration stands for.
+    /// Maps an attribute name from a state or a configuration to the field that is compared.
     pub fn compared_field<'a>(&self, attribute: &'a str) -> &'a str {
         self.other_names()
             .find(|(_, other)| *other == attribute)
@@ -175,7 +177,7 @@ impl Dialect {
     }
 }
 
-/// One variant of [`Settings`](crate::Settings).
+/// Implemented by each variant of [`Settings`](crate::Settings).
 pub(crate) trait ComparedSettings: ToAttributes {
     fn vpcs(&self) -> Option<&[String]> {
         None
@@ -199,13 +201,14 @@ impl<T: Serialize> ToAttributes for T {
     }
 }
 
+/// Resets `own` if `other` is unset, so that the two compare equal.
 pub(crate) fn clear_unless_set<T: Default + PartialEq>(own: &mut T, other: &T) {
     if *other == T::default() {
         *own = T::default();
     }
 }
 
-/// Turns a list of values into a list of blocks that each have the one argument.
+/// Turns a list of values into a list of blocks, each with `argument` set to one value.
 pub(crate) fn as_blocks(list: &Value, argument: &str) -> Value {
     let items = list.as_array().into_iter().flatten();
     items

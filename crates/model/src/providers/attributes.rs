@@ -53,20 +53,20 @@ impl Settings {
         self.inner().is_signed()
     }
 
-    /// Clears the optional attributes that `other` lacks, so that they are not compared. Old
-    /// providers did not record them, and the clouds leave some out.
-    pub fn limited_to_what_is_in(&self, other: &Self) -> Self {
+    /// Clears the optional attributes that are unset in `other`, so that they are not compared. Old
+    /// provider versions did not record them, and the clouds omit some.
+    pub fn without_fields_unset_in(&self, other: &Self) -> Self {
         let mut limited = self.clone();
         if let (Self::AcmCertificate(own), Self::AcmCertificate(other)) = (&mut limited, other) {
-            own.clear_what_is_unset_in(other);
+            own.clear_fields_unset_in(other);
         }
         if let (Self::GoogleCertificate(own), Self::GoogleCertificate(other)) =
             (&mut limited, other)
         {
-            own.clear_what_is_unset_in(other);
+            own.clear_fields_unset_in(other);
         }
         if let (Self::CloudDnsZone(own), Self::CloudDnsZone(other)) = (&mut limited, other) {
-            own.clear_what_is_unset_in(other);
+            own.clear_fields_unset_in(other);
         }
         limited
     }
@@ -115,7 +115,7 @@ pub struct Coordinates {
 }
 
 impl Routing {
-    /// The record data that is held inside the policy, and not beside it.
+    /// Record values that are nested inside the policy.
     pub fn values(&self) -> impl Iterator<Item = &String> {
         let policy = if let Self::CloudDns(policy) = self {
             Some(policy)

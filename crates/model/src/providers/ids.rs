@@ -1,7 +1,7 @@
-//! The ids of zones, other objects and sources, with a variant for each sort that a provider has.
+//! The ids of zones, other objects and sources, with a variant for each kind that a provider has.
 //!
-//! The names of the variants are stored, and a stored snapshot is sorted by their order. So add
-//! new ones at the end, and never rename one.
+//! Variant names are stored, and stored snapshots are sorted by variant order. Add new variants at
+//! the end, and never rename one.
 
 use std::fmt;
 use std::ops::Deref;
@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use super::{aws, google};
 use crate::dialect::{ObjectIdentifier, ZoneIdentifier};
 
-/// A zone is known by its id, never its name: a private zone or a recreated one can share a name.
+/// Zones are identified by id, since a private or recreated zone can have the same name as another.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ZoneId {
@@ -102,12 +102,12 @@ pub enum SourceKind {
 }
 
 impl SourceKind {
-    /// Whether it is a state, or names states.
+    /// Whether it is a state or a state listing.
     pub fn holds_states(self) -> bool {
         matches!(self, Self::State | Self::StateListing)
     }
 
-    /// What the dashboard calls it.
+    /// The name that the dashboard displays.
     pub fn label(self) -> &'static str {
         match self {
             Self::State => "Terraform state",

@@ -73,7 +73,7 @@ impl IgnoredTags {
         }
     }
 
-    /// Adds the keys of `other`, leaving each list sorted and free of repeats.
+    /// Adds the keys of `other`, then sorts and deduplicates them.
     pub fn merge(&mut self, other: &Self) {
         self.aws_tags.extend_from_slice(&other.aws_tags);
         self.aws_tags.sort();

@@ -18,15 +18,16 @@ fn silence(watch: &mut Watch, keys: Value, lasting: i64) {
     });
 }
 
-fn destinations(news: News) -> Vec<String> {
-    news.alerts()
+fn destinations(changes: Changes) -> Vec<String> {
+    changes
+        .alerts()
         .iter()
         .map(|line| line.replace(" www.example.com A", ""))
         .collect()
 }
 
 #[test]
-fn each_destination_hears_what_its_route_asks_for() {
+fn each_destination_receives_what_its_route_asks_for() {
     let mut watch = quiet();
     let matching = |name, keys| Route {
         matcher: matcher(keys),
@@ -81,9 +82,9 @@ fn a_silence_puts_off_the_alert_but_not_the_finding() {
     let mut watch = quiet();
     silence(&mut watch, json!({"name": "www.*"}), 10);
     silence(&mut watch, json!({"name": "api.*"}), 100);
-    let news = watch.change(|world| world.create(&slowed())).polls(9);
+    let changes = watch.change(|world| world.create(&slowed())).polls(9);
     assert_eq!(
-        (news.events(), news.alerts().len()),
+        (changes.events(), changes.alerts().len()),
         (vec![Event::Opened], 0)
     );
     let end = watch.known.silences[0].expires_at;
@@ -93,7 +94,7 @@ fn a_silence_puts_off_the_alert_but_not_the_finding() {
 }
 
 #[test]
-fn under_a_silence_only_those_who_heard_the_start_hear_the_end() {
+fn under_a_silence_only_destinations_that_were_alerted_get_the_resolution() {
     let mut watch = opened_by(&slowed());
     silence(&mut watch, json!({}), 100);
     watch.policy.routes.push(route("new"));
@@ -104,8 +105,8 @@ fn under_a_silence_only_those_who_heard_the_start_hear_the_end() {
             .alerts(),
         NOTHING
     );
-    let news = watch.change(|world| world.create(&www())).polls(5);
-    assert_eq!(destinations(news), ["ops: Resolved(CloudRestored)"]);
+    let changes = watch.change(|world| world.create(&www())).polls(5);
+    assert_eq!(destinations(changes), ["ops: Resolved(CloudRestored)"]);
 }
 
 #[test]
@@ -113,9 +114,9 @@ fn a_critical_finding_is_repeated_until_it_is_acknowledged() {
     let mut watch = opened_by(&redirected());
     watch.policy.routes[0].remind_after = Some(minutes(10));
     assert_eq!(watch.polls(9).alerts(), NOTHING);
-    let news = watch.polls(11);
-    assert_eq!(news.alerts(), [REMINDER, REMINDER]);
-    assert_eq!(news.events(), []);
+    let changes = watch.polls(11);
+    assert_eq!(changes.alerts(), [REMINDER, REMINDER]);
+    assert_eq!(changes.events(), []);
     watch.only().acknowledged = true;
     assert_eq!(watch.polls(30).alerts(), NOTHING);
 }
@@ -134,6 +135,6 @@ fn a_warning_or_a_stale_finding_is_not_repeated() {
 fn an_acknowledged_finding_still_alerts_when_it_gets_worse() {
     let mut watch = opened_by(&slowed());
     watch.only().acknowledged = true;
-    let news = watch.change(|world| world.create(&redirected())).polls(3);
-    assert_eq!(destinations(news), ["ops: Worsened"]);
+    let changes = watch.change(|world| world.create(&redirected())).polls(3);
+    assert_eq!(destinations(changes), ["ops: Worsened"]);
 }

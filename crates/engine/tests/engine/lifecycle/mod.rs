@@ -2,14 +2,14 @@
 //! finds opens at the third.
 
 mod announcing;
-mod blindness;
 mod clock;
 mod confirming;
-mod intake;
+mod initial_findings;
 mod opening;
 mod random;
 mod resolving;
 mod troubles;
+mod unreadable_sources;
 
 use zonedrift_model::Event;
 

@@ -37,11 +37,11 @@ fn waiting_is_not_evidence_and_neither_is_one_side() {
 fn an_apply_that_is_caught_halfway_vanishes_silently() {
     let mut watch = quiet();
     watch.change(|world| world.create(&slowed())).polls(2);
-    let news = watch.change(|world| world.redeclare(&slowed())).polls(5);
+    let changes = watch.change(|world| world.redeclare(&slowed())).polls(5);
     assert_eq!(
         (
-            news.events().len(),
-            news.alerts().len(),
+            changes.events().len(),
+            changes.alerts().len(),
             watch.known.active.len()
         ),
         (0, 0, 0)
@@ -126,20 +126,26 @@ fn a_check_across_sources_waits_for_an_apply_to_its_zone() {
 #[test]
 fn getting_worse_is_confirmed_before_it_alerts() {
     let mut watch = opened_by(&slowed());
-    let news = watch.change(|world| world.create(&redirected())).polls(2);
-    assert_eq!((news.events(), news.alerts().len()), (vec![Updated], 0));
+    let changes = watch.change(|world| world.create(&redirected())).polls(2);
+    assert_eq!(
+        (changes.events(), changes.alerts().len()),
+        (vec![Updated], 0)
+    );
     assert_eq!(watch.only().confirmed, Some(Severity::Warning));
-    let news = watch.polls(1);
-    assert_eq!(news.events(), [Worsened]);
-    assert_eq!(news.alerts(), ["ops: Worsened www.example.com A"]);
+    let changes = watch.polls(1);
+    assert_eq!(changes.events(), [Worsened]);
+    assert_eq!(changes.alerts(), ["ops: Worsened www.example.com A"]);
 }
 
 #[test]
-fn a_passing_turn_for_the_worse_a_new_value_and_an_improvement_alert_nobody() {
+fn a_brief_escalation_a_new_value_and_an_improvement_send_no_alert() {
     let mut watch = opened_by(&slowed());
     for live in [redirected(), slowed(), www().with("ttl", 2)] {
-        let news = watch.change(|world| world.create(&live)).polls(2);
-        assert_eq!((news.events(), news.alerts().len()), (vec![Updated], 0));
+        let changes = watch.change(|world| world.create(&live)).polls(2);
+        assert_eq!(
+            (changes.events(), changes.alerts().len()),
+            (vec![Updated], 0)
+        );
     }
     let mut watch = opened_by(&redirected());
     assert_eq!(

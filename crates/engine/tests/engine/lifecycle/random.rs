@@ -1,4 +1,5 @@
-//! Any order of reads, edits, outages and locks, held against a ledger that the test keeps itself.
+//! Random sequences of reads, edits, outages and locks, checked against the test's own record of
+//! events.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,7 +17,7 @@ enum Act {
     ReadCloud,
     Poll,
     Wait(i64),
-    /// The index of a spelling of the record, or past them for none.
+    /// The index of one version of the record. An index past the end means that there is no record.
     EditCloud(usize),
     EditState(usize),
     LoseState,
@@ -125,7 +126,9 @@ impl Ledger {
                 Some(shown) if shown == Some(kind) => {
                     self.first_clear.remove(&id);
                 }
-                Some(_) => drop(self.first_clear.entry(id).or_insert(now)),
+                Some(_) => {
+                    self.first_clear.entry(id).or_insert(now);
+                }
                 None => {}
             }
         }
@@ -146,7 +149,7 @@ impl Ledger {
             let (id, kind) = (&tracked.finding().id, tracked.finding().kind.into());
             let first_seen = *self.first_seen.entry(id.clone()).or_insert(now);
             for (destination, event) in notify {
-                self.hear((destination, id.clone()), event);
+                self.record_alerts((destination, id.clone()), event);
             }
             match event {
                 Some(Event::Opened | Event::Worsened) => {
@@ -177,7 +180,7 @@ impl Ledger {
         );
     }
 
-    fn hear(&mut self, key: (String, FindingId), event: Event) {
+    fn record_alerts(&mut self, key: (String, FindingId), event: Event) {
         match event {
             Event::Opened => assert!(self.told.insert(key), "opened twice"),
             Event::Resolved(_) => assert!(self.told.remove(&key), "resolved without opened"),

@@ -53,7 +53,7 @@ fn a_resolution_says_which_side_moved_and_only_a_decision_needs_no_second_read()
     ];
     for (row, (fault, remedy, reason, polls)) in table.into_iter().enumerate() {
         let mut watch = opened_by(&fault);
-        // As in a daemon, the first evaluation of the remedy comes after the reads that show it.
+        // As in the daemon, the fix is first evaluated after the reads that show it.
         watch
             .change(remedy)
             .wait(1)
@@ -114,9 +114,9 @@ fn a_lock_holds_a_resolution_too() {
             .events(),
         []
     );
-    let news = watch.unlock("main").polls(1);
+    let changes = watch.unlock("main").polls(1);
     assert_eq!(
-        news.alerts(),
+        changes.alerts(),
         ["ops: Resolved(CloudRestored) www.example.com A"]
     );
 }
@@ -128,8 +128,8 @@ fn a_finding_that_comes_back_keeps_its_id_and_must_stay_clear_ever_longer() {
     for polls in [1, 5, 9, 17, 33, 61, 61] {
         let restored = watch.change(|world| world.create(&www())).next_event();
         assert_eq!(restored, (polls, Resolved(CloudRestored)));
-        let news = watch.change(|world| world.create(&redirected())).polls(3);
-        assert_eq!(news.alerts(), ["ops: Opened www.example.com A"]);
+        let changes = watch.change(|world| world.create(&redirected())).polls(3);
+        assert_eq!(changes.alerts(), ["ops: Opened www.example.com A"]);
         assert_eq!(watch.only().finding().id, id);
     }
 }

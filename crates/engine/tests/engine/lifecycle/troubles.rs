@@ -65,7 +65,7 @@ fn only(mut changes: Vec<TroubleChange>) -> TroubleChange {
 }
 
 #[test]
-fn a_trouble_is_told_once_past_its_limit_and_so_is_its_end() {
+fn a_trouble_alerts_once_past_its_limit_and_again_when_it_ends() {
     for (kind, early, late, detail) in [
         (
             TroubleKind::Blind,

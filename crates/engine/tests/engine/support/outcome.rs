@@ -12,21 +12,21 @@ pub const NOTHING: &[&str] = &[];
 
 pub struct Outcome(pub Evaluation);
 
-/// What became of two spellings of one resource.
+/// The result of comparing two versions of one resource.
 #[derive(Debug, PartialEq)]
-pub enum Judged {
+pub enum Compared {
     /// No finding, with these rules listed.
     Equal(BTreeSet<String>),
     /// Exactly one finding: `changed`, in these fields.
     Differs(BTreeSet<String>),
 }
 
-pub fn equal(rules: &[&str]) -> Judged {
-    Judged::Equal(rules.iter().map(|rule| (*rule).to_owned()).collect())
+pub fn equal(rules: &[&str]) -> Compared {
+    Compared::Equal(rules.iter().map(|rule| (*rule).to_owned()).collect())
 }
 
-pub fn differs(fields: &[&str]) -> Judged {
-    Judged::Differs(fields.iter().map(|field| (*field).to_owned()).collect())
+pub fn differs(fields: &[&str]) -> Compared {
+    Compared::Differs(fields.iter().map(|field| (*field).to_owned()).collect())
 }
 
 impl World {
@@ -37,12 +37,12 @@ impl World {
 
     /// Declares `expected`, creates `actual`, and scans.
     #[track_caller]
-    pub fn judge(&self, expected: &Resource, actual: &Resource) -> Judged {
+    pub fn compare(&self, expected: &Resource, actual: &Resource) -> Compared {
         self.clone()
             .declare(expected)
             .create(actual)
             .scan()
-            .judged()
+            .compared()
     }
 }
 
@@ -75,7 +75,7 @@ impl Outcome {
         finding
     }
 
-    /// For its only finding.
+    /// The advice for the only finding.
     #[track_caller]
     pub fn advice(&self) -> Vec<Step> {
         advise(self.only(), &Invocation::default())
@@ -102,10 +102,10 @@ impl Outcome {
     }
 
     #[track_caller]
-    pub fn judged(&self) -> Judged {
+    pub fn compared(&self) -> Compared {
         assert_eq!(self.suspended(), NOTHING);
         if self.all().is_empty() {
-            return Judged::Equal(
+            return Compared::Equal(
                 self.0
                     .equivalences
                     .iter()
@@ -115,7 +115,7 @@ impl Outcome {
         }
         let finding = self.only();
         assert_eq!(finding.kind, Kind::Changed, "{}", line(finding));
-        Judged::Differs(
+        Compared::Differs(
             finding
                 .fields
                 .iter()

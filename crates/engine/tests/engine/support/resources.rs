@@ -36,7 +36,7 @@ impl Resource {
         self.with(attribute, [block])
     }
 
-    /// Sets a member that stands beside the instance's attributes, such as `deposed`.
+    /// Sets a field of the instance that is not an attribute, such as `deposed`.
     pub fn marked(mut self, member: &str, value: impl Into<Value>) -> Self {
         self.0["instances"][0][member] = value.into();
         self
@@ -112,7 +112,7 @@ impl Resource {
             .with("ttl", 300)
     }
 
-    /// An A record in this zone, for when the value is beside the point.
+    /// An A record in this zone, for tests in which the value does not matter.
     pub fn host(&self, name: &str) -> Self {
         self.record(name, "A", &["192.0.2.1"])
     }

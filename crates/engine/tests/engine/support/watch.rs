@@ -17,7 +17,7 @@ pub const fn minutes(count: i64) -> SignedDuration {
     SignedDuration::from_mins(count)
 }
 
-/// A destination that wants to hear everything, once.
+/// A route that receives every alert, without reminders.
 pub fn route(destination: &str) -> Route {
     Route {
         destination: destination.into(),
@@ -45,24 +45,24 @@ pub struct Watch {
     pub known: Known,
     pub now: Timestamp,
     pub inventory: Inventory,
-    /// Those that the last evaluation asked for.
+    /// The confirming reads that the last evaluation asked for.
     pub confirming_reads: BTreeMap<SourceId, Timestamp>,
     resolved: BTreeMap<FindingId, (Timestamp, u32)>,
-    memory: EvaluationCache,
+    cache: EvaluationCache,
     /// As the last evaluation had it.
     evaluated: Inventory,
-    /// Those that `memory` was made with, as text.
+    /// The options that `cache` was built with, as text.
     options: String,
 }
 
 /// What one or more evaluations changed.
 #[derive(Default)]
-pub struct News(pub Vec<Change>);
+pub struct Changes(pub Vec<Change>);
 
 impl Watch {
     /// Nothing has been read yet.
     pub fn first_run(world: World) -> Self {
-        let (known, inventory, resolved, memory, evaluated, options) = Default::default();
+        let (known, inventory, resolved, cache, evaluated, options) = Default::default();
         Self {
             world,
             policy: policy(),
@@ -71,13 +71,13 @@ impl Watch {
             inventory,
             confirming_reads: BTreeMap::new(),
             resolved,
-            memory,
+            cache,
             evaluated,
             options,
         }
     }
 
-    /// The world, in which nothing is wrong, has been watched for a while.
+    /// A watch that has been running for a while, with no findings.
     pub fn of(world: World) -> Self {
         let mut watch = Self::first_run(world);
         assert!(
@@ -98,8 +98,8 @@ impl Watch {
     }
 
     /// Each poll waits a minute, reads everything and evaluates.
-    pub fn polls(&mut self, count: usize) -> News {
-        News(
+    pub fn polls(&mut self, count: usize) -> Changes {
+        Changes(
             (0..count)
                 .flat_map(|_| self.wait(1).read_states().read_clouds().evaluate().0)
                 .collect(),
@@ -130,7 +130,7 @@ impl Watch {
         self
     }
 
-    /// Leaves the source as a failed read does: with its last snapshot, which proves nothing.
+    /// Makes the source's last snapshot stale, as an overdue read does.
     pub fn lose(&mut self, part: &Part) -> &mut Self {
         self.edit(&part.source(), |observation| {
             observation.condition.current_since = None;
@@ -138,7 +138,7 @@ impl Watch {
         self
     }
 
-    /// The same, when the read has failed and is not only late.
+    /// Makes the source's last snapshot stale, as a failed read does.
     pub fn fail(&mut self, part: &Part) -> &mut Self {
         self.edit(&part.source(), |observation| {
             observation.condition.failing = true;
@@ -162,7 +162,7 @@ impl Watch {
         self
     }
 
-    /// As the daemon does by their hashes.
+    /// Reuses unchanged snapshots, which the daemon detects by their hashes.
     fn keep_unchanged_snapshots(&mut self) {
         for (id, before) in std::mem::take(&mut self.evaluated).sources() {
             if self
@@ -176,7 +176,7 @@ impl Watch {
         self.evaluated = self.inventory.clone();
     }
 
-    pub fn evaluate(&mut self) -> News {
+    pub fn evaluate(&mut self) -> Changes {
         let lately = self
             .resolved
             .iter()
@@ -189,14 +189,14 @@ impl Watch {
         let evaluation = estate.evaluate(&self.world.options, self.now);
         let options = format!("{:?}", self.world.options);
         if self.options != options {
-            (self.options, self.memory) = (options, EvaluationCache::default());
+            (self.options, self.cache) = (options, EvaluationCache::default());
         }
-        // Every story of a finding's life is thereby a test of what is remembered, too.
+        // This makes every lifecycle test check the evaluation cache too.
         assert_eq!(
             estate.reevaluate(
                 &self.world.options,
                 self.now,
-                &mut self.memory,
+                &mut self.cache,
                 &self.known.active
             ),
             evaluation
@@ -213,7 +213,7 @@ impl Watch {
                 .iter()
                 .for_each(|id| self.edit(id, |each| each.condition.new_since = None));
         }
-        News(progress.changes)
+        Changes(progress.changes)
     }
 
     #[track_caller]
@@ -264,7 +264,7 @@ impl Watch {
     }
 }
 
-impl News {
+impl Changes {
     pub fn events(&self) -> Vec<Event> {
         let event = |change: &Change| match change {
             Change::Save { event, .. } => *event,

@@ -23,8 +23,8 @@ pub fn in_days(days: i64) -> Option<Timestamp> {
     Some(NOW + SignedDuration::from_hours(days * 24))
 }
 
-/// States and clouds. What was never created is "not found", and a question that live DNS was
-/// given no answer to times out, unless it is about a DS record.
+/// Fake states and clouds. Anything that was never created is "not found". A live DNS query with no
+/// configured answer times out, unless it is for a DS record.
 #[derive(Clone, Default)]
 pub struct World {
     states: BTreeMap<String, Vec<Resource>>,
@@ -401,7 +401,7 @@ fn plain(name: &DnsName, record_type: &str, values: &[&str]) -> RecordSet {
     RecordSet::new(RecordKey::new(name.clone(), record_type, None), data)
 }
 
-/// What the cloud says of an object that is in good health.
+/// The live details of a healthy object.
 fn role(object: &DeclaredObject, resource: &Resource) -> Role {
     let name_at = |value: &Value| name(value.as_str().expect("text"));
     let certificate = |status: &str, domains: &[String], validations| {

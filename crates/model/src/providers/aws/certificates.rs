@@ -10,7 +10,7 @@ use crate::{Certificate, DnsName, Renewal, Settings, days};
 pub const DIALECT: CertificateDialect = CertificateDialect {
     service: "ACM",
     body_field: "certificate_body",
-    // Some DNS hosts forbid an underscore there.
+    // Some DNS providers do not allow an underscore in a CNAME's target.
     accepts_target_without_underscore: true,
     status,
     caa_issuers: |_| {
@@ -49,7 +49,8 @@ pub fn is_validation_target(host: &DnsName) -> bool {
 }
 
 fn status(certificate: &Certificate) -> CertificateStatus {
-    let (status, renewal_status) = (&*certificate.status, &*certificate.renewal_status);
+    let status = certificate.status.as_str();
+    let renewal_status = certificate.renewal_status.as_str();
     let failure = match status {
         "EXPIRED" => Some(CertificateFailure::Expired),
         "REVOKED" => Some(CertificateFailure::Revoked),
@@ -60,7 +61,7 @@ fn status(certificate: &Certificate) -> CertificateStatus {
     };
     let renewal = match certificate.eligible_for_renewal {
         _ if certificate.imported => Renewal::Manual,
-        // ACM also calls a certificate ineligible until it is issued.
+        // ACM also reports a certificate as ineligible before it is issued.
         Some(false) if status == "ISSUED" => Renewal::Ineligible,
         _ => Renewal::Automatic,
     };
@@ -69,13 +70,13 @@ fn status(certificate: &Certificate) -> CertificateStatus {
         is_pending: status == "PENDING_VALIDATION",
         will_validate: matches!(status, "ISSUED" | "PENDING_VALIDATION"),
         renewal_is_waiting: renewal_status == "PENDING_VALIDATION",
-        // ACM also lists the domains that it is only waiting for.
+        // ACM's list also includes domains that are only pending, so it does not imply failure.
         has_failed_domains: false,
         renewal,
     }
 }
 
-/// A fifth of the lifetime, since every healthy renewal begins earlier than that.
+/// A fifth of the lifetime, up to 30 days. A healthy renewal always starts earlier than that.
 fn expiry_warning(certificate: &Certificate, _: &Settings) -> SignedDuration {
     let validity = certificate.valid_from.zip(certificate.expires);
     validity.map_or(days(30), |(from, to)| {

@@ -9,7 +9,7 @@ use crate::{DnsName, ObjectId, Provider, RecordKey, SourceId, SourceKind, ZoneId
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct HostedZoneId(pub String);
 
-/// Takes the id with or without `/hostedzone/`.
+/// Accepts the id with or without `/hostedzone/`.
 pub fn zone_id(id: &str) -> ZoneId {
     ZoneId::Route53(HostedZoneId(
         id.strip_prefix("/hostedzone/").unwrap_or(id).to_owned(),
@@ -49,7 +49,8 @@ impl ZoneIdentifier for HostedZoneId {
         !self.0.is_empty() && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric())
     }
 
-    /// driftctl drops the set identifier from a record that is in a state, so such a record has two.
+    /// driftctl omits the set identifier for records in a state, so a record that has one has two
+    /// ids.
     fn driftctl_record_ids(&self, key: &RecordKey) -> Vec<String> {
         let short = format!("{self}_{}_{}", key.name, key.record_type);
         let full = key
@@ -134,7 +135,7 @@ pub struct AcmArn {
 
 impl AcmArn {
     pub fn parse(arn: &str) -> Option<Self> {
-        // The region becomes part of a host name, so it may hold nothing else.
+        // The region becomes part of a host name, so restrict its characters.
         let is_word = |text: &str| {
             !text.is_empty()
                 && text

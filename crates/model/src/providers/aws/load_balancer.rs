@@ -1,13 +1,13 @@
 use crate::DnsName;
 
-/// An Elastic Load Balancer, known by the shape of its host name.
+/// An Elastic Load Balancer, recognized by the format of its host name.
 pub enum LoadBalancer {
     ClassicOrApplication { region: String },
     Network,
 }
 
 impl LoadBalancer {
-    /// Takes any spelling, so that the alias rules work whichever others are switched off.
+    /// Normalizes `host` itself, so that the alias rules work even if the name rules are disabled.
     pub fn named(host: &str) -> Option<Self> {
         let name: DnsName = host.parse().ok()?;
         let name = name.as_str().strip_suffix(".cn").unwrap_or(name.as_str());

@@ -81,7 +81,7 @@ fn host(host: &DnsName) -> Option<HostFacts> {
     } else if LoadBalancer::named(host.as_str()).is_some() || host.is_below("cloudfront.net") {
         facts.has_no_caa = true;
     } else if host.is_below("elasticbeanstalk.com") {
-        // A name with a generated part (`eba-…` or `name.id.region.…`) is never given out again.
+        // A name with a generated part (`eba-…` or `name.id.region.…`) is never reused.
         let is_generated =
             host.as_str().starts_with("eba-") || host.as_str().split('.').count() > 4;
         facts.is_claimable = !is_generated;

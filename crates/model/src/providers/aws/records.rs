@@ -29,7 +29,7 @@ pub const DIALECT: RecordDialect = RecordDialect {
     sibling_conflict,
 };
 
-/// Cloud Map makes its own zones, and routes every record in them by weight or as multivalue.
+/// Cloud Map creates its own zones, in which every record has weighted or multivalue routing.
 fn may_belong_to_cloud_map(set: &RecordSet) -> bool {
     matches!(
         set.data.routing.as_deref(),
@@ -37,10 +37,10 @@ fn may_belong_to_cloud_map(set: &RecordSet) -> bool {
     )
 }
 
-fn sibling_conflict(staying: &RecordData, written: &RecordData) -> Option<&'static str> {
-    let is_same = staying.routing == written.routing;
+fn sibling_conflict(existing: &RecordData, written: &RecordData) -> Option<&'static str> {
+    let is_same = existing.routing == written.routing;
     // An alias has no TTL.
-    let ttls_differ = staying.ttl.zip(written.ttl).is_some_and(|(a, b)| a != b);
+    let ttls_differ = existing.ttl.zip(written.ttl).is_some_and(|(a, b)| a != b);
     match written.routing.as_deref()? {
         Routing::Weighted { .. } if ttls_differ => Some("another TTL"),
         Routing::Latency { .. } if is_same => Some("the same region"),
@@ -50,9 +50,10 @@ fn sibling_conflict(staying: &RecordData, written: &RecordData) -> Option<&'stat
     }
 }
 
-/// An exclusive list uses the names of the API, and not those of the record resource.
+/// An exclusive list uses the API's field names rather than those of `aws_route53_record`.
 fn exclusive_block(set: &Value) -> Value {
-    let (alias, place) = (&set["alias"], &set["geolocation_routing_policy"]);
+    let alias = &set["alias"];
+    let geolocation = &set["geolocation_routing_policy"];
     json!({
         "ttl": set["ttl"],
         "health_check_id": set["health_check_id"],
@@ -69,9 +70,9 @@ fn exclusive_block(set: &Value) -> Value {
         "cidr_routing_config": set["cidr_routing_policy"],
         "geoproximity_location": set["geoproximity_routing_policy"],
         "geolocation": {
-            "continent_code": place["continent"],
-            "country_code": place["country"],
-            "subdivision_code": place["subdivision"],
+            "continent_code": geolocation["continent"],
+            "country_code": geolocation["country"],
+            "subdivision_code": geolocation["subdivision"],
         },
     })
 }

@@ -43,7 +43,7 @@ pub struct AcmCertificate {
     /// `None` in a state written before the provider recorded it; likewise `options`.
     pub key_algorithm: Option<String>,
     pub options: Option<AcmOptions>,
-    /// Of an imported certificate.
+    /// Only set for an imported certificate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub certificate_body: Option<SerialNumber>,
 }
@@ -64,7 +64,7 @@ impl ComparedSettings for HealthCheck {}
 impl ComparedSettings for AcmCertificate {}
 
 impl AcmCertificate {
-    pub(crate) fn clear_what_is_unset_in(&mut self, other: &Self) {
+    pub(crate) fn clear_fields_unset_in(&mut self, other: &Self) {
         clear_unless_set(&mut self.key_algorithm, &other.key_algorithm);
         clear_unless_set(&mut self.options, &other.options);
         clear_unless_set(&mut self.certificate_body, &other.certificate_body);

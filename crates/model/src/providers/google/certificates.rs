@@ -67,8 +67,8 @@ fn validation_method(id: &ObjectId, settings: &Settings) -> ValidationMethod {
     }
 }
 
-/// Google does not say when it issued a certificate, so this is a fifth of the shortest lifetime
-/// that a certificate of its sort can have.
+/// Google does not report the issue date, so this uses a fifth of the shortest lifetime for each
+/// kind of certificate.
 fn expiry_warning(certificate: &Certificate, settings: &Settings) -> SignedDuration {
     match settings {
         _ if certificate.imported => days(21),

@@ -135,7 +135,7 @@ impl ObjectIdentifier for ComputeCertificateId {
     }
 }
 
-/// The name of something in Certificate Manager.
+/// The full name of a Certificate Manager resource.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LocatedName {
     pub project: String,

@@ -42,7 +42,7 @@ pub(super) static DIALECT: Dialect = Dialect {
         audited_fields: &["rrdatas", "ttl"],
         accepts_relative_names: false,
         adds_txt_quotes: false,
-        // The provider replaces an existing record without being asked.
+        // The provider always overwrites an existing record.
         overwrite_flag: None,
         exclusive_list: None,
         may_belong_to_service: |_| false,
@@ -116,7 +116,7 @@ fn as_argument(field: &str, value: &Value) -> Value {
 fn reference<'a>(attribute: &str, text: &'a str) -> &'a str {
     let last = match attribute {
         "managed_zone" => text.rsplit('/').next(),
-        // The project before it may be spelled as its number, and is always the certificate's own.
+        // Drop the project: it may be given as a number, and is always the certificate's own.
         "dns_authorizations" => text.rsplit("/locations/").next(),
         _ => None,
     };

@@ -12,7 +12,7 @@ pub struct CloudDnsPolicy {
 }
 
 impl CloudDnsPolicy {
-    /// The record data of every item, whichever clients are given it.
+    /// The record data of every item in the policy, including backups.
     pub fn values(&self) -> impl Iterator<Item = &String> {
         let backups = self
             .primary_backup

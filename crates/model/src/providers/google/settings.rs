@@ -81,7 +81,7 @@ pub struct GoogleCertificate {
     pub labels: Tags,
     /// Empty for the default scope.
     pub scope: String,
-    /// Of a self-managed Compute Engine certificate.
+    /// Only set for a self-managed Compute Engine certificate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub certificate: Option<SerialNumber>,
 }
@@ -89,10 +89,10 @@ pub struct GoogleCertificate {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Managed {
     pub domains: Vec<String>,
-    /// Short names: an authorization is always in its certificate's project and location, and the
-    /// API spells that project by number where a state has its id.
+    /// Short names only. An authorization is always in its certificate's project and location, and
+    /// the API returns the project's number where the state has its id.
     pub dns_authorizations: Vec<String>,
-    /// A short name too. It stands for a private authority.
+    /// Also a short name. It is set when a private certificate authority issues the certificate.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub issuance_config: String,
 }
@@ -115,7 +115,7 @@ impl ComparedSettings for GoogleCertificate {}
 impl ComparedSettings for DnsAuthorization {}
 
 impl CloudDnsZone {
-    pub(crate) fn clear_what_is_unset_in(&mut self, other: &Self) {
+    pub(crate) fn clear_fields_unset_in(&mut self, other: &Self) {
         clear_unless_set(&mut self.name_servers, &other.name_servers);
         let (own, other) = (&mut self.dnssec_config, &other.dnssec_config);
         clear_unless_set(&mut own.non_existence, &other.non_existence);
@@ -124,7 +124,7 @@ impl CloudDnsZone {
 }
 
 impl GoogleCertificate {
-    pub(crate) fn clear_what_is_unset_in(&mut self, other: &Self) {
+    pub(crate) fn clear_fields_unset_in(&mut self, other: &Self) {
         clear_unless_set(&mut self.certificate, &other.certificate);
     }
 }

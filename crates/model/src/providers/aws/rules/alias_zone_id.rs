@@ -26,7 +26,7 @@ fn rewrite(term: &mut Term, context: &Context<'_>) {
     }
 }
 
-/// Region, legacy id, current id. Younger regions have only ever had one id.
+/// Region, legacy id, current id. Newer regions have only ever had one id.
 const ZONE_IDS: &[(&str, &str, &str)] = &[
     ("ap-northeast-1", "Z2YN17T5R711GT", "Z14GRHDCWA56QT"),
     ("ap-southeast-1", "Z1WI8VXHPB1R38", "Z1LMS91P8CMLE5"),

@@ -1,4 +1,4 @@
-//! The defaults that the `service-default` rule forgives in Route 53.
+//! The Route 53 health check defaults that the `service-default` rule treats as unset.
 
 use crate::rule::{Context, Term};
 
@@ -19,7 +19,7 @@ pub fn remove_default(term: &mut Term, context: &Context<'_>) {
             let is_listed = |region: &&str| regions.iter().any(|own| own.is_text(region));
             regions.len() == CHECKER_REGIONS.len() && CHECKER_REGIONS.iter().all(is_listed)
         }
-        // A port that is not set is held as 0.
+        // An unset port is stored as 0.
         ("port", Term::Text(port)) => port == "0" || Some(&**port) == default_port(context),
         _ => false,
     };

@@ -1,4 +1,4 @@
-//! The equivalence rules that only AWS needs, one to a file.
+//! The AWS-specific equivalence rules, one per file.
 
 mod alias_dualstack;
 mod alias_zone_id;

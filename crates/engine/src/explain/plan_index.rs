@@ -1,4 +1,4 @@
-//! Where a plan's records are, before and after it.
+//! An index of a plan's zones and records, before and after the change.
 
 use std::collections::HashMap;
 
@@ -7,9 +7,9 @@ use zonedrift_model::plan::{DnsFacts, Plan, PlannedResource, ResourceKind};
 use zonedrift_model::{DnsName, ZoneId};
 
 use super::Subject;
-use crate::conceal::CONCEALED;
+use crate::redact::REDACTED;
 
-pub struct Layout<'a> {
+pub struct PlanIndex<'a> {
     pub plan: &'a Plan,
     /// Which of the input's plans it is, counted from 1.
     pub number: usize,
@@ -26,19 +26,19 @@ pub struct KnownZone {
 
 /// A record on one side of a change, as far as it is known.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct RecordLocation {
     pub zone: Option<ZoneId>,
     pub name: Option<DnsName>,
     /// What it points at, if it is a CNAME.
     pub target: Option<DnsName>,
 }
 
-/// A value of `resource` as a DNS name.
+/// Parses one of `resource`'s values as a DNS name.
 pub fn name_in(resource: &PlannedResource, value: &Value) -> Option<DnsName> {
     DnsName::parse(value.as_str()?, resource.dialect()?.escapes).ok()
 }
 
-impl<'a> Layout<'a> {
+impl<'a> PlanIndex<'a> {
     pub fn new(plan: &'a Plan, number: usize) -> Self {
         let mut zones = HashMap::new();
         let mut records: HashMap<_, Vec<_>> = HashMap::new();
@@ -84,7 +84,7 @@ impl<'a> Layout<'a> {
         self.drift.get(resource.address.as_str()).copied()
     }
 
-    /// Names the resource as it is now or, if it is new, as it will be.
+    /// Identifies the resource by its current name or, if it is new, by its planned name.
     pub fn subject(&self, resource: &PlannedResource) -> Subject {
         let (place, side) = match &resource.values {
             Some(values) if values.before.is_object() => (self.before(resource), &values.before),
@@ -100,7 +100,7 @@ impl<'a> Layout<'a> {
         };
         let shown = |attribute, text: String| {
             if resource.is_sensitive(attribute) {
-                CONCEALED.to_owned()
+                REDACTED.to_owned()
             } else {
                 text
             }
@@ -119,32 +119,35 @@ impl<'a> Layout<'a> {
         }
     }
 
-    pub fn zone(&self, place: &Place) -> Option<&KnownZone> {
+    pub fn zone(&self, place: &RecordLocation) -> Option<&KnownZone> {
         self.zones.get(place.zone.as_ref()?)
     }
 
-    pub fn before(&self, record: &PlannedResource) -> Option<Place> {
+    pub fn before(&self, record: &PlannedResource) -> Option<RecordLocation> {
         let values = record.values.as_ref()?;
         self.place(record, &values.before, &values.dns_before)
     }
 
-    pub fn after(&self, record: &PlannedResource) -> Option<Place> {
+    pub fn after(&self, record: &PlannedResource) -> Option<RecordLocation> {
         let values = record.values.as_ref()?;
         self.place(record, &values.after, &values.dns_after)
     }
 
-    fn place(&self, record: &PlannedResource, side: &Value, facts: &DnsFacts) -> Option<Place> {
-        let (zone, values) = (
-            facts.zone.clone(),
-            &side[record.dialect()?.records.values_field],
-        );
+    fn place(
+        &self,
+        record: &PlannedResource,
+        side: &Value,
+        facts: &DnsFacts,
+    ) -> Option<RecordLocation> {
+        let zone = facts.zone.clone();
+        let values = &side[record.dialect()?.records.values_field];
         let written = name_in(record, &side["name"]).or((side["name"] == "").then(DnsName::root));
         let name = match (written, zone.as_ref().and_then(|zone| self.zones.get(zone))) {
             (Some(name), Some(zone)) if !name.is_within(&zone.name) => Some(name.under(&zone.name)),
             (written, _) => written,
         };
         let target = name_in(record, &values[0]).filter(|_| side["type"] == "CNAME");
-        (record.is(ResourceKind::Record) && side.is_object()).then_some(Place {
+        (record.is(ResourceKind::Record) && side.is_object()).then_some(RecordLocation {
             zone,
             name,
             target,

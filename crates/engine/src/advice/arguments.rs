@@ -1,22 +1,23 @@
-//! A finding's fields as the arguments that a configuration would give, where the two differ.
+//! Converts a finding's fields to Terraform arguments, whose shape sometimes differs.
 
 use serde_json::{Value, json};
 use zonedrift_model::dialect::ExclusiveList;
 use zonedrift_model::{FieldDiff, Finding, hcl_string};
 
-use crate::conceal::CONCEALED;
 use crate::hcl;
+use crate::redact::REDACTED;
 
+/// The HCL edit that makes the configuration match the live values.
 pub fn actual_values(finding: &Finding) -> String {
     let dialect = finding.provider.dialect();
     if let [diff] = &finding.fields[..]
         && let Some(list) = &dialect.records.exclusive_list
         && diff.field == list.field
-        && diff.actual != CONCEALED
+        && diff.actual != REDACTED
     {
         return within_exclusive_list(list, finding, diff);
     }
-    // Of an uploaded certificate only the serial number is known, which is no value to write.
+    // Only the serial number of an uploaded certificate is known, so write a comment instead.
     let body_field = dialect.certificates.as_ref().map(|each| each.body_field);
     let (uploaded, arguments): (Vec<_>, Vec<_>) = actual_arguments(finding)
         .into_iter()
@@ -40,8 +41,8 @@ pub fn actual_arguments(finding: &Finding) -> Vec<(&str, Value)> {
         .collect()
 }
 
-/// The name servers of a delegation, in the argument of the child's own provider.
-pub fn expected_values(finding: &Finding) -> Option<String> {
+/// The expected name servers of a delegation, as a record argument of the child zone's provider.
+pub fn expected_name_servers(finding: &Finding) -> Option<String> {
     let servers = finding
         .fields
         .first()?
@@ -59,7 +60,7 @@ pub fn expected_values(finding: &Finding) -> Option<String> {
 fn argument(finding: &Finding, field: &str, value: &Value) -> Value {
     let dialect = finding.provider.dialect();
     let tags = &dialect.attributes.tags;
-    if value == CONCEALED || value.is_null() {
+    if value == REDACTED || value.is_null() {
         value.clone()
     } else if field == dialect.records.values_field && dialect.records.adds_txt_quotes {
         without_outer_quotes(finding, value)
@@ -91,7 +92,7 @@ fn without_outer_quotes(finding: &Finding, records: &Value) -> Value {
 }
 
 /// An unmanaged record as a block of an exclusive list.
-pub fn listed_set(finding: &Finding) -> Option<String> {
+pub fn exclusive_list_block(finding: &Finding) -> Option<String> {
     let list = finding.provider.dialect().records.exclusive_list.as_ref()?;
     let fields = finding
         .fields
@@ -111,8 +112,8 @@ pub fn listed_set(finding: &Finding) -> Option<String> {
 
 fn within_exclusive_list(list: &ExclusiveList, finding: &Finding, diff: &FieldDiff) -> String {
     let (expected, actual) = ((list.block)(&diff.expected), (list.block)(&diff.actual));
-    let members = actual.as_object().into_iter().flatten();
-    let changed = members.filter(|(name, value)| expected[name] != **value);
+    let fields = actual.as_object().into_iter().flatten();
+    let changed = fields.filter(|(name, value)| expected[name] != **value);
     let edit = hcl::edit(changed.map(|(name, value)| (name.as_str(), value)));
     format!(
         "# In the {} for {}:\n{edit}",

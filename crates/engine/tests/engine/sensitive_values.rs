@@ -1,4 +1,4 @@
-//! A check across sources shows no value of a record that its state marks as sensitive.
+//! The DNS and certificate checks never show the values of a record that is marked as sensitive.
 
 use serde_json::json;
 use zonedrift_model::{Answer, Kind, Probe};
@@ -50,7 +50,7 @@ fn live_dns_is_not_asked_about_a_sensitive_target_or_server() {
         .answering(Probe::Referral(name("example.com")), own);
     for record_type in ["CNAME", "NS"] {
         let record = zone.record("sub.example.com", record_type, &["secret.example"]);
-        // A question that is asked times out.
+        // Any DNS query would time out.
         assert_eq!(
             world.clone().apply(&record).scan().suspended(),
             ["dns://live"]
@@ -85,7 +85,7 @@ fn the_remedy_for_a_deleted_validation_record_does_not_spell_out_what_it_held() 
 }
 
 #[test]
-fn a_caa_record_that_shuts_out_the_issuer_is_not_quoted() {
+fn a_caa_record_that_blocks_the_issuer_is_not_quoted() {
     let zone = google_zone();
     let world = World::of(&[
         &zone,

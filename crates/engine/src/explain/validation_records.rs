@@ -7,18 +7,21 @@ use zonedrift_model::dialect::RecordValidation;
 use zonedrift_model::plan::{ForeignValidation, PlannedResource, ResourceKind};
 use zonedrift_model::{Address, DnsName, listed};
 
-use super::layout::{Layout, name_in};
+use super::plan_index::{PlanIndex, name_in};
 use super::{Diagnostic, Remedy, code, errors, exclusive};
 
 /// The names of a new certificate for which the plan has no record.
-pub fn missing_validations(layout: &Layout<'_>) -> Vec<Diagnostic> {
+pub fn missing_validations(plan_index: &PlanIndex<'_>) -> Vec<Diagnostic> {
     RecordValidation::all()
-        .flat_map(|(_, validation)| missing_for(layout, validation))
+        .flat_map(|(_, validation)| missing_for(plan_index, validation))
         .collect()
 }
 
-fn missing_for(layout: &Layout<'_>, validation: &'static RecordValidation) -> Vec<Diagnostic> {
-    let plan = layout.plan;
+fn missing_for(
+    plan_index: &PlanIndex<'_>,
+    validation: &'static RecordValidation,
+) -> Vec<Diagnostic> {
+    let plan = plan_index.plan;
     let is_new = |each: &&PlannedResource| {
         each.resource_type == validation.certificate_type
             && each.does("create")
@@ -34,20 +37,21 @@ fn missing_for(layout: &Layout<'_>, validation: &'static RecordValidation) -> Ve
     if new.peek().is_none() {
         return Vec::new();
     }
-    let records = Validators::new(layout, validation);
+    let records = ValidationRecords::new(plan_index, validation);
     if records.has_unknown_list {
         return Vec::new();
     }
     let service = validation.service;
     let warn = |certificate: &PlannedResource| {
-        // The names of the certificate that it replaces keep their records, wherever those are.
-        let old = bare_names(certificate, validation, |argument| {
+        // Domains of the certificate that is being replaced already have records, perhaps outside
+        // this plan.
+        let old = base_domains(certificate, validation, |argument| {
             certificate.before(argument)
         });
-        let mut bare = bare_names(certificate, validation, |argument| {
+        let mut uncovered = base_domains(certificate, validation, |argument| {
             certificate.after(argument)
         });
-        bare.retain(|name| !old.contains(name) && !records.has_one_for(name));
+        uncovered.retain(|name| !old.contains(name) && !records.has_one_for(name));
         let block = Address::parse(&certificate.address).block();
         let unnamed: usize = [Some(block.clone()), None]
             .iter()
@@ -58,23 +62,23 @@ fn missing_for(layout: &Layout<'_>, validation: &'static RecordValidation) -> Ve
             .iter()
             .any(|name| certificate.is_sensitive(name))
         {
-            format!("{} of its names", bare.len())
+            format!("{} of its names", uncovered.len())
         } else {
-            listed(bare.iter().map(|name| code(name.as_str())))
+            listed(uncovered.iter().map(|name| code(name.as_str())))
         };
-        let records = if unnamed == 0 {
+        let found = if unnamed == 0 {
             "none".to_owned()
         } else {
             format!("only {unnamed}")
         };
-        (bare.len() > unnamed).then(|| Diagnostic {
+        (uncovered.len() > unnamed).then(|| Diagnostic {
             id: "validation-record-missing",
-            plan: layout.number,
+            plan: plan_index.number,
             address: Some(certificate.address.clone()),
             title: "A new certificate has a name with no validation record",
             remedy: Remedy {
                 text: format!(
-                    "{service} needs a record for {names}, and the plan has {records}. Unless another state or DNS host \
+                    "{service} needs a record for {names}, and the plan has {found}. Unless another state or DNS host \
                      has them, the certificate is never issued. Make one record for each name."
                 ),
                 edit: Some(errors::record_for_each_name(validation, Some(&block))),
@@ -84,8 +88,8 @@ fn missing_for(layout: &Layout<'_>, validation: &'static RecordValidation) -> Ve
     new.filter_map(warn).collect()
 }
 
-/// A name and its wildcard share one record.
-fn bare_names<'a>(
+/// The certificate's domains without `*.`, since a name and its wildcard share one record.
+fn base_domains<'a>(
     certificate: &PlannedResource,
     validation: &RecordValidation,
     argument: impl Fn(&str) -> &'a Value,
@@ -98,66 +102,68 @@ fn bare_names<'a>(
         .collect()
 }
 
-/// The records that will exist after the plan, and that may validate something.
-struct Validators {
+/// The possible validation records that will exist after the plan is applied.
+struct ValidationRecords {
     validation: &'static RecordValidation,
-    /// The domains that one is known to be for.
+    /// The domains that are known to have a record.
     named: HashSet<DnsName>,
-    /// The same at other DNS hosts, where the zone's name may be left off.
+    /// Domains with a record at an unsupported DNS provider. These may omit the zone's name.
     foreign: Vec<String>,
-    /// How many could be for any domain of the certificate that they refer to, or of any at all.
+    /// The number of records with unknown names, keyed by the certificate that they refer to. Those
+    /// under `None` could be for any certificate.
     unnamed: HashMap<Option<String>, usize>,
-    /// An exclusive list whose records are not known yet could hold any number of them.
+    /// The plan has an exclusive list with unknown records, which could include any validation
+    /// record.
     has_unknown_list: bool,
 }
 
-impl Validators {
-    fn new(layout: &Layout<'_>, validation: &'static RecordValidation) -> Self {
-        let mut validators = Self {
+impl ValidationRecords {
+    fn new(plan_index: &PlanIndex<'_>, validation: &'static RecordValidation) -> Self {
+        let mut records = Self {
             validation,
             named: HashSet::new(),
             foreign: Vec::new(),
             unnamed: HashMap::new(),
             has_unknown_list: false,
         };
-        for record in layout
+        for record in plan_index
             .plan
             .resources
             .iter()
             .filter(|each| each.actions != ["delete"])
         {
-            let is_nameless = record.is(ResourceKind::Record)
+            let has_unknown_name = record.is(ResourceKind::Record)
                 && record.is_unknown("name")
                 && (record.is_unknown("type") || record.after("type") == "CNAME");
             if let Some(ForeignValidation::Domain(domain)) = &record.foreign_validation {
-                validators.foreign.push(domain.clone());
-            } else if is_nameless || record.foreign_validation.is_some() {
-                validators.add_nameless(layout, record);
+                records.foreign.push(domain.clone());
+            } else if has_unknown_name || record.foreign_validation.is_some() {
+                records.add_unnamed(plan_index, record);
             } else if record.is(ResourceKind::ExclusiveList) {
                 let list = record
                     .dialect()
                     .and_then(|dialect| dialect.exclusive_list_field());
-                validators.has_unknown_list |= list.is_some_and(|field| record.is_unknown(field));
+                records.has_unknown_list |= list.is_some_and(|field| record.is_unknown(field));
                 for (name, target) in exclusive::planned_cnames(record) {
-                    validators.add_cname(&name, Some(&target));
+                    records.add_cname(&name, Some(&target));
                 }
             } else if record.after("type") == "CNAME"
-                && let Some(place) = layout.after(record)
-                && !layout.zone(&place).is_some_and(|zone| zone.private)
+                && let Some(place) = plan_index.after(record)
+                && !plan_index.zone(&place).is_some_and(|zone| zone.private)
                 && let Some(name) = &place.name
             {
-                validators.add_cname(name, place.target.as_ref());
+                records.add_cname(name, place.target.as_ref());
             }
         }
-        validators
+        records
     }
 
     fn has_one_for(&self, domain: &DnsName) -> bool {
-        let fits = |start: &String| {
+        let is_prefix = |start: &String| {
             let rest = domain.as_str().strip_prefix(start);
             start.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        self.named.contains(domain) || self.foreign.iter().any(fits)
+        self.named.contains(domain) || self.foreign.iter().any(is_prefix)
     }
 
     fn add_cname(&mut self, name: &DnsName, target: Option<&DnsName>) {
@@ -166,14 +172,14 @@ impl Validators {
         }
     }
 
-    fn add_nameless(&mut self, layout: &Layout<'_>, record: &PlannedResource) {
+    fn add_unnamed(&mut self, plan_index: &PlanIndex<'_>, record: &PlannedResource) {
         // `for_each` over the validation options keys each record by its domain.
         let key = record.key.as_ref().filter(|key| key.contains('.'));
         if let Some(domain) = key.and_then(|key| key.parse::<DnsName>().ok()) {
             self.named.insert(domain.without_wildcard());
             return;
         }
-        let references = layout
+        let references = plan_index
             .plan
             .block_of(record)
             .into_iter()

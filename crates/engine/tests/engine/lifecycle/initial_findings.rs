@@ -23,10 +23,10 @@ fn the_findings_of_a_first_run_open_together_and_later_ones_alone() {
     let mut watch = first_run();
     assert_eq!(watch.lock("other").polls(4).alerts(), NOTHING);
     assert_eq!(watch.unlock("other").polls(1).alerts(), BOTH);
-    let news = watch
+    let changes = watch
         .change(|world| world.create(&aws_zone().host("new.example.com")))
         .polls(3);
-    assert_eq!(news.alerts(), ["ops: Opened new.example.com A"]);
+    assert_eq!(changes.alerts(), ["ops: Opened new.example.com A"]);
 }
 
 #[test]

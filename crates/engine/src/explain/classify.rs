@@ -6,74 +6,86 @@ use zonedrift_model::plan::{PlannedResource, ResourceKind};
 use zonedrift_model::{Address, listed};
 
 use super::differences::{Difference, differences};
-use super::layout::{Layout, name_in};
+use super::plan_index::{PlanIndex, name_in};
 use super::{Classification, JudgedChange, Remedy, Subject, code, exclusive, respelling};
 use crate::rules::RuleSet;
 
-/// How many addresses a sentence lists.
-const NAMED: usize = 3;
+/// The maximum number of addresses to list in one sentence.
+const MAX_LISTED_ADDRESSES: usize = 3;
 
-pub type Judged<'a> = (&'a PlannedResource, JudgedChange);
+pub type Classified<'a> = (&'a PlannedResource, JudgedChange);
 
-pub fn judge_all<'a>(layout: &Layout<'a>, rules: &RuleSet) -> Vec<Judged<'a>> {
-    let changing = layout
+/// Classifies every change. A resource that only waits for validation inherits the classification
+/// of what it waits for.
+pub fn classify_all<'a>(plan_index: &PlanIndex<'a>, rules: &RuleSet) -> Vec<Classified<'a>> {
+    let changing = plan_index
         .plan
         .resources
         .iter()
         .filter(|resource| !resource.actions.is_empty());
-    let mut judged =
-        Vec::from_iter(changing.map(|resource| (resource, judge(layout, resource, rules))));
-    let mut by_mark: HashMap<String, Vec<usize>> = HashMap::new();
-    for (index, (resource, _)) in judged.iter().enumerate() {
-        marks(layout, resource).for_each(|mark| by_mark.entry(mark).or_default().push(index));
+    let mut classified =
+        Vec::from_iter(changing.map(|resource| (resource, classify(plan_index, resource, rules))));
+    let mut by_key: HashMap<String, Vec<usize>> = HashMap::new();
+    for (index, (resource, _)) in classified.iter().enumerate() {
+        lookup_keys(plan_index, resource)
+            .for_each(|key| by_key.entry(key).or_default().push(index));
     }
-    for index in 0..judged.len() {
-        let validation = judged[index].0;
+    for index in 0..classified.len() {
+        let validation = classified[index].0;
         let Some(fields @ [certificate_field, _]) = validation
             .record_validation()
             .map(|each| each.waiter_fields)
         else {
             continue;
         };
-        // An id that is unknown although its certificate stays is that of another certificate.
+        // If the id becomes unknown but its certificate is not replaced, it refers to another
+        // certificate.
         let certificates = validation
             .before(certificate_field)
             .as_str()
-            .and_then(|id| by_mark.get(id));
-        let is_renewed = certificates
+            .and_then(|id| by_key.get(id));
+        let is_certificate_replaced = certificates
             .into_iter()
             .flatten()
-            .any(|each| judged[*each].0.does("create"));
-        if !only_waits(&judged[index]) || validation.is_unknown(certificate_field) && !is_renewed {
+            .any(|each| classified[*each].0.does("create"));
+        if !only_waits(&classified[index])
+            || validation.is_unknown(certificate_field) && !is_certificate_replaced
+        {
             continue;
         }
-        let marked = |marks: Vec<String>| -> BTreeSet<usize> {
-            marks
+        let find_by_keys = |lookup_keys: Vec<String>| -> BTreeSet<usize> {
+            lookup_keys
                 .iter()
-                .filter_map(|mark| by_mark.get(mark))
+                .filter_map(|key| by_key.get(key))
                 .flatten()
                 .copied()
                 .collect()
         };
-        let mut candidates = awaited(layout, validation, fields).into_iter().map(marked);
+        let mut candidates = awaited(plan_index, validation, fields)
+            .into_iter()
+            .map(find_by_keys);
         let awaited = candidates
             .find(|found| !found.is_empty())
             .unwrap_or_default();
-        if let Some(inherited) = inherit(awaited.into_iter().map(|each| &judged[each].1)) {
-            let change = &mut judged[index].1;
+        if let Some(inherited) = inherit(awaited.into_iter().map(|each| &classified[each].1)) {
+            let change = &mut classified[index].1;
             (change.verdict, change.rules, change.remedy) = inherited;
         }
     }
-    judged
+    classified
 }
 
-fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> JudgedChange {
-    let found = differences(layout, resource, rules);
+fn classify(
+    plan_index: &PlanIndex<'_>,
+    resource: &PlannedResource,
+    rules: &RuleSet,
+) -> JudgedChange {
+    let found = differences(plan_index, resource, rules);
     let is_replaced = resource.does("create") && resource.actions.len() > 1;
-    let (verdict, remedy) = if resource.values.is_none() {
+    let (classification, remedy) = if resource.values.is_none() {
         (
             Classification::Unjudged,
-            "zonedrift has no values to judge it by.".into(),
+            "zonedrift has no values to compare for it.".into(),
         )
     } else if resource.forced {
         (
@@ -83,15 +95,15 @@ fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> Ju
     } else if !is_replaced && !resource.does("update") {
         (
             Classification::Real,
-            coming_or_going(layout, resource).into(),
+            describe_create_or_delete(plan_index, resource).into(),
         )
     } else if found.iter().any(|each| !each.change.cosmetic) {
-        let drifted = layout
+        let drifted = plan_index
             .drift_of(resource)
-            .map(|drift| differences(layout, drift, rules));
+            .map(|drift| differences(plan_index, drift, rules));
         (
             Classification::Real,
-            real(&found, &drifted.unwrap_or_default()),
+            real_change_remedy(&found, &drifted.unwrap_or_default()),
         )
     } else if is_replaced && found.is_empty() {
         (
@@ -110,9 +122,9 @@ fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> Ju
     };
     let rules = BTreeSet::from_iter(found.iter().flat_map(|each| &each.rules).copied());
     JudgedChange {
-        subject: layout.subject(resource),
+        subject: plan_index.subject(resource),
         actions: resource.actions.clone(),
-        verdict,
+        verdict: classification,
         disruptive: is_replaced || resource.does("delete"),
         rules: rules.into_iter().collect(),
         fields: found.into_iter().map(|each| each.change).collect(),
@@ -120,20 +132,22 @@ fn judge(layout: &Layout<'_>, resource: &PlannedResource, rules: &RuleSet) -> Ju
     }
 }
 
-fn coming_or_going(layout: &Layout<'_>, resource: &PlannedResource) -> String {
-    let it = described(&layout.subject(resource));
-    let was_deleted = layout
+fn describe_create_or_delete(plan_index: &PlanIndex<'_>, resource: &PlannedResource) -> String {
+    let it = described(&plan_index.subject(resource));
+    let was_deleted = plan_index
         .drift_of(resource)
         .is_some_and(|drift| drift.does("delete"));
     match resource.actions.first().map(String::as_str) {
-        Some("create") if resource.is(ResourceKind::ExclusiveList) => new_list(layout, resource),
+        Some("create") if resource.is(ResourceKind::ExclusiveList) => {
+            describe_new_list(plan_index, resource)
+        }
         Some("create") if was_deleted => format!(
             "It was deleted outside Terraform, and applying creates {it} again. If it is not \
              needed, remove it from the configuration."
         ),
         Some("create") => format!("Applying creates {it}."),
         Some("delete") if resource.is(ResourceKind::ExclusiveList) => {
-            "Applying ends the list, and leaves its records live.".into()
+            "Applying removes the list, and leaves its records live.".into()
         }
         Some("delete") => format!("Applying deletes {it}."),
         Some("forget") => "It leaves the state and stays live, with nothing to manage it.".into(),
@@ -141,7 +155,7 @@ fn coming_or_going(layout: &Layout<'_>, resource: &PlannedResource) -> String {
     }
 }
 
-/// The object of a sentence about the resource.
+/// Describes the resource, for use as the object of a sentence.
 fn described(subject: &Subject) -> String {
     match (&subject.name, &subject.record_type) {
         (Some(name), Some(record_type)) => {
@@ -158,10 +172,10 @@ fn described(subject: &Subject) -> String {
     }
 }
 
-fn new_list(layout: &Layout<'_>, list: &PlannedResource) -> String {
+fn describe_new_list(plan_index: &PlanIndex<'_>, list: &PlannedResource) -> String {
     let text = "Applying deletes every record of the zone that this list leaves out, though the \
                 plan shows no deletion.";
-    let omitted = exclusive::omitted(layout, list);
+    let omitted = exclusive::omitted(plan_index, list);
     if omitted.is_empty() {
         return text.into();
     }
@@ -173,12 +187,16 @@ fn new_list(layout: &Layout<'_>, list: &PlannedResource) -> String {
 }
 
 fn first_few(addresses: &[&str]) -> String {
-    let named = addresses.iter().take(NAMED).map(|address| code(address));
-    let more = (addresses.len() > NAMED).then(|| format!("{} more", addresses.len() - NAMED));
+    let named = addresses
+        .iter()
+        .take(MAX_LISTED_ADDRESSES)
+        .map(|address| code(address));
+    let more = (addresses.len() > MAX_LISTED_ADDRESSES)
+        .then(|| format!("{} more", addresses.len() - MAX_LISTED_ADDRESSES));
     listed(named.chain(more))
 }
 
-fn real(planned: &[Difference], drifted: &[Difference]) -> Remedy {
+fn real_change_remedy(planned: &[Difference], drifted: &[Difference]) -> Remedy {
     let is_real = |each: &&Difference| !each.change.cosmetic;
     let (unknown, changed): (Vec<_>, Vec<_>) = planned
         .iter()
@@ -215,38 +233,45 @@ fn real(planned: &[Difference], drifted: &[Difference]) -> Remedy {
     }
     Remedy {
         text: sentences.join(" "),
-        edit: respelling::keeping(undone.into_iter()),
+        edit: respelling::edit_to_live_values(undone.into_iter()),
     }
 }
 
-/// What a validation could know this resource by: its block, its id or its name.
-fn marks(layout: &Layout<'_>, resource: &PlannedResource) -> impl Iterator<Item = String> {
+/// The keys by which a validation resource could refer to this one: its block, id or name.
+fn lookup_keys(
+    plan_index: &PlanIndex<'_>,
+    resource: &PlannedResource,
+) -> impl Iterator<Item = String> {
     let id = resource
         .record_validation()
         .and_then(|each| resource.before(each.id_field).as_str());
     let id = id.map(str::to_owned);
-    let names = [layout.before(resource), layout.after(resource)]
+    let names = [plan_index.before(resource), plan_index.after(resource)]
         .into_iter()
         .flatten();
     let names = names.filter_map(|place| Some(place.name?.to_string()));
     let block = Address::parse(&resource.address).block();
-    let stranger = resource
+    let new_instance = resource
         .values
         .as_ref()
         .is_none_or(|values| values.before.is_null())
         .then(|| format!("new in {block}"));
-    id.into_iter().chain(names).chain(stranger).chain([block])
+    id.into_iter()
+        .chain(names)
+        .chain(new_instance)
+        .chain([block])
 }
 
-/// The marks of what a validation waited for and of what may join that; then, more loosely, those
-/// of every instance of the blocks that it refers to.
+/// Two sets of lookup keys for what a validation resource waits for. The first has its current
+/// certificate and records, and new instances of the blocks that it refers to. The second, a
+/// fallback, has every instance of those blocks.
 fn awaited(
-    layout: &Layout<'_>,
+    plan_index: &PlanIndex<'_>,
     resource: &PlannedResource,
     [certificate_field, records_field]: [&str; 2],
 ) -> [Vec<String>; 2] {
     let blocks = Vec::from_iter(
-        layout
+        plan_index
             .plan
             .block_of(resource)
             .into_iter()
@@ -272,7 +297,7 @@ fn awaited(
 }
 
 /// Whether it is a validation that changes only because something that it waits for does.
-fn only_waits((resource, own): &Judged<'_>) -> bool {
+fn only_waits((resource, own): &Classified<'_>) -> bool {
     let has_own_cause = own
         .fields
         .iter()
@@ -286,9 +311,14 @@ fn only_waits((resource, own): &Judged<'_>) -> bool {
 fn inherit<'a>(
     awaited: impl Iterator<Item = &'a JudgedChange>,
 ) -> Option<(Classification, Vec<&'static str>, Remedy)> {
-    let mut by_verdict: BTreeMap<Classification, Vec<&JudgedChange>> = BTreeMap::new();
-    awaited.for_each(|change| by_verdict.entry(change.verdict).or_default().push(change));
-    let (verdict, causes) = by_verdict.pop_last()?;
+    let mut by_classification: BTreeMap<Classification, Vec<&JudgedChange>> = BTreeMap::new();
+    awaited.for_each(|change| {
+        by_classification
+            .entry(change.verdict)
+            .or_default()
+            .push(change)
+    });
+    let (classification, causes) = by_classification.pop_last()?;
     let rules = BTreeSet::from_iter(causes.iter().flat_map(|cause| cause.rules.clone()));
     let addresses = Vec::from_iter(causes.iter().map(|cause| cause.subject.address.as_str()));
     let text = format!(
@@ -297,7 +327,7 @@ fn inherit<'a>(
     );
     let rules = rules
         .into_iter()
-        .filter(|_| verdict == Classification::Cosmetic)
+        .filter(|_| classification == Classification::Cosmetic)
         .collect();
-    Some((verdict, rules, text.into()))
+    Some((classification, rules, text.into()))
 }

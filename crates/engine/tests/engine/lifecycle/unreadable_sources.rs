@@ -9,11 +9,11 @@ fn an_open_finding_stands_as_it_was_while_either_side_is_unread() {
     for part in [state("main"), aws_zone().listing()] {
         let mut watch = opened_by(&slowed());
         let before = watch.only().detection.clone();
-        let news = watch
+        let changes = watch
             .change(|world| world.deny(part.clone()).create(&www()))
             .polls(10);
         assert_eq!(
-            (news.0.len(), news.events().len()),
+            (changes.0.len(), changes.events().len()),
             (1, 0),
             "marked stale, once"
         );

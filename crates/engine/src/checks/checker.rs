@@ -1,5 +1,5 @@
-//! One run of the checks. Each check names the reads that its findings rest on, and a finding
-//! whose reads are incomplete is withheld here, so that no check can forget to.
+//! Collects the findings of the checks. Each finding lists the reads that it depends on, and is
+//! withheld here if any is missing, so that individual checks cannot forget to do so.
 
 use std::sync::Arc;
 
@@ -9,15 +9,15 @@ use zonedrift_model::{
 };
 
 use super::draft::{Draft, Problem};
-use super::ignoring::{Excuse, excuses};
+use super::ignoring::{IgnoreMatch, ignore_matches};
 use crate::compare::{Fields, compare};
 use crate::estate::{Estate, Owner};
 use crate::evaluation::Evaluation;
 use crate::lookup::{CheckResult, Needs, PublicDns};
 use crate::options::Options;
 
-/// One run of the checks over one estate.
-pub struct Pass<'a> {
+/// The inputs and the accumulated results of one run of the checks.
+pub struct Checker<'a> {
     pub estate: &'a Estate<'a>,
     pub dns: &'a PublicDns<'a>,
     pub options: &'a Options,
@@ -25,7 +25,7 @@ pub struct Pass<'a> {
     pub evaluation: Evaluation,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> Checker<'a> {
     pub fn new(
         estate: &'a Estate<'a>,
         dns: &'a PublicDns<'a>,
@@ -42,17 +42,17 @@ impl<'a> Pass<'a> {
     }
 
     /// Records a finding, unless it must be withheld or is ignored.
-    pub(super) fn raise(&mut self, draft: Draft<'_>, problem: Problem) {
-        if !self.can_judge(&draft) {
+    pub(super) fn report(&mut self, draft: Draft<'_>, problem: Problem) {
+        if !self.require_reads(&draft) {
             return;
         }
         let detection = draft.finish(self.estate, problem);
-        match excuses(&detection, None, self.options, self.now)
+        match ignore_matches(&detection, None, self.options, self.now)
             .into_iter()
             .next()
         {
             None => self.evaluation.detections.push(Arc::new(detection)),
-            Some(Excuse { by, reason, .. }) => {
+            Some(IgnoreMatch { by, reason, .. }) => {
                 self.evaluation.ignored.push(Arc::new(Ignored {
                     finding: detection.finding,
                     ignored_by: by,
@@ -62,8 +62,8 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// If not, the finding is noted as withheld.
-    pub(super) fn can_judge(&mut self, draft: &Draft<'_>) -> bool {
+    /// Returns whether everything that the finding needs was read. If not, marks it as withheld.
+    pub(super) fn require_reads(&mut self, draft: &Draft<'_>) -> bool {
         let covered = draft
             .needs
             .iter()
@@ -74,17 +74,18 @@ impl<'a> Pass<'a> {
         covered
     }
 
-    pub(super) fn conclude(&mut self, draft: Draft<'_>, verdict: CheckResult<Problem>) {
-        match verdict {
-            CheckResult::Fail(problem) => self.raise(draft, problem),
-            CheckResult::Blind => {
+    /// Reports a failure as a finding, and marks an unreadable result as withheld.
+    pub(super) fn report_result(&mut self, draft: Draft<'_>, result: CheckResult<Problem>) {
+        match result {
+            CheckResult::Fail(problem) => self.report(draft, problem),
+            CheckResult::Unreadable => {
                 self.evaluation.withheld.insert(draft.id());
             }
-            CheckResult::Pass | CheckResult::Elsewhere => {}
+            CheckResult::Pass | CheckResult::Inconclusive => {}
         }
     }
 
-    /// The fields that really differ. What was forgiven is noted against `owner`.
+    /// Returns the fields that really differ, and records cosmetic differences as equivalences.
     pub(super) fn differences(
         &mut self,
         owner: Owner<'_>,
@@ -93,8 +94,8 @@ impl<'a> Pass<'a> {
         actual: &Fields<'_>,
     ) -> Vec<FieldDiff> {
         let comparison = compare(expected, actual, &self.options.rules);
-        for (rule, mut diff) in comparison.forgiven {
-            self.estate.conceal(subject, Some(owner), &mut diff);
+        for (rule, mut diff) in comparison.cosmetic_diffs {
+            self.estate.redact(subject, Some(owner), &mut diff);
             self.evaluation.equivalences.push(Arc::new(Equivalence {
                 address: owner.resource.address.to_string(),
                 state: owner.state.to_owned(),
@@ -108,8 +109,12 @@ impl<'a> Pass<'a> {
     }
 }
 
-/// What live DNS said, if it could be asked.
-pub fn answer<'a>(estate: &Estate<'a>, probe: Probe, needs: &mut Needs) -> Option<&'a Answer> {
+/// The result of a live DNS query, if it succeeded. Adds the query to `needs`.
+pub fn probe_answer<'a>(
+    estate: &Estate<'a>,
+    probe: Probe,
+    needs: &mut Needs,
+) -> Option<&'a Answer> {
     let part = Part::Probe(probe);
     let seen = estate.current(&part, |content| match content {
         Content::Answer(answer) => Some(answer),

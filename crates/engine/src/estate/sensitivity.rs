@@ -1,89 +1,86 @@
-//! Hides what a state marks as sensitive.
+//! Redacts the values that a state marks as sensitive.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use zonedrift_model::{DnsName, FieldDiff, Provider, RecordData, RecordKey, Subject};
 
-use super::{Estate, Owned, Owner};
-use crate::conceal::{CONCEALED, conceal_both};
+use super::{Claimed, Estate, Owner};
+use crate::redact::{REDACTED, redact_both};
 
-/// Whether an attribute says what a record answers with, at any provider.
+/// Whether the attribute holds record values, for any provider.
 fn is_answer_field(field: &str) -> bool {
     Provider::dialects().any(|dialect| dialect.records.answer_fields.contains(&field))
 }
 
 impl Owner<'_> {
-    /// A mark on an exclusive list covers every field of its records.
+    /// If an exclusive list is marked sensitive, so is every field of its records.
     fn is_sensitive(&self, field: &str) -> bool {
         let dialect = self.resource.declared.provider().dialect();
-        let marks = |name: &String| {
+        let covers_field = |name: &String| {
             dialect.compared_field(name) == field || dialect.exclusive_list_field() == Some(name)
         };
-        self.resource.sensitive.iter().any(marks)
+        self.resource.sensitive.iter().any(covers_field)
     }
 }
 
-/// Whether a check across sources may show the values of one live record.
+/// Whether a DNS or certificate check may show the values of a live record.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Secrecy {
+pub enum Sensitivity {
     Plain,
     Sensitive,
 }
 
-impl Secrecy {
+impl Sensitivity {
+    /// The value, or a placeholder if it is sensitive.
     pub fn show(self, value: impl Display) -> String {
         match self {
             Self::Plain => value.to_string(),
-            Self::Sensitive => CONCEALED.to_owned(),
+            Self::Sensitive => REDACTED.to_owned(),
         }
     }
 }
 
 impl Estate<'_> {
-    /// A mark in any zone counts: a record that is declared in the wrong one is no less secret.
-    pub(crate) fn secrecy(&self, name: &DnsName, record_type: &str) -> Secrecy {
+    /// Looks in every zone, since a record that is declared in the wrong zone is still sensitive.
+    pub(crate) fn sensitivity(&self, name: &DnsName, record_type: &str) -> Sensitivity {
         if self
             .sensitive_sets()
             .contains(&RecordKey::new(name.clone(), record_type, None))
         {
-            Secrecy::Sensitive
+            Sensitivity::Sensitive
         } else {
-            Secrecy::Plain
+            Sensitivity::Plain
         }
     }
 
-    /// Whether one field of a record with these owners must be concealed.
-    pub(crate) fn hides(
+    /// Whether one field of a record with these owners must be redacted.
+    pub(crate) fn must_redact(
         &self,
         key: &RecordKey,
-        claims: &[Owned<'_, RecordData>],
+        claims: &[Claimed<'_, RecordData>],
         field: &str,
     ) -> bool {
-        claims.iter().any(|claim| claim.owner.is_sensitive(field)) || self.hides_value(key, field)
+        claims.iter().any(|claim| claim.owner.is_sensitive(field))
+            || self.is_sensitive_value(key, field)
     }
 
-    pub(crate) fn conceal(
-        &self,
-        subject: &Subject,
-        owner: Option<Owner<'_>>,
-        diff: &mut FieldDiff,
-    ) {
+    pub(crate) fn redact(&self, subject: &Subject, owner: Option<Owner<'_>>, diff: &mut FieldDiff) {
         if owner.is_some_and(|owner| owner.is_sensitive(&diff.field))
-            || matches!(subject, Subject::Record(_, key) if self.hides_value(key, &diff.field))
+            || matches!(subject, Subject::Record(_, key) if self.is_sensitive_value(key, &diff.field))
         {
-            conceal_both(diff);
+            redact_both(diff);
         }
     }
 
-    fn hides_value(&self, key: &RecordKey, field: &str) -> bool {
+    fn is_sensitive_value(&self, key: &RecordKey, field: &str) -> bool {
         is_answer_field(field)
-            && self.secrecy(&key.name, key.record_type.as_str()) == Secrecy::Sensitive
+            && self.sensitivity(&key.name, key.record_type.as_str()) == Sensitivity::Sensitive
     }
 
     /// The name and type of each set whose values some state marks as sensitive.
     pub(crate) fn sensitive_sets(&self) -> &BTreeSet<RecordKey> {
-        let is_marked = |claim: &Owned<'_, RecordData>| {
+        let is_marked = |claim: &Claimed<'_, RecordData>| {
             claim
                 .owner
                 .resource
@@ -92,7 +89,10 @@ impl Estate<'_> {
                 .any(|field| is_answer_field(field))
         };
         self.sensitive_sets.get_or_init(|| {
-            let scopes = self.zones.values().filter(|scope| scope.has_secrets);
+            let scopes = self
+                .zones
+                .values()
+                .filter(|scope| scope.has_sensitive_values);
             scopes
                 .flat_map(|scope| scope.claims.iter())
                 .filter(|(_, claims)| claims.iter().any(is_marked))

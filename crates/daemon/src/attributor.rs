@@ -1,4 +1,4 @@
-//! Finds out who changed a record, some time after its alert has gone.
+//! Looks up who changed a record in the cloud's audit log, some time after the alert was sent.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,11 +13,11 @@ use zonedrift_store::Lease;
 use super::Scheduler;
 use super::timeouts::{with_long_timeout, with_short_timeout};
 
-/// An audit log promises no time by which it has a change, so it is asked this often.
-const TRIES: i32 = 6;
-const AT_ONCE: usize = 5000;
-/// Findings that open close together share one search.
-const LONGEST_REST: Duration = Duration::from_secs(60);
+/// Audit logs have no guaranteed delivery time, so a lookup is tried this many times.
+const MAX_ATTEMPTS: i32 = 6;
+const BATCH_SIZE: usize = 5000;
+/// The longest pause between rounds. Findings that open close together share one search.
+const MAX_PAUSE: Duration = Duration::from_secs(60);
 
 pub async fn run(scheduler: Arc<Scheduler>, lease: Lease, delay: Duration) -> anyhow::Result<()> {
     loop {
@@ -31,7 +31,7 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease, delay: Duration) -> an
         };
         round?;
         if !scheduler
-            .rest(&lease, delay.min(LONGEST_REST).max(scheduler.tick()))
+            .pause_between_rounds(&lease, delay.min(MAX_PAUSE).max(scheduler.tick()))
             .await
         {
             return Ok(());
@@ -41,15 +41,16 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease, delay: Duration) -> an
 
 async fn round(scheduler: &Scheduler, lease: &Lease, delay: Duration) -> anyhow::Result<()> {
     let store = &scheduler.store;
-    let due = with_long_timeout(store.due_inquiries(lease, delay, AT_ONCE)).await?;
-    let (mut inquiries, mut questions) = (Vec::new(), Vec::new());
-    for inquiry in &due {
-        if let Some(question) = Question::about(&inquiry.detection, inquiry.seen_at) {
-            inquiries.push(inquiry);
+    let due = with_long_timeout(store.due_attribution_lookups(lease, delay, BATCH_SIZE)).await?;
+    let mut lookups = Vec::new();
+    let mut questions = Vec::new();
+    for lookup in &due {
+        if let Some(question) = Question::about(&lookup.detection, lookup.seen_at) {
+            lookups.push(lookup);
             questions.push(question);
         } else {
             let answer = Attribution::unknown("only changes to records are looked up");
-            with_short_timeout(store.answer_inquiry(lease, inquiry, &answer, delay)).await?;
+            with_short_timeout(store.save_attribution(lease, lookup, &answer, delay)).await?;
         }
     }
     let mut placements = BTreeMap::new();
@@ -67,21 +68,21 @@ async fn round(scheduler: &Scheduler, lease: &Lease, delay: Duration) -> anyhow:
         }
     }
     let placement = |zone: &_| placements.get(zone).cloned().flatten().unwrap_or_default();
-    for (inquiry, mut answer) in inquiries
+    for (lookup, mut answer) in lookups
         .into_iter()
         .zip(attribute(&scheduler.readers.clouds, &questions, placement).await)
     {
         if answer.status == AttributionStatus::Unknown {
-            if inquiry.tries + 1 < TRIES {
+            if lookup.tries + 1 < MAX_ATTEMPTS {
                 answer = Attribution {
                     status: AttributionStatus::Pending,
                     ..answer
                 }
             } else {
-                warn!(id = %inquiry.detection.finding.id, reason = answer.reason, "cannot tell who changed a record");
+                warn!(id = %lookup.detection.finding.id, reason = answer.reason, "cannot tell who changed a record");
             }
         }
-        with_short_timeout(store.answer_inquiry(lease, inquiry, &answer, delay)).await?;
+        with_short_timeout(store.save_attribution(lease, lookup, &answer, delay)).await?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Compares the database's clock with one that cannot be set, to notice when it jumps.
+//! Detects jumps of the database's clock by comparing it with the monotonic clock.
 
 use std::ops::RangeInclusive;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -11,7 +11,7 @@ use zonedrift_store::{DatabaseStatus, Store};
 use super::lease::LEASE_DURATION;
 use super::timeouts::with_short_timeout;
 
-const SMALLEST_JUMP: SignedDuration = SignedDuration::from_secs(2);
+const MIN_JUMP: SignedDuration = SignedDuration::from_secs(2);
 
 pub struct Clock {
     started: Instant,
@@ -19,7 +19,7 @@ pub struct Clock {
 }
 
 struct Readings {
-    /// When `started` was by the database's clock, as closely as the last query could tell.
+    /// The database time that corresponds to `started`. It is a range because the query takes time.
     origin: Option<RangeInclusive<Timestamp>>,
     last: Instant,
     watching_since: Instant,
@@ -41,6 +41,7 @@ impl Default for Clock {
 }
 
 impl Clock {
+    /// Fetches the database's status, and records a clock jump if there was one.
     pub async fn read(&self, store: &Store) -> anyhow::Result<DatabaseStatus> {
         let asked = self.started.elapsed();
         let mut status = with_short_timeout(store.status()).await?;
@@ -49,7 +50,7 @@ impl Clock {
         let jump = earlier.and_then(|earlier| jump(&earlier, &origin));
         if let Some(jump) = jump {
             // If this fails, the next reading notices the jump again.
-            with_short_timeout(store.note_clock_jump()).await?;
+            with_short_timeout(store.record_clock_jump()).await?;
             warn!(
                 seconds = jump.as_secs(),
                 "the database's clock has jumped, so waits begin again"
@@ -60,12 +61,13 @@ impl Clock {
         if jump.is_some() || readings.last.elapsed() > LEASE_DURATION {
             readings.watching_since = Instant::now();
         }
-        (readings.origin, readings.last) = (Some(origin), Instant::now());
+        readings.origin = Some(origin);
+        readings.last = Instant::now();
         Ok(status)
     }
 
-    /// Since the process started, the clock jumped, or the database was last out of reach. Each of
-    /// those leaves every source overdue.
+    /// When uninterrupted polling began: at startup, after a clock jump, or after a database
+    /// outage. Each of those leaves every source overdue.
     pub fn watching_since(&self) -> Instant {
         self.readings().watching_since
     }
@@ -79,18 +81,20 @@ impl Clock {
     }
 }
 
-/// The least by which the clock must have moved, if that is enough to matter.
+/// The smallest jump that explains the two readings, if it is at least [`MIN_JUMP`].
 fn jump(
     old: &RangeInclusive<Timestamp>,
     new: &RangeInclusive<Timestamp>,
 ) -> Option<SignedDuration> {
-    let (forward, back) = (
-        new.start().duration_since(*old.end()),
-        old.start().duration_since(*new.end()),
-    );
-    (forward >= SMALLEST_JUMP)
-        .then_some(forward)
-        .or((back >= SMALLEST_JUMP).then_some(-back))
+    let forward = new.start().duration_since(*old.end());
+    let back = old.start().duration_since(*new.end());
+    if forward >= MIN_JUMP {
+        Some(forward)
+    } else if back >= MIN_JUMP {
+        Some(-back)
+    } else {
+        None
+    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-//! Reads sources as they fall due, each under a lease of its own, and only stores what it read.
+//! Reads sources when they are due, each under its own lease, and stores the snapshots. It compares
+//! nothing.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -13,11 +14,11 @@ use super::failures::Failures;
 use super::lease::LEASE_DURATION;
 use super::timeouts::{with_long_timeout, with_short_timeout};
 
-/// Most of them only wait for their budget. Each lane has a far lower limit of its own.
-const READS_AT_ONCE: usize = 256;
+/// Most of these reads are just waiting on a rate limit. Each lane has its own, much lower limit.
+const MAX_CONCURRENT_READS: usize = 256;
 const SLOW_AFTER: Duration = Duration::from_secs(10);
 
-/// After a reload it begins no more reads, but finishes those that are under way.
+/// After a reload it starts no new reads, but finishes those in progress.
 pub async fn run(scheduler: Arc<Scheduler>) {
     scheduler
         .stop
@@ -35,17 +36,17 @@ pub async fn run(scheduler: Arc<Scheduler>) {
         let claimed = collector.claim_due_sources().await;
         collector
             .failures
-            .note(&scheduler, "collect", claimed, began.elapsed());
+            .record(&scheduler, "collect", claimed, began.elapsed());
         tokio::select! {
-            Some(finished) = collector.reads.join_next() => collector.note(finished),
+            Some(finished) = collector.reads.join_next() => collector.finish(finished),
             _ = scheduler.pause(scheduler.tick()) => {}
         }
         while let Some(finished) = collector.reads.try_join_next() {
-            collector.note(finished);
+            collector.finish(finished);
         }
     }
     while let Some(finished) = collector.reads.join_next().await {
-        collector.note(finished);
+        collector.finish(finished);
     }
 }
 
@@ -61,11 +62,12 @@ struct Collector {
 }
 
 impl Collector {
-    /// A read that panics ends the daemon, which would otherwise never read that source again.
-    fn note(&mut self, finished: Result<Finished, JoinError>) {
+    /// A panic in a read is propagated and stops the daemon, which would otherwise never read that
+    /// source again.
+    fn finish(&mut self, finished: Result<Finished, JoinError>) {
         match finished.map_err(JoinError::try_into_panic) {
             Ok((job, outcome, took)) => {
-                self.failures.note(&self.scheduler, &job, outcome, took);
+                self.failures.record(&self.scheduler, &job, outcome, took);
                 self.being_read.remove(&job);
             }
             Err(Ok(panic)) => std::panic::resume_unwind(panic),
@@ -74,7 +76,8 @@ impl Collector {
     }
 
     async fn claim_due_sources(&mut self) -> anyhow::Result<()> {
-        let (store, interval) = (&self.scheduler.store, self.scheduler.interval());
+        let store = &self.scheduler.store;
+        let interval = self.scheduler.interval();
         let schedule = Schedule {
             interval,
             slow_after: interval.min(SLOW_AFTER),
@@ -82,7 +85,8 @@ impl Collector {
             polling_since: self.scheduler.replica.clock.watching_since(),
             lease_term: LEASE_DURATION,
         };
-        for job in with_short_timeout(store.due(schedule, READS_AT_ONCE - self.reads.len())).await?
+        for job in
+            with_short_timeout(store.due(schedule, MAX_CONCURRENT_READS - self.reads.len())).await?
         {
             if self.being_read.contains(&job) {
                 continue;
@@ -95,9 +99,10 @@ impl Collector {
             self.reads.spawn(async move {
                 let began = Instant::now();
                 let recorded = scheduler
-                    .under(&lease, collect(&scheduler, &lease, schedule))
+                    .run_with_lease(&lease, collect(&scheduler, &lease, schedule))
                     .await;
-                // It is still due, and perhaps for a replica with another config to read.
+                // The source is still due. Pause, so that a replica with a different config gets a
+                // chance to read it.
                 if !matches!(recorded, Ok(true)) {
                     scheduler.pause(2 * scheduler.tick()).await;
                 }
@@ -110,11 +115,15 @@ impl Collector {
 
 /// Returns whether a read was recorded. Only a change in health is logged above debug level.
 async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> anyhow::Result<bool> {
-    let Some(turn) = with_short_timeout(scheduler.store.begin_read(lease, schedule)).await? else {
+    let Some(started) = with_short_timeout(scheduler.store.begin_read(lease, schedule)).await?
+    else {
         return Ok(false);
     };
-    let (began, source) = (Instant::now(), &turn.target.source.name);
-    let read = scheduler.readers.read(&turn.target, turn.memo.clone());
+    let began = Instant::now();
+    let source = &started.target.source.name;
+    let read = scheduler
+        .readers
+        .read(&started.target, started.memo.clone());
     let read = scheduler
         .replica
         .shutdown
@@ -124,12 +133,12 @@ async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> an
     };
     scheduler
         .metrics
-        .read(turn.target.source.kind, &outcome.result, began.elapsed());
+        .read(started.target.source.kind, &outcome.result, began.elapsed());
 
     let before = with_long_timeout(
         scheduler
             .store
-            .finish_read(lease, &turn, &outcome, schedule),
+            .finish_read(lease, &started, &outcome, schedule),
     )
     .await?;
     if let Some(error) = outcome

@@ -1,4 +1,4 @@
-//! Empties the outbox for one destination: grouped, in order, at least once.
+//! Delivers the outbox to one destination: batched, in order, at least once.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -6,18 +6,18 @@ use std::time::{Duration, Instant};
 use tokio::time::sleep;
 use tracing::{Instrument, error, info, info_span, warn};
 use zonedrift_model::Batch;
-use zonedrift_notify::{Notifier, OpenSet, SEND_TIMEOUT, Undelivered};
+use zonedrift_notify::{DeliveryError, Notifier, OpenAlerts, SEND_TIMEOUT};
 use zonedrift_store::{Lease, Page, Store};
 
 use super::timeouts::{with_long_timeout, with_short_timeout};
 use super::{Scheduler, stall_alerts};
 
-const LONGEST_GROUP_WAIT: Duration = Duration::from_secs(30);
-/// Slack takes one message a second.
-const SHORTEST_GAP: Duration = Duration::from_secs(1);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-const LONGEST_BACKOFF_WHEN_REVOKED: Duration = Duration::from_secs(5 * 60);
-const LONGEST_REPEAT_GAP: Duration = Duration::from_secs(60);
+const MAX_GROUP_WAIT: Duration = Duration::from_secs(30);
+/// Slack allows one message per second.
+const MIN_SEND_INTERVAL: Duration = Duration::from_secs(1);
+const MAX_BACKOFF: Duration = Duration::from_secs(30);
+const MAX_BACKOFF_WHEN_REVOKED: Duration = Duration::from_secs(5 * 60);
+const MAX_RESEND_INTERVAL: Duration = Duration::from_secs(60);
 const FINDINGS_PER_PAGE: usize = 2000;
 const RECORD_RETRY: Duration = Duration::from_millis(500);
 
@@ -26,9 +26,10 @@ pub async fn run(
     lease: Lease,
     notifier: Arc<Notifier>,
 ) -> anyhow::Result<()> {
-    let (store, name) = (&scheduler.store, &notifier.name);
+    let store = &scheduler.store;
+    let name = &notifier.name;
     if !scheduler
-        .rest(
+        .pause_between_rounds(
             &lease,
             with_short_timeout(store.wait_on_takeover(name, SEND_TIMEOUT)).await?,
         )
@@ -36,42 +37,43 @@ pub async fn run(
     {
         return Ok(());
     }
-    let group_wait = (scheduler.interval() / 2).min(LONGEST_GROUP_WAIT);
-    let repeat_gap = scheduler.interval().min(LONGEST_REPEAT_GAP);
-    let (mut backoff, mut repeated) = (SHORTEST_GAP, None::<Instant>);
+    let group_wait = (scheduler.interval() / 2).min(MAX_GROUP_WAIT);
+    let resend_interval = scheduler.interval().min(MAX_RESEND_INTERVAL);
+    let mut backoff = MIN_SEND_INTERVAL;
+    let mut last_resend: Option<Instant> = None;
     loop {
         let limit = notifier.channel.batch_limit();
         let batch = with_short_timeout(store.next_batch(&lease, name, group_wait, limit)).await?;
-        let is_repeat_due =
-            notifier.channel.forgets() && repeated.is_none_or(|at| at.elapsed() >= repeat_gap);
+        let is_resend_due = notifier.channel.needs_resend()
+            && last_resend.is_none_or(|at| at.elapsed() >= resend_interval);
         let outcome = match batch {
             Some(batch) => {
                 with_short_timeout(store.begin_attempt(&lease, name)).await?;
                 let delivery = deliver(scheduler.clone(), notifier.clone(), batch);
                 Some(scheduler.replica.background_tasks.spawn(delivery).await?)
             }
-            None if is_repeat_due => {
-                repeated = Some(Instant::now());
-                Some(repeat(&scheduler, &notifier).await?)
+            None if is_resend_due => {
+                last_resend = Some(Instant::now());
+                Some(resend(&scheduler, &notifier).await?)
             }
             None => None,
         };
         let pause = match outcome {
             None => scheduler.tick(),
-            Some(Ok(()) | Err(Undelivered::Rejected(_))) => {
-                backoff = SHORTEST_GAP;
+            Some(Ok(()) | Err(DeliveryError::Rejected(_))) => {
+                backoff = MIN_SEND_INTERVAL;
                 backoff
             }
-            Some(Err(Undelivered::Busy { retry_after, .. })) => {
-                backoff = (backoff * 2).min(LONGEST_BACKOFF);
-                retry_after.unwrap_or(backoff / 2).max(SHORTEST_GAP)
+            Some(Err(DeliveryError::Retryable { retry_after, .. })) => {
+                backoff = (backoff * 2).min(MAX_BACKOFF);
+                retry_after.unwrap_or(backoff / 2).max(MIN_SEND_INTERVAL)
             }
-            Some(Err(Undelivered::Revoked(_))) => {
-                backoff = (backoff * 2).min(LONGEST_BACKOFF_WHEN_REVOKED);
+            Some(Err(DeliveryError::Revoked(_))) => {
+                backoff = (backoff * 2).min(MAX_BACKOFF_WHEN_REVOKED);
                 backoff
             }
         };
-        if !scheduler.rest(&lease, pause).await {
+        if !scheduler.pause_between_rounds(&lease, pause).await {
             return Ok(());
         }
     }
@@ -81,20 +83,24 @@ async fn deliver(
     scheduler: Arc<Scheduler>,
     notifier: Arc<Notifier>,
     batch: Batch,
-) -> Result<(), Undelivered> {
-    let (store, destination, alerts) = (&scheduler.store, &notifier.name, batch.alerts.len());
+) -> Result<(), DeliveryError> {
+    let store = &scheduler.store;
+    let destination = &notifier.name;
+    let alerts = batch.alerts.len();
     let outcome = notifier
         .channel
         .send(&batch)
         .instrument(info_span!("send", destination, alerts))
         .await;
     let outcome = match outcome {
-        Err(Undelivered::Rejected(cause)) if alerts > 1 && notifier.channel.takes_halves() => {
-            // If this is lost, the next attempt fails in the same way.
-            let _ = with_short_timeout(store.halve(destination, &batch.id)).await;
-            Err(Undelivered::Busy {
+        Err(DeliveryError::Rejected(cause))
+            if alerts > 1 && notifier.channel.can_split_batches() =>
+        {
+            // If this write fails, the next attempt is rejected too and splits the batch then.
+            let _ = with_short_timeout(store.split_batch(destination, &batch.id)).await;
+            Err(DeliveryError::Retryable {
                 cause,
-                retry_after: Some(SHORTEST_GAP),
+                retry_after: Some(MIN_SEND_INTERVAL),
             })
         }
         other => other,
@@ -103,28 +109,31 @@ async fn deliver(
     match &outcome {
         Ok(()) => {
             info!(destination, alerts, "sent a message");
-            // However long the database is away, giving up would mean a repeat.
-            while with_short_timeout(store.delivered(destination, Some(&batch.id)))
+            // Retry for as long as the database is down, because an unrecorded message would be
+            // sent again.
+            while with_short_timeout(store.record_delivery(destination, Some(&batch.id)))
                 .await
                 .is_err()
             {
                 sleep(RECORD_RETRY).await;
             }
         }
-        Err(failure) => note_failure(store, destination, failure, Some(&batch.id)).await,
+        Err(failure) => record_failure(store, destination, failure, Some(&batch.id)).await,
     }
     outcome
 }
 
-/// A page at a time, since there can be too many to hold.
-async fn repeat(
+/// Resends all open alerts, a page at a time to limit memory.
+async fn resend(
     scheduler: &Scheduler,
     notifier: &Notifier,
-) -> anyhow::Result<Result<(), Undelivered>> {
-    let (store, name, began) = (&scheduler.store, &notifier.name, Instant::now());
+) -> anyhow::Result<Result<(), DeliveryError>> {
+    let store = &scheduler.store;
+    let name = &notifier.name;
+    let began = Instant::now();
     let stored = with_short_timeout(store.troubles()).await?.into_iter();
-    let told = stored.filter(|tracked| tracked.announced.contains(name));
-    let mut troubles = Vec::from_iter(told.map(|tracked| tracked.trouble));
+    let announced = stored.filter(|tracked| tracked.announced.contains(name));
+    let mut troubles = Vec::from_iter(announced.map(|tracked| tracked.trouble));
     if scheduler
         .policy
         .routes
@@ -143,65 +152,70 @@ async fn repeat(
             next,
             ..
         } = with_long_timeout(store.announced_to(name, &after, FINDINGS_PER_PAGE)).await?;
-        let page = OpenSet {
+        let page = OpenAlerts {
             findings,
             troubles: std::mem::take(&mut troubles),
         };
-        match (notifier.channel.repeat(&page).await, next) {
+        match (notifier.channel.resend(&page).await, next) {
             (Ok(()), Some(last)) => after = last,
-            (Ok(()), None) => break notifier.channel.end_unrepeated(began).await,
+            (Ok(()), None) => break notifier.channel.resolve_stale(began).await,
             (Err(failure), _) => break Err(failure),
         }
     };
     match &outcome {
-        Ok(()) => with_short_timeout(store.delivered(name, None)).await?,
-        Err(failure) => note_failure(store, name, failure, None).await,
+        Ok(()) => with_short_timeout(store.record_delivery(name, None)).await?,
+        Err(failure) => record_failure(store, name, failure, None).await,
     }
     Ok(outcome)
 }
 
-/// A repeat of what is open has no batch.
-async fn note_failure(
+/// Logs and records a failed delivery. `batch` is `None` for a resend of the open alerts.
+async fn record_failure(
     store: &Store,
     destination: &str,
-    failure: &Undelivered,
+    failure: &DeliveryError,
     batch: Option<&str>,
 ) {
     let cause = failure.to_string();
     match failure {
-        Undelivered::Busy { .. } => {
+        DeliveryError::Retryable { .. } => {
             warn!(
                 destination,
                 cause, "cannot send a message; it will be sent later"
             );
         }
-        Undelivered::Revoked(_) => {
+        DeliveryError::Revoked(_) => {
             error!(
                 destination,
-                cause, "a destination refuses messages; they are kept until it is mended"
+                cause, "a destination refuses messages; they are kept until it is fixed"
             );
         }
-        Undelivered::Rejected(_) if batch.is_none() => {
+        DeliveryError::Rejected(_) if batch.is_none() => {
             error!(
                 destination,
                 cause, "a repeat of the open alerts was rejected"
             );
         }
-        Undelivered::Rejected(_) => {
+        DeliveryError::Rejected(_) => {
             error!(
                 destination,
                 cause, "a message was rejected; its alerts are parked in the outbox table"
             );
         }
     }
-    let revoked = matches!(failure, Undelivered::Revoked(_));
-    let parked = batch.filter(|_| matches!(failure, Undelivered::Rejected(_)));
+    let revoked = matches!(failure, DeliveryError::Revoked(_));
+    let parked = batch.filter(|_| matches!(failure, DeliveryError::Rejected(_)));
     let retry_after = match failure {
-        Undelivered::Busy { retry_after, .. } => retry_after.unwrap_or_default(),
-        Undelivered::Revoked(_) | Undelivered::Rejected(_) => Duration::ZERO,
+        DeliveryError::Retryable { retry_after, .. } => retry_after.unwrap_or_default(),
+        DeliveryError::Revoked(_) | DeliveryError::Rejected(_) => Duration::ZERO,
     };
-    // If this is lost, the next attempt fails in the same way and records it.
-    let _ =
-        with_short_timeout(store.undelivered(destination, &cause, revoked, retry_after, parked))
-            .await;
+    // If this write fails, the next failed attempt records the error.
+    let _ = with_short_timeout(store.record_failed_delivery(
+        destination,
+        &cause,
+        revoked,
+        retry_after,
+        parked,
+    ))
+    .await;
 }

@@ -1,4 +1,4 @@
-//! Judges the latest snapshots, decides what is to be read next, and commits what changed.
+//! Compares the latest snapshots, decides what to read next, and commits the changes.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,14 +15,15 @@ use zonedrift_store::{DatabaseStatus, EvaluationResult, Lease, SnapshotCache, So
 
 use super::Scheduler;
 use super::overviews::Overviews;
-use super::reconciler::{self, Work};
+use super::reconciler::{self, RepairPlan};
 use super::timeouts::{with_long_timeout, with_short_timeout};
 
 pub const JOB: &str = "evaluate";
-/// Even with nothing new it evaluates this often, which shows that somebody is watching.
-const AT_LEAST_EVERY: Duration = Duration::from_secs(20);
-/// It rests for this many times as long as it worked, so a large estate does not take a whole core.
-const REST_FACTOR: u32 = 3;
+/// Evaluate this often even if nothing changed, to show that the findings are up to date.
+const MAX_EVALUATION_INTERVAL: Duration = Duration::from_secs(20);
+/// Pause for this multiple of the time that an evaluation took, so that a large estate does not use
+/// a whole core.
+const PAUSE_FACTOR: u32 = 3;
 
 pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> {
     let (repairs, to_repair) = watch::channel(Arc::default());
@@ -33,17 +34,17 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> 
 async fn keep_evaluating(
     scheduler: Arc<Scheduler>,
     lease: Lease,
-    repairs: watch::Sender<Arc<Work>>,
+    repairs: watch::Sender<Arc<RepairPlan>>,
 ) -> anyhow::Result<()> {
     let store = &scheduler.store;
     let mut evaluator = Evaluator::load(scheduler.clone(), lease.clone(), repairs.clone()).await?;
     let mut last: Option<(Instant, _)> = None;
-    let longest_rest = scheduler.interval().min(AT_LEAST_EVERY);
+    let max_interval = scheduler.interval().min(MAX_EVALUATION_INTERVAL);
     loop {
         let began = Instant::now();
-        if !evaluator.remembers(&scheduler.replica.clock.read(store).await?) {
+        if !evaluator.is_in_sync_with(&scheduler.replica.clock.read(store).await?) {
             warn!("the database has restarted or failed over, so the findings are loaded again");
-            // Before the next one is loaded, or both would be held at once.
+            // Drop the old evaluator first, so that both are not in memory at once.
             drop(evaluator);
             evaluator = Evaluator::load(scheduler.clone(), lease.clone(), repairs.clone()).await?;
             last = None;
@@ -54,7 +55,7 @@ async fn keep_evaluating(
         );
         if last
             .as_ref()
-            .is_none_or(|(at, seen)| *seen != inputs || at.elapsed() >= longest_rest)
+            .is_none_or(|(at, seen)| *seen != inputs || at.elapsed() >= max_interval)
         {
             let evaluation = evaluator.evaluate(&inputs.0, inputs.1.clone(), began);
             let is_watching = evaluation.instrument(info_span!("evaluate")).await?;
@@ -67,38 +68,41 @@ async fn keep_evaluating(
             }
             last = Some((began, inputs));
         }
-        // A round that waited for the database, or was frozen, must not stop the next for minutes.
-        let rest = (began.elapsed() * REST_FACTOR).clamp(scheduler.tick(), scheduler.interval());
-        if !scheduler.rest(&lease, rest).await {
+        // Cap the pause, so that a round that waited for the database or was frozen does not delay
+        // the next by minutes.
+        let pause = (began.elapsed() * PAUSE_FACTOR).clamp(scheduler.tick(), scheduler.interval());
+        if !scheduler.pause_between_rounds(&lease, pause).await {
             return Ok(());
         }
     }
 }
 
-/// Only the holder of the lease writes what is cached here, and any error drops all of it.
+/// Caches data that only the lease holder writes. After any error the evaluator is dropped and
+/// loaded again.
 struct Evaluator {
     scheduler: Arc<Scheduler>,
     lease: Lease,
-    /// The server, and the evaluation on it, that the caches below stand for.
+    /// The server start time and the evaluation that the caches below are valid for.
     server_started: Timestamp,
     evaluated: Option<Timestamp>,
     snapshots: SnapshotCache,
     cache: EvaluationCache,
     active: Vec<Tracked>,
-    /// As last stored, each with its lane.
+    /// The sources as last stored, each with its lane.
     sources: Vec<(String, Target)>,
     overviews: Option<Overviews>,
-    repairs: watch::Sender<Arc<Work>>,
+    repairs: watch::Sender<Arc<RepairPlan>>,
 }
 
-struct Judgement {
+/// The result of the pure part of an evaluation, before anything is stored.
+struct EvaluationOutput {
     sources: Vec<(String, Target)>,
-    settled: Vec<SourceId>,
+    states_to_accept: Vec<SourceId>,
     overviews: Overviews,
     progress: lifecycle::Progress,
     troubles: Vec<TroubleChange>,
     known: Known,
-    repairs: Work,
+    repairs: RepairPlan,
     complete: bool,
 }
 
@@ -106,7 +110,7 @@ impl Evaluator {
     async fn load(
         scheduler: Arc<Scheduler>,
         lease: Lease,
-        repairs: watch::Sender<Arc<Work>>,
+        repairs: watch::Sender<Arc<RepairPlan>>,
     ) -> anyhow::Result<Self> {
         let DatabaseStatus {
             server_started,
@@ -127,12 +131,14 @@ impl Evaluator {
         })
     }
 
-    /// A standby that lagged lacks the last commits, and the lease may well have survived.
-    fn remembers(&self, database: &DatabaseStatus) -> bool {
+    /// Whether the caches still match the database. A promoted standby may lack the last commits
+    /// while our lease is still valid.
+    fn is_in_sync_with(&self, database: &DatabaseStatus) -> bool {
         (database.server_started, database.evaluated) == (self.server_started, self.evaluated)
     }
 
-    /// Returns whether anything is being watched.
+    /// Runs and commits one evaluation. Returns whether any source is being watched, which the
+    /// heartbeat requires.
     async fn evaluate(
         &mut self,
         statuses: &[SourceStatus],
@@ -140,12 +146,11 @@ impl Evaluator {
         began: Instant,
     ) -> anyhow::Result<bool> {
         let scheduler = self.scheduler.clone();
-        let (store, clock) = (&scheduler.store, &scheduler.replica.clock);
+        let store = &scheduler.store;
+        let clock = &scheduler.replica.clock;
         let mut inventory = with_long_timeout(self.snapshots.inventory(store, statuses)).await?;
-        let (known, troubles) = (
-            self.known(silences).await?,
-            with_short_timeout(store.troubles()).await?,
-        );
+        let known = self.known(silences).await?;
+        let troubles = with_short_timeout(store.troubles()).await?;
         let DatabaseStatus {
             now,
             clock_jumped_at,
@@ -156,71 +161,69 @@ impl Evaluator {
             ..known
         };
 
-        let (judge_with, mut cache) = (scheduler.clone(), std::mem::take(&mut self.cache));
-        let (judgement, is_watching, cache) = tokio::task::spawn_blocking(move || {
-            let judgement = judge(
-                &judge_with,
+        let task_scheduler = scheduler.clone();
+        let mut cache = std::mem::take(&mut self.cache);
+        let (output, is_watching, cache) = tokio::task::spawn_blocking(move || {
+            let output = compute_evaluation(
+                &task_scheduler,
                 &mut inventory,
                 &mut cache,
                 (known, &troubles),
                 now,
             );
-            (
-                judgement,
-                lifecycle::is_watching(&inventory, &troubles),
-                cache,
-            )
+            (output, lifecycle::is_watching(&inventory, &troubles), cache)
         })
         .await?;
         scheduler.metrics.compared(cache.zones_compared);
         self.cache = cache;
-        let Judgement {
+        let EvaluationOutput {
             sources,
-            settled,
+            states_to_accept,
             overviews,
             progress,
             troubles,
             known,
             repairs,
             complete,
-        } = judgement;
+        } = output;
 
         // Retiring a state deletes its row, which must come back if the config still names it.
         if sources != self.sources || sources.len() != statuses.len() {
             with_long_timeout(store.set_sources(&self.lease, &sources)).await?;
             self.sources = sources;
         }
-        for state in settled {
+        for state in states_to_accept {
             let hash = self.snapshots.content_hash(&state).unwrap_or_default();
             with_short_timeout(store.accept_state(&self.lease, &state.name, hash)).await?;
             info!(
                 source = state.name,
-                "all that a state used to declare is gone or declared anew"
+                "accepted a changed state: its former resources are all deleted or declared again"
             );
         }
         overviews
             .save(self.overviews.as_ref(), store, &self.lease)
             .await?;
         self.overviews = Some(overviews);
-        let newcomers = statuses
+        let new_sources = statuses
             .iter()
             .filter(|each| each.condition.new_since.is_some());
-        let introduced = newcomers
+        let no_longer_new = new_sources
             .filter(|_| progress.intake_over)
             .map(|each| each.id.name.as_str());
         let result = EvaluationResult {
             changes: &progress.changes,
             troubles: &troubles,
-            introduced: &Vec::from_iter(introduced),
+            no_longer_new: &Vec::from_iter(no_longer_new),
             complete,
             as_of: now,
-            valid_for: 2 * (AT_LEAST_EVERY + began.elapsed() * (REST_FACTOR + 1)),
+            valid_for: 2 * (MAX_EVALUATION_INTERVAL + began.elapsed() * (PAUSE_FACTOR + 1)),
         };
         with_long_timeout(store.commit_evaluation(&self.lease, &result)).await?;
         progress.changes.iter().for_each(log_change);
         troubles.iter().for_each(log_trouble);
         self.repairs.send_replace(Arc::new(repairs));
-        (self.active, self.evaluated) = (known.after(progress.changes), Some(now));
+        self.active = known.after(progress.changes);
+        self.evaluated = Some(now);
         if !progress.confirming_reads.is_empty() {
             with_long_timeout(store.schedule_reads(&progress.confirming_reads)).await?;
         }
@@ -229,10 +232,8 @@ impl Evaluator {
 
     async fn known(&mut self, silences: Vec<Silence>) -> anyhow::Result<Known> {
         let store = &self.scheduler.store;
-        let (mut active, acknowledged) = (
-            std::mem::take(&mut self.active),
-            with_short_timeout(store.acknowledged()).await?,
-        );
+        let mut active = std::mem::take(&mut self.active);
+        let acknowledged = with_short_timeout(store.acknowledged()).await?;
         for tracked in &mut active {
             tracked.acknowledged = acknowledged.contains(&tracked.finding().id);
         }
@@ -247,14 +248,15 @@ impl Evaluator {
     }
 }
 
-/// The config says which states there are; the database may still list those of an earlier one.
-fn judge(
+/// Runs the engine, without I/O. The inventory is first aligned with the config, since the database
+/// may still list the states of an earlier config.
+fn compute_evaluation(
     scheduler: &Scheduler,
     inventory: &mut Inventory,
     cache: &mut EvaluationCache,
     (known, troubles): (Known, &[TrackedTrouble]),
     now: Timestamp,
-) -> Judgement {
+) -> EvaluationOutput {
     let Scheduler {
         readers,
         options,
@@ -272,16 +274,18 @@ fn judge(
         .watching_for()
         .try_into()
         .unwrap_or(SignedDuration::MAX);
-    let settled = estate
+    let states_to_accept = estate
         .leftovers()
         .into_iter()
         .filter(|(_, left)| left.is_empty());
-    Judgement {
+    EvaluationOutput {
         sources: targets
             .into_iter()
             .map(|target| (readers.catalog.lane(&target), target))
             .collect(),
-        settled: settled.map(|(state, _)| SourceId::state(state)).collect(),
+        states_to_accept: states_to_accept
+            .map(|(state, _)| SourceId::state(state))
+            .collect(),
         troubles: lifecycle::review(
             &estate,
             &evaluation,
@@ -291,7 +295,7 @@ fn judge(
             now,
         ),
         overviews: Overviews::of(&estate, &evaluation, options, now),
-        repairs: Work::of(
+        repairs: RepairPlan::of(
             scheduler,
             inventory,
             &estate,
@@ -326,7 +330,8 @@ fn log_change(change: &Change) {
 }
 
 fn log_trouble(TroubleChange { tracked, ended, .. }: &TroubleChange) {
-    let (kind, source) = (<&str>::from(tracked.trouble.kind), &tracked.trouble.source);
+    let kind = <&str>::from(tracked.trouble.kind);
+    let source = &tracked.trouble.source;
     if *ended {
         info!(kind, source, "a source's trouble is over");
     } else {

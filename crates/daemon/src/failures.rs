@@ -1,4 +1,4 @@
-//! What is done with a job's error, since the job itself is only tried again.
+//! Logs and records job errors. The jobs themselves are simply retried.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -12,13 +12,14 @@ use super::timeouts::{LONG_TIMEOUT, with_short_timeout};
 /// A failed job is tried again within a few seconds, by one replica or another.
 const RETRIED_WITHIN: Duration = Duration::from_secs(10);
 
+/// The last error of each job that is currently failing.
 #[derive(Default)]
 pub struct Failures(HashMap<String, String>);
 
 impl Failures {
-    /// Logs an error once, however often it repeats, and stores it for the watchdog every time. `took`
-    /// is the time of the round that failed, and not of those that went well before it.
-    pub fn note(
+    /// Logs an error only when it changes, and stores it for the watchdog every time. `took` is the
+    /// duration of the failed round alone.
+    pub fn record(
         &mut self,
         scheduler: &Scheduler,
         job: &str,
@@ -28,10 +29,11 @@ impl Failures {
         let before = self.0.remove(job);
         let Err(error) = outcome else { return };
         let is_takeover = matches!(error.downcast_ref(), Some(StoreError::LeaseLost));
-        // The watchdog sees an outage for itself. This failure could be stored only once the outage
-        // is over, and would then make a job that has recovered look stalled.
+        // The watchdog detects outages itself. This failure could be stored only after the outage,
+        // and would then make a recovered job look stalled.
         let is_outage = error.downcast_ref().is_some_and(StoreError::is_outage);
-        let (job, error) = (job.to_owned(), format!("{error:#}"));
+        let job = job.to_owned();
+        let error = format!("{error:#}");
         if before.as_ref() != Some(&error) {
             warn!(job, error, "a job failed, and will be tried again");
         }
@@ -40,7 +42,7 @@ impl Failures {
             let store = scheduler.store.clone();
             let next_within = RETRIED_WITHIN + 2 * took.min(LONG_TIMEOUT);
             tokio::spawn(async move {
-                with_short_timeout(store.note_failure(&job, &error, next_within)).await
+                with_short_timeout(store.record_failure(&job, &error, next_within)).await
             });
         }
     }

@@ -1,4 +1,4 @@
-//! Request budgets that all replicas draw on together.
+//! Rate-limits cloud API requests across all replicas.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,11 +11,12 @@ use zonedrift_store::Store;
 use super::timeouts::with_short_timeout;
 use crate::metrics::Metrics;
 
-/// A turn that was missed by more than this is forfeited, or a replica that wakes from a freeze
-/// would send all of its overdue requests at once.
-const LATENESS_ALLOWED: Duration = Duration::from_millis(250);
+/// A slot that was missed by more than this is discarded. Otherwise a replica that resumes after a
+/// freeze would send all its overdue requests at once.
+const MAX_LATENESS: Duration = Duration::from_millis(250);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
+/// A rate limiter whose state is in Postgres.
 pub struct SharedGate {
     pub store: Store,
     pub metrics: Arc<Metrics>,
@@ -23,18 +24,20 @@ pub struct SharedGate {
 
 #[async_trait]
 impl Gate for SharedGate {
-    /// Without the database nobody knows what the others have sent, so nothing is sent.
+    /// Waits for a request slot. While the database is down the shared rate is unknown, so no
+    /// request is sent.
     async fn admit(&self, budget: &Budget) {
         let gap = Duration::from_secs(1) / budget.rate.per_second.get();
         loop {
-            let Ok(wait) = with_short_timeout(self.store.book_turn(&name(budget), gap)).await
+            let Ok(wait) =
+                with_short_timeout(self.store.reserve_request_slot(&name(budget), gap)).await
             else {
                 sleep(RETRY_AFTER).await;
                 continue;
             };
-            let turn = Instant::now() + wait;
-            sleep_until(turn).await;
-            if turn.elapsed() <= LATENESS_ALLOWED {
+            let slot = Instant::now() + wait;
+            sleep_until(slot).await;
+            if slot.elapsed() <= MAX_LATENESS {
                 return self.metrics.requested(budget);
             }
         }

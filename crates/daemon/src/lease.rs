@@ -1,4 +1,4 @@
-//! Working under a lease.
+//! Runs jobs under a lease, and renews it meanwhile.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,24 +12,27 @@ use super::Scheduler;
 use super::failures::Failures;
 use super::timeouts::with_short_timeout;
 
-/// How long a job stays undone after its holder dies.
+/// The longest that a job waits for a takeover after its holder dies.
 pub const LEASE_DURATION: Duration = Duration::from_secs(10);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 impl Scheduler {
-    /// Does `work` whenever this replica holds the lease on `job`, until the workers stop.
-    pub(super) async fn hold<F>(self: Arc<Self>, job: String, work: impl Fn(Arc<Self>, Lease) -> F)
-    where
+    /// Runs `work` whenever this replica can acquire the lease on `job`, until the workers stop.
+    pub(super) async fn run_leased_job<F>(
+        self: Arc<Self>,
+        job: String,
+        work: impl Fn(Arc<Self>, Lease) -> F,
+    ) where
         F: Future<Output = anyhow::Result<()>>,
     {
-        let turn = async {
+        let job_lock = async {
             (
                 self.replica.migrated.wait().await,
-                self.replica.turn_at(&job).await,
+                self.replica.lock_job(&job).await,
             )
         };
-        let Some(_turn) = self.stop.run_until_cancelled(turn).await else {
+        let Some(_job_lock) = self.stop.run_until_cancelled(job_lock).await else {
             return;
         };
         let mut failures = Failures::default();
@@ -39,11 +42,12 @@ impl Scheduler {
                 Ok(None) => Ok(()),
                 Ok(Some(lease)) => {
                     debug!(job, "took the lease");
-                    self.under(&lease, work(self.clone(), lease.clone())).await
+                    self.run_with_lease(&lease, work(self.clone(), lease.clone()))
+                        .await
                 }
                 Err(error) => Err(error),
             };
-            failures.note(&self, &job, outcome, self.replica.time_in_round(&job));
+            failures.record(&self, &job, outcome, self.replica.time_in_round(&job));
             if !self.pause(RETRY_AFTER).await {
                 return;
             }
@@ -51,30 +55,32 @@ impl Scheduler {
     }
 
     /// The pause between two rounds of a job. Returns `false`, early, once the workers are stopping.
-    pub(super) async fn rest(&self, lease: &Lease, duration: Duration) -> bool {
-        let goes_on = self.pause(duration).await;
+    pub(super) async fn pause_between_rounds(&self, lease: &Lease, duration: Duration) -> bool {
+        let is_running = self.pause(duration).await;
         self.replica.begin_round(lease.name());
-        goes_on
+        is_running
     }
 
-    /// Drops `work` if the lease is lost, and hands the lease back afterwards.
-    pub(super) async fn under<T>(
+    /// Runs `work` while renewing the lease, cancels it if the lease is lost, and releases the
+    /// lease afterwards.
+    pub(super) async fn run_with_lease<T>(
         &self,
         lease: &Lease,
         work: impl Future<Output = anyhow::Result<T>>,
     ) -> anyhow::Result<T> {
         let outcome = tokio::select! {
             biased;
-            loss = self.keep(lease) => Err(loss),
+            loss = self.renew_until_lost(lease) => Err(loss),
             outcome = work => outcome,
         };
-        // If handing over fails too, the lease lapses by itself.
+        // If the release fails, the lease expires by itself.
         let _ = timeout(RETRY_AFTER, self.store.release(lease)).await;
         outcome
     }
 
-    /// A database that is away for less than a term does not cost a long read its work.
-    async fn keep(&self, lease: &Lease) -> anyhow::Error {
+    /// Renews the lease until it is lost. Errors are tolerated until it expires, so that a brief
+    /// database outage does not cancel a long read.
+    async fn renew_until_lost(&self, lease: &Lease) -> anyhow::Error {
         let mut deadline = Instant::now() + LEASE_DURATION;
         loop {
             let renewal = async {

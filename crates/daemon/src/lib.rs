@@ -1,5 +1,5 @@
-//! Many collectors, one judge. Every replica offers to do every job, and a lease in Postgres
-//! decides which one does.
+//! The daemon's background jobs. Every replica competes for every job, and a lease in Postgres
+//! decides which one runs it.
 
 mod attributor;
 mod clock;
@@ -36,7 +36,8 @@ use zonedrift_store::Store;
 
 use crate::metrics::Metrics;
 
-/// The workers of one config. After a reload they finish what they are doing, and others take over.
+/// The workers for one version of the config. After a reload they finish their current work, and
+/// new workers take over.
 pub struct Scheduler {
     pub replica: Arc<Replica>,
     pub store: Store,
@@ -56,26 +57,30 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    /// The workers end only after `stop`.
+    /// Starts the workers. They run until `stop` is cancelled.
     pub fn spawn(self, workers: &mut JoinSet<()>) {
         let scheduler = Arc::new(self);
         workers.spawn(
             scheduler
                 .clone()
-                .hold(evaluator::JOB.into(), evaluator::run),
+                .run_leased_job(evaluator::JOB.into(), evaluator::run),
         );
         workers.spawn(collector::run(scheduler.clone()));
-        workers.spawn(scheduler.clone().hold("prune".into(), pruner::run));
+        workers.spawn(
+            scheduler
+                .clone()
+                .run_leased_job("prune".into(), pruner::run),
+        );
         workers.spawn(watchdog::run(scheduler.clone()));
         workers.spawn(stall_alerts::run(scheduler.clone()));
         if let Some(delay) = scheduler.attribution_delay {
             let work = move |scheduler, lease| attributor::run(scheduler, lease, delay);
-            workers.spawn(scheduler.clone().hold("attribute".into(), work));
+            workers.spawn(scheduler.clone().run_leased_job("attribute".into(), work));
         }
         for notifier in scheduler.notifiers.iter().cloned() {
             let job = format!("notify:{}", notifier.name);
             let work = move |scheduler, lease| dispatcher::run(scheduler, lease, notifier.clone());
-            workers.spawn(scheduler.clone().hold(job, work));
+            workers.spawn(scheduler.clone().run_leased_job(job, work));
         }
     }
 
@@ -90,7 +95,7 @@ impl Scheduler {
         self.policy.interval.unsigned_abs()
     }
 
-    /// How often a worker looks in the database for something to do.
+    /// How often a worker polls the database for work.
     fn tick(&self) -> Duration {
         (self.interval() / 5).min(Duration::from_secs(1))
     }

@@ -1,5 +1,5 @@
-//! What an evaluation found besides findings. It is stored so that any replica can serve it, and
-//! written only when it changes.
+//! An evaluation's results other than findings. They are stored so that any replica can serve them,
+//! and written only when they change.
 
 use std::sync::Arc;
 

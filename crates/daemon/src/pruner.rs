@@ -18,12 +18,12 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> 
     loop {
         let has_more =
             with_long_timeout(store.prune(&lease, *retention, &scheduler.destinations())).await?;
-        let rest = if has_more {
+        let pause = if has_more {
             BETWEEN_BATCHES
         } else {
             PRUNE_EVERY.min(*retention).max(scheduler.tick())
         };
-        if !scheduler.rest(&lease, rest).await {
+        if !scheduler.pause_between_rounds(&lease, pause).await {
             return Ok(());
         }
     }

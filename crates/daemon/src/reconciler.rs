@@ -1,5 +1,5 @@
-//! Puts confirmed drift back, in the zones that the config names. It works beside the evaluator and
-//! under its lease, so a slow write holds up no alert.
+//! Reverts confirmed drift in the zones that the config names. It runs under the evaluator's lease
+//! but concurrently with it, so a slow write delays no alert.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use zonedrift_model::{
 };
 use zonedrift_readers::Unconfirmed;
 use zonedrift_readers::writer::write;
-use zonedrift_store::{Conclusion, Lease};
+use zonedrift_store::{Lease, RepairResult};
 
 use super::Scheduler;
 use super::timeouts::with_short_timeout;
@@ -25,19 +25,19 @@ const CHANGED_AGAIN: &str = "Somebody changed the record again, so it is left al
 const RACED: &str = "Somebody changed the record just before the write, so it is left alone.";
 const INTERRUPTED: &str = "The daemon was stopped while it was writing, so the change may or may not have been made. \
      It is not tried again.";
-/// How much of what was written a finding's history repeats.
-const NOTE_CHARACTERS: usize = 1000;
+/// The longest description of a change that is stored in a finding's history.
+const MAX_NOTE_CHARACTERS: usize = 1000;
 
-/// What one evaluation found that could be put back.
+/// The repairs that one evaluation proposes.
 #[derive(Default)]
-pub struct Work {
+pub struct RepairPlan {
     candidates: Vec<Candidate>,
-    /// The findings that will not be put back, each with the reason.
+    /// The findings that will not be repaired, each with the reason.
     refusals: HashSet<(FindingId, String)>,
     inventory: Inventory,
 }
 
-impl Work {
+impl RepairPlan {
     /// `active` are the findings as this evaluation leaves them.
     pub fn of<'t>(
         scheduler: &Scheduler,
@@ -54,30 +54,34 @@ impl Work {
                     .as_ref()
                     .is_some_and(|zone| reconciling.zones.contains_key(zone))
         });
-        let (admitted, held): (Vec<_>, Vec<_>) =
+        let (eligible, blocked): (Vec<_>, Vec<_>) =
             restorable.partition(|each| ReconcileLimits::admits(each));
-        // A record may have two owners, and routed siblings share their traffic, so one holds all.
-        let place = |finding: &Finding| {
+        // A record may have two owners, and records with a routing policy share traffic. So one
+        // blocked finding blocks all others with the same zone, name and type.
+        let record_key = |finding: &Finding| {
             (
                 finding.zone.clone(),
                 finding.name.clone(),
                 finding.record_type.clone(),
             )
         };
-        let held: HashSet<_> = held.into_iter().map(|each| place(each.finding())).collect();
-        let admitted = admitted
+        let blocked: HashSet<_> = blocked
+            .into_iter()
+            .map(|each| record_key(each.finding()))
+            .collect();
+        let eligible = eligible
             .into_iter()
             .map(Tracked::finding)
-            .filter(|each| !held.contains(&place(each)));
-        let admitted: HashSet<_> = admitted.map(|each| &each.id).collect();
-        if admitted.is_empty() {
+            .filter(|each| !blocked.contains(&record_key(each)));
+        let eligible: HashSet<_> = eligible.map(|each| &each.id).collect();
+        if eligible.is_empty() {
             return Self::default();
         }
         let proposal = estate.propose(
             evaluation,
             &scheduler.options,
             (Deletions::Careful, Locks::OfZone),
-            |each| admitted.contains(&each.id),
+            |each| eligible.contains(&each.id),
         );
         let refusals = proposal
             .refusals
@@ -94,7 +98,7 @@ impl Work {
                 repair,
             })
         };
-        // What a repair replaced is kept in a table, where no secret may go.
+        // The replaced values are stored in the database, so skip repairs of sensitive records.
         let repairs = proposal
             .repairs
             .into_iter()
@@ -110,46 +114,48 @@ impl Work {
 pub async fn run(
     scheduler: &Scheduler,
     lease: &Lease,
-    mut works: watch::Receiver<Arc<Work>>,
+    mut plans: watch::Receiver<Arc<RepairPlan>>,
 ) -> anyhow::Result<()> {
     let store = &scheduler.store;
-    let cap = scheduler.reconciling.max_changes_per_hour;
+    let hourly_limit = scheduler.reconciling.max_changes_per_hour;
     let earlier = scheduler.replica.reconcile_limits.lock().await.take();
-    let limits = ReconcileLimits::new(cap, scheduler.policy.confirm_after).continuing(earlier);
+    let limits =
+        ReconcileLimits::new(hourly_limit, scheduler.policy.confirm_after).continuing(earlier);
     let mut reconciler = Reconciler {
         scheduler,
         lease,
         limits,
     };
     let interrupted = with_short_timeout(store.interrupted_repairs(lease)).await?;
-    let conclusion = Conclusion {
+    let should_alert = true;
+    let result = RepairResult {
         outcome: RepairOutcome::InDoubt,
         note: &|_| INTERRUPTED.into(),
-        audience: &reconciler.audience(true),
+        recipients: &reconciler.recipients(should_alert),
     };
-    with_short_timeout(store.finish_repair(&interrupted, conclusion)).await?;
+    with_short_timeout(store.finish_repair(&interrupted, result)).await?;
 
-    let mut before = Arc::<Work>::default();
-    while let Some(Ok(())) = scheduler.stop.run_until_cancelled(works.changed()).await {
-        let work = works.borrow_and_update().clone();
-        for (id, reason) in work.refusals.difference(&before.refusals) {
+    let mut before = Arc::<RepairPlan>::default();
+    while let Some(Ok(())) = scheduler.stop.run_until_cancelled(plans.changed()).await {
+        let plan = plans.borrow_and_update().clone();
+        for (id, reason) in plan.refusals.difference(&before.refusals) {
             warn!(%id, reason, "a finding is not reconciled");
         }
-        before = work.clone();
-        let past = if work.candidates.is_empty() {
+        before = plan.clone();
+        let past = if plan.candidates.is_empty() {
             Vec::new()
         } else {
             with_short_timeout(store.past_repairs(ReconcileLimits::MEMORY.unsigned_abs())).await?
         };
         reconciler.limits.observe(
-            &work.candidates,
+            &plan.candidates,
             past,
             with_short_timeout(store.status()).await?.now,
         );
-        for candidate in &work.candidates {
-            let has_acted = reconciler.consider(candidate, &work.inventory).await?;
+        for candidate in &plan.candidates {
+            let has_acted = reconciler.process(candidate, &plan.inventory).await?;
             // A newer evaluation may know of an acknowledgement, a silence or a lock.
-            if scheduler.stop.is_cancelled() || has_acted && works.has_changed().unwrap_or(true) {
+            if scheduler.stop.is_cancelled() || has_acted && plans.has_changed().unwrap_or(true) {
                 break;
             }
         }
@@ -165,8 +171,8 @@ struct Reconciler<'a> {
 }
 
 impl<'a> Reconciler<'a> {
-    /// Returns whether anything was done.
-    async fn consider(
+    /// Writes, defers or stops one repair. Returns `false` if it only has to wait.
+    async fn process(
         &mut self,
         candidate: &Candidate,
         inventory: &Inventory,
@@ -188,14 +194,16 @@ impl<'a> Reconciler<'a> {
                     self.decline(repair, RepairOutcome::Failed, &error.to_string())
                         .await?;
                 }
-                // The next poll will show what the run did.
+                // The state is locked or has changed, or the workers are stopping. Wait for the
+                // next poll.
                 Some(Err(_)) | None => _ = self.scheduler.pause(self.scheduler.interval()).await,
             },
         }
         Ok(true)
     }
 
-    /// `None` if the daemon is stopping.
+    /// Checks the candidate's states again just before the write. Returns `None` if the workers are
+    /// stopping.
     async fn confirm_states(
         &self,
         candidate: &Candidate,
@@ -240,13 +248,13 @@ impl<'a> Reconciler<'a> {
         }
         self.log(repair, outcome, note.as_deref());
         let note = &|position| note.clone().unwrap_or_else(|| describe(repair, position));
-        let audience = &self.audience(self.is_news(repair, outcome));
+        let recipients = &self.recipients(self.should_alert(repair, outcome));
         with_short_timeout(store.finish_repair(
             &open,
-            Conclusion {
+            RepairResult {
                 outcome,
                 note,
-                audience,
+                recipients,
             },
         ))
         .await
@@ -259,32 +267,33 @@ impl<'a> Reconciler<'a> {
         note: &str,
     ) -> anyhow::Result<()> {
         self.log(repair, outcome, Some(note));
-        let audience = &self.audience(self.is_news(repair, outcome));
-        let conclusion = Conclusion {
+        let recipients = &self.recipients(self.should_alert(repair, outcome));
+        let result = RepairResult {
             outcome,
             note: &|_| note.to_owned(),
-            audience,
+            recipients,
         };
         with_short_timeout(
             self.scheduler
                 .store
-                .decline_repair(self.lease, repair, conclusion),
+                .decline_repair(self.lease, repair, result),
         )
         .await
     }
 
-    /// A failure is tried again every hour, but is news only once.
-    fn is_news(&self, repair: &Repair, outcome: RepairOutcome) -> bool {
+    /// A failed repair is retried every hour, but alerted only once.
+    fn should_alert(&self, repair: &Repair, outcome: RepairOutcome) -> bool {
         outcome != RepairOutcome::Failed || !self.limits.was_reported(repair, outcome)
     }
 
-    /// Whatever its severity: nobody should learn by chance that a daemon writes their zone.
-    fn audience(&self, is_news: bool) -> impl Fn(&Finding) -> Vec<String> + use<'a> {
+    /// Selects every destination whose matcher matches, ignoring its minimum severity: people must
+    /// always be told when the daemon writes to their zone.
+    fn recipients(&self, should_alert: bool) -> impl Fn(&Finding) -> Vec<String> + use<'a> {
         let routes = &self.scheduler.policy.routes;
         move |finding| {
             let routes = routes
                 .iter()
-                .filter(|route| is_news && route.matcher.matches(finding));
+                .filter(|route| should_alert && route.matcher.matches(finding));
             routes.map(|route| route.destination.clone()).collect()
         }
     }
@@ -292,7 +301,8 @@ impl<'a> Reconciler<'a> {
     fn log(&self, repair: &Repair, outcome: RepairOutcome, note: Option<&str>) {
         for swap in &repair.swaps {
             self.scheduler.metrics.reconciled(outcome.remark());
-            let (id, about) = (swap.finding.as_str(), swap.key.to_string());
+            let id = swap.finding.as_str();
+            let about = swap.key.to_string();
             match outcome {
                 RepairOutcome::Done => info!(id, about, "put a record back"),
                 _ => warn!(
@@ -307,7 +317,7 @@ impl<'a> Reconciler<'a> {
     }
 }
 
-/// `ttl: 60 → 300`.
+/// Describes one swap, such as `ttl: 60 → 300`.
 fn describe(repair: &Repair, position: usize) -> String {
     let fields = repair
         .swaps
@@ -330,6 +340,6 @@ fn describe(repair: &Repair, position: usize) -> String {
     Vec::from_iter(changes)
         .join("; ")
         .chars()
-        .take(NOTE_CHARACTERS)
+        .take(MAX_NOTE_CHARACTERS)
         .collect()
 }

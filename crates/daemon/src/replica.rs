@@ -1,4 +1,5 @@
-//! What one process keeps across reloads, so that a stream of them cannot keep work from ending.
+//! State that one process keeps across config reloads, so that frequent reloads cannot stop work
+//! from finishing.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,25 +11,27 @@ use tokio_util::task::TaskTracker;
 use zonedrift_engine::reconcile::ReconcileLimits;
 
 use super::clock::Clock;
-use super::stall_alerts::Announced;
+use super::stall_alerts::StallAnnouncements;
 use super::watchdog::{DATABASE, StalledJob};
 
+/// The state that all generations of this process's workers share.
 #[derive(Default)]
 pub struct Replica {
     /// Cancelled only when the daemon stops.
     pub shutdown: CancellationToken,
-    /// The HTTP server, and messages on their way. One that goes unrecorded would be sent again.
+    /// The HTTP server and in-flight deliveries. These outlive a reload, because an unrecorded
+    /// delivery would be sent again.
     pub background_tasks: TaskTracker,
     /// Set once the database has been migrated. Until then only the watchdog works.
     pub migrated: SetOnce<()>,
     pub(super) clock: Clock,
     pub(super) stalls: watch::Sender<Vec<StalledJob>>,
-    pub(super) announced_stalls: tokio::sync::Mutex<Announced>,
-    /// That of the reconciler which a reload has stopped.
+    pub(super) announced_stalls: tokio::sync::Mutex<StallAnnouncements>,
+    /// The limits of the reconciler that a reload stopped, for its successor to continue with.
     pub(super) reconcile_limits: tokio::sync::Mutex<Option<ReconcileLimits>>,
-    turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+    job_locks: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
     /// When each job began its latest round.
-    rounds: Mutex<HashMap<String, Instant>>,
+    round_starts: Mutex<HashMap<String, Instant>>,
 }
 
 impl Replica {
@@ -39,17 +42,18 @@ impl Replica {
         }
     }
 
-    /// The work that has not been getting done for longer than a takeover takes.
+    /// The jobs that have been stalled for longer than a lease takeover takes.
     pub fn stalls(&self) -> Vec<StalledJob> {
         self.stalls
             .borrow()
             .iter()
-            .filter(|stall| stall.outlasts_a_takeover())
+            .filter(|stall| stall.is_reportable())
             .cloned()
             .collect()
     }
 
-    /// Why this replica cannot use the database, if that has lasted.
+    /// Why this replica cannot use the database, if the outage has lasted long enough to count as a
+    /// stall.
     pub fn database_fault(&self) -> Option<String> {
         self.stalls()
             .into_iter()
@@ -58,23 +62,32 @@ impl Replica {
     }
 
     pub(super) fn begin_round(&self, job: &str) {
-        self.rounds
+        self.round_starts
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .insert(job.to_owned(), Instant::now());
     }
 
     pub(super) fn time_in_round(&self, job: &str) -> Duration {
-        let rounds = self.rounds.lock().unwrap_or_else(PoisonError::into_inner);
-        rounds.get(job).map(Instant::elapsed).unwrap_or_default()
+        let round_starts = self
+            .round_starts
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        round_starts
+            .get(job)
+            .map(Instant::elapsed)
+            .unwrap_or_default()
     }
 
     /// Waits until the worker that had `job` under an earlier config has ended.
-    pub(super) async fn turn_at(&self, job: &str) -> OwnedMutexGuard<()> {
-        let turn = {
-            let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
-            turns.entry(job.to_owned()).or_default().clone()
+    pub(super) async fn lock_job(&self, job: &str) -> OwnedMutexGuard<()> {
+        let lock = {
+            let mut job_locks = self
+                .job_locks
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
+            job_locks.entry(job.to_owned()).or_default().clone()
         };
-        turn.lock_owned().await
+        lock.lock_owned().await
     }
 }

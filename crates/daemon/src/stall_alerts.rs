@@ -1,5 +1,5 @@
-//! Tells people of work that is not getting done. These alerts bypass the outbox, since the
-//! database or the job that empties the outbox may be what has stalled.
+//! Alerts about stalled jobs. These alerts bypass the outbox, since the database or the dispatcher
+//! may be what has stalled.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,31 +8,32 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use jiff::Timestamp;
 use tracing::warn;
-use zonedrift_model::Batch;
-use zonedrift_model::{Alert, Trouble, TroubleKind};
+use zonedrift_model::{Alert, Batch, Trouble, TroubleKind};
 use zonedrift_notify::Notifier;
 use zonedrift_store::Lease;
 
 use super::Scheduler;
 use super::timeouts::with_short_timeout;
-use super::watchdog::{DATABASE, StalledJob, delivery_to};
+use super::watchdog::{DATABASE, StalledJob, delivery_job_name};
 
-/// Outlasts a round in which every message times out.
+/// Longer than a round in which every message times out.
 const LEASE_DURATION: Duration = Duration::from_secs(60);
-const LOOK_EVERY: Duration = Duration::from_secs(1);
-/// After a failure, and for a destination that forgets what it is not told again.
-const REPEAT_AFTER: Duration = Duration::from_secs(30);
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+/// How long to wait before retrying a failed send, or resending to a destination whose alerts
+/// expire.
+const RESEND_INTERVAL: Duration = Duration::from_secs(30);
 
+/// Which stalls this replica has alerted each destination about.
 #[derive(Default)]
-pub struct Announced {
-    by_destination: HashMap<String, Told>,
-    /// Keeps the other replicas from saying the same.
+pub struct StallAnnouncements {
+    by_destination: HashMap<String, DestinationState>,
+    /// Stops other replicas from sending the same alerts.
     lease: Option<Lease>,
 }
 
 #[derive(Default)]
-struct Told {
-    /// The stalls that it knows of, and so must hear the end of.
+struct DestinationState {
+    /// The stalls that this destination was alerted about, and so needs a resolution for.
     troubles: Vec<Trouble>,
     last_attempt: Option<Instant>,
     has_failed: bool,
@@ -45,8 +46,8 @@ pub async fn run(scheduler: Arc<Scheduler>) {
     };
     loop {
         let stalls = scheduler.stalls_past_blind_after();
-        let is_speaker = !stalls.is_empty() && announced.takes_the_lease(&scheduler, &stalls).await;
-        let wants_them = |notifier: &&Arc<Notifier>| {
+        let is_leader = !stalls.is_empty() && announced.try_to_lead(&scheduler, &stalls).await;
+        let receives_stalls = |notifier: &&Arc<Notifier>| {
             scheduler
                 .policy
                 .routes
@@ -56,30 +57,30 @@ pub async fn run(scheduler: Arc<Scheduler>) {
         let rounds = scheduler
             .notifiers
             .iter()
-            .filter(wants_them)
+            .filter(receives_stalls)
             .map(|notifier| {
-                let mut told = announced
+                let mut state = announced
                     .by_destination
                     .remove(&notifier.name)
                     .unwrap_or_default();
                 let current = troubles_for(notifier, &stalls);
                 async move {
-                    told.bring_up_to_date(notifier, current, is_speaker).await;
-                    (notifier.name.clone(), told)
+                    state.send_changes(notifier, current, is_leader).await;
+                    (notifier.name.clone(), state)
                 }
             });
         announced.by_destination = join_all(Vec::from_iter(rounds)).await.into_iter().collect();
-        if !scheduler.pause(LOOK_EVERY).await {
+        if !scheduler.pause(CHECK_INTERVAL).await {
             return;
         }
     }
 }
 
-/// A destination that is down cannot be told that it is.
+/// The stalls to send to a destination, except the failure of that destination itself.
 pub fn troubles_for(notifier: &Notifier, stalls: &[StalledJob]) -> Vec<Trouble> {
     let others = stalls
         .iter()
-        .filter(|stall| stall.job != delivery_to(&notifier.name));
+        .filter(|stall| stall.job != delivery_job_name(&notifier.name));
     let trouble = |StalledJob {
                        job, since, cause, ..
                    }: &StalledJob| Trouble {
@@ -102,9 +103,10 @@ fn consequence(job: &str) -> &'static str {
     }
 }
 
-impl Announced {
-    /// Without the database the replicas cannot agree on one, so each speaks.
-    async fn takes_the_lease(&mut self, scheduler: &Scheduler, stalls: &[StalledJob]) -> bool {
+impl StallAnnouncements {
+    /// Whether this replica should send new stall alerts. The lease picks one replica; without the
+    /// database, all of them send.
+    async fn try_to_lead(&mut self, scheduler: &Scheduler, stalls: &[StalledJob]) -> bool {
         let store = &scheduler.store;
         if stalls.iter().any(|stall| stall.job == DATABASE) {
             return true;
@@ -126,24 +128,24 @@ impl Announced {
     }
 }
 
-impl Told {
-    async fn bring_up_to_date(
+impl DestinationState {
+    async fn send_changes(
         &mut self,
         notifier: &Notifier,
         mut current: Vec<Trouble>,
-        is_speaker: bool,
+        is_leader: bool,
     ) {
         let is_due = self
             .last_attempt
-            .is_none_or(|at| at.elapsed() >= REPEAT_AFTER);
+            .is_none_or(|at| at.elapsed() >= RESEND_INTERVAL);
         let is_in = |list: &[Trouble], trouble: &Trouble| {
             list.iter().any(|each| each.source == trouble.source)
         };
-        current.retain(|trouble| is_speaker || is_in(&self.troubles, trouble));
-        let repeats = is_due && notifier.channel.forgets();
+        current.retain(|trouble| is_leader || is_in(&self.troubles, trouble));
+        let should_resend = is_due && notifier.channel.needs_resend();
         let begun = current
             .iter()
-            .filter(|each| repeats || !is_in(&self.troubles, each));
+            .filter(|each| should_resend || !is_in(&self.troubles, each));
         let ended = self.troubles.iter().filter(|each| !is_in(&current, each));
         let alerts = begun
             .cloned()
@@ -158,11 +160,12 @@ impl Told {
             alerts,
         };
         let outcome = notifier.channel.send(&batch).await;
-        (self.last_attempt, self.has_failed) = (Some(Instant::now()), outcome.is_err());
+        self.last_attempt = Some(Instant::now());
+        self.has_failed = outcome.is_err();
         match outcome {
             Ok(()) => self.troubles = current,
             Err(cause) => {
-                warn!(destination = notifier.name, %cause, "cannot send word of a stalled job");
+                warn!(destination = notifier.name, %cause, "cannot send the alert about a stalled job");
             }
         }
     }

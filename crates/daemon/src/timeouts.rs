@@ -1,5 +1,5 @@
-//! Time limits for database calls. A connection can go silent while others still work, and its
-//! caller would then wait for ever, under a lease that is being renewed.
+//! Timeouts for database calls. One connection can hang while others still work, and its caller
+//! would then wait forever under a lease that keeps being renewed.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use anyhow::Context;
 use tokio::time::timeout;
 use zonedrift_store::StoreError;
 
-/// Longer than a frozen replica's transaction can make another wait.
+/// Longer than a frozen replica's transaction can block another, which is ten seconds.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(12);
 pub const LONG_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 

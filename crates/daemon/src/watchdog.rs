@@ -1,5 +1,5 @@
-//! Notices work that is not getting done. It runs in every replica and under no lease, since the
-//! database may be what has failed.
+//! Detects stalled jobs. It runs on every replica without a lease, since the database may be what
+//! has failed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,24 +13,27 @@ use zonedrift_store::JobFailure;
 use super::timeouts::with_short_timeout;
 use super::{Scheduler, evaluator};
 
+/// The job name under which a database outage is reported.
 pub const DATABASE: &str = "database";
-const LOOK_EVERY: Duration = Duration::from_secs(2);
+const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 /// Longer than it takes another replica to take a job over.
-const SHORTEST_STALL: Duration = Duration::from_secs(15);
-/// Past `blind_after`, if no later message gets through. Nothing else would end that stall.
+const MIN_STALL_DURATION: Duration = Duration::from_secs(15);
+/// How long past `blind_after` a rejected message counts as a stall. Without a limit, the stall
+/// would last until another message was delivered.
 const REJECTION_SHOWN_FOR: Duration = Duration::from_secs(10 * 60);
 
-/// A job that is not getting done, and for how long.
+/// A job that keeps failing or is overdue.
 #[derive(Clone, Debug)]
 pub struct StalledJob {
     pub job: String,
     /// When this replica first noticed.
     pub since: Timestamp,
     pub cause: String,
-    /// The same moment, by a clock that cannot be set.
-    stopwatch: Instant,
-    /// Until it was last seen. A replica that wakes from a freeze must look again before it speaks.
-    lasted: Duration,
+    /// The same moment on the monotonic clock.
+    first_seen: Instant,
+    /// Its duration at the last check. A replica that resumes after a freeze must check again
+    /// before it alerts.
+    duration: Duration,
 }
 
 impl From<StalledJob> for Stall {
@@ -44,35 +47,35 @@ impl From<StalledJob> for Stall {
 }
 
 impl StalledJob {
-    pub(super) fn outlasts_a_takeover(&self) -> bool {
-        self.lasted >= SHORTEST_STALL
+    pub(super) fn is_reportable(&self) -> bool {
+        self.duration >= MIN_STALL_DURATION
     }
 }
 
-/// The job of getting a destination to accept its alerts.
-pub fn delivery_to(destination: &str) -> String {
+/// The job name under which a failing destination is reported.
+pub fn delivery_job_name(destination: &str) -> String {
     format!("deliver:{destination}")
 }
 
 impl Scheduler {
-    /// The stalls that people are told of, and that stop the heartbeat.
+    /// The stalls that have lasted long enough to be alerted, and to stop the heartbeat.
     pub(super) fn stalls_past_blind_after(&self) -> Vec<StalledJob> {
         let mut stalls = self.replica.stalls();
-        stalls.retain(|stall| stall.lasted >= self.policy.blind_after.unsigned_abs());
+        stalls.retain(|stall| stall.duration >= self.policy.blind_after.unsigned_abs());
         stalls
     }
 }
 
 pub async fn run(scheduler: Arc<Scheduler>) {
-    let turn = scheduler.replica.turn_at("watch");
-    let Some(_turn) = scheduler.stop.run_until_cancelled(turn).await else {
+    let job_lock = scheduler.replica.lock_job("watch");
+    let Some(_job_lock) = scheduler.stop.run_until_cancelled(job_lock).await else {
         return;
     };
     loop {
         let Some(causes) = scheduler
             .replica
             .shutdown
-            .run_until_cancelled(look(&scheduler))
+            .run_until_cancelled(find_stalls(&scheduler))
             .await
         else {
             return;
@@ -81,15 +84,16 @@ pub async fn run(scheduler: Arc<Scheduler>) {
             .replica
             .stalls
             .send_modify(|stalls| update(stalls, causes));
-        if !scheduler.pause(LOOK_EVERY).await {
+        if !scheduler.pause(CHECK_INTERVAL).await {
             return;
         }
     }
 }
 
 /// The cause of each stall, by job.
-async fn look(scheduler: &Scheduler) -> anyhow::Result<BTreeMap<String, String>> {
-    let (store, mut causes) = (&scheduler.store, BTreeMap::new());
+async fn find_stalls(scheduler: &Scheduler) -> anyhow::Result<BTreeMap<String, String>> {
+    let store = &scheduler.store;
+    let mut causes = BTreeMap::new();
     with_short_timeout(store.ping()).await?;
     if !scheduler.replica.migrated.initialized() {
         causes.insert(
@@ -110,21 +114,23 @@ async fn look(scheduler: &Scheduler) -> anyhow::Result<BTreeMap<String, String>>
             .into_iter()
             .map(|JobFailure { job, error }| (job, error)),
     );
-    let lately = scheduler.policy.blind_after.unsigned_abs() + REJECTION_SHOWN_FOR;
+    let rejected_within = scheduler.policy.blind_after.unsigned_abs() + REJECTION_SHOWN_FOR;
     let failing =
-        with_short_timeout(store.failing_destinations(&scheduler.destinations(), lately)).await?;
+        with_short_timeout(store.failing_destinations(&scheduler.destinations(), rejected_within))
+            .await?;
     causes.extend(
         failing
             .into_iter()
-            .map(|(name, error)| (delivery_to(&name), error)),
+            .map(|(name, error)| (delivery_job_name(&name), error)),
     );
     Ok(causes)
 }
 
 fn update(stalls: &mut Vec<StalledJob>, causes: anyhow::Result<BTreeMap<String, String>>) {
     let causes = causes.unwrap_or_else(|error| {
-        // Without the database, none of the others is known to have ended.
-        let lasting = stalls.iter().filter(|stall| stall.outlasts_a_takeover());
+        // Without the database the other stalls cannot be checked, so keep those that were already
+        // reported.
+        let lasting = stalls.iter().filter(|stall| stall.is_reportable());
         let others = lasting.map(|stall| (stall.job.clone(), stall.cause.clone()));
         others
             .chain([(DATABASE.to_owned(), format!("{error:#}"))])
@@ -139,16 +145,16 @@ fn update(stalls: &mut Vec<StalledJob>, causes: anyhow::Result<BTreeMap<String, 
         if job == DATABASE && known.as_ref().is_none_or(|known| known.cause != cause) {
             warn!(cause, "cannot use the database");
         }
-        let (since, stopwatch) = known.map_or_else(
+        let (since, first_seen) = known.map_or_else(
             || (Timestamp::now(), Instant::now()),
-            |known| (known.since, known.stopwatch),
+            |known| (known.since, known.first_seen),
         );
         stalls.push(StalledJob {
             job,
             since,
             cause,
-            stopwatch,
-            lasted: stopwatch.elapsed(),
+            first_seen,
+            duration: first_seen.elapsed(),
         });
     }
     if before.contains_key(DATABASE) {

@@ -1,4 +1,5 @@
-//! Alertmanager, which ends an alert that it stops hearing of, and forgets all at a restart.
+//! Alertmanager. It resolves alerts that are not resent and loses them on a restart, so open alerts
+//! are resent periodically.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Instant;
@@ -11,24 +12,24 @@ use serde_json::json;
 use tokio::sync::Mutex;
 use url::Url;
 use zonedrift_engine::display::rows::side;
-use zonedrift_model::Batch;
-use zonedrift_model::{Alert, Finding, Labels, Trouble, TroubleKind, digest};
+use zonedrift_model::{Alert, Batch, Finding, Labels, Trouble, TroubleKind, digest};
 
-use crate::channel::TEST_MESSAGE;
-use crate::channel::{Channel, OpenSet, Undelivered};
-use crate::endpoint::{Endpoint, ask};
+use crate::channel::{Channel, DeliveryError, OpenAlerts, TEST_MESSAGE};
+use crate::endpoint::{Endpoint, send_request};
 use crate::links::Links;
 
 const PATH: &str = "/api/v2/alerts";
 const ALERTS_PER_REQUEST: usize = 500;
-/// Longer than a restart or a failover, which must not look like a resolution.
+/// How far ahead `endsAt` is set. It is longer than a restart or a failover, which must not resolve
+/// alerts.
 const LIFETIME: SignedDuration = SignedDuration::from_mins(15);
-const ENDINGS_REPEATED_FOR: SignedDuration = SignedDuration::from_mins(5);
+const RESEND_RESOLVED_FOR: SignedDuration = SignedDuration::from_mins(5);
 
 pub struct Alertmanager {
     endpoint: Endpoint,
     links: Links,
-    /// What was sent, so that what leaves the open set is ended and not left to run out.
+    /// The alerts sent so far, so that one that is no longer open can be resolved at once instead
+    /// of expiring.
     sent: Mutex<HashMap<String, Sent>>,
 }
 
@@ -38,10 +39,10 @@ struct Sent {
     alert: Box<str>,
 }
 
-/// The labels are its identity, so whatever varies is an annotation.
+/// An alert in Alertmanager's API. Its labels identify it, so values that change go in annotations.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Posted {
+struct PostableAlert {
     labels: Labels,
     annotations: Labels,
     starts_at: Timestamp,
@@ -56,63 +57,64 @@ impl Channel for Alertmanager {
         ALERTS_PER_REQUEST
     }
 
-    async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
+    async fn send(&self, batch: &Batch) -> Result<(), DeliveryError> {
         let now = Timestamp::now();
         let alerts = batch.alerts.iter().filter_map(|(at, alert)| match alert {
             Alert::Finding { event, finding, .. } if event.resolution().is_some() => {
-                Some(self.of_finding(finding, *at, now).ended(now))
+                Some(self.finding_alert(finding, *at, now).ended(now))
             }
-            Alert::Finding { finding, .. } => Some(self.of_finding(finding, *at, now)),
-            Alert::TroubleBegan(trouble) => Some(self.of_trouble(trouble, now)),
-            Alert::TroubleEnded(trouble) => Some(self.of_trouble(trouble, now).ended(now)),
-            // It knows of conditions, not of events, and the finding's own alert stands.
+            Alert::Finding { finding, .. } => Some(self.finding_alert(finding, *at, now)),
+            Alert::TroubleBegan(trouble) => Some(self.trouble_alert(trouble, now)),
+            Alert::TroubleEnded(trouble) => Some(self.trouble_alert(trouble, now).ended(now)),
+            // Alertmanager has no one-off events, and the finding's own alert is unaffected.
             Alert::Remark { .. } => None,
         });
         let latest: BTreeMap<_, _> = alerts.map(|alert| (alert.labels.clone(), alert)).collect();
         self.remember_and_post(latest.into_values().collect()).await
     }
 
-    async fn send_test(&self) -> Result<(), Undelivered> {
+    async fn send_test(&self) -> Result<(), DeliveryError> {
         let now = Timestamp::now();
-        let alert = Posted {
+        let alert = PostableAlert {
             labels: labels([
                 ("alertname", Some("ZonedriftTest")),
                 ("severity", Some("info")),
             ]),
             annotations: labels([("summary", Some(TEST_MESSAGE))]),
             starts_at: now,
-            ends_at: now + ENDINGS_REPEATED_FOR,
+            ends_at: now + RESEND_RESOLVED_FOR,
             generator_url: self.links.to("/"),
         };
         self.post(&[alert]).await
     }
 
-    fn forgets(&self) -> bool {
+    fn needs_resend(&self) -> bool {
         true
     }
 
-    async fn repeat(&self, open: &OpenSet) -> Result<(), Undelivered> {
+    async fn resend(&self, open: &OpenAlerts) -> Result<(), DeliveryError> {
         let now = Timestamp::now();
         let findings = open
             .findings
             .iter()
-            .map(|(at, finding)| self.of_finding(finding, *at, now));
+            .map(|(at, finding)| self.finding_alert(finding, *at, now));
         let troubles = open
             .troubles
             .iter()
-            .map(|trouble| self.of_trouble(trouble, now));
+            .map(|trouble| self.trouble_alert(trouble, now));
         self.remember_and_post(findings.chain(troubles).collect())
             .await
     }
 
-    async fn end_unrepeated(&self, began: Instant) -> Result<(), Undelivered> {
+    async fn resolve_stale(&self, began: Instant) -> Result<(), DeliveryError> {
         loop {
-            let (now, mut sent) = (Timestamp::now(), self.sent.lock().await);
-            let unrepeated = sent.extract_if(|_, each| each.at < began);
-            let alerts = unrepeated.filter_map(|(_, each)| serde_json::from_str(&each.alert).ok());
-            let ended = alerts.map(|alert: Posted| alert.ended(now));
+            let now = Timestamp::now();
+            let mut sent = self.sent.lock().await;
+            let stale = sent.extract_if(|_, each| each.at < began);
+            let alerts = stale.filter_map(|(_, each)| serde_json::from_str(&each.alert).ok());
+            let ended = alerts.map(|alert: PostableAlert| alert.ended(now));
             let recent =
-                ended.filter(|alert| now.duration_since(alert.ends_at) < ENDINGS_REPEATED_FOR);
+                ended.filter(|alert| now.duration_since(alert.ends_at) < RESEND_RESOLVED_FOR);
             let page = Vec::from_iter(recent.take(ALERTS_PER_REQUEST));
             drop(sent);
             if page.is_empty() {
@@ -124,7 +126,7 @@ impl Channel for Alertmanager {
 }
 
 impl Alertmanager {
-    /// The URL may be Alertmanager's own, or already that of its API.
+    /// Accepts either Alertmanager's base URL or the full URL of its alerts API.
     pub fn new(mut endpoint: Endpoint, links: Links) -> Self {
         if let Ok(mut url) = Url::parse(endpoint.url.expose_secret()) {
             let base = url
@@ -142,8 +144,8 @@ impl Alertmanager {
         }
     }
 
-    fn of_finding(&self, finding: &Finding, since: Timestamp, now: Timestamp) -> Posted {
-        let of_state = finding
+    fn finding_alert(&self, finding: &Finding, since: Timestamp, now: Timestamp) -> PostableAlert {
+        let state_labels = finding
             .labels
             .iter()
             .map(|(name, value)| (label_name(name), value.clone()));
@@ -156,8 +158,8 @@ impl Alertmanager {
             ("zone", finding.zone_name.as_ref().map(|name| name.as_str())),
             ("state", finding.state.as_deref()),
         ]);
-        Posted {
-            labels: of_state.chain(own).collect(),
+        PostableAlert {
+            labels: state_labels.chain(own).collect(),
             annotations: labels([
                 (
                     "summary",
@@ -177,7 +179,7 @@ impl Alertmanager {
         }
     }
 
-    fn of_trouble(&self, trouble: &Trouble, now: Timestamp) -> Posted {
+    fn trouble_alert(&self, trouble: &Trouble, now: Timestamp) -> PostableAlert {
         let (name, summary) = match trouble.kind {
             TroubleKind::Blind => (
                 "ZonedriftBlind",
@@ -189,10 +191,10 @@ impl Alertmanager {
             ),
             TroubleKind::Stalled => (
                 "ZonedriftStalled",
-                format!("the job {} is not getting done", trouble.source),
+                format!("the job {} is stalled", trouble.source),
             ),
         };
-        Posted {
+        PostableAlert {
             labels: labels([
                 ("alertname", Some(name)),
                 ("severity", Some("warning")),
@@ -208,7 +210,7 @@ impl Alertmanager {
         }
     }
 
-    async fn remember_and_post(&self, alerts: Vec<Posted>) -> Result<(), Undelivered> {
+    async fn remember_and_post(&self, alerts: Vec<PostableAlert>) -> Result<(), DeliveryError> {
         self.sent.lock().await.extend(alerts.iter().map(|alert| {
             let identity = digest(&[json!(alert.labels).to_string().as_bytes()]);
             (
@@ -222,22 +224,22 @@ impl Alertmanager {
         self.post(&alerts).await
     }
 
-    async fn post(&self, alerts: &[Posted]) -> Result<(), Undelivered> {
-        // Even an empty list is sent, since it shows whether Alertmanager is there.
+    async fn post(&self, alerts: &[PostableAlert]) -> Result<(), DeliveryError> {
+        // Send even an empty list, as a health check.
         for page in alerts
             .chunks(ALERTS_PER_REQUEST)
             .chain(alerts.is_empty().then_some(alerts))
         {
             let body = json!(page).to_string();
-            let answer = ask(self.endpoint.post(body)).await?;
-            let rejects = matches!(answer.status, 400 | 413 | 422);
-            answer.judge(rejects)?;
+            let response = send_request(self.endpoint.post(body)).await?;
+            let is_message_invalid = matches!(response.status, 400 | 413 | 422);
+            response.into_result(is_message_invalid)?;
         }
         Ok(())
     }
 }
 
-impl Posted {
+impl PostableAlert {
     fn ended(self, now: Timestamp) -> Self {
         Self {
             ends_at: self.ends_at.min(now).max(self.starts_at),

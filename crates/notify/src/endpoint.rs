@@ -9,10 +9,11 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, redirect};
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::channel::Undelivered;
+use crate::channel::DeliveryError;
 
+/// The timeout of each request to a destination.
 pub const SEND_TIMEOUT: Duration = Duration::from_secs(15);
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Clone)]
 pub struct Endpoint {
@@ -20,23 +21,25 @@ pub struct Endpoint {
     pub url: SecretString,
 }
 
-pub struct Answer {
+pub struct Response {
     pub status: u16,
     pub retry_after: Option<Duration>,
-    /// The body, if it is one word such as `no_service`. Any other might echo the URL.
-    pub word: Option<String>,
+    /// The body, if it is a short code such as `no_service`. Other bodies are dropped, since they
+    /// might echo the URL.
+    pub error_code: Option<String>,
 }
 
 impl Endpoint {
     pub fn new(url: SecretString, headers: HeaderMap) -> anyhow::Result<Self> {
-        // Slack redirects a mistyped webhook to a help page, which would answer 200.
-        let client = (Client::builder()
+        // Do not follow redirects: Slack redirects a mistyped webhook to a help page, which returns
+        // 200.
+        let client = Client::builder()
             .timeout(SEND_TIMEOUT)
-            .redirect(redirect::Policy::none()))
-        .user_agent(concat!("zonedrift/", env!("CARGO_PKG_VERSION")))
-        .default_headers(headers)
-        .build()
-        .context("cannot set up HTTPS; install the system's CA certificates")?;
+            .redirect(redirect::Policy::none())
+            .user_agent(concat!("zonedrift/", env!("CARGO_PKG_VERSION")))
+            .default_headers(headers)
+            .build()
+            .context("cannot set up HTTPS; install the system's CA certificates")?;
         Ok(Self { client, url })
     }
 
@@ -52,12 +55,12 @@ impl Endpoint {
     }
 }
 
-pub async fn ask(request: RequestBuilder) -> Result<Answer, Undelivered> {
+pub async fn send_request(request: RequestBuilder) -> Result<Response, DeliveryError> {
     let mut response = request.send().await.map_err(|error| {
         let cause = anyhow::Error::new(error.without_url())
             .root_cause()
             .to_string();
-        Undelivered::Busy {
+        DeliveryError::Retryable {
             cause,
             retry_after: None,
         }
@@ -65,23 +68,23 @@ pub async fn ask(request: RequestBuilder) -> Result<Answer, Undelivered> {
     let retry_after = response
         .headers()
         .get(RETRY_AFTER)
-        .and_then(|value| wait(value.to_str().ok()?));
+        .and_then(|value| parse_retry_after(value.to_str().ok()?));
     let start = response.chunk().await.ok().flatten().unwrap_or_default();
-    let is_word = (1..64).contains(&start.len())
+    let is_code = (1..64).contains(&start.len())
         && start
             .iter()
             .all(|byte| byte.is_ascii_lowercase() || *byte == b'_');
-    let word = is_word.then(|| String::from_utf8_lossy(&start).into_owned());
-    Ok(Answer {
+    let error_code = is_code.then(|| String::from_utf8_lossy(&start).into_owned());
+    Ok(Response {
         status: response.status().as_u16(),
         retry_after,
-        word,
+        error_code,
     })
 }
 
-/// A count of seconds, or a date.
-fn wait(retry_after: &str) -> Option<Duration> {
-    let wait = retry_after
+/// Parses a `Retry-After` header, which holds seconds or an HTTP date.
+fn parse_retry_after(retry_after: &str) -> Option<Duration> {
+    let delay = retry_after
         .parse()
         .ok()
         .map(Duration::from_secs)
@@ -89,24 +92,25 @@ fn wait(retry_after: &str) -> Option<Duration> {
             let until = DateTimeParser::new().parse_timestamp(retry_after).ok()?;
             Timestamp::now().duration_until(until).try_into().ok()
         });
-    wait.map(|wait| wait.min(LONGEST_RETRY_AFTER))
+    delay.map(|delay| delay.min(MAX_RETRY_AFTER))
 }
 
-impl Answer {
-    /// `rejects` says that the message itself is at fault. Any other refusal keeps it for later.
-    pub fn judge(self, rejects: bool) -> Result<(), Undelivered> {
-        let cause = match &self.word {
-            Some(word) => format!("HTTP {} {word}", self.status),
+impl Response {
+    /// Classifies the response. If `is_message_invalid`, a client error drops this message;
+    /// otherwise the destination is at fault, and the message is kept.
+    pub fn into_result(self, is_message_invalid: bool) -> Result<(), DeliveryError> {
+        let cause = match &self.error_code {
+            Some(error_code) => format!("HTTP {} {error_code}", self.status),
             None => format!("HTTP {}", self.status),
         };
         match self.status {
             200..300 => Ok(()),
-            408 | 429 | 500.. => Err(Undelivered::Busy {
+            408 | 429 | 500.. => Err(DeliveryError::Retryable {
                 cause,
                 retry_after: self.retry_after,
             }),
-            _ if rejects => Err(Undelivered::Rejected(cause)),
-            _ => Err(Undelivered::Revoked(cause)),
+            _ if is_message_invalid => Err(DeliveryError::Rejected(cause)),
+            _ => Err(DeliveryError::Revoked(cause)),
         }
     }
 }
@@ -117,44 +121,44 @@ mod tests {
 
     #[test]
     fn answers_are_sorted_by_what_a_retry_could_change() {
-        let judge = |status, rejects| {
-            Answer {
+        let into_result = |status, is_message_invalid| {
+            Response {
                 status,
                 retry_after: None,
-                word: None,
+                error_code: None,
             }
-            .judge(rejects)
+            .into_result(is_message_invalid)
         };
-        assert_eq!(judge(204, false), Ok(()));
+        assert_eq!(into_result(204, false), Ok(()));
         assert_eq!(
-            judge(502, true),
-            Err(Undelivered::Busy {
+            into_result(502, true),
+            Err(DeliveryError::Retryable {
                 cause: "HTTP 502".into(),
                 retry_after: None
             })
         );
         assert_eq!(
-            judge(400, true),
-            Err(Undelivered::Rejected("HTTP 400".into()))
+            into_result(400, true),
+            Err(DeliveryError::Rejected("HTTP 400".into()))
         );
         assert_eq!(
-            judge(400, false),
-            Err(Undelivered::Revoked("HTTP 400".into()))
+            into_result(400, false),
+            Err(DeliveryError::Revoked("HTTP 400".into()))
         );
         assert_eq!(
-            judge(302, false),
-            Err(Undelivered::Revoked("HTTP 302".into()))
+            into_result(302, false),
+            Err(DeliveryError::Revoked("HTTP 302".into()))
         );
     }
 
     #[test]
     fn retry_after_is_seconds_or_a_date_and_has_a_ceiling() {
-        assert_eq!(wait("7"), Some(Duration::from_secs(7)));
+        assert_eq!(parse_retry_after("7"), Some(Duration::from_secs(7)));
         assert_eq!(
-            wait("Fri, 31 Dec 2100 23:59:59 GMT"),
-            Some(LONGEST_RETRY_AFTER)
+            parse_retry_after("Fri, 31 Dec 2100 23:59:59 GMT"),
+            Some(MAX_RETRY_AFTER)
         );
-        assert_eq!(wait("Fri, 31 Dec 1999 23:59:59 GMT"), None);
-        assert_eq!(wait("soon"), None);
+        assert_eq!(parse_retry_after("Fri, 31 Dec 1999 23:59:59 GMT"), None);
+        assert_eq!(parse_retry_after("soon"), None);
     }
 }

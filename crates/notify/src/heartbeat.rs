@@ -1,4 +1,5 @@
-//! Nothing inside the daemon can report its death, so another service is told that it lives.
+//! A dead man's switch: the daemon cannot report its own death, so it pings an external service
+//! while it works.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -7,13 +8,14 @@ use reqwest::header::HeaderMap;
 use secrecy::SecretString;
 use tracing::warn;
 
-use crate::endpoint::{Endpoint, ask};
+use crate::endpoint::{Endpoint, send_request};
 
-const LONGEST_GAP: Duration = Duration::from_secs(30);
+const MAX_INTERVAL: Duration = Duration::from_secs(30);
 
+/// Sends a GET request to the heartbeat URL, at a limited rate.
 pub struct Heartbeat {
     endpoint: Endpoint,
-    gap: Duration,
+    min_interval: Duration,
     last: Mutex<Option<Instant>>,
 }
 
@@ -22,21 +24,26 @@ impl Heartbeat {
         let endpoint = Endpoint::new(url, HeaderMap::new())?;
         Ok(Self {
             endpoint,
-            gap: interval.min(LONGEST_GAP),
+            min_interval: interval.min(MAX_INTERVAL),
             last: Mutex::default(),
         })
     }
 
-    /// Returns at once, and does nothing if the last beat was recent.
+    /// Sends a ping in the background, unless one was sent recently.
     pub fn beat(&self) {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        if last.is_some_and(|last| last.elapsed() < self.gap) {
+        if last.is_some_and(|last| last.elapsed() < self.min_interval) {
             return;
         }
         *last = Some(Instant::now());
         let request = self.endpoint.get();
         tokio::spawn(async move {
-            if let Err(error) = ask(request).await.and_then(|answer| answer.judge(false)) {
+            // A ping has no body that could be invalid.
+            let is_message_invalid = false;
+            let response = send_request(request).await;
+            if let Err(error) =
+                response.and_then(|response| response.into_result(is_message_invalid))
+            {
                 warn!(%error, "cannot send the heartbeat");
             }
         });

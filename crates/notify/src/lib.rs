@@ -1,4 +1,4 @@
-//! Messages, and their delivery to each sort of destination.
+//! Formats alerts, and delivers them to each kind of destination.
 
 mod alertmanager;
 mod channel;
@@ -8,7 +8,7 @@ mod links;
 mod slack;
 mod webhook;
 
-pub use channel::{Channel, OpenSet, Undelivered};
+pub use channel::{Channel, DeliveryError, OpenAlerts};
 pub use endpoint::SEND_TIMEOUT;
 pub use heartbeat::Heartbeat;
 use url::Url;
@@ -18,8 +18,10 @@ use zonedrift_engine::advice::Invocation;
 use self::endpoint::Endpoint;
 use self::links::Links;
 
+/// A configured alert destination.
 pub struct Notifier {
-    /// The outbox, and what each finding remembers of who was told, are keyed by it.
+    /// The destination's name, which identifies it in the outbox and in each finding's record of
+    /// sent alerts.
     pub name: String,
     pub channel: Box<dyn Channel>,
 }

@@ -1,6 +1,6 @@
 use zonedrift_model::Finding;
 
-/// Addresses in the dashboard, if it is known where people reach it.
+/// Builds links to the dashboard, if its public URL is configured.
 pub struct Links(pub Option<String>);
 
 impl Links {

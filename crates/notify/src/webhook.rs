@@ -7,13 +7,11 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretSlice};
 use serde_json::{Value, json};
-use zonedrift_engine::advice::Advised;
-use zonedrift_engine::advice::Invocation;
-use zonedrift_model::Alert;
-use zonedrift_model::Batch;
+use zonedrift_engine::advice::{Advised, Invocation};
+use zonedrift_model::{Alert, Batch};
 
-use crate::channel::{Channel, Undelivered};
-use crate::endpoint::{Endpoint, ask};
+use crate::channel::{Channel, DeliveryError};
+use crate::endpoint::{Endpoint, send_request};
 use crate::links::Links;
 
 pub struct Webhook {
@@ -25,16 +23,16 @@ pub struct Webhook {
 
 #[async_trait]
 impl Channel for Webhook {
-    /// Keeps a usual body under the megabyte at which proxies start to refuse.
+    /// Keeps a typical body under 1 MB, a common limit in proxies.
     fn batch_limit(&self) -> usize {
         500
     }
 
-    fn takes_halves(&self) -> bool {
+    fn can_split_batches(&self) -> bool {
         true
     }
 
-    async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
+    async fn send(&self, batch: &Batch) -> Result<(), DeliveryError> {
         let alerts = batch
             .alerts
             .iter()
@@ -48,7 +46,7 @@ impl Channel for Webhook {
             .await
     }
 
-    async fn send_test(&self) -> Result<(), Undelivered> {
+    async fn send_test(&self) -> Result<(), DeliveryError> {
         let id = format!("msg_{:032x}", fastrand::u128(..));
         self.post(&id, "zonedrift.test", Timestamp::now(), Vec::new())
             .await
@@ -56,7 +54,7 @@ impl Channel for Webhook {
 }
 
 impl Webhook {
-    /// This is public JSON: members and events may be added, but never changed or removed.
+    /// This is public JSON: fields and events may be added, but never changed or removed.
     fn describe(&self, at: Timestamp, alert: &Alert) -> Value {
         let (event, trouble) = match alert {
             Alert::Finding {
@@ -100,18 +98,23 @@ impl Webhook {
         kind: &str,
         at: Timestamp,
         alerts: Vec<Value>,
-    ) -> Result<(), Undelivered> {
+    ) -> Result<(), DeliveryError> {
         let body =
             json!({"format_version": 1, "type": kind, "timestamp": at, "data": {"alerts": alerts}});
-        let (body, sent_at) = (body.to_string(), Timestamp::now().as_second());
+        let body = body.to_string();
+        let sent_at = Timestamp::now().as_second();
         let signature = signature(&self.keys, id, sent_at, &body);
-        let request = (self.endpoint.post(body).header("webhook-id", id))
+        let request = self
+            .endpoint
+            .post(body)
+            .header("webhook-id", id)
             .header("webhook-timestamp", sent_at)
             .header("webhook-signature", signature);
-        let answer = ask(request).await?;
-        // Receivers answer a wrong signature with 400, and that must lose nothing.
-        let rejects = matches!(answer.status, 413 | 422);
-        answer.judge(rejects)
+        let response = send_request(request).await?;
+        // 400 does not count: receivers return it for a wrong signature, and the alerts must be
+        // kept until the key is fixed.
+        let is_message_invalid = matches!(response.status, 413 | 422);
+        response.into_result(is_message_invalid)
     }
 }
 

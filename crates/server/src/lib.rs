@@ -22,7 +22,7 @@ use crate::http::{listener, origin};
 use crate::service::{Problem, Shared};
 
 const MAX_BODY_BYTES: usize = 64 << 10;
-/// Until the head of the response; a stream or an export may then take longer.
+/// The time allowed until the response headers. A stream or an export may then take longer.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Returns after `stop`, once the requests under way are answered.
@@ -38,7 +38,7 @@ fn router(service: Shared) -> Router {
         .fallback(api::not_found)
         .layer(from_fn_with_state(
             service.clone(),
-            origin::refuse_foreign_pages,
+            origin::check_host_and_origin,
         ))
         .merge(api::probes())
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -47,13 +47,17 @@ fn router(service: Shared) -> Router {
             wrong_tokens::slow_down,
         ))
         .layer(from_fn(limit_time_and_caching))
-        .layer(from_fn_with_state(service.clone(), web::as_pages))
+        .layer(from_fn_with_state(
+            service.clone(),
+            web::render_errors_as_html,
+        ))
         .with_state(service)
 }
 
-/// Limits the time that any request takes, and what browsers and caches make of its answer.
+/// Applies the request timeout, and sets the default caching and `nosniff` headers.
 async fn limit_time_and_caching(request: Request, next: Next) -> Response {
-    let mut response = (tokio::time::timeout(REQUEST_TIMEOUT, next.run(request)).await)
+    let mut response = tokio::time::timeout(REQUEST_TIMEOUT, next.run(request))
+        .await
         .unwrap_or_else(|_| Problem::unavailable("The request took too long.").into_response());
     let headers = response.headers_mut();
     headers

@@ -7,12 +7,12 @@ use utoipa::ToSchema;
 
 use crate::{Result, Store};
 
-/// This is public JSON.
+/// A change that a user made through the API or the dashboard.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Action {
     pub id: i64,
     pub at: Timestamp,
-    /// The name of the token.
+    /// The name of the API token that was used.
     pub actor: String,
     pub action: String,
     /// The id of the finding, silence or source.
@@ -20,8 +20,17 @@ pub struct Action {
 }
 
 impl Store {
-    /// Sets or withdraws the acknowledgement of an open finding. Returns whether there is such a one.
-    pub async fn acknowledge(
+    /// Returns `false` if no open finding has this id.
+    pub async fn acknowledge(&self, id: &str, comment: Option<&str>, actor: &str) -> Result<bool> {
+        self.set_acknowledged(id, true, comment, actor).await
+    }
+
+    /// Returns `false` if no open finding has this id.
+    pub async fn unacknowledge(&self, id: &str, actor: &str) -> Result<bool> {
+        self.set_acknowledged(id, false, None, actor).await
+    }
+
+    async fn set_acknowledged(
         &self,
         id: &str,
         acknowledged: bool,
@@ -35,13 +44,20 @@ impl Store {
         };
         let mut transaction = self.begin().await?;
         crate::lock_events(&mut transaction).await?;
-        let is_open = sqlx::query_scalar!(r#"WITH changed AS (
+        let is_open = sqlx::query_scalar!(
+            r#"WITH changed AS (
                  UPDATE findings SET acknowledged_at = CASE WHEN $2 THEN now() END, acknowledged_by = CASE WHEN $2 THEN $3 END
                  WHERE id = $1 AND status = 'open' AND ($2 OR acknowledged_at IS NOT NULL) RETURNING id),
              told AS (
                  INSERT INTO events (finding_id, at, event, actor, note, body)
                  SELECT id, now(), $4, $3, $5, body FROM changed JOIN finding_documents USING (id))
-             SELECT EXISTS (SELECT FROM findings WHERE id = $1 AND status = 'open') AS "is_open!""#, id, acknowledged, actor, event, comment)
+             SELECT EXISTS (SELECT FROM findings WHERE id = $1 AND status = 'open') AS "is_open!""#,
+            id,
+            acknowledged,
+            actor,
+            event,
+            comment
+        )
         .fetch_one(&mut *transaction)
         .await?;
         if is_open {
@@ -60,11 +76,15 @@ impl Store {
         Ok(is_open)
     }
 
-    /// Makes sources due at once. Asking again before a read has begun adds nothing. Returns those that exist.
-    pub async fn ask_for_reads(&self, sources: &[String], actor: &str) -> Result<Vec<String>> {
+    /// Makes the sources due now, and returns those that exist. Requests that arrive before a read
+    /// begins share that read.
+    pub async fn request_reads(&self, sources: &[String], actor: &str) -> Result<Vec<String>> {
         let mut transaction = self.begin().await?;
-        let mut asked: Vec<String> = sqlx::query_scalar!("UPDATE sources SET reads_asked = reads_asked + 1
-             WHERE id IN (SELECT id FROM sources WHERE id = ANY($1) ORDER BY id FOR UPDATE) RETURNING id", sources)
+        let mut asked: Vec<String> = sqlx::query_scalar!(
+            "UPDATE sources SET reads_asked = reads_asked + 1
+             WHERE id IN (SELECT id FROM sources WHERE id = ANY($1) ORDER BY id FOR UPDATE) RETURNING id",
+            sources
+        )
         .fetch_all(&mut *transaction)
         .await?;
         asked.sort();
@@ -74,8 +94,8 @@ impl Store {
         Ok(asked)
     }
 
-    /// Forgets all that an unhealthy state declared. If it is still configured, it is watched afresh.
-    /// Returns whether there was such a state.
+    /// Deletes an unhealthy state's source and snapshot. If the config still names the state, it is
+    /// added again as a new source. Returns whether such a state existed.
     pub async fn retire(&self, state: &str, actor: &str) -> Result<bool> {
         let mut transaction = self.begin().await?;
         let existed = sqlx::query!(
@@ -92,7 +112,7 @@ impl Store {
         Ok(existed)
     }
 
-    /// The newest first.
+    /// Lists the audit trail, newest first.
     pub async fn actions(&self, before: Option<i64>, limit: usize) -> Result<crate::Page<Action>> {
         let rows = sqlx::query!(
             "SELECT * FROM actions WHERE $1::bigint IS NULL OR id < $1 ORDER BY id DESC LIMIT $2",
@@ -111,9 +131,12 @@ impl Store {
             action: row.action,
             subject: row.subject,
         });
-        Ok(crate::Page::cut(actions.collect(), limit, total, |last| {
-            last.id.to_string()
-        }))
+        Ok(crate::Page::from_lookahead(
+            actions.collect(),
+            limit,
+            total,
+            |last| last.id.to_string(),
+        ))
     }
 }
 

@@ -9,12 +9,12 @@ use serde_json::Value;
 use zonedrift_model::FindingId;
 use zonedrift_model::overview::{CertificateOverview, Health};
 
-use crate::{Lease, Page, Result, Store, if_understood, json, optional_enum, time, without_nul_in};
+use crate::{Lease, Page, Result, Store, if_decodable, json, optional_enum, time, without_nul_in};
 
-/// Stands in a position for a certificate that has no expiry.
+/// Represents "no expiry" in a page cursor.
 const NO_EXPIRY: &str = "~";
 
-/// The last certificate of the page before, parsed from its [`Page::next`].
+/// A page cursor: the last certificate of the previous page, parsed from [`Page::next`].
 pub struct CertificatePosition {
     expires_at: Option<Timestamp>,
     id: String,
@@ -58,7 +58,7 @@ struct CertificateRow {
 }
 
 impl Store {
-    /// Makes the certificates exactly these, and rewrites only those that differ.
+    /// Replaces the stored certificates, writing only the rows that changed.
     pub async fn set_certificates(
         &self,
         lease: &Lease,
@@ -66,7 +66,8 @@ impl Store {
     ) -> Result<()> {
         let certificates: Value = without_nul_in(serde_json::to_value(certificates)?);
         let mut transaction = self.fenced(lease).await?;
-        sqlx::query!("WITH wanted AS (SELECT DISTINCT ON (id) * FROM jsonb_populate_recordset(NULL::certificates, $1)),
+        sqlx::query!(
+            "WITH wanted AS (SELECT DISTINCT ON (id) * FROM jsonb_populate_recordset(NULL::certificates, $1)),
              dropped AS (DELETE FROM certificates WHERE id NOT IN (SELECT id FROM wanted))
              INSERT INTO certificates
              SELECT * FROM wanted
@@ -74,12 +75,15 @@ impl Store {
              ON CONFLICT (id) DO UPDATE SET
                  name = excluded.name, presence = excluded.presence, source = excluded.source, owners = excluded.owners,
                  status = excluded.status, expires_at = excluded.expires_at, in_use = excluded.in_use,
-                 renewal = excluded.renewal, health = excluded.health, chains = excluded.chains, findings = excluded.findings", certificates)
-            .execute(&mut *transaction).await?;
+                 renewal = excluded.renewal, health = excluded.health, chains = excluded.chains, findings = excluded.findings",
+            certificates
+        )
+        .execute(&mut *transaction)
+        .await?;
         Ok(transaction.commit().await?)
     }
 
-    /// Those that expire next come first, and those with no expiry last.
+    /// Lists certificates by expiry, soonest first. Those without an expiry come last.
     pub async fn certificates(
         &self,
         health: Option<Health>,
@@ -88,27 +92,45 @@ impl Store {
     ) -> Result<Page<CertificateOverview>> {
         let health = health.map(<&str>::from);
         let (expires_at, id) = after.map(|after| (after.expires_at, after.id)).unzip();
-        let rows = sqlx::query_as!(CertificateRow, r#"SELECT id, cloud_id, name, provider, presence, source, owners::text AS "owners!", status, expires_at,
+        let rows = sqlx::query_as!(
+            CertificateRow,
+            r#"SELECT id, cloud_id, name, provider, presence, source, owners::text AS "owners!", status, expires_at,
                       in_use, renewal, health, chains::text AS "chains!", findings
                FROM certificates
                WHERE ($1::text IS NULL OR health = $1)
                  AND ($3::text IS NULL OR (coalesce(expires_at, 'infinity'), id) > (coalesce($2::timestamptz, 'infinity'), $3))
-               ORDER BY coalesce(expires_at, 'infinity'), id LIMIT $4"#, health, expires_at.flatten().map(ToSqlx::to_sqlx), id, limit as i64 + 1)
-            .fetch_all(&self.pool).await?;
-        let total = sqlx::query_scalar!(r#"SELECT count(*) AS "total!" FROM certificates WHERE $1::text IS NULL OR health = $1"#, health)
-            .fetch_one(&self.pool).await?;
+               ORDER BY coalesce(expires_at, 'infinity'), id LIMIT $4"#,
+            health,
+            expires_at.flatten().map(ToSqlx::to_sqlx),
+            id,
+            limit as i64 + 1
+        )
+        .fetch_all(&self.pool)
+        .await?;
+        let total = sqlx::query_scalar!(
+            r#"SELECT count(*) AS "total!" FROM certificates WHERE $1::text IS NULL OR health = $1"#,
+            health
+        )
+        .fetch_one(&self.pool)
+        .await?;
         let position = |row: &CertificateRow| {
             let expiry = time(row.expires_at).map_or(NO_EXPIRY.to_owned(), |time| time.to_string());
             format!("{expiry} {}", row.id)
         };
-        Page::cut(rows, limit, total, position).understood(overview)
+        Page::from_lookahead(rows, limit, total, position).decode(overview)
     }
 
     pub async fn certificate(&self, id: &str) -> Result<Option<CertificateOverview>> {
-        let row = sqlx::query_as!(CertificateRow, r#"SELECT id, cloud_id, name, provider, presence, source, owners::text AS "owners!", status, expires_at,
+        let row = sqlx::query_as!(
+            CertificateRow,
+            r#"SELECT id, cloud_id, name, provider, presence, source, owners::text AS "owners!", status, expires_at,
                       in_use, renewal, health, chains::text AS "chains!", findings
-               FROM certificates WHERE id = $1"#, id).fetch_optional(&self.pool).await?;
-        row.map_or(Ok(None), |row| if_understood(overview(row)))
+               FROM certificates WHERE id = $1"#,
+            id
+        )
+        .fetch_optional(&self.pool)
+        .await?;
+        row.map_or(Ok(None), |row| if_decodable(overview(row)))
     }
 
     /// The certificate that a finding is about, if its health is `broken`.

@@ -1,5 +1,5 @@
-//! Whether the database can be used and, if not, why. The pool reports every cause as its own
-//! timeout, so these connect without it.
+//! Migrations and connection checks. The pool reports every connection failure as a timeout, so
+//! these connect directly to get the real error.
 
 use std::time::Duration;
 
@@ -8,14 +8,16 @@ use tokio::time::{sleep, timeout};
 
 use crate::{Result, Store, StoreError, pool};
 
-/// A pool that works has answered by then.
+/// A healthy pool returns a connection within this time.
 const DIAGNOSE_AFTER: Duration = Duration::from_millis(300);
 
 impl Store {
-    /// Replicas may all call this at once: sqlx holds a lock meanwhile.
+    /// Runs the migrations. It is safe to call from several replicas at once, because sqlx takes an
+    /// advisory lock.
     pub async fn migrate(&self) -> Result<()> {
         let mut connection = self.connect_to_migrate().await?;
-        // A replica that freezes here must not keep that lock. Old servers lack the first setting.
+        // These timeouts release the lock if this replica freezes. Postgres 13 has no
+        // `idle_session_timeout`, hence the lookup in `pg_settings`.
         sqlx::query!(
             "SELECT set_config(name, '10s', false) FROM pg_settings
                      WHERE name IN ('idle_session_timeout', 'idle_in_transaction_session_timeout')"
@@ -28,16 +30,16 @@ impl Store {
         Ok(connection.close().await?)
     }
 
-    /// Whether a daemon could start on it.
+    /// Checks that the database is reachable and writable, and that the role may create tables.
     pub async fn try_connection(&self) -> Result<()> {
         Ok(self.connect_to_migrate().await?.close().await?)
     }
 
-    /// Whether the pool gives a connection that can write.
+    /// Checks that the pool can provide a writable connection.
     pub async fn ping(&self) -> Result<()> {
         let diagnosis = async {
             sleep(DIAGNOSE_AFTER).await;
-            let _only_one = self.diagnosing.try_lock().ok()?;
+            let _guard = self.diagnosing.try_lock().ok()?;
             self.connect().await.err()
         };
         tokio::select! {
@@ -48,7 +50,7 @@ impl Store {
 
     async fn connect_to_migrate(&self) -> Result<PgConnection> {
         let mut connection = self.connect().await?;
-        if self.shares_its_session(&mut connection).await? {
+        if self.is_transaction_pooled(&mut connection).await? {
             return Err(StoreError::TransactionPooling);
         }
         let may_create = sqlx::query_scalar!(
@@ -61,14 +63,14 @@ impl Store {
         }
     }
 
-    /// A pooler in transaction mode gives an idle client's server process to the next client, or
-    /// gives that client another one.
-    async fn shares_its_session(&self, first: &mut PgConnection) -> Result<bool> {
-        let before = process_id(first).await?;
-        // There may be room for only one connection, which is enough to migrate.
-        let other = async { process_id(&mut self.connect().await.ok()?).await.ok() };
+    /// Detects a pooler in transaction mode: either two clients share a backend process, or one
+    /// client's backend process changes between queries.
+    async fn is_transaction_pooled(&self, first: &mut PgConnection) -> Result<bool> {
+        let before = backend_pid(first).await?;
+        // Ignore a failure to connect: the limit may be one connection, which is enough to migrate.
+        let other = async { backend_pid(&mut self.connect().await.ok()?).await.ok() };
         let other = timeout(pool::CONNECT_TIMEOUT, other).await.ok().flatten();
-        Ok(other == Some(before) || process_id(first).await? != before)
+        Ok(other == Some(before) || backend_pid(first).await? != before)
     }
 
     async fn connect(&self) -> Result<PgConnection> {
@@ -86,8 +88,8 @@ impl Store {
     }
 }
 
-/// Not as a prepared statement, which such a pooler may lose.
-async fn process_id(connection: &mut PgConnection) -> Result<i32> {
+/// Avoids a prepared statement, which a transaction pooler may lose.
+async fn backend_pid(connection: &mut PgConnection) -> Result<i32> {
     Ok(sqlx::raw_sql("SELECT pg_backend_pid()")
         .fetch_one(connection)
         .await?

@@ -1,5 +1,6 @@
 use sqlx::migrate::MigrateError;
 
+/// Why a database call failed.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error(
@@ -31,7 +32,7 @@ pub enum StoreError {
 }
 
 impl StoreError {
-    /// Whether there was no usable connection, so that the query itself was never at fault.
+    /// Whether the call failed for lack of a usable connection, and not because of its query.
     pub fn is_outage(&self) -> bool {
         matches!(
             self,
@@ -39,14 +40,14 @@ impl StoreError {
         )
     }
 
-    /// Whether waiting may help, as opposed to Postgres refusing us.
+    /// Whether a retry may succeed, unlike after an authentication or permission error.
     pub fn is_temporary(&self) -> bool {
         match self {
             Self::Database(sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut) => true,
             // The address may lead to the primary again once a failover is over.
             Self::ReadOnly => true,
-            // Class 57 is a server that is starting or stopping, 53 one that is out of room, and 40 a
-            // deadlock, as between a migration and a replica of the version before.
+            // SQLSTATE class 57 covers startup and shutdown, 53 insufficient resources, and 40
+            // deadlocks, such as between a migration and a replica of the previous version.
             Self::Database(sqlx::Error::Database(error)) => error.code().is_some_and(|code| {
                 ["57", "53", "40"]
                     .iter()

@@ -1,5 +1,5 @@
-//! The lists that an evaluation makes besides findings: what is ignored, forgiven or not compared.
-//! Their items have no ids of their own, so each is kept as JSON under a key that gives its order.
+//! An evaluation's results other than findings: what is ignored, equivalent or not compared. These
+//! items have no ids, so each is stored as JSON under a sort key.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,17 +9,18 @@ use serde::de::DeserializeOwned;
 use zonedrift_model::overview::Unchecked;
 use zonedrift_model::{Equivalence, Ignored, IgnoredBy, RecordKey, ZoneId, digest};
 
-use crate::{Lease, Page, Result, Store, json, understood, without_nul};
+use crate::{Lease, Page, Result, Store, decodable_rows, json, without_nul};
 
-/// Limits the copies that a statement needs.
+/// Limits the memory that one statement's parameters take.
 const FACTS_PER_STATEMENT: usize = 1000;
 
+/// Which list a row of the `facts` table belongs to.
 #[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Topic {
     Ignored,
     Equivalences,
-    /// One fact, which says what is not compared although that is no error.
+    /// A single row that lists what is not compared, such as unsupported resource types.
     Unchecked,
 }
 
@@ -31,7 +32,7 @@ struct Fact {
 }
 
 impl Fact {
-    /// `order` is cut short, since an index holds only short keys.
+    /// `order` is truncated, because Postgres limits the size of an index key.
     fn new(order: &str, category: &str, body: &impl Serialize) -> Result<Self> {
         let body = serde_json::to_string(body)?;
         Ok(Self {
@@ -112,7 +113,7 @@ impl Store {
         Ok(page.items.pop().unwrap_or_default())
     }
 
-    /// At least the ignored findings about these records.
+    /// The ignored findings about these records. It matches by prefix, so it may return others too.
     pub async fn ignored_in_zone(&self, zone: &ZoneId, keys: &[RecordKey]) -> Result<Vec<Ignored>> {
         // A fact's id holds only the start of a long title.
         let prefixes = Vec::from_iter(
@@ -127,10 +128,10 @@ impl Store {
             char::MAX.to_string()
         );
         let bodies = bodies.persistent(false).fetch_all(&self.pool).await?;
-        understood(bodies.iter().map(|body| json(body)))
+        decodable_rows(bodies.iter().map(|body| json(body)))
     }
 
-    /// By rule for equivalences, and by `ignored_by` for ignored findings.
+    /// Counts equivalences by rule, or ignored findings by `ignored_by`.
     pub async fn fact_counts(&self, topic: Topic) -> Result<BTreeMap<String, i64>> {
         let counts = sqlx::query!(
             r#"SELECT category, count(*) AS "count!" FROM facts WHERE topic = $1 GROUP BY category"#,
@@ -140,24 +141,36 @@ impl Store {
         Ok(counts.map(|row| (row.category, row.count)).collect())
     }
 
-    /// Makes a topic's facts exactly these, and rewrites only those that differ.
+    /// Replaces a topic's rows, writing only those that changed.
     async fn set_facts(&self, lease: &Lease, topic: Topic, facts: Vec<Fact>) -> Result<()> {
         fn column(facts: &[Fact], pick: fn(&Fact) -> &str) -> Vec<&str> {
             facts.iter().map(pick).collect()
         }
-        let (topic, mut transaction) = (<&str>::from(topic), self.fenced(lease).await?);
-        sqlx::query!(r#"DELETE FROM facts WHERE topic = $1 AND NOT EXISTS (
-                   SELECT FROM unnest($2::text[]) AS wanted (id) WHERE wanted.id COLLATE "C" = facts.id)"#, topic, column(&facts, |fact| &fact.id) as Vec<&str>)
-            .execute(&mut *transaction).await?;
+        let topic = <&str>::from(topic);
+        let mut transaction = self.fenced(lease).await?;
+        sqlx::query!(
+            r#"DELETE FROM facts WHERE topic = $1 AND NOT EXISTS (
+                   SELECT FROM unnest($2::text[]) AS wanted (id) WHERE wanted.id COLLATE "C" = facts.id)"#,
+            topic,
+            column(&facts, |fact| &fact.id) as Vec<&str>
+        )
+        .execute(&mut *transaction)
+        .await?;
         for facts in facts.chunks(FACTS_PER_STATEMENT) {
-            sqlx::query!(r#"INSERT INTO facts
+            sqlx::query!(
+                r#"INSERT INTO facts
                    SELECT DISTINCT ON (id) $1::text, id, category, body
                    FROM unnest($2::text[], $3::text[], $4::text[]) AS wanted (id, category, body)
                    WHERE (SELECT (category, body) = (wanted.category, wanted.body) FROM facts
                           WHERE topic = $1 AND id = wanted.id COLLATE "C") IS NOT TRUE
                    ON CONFLICT (topic, id) DO UPDATE SET category = excluded.category, body = excluded.body"#,
-                topic, column(facts, |fact| &fact.id) as Vec<&str>, column(facts, |fact| &fact.category) as Vec<&str>, column(facts, |fact| &fact.body) as Vec<&str>)
-                .execute(&mut *transaction).await?;
+                topic,
+                column(facts, |fact| &fact.id) as Vec<&str>,
+                column(facts, |fact| &fact.category) as Vec<&str>,
+                column(facts, |fact| &fact.body) as Vec<&str>
+            )
+            .execute(&mut *transaction)
+            .await?;
         }
         Ok(transaction.commit().await?)
     }
@@ -169,15 +182,23 @@ impl Store {
         after: Option<String>,
         limit: usize,
     ) -> Result<Page<T>> {
-        let found = sqlx::query!(r#"WITH matching AS NOT MATERIALIZED (
+        let found = sqlx::query!(
+            r#"WITH matching AS NOT MATERIALIZED (
                    SELECT id, body FROM facts WHERE topic = $1 AND ($2::text IS NULL OR category = $2)),
                page AS (SELECT * FROM matching WHERE id > $3 ORDER BY id LIMIT $4)
                SELECT (SELECT count(*) FROM matching) AS "total!", array(SELECT id FROM page ORDER BY id) AS "ids!",
-                      array(SELECT body FROM page ORDER BY id) AS "bodies!""#, <&str>::from(topic), category, after.unwrap_or_default(), limit as i64 + 1)
-            .fetch_one(&self.pool).await?;
+                      array(SELECT body FROM page ORDER BY id) AS "bodies!""#,
+            <&str>::from(topic),
+            category,
+            after.unwrap_or_default(),
+            limit as i64 + 1
+        )
+        .fetch_one(&self.pool)
+        .await?;
         let facts = found.ids.into_iter().zip(found.bodies).collect();
-        let page = Page::cut(facts, limit, found.total, |(id, _)| id.clone());
-        // One that another version wrote is replaced by the next evaluation.
+        let page = Page::from_lookahead(facts, limit, found.total, |(id, _)| id.clone());
+        // Skip rows that another version wrote in a different format. The next evaluation replaces
+        // them.
         Ok(page.filter_map(|(_, body)| json(&body).ok()))
     }
 }

@@ -10,19 +10,19 @@ use utoipa::ToSchema;
 use zonedrift_model::{Attribution, Finding, Kind, Provider, Resolution, Severity, Status};
 
 use crate::attributions::OF_FINDING;
-use crate::{Page, Result, Store, if_understood, time};
+use crate::{Page, Result, Store, if_decodable, time};
 
-/// A finding must pass every filter that is set, by any one of its values.
+/// A finding must match every filter that is set. A list matches if any of its values does.
 #[derive(Clone, Debug, Default)]
 pub struct FindingFilter {
     pub id: Vec<String>,
-    /// As [`Finding::title`] spells them.
+    /// Titles, as returned by [`Finding::title`].
     pub title: Vec<String>,
     pub status: Vec<Status>,
     pub kind: Vec<Kind>,
     pub severity: Vec<Severity>,
     pub provider: Vec<Provider>,
-    /// Ids or names.
+    /// Zone ids or names.
     pub zone: Vec<String>,
     pub state: Vec<String>,
     pub text: Option<String>,
@@ -46,7 +46,7 @@ pub enum Sort {
     Name,
 }
 
-/// The last finding of the page before, by everything that a list can be sorted by.
+/// A page cursor: the sort keys of the last finding on the previous page.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Position {
     sort: Sort,
@@ -56,20 +56,21 @@ pub struct Position {
 }
 
 impl Position {
+    /// Returns `None` if the cursor is malformed, or was made for another sort order.
     pub fn parse(text: &str, sort: Sort) -> Option<Self> {
         serde_json::from_str(text)
             .ok()
-            .filter(|own: &Self| own.sort == sort && !own.title.contains('\0'))
+            .filter(|position: &Self| position.sort == sort && !position.title.contains('\0'))
     }
 }
 
-/// This is public JSON.
+/// A finding with its status, timestamps and acknowledgement.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct StoredFinding {
     #[serde(flatten)]
     pub finding: Finding,
     pub status: Status,
-    /// A source that it rests on cannot be read, so it stands as it last was.
+    /// A source that it depends on cannot be read, so this is its last known status.
     pub stale: bool,
     /// It has come back soon after being resolved, so it must stay clear for longer to resolve again.
     pub flapping: bool,
@@ -84,6 +85,7 @@ pub struct StoredFinding {
     pub attribution: Option<Attribution>,
 }
 
+/// The severity as stored in the `rank` column, which sorts the worst first.
 pub(crate) fn rank(severity: Severity) -> i16 {
     match severity {
         Severity::Critical => 0,
@@ -92,7 +94,8 @@ pub(crate) fn rank(severity: Severity) -> i16 {
     }
 }
 
-/// An index refuses a row of over 2,704 bytes, and an address has no limit.
+/// Truncates a title: Postgres limits an index row to 2,704 bytes, and a resource address can be
+/// any length.
 pub(crate) fn indexed_title(title: &str) -> String {
     title
         .chars()
@@ -114,7 +117,8 @@ impl Store {
             .pop())
     }
 
-    /// One statement, so that the page and its total are of the same moment.
+    /// Lists findings. A single statement returns the page and the total, so the two are
+    /// consistent.
     pub async fn findings(
         &self,
         filter: &FindingFilter,
@@ -123,14 +127,15 @@ impl Store {
         limit: usize,
     ) -> Result<Page<StoredFinding>> {
         let mut sql = page_query(filter, sort, after, limit);
-        // A plan made once for all values would ignore how few of the findings most filters pass.
+        // Do not cache the statement: a generic query plan would ignore how selective most filters
+        // are.
         let mut rows = sql.build().persistent(false).fetch_all(&self.pool).await?;
         let total = rows.first().map_or(Ok(0), |row| row.try_get("total"))?;
         rows.retain(|row| matches!(row.try_get::<Option<i64>, _>("seq"), Ok(Some(_))));
         let items = rows
             .iter()
-            .map(|row| Ok((if_understood(stored(row))?, position(row, sort)?)));
-        let page = Page::cut(
+            .map(|row| Ok((if_decodable(stored(row))?, position(row, sort)?)));
+        let page = Page::from_lookahead(
             items.collect::<Result<_>>()?,
             limit,
             total,
@@ -140,9 +145,10 @@ impl Store {
     }
 }
 
-/// The filters and the order shape this query, so it is the one that the compiler cannot check.
+/// This query is built from the filters and the sort order, so sqlx cannot check it at compile
+/// time.
 ///
-/// Every row holds the total. With an empty page there is one row, which holds nothing else.
+/// Every row includes the total. An empty page returns one row with only the total.
 fn page_query(
     filter: &FindingFilter,
     sort: Sort,
@@ -158,11 +164,12 @@ fn page_query(
     let mut sql = QueryBuilder::new(format!(
         "WITH matching AS NOT MATERIALIZED (SELECT {key} FROM findings"
     ));
-    filter.restrict(&mut sql);
+    filter.push_where_clause(&mut sql);
     sql.push("), counted AS (");
-    if filter.is_tallied() {
-        filter
-            .restrict(sql.push("SELECT coalesce(sum(findings), 0)::bigint AS total FROM tallies"));
+    if filter.can_count_from_tallies() {
+        filter.push_where_clause(
+            sql.push("SELECT coalesce(sum(findings), 0)::bigint AS total FROM tallies"),
+        );
     } else {
         sql.push("SELECT count(*) AS total FROM matching");
     }
@@ -196,15 +203,15 @@ fn page_query(
 }
 
 impl FindingFilter {
-    /// Whether it looks only at the columns that `tallies` has too.
-    fn is_tallied(&self) -> bool {
+    /// Whether the filter uses only columns of `tallies`, so that the total can be read from there.
+    fn can_count_from_tallies(&self) -> bool {
         matches!(self, Self {
             id, title, text: None, since: None, until: None, acknowledged: None, silenced: None,
             status: _, kind: _, severity: _, provider: _, zone: _, state: _,
         } if id.is_empty() && title.is_empty())
     }
 
-    fn restrict(&self, sql: &mut QueryBuilder<Postgres>) {
+    fn push_where_clause(&self, sql: &mut QueryBuilder<Postgres>) {
         fn names<T: Copy + Into<&'static str>>(values: &[T]) -> Vec<String> {
             values
                 .iter()
@@ -226,7 +233,7 @@ impl FindingFilter {
             ("provider", names(&self.provider)),
             ("state", self.state.clone()),
         ] {
-            // Only a single value lets an index give the order too.
+            // With `=` an index can also provide the sort order, which it cannot with `ANY`.
             match &values[..] {
                 [] => continue,
                 [value] => sql

@@ -8,9 +8,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use zonedrift_model::{Finding, Kind, Resolution, Severity, Status};
 
-use crate::{Page, Result, Store, if_understood, json, optional_enum, understood};
+use crate::{Page, Result, Store, decodable_rows, if_decodable, json, optional_enum};
 
-/// This is public JSON.
+/// An event in a finding's history.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct StoredEvent {
     /// Later events have higher ids.
@@ -23,19 +23,21 @@ pub struct StoredEvent {
     /// Who did it, where it was not zonedrift itself.
     pub actor: Option<String>,
     pub note: Option<String>,
-    /// As it was then.
+    /// The finding as it was at the time of the event.
     pub finding: Finding,
 }
 
+/// Selects a page of events, of one finding or of all.
 #[derive(Default)]
 pub struct EventQuery<'a> {
     pub finding: Option<&'a str>,
     pub newest_first: bool,
     /// The id of the last event of the page before.
-    pub past: Option<i64>,
+    pub cursor: Option<i64>,
     pub limit: usize,
 }
 
+/// The number of findings with one status, severity and kind.
 pub struct Count {
     pub status: Status,
     pub severity: Severity,
@@ -43,7 +45,7 @@ pub struct Count {
     pub findings: i64,
 }
 
-/// The open findings at the end of an hour. This is public JSON.
+/// The number of open findings at the end of an hour.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct HourlyCount {
     /// When the hour began.
@@ -57,13 +59,15 @@ pub struct HourlyCount {
 
 impl Store {
     pub async fn events(&self, query: &EventQuery<'_>) -> Result<Vec<StoredEvent>> {
-        understood(self.event_rows(query).await?.into_iter().map(event))
+        decodable_rows(self.event_rows(query).await?.into_iter().map(event))
     }
 
     /// Each case has a statement of its own, so that its plan can use the right index.
     async fn event_rows(&self, query: &EventQuery<'_>) -> Result<Vec<EventRow>> {
-        let (before, after) = (query.past.unwrap_or(i64::MAX), query.past.unwrap_or(0));
-        let (pool, limit) = (&self.pool, query.limit as i64);
+        let before = query.cursor.unwrap_or(i64::MAX);
+        let after = query.cursor.unwrap_or(0);
+        let pool = &self.pool;
+        let limit = query.limit as i64;
         let rows = match (query.finding, query.newest_first) {
             (None, true) => sqlx::query_as!(
                 EventRow,
@@ -121,13 +125,13 @@ impl Store {
         let total = total.persistent(false).fetch_one(&self.pool).await?;
         let events = rows
             .into_iter()
-            .map(|row| Ok((row.id, if_understood(event(row))?)));
+            .map(|row| Ok((row.id, if_decodable(event(row))?)));
         let events = events.collect::<Result<_>>()?;
-        let page = Page::cut(events, query.limit, total, |(id, _)| id.to_string());
+        let page = Page::from_lookahead(events, query.limit, total, |(id, _)| id.to_string());
         Ok(page.filter_map(|(_, event)| event))
     }
 
-    /// Zero when there is none.
+    /// Returns zero if there are no events.
     pub async fn last_event_id(&self) -> Result<i64> {
         Ok(
             sqlx::query_scalar!(r#"SELECT coalesce(max(id), 0) AS "id!" FROM events"#)
@@ -136,14 +140,16 @@ impl Store {
         )
     }
 
-    /// Of the pending and open findings.
+    /// Counts the pending and open findings.
     pub async fn counts(&self) -> Result<Vec<Count>> {
-        let rows = sqlx::query!(r#"SELECT status, (ARRAY['critical', 'warning', 'info'])[rank + 1] AS "severity!", kind, sum(findings)::bigint AS "findings!"
+        let rows = sqlx::query!(
+            r#"SELECT status, (ARRAY['critical', 'warning', 'info'])[rank + 1] AS "severity!", kind, sum(findings)::bigint AS "findings!"
              FROM tallies
-             WHERE status IN ('open', 'pending') GROUP BY status, rank, kind"#)
+             WHERE status IN ('open', 'pending') GROUP BY status, rank, kind"#
+        )
         .fetch_all(&self.pool)
         .await?;
-        understood(rows.into_iter().map(|row| {
+        decodable_rows(rows.into_iter().map(|row| {
             Ok(Count {
                 status: row.status.parse()?,
                 severity: row.severity.parse()?,
@@ -168,10 +174,13 @@ impl Store {
         Ok(counts.map(|row| (row.zone, row.findings)).collect())
     }
 
-    /// An hour in which nobody was watching is left out.
+    /// Hours in which no evaluation ran are omitted.
     pub async fn hourly_counts(&self, since: Timestamp) -> Result<Vec<HourlyCount>> {
-        let rows = sqlx::query!(r#"SELECT hour, critical, warning, info, complete AND NOT had_failure AS "complete!" FROM hourly_counts
-             WHERE hour + interval '1h' > $1 ORDER BY hour"#, since.to_sqlx())
+        let rows = sqlx::query!(
+            r#"SELECT hour, critical, warning, info, complete AND NOT had_failure AS "complete!" FROM hourly_counts
+             WHERE hour + interval '1h' > $1 ORDER BY hour"#,
+            since.to_sqlx()
+        )
         .fetch_all(&self.pool)
         .await?;
         let counts = rows.into_iter().map(|row| HourlyCount {

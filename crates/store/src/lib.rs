@@ -31,7 +31,7 @@ use std::str::FromStr;
 use std::sync::{Arc, Once};
 
 pub use actions::Action;
-pub use attributions::Inquiry;
+pub use attributions::AttributionLookup;
 pub use certificates::CertificatePosition;
 pub use error::StoreError;
 pub use evaluations::{Coverage, DatabaseStatus, EvaluationResult};
@@ -43,12 +43,12 @@ use jiff::Timestamp;
 pub use leases::Lease;
 pub use outbox::DestinationHealth;
 pub use page::Page;
-pub use reads::{Previous, Schedule, Turn};
-pub use repairs::{Conclusion, OpenRepair};
+pub use reads::{PreviousRead, Schedule, StartedRead};
+pub use repairs::{OpenRepair, RepairResult};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 pub use snapshot_cache::SnapshotCache;
-pub use sources::{SourceHealth, SourceStatus, Stored};
+pub use sources::{SourceHealth, SourceStatus, StoredSnapshot};
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, PgPool, Postgres, Transaction};
 use tokio::sync::Mutex;
@@ -57,15 +57,16 @@ pub use zones::ZonePosition;
 
 type Result<T> = std::result::Result<T, StoreError>;
 
+/// A connection pool, with a method for each query. Clones share the pool.
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
-    /// Held while a connection is opened only to see why the pool has none.
+    /// Ensures that only one diagnostic connection is opened at a time.
     diagnosing: Arc<Mutex<()>>,
 }
 
 impl Store {
-    /// Connects only when first used.
+    /// Parses a Postgres URL. No connection is made until the first query.
     pub fn at(url: &str) -> Result<Self> {
         let is_postgres = url.starts_with("postgres://") || url.starts_with("postgresql://");
         let options = url
@@ -88,12 +89,14 @@ impl Store {
         }
     }
 
-    /// With connections of its own, so that a flood of requests cannot keep a lease from being renewed.
-    pub fn separate(&self) -> Self {
+    /// Returns a store with its own pool, so that a flood of API requests cannot block lease
+    /// renewals.
+    pub fn with_separate_pool(&self) -> Self {
         Self::with(self.pool.connect_options().as_ref().clone())
     }
 
-    /// A process that freezes in mid-transaction would otherwise keep its locks for ever.
+    /// Sets an idle timeout, so that a process that freezes in a transaction does not hold its
+    /// locks forever.
     async fn begin(&self) -> Result<Transaction<'static, Postgres>> {
         let begin = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
         Ok(self.pool.begin_with(begin).await?)
@@ -117,9 +120,9 @@ fn optional_enum<T: FromStr<Err = strum::ParseError>>(column: Option<String>) ->
     Ok(column.map(|name| name.parse()).transpose()?)
 }
 
-/// `None` for a row that this version does not understand. During a rolling upgrade a newer replica
-/// may have written it, with a kind of finding or of source that is new.
-fn if_understood<T>(row: Result<T>) -> Result<Option<T>> {
+/// Returns `None` for a row that this version cannot decode. During a rolling upgrade, a newer
+/// replica may have written a new kind of finding or source.
+fn if_decodable<T>(row: Result<T>) -> Result<Option<T>> {
     match row {
         Ok(value) => Ok(Some(value)),
         Err(
@@ -127,28 +130,26 @@ fn if_understood<T>(row: Result<T>) -> Result<Option<T>> {
             | StoreError::Database(sqlx::Error::ColumnDecode { .. })),
         ) => {
             static WARNED: Once = Once::new();
-            WARNED.call_once(
-                || warn!(%error, "rows that this version does not understand are passed over"),
-            );
+            WARNED.call_once(|| warn!(%error, "skipping rows that this version cannot decode"));
             Ok(None)
         }
         Err(error) => Err(error),
     }
 }
 
-/// The rows that [`if_understood`] keeps.
-fn understood<T>(rows: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+/// Collects the rows, skipping those that this version cannot decode.
+fn decodable_rows<T>(rows: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
     rows.into_iter()
-        .filter_map(|row| if_understood(row).transpose())
+        .filter_map(|row| if_decodable(row).transpose())
         .collect()
 }
 
-/// Postgres takes no NUL in text.
+/// Postgres rejects NUL in `text`.
 fn without_nul(text: &str) -> String {
     text.replace('\0', "")
 }
 
-/// Nor does it take one in `jsonb`.
+/// Postgres rejects NUL in `jsonb` strings too.
 fn without_nul_in(document: Value) -> Value {
     match document {
         Value::String(text) => without_nul(&text).into(),
@@ -161,7 +162,8 @@ fn without_nul_in(document: Value) -> Value {
     }
 }
 
-/// Until the transaction ends, nobody else adds an event, so their ids become visible in order.
+/// Blocks other writers of events until the transaction ends, so that event ids become visible in
+/// order.
 async fn lock_events(transaction: &mut Transaction<'_, Postgres>) -> Result<()> {
     sqlx::query!("SELECT FROM pg_advisory_xact_lock('events'::regclass::integer, 0)")
         .execute(&mut **transaction)

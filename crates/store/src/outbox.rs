@@ -1,4 +1,4 @@
-//! Alerts on their way out, and how each destination is doing.
+//! The outbox of undelivered alerts, and each destination's delivery status.
 
 use std::time::Duration;
 
@@ -9,21 +9,21 @@ use sqlx::{Postgres, Transaction};
 use utoipa::ToSchema;
 use zonedrift_model::{Alert, Batch, Finding};
 
-use crate::{Lease, Page, Result, Store, if_understood, json, time};
+use crate::{Lease, Page, Result, Store, if_decodable, json, time};
 
-/// This is public JSON.
+/// The delivery status of an alert destination.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct DestinationHealth {
     pub name: String,
     pub healthy: bool,
     pub last_success: Option<Timestamp>,
     pub error: Option<String>,
-    /// It refuses every message, and will until somebody mends it.
+    /// The destination refuses all messages until its URL or credentials are fixed.
     pub revoked: bool,
     /// Alerts that have yet to be delivered.
     pub waiting: i64,
     pub oldest_waiting: Option<Timestamp>,
-    /// Alerts of messages that it rejected for good.
+    /// Alerts that the destination rejected permanently. They are not retried.
     pub parked: i64,
 }
 
@@ -35,21 +35,29 @@ pub(crate) async fn add(
     let documents = alerts.iter().map(|(_, alert)| serde_json::to_string(alert));
     let documents = documents.collect::<serde_json::Result<Vec<_>>>()?;
     let destinations = Vec::from_iter(alerts.iter().map(|(destination, _)| *destination));
-    sqlx::query!("INSERT INTO outbox (destination, alert, created_at)
-         SELECT destination, alert::json, $3 FROM unnest($1::text[], $2::text[]) AS _ (destination, alert)", &destinations as &[&str], &documents, now.to_sqlx())
+    sqlx::query!(
+        "INSERT INTO outbox (destination, alert, created_at)
+         SELECT destination, alert::json, $3 FROM unnest($1::text[], $2::text[]) AS _ (destination, alert)",
+        &destinations as &[&str],
+        &documents,
+        now.to_sqlx()
+    )
     .execute(&mut **transaction)
     .await?;
     Ok(())
 }
 
 impl Store {
-    /// The oldest message that has been made and not delivered, if there is one. An alert that this
-    /// version does not understand is an error, which hands the job to a replica that may.
+    /// The oldest undelivered batch, if any. An alert that cannot be decoded is an error, so that
+    /// the lease is released and a newer replica can take over.
     async fn unsent_batch(&self, destination: &str) -> Result<Option<Batch>> {
-        let rows = sqlx::query!(r#"SELECT batch AS "batch!", created_at, alert::text AS "alert!" FROM outbox
+        let rows = sqlx::query!(
+            r#"SELECT batch AS "batch!", created_at, alert::text AS "alert!" FROM outbox
              WHERE destination = $1
                AND batch = (SELECT batch FROM outbox WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1)
-             ORDER BY id"#, destination)
+             ORDER BY id"#,
+            destination
+        )
         .fetch_all(&self.pool)
         .await?;
         let Some(id) = rows.first().map(|row| row.batch.clone()) else {
@@ -62,8 +70,9 @@ impl Store {
         Ok(Some(Batch { id, alerts }))
     }
 
-    /// The oldest undelivered message, or else a new one of up to `limit` alerts. None is made until
-    /// the oldest alert has waited `group_wait`, so that those close behind it can join it.
+    /// The oldest undelivered batch, or else a new one of up to `limit` alerts. A new batch is made
+    /// only once the oldest alert has waited `group_wait`, so that alerts close in time are sent
+    /// together.
     pub async fn next_batch(
         &self,
         lease: &Lease,
@@ -71,10 +80,14 @@ impl Store {
         group_wait: Duration,
         limit: usize,
     ) -> Result<Option<Batch>> {
-        let oldest = sqlx::query!(r#"SELECT batch IS NOT NULL AS "is_batched!",
+        let oldest = sqlx::query!(
+            r#"SELECT batch IS NOT NULL AS "is_batched!",
                     created_at NOT BETWEEN now() - make_interval(secs => $2) AND clock_timestamp() AS "has_waited!"
              FROM outbox
-             WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1"#, destination, group_wait.as_secs_f64())
+             WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1"#,
+            destination,
+            group_wait.as_secs_f64()
+        )
         .fetch_optional(&self.pool)
         .await?;
         let Some(oldest) = oldest else {
@@ -85,8 +98,12 @@ impl Store {
                 return Ok(None);
             }
             let mut transaction = self.fenced(lease).await?;
-            sqlx::query!("UPDATE outbox SET batch = (SELECT 'msg_' || replace(gen_random_uuid()::text, '-', ''))
-                 WHERE id IN (SELECT id FROM outbox WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT $2)", destination, limit as i64)
+            sqlx::query!(
+                "UPDATE outbox SET batch = (SELECT 'msg_' || replace(gen_random_uuid()::text, '-', ''))
+                 WHERE id IN (SELECT id FROM outbox WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT $2)",
+                destination,
+                limit as i64
+            )
             .execute(&mut *transaction)
             .await?;
             transaction.commit().await?;
@@ -94,28 +111,35 @@ impl Store {
         self.unsent_batch(destination).await
     }
 
-    /// How long a new holder of the lease must wait: as the destination asked, or `in_doubt` if its
-    /// predecessor may still be sending a message, or waiting to record that it has.
+    /// How long a new lease holder must wait before sending: the rest of the destination's
+    /// `Retry-After`, or `send_timeout` if the previous holder may still have a message in flight.
     pub async fn wait_on_takeover(
         &self,
         destination: &str,
-        in_doubt: Duration,
+        send_timeout: Duration,
     ) -> Result<Duration> {
-        // The wait is noted, so that it does not begin again with each further takeover.
-        sqlx::query!("INSERT INTO destinations (name, retry_at, retry_set_at)
+        // Store the deadline, so that further takeovers do not restart the wait.
+        sqlx::query!(
+            "INSERT INTO destinations (name, retry_at, retry_set_at)
              SELECT $1, now() + make_interval(secs => $2), now()
              WHERE EXISTS (SELECT FROM outbox WHERE destination = $1 AND parked IS NULL AND batch IS NOT NULL)
              ON CONFLICT (name) DO UPDATE SET retry_at = excluded.retry_at, retry_set_at = now()
-             WHERE destinations.retry_at IS NULL", destination, in_doubt.as_secs_f64())
+             WHERE destinations.retry_at IS NULL",
+            destination,
+            send_timeout.as_secs_f64()
+        )
         .execute(&self.pool)
         .await?;
-        let seconds: Option<Option<f64>> = sqlx::query_scalar!("SELECT extract(epoch FROM retry_at - greatest(now(), retry_set_at))::float8 FROM destinations WHERE name = $1", destination)
+        let seconds: Option<Option<f64>> = sqlx::query_scalar!(
+            "SELECT extract(epoch FROM retry_at - greatest(now(), retry_set_at))::float8 FROM destinations WHERE name = $1",
+            destination
+        )
         .fetch_optional(&self.pool)
         .await?;
         Ok(Duration::try_from_secs_f64(seconds.flatten().unwrap_or_default()).unwrap_or_default())
     }
 
-    /// A replica that has lost the lease since it fetched its message finds out here.
+    /// Checks the lease just before a message is sent, and clears the retry time.
     pub async fn begin_attempt(&self, lease: &Lease, destination: &str) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         sqlx::query!(
@@ -127,8 +151,9 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Not fenced: the message has gone whoever holds the lease now, and saying so saves a repeat.
-    pub async fn delivered(&self, destination: &str, batch: Option<&str>) -> Result<()> {
+    /// Removes a delivered batch. The lease is not checked: the message was sent in any case, and
+    /// recording that avoids a duplicate.
+    pub async fn record_delivery(&self, destination: &str, batch: Option<&str>) -> Result<()> {
         sqlx::query!(
             "WITH sent AS (DELETE FROM outbox WHERE destination = $1 AND batch = $2)
              INSERT INTO destinations VALUES ($1, now())
@@ -141,18 +166,22 @@ impl Store {
         Ok(())
     }
 
-    /// Makes two messages of one, each with an id of its own.
-    pub async fn halve(&self, destination: &str, batch: &str) -> Result<()> {
-        sqlx::query!("UPDATE outbox SET batch = batch || half
+    /// Splits a batch in half, and gives each half its own id.
+    pub async fn split_batch(&self, destination: &str, batch: &str) -> Result<()> {
+        sqlx::query!(
+            "UPDATE outbox SET batch = batch || half
              FROM (SELECT id, ntile(2) OVER (ORDER BY id) AS half FROM outbox WHERE destination = $1 AND batch = $2) AS halves
-             WHERE outbox.id = halves.id AND batch = $2", destination, batch)
+             WHERE outbox.id = halves.id AND batch = $2",
+            destination,
+            batch
+        )
         .execute(&self.pool)
         .await?;
         Ok(())
     }
 
-    /// With a `parked` batch, that message is given up.
-    pub async fn undelivered(
+    /// Records a failed attempt. The `parked` batch, if any, is never retried.
+    pub async fn record_failed_delivery(
         &self,
         destination: &str,
         cause: &str,
@@ -160,27 +189,39 @@ impl Store {
         retry_after: Duration,
         parked: Option<&str>,
     ) -> Result<()> {
-        sqlx::query!("WITH parked AS (UPDATE outbox SET parked = $2 WHERE destination = $1 AND batch = $4)
+        sqlx::query!(
+            "WITH parked AS (UPDATE outbox SET parked = $2 WHERE destination = $1 AND batch = $4)
              INSERT INTO destinations VALUES ($1, NULL, $2, $3, now() + make_interval(secs => $5), now())
-             ON CONFLICT (name) DO UPDATE SET error = $2, revoked = $3, retry_at = excluded.retry_at, retry_set_at = now()", destination, cause, revoked, parked, retry_after.as_secs_f64())
+             ON CONFLICT (name) DO UPDATE SET error = $2, revoked = $3, retry_at = excluded.retry_at, retry_set_at = now()",
+            destination,
+            cause,
+            revoked,
+            parked,
+            retry_after.as_secs_f64()
+        )
         .execute(&self.pool)
         .await?;
         Ok(())
     }
 
-    /// A page of the open findings that a destination has been told of and that no silence covers,
-    /// each with its confirmed severity and the time at which it opened. `after` is the
-    /// [`Page::next`] of the page before. The total is not counted.
+    /// A page of the open, unsilenced findings that were sent to a destination, each with its
+    /// confirmed severity and the time it opened. `after` is the previous [`Page::next`]. The total
+    /// is not counted.
     pub async fn announced_to(
         &self,
         destination: &str,
         after: &str,
         limit: usize,
     ) -> Result<Page<(Timestamp, Finding)>> {
-        let rows = sqlx::query!(r#"SELECT coalesce((SELECT max(at) FROM events WHERE finding_id = findings.id AND event = 'opened'), first_seen)
+        let rows = sqlx::query!(
+            r#"SELECT coalesce((SELECT max(at) FROM events WHERE finding_id = findings.id AND event = 'opened'), first_seen)
                     AS "opened!", id, body::text AS "body!", confirmed AS "confirmed!"
              FROM findings JOIN finding_documents USING (id)
-             WHERE status = 'open' AND announced ? $1 AND silenced_until IS NULL AND id > $2 ORDER BY id LIMIT $3"#, destination, after, limit as i64 + 1)
+             WHERE status = 'open' AND announced ? $1 AND silenced_until IS NULL AND id > $2 ORDER BY id LIMIT $3"#,
+            destination,
+            after,
+            limit as i64 + 1
+        )
         .fetch_all(&self.pool)
         .await?;
         let confirmed = |body: &str, severity: &str| {
@@ -190,29 +231,30 @@ impl Store {
             })
         };
         let items = rows.into_iter().map(|row| {
-            let finding = if_understood(confirmed(&row.body, &row.confirmed))?;
+            let finding = if_decodable(confirmed(&row.body, &row.confirmed))?;
             Ok((
                 row.id,
                 finding.map(|finding| (row.opened.to_jiff(), finding)),
             ))
         });
         let items: Vec<(String, _)> = items.collect::<Result<_>>()?;
-        Ok(Page::cut(items, limit, 0, |(id, _)| id.clone()).filter_map(|(_, finding)| finding))
+        Ok(Page::from_lookahead(items, limit, 0, |(id, _)| id.clone())
+            .filter_map(|(_, finding)| finding))
     }
 
     /// The destinations whose last attempt failed, and that have alerts waiting or have rejected one
-    /// within `lately`. Each comes with its error.
+    /// within `rejected_within`. Each comes with its error.
     pub async fn failing_destinations(
         &self,
         names: &[&str],
-        lately: Duration,
+        rejected_within: Duration,
     ) -> Result<Vec<(String, String)>> {
         let failing = sqlx::query!(
             r#"SELECT name, error AS "error!" FROM destinations WHERE name = ANY($1) AND error IS NOT NULL AND EXISTS (
                  SELECT FROM outbox WHERE destination = name
                  AND (parked IS NULL OR created_at > now() - make_interval(secs => $2)))"#,
             names as &[&str],
-            lately.as_secs_f64()
+            rejected_within.as_secs_f64()
         );
         let failing = failing.fetch_all(&self.pool).await?.into_iter();
         Ok(failing.map(|row| (row.name, row.error)).collect())

@@ -1,5 +1,6 @@
-use crate::{Result, understood};
+use crate::{Result, decodable_rows};
 
+/// One page of a list, with the total over all pages.
 pub struct Page<T> {
     pub items: Vec<T>,
     pub total: i64,
@@ -8,8 +9,9 @@ pub struct Page<T> {
 }
 
 impl<T> Page<T> {
-    /// From a query for one item more than `limit`, which tells whether there is another page.
-    pub fn cut(
+    /// Builds a page from a query for `limit + 1` items. The extra item shows whether there is a
+    /// next page.
+    pub fn from_lookahead(
         mut items: Vec<T>,
         limit: usize,
         total: i64,
@@ -24,10 +26,10 @@ impl<T> Page<T> {
         }
     }
 
-    /// Converts each row, and leaves out those that only a newer version understands.
-    pub(crate) fn understood<U>(self, convert: impl FnMut(T) -> Result<U>) -> Result<Page<U>> {
+    /// Decodes each row, skipping those that this version cannot decode.
+    pub(crate) fn decode<U>(self, convert: impl FnMut(T) -> Result<U>) -> Result<Page<U>> {
         Ok(Page {
-            items: understood(self.items.into_iter().map(convert))?,
+            items: decodable_rows(self.items.into_iter().map(convert))?,
             total: self.total,
             next: self.next,
         })

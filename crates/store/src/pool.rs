@@ -1,4 +1,4 @@
-//! Connections that outlast neither a dead network path, a failover nor a frozen process.
+//! The connection pool, with checks that discard connections after a network failure or a failover.
 
 use std::io;
 use std::time::Duration;
@@ -11,19 +11,20 @@ pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const PING_TIMEOUT: Duration = Duration::from_secs(2);
 const CONNECTIONS: u32 = 8;
 
-/// sqlx pings without a time limit, so after a failover each connection that went silent would
-/// keep its place in the pool for good.
+/// Uses its own health checks, because sqlx's ping has no timeout: after a failover, dead
+/// connections would stay in the pool forever.
 pub fn lazy(options: PgConnectOptions) -> PgPool {
     PgPoolOptions::new()
         .max_connections(CONNECTIONS)
         .acquire_timeout(CONNECT_TIMEOUT)
         .test_before_acquire(false)
         .after_connect(|connection, _| Box::pin(prepare(connection)))
-        .before_acquire(|connection, _| Box::pin(takes_writes(connection)))
+        .before_acquire(|connection, _| Box::pin(check_writable(connection)))
         .after_release(|connection, _| {
-            // Or each would keep buffers the size of the largest snapshot that it ever carried.
+            // Otherwise each connection keeps buffers as large as the largest snapshot that it has
+            // transferred.
             connection.shrink_buffers();
-            Box::pin(answers(connection))
+            Box::pin(check_alive(connection))
         })
         .connect_lazy_with(options)
 }
@@ -33,15 +34,17 @@ pub async fn is_read_only(connection: &mut PgConnection) -> sqlx::Result<bool> {
     setting.fetch_one(connection).await?.try_get(0)
 }
 
-/// Postgres does not notice that the client of a long statement has left, so they would pile up.
+/// Sets timeouts, because Postgres keeps running a statement after its client has gone, and these
+/// would pile up.
 async fn prepare(connection: &mut PgConnection) -> sqlx::Result<()> {
-    takes_writes(connection).await?;
+    check_writable(connection).await?;
     let limits = sqlx::raw_sql("SET lock_timeout = '15s'; SET statement_timeout = '60s'");
     limits.execute(connection).await.map(drop)
 }
 
-/// After a failover, an address can lead to a standby for a while. A new connection may do better.
-async fn takes_writes(connection: &mut PgConnection) -> sqlx::Result<bool> {
+/// Rejects a connection to a standby. After a failover the address can point to one for a while,
+/// and a new connection may reach the primary.
+async fn check_writable(connection: &mut PgConnection) -> sqlx::Result<bool> {
     if timeout(PING_TIMEOUT, is_read_only(connection))
         .await
         .map_err(io::Error::from)??
@@ -51,8 +54,9 @@ async fn takes_writes(connection: &mut PgConnection) -> sqlx::Result<bool> {
     Ok(true)
 }
 
-/// Only an error makes the pool drop a connection without a goodbye, which could hang as well.
-async fn answers(connection: &mut PgConnection) -> sqlx::Result<bool> {
+/// Fails with an error and not `Ok(false)`, which would make the pool close the connection
+/// gracefully and could hang as well.
+async fn check_alive(connection: &mut PgConnection) -> sqlx::Result<bool> {
     timeout(PING_TIMEOUT, connection.ping())
         .await
         .map_err(io::Error::from)??;

@@ -1,4 +1,4 @@
-//! The collectors' side: whose turn it is, and how each read went.
+//! The collectors' queries: which sources are due, and the result of each read.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -10,16 +10,19 @@ use zonedrift_model::{
     Memo, Outcome, ReadResult, Snapshot, SourceId, SourceKind, State, StateAnomaly, Target, digest,
 };
 
-use crate::{Lease, Result, Store, if_understood, json, without_nul};
+use crate::{Lease, Result, Store, if_decodable, json, without_nul};
 
-/// A snapshot is out of date once this many reads, and this long besides, have failed to replace it.
+/// A snapshot is stale after this many polling periods, plus [`STALENESS_GRACE`], without a
+/// successful read.
 const PERIODS_UNTIL_STALE: f64 = 3.0;
 const STALENESS_GRACE: Duration = Duration::from_secs(15);
-/// How many of a lane's sources are read at a time, by all replicas together. Slow reads count
-/// only toward the second figure, so that a few huge or hung sources do not block their lane.
+/// Limits on concurrent reads in a lane (a group of sources, such as one account's), across all
+/// replicas. Slow reads count only toward [`READS_PER_LANE`], so that a few huge or hung sources do
+/// not block the lane.
 const QUICK_READS_PER_LANE: i64 = 4;
 const READS_PER_LANE: i64 = 16;
 
+/// The settings that decide when a source is due.
 #[derive(Clone, Copy)]
 pub struct Schedule {
     pub interval: Duration,
@@ -33,29 +36,29 @@ pub struct Schedule {
     pub lease_term: Duration,
 }
 
-/// A source whose turn has come.
-pub struct Turn {
+/// A read that has begun. Pass it to [`Store::finish_read`] with its outcome.
+pub struct StartedRead {
     pub target: Target,
     pub memo: Memo,
     /// Database time, just before the read.
     began: Timestamp,
-    /// The same moment, by a clock that cannot be set.
+    /// The same moment on the monotonic clock.
     started: Instant,
     added_at: Timestamp,
     reads_asked: i64,
 }
 
-/// How the read before went.
+/// The errors of the previous read, so that the caller can log only changes.
 #[derive(Default)]
-pub struct Previous {
+pub struct PreviousRead {
     pub error: Option<String>,
     pub lock_error: Option<String>,
 }
 
 impl Store {
-    /// The names of the leases on up to `limit` sources that are due, taken from each lane in turn.
-    /// Urgent reads skip the queue, but share a busy lane equally with the round, or zones that never
-    /// stop changing would keep the others from being read.
+    /// Returns the lease names of up to `limit` due sources, round-robin across lanes. Urgent reads
+    /// go first, but get only half of a busy lane, so that constantly changing zones cannot starve
+    /// the regular polling.
     pub async fn due(&self, schedule: Schedule, limit: usize) -> Result<Vec<String>> {
         let names = sqlx::query_scalar!(
             r#"WITH held AS (
@@ -90,25 +93,37 @@ impl Store {
 
     /// `None` if another replica has read or taken the source in the meantime, if it has left the
     /// scope, or if only a newer version can read it.
-    pub async fn begin_read(&self, lease: &Lease, schedule: Schedule) -> Result<Option<Turn>> {
-        // An undecodable snapshot must be replaced. Given the memo, the backend could answer that
-        // nothing has changed.
-        let row = sqlx::query!(r#"UPDATE sources SET unfinished_since = least(unfinished_since, now())
+    pub async fn begin_read(
+        &self,
+        lease: &Lease,
+        schedule: Schedule,
+    ) -> Result<Option<StartedRead>> {
+        // The query drops the memo if the stored snapshot is undecodable. Otherwise the backend
+        // could answer "not modified", and the snapshot would never be replaced.
+        let row = sqlx::query!(
+            r#"UPDATE sources SET unfinished_since = least(unfinished_since, now())
              WHERE id = substr($3, length('read:') + 1) AND EXISTS (SELECT FROM leases WHERE name = $3 AND token = $4) AND is_due(sources, $1, $2)
              RETURNING target, CASE WHEN content_hash = undecodable_hash THEN '{}' ELSE memo END AS "memo!",
-                       now() AS "began!", added_at, reads_asked"#, schedule.interval.as_secs_f64(), schedule.configured_at.elapsed().as_secs_f64(), lease.name(), lease.token)
+                       now() AS "began!", added_at, reads_asked"#,
+            schedule.interval.as_secs_f64(),
+            schedule.configured_at.elapsed().as_secs_f64(),
+            lease.name(),
+            lease.token
+        )
         .fetch_optional(&self.pool)
         .await?;
         let Some(row) = row else {
             return Ok(None);
         };
-        // Only a read replaces a memo, so one from another version must not stand in its way.
+        // Ignore a memo in another version's format. Failing here would block the read that
+        // replaces it.
         let memo = serde_json::from_str(&row.memo).unwrap_or_default();
-        let Some(target) = if_understood(json(&row.target))? else {
+        let Some(target) = if_decodable(json(&row.target))? else {
             return Ok(None);
         };
-        let (began, added_at) = (row.began.to_jiff(), row.added_at.to_jiff());
-        Ok(Some(Turn {
+        let began = row.began.to_jiff();
+        let added_at = row.added_at.to_jiff();
+        Ok(Some(StartedRead {
             target,
             memo,
             began,
@@ -118,65 +133,78 @@ impl Store {
         }))
     }
 
-    /// Has each of these sources read once more, at its time and ahead of the round.
+    /// Schedules one extra, urgent read of each source at the given time.
     pub async fn schedule_reads(&self, reads: &BTreeMap<SourceId, Timestamp>) -> Result<()> {
         let sources = Vec::from_iter(reads.keys().map(|source| source.name.as_str()));
         let times = Vec::from_iter(reads.values().map(|at| at.to_sqlx()));
-        sqlx::query!("UPDATE sources SET confirm_at = wanted.at FROM (
+        sqlx::query!(
+            "UPDATE sources SET confirm_at = wanted.at FROM (
                  SELECT id, at FROM sources JOIN unnest($1::text[], $2::timestamptz[]) AS _ (id, at) USING (id)
                  WHERE confirm_at IS DISTINCT FROM at ORDER BY id FOR UPDATE OF sources) AS wanted
-             WHERE sources.id = wanted.id", &sources as &[&str], &times as &[jiff_sqlx::Timestamp])
+             WHERE sources.id = wanted.id",
+            &sources as &[&str],
+            &times as &[jiff_sqlx::Timestamp]
+        )
         .execute(&self.pool)
         .await?;
         Ok(())
     }
 
+    /// Stores a read's outcome and, if its content changed, the new snapshot.
     pub async fn finish_read(
         &self,
         lease: &Lease,
-        turn: &Turn,
+        read: &StartedRead,
         outcome: &Outcome,
         schedule: Schedule,
-    ) -> Result<Previous> {
-        let source = &turn.target.source;
+    ) -> Result<PreviousRead> {
+        let source = &read.target.source;
         let snapshot = match &outcome.result {
             ReadResult::Taken(snapshot) => Some((snapshot, serde_json::to_vec(snapshot)?)),
             ReadResult::Unchanged | ReadResult::Failed(_) => None,
         };
         let mut transaction = self.fenced(lease).await?;
-        let took = turn.started.elapsed();
-        // A source that has left the scope during the read, or has left and come back, is not this one.
-        let before = sqlx::query!(r#"SELECT error, lock_error, content_hash, lineage, clock_timestamp() AS "now!" FROM sources
-             WHERE id = $1 AND added_at = $2 FOR UPDATE"#, &source.name, turn.added_at.to_sqlx())
+        let took = read.started.elapsed();
+        // Matching on `added_at` discards the result if the source was removed, or removed and
+        // added again, during the read.
+        let before = sqlx::query!(
+            r#"SELECT error, lock_error, content_hash, lineage, clock_timestamp() AS "now!" FROM sources
+             WHERE id = $1 AND added_at = $2 FOR UPDATE"#,
+            &source.name,
+            read.added_at.to_sqlx()
+        )
         .fetch_optional(&mut *transaction)
         .await?;
         let Some(before) = before else {
-            return Ok(Previous::default());
+            return Ok(PreviousRead::default());
         };
-        // The second is the earlier one only if the clock was set back during the read.
-        let began = turn.began.min(before.now.to_jiff() - took);
+        // The computed start is earlier than the recorded one only if the clock was set back during
+        // the read.
+        let began = read.began.min(before.now.to_jiff() - took);
         if let Some((snapshot, content)) = snapshot
             && let hash = digest(&[&content])
             && before.content_hash.as_deref() != Some(&hash)
         {
-            let at_stake = before
+            let previous_lineage = before
                 .lineage
                 .as_deref()
                 .filter(|_| source.kind == SourceKind::State);
-            let doubt = at_stake.and_then(|lineage| StateAnomaly::about(lineage, snapshot.state()));
-            replace(
+            let anomaly =
+                previous_lineage.and_then(|lineage| StateAnomaly::about(lineage, snapshot.state()));
+            replace_snapshot(
                 &mut transaction,
                 &source.name,
                 snapshot,
                 (&content, &hash),
-                doubt,
+                anomaly,
             )
             .await?;
         }
         // The measured polling period excludes the daemon's downtime: the gap since the previous read is
         // limited by this replica's uptime or by the previous period. `least` keeps the earlier of two
         // times, unless the clock has been set back since.
-        sqlx::query!("    WITH pace AS (
+        sqlx::query!(
+            "    WITH pace AS (
         SELECT greatest(make_interval(secs => $9), make_interval(secs => $13),
                         least($2::timestamptz - coalesce(attempted_at, added_at), greatest(period, make_interval(secs => $10)))) AS achieved
         FROM sources WHERE id = $1)
@@ -196,33 +224,55 @@ impl Store {
         locked_since = CASE WHEN lock_id = $7 THEN least(locked_since, $2)
                             WHEN NOT $5 AND $7 IS NULL THEN locked_since
                             WHEN $7 IS NOT NULL THEN $2 END
-    FROM pace WHERE id = $1", &source.name, began.to_sqlx(), turn.reads_asked, outcome.result.error().as_deref().map(without_nul), !matches!(outcome.result, ReadResult::Failed(_)), serde_json::to_string(&outcome.memo)?, outcome.lock.as_ref().map(|lock| without_nul(&lock.id)), outcome.lock.as_ref().map(|lock| without_nul(&lock.who)), schedule.interval.as_secs_f64(), schedule.polling_since.elapsed().as_secs_f64(), PERIODS_UNTIL_STALE, STALENESS_GRACE.as_secs_f64(), took.as_secs_f64(), outcome.lock_error.as_deref().map(without_nul))
-            .execute(&mut *transaction)
-            .await?;
+    FROM pace WHERE id = $1",
+            &source.name,
+            began.to_sqlx(),
+            read.reads_asked,
+            outcome.result.error().as_deref().map(without_nul),
+            !matches!(outcome.result, ReadResult::Failed(_)),
+            serde_json::to_string(&outcome.memo)?,
+            outcome.lock.as_ref().map(|lock| without_nul(&lock.id)),
+            outcome.lock.as_ref().map(|lock| without_nul(&lock.who)),
+            schedule.interval.as_secs_f64(),
+            schedule.polling_since.elapsed().as_secs_f64(),
+            PERIODS_UNTIL_STALE,
+            STALENESS_GRACE.as_secs_f64(),
+            took.as_secs_f64(),
+            outcome.lock_error.as_deref().map(without_nul)
+        )
+        .execute(&mut *transaction)
+        .await?;
         let clear = sqlx::query!("DELETE FROM failures WHERE job = $1", lease.name());
         clear.execute(&mut *transaction).await?;
         transaction.commit().await?;
-        Ok(Previous {
+        Ok(PreviousRead {
             error: before.error,
             lock_error: before.lock_error,
         })
     }
 }
 
-async fn replace(
+async fn replace_snapshot(
     transaction: &mut Transaction<'_, Postgres>,
     source: &str,
     snapshot: &Snapshot,
     (content, hash): (&[u8], &str),
-    doubt: Option<StateAnomaly>,
+    anomaly: Option<StateAnomaly>,
 ) -> Result<()> {
-    sqlx::query!("WITH noted AS (
+    sqlx::query!(
+        "WITH noted AS (
              UPDATE sources SET content_hash = $3, doubt = $4::text, latest_lineage = $5,
                                 lineage = CASE WHEN $4 IS NULL THEN $5 ELSE lineage END
              WHERE id = $1)
          INSERT INTO snapshots VALUES ($1, $2) ON CONFLICT (source_id) DO UPDATE SET
              content = excluded.content,
-             former = CASE WHEN $4 IS NOT NULL THEN coalesce(snapshots.former, snapshots.content) END", source, content, hash, doubt.map(|doubt| doubt.to_string()), snapshot.state().and_then(State::lineage_at_stake))
+             former = CASE WHEN $4 IS NOT NULL THEN coalesce(snapshots.former, snapshots.content) END",
+        source,
+        content,
+        hash,
+        anomaly.map(|anomaly| anomaly.to_string()),
+        snapshot.state().and_then(State::lineage_at_stake)
+    )
     .execute(&mut **transaction)
     .await?;
     Ok(())

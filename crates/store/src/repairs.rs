@@ -1,4 +1,5 @@
-//! The daemon's writes to clouds. Each is noted before it is sent, under the evaluator's lease.
+//! The log of the daemon's writes to clouds. Each is recorded before it is sent, under the
+//! evaluator's lease.
 
 use std::time::Duration;
 
@@ -10,24 +11,27 @@ use crate::{Lease, Result, Store, json, remarks};
 /// The rows of one repair whose outcome has yet to be recorded, in the order of its swaps.
 pub struct OpenRepair(Vec<(i64, FindingId)>);
 
-/// How a repair ended, and who hears of it.
-pub struct Conclusion<'a> {
+/// How a repair ended, and which destinations to notify.
+pub struct RepairResult<'a> {
     pub outcome: RepairOutcome,
-    /// For the history of each swap's finding, by the swap's position.
+    /// Returns the note for a finding's history, given the index of its swap.
     pub note: &'a (dyn Fn(usize) -> String + Sync),
-    pub audience: &'a (dyn Fn(&Finding) -> Vec<String> + Sync),
+    pub recipients: &'a (dyn Fn(&Finding) -> Vec<String> + Sync),
 }
 
 impl Store {
-    /// Those within `memory`, and older ones whose finding has been open ever since.
-    pub async fn past_repairs(&self, memory: Duration) -> Result<Vec<PastRepair>> {
-        let rows = sqlx::query!(r#"SELECT subject, at, outcome AS "outcome!", is_current AS "is_current!" FROM (
+    /// The repairs within `window`, and older ones whose finding has stayed open since.
+    pub async fn past_repairs(&self, window: Duration) -> Result<Vec<PastRepair>> {
+        let rows = sqlx::query!(
+            r#"SELECT subject, at, outcome AS "outcome!", is_current AS "is_current!" FROM (
                  SELECT subject, at, coalesce(outcome, 'in_doubt') AS outcome,
                         EXISTS (SELECT FROM findings WHERE findings.id = finding_id AND status = 'open')
                         AND NOT EXISTS (SELECT FROM events WHERE events.finding_id = repairs.finding_id
                                         AND event = 'opened' AND events.at > repairs.at) AS is_current
                  FROM repairs) AS past
-             WHERE is_current OR at > now() - make_interval(secs => $1)"#, memory.as_secs_f64())
+             WHERE is_current OR at > now() - make_interval(secs => $1)"#,
+            window.as_secs_f64()
+        )
         .fetch_all(&self.pool)
         .await?;
         let past = rows.into_iter().map(|row| {
@@ -41,7 +45,8 @@ impl Store {
         past.collect()
     }
 
-    /// A replica that has lost the lease finds out here, before it writes.
+    /// Records a repair before it is sent. It fails if the lease was lost, so that a former holder
+    /// does not write.
     pub async fn begin_repair(&self, lease: &Lease, repair: &Repair) -> Result<OpenRepair> {
         let mut transaction = self.fenced(lease).await?;
         let open = begin(
@@ -54,10 +59,10 @@ impl Store {
         Ok(open)
     }
 
-    /// Not fenced: what has been written is written, whoever holds the lease now.
-    pub async fn finish_repair(&self, open: &OpenRepair, conclusion: Conclusion<'_>) -> Result<()> {
+    /// Records the outcome. The lease is not checked, because the write has already been sent.
+    pub async fn finish_repair(&self, open: &OpenRepair, result: RepairResult<'_>) -> Result<()> {
         let mut transaction = self.begin().await?;
-        finish(&mut transaction, open, conclusion).await?;
+        finish(&mut transaction, open, result).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -66,11 +71,11 @@ impl Store {
         &self,
         lease: &Lease,
         repair: &Repair,
-        conclusion: Conclusion<'_>,
+        result: RepairResult<'_>,
     ) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         let open = begin(&mut transaction, repair, None).await?;
-        finish(&mut transaction, &open, conclusion).await?;
+        finish(&mut transaction, &open, result).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -86,10 +91,13 @@ impl Store {
         ))
     }
 
-    /// The latest that was, or may have been, made for a finding.
+    /// The latest repair of a finding that was applied, or may have been.
     pub async fn last_repair(&self, finding: &str) -> Result<Option<Repair>> {
-        let repair = sqlx::query_scalar!(r#"SELECT repair::text AS "repair!" FROM repairs WHERE finding_id = $1 AND coalesce(outcome, 'in_doubt') IN ('done', 'in_doubt')
-             ORDER BY id DESC LIMIT 1"#, finding)
+        let repair = sqlx::query_scalar!(
+            r#"SELECT repair::text AS "repair!" FROM repairs WHERE finding_id = $1 AND coalesce(outcome, 'in_doubt') IN ('done', 'in_doubt')
+             ORDER BY id DESC LIMIT 1"#,
+            finding
+        )
         .fetch_optional(&self.pool)
         .await?;
         repair.as_deref().map(json).transpose()
@@ -118,11 +126,11 @@ async fn begin(
 async fn finish(
     transaction: &mut Transaction<'_, Postgres>,
     OpenRepair(rows): &OpenRepair,
-    Conclusion {
+    RepairResult {
         outcome,
         note,
-        audience,
-    }: Conclusion<'_>,
+        recipients,
+    }: RepairResult<'_>,
 ) -> Result<()> {
     for (position, (id, finding)) in rows.iter().enumerate() {
         let update = sqlx::query!(
@@ -135,7 +143,7 @@ async fn finish(
                 transaction,
                 finding,
                 (outcome.remark(), &note(position)),
-                audience,
+                recipients,
             )
             .await?;
         }

@@ -2,17 +2,17 @@ use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use zonedrift_model::{Matcher, Silence};
 
-use crate::{Result, Store, json, understood};
+use crate::{Result, Store, decodable_rows, json};
 
 impl Store {
-    /// Those that have not expired, the newest first.
+    /// Lists the active silences, newest first.
     pub async fn silences(&self) -> Result<Vec<Silence>> {
         let rows = sqlx::query_as!(
             SilenceRow,
             r#"SELECT id, matcher::text AS "matcher!", comment, created_by, created_at, expires_at
                FROM silences WHERE expires_at > now() ORDER BY id DESC"#
         );
-        understood(rows.fetch_all(&self.pool).await?.into_iter().map(silence))
+        decodable_rows(rows.fetch_all(&self.pool).await?.into_iter().map(silence))
     }
 
     pub async fn add_silence(
@@ -23,8 +23,15 @@ impl Store {
         actor: &str,
     ) -> Result<Silence> {
         let mut transaction = self.begin().await?;
-        let row = sqlx::query_as!(SilenceRow, r#"INSERT INTO silences (matcher, comment, created_by, expires_at) VALUES ($1::text::json, $2, $3, $4)
-               RETURNING id, matcher::text AS "matcher!", comment, created_by, created_at, expires_at"#, serde_json::to_string(matcher)?, comment, actor, expires_at.to_sqlx())
+        let row = sqlx::query_as!(
+            SilenceRow,
+            r#"INSERT INTO silences (matcher, comment, created_by, expires_at) VALUES ($1::text::json, $2, $3, $4)
+               RETURNING id, matcher::text AS "matcher!", comment, created_by, created_at, expires_at"#,
+            serde_json::to_string(matcher)?,
+            comment,
+            actor,
+            expires_at.to_sqlx()
+        )
         .fetch_one(&mut *transaction)
         .await?;
         let silence = silence(row)?;
@@ -33,10 +40,10 @@ impl Store {
         Ok(silence)
     }
 
-    /// Returns whether it was in force.
+    /// Expires a silence now. Returns whether it was active.
     pub async fn end_silence(&self, id: i64, actor: &str) -> Result<bool> {
         let mut transaction = self.begin().await?;
-        let was_in_force = sqlx::query!(
+        let was_active = sqlx::query!(
             "UPDATE silences SET expires_at = now() WHERE id = $1 AND expires_at > now()",
             id
         )
@@ -44,11 +51,11 @@ impl Store {
         .await?
         .rows_affected()
             > 0;
-        if was_in_force {
+        if was_active {
             crate::actions::commit_action(transaction, actor, "end_silence", &id.to_string())
                 .await?;
         }
-        Ok(was_in_force)
+        Ok(was_active)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Stored snapshots as an inventory, fetching only those that have changed.
+//! Builds an inventory from the stored snapshots, fetching only those that have changed.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use zonedrift_model::{Inventory, Observation, Snapshot, SourceId};
 
 use crate::{SourceStatus, Store, StoreError};
 
+/// The decoded snapshots of the last inventory, by source.
 #[derive(Default)]
 pub struct SnapshotCache(HashMap<SourceId, Cached>);
 
@@ -22,7 +23,8 @@ impl SnapshotCache {
         store: &Store,
         statuses: &[SourceStatus],
     ) -> Result<Inventory, StoreError> {
-        let (mut inventory, mut before) = (Inventory::default(), std::mem::take(&mut self.0));
+        let mut inventory = Inventory::default();
+        let mut before = std::mem::take(&mut self.0);
         for SourceStatus {
             id,
             condition,
@@ -30,11 +32,11 @@ impl SnapshotCache {
             doubted,
         } in statuses
         {
-            let still_holds = |cached: &Cached| {
+            let is_current = |cached: &Cached| {
                 Some(&cached.content_hash) == content_hash.as_ref()
                     && cached.former.is_some() == *doubted
             };
-            let cached = match before.remove(id).filter(still_holds) {
+            let cached = match before.remove(id).filter(is_current) {
                 None if content_hash.is_some() => {
                     store.snapshot(&id.name).await?.map(|stored| Cached {
                         content_hash: stored.content_hash,
@@ -55,7 +57,7 @@ impl SnapshotCache {
         Ok(inventory)
     }
 
-    /// Of the snapshot that the last inventory held.
+    /// The hash of the source's snapshot in the last inventory.
     pub fn content_hash(&self, source: &SourceId) -> Option<&str> {
         self.0
             .get(source)

@@ -1,4 +1,4 @@
-//! Which sources there are, and how each stands.
+//! The list of sources, with their snapshots and health.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -6,34 +6,37 @@ use tracing::warn;
 use utoipa::ToSchema;
 use zonedrift_model::{Condition, Ongoing, Snapshot, SourceId, SourceKind, State, Target, digest};
 
-use crate::{Lease, Result, Store, time, understood};
+use crate::{Lease, Result, Store, decodable_rows, time};
 
-/// What the evaluator needs to know of a source, short of its snapshots.
+/// What the evaluator needs to know about a source, apart from its snapshots.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SourceStatus {
     pub id: SourceId,
     pub condition: Condition,
     pub content_hash: Option<String>,
+    /// The state has vanished, emptied or changed lineage, and that has not been accepted yet.
     pub doubted: bool,
 }
 
-pub struct Stored {
+/// A source's latest snapshot.
+pub struct StoredSnapshot {
     pub content_hash: String,
     pub snapshot: Snapshot,
+    /// The last accepted snapshot of a state, kept while the latest one has an anomaly.
     pub former: Option<Snapshot>,
 }
 
-/// This is public JSON.
+/// The health of a source: a state, a zone, or anything else that is polled.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct SourceHealth {
     pub id: String,
     pub kind: SourceKind,
     pub healthy: bool,
     pub last_success: Option<Timestamp>,
-    /// Since the last success.
+    /// Seconds since the last successful read.
     pub age_seconds: Option<f64>,
     pub error: Option<String>,
-    /// It has been unread for longer than `blind_after`.
+    /// It has not been read successfully for longer than `blind_after`.
     pub blind: bool,
     /// The state has vanished, emptied or changed lineage, and waits to be restored or retired.
     pub doubted: bool,
@@ -41,14 +44,16 @@ pub struct SourceHealth {
     pub locked_since: Option<Timestamp>,
     /// The lock has been held for longer than `lock_limit`.
     pub lock_stuck: bool,
-    /// Why its lock cannot be read. An apply under way then holds no finding back.
+    /// Why the state's lock cannot be read. Findings are then not delayed while an apply is
+    /// running.
     pub lock_error: Option<String>,
     /// The time between its last two reads.
     pub period_seconds: Option<f64>,
 }
 
 impl Store {
-    /// Makes the sources exactly these, each in its lane. One whose target changes is due at once.
+    /// Replaces the list of sources, given as lane and target. A source whose target changed is due
+    /// at once.
     pub async fn set_sources(&self, lease: &Lease, targets: &[(String, Target)]) -> Result<()> {
         let ids: Vec<&str> = targets
             .iter()
@@ -66,20 +71,27 @@ impl Store {
 
         let mut transaction = self.fenced(lease).await?;
         // Rows that stay as they are must not be locked, or reads would wait to be recorded.
-        sqlx::query!("WITH wanted AS (
+        sqlx::query!(
+            "WITH wanted AS (
                  SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[]) AS _ (id, kind, lane, target)),
              dropped AS (DELETE FROM sources WHERE NOT EXISTS (SELECT FROM wanted WHERE wanted.id = sources.id))
              INSERT INTO sources (id, kind, lane, target)
              SELECT * FROM wanted EXCEPT SELECT id, kind, lane, target FROM sources
              ON CONFLICT (id) DO UPDATE SET
                  kind = excluded.kind, lane = excluded.lane, target = excluded.target,
-                 reads_asked = sources.reads_asked + 1", &ids as &[&str], &kinds as &[&str], &lanes as &[&str], &documents)
+                 reads_asked = sources.reads_asked + 1",
+            &ids as &[&str],
+            &kinds as &[&str],
+            &lanes as &[&str],
+            &documents
+        )
         .execute(&mut *transaction)
         .await?;
         Ok(transaction.commit().await?)
     }
 
-    /// Ends the doubt about a state, unless it has changed again since it was judged.
+    /// Accepts a state's latest snapshot despite its anomaly, unless it has changed again since it
+    /// was evaluated.
     pub async fn accept_state(&self, lease: &Lease, state: &str, content_hash: &str) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         sqlx::query!(
@@ -97,10 +109,12 @@ impl Store {
     }
 
     pub async fn source_statuses(&self) -> Result<Vec<SourceStatus>> {
-        let rows = sqlx::query!(r#"SELECT id AS "id!", sources.kind, sources.attempted_at, conditions.current_since, sources.locked_since,
+        let rows = sqlx::query!(
+            r#"SELECT id AS "id!", sources.kind, sources.attempted_at, conditions.current_since, sources.locked_since,
                     sources.lock_holder, outage_since, problem, sources.new_since, conditions.content_hash,
                     sources.doubt IS NOT NULL AS "doubted!", failing_since IS NOT NULL AS "failing!"
-             FROM source_conditions AS conditions JOIN sources USING (id) ORDER BY id"#)
+             FROM source_conditions AS conditions JOIN sources USING (id) ORDER BY id"#
+        )
         .fetch_all(&self.pool)
         .await?;
         let ongoing = |since, detail: Option<String>| {
@@ -109,7 +123,7 @@ impl Store {
                 detail: detail.unwrap_or_default(),
             })
         };
-        understood(rows.into_iter().map(|row| {
+        decodable_rows(rows.into_iter().map(|row| {
             Ok(SourceStatus {
                 id: SourceId::new(row.kind.parse()?, row.id),
                 condition: Condition {
@@ -126,10 +140,13 @@ impl Store {
         }))
     }
 
-    /// It may be newer than a status fetched before. One that this version cannot use counts as
-    /// absent, and its source is unhealthy until a read has replaced it.
-    pub async fn snapshot(&self, source: &str) -> Result<Option<Stored>> {
-        let row = sqlx::query!("SELECT content, former, content_hash FROM snapshots JOIN sources ON id = source_id WHERE id = $1", source)
+    /// Returns the latest snapshot, which may be newer than a status fetched earlier. An
+    /// undecodable one counts as absent, and its source is unhealthy until a read replaces it.
+    pub async fn snapshot(&self, source: &str) -> Result<Option<StoredSnapshot>> {
+        let row = sqlx::query!(
+            "SELECT content, former, content_hash FROM snapshots JOIN sources ON id = source_id WHERE id = $1",
+            source
+        )
         .fetch_optional(&self.pool)
         .await?;
         let Some(row) = row else {
@@ -141,7 +158,7 @@ impl Store {
             .as_deref()
             .map_or(Some(None), |former| decode(former).map(Some));
         if let Some((snapshot, former)) = decode(&row.content).zip(former) {
-            return Ok(Some(Stored {
+            return Ok(Some(StoredSnapshot {
                 content_hash,
                 snapshot,
                 former,
@@ -151,9 +168,14 @@ impl Store {
             source,
             "a stored snapshot cannot be decoded, so its source is read again"
         );
-        sqlx::query!("UPDATE sources SET content_hash = $2, undecodable_hash = $2, undecodable_since = now(),
+        sqlx::query!(
+            "UPDATE sources SET content_hash = $2, undecodable_hash = $2, undecodable_since = now(),
                                 reads_asked = reads_asked + (undecodable_hash IS DISTINCT FROM $2)::integer
-             WHERE id = $1 AND content_hash = $3", source, content_hash, row.content_hash)
+             WHERE id = $1 AND content_hash = $3",
+            source,
+            content_hash,
+            row.content_hash
+        )
         .execute(&self.pool)
         .await?;
         Ok(None)
@@ -169,18 +191,20 @@ impl Store {
         Ok(sources.fetch_all(&self.pool).await?)
     }
 
-    /// The unhealthy ones first.
+    /// Lists all sources, unhealthy ones first.
     pub async fn source_health(&self) -> Result<Vec<SourceHealth>> {
-        let rows = sqlx::query!(r#"SELECT id AS "id!", kind AS "kind!", last_success, problem, locked_since, doubt IS NOT NULL AS "doubted!",
+        let rows = sqlx::query!(
+            r#"SELECT id AS "id!", kind AS "kind!", last_success, problem, locked_since, doubt IS NOT NULL AS "doubted!",
                     extract(epoch FROM now() - last_success)::float8 AS age_seconds,
                     extract(epoch FROM period)::float8 AS period_seconds,
                     id IN (SELECT source FROM troubles WHERE troubles.kind = 'blind') AS "blind!",
                     id IN (SELECT source FROM troubles WHERE troubles.kind = 'stuck_lock') AS "lock_stuck!",
                     (SELECT lock_error FROM sources WHERE sources.id = source_conditions.id)
-             FROM source_conditions ORDER BY problem IS NULL, kind <> 'state', id"#)
+             FROM source_conditions ORDER BY problem IS NULL, kind <> 'state', id"#
+        )
         .fetch_all(&self.pool)
         .await?;
-        understood(rows.into_iter().map(|row| {
+        decodable_rows(rows.into_iter().map(|row| {
             Ok(SourceHealth {
                 id: row.id,
                 kind: row.kind.parse()?,
@@ -200,7 +224,7 @@ impl Store {
     }
 }
 
-/// An earlier version stored states with ids that no table can hold.
+/// Also rejects a state with ids too long to index, which older versions could store.
 fn decode(content: &[u8]) -> Option<Snapshot> {
     let snapshot: Snapshot = serde_json::from_slice(content).ok()?;
     snapshot

@@ -1,10 +1,10 @@
-//! Blind sources and stuck locks, for as long as they last.
+//! Ongoing problems with sources: unreadable for too long, or locked for too long.
 
 use jiff::Timestamp;
 use sqlx::{Postgres, Transaction};
 use zonedrift_model::{Alert, TrackedTrouble, TroubleChange};
 
-use crate::{Result, Store, json, outbox, understood};
+use crate::{Result, Store, decodable_rows, json, outbox};
 
 impl Store {
     pub async fn troubles(&self) -> Result<Vec<TrackedTrouble>> {
@@ -12,7 +12,7 @@ impl Store {
             r#"SELECT body::text AS "body!", announced FROM troubles ORDER BY kind, source"#
         );
         let rows = rows.fetch_all(&self.pool).await?.into_iter();
-        understood(rows.map(|row| {
+        decodable_rows(rows.map(|row| {
             Ok(TrackedTrouble {
                 trouble: json(&row.body)?,
                 announced: row.announced.into_iter().collect(),
@@ -32,7 +32,8 @@ pub(crate) async fn save(
         notify,
     } in changes
     {
-        let (kind, source) = (<&str>::from(trouble.kind), &trouble.source);
+        let kind = <&str>::from(trouble.kind);
+        let source = &trouble.source;
         let alert = if *ended {
             sqlx::query!(
                 "DELETE FROM troubles WHERE kind = $1 AND source = $2",

@@ -6,12 +6,12 @@ use serde_json::Value;
 use zonedrift_model::ZoneId;
 use zonedrift_model::overview::ZoneOverview;
 
-use crate::{Lease, Page, Result, Store, StoreError, if_understood, json, without_nul_in};
+use crate::{Lease, Page, Result, Store, StoreError, if_decodable, json, without_nul_in};
 
-/// Sorts after every name.
+/// Represents "no name" in a page cursor. It sorts after every name.
 const NO_NAME: &str = "~";
 
-/// The last zone of the page before, parsed from its [`Page::next`].
+/// A page cursor: the last zone of the previous page, parsed from [`Page::next`].
 #[derive(Default)]
 pub struct ZonePosition {
     name: String,
@@ -44,43 +44,60 @@ struct ZoneRow {
 }
 
 impl Store {
-    /// Makes the zones exactly these, and rewrites only those that differ.
+    /// Replaces the stored zones, writing only the rows that changed.
     pub async fn set_zones(&self, lease: &Lease, zones: &[ZoneOverview]) -> Result<()> {
         let zones: Value = without_nul_in(serde_json::to_value(zones)?);
         let mut transaction = self.fenced(lease).await?;
-        sqlx::query!("WITH wanted AS (SELECT DISTINCT ON (id) * FROM jsonb_populate_recordset(NULL::zones, $1)),
+        sqlx::query!(
+            "WITH wanted AS (SELECT DISTINCT ON (id) * FROM jsonb_populate_recordset(NULL::zones, $1)),
              dropped AS (DELETE FROM zones WHERE id NOT IN (SELECT id FROM wanted))
              INSERT INTO zones
              SELECT * FROM wanted WHERE wanted::text IS DISTINCT FROM (SELECT zones::text FROM zones WHERE id = wanted.id)
              ON CONFLICT (id) DO UPDATE SET
                  name = excluded.name, private = excluded.private, presence = excluded.presence,
                  source = excluded.source, owners = excluded.owners, states = excluded.states,
-                 declared_records = excluded.declared_records, live_records = excluded.live_records", zones)
-            .execute(&mut *transaction).await?;
+                 declared_records = excluded.declared_records, live_records = excluded.live_records",
+            zones
+        )
+        .execute(&mut *transaction)
+        .await?;
         Ok(transaction.commit().await?)
     }
 
-    /// By name, and those without one last.
+    /// Lists zones by name. Those without a name come last.
     pub async fn zones(
         &self,
         after: Option<ZonePosition>,
         limit: usize,
     ) -> Result<Page<ZoneOverview>> {
         let after = after.unwrap_or_default();
-        let rows = sqlx::query_as!(ZoneRow, r#"SELECT id, name, provider, private, presence, source, owners::text AS "owners!", states,
+        let rows = sqlx::query_as!(
+            ZoneRow,
+            r#"SELECT id, name, provider, private, presence, source, owners::text AS "owners!", states,
                       declared_records, live_records
-               FROM zones WHERE (coalesce(name, '~'), id) > ($1, $2) ORDER BY coalesce(name, '~'), id LIMIT $3"#, after.name, after.id, limit as i64 + 1)
-            .fetch_all(&self.pool).await?;
+               FROM zones WHERE (coalesce(name, '~'), id) > ($1, $2) ORDER BY coalesce(name, '~'), id LIMIT $3"#,
+            after.name,
+            after.id,
+            limit as i64 + 1
+        )
+        .fetch_all(&self.pool)
+        .await?;
         let position =
             |row: &ZoneRow| format!("{} {}", row.name.as_deref().unwrap_or(NO_NAME), row.id);
-        Page::cut(rows, limit, self.zone_count().await?, position).understood(overview)
+        Page::from_lookahead(rows, limit, self.zone_count().await?, position).decode(overview)
     }
 
     pub async fn zone(&self, id: &str) -> Result<Option<ZoneOverview>> {
-        let row = sqlx::query_as!(ZoneRow, r#"SELECT id, name, provider, private, presence, source, owners::text AS "owners!", states,
+        let row = sqlx::query_as!(
+            ZoneRow,
+            r#"SELECT id, name, provider, private, presence, source, owners::text AS "owners!", states,
                       declared_records, live_records
-               FROM zones WHERE id = $1"#, id).fetch_optional(&self.pool).await?;
-        row.map_or(Ok(None), |row| if_understood(overview(row)))
+               FROM zones WHERE id = $1"#,
+            id
+        )
+        .fetch_optional(&self.pool)
+        .await?;
+        row.map_or(Ok(None), |row| if_decodable(overview(row)))
     }
 
     pub async fn zone_count(&self) -> Result<i64> {

@@ -24,8 +24,8 @@ async fn with_store<F: Future<Output = ()> + Send + 'static>(test: impl FnOnce(S
     outcome.expect("the test to pass");
 }
 
-/// Returns a schedule by which they are all due.
-async fn watch(store: &Store, states: &[&str]) -> Result<Schedule, StoreError> {
+/// Adds the states as sources, and returns a schedule under which they are all due.
+async fn add_sources(store: &Store, states: &[&str]) -> Result<Schedule, StoreError> {
     let lease = store
         .acquire("evaluate", LEASE_DURATION)
         .await?
@@ -58,21 +58,21 @@ fn assert_lost<T>(outcome: Result<T, StoreError>) {
 #[tokio::test]
 async fn a_lease_that_was_taken_over_cannot_write_late() {
     with_store(async |store| {
-        let schedule = watch(&store, &["main"]).await.unwrap();
+        let schedule = add_sources(&store, &["main"]).await.unwrap();
         let job = store.due(schedule, 1).await.unwrap().remove(0);
         let stalled = store.acquire(&job, Duration::ZERO).await.unwrap().unwrap();
-        let turn = store.begin_read(&stalled, schedule).await.unwrap().unwrap();
+        let read = store.begin_read(&stalled, schedule).await.unwrap().unwrap();
         let successor = store.acquire(&job, LEASE_DURATION).await.unwrap().unwrap();
 
         let (denied, as_of) = (
             outcome(ReadResult::Failed("denied".into())),
             store.status().await.unwrap().now,
         );
-        let (changes, troubles, introduced) = Default::default();
+        let (changes, troubles, no_longer_new) = Default::default();
         let result = EvaluationResult {
             changes,
             troubles,
-            introduced,
+            no_longer_new,
             complete: true,
             as_of,
             valid_for: LEASE_DURATION,
@@ -84,7 +84,7 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
                 .unwrap()
                 .is_none()
         );
-        assert_lost(store.finish_read(&stalled, &turn, &denied, schedule).await);
+        assert_lost(store.finish_read(&stalled, &read, &denied, schedule).await);
         assert_lost(store.set_sources(&stalled, &[]).await);
         assert_lost(store.set_zones(&stalled, &[]).await);
         assert_lost(store.accept_state(&stalled, "main", "").await);
@@ -100,7 +100,7 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
         assert_eq!(store.coverage().await.unwrap().as_of, None);
 
         store
-            .finish_read(&successor, &turn, &denied, schedule)
+            .finish_read(&successor, &read, &denied, schedule)
             .await
             .unwrap();
         store.commit_evaluation(&successor, &result).await.unwrap();
@@ -167,12 +167,12 @@ async fn a_successor_waits_for_as_long_as_the_destination_asked() {
         };
         assert_eq!(wait().await, Duration::ZERO);
         store
-            .undelivered("slack", "HTTP 429", false, LEASE_DURATION, None)
+            .record_failed_delivery("slack", "HTTP 429", false, LEASE_DURATION, None)
             .await
             .unwrap();
         assert!((LEASE_DURATION / 2..=LEASE_DURATION).contains(&wait().await));
         store
-            .undelivered("slack", "HTTP 404", true, Duration::ZERO, None)
+            .record_failed_delivery("slack", "HTTP 404", true, Duration::ZERO, None)
             .await
             .unwrap();
         assert_eq!(wait().await, Duration::ZERO);
@@ -183,13 +183,13 @@ async fn a_successor_waits_for_as_long_as_the_destination_asked() {
 #[tokio::test]
 async fn a_read_that_never_finishes_is_one_outage_however_well_its_lane_does() {
     with_store(async |store| {
-        let schedule = watch(&store, &["doomed", "fine"]).await.unwrap();
+        let schedule = add_sources(&store, &["doomed", "fine"]).await.unwrap();
         let attempt = async |job, finishes: bool| {
             let lease = store.acquire(job, LEASE_DURATION).await.unwrap().unwrap();
-            let turn = store.begin_read(&lease, schedule).await.unwrap().unwrap();
+            let read = store.begin_read(&lease, schedule).await.unwrap().unwrap();
             if finishes {
                 store
-                    .finish_read(&lease, &turn, &outcome(ReadResult::Unchanged), schedule)
+                    .finish_read(&lease, &read, &outcome(ReadResult::Unchanged), schedule)
                     .await
                     .unwrap();
             }
@@ -215,16 +215,16 @@ async fn a_read_that_never_finishes_is_one_outage_however_well_its_lane_does() {
 async fn urgent_reads_skip_the_queue_but_take_only_half_of_a_busy_lane() {
     with_store(async |store| {
         let names = ["a", "b", "c", "u", "v", "w", "x"];
-        let schedule = watch(&store, &names).await.unwrap();
+        let schedule = add_sources(&store, &names).await.unwrap();
         for name in names {
             let lease = store
                 .acquire(&format!("read:{name}"), LEASE_DURATION)
                 .await
                 .unwrap()
                 .unwrap();
-            let turn = store.begin_read(&lease, schedule).await.unwrap().unwrap();
+            let read = store.begin_read(&lease, schedule).await.unwrap().unwrap();
             store
-                .finish_read(&lease, &turn, &outcome(ReadResult::Unchanged), schedule)
+                .finish_read(&lease, &read, &outcome(ReadResult::Unchanged), schedule)
                 .await
                 .unwrap();
             store.release(&lease).await.unwrap();

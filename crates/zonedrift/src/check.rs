@@ -8,21 +8,19 @@ use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use zonedrift_config::{ApiConfig, Database, Document, Host, Inputs, Reconciling, Watch};
 use zonedrift_engine::Estate;
-use zonedrift_model::counted;
-use zonedrift_model::printable;
 use zonedrift_model::{
     Content, Matcher, Observation, Part, Placement, Reading, SourceId, SourceKind, Target, Wanted,
-    listed,
+    counted, listed, printable,
 };
 use zonedrift_readers::Readers;
 use zonedrift_sources::Clouds;
 use zonedrift_store::Store;
 
 use crate::cli::EstateArgs;
-use crate::survey::{Survey, survey};
+use crate::collection::{Collection, Progress, read_all};
 use crate::{Exit, print};
 
-const LOCKS_AT_ONCE: usize = 8;
+const CONCURRENT_LOCK_CHECKS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 enum Status {
@@ -75,22 +73,27 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
             &format!("`serve` would not start: {error}"),
         ));
     }
-    let mut survey = survey(&readers, &config.options, false).await;
-    survey.read_every_module(&readers).await;
+    let mut collection = read_all(&readers, &config.options, Progress::Shown).await;
+    collection.read_every_module(&readers).await;
     for route in watch
         .policy
         .routes
         .iter()
-        .filter(|route| !has_labels(&survey, &route.matcher))
+        .filter(|route| !has_labels(&collection, &route.matcher))
     {
-        let detail = "no state has the labels of its `match`, so it hears of no finding";
+        let detail = "no state has the labels of its `match`, so it receives no findings";
         rows.push(row(Status::Warning, &route.destination, detail));
     }
-    let estate = Estate::new(&survey.inventory);
-    rows.extend(reconcile_warnings(&estate, &survey, &watch.reconciling));
-    let sources = stream::iter(survey.inventory.sources())
-        .map(|(source, observation)| source_row(&readers, &survey, source, observation));
-    rows.extend(sources.buffered(LOCKS_AT_ONCE).collect::<Vec<_>>().await);
+    let estate = Estate::new(&collection.inventory);
+    rows.extend(reconcile_warnings(&estate, &collection, &watch.reconciling));
+    let sources = stream::iter(collection.inventory.sources())
+        .map(|(source, observation)| source_row(&readers, &collection, source, observation));
+    rows.extend(
+        sources
+            .buffered(CONCURRENT_LOCK_CHECKS)
+            .collect::<Vec<_>>()
+            .await,
+    );
     if watch.attribution_delay.is_some() {
         rows.extend(audit_log_rows(&readers.clouds, estate.targets(&config.options)).await);
     }
@@ -107,7 +110,7 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
         .iter()
         .filter(|row| row.status == Status::Failed)
         .count();
-    let verdict = match failed {
+    let summary = match failed {
         0 => "Everything can be read.".to_owned(),
         _ => format!("{} of {} failed.", failed, counted(rows.len(), "check")),
     };
@@ -118,7 +121,7 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
             counted(count, "destination")
         ),
     };
-    print(&format!("{}\n\n{verdict}{hint}\n", table(&rows)))?;
+    print(&format!("{}\n\n{summary}{hint}\n", table(&rows)))?;
     Ok(if failed == 0 {
         Exit::Clean
     } else {
@@ -126,9 +129,13 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     })
 }
 
-fn reconcile_warnings(estate: &Estate<'_>, survey: &Survey, reconciling: &Reconciling) -> Vec<Row> {
+fn reconcile_warnings(
+    estate: &Estate<'_>,
+    collection: &Collection,
+    reconciling: &Reconciling,
+) -> Vec<Row> {
     let has_no_folder = |state: &&&str| {
-        survey
+        collection
             .inventory
             .settings(state)
             .is_none_or(|each| each.terraform_dir.is_none())
@@ -149,30 +156,32 @@ fn reconcile_warnings(estate: &Estate<'_>, survey: &Survey, reconciling: &Reconc
     reconciling.zones.keys().filter_map(warning).collect()
 }
 
-/// Each log is tried once, and named by the first of its zones.
+/// Tests each audit log once, and labels its row with the first zone that uses it.
 async fn audit_log_rows(clouds: &Clouds, targets: Vec<Target>) -> Vec<Row> {
-    let (mut placed, mut tried, mut rows) = (Vec::new(), Vec::new(), Vec::new());
-    let mut first_unplaced = None;
+    let mut resolved_accounts = Vec::new();
+    let mut tried = Vec::new();
+    let mut rows = Vec::new();
+    let mut first_unresolved = None;
     for Wanted { part, placement } in targets.iter().flat_map(|target| &target.wanted) {
         let Part::Records(zone) = part else { continue };
-        // Finding a zone's account costs a request, which one zone can pay for all in that account.
+        // Resolving a zone's account takes a request, so do it for only one zone in each account.
         let account = match placement {
             Placement::Accounts(ids) if ids.len() == 1 => ids.first(),
             _ => None,
         };
-        if account.is_some_and(|account| placed.contains(&account)) {
+        if account.is_some_and(|account| resolved_accounts.contains(&account)) {
             continue;
         }
         let what = format!("attribution {zone}");
         let log = match clouds.of(zone.provider()).audit_log(zone, placement).await {
             Ok(log) => log,
             Err(cause) => {
-                first_unplaced
+                first_unresolved
                     .get_or_insert_with(|| row(Status::Warning, &what, &cause.to_string()));
                 continue;
             }
         };
-        placed.extend(account);
+        resolved_accounts.extend(account);
         if !tried.iter().any(|other| Arc::ptr_eq(other, &log)) {
             rows.push(match log.page(Timestamp::now(), None).await {
                 Ok(_) => row(Status::Works, &what, "the audit log can be read"),
@@ -185,13 +194,13 @@ async fn audit_log_rows(clouds: &Clouds, targets: Vec<Target>) -> Vec<Row> {
             tried.push(log);
         }
     }
-    rows.extend(first_unplaced);
+    rows.extend(first_unresolved);
     rows
 }
 
 async fn source_row(
     readers: &Readers,
-    survey: &Survey,
+    collection: &Collection,
     source: &SourceId,
     observation: &Observation,
 ) -> Row {
@@ -200,10 +209,10 @@ async fn source_row(
         what: source.name.clone(),
         detail,
     };
-    if let Some(error) = survey.errors.get(source) {
+    if let Some(error) = collection.errors.get(source) {
         return row(Status::Failed, error.clone());
     }
-    let mut detail = contents(observation);
+    let mut detail = contents(source.kind, observation);
     if let Some(place) = readers
         .catalog
         .locate(&source.name)
@@ -215,7 +224,7 @@ async fn source_row(
             Err(error) => {
                 return row(
                     Status::Warning,
-                    format!("{detail}; its lock cannot be seen: {error}"),
+                    format!("{detail}; its lock cannot be read: {error}"),
                 );
             }
         }
@@ -223,12 +232,15 @@ async fn source_row(
     row(Status::Works, detail)
 }
 
-fn contents(observation: &Observation) -> String {
+/// Summarizes what was read from a source.
+fn contents(kind: SourceKind, observation: &Observation) -> String {
     let readings = observation
         .snapshot
         .iter()
         .flat_map(|snapshot| snapshot.readings());
-    let (mut found, mut gone) = (0, 0);
+    let mut found = 0;
+    let mut gone = 0;
+    let mut modules = 0;
     for reading in readings {
         match reading {
             Reading::Found(Content::State(state)) => {
@@ -246,14 +258,23 @@ fn contents(observation: &Observation) -> String {
                 return counted(records.iter().len(), "record");
             }
             Reading::Found(Content::Tags(_)) => {}
+            Reading::Found(Content::IgnoreChanges(_)) => {
+                found += 1;
+                modules += 1;
+            }
             Reading::Found(_) => found += 1,
             Reading::Gone | Reading::Unreadable(_) => gone += 1,
         }
     }
+    let read = match kind {
+        SourceKind::TerraformDir => counted(modules, "Terraform module"),
+        SourceKind::LiveDns => counted(found, "DNS answer"),
+        _ => counted(found, "resource"),
+    };
     match (found, gone) {
         (0, _) => "nothing is there".to_owned(),
-        (_, 0) => format!("{found} read"),
-        _ => format!("{found} read, others not found"),
+        (_, 0) => format!("{read} read"),
+        _ => format!("{read} read, others not found"),
     }
 }
 
@@ -280,7 +301,7 @@ fn table(rows: &[Row]) -> String {
 }
 
 /// Whether a finding of some state could have the labels that `matcher` asks for.
-fn has_labels(Survey { inventory, .. }: &Survey, matcher: &Matcher) -> bool {
+fn has_labels(Collection { inventory, .. }: &Collection, matcher: &Matcher) -> bool {
     let mut settings = inventory
         .states()
         .filter_map(|(name, _)| inventory.settings(name));

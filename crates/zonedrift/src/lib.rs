@@ -3,6 +3,7 @@
 mod allocator;
 mod check;
 mod cli;
+mod collection;
 mod demo;
 mod explain;
 mod logging;
@@ -13,7 +14,6 @@ mod rule_docs;
 mod scan;
 mod serve;
 mod signals;
-mod survey;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -32,6 +32,7 @@ enum Exit {
     Error = 2,
 }
 
+/// Parses the command line, runs the command and returns its exit status.
 pub fn main() -> ExitCode {
     let exit = run(Cli::read()).unwrap_or_else(|error| {
         logging::fatal(&error);
@@ -45,7 +46,7 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
         allocator::prefer_memory_to_speed();
     }
     let mut runtime = match cli.command {
-        // It is one task, and would only pay for passing each answer between threads.
+        // A scan is a single task, so more threads would only add overhead.
         Command::Scan(_) => runtime::Builder::new_current_thread(),
         _ => runtime::Builder::new_multi_thread(),
     };
@@ -81,7 +82,8 @@ async fn execute(command: Command) -> anyhow::Result<Exit> {
     Ok(Exit::Clean)
 }
 
-/// Colours reach only a terminal that wants them. A reader that has had enough, like `head`, is no error.
+/// Writes to standard output, with colours only where supported. A closed pipe, as with `head`, is
+/// not an error.
 fn print(text: &str) -> anyhow::Result<()> {
     let mut stdout = anstream::stdout().lock();
     match stdout

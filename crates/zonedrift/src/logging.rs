@@ -17,7 +17,7 @@ use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 use zonedrift_config::{LogFormat, LogLevel, variable};
 
-const LAST_EXPORT_PATIENCE: Duration = Duration::from_millis(500);
+const FINAL_EXPORT_TIMEOUT: Duration = Duration::from_millis(500);
 
 static IS_JSON: AtomicBool = AtomicBool::new(false);
 
@@ -27,13 +27,14 @@ pub struct Logging(Option<SdkTracerProvider>);
 impl Drop for Logging {
     fn drop(&mut self) {
         if let Some(traces) = &self.0 {
-            let _ = traces.shutdown_with_timeout(LAST_EXPORT_PATIENCE);
+            let _ = traces.shutdown_with_timeout(FINAL_EXPORT_TIMEOUT);
         }
     }
 }
 
 pub fn start(format: LogFormat, level: LogLevel) -> anyhow::Result<Logging> {
-    // Only our own crates are heard: a client library's debug output can hold a state or a token.
+    // Log only our own crates, because a client library's debug output can contain a state or a
+    // token.
     let ours = |level| Targets::new().with_target("zonedrift", level);
     let level = match level {
         LogLevel::Error => Level::ERROR,
@@ -87,6 +88,7 @@ fn traces() -> anyhow::Result<Option<SdkTracerProvider>> {
     ))
 }
 
+/// Reports the error that ends the process, as JSON if the logs are.
 pub fn fatal(error: &anyhow::Error) {
     if IS_JSON.load(Ordering::Relaxed) {
         tracing::error!("{error:#}");

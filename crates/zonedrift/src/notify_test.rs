@@ -11,10 +11,8 @@ use crate::{Exit, print};
 pub async fn run(name: Option<&str>, config: Option<&Path>) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
     let document = Document::read(config, &inputs)?;
-    let (mut chosen, public_url) = (
-        destinations(&document)?,
-        ApiConfig::new(&document)?.public_url,
-    );
+    let mut chosen = destinations(&document)?;
+    let public_url = ApiConfig::new(&document)?.public_url;
     ensure!(
         !chosen.is_empty(),
         "there is no destination; set SLACK_WEBHOOK_URL, or add [[notify]] to the config"

@@ -6,10 +6,8 @@ use tokio_util::sync::CancellationToken;
 pub fn stop_on_signal() -> anyhow::Result<CancellationToken> {
     let stop = CancellationToken::new();
     for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
-        let (mut signals, stop) = (
-            signal(kind).context("cannot listen for signals")?,
-            stop.clone(),
-        );
+        let mut signals = signal(kind).context("cannot listen for signals")?;
+        let stop = stop.clone();
         tokio::spawn(async move {
             signals.recv().await;
             stop.cancel();

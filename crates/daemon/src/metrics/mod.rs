@@ -1,7 +1,7 @@
 //! Prometheus metrics. Their names are public, and no label holds a record's name.
 //!
-//! What this process has done is counted here, and adds up over replicas. What the database knows
-//! is the same on every replica.
+//! The metrics here are per process, and can be summed over replicas. Those in `stored` come from
+//! the database, and are the same on every replica.
 
 mod stored;
 
@@ -16,13 +16,14 @@ use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::{Metric, Registry};
 pub use stored::gather;
 use zonedrift_model::{ReadResult, Remark, SourceKind};
-use zonedrift_notify::Undelivered;
+use zonedrift_notify::DeliveryError;
 use zonedrift_sources::Budget;
 
 const PREFIX: &str = "zonedrift";
 
 type Labels = Vec<(&'static str, String)>;
 
+/// This process's counters, gauges and histograms.
 pub struct Metrics {
     registry: Registry,
     requests: Family<Labels, Counter>,
@@ -90,7 +91,7 @@ impl Default for Metrics {
             repairs: add(
                 all,
                 "repairs",
-                "Records that the daemon put back, or did not",
+                "Attempts to restore records, by outcome",
                 Family::default(),
             ),
             config_valid: add(
@@ -102,7 +103,7 @@ impl Default for Metrics {
             stalled: add(
                 all,
                 "jobs_stalled",
-                "Jobs that are not getting done",
+                "Background jobs that are stalled",
                 Gauge::default(),
             ),
             registry,
@@ -112,13 +113,14 @@ impl Default for Metrics {
 
 impl Metrics {
     pub fn requested(&self, budget: &Budget) {
-        self.requests.get_or_create(&of_budget(budget)).inc();
-        // A counter that first appears at 1 has no rate.
-        drop(self.throttles.get_or_create(&of_budget(budget)));
+        self.requests.get_or_create(&budget_labels(budget)).inc();
+        // Create the series at 0, because `rate()` misses the increase of a counter that first
+        // appears at 1.
+        let _ = self.throttles.get_or_create(&budget_labels(budget));
     }
 
     pub fn throttled(&self, budget: &Budget) {
-        self.throttles.get_or_create(&of_budget(budget)).inc();
+        self.throttles.get_or_create(&budget_labels(budget)).inc();
     }
 
     pub fn read(&self, kind: SourceKind, result: &ReadResult, took: Duration) {
@@ -143,12 +145,12 @@ impl Metrics {
         self.zone_comparisons.inc_by(zones as u64);
     }
 
-    pub fn sent(&self, destination: &str, outcome: &Result<(), Undelivered>) {
+    pub fn sent(&self, destination: &str, outcome: &Result<(), DeliveryError>) {
         let outcome = match outcome {
             Ok(()) => "delivered",
-            Err(Undelivered::Busy { .. }) => "deferred",
-            Err(Undelivered::Revoked(_)) => "refused",
-            Err(Undelivered::Rejected(_)) => "parked",
+            Err(DeliveryError::Retryable { .. }) => "deferred",
+            Err(DeliveryError::Revoked(_)) => "refused",
+            Err(DeliveryError::Rejected(_)) => "parked",
         };
         self.messages
             .get_or_create(&labels([
@@ -172,7 +174,8 @@ impl Metrics {
         self.stalled.set(jobs as i64);
     }
 
-    /// `stored` is `None` when the database could not be asked.
+    /// Renders all metrics in the OpenMetrics format. `stored` is `None` if the database could not
+    /// be queried.
     pub fn encode(&self, stored: Option<Registry>) -> String {
         let up: Gauge = Gauge::default();
         up.set(stored.is_some().into());
@@ -184,7 +187,7 @@ impl Metrics {
         );
         let mut text = String::new();
         // Writing to a string cannot fail.
-        let _ = (encode_registry(&mut text, &self.registry))
+        let _ = encode_registry(&mut text, &self.registry)
             .and_then(|()| encode_registry(&mut text, &stored))
             .and_then(|()| encode_eof(&mut text));
         text
@@ -200,6 +203,6 @@ fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels {
     pairs.map(|(name, value)| (name, value.to_owned())).into()
 }
 
-fn of_budget(budget: &Budget) -> Labels {
+fn budget_labels(budget: &Budget) -> Labels {
     labels([("service", budget.service), ("account", &budget.owner)])
 }

@@ -8,8 +8,7 @@ use prometheus_client::registry::Registry;
 use strum::VariantArray;
 use zonedrift_model::overview::CertificateOverview;
 use zonedrift_model::{Kind, Severity, Status};
-use zonedrift_store::Topic;
-use zonedrift_store::{DestinationHealth, SourceHealth, Store, StoreError};
+use zonedrift_store::{DestinationHealth, SourceHealth, Store, StoreError, Topic};
 
 use super::{Labels, PREFIX, add, labels};
 
@@ -32,30 +31,31 @@ impl Gauges {
         add(&mut self.0, name, help, Gauge::<f64, AtomicU64>::default()).set(value);
     }
 
-    /// One series for each of `things` that has a value.
+    /// One series for each of `items` that has a value.
     fn add_each<T>(
         &mut self,
         name: &str,
         help: &str,
-        things: &[(Labels, T)],
+        items: &[(Labels, T)],
         value: impl Fn(&T) -> Option<f64>,
     ) {
         self.add(
             name,
             help,
-            things
+            items
                 .iter()
                 .filter_map(|(labels, each)| Some((labels.clone(), value(each)?))),
         );
     }
 }
 
+/// Queries the database for the gauges that all replicas share.
 pub async fn gather(store: &Store, destinations: &[&str]) -> Result<Registry, StoreError> {
     let mut gauges = Gauges(Registry::with_prefix(PREFIX));
     let coverage = store.coverage().await?;
     gauges.add_one(
         "complete",
-        "1 if every source is healthy and has been judged",
+        "1 if every source is healthy and has been evaluated",
         coverage.complete.into(),
     );
     let as_of = coverage.as_of.map_or(0, |time| time.as_second());
@@ -85,7 +85,7 @@ async fn findings(gauges: &mut Gauges, store: &Store) -> Result<(), StoreError> 
             ("kind", kind.into()),
         ])
     };
-    // Every series is always there, so that a sum over none is 0 and not absent.
+    // Always export every series, so that a sum is 0 and not absent when there are no findings.
     let mut all = Vec::new();
     for status in [Status::Pending, Status::Open] {
         for severity in [Severity::Critical, Severity::Warning, Severity::Info] {
@@ -121,19 +121,19 @@ fn sources(gauges: &mut Gauges, sources: Vec<SourceHealth>) {
     let sources = Vec::from_iter(sources.into_iter().map(label));
     gauges.add_each(
         "source_healthy",
-        "1 if it was read lately, and whole",
+        "1 if the source was read recently and completely",
         &sources,
         |each| Some(each.healthy.into()),
     );
     gauges.add_each(
         "source_age_seconds",
-        "Since it was last read whole",
+        "Time since the last complete read",
         &sources,
         |each| each.age_seconds,
     );
     gauges.add_each(
         "source_period_seconds",
-        "Between its last two reads",
+        "Time between the last two reads",
         &sources,
         |each| each.period_seconds,
     );
@@ -164,7 +164,7 @@ fn outbox(gauges: &mut Gauges, destinations: Vec<DestinationHealth>) {
     );
     gauges.add_each(
         "outbox_parked",
-        "Alerts that were rejected for good",
+        "Alerts that were rejected permanently",
         &all,
         |each| Some(each.parked as f64),
     );

@@ -1,21 +1,22 @@
-//! Users' text as text in a Slack message.
+//! Escapes untrusted text for Slack messages.
 
 use serde_json::{Value, json};
 use zonedrift_model::printable;
 
 pub const NAME_LIMIT: usize = 200;
 
-/// `*` and `_` have no escape, so users' values go where nothing is formatted.
+/// A plain text object. Slack cannot escape `*` and `_`, so untrusted values go here and not in
+/// `mrkdwn`.
 pub fn plain(text: &str, limit: usize) -> Value {
     json!({"type": "plain_text", "text": escaped(text, limit), "emoji": false})
 }
 
-/// `verbatim` stops Slack from making links and mentions of its own accord.
+/// A `mrkdwn` text object. `verbatim` turns off Slack's automatic links and mentions.
 pub fn formatted(markup: &str) -> Value {
     json!({"type": "mrkdwn", "text": markup, "verbatim": true})
 }
 
-/// Nor has a backtick an escape, and it would end the span.
+/// An inline code span. Backticks cannot be escaped, so they are replaced.
 pub fn code(text: &str) -> String {
     format!(
         "`{}`",
@@ -23,12 +24,13 @@ pub fn code(text: &str) -> String {
     )
 }
 
-/// `None` if it would not come out as it is.
+/// Returns `None` if the code contains a backtick, which cannot be escaped.
 pub fn code_block(code: &str) -> Option<String> {
     (!code.contains('`')).then(|| format!("```{}```\n", escaped(code.trim_end(), usize::MAX)))
 }
 
-/// Without this a TXT value of `<!channel>` pings everyone. The limit counts what is sent.
+/// Escapes text, so that a TXT value of `<!channel>` does not ping everyone. `limit` applies to the
+/// escaped bytes.
 pub fn escaped(text: &str, limit: usize) -> String {
     let mut escaped = String::new();
     for character in text.chars() {
@@ -51,4 +53,9 @@ pub fn link(url: &str, label: &str) -> String {
         "<{}|{label}>",
         escaped(&url.replace('|', "%7C"), 4 * NAME_LIMIT)
     )
+}
+
+/// A context block, which Slack shows in small print.
+pub fn context(element: Value) -> Value {
+    json!({"type": "context", "elements": [element]})
 }

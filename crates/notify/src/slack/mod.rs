@@ -1,8 +1,10 @@
 //! Slack's incoming webhooks.
 
+mod findings;
 mod markup;
 mod message;
 mod remarks;
+mod troubles;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -10,9 +12,8 @@ use zonedrift_engine::advice::Invocation;
 use zonedrift_model::Batch;
 
 use self::message::Message;
-use crate::channel::TEST_MESSAGE;
-use crate::channel::{Channel, Undelivered};
-use crate::endpoint::{Answer, Endpoint, ask};
+use crate::channel::{Channel, DeliveryError, TEST_MESSAGE};
+use crate::endpoint::{Endpoint, Response, send_request};
 use crate::links::Links;
 
 pub struct Slack {
@@ -23,44 +24,46 @@ pub struct Slack {
 
 #[async_trait]
 impl Channel for Slack {
-    /// A message counts what it has no room to list, so only memory sets a limit.
+    /// Alerts that do not fit are summarized as a count, so this limit only bounds memory.
     fn batch_limit(&self) -> usize {
         10_000
     }
 
-    fn takes_halves(&self) -> bool {
+    fn can_split_batches(&self) -> bool {
         true
     }
 
-    async fn send(&self, batch: &Batch) -> Result<(), Undelivered> {
+    async fn send(&self, batch: &Batch) -> Result<(), DeliveryError> {
         let message = Message::new(batch.alerts.iter().map(|(_, alert)| alert));
         if let Some(blocks) = message.as_blocks(&self.links, &self.invocation) {
-            let answer = self.post(&blocks).await?;
-            // Slack's limits on blocks are not all documented, and the alert must not be lost to one.
-            if !matches!(answer.status, 400 | 413) && answer.word.as_deref() != Some("rollup_error")
+            let response = self.post(&blocks).await?;
+            // Fall back to plain text if Slack rejects the blocks, since not all of its limits are
+            // documented.
+            if !matches!(response.status, 400 | 413)
+                && response.error_code.as_deref() != Some("rollup_error")
             {
-                return judge(answer);
+                return classify(response);
             }
         }
-        judge(self.post(&message.as_text(&self.links)).await?)
+        classify(self.post(&message.as_text(&self.links)).await?)
     }
 
-    async fn send_test(&self) -> Result<(), Undelivered> {
-        judge(self.post(&json!({"text": TEST_MESSAGE})).await?)
+    async fn send_test(&self) -> Result<(), DeliveryError> {
+        classify(self.post(&json!({"text": TEST_MESSAGE})).await?)
     }
 }
 
 impl Slack {
-    async fn post(&self, message: &Value) -> Result<Answer, Undelivered> {
-        ask(self.endpoint.post(message.to_string())).await
+    async fn post(&self, message: &Value) -> Result<Response, DeliveryError> {
+        send_request(self.endpoint.post(message.to_string())).await
     }
 }
 
-fn judge(answer: Answer) -> Result<(), Undelivered> {
-    let rejects = answer.status == 413
+fn classify(response: Response) -> Result<(), DeliveryError> {
+    let is_message_invalid = response.status == 413
         || matches!(
-            answer.word.as_deref(),
+            response.error_code.as_deref(),
             Some("invalid_payload" | "invalid_blocks" | "msg_blocks_too_long" | "msg_too_long")
         );
-    answer.judge(rejects)
+    response.into_result(is_message_invalid)
 }

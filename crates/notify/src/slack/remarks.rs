@@ -1,8 +1,7 @@
-//! The part of a Slack message that tells of repairs, and of who changed what.
+//! The sections of a Slack message about repairs and attributions.
 
 use serde_json::{Value, json};
-use zonedrift_model::printable;
-use zonedrift_model::{Finding, Remark};
+use zonedrift_model::{Finding, Remark, printable};
 
 use super::markup::{code, formatted, link, plain};
 use crate::links::Links;
@@ -12,14 +11,14 @@ pub const SHOWN: usize = 20;
 const PER_SECTION: usize = 5;
 const NOTE_LIMIT: usize = 500;
 
-pub struct Remarked<'a> {
+pub struct RemarkEntry<'a> {
     pub remark: Remark,
     pub finding: &'a Finding,
     pub note: &'a str,
 }
 
-impl Remarked<'_> {
-    /// For a headline, with a place for a count of records.
+impl RemarkEntry<'_> {
+    /// The wording for the headline. `{}` stands for the number of records.
     pub fn phrase(&self) -> &'static str {
         match self.remark {
             Remark::ReconcileStopped => "stopped restoring {}",
@@ -47,8 +46,11 @@ impl Remarked<'_> {
     }
 }
 
-pub fn sections(remarks: &[Remarked<'_>], links: &Links) -> Vec<Value> {
-    let section = |remarks: &[Remarked<'_>]| json!({"type": "section", "fields": Vec::from_iter(remarks.iter().flat_map(|each| each.fields(links)))});
+pub fn sections(remarks: &[RemarkEntry<'_>], links: &Links) -> Vec<Value> {
+    let section = |remarks: &[RemarkEntry<'_>]| {
+        let fields = Vec::from_iter(remarks.iter().flat_map(|each| each.fields(links)));
+        json!({"type": "section", "fields": fields})
+    };
     remarks[..remarks.len().min(SHOWN)]
         .chunks(PER_SECTION)
         .map(section)

@@ -2,17 +2,17 @@ use axum::Json;
 use axum::extract::State;
 use zonedrift_model::overview::CertificateOverview;
 
-use super::Answer;
+use super::JsonResult;
 use crate::http::extract::{Id, NoParams, Params};
 use crate::service::certificates::CertificateParams;
 use crate::service::{List, Shared};
 
-/// List certificates, those that expire next first
+/// List certificates, soonest to expire first
 #[utoipa::path(get, path = "/certificates", tag = "certificates", params(CertificateParams), responses((status = OK, body = List<CertificateOverview>)))]
 pub async fn list(
     State(service): State<Shared>,
     Params(params): Params<CertificateParams>,
-) -> Answer<List<CertificateOverview>> {
+) -> JsonResult<List<CertificateOverview>> {
     service.certificates(&params).await.map(Json)
 }
 
@@ -22,6 +22,6 @@ pub async fn show(
     State(service): State<Shared>,
     Id(id): Id,
     _: Params<NoParams>,
-) -> Answer<CertificateOverview> {
+) -> JsonResult<CertificateOverview> {
     service.certificate(&id).await.map(Json)
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use zonedrift_store::{Action, StoredEvent};
 
-use super::Answer;
+use super::JsonResult;
 use crate::http::extract::Params;
 use crate::service::events::EventParams;
 use crate::service::list::Paging;
@@ -20,7 +20,7 @@ use crate::service::{List, Problem, Shared};
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct StreamParams {
-    /// Start after the event with this id, and not at the present. `Last-Event-ID` outweighs it.
+    /// Start after the event with this id, instead of now. `Last-Event-ID` takes precedence.
     after: Option<i64>,
 }
 
@@ -29,7 +29,7 @@ pub struct StreamParams {
 pub async fn list(
     State(service): State<Shared>,
     Params(params): Params<EventParams>,
-) -> Answer<List<StoredEvent>> {
+) -> JsonResult<List<StoredEvent>> {
     service.events(&params).await.map(Json)
 }
 
@@ -38,7 +38,7 @@ pub async fn list(
 pub async fn actions(
     State(service): State<Shared>,
     Params(paging): Params<Paging>,
-) -> Answer<List<Action>> {
+) -> JsonResult<List<Action>> {
     service.actions(&paging).await.map(Json)
 }
 
@@ -70,7 +70,8 @@ pub async fn stream(
             .id(event.id.to_string())
             .data(serde_json::json!(event).to_string())
     });
-    // An id alone is no event, but a client that is cut off at once knows where it was.
+    // Send the starting id without data, so that a client that disconnects before the first event
+    // can resume.
     let opening = stream::iter([Event::default().id(start.to_string())]);
     let all = opening.chain(events).map(Ok::<_, Infallible>);
     Ok((

@@ -1,10 +1,9 @@
-use axum::Extension;
-use axum::Json;
 use axum::extract::State;
 use axum::response::IntoResponse;
+use axum::{Extension, Json};
 use zonedrift_model::UndoFile;
 
-use super::Answer;
+use super::JsonResult;
 use crate::http::extract::{Body, Id, NoParams, Params};
 use crate::service::findings::{
     Acknowledgement, AdvisedFinding, FindingParams, FindingWithHistory,
@@ -16,13 +15,14 @@ use crate::service::{Caller, List, Problem, Shared};
 pub async fn list(
     State(service): State<Shared>,
     Params(params): Params<FindingParams>,
-) -> Answer<List<AdvisedFinding>> {
+) -> JsonResult<List<AdvisedFinding>> {
     service.advised_findings(&params).await.map(Json)
 }
 
 /// Export findings as CSV
 ///
-/// Without `limit`, all that match. A cell that a spreadsheet would run as a formula starts with `'`.
+/// Without `limit`, all matching findings are exported. A cell that a spreadsheet would run as a
+/// formula is prefixed with `'`.
 #[utoipa::path(
     get, path = "/findings.csv", tag = "findings", params(FindingParams),
     responses((
@@ -43,23 +43,23 @@ pub async fn show(
     State(service): State<Shared>,
     Id(id): Id,
     _: Params<NoParams>,
-) -> Answer<FindingWithHistory> {
+) -> JsonResult<FindingWithHistory> {
     service.finding(&id).await.map(Json)
 }
 
-/// What the daemon last replaced for it
+/// Get the undo file for a finding's latest repair
 ///
-/// Save the answer, and give it to `zonedrift reconcile --undo`.
+/// Save the response, and pass it to `zonedrift reconcile --undo`.
 #[utoipa::path(get, path = "/findings/{id}/undo", tag = "findings", params(("id" = String, Path)), responses((status = OK, body = Object)))]
 pub async fn undo(
     State(service): State<Shared>,
     Id(id): Id,
     _: Params<NoParams>,
-) -> Answer<UndoFile> {
+) -> JsonResult<UndoFile> {
     service.undo_file(&id).await.map(Json)
 }
 
-/// Say that somebody is on it
+/// Acknowledge a finding
 ///
 /// This stops its reminders, until it is resolved or gets worse.
 #[utoipa::path(
@@ -76,9 +76,9 @@ pub async fn acknowledge(
     Id(id): Id,
     _: Params<NoParams>,
     Body(Acknowledgement { comment }): Body<Acknowledgement>,
-) -> Answer<FindingWithHistory> {
+) -> JsonResult<FindingWithHistory> {
     service
-        .acknowledge(&id, true, comment.as_deref(), &caller)
+        .acknowledge(&id, comment.as_deref(), &caller)
         .await
         .map(Json)
 }
@@ -96,9 +96,6 @@ pub async fn unacknowledge(
     Extension(caller): Extension<Caller>,
     Id(id): Id,
     _: Params<NoParams>,
-) -> Answer<FindingWithHistory> {
-    service
-        .acknowledge(&id, false, None, &caller)
-        .await
-        .map(Json)
+) -> JsonResult<FindingWithHistory> {
+    service.unacknowledge(&id, &caller).await.map(Json)
 }

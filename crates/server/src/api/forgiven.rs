@@ -1,15 +1,17 @@
+//! Routes for the differences that are not findings: equivalent values, and ignored findings.
+
 use axum::Json;
 use axum::extract::State;
 use zonedrift_model::{Equivalence, Ignored};
 
-use super::Answer;
+use super::JsonResult;
 use crate::http::extract::{NoParams, Params};
 use crate::service::forgiven::{EquivalenceParams, IgnoredParams, Rule};
 use crate::service::{List, Shared};
 
 /// List the equivalence rules, with how much each forgives
 #[utoipa::path(get, path = "/rules", tag = "forgiven", responses((status = OK, body = List<Rule>)))]
-pub async fn rules(State(service): State<Shared>, _: Params<NoParams>) -> Answer<List<Rule>> {
+pub async fn rules(State(service): State<Shared>, _: Params<NoParams>) -> JsonResult<List<Rule>> {
     service.rules().await.map(Json)
 }
 
@@ -18,7 +20,7 @@ pub async fn rules(State(service): State<Shared>, _: Params<NoParams>) -> Answer
 pub async fn equivalences(
     State(service): State<Shared>,
     Params(params): Params<EquivalenceParams>,
-) -> Answer<List<Equivalence>> {
+) -> JsonResult<List<Equivalence>> {
     service.equivalences(&params).await.map(Json)
 }
 
@@ -27,6 +29,6 @@ pub async fn equivalences(
 pub async fn ignored(
     State(service): State<Shared>,
     Params(params): Params<IgnoredParams>,
-) -> Answer<List<Ignored>> {
+) -> JsonResult<List<Ignored>> {
     service.ignored(&params).await.map(Json)
 }

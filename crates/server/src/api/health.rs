@@ -12,7 +12,7 @@ use crate::service::{Problem, Shared};
 /// Kubernetes gives a probe one second.
 const PING_TIMEOUT: Duration = Duration::from_millis(900);
 
-/// Whether the process works
+/// Liveness probe
 ///
 /// A failed liveness probe restarts the pod, so this depends on no database and no cloud.
 #[utoipa::path(get, path = "/healthz", tag = "daemon", security(()), responses((status = OK, body = String)))]
@@ -20,7 +20,7 @@ pub async fn alive() -> &'static str {
     "ok\n"
 }
 
-/// Whether the database is migrated, and takes writes
+/// Readiness probe: the database is migrated and accepts writes
 #[utoipa::path(
     get, path = "/readyz", tag = "daemon", security(()),
     responses(

@@ -24,7 +24,7 @@ use zonedrift_config::Access;
 use crate::http::{access, origin};
 use crate::service::{Problem, Shared};
 
-type Answer<T> = Result<Json<T>, Problem>;
+type JsonResult<T> = Result<Json<T>, Problem>;
 
 fn version_1() -> OpenApiRouter<Shared> {
     OpenApiRouter::new()
@@ -56,9 +56,9 @@ fn version_1() -> OpenApiRouter<Shared> {
 
 /// The routes under `/api/v1`.
 pub fn router(service: &Shared) -> Router<Shared> {
-    let (guarded, paths) = version_1().split_for_parts();
+    let (authenticated, paths) = version_1().split_for_parts();
     let document = Json(openapi::document(paths));
-    let routes = guarded
+    let routes = authenticated
         .fallback(not_found)
         .method_not_allowed_fallback(not_allowed)
         .layer(from_fn_with_state(service.clone(), require_token))
@@ -91,7 +91,8 @@ async fn require_token(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let (config, headers) = (&service.settings().access, request.headers());
+    let config = &service.settings().access;
+    let headers = request.headers();
     let Some(caller) = access::caller(config, access::bearer(config, headers), headers) else {
         let detail = "Send the API token as `Authorization: Bearer TOKEN`.";
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];

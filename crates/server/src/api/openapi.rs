@@ -1,4 +1,5 @@
-//! What is true of every route, added to the document that the routes generate.
+//! Adds what all routes share, such as authentication and error responses, to the generated OpenAPI
+//! document.
 
 use utoipa::OpenApi;
 use utoipa::openapi::path::{HttpMethod, Operation, OperationBuilder};
@@ -13,7 +14,7 @@ pub const BASE: &str = "/api/v1";
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "zonedrift", description = "Findings about live DNS and certificates, and what they rest on. \
+    info(title = "zonedrift", description = "Findings about live DNS and certificates, and the sources that they come from. \
         Fields and the values of enums may be added, but are never changed or removed."),
     paths(super::health::alive, super::health::ready, super::health::metrics),
     components(schemas(Problem, Cursor, Limit, zonedrift_store::Sort, crate::service::events::Order)),
@@ -31,7 +32,7 @@ pub fn document(routes: openapi::OpenApi) -> openapi::OpenApi {
     let path = format!("{BASE}/openapi.json");
     document
         .paths
-        .add_path_operation(path, vec![HttpMethod::Get], itself());
+        .add_path_operation(path, vec![HttpMethod::Get], openapi_operation());
     for (path, item) in &mut document.paths.paths {
         for (method, operation) in [
             ("get", &mut item.get),
@@ -40,24 +41,24 @@ pub fn document(routes: openapi::OpenApi) -> openapi::OpenApi {
         ] {
             operation
                 .iter_mut()
-                .for_each(|operation| complete(operation, method, path));
+                .for_each(|operation| add_common_parts(operation, method, path));
         }
     }
     document
 }
 
-fn itself() -> Operation {
+fn openapi_operation() -> Operation {
     let response = ResponseBuilder::new().content("application/json", Content::default());
-    (OperationBuilder::new()
+    OperationBuilder::new()
         .tag("daemon")
-        .summary(Some("This document")))
-    .security(SecurityRequirement::default())
-    .response("200", response)
-    .build()
+        .summary(Some("This document"))
+        .security(SecurityRequirement::default())
+        .response("200", response)
+        .build()
 }
 
-fn complete(operation: &mut Operation, method: &str, path: &str) {
-    // Handlers share names, but no two share a method and a path.
+fn add_common_parts(operation: &mut Operation, method: &str, path: &str) {
+    // Handler names are not unique, so derive the operation id from the method and the path.
     let words = path
         .trim_start_matches(BASE)
         .split(|each: char| !each.is_ascii_alphanumeric());
@@ -72,7 +73,7 @@ fn complete(operation: &mut Operation, method: &str, path: &str) {
     if let Some(RefOr::T(body)) = &mut operation.request_body
         && path.ends_with("/acknowledge")
     {
-        // Declared as an `Option`, it would be said to take `null` too.
+        // Declaring the body as an `Option` would make the schema allow `null` too.
         body.required = Some(Required::False);
     }
 
@@ -83,19 +84,19 @@ fn complete(operation: &mut Operation, method: &str, path: &str) {
         ("401", "A token is needed", true),
         (
             "403",
-            "The token may only read, or the `Host` or `Origin` is foreign",
+            "The token may only read, or the `Host` or `Origin` is not allowed",
             true,
         ),
         (
             "404",
-            "There is no such thing",
+            "The resource does not exist",
             method != "get" || path.contains('{'),
         ),
         ("413", "The body is larger than 64 KiB", has_body),
         ("415", "The body is not JSON", has_body),
         (
             "503",
-            "The database is away, or the request took longer than 30 seconds",
+            "The database is unavailable, or the request took longer than 30 seconds",
             true,
         ),
     ] {
@@ -113,7 +114,7 @@ fn complete(operation: &mut Operation, method: &str, path: &str) {
     }
 }
 
-/// As `Params` does.
+/// Documents that `Params` rejects empty values.
 fn forbid_empty_text(schema: &mut RefOr<Schema>) {
     match schema {
         RefOr::T(Schema::Object(text)) if text.schema_type == Type::String.into() => {

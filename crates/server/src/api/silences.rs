@@ -1,17 +1,16 @@
-use axum::Extension;
-use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use zonedrift_model::Silence;
 
-use super::Answer;
+use super::JsonResult;
 use crate::http::extract::{Body, Id, NoParams, Params};
 use crate::service::silences::NewSilence;
 use crate::service::{Caller, List, Problem, Shared};
 
-/// List the silences in force, the newest first
+/// List the active silences, newest first
 #[utoipa::path(get, path = "/silences", tag = "alerts", responses((status = OK, body = List<Silence>)))]
-pub async fn list(State(service): State<Shared>, _: Params<NoParams>) -> Answer<List<Silence>> {
+pub async fn list(State(service): State<Shared>, _: Params<NoParams>) -> JsonResult<List<Silence>> {
     service.silences().await.map(Json)
 }
 

@@ -1,10 +1,9 @@
-use axum::Extension;
-use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use zonedrift_store::{DestinationHealth, SourceHealth};
 
-use super::Answer;
+use super::JsonResult;
 use crate::http::extract::{Body, NoParams, Params};
 use crate::service::sources::{Polled, SourceChoice};
 use crate::service::{Caller, List, Problem, Shared};
@@ -14,14 +13,14 @@ use crate::service::{Caller, List, Problem, Shared};
 pub async fn list(
     State(service): State<Shared>,
     _: Params<NoParams>,
-) -> Answer<List<SourceHealth>> {
+) -> JsonResult<List<SourceHealth>> {
     service.sources().await.map(Json)
 }
 
 /// Read a source now
 ///
-/// For a pipeline to call after `apply`. A state brings its zones and certificates with it. Calls
-/// that arrive before a read begins share it, and the request budget holds.
+/// Call this from a pipeline after `apply`. Polling a state also polls its zones and certificates.
+/// Calls that arrive before a read begins share that read, and rate limits still apply.
 #[utoipa::path(post, path = "/sources/poll", tag = "sources", request_body = SourceChoice, responses((status = ACCEPTED, body = Polled)))]
 pub async fn poll(
     State(service): State<Shared>,
@@ -33,9 +32,10 @@ pub async fn poll(
     Ok((StatusCode::ACCEPTED, Json(polled)))
 }
 
-/// Give up an unhealthy state
+/// Retire an unhealthy state
 ///
-/// What it declared is forgotten, so whatever of that is still live becomes `unmanaged`.
+/// zonedrift forgets the state's resources, so its records that still exist are reported as
+/// `unmanaged`.
 #[utoipa::path(post, path = "/sources/retire", tag = "sources", request_body = SourceChoice, responses((status = NO_CONTENT)))]
 pub async fn retire(
     State(service): State<Shared>,
@@ -52,6 +52,6 @@ pub async fn retire(
 pub async fn destinations(
     State(service): State<Shared>,
     _: Params<NoParams>,
-) -> Answer<List<DestinationHealth>> {
+) -> JsonResult<List<DestinationHealth>> {
     service.destinations().await.map(Json)
 }

@@ -1,7 +1,7 @@
 use axum::Json;
 use axum::extract::State;
 
-use super::Answer;
+use super::JsonResult;
 use crate::http::extract::{Id, NoParams, Params};
 use crate::service::list::Paging;
 use crate::service::records::{Record, RecordParams};
@@ -13,7 +13,7 @@ use crate::service::{List, Shared};
 pub async fn list(
     State(service): State<Shared>,
     Params(paging): Params<Paging>,
-) -> Answer<List<Zone>> {
+) -> JsonResult<List<Zone>> {
     service.zones(&paging).await.map(Json)
 }
 
@@ -23,7 +23,11 @@ pub async fn list(
     params(("id" = String, Path, description = "With any `/` as `%2F`")),
     responses((status = OK, body = Zone)),
 )]
-pub async fn show(State(service): State<Shared>, Id(id): Id, _: Params<NoParams>) -> Answer<Zone> {
+pub async fn show(
+    State(service): State<Shared>,
+    Id(id): Id,
+    _: Params<NoParams>,
+) -> JsonResult<Zone> {
     service.zone(&id).await.map(Json)
 }
 
@@ -37,6 +41,6 @@ pub async fn records(
     State(service): State<Shared>,
     Id(id): Id,
     Params(params): Params<RecordParams>,
-) -> Answer<List<Record>> {
+) -> JsonResult<List<Record>> {
     service.records(&id, &params).await.map(Json)
 }

@@ -1,4 +1,4 @@
-//! Who is asking, and what they may do.
+//! Authenticates API tokens, and determines the caller's name and access level.
 
 use aws_lc_rs::digest::{SHA256, digest};
 use axum::http::{HeaderMap, header};
@@ -8,7 +8,8 @@ use zonedrift_config::{Access, ApiConfig, Token};
 
 use crate::service::Caller;
 
-/// Digests are compared, and all of them, so that the time tells nothing of any token.
+/// Finds the token with this secret. It compares the digests of all tokens in constant time, to
+/// prevent timing attacks.
 pub fn token<'a>(config: &'a ApiConfig, offered: &str) -> Option<&'a Token> {
     let hash = |secret: &str| digest(&SHA256, secret.as_bytes());
     let offered = hash(offered.trim());
@@ -20,6 +21,7 @@ pub fn token<'a>(config: &'a ApiConfig, offered: &str) -> Option<&'a Token> {
     })
 }
 
+/// The configured token that the `Authorization` header holds, if any.
 pub fn bearer<'a>(config: &'a ApiConfig, headers: &HeaderMap) -> Option<&'a Token> {
     let (scheme, offered) = headers
         .get(header::AUTHORIZATION)?
@@ -29,7 +31,7 @@ pub fn bearer<'a>(config: &'a ApiConfig, headers: &HeaderMap) -> Option<&'a Toke
     token(config, offered).filter(|_| scheme.eq_ignore_ascii_case("bearer"))
 }
 
-/// `None` if a token is needed and there is none.
+/// Returns `None` if authentication is required and no valid token was given.
 pub fn caller(config: &ApiConfig, token: Option<&Token>, headers: &HeaderMap) -> Option<Caller> {
     let user = config
         .user_header

@@ -1,4 +1,5 @@
-//! Extractors whose refusals name the parameter. Postgres cannot hold a NUL, so none lets one in.
+//! Extractors whose errors name the invalid parameter. They all reject NUL, which Postgres cannot
+//! store.
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
@@ -13,10 +14,11 @@ use crate::service::Problem;
 
 const HAS_NUL: &str = "holds a NUL character";
 
-/// A query string. `T` refuses unknown names, since ignoring a filter would answer another question.
+/// A query string. `T` rejects unknown names, since ignoring a misspelled filter would return
+/// misleading results.
 pub struct Params<T>(pub T);
 
-/// For a route that has none.
+/// For a route that takes no query parameters.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct NoParams {}
@@ -37,7 +39,7 @@ impl<T: DeserializeOwned> Params<T> {
             }
         }
         serde_path_to_error::deserialize(serde_html_form::Deserializer::new(pairs))
-            .map_err(|error| named(&error, "query"))
+            .map_err(|error| invalid_field(&error, "query"))
     }
 }
 
@@ -66,18 +68,21 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
     }
 }
 
-/// A JSON object. No body at all stands for an empty one.
+/// A JSON object. An empty body is treated as `{}`.
 pub struct Body<T>(pub T);
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        let is_json = (request.headers().get(header::CONTENT_TYPE))
+        let is_json = request
+            .headers()
+            .get(header::CONTENT_TYPE)
             .and_then(|value| value.to_str().ok()?.split(';').next())
             .is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case("application/json"));
-        let bytes = (Bytes::from_request(request, state).await)
-            .map_err(|refusal| Problem::new(refusal.status(), refusal.body_text()))?;
+        let bytes = Bytes::from_request(request, state)
+            .await
+            .map_err(|rejection| Problem::new(rejection.status(), rejection.body_text()))?;
         if !is_json && !bytes.is_empty() {
             let detail = "Send the body with `Content-Type: application/json`.";
             return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, detail));
@@ -97,7 +102,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
         }
         serde_path_to_error::deserialize(value)
             .map(Self)
-            .map_err(|error| named(&error, "body"))
+            .map_err(|error| invalid_field(&error, "body"))
     }
 }
 
@@ -105,19 +110,22 @@ fn has_nul(value: &Value) -> bool {
     match value {
         Value::String(text) => text.contains('\0'),
         Value::Array(items) => items.iter().any(has_nul),
-        Value::Object(members) => members
+        Value::Object(fields) => fields
             .iter()
             .any(|(name, each)| name.contains('\0') || has_nul(each)),
         _ => false,
     }
 }
 
-fn named<E: std::fmt::Display>(error: &serde_path_to_error::Error<E>, whole: &str) -> Problem {
+fn invalid_field<E: std::fmt::Display>(
+    error: &serde_path_to_error::Error<E>,
+    fallback_name: &str,
+) -> Problem {
     let path = error.path().to_string();
     let name = path
         .split('[')
         .next()
         .filter(|name| *name != ".")
-        .unwrap_or(whole);
+        .unwrap_or(fallback_name);
     Problem::bad(name, error.inner())
 }

@@ -1,5 +1,5 @@
-//! Accepts connections, so that no client can use up the memory or the file descriptors that the
-//! rest of the daemon needs.
+//! Accepts connections, with limits so that clients cannot exhaust the daemon's memory or file
+//! descriptors.
 
 use std::net::SocketAddr;
 use std::pin::pin;
@@ -22,29 +22,31 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::warn;
 
-const MOST_CONNECTIONS: u64 = 512;
-/// For the head of a connection's first request.
+const MAX_CONNECTIONS: u64 = 512;
+/// How long a new connection may take to send its first request's headers.
 const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
-/// For each later one. Load balancers expect an idle connection to stay open for a minute.
+/// The same for later requests. Load balancers expect an idle connection to stay open for a minute.
 const KEEP_ALIVE_TIMEOUT: Duration = Duration::from_secs(75);
-const TIME_TO_ASK: Duration = Duration::from_millis(500);
-const LONGEST_HEAD: usize = 64 << 10;
-const AFTER_AN_ERROR: Duration = Duration::from_millis(200);
+/// A connection younger than this is not penalized for having sent no request yet.
+const FIRST_REQUEST_GRACE: Duration = Duration::from_millis(500);
+const MAX_HEADER_BYTES: usize = 64 << 10;
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(200);
 const WARN_EVERY: Duration = Duration::from_secs(60);
 
 struct Connection {
     /// When it was accepted, or its latest request arrived.
     last_active: watch::Sender<Instant>,
-    has_asked: AtomicBool,
+    has_sent_request: AtomicBool,
     closed: CancellationToken,
 }
 
 impl Connection {
-    /// The least is closed first: one that has had time to ask and has not, and then the oldest.
-    fn worth(&self) -> (bool, Instant) {
+    /// The connection with the lowest key is evicted first: those that have sent no request within
+    /// the grace period, then the longest idle.
+    fn eviction_key(&self) -> (bool, Instant) {
         let last_active = *self.last_active.borrow();
         (
-            self.has_asked.load(Relaxed) || last_active.elapsed() < TIME_TO_ASK,
+            self.has_sent_request.load(Relaxed) || last_active.elapsed() < FIRST_REQUEST_GRACE,
             last_active,
         )
     }
@@ -52,13 +54,14 @@ impl Connection {
 
 /// Returns after `stop`, once the requests under way are answered.
 pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
-    // Otherwise the routes are built anew for each use.
+    // Build the routes once. Otherwise axum rebuilds them on each use.
     let router: Router = router.with_state(());
     let descriptors = getrlimit(Resource::RLIMIT_NOFILE).map_or(u64::MAX, |(soft, _)| soft);
-    let limit = MOST_CONNECTIONS.min(descriptors / 4) as usize;
-    let (mut open, tasks) = (Vec::<Arc<Connection>>::new(), TaskTracker::new());
+    let limit = MAX_CONNECTIONS.min(descriptors / 4) as usize;
+    let mut open: Vec<Arc<Connection>> = Vec::new();
+    let tasks = TaskTracker::new();
     let mut warned: Option<Instant> = None;
-    let mut warn_seldom = |problem: &str| {
+    let mut warn_rate_limited = |problem: &str| {
         if warned.is_none_or(|at| at.elapsed() >= WARN_EVERY) {
             warn!(limit, "{problem}");
             warned = Some(Instant::now());
@@ -68,27 +71,28 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
         let (stream, peer) = match accepted {
             Ok(accepted) => accepted,
             Err(error) => {
-                warn_seldom(&format!("cannot accept an HTTP connection: {error}"));
-                sleep(AFTER_AN_ERROR).await;
+                warn_rate_limited(&format!("cannot accept an HTTP connection: {error}"));
+                sleep(ACCEPT_RETRY_DELAY).await;
                 continue;
             }
         };
         open.retain(|each| !each.closed.is_cancelled());
-        // Refusing the newcomer instead would let idle clients shut out the probes.
+        // Evict an idle connection. Refusing the new one would let idle clients lock out the health
+        // probes.
         if open.len() >= limit
-            && let Some(idlest) = open.iter().min_by_key(|each| each.worth())
+            && let Some(idlest) = open.iter().min_by_key(|each| each.eviction_key())
         {
-            warn_seldom("too many HTTP connections, so the longest idle ones are closed");
+            warn_rate_limited("too many HTTP connections, so the longest idle ones are closed");
             idlest.closed.cancel();
             tokio::task::yield_now().await;
         }
         let connection = Arc::new(Connection {
             last_active: watch::Sender::new(Instant::now()),
-            has_asked: AtomicBool::new(false),
+            has_sent_request: AtomicBool::new(false),
             closed: CancellationToken::new(),
         });
         open.push(connection.clone());
-        tasks.spawn(answer(
+        tasks.spawn(handle_connection(
             stream,
             peer,
             connection,
@@ -101,7 +105,7 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
     tasks.wait().await;
 }
 
-async fn answer(
+async fn handle_connection(
     stream: TcpStream,
     peer: SocketAddr,
     connection: Arc<Connection>,
@@ -112,24 +116,24 @@ async fn answer(
     let router = TowerToHyperService::new(router);
     let service = service_fn(|mut request: hyper::Request<_>| {
         connection.last_active.send_replace(Instant::now());
-        connection.has_asked.store(true, Relaxed);
+        connection.has_sent_request.store(true, Relaxed);
         request.extensions_mut().insert(ConnectInfo(peer));
         router.call(request)
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(KEEP_ALIVE_TIMEOUT)
-        .max_buf_size(LONGEST_HEAD);
+        .max_buf_size(MAX_HEADER_BYTES);
     let mut exchange = pin!(http.serve_connection(TokioIo::new(stream), service));
-    let silent = async {
+    let sent_no_request = async {
         sleep(FIRST_REQUEST_TIMEOUT).await;
-        !connection.has_asked.load(Relaxed)
+        !connection.has_sent_request.load(Relaxed)
     };
     tokio::select! {
         _ = &mut exchange => {}
-        true = silent => {}
+        true = sent_no_request => {}
         () = connection.closed.cancelled() => {}
-        () = stop.cancelled() => if connection.has_asked.load(Relaxed) {
+        () = stop.cancelled() => if connection.has_sent_request.load(Relaxed) {
             exchange.as_mut().graceful_shutdown();
             let _ = exchange.await;
         }

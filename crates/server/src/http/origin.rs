@@ -1,4 +1,4 @@
-//! Which web pages may use the server.
+//! CORS, and protection against cross-origin requests and DNS rebinding.
 
 use std::net::IpAddr;
 use std::time::Duration;
@@ -35,23 +35,25 @@ pub fn cors(service: Shared) -> CorsLayer {
         .max_age(Duration::from_secs(600))
 }
 
-/// With no token, any page that the user visits could reach the server through their browser:
-/// directly, or by pointing a name of its own at this address.
-pub async fn refuse_foreign_pages(
+/// Without a token, any page that the user visits could reach the server through their browser,
+/// directly or by DNS rebinding. This checks `Origin` and `Host`.
+pub async fn check_host_and_origin(
     State(service): State<Shared>,
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let (access, headers) = (&service.settings().access, request.headers());
+    let access = &service.settings().access;
+    let headers = request.headers();
     if access.tokens.is_empty() {
         let refuse = |detail| Err(Problem::new(StatusCode::FORBIDDEN, detail));
-        if text(headers, header::HOST).is_some_and(|host| !answers_to(access, host)) {
+        if header_text(headers, header::HOST).is_some_and(|host| !is_allowed_host(access, host)) {
             return refuse(
                 "This `Host` is unknown. Set a token, or add it to `api.allowed_hosts`.",
             );
         }
         let is_listed = |origin| access.cors_origins.iter().any(|listed| listed == origin);
-        if !is_own_origin(access, headers) && !text(headers, header::ORIGIN).is_some_and(is_listed)
+        if !is_own_origin(access, headers)
+            && !header_text(headers, header::ORIGIN).is_some_and(is_listed)
         {
             return refuse("This `Origin` is foreign. Add it to `api.cors_origins`.");
         }
@@ -59,8 +61,8 @@ pub async fn refuse_foreign_pages(
     Ok(next.run(request).await)
 }
 
-/// An address cannot be pointed elsewhere, as a name can.
-fn answers_to(config: &ApiConfig, host: &str) -> bool {
+/// IP addresses are always allowed, since DNS rebinding needs a name.
+fn is_allowed_host(config: &ApiConfig, host: &str) -> bool {
     let Ok(authority) = host.parse::<Authority>() else {
         return false;
     };
@@ -74,21 +76,21 @@ fn answers_to(config: &ApiConfig, host: &str) -> bool {
 
 /// Whether the request names no origin, or this server's.
 pub fn is_own_origin(config: &ApiConfig, headers: &HeaderMap) -> bool {
-    let Some(origin) = text(headers, header::ORIGIN) else {
+    let Some(origin) = header_text(headers, header::ORIGIN) else {
         return true;
     };
     let host = origin
         .strip_prefix("https://")
         .or_else(|| origin.strip_prefix("http://"));
-    host.is_some_and(|host| Some(host) == text(headers, header::HOST))
+    host.is_some_and(|host| Some(host) == header_text(headers, header::HOST))
         || config
             .public_url
             .as_ref()
             .is_some_and(|url| url.origin().ascii_serialization() == origin)
 }
 
-/// A header that is not text is there all the same.
-fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+/// A header that is not valid text counts as present but empty, so that it fails the checks.
+fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     headers
         .get(name)
         .map(|value| value.to_str().unwrap_or_default())

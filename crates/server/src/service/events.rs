@@ -1,4 +1,5 @@
-//! What has happened. It all comes from the database, so every replica gives the same events.
+//! Finding events and the audit trail. Both come from the database, so every replica returns the
+//! same.
 
 use std::time::Duration;
 
@@ -12,13 +13,13 @@ use zonedrift_store::{Action, EventQuery, StoredEvent};
 use super::list::{Cursor, Limit, List, MAX_LIMIT, Paging, position_in};
 use super::{Problem, Service};
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct EventParams {
-    /// Only those of the finding with this id.
+    /// Return only the events of the finding with this id.
     pub finding: Option<String>,
     pub sort: Order,
     pub cursor: Option<Cursor>,
@@ -40,7 +41,7 @@ impl Service {
         let query = EventQuery {
             finding: params.finding.as_deref(),
             newest_first,
-            past: position_in(name, &params.cursor)?,
+            cursor: position_in(name, &params.cursor)?,
             limit: params.limit.0,
         };
         self.list_named(name, self.store()?.event_page(&query))
@@ -54,21 +55,22 @@ impl Service {
             .await
     }
 
-    /// The id after which the stream starts, and the events as they happen.
+    /// Returns the event id that the stream starts after, and the stream of new events.
     pub async fn follow_events(
         &self,
         after: Option<i64>,
     ) -> Result<(i64, impl Stream<Item = StoredEvent> + use<>), Problem> {
         let store = self.store()?.clone();
-        let present = store.last_event_id().await?;
-        // After a restore from a backup a client is ahead of the database, and would hear nothing.
-        let start = after.map_or(present, |id| id.min(present));
+        let latest_id = store.last_event_id().await?;
+        // After a database restore the client's id can be ahead of the database's, and it would
+        // miss new events.
+        let start = after.map_or(latest_id, |id| id.min(latest_id));
         let pages = stream::unfold((start, self.last_event()), move |(seen, mut latest)| {
             let store = store.clone();
             async move {
                 let announced = *latest.wait_for(|latest| *latest > seen).await.ok()?;
                 let query = EventQuery {
-                    past: Some(seen),
+                    cursor: Some(seen),
                     limit: MAX_LIMIT,
                     ..EventQuery::default()
                 };
@@ -83,17 +85,19 @@ impl Service {
         ))
     }
 
-    /// One query serves every stream, and none is made while there is no stream.
+    /// Watches the latest event id. All streams share one polling query, which is skipped while
+    /// there are none.
     fn last_event(&self) -> watch::Receiver<i64> {
         let sender = self.last_event.get_or_init(|| {
-            let (sender, store) = (watch::Sender::new(0), self.store.clone());
+            let sender = watch::Sender::new(0);
+            let store = self.store.clone();
             let publisher = sender.clone();
             tokio::spawn(
                 self.replica
                     .shutdown()
                     .run_until_cancelled_owned(async move {
                         loop {
-                            sleep(LOOK_EVERY).await;
+                            sleep(POLL_INTERVAL).await;
                             if !publisher.is_closed()
                                 && let Ok(id) = store.last_event_id().await
                             {
@@ -110,7 +114,8 @@ impl Service {
 
     /// A stream must not hold up a shutdown, nor outlive the token that opened it.
     fn stopped_or_reloaded(&self) -> impl Future<Output = ()> + use<> {
-        let (stop, mut settings) = (self.replica.shutdown(), self.settings.subscribe());
+        let stop = self.replica.shutdown();
+        let mut settings = self.settings.subscribe();
         async move {
             stop.run_until_cancelled(settings.changed()).await;
         }

@@ -1,4 +1,4 @@
-//! Findings as a spreadsheet.
+//! Exports findings as CSV.
 
 use axum::body::Body;
 use axum::http::{HeaderName, header};
@@ -12,10 +12,11 @@ use super::findings::FindingParams;
 use super::list::MAX_LIMIT;
 use super::{Problem, Service};
 
-/// What `complete` is to a list.
+/// Carries the `complete` field of a JSON list, for which CSV has no place.
 pub const COMPLETE_HEADER: HeaderName = HeaderName::from_static("zonedrift-complete");
 
-/// Public: more may be added at the end. All but two are fields of a finding's JSON.
+/// These are public, so add columns only at the end. All but `expected` and `actual` are fields of
+/// a finding's JSON.
 const COLUMNS: [&str; 22] = [
     "id",
     "status",
@@ -42,15 +43,18 @@ const COLUMNS: [&str; 22] = [
 ];
 
 impl Service {
-    /// Without a `limit`, all that match.
+    /// Streams the matching findings, all of them unless `limit` is set.
     pub async fn findings_as_csv(
         &self,
         params: FindingParams,
     ) -> Result<impl IntoResponse + use<>, Problem> {
-        let (store, filter, sort) = (self.store()?.clone(), params.filter(), params.sort);
+        let store = self.store()?.clone();
+        let filter = params.filter();
+        let sort = params.sort;
         let complete = store.coverage().await?.complete;
         let pages = stream::try_unfold(Some(params.position()?), move |next| {
-            let (store, filter) = (store.clone(), filter.clone());
+            let store = store.clone();
+            let filter = filter.clone();
             async move {
                 let Some(after) = next else {
                     return Ok::<_, StoreError>(None);
@@ -81,7 +85,7 @@ fn row(stored: &StoredFinding) -> [String; COLUMNS.len()] {
     let fields = &stored.finding.fields;
     let json = serde_json::json!(stored);
     COLUMNS.map(|column| {
-        as_text(match (column, &json[column]) {
+        escape_formula(match (column, &json[column]) {
             ("expected", _) => side(fields, |diff| &diff.expected),
             ("actual", _) => side(fields, |diff| &diff.actual),
             (_, Value::Null) => String::new(),
@@ -91,7 +95,8 @@ fn row(stored: &StoredFinding) -> [String; COLUMNS.len()] {
     })
 }
 
-fn as_text(cell: String) -> String {
+/// Prefixes a cell that a spreadsheet would run as a formula, to prevent CSV injection.
+fn escape_formula(cell: String) -> String {
     let is_formula =
         cell.starts_with(['\t', '\r', '\n']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
     if is_formula { format!("'{cell}") } else { cell }

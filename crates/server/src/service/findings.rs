@@ -11,7 +11,7 @@ use zonedrift_store::{EventQuery, FindingFilter, Position, Sort, StoredEvent, St
 use super::list::{Cursor, Limit, List, position};
 use super::{Caller, Problem, Service};
 
-/// The feed has the rest.
+/// Older events are available from `/events`.
 const HISTORY_SHOWN: usize = 200;
 
 /// A finding must pass every filter. Repeat one to accept any of several values.
@@ -98,11 +98,9 @@ pub struct Acknowledgement {
 
 impl Service {
     pub async fn findings(&self, params: &FindingParams) -> Result<List<StoredFinding>, Problem> {
-        let (filter, after, limit) = (
-            params.filter(),
-            params.position()?,
-            params.limit.unwrap_or_default(),
-        );
+        let filter = params.filter();
+        let after = params.position()?;
+        let limit = params.limit.unwrap_or_default();
         self.list(
             self.store()?
                 .findings(&filter, params.sort, after.as_ref(), limit.0),
@@ -117,7 +115,7 @@ impl Service {
         let query = EventQuery {
             finding: Some(id),
             newest_first: true,
-            past: None,
+            cursor: None,
             limit: HISTORY_SHOWN,
         };
         let mut history = self.store()?.events(&query).await?;
@@ -131,18 +129,22 @@ impl Service {
     pub async fn acknowledge(
         &self,
         id: &str,
-        acknowledged: bool,
         comment: Option<&str>,
         caller: &Caller,
     ) -> Result<FindingWithHistory, Problem> {
-        let was_open = self
-            .store()?
-            .acknowledge(id, acknowledged, comment, &caller.name)
-            .await?;
+        let was_open = self.store()?.acknowledge(id, comment, &caller.name).await?;
         let finding = self.finding(id).await?;
-        was_open
-            .then_some(finding)
-            .ok_or_else(|| Problem::new(StatusCode::CONFLICT, "The finding is not open."))
+        was_open.then_some(finding).ok_or_else(not_open)
+    }
+
+    pub async fn unacknowledge(
+        &self,
+        id: &str,
+        caller: &Caller,
+    ) -> Result<FindingWithHistory, Problem> {
+        let was_open = self.store()?.unacknowledge(id, &caller.name).await?;
+        let finding = self.finding(id).await?;
+        was_open.then_some(finding).ok_or_else(not_open)
     }
 
     pub async fn advised_findings(
@@ -168,7 +170,7 @@ impl Service {
         })
     }
 
-    /// The worst first.
+    /// Fetches these findings, most severe first.
     pub async fn findings_by_id(&self, id: Vec<String>) -> Result<Vec<StoredFinding>, Problem> {
         let limit = id.len();
         if limit == 0 {
@@ -185,7 +187,7 @@ impl Service {
             .items)
     }
 
-    /// What the daemon last replaced for a finding.
+    /// The undo file for a finding's latest repair.
     pub async fn undo_file(&self, id: &str) -> Result<UndoFile, Problem> {
         let repair = self.store()?.last_repair(id).await?;
         let repair = repair.ok_or_else(|| {
@@ -193,4 +195,8 @@ impl Service {
         })?;
         Ok(UndoFile::of(vec![repair]))
     }
+}
+
+fn not_open() -> Problem {
+    Problem::new(StatusCode::CONFLICT, "The finding is not open.")
 }

@@ -1,4 +1,4 @@
-//! The differences that are not findings: respellings, and what the user ignores.
+//! The differences that are not findings: equivalent values, and ignored findings.
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -9,7 +9,7 @@ use zonedrift_store::{StoreError, Topic};
 use super::list::{Cursor, Limit, List, position_in};
 use super::{Problem, Service};
 
-/// The texts are Markdown.
+/// An equivalence rule. Its descriptions are Markdown.
 #[derive(Serialize, ToSchema)]
 pub struct Rule {
     pub id: &'static str,
@@ -42,7 +42,7 @@ pub struct IgnoredParams {
 impl Service {
     pub async fn rules(&self) -> Result<List<Rule>, Problem> {
         let store = self.store()?;
-        self.list_whole(async {
+        self.list_unpaged(async {
             let counts = store.fact_counts(Topic::Equivalences).await?;
             let mut all = Vec::from_iter(rules::all().map(|rule| Rule {
                 id: rule.id,

@@ -14,11 +14,12 @@ use super::{Problem, Service};
 const DEFAULT_LIMIT: usize = 100;
 pub const MAX_LIMIT: usize = 1000;
 
-/// Says whether the daemon can see, so that an empty list from a blind one does not look clean.
+/// A page of results. Check `complete`: an empty list does not mean "no drift" if a source could
+/// not be read.
 #[derive(Serialize, ToSchema)]
 pub struct List<T> {
     pub items: Vec<T>,
-    /// Over all pages.
+    /// The number of items on all pages together.
     pub total: i64,
     /// Pass it as `cursor`, with the same filters, for the next page.
     pub next_cursor: Option<String>,
@@ -27,7 +28,8 @@ pub struct List<T> {
 }
 
 impl Service {
-    /// Coverage is read first, so that it never vouches for an evaluation newer than the items.
+    /// Reads the coverage before the items, so that `complete` never describes a newer evaluation
+    /// than the items do.
     pub async fn list<T, E: Into<Problem>>(
         &self,
         page: impl Future<Output = Result<Page<T>, E>>,
@@ -42,7 +44,8 @@ impl Service {
         })
     }
 
-    /// Its cursors start with `name`, so that [`position_in`] can refuse those of another list.
+    /// Like [`Self::list`], but prefixes the cursor with `name`, so that [`position_in`] can reject
+    /// another list's cursor.
     pub async fn list_named<T, E: Into<Problem>>(
         &self,
         name: &str,
@@ -55,7 +58,8 @@ impl Service {
         self.list(async { page.await.map(named) }).await
     }
 
-    pub async fn list_whole<T, E: Into<Problem>>(
+    /// Like [`Self::list`], for a list that always fits on one page.
+    pub async fn list_unpaged<T, E: Into<Problem>>(
         &self,
         items: impl Future<Output = Result<Vec<T>, E>>,
     ) -> Result<List<T>, Problem> {
@@ -99,7 +103,7 @@ impl TryFrom<String> for Cursor {
     }
 }
 
-/// What a cursor, if there is one, says.
+/// Parses the cursor, if there is one.
 pub fn position<T>(
     cursor: &Option<Cursor>,
     parse: impl FnOnce(&str) -> Option<T>,
@@ -142,12 +146,12 @@ impl ToSchema for Limit {}
 
 impl PartialSchema for Limit {
     fn schema() -> RefOr<Schema> {
-        (ObjectBuilder::new()
+        ObjectBuilder::new()
             .schema_type(Type::Integer)
-            .description(Some("The most items on a page.")))
-        .minimum(Some(1))
-        .maximum(Some(MAX_LIMIT))
-        .default(Some(DEFAULT_LIMIT.into()))
-        .into()
+            .description(Some("The maximum number of items on a page."))
+            .minimum(Some(1))
+            .maximum(Some(MAX_LIMIT))
+            .default(Some(DEFAULT_LIMIT.into()))
+            .into()
     }
 }

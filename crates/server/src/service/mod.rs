@@ -1,4 +1,5 @@
-//! What the API and the dashboard ask of the store. Both go through here, so they cannot disagree.
+//! The queries and actions behind the API and the dashboard. Both use this layer, so they always
+//! agree.
 
 pub mod certificates;
 pub mod events;
@@ -28,7 +29,7 @@ pub use self::problem::Problem;
 
 pub type Shared = Arc<Service>;
 
-/// Answers the questions of both the API and the dashboard.
+/// The state that the API's and the dashboard's handlers share.
 pub struct Service {
     store: Store,
     settings: watch::Sender<Arc<ServerSettings>>,
@@ -36,8 +37,9 @@ pub struct Service {
     config_error: watch::Sender<Option<String>>,
     replica: Box<dyn ReplicaStatus>,
     last_event: OnceLock<watch::Sender<i64>>,
-    /// Those of the zone that was last browsed. They can be large, so requests take turns.
-    browsed: Mutex<SnapshotCache>,
+    /// The snapshots of the most recently viewed zone. They can be large, so requests use them one
+    /// at a time.
+    zone_snapshots: Mutex<SnapshotCache>,
 }
 
 /// What the server needs to know about the process that it runs in.
@@ -65,7 +67,7 @@ pub struct Caller {
     pub access: Access,
 }
 
-/// What a reload can change.
+/// The server's settings that a config reload can change.
 pub struct ServerSettings {
     pub access: ApiConfig,
     pub destinations: Vec<String>,
@@ -84,14 +86,16 @@ impl Service {
             config_error: watch::Sender::default(),
             replica,
             last_event: OnceLock::new(),
-            browsed: Mutex::default(),
+            zone_snapshots: Mutex::default(),
         }
     }
 
+    /// Applies reloaded settings, which also closes all event streams.
     pub fn configure(&self, settings: Arc<ServerSettings>) {
         self.settings.send_replace(settings);
     }
 
+    /// Sets or clears the reload error that the summary shows.
     pub fn set_config_error(&self, error: Option<String>) {
         self.config_error.send_replace(error);
     }
@@ -100,6 +104,7 @@ impl Service {
         self.settings.borrow().clone()
     }
 
+    /// Fails at once with 503 if the database is known to be down, or is not migrated yet.
     pub(crate) fn store(&self) -> Result<&Store, Problem> {
         match self.replica.database_fault() {
             Some(cause) => Err(Problem::unavailable(&format!(

@@ -44,7 +44,7 @@ impl Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status).unwrap_or_default();
-        // The dashboard turns the copy into a page.
+        // Attach a copy, so that the dashboard's middleware can render it as an HTML page.
         let copy = Extension(self.clone());
         (
             status,

@@ -1,4 +1,5 @@
-//! A zone's records, worked out from its snapshot on request, since storing each would cost every poll.
+//! A zone's records. They are computed from its snapshot on request, since storing a row for each
+//! would slow every poll.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -22,7 +23,7 @@ use super::{Problem, Service};
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct RecordParams {
-    /// Text in its name.
+    /// Return only records whose name contains this text.
     pub q: Option<String>,
     pub cursor: Option<Cursor>,
     pub limit: Limit,
@@ -33,7 +34,7 @@ pub struct Record {
     #[serde(flatten)]
     pub overview: RecordOverview,
     pub verdict: Verdict,
-    /// Those that are pending or open, the worst first.
+    /// The record's pending and open findings, most severe first.
     pub findings: Vec<FindingReference>,
 }
 
@@ -62,7 +63,8 @@ impl Service {
     ) -> Result<Page<Record>, Problem> {
         let after: Option<RecordKey> =
             position(&params.cursor, |text| serde_json::from_str(text).ok())?;
-        let (store, zone) = (self.store()?, self.zone_overview(zone).await?);
+        let store = self.store()?;
+        let zone = self.zone_overview(zone).await?;
         let mut statuses = store.source_statuses().await?;
         let all_states_read = statuses.iter().all(|status| {
             !status.id.kind.holds_states()
@@ -76,7 +78,7 @@ impl Service {
         statuses.retain(|status| {
             status.id.name == zone.source || zone.states.contains(&status.id.name)
         });
-        let mut snapshots = self.browsed.lock().await;
+        let mut snapshots = self.zone_snapshots.lock().await;
         let inventory = snapshots.inventory(store, &statuses).await?;
         let page = tokio::task::block_in_place(|| page(&inventory, &zone, params, after))?;
         drop(snapshots);
@@ -93,7 +95,7 @@ impl Service {
             let findings = findings.remove(&key).unwrap_or_default();
             let is_read = |owner: &Declarer| inventory.covers(&Part::State(owner.state.clone()));
             let is_declared = !overview.owners.is_empty();
-            let standing = RecordFacts {
+            let facts = RecordFacts {
                 presence: overview.presence,
                 is_declared,
                 findings: findings.iter().map(|finding| finding.kind).collect(),
@@ -106,7 +108,7 @@ impl Service {
             };
             Some(Record {
                 overview,
-                verdict: standing.verdict(),
+                verdict: facts.verdict(),
                 findings,
             })
         }))
@@ -129,7 +131,7 @@ async fn findings_by_record(
         title: keys.iter().map(ToString::to_string).collect(),
         ..FindingFilter::default()
     };
-    // By name, since that index is the one that finds them.
+    // Sort by name, so that the query uses the index on titles.
     let found = store
         .findings(&filter, Sort::Name, None, i32::MAX as usize)
         .await?;
@@ -170,7 +172,7 @@ fn page(
     let wanted = keys
         .range::<RecordKey, _>((start, Bound::Unbounded))
         .take(params.limit.0 + 1);
-    let page = Page::cut(
+    let page = Page::from_lookahead(
         wanted.collect(),
         params.limit.0,
         keys.len() as i64,

@@ -10,8 +10,8 @@ use zonedrift_model::{Matcher, Silence};
 
 use super::{Caller, List, Problem, Service};
 
-/// What should stay quiet for longer belongs in an ignore rule, where it is reviewed.
-const LONGEST: SignedDuration = SignedDuration::from_hours(366 * 24);
+/// Anything longer belongs in an ignore rule in the config, where it gets reviewed.
+const MAX_DURATION: SignedDuration = SignedDuration::from_hours(366 * 24);
 
 /// It needs either `duration` or `expires_at`, at most a year ahead.
 #[derive(Deserialize, ToSchema)]
@@ -29,14 +29,14 @@ pub struct NewSilence {
 }
 
 impl Service {
-    /// Those in force, the newest first.
+    /// Lists the active silences, newest first.
     pub async fn silences(&self) -> Result<List<Silence>, Problem> {
-        self.list_whole(self.store()?.silences()).await
+        self.list_unpaged(self.store()?.silences()).await
     }
 
     pub async fn add_silence(&self, new: &NewSilence, caller: &Caller) -> Result<Silence, Problem> {
         let store = self.store()?;
-        let expires_at = new.checked_end(store.status().await?.now)?;
+        let expires_at = new.validated_expiry(store.status().await?.now)?;
         Ok(store
             .add_silence(&new.matcher, new.comment.trim(), expires_at, &caller.name)
             .await?)
@@ -55,7 +55,7 @@ impl Service {
 }
 
 impl NewSilence {
-    fn checked_end(&self, now: Timestamp) -> Result<Timestamp, Problem> {
+    fn validated_expiry(&self, now: Timestamp) -> Result<Timestamp, Problem> {
         if self.matcher.is_unset() {
             return Err(Problem::bad(
                 "matcher",
@@ -70,7 +70,7 @@ impl NewSilence {
             (None, Some(end)) => ("expires_at", now.duration_until(end)),
             _ => return Err(Problem::bad("duration", "give either this or `expires_at`")),
         };
-        if length.is_positive() && length <= LONGEST {
+        if length.is_positive() && length <= MAX_DURATION {
             Ok(now + length)
         } else {
             Err(Problem::bad(
@@ -81,8 +81,8 @@ impl NewSilence {
     }
 }
 
-/// Serde would also fill a struct from a list, field by field.
+/// Accepts only a JSON object. By default serde would also fill a struct from an array.
 fn object<'de, D: Deserializer<'de>, T: DeserializeOwned>(input: D) -> Result<T, D::Error> {
-    let members = Value::Object(Deserialize::deserialize(input)?);
-    serde_path_to_error::deserialize(members).map_err(D::Error::custom)
+    let fields = Value::Object(Deserialize::deserialize(input)?);
+    serde_path_to_error::deserialize(fields).map_err(D::Error::custom)
 }

@@ -6,32 +6,32 @@ use zonedrift_store::{DestinationHealth, SourceHealth};
 
 use super::{Caller, List, Problem, Service};
 
-/// In the body, since a source's id is a path or a URL.
+/// Names a source. The id goes in the request body because it can be a path or a URL.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SourceChoice {
-    /// Its `id`.
+    /// The source's `id`, as listed by `/sources`.
     pub source: String,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Polled {
-    /// Those that are now due.
+    /// The ids of the sources that will be read.
     pub sources: Vec<String>,
 }
 
 impl Service {
     /// The unhealthy ones first.
     pub async fn sources(&self) -> Result<List<SourceHealth>, Problem> {
-        self.list_whole(self.store()?.source_health()).await
+        self.list_unpaged(self.store()?.source_health()).await
     }
 
-    /// Makes a source due at once. A state brings its zones and certificates with it.
+    /// Makes a source due now. For a state, this includes its zones and certificates.
     pub async fn poll(&self, source: &str, caller: &Caller) -> Result<Polled, Problem> {
         let store = self.store()?;
         let mut wanted = vec![source.to_owned()];
         wanted.extend(store.sources_used_by(source).await?);
-        let sources = store.ask_for_reads(&wanted, &caller.name).await?;
+        let sources = store.request_reads(&wanted, &caller.name).await?;
         if sources.is_empty() {
             return Err(Problem::not_found(
                 "There is no such `source`; /api/v1/sources lists them.",
@@ -53,7 +53,7 @@ impl Service {
 
     pub async fn destinations(&self) -> Result<List<DestinationHealth>, Problem> {
         let settings = self.settings();
-        self.list_whole(self.store()?.destination_health(&settings.destinations()))
+        self.list_unpaged(self.store()?.destination_health(&settings.destinations()))
             .await
     }
 }

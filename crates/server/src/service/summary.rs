@@ -12,7 +12,7 @@ use zonedrift_store::{Coverage, HourlyCount, Topic};
 
 use super::{List, Problem, Service};
 
-const USUAL_SPAN: SignedDuration = SignedDuration::from_hours(7 * 24);
+const DEFAULT_SPAN: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Serialize, ToSchema)]
 pub struct Summary {
@@ -33,9 +33,9 @@ pub struct Summary {
     pub ignored: i64,
     #[serde(flatten)]
     pub unchecked: Unchecked,
-    /// Why the replica that answered has refused its latest config, and runs on an older one.
+    /// Why the responding replica rejected its latest config. It still runs with the previous one.
     pub config_error: Option<String>,
-    /// The daemon's own jobs that are not getting done, as the replica that answered sees them.
+    /// The daemon's stalled background jobs, as seen by the responding replica.
     pub stalled: Vec<Stall>,
 }
 
@@ -49,9 +49,11 @@ pub struct Span {
 
 impl Service {
     pub async fn summary(&self) -> Result<Summary, Problem> {
-        let (store, settings) = (self.store()?, self.settings());
+        let store = self.store()?;
+        let settings = self.settings();
         let coverage = store.coverage().await?;
-        let (counts, sources) = (store.counts().await?, store.source_health().await?);
+        let counts = store.counts().await?;
+        let sources = store.source_health().await?;
         let destinations = store.destination_health(&settings.destinations()).await?;
         let total = async |topic| {
             store
@@ -95,8 +97,8 @@ impl Service {
         since: Option<Timestamp>,
     ) -> Result<List<HourlyCount>, Problem> {
         let since = since
-            .unwrap_or_else(|| Timestamp::now() - USUAL_SPAN)
+            .unwrap_or_else(|| Timestamp::now() - DEFAULT_SPAN)
             .max(Timestamp::UNIX_EPOCH);
-        self.list_whole(self.store()?.hourly_counts(since)).await
+        self.list_unpaged(self.store()?.hourly_counts(since)).await
     }
 }

@@ -1,4 +1,4 @@
-//! What a domain's renewal hangs on, as boxes to draw.
+//! The steps that a domain's certificate renewal depends on, for the dashboard's diagram.
 
 use zonedrift_model::overview::{Chain, Health, Method};
 
@@ -20,7 +20,7 @@ pub fn label(health: &Health) -> &'static str {
         Health::Ok => "OK",
         Health::Unwatched => "Not watched",
         Health::NotRenewing => "Will not renew",
-        Health::Unknown => "Cannot see",
+        Health::Unknown => "Cannot read",
         Health::Broken => "Broken",
     }
 }

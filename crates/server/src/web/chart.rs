@@ -7,8 +7,8 @@ use super::show;
 
 pub const HEIGHT: f64 = 140.0;
 const HOUR: i64 = 3600;
-const FEWEST_HOURS: i64 = 24;
-const MOST_HOURS: i64 = 7 * 24;
+const MIN_HOURS: i64 = 24;
+const MAX_HOURS: i64 = 7 * 24;
 
 pub struct Chart {
     pub span: String,
@@ -22,8 +22,8 @@ pub struct Chart {
 pub struct Column {
     pub x: f64,
     pub width: f64,
-    /// `seen`, `blind`, or `gap` where nobody was watching.
-    pub sight: &'static str,
+    /// The CSS class: `seen`, `blind` if a source was unreadable, or `gap` if no evaluation ran.
+    pub coverage: &'static str,
     pub title: String,
     pub bars: Vec<Bar>,
 }
@@ -39,10 +39,10 @@ impl Chart {
     pub fn new(counts: &[HourlyCount], now: Timestamp) -> Self {
         let number = |count: &HourlyCount| count.hour.as_second() / HOUR;
         let total = |count: &HourlyCount| count.critical + count.warning + count.info;
-        // This hour is no gap merely because its first evaluation is still to come.
+        // Leave out the current hour for its first ten minutes unless it has a count, so that it
+        // does not show as a gap.
         let last = ((now.as_second() - HOUR / 6) / HOUR).max(counts.last().map_or(0, number));
-        let hours =
-            (last + 1 - counts.first().map_or(last, number)).clamp(FEWEST_HOURS, MOST_HOURS);
+        let hours = (last + 1 - counts.first().map_or(last, number)).clamp(MIN_HOURS, MAX_HOURS);
         let first = last + 1 - hours;
         let counts = &counts[counts.partition_point(|count| number(count) < first)..];
         let peak = counts.iter().map(total).max().unwrap_or(0);
@@ -56,7 +56,7 @@ impl Chart {
         };
         let column = |hour| {
             let count = counts.iter().find(|count| number(count) == hour);
-            let (sight, remark) = match count {
+            let (coverage, remark) = match count {
                 None => ("gap", "not watching".to_owned()),
                 Some(HourlyCount {
                     critical,
@@ -65,29 +65,32 @@ impl Chart {
                     complete,
                     ..
                 }) => {
-                    let (sight, doubt) = if *complete {
+                    let (coverage, caveat) = if *complete {
                         ("seen", "")
                     } else {
-                        ("blind", "; partly blind")
+                        ("blind", "; incomplete")
                     };
                     (
-                        sight,
-                        format!("{critical} critical, {warning} warning, {info} info{doubt}"),
+                        coverage,
+                        format!("{critical} critical, {warning} warning, {info} info{caveat}"),
                     )
                 }
             };
             Column {
                 x: x(hour),
                 width: x(first + 1),
-                sight,
+                coverage,
                 title: format!("{}: {remark}", time(hour, "%b %-d, %H:00 UTC")),
                 bars: count.map(|count| stack(count, ceiling)).unwrap_or_default(),
             }
         };
         let columns = Vec::from_iter((first..=last).map(column));
-        let hours_of = |sight| {
+        let hours_of = |coverage| {
             show::count(
-                columns.iter().filter(|each| each.sight == sight).count(),
+                columns
+                    .iter()
+                    .filter(|each| each.coverage == coverage)
+                    .count(),
                 "hour",
             )
         };
@@ -102,7 +105,7 @@ impl Chart {
         let ticks = (first..=last).filter(|hour| hour % every == 0 && x(*hour) < 94.0);
         Self {
             description: format!(
-                "Open findings by hour: at most {peak}. Partly blind for {}, not watching for {}.",
+                "Open findings by hour: at most {peak}. Incomplete for {}, not watching for {}.",
                 hours_of("blind"),
                 hours_of("gap"),
             ),
@@ -114,7 +117,7 @@ impl Chart {
     }
 }
 
-/// The worst at the bottom, where it can be compared from hour to hour.
+/// Stacks an hour's bars with critical at the bottom, where it is easiest to compare across hours.
 fn stack(count: &HourlyCount, ceiling: i64) -> Vec<Bar> {
     let mut y = HEIGHT;
     let parts = [
@@ -165,7 +168,7 @@ mod tests {
             Vec::from_iter(
                 chart.columns[20..]
                     .iter()
-                    .map(|each| (each.sight, each.bars.len())),
+                    .map(|each| (each.coverage, each.bars.len())),
             )
         };
         assert_eq!(

@@ -3,15 +3,14 @@
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use zonedrift_engine::display::rows::{Row, rows};
-use zonedrift_model::printable;
-use zonedrift_model::{FieldDiff, Finding, Kind};
+use zonedrift_model::{FieldDiff, Finding, Kind, printable};
 
 /// Longer words, such as keys, are compared by the character.
-const LONGEST_WORD: usize = 32;
+const MAX_WORD_LENGTH: usize = 32;
 /// The comparison is quadratic at worst.
-const MOST_TOKENS: usize = 1000;
-/// The longest value that a list shows.
-const GLANCE: usize = 80;
+const MAX_TOKENS: usize = 1000;
+/// The longest value that the list of findings shows inline.
+const MAX_INLINE_LENGTH: usize = 80;
 
 #[derive(Debug, PartialEq)]
 pub struct Piece {
@@ -19,7 +18,7 @@ pub struct Piece {
     pub differs: bool,
 }
 
-/// A side that has nothing has no pieces.
+/// One row of a diff. A side without a value has no pieces.
 #[derive(Default)]
 pub struct Line {
     pub expected: Vec<Piece>,
@@ -46,7 +45,8 @@ pub fn fields(diffs: &[FieldDiff]) -> Vec<Field> {
     diffs.iter().map(field).collect()
 }
 
-/// What a list shows of a changed object, since its message only names the fields.
+/// The first changed value of a finding, for lists, since the finding's message only names the
+/// fields.
 pub fn first_change(finding: &Finding) -> Option<Change<'_>> {
     let diffs = finding
         .fields
@@ -58,7 +58,7 @@ pub fn first_change(finding: &Finding) -> Option<Change<'_>> {
     let fits = [&row.expected, &row.actual]
         .into_iter()
         .flatten()
-        .all(|side| side.len() <= GLANCE);
+        .all(|side| side.len() <= MAX_INLINE_LENGTH);
     fits.then(|| Change {
         field,
         line: line(&row),
@@ -66,7 +66,8 @@ pub fn first_change(finding: &Finding) -> Option<Change<'_>> {
     })
 }
 
-/// For values that differ only in spelling, where lining them up would hide a change of order.
+/// Compares two equivalent values as whole strings, since aligning their items would hide a change
+/// of order.
 pub fn respelling(expected: &Value, actual: &Value) -> Line {
     let text = |value: &Value| {
         let text = value
@@ -80,7 +81,7 @@ pub fn respelling(expected: &Value, actual: &Value) -> Line {
     })
 }
 
-/// Beside a real change, a host's final dot would only distract.
+/// Does not highlight a trailing dot when the value has another difference.
 fn line(row: &Row) -> Line {
     let mut line = mark(row);
     for side in [&mut line.expected, &mut line.actual] {
@@ -97,14 +98,15 @@ fn mark(row: &Row) -> Line {
         is_same: row.is_same(),
         ..Line::default()
     };
-    let is_affordable = old.len() + new.len() <= 2 * MOST_TOKENS;
-    let steps = if is_affordable {
+    let is_small_enough = old.len() + new.len() <= 2 * MAX_TOKENS;
+    let steps = if is_small_enough {
         capture_diff_slices(Algorithm::Myers, &old, &new)
     } else {
         Vec::new()
     };
     let kept = steps.iter().filter(|step| step.tag() == DiffTag::Equal);
-    // Between unrelated values, marks around each chance match are only noise.
+    // If the values have little in common, highlight them whole instead of around coincidental
+    // matches.
     if 3 * kept.map(|step| step.old_range().len()).sum::<usize>() < old.len().min(new.len()).max(1)
     {
         push(&mut line.expected, &old, !line.is_same);
@@ -135,7 +137,7 @@ fn tokens(mut text: &str) -> Vec<&str> {
             .find(|each: char| !each.is_alphanumeric())
             .unwrap_or(text.len());
         let (token, rest) = text.split_at(word.max(first.len_utf8()));
-        if token.len() > LONGEST_WORD {
+        if token.len() > MAX_WORD_LENGTH {
             tokens.extend(token.split_inclusive(|_| true));
         } else {
             tokens.push(token);

@@ -1,4 +1,4 @@
-//! A browser gets a page where a script gets a problem document.
+//! Renders errors as HTML pages for browsers. Other clients get the JSON problem document.
 
 use askama::Template;
 use axum::extract::{Request, State};
@@ -8,8 +8,7 @@ use axum::response::{IntoResponse, Response};
 
 use super::frame::Frame;
 use super::show;
-use crate::service::Problem;
-use crate::service::Shared;
+use crate::service::{Problem, Shared};
 
 #[derive(Template)]
 #[template(path = "error.html")]
@@ -21,7 +20,11 @@ struct ErrorPage<'a> {
     back: Option<&'a str>,
 }
 
-pub async fn as_pages(State(service): State<Shared>, request: Request, next: Next) -> Response {
+pub async fn render_errors_as_html(
+    State(service): State<Shared>,
+    request: Request,
+    next: Next,
+) -> Response {
     let accepted = request
         .headers()
         .get(header::ACCEPT)

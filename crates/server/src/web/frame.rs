@@ -1,4 +1,4 @@
-//! What surrounds every page.
+//! The layout that all pages share: header, menu and footer.
 
 use askama::Template;
 use axum::extract::FromRequestParts;
@@ -11,11 +11,9 @@ use zonedrift_store::Coverage;
 use super::pages::preferences::{THEME_COOKIE, THEMES};
 use super::query::local_path;
 use super::{assets, session, show};
-use crate::service::Caller;
-use crate::service::Problem;
-use crate::service::Shared;
+use crate::service::{Caller, Problem, Shared};
 
-const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
+const CSP: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 const SECTIONS: [(&str, &str); 8] = [
@@ -31,7 +29,7 @@ const SECTIONS: [(&str, &str); 8] = [
 
 pub type Page = Result<Response, Problem>;
 
-/// What is known of a request without the database, and so can frame an error too.
+/// What the layout needs from a request. It needs no database, so error pages can use it too.
 pub struct Frame {
     /// The page to come back to: this one, or the one that sent the form.
     pub here: String,
@@ -42,11 +40,12 @@ pub struct Frame {
     signed_in_as: Option<String>,
 }
 
-/// A request for a page by somebody who may see it.
-pub struct Visit {
+/// The context of an authenticated request for a page.
+pub struct PageContext {
     pub service: Shared,
     pub frame: Frame,
-    /// Read before anything on the page, so that it never vouches for something newer.
+    /// Read before the page's data, so that it never describes a newer evaluation than the page
+    /// shows.
     pub coverage: Coverage,
     pub may_write: bool,
 }
@@ -64,7 +63,8 @@ struct Document<'a> {
 
 impl Frame {
     pub fn new(service: &Shared, request: &Parts) -> Self {
-        let (access, headers) = (&service.settings().access, &request.headers);
+        let access = &service.settings().access;
+        let headers = &request.headers;
         let page: Option<Uri> = if request.method.is_safe() {
             Some(request.uri.clone())
         } else {
@@ -93,11 +93,12 @@ impl Frame {
             title,
             content: render(content)?,
             coverage: None,
-            // It gives way to the page once that can be made, but a failed form must be noticed.
+            // A 503 page refreshes until the real page loads. After a failed form it must stay, so
+            // that the user sees it.
             is_live: status == StatusCode::SERVICE_UNAVAILABLE && !self.is_form,
             has_menu: status != StatusCode::UNAUTHORIZED && !self.is_in("/sign-in"),
         };
-        document.answer(status)
+        document.respond(status)
     }
 
     fn has_theme(&self, theme: &str) -> bool {
@@ -110,7 +111,7 @@ impl Frame {
     }
 }
 
-impl Visit {
+impl PageContext {
     pub fn page(&self, title: &str, content: &impl Template) -> Page {
         let document = Document {
             frame: &self.frame,
@@ -120,15 +121,15 @@ impl Visit {
             is_live: true,
             has_menu: true,
         };
-        document.answer(StatusCode::OK)
+        document.respond(StatusCode::OK)
     }
 }
 
 impl Document<'_> {
-    fn answer(&self, status: StatusCode) -> Page {
+    fn respond(&self, status: StatusCode) -> Page {
         // With `no-referrer`, browsers would send forms with `Origin: null`.
         let headers = [
-            (header::CONTENT_SECURITY_POLICY, POLICY),
+            (header::CONTENT_SECURITY_POLICY, CSP),
             (header::REFERRER_POLICY, "same-origin"),
         ];
         Ok((status, headers, Html(render(self)?)).into_response())
@@ -152,7 +153,7 @@ impl FromRequestParts<Shared> for Frame {
     }
 }
 
-impl FromRequestParts<Shared> for Visit {
+impl FromRequestParts<Shared> for PageContext {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, service: &Shared) -> Result<Self, Problem> {

@@ -1,4 +1,4 @@
-//! Who may see a page, and which form submissions are accepted.
+//! Authentication and CSRF protection for the dashboard.
 
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
@@ -11,18 +11,18 @@ use super::pages::sign_in;
 use super::session;
 use crate::http::access::{bearer, caller};
 use crate::http::origin::is_own_origin;
-use crate::service::Problem;
-use crate::service::Shared;
+use crate::service::{Problem, Shared};
 
 pub async fn require_caller(
     State(service): State<Shared>,
     mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let (access, headers) = (&service.settings().access, request.headers());
+    let access = &service.settings().access;
+    let headers = request.headers();
     let token = bearer(access, headers).or_else(|| session::token(access, headers));
     let Some(caller) = caller(access, token, headers) else {
-        return sign_in::challenge(&Frame::new(&service, &request.into_parts().0), false);
+        return sign_in::challenge(&Frame::new(&service, &request.into_parts().0));
     };
     if caller.access == Access::Read && !request.method().is_safe() {
         let detail = "This token may only read. Sign in with one that has write access.";
@@ -32,8 +32,9 @@ pub async fn require_caller(
     Ok(next.run(request).await)
 }
 
-/// Guards every form against CSRF. A bearer token is no excuse, since a proxy may have added it.
-pub async fn refuse_forgeries(
+/// Protects every form against CSRF. Requests with a bearer token are checked too, since a proxy
+/// may have added it.
+pub async fn check_csrf(
     State(service): State<Shared>,
     request: Request,
     next: Next,
@@ -48,7 +49,8 @@ pub async fn refuse_forgeries(
     Ok(next.run(request).await)
 }
 
-/// No page can set either header. Browsers send the first only over https and to localhost.
+/// Scripts cannot forge `Sec-Fetch-Site` or `Origin`. Browsers send the former only over HTTPS and
+/// to localhost.
 fn is_from_own_page(access: &ApiConfig, headers: &HeaderMap) -> bool {
     match headers.get("sec-fetch-site") {
         Some(site) => site == "same-origin",

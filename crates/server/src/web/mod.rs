@@ -17,7 +17,7 @@ use axum::Router;
 use axum::middleware::from_fn_with_state;
 use axum::routing::{get, post};
 
-pub use self::errors::as_pages;
+pub use self::errors::render_errors_as_html;
 use self::pages::{
     certificates, finding, findings, forgiven, overview, preferences, sign_in, silences, sources,
     zones,
@@ -48,9 +48,9 @@ pub fn router(service: &Shared) -> Router<Shared> {
         .route("/ignored", get(forgiven::ignored))
         .route_layer(from_fn_with_state(service.clone(), gate::require_caller))
         .route("/sign-in", get(sign_in::form).post(sign_in::submit))
-        .route("/sign-out", post(sign_in::leave))
+        .route("/sign-out", post(sign_in::sign_out))
         .route("/theme", post(preferences::set_theme))
         .route("/assets/{name}", get(assets::serve))
-        .route_layer(from_fn_with_state(service.clone(), gate::refuse_forgeries))
+        .route_layer(from_fn_with_state(service.clone(), gate::check_csrf))
         .method_not_allowed_fallback(errors::wrong_method)
 }

@@ -1,4 +1,5 @@
-//! Addresses and forms. Browsers send the fields that were left blank, which the API refuses.
+//! Query strings and forms. Browsers send blank fields, which the API rejects, so they are dropped
+//! here.
 
 use std::fmt::Display;
 
@@ -10,8 +11,7 @@ use serde::de::DeserializeOwned;
 use url::form_urlencoded;
 
 use crate::http::extract::Params;
-use crate::service::List;
-use crate::service::Problem;
+use crate::service::{List, Problem};
 
 /// The names and values of a query or a form, without the blank ones.
 #[derive(Clone, Default)]
@@ -27,11 +27,11 @@ impl Query {
         )
     }
 
-    /// The first value, or nothing.
+    /// The first value of `name`, or an empty string.
     pub fn get(&self, name: &str) -> &str {
         self.0
             .iter()
-            .find(|(own, _)| own == name)
+            .find(|(key, _)| key == name)
             .map_or("", |(_, value)| value)
     }
 
@@ -43,7 +43,7 @@ impl Query {
         Self(
             self.0
                 .iter()
-                .filter(|(own, _)| own != name)
+                .filter(|(key, _)| key != name)
                 .cloned()
                 .collect(),
         )
@@ -115,13 +115,15 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Form<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        let body = (Bytes::from_request(request, state).await)
-            .map_err(|refusal| Problem::new(refusal.status(), refusal.body_text()))?;
+        let body = Bytes::from_request(request, state)
+            .await
+            .map_err(|rejection| Problem::new(rejection.status(), rejection.body_text()))?;
         Query::read(&body).parse().map(Self)
     }
 }
 
-/// The overview, unless `wanted` is a path on this host. Browsers read `\` as `/` and drop tabs.
+/// Prevents open redirects: returns `wanted` if it is a path on this host, and `/` otherwise.
+/// Browsers treat `\` as `/` and drop tabs, so those are rejected.
 pub fn local_path(wanted: Option<&str>) -> &str {
     let is_plain = |path: &str| {
         path.bytes()

@@ -15,7 +15,8 @@ use zonedrift_config::{ApiConfig, Token};
 pub const COOKIE: &str = "zonedrift_session";
 pub const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-pub fn seal(token: &Token, expiry: i64) -> String {
+/// Builds the signed cookie value. `expiry` is in Unix seconds.
+pub fn sign(token: &Token, expiry: i64) -> String {
     let claim = format!(
         "{}.{expiry}",
         utf8_percent_encode(&token.name, NON_ALPHANUMERIC)
@@ -25,37 +26,38 @@ pub fn seal(token: &Token, expiry: i64) -> String {
     format!("{claim}.{}", BASE64.encode(signature))
 }
 
-fn open<'a>(tokens: &'a [Token], sealed: &str, now: Timestamp) -> Option<&'a Token> {
-    let expiry = sealed
+fn verify<'a>(tokens: &'a [Token], signed: &str, now: Timestamp) -> Option<&'a Token> {
+    let expiry = signed
         .split('.')
         .nth(1)?
         .parse()
         .ok()
         .filter(|expiry| *expiry > now.as_second())?;
     tokens.iter().find(|token| {
-        seal(token, expiry)
+        sign(token, expiry)
             .as_bytes()
-            .ct_eq(sealed.as_bytes())
+            .ct_eq(signed.as_bytes())
             .into()
     })
 }
 
 /// The token that the request's cookie stands for.
 pub fn token<'a>(access: &'a ApiConfig, headers: &HeaderMap) -> Option<&'a Token> {
-    cookies(headers, COOKIE).find_map(|sealed| open(&access.tokens, &sealed, Timestamp::now()))
+    cookies(headers, COOKIE).find_map(|signed| verify(&access.tokens, &signed, Timestamp::now()))
 }
 
 pub fn cookies(headers: &HeaderMap, name: &str) -> impl Iterator<Item = String> {
     // Another application on the host may have set a cookie that is not ASCII.
     let lines = headers.get_all(header::COOKIE).into_iter();
-    (lines
+    lines
         .flat_map(|line| Cookie::split_parse(String::from_utf8_lossy(line.as_bytes())))
-        .flatten())
-    .filter(move |cookie| cookie.name() == name)
-    .map(|cookie| cookie.value().to_owned())
+        .flatten()
+        .filter(move |cookie| cookie.name() == name)
+        .map(|cookie| cookie.value().to_owned())
 }
 
-/// The header that sets a cookie in answer to a form. `Lax` lets a link in Slack arrive signed in.
+/// Builds the `Set-Cookie` header. `SameSite=Lax` keeps the user signed in when they follow a link
+/// from Slack.
 pub fn set_cookie(
     name: &str,
     value: &str,
@@ -68,12 +70,12 @@ pub fn set_cookie(
             .get(*name)
             .is_some_and(|value| value.as_bytes().starts_with(b"https"))
     });
-    let cookie = (Cookie::build((name, value))
+    let cookie = Cookie::build((name, value))
         .path("/")
         .http_only(true)
-        .secure(is_https))
-    .same_site(SameSite::Lax)
-    .max_age(cookie::time::Duration::seconds(lifetime.as_secs()));
+        .secure(is_https)
+        .same_site(SameSite::Lax)
+        .max_age(cookie::time::Duration::seconds(lifetime.as_secs()));
     [(header::SET_COOKIE, cookie.to_string())]
 }
 
@@ -90,23 +92,23 @@ mod tests {
             access: Access::Read,
         };
         let tokens = [token("on.call; eu", "first"), token("admin", "second")];
-        let opened = |sealed: &str, now| {
-            open(&tokens, sealed, Timestamp::from_second(now).unwrap()).map(|token| &*token.name)
+        let opened = |signed: &str, now| {
+            verify(&tokens, signed, Timestamp::from_second(now).unwrap()).map(|token| &*token.name)
         };
-        let sealed = seal(&tokens[0], 100);
+        let signed = sign(&tokens[0], 100);
         assert!(
-            !sealed.contains([';', ' ']),
-            "a browser would cut {sealed} short"
+            !signed.contains([';', ' ']),
+            "a browser would cut {signed} short"
         );
-        assert_eq!(opened(&sealed, 99), Some("on.call; eu"));
-        assert_eq!(opened(&sealed, 100), None);
-        assert_eq!(opened(&sealed.replace(".100.", ".900."), 99), None);
+        assert_eq!(opened(&signed, 99), Some("on.call; eu"));
+        assert_eq!(opened(&signed, 100), None);
+        assert_eq!(opened(&signed.replace(".100.", ".900."), 99), None);
         assert_eq!(
-            opened(&sealed.replace("on%2Ecall%3B%20eu", "admin"), 99),
+            opened(&signed.replace("on%2Ecall%3B%20eu", "admin"), 99),
             None
         );
         assert_eq!(
-            opened(&seal(&token("on.call; eu", "rotated"), 100), 99),
+            opened(&sign(&token("on.call; eu", "rotated"), 100), 99),
             None
         );
     }

@@ -1,4 +1,4 @@
-//! Values as people read them.
+//! Formats times, numbers and enums for the templates.
 
 use std::fmt;
 
@@ -31,7 +31,7 @@ impl fmt::Display for Time {
     }
 }
 
-/// `5 min ago`, `in 12 days`.
+/// A relative time, such as `5 min ago` or `in 12 days`.
 pub fn when(at: &Timestamp) -> Time {
     let text = match Timestamp::now().duration_until(*at).as_secs() {
         -4..=4 => "just now".to_owned(),
@@ -69,7 +69,7 @@ fn length(seconds: i64) -> String {
     }
 }
 
-/// `10,000`.
+/// Adds thousands separators, as in `10,000`.
 pub fn number(count: impl fmt::Display) -> String {
     let mut digits = count.to_string();
     for place in (1..digits.len()).rev().skip(2).step_by(3) {
@@ -78,7 +78,7 @@ pub fn number(count: impl fmt::Display) -> String {
     digits
 }
 
-/// `1 zone`, `2 zones`.
+/// A count with its noun, such as `1 zone` or `2 zones`.
 pub fn count(count: impl fmt::Display, noun: &str) -> String {
     let number = number(count);
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })

@@ -1,6 +1,7 @@
 use std::io;
 use std::path::PathBuf;
 
+/// Why the embedded Postgres could not be started.
 #[derive(Debug, thiserror::Error)]
 pub enum EmbeddedError {
     #[error(

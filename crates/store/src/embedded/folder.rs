@@ -1,5 +1,5 @@
-//! The data folder: one daemon's alone, with a private `postgres` folder inside that belongs to
-//! the user whom the server runs as.
+//! The data folder. One daemon locks it, and its `postgres` subfolder is owned by the user that the
+//! server runs as.
 
 use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io;
@@ -18,39 +18,40 @@ const PRIVATE: u32 = 0o700;
 
 pub struct Folder {
     root: PathBuf,
-    /// The `postgres` folder, held open for [`Self::reachable`].
+    /// The `postgres` folder, held open for [`Self::path_for_server`].
     handle: File,
-    /// The ids to take on when this process is root, which Postgres refuses to be.
+    /// The uid and gid for the server when this process is root, since Postgres refuses to run as
+    /// root.
     run_as: Option<(u32, u32)>,
-    /// The kernel releases it however this process ends.
+    /// A file lock, which the kernel releases even if this process crashes.
     _lock: File,
 }
 
 impl Folder {
     pub fn open(data_dir: &Path) -> Result<Self> {
-        let root = std::path::absolute(data_dir).map_err(problem_with(data_dir))?;
+        let root = std::path::absolute(data_dir).map_err(folder_error(data_dir))?;
         let postgres = root.join("postgres");
         DirBuilder::new()
             .recursive(true)
             .mode(PRIVATE)
             .create(&postgres)
-            .map_err(problem_with(&root))?;
+            .map_err(folder_error(&root))?;
 
-        let lock = File::create(root.join("lock")).map_err(problem_with(&root))?;
+        let lock = File::create(root.join("lock")).map_err(folder_error(&root))?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => EmbeddedError::InUse(root.clone()),
-            TryLockError::Error(cause) => problem_with(&root)(cause),
+            TryLockError::Error(cause) => folder_error(&root)(cause),
         })?;
 
-        let handle = File::open(&postgres).map_err(problem_with(&postgres))?;
-        let metadata = handle.metadata().map_err(problem_with(&postgres))?;
+        let handle = File::open(&postgres).map_err(folder_error(&postgres))?;
+        let metadata = handle.metadata().map_err(folder_error(&postgres))?;
         let run_as = match (geteuid().is_root(), metadata.uid()) {
             (false, _) => None,
             (true, 0) => Some(unprivileged_user()?),
             (true, owner) => Some((owner, metadata.gid())),
         };
         if let Some((uid, gid)) = run_as {
-            chown(&postgres, Some(uid), Some(gid)).map_err(problem_with(&postgres))?;
+            chown(&postgres, Some(uid), Some(gid)).map_err(folder_error(&postgres))?;
         }
         let folder = Self {
             root,
@@ -64,21 +65,22 @@ impl Folder {
             .filter(|path| path.exists())
         {
             fs::set_permissions(path, Permissions::from_mode(PRIVATE))
-                .map_err(problem_with(path))?;
+                .map_err(folder_error(path))?;
         }
         Ok(folder)
     }
 
-    /// Something in the `postgres` folder, for this process and for messages.
+    /// The ordinary path of an entry in the `postgres` folder, for this process and for messages.
     pub fn path(&self, name: &str) -> PathBuf {
         self.root.join("postgres").join(name)
     }
 
     /// The `postgres` folder, by a path that the server can use.
     ///
-    /// On Linux that is our open handle, which children inherit. It works below a parent that the
-    /// server's user may not enter, such as root's home, and is short enough for a socket.
-    pub fn reachable(&self) -> PathBuf {
+    /// On Linux this is `/proc/self/fd/N` for our open handle, which children inherit. That works
+    /// even if the server's user may not enter a parent folder, such as root's home, and it is
+    /// short enough for a socket path.
+    pub fn path_for_server(&self) -> PathBuf {
         if cfg!(target_os = "linux") {
             format!("/proc/self/fd/{}", self.handle.as_raw_fd()).into()
         } else {
@@ -90,10 +92,12 @@ impl Folder {
         self.root.join("postgres.log")
     }
 
-    /// A program to be run as the server's user, and to end when the calling thread does.
+    /// Builds a command that runs as the server's user. On Linux it is stopped when the calling
+    /// thread exits.
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        // Its own process group keeps a terminal's Ctrl-C from stopping it under our feet.
+        // Use a separate process group, so that Ctrl-C in a terminal does not stop Postgres before
+        // the daemon has shut down.
         command
             .env_clear()
             .env("LC_ALL", "C")
@@ -116,7 +120,7 @@ impl Folder {
                     std::os::fd::BorrowedFd::borrow_raw(handle),
                     FcntlArg::F_SETFD(FdFlag::empty()),
                 )?;
-                // This runs after the change of user, which would have cleared it.
+                // This must come after the change of user, which clears the parent-death signal.
                 #[cfg(target_os = "linux")]
                 nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGINT)?;
                 Ok(())
@@ -126,7 +130,7 @@ impl Folder {
     }
 }
 
-pub fn problem_with(path: &Path) -> impl Fn(io::Error) -> EmbeddedError {
+pub fn folder_error(path: &Path) -> impl Fn(io::Error) -> EmbeddedError {
     move |cause| EmbeddedError::Folder {
         path: path.to_owned(),
         cause,

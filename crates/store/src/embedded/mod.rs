@@ -19,12 +19,13 @@ use crate::Store;
 
 const USER: &str = "zonedrift";
 const DATABASE: &str = "postgres";
-/// Names the socket file. Nothing listens on TCP.
+/// Only used in the socket's file name. Nothing listens on TCP.
 const PORT: u16 = 5432;
 
 type Result<T> = std::result::Result<T, EmbeddedError>;
 
-/// Dropping it asks the server to stop; [`Embedded::stop`] also waits until it has.
+/// A running embedded Postgres. Dropping it asks the server to stop; [`Embedded::stop`] also waits
+/// for that.
 pub struct Embedded {
     socket_folder: PathBuf,
     stop: mpsc::Sender<()>,
@@ -32,22 +33,27 @@ pub struct Embedded {
 }
 
 impl Embedded {
-    /// Looks for the programs in `bin_dir` alone if it is given, else wherever packages put them.
+    /// Starts Postgres from `bin_dir` if that is given, or else from the `PATH` or the usual
+    /// package folders.
     pub async fn start(data_dir: &Path, bin_dir: Option<&Path>) -> Result<Self> {
-        let (data_dir, bin_dir) = (data_dir.to_owned(), bin_dir.map(Path::to_owned));
-        let (stop, stop_asked) = mpsc::channel();
-        let (announce, ready) = oneshot::channel();
+        let data_dir = data_dir.to_owned();
+        let bin_dir = bin_dir.map(Path::to_owned);
+        let (stop, stop_requested) = mpsc::channel();
+        let (ready_sender, ready) = oneshot::channel();
         let (exited, stopped) = oneshot::channel();
-        // Postgres is signalled when the thread that spawned it ends, so that thread is its own.
+        // Postgres gets its parent-death signal when the thread that spawned it exits, so it needs
+        // a dedicated thread.
         let supervise = move || {
             match Folder::open(&data_dir)
-                .and_then(|folder| Server::start(folder, bin_dir.as_deref(), stop_asked))
+                .and_then(|folder| Server::start(folder, bin_dir.as_deref(), stop_requested))
             {
                 Ok(server) => {
-                    let _ = announce.send(Ok(server.socket_folder()));
+                    let _ = ready_sender.send(Ok(server.socket_folder()));
                     server.supervise();
                 }
-                Err(error) => drop(announce.send(Err(error))),
+                Err(error) => {
+                    let _ = ready_sender.send(Err(error));
+                }
             }
             let _ = exited.send(());
         };

@@ -9,7 +9,8 @@ use super::{EmbeddedError, Result};
 
 const OLDEST_SUPPORTED: u32 = 13;
 
-/// Folders whose entries with this prefix each hold one version, off the `PATH`.
+/// Where packages install Postgres outside the `PATH`: a parent folder, and the prefix of its
+/// per-version subfolders.
 const PACKAGE_FOLDERS: &[(&str, &str)] = &[
     ("/usr/lib/postgresql", ""),
     ("/usr", "pgsql-"),
@@ -17,7 +18,8 @@ const PACKAGE_FOLDERS: &[(&str, &str)] = &[
     ("/usr/local/opt", "postgresql"),
 ];
 
-/// The folder with `initdb` and `postgres`: of the database's own version, or else the newest.
+/// Finds the folder with `initdb` and `postgres`. An existing database needs its own major version;
+/// a new one gets the newest.
 pub fn find(folder: &Folder, only: Option<&Path>) -> Result<PathBuf> {
     let candidates = only.map_or_else(candidates, |only| Vec::from_iter(std::path::absolute(only)));
     let mut installed = candidates
@@ -56,7 +58,8 @@ fn candidates() -> Vec<PathBuf> {
     folders
 }
 
-/// Asked as the server's user, which rules out an installation that this user cannot run.
+/// Runs `postgres --version` as the server's user, which rules out installations that this user
+/// cannot run.
 fn major_version(folder: &Folder, bin: &Path) -> Option<u32> {
     bin.join("initdb").is_file().then_some(())?;
     let output = folder

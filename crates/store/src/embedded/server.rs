@@ -12,14 +12,14 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tracing::{error, info};
 
-use super::folder::{Folder, problem_with};
+use super::folder::{Folder, folder_error};
 use super::{EmbeddedError, PORT, Result, USER, programs};
 
-const POLL: Duration = Duration::from_millis(50);
-const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(4);
-/// How long the server of a daemon that was killed is given to finish stopping.
-const PREDECESSOR_PATIENCE: Duration = Duration::from_secs(20);
-/// After a crash, the first attempts can meet the dead server's children, still exiting.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(4);
+/// How long to wait for the server of a killed daemon to finish shutting down.
+const PREVIOUS_SERVER_TIMEOUT: Duration = Duration::from_secs(20);
+/// After a crash, startup can fail while the old server's child processes are still exiting.
 const START_ATTEMPTS: usize = 3;
 
 pub struct Server {
@@ -34,7 +34,7 @@ pub struct Server {
 impl Server {
     pub fn start(folder: Folder, bin_dir: Option<&Path>, stop: Receiver<()>) -> Result<Self> {
         let bin = programs::find(&folder, bin_dir)?;
-        let log = File::create(folder.log_path()).map_err(problem_with(&folder.log_path()))?;
+        let log = File::create(folder.log_path()).map_err(folder_error(&folder.log_path()))?;
         let mut server = Self {
             folder,
             bin,
@@ -55,10 +55,10 @@ impl Server {
     }
 
     pub fn socket_folder(&self) -> PathBuf {
-        self.folder.reachable()
+        self.folder.path_for_server()
     }
 
-    /// Returns once told to stop.
+    /// Restarts the server whenever it exits, until asked to stop.
     pub fn supervise(mut self) {
         while self.wait(Duration::from_secs(1)).is_ok() {
             if !self.is_running() {
@@ -70,7 +70,8 @@ impl Server {
         }
     }
 
-    /// Made under another name first, so that an interrupted run leaves nothing that looks whole.
+    /// Runs `initdb` in a temporary folder and renames it, so that an interrupted run leaves no
+    /// half-made database.
     fn create_database(&self) -> Result<()> {
         info!(folder = %self.folder.path("data").display(), "creating the embedded database");
         for entry in fs::read_dir(self.folder.path(""))
@@ -90,7 +91,7 @@ impl Server {
         let mut initdb = self.command("initdb")?;
         initdb
             .arg("--pgdata")
-            .arg(self.folder.reachable().join(&name));
+            .arg(self.folder.path_for_server().join(&name));
         initdb.args([
             "--username",
             USER,
@@ -105,7 +106,7 @@ impl Server {
             return Err(self.failed("initdb"));
         }
         let data = self.folder.path("data");
-        fs::rename(self.folder.path(&name), &data).map_err(problem_with(&data))
+        fs::rename(self.folder.path(&name), &data).map_err(folder_error(&data))
     }
 
     fn launch(&mut self) -> Result<()> {
@@ -113,9 +114,9 @@ impl Server {
         let mut postgres = self.command("postgres")?;
         postgres
             .arg("-D")
-            .arg(self.folder.reachable().join("data"))
+            .arg(self.folder.path_for_server().join("data"))
             .arg("-k")
-            .arg(self.folder.reachable());
+            .arg(self.folder.path_for_server());
         postgres.args([
             "-p",
             &PORT.to_string(),
@@ -136,24 +137,24 @@ impl Server {
             {
                 return Ok(());
             }
-            self.wait(POLL)?;
+            self.wait(POLL_INTERVAL)?;
         }
         Err(self.failed("postgres"))
     }
 
-    /// Postgres takes a pid file for a running server whenever any process has that id, and also
-    /// refuses to start beside the empty one that a power cut can leave.
+    /// Removes a stale pid file. Postgres refuses to start if an unrelated process has reused the
+    /// pid, or if a power cut left the file empty.
     fn clear_pid_file(&self) -> Result<()> {
         let recorded = self.pid_file().first().and_then(|line| line.parse().ok());
         let began = Instant::now();
-        while let Some(pid) = recorded.filter(|pid| serves(*pid, &self.folder.path("data"))) {
-            if began.elapsed() > PREDECESSOR_PATIENCE {
+        while let Some(pid) = recorded.filter(|pid| is_server_of(*pid, &self.folder.path("data"))) {
+            if began.elapsed() > PREVIOUS_SERVER_TIMEOUT {
                 return Err(EmbeddedError::StillRunning {
                     path: self.folder.path("data"),
                     pid,
                 });
             }
-            self.wait(POLL)?;
+            self.wait(POLL_INTERVAL)?;
         }
         for name in [
             "data/postmaster.pid".to_owned(),
@@ -211,38 +212,39 @@ impl Drop for Server {
         else {
             return;
         };
-        for (signal, patience) in [
-            (Signal::SIGINT, SHUTDOWN_PATIENCE),
+        for (signal, timeout) in [
+            (Signal::SIGINT, SHUTDOWN_TIMEOUT),
             (Signal::SIGQUIT, Duration::from_secs(1)),
         ] {
             let began = Instant::now();
             if self.is_running() && kill(Pid::from_raw(pid), signal).is_ok() {
-                while self.is_running() && began.elapsed() < patience {
-                    sleep(POLL);
+                while self.is_running() && began.elapsed() < timeout {
+                    sleep(POLL_INTERVAL);
                 }
             }
         }
     }
 }
 
-/// Whether the process is the server of this database: after a reboot its id may be another's.
-/// Without `/proc` any live process has to be taken for it.
-fn serves(pid: i32, data: &Path) -> bool {
+/// Whether the process is this database's server, since a pid can be reused after a reboot. Without
+/// `/proc`, any live process is assumed to be.
+fn is_server_of(pid: i32, data: &Path) -> bool {
     if !cfg!(target_os = "linux") {
         return kill(Pid::from_raw(pid), None).is_ok();
     }
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
     let is_zombie = stat.contains(") Z ");
     let is_postgres = stat.contains("(postgres)") || stat.contains("(postmaster)");
-    is_postgres && !is_zombie && may_work_in(pid, data)
+    is_postgres && !is_zombie && may_be_running_in(pid, data)
 }
 
-/// A server works in its data folder, as that folder's owner. Only the latter can always be seen.
-fn may_work_in(pid: i32, data: &Path) -> bool {
+/// A server's working directory is its data folder. If that cannot be inspected, compare the
+/// process's owner with the folder's.
+fn may_be_running_in(pid: i32, data: &Path) -> bool {
     let process = PathBuf::from(format!("/proc/{pid}"));
     match (fs::metadata(data), fs::metadata(process.join("cwd"))) {
         (Ok(data), Ok(cwd)) => (data.dev(), data.ino()) == (cwd.dev(), cwd.ino()),
-        // A process that may not be inspected shows as root's, whoever runs it.
+        // `/proc` can show a process that we may not inspect as owned by root, whoever runs it.
         (Ok(data), Err(_)) => {
             fs::metadata(process).is_ok_and(|process| [0, data.uid()].contains(&process.uid()))
         }

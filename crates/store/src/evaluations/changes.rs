@@ -1,4 +1,4 @@
-//! Changes to findings, as a few statements that each take many rows.
+//! Saves changes to findings with a few bulk statements.
 
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
@@ -9,7 +9,7 @@ use zonedrift_model::{Alert, Change, Detection, Event, Finding, Status, Tracked}
 use crate::findings::{indexed_title, rank};
 use crate::{Result, outbox, without_nul};
 
-/// Keeps each statement, and so each pause within the transaction, short.
+/// Keeps each statement short, and the transaction's idle time between statements too.
 const CHANGES_PER_STATEMENT: usize = 1000;
 /// A record that changes every minute, such as a dynamic address, keeps only its latest values.
 const UPDATES_KEPT: i64 = 200;
@@ -25,8 +25,10 @@ pub async fn save(
         crate::lock_events(transaction).await?;
     }
     for changes in changes.chunks(CHANGES_PER_STATEMENT) {
-        let (mut saved, mut updated, mut withdrawn, mut alerts) =
-            <(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default();
+        let mut saved = Vec::new();
+        let mut updated = Vec::new();
+        let mut withdrawn = Vec::new();
+        let mut alerts = Vec::new();
         for change in changes {
             match change {
                 Change::Withdraw(id) => withdrawn.push(id.as_str()),
@@ -66,15 +68,16 @@ pub async fn save(
     Ok(())
 }
 
-/// An acknowledgement lasts until the finding ends or gets worse. If it was the config that ended it,
-/// it lasts an hour more, in case that was a mistake. `excluded` has only the table's columns, so an
-/// empty `acknowledged_by` in it is the sign to clear one.
+/// An acknowledgement is cleared when the finding resolves or worsens. If a config change resolved
+/// it, the acknowledgement is kept for an hour in case that change is reverted. `excluded` has only
+/// the table's columns, so an empty `acknowledged_by` is used as the signal to clear it.
 async fn upsert(
     transaction: &mut Transaction<'_, Postgres>,
     rows: Vec<Value>,
     now: Timestamp,
 ) -> Result<()> {
-    sqlx::query!("    WITH change AS (
+    sqlx::query!(
+        "    WITH change AS (
         SELECT * FROM jsonb_to_recordset($1) AS _ (
             id text, status text, kind text, rank smallint, provider text, zone text, zone_name text, state text,
             title text, search text, stale boolean, flaps integer, silenced_until timestamptz, resolution text,
@@ -106,11 +109,17 @@ async fn upsert(
             body = excluded.body, evidence = excluded.evidence, confirmed = excluded.confirmed,
             suspected_at = excluded.suspected_at, clearing_since = excluded.clearing_since, announced = excluded.announced)
     INSERT INTO events (finding_id, at, event, resolution, body)
-    SELECT id, $2, event, resolution, body::json FROM change WHERE event IS NOT NULL", Value::Array(rows), now.to_sqlx()).execute(&mut **transaction).await?;
+    SELECT id, $2, event, resolution, body::json FROM change WHERE event IS NOT NULL",
+        Value::Array(rows),
+        now.to_sqlx()
+    )
+    .execute(&mut **transaction)
+    .await?;
     Ok(())
 }
 
-/// A backlog from an earlier version goes a thousand events at a time.
+/// Deletes `updated` events beyond the latest [`UPDATES_KEPT`], at most 1,000 for each finding in
+/// one call.
 async fn trim_updates(
     transaction: &mut Transaction<'_, Postgres>,
     findings: &[&str],
@@ -128,20 +137,26 @@ async fn trim_updates(
     Ok(())
 }
 
-/// A finding that had been resolved before goes back to how it was then.
+/// Deletes pending findings that were never confirmed. One that had been resolved earlier goes back
+/// to being resolved.
 async fn withdraw(transaction: &mut Transaction<'_, Postgres>, findings: &[&str]) -> Result<()> {
-    sqlx::query!("    WITH forgotten AS (DELETE FROM findings WHERE id = ANY($1) AND resolved_at IS NULL),
+    sqlx::query!(
+        "    WITH forgotten AS (DELETE FROM findings WHERE id = ANY($1) AND resolved_at IS NULL),
     restored AS (
         UPDATE findings SET status = 'resolved', stale = false, silenced_until = NULL, last_seen = resolved_at,
                             flaps = greatest(flaps - 1, 0)
         WHERE id = ANY($1) AND resolved_at IS NOT NULL RETURNING id)
     UPDATE finding_documents AS document SET suspected_at = NULL,
         body = coalesce((SELECT body FROM events WHERE finding_id = document.id ORDER BY id DESC LIMIT 1), body)
-    WHERE id IN (SELECT id FROM restored)", findings as &[&str]).execute(&mut **transaction).await?;
+    WHERE id IN (SELECT id FROM restored)",
+        findings as &[&str]
+    )
+    .execute(&mut **transaction)
+    .await?;
     Ok(())
 }
 
-/// Documents travel as text, since `jsonb` refuses some.
+/// JSON documents are passed as text, because `jsonb` rejects strings that contain NUL.
 fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
     let Detection { finding, evidence } = &*tracked.detection;
     let resolution = event.and_then(Event::resolution);
@@ -155,7 +170,7 @@ fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
         "zone_name": finding.zone_name,
         "state": finding.state,
         "title": indexed_title(&finding.title()),
-        "search": without_nul(&searchable(finding)),
+        "search": without_nul(&search_text(finding)),
         "stale": tracked.stale,
         "flaps": tracked.flaps,
         "silenced_until": tracked.silenced_until.filter(|_| resolution.is_none()),
@@ -170,19 +185,21 @@ fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
     }))
 }
 
-fn searchable(finding: &Finding) -> String {
-    fn words<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
+fn search_text(finding: &Finding) -> String {
+    fn collect_strings<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
         match value {
             Value::String(text) => found.push(text),
-            Value::Array(items) => items.iter().for_each(|item| words(item, found)),
-            Value::Object(members) => members.values().for_each(|member| words(member, found)),
+            Value::Array(items) => items.iter().for_each(|item| collect_strings(item, found)),
+            Value::Object(fields) => fields
+                .values()
+                .for_each(|field| collect_strings(field, found)),
             _ => {}
         }
     }
     let mut values = Vec::new();
     for diff in &finding.fields {
-        words(&diff.actual, &mut values);
-        words(&diff.expected, &mut values);
+        collect_strings(&diff.actual, &mut values);
+        collect_strings(&diff.expected, &mut values);
     }
     let values: String = values.join(" ").chars().take(SEARCHED_CHARACTERS).collect();
     let address = finding.address.as_deref().unwrap_or_default();

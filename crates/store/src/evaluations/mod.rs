@@ -1,4 +1,5 @@
-//! The evaluator's side: findings, their events and their alerts are committed together or not at all.
+//! The evaluator's queries. Findings, their events and their alerts are committed in one
+//! transaction.
 
 mod changes;
 
@@ -10,25 +11,25 @@ use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use zonedrift_model::{Change, Detection, FindingId, Tracked, TroubleChange};
 
-use crate::{Lease, Result, Store, json, optional_enum, time, troubles, understood};
+use crate::{Lease, Result, Store, decodable_rows, json, optional_enum, time, troubles};
 
-/// Bounds the rows that are held beside the findings made from them.
+/// Limits how many raw rows are in memory while findings are loaded.
 const FINDINGS_PER_PAGE: i64 = 5000;
 
-/// All that one evaluation has decided.
+/// Everything that one evaluation commits.
 pub struct EvaluationResult<'a> {
     pub changes: &'a [Change],
     pub troubles: &'a [TroubleChange],
-    /// The sources that are new no longer.
-    pub introduced: &'a [&'a str],
+    /// The sources whose initial findings have been processed, so that `new_since` can be cleared.
+    pub no_longer_new: &'a [&'a str],
     /// Everything in scope was read.
     pub complete: bool,
     pub as_of: Timestamp,
-    /// How long until the lack of another evaluation means that nobody is watching.
+    /// How long the result counts as up to date if no other evaluation follows.
     pub valid_for: Duration,
 }
 
-/// Whether what the API says can be relied on.
+/// Whether the findings are complete and up to date.
 #[derive(Debug, serde::Serialize, utoipa::ToSchema)]
 pub struct Coverage {
     /// Every source is healthy, and the findings are up to date with them all.
@@ -37,14 +38,14 @@ pub struct Coverage {
     pub as_of: Option<Timestamp>,
 }
 
-/// What a replica compares with what it remembers, to notice a clock that jumps or a failover.
+/// The database's time and identity, which a replica tracks to detect a clock jump or a failover.
 pub struct DatabaseStatus {
     pub now: Timestamp,
     /// It differs after a failover or a restart, either of which can lose the latest commits.
     pub server_started: Timestamp,
     /// The `as_of` of the latest evaluation.
     pub evaluated: Option<Timestamp>,
-    /// That evaluation is recent enough to be relied on.
+    /// Whether the latest evaluation is recent enough to count as up to date.
     pub is_up_to_date: bool,
     /// When a replica last noticed that the clock had jumped.
     pub clock_jumped_at: Option<Timestamp>,
@@ -52,9 +53,11 @@ pub struct DatabaseStatus {
 
 impl Store {
     pub async fn status(&self) -> Result<DatabaseStatus> {
-        let row = sqlx::query!(r#"SELECT now() AS "now!", pg_postmaster_start_time() AS "server_started!", (SELECT as_of FROM evaluation),
+        let row = sqlx::query!(
+            r#"SELECT now() AS "now!", pg_postmaster_start_time() AS "server_started!", (SELECT as_of FROM evaluation),
                     (SELECT clock_jumped_at FROM evaluation WHERE clock_jumped_at <= now()),
-                    EXISTS (SELECT FROM evaluation WHERE clock_timestamp() BETWEEN as_of AND valid_until) AS "is_up_to_date!""#)
+                    EXISTS (SELECT FROM evaluation WHERE clock_timestamp() BETWEEN as_of AND valid_until) AS "is_up_to_date!""#
+        )
         .fetch_one(&self.pool)
         .await?;
         Ok(DatabaseStatus {
@@ -66,7 +69,8 @@ impl Store {
         })
     }
 
-    pub async fn note_clock_jump(&self) -> Result<()> {
+    /// Records that the database's clock has jumped, for all replicas to see.
+    pub async fn record_clock_jump(&self) -> Result<()> {
         sqlx::query!("UPDATE evaluation SET clock_jumped_at = now()")
             .execute(&self.pool)
             .await?;
@@ -75,20 +79,25 @@ impl Store {
 
     /// The pending and open findings.
     pub async fn active_findings(&self) -> Result<Vec<Tracked>> {
-        let (mut active, mut after) = (Vec::new(), 0_i64);
+        let mut active = Vec::new();
+        let mut after = 0_i64;
         loop {
-            let rows = sqlx::query!(r#"SELECT seq, body::text AS "body!", evidence::text AS "evidence!",
+            let rows = sqlx::query!(
+                r#"SELECT seq, body::text AS "body!", evidence::text AS "evidence!",
                         confirmed, suspected_at, clearing_since, flaps, stale, silenced_until,
                         acknowledged_at IS NOT NULL AS "acknowledged!", announced::text AS "announced!"
                  FROM findings JOIN finding_documents USING (id)
-                 WHERE status IN ('pending', 'open') AND seq > $1 ORDER BY seq LIMIT $2"#, after, FINDINGS_PER_PAGE)
-                .fetch_all(&self.pool)
-                .await?;
+                 WHERE status IN ('pending', 'open') AND seq > $1 ORDER BY seq LIMIT $2"#,
+                after,
+                FINDINGS_PER_PAGE
+            )
+            .fetch_all(&self.pool)
+            .await?;
             let Some(last) = rows.last() else {
                 return Ok(active);
             };
             after = last.seq;
-            active.extend(understood(rows.into_iter().map(|row| {
+            active.extend(decodable_rows(rows.into_iter().map(|row| {
                 Ok(Tracked {
                     detection: Arc::new(Detection {
                         finding: json(&row.body)?,
@@ -107,6 +116,7 @@ impl Store {
         }
     }
 
+    /// The ids of the acknowledged findings.
     pub async fn acknowledged(&self) -> Result<HashSet<FindingId>> {
         let ids = sqlx::query_scalar!("SELECT id FROM findings WHERE acknowledged_at IS NOT NULL");
         Ok(ids
@@ -117,7 +127,7 @@ impl Store {
             .collect())
     }
 
-    /// Each with its count of flaps.
+    /// The findings that were resolved within `window`, each with its number of flaps.
     pub async fn resolved_within(&self, window: Duration) -> Result<HashMap<FindingId, u32>> {
         let rows = sqlx::query!(
             "SELECT id, flaps FROM findings
@@ -132,6 +142,7 @@ impl Store {
             .collect())
     }
 
+    /// Commits findings, events, alerts and the hourly counts in one transaction.
     pub async fn commit_evaluation(
         &self,
         lease: &Lease,
@@ -140,7 +151,8 @@ impl Store {
         let mut transaction = self.fenced(lease).await?;
         changes::save(&mut transaction, result.changes, result.as_of).await?;
         troubles::save(&mut transaction, result.troubles, result.as_of).await?;
-        sqlx::query!("WITH introduced AS (UPDATE sources SET new_since = NULL WHERE id = ANY($4)),
+        sqlx::query!(
+            "WITH introduced AS (UPDATE sources SET new_since = NULL WHERE id = ANY($4)),
              counted AS (
                  INSERT INTO hourly_counts
                  SELECT date_trunc('hour', $1::timestamptz, 'UTC'), coalesce(sum(findings) FILTER (WHERE rank = 0), 0),
@@ -153,17 +165,24 @@ impl Store {
                  WHERE hourly_counts <> excluded)
              INSERT INTO evaluation (as_of, valid_until, complete)
              VALUES ($1, now() + make_interval(secs => $2), $3)
-             ON CONFLICT (singleton) DO UPDATE SET as_of = $1, valid_until = excluded.valid_until, complete = $3", result.as_of.to_sqlx(), result.valid_for.as_secs_f64(), result.complete, result.introduced as &[&str])
+             ON CONFLICT (singleton) DO UPDATE SET as_of = $1, valid_until = excluded.valid_until, complete = $3",
+            result.as_of.to_sqlx(),
+            result.valid_for.as_secs_f64(),
+            result.complete,
+            result.no_longer_new as &[&str]
+        )
         .execute(&mut *transaction)
         .await?;
         Ok(transaction.commit().await?)
     }
 
     pub async fn coverage(&self) -> Result<Coverage> {
-        let row = sqlx::query!(r#"SELECT as_of, complete AND clock_timestamp() BETWEEN as_of AND valid_until
+        let row = sqlx::query!(
+            r#"SELECT as_of, complete AND clock_timestamp() BETWEEN as_of AND valid_until
                     AND NOT EXISTS (SELECT FROM source_conditions WHERE problem IS NOT NULL)
                     AND NOT EXISTS (SELECT FROM failures WHERE job = 'evaluate' AND failed_at BETWEEN as_of AND clock_timestamp()) AS "complete!"
-             FROM evaluation"#)
+             FROM evaluation"#
+        )
         .fetch_optional(&self.pool)
         .await?;
         let Some(row) = row else {

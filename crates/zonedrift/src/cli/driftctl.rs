@@ -71,7 +71,7 @@ pub struct DriftctlOutput {
     #[arg(long, env = "DCTL_QUIET", value_parser = BoolishValueParser::new())]
     pub quiet: bool,
 
-    /// The states say which clouds are read.
+    /// Accepted and ignored: the states determine which clouds are read.
     #[arg(short, long, hide = true, value_parser = ["aws+tf", "gcp+tf"])]
     to: Option<String>,
 
@@ -79,11 +79,11 @@ pub struct DriftctlOutput {
     #[arg(aliases = ["deep", "strict", "disable-telemetry", "no-version-check"])]
     only_unmanaged: u8,
 
-    /// These concern the providers that driftctl downloads.
+    /// Accepted and ignored: they configure the providers that driftctl downloads.
     #[arg(long, hide = true, aliases = ["tf-lockfile", "config-dir"])]
     tf_provider_version: Vec<String>,
 
-    /// To pass over it would report what the user has asked not to see.
+    /// Rejected, because ignoring a filter would report findings that the user meant to exclude.
     #[arg(long, hide = true, env = "DCTL_FILTER", value_parser = refuse_filter)]
     filter: Option<String>,
 }

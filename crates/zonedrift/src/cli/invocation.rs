@@ -1,5 +1,5 @@
-//! The arguments that advice gives to `zonedrift reconcile`. Finding ids are made from the states'
-//! names, so it must find the states just as this run did.
+//! The arguments for the `zonedrift reconcile` commands that advice suggests. Finding ids are
+//! derived from state names, so the command must locate the states exactly as this run did.
 
 use zonedrift_config::{Place, StateEntry, given_locations};
 use zonedrift_engine::advice::Invocation;
@@ -7,11 +7,11 @@ use zonedrift_sources::state::scheme_of;
 
 use super::EstateArgs;
 
-/// No argument holds a secret.
+/// Returns no arguments at all if one of them could contain a secret.
 pub fn invocation(args: &EstateArgs, states: &[StateEntry]) -> Invocation {
     let locations = given_locations(&args.overrides());
-    // A user, a query or a header can choose the state without showing in its name, so a command
-    // without them could restore another state's values under the same finding id.
+    // A URL's user or query, or a header, can select the state without appearing in its name. A
+    // command without them could restore another state's values under the same finding id.
     if states.iter().any(|entry| entry.place.kind() == "stdin")
         || locations.iter().any(|url| may_hold_secrets(url))
         || !args.driftctl.headers.is_empty()

@@ -37,7 +37,7 @@ impl Cli {
     }
 }
 
-/// clap would take an empty variable for a value.
+/// Treats empty environment variables as unset, where clap would use them as values.
 fn without_empty_variables(command: clap::Command) -> clap::Command {
     let is_empty = |name: &OsStr| {
         std::env::var_os(name).is_some() && variable(&name.to_string_lossy()).is_none()
@@ -58,10 +58,10 @@ pub enum Command {
     /// Compare once and print the findings
     #[command(after_help = "Exit status: 0 clean, 1 findings, 2 an error or an incomplete view.")]
     Scan(ScanArgs),
-    /// Tell a plan's cosmetic changes from its real ones, and say how to end them
+    /// Separate a plan's cosmetic changes from its real ones, and explain how to fix them
     #[command(after_help = explain::HELP)]
     Explain(ExplainArgs),
-    /// Show the changes that would put records back as they are declared, and make or undo them
+    /// Preview, apply or undo the changes that restore records to their declared values
     #[command(after_help = reconcile::HELP)]
     Reconcile(ReconcileArgs),
     /// Compare on a schedule, keep the findings, serve them and send alerts
@@ -73,7 +73,7 @@ pub enum Command {
     /// Work with the destinations of alerts
     #[command(subcommand)]
     Notify(NotifyCommand),
-    /// Run `serve` on a simulated estate with the classic faults; needs no credentials
+    /// Run `serve` against simulated clouds with typical drift; needs no credentials
     Demo(DemoArgs),
     /// Describe what each equivalence rule forgives, and what it does not
     Rules {
@@ -106,6 +106,7 @@ const SECRETS_HELP: &str = "Secrets come from the environment:
 
 The config is read again on SIGHUP, and whenever it or a file that it names changes.";
 
+// The flags that say which states to read and how, shared by every command that reads them.
 #[derive(Args, Default)]
 pub struct EstateArgs {
     /// States: a path, a folder, a glob, a backend's URL, or `-` for standard input. Repeat it, or
@@ -154,7 +155,7 @@ pub struct EstateArgs {
     #[arg(long, value_name = "FORMAT", env = "ZONEDRIFT_LOG_FORMAT", value_parser = one_of::<LogFormat>())]
     pub log_format: Option<LogFormat>,
 
-    /// The least that is logged [default: info]
+    /// The minimum log level [default: info]
     #[arg(long, value_name = "LEVEL", env = "ZONEDRIFT_LOG_LEVEL", value_parser = one_of::<LogLevel>())]
     pub log_level: Option<LogLevel>,
 
@@ -176,7 +177,7 @@ pub struct ScanArgs {
     #[arg(long, env = "ZONEDRIFT_FORMAT", default_value = "text")]
     pub format: Format,
 
-    /// The least severity that gives exit status 1 [default: info]
+    /// The minimum severity that gives exit status 1 [default: info]
     #[arg(long, value_name = "SEVERITY", env = "ZONEDRIFT_FAIL_ON")]
     #[arg(value_parser = one_of::<Severity>())]
     pub fail_on: Option<Severity>,
@@ -212,7 +213,7 @@ pub struct ServeArgs {
     #[command(flatten)]
     pub host: HostArgs,
 
-    /// The least time between two reads of a source [default: 60s]
+    /// The minimum time between two reads of a source [default: 60s]
     #[arg(long, value_name = "DURATION", env = "ZONEDRIFT_INTERVAL")]
     pub interval: Option<Period>,
 

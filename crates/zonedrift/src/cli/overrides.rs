@@ -1,4 +1,4 @@
-//! Hands the flags to the config, which does not know them.
+//! Converts the flags into the overrides of the config crate, which does not depend on clap.
 
 use zonedrift_config::{
     BackendDefaults, Config, Document, EstateOverrides, HostOverrides, WatchOverrides,

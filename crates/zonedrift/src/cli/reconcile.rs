@@ -1,4 +1,5 @@
-//! No variable stands for a flag that writes.
+//! The flags of `zonedrift reconcile`. Those that cause writes deliberately have no environment
+//! variable.
 
 use std::path::PathBuf;
 
@@ -17,15 +18,16 @@ pub struct ReconcileArgs {
     #[arg(long)]
     pub apply: bool,
 
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(short, long)]
     pub yes: bool,
 
-    /// Restore the record of this finding, and none that is not named. Repeat it for several
+    /// Restore only the record of this finding. Repeat it for several
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub only: Vec<String>,
 
-    /// Delete the unmanaged record of this finding, and restore none that is not named
+    /// Delete the unmanaged record of this finding. Other records are restored only if --only names
+    /// them
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub delete: Vec<String>,
 
@@ -38,7 +40,7 @@ pub struct ReconcileArgs {
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
 
-    /// Put back, after asking, what this file says was replaced. It reads no state
+    /// Revert the changes that this undo file lists, after asking. No state is read
     #[arg(long, value_name = "FILE", conflicts_with_all = ["only", "delete", "save"])]
     pub undo: Option<PathBuf>,
 

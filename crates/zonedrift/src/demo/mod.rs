@@ -1,6 +1,6 @@
 //! `zonedrift demo`: the real daemon and the real clients, on a simulated estate.
 
-mod story;
+mod scenario;
 mod world;
 
 use std::net::SocketAddr;
@@ -13,18 +13,19 @@ use zonedrift_config::{
 use zonedrift_engine::Estate;
 use zonedrift_readers::Readers;
 
-use self::world::World;
+use self::world::Simulation;
 use crate::cli::DemoArgs;
+use crate::collection::{Progress, read_all};
 use crate::report::{self, Detail, Report};
 use crate::serve::{Daemon, DaemonSettings};
 use crate::signals::stop_on_signal;
-use crate::{logging, print, survey};
+use crate::{logging, print};
 
 /// `DATABASE_URL`, `SLACK_WEBHOOK_URL` and cloud credentials are ignored: nothing real is touched.
 pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     let _logging = logging::start(LogFormat::Text, LogLevel::Warn)?;
     let stop = stop_on_signal()?;
-    let world = World::start()
+    let simulation = Simulation::start()
         .await
         .context("cannot start the simulated cloud")?;
     let scratch = tempfile::Builder::new()
@@ -40,9 +41,9 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
         bin_dir: args.host.postgres_bin.clone(),
     };
     let inputs = Inputs::default();
-    let (document, config) = world.config(&inputs)?;
+    let (document, config) = simulation.config(&inputs)?;
     let host = Host::with(database, &args.host.overrides(), &document);
-    let slack = Destination::slack(world.cloud.slack_url().into());
+    let slack = Destination::slack(simulation.cloud.slack_url().into());
     let watch = Watch::with(vec![slack], &Default::default(), &document)?;
     let api = ApiConfig {
         is_demo: true,
@@ -51,10 +52,15 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     let settings = DaemonSettings::new(config, watch, api, &host)?;
 
     let options = &settings.config.options;
-    let survey = survey::survey(&Readers::for_scan(&settings.config)?, options, true).await;
-    let evaluation = Estate::new(&survey.inventory).evaluate(options, Timestamp::now());
+    let collection = read_all(
+        &Readers::for_scan(&settings.config)?,
+        options,
+        Progress::Hidden,
+    )
+    .await;
+    let evaluation = Estate::new(&collection.inventory).evaluate(options, Timestamp::now());
     let report = report::text(
-        &Report::new(&survey, evaluation, Default::default()),
+        &Report::new(&collection, evaluation, Default::default()),
         Detail {
             equivalent: true,
             ignored: true,
@@ -65,7 +71,7 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     print(&introduction(&report, daemon.listener.local_addr()?))?;
     tokio::select! {
         outcome = daemon.run(settings, None, stop) => outcome,
-        never = story::tell(&world.cloud) => match never {},
+        never = scenario::run(&simulation.cloud) => match never {},
     }
 }
 

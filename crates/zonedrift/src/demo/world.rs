@@ -17,12 +17,12 @@ const STATES: [(&str, &str); 3] = [
     ),
 ];
 
-pub struct World {
+pub struct Simulation {
     pub cloud: FakeCloud,
     dns: FakeDns,
 }
 
-impl World {
+impl Simulation {
     pub async fn start() -> anyhow::Result<Self> {
         let mut estate: Estate = serde_json::from_str(include_str!("estate/clouds.json"))?;
         estate
@@ -45,12 +45,13 @@ impl World {
             from: STATES.map(|(key, _)| format!("s3://{key}")).into(),
             ..EstateArgs::default()
         };
-        let (mut config, url) = (args.config(&document)?, self.cloud.url());
+        let mut config = args.config(&document)?;
+        let url = self.cloud.url();
         config.options.driftignore = DriftIgnore::default();
         config.resolver = Some(Resolver(self.dns.address()));
         config.name_server_port = self.dns.address().port();
         config.clouds.simulate_at(&url);
-        // Stated, so that it outranks the variables that only the S3 backend reads.
+        // Set it explicitly, so that it overrides the S3 backend's own environment variables.
         for state in &mut config.states {
             state
                 .backend

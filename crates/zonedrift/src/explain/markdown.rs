@@ -6,26 +6,26 @@ use super::{OTHER_DRIFT, Report, action, drift_action, name_and_type, sides};
 use crate::report::markup::{code, escaped, fenced, prose, table};
 
 /// GitHub refuses a comment of more than 65,536 characters.
-const LONGEST: usize = 60_000;
+const MAX_LENGTH: usize = 60_000;
 
 pub fn render(report: &Report) -> String {
     let mut page = format!("## zonedrift explain\n\n**{}**\n", report.headline());
     let mut left_out = 0;
     let mut add = |page: &mut String, part: String| {
-        if page.len() + part.len() <= LONGEST {
+        if page.len() + part.len() <= MAX_LENGTH {
             page.push_str(&part);
         } else {
             left_out += 1;
         }
     };
     let (real_drift, other_drift) = report.drift();
-    let parts = (report
+    let parts = report
         .explanation
         .diagnostics
         .iter()
-        .map(|each| diagnostic(report, each)))
-    .chain(report.judged().map(|each| change(report, each)))
-    .chain(real_drift.iter().map(|each| drift(report, each)));
+        .map(|each| diagnostic(report, each))
+        .chain(report.judged().map(|each| change(report, each)))
+        .chain(real_drift.iter().map(|each| drift(report, each)));
     parts.for_each(|part| add(&mut page, part));
     let mut unjudged = Vec::from_iter(report.with(Classification::Unjudged));
     unjudged.sort_by_key(|each| !each.disruptive);

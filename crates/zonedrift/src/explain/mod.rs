@@ -1,4 +1,5 @@
-//! `zonedrift explain`: why a plan never comes out empty. It needs no cloud and no credentials.
+//! `zonedrift explain`: explains perpetual diffs in a plan. It needs no cloud access and no
+//! credentials.
 
 mod markdown;
 mod text;
@@ -14,9 +15,8 @@ use zonedrift_engine::advice::shell_word;
 use zonedrift_engine::explain::{
     Classification, Drift, Explanation, FieldChange, JudgedChange, Subject, explain,
 };
-use zonedrift_model::FieldDiff;
-use zonedrift_model::counted;
 use zonedrift_model::plan::Plan;
+use zonedrift_model::{FieldDiff, counted};
 use zonedrift_terraform::{PlanError, read_plans};
 
 use crate::cli::{ExplainArgs, Format};
@@ -27,9 +27,9 @@ struct Report {
     format_version: u32,
     #[serde(flatten)]
     explanation: Explanation,
-    /// It was made from a run's output, which holds no values.
+    /// The input was a run's log, which contains no attribute values.
     #[serde(skip)]
-    is_of_log: bool,
+    is_from_log: bool,
     #[serde(skip)]
     plan_count: usize,
 }
@@ -44,7 +44,7 @@ pub fn run(args: &ExplainArgs) -> anyhow::Result<Exit> {
     let report = Report {
         format_version: 1,
         explanation: explain(&plans, &rules),
-        is_of_log: plans.iter().any(|plan| plan.is_log),
+        is_from_log: plans.iter().any(|plan| plan.is_log),
         plan_count: plans.len(),
     };
     print(&match args.format {
@@ -88,13 +88,13 @@ impl Report {
             .filter(move |change| change.verdict == verdict)
     }
 
-    /// Those with something to say, the real ones first.
+    /// The changes that were classified, real ones before cosmetic ones.
     fn judged(&self) -> impl Iterator<Item = &JudgedChange> {
         self.with(Classification::Real)
             .chain(self.with(Classification::Cosmetic))
     }
 
-    /// What the refresh found: what is known to matter, and the rest.
+    /// The drift that Terraform's refresh found: the real changes, and the rest.
     fn drift(&self) -> (Vec<&Drift>, Vec<&Drift>) {
         self.explanation
             .drift
@@ -102,7 +102,7 @@ impl Report {
             .partition(|drift| drift.verdict == Classification::Real)
     }
 
-    /// Tells apart the addresses of several plans.
+    /// A suffix that tells addresses apart when the input has several plans.
     fn in_plan(&self, number: usize) -> String {
         if self.plan_count > 1 {
             format!(" (plan {number})")
@@ -158,7 +158,7 @@ impl Report {
     }
 
     fn why_unjudged(&self) -> &'static str {
-        if self.is_of_log {
+        if self.is_from_log {
             "A run's output holds no values. For verdicts, pass what `terraform show -json` prints for a saved plan."
         } else {
             "zonedrift judges only DNS and certificates."
@@ -173,7 +173,7 @@ fn action(change: &JudgedChange) -> String {
     }
 }
 
-/// Heads the drift that is cosmetic, or that no rule judges.
+/// The heading for drift that is cosmetic or unclassified.
 const OTHER_DRIFT: &str =
     "The refresh found differences that are respellings, or that zonedrift does not judge, in";
 
@@ -197,7 +197,7 @@ fn name_and_type(subject: &Subject) -> Option<String> {
     subject.name.is_some().then(|| parts.join(" "))
 }
 
-/// In the shape that reports lay out: the earlier value, then the later one.
+/// Converts to the type that report tables take, with `before` as expected and `after` as actual.
 fn sides(fields: &[FieldChange]) -> Vec<FieldDiff> {
     fields
         .iter()

@@ -21,7 +21,7 @@ pub fn render(report: &Report) -> String {
         if !unjudged.is_empty() {
             writeln!(page, "  {DIM}{}{DIM:#}\n", report.why_unjudged())?;
         }
-        // Last, where the eye is when the command ends.
+        // Print warnings last, where they are still on screen when the command ends.
         for each in &report.explanation.diagnostics {
             writeln!(page, "{ALARM}WARNING{ALARM:#} {BOLD}{}{BOLD:#}", each.title)?;
             let about = each.address.as_ref().map_or(String::new(), |address| {
@@ -59,7 +59,8 @@ fn drift(page: &mut Page, report: &Report) -> fmt::Result {
 
 fn subject(page: &mut Page, report: &Report, subject: &Subject) -> fmt::Result {
     let name = name_and_type(subject).map_or(String::new(), |name| format!("  {name}"));
-    let (address, plan) = (printable(&subject.address), report.in_plan(subject.plan));
+    let address = printable(&subject.address);
+    let plan = report.in_plan(subject.plan);
     writeln!(page, "{BOLD}{address}{BOLD:#}{plan}{}", printable(&name))
 }
 
@@ -69,13 +70,17 @@ fn heading(page: &mut Page, report: &Report, change: &JudgedChange) -> fmt::Resu
         Classification::Cosmetic => GOOD.bold(),
         Classification::Unjudged => DIM,
     };
-    let (verdict, action) = (change.verdict, printable(&action(change)));
-    let (harm, action) = if change.disruptive {
+    let verdict = change.verdict;
+    let action = printable(&action(change));
+    let (action_style, action) = if change.disruptive {
         (ALARM, action.to_uppercase())
     } else {
         (DIM, action)
     };
-    write!(page, "{style}{verdict}{style:#} {harm}{action}{harm:#}  ")?;
+    write!(
+        page,
+        "{style}{verdict}{style:#} {action_style}{action}{action_style:#}  "
+    )?;
     subject(page, report, &change.subject)
 }
 

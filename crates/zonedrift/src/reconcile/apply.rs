@@ -7,26 +7,26 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use zonedrift_model::printable;
-use zonedrift_model::{Repair, Written, listed};
+use zonedrift_model::{Repair, Written, listed, printable};
 use zonedrift_readers::writer::{self, Sent};
 use zonedrift_sources::{Editor, WriteCredentials};
 
 use super::Session;
 
-/// How long an interruption waits for the answer to a request that has been sent.
-const LAST_ANSWER: Duration = Duration::from_secs(3);
+/// After Ctrl-C, how long to wait for the response to a request in flight.
+const INTERRUPT_GRACE: Duration = Duration::from_secs(3);
 
 impl Session {
-    /// One that fails keeps no other from being tried. `states` are those that must not be locked.
-    /// After `interrupt` there are fewer outcomes than repairs.
+    /// Applies the repairs in order, continuing after a failure. `states` returns the states that
+    /// must be unlocked for a repair. After an interrupt there may be fewer outcomes than repairs.
     pub(super) async fn write_all<'s>(
         &self,
         repairs: &[Repair],
         states: impl Fn(&Repair) -> BTreeSet<&'s str>,
         interrupt: &CancellationToken,
     ) -> Vec<Written> {
-        let (editor, mut sent) = (self.editor(repairs), Vec::new());
+        let editor = self.editor(repairs);
+        let mut sent = Vec::new();
         for (number, repair) in (1..).zip(repairs) {
             let locks = states(repair)
                 .into_iter()
@@ -41,8 +41,10 @@ impl Session {
                 Err(error) => Sent::Settled(Written::Failed(error.to_string())),
             });
         }
-        // One listing of a zone, after all the writes, settles every one that is unclear.
-        let (mut zones, mut outcomes) = (BTreeMap::new(), Vec::new());
+        // Resolve the writes whose outcome is unknown by listing each of their zones once, after
+        // all writes.
+        let mut zones = BTreeMap::new();
+        let mut outcomes = Vec::new();
         for (repair, sent) in repairs.iter().zip(sent) {
             outcomes.push(match sent {
                 Sent::Settled(written) => written,
@@ -83,12 +85,12 @@ async fn send_unless_interrupted(
     repair: &Repair,
     interrupt: &CancellationToken,
 ) -> Sent {
-    let given_up = async {
+    let grace_expired = async {
         interrupt.cancelled().await;
-        sleep(LAST_ANSWER).await;
+        sleep(INTERRUPT_GRACE).await;
     };
     tokio::select! {
         sent = writer::send(editor, repair) => sent,
-        () = given_up => Sent::Settled(Written::InDoubt("interrupted before the cloud answered".into())),
+        () = grace_expired => Sent::Settled(Written::InDoubt("interrupted before the cloud answered".into())),
     }
 }

@@ -37,10 +37,17 @@ pub async fn run(args: ReconcileArgs) -> anyhow::Result<Exit> {
         None => session.restore().await?,
     };
     print(&match session.args.format {
-        ReconcileFormat::Text => report.conclusion(),
+        ReconcileFormat::Text => report.outcome_summary(),
         ReconcileFormat::Json => report.json()?,
     })?;
     Ok(report.exit())
+}
+
+/// Whether the previewed changes are about to be made.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    DryRun,
+    Apply,
 }
 
 struct Session {
@@ -50,11 +57,12 @@ struct Session {
 }
 
 impl Session {
-    /// With JSON on standard output, it goes where the question will.
-    fn preview(&self, report: &Report, will_ask: bool) -> anyhow::Result<()> {
+    /// Prints the planned changes. With JSON output they go to standard error, and only if a
+    /// confirmation prompt follows.
+    fn preview(&self, report: &Report, mode: Mode) -> anyhow::Result<()> {
         match self.args.format {
             ReconcileFormat::Text => print(&report.preview())?,
-            ReconcileFormat::Json if will_ask && !self.args.yes => {
+            ReconcileFormat::Json if mode == Mode::Apply && !self.args.yes => {
                 anstream::eprint!("{}", report.preview());
             }
             ReconcileFormat::Json => {}
@@ -71,7 +79,7 @@ impl Session {
             "nothing was changed: there is no terminal to ask on; pass --yes"
         );
         eprint!(
-            "Change {} in the cloud? Only `yes` will do: ",
+            "Change {} in the cloud? Only `yes` will be accepted: ",
             counted(report.swaps(), "record")
         );
         let mut answer = String::new();

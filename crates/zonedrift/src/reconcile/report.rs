@@ -1,4 +1,4 @@
-//! What would be changed, and then what was.
+//! The output of `zonedrift reconcile`: the planned changes, and then their outcomes.
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -7,9 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use zonedrift_engine::advice::shell_word;
 use zonedrift_engine::reconcile::{Refusal, changed_fields};
-use zonedrift_model::counted;
-use zonedrift_model::printable;
-use zonedrift_model::{Finding, FindingId, Repair, Swap, Written};
+use zonedrift_model::{Finding, FindingId, Repair, Swap, Written, counted, printable};
 
 use crate::Exit;
 use crate::report::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, Page};
@@ -95,10 +93,8 @@ impl Report {
     pub fn preview(&self) -> String {
         Page::render(|page| {
             for (repair, swap, _) in self.each() {
-                let (style, title) = (
-                    if swap.after.is_none() { ALARM } else { CAUTION },
-                    printable(&swap.key.to_string()),
-                );
+                let style = if swap.after.is_none() { ALARM } else { CAUTION };
+                let title = printable(&swap.key.to_string());
                 writeln!(
                     page,
                     "{style}{}{style:#}  {BOLD}{title}{BOLD:#}",
@@ -130,7 +126,7 @@ impl Report {
         })
     }
 
-    pub fn conclusion(&self) -> String {
+    pub fn outcome_summary(&self) -> String {
         Page::render(|page| {
             for (_, swap, outcome) in self.each() {
                 let (word, style) = match outcome {
@@ -149,7 +145,8 @@ impl Report {
                     printable(&format!("{}{cause}", swap.key))
                 )?;
             }
-            let (all, made) = (counted(self.swaps(), "change"), self.made());
+            let all = counted(self.swaps(), "change");
+            let made = self.made();
             let headline = match (self.repairs.is_empty(), self.outcomes.is_none()) {
                 (true, _) => "Nothing to change.".to_owned(),
                 (_, true) => format!("{all} to make. Nothing was changed; --apply does that."),
@@ -164,9 +161,9 @@ impl Report {
                 .undo_file
                 .as_ref()
                 .and_then(|path| shell_word(&path.to_string_lossy()));
-            undo_file.iter().try_for_each(|path| {
-                writeln!(page, "To take it back: zonedrift reconcile --undo {path}")
-            })
+            undo_file
+                .iter()
+                .try_for_each(|path| writeln!(page, "To undo: zonedrift reconcile --undo {path}"))
         })
     }
 
@@ -211,7 +208,7 @@ fn action(swap: &Swap) -> &'static str {
 fn cause(outcome: &Written) -> Option<&str> {
     match outcome {
         Written::Done => None,
-        Written::Raced => Some("somebody changed it meanwhile, and their change stands"),
+        Written::Raced => Some("somebody changed it meanwhile, and their change was kept"),
         Written::Failed(cause) | Written::InDoubt(cause) => Some(cause),
     }
 }

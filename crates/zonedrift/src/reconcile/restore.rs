@@ -1,4 +1,4 @@
-//! Putting records back as their states declare them.
+//! Restores records to the values that their states declare.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -7,33 +7,33 @@ use anyhow::{Context, bail, ensure};
 use jiff::Timestamp;
 use zonedrift_engine::reconcile::{Deletions, Locks, Refusal};
 use zonedrift_engine::{Estate, Evaluation};
-use zonedrift_model::UndoFile;
-use zonedrift_model::counted;
-use zonedrift_model::printable;
-use zonedrift_model::{Finding, Kind, Repair, Written, listed};
+use zonedrift_model::{Finding, Kind, Repair, UndoFile, Written, counted, listed, printable};
 
 use super::report::{Report, Skipped};
-use super::{Session, undo_file};
+use super::undo_file::{self, IfExists};
+use super::{Mode, Session};
+use crate::collection::{Progress, read_all};
 use crate::signals::stop_on_signal;
-use crate::survey::survey;
 
 impl Session {
     pub(super) async fn restore(&self) -> anyhow::Result<Report> {
-        let (args, options) = (&self.args, &self.config.options);
+        let args = &self.args;
+        let options = &self.config.options;
         ensure!(
             !args.apply || !self.config.reads_standard_input(),
             "--apply needs to see the state's lock, which standard input does not show; name the state's backend"
         );
-        let survey = survey(&self.readers, options, false).await;
-        let unread = survey
+        let collection = read_all(&self.readers, options, Progress::Shown).await;
+        let unread = collection
             .errors
             .iter()
             .map(|(source, cause)| format!("{source}: {cause}"));
         let unread = Vec::from_iter(unread).join("; ").replace('\n', "; ");
-        let estate = Estate::new(&survey.inventory);
+        let estate = Estate::new(&collection.inventory);
         let evaluation = estate.evaluate(options, Timestamp::now());
-        // In an emergency, a record that has been picked out waits only for what it rests on.
-        let is_picked_out = !args.only.is_empty() && args.delete.is_empty();
+        // With --only, a record can be restored even while unrelated sources are unreadable, which
+        // matters in an emergency.
+        let is_targeted = !args.only.is_empty() && args.delete.is_empty();
         let is_found = |id: &String| {
             evaluation
                 .detections
@@ -41,10 +41,10 @@ impl Session {
                 .any(|each| each.finding.id.as_str() == id)
         };
         ensure!(
-            unread.is_empty() || is_picked_out && args.only.iter().all(is_found),
+            unread.is_empty() || is_targeted && args.only.iter().all(is_found),
             "nothing is reconciled while the view is incomplete: {unread}"
         );
-        self.check_choice(&evaluation)?;
+        self.validate_finding_ids(&evaluation)?;
         let locks = if args.only.is_empty() {
             Locks::OfZone
         } else {
@@ -58,12 +58,12 @@ impl Session {
         let proposal = estate.propose(&evaluation, options, (deletions, locks), |finding| {
             self.is_chosen(finding)
         });
-        let is_worth_saying =
+        let should_report =
             |(_, refusal): &(_, Refusal)| *refusal != Refusal::NotARecord || !args.only.is_empty();
         let skipped = proposal
             .refusals
             .into_iter()
-            .filter(is_worth_saying)
+            .filter(should_report)
             .map(Skipped::from)
             .collect();
         let mut report = Report::new(proposal.repairs, skipped);
@@ -71,7 +71,7 @@ impl Session {
         let states_behind = |repair: &Repair| estate.states_behind(repair, locks);
         if !unread.is_empty() {
             report.notes.push(format!(
-                "These could not be read, and were left out of account: {unread}"
+                "These could not be read, and were not taken into account: {unread}"
             ));
         }
         if let Some(state) = report
@@ -82,8 +82,8 @@ impl Session {
             report.notes.push(format!("The `ignore_changes` of {state} are not known, and so not honoured; --terraform-dir reads them."));
         }
         if report.repairs.iter().any(Repair::deletes) {
-            let states = counted(survey.inventory.states().count(), "state");
-            report.notes.push(format!("Only the {states} given can be seen. If another state owns a record, do not delete it."));
+            let states = counted(collection.inventory.states().count(), "state");
+            report.notes.push(format!("Only the {states} given were read. If another state owns a record, do not delete it."));
         }
         let unmanaged = evaluation
             .detections
@@ -96,22 +96,27 @@ impl Session {
                 "{left} will stay. `zonedrift scan` gives the --delete for each."
             ));
         }
-        self.preview(&report, args.apply)?;
+        let mode = if args.apply {
+            Mode::Apply
+        } else {
+            Mode::DryRun
+        };
+        self.preview(&report, mode)?;
         if !args.apply || report.repairs.is_empty() {
             return Ok(report);
         }
 
         self.confirm(&report)?;
-        // The question may have waited through a whole apply.
+        // A whole apply may have run while the prompt was waiting, so check the states again.
         for state in BTreeSet::from_iter(report.repairs.iter().flat_map(states_behind)) {
             self.readers
-                .confirm_state(&survey.inventory, state)
+                .confirm_state(&collection.inventory, state)
                 .await
                 .context("nothing was changed")?;
         }
         let path = args.save.clone().unwrap_or_else(default_undo_path);
         let interrupt = stop_on_signal()?;
-        undo_file::save(&UndoFile::of(report.repairs.clone()), &path, false)
+        undo_file::save(&UndoFile::of(report.repairs.clone()), &path, IfExists::Fail)
             .context("nothing was changed")?;
         anstream::eprintln!(
             "Whatever is replaced will be in {}.",
@@ -120,20 +125,21 @@ impl Session {
         let outcomes = self
             .write_all(&report.repairs, states_behind, &interrupt)
             .await;
-        report.undo_file = keep_what_was_made(&report.repairs, &outcomes, path);
+        report.undo_file = trim_undo_file(&report.repairs, &outcomes, path);
         report.outcomes = Some(outcomes);
         Ok(report)
     }
 
     fn is_chosen(&self, finding: &Finding) -> bool {
-        let (args, id) = (&self.args, finding.id.to_string());
+        let args = &self.args;
+        let id = finding.id.to_string();
         match finding.kind {
             Kind::Unmanaged => args.delete.contains(&id),
             _ => args.only.contains(&id) || args.only.is_empty() && args.delete.is_empty(),
         }
     }
 
-    fn check_choice(&self, evaluation: &Evaluation) -> anyhow::Result<()> {
+    fn validate_finding_ids(&self, evaluation: &Evaluation) -> anyhow::Result<()> {
         let find = |id: &String| {
             evaluation
                 .detections
@@ -171,8 +177,9 @@ fn default_undo_path() -> PathBuf {
     .into()
 }
 
-/// Undoing a repair that was never made could take back somebody else's.
-fn keep_what_was_made(repairs: &[Repair], outcomes: &[Written], path: PathBuf) -> Option<PathBuf> {
+/// Removes the repairs that were not applied from the undo file, since undoing one could revert
+/// somebody else's change.
+fn trim_undo_file(repairs: &[Repair], outcomes: &[Written], path: PathBuf) -> Option<PathBuf> {
     let made = repairs
         .iter()
         .zip(outcomes)
@@ -180,7 +187,7 @@ fn keep_what_was_made(repairs: &[Repair], outcomes: &[Written], path: PathBuf) -
     let saved = UndoFile::of(made.map(|(repair, _)| repair.clone()).collect());
     let trimmed = match saved.repairs.len() {
         0 => std::fs::remove_file(&path).map_err(Into::into),
-        count if count < repairs.len() => undo_file::save(&saved, &path, true),
+        count if count < repairs.len() => undo_file::save(&saved, &path, IfExists::Replace),
         _ => Ok(()),
     };
     if let Err(error) = trimmed {

@@ -1,4 +1,4 @@
-//! Putting back what a repair replaced.
+//! Reverts the repairs that an undo file lists.
 
 use std::collections::BTreeSet;
 use std::collections::btree_map::{BTreeMap, Entry};
@@ -8,13 +8,15 @@ use zonedrift_engine::reconcile::{Standing, reverse, standing};
 use zonedrift_model::UndoFile;
 use zonedrift_readers::writer;
 
-use super::Session;
 use super::report::{Report, Skipped};
+use super::{Mode, Session};
 use crate::signals::stop_on_signal;
 
 impl Session {
     pub(super) async fn undo(&self, saved: &UndoFile) -> anyhow::Result<Report> {
-        let (mut zones, mut repairs, mut skipped) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let mut zones = BTreeMap::new();
+        let mut repairs = Vec::new();
+        let mut skipped = Vec::new();
         for repair in saved.repairs.iter().rev() {
             let records = match zones.entry(&repair.zone) {
                 Entry::Occupied(read) => read.into_mut(),
@@ -37,7 +39,7 @@ impl Session {
             }
         }
         let mut report = Report::new(repairs, skipped);
-        self.preview(&report, true)?;
+        self.preview(&report, Mode::Apply)?;
         if !report.repairs.is_empty() {
             self.confirm(&report)?;
             let no_states = |_: &_| BTreeSet::new();

@@ -27,8 +27,15 @@ pub fn read(path: &Path) -> anyhow::Result<UndoFile> {
     Ok(undo)
 }
 
-/// Whole or not at all, on the disk, and readable only by its owner.
-pub fn save(undo: &UndoFile, path: &Path, may_replace: bool) -> anyhow::Result<()> {
+/// What [`save`] does if the file already exists.
+#[derive(Clone, Copy)]
+pub enum IfExists {
+    Fail,
+    Replace,
+}
+
+/// Writes the file atomically, syncs it to disk, and makes it readable only by its owner.
+pub fn save(undo: &UndoFile, path: &Path, if_exists: IfExists) -> anyhow::Result<()> {
     let save = || {
         let folder = path
             .parent()
@@ -37,10 +44,9 @@ pub fn save(undo: &UndoFile, path: &Path, may_replace: bool) -> anyhow::Result<(
         let mut file = NamedTempFile::new_in(folder)?;
         file.write_all((serde_json::to_string_pretty(undo)? + "\n").as_bytes())?;
         file.as_file().sync_all()?;
-        let persist = if may_replace {
-            NamedTempFile::persist
-        } else {
-            NamedTempFile::persist_noclobber
+        let persist = match if_exists {
+            IfExists::Replace => NamedTempFile::persist,
+            IfExists::Fail => NamedTempFile::persist_noclobber,
         };
         persist(file, path).map_err(|failure| failure.error)?;
         std::fs::File::open(folder)?.sync_all()

@@ -1,4 +1,4 @@
-//! The members that driftctl's JSON has, which `--output json://` adds to the report.
+//! The fields of driftctl's JSON format, which `--output json://` adds to the report.
 
 use std::collections::HashSet;
 
@@ -9,15 +9,15 @@ use zonedrift_model::{Declared, Inventory, Kind, Subject, ZoneId};
 
 #[derive(Serialize)]
 pub struct DriftctlView {
-    managed: Vec<Identified>,
-    unmanaged: Vec<Identified>,
-    missing: Vec<Identified>,
+    managed: Vec<ResourceId>,
+    unmanaged: Vec<ResourceId>,
+    missing: Vec<ResourceId>,
     /// In percent.
     coverage: usize,
 }
 
 #[derive(Serialize)]
-struct Identified {
+struct ResourceId {
     id: String,
     r#type: &'static str,
 }
@@ -43,8 +43,11 @@ impl DriftctlView {
         let absent: HashSet<_> = of_kind(Kind::Missing)
             .map(|each| &each.evidence.subject)
             .collect();
-        // What is missing is not managed, even when that is ignored.
-        let excused: HashSet<_> = (evaluation.ignored.iter().map(|each| &each.finding))
+        // A missing resource does not count as managed, even if its finding is ignored.
+        let ignored_missing: HashSet<_> = evaluation
+            .ignored
+            .iter()
+            .map(|each| &each.finding)
             .filter(|finding| finding.kind == Kind::Missing)
             .filter_map(|finding| finding.state.as_deref().zip(finding.address.as_deref()))
             .collect();
@@ -56,7 +59,7 @@ impl DriftctlView {
             resources.map(move |resource| (name, resource))
         });
         let declared = resources
-            .filter(|(state, resource)| !excused.contains(&(state, &resource.address)))
+            .filter(|(state, resource)| !ignored_missing.contains(&(state, &resource.address)))
             .flat_map(|(_, resource)| subjects(&resource.declared));
         let managed = declared.filter(|subject| !absent.contains(subject));
         let mut view = Self {
@@ -99,9 +102,9 @@ fn subjects(declared: &Declared) -> Vec<Subject> {
     }
 }
 
-fn identify(subject: &Subject) -> Identified {
+fn identify(subject: &Subject) -> ResourceId {
     let (r#type, ids) = driftctl_ids(subject);
-    Identified {
+    ResourceId {
         id: ids.into_iter().next().unwrap_or_default(),
         r#type,
     }

@@ -1,4 +1,4 @@
-//! Findings as JSON shows them, with what is worked out only then.
+//! Serializes findings, adding their advice and attribution on the way.
 
 use std::collections::HashMap;
 

@@ -41,7 +41,7 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
             escaped(&suspended)
         )?;
     }
-    let (findings, shared_zones) = report.folded();
+    let (findings, shared_zones) = report.group_findings();
     for finding in findings {
         write_finding(page, finding, &report.findings, detail)?;
     }
@@ -82,7 +82,8 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
             finding, reason, ..
         } in report.ignored.iter().map(AsRef::as_ref)
         {
-            let (title, origin) = (cell_code(&finding.title()), cell_code(&origin(finding)));
+            let title = cell_code(&finding.title());
+            let origin = cell_code(&origin(finding));
             writeln!(
                 page,
                 "| `{}` | {title} | {origin} | {} |",

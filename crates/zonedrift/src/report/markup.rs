@@ -1,11 +1,10 @@
-//! Users' text as text in GitHub-flavoured Markdown.
+//! Escapes untrusted text for GitHub-flavoured Markdown.
 
 use serde_json::Value;
 use zonedrift_engine::display::rows::lines;
-use zonedrift_model::FieldDiff;
-use zonedrift_model::printable;
+use zonedrift_model::{FieldDiff, printable};
 
-pub fn table([ours, theirs]: [&str; 2], fields: &[FieldDiff]) -> String {
+pub fn table([left_heading, right_heading]: [&str; 2], fields: &[FieldDiff]) -> String {
     let rows = fields.iter().map(
         |FieldDiff {
              field,
@@ -20,8 +19,8 @@ pub fn table([ours, theirs]: [&str; 2], fields: &[FieldDiff]) -> String {
             )
         },
     );
-    let head =
-        (!fields.is_empty()).then(|| format!("\n| Field | {ours} | {theirs} |\n|---|---|---|\n"));
+    let head = (!fields.is_empty())
+        .then(|| format!("\n| Field | {left_heading} | {right_heading} |\n|---|---|---|\n"));
     head.into_iter().chain(rows).collect()
 }
 

@@ -21,11 +21,11 @@ use zonedrift_model::{
     Detection, Equivalence, Finding, Ignored, Kind, Severity, counted, listed, listed_briefly,
 };
 
-use crate::survey::Survey;
+use crate::collection::Collection;
 
 const ONE_STATE: &str = "Only one state was read, so a record that is reported as unmanaged may belong to another. Give --from every state that writes to these zones before you delete anything.";
 
-/// What a report for people lists, besides counting it.
+/// Which optional details the text and Markdown reports include.
 #[derive(Clone, Copy)]
 pub struct Detail {
     pub equivalent: bool,
@@ -33,7 +33,7 @@ pub struct Detail {
     pub advice: bool,
 }
 
-/// This is public JSON: members may be added, but never changed or removed.
+/// This is public JSON: fields may be added, but never changed or removed.
 #[derive(Serialize)]
 pub struct Report {
     format_version: u32,
@@ -45,7 +45,7 @@ pub struct Report {
     suspended: Vec<Suspension>,
     /// The states whose lock was held, so that a run may have been changing them.
     locked: Vec<String>,
-    /// What limits this report without being an error.
+    /// Caveats about this report that are not errors.
     notes: Vec<String>,
     summary: Summary,
     #[serde(flatten)]
@@ -60,7 +60,7 @@ struct SourceError {
 
 #[derive(Default, Serialize)]
 struct Summary {
-    /// Those that were read.
+    /// The number of states that were read.
     states: usize,
     resources: BTreeMap<String, usize>,
     /// The DNS and certificate resources of types that are not compared.
@@ -72,12 +72,12 @@ struct Summary {
 
 impl Report {
     pub fn new(
-        Survey {
+        Collection {
             inventory,
             errors,
             locked,
             lock_errors,
-        }: &Survey,
+        }: &Collection,
         evaluation: Evaluation,
         invocation: Invocation,
     ) -> Self {
@@ -148,14 +148,14 @@ impl Report {
         Self { driftctl, ..self }
     }
 
-    /// The findings worth a paragraph each, and for each shared zone a line that stands for the
-    /// records which others keep in it.
-    fn folded(&self) -> (Vec<&Finding>, Vec<String>) {
-        let is_folded = |finding: &&Finding| {
+    /// Returns the findings to show in full, and one summary line for each shared zone's unmanaged
+    /// records.
+    fn group_findings(&self) -> (Vec<&Finding>, Vec<String>) {
+        let is_summarized = |finding: &&Finding| {
             finding.kind == Kind::Unmanaged && finding.severity == Severity::Info
         };
         let mut zones: BTreeMap<_, usize> = BTreeMap::new();
-        for finding in self.findings.all.iter().filter(is_folded) {
+        for finding in self.findings.all.iter().filter(is_summarized) {
             *zones
                 .entry((
                     &finding.zone_name,
@@ -177,7 +177,7 @@ impl Report {
             self.findings
                 .all
                 .iter()
-                .filter(|finding| !is_folded(finding))
+                .filter(|finding| !is_summarized(finding))
                 .collect(),
             zones.into_iter().map(line).collect(),
         )
@@ -199,7 +199,7 @@ impl Report {
         ))
     }
 
-    /// Never says "no drift" of an estate that was not wholly seen.
+    /// Never says "No drift" if a source could not be read.
     fn headline(&self) -> String {
         let by_severity = [Severity::Critical, Severity::Warning, Severity::Info]
             .into_iter()
@@ -277,14 +277,14 @@ impl Report {
     }
 
     fn ignored_line(&self) -> Option<String> {
-        let grounds: BTreeSet<&str> = self
+        let reasons: BTreeSet<&str> = self
             .ignored
             .iter()
             .map(|each| each.ignored_by.into())
             .collect();
         let count = counted(self.ignored.len(), "finding");
-        (!grounds.is_empty())
-            .then(|| format!("{count} ignored by {}.", Vec::from_iter(grounds).join(", ")))
+        (!reasons.is_empty())
+            .then(|| format!("{count} ignored by {}.", Vec::from_iter(reasons).join(", ")))
     }
 
     fn locked_line(&self) -> Option<String> {

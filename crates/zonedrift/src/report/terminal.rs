@@ -1,11 +1,10 @@
-//! Laying text out for a terminal. Nothing is said by colour alone.
+//! Text layout for a terminal. Colour is never the only carrier of meaning.
 
 use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use zonedrift_engine::display::rows::{Row, rows};
-use zonedrift_model::FieldDiff;
-use zonedrift_model::printable;
+use zonedrift_model::{FieldDiff, printable};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -52,8 +51,12 @@ impl Page {
         })
     }
 
-    /// One side beside the other, or above it where the two do not fit on a line.
-    pub fn table(&mut self, [ours, theirs]: [&str; 2], fields: &[FieldDiff]) -> fmt::Result {
+    /// Prints the two sides in columns, or one above the other if the terminal is too narrow.
+    pub fn table(
+        &mut self,
+        [left_heading, right_heading]: [&str; 2],
+        fields: &[FieldDiff],
+    ) -> fmt::Result {
         let mut table: Vec<(&str, Row)> = Vec::new();
         for diff in fields {
             let names = std::iter::once(diff.field.as_str()).chain(std::iter::repeat(""));
@@ -68,14 +71,14 @@ impl Page {
         };
         let names = fields.iter().map(|diff| diff.field.chars().count());
         let name_width = names.max().unwrap_or(0).min(self.width);
-        let column = widest(|row| &row.expected).max(ours.len());
+        let column = widest(|row| &row.expected).max(left_heading.len());
         let side_by_side =
             4 + name_width + 2 + column + 2 + widest(|row| &row.actual) <= self.width;
         if side_by_side && !table.is_empty() {
             writeln!(
                 self,
-                "    {DIM}{:name_width$}  {:column$}  {theirs}{DIM:#}",
-                "", ours
+                "    {DIM}{:name_width$}  {:column$}  {right_heading}{DIM:#}",
+                "", left_heading
             )?;
         }
         for (name, row) in &table {
@@ -94,10 +97,10 @@ impl Page {
             } else if row.is_same() {
                 writeln!(self, "{DIM}both      {expected}{DIM:#}")?;
             } else {
-                writeln!(self, "{ours:10}{left}{expected}{left:#}")?;
+                writeln!(self, "{left_heading:10}{left}{expected}{left:#}")?;
                 writeln!(
                     self,
-                    "    {:name_width$}  {theirs:10}{right}{actual}{right:#}",
+                    "    {:name_width$}  {right_heading:10}{right}{actual}{right:#}",
                     ""
                 )?;
             }

@@ -6,8 +6,7 @@ use anstyle::AnsiColor;
 use zonedrift_engine::advice::advise;
 use zonedrift_engine::display::origin;
 use zonedrift_engine::display::rows::lines;
-use zonedrift_model::printable;
-use zonedrift_model::{FieldDiff, Finding, Ignored, Severity};
+use zonedrift_model::{FieldDiff, Finding, Ignored, Severity, printable};
 
 use super::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, NOTHING, Page};
 use super::{Detail, Findings, Report};
@@ -25,7 +24,7 @@ impl Page {
             self.paragraph(note)?;
             writeln!(self)?;
         }
-        let (findings, shared_zones) = report.folded();
+        let (findings, shared_zones) = report.group_findings();
         for finding in findings {
             self.finding(finding, &report.findings, detail)?;
         }
@@ -40,11 +39,9 @@ impl Page {
         for each in report.equivalences.iter().filter(|_| detail.equivalent) {
             let place = printable(&format!("{} in {}", each.address, each.state));
             writeln!(self, "{GOOD}forgiven{GOOD:#} {}  {place}", each.rule)?;
-            let (field, expected, actual) = (
-                each.field.clone(),
-                each.expected.clone(),
-                each.actual.clone(),
-            );
+            let field = each.field.clone();
+            let expected = each.expected.clone();
+            let actual = each.actual.clone();
             self.table(
                 SIDES,
                 &[FieldDiff {

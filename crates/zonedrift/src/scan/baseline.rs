@@ -15,32 +15,32 @@ use zonedrift_model::{FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Severit
 const MAX_MIB: u64 = 1024;
 
 #[derive(Default)]
-pub struct Baseline(HashMap<FindingId, Known>);
+pub struct Baseline(HashMap<FindingId, BaselineFinding>);
 
 #[derive(Deserialize)]
 struct EarlierReport {
-    findings: Vec<Known>,
+    findings: Vec<BaselineFinding>,
     #[serde(default)]
-    ignored: Vec<Known>,
+    ignored: Vec<BaselineFinding>,
 }
 
 #[derive(Deserialize)]
-struct Known {
+struct BaselineFinding {
     id: FindingId,
     severity: Severity,
     #[serde(default)]
-    fields: Vec<KnownField>,
+    fields: Vec<BaselineField>,
     ignored_by: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct KnownField {
+struct BaselineField {
     field: String,
     #[serde(default)]
     actual: Value,
 }
 
-impl KnownField {
+impl BaselineField {
     fn covers(&self, diff: &FieldDiff) -> bool {
         // A cloud may list a record's values in any order.
         let lines = |value| BTreeSet::from_iter(rows::lines(&diff.field, value));
@@ -48,8 +48,8 @@ impl KnownField {
     }
 }
 
-impl Known {
-    /// The id stays the same when a record that was known to differ is pointed somewhere else.
+impl BaselineFinding {
+    /// Compares the values too, because a finding keeps its id when the record changes again.
     fn covers(&self, finding: &Finding) -> bool {
         let is_known = |diff| self.fields.iter().any(|known| known.covers(diff));
         finding.severity <= self.severity && finding.fields.iter().all(is_known)
@@ -68,9 +68,11 @@ impl Baseline {
                 error.line()
             )
         })?;
-        // So that a report made with a baseline can be the next one.
-        let by_baseline =
-            |known: &Known| known.ignored_by.as_deref() == Some(IgnoredBy::Baseline.into());
+        // Include the findings that the earlier baseline ignored, so that such a report can be the
+        // next baseline.
+        let by_baseline = |known: &BaselineFinding| {
+            known.ignored_by.as_deref() == Some(IgnoredBy::Baseline.into())
+        };
         let known = report
             .findings
             .into_iter()

@@ -17,8 +17,8 @@ use zonedrift_readers::attribution::attribute;
 
 use self::baseline::Baseline;
 use crate::cli::{Format, Output, ScanArgs};
+use crate::collection::{Progress, read_all};
 use crate::report::{self, Detail, DriftctlView, Report};
-use crate::survey::survey;
 use crate::{Exit, logging, print};
 
 pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
@@ -35,24 +35,32 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
         .unwrap_or_default();
 
     let readers = Readers::for_scan(&config)?;
-    // The process is about to end, and freeing each record would add a tenth to its work.
-    let survey = ManuallyDrop::new(survey(&readers, &config.options, args.driftctl.quiet).await);
-    for state in survey.skipped() {
+    let progress = if args.driftctl.quiet {
+        Progress::Hidden
+    } else {
+        Progress::Shown
+    };
+    // Never freed: the process is about to exit, and freeing every record would add about 10% to
+    // its run time.
+    let collection = ManuallyDrop::new(read_all(&readers, &config.options, progress).await);
+    for state in collection.skipped() {
         tracing::warn!(
             state,
             "skipped, since it is empty, is a broken link or holds only a backend's settings"
         );
     }
-    let mut evaluation = Estate::new(&survey.inventory).evaluate(&config.options, Timestamp::now());
+    let mut evaluation =
+        Estate::new(&collection.inventory).evaluate(&config.options, Timestamp::now());
     baseline.apply(&mut evaluation);
-    warn_of_unread_ignores(&survey.inventory, &evaluation);
+    warn_of_unread_ignores(&collection.inventory, &evaluation);
     let outputs = &args.driftctl.output;
-    let driftctl = (!outputs.is_empty()).then(|| DriftctlView::new(&survey.inventory, &evaluation));
+    let driftctl =
+        (!outputs.is_empty()).then(|| DriftctlView::new(&collection.inventory, &evaluation));
     let attributions = match args.audit.attribution.or(document.file.attribution) {
         Some(true) => attributions(&readers, &evaluation).await,
         _ => HashMap::new(),
     };
-    let mut report = Report::new(&survey, evaluation, config.invocation.clone()).with(driftctl);
+    let mut report = Report::new(&collection, evaluation, config.invocation.clone()).with(driftctl);
     report.findings.attributions = attributions;
 
     let detail = Detail {
@@ -60,19 +68,19 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
         ignored: args.show_ignored,
         advice: !args.no_advice,
     };
-    let usual = [Output {
+    let default_output = [Output {
         format: args.format,
         path: None,
     }];
     for output in if outputs.is_empty() {
-        &usual
+        &default_output
     } else {
         &outputs[..]
     } {
         write(&report, output, detail)?;
     }
 
-    let bar = args
+    let fail_on = args
         .fail_on
         .or(document.file.fail_on)
         .unwrap_or(Severity::Info);
@@ -82,7 +90,7 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
         .findings
         .all
         .iter()
-        .any(|finding| finding.severity >= bar)
+        .any(|finding| finding.severity >= fail_on)
     {
         Exit::Findings
     } else {
@@ -90,10 +98,12 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     })
 }
 
-/// In a Terraform folder, people expect its `ignore_changes` to hold even with `--from`.
+/// Warns when run in a Terraform folder with `--from`, where users expect the folder's
+/// `ignore_changes` to apply although they were not read.
 fn warn_of_unread_ignores(inventory: &Inventory, evaluation: &Evaluation) {
     let findings = evaluation.detections.iter().map(|each| &each.finding);
-    let unconfigured = (findings.filter(|finding| finding.kind == Kind::Changed))
+    let unconfigured = findings
+        .filter(|finding| finding.kind == Kind::Changed)
         .filter_map(|finding| finding.state.as_deref())
         .find(|state| {
             inventory

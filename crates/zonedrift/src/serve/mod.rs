@@ -20,6 +20,7 @@ use tracing::{info, warn};
 use zonedrift_config::{Database, Document, Host, Inputs};
 use zonedrift_daemon::Replica;
 use zonedrift_daemon::metrics::Metrics;
+use zonedrift_server::Service;
 use zonedrift_store::Store;
 use zonedrift_store::embedded::Embedded;
 
@@ -28,10 +29,10 @@ use self::supervisor::Supervisor;
 use crate::cli::ServeArgs;
 use crate::logging;
 use crate::signals::stop_on_signal;
-use zonedrift_server::Service;
 
-/// With the embedded database's own five seconds, this keeps a shutdown under ten.
-const SHUTDOWN_PATIENCE: Duration = Duration::from_millis(3500);
+/// Together with the five seconds that the embedded database may take, this keeps a shutdown under
+/// ten seconds.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(3500);
 
 pub async fn run(args: ServeArgs) -> anyhow::Result<()> {
     let inputs = Inputs::default();
@@ -40,13 +41,15 @@ pub async fn run(args: ServeArgs) -> anyhow::Result<()> {
     let _logging = logging::start(config.log_format, config.log_level)?;
     let host = Host::new(&args.host.overrides(), &document)?;
     let settings = DaemonSettings::load(config, &args, &document, &host)?;
-    let (stop, reloader) = (stop_on_signal()?, Reloader::new(args, inputs, &settings)?);
+    let stop = stop_on_signal()?;
+    let reloader = Reloader::new(args, inputs, &settings)?;
     Daemon::start(host)
         .await?
         .run(settings, Some(reloader), stop)
         .await
 }
 
+/// A daemon whose port is bound and whose embedded database, if any, is running.
 pub struct Daemon {
     pub listener: TcpListener,
     host: Host,
@@ -95,24 +98,29 @@ impl Daemon {
             embedded,
         } = self;
         info!(address = %listener.local_addr()?, "listening");
-        let (metrics, api_store) = (Arc::new(Metrics::default()), store.separate());
+        let metrics = Arc::new(Metrics::default());
+        let service_store = store.with_separate_pool();
         let replica = Arc::new(Replica::new(stop.clone()));
         let status = Status {
             replica: replica.clone(),
             metrics: metrics.clone(),
         };
-        let api = Service::new(api_store.clone(), settings.api.clone(), Box::new(status));
-        let api = Arc::new(api);
+        let service = Service::new(
+            service_store.clone(),
+            settings.server.clone(),
+            Box::new(status),
+        );
+        let service = Arc::new(service);
         let mut supervisor = Supervisor {
             store: store.clone(),
-            api: api.clone(),
+            service: service.clone(),
             metrics,
             replica: replica.clone(),
             workers: JoinSet::new(),
         };
         replica.background_tasks.spawn(zonedrift_server::serve(
             listener,
-            api.clone(),
+            service.clone(),
             stop.clone(),
         ));
 
@@ -135,18 +143,19 @@ impl Daemon {
         info!("stopping");
         stop.cancel();
         replica.background_tasks.close();
-        let _ = timeout(SHUTDOWN_PATIENCE, async {
+        let _ = timeout(SHUTDOWN_TIMEOUT, async {
             while supervisor.workers.join_next().await.is_some() {}
             replica.background_tasks.wait().await;
         })
         .await;
         drop(supervisor);
-        stop_database(&[store, api_store], embedded).await;
+        stop_database(&[store, service_store], embedded).await;
         outcome
     }
 }
 
-/// Waits for a database that is away, since pods start in any order, but not for one that refuses us.
+/// Retries while the database is unavailable, since pods start in any order. Other errors, such as
+/// a wrong password, are fatal.
 async fn migrate(store: &Store) -> anyhow::Result<()> {
     loop {
         match store.migrate().await {

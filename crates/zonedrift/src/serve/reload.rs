@@ -11,18 +11,19 @@ use zonedrift_config::{Document, Host, Inputs};
 use super::DaemonSettings;
 use crate::cli::ServeArgs;
 
-const LOOK_EVERY: Duration = Duration::from_secs(2);
-/// An editor empties a file before it writes it, and half a config can be a valid one.
-const SETTLE_FOR: Duration = Duration::from_millis(300);
-/// A slow writer can leave it so for longer, so one that has shrunk must stay as it is for this long.
-const SETTLE_AFTER_SHRINKING: Duration = Duration::from_secs(10);
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// Wait for the files to stop changing: editors truncate before they write, and half a config can
+/// be valid.
+const DEBOUNCE: Duration = Duration::from_millis(300);
+/// Wait longer if the config has shrunk, in case a slow writer has not finished.
+const DEBOUNCE_AFTER_SHRINKING: Duration = Duration::from_secs(10);
 
 pub struct Reloader {
     args: ServeArgs,
-    /// Those of the last attempt, whether or not it succeeded.
+    /// The files that the last load attempt read, whether or not it succeeded.
     inputs: Inputs,
     hangups: Signal,
-    /// Of the config that is in use.
+    /// The sizes of the config that is in use.
     sizes: Sizes,
 }
 
@@ -37,12 +38,12 @@ impl Reloader {
         })
     }
 
-    /// Waits for a reason to reload, and does.
+    /// Waits for SIGHUP or a file change, and then loads the config.
     pub async fn next(&mut self, host: &Host) -> anyhow::Result<DaemonSettings> {
         loop {
             tokio::select! {
                 _ = self.hangups.recv() => break,
-                () = sleep(LOOK_EVERY) => if self.inputs.have_changed() { break },
+                () = sleep(POLL_INTERVAL) => if self.inputs.have_changed() { break },
             }
         }
         loop {
@@ -59,9 +60,9 @@ impl Reloader {
             }
             if self
                 .stays_unchanged(if has_shrunk {
-                    SETTLE_AFTER_SHRINKING
+                    DEBOUNCE_AFTER_SHRINKING
                 } else {
-                    SETTLE_FOR
+                    DEBOUNCE
                 })
                 .await
             {
@@ -74,7 +75,7 @@ impl Reloader {
     async fn stays_unchanged(&self, duration: Duration) -> bool {
         let began = Instant::now();
         while began.elapsed() < duration {
-            sleep(SETTLE_FOR).await;
+            sleep(DEBOUNCE).await;
             if self.inputs.have_changed() {
                 return false;
             }

@@ -6,11 +6,11 @@ use zonedrift_config::{ApiConfig, Config, Document, Host, Reconciling, Watch};
 use zonedrift_engine::lifecycle::Policy;
 use zonedrift_notify::{Heartbeat, Notifier};
 use zonedrift_readers::Readers;
-
-use crate::cli::ServeArgs;
 use zonedrift_server::ServerSettings;
 
-/// All that a reload can change. Once it exists, nothing about it can be refused.
+use crate::cli::ServeArgs;
+
+/// Everything that a reload can change, fully validated.
 pub struct DaemonSettings {
     pub config: Config,
     pub policy: Policy,
@@ -19,7 +19,7 @@ pub struct DaemonSettings {
     pub heartbeat: Option<Heartbeat>,
     pub reconciling: Reconciling,
     pub attribution_delay: Option<Duration>,
-    pub api: Arc<ServerSettings>,
+    pub server: Arc<ServerSettings>,
 }
 
 impl DaemonSettings {
@@ -43,7 +43,7 @@ impl DaemonSettings {
             !config.reads_standard_input(),
             "standard input can be read only once, so it cannot be watched; name the state's backend"
         );
-        // Only so that a bad location is refused now; each set of workers makes its own readers.
+        // Only validates the state locations. Each generation of workers builds its own readers.
         Readers::for_scan(&config)?;
         let connect = |destination| {
             Notifier::new(
@@ -66,7 +66,7 @@ impl DaemonSettings {
         config.log_warnings();
         api.warnings()
             .for_each(|warning| tracing::warn!("{warning}"));
-        let api = Arc::new(ServerSettings {
+        let server = Arc::new(ServerSettings {
             access: api,
             destinations,
             invocation: config.invocation.clone(),
@@ -79,7 +79,7 @@ impl DaemonSettings {
             heartbeat,
             reconciling: watch.reconciling,
             attribution_delay: watch.attribution_delay,
-            api,
+            server,
         })
     }
 }

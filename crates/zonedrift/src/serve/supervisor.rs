@@ -10,16 +10,16 @@ use zonedrift_config::Host;
 use zonedrift_daemon::metrics::Metrics;
 use zonedrift_daemon::{Replica, Scheduler, SharedGate};
 use zonedrift_readers::Readers;
+use zonedrift_server::Service;
 use zonedrift_sources::Editor;
 use zonedrift_store::Store;
 
 use super::{DaemonSettings, Reloader};
-use zonedrift_server::Service;
 
 /// Owns the workers, and the state that is kept across config reloads.
 pub struct Supervisor {
     pub store: Store,
-    pub api: Arc<Service>,
+    pub service: Arc<Service>,
     pub metrics: Arc<Metrics>,
     pub replica: Arc<Replica>,
     /// Includes workers of earlier configs that have not finished yet.
@@ -37,7 +37,8 @@ impl Supervisor {
         loop {
             let reloaded = tokio::select! {
                 Some(reloaded) = async { Some(reloader.as_mut()?.next(host).await) } => reloaded,
-                // Carrying on without a worker would look healthy while seeing nothing.
+                // Exit if a worker panics. Otherwise the daemon would look healthy while part of
+                // its work had stopped.
                 panic = first_panic(&mut self.workers) => {
                     return Err(anyhow!("a worker ended unexpectedly: {panic}"));
                 }
@@ -55,7 +56,7 @@ impl Supervisor {
                         error,
                         "the new config is refused, and the old one stays in use"
                     );
-                    self.api.set_config_error(Some(error));
+                    self.service.set_config_error(Some(error));
                 }
             }
         }
@@ -63,11 +64,9 @@ impl Supervisor {
 
     /// Returns the token that stops the new workers.
     fn start_workers(&mut self, settings: DaemonSettings) -> anyhow::Result<CancellationToken> {
-        let (store, metrics, stop) = (
-            self.store.clone(),
-            self.metrics.clone(),
-            self.replica.shutdown.child_token(),
-        );
+        let store = self.store.clone();
+        let metrics = self.metrics.clone();
+        let stop = self.replica.shutdown.child_token();
         let gate = Arc::new(SharedGate {
             store: store.clone(),
             metrics: metrics.clone(),
@@ -89,8 +88,8 @@ impl Supervisor {
             replica: self.replica.clone(),
         };
         scheduler.spawn(&mut self.workers);
-        self.api.configure(settings.api);
-        self.api.set_config_error(None);
+        self.service.configure(settings.server);
+        self.service.set_config_error(None);
         Ok(stop)
     }
 }

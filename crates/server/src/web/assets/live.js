@@ -1,47 +1,47 @@
-// Keeps a page current by fetching it again and changing only what differs, so that focus, scroll
-// and half-typed forms survive. It polls, since a source going blind makes no event, and since a
-// stream for each tab would use up the six connections that a browser allows a host.
+// Keeps a page current by fetching it again and patching only what differs, so that focus, scroll
+// position and half-typed forms survive. It polls because an unreadable source produces no event,
+// and because a stream for each tab would use up the browser's six connections per host.
 
 const PAUSE_MS = 3000;
-const PATIENCE_MS = 15000;
+const TIMEOUT_MS = 15000;
 const page = document.getElementById("page");
 const connection = document.getElementById("connection");
 let updatedAt = new Date();
 
-function morph(mine, theirs) {
-  if (mine.isEqualNode(theirs)) return;
-  if (mine.nodeType !== Node.ELEMENT_NODE) {
-    mine.nodeValue = theirs.nodeValue;
+function morph(current, latest) {
+  if (current.isEqualNode(latest)) return;
+  if (current.nodeType !== Node.ELEMENT_NODE) {
+    current.nodeValue = latest.nodeValue;
     return;
   }
-  for (const { name } of [...mine.attributes, ...theirs.attributes]) {
-    const value = theirs.getAttribute(name);
-    if (name === "open" || value === mine.getAttribute(name)) continue;
-    if (value === null) mine.removeAttribute(name);
-    else mine.setAttribute(name, value);
+  for (const { name } of [...current.attributes, ...latest.attributes]) {
+    const value = latest.getAttribute(name);
+    if (name === "open" || value === current.getAttribute(name)) continue;
+    if (value === null) current.removeAttribute(name);
+    else current.setAttribute(name, value);
   }
 
   const key = (node) => `${node.nodeName}#${node.getAttribute?.("id")}`;
-  const spare = Map.groupBy(mine.childNodes, key);
-  const pairs = [...theirs.childNodes].map((fresh) => [spare.get(key(fresh))?.shift(), fresh]);
+  const spare = Map.groupBy(current.childNodes, key);
+  const pairs = [...latest.childNodes].map((fresh) => [spare.get(key(fresh))?.shift(), fresh]);
   for (const gone of [...spare.values()].flat()) gone.remove();
-  let place = mine.firstChild;
+  let place = current.firstChild;
   for (const [kept, fresh] of pairs) {
     // Moving a node would take its focus, so the others move around it.
     if (kept && (kept === place || kept.contains(document.activeElement))) place = kept.nextSibling;
-    else mine.insertBefore(kept ?? fresh, place);
+    else current.insertBefore(kept ?? fresh, place);
     if (kept) morph(kept, fresh);
   }
 }
 
-// Returns what is wrong, if anything.
+// Returns an error message, or nothing on success.
 async function refresh() {
   const response = await fetch(page.dataset.live, {
     headers: { Accept: "text/html" },
     redirect: "manual",
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  // An SSO proxy says so with a 403 or a redirect.
+  // An SSO proxy reports an expired session with a 403 or a redirect.
   if ([401, 403].includes(response.status) || response.type === "opaqueredirect") return "You are signed out; reload to sign in.";
   if (response.status === 404) return "This no longer exists.";
   if (!response.ok) return "zonedrift cannot answer; trying again.";

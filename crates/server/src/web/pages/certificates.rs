@@ -4,7 +4,7 @@ use zonedrift_model::overview::{CertificateOverview, Health};
 use zonedrift_store::StoredFinding;
 
 use crate::http::extract::Id;
-use crate::web::frame::{Page, Visit};
+use crate::web::frame::{Page, PageContext};
 use crate::web::query::{Pager, Query};
 use crate::web::{chain, diff, show};
 
@@ -19,7 +19,7 @@ const HEALTHS: [Health; 5] = [
 #[derive(Template)]
 #[template(path = "certificates.html")]
 struct Certificates<'a> {
-    visit: &'a Visit,
+    context: &'a PageContext,
     chosen: &'a str,
     pager: Pager,
     certificates: Vec<CertificateOverview>,
@@ -33,34 +33,36 @@ struct Certificate<'a> {
     findings: Vec<StoredFinding>,
 }
 
-pub async fn list(visit: Visit, query: Query) -> Page {
-    let list = visit.service.certificates(&query.parse()?).await?;
-    let (chosen, pager) = (query.get("health"), query.pager("/certificates", &list));
+pub async fn list(context: PageContext, query: Query) -> Page {
+    let list = context.service.certificates(&query.parse()?).await?;
+    let chosen = query.get("health");
+    let pager = query.pager("/certificates", &list);
     let page = Certificates {
-        visit: &visit,
+        context: &context,
         chosen,
         pager,
         certificates: list.items,
     };
-    visit.page("Certificates", &page)
+    context.page("Certificates", &page)
 }
 
-pub async fn show(visit: Visit, Id(id): Id) -> Page {
-    let mut certificate = visit.service.certificate(&id).await?;
+pub async fn show(context: PageContext, Id(id): Id) -> Page {
+    let mut certificate = context.service.certificate(&id).await?;
     let is_broken = |health| health == Health::Broken;
-    (certificate.chains)
+    certificate
+        .chains
         .sort_by_key(|chain| !is_broken(chain.validation.health) && !is_broken(chain.caa.health));
     let ids = certificate
         .findings
         .iter()
         .map(ToString::to_string)
         .collect();
-    let findings = visit.service.findings_by_id(ids).await?;
+    let findings = context.service.findings_by_id(ids).await?;
     let name = certificate
         .name
         .as_ref()
         .map_or(&*certificate.cloud_id, |name| name.as_str());
-    visit.page(
+    context.page(
         name,
         &Certificate {
             name,

@@ -1,33 +1,29 @@
 //! The page that alerts link to.
 
 use askama::Template;
-use axum::Extension;
-use axum::Json;
 use axum::extract::State;
 use axum::response::Redirect;
+use axum::{Extension, Json};
 use serde::Deserialize;
 use zonedrift_config::Period;
 use zonedrift_engine::advice::Step;
 use zonedrift_engine::display::rows;
-use zonedrift_model::UndoFile;
 use zonedrift_model::overview::{CertificateOverview, Chain};
-use zonedrift_model::{AnyOf, Finding, Kind, Matcher, Remark, Silence, Status};
+use zonedrift_model::{AnyOf, Finding, Kind, Matcher, Remark, Silence, Status, UndoFile};
 use zonedrift_store::{StoredEvent, StoredFinding};
 
 use crate::http::extract::{Id, NoParams, Params};
-use crate::service::Caller;
-use crate::service::Problem;
 use crate::service::findings::{Acknowledgement, AdvisedFinding, FindingWithHistory};
 use crate::service::silences::NewSilence;
-use crate::service::{Service, Shared};
-use crate::web::frame::{Page, Visit};
+use crate::service::{Caller, Problem, Service, Shared};
+use crate::web::frame::{Page, PageContext};
 use crate::web::query::{Form, Query};
 use crate::web::{chain, diff, kinds, show};
 
 #[derive(Template)]
 #[template(path = "finding.html")]
 struct FindingPage<'a> {
-    visit: &'a Visit,
+    context: &'a PageContext,
     stored: &'a StoredFinding,
     finding: &'a Finding,
     history: &'a [StoredEvent],
@@ -37,26 +33,27 @@ struct FindingPage<'a> {
     certificate: Option<CertificateOverview>,
 }
 
-pub async fn show(visit: Visit, Id(id): Id) -> Page {
+pub async fn show(context: PageContext, Id(id): Id) -> Page {
     let FindingWithHistory {
         advised: AdvisedFinding { stored, advice },
         history,
-    } = visit.service.finding(&id).await?;
+    } = context.service.finding(&id).await?;
     let finding = &stored.finding;
-    // Its own `silenced_until` follows only with the next evaluation.
-    let mut silences = visit.service.silences().await?.items;
+    // Match the silences here, because the finding's `silenced_until` is only updated by the next
+    // evaluation.
+    let mut silences = context.service.silences().await?.items;
     silences.retain(|silence| silence.matcher.matches(finding));
     let page = FindingPage {
-        visit: &visit,
+        context: &context,
         stored: &stored,
         finding,
         history: &history,
         fields: diff::fields(&finding.fields),
         steps: &advice,
         silences,
-        certificate: certificate(&visit.service, finding).await?,
+        certificate: certificate(&context.service, finding).await?,
     };
-    visit.page(
+    context.page(
         &format!("{}: {}", show::kind(&finding.kind), finding.title()),
         &page,
     )
@@ -102,7 +99,7 @@ impl FindingPage<'_> {
         }
     }
 
-    /// What was live at an event that changed it.
+    /// The live values at an `opened` or `updated` event.
     fn actual_at(&self, event: &StoredEvent) -> String {
         match event.event.as_str() {
             "opened" | "updated" => rows::side(&event.finding.fields, |diff| &diff.actual),
@@ -125,14 +122,10 @@ pub async fn acknowledge(
     Id(id): Id,
     Form(Acknowledgement { comment }): Form<Acknowledgement>,
 ) -> Result<Redirect, Problem> {
-    Ok(back_to(
-        &service
-            .acknowledge(&id, true, comment.as_deref(), &caller)
-            .await?
-            .advised
-            .stored
-            .finding,
-    ))
+    let updated = service
+        .acknowledge(&id, comment.as_deref(), &caller)
+        .await?;
+    Ok(redirect_to_finding(&updated.advised.stored.finding))
 }
 
 pub async fn unacknowledge(
@@ -140,14 +133,8 @@ pub async fn unacknowledge(
     Extension(caller): Extension<Caller>,
     Id(id): Id,
 ) -> Result<Redirect, Problem> {
-    Ok(back_to(
-        &service
-            .acknowledge(&id, false, None, &caller)
-            .await?
-            .advised
-            .stored
-            .finding,
-    ))
+    let updated = service.unacknowledge(&id, &caller).await?;
+    Ok(redirect_to_finding(&updated.advised.stored.finding))
 }
 
 #[derive(Deserialize)]
@@ -200,9 +187,9 @@ pub async fn silence(
         expires_at: None,
     };
     service.add_silence(&new, &caller).await?;
-    Ok(back_to(&finding))
+    Ok(redirect_to_finding(&finding))
 }
 
-fn back_to(finding: &Finding) -> Redirect {
+fn redirect_to_finding(finding: &Finding) -> Redirect {
     Redirect::to(&format!("/findings/{}", finding.id))
 }

@@ -1,23 +1,23 @@
-//! The list of findings. Its address takes the API's filters, with defaults that suit people.
+//! The list of findings. Its URL takes the API's filters, but defaults to open findings, most
+//! severe first.
 
 use askama::Template;
 use axum::extract::{RawQuery, State};
 use axum::response::{IntoResponse, Redirect};
 use jiff::civil::Date;
 use strum::VariantArray;
-use zonedrift_model::Kind;
-use zonedrift_model::Provider;
+use zonedrift_model::{Kind, Provider};
 use zonedrift_store::StoredFinding;
 
 use crate::service::Shared;
-use crate::web::frame::{Page, Visit};
+use crate::web::frame::{Page, PageContext};
 use crate::web::query::{Pager, Query};
 use crate::web::{diff, show};
 
 const PATH: &str = "/findings";
 const PAGE_SIZE: &str = "50";
-/// The filters that are folded away until one is used.
-const RARE: [&str; 7] = [
+/// The filters that are collapsed under "More filters" unless one is set.
+const ADVANCED_FILTERS: [&str; 7] = [
     "provider",
     "acknowledged",
     "silenced",
@@ -30,60 +30,62 @@ const RARE: [&str; 7] = [
 #[derive(Template)]
 #[template(path = "findings.html")]
 struct Findings<'a> {
-    visit: &'a Visit,
+    context: &'a PageContext,
     query: &'a Query,
-    common: Vec<Choice>,
-    rare: Vec<Choice>,
+    common: Vec<Dropdown>,
+    rare: Vec<Dropdown>,
     uses_rare: bool,
     is_filtered: bool,
-    extras: Vec<Extra>,
+    extras: Vec<ExtraFilterValue>,
     findings: Vec<StoredFinding>,
-    /// Counted only for an empty list.
+    /// The number of pending findings. It is only queried when the list is empty.
     pending: i64,
     pager: Pager,
     csv_url: String,
 }
 
 /// A drop-down list, whose first option is the default.
-struct Choice {
+struct Dropdown {
     name: &'static str,
     label: &'static str,
     options: Vec<(&'static str, &'static str)>,
 }
 
 /// A filter's second or later value, for which the form has no control.
-struct Extra {
+struct ExtraFilterValue {
     name: String,
     value: String,
     url_without: String,
 }
 
-pub async fn list(visit: Visit, RawQuery(raw): RawQuery, query: Query) -> Page {
-    // People share this address, so it sheds the fields that the form left blank.
+pub async fn list(context: PageContext, RawQuery(raw): RawQuery, query: Query) -> Page {
+    // People share this URL, so redirect to one without the fields that the form left blank.
     if raw.is_some_and(|raw| raw.split('&').any(|pair| pair.ends_with('='))) {
         return Ok(Redirect::to(&query.url(PATH)).into_response());
     }
     let params = for_api(&query).or("limit", PAGE_SIZE).parse()?;
-    let list = visit.service.findings(&params).await?;
+    let list = context.service.findings(&params).await?;
     let pending = if list.items.is_empty() {
         let params = Query::default()
             .with("status", "pending")
             .with("limit", "1")
             .parse()?;
-        visit.service.findings(&params).await?.total
+        context.service.findings(&params).await?.total
     } else {
         0
     };
     let filters = query.without("cursor").without("limit");
     let (rare, common) = choices()
         .into_iter()
-        .partition(|choice| RARE.contains(&choice.name));
+        .partition(|choice| ADVANCED_FILTERS.contains(&choice.name));
     let page = Findings {
-        visit: &visit,
+        context: &context,
         query: &query,
         common,
         rare,
-        uses_rare: RARE.iter().any(|name| !query.get(name).is_empty()),
+        uses_rare: ADVANCED_FILTERS
+            .iter()
+            .any(|name| !query.get(name).is_empty()),
         is_filtered: !filters.without("sort").0.is_empty(),
         extras: extras(&filters),
         pager: query.pager(PATH, &list),
@@ -91,7 +93,7 @@ pub async fn list(visit: Visit, RawQuery(raw): RawQuery, query: Query) -> Page {
         pending,
         csv_url: filters.url("/findings.csv"),
     };
-    visit.page("Findings", &page)
+    context.page("Findings", &page)
 }
 
 pub async fn export(State(service): State<Shared>, query: Query) -> Page {
@@ -121,7 +123,7 @@ fn is_day(text: &str) -> bool {
 }
 
 impl Findings<'_> {
-    /// A date picker would drop a full timestamp that came with the address.
+    /// The input type for a time filter. A date picker would drop a full timestamp from the URL.
     fn time_input(&self, name: &str) -> &'static str {
         let value = self.query.get(name);
         if value.is_empty() || is_day(value) {
@@ -132,12 +134,12 @@ impl Findings<'_> {
     }
 }
 
-fn extras(filters: &Query) -> Vec<Extra> {
+fn extras(filters: &Query) -> Vec<ExtraFilterValue> {
     let repeated = filters
         .0
         .iter()
         .filter(|(name, value)| filters.get(name) != value);
-    let extra = |pair: &(String, String)| Extra {
+    let extra = |pair: &(String, String)| ExtraFilterValue {
         name: pair.0.clone(),
         value: pair.1.clone(),
         url_without: Query(
@@ -153,8 +155,8 @@ fn extras(filters: &Query) -> Vec<Extra> {
     repeated.map(extra).collect()
 }
 
-fn choices() -> [Choice; 7] {
-    let choice = |name, label, options: &[_]| Choice {
+fn choices() -> [Dropdown; 7] {
+    let choice = |name, label, options: &[_]| Dropdown {
         name,
         label,
         options: options.to_vec(),

@@ -4,14 +4,14 @@ use askama::Template;
 use zonedrift_model::{Equivalence, Ignored, IgnoredBy};
 
 use crate::service::forgiven::Rule;
-use crate::web::frame::{Page, Visit};
+use crate::web::frame::{Page, PageContext};
 use crate::web::query::{Pager, Query};
 use crate::web::{diff, show};
 
 #[derive(Template)]
 #[template(path = "forgiven.html")]
 struct Respellings<'a> {
-    visit: &'a Visit,
+    context: &'a PageContext,
     chosen: &'a str,
     rules: Vec<Rule>,
     pager: Pager,
@@ -21,30 +21,30 @@ struct Respellings<'a> {
 #[derive(Template)]
 #[template(path = "ignored.html")]
 struct IgnoredFindings<'a> {
-    visit: &'a Visit,
+    context: &'a PageContext,
     pager: Pager,
     ignored: Vec<Ignored>,
 }
 
-pub async fn respellings(visit: Visit, query: Query) -> Page {
-    let list = visit.service.equivalences(&query.parse()?).await?;
+pub async fn respellings(context: PageContext, query: Query) -> Page {
+    let list = context.service.equivalences(&query.parse()?).await?;
     let page = Respellings {
-        visit: &visit,
+        context: &context,
         chosen: query.get("rule"),
-        rules: visit.service.rules().await?.items,
+        rules: context.service.rules().await?.items,
         pager: query.pager("/forgiven", &list),
         equivalences: list.items,
     };
-    visit.page("Forgiven", &page)
+    context.page("Forgiven", &page)
 }
 
-pub async fn ignored(visit: Visit, query: Query) -> Page {
-    let list = visit.service.ignored(&query.parse()?).await?;
+pub async fn ignored(context: PageContext, query: Query) -> Page {
+    let list = context.service.ignored(&query.parse()?).await?;
     let pager = query.pager("/ignored", &list);
-    visit.page(
+    context.page(
         "Ignored",
         &IgnoredFindings {
-            visit: &visit,
+            context: &context,
             pager,
             ignored: list.items,
         },

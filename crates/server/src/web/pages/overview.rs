@@ -5,23 +5,23 @@ use zonedrift_store::{DestinationHealth, SourceHealth, StoredFinding};
 
 use crate::service::summary::Summary;
 use crate::web::chart::{Chart, HEIGHT};
-use crate::web::frame::{Page, Visit};
+use crate::web::frame::{Page, PageContext};
 use crate::web::query::Query;
 use crate::web::{chain, diff, show};
 
-/// Of each list. Its own page has the rest.
+/// How many sources or certificates a list shows. Their own pages have the rest.
 const SHOWN: usize = 5;
 const FINDINGS_SHOWN: &str = "8";
 
 #[derive(Template)]
 #[template(path = "overview.html")]
 struct Overview<'a> {
-    visit: &'a Visit,
+    context: &'a PageContext,
     summary: Summary,
     unread: Vec<SourceHealth>,
     stuck: Vec<SourceHealth>,
     failing: Vec<DestinationHealth>,
-    /// Healthy again, but with alerts that were given up.
+    /// Destinations that are healthy now, but have permanently rejected some alerts.
     rejecting: Vec<DestinationHealth>,
     has_destinations: bool,
     worst: Vec<StoredFinding>,
@@ -29,21 +29,21 @@ struct Overview<'a> {
     chart: Chart,
 }
 
-pub async fn show(visit: Visit) -> Page {
+pub async fn show(context: PageContext) -> Page {
     let few = Query::default().with("limit", &SHOWN.to_string());
     let worst = few
         .with("limit", FINDINGS_SHOWN)
         .with("status", "open")
         .with("sort", "severity");
-    let hours = visit.service.hourly_counts(None).await?.items;
-    let all = visit.service.sources().await?.items;
+    let hours = context.service.hourly_counts(None).await?.items;
+    let all = context.service.sources().await?.items;
     let (healthy, unread): (Vec<_>, Vec<_>) = all.into_iter().partition(|source| source.healthy);
-    let destinations = visit.service.destinations().await?.items;
+    let destinations = context.service.destinations().await?.items;
     let has_destinations = !destinations.is_empty();
     let (working, failing): (Vec<_>, _) = destinations.into_iter().partition(|each| each.healthy);
     let overview = Overview {
-        visit: &visit,
-        summary: visit.service.summary().await?,
+        context: &context,
+        summary: context.service.summary().await?,
         unread: unread.into_iter().take(SHOWN).collect(),
         stuck: healthy
             .into_iter()
@@ -53,9 +53,9 @@ pub async fn show(visit: Visit) -> Page {
         has_destinations,
         failing,
         rejecting: working.into_iter().filter(|each| each.parked > 0).collect(),
-        worst: visit.service.findings(&worst.parse()?).await?.items,
-        certificates: visit.service.certificates(&few.parse()?).await?.items,
+        worst: context.service.findings(&worst.parse()?).await?.items,
+        certificates: context.service.certificates(&few.parse()?).await?.items,
         chart: Chart::new(&hours, Timestamp::now()),
     };
-    visit.page("Overview", &overview)
+    context.page("Overview", &overview)
 }

@@ -1,3 +1,5 @@
+//! The form that chooses the colour theme.
+
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Redirect};
 use jiff::SignedDuration;
@@ -8,7 +10,7 @@ use crate::web::query::{Form, local_path};
 use crate::web::session::set_cookie;
 
 pub const THEME_COOKIE: &str = "zonedrift_theme";
-/// The first follows the system.
+/// The first is the default, and follows the operating system's setting.
 pub const THEMES: [&str; 3] = ["auto", "light", "dark"];
 const REMEMBERED_FOR: SignedDuration = SignedDuration::from_hours(365 * 24);
 

@@ -19,19 +19,35 @@ struct SignIn<'a> {
 }
 
 #[derive(Deserialize)]
-pub struct Attempt {
+pub struct SignInForm {
     #[serde(default)]
     token: String,
     next: Option<String>,
 }
 
-/// The form in place of the page that was asked for, to which it leads back.
-pub fn challenge(frame: &Frame, was_refused: bool) -> Page {
-    let form = SignIn {
-        next: &frame.here,
-        was_refused,
-    };
-    let page = frame.notice(StatusCode::UNAUTHORIZED, "Sign in", &form)?;
+/// Responds with the sign-in form, which returns to the requested page afterwards.
+pub fn challenge(frame: &Frame) -> Page {
+    unauthorized(
+        frame,
+        &SignIn {
+            next: &frame.here,
+            was_refused: false,
+        },
+    )
+}
+
+fn wrong_token(frame: &Frame) -> Page {
+    unauthorized(
+        frame,
+        &SignIn {
+            next: &frame.here,
+            was_refused: true,
+        },
+    )
+}
+
+fn unauthorized(frame: &Frame, form: &SignIn<'_>) -> Page {
+    let page = frame.notice(StatusCode::UNAUTHORIZED, "Sign in", form)?;
     Ok(([(header::WWW_AUTHENTICATE, "Bearer")], page).into_response())
 }
 
@@ -54,22 +70,22 @@ pub async fn submit(
     State(service): State<Shared>,
     mut frame: Frame,
     headers: HeaderMap,
-    Form(attempt): Form<Attempt>,
+    Form(attempt): Form<SignInForm>,
 ) -> Page {
     frame.here = local_path(attempt.next.as_deref()).to_owned();
     let settings = service.settings();
     let Some(token) = access::token(&settings.access, &attempt.token) else {
-        return challenge(&frame, true);
+        return wrong_token(&frame);
     };
-    let sealed = session::seal(token, (Timestamp::now() + LIFETIME).as_second());
+    let signed = session::sign(token, (Timestamp::now() + LIFETIME).as_second());
     Ok((
-        set_cookie(COOKIE, &sealed, LIFETIME, &headers),
+        set_cookie(COOKIE, &signed, LIFETIME, &headers),
         Redirect::to(&frame.here),
     )
         .into_response())
 }
 
-pub async fn leave(headers: HeaderMap) -> impl IntoResponse {
+pub async fn sign_out(headers: HeaderMap) -> impl IntoResponse {
     (
         set_cookie(COOKIE, "", SignedDuration::ZERO, &headers),
         Redirect::to("/sign-in"),

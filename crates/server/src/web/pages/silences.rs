@@ -8,19 +8,17 @@ use zonedrift_model::{Matcher, Silence};
 use zonedrift_store::StoredFinding;
 
 use crate::http::extract::Id;
-use crate::service::Caller;
-use crate::service::Problem;
-use crate::service::Shared;
-use crate::web::frame::{Page, Visit};
+use crate::service::{Caller, Problem, Shared};
+use crate::web::frame::{Page, PageContext};
 use crate::web::query::{Form, local_path};
 use crate::web::show;
 
 #[derive(Template)]
 #[template(path = "silences.html")]
 struct Silences<'a> {
-    visit: &'a Visit,
+    context: &'a PageContext,
     silences: Vec<Silence>,
-    /// Those that a silence names by id.
+    /// The findings that a silence matches by id.
     named: Vec<StoredFinding>,
 }
 
@@ -30,17 +28,17 @@ impl Silences<'_> {
     }
 }
 
-pub async fn list(visit: Visit) -> Page {
-    let silences = visit.service.silences().await?.items;
+pub async fn list(context: PageContext) -> Page {
+    let silences = context.service.silences().await?.items;
     let ids = silences
         .iter()
         .flat_map(|silence| silence.matcher.id.0.clone())
         .collect();
-    let named = visit.service.findings_by_id(ids).await?;
-    visit.page(
+    let named = context.service.findings_by_id(ids).await?;
+    context.page(
         "Silences",
         &Silences {
-            visit: &visit,
+            context: &context,
             silences,
             named,
         },
@@ -48,7 +46,7 @@ pub async fn list(visit: Visit) -> Page {
 }
 
 #[derive(Deserialize)]
-pub struct Return {
+pub struct EndSilenceForm {
     next: Option<String>,
 }
 
@@ -56,7 +54,7 @@ pub async fn end(
     State(service): State<Shared>,
     Extension(caller): Extension<Caller>,
     Id(id): Id,
-    Form(Return { next }): Form<Return>,
+    Form(EndSilenceForm { next }): Form<EndSilenceForm>,
 ) -> Result<Redirect, Problem> {
     service.end_silence(&id, &caller).await?;
     Ok(Redirect::to(local_path(next.as_deref())))

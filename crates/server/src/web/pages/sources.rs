@@ -5,21 +5,19 @@ use axum::response::Redirect;
 use zonedrift_model::SourceKind;
 use zonedrift_store::{DestinationHealth, SourceHealth};
 
-use crate::service::Caller;
-use crate::service::Problem;
-use crate::service::Shared;
 use crate::service::sources::SourceChoice;
-use crate::web::frame::{Page, Visit};
+use crate::service::{Caller, Problem, Shared};
+use crate::web::frame::{Page, PageContext};
 use crate::web::query::{Form, Query};
 use crate::web::show;
 
 /// The unhealthy ones come first, and a search finds the rest.
-const MOST_SHOWN: usize = 200;
+const MAX_SHOWN: usize = 200;
 
 #[derive(Template)]
 #[template(path = "sources.html")]
 struct Sources<'a> {
-    visit: &'a Visit,
+    context: &'a PageContext,
     search: &'a str,
     /// The source that the user has just asked to be read.
     polled: Option<&'a str>,
@@ -29,24 +27,25 @@ struct Sources<'a> {
 }
 
 impl Sources<'_> {
-    /// Keeps a row's buttons with their source when the rows change places.
+    /// A stable element id, so that a live refresh keeps a row's buttons with their source when
+    /// rows move.
     fn key(&self, source: &SourceHealth) -> String {
         zonedrift_model::digest(&[source.id.as_bytes()])
     }
 }
 
-pub async fn list(visit: Visit, query: Query) -> Page {
-    let mut sources = visit.service.sources().await?.items;
+pub async fn list(context: PageContext, query: Query) -> Page {
+    let mut sources = context.service.sources().await?.items;
     let polled = Some(query.get("polled")).filter(|id| sources.iter().any(|each| each.id == *id));
     let search = query.get("q");
     sources.retain(|source| source.id.to_lowercase().contains(&search.to_lowercase()));
     let total = sources.len();
-    sources.truncate(MOST_SHOWN);
-    let destinations = visit.service.destinations().await?.items;
-    visit.page(
+    sources.truncate(MAX_SHOWN);
+    let destinations = context.service.destinations().await?.items;
+    context.page(
         "Sources",
         &Sources {
-            visit: &visit,
+            context: &context,
             search,
             polled,
             total,

@@ -7,14 +7,14 @@ use zonedrift_model::Presence;
 use crate::http::extract::Id;
 use crate::service::records::Record;
 use crate::service::zones::Zone;
-use crate::web::frame::{Page, Visit};
+use crate::web::frame::{Page, PageContext};
 use crate::web::query::{Pager, Query, zone_url};
 use crate::web::show;
 
 #[derive(Template)]
 #[template(path = "zones.html")]
 struct Zones<'a> {
-    visit: &'a Visit,
+    context: &'a PageContext,
     pager: Pager,
     zones: Vec<Zone>,
 }
@@ -22,7 +22,7 @@ struct Zones<'a> {
 #[derive(Template)]
 #[template(path = "zone.html")]
 struct Records<'a> {
-    visit: &'a Visit,
+    context: &'a PageContext,
     name: &'a str,
     zone: &'a Zone,
     search: &'a str,
@@ -30,32 +30,33 @@ struct Records<'a> {
     records: Vec<Record>,
 }
 
-pub async fn list(visit: Visit, query: Query) -> Page {
-    let list = visit.service.zones(&query.parse()?).await?;
+pub async fn list(context: PageContext, query: Query) -> Page {
+    let list = context.service.zones(&query.parse()?).await?;
     let pager = query.pager("/zones", &list);
-    visit.page(
+    context.page(
         "Zones",
         &Zones {
-            visit: &visit,
+            context: &context,
             pager,
             zones: list.items,
         },
     )
 }
 
-pub async fn show(visit: Visit, Id(id): Id, query: Query) -> Page {
-    let zone = visit.service.zone(&id).await?;
-    let list = visit.service.records(&id, &query.parse()?).await?;
+pub async fn show(context: PageContext, Id(id): Id, query: Query) -> Page {
+    let zone = context.service.zone(&id).await?;
+    let list = context.service.records(&id, &query.parse()?).await?;
     let name = zone
         .overview
         .name
         .as_ref()
         .map_or(&*id, |name| name.as_str());
-    let (search, pager) = (query.get("q"), query.pager(&zone_url(&id), &list));
-    visit.page(
+    let search = query.get("q");
+    let pager = query.pager(&zone_url(&id), &list);
+    context.page(
         name,
         &Records {
-            visit: &visit,
+            context: &context,
             name,
             zone: &zone,
             search,

@@ -1,4 +1,5 @@
-//! Keeps the demo moving: a record is edited and restored in turn, and what Slack receives is printed.
+//! Repeatedly edits and restores a record in the demo, and prints what the simulated Slack
+//! receives.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -10,10 +11,10 @@ use zonedrift_fakecloud::FakeCloud;
 use crate::print;
 
 const ZONE: &str = "Z0DEMOEXAMPLECOM";
-const SCENE_SECONDS: u32 = 30;
+const STEP_SECONDS: u32 = 30;
 
-/// The address that `mail.example.com` gets, and how.
-const SCENES: [(&str, &str); 2] = [
+/// The address that each step gives `mail.example.com`, and the step's description.
+const STEPS: [(&str, &str); 2] = [
     (
         "203.0.113.66",
         "somebody edits mail.example.com in the console",
@@ -21,11 +22,11 @@ const SCENES: [(&str, &str); 2] = [
     ("192.0.2.25", "terraform apply restores mail.example.com"),
 ];
 
-pub async fn tell(cloud: &FakeCloud) -> Infallible {
+pub async fn run(cloud: &FakeCloud) -> Infallible {
     let mut shown = 0;
     loop {
-        for (address, narration) in SCENES {
-            for _ in 0..SCENE_SECONDS {
+        for (address, description) in STEPS {
+            for _ in 0..STEP_SECONDS {
                 sleep(Duration::from_secs(1)).await;
                 for message in cloud.slack_messages().iter().skip(shown) {
                     let _ = print(&format!(
@@ -35,9 +36,14 @@ pub async fn tell(cloud: &FakeCloud) -> Infallible {
                     shown += 1;
                 }
             }
-            let record = json!({"Name": "mail.example.com.", "Type": "A", "TTL": 300, "ResourceRecords": [{"Value": address}]});
+            let record = json!({
+                "Name": "mail.example.com.",
+                "Type": "A",
+                "TTL": 300,
+                "ResourceRecords": [{"Value": address}],
+            });
             cloud.edit(|estate| estate.upsert_record(ZONE, record));
-            let _ = print(&format!("[simulated cloud] {narration}\n"));
+            let _ = print(&format!("[simulated cloud] {description}\n"));
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Reads everything once: the states, then what they name, then what that names.
+//! Reads every source once: first the states, then the zones and certificates that they refer to,
+//! and so on until nothing new is needed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -7,17 +8,17 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use zonedrift_engine::{Estate, Options};
-use zonedrift_model::printable;
 use zonedrift_model::{
     Content, Inventory, Memo, Module, Observation, Ongoing, Outcome, Part, ReadResult, Reading,
-    SourceId, Target,
+    SourceId, Target, printable,
 };
 use zonedrift_readers::Readers;
 
 const CONCURRENT_READS: usize = 8;
 
+/// The snapshots and errors from reading every source once.
 #[derive(Default)]
-pub struct Survey {
+pub struct Collection {
     pub inventory: Inventory,
     pub errors: BTreeMap<SourceId, String>,
     /// The states whose lock was held.
@@ -26,22 +27,31 @@ pub struct Survey {
     pub lock_errors: BTreeMap<String, String>,
 }
 
-pub async fn survey(readers: &Readers, options: &Options, quiet: bool) -> Survey {
-    let progress = if quiet {
-        ProgressBar::hidden()
-    } else {
-        progress_bar()
+/// Whether to draw a progress bar.
+#[derive(Clone, Copy)]
+pub enum Progress {
+    Shown,
+    Hidden,
+}
+
+pub async fn read_all(readers: &Readers, options: &Options, progress: Progress) -> Collection {
+    let progress = match progress {
+        Progress::Shown => progress_bar(),
+        Progress::Hidden => ProgressBar::hidden(),
     };
-    let (mut survey, mut done) = (Survey::default(), BTreeMap::new());
+    let mut collection = Collection::default();
+    let mut done = BTreeMap::new();
     loop {
-        // A source that failed is not read again, or what it wants could come and go for ever.
+        // Do not retry a failed source. Its targets could otherwise keep changing, and the loop
+        // would never end.
         let is_wanted = |target: &Target| {
-            done.get(&target.source) != Some(target) && !survey.errors.contains_key(&target.source)
+            done.get(&target.source) != Some(target)
+                && !collection.errors.contains_key(&target.source)
         };
-        let mut wanted = readers.catalog.align(&mut survey.inventory);
+        let mut wanted = readers.catalog.align(&mut collection.inventory);
         wanted.retain(is_wanted);
         if wanted.is_empty() {
-            wanted = Estate::new(&survey.inventory).targets(options);
+            wanted = Estate::new(&collection.inventory).targets(options);
             wanted.retain(is_wanted);
         }
         if wanted.is_empty() {
@@ -60,18 +70,18 @@ pub async fn survey(readers: &Readers, options: &Options, quiet: bool) -> Survey
         while let Some((began, outcome, target)) = reads.next().await {
             outcome
                 .into_iter()
-                .for_each(|outcome| survey.note(&target.source, outcome, began));
+                .for_each(|outcome| collection.record(&target.source, outcome, began));
             done.insert(target.source.clone(), target);
             progress.inc(1);
         }
     }
     progress.finish_and_clear();
-    survey.refuse_patterns_without_states();
-    survey
+    collection.refuse_patterns_without_states();
+    collection
 }
 
-impl Survey {
-    fn note(&mut self, source: &SourceId, outcome: Outcome, began: Timestamp) {
+impl Collection {
+    fn record(&mut self, source: &SourceId, outcome: Outcome, began: Timestamp) {
         self.errors
             .extend(outcome.result.error().map(|error| (source.clone(), error)));
         self.locked
@@ -89,7 +99,7 @@ impl Survey {
         self.inventory.insert(source.clone(), observation);
     }
 
-    /// What a pattern matched, but is no state.
+    /// The files that a pattern matched but that hold no state.
     pub fn skipped(&self) -> impl Iterator<Item = &str> {
         self.inventory
             .states()
@@ -104,7 +114,8 @@ impl Survey {
         )
     }
 
-    /// A scan opens a Terraform folder only when something differs, so a wrong path would not show.
+    /// Reads every Terraform module, for `check`. A scan reads them only when something differs, so
+    /// a wrong path would go unnoticed.
     pub async fn read_every_module(&mut self, readers: &Readers) {
         let mut targets: BTreeMap<SourceId, BTreeSet<Part>> = BTreeMap::new();
         for (name, state) in self.inventory.states() {
@@ -129,7 +140,7 @@ impl Survey {
                 .collect();
             let target = Target { source, wanted };
             if let Some(outcome) = readers.read(&target, Memo::default()).await {
-                self.note(&target.source, outcome, Timestamp::now());
+                self.record(&target.source, outcome, Timestamp::now());
             }
         }
     }

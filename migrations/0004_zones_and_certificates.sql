@@ -1,4 +1,4 @@
--- The watched zones and certificates, as the latest evaluation saw them. It can rebuild both tables.
+-- The watched zones and certificates, as the latest evaluation saw them. Any evaluation can rebuild both tables.
 CREATE TABLE zones (
     id               text COLLATE "C" PRIMARY KEY,
     name             text COLLATE "C",
@@ -36,17 +36,26 @@ CREATE TABLE certificates (
 );
 CREATE INDEX certificates_by_expiry ON certificates (coalesce(expires_at, 'infinity'), id);
 
--- Both used to be topics in `facts`. Those rows stay, since a replica of the version before still
--- serves them during a rolling upgrade. Postgres cannot read JSON with a NUL, so such a row waits
--- for the next evaluation.
-INSERT INTO zones
-SELECT zone.* FROM (SELECT body FROM facts WHERE topic = 'zones' AND strpos(body, '\u0000') = 0 OFFSET 0) AS old,
-    json_populate_record(NULL::zones, body::json) AS zone
-ON CONFLICT DO NOTHING;
-INSERT INTO certificates
-SELECT certificate.* FROM (SELECT body FROM facts WHERE topic = 'certificates' AND strpos(body, '\u0000') = 0 OFFSET 0) AS old,
-    json_populate_record(NULL::certificates, body::json) AS certificate
-ON CONFLICT DO NOTHING;
+-- Schema 0003 kept both as topics in `facts`. During a rolling upgrade, a replica of that version
+-- still serves those rows and may still be the one that evaluates, so the rows stay and its writes
+-- are copied. A migration that deletes the rows must drop this trigger first.
+CREATE FUNCTION copy_fact_to_its_table() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF coalesce(NEW.topic, OLD.topic) = 'zones' THEN
+        DELETE FROM zones WHERE id IN (OLD.body::json ->> 'id', NEW.body::json ->> 'id');
+        INSERT INTO zones SELECT * FROM json_populate_record(NULL::zones, NEW.body::json) WHERE TG_OP <> 'DELETE';
+    ELSIF coalesce(NEW.topic, OLD.topic) = 'certificates' THEN
+        DELETE FROM certificates WHERE id IN (OLD.body::json ->> 'id', NEW.body::json ->> 'id');
+        INSERT INTO certificates SELECT * FROM json_populate_record(NULL::certificates, NEW.body::json) WHERE TG_OP <> 'DELETE';
+    END IF;
+    RETURN NULL;
+EXCEPTION WHEN data_exception OR integrity_constraint_violation THEN
+    -- Postgres cannot read JSON with a NUL. The evaluation must not fail for that.
+    RETURN NULL;
+END $$;
+CREATE TRIGGER copy_fact_to_its_table AFTER INSERT OR UPDATE OR DELETE ON facts
+    FOR EACH ROW EXECUTE FUNCTION copy_fact_to_its_table();
+UPDATE facts SET body = body WHERE topic IN ('zones', 'certificates');
 
 -- Each evaluation asks for the silences in force, and for the writes that were cut short.
 CREATE INDEX silences_by_expiry ON silences (expires_at);

@@ -77,6 +77,15 @@ fn zones_and_certificates_are_served_from_an_older_database_before_the_first_eva
     for (field, value) in zone.as_object().unwrap() {
         assert_eq!(served[field], *value, "{field}");
     }
+
+    // The older replica goes on evaluating.
+    postgres.query(
+        r#"UPDATE facts SET body = replace(body, '"broken"', '"ok"') WHERE topic = 'certificates';
+           DELETE FROM facts WHERE topic = 'zones';
+           INSERT INTO facts VALUES ('zones', 'nul', 'aws', '{"id": "a\u0000"}')"#,
+    );
+    assert_eq!(daemon.api("certificates")["items"][0]["health"], "ok");
+    assert_eq!(daemon.api("zones")["items"], json!([]));
 }
 
 #[test]

@@ -109,4 +109,7 @@ jobs:
           helm registry login "${IMAGE%%/*}" --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
           helm push chart/*.tgz "oci://${IMAGE%/*}/charts"
       - name: Publish the archives
-        run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
+        run: |
+          prerelease=false
+          if [[ $VERSION == *-* ]]; then prerelease=true; fi
+          gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes --prerelease="$prerelease"

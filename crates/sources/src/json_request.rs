@@ -3,6 +3,9 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+use reqwest::header::DATE;
 use reqwest::redirect::Policy;
 use reqwest::{Certificate, Client, Request};
 use serde_json::Value;
@@ -23,6 +26,8 @@ pub struct JsonResponse {
     pub status: u16,
     /// Null if an error's body is not JSON.
     pub body: Value,
+    /// The time on the server's clock.
+    pub date: Option<Timestamp>,
 }
 
 impl JsonClient {
@@ -73,9 +78,11 @@ impl JsonClient {
                 "{permission} failed: the answer is not a JSON object"
             )));
         }
+        let date = response.headers().get(DATE);
         Ok(JsonResponse {
             status: response.status().as_u16(),
             body,
+            date: date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok()),
         })
     }
 

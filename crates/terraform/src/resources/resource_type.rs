@@ -83,7 +83,7 @@ impl ResourceType {
             computed_within: &[],
             defaulted: &[],
             copied_into: &[],
-            secret: &[],
+            secret: &["private_key", "private_key_wo"],
             dns_facts: |_| DnsFacts::default(),
         }
     }

@@ -1,21 +1,25 @@
 //! Reads CloudTrail's event history, which every account has. A lookup can filter on only one
 //! attribute, so it lists the record changes of the whole account.
 
+use std::sync::atomic::{AtomicI64, Ordering};
+
 use aws_config::SdkConfig;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use zonedrift_model::providers::aws;
 use zonedrift_model::{Alias, AuditEvent, RecordData, RecordKey, Routing};
 
 use super::error::from_service;
 use super::signed::{Operation, configured_endpoint, error_code};
-use super::{CA_BUNDLE, CredentialsCache, Partition, text};
+use super::{CA_BUNDLE, CredentialsCache, Partition, SKEWED_CLOCK, text};
 use crate::cloud::{AuditPage, logged_text};
 use crate::failure::Failure;
 use crate::json_request::{JsonClient, JsonResponse};
 use crate::pacer::Pacer;
 
 const PAGE_SIZE: i32 = 50;
+/// AWS accepts a signature that is five minutes off, so a smaller change in skew explains no error.
+const SIGNIFICANT_SKEW_SECONDS: u64 = 240;
 
 const PERMISSION: &str = "cloudtrail:LookupEvents";
 const LOOKUP_EVENTS: Operation = Operation {
@@ -30,6 +34,8 @@ pub struct CloudTrail {
     region: &'static str,
     credentials: CredentialsCache,
     pacer: Pacer,
+    /// How far AWS's clock is ahead of ours. Signatures are corrected by it, as in the SDKs.
+    skew_seconds: AtomicI64,
 }
 
 impl CloudTrail {
@@ -53,6 +59,7 @@ impl CloudTrail {
             region: partition.global_region,
             credentials: CredentialsCache::new(config),
             pacer,
+            skew_seconds: AtomicI64::new(0),
         })
     }
 
@@ -79,14 +86,22 @@ impl CloudTrail {
 
     async fn lookup_events(&self, input: &Value) -> Result<Value, Failure> {
         let credentials = self.credentials.current().await?;
-        let request = LOOKUP_EVENTS.request(&self.endpoint, self.region, input, credentials);
+        let assumed_skew = self.skew_seconds.load(Ordering::Relaxed);
+        let now = Timestamp::now().checked_add(SignedDuration::from_secs(assumed_skew));
+        let now = now.unwrap_or_else(|_| Timestamp::now()).into();
+        let request = LOOKUP_EVENTS.request(&self.endpoint, self.region, input, credentials, now);
         let request = request.ok_or_else(|| {
             let advice = "check the credentials and AWS_ENDPOINT_URL";
             Failure::Refused(format!("cannot sign a request to CloudTrail; {advice}"))
         })?;
-        let JsonResponse { status, body } = self.client.send(PERMISSION, request).await?;
+        let JsonResponse { status, body, date } = self.client.send(PERMISSION, request).await?;
+        let skew = date.map_or(assumed_skew, |date| date.duration_since(Timestamp::now()).as_secs());
+        self.skew_seconds.store(skew, Ordering::Relaxed);
         if status == 200 {
             return Ok(body);
+        }
+        if skew.abs_diff(assumed_skew) > SIGNIFICANT_SKEW_SECONDS {
+            return Err(Failure::Transient(SKEWED_CLOCK.into()));
         }
         let message = body["message"].as_str().or(body["Message"].as_str());
         let code = error_code(&body).unwrap_or("no code");

@@ -28,6 +28,7 @@ impl Operation {
         region: &str,
         input: &Value,
         credentials: Credentials,
+        now: SystemTime,
     ) -> Option<Request> {
         let headers = [
             ("content-type", self.content_type),
@@ -39,7 +40,7 @@ impl Operation {
             .identity(&identity)
             .region(region)
             .name(self.service)
-            .time(SystemTime::now())
+            .time(now)
             .settings(SigningSettings::default());
         let content = SignableBody::Bytes(body.as_bytes());
         let signable = SignableRequest::new("POST", endpoint, headers.into_iter(), content).ok()?;

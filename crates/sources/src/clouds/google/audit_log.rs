@@ -60,14 +60,10 @@ impl AuditLog for ActivityLog {
             "pageToken": token.unwrap_or_default(),
         });
         let origin = origin(self.google.access.logging_endpoint.as_deref(), "/v2");
-        let url = format!(
-            "{}/v2/entries:list",
-            origin.unwrap_or("https://logging.googleapis.com")
-        );
         let project = self.google.project(&self.project);
         let page = self
             .pacer
-            .call(|| project.post("logging.logEntries.list", &url, &input))
+            .call(|| project.post("logging.logEntries.list", "logging", origin, "/v2/entries:list", &input))
             .await?;
         let entries = page["entries"].as_array().into_iter().flatten();
         let next = page["nextPageToken"]

@@ -1,5 +1,7 @@
 //! Reads the DynamoDB lock table. One `GetItem` call does not justify another SDK crate.
 
+use std::time::SystemTime;
+
 use aws_credential_types::Credentials;
 use reqwest::Url;
 use serde_json::{Value, json};
@@ -30,7 +32,7 @@ impl LockTable {
         let query =
             json!({"TableName": table, "Key": {"LockID": {"S": id}}, "ConsistentRead": true});
         let request = GET_ITEM
-            .request(self.endpoint.as_str(), &self.region, &query, credentials)
+            .request(self.endpoint.as_str(), &self.region, &query, credentials, SystemTime::now())
             .ok_or_else(|| error("cannot sign a request to DynamoDB; check the credentials"))?;
         let response = self.web.send(request).await?;
         let status = response.status();

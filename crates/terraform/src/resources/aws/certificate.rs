@@ -30,7 +30,6 @@ pub const CERTIFICATE: ResourceType = ResourceType {
         ("validation_method", DefaultValue::Unchanged),
     ],
     copied_into: &[("domain_name", "subject_alternative_names")],
-    secret: &["private_key", "private_key_wo"],
     dns_facts,
     ..ResourceType::new("aws_acm_certificate", ResourceKind::Certificate)
 };

@@ -16,7 +16,6 @@ pub const COMPUTE_UPLOADED: ResourceType = ResourceType {
     decode: Some(compute_certificate),
     computed: &["certificate_id", "creation_timestamp"],
     defaulted: &[DEFAULT_PROJECT],
-    secret: &["private_key", "private_key_wo"],
     ..ResourceType::new("google_compute_ssl_certificate", ResourceKind::Certificate)
 };
 

@@ -141,7 +141,7 @@ def test_signing_in_filtering_and_silencing_while_the_page_updates(
     expect(page.get_by_text("Nothing is silenced")).to_be_visible()
 
     page.get_by_role("link", name="Overview").click()
-    expect(page.locator("#coverage")).to_contain_text("can see everything")
+    expect(page.locator("#coverage")).to_contain_text("Everything was read and compared")
     site.state.write_text("not a state")
     expect(page.locator("#coverage")).to_contain_text("cannot read 1 of")
     assert site.daemon.server.terminate() == 0

@@ -357,7 +357,7 @@ fn credentials_for_the_wrong_account_cannot_see() {
                 "one for the zone, one for ACM:\n{errors}"
             );
             for error in errors.lines() {
-                assert_contains(error, "cannot be seen from account");
+                assert_contains(error, "cannot be read from account");
                 assert_contains(error, used);
                 assert_contains(error, PROD);
             }
@@ -440,7 +440,7 @@ fn a_daemon_whose_credentials_move_to_another_account_goes_blind() {
         .cloud
         .edit(|estate| drop(estate.access_keys.insert("test".into(), DNS.into())));
     daemon.wait_for("the cause", "sources", |page| {
-        page.to_string().contains("cannot be seen")
+        page.to_string().contains("cannot be read")
     });
     daemon.wait_for_polls();
     let page = daemon.api("findings");

@@ -1,11 +1,13 @@
 //! Who changed a record, from audit logs in the shape that the clouds give them.
 
+use axum::http::header::DATE;
+use axum::http::{HeaderMap, HeaderValue};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use zonedrift_fakecloud::Service;
 
 use crate::support::{
-    GoogleZone, MAIN, Record, World, ZONE, assert_contains, assert_lacks, items, text,
+    GoogleZone, MAIN, Record, Scripted, World, ZONE, assert_contains, assert_lacks, items, text,
 };
 
 const LIVE: &str = "203.0.113.7";
@@ -254,5 +256,22 @@ fn the_daemon_gives_up_and_says_unknown() {
             world.slack().len()
         ),
         (6, 1)
+    );
+}
+
+#[test]
+fn a_request_to_cloudtrail_is_signed_again_with_its_time_if_our_clock_is_wrong() {
+    let date = HeaderValue::from_static("Sat, 01 Jan 2000 12:00:00 GMT");
+    let error =
+        json!({"__type": "InvalidSignatureException", "message": "Signature not yet current"});
+    let cloudtrail = Scripted::with_headers(400, HeaderMap::from_iter([(DATE, date)]), error);
+    let world = drifted(Vec::new());
+    let scan = world.scan(&[MAIN]).args(["--attribution"]);
+    scan.env("AWS_ENDPOINT_URL_CLOUDTRAIL", &cloudtrail.url)
+        .json()
+        .exits(1);
+    assert_contains(
+        &cloudtrail.last_header("x-amz-date").unwrap(),
+        "20000101T12",
     );
 }

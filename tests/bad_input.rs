@@ -193,7 +193,7 @@ fn a_cursor_that_repeats_ends_the_listing() {
     world.faults(|faults| (faults.page_size, faults.repeat_cursor) = (Some(6), true));
     assert_contains(
         &the_error(&world, OTHER, "route53://Z0EXAMPLENET"),
-        "do not advance",
+        "next-page marker is missing or repeats",
     );
 }
 
@@ -206,7 +206,10 @@ fn broken_paging_in_cloud_dns_is_an_error_too() {
             project: "example-prod",
         }],
     );
-    for (repeats, cause) in [(false, "HTTP 500"), (true, "do not advance")] {
+    for (repeats, cause) in [
+        (false, "HTTP 500"),
+        (true, "next-page marker is missing or repeats"),
+    ] {
         world.faults(|faults| {
             faults.page_size = Some(1);
             (faults.repeat_cursor, faults.fail_later_pages) = (repeats, !repeats);

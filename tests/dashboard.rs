@@ -435,7 +435,7 @@ fn a_blind_daemon_never_looks_clean_and_errors_are_pages() {
     daemon.wait_until_complete();
     assert_contains(
         &visit(&daemon, "/", &[]).body,
-        "zonedrift can see everything",
+        "Everything was read and compared",
     );
     assert_contains(&visit(&daemon, "/findings", &[]).body, "No open findings");
 

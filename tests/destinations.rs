@@ -228,12 +228,12 @@ fn blindness_and_a_stuck_lock_are_each_told_once_and_so_is_their_end() {
 
     world.faults(|faults| faults.deny_zones = vec![ZONE.into()]);
     assert_contains(
-        &world.wait_for_slack("cannot see 1 source").concat(),
+        &world.wait_for_slack("cannot read 1 source").concat(),
         "access denied",
     );
     daemon.wait_for_polls();
     world.faults(|faults| faults.deny_zones.clear());
-    world.wait_for_slack("no longer blind to 1 source");
+    world.wait_for_slack("no longer failing to read 1 source");
 
     world.write(
         ".main.tfstate.lock.info",

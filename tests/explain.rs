@@ -498,7 +498,7 @@ fn changes_that_follow_a_plan_in_another_layout_are_not_lost() {
         json!({"ttl": 2}),
     );
     let refused = explain_as(&format!("{empty}\n{indented:#}"), "json").exits(2);
-    assert_contains(&refused.stderr, "each must stand on one line");
+    assert_contains(&refused.stderr, "each must be on a single line");
 
     let resource =
         json!({"addr": "aws_route53_record.gone", "resource_type": "aws_route53_record"});
@@ -724,7 +724,7 @@ fn what_is_no_plan_is_refused_with_the_way_to_make_one() {
     let whole = fixture("aws-drift.json");
     let nested = format!(r#"{{"planned_values": {}"#, "[".repeat(100_000));
     for (content, cause) in [
-        ("", "it is empty"),
+        ("", "the input is empty"),
         (&state, "this is a state"),
         (
             "Terraform will perform the following actions:",

@@ -53,7 +53,7 @@ fn reloads_do_not_put_off_the_alert_for_a_blind_source() {
         .serve(&[MAIN, "absent.tfstate"])
         .config(r#"blind_after = "2s""#)
         .start();
-    reload_until_slack_has(&world, &daemon, "cannot see 1 source");
+    reload_until_slack_has(&world, &daemon, "cannot read 1 source");
 }
 
 #[test]

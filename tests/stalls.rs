@@ -1,4 +1,4 @@
-//! When work is not getting done, health, the heartbeat and an alert say so.
+//! When work is stalled, health, the heartbeat and an alert say so.
 
 use crate::support::{
     Daemon, MAIN, Postgres, Program, Record, World, assert_contains, eventually, items, text,
@@ -67,7 +67,7 @@ fn an_evaluation_that_keeps_failing_is_alerted_once_by_two_replicas_with_its_cau
         assert_eq!(summary["complete"], false);
         assert_eq!(summary["stalled"][0]["job"], "evaluate");
         assert_contains(text(&summary["stalled"][0]["cause"]), "planted");
-        assert_contains(&daemon.get("/").body, "is not getting done");
+        assert_contains(&daemon.get("/").body, "is stalled");
     }
     postgres.query("ALTER TABLE findings DROP CONSTRAINT planted");
     world.wait_for_slack("www.example.com");
@@ -101,7 +101,7 @@ fn the_heartbeat_stops_while_no_cloud_can_be_read() {
     let daemon = impatient(&world, &postgres).start();
     wait_for_a_heartbeat(&world);
     world.faults(|faults| faults.bad_credentials = true);
-    world.wait_for_slack("cannot see 1 source");
+    world.wait_for_slack("cannot read 1 source");
     assert_heartbeat_stops(&world, &daemon);
 }
 

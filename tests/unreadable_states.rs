@@ -53,7 +53,7 @@ fn unmanaged_records_are_withheld_only_in_its_own_zones_and_the_alert_says_so() 
     daemon.wait_until_complete();
     world.write("shop.tfstate", "{ torn");
     assert_contains(
-        &world.wait_for_slack("cannot see").concat(),
+        &world.wait_for_slack("cannot read").concat(),
         "unmanaged records in shop.test",
     );
 
@@ -88,7 +88,7 @@ fn the_alert_for_a_moved_state_names_what_it_left_behind() {
     });
     daemon.wait_until_complete();
     fs::remove_file(world.path("states/old.tfstate")).unwrap();
-    let alert = world.wait_for_slack("cannot see").concat();
+    let alert = world.wait_for_slack("cannot read").concat();
     assert_contains(
         &alert,
         "in no other watched state: aws_route53_record.left.",

@@ -158,5 +158,5 @@ fn a_state_met_in_the_middle_of_a_write_is_read_again() {
     assert_eq!(fake.downloads(), 2);
 
     fake.store().torn = usize::MAX;
-    assert_fails(scan(&world, &fake.config()), "do not fit together");
+    assert_fails(scan(&world, &fake.config()), "are incomplete or corrupt");
 }

@@ -17,6 +17,10 @@ pub struct Scripted {
 
 impl Scripted {
     pub fn answering(status: u16, body: impl ToString) -> Self {
+        Self::with_headers(status, HeaderMap::new(), body)
+    }
+
+    pub fn with_headers(status: u16, answer_headers: HeaderMap, body: impl ToString) -> Self {
         let (status, body) = (
             StatusCode::from_u16(status).expect("a status"),
             body.to_string(),
@@ -25,7 +29,7 @@ impl Scripted {
         let log = requests.clone();
         let router = Router::new().fallback(async move |headers: HeaderMap| {
             log.lock().expect("a lock").push(headers);
-            (status, body)
+            (status, answer_headers, body)
         });
         block_on(async {
             let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");

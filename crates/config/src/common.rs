@@ -6,7 +6,7 @@ use zonedrift_engine::advice::Invocation;
 use zonedrift_sources::{CloudSettings, clouds};
 
 use crate::document::Document;
-use crate::overrides::EstateOverrides;
+use crate::overrides::ConfigOverrides;
 use crate::states::{self, StateEntry};
 use crate::values::{LogFormat, LogLevel, Resolver};
 use crate::{ignores, providers};
@@ -31,14 +31,14 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn new(overrides: &EstateOverrides, document: &Document<'_>) -> anyhow::Result<Self> {
+    pub fn new(overrides: &ConfigOverrides, document: &Document<'_>) -> anyhow::Result<Self> {
         let config = Self::without_states(overrides, document)?;
         let states = states::entries(overrides, document)?;
         Ok(Self { states, ..config })
     }
 
     pub fn without_states(
-        overrides: &EstateOverrides,
+        overrides: &ConfigOverrides,
         document: &Document<'_>,
     ) -> anyhow::Result<Self> {
         let file = &document.file;

@@ -13,7 +13,7 @@ use crate::api::ApiConfig;
 use crate::destinations::{Destination, destinations, is_web_address};
 use crate::document::Document;
 use crate::overrides::{HostOverrides, WatchOverrides};
-use crate::reconcile::{Reconciling, reconciling};
+use crate::reconcile::{ReconcileSettings, reconciling};
 use crate::values::Period;
 
 const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 8080);
@@ -21,7 +21,7 @@ const MINUTE: i64 = 60;
 const DAY: i64 = 24 * 60 * MINUTE;
 
 /// The daemon's listen address and database. Changing these requires a restart.
-pub struct Host {
+pub struct HostSettings {
     pub listen: SocketAddr,
     no_auth: bool,
     pub database: Database,
@@ -37,17 +37,17 @@ pub enum Database {
 }
 
 /// The daemon's polling, alerting and reconciling settings. These can be reloaded.
-pub struct Watch {
+pub struct WatchSettings {
     pub policy: Policy,
     pub retention: Duration,
     pub destinations: Vec<Destination>,
     pub heartbeat_url: Option<SecretString>,
-    pub reconciling: Reconciling,
+    pub reconciling: ReconcileSettings,
     /// `None` while attribution is off.
     pub attribution_delay: Option<Duration>,
 }
 
-impl Host {
+impl HostSettings {
     pub fn new(overrides: &HostOverrides, document: &Document<'_>) -> anyhow::Result<Self> {
         let file = &document.file;
         let database = match document.variable_or("DATABASE_URL", &file.database_url)? {
@@ -80,7 +80,7 @@ impl Host {
 
     /// Fails if the API is exposed without authentication. Also checked on reload, which could
     /// remove the last token.
-    pub fn ensure_guarded(&self, api: &ApiConfig) -> anyhow::Result<()> {
+    pub fn ensure_auth_if_exposed(&self, api: &ApiConfig) -> anyhow::Result<()> {
         ensure!(
             self.listen.ip().is_loopback() || self.no_auth || !api.tokens.is_empty(),
             "anyone who can reach {} could read the findings; set ZONEDRIFT_API_TOKEN, or pass --no-auth",
@@ -104,7 +104,7 @@ fn default_data_dir() -> anyhow::Result<PathBuf> {
         .join("zonedrift"))
 }
 
-impl Watch {
+impl WatchSettings {
     pub fn new(overrides: &WatchOverrides, document: &Document<'_>) -> anyhow::Result<Self> {
         let heartbeat_url =
             document.variable_or("ZONEDRIFT_HEARTBEAT_URL", &document.file.heartbeat_url)?;

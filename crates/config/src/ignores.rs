@@ -10,7 +10,7 @@ use zonedrift_model::{AnyOf, FieldPath, Matcher};
 use zonedrift_sources::config::{ConfigFile, variable};
 
 use crate::document::Document;
-use crate::overrides::EstateOverrides;
+use crate::overrides::ConfigOverrides;
 
 pub fn rules(
     document: &Document<'_>,
@@ -58,7 +58,7 @@ pub fn rules(
 }
 
 pub fn driftignore(
-    overrides: &EstateOverrides,
+    overrides: &ConfigOverrides,
     document: &Document<'_>,
     warnings: &mut Vec<String>,
 ) -> anyhow::Result<DriftIgnore> {
@@ -77,7 +77,7 @@ pub fn driftignore(
 
 /// Returns the file's path and content. As in driftctl, a missing file is not an error.
 fn driftignore_file(
-    overrides: &EstateOverrides,
+    overrides: &ConfigOverrides,
     document: &Document<'_>,
     warnings: &mut Vec<String>,
 ) -> anyhow::Result<(String, String)> {

@@ -17,14 +17,14 @@ mod values;
 
 pub use api::{ApiConfig, Token};
 pub use common::Config;
-pub use daemon::{Database, Host, Watch};
+pub use daemon::{Database, HostSettings, WatchSettings};
 pub use destinations::{ChannelConfig, Destination, destinations};
 pub use document::Document;
 pub use file::{Access, File, schema};
 pub use inputs::{Inputs, read_text};
-pub use overrides::{BackendDefaults, EstateOverrides, HostOverrides, WatchOverrides};
+pub use overrides::{BackendDefaults, ConfigOverrides, HostOverrides, WatchOverrides};
 pub use providers::account_of_role;
-pub use reconcile::Reconciling;
-pub use states::{Place, StateEntry, given_locations};
+pub use reconcile::ReconcileSettings;
+pub use states::{StateEntry, StateLocation, given_locations};
 pub use values::{LogFormat, LogLevel, Period, Resolver, check_name};
 pub use zonedrift_sources::config::variable;

@@ -7,7 +7,7 @@ use crate::values::{LogFormat, LogLevel, Period, Resolver};
 
 /// Which states to read, and how to compare them.
 #[derive(Clone, Default)]
-pub struct EstateOverrides {
+pub struct ConfigOverrides {
     /// Each may be a list, separated by commas. They replace the file's states.
     pub from: Vec<String>,
     pub terraform_dir: Option<String>,

@@ -11,10 +11,10 @@ use zonedrift_sources::clouds::google::GoogleAccess;
 
 use crate::document::Document;
 use crate::file::{File, StateTable};
-use crate::overrides::EstateOverrides;
+use crate::overrides::ConfigOverrides;
 
 pub fn cloud_settings(
-    overrides: &EstateOverrides,
+    overrides: &ConfigOverrides,
     document: &Document<'_>,
 ) -> anyhow::Result<CloudSettings> {
     let File {

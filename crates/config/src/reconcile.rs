@@ -13,13 +13,13 @@ const DEFAULT_CHANGES_PER_HOUR: usize = 10;
 
 /// The validated `[reconcile]` table.
 #[derive(Default)]
-pub struct Reconciling {
+pub struct ReconcileSettings {
     pub zones: BTreeMap<ZoneId, WriteCredentials>,
     pub max_changes_per_hour: usize,
     pub assume_no_ignore_changes: bool,
 }
 
-pub fn reconciling(document: &Document<'_>) -> anyhow::Result<Reconciling> {
+pub fn reconciling(document: &Document<'_>) -> anyhow::Result<ReconcileSettings> {
     let table = &document.file.reconcile;
     let mut zones = BTreeMap::new();
     document.each(&table.zones, |listed, _| {
@@ -44,7 +44,7 @@ pub fn reconciling(document: &Document<'_>) -> anyhow::Result<Reconciling> {
         .max_changes_per_hour
         .map_or(DEFAULT_CHANGES_PER_HOUR, Into::into);
     let assume_no_ignore_changes = table.assume_no_ignore_changes;
-    Ok(Reconciling {
+    Ok(ReconcileSettings {
         zones,
         max_changes_per_hour,
         assume_no_ignore_changes,
@@ -57,8 +57,10 @@ fn zone_id(id: &str) -> anyhow::Result<ZoneId> {
     ZoneId::parse(id)
         .filter(|zone| zone.is_well_formed())
         .with_context(|| {
-            let examples =
-                Vec::from_iter(Provider::dialects().map(|dialect| dialect.zones.id_example));
+            let examples = Vec::from_iter(
+                Provider::dialects()
+                    .map(|dialect| format!("{} for {}", dialect.zones.id_example, dialect.label)),
+            );
             format!(
                 "{id:?} is not a zone's id; write one such as {}",
                 examples.join(", or ")

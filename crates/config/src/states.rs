@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use secrecy::ExposeSecret;
-use zonedrift_model::{StateSettings, fits};
+use zonedrift_model::{StateSettings, glob_matches};
 use zonedrift_sources::Disk;
 use zonedrift_sources::config::{ConfigFile, Secret, variable};
-use zonedrift_sources::state::{BackendSettings, Choice, scheme_of};
+use zonedrift_sources::state::{BackendSettings, StateSelection, scheme_of};
 use zonedrift_terraform::{ConfigurationError, Files, find_units, read_backend};
 
 use crate::document::Document;
 use crate::file::StateTable;
-use crate::overrides::{BackendDefaults, EstateOverrides};
+use crate::overrides::{BackendDefaults, ConfigOverrides};
 use crate::{from_list, providers};
 
 const LOCAL_STATE: &str = "terraform.tfstate";
@@ -23,16 +23,16 @@ const LOCAL_STATE: &str = "terraform.tfstate";
 pub struct StateEntry {
     /// Where it was configured, for error messages. It holds no secret.
     pub origin: String,
-    pub place: Place,
+    pub place: StateLocation,
     pub backend: BackendSettings,
-    pub choice: Choice,
+    pub choice: StateSelection,
     pub name: Option<String>,
     pub settings: StateSettings,
 }
 
 /// How a state's location was given.
 #[derive(Clone)]
-pub enum Place {
+pub enum StateLocation {
     Url(String),
     /// The type of a `backend` block.
     Block(String),
@@ -43,7 +43,7 @@ pub enum Place {
     },
 }
 
-impl Place {
+impl StateLocation {
     /// The URL's scheme, or the block's type.
     pub fn kind(&self) -> &str {
         match self {
@@ -54,7 +54,7 @@ impl Place {
     }
 }
 
-impl Default for Place {
+impl Default for StateLocation {
     fn default() -> Self {
         Self::Block("local".into())
     }
@@ -63,12 +63,12 @@ impl Default for Place {
 /// The states to read. States on the command line replace those in the file instead of adding to
 /// them.
 pub fn entries(
-    overrides: &EstateOverrides,
+    overrides: &ConfigOverrides,
     document: &Document<'_>,
 ) -> anyhow::Result<Vec<StateEntry>> {
     let from = given_locations(overrides);
     let given = StateEntry {
-        choice: Choice {
+        choice: StateSelection {
             workspaces: overrides.workspaces.clone(),
             exclude: Vec::new(),
         },
@@ -122,7 +122,7 @@ pub fn entries(
 }
 
 /// The locations of `--from`, or of driftctl's variable for it.
-pub fn given_locations(overrides: &EstateOverrides) -> Vec<String> {
+pub fn given_locations(overrides: &ConfigOverrides) -> Vec<String> {
     let lists = match &overrides.from[..] {
         [] => Vec::from_iter(variable("DCTL_FROM")),
         given => given.to_vec(),
@@ -150,7 +150,7 @@ fn entry_for_url(url: &str, entry: StateEntry) -> StateEntry {
     let origin = format!("`{}`", without_secrets(url));
     StateEntry {
         origin,
-        place: Place::Url(url.to_owned()),
+        place: StateLocation::Url(url.to_owned()),
         ..entry
     }
 }
@@ -195,7 +195,7 @@ fn of_folder(folder: &str, entry: StateEntry) -> anyhow::Result<Vec<StateEntry>>
             .choice
             .exclude
             .iter()
-            .any(|pattern| fits(pattern, unit.to_str()))
+            .any(|pattern| glob_matches(pattern, unit.to_str()))
     };
     let of_unit = |unit: &PathBuf| {
         let name = entry
@@ -214,7 +214,7 @@ fn of_folder(folder: &str, entry: StateEntry) -> anyhow::Result<Vec<StateEntry>>
         };
         of_root_module(&folder, entry.clone()).unwrap_or_else(|error| StateEntry {
             origin: format!("the unit {folder}"),
-            place: Place::UnknownUnit {
+            place: StateLocation::UnknownUnit {
                 folder,
                 cause: format!("{error:#}"),
             },
@@ -253,7 +253,7 @@ fn of_root_module(folder: &str, mut entry: StateEntry) -> anyhow::Result<StateEn
     let origin = format!("the backend of {}", path.display());
     Ok(StateEntry {
         origin,
-        place: Place::Block(block.kind),
+        place: StateLocation::Block(block.kind),
         ..entry
     })
 }
@@ -273,7 +273,7 @@ fn of_table(
             values,
             folder: PathBuf::from(&document.folder),
         },
-        choice: Choice {
+        choice: StateSelection {
             workspaces: table
                 .workspaces
                 .clone()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tracing::warn;
-use zonedrift_engine::attribution::Question;
+use zonedrift_engine::attribution::AttributionQuery;
 use zonedrift_model::{Attribution, AttributionStatus, Part};
 use zonedrift_readers::attribution::attribute;
 use zonedrift_store::Lease;
@@ -45,7 +45,7 @@ async fn round(scheduler: &Scheduler, lease: &Lease, delay: Duration) -> anyhow:
     let mut lookups = Vec::new();
     let mut questions = Vec::new();
     for lookup in &due {
-        if let Some(question) = Question::about(&lookup.detection, lookup.seen_at) {
+        if let Some(question) = AttributionQuery::about(&lookup.detection, lookup.seen_at) {
             lookups.push(lookup);
             questions.push(question);
         } else {
@@ -54,7 +54,7 @@ async fn round(scheduler: &Scheduler, lease: &Lease, delay: Duration) -> anyhow:
         }
     }
     let mut placements = BTreeMap::new();
-    for Question { zone, .. } in &questions {
+    for AttributionQuery { zone, .. } in &questions {
         if !placements.contains_key(zone) {
             let target =
                 with_short_timeout(store.target(&Part::Records(zone.clone()).source().name))

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::watch;
 use tracing::{Instrument, info, info_span, warn};
-use zonedrift_engine::lifecycle::{self, FLAP_WINDOW, Known};
+use zonedrift_engine::lifecycle::{self, FLAP_WINDOW, StoredFindings};
 use zonedrift_engine::{Estate, EvaluationCache};
 use zonedrift_model::{
     Change, Event, Inventory, Silence, SourceId, Target, Tracked, TrackedTrouble, TroubleChange,
@@ -58,9 +58,9 @@ async fn keep_evaluating(
             .is_none_or(|(at, seen)| *seen != inputs || at.elapsed() >= max_interval)
         {
             let evaluation = evaluator.evaluate(&inputs.0, inputs.1.clone(), began);
-            let is_watching = evaluation.instrument(info_span!("evaluate")).await?;
+            let can_read_sources = evaluation.instrument(info_span!("evaluate")).await?;
             scheduler.metrics.evaluated(began.elapsed());
-            if is_watching && scheduler.stalls_past_blind_after().is_empty() {
+            if can_read_sources && scheduler.stalls_past_blind_after().is_empty() {
                 scheduler
                     .heartbeat
                     .iter()
@@ -101,7 +101,7 @@ struct EvaluationOutput {
     overviews: Overviews,
     progress: lifecycle::Progress,
     troubles: Vec<TroubleChange>,
-    known: Known,
+    known: StoredFindings,
     repairs: RepairPlan,
     complete: bool,
 }
@@ -156,14 +156,14 @@ impl Evaluator {
             clock_jumped_at,
             ..
         } = clock.read(store).await?;
-        let known = Known {
+        let known = StoredFindings {
             clock_jumped_at,
             ..known
         };
 
         let task_scheduler = scheduler.clone();
         let mut cache = std::mem::take(&mut self.cache);
-        let (output, is_watching, cache) = tokio::task::spawn_blocking(move || {
+        let (output, can_read_sources, cache) = tokio::task::spawn_blocking(move || {
             let output = compute_evaluation(
                 &task_scheduler,
                 &mut inventory,
@@ -171,7 +171,11 @@ impl Evaluator {
                 (known, &troubles),
                 now,
             );
-            (output, lifecycle::is_watching(&inventory, &troubles), cache)
+            (
+                output,
+                lifecycle::can_read_sources(&inventory, &troubles),
+                cache,
+            )
         })
         .await?;
         scheduler.metrics.compared(cache.zones_compared);
@@ -208,7 +212,7 @@ impl Evaluator {
             .iter()
             .filter(|each| each.condition.new_since.is_some());
         let no_longer_new = new_sources
-            .filter(|_| progress.intake_over)
+            .filter(|_| progress.initial_findings_announced)
             .map(|each| each.id.name.as_str());
         let result = EvaluationResult {
             changes: &progress.changes,
@@ -227,10 +231,10 @@ impl Evaluator {
         if !progress.confirming_reads.is_empty() {
             with_long_timeout(store.schedule_reads(&progress.confirming_reads)).await?;
         }
-        Ok(is_watching)
+        Ok(can_read_sources)
     }
 
-    async fn known(&mut self, silences: Vec<Silence>) -> anyhow::Result<Known> {
+    async fn known(&mut self, silences: Vec<Silence>) -> anyhow::Result<StoredFindings> {
         let store = &self.scheduler.store;
         let mut active = std::mem::take(&mut self.active);
         let acknowledged = with_short_timeout(store.acknowledged()).await?;
@@ -239,7 +243,7 @@ impl Evaluator {
         }
         let recently_resolved =
             with_short_timeout(store.resolved_within(FLAP_WINDOW.unsigned_abs())).await?;
-        Ok(Known {
+        Ok(StoredFindings {
             active,
             recently_resolved,
             silences,
@@ -254,7 +258,7 @@ fn compute_evaluation(
     scheduler: &Scheduler,
     inventory: &mut Inventory,
     cache: &mut EvaluationCache,
-    (known, troubles): (Known, &[TrackedTrouble]),
+    (known, troubles): (StoredFindings, &[TrackedTrouble]),
     now: Timestamp,
 ) -> EvaluationOutput {
     let Scheduler {
@@ -275,7 +279,7 @@ fn compute_evaluation(
         .try_into()
         .unwrap_or(SignedDuration::MAX);
     let states_to_accept = estate
-        .leftovers()
+        .orphaned_resources()
         .into_iter()
         .filter(|(_, left)| left.is_empty());
     EvaluationOutput {
@@ -286,7 +290,7 @@ fn compute_evaluation(
         states_to_accept: states_to_accept
             .map(|(state, _)| SourceId::state(state))
             .collect(),
-        troubles: lifecycle::review(
+        troubles: lifecycle::trouble_changes(
             &estate,
             &evaluation,
             troubles,

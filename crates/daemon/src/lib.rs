@@ -26,7 +26,7 @@ pub use replica::Replica;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 pub use watchdog::StalledJob;
-use zonedrift_config::Reconciling;
+use zonedrift_config::ReconcileSettings;
 use zonedrift_engine::Options;
 use zonedrift_engine::lifecycle::Policy;
 use zonedrift_notify::{Heartbeat, Notifier};
@@ -43,7 +43,7 @@ pub struct Scheduler {
     pub store: Store,
     pub readers: Readers,
     pub editor: Editor,
-    pub reconciling: Reconciling,
+    pub reconciling: ReconcileSettings,
     /// `None` while attribution is off.
     pub attribution_delay: Option<Duration>,
     pub options: Options,

@@ -12,7 +12,7 @@ use zonedrift_engine::reconcile::{
 };
 use zonedrift_engine::{Estate, Evaluation};
 use zonedrift_model::{
-    Finding, FindingId, Inventory, Kind, Part, Repair, RepairOutcome, Tracked, Written,
+    Finding, FindingId, Inventory, Kind, Part, Repair, RepairOutcome, Tracked, WriteResult,
 };
 use zonedrift_readers::Unconfirmed;
 use zonedrift_readers::writer::write;
@@ -55,7 +55,7 @@ impl RepairPlan {
                     .is_some_and(|zone| reconciling.zones.contains_key(zone))
         });
         let (eligible, blocked): (Vec<_>, Vec<_>) =
-            restorable.partition(|each| ReconcileLimits::admits(each));
+            restorable.partition(|each| ReconcileLimits::is_eligible(each));
         // A record may have two owners, and records with a routing policy share traffic. So one
         // blocked finding blocks all others with the same zone, name and type.
         let record_key = |finding: &Finding| {
@@ -90,7 +90,7 @@ impl RepairPlan {
         let refusals = refusals.collect();
         let candidate = |repair: Repair| {
             let zone = inventory.get(&Part::Records(repair.zone.clone()).source())?;
-            let states = estate.states_behind(&repair, Locks::OfZone);
+            let states = estate.states_affecting(&repair, Locks::OfZone);
             Some(Candidate {
                 read_at: zone.condition.current_since?,
                 states: states.into_iter().map(str::to_owned).collect(),
@@ -145,7 +145,8 @@ pub async fn run(
         let past = if plan.candidates.is_empty() {
             Vec::new()
         } else {
-            with_short_timeout(store.past_repairs(ReconcileLimits::MEMORY.unsigned_abs())).await?
+            with_short_timeout(store.past_repairs(ReconcileLimits::HISTORY_WINDOW.unsigned_abs()))
+                .await?
         };
         reconciler.limits.observe(
             &plan.candidates,
@@ -190,7 +191,7 @@ impl<'a> Reconciler<'a> {
             }
             Decision::Write => match self.confirm_states(candidate, inventory).await {
                 Some(Ok(())) => self.write(repair).await?,
-                Some(Err(error @ Unconfirmed::Unseen { .. })) => {
+                Some(Err(error @ Unconfirmed::Unreadable { .. })) => {
                     self.decline(repair, RepairOutcome::Failed, &error.to_string())
                         .await?;
                 }
@@ -230,13 +231,13 @@ impl<'a> Reconciler<'a> {
         } = self.scheduler;
         let open = with_short_timeout(store.begin_repair(self.lease, repair)).await?;
         let (outcome, note) = match write(&readers.clouds, editor, repair).await {
-            Written::Done => (RepairOutcome::Done, None),
-            Written::Raced => (RepairOutcome::Stopped, Some(RACED.to_owned())),
-            Written::Failed(cause) => (
+            WriteResult::Done => (RepairOutcome::Done, None),
+            WriteResult::Raced => (RepairOutcome::Stopped, Some(RACED.to_owned())),
+            WriteResult::Failed(cause) => (
                 RepairOutcome::Failed,
                 Some(format!("{cause}. It is tried again in an hour.")),
             ),
-            Written::InDoubt(cause) => (
+            WriteResult::InDoubt(cause) => (
                 RepairOutcome::InDoubt,
                 Some(format!(
                     "{cause}. The change may yet arrive, so it is not tried again."
@@ -244,7 +245,7 @@ impl<'a> Reconciler<'a> {
             ),
         };
         if outcome.may_have_written() {
-            self.limits.spend(repair);
+            self.limits.record_write(repair);
         }
         self.log(repair, outcome, note.as_deref());
         let note = &|position| note.clone().unwrap_or_else(|| describe(repair, position));

@@ -16,7 +16,7 @@ use crate::rules::RuleSet;
 /// Allows for clock skew, and for changes made between the read and the evaluation.
 const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(5);
 /// A request to find out who changed a record to the values that were seen at `seen_at`.
-pub struct Question {
+pub struct AttributionQuery {
     pub zone: ZoneId,
     key: RecordKey,
     /// The fields that differed; `None` if the record was missing.
@@ -26,7 +26,7 @@ pub struct Question {
     seen_at: Timestamp,
 }
 
-impl Question {
+impl AttributionQuery {
     /// `None` if the finding cannot be caused by a change to a single record.
     pub fn about(Detection { finding, evidence }: &Detection, seen_at: Timestamp) -> Option<Self> {
         let Subject::Record(zone, key) = &evidence.subject else {
@@ -113,14 +113,14 @@ type RecordEdit = (usize, Option<RecordData>);
 
 /// A contiguous range of one audit log, newest first, indexed by record.
 #[derive(Default)]
-pub struct Trail {
+pub struct AuditIndex {
     events: Vec<AuditEvent>,
     by_record: HashMap<(ZoneId, RecordKey), Vec<RecordEdit>>,
     /// The indexes of the entries that do not say what they changed.
     without_details: Vec<usize>,
 }
 
-impl Trail {
+impl AuditIndex {
     pub fn add(&mut self, mut event: AuditEvent) {
         let position = self.events.len();
         match event.zone.clone().zip(event.edits.take()) {
@@ -139,7 +139,7 @@ impl Trail {
     }
 
     /// Returns `None` if older entries must be loaded to answer.
-    pub fn answer(&self, question: &Question) -> Option<Attribution> {
+    pub fn answer(&self, question: &AttributionQuery) -> Option<Attribution> {
         if !question.is_answerable {
             return Some(Attribution::unknown(
                 "what changed is sensitive, or is a routing policy that is not read from the audit log",

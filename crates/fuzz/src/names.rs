@@ -13,7 +13,10 @@ pub fn check(text: &str) {
                 .bytes()
                 .all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase())
         );
-        assert!(name.lineage().all(|above| name.is_within(&above)));
+        assert!(
+            name.self_and_ancestors()
+                .all(|above| name.is_within(&above))
+        );
         let canonical = format!("{}.", name.as_str());
         assert_eq!(
             DnsName::parse(&canonical, Escapes::Octal).as_ref(),

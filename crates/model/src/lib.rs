@@ -48,7 +48,7 @@ pub use finding::{
 };
 pub use ignore_changes::{FieldPath, IgnoreChanges};
 pub use inventory::{Condition, Inventory, Observation, Ongoing, StateSettings};
-pub use matcher::{AnyOf, Matcher, fits};
+pub use matcher::{AnyOf, Matcher, glob_matches};
 pub use name::{DnsName, NameError};
 pub use object::{LiveObject, Role, Signing, Tags, Zone};
 pub use outcome::{Lock, Memo, Outcome, ReadResult};
@@ -58,7 +58,7 @@ pub use providers::{
 };
 pub use reading::{Presence, Reading};
 pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
-pub use repair::{PastRepair, Repair, RepairOutcome, Swap, UndoFile, Written};
+pub use repair::{PastRepair, Repair, RepairOutcome, Swap, UndoFile, WriteResult};
 pub use snapshot::{Content, Snapshot};
 pub use source::{Module, Part, Placement, SourceId, Target, Wanted};
 pub use state::{
@@ -66,7 +66,7 @@ pub use state::{
 };
 pub use text::{counted, hcl_string, is_unprintable, listed, listed_briefly, printable};
 pub use tracking::{
-    Change, Detection, Event, Evidence, Need, Resolution, Status, Subject, Told, Tracked,
+    Change, Detection, Event, Evidence, LastAlert, Need, Resolution, Status, Subject, Tracked,
 };
 pub use working_directory::{Tool, WorkingDirectory};
 

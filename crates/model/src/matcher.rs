@@ -69,11 +69,11 @@ impl Matcher {
             && self.id.allows(|id| id == finding.id.as_str())
             && self
                 .state
-                .allows(|state| fits(state, finding.state.as_deref()))
+                .allows(|state| glob_matches(state, finding.state.as_deref()))
             && self.address.allows(|outer| {
-                fits(outer, address)
-                    || fits(&format!("{outer}[*"), address)
-                    || fits(&format!("{outer}.*"), address)
+                glob_matches(outer, address)
+                    || glob_matches(&format!("{outer}[*"), address)
+                    || glob_matches(&format!("{outer}.*"), address)
             })
             && self.name.allows(|name| {
                 matches_name(name, finding.name.as_ref())
@@ -81,14 +81,14 @@ impl Matcher {
             })
             && self.any_type.allows(|name| {
                 let record_type = finding.record_type.as_ref().map(|own| own.as_str());
-                fits(&name.to_ascii_uppercase(), record_type)
-                    || fits(
+                glob_matches(&name.to_ascii_uppercase(), record_type)
+                    || glob_matches(
                         name,
                         address.map(|address| Address::parse(address).resource_type),
                     )
             })
             && self.zone.allows(|zone| {
-                fits(
+                glob_matches(
                     zone,
                     finding.zone.as_ref().map(ToString::to_string).as_deref(),
                 ) || matches_name(zone, finding.zone_name.as_ref())
@@ -98,13 +98,13 @@ impl Matcher {
 
     pub fn matches_labels(&self, labels: &Labels) -> bool {
         self.labels.iter().all(|(key, values)| {
-            values.allows(|value| fits(value, labels.get(key).map(String::as_str)))
+            values.allows(|value| glob_matches(value, labels.get(key).map(String::as_str)))
         })
     }
 }
 
 /// Whether `text` is present and matches the `*` and `?` pattern.
-pub fn fits(pattern: &str, text: Option<&str>) -> bool {
+pub fn glob_matches(pattern: &str, text: Option<&str>) -> bool {
     text.is_some_and(|text| WildMatch::new(pattern).matches(text))
 }
 
@@ -113,7 +113,7 @@ fn matches_name(pattern: &str, name: Option<&DnsName>) -> bool {
         .strip_suffix('.')
         .unwrap_or(pattern)
         .to_ascii_lowercase();
-    fits(&pattern, name.map(DnsName::as_str))
+    glob_matches(&pattern, name.map(DnsName::as_str))
 }
 
 /// One value, or a list of alternatives.

@@ -112,7 +112,7 @@ impl DnsName {
     }
 
     /// This name, then each name above it, without the root.
-    pub fn lineage(&self) -> impl Iterator<Item = Self> + use<> {
+    pub fn self_and_ancestors(&self) -> impl Iterator<Item = Self> + use<> {
         std::iter::successors(Some(self.clone()), Self::parent).take_while(|name| !name.is_root())
     }
 

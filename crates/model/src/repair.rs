@@ -48,7 +48,7 @@ impl Repair {
 /// The result of sending a repair to the cloud.
 #[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Written {
+pub enum WriteResult {
     Done,
     /// A record was changed by someone else after it was read, so nothing was written.
     Raced,

@@ -40,12 +40,12 @@ impl ServiceRecord {
 impl State {
     /// The lineage that the next read must have. `None` if the state has no resources, since
     /// replacing it then loses nothing.
-    pub fn lineage_at_stake(&self) -> Option<&str> {
+    pub fn expected_lineage(&self) -> Option<&str> {
         (!self.resources.is_empty()).then_some(&self.lineage)
     }
 
     /// The first resource whose own id or zone id is longer than [`LONGEST_ID`] bytes.
-    pub fn with_oversized_id(&self) -> Option<&Resource> {
+    pub fn resource_with_oversized_id(&self) -> Option<&Resource> {
         self.resources
             .iter()
             .find(|resource| resource.declared.id_length() > LONGEST_ID)
@@ -78,11 +78,11 @@ pub enum StateAnomaly {
 
 impl StateAnomaly {
     /// Compares the latest read of a state with the lineage that it had before.
-    pub fn about(lineage_at_stake: &str, latest: Option<&State>) -> Option<Self> {
-        match latest.map(State::lineage_at_stake) {
+    pub fn about(expected_lineage: &str, latest: Option<&State>) -> Option<Self> {
+        match latest.map(State::expected_lineage) {
             None => Some(Self::Vanished),
             Some(None) => Some(Self::Emptied),
-            Some(Some(lineage)) => (lineage != lineage_at_stake).then_some(Self::Replaced),
+            Some(Some(lineage)) => (lineage != expected_lineage).then_some(Self::Replaced),
         }
     }
 }

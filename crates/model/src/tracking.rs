@@ -131,12 +131,12 @@ pub struct Tracked {
     /// A user has acknowledged it. Evaluations never change this.
     pub acknowledged: bool,
     /// The destinations that were alerted, and so are notified when it resolves.
-    pub announced: Shared<BTreeMap<String, Told>>,
+    pub announced: Shared<BTreeMap<String, LastAlert>>,
 }
 
 /// The last alert about a finding that was sent to one destination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Told {
+pub struct LastAlert {
     pub severity: Severity,
     pub at: Timestamp,
 }

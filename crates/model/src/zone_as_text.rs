@@ -8,7 +8,9 @@ use crate::{Provider, ZoneId};
 impl ZoneId {
     /// Parses the `Display` form of a zone id.
     pub fn parse(text: &str) -> Option<Self> {
-        Provider::dialects().find_map(|dialect| (dialect.zones.parse_id)(text))
+        Provider::dialects()
+            .rev()
+            .find_map(|dialect| (dialect.zones.parse_id)(text))
     }
 }
 
@@ -43,5 +45,22 @@ pub mod optional {
             .as_deref()
             .map(parse)
             .transpose()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_example_id_of_each_provider_is_parsed_as_its_own() {
+        for provider in Provider::all() {
+            let example = provider.dialect().zones.id_example;
+            let zone = ZoneId::parse(example).expect("a zone id");
+            assert_eq!(
+                (zone.provider(), zone.to_string()),
+                (provider, example.into())
+            );
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use jiff::Timestamp;
-use zonedrift_engine::attribution::{Question, Trail};
+use zonedrift_engine::attribution::{AttributionQuery, AuditIndex};
 use zonedrift_model::{Attribution, Placement, ZoneId};
 use zonedrift_sources::{AuditLog, Clouds};
 
@@ -13,7 +13,7 @@ use zonedrift_sources::{AuditLog, Clouds};
 /// need it.
 pub async fn attribute(
     clouds: &Clouds,
-    questions: &[Question],
+    questions: &[AttributionQuery],
     placement: impl Fn(&ZoneId) -> Placement,
 ) -> Vec<Attribution> {
     let mut by_zone: BTreeMap<&ZoneId, Vec<usize>> = BTreeMap::new();
@@ -58,14 +58,14 @@ pub async fn attribute(
 async fn search(
     log: Arc<dyn AuditLog>,
     mut pending: Vec<usize>,
-    questions: &[Question],
+    questions: &[AttributionQuery],
 ) -> Vec<(usize, Attribution)> {
     let until = pending
         .iter()
         .map(|&each| questions[each].until())
         .max()
         .unwrap_or_else(Timestamp::now);
-    let mut trail = Trail::default();
+    let mut trail = AuditIndex::default();
     let mut token = None;
     let mut answers = Vec::new();
     let mut reason =

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use zonedrift_config::{Place, StateEntry, check_name};
+use zonedrift_config::{StateEntry, StateLocation, check_name};
 use zonedrift_model::StateSettings;
 use zonedrift_sources::state::{Access, DEFAULT_WORKSPACE, Location};
 
@@ -34,9 +34,11 @@ pub struct Entry {
 impl Entry {
     pub fn new(given: &StateEntry, access: &Access) -> anyhow::Result<Self> {
         let location = match &given.place {
-            Place::Url(url) => Location::at(url, &given.backend, &given.choice, access)?,
-            Place::Block(kind) => Location::of_block(kind, &given.backend, &given.choice, access)?,
-            Place::UnknownUnit { folder, cause } => Location::unknown(folder, cause),
+            StateLocation::Url(url) => Location::at(url, &given.backend, &given.choice, access)?,
+            StateLocation::Block(kind) => {
+                Location::of_block(kind, &given.backend, &given.choice, access)?
+            }
+            StateLocation::UnknownUnit { folder, cause } => Location::unknown(folder, cause),
         };
         let folders = FolderBackends::new(&given.backend.folder, access);
         let entry = Self {
@@ -170,7 +172,7 @@ impl Entry {
 
     /// The URL, if it has a user or a query, which the name leaves out.
     fn url_with_secrets(&self) -> Option<&str> {
-        let Place::Url(url) = &self.given.place else {
+        let StateLocation::Url(url) = &self.given.place else {
             return None;
         };
         url.split_once("://")

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use zonedrift_sources::state::{Access, BackendSettings, Choice, Location};
+use zonedrift_sources::state::{Access, BackendSettings, Location, StateSelection};
 use zonedrift_terraform::read_backend;
 
 use zonedrift_sources::Disk;
@@ -64,9 +64,9 @@ impl FolderBackends {
             values: block.settings,
             folder: self.config_folder.clone(),
         };
-        let choice = Choice {
+        let choice = StateSelection {
             workspaces: Some(workspace.to_owned()),
-            ..Choice::default()
+            ..StateSelection::default()
         };
         let location = Location::of_block(&block.kind, &settings, &choice, &self.access).ok()?;
         Some(location.name().to_owned())

@@ -38,7 +38,7 @@ pub enum Unconfirmed {
     #[error("{0} has changed since it was read; try again")]
     Changed(String),
     #[error("cannot tell whether {state} is locked or has changed: {cause}")]
-    Unseen { state: String, cause: String },
+    Unreadable { state: String, cause: String },
 }
 
 impl Readers {
@@ -72,7 +72,7 @@ impl Readers {
         inventory: &Inventory,
         name: &str,
     ) -> Result<(), Unconfirmed> {
-        let unseen = |cause| Unconfirmed::Unseen {
+        let unreadable = |cause| Unconfirmed::Unreadable {
             state: name.to_owned(),
             cause,
         };
@@ -89,7 +89,7 @@ impl Readers {
             Outcome {
                 result: ReadResult::Failed(cause),
                 ..
-            } => Err(unseen(cause)),
+            } => Err(unreadable(cause)),
             Outcome {
                 result: ReadResult::Taken(snapshot),
                 ..
@@ -108,7 +108,7 @@ impl Readers {
         match located.backend().lock(located.key).await {
             Ok(None) => Ok(()),
             Ok(Some(_)) => Err(Unconfirmed::Locked(state)),
-            Err(error) => Err(Unconfirmed::Unseen {
+            Err(error) => Err(Unconfirmed::Unreadable {
                 state,
                 cause: error.to_string(),
             }),

@@ -1,14 +1,14 @@
 //! Applies a repair and determines its outcome, for both the command and the daemon.
 
-use zonedrift_engine::reconcile::{Standing, standing};
-use zonedrift_model::{Content, Memo, Part, Reading, Records, Repair, Target, Wanted, Written};
+use zonedrift_engine::reconcile::{RepairStatus, repair_status};
+use zonedrift_model::{Content, Memo, Part, Reading, Records, Repair, Target, Wanted, WriteResult};
 use zonedrift_sources::{Clouds, Editor, WriteError, WriteErrorKind};
 
 /// How much of a service's error message is quoted.
 const MAX_DETAIL_CHARS: usize = 400;
 
 /// Sends a repair and, if the outcome is unclear, reads the zone to find out what happened.
-pub async fn write(clouds: &Clouds, editor: &Editor, repair: &Repair) -> Written {
+pub async fn write(clouds: &Clouds, editor: &Editor, repair: &Repair) -> WriteResult {
     match send(editor, repair).await {
         Sent::Settled(written) => written,
         Sent::Unclear(unclear) => {
@@ -19,7 +19,7 @@ pub async fn write(clouds: &Clouds, editor: &Editor, repair: &Repair) -> Written
 
 /// The immediate result of [`send`].
 pub enum Sent {
-    Settled(Written),
+    Settled(WriteResult),
     Unclear(Unclear),
 }
 
@@ -38,7 +38,7 @@ pub async fn send(editor: &Editor, repair: &Repair) -> Sent {
         kind,
     }) = editor.swap(repair).await
     else {
-        return Sent::Settled(Written::Done);
+        return Sent::Settled(WriteResult::Done);
     };
     if let Some(detail) = detail.filter(|_| !repair.is_sensitive()) {
         cause = format!(
@@ -47,7 +47,7 @@ pub async fn send(editor: &Editor, repair: &Repair) -> Sent {
         );
     }
     match kind {
-        WriteErrorKind::Refused => Sent::Settled(Written::Failed(cause)),
+        WriteErrorKind::Refused => Sent::Settled(WriteResult::Failed(cause)),
         _ => Sent::Unclear(Unclear { cause, kind }),
     }
 }
@@ -55,12 +55,15 @@ pub async fn send(editor: &Editor, repair: &Repair) -> Sent {
 impl Unclear {
     /// Decides the outcome from the zone's `records` after the write, which are `None` if they
     /// could not be read.
-    pub fn settle(self, repair: &Repair, records: Option<&Records>) -> Written {
-        match (self.kind, records.map(|records| standing(repair, records))) {
-            (WriteErrorKind::InDoubt, Some(Standing::After)) => Written::Done,
-            (WriteErrorKind::InDoubt, _) => Written::InDoubt(self.cause),
-            (_, Some(Standing::After | Standing::Other)) => Written::Raced,
-            _ => Written::Failed(self.cause),
+    pub fn settle(self, repair: &Repair, records: Option<&Records>) -> WriteResult {
+        match (
+            self.kind,
+            records.map(|records| repair_status(repair, records)),
+        ) {
+            (WriteErrorKind::InDoubt, Some(RepairStatus::After)) => WriteResult::Done,
+            (WriteErrorKind::InDoubt, _) => WriteResult::InDoubt(self.cause),
+            (_, Some(RepairStatus::After | RepairStatus::Other)) => WriteResult::Raced,
+            _ => WriteResult::Failed(self.cause),
         }
     }
 }

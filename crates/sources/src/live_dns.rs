@@ -103,7 +103,7 @@ impl LiveDns {
     }
 
     async fn parent_servers(&self, zone: &DnsName) -> Result<BTreeSet<DnsName>, Failure> {
-        for above in zone.lineage().skip(1) {
+        for above in zone.self_and_ancestors().skip(1) {
             if let Reply::Records(records) = self.resolve(&above, RecordType::NS).await?
                 && let servers = name_servers(&records, &above)
                 && !servers.is_empty()

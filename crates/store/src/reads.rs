@@ -271,7 +271,7 @@ async fn replace_snapshot(
         content,
         hash,
         anomaly.map(|anomaly| anomaly.to_string()),
-        snapshot.state().and_then(State::lineage_at_stake)
+        snapshot.state().and_then(State::expected_lineage)
     )
     .execute(&mut **transaction)
     .await?;

@@ -229,7 +229,7 @@ fn decode(content: &[u8]) -> Option<Snapshot> {
     let snapshot: Snapshot = serde_json::from_slice(content).ok()?;
     snapshot
         .state()
-        .and_then(State::with_oversized_id)
+        .and_then(State::resource_with_oversized_id)
         .is_none()
         .then_some(snapshot)
 }

@@ -175,7 +175,7 @@ impl Collector {
             service_records,
             unwatched,
         };
-        match state.with_oversized_id() {
+        match state.resource_with_oversized_id() {
             Some(resource) => Err(StateError::Resource {
                 address: resource.address.to_string(),
                 cause: AttributeError::OversizedId,

@@ -6,7 +6,9 @@ use comfy_table::{ContentArrangement, Table, presets};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
-use zonedrift_config::{ApiConfig, Database, Document, Host, Inputs, Reconciling, Watch};
+use zonedrift_config::{
+    ApiConfig, Database, Document, HostSettings, Inputs, ReconcileSettings, WatchSettings,
+};
 use zonedrift_engine::Estate;
 use zonedrift_model::{
     Content, Matcher, Observation, Part, Placement, Reading, SourceId, SourceKind, Target, Wanted,
@@ -51,7 +53,7 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     let document = Document::read(args.config.as_deref(), &inputs)?;
     let config = args.config(&document)?;
     let readers = Readers::for_scan(&config)?;
-    let watch = Watch::new(&Default::default(), &document)?;
+    let watch = WatchSettings::new(&Default::default(), &document)?;
     let api = ApiConfig::new(&document)?;
 
     let mut rows = vec![row(Status::Works, "config", "valid")];
@@ -66,7 +68,9 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
             .map(|warning| row(Status::Warning, "config", &warning)),
     );
     let unused = Database::Url(SecretString::default());
-    if let Err(error) = Host::with(unused, &Default::default(), &document).ensure_guarded(&api) {
+    if let Err(error) =
+        HostSettings::with(unused, &Default::default(), &document).ensure_auth_if_exposed(&api)
+    {
         rows.push(row(
             Status::Warning,
             "config",
@@ -132,7 +136,7 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
 fn reconcile_warnings(
     estate: &Estate<'_>,
     collection: &Collection,
-    reconciling: &Reconciling,
+    reconciling: &ReconcileSettings,
 ) -> Vec<Row> {
     let has_no_folder = |state: &&&str| {
         collection

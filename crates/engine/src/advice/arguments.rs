@@ -66,7 +66,7 @@ fn argument(finding: &Finding, field: &str, value: &Value) -> Value {
         without_outer_quotes(finding, value)
     } else if field == tags.field {
         let all = value.as_object().into_iter().flatten();
-        let settable = all.filter(|(key, _)| !key.starts_with(tags.reserved_prefix));
+        let settable = all.filter(|(key, _)| !tags.is_reserved(key));
         settable
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect()

@@ -3,7 +3,7 @@
 
 use zonedrift_model::{Finding, Renewal, ValidationRecord};
 
-use super::Way::*;
+use super::StepKind::*;
 use super::command::dig;
 use super::{Action, Step, Terraform, in_owning_state, resource};
 

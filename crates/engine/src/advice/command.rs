@@ -3,7 +3,7 @@
 
 use zonedrift_model::{Address, Finding, Provider, RecordOwner, WorkingDirectory, is_unprintable};
 
-use super::{Step, Way};
+use super::{Step, StepKind};
 
 /// The command-line arguments that make `zonedrift` find the same states under the same names.
 #[derive(Clone, Debug, Default)]
@@ -65,9 +65,10 @@ impl<'a> Terraform<'a> {
     }
 
     /// An advice step with the command for `action`. Any caveats are appended to `text`.
-    pub fn step(self, way: Way, text: impl Into<String>, action: Action<'_>) -> Step {
+    pub fn step(self, way: StepKind, text: impl Into<String>, action: Action<'_>) -> Step {
         let mut text = text.into();
-        if matches!(way, Way::Adopt | Way::Delete) && !matches!(action, Action::Forget(_)) {
+        if matches!(way, StepKind::Adopt | StepKind::Delete) && !matches!(action, Action::Forget(_))
+        {
             text += self.sharing_note();
         }
         if matches!(action, Action::Apply(address) if is_exclusive_list(address)) {

@@ -2,7 +2,7 @@
 
 use zonedrift_model::Finding;
 
-use super::Way::*;
+use super::StepKind::*;
 use super::command::dig;
 use super::{Action, Step, arguments, in_owning_state};
 

@@ -2,7 +2,7 @@
 
 use zonedrift_model::{Address, Finding};
 
-use super::Way::*;
+use super::StepKind::*;
 use super::{Action, Invocation, Step, Terraform, arguments, in_owning_state, resource};
 use crate::reconcile::looks_like_validation_record;
 

@@ -20,7 +20,7 @@ use zonedrift_model::{Attribution, Finding, Kind};
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[schema(as = AdviceStep)]
 pub struct Step {
-    pub way: Way,
+    pub way: StepKind,
     pub text: String,
     /// Terraform configuration.
     pub hcl: Option<String>,
@@ -32,7 +32,7 @@ pub struct Step {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = AdviceWay)]
-pub enum Way {
+pub enum StepKind {
     /// Put the cloud back as it should be.
     Restore,
     /// Change the configuration.
@@ -43,7 +43,7 @@ pub enum Way {
     Check,
 }
 
-impl Way {
+impl StepKind {
     fn step(self, text: impl Into<String>) -> Step {
         Step {
             way: self,
@@ -116,7 +116,7 @@ pub fn advise(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
 /// A step that changes a record other than the finding's own resource, in the state that owns it.
 fn in_owning_state(
     finding: &Finding,
-    way: Way,
+    way: StepKind,
     text: &str,
     action: for<'a> fn(&'a str) -> Action<'a>,
 ) -> Step {

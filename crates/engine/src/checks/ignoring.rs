@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde_json::Value;
 use zonedrift_model::{
-    Address, Detection, FieldDiff, FieldPath, IgnoreChanges, IgnoredBy, Kind, Provider, fits,
+    Address, Detection, FieldDiff, FieldPath, IgnoreChanges, IgnoredBy, Kind, Provider,
+    glob_matches,
 };
 
 use crate::ignore::{DriftIgnore, driftctl_ids};
@@ -129,7 +130,7 @@ impl IgnoreMatch {
     pub fn without(&self, diff: &FieldDiff) -> Option<FieldDiff> {
         let steps = match &self.path.0[..] {
             [] => &[],
-            [field, steps @ ..] if fits(field, Some(&diff.field)) => steps,
+            [field, steps @ ..] if glob_matches(field, Some(&diff.field)) => steps,
             _ => return None,
         };
         let mut rest = diff.clone();
@@ -153,7 +154,7 @@ fn take(value: &mut Value, steps: &[String], at: &str, taken: &mut Vec<(String, 
         // list.
         Value::Object(entries) if step == "0" && !is_map => take(value, rest, at, taken),
         Value::Object(entries) => entries.retain(|key, entry| {
-            let is_match = fits(step, Some(key));
+            let is_match = glob_matches(step, Some(key));
             if is_match {
                 take(entry, rest, &format!("{at}.{key}"), taken);
             }

@@ -158,7 +158,7 @@ impl<'a> Estate<'a> {
         name: &DnsName,
     ) -> impl Iterator<Item = (&'a ZoneId, &'s ZoneScope<'a>)> + use<'a, 's> {
         let ids = name
-            .lineage()
+            .self_and_ancestors()
             .filter_map(|suffix| self.zones_by_name.get(&suffix))
             .flatten();
         ids.filter_map(|&id| Some((id, self.zones.get(id)?)))
@@ -280,6 +280,6 @@ fn zone_name_in(record: &Resource) -> Option<DnsName> {
     };
     set.key
         .name
-        .lineage()
-        .find(|suffix| suffix.lineage().count() == usize::from(*count))
+        .self_and_ancestors()
+        .find(|suffix| suffix.self_and_ancestors().count() == usize::from(*count))
 }

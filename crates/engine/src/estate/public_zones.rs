@@ -48,7 +48,9 @@ fn possible_names<'s>(scope: &'s ZoneScope<'_>) -> impl Iterator<Item = DnsName>
         .is_none()
         .then(|| scope.claims.keys().next())
         .flatten();
-    let suffixes = first.into_iter().flat_map(|key| key.name.lineage());
+    let suffixes = first
+        .into_iter()
+        .flat_map(|key| key.name.self_and_ancestors());
     let shared =
         suffixes.filter(|suffix| scope.claims.keys().all(|key| key.name.is_within(suffix)));
     scope.name.clone().into_iter().chain(shared)

@@ -15,7 +15,7 @@ pub type OrphansByState<'a> = BTreeMap<&'a str, BTreeSet<String>>;
 impl<'a> Estate<'a> {
     /// For each state with an anomaly, the addresses of its former resources that may still exist
     /// and that no state declares now. A state with none can be accepted.
-    pub fn leftovers(&self) -> OrphansByState<'a> {
+    pub fn orphaned_resources(&self) -> OrphansByState<'a> {
         let anomalous = self
             .inventory
             .states()

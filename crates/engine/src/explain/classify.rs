@@ -7,13 +7,13 @@ use zonedrift_model::{Address, listed};
 
 use super::differences::{Difference, differences};
 use super::plan_index::{PlanIndex, name_in};
-use super::{Classification, JudgedChange, Remedy, Subject, code, exclusive, respelling};
+use super::{Classification, ClassifiedChange, Remedy, Subject, code, exclusive, respelling};
 use crate::rules::RuleSet;
 
 /// The maximum number of addresses to list in one sentence.
 const MAX_LISTED_ADDRESSES: usize = 3;
 
-pub type Classified<'a> = (&'a PlannedResource, JudgedChange);
+pub type Classified<'a> = (&'a PlannedResource, ClassifiedChange);
 
 /// Classifies every change. A resource that only waits for validation inherits the classification
 /// of what it waits for.
@@ -79,7 +79,7 @@ fn classify(
     plan_index: &PlanIndex<'_>,
     resource: &PlannedResource,
     rules: &RuleSet,
-) -> JudgedChange {
+) -> ClassifiedChange {
     let found = differences(plan_index, resource, rules);
     let is_replaced = resource.does("create") && resource.actions.len() > 1;
     let (classification, remedy) = if resource.values.is_none() {
@@ -121,7 +121,7 @@ fn classify(
         (Classification::Cosmetic, remedy)
     };
     let rules = BTreeSet::from_iter(found.iter().flat_map(|each| &each.rules).copied());
-    JudgedChange {
+    ClassifiedChange {
         subject: plan_index.subject(resource),
         actions: resource.actions.clone(),
         verdict: classification,
@@ -309,9 +309,9 @@ fn only_waits((resource, own): &Classified<'_>) -> bool {
 }
 
 fn inherit<'a>(
-    awaited: impl Iterator<Item = &'a JudgedChange>,
+    awaited: impl Iterator<Item = &'a ClassifiedChange>,
 ) -> Option<(Classification, Vec<&'static str>, Remedy)> {
-    let mut by_classification: BTreeMap<Classification, Vec<&JudgedChange>> = BTreeMap::new();
+    let mut by_classification: BTreeMap<Classification, Vec<&ClassifiedChange>> = BTreeMap::new();
     awaited.for_each(|change| {
         by_classification
             .entry(change.verdict)

@@ -22,7 +22,7 @@ use crate::rules::RuleSet;
 /// but never changed.
 #[derive(Debug, Default, Serialize)]
 pub struct Explanation {
-    pub changes: Vec<JudgedChange>,
+    pub changes: Vec<ClassifiedChange>,
     pub diagnostics: Vec<Diagnostic>,
     pub drift: Vec<Drift>,
 }
@@ -51,7 +51,7 @@ pub struct Drift {
 
 /// A planned change, with its classification and advice.
 #[derive(Debug, Serialize)]
-pub struct JudgedChange {
+pub struct ClassifiedChange {
     #[serde(flatten)]
     pub subject: Subject,
     pub actions: Vec<String>,
@@ -139,7 +139,7 @@ impl Serialize for Remedy {
 impl Explanation {
     /// Whether applying the plan would have no visible effect.
     pub fn is_harmless(&self) -> bool {
-        let is_harmless = |change: &JudgedChange| {
+        let is_harmless = |change: &ClassifiedChange| {
             change.verdict == Classification::Cosmetic && !change.disruptive
         };
         self.diagnostics.is_empty() && self.changes.iter().all(is_harmless)

@@ -2,7 +2,7 @@
 //! received, so a new destination catches up automatically, as does one whose silence has ended.
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_model::{Event, Matcher, Severity, Silence, Told, Tracked};
+use zonedrift_model::{Event, LastAlert, Matcher, Severity, Silence, Tracked};
 
 use crate::matcher_index::MatcherIndex;
 
@@ -68,14 +68,14 @@ impl<'a> Announcer<'a> {
         &self,
         route: &Route,
         tracked: &Tracked,
-        last_alert: &mut Option<Told>,
+        last_alert: &mut Option<LastAlert>,
         event: Option<Event>,
     ) -> Option<Event> {
         if let Some(Event::Resolved(_)) = event {
             return event.filter(|_| route.resolved && last_alert.is_some());
         }
         let severity = tracked.confirmed?;
-        *last_alert = last_alert.map(|last_alert| Told {
+        *last_alert = last_alert.map(|last_alert| LastAlert {
             severity: last_alert.severity.min(severity),
             at: last_alert.at.min(self.now),
         });
@@ -85,7 +85,7 @@ impl<'a> Announcer<'a> {
         if !is_wanted || is_changing || tracked.stale || tracked.silenced_until.is_some() {
             return None;
         }
-        let is_overdue = |last_alert: Told| {
+        let is_overdue = |last_alert: LastAlert| {
             route
                 .remind_after
                 .is_some_and(|wait| self.now.duration_since(last_alert.at) >= wait)
@@ -102,7 +102,7 @@ impl<'a> Announcer<'a> {
             }
             Some(_) => return None,
         };
-        *last_alert = Some(Told {
+        *last_alert = Some(LastAlert {
             severity,
             at: self.now,
         });

@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 pub use announce::Route;
 use jiff::{SignedDuration, Timestamp};
 pub use step::FLAP_WINDOW;
-pub use troubles::{is_watching, review};
+pub use troubles::{can_read_sources, trouble_changes};
 use zonedrift_model::{Change, Event, FindingId, Silence, SourceId, Tracked};
 
 use self::announce::Announcer;
@@ -41,7 +41,7 @@ pub struct Policy {
 
 /// The stored findings and silences that an evaluation starts from.
 #[derive(Debug, Default)]
-pub struct Known {
+pub struct StoredFindings {
     /// The pending and open findings.
     pub active: Vec<Tracked>,
     /// The findings that were resolved within [`FLAP_WINDOW`], with their flap counts.
@@ -51,7 +51,7 @@ pub struct Known {
     pub clock_jumped_at: Option<Timestamp>,
 }
 
-impl Known {
+impl StoredFindings {
     /// The pending and open findings once these changes are committed.
     pub fn after(self, changes: Vec<Change>) -> Vec<Tracked> {
         let changed = changed_ids(&changes);
@@ -105,7 +105,7 @@ pub struct Progress {
     pub changes: Vec<Change>,
     /// The initial findings of the new sources have been announced, so the sources no longer count
     /// as new.
-    pub intake_over: bool,
+    pub initial_findings_announced: bool,
     /// The sources to read early in order to confirm a finding, each with the time to read it.
     pub confirming_reads: BTreeMap<SourceId, Timestamp>,
 }
@@ -114,7 +114,7 @@ pub struct Progress {
 pub fn advance(
     estate: &Estate<'_>,
     evaluation: &Evaluation,
-    known: &Known,
+    known: &StoredFindings,
     policy: &Policy,
     now: Timestamp,
 ) -> Progress {
@@ -140,7 +140,7 @@ pub fn advance(
     };
 
     let initial = InitialFindings::new(estate, evaluation);
-    let intake_over = initial.is_over(steps().map(|(_, step)| step), policy, now);
+    let initial_findings_announced = initial.is_over(steps().map(|(_, step)| step), policy, now);
     let announcer = Announcer::new(&policy.routes, &known.silences, now);
     let mut reads = ConfirmingReads::default();
     let changes = steps().filter_map(|(before, step)| {
@@ -149,7 +149,7 @@ pub fn advance(
             Step::Keep(tracked, event) => (tracked, event),
         };
         let existing = event == Some(Event::Opened) && initial.includes(&tracked);
-        if existing && !intake_over {
+        if existing && !initial_findings_announced {
             tracked.confirmed = None;
             tracked.suspected_at = before?.suspected_at;
             event = None;
@@ -169,7 +169,7 @@ pub fn advance(
     let changes = changes.collect();
     Progress {
         changes,
-        intake_over,
+        initial_findings_announced,
         confirming_reads: reads.by_source(estate.inventory, policy),
     }
 }

@@ -10,7 +10,7 @@ use zonedrift_model::{
     Tracked, ZoneId,
 };
 
-use super::{Known, Policy};
+use super::{Policy, StoredFindings};
 use crate::estate::Estate;
 use crate::evaluation::Evaluation;
 
@@ -62,7 +62,7 @@ impl<'a> Observer<'a> {
     pub fn new(
         estate: &'a Estate<'a>,
         evaluation: &'a Evaluation,
-        known: &Known,
+        known: &StoredFindings,
         policy: &Policy,
         now: Timestamp,
     ) -> Self {

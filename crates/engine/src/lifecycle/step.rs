@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use zonedrift_model::{Detection, Event, FindingId, Resolution, Tracked};
 
 use super::observe::{Observed, Reads};
-use super::{Known, Policy};
+use super::{Policy, StoredFindings};
 
 /// A finding that reappears within this time of being resolved is flapping.
 pub const FLAP_WINDOW: SignedDuration = SignedDuration::from_hours(1);
@@ -38,7 +38,7 @@ impl Step {
     pub fn after(
         before: &Tracked,
         observed: Observed<'_>,
-        known: &Known,
+        known: &StoredFindings,
         policy: &Policy,
         now: Timestamp,
     ) -> Self {

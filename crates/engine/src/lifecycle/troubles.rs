@@ -18,7 +18,7 @@ use crate::evaluation::Evaluation;
 const GRACE_INTERVALS: i32 = 2;
 
 /// The troubles that began, changed or ended since `known` was stored.
-pub fn review(
+pub fn trouble_changes(
     estate: &Estate<'_>,
     evaluation: &Evaluation,
     known: &[TrackedTrouble],
@@ -32,7 +32,7 @@ pub fn review(
         .collect();
     let is_past_grace_period = watching_for >= policy.interval * GRACE_INTERVALS;
     let mut changes = Vec::new();
-    let orphans = LazyCell::new(|| estate.leftovers());
+    let orphans = LazyCell::new(|| estate.orphaned_resources());
     for (source, observation) in estate.inventory.sources() {
         for (kind, ongoing, limit) in [
             (
@@ -97,7 +97,7 @@ pub fn review(
 
 /// Returns false if every state, or every cloud source, has been unreadable for too long. A single
 /// broken state has its own alert, and does not count.
-pub fn is_watching(inventory: &Inventory, troubles: &[TrackedTrouble]) -> bool {
+pub fn can_read_sources(inventory: &Inventory, troubles: &[TrackedTrouble]) -> bool {
     let unreadable = troubles
         .iter()
         .filter(|each| each.trouble.kind == TroubleKind::Blind);

@@ -36,7 +36,7 @@ const PRIVATE_SUFFIXES: &[&str] = &[
 
 /// Whether the name is for private networks, so that public DNS says nothing about it.
 pub fn is_private_use(name: &DnsName) -> bool {
-    name.lineage()
+    name.self_and_ancestors()
         .any(|suffix| PRIVATE_SUFFIXES.contains(&suffix.as_str()))
 }
 

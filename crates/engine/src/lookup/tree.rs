@@ -112,7 +112,10 @@ impl<'a> PublicDns<'a> {
         mut test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> CheckResult<P>,
     ) -> CheckResult<P> {
         let mut results = Vec::new();
-        for same_name in name.lineage().filter_map(|suffix| self.zones.get(&suffix)) {
+        for same_name in name
+            .self_and_ancestors()
+            .filter_map(|suffix| self.zones.get(&suffix))
+        {
             for candidate in same_name.iter().filter(|each| is_eligible(each)) {
                 needs.extend(candidate.needs.iter().cloned());
                 results.push(match (candidate.reach, &candidate.listed) {
@@ -150,7 +153,7 @@ impl<'a> PublicDns<'a> {
         }
         // Some resolvers follow a grandparent's NS set, so that counts too.
         let higher = above
-            .lineage()
+            .self_and_ancestors()
             .filter_map(|suffix| self.zones.get(&suffix))
             .flatten();
         let reached = higher.filter(|zone| zone.reach == Reach::Reached);

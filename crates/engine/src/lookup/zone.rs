@@ -62,7 +62,9 @@ impl<'a> ListedZone<'a> {
 
     /// Whether an NS set below the apex delegates `name` to other servers.
     pub fn delegates(&self, name: &DnsName) -> bool {
-        let mut below_apex = name.lineage().take_while(|suffix| *suffix != self.name);
+        let mut below_apex = name
+            .self_and_ancestors()
+            .take_while(|suffix| *suffix != self.name);
         below_apex.any(|suffix| self.at(&suffix).has("NS"))
     }
 
@@ -72,7 +74,10 @@ impl<'a> ListedZone<'a> {
     /// name. Some providers ignore this rule for a name that only has records below it.
     pub fn answer(&self, name: &DnsName) -> (Node<'_>, Option<Node<'_>>) {
         let own = self.at(name);
-        for step in name.lineage().take_while(|step| *step != self.name) {
+        for step in name
+            .self_and_ancestors()
+            .take_while(|step| *step != self.name)
+        {
             if !self.records.at(&step).is_empty() {
                 break;
             }
@@ -97,7 +102,7 @@ impl<'a> ListedZone<'a> {
         let collect = || {
             self.records
                 .iter()
-                .flat_map(|set| set.key.name.lineage().skip(1))
+                .flat_map(|set| set.key.name.self_and_ancestors().skip(1))
                 .collect()
         };
         self.ancestors.get_or_init(collect).contains(name)

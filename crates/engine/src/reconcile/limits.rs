@@ -57,7 +57,7 @@ pub struct ReconcileLimits {
 impl ReconcileLimits {
     /// A record that changes again within this time of a repair is assumed to be changed on
     /// purpose.
-    pub const MEMORY: SignedDuration = SignedDuration::from_hours(24);
+    pub const HISTORY_WINDOW: SignedDuration = SignedDuration::from_hours(24);
 
     pub fn new(max_per_hour: usize, confirm_after: SignedDuration) -> Self {
         Self {
@@ -83,14 +83,14 @@ impl ReconcileLimits {
 
     /// Whether the finding may be reconciled: it is open, stable, up to date, and neither
     /// acknowledged nor silenced.
-    pub fn admits(tracked: &Tracked) -> bool {
+    pub fn is_eligible(tracked: &Tracked) -> bool {
         let is_settled = tracked.suspected_at.is_none() && tracked.clearing_since.is_none();
         let is_being_handled = tracked.acknowledged || tracked.silenced_until.is_some();
         tracked.confirmed.is_some() && is_settled && !tracked.stale && !is_being_handled
     }
 
     /// Updates the limits from an evaluation. `past` must include the history within
-    /// [`Self::MEMORY`], and all the history of findings that are still open.
+    /// [`Self::HISTORY_WINDOW`], and all the history of findings that are still open.
     pub fn observe(&mut self, candidates: &[Candidate], past: Vec<PastRepair>, now: Timestamp) {
         let proposed_since = candidates
             .iter()
@@ -156,7 +156,7 @@ impl ReconcileLimits {
     }
 
     /// Counts a repair that was, or may have been, applied against the hourly limit.
-    pub fn spend(&mut self, repair: &Repair) {
+    pub fn record_write(&mut self, repair: &Repair) {
         self.remaining_this_hour = self.remaining_this_hour.saturating_sub(repair.swaps.len());
     }
 

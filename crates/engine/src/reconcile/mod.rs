@@ -15,7 +15,7 @@ pub(crate) use deletion::looks_like_validation_record;
 pub use limits::{Candidate, Decision, Obstacle, ReconcileLimits};
 pub use refusal::Refusal;
 pub use swap::changed_fields;
-pub use undo::{Standing, reverse, standing};
+pub use undo::{RepairStatus, repair_status, reverse};
 use zonedrift_model::{
     Detection, DnsName, Finding, Kind, RecordKey, Repair, Subject, Swap, ZoneId, listed_briefly,
 };
@@ -132,7 +132,7 @@ impl Estate<'_> {
     }
 
     /// The states whose Terraform runs could be changing the repair's records.
-    pub fn states_behind(&self, repair: &Repair, locks: Locks) -> BTreeSet<&str> {
+    pub fn states_affecting(&self, repair: &Repair, locks: Locks) -> BTreeSet<&str> {
         let keys = repair.swaps.iter().map(|swap| &swap.key);
         keys.flat_map(|key| self.states_affecting_record(&repair.zone, key, locks))
             .collect()
@@ -159,7 +159,7 @@ impl Estate<'_> {
 
     /// A state that declares a record which the repair overwrites, and whose `ignore_changes` are
     /// unknown.
-    pub fn unknown_ignores(&self, repair: &Repair) -> Option<&str> {
+    pub fn state_with_unknown_ignore_changes(&self, repair: &Repair) -> Option<&str> {
         let overwritten = repair.swaps.iter().filter(|swap| swap.before.is_some());
         let claims = overwritten.flat_map(|swap| self.claims(&repair.zone, &swap.key));
         claims.map(|claim| claim.owner.state).find(|state| {
@@ -181,7 +181,7 @@ impl Estate<'_> {
             )));
         }
         let state = self
-            .unknown_ignores(repair)
+            .state_with_unknown_ignore_changes(repair)
             .filter(|_| !assume_no_ignore_changes)?;
         Some(Obstacle::UnknownIgnoreChanges(state.to_owned()))
     }

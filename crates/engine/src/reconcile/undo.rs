@@ -8,7 +8,7 @@ use crate::rules::RuleSet;
 
 /// Whether the live records match a repair's `before` values, its `after` values, or neither.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
+pub enum RepairStatus {
     Before,
     After,
     /// Someone else has changed a record.
@@ -17,7 +17,7 @@ pub enum Standing {
 
 /// Compares a repair with the live records. The equivalence rules apply, since a cloud may
 /// normalize what was written.
-pub fn standing(repair: &Repair, records: &Records) -> Standing {
+pub fn repair_status(repair: &Repair, records: &Records) -> RepairStatus {
     let live = |swap: &Swap| records.get(&swap.key).map(|set| &set.data);
     let is_live = |swap: &Swap, data: &Option<RecordData>| match (live(swap), data) {
         (Some(live), Some(data)) => {
@@ -31,13 +31,13 @@ pub fn standing(repair: &Repair, records: &Records) -> Standing {
         .iter()
         .all(|swap| live(swap) == swap.before.as_ref())
     {
-        Standing::Before
+        RepairStatus::Before
     } else if repair.swaps.iter().all(|swap| is_live(swap, &swap.after)) {
-        Standing::After
+        RepairStatus::After
     } else if repair.swaps.iter().all(|swap| is_live(swap, &swap.before)) {
-        Standing::Before
+        RepairStatus::Before
     } else {
-        Standing::Other
+        RepairStatus::Other
     }
 }
 
@@ -57,7 +57,7 @@ pub fn reverse(repair: &Repair, records: &Records) -> Option<Repair> {
     });
     let swaps = swaps
         .collect::<Option<_>>()
-        .filter(|_| standing(repair, records) == Standing::After)?;
+        .filter(|_| repair_status(repair, records) == RepairStatus::After)?;
     Some(Repair {
         swaps,
         ..repair.clone()

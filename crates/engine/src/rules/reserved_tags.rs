@@ -12,8 +12,8 @@ pub const RULE: Rule = Rule {
 
 fn rewrite(term: &mut Term, context: &Context<'_>) {
     let Term::Tags(tags) = term else { return };
-    let reserved = context.provider.dialect().attributes.tags.reserved_prefix;
-    tags.retain(|key, _| !key.starts_with(reserved));
+    let dialect = &context.provider.dialect().attributes.tags;
+    tags.retain(|key, _| !dialect.is_reserved(key));
     if tags.is_empty() {
         *term = Term::Unset;
     }

@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 use serde_json::json;
-use zonedrift_engine::advice::Way;
+use zonedrift_engine::advice::StepKind;
 use zonedrift_model::FailedDomain;
 use zonedrift_model::Provider;
 
@@ -198,6 +198,9 @@ fn only_a_certificate_that_acm_will_not_renew_may_be_deleted() {
             (live.in_use, live.eligible_for_renewal) = (Some(false), Some(eligible));
         });
         let advice = exported.scan().advice();
-        assert_eq!(advice.iter().any(|step| step.way == Way::Delete), !eligible);
+        assert_eq!(
+            advice.iter().any(|step| step.way == StepKind::Delete),
+            !eligible
+        );
     }
 }

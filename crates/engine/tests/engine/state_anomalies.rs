@@ -24,7 +24,7 @@ fn vanished(resource: &Resource, now: World) -> Inventory {
 
 fn is_accepted(resource: &Resource, now: World) -> bool {
     Estate::new(&vanished(resource, now))
-        .leftovers()
+        .orphaned_resources()
         .get("old")
         .is_some_and(|left| left.is_empty())
 }
@@ -33,7 +33,7 @@ fn is_accepted(resource: &Resource, now: World) -> bool {
 fn a_state_that_leaves_resources_behind_is_not_accepted_and_gives_no_finding() {
     let inventory = vanished(&www(), World::of(&[&aws_zone()]).create(&www()));
     let estate = Estate::new(&inventory);
-    assert_eq!(estate.leftovers()["old"].len(), 1);
+    assert_eq!(estate.orphaned_resources()["old"].len(), 1);
     let outcome = Outcome::new(estate.evaluate(&Default::default(), NOW));
     assert_eq!(outcome.lines(), NOTHING);
     assert_eq!(outcome.suspended(), ["old"]);

@@ -34,7 +34,8 @@ pub struct Dialect {
 
 /// How a provider's zones behave.
 pub struct ZoneDialect {
-    /// Parses a displayed zone id. No two providers may accept the same text.
+    /// Parses a displayed zone id. Providers are tried from the last to the first, so a new one
+    /// must accept only text that cannot be the id of an older one.
     pub parse_id: fn(&str) -> Option<ZoneId>,
     /// An example id, for error messages.
     pub id_example: &'static str,
@@ -115,7 +116,14 @@ pub struct TagDialect {
     /// The attribute that holds the tags merged with the provider's default tags.
     pub merged_field: &'static str,
     /// Keys with this prefix are set by the cloud, and cannot be set in Terraform.
-    pub reserved_prefix: &'static str,
+    pub reserved_prefix: Option<&'static str>,
+}
+
+impl TagDialect {
+    pub fn is_reserved(&self, key: &str) -> bool {
+        self.reserved_prefix
+            .is_some_and(|prefix| key.starts_with(prefix))
+    }
 }
 
 /// Facts about a host name that a record points at.

@@ -57,16 +57,26 @@ impl Settings {
     /// provider versions did not record them, and the clouds omit some.
     pub fn without_fields_unset_in(&self, other: &Self) -> Self {
         let mut limited = self.clone();
-        if let (Self::AcmCertificate(own), Self::AcmCertificate(other)) = (&mut limited, other) {
-            own.clear_fields_unset_in(other);
-        }
-        if let (Self::GoogleCertificate(own), Self::GoogleCertificate(other)) =
-            (&mut limited, other)
-        {
-            own.clear_fields_unset_in(other);
-        }
-        if let (Self::CloudDnsZone(own), Self::CloudDnsZone(other)) = (&mut limited, other) {
-            own.clear_fields_unset_in(other);
+        match (&mut limited, other) {
+            (Self::AcmCertificate(own), Self::AcmCertificate(other)) => {
+                own.clear_fields_unset_in(other)
+            }
+            (Self::GoogleCertificate(own), Self::GoogleCertificate(other)) => {
+                own.clear_fields_unset_in(other)
+            }
+            (Self::CloudDnsZone(own), Self::CloudDnsZone(other)) => {
+                own.clear_fields_unset_in(other)
+            }
+            // No wildcard, so that whoever adds a variant has to decide.
+            (
+                Self::AcmCertificate(_)
+                | Self::GoogleCertificate(_)
+                | Self::CloudDnsZone(_)
+                | Self::Route53Zone(_)
+                | Self::HealthCheck(_)
+                | Self::DnsAuthorization(_),
+                _,
+            ) => {}
         }
         limited
     }

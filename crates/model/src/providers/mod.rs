@@ -46,11 +46,11 @@ impl Provider {
         }
     }
 
-    pub fn all() -> impl Iterator<Item = Self> + Clone {
+    pub fn all() -> impl DoubleEndedIterator<Item = Self> + Clone {
         Self::VARIANTS.iter().copied()
     }
 
-    pub fn dialects() -> impl Iterator<Item = &'static Dialect> + Clone {
+    pub fn dialects() -> impl DoubleEndedIterator<Item = &'static Dialect> + Clone {
         Self::all().map(Self::dialect)
     }
 

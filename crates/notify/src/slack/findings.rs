@@ -1,7 +1,7 @@
 //! The blocks of a Slack message that describe one finding.
 
 use serde_json::{Value, json};
-use zonedrift_engine::advice::{Invocation, Way, advise};
+use zonedrift_engine::advice::{Invocation, StepKind, advise};
 use zonedrift_engine::display::origin;
 use zonedrift_engine::display::rows::lines;
 use zonedrift_model::{Event, FieldDiff, Finding, Resolution, Severity, printable};
@@ -103,7 +103,7 @@ fn advice(finding: &Finding, invocation: &Invocation) -> String {
     let mut advice = String::new();
     for step in advise(finding, invocation)
         .iter()
-        .filter(|step| step.way != Way::Check)
+        .filter(|step| step.way != StepKind::Check)
         .take(STEPS_SHOWN)
     {
         advice += &format!(

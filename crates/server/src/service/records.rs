@@ -70,7 +70,7 @@ impl Service {
             !status.id.kind.holds_states()
                 || (status.condition.current_since.is_some() && !status.doubted)
         });
-        // While a module is unread, its resources' `changed` findings are withheld.
+        // An unread module hides its `ignore_changes`, so a verdict on a declared record is in doubt.
         let all_modules_read = statuses.iter().all(|status| {
             status.id.kind != SourceKind::TerraformDir
                 || (status.condition.current_since.is_some() && status.condition.outage.is_none())

@@ -21,7 +21,7 @@ const NOT_STATES: [&str; 6] = [
 
 /// Selects which of the states at a location are read.
 #[derive(Clone, Default)]
-pub struct Choice {
+pub struct StateSelection {
     /// A workspace's name or a pattern of them; the default workspace when unset.
     pub workspaces: Option<String>,
     /// Patterns of keys, or of whole names, to leave out.
@@ -47,7 +47,7 @@ impl Location {
     pub fn at(
         url: &str,
         settings: &BackendSettings,
-        choice: &Choice,
+        choice: &StateSelection,
         access: &Access,
     ) -> Result<Self> {
         let (kind, url) = split(url)?;
@@ -73,7 +73,7 @@ impl Location {
     pub fn of_block(
         block: &str,
         settings: &BackendSettings,
-        choice: &Choice,
+        choice: &StateSelection,
         access: &Access,
     ) -> Result<Self> {
         let unsupported = || {
@@ -112,7 +112,7 @@ impl Location {
         kind: &BackendType,
         url: Url<'_>,
         settings: &BackendSettings,
-        choice: &Choice,
+        choice: &StateSelection,
         access: &Access,
     ) -> Result<Self> {
         let (backend, key) = (kind.connect)(url, settings, access)?;

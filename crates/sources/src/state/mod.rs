@@ -25,5 +25,5 @@ mod web;
 pub use backend::{Access, Backend, DEFAULT_WORKSPACE, Fetched};
 pub use body::Body;
 pub use error::BackendError;
-pub use location::{Choice, Location, scheme_of};
+pub use location::{Location, StateSelection, scheme_of};
 pub use settings::BackendSettings;

@@ -1,7 +1,7 @@
 //! The arguments for the `zonedrift reconcile` commands that advice suggests. Finding ids are
 //! derived from state names, so the command must locate the states exactly as this run did.
 
-use zonedrift_config::{Place, StateEntry, given_locations};
+use zonedrift_config::{StateEntry, StateLocation, given_locations};
 use zonedrift_engine::advice::Invocation;
 use zonedrift_sources::state::scheme_of;
 
@@ -22,7 +22,7 @@ pub fn invocation(args: &EstateArgs, states: &[StateEntry]) -> Invocation {
     let selected = match states {
         [
             StateEntry {
-                place: Place::Block(_),
+                place: StateLocation::Block(_),
                 choice,
                 ..
             },

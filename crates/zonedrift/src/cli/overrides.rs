@@ -1,7 +1,7 @@
 //! Converts the flags into the overrides of the config crate, which does not depend on clap.
 
 use zonedrift_config::{
-    BackendDefaults, Config, Document, EstateOverrides, HostOverrides, WatchOverrides,
+    BackendDefaults, Config, ConfigOverrides, Document, HostOverrides, WatchOverrides,
 };
 
 use super::invocation::invocation;
@@ -14,9 +14,9 @@ impl EstateArgs {
         Ok(config)
     }
 
-    pub fn overrides(&self) -> EstateOverrides {
+    pub fn overrides(&self) -> ConfigOverrides {
         let driftctl = &self.driftctl;
-        EstateOverrides {
+        ConfigOverrides {
             from: self.from.clone(),
             terraform_dir: self.terraform_dir.clone(),
             workspaces: self.workspaces.clone(),

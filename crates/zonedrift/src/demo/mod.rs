@@ -8,7 +8,7 @@ use std::net::SocketAddr;
 use anyhow::Context;
 use jiff::Timestamp;
 use zonedrift_config::{
-    ApiConfig, Database, Destination, Host, Inputs, LogFormat, LogLevel, Watch,
+    ApiConfig, Database, Destination, HostSettings, Inputs, LogFormat, LogLevel, WatchSettings,
 };
 use zonedrift_engine::Estate;
 use zonedrift_readers::Readers;
@@ -42,9 +42,9 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     };
     let inputs = Inputs::default();
     let (document, config) = simulation.config(&inputs)?;
-    let host = Host::with(database, &args.host.overrides(), &document);
+    let host = HostSettings::with(database, &args.host.overrides(), &document);
     let slack = Destination::slack(simulation.cloud.slack_url().into());
-    let watch = Watch::with(vec![slack], &Default::default(), &document)?;
+    let watch = WatchSettings::with(vec![slack], &Default::default(), &document)?;
     let api = ApiConfig {
         is_demo: true,
         ..ApiConfig::new(&document)?

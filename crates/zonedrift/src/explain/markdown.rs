@@ -1,6 +1,8 @@
 //! An explanation as a comment on a pull request.
 
-use zonedrift_engine::explain::{Classification, Diagnostic, Drift, JudgedChange, Remedy, Subject};
+use zonedrift_engine::explain::{
+    Classification, ClassifiedChange, Diagnostic, Drift, Remedy, Subject,
+};
 
 use super::{OTHER_DRIFT, Report, action, drift_action, name_and_type, sides};
 use crate::report::markup::{code, escaped, fenced, prose, table};
@@ -90,7 +92,7 @@ fn drift(report: &Report, drift: &Drift) -> String {
     heading + &table(["State", "Now"], &sides(&drift.fields))
 }
 
-fn heading(report: &Report, change: &JudgedChange) -> String {
+fn heading(report: &Report, change: &ClassifiedChange) -> String {
     let mark = if change.disruptive { "**" } else { "" };
     format!(
         "{mark}{}{mark} {}",
@@ -99,7 +101,7 @@ fn heading(report: &Report, change: &JudgedChange) -> String {
     )
 }
 
-fn change(report: &Report, change: &JudgedChange) -> String {
+fn change(report: &Report, change: &ClassifiedChange) -> String {
     let mut part = format!("\n### {}: {}\n", change.verdict, heading(report, change));
     part += &table(["Now", "Planned"], &sides(&change.fields));
     if !change.rules.is_empty() {

@@ -13,7 +13,7 @@ use serde::Serialize;
 use zonedrift_config::{Document, Inputs};
 use zonedrift_engine::advice::shell_word;
 use zonedrift_engine::explain::{
-    Classification, Drift, Explanation, FieldChange, JudgedChange, Subject, explain,
+    Classification, ClassifiedChange, Drift, Explanation, FieldChange, Subject, explain,
 };
 use zonedrift_model::plan::Plan;
 use zonedrift_model::{FieldDiff, counted};
@@ -81,7 +81,7 @@ fn read(path: &Path) -> anyhow::Result<Vec<Plan>> {
 }
 
 impl Report {
-    fn with(&self, verdict: Classification) -> impl Iterator<Item = &JudgedChange> {
+    fn with(&self, verdict: Classification) -> impl Iterator<Item = &ClassifiedChange> {
         self.explanation
             .changes
             .iter()
@@ -89,7 +89,7 @@ impl Report {
     }
 
     /// The changes that were classified, real ones before cosmetic ones.
-    fn judged(&self) -> impl Iterator<Item = &JudgedChange> {
+    fn judged(&self) -> impl Iterator<Item = &ClassifiedChange> {
         self.with(Classification::Real)
             .chain(self.with(Classification::Cosmetic))
     }
@@ -166,7 +166,7 @@ impl Report {
     }
 }
 
-fn action(change: &JudgedChange) -> String {
+fn action(change: &ClassifiedChange) -> String {
     match Vec::from_iter(change.actions.iter().map(String::as_str))[..] {
         ["delete", "create"] | ["create", "delete"] => "replace".into(),
         _ => change.actions.join(", "),

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use zonedrift_engine::explain::{Classification, JudgedChange, Remedy, Subject};
+use zonedrift_engine::explain::{Classification, ClassifiedChange, Remedy, Subject};
 use zonedrift_model::printable;
 
 use super::{OTHER_DRIFT, Report, action, drift_action, name_and_type, sides};
@@ -64,7 +64,7 @@ fn subject(page: &mut Page, report: &Report, subject: &Subject) -> fmt::Result {
     writeln!(page, "{BOLD}{address}{BOLD:#}{plan}{}", printable(&name))
 }
 
-fn heading(page: &mut Page, report: &Report, change: &JudgedChange) -> fmt::Result {
+fn heading(page: &mut Page, report: &Report, change: &ClassifiedChange) -> fmt::Result {
     let style = match change.verdict {
         Classification::Real => CAUTION,
         Classification::Cosmetic => GOOD.bold(),
@@ -84,7 +84,7 @@ fn heading(page: &mut Page, report: &Report, change: &JudgedChange) -> fmt::Resu
     subject(page, report, &change.subject)
 }
 
-fn change(page: &mut Page, report: &Report, change: &JudgedChange) -> fmt::Result {
+fn change(page: &mut Page, report: &Report, change: &ClassifiedChange) -> fmt::Result {
     heading(page, report, change)?;
     page.table(["now", "planned"], &sides(&change.fields))?;
     if !change.rules.is_empty() {

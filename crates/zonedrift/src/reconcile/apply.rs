@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use zonedrift_model::{Repair, Written, listed, printable};
+use zonedrift_model::{Repair, WriteResult, listed, printable};
 use zonedrift_readers::writer::{self, Sent};
 use zonedrift_sources::{Editor, WriteCredentials};
 
@@ -24,7 +24,7 @@ impl Session {
         repairs: &[Repair],
         states: impl Fn(&Repair) -> BTreeSet<&'s str>,
         interrupt: &CancellationToken,
-    ) -> Vec<Written> {
+    ) -> Vec<WriteResult> {
         let editor = self.editor(repairs);
         let mut sent = Vec::new();
         for (number, repair) in (1..).zip(repairs) {
@@ -38,7 +38,7 @@ impl Session {
             anstream::eprintln!("[{number}/{}] {}", repairs.len(), printable(&records));
             sent.push(match unlocked {
                 Ok(_) => send_unless_interrupted(&editor, repair, interrupt).await,
-                Err(error) => Sent::Settled(Written::Failed(error.to_string())),
+                Err(error) => Sent::Settled(WriteResult::Failed(error.to_string())),
             });
         }
         // Resolve the writes whose outcome is unknown by listing each of their zones once, after
@@ -91,6 +91,6 @@ async fn send_unless_interrupted(
     };
     tokio::select! {
         sent = writer::send(editor, repair) => sent,
-        () = grace_expired => Sent::Settled(Written::InDoubt("interrupted before the cloud answered".into())),
+        () = grace_expired => Sent::Settled(WriteResult::InDoubt("interrupted before the cloud answered".into())),
     }
 }

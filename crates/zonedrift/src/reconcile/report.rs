@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use zonedrift_engine::advice::shell_word;
 use zonedrift_engine::reconcile::{Refusal, changed_fields};
-use zonedrift_model::{Finding, FindingId, Repair, Swap, Written, counted, printable};
+use zonedrift_model::{Finding, FindingId, Repair, Swap, WriteResult, counted, printable};
 
 use crate::Exit;
 use crate::report::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, Page};
@@ -17,7 +17,7 @@ pub struct Report {
     skipped: Vec<Skipped>,
     pub notes: Vec<String>,
     /// `None` for a preview. There is one for each repair, or fewer after an interruption.
-    pub outcomes: Option<Vec<Written>>,
+    pub outcomes: Option<Vec<WriteResult>>,
     pub undo_file: Option<PathBuf>,
 }
 
@@ -52,7 +52,7 @@ impl Report {
         }
     }
 
-    fn each(&self) -> impl Iterator<Item = (&Repair, &Swap, Option<&Written>)> {
+    fn each(&self) -> impl Iterator<Item = (&Repair, &Swap, Option<&WriteResult>)> {
         self.repairs
             .iter()
             .enumerate()
@@ -68,7 +68,7 @@ impl Report {
 
     fn made(&self) -> usize {
         self.each()
-            .filter(|(.., outcome)| *outcome == Some(&Written::Done))
+            .filter(|(.., outcome)| *outcome == Some(&WriteResult::Done))
             .count()
     }
 
@@ -79,8 +79,9 @@ impl Report {
     }
 
     pub fn exit(&self) -> Exit {
-        let has_failed =
-            |outcome: &Written| matches!(outcome, Written::Failed(_) | Written::InDoubt(_));
+        let has_failed = |outcome: &WriteResult| {
+            matches!(outcome, WriteResult::Failed(_) | WriteResult::InDoubt(_))
+        };
         if self.was_interrupted() || self.outcomes.iter().flatten().any(has_failed) {
             Exit::Error
         } else if self.made() < self.swaps() || !self.skipped.is_empty() {
@@ -131,10 +132,10 @@ impl Report {
             for (_, swap, outcome) in self.each() {
                 let (word, style) = match outcome {
                     None => continue,
-                    Some(Written::Done) => ("done", GOOD),
-                    Some(Written::Raced) => ("refused", ALARM),
-                    Some(Written::Failed(_)) => ("failed", ALARM),
-                    Some(Written::InDoubt(_)) => ("in doubt", ALARM),
+                    Some(WriteResult::Done) => ("done", GOOD),
+                    Some(WriteResult::Raced) => ("refused", ALARM),
+                    Some(WriteResult::Failed(_)) => ("failed", ALARM),
+                    Some(WriteResult::InDoubt(_)) => ("in doubt", ALARM),
                 };
                 let cause = outcome
                     .and_then(cause)
@@ -205,10 +206,10 @@ fn action(swap: &Swap) -> &'static str {
     }
 }
 
-fn cause(outcome: &Written) -> Option<&str> {
+fn cause(outcome: &WriteResult) -> Option<&str> {
     match outcome {
-        Written::Done => None,
-        Written::Raced => Some("somebody changed it meanwhile, and their change was kept"),
-        Written::Failed(cause) | Written::InDoubt(cause) => Some(cause),
+        WriteResult::Done => None,
+        WriteResult::Raced => Some("somebody changed it meanwhile, and their change was kept"),
+        WriteResult::Failed(cause) | WriteResult::InDoubt(cause) => Some(cause),
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, bail, ensure};
 use jiff::Timestamp;
 use zonedrift_engine::reconcile::{Deletions, Locks, Refusal};
 use zonedrift_engine::{Estate, Evaluation};
-use zonedrift_model::{Finding, Kind, Repair, UndoFile, Written, counted, listed, printable};
+use zonedrift_model::{Finding, Kind, Repair, UndoFile, WriteResult, counted, listed, printable};
 
 use super::report::{Report, Skipped};
 use super::undo_file::{self, IfExists};
@@ -68,7 +68,7 @@ impl Session {
             .collect();
         let mut report = Report::new(proposal.repairs, skipped);
 
-        let states_behind = |repair: &Repair| estate.states_behind(repair, locks);
+        let states_affecting = |repair: &Repair| estate.states_affecting(repair, locks);
         if !unread.is_empty() {
             report.notes.push(format!(
                 "These could not be read, and were not taken into account: {unread}"
@@ -77,7 +77,7 @@ impl Session {
         if let Some(state) = report
             .repairs
             .iter()
-            .find_map(|each| estate.unknown_ignores(each))
+            .find_map(|each| estate.state_with_unknown_ignore_changes(each))
         {
             report.notes.push(format!("The `ignore_changes` of {state} are not known, and so not honoured; --terraform-dir reads them."));
         }
@@ -108,7 +108,7 @@ impl Session {
 
         self.confirm(&report)?;
         // A whole apply may have run while the prompt was waiting, so check the states again.
-        for state in BTreeSet::from_iter(report.repairs.iter().flat_map(states_behind)) {
+        for state in BTreeSet::from_iter(report.repairs.iter().flat_map(states_affecting)) {
             self.readers
                 .confirm_state(&collection.inventory, state)
                 .await
@@ -123,7 +123,7 @@ impl Session {
             printable(&path.to_string_lossy())
         );
         let outcomes = self
-            .write_all(&report.repairs, states_behind, &interrupt)
+            .write_all(&report.repairs, states_affecting, &interrupt)
             .await;
         report.undo_file = trim_undo_file(&report.repairs, &outcomes, path);
         report.outcomes = Some(outcomes);
@@ -179,11 +179,11 @@ fn default_undo_path() -> PathBuf {
 
 /// Removes the repairs that were not applied from the undo file, since undoing one could revert
 /// somebody else's change.
-fn trim_undo_file(repairs: &[Repair], outcomes: &[Written], path: PathBuf) -> Option<PathBuf> {
+fn trim_undo_file(repairs: &[Repair], outcomes: &[WriteResult], path: PathBuf) -> Option<PathBuf> {
     let made = repairs
         .iter()
         .zip(outcomes)
-        .filter(|(_, outcome)| matches!(outcome, Written::Done | Written::InDoubt(_)));
+        .filter(|(_, outcome)| matches!(outcome, WriteResult::Done | WriteResult::InDoubt(_)));
     let saved = UndoFile::of(made.map(|(repair, _)| repair.clone()).collect());
     let trimmed = match saved.repairs.len() {
         0 => std::fs::remove_file(&path).map_err(Into::into),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::collections::btree_map::{BTreeMap, Entry};
 
 use anyhow::anyhow;
-use zonedrift_engine::reconcile::{Standing, reverse, standing};
+use zonedrift_engine::reconcile::{RepairStatus, repair_status, reverse};
 use zonedrift_model::UndoFile;
 use zonedrift_readers::writer;
 
@@ -27,8 +27,8 @@ impl Session {
                     })?)
                 }
             };
-            match (standing(repair, records), reverse(repair, records)) {
-                (Standing::Before, _) => {}
+            match (repair_status(repair, records), reverse(repair, records)) {
+                (RepairStatus::Before, _) => {}
                 (_, Some(reversed)) => repairs.push(reversed),
                 (_, None) => skipped.extend(repair.swaps.iter().map(|swap| Skipped {
                     id: swap.finding.clone(),

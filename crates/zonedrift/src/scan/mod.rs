@@ -9,7 +9,7 @@ use std::path::Path;
 use anyhow::Context;
 use jiff::Timestamp;
 use zonedrift_config::{Document, Inputs};
-use zonedrift_engine::attribution::Question;
+use zonedrift_engine::attribution::AttributionQuery;
 use zonedrift_engine::{Estate, Evaluation};
 use zonedrift_model::{Attribution, FindingId, Inventory, Kind, Severity};
 use zonedrift_readers::Readers;
@@ -126,7 +126,7 @@ async fn attributions(
     let asked = evaluation
         .detections
         .iter()
-        .filter_map(|each| Some((each.finding.id.clone(), Question::about(each, now)?)));
+        .filter_map(|each| Some((each.finding.id.clone(), AttributionQuery::about(each, now)?)));
     let (ids, questions): (Vec<_>, Vec<_>) = asked.unzip();
     ids.into_iter()
         .zip(

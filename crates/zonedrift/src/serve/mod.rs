@@ -17,7 +17,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
-use zonedrift_config::{Database, Document, Host, Inputs};
+use zonedrift_config::{Database, Document, HostSettings, Inputs};
 use zonedrift_daemon::Replica;
 use zonedrift_daemon::metrics::Metrics;
 use zonedrift_server::Service;
@@ -39,7 +39,7 @@ pub async fn run(args: ServeArgs) -> anyhow::Result<()> {
     let document = Document::read(args.estate.config.as_deref(), &inputs)?;
     let config = args.estate.config(&document)?;
     let _logging = logging::start(config.log_format, config.log_level)?;
-    let host = Host::new(&args.host.overrides(), &document)?;
+    let host = HostSettings::new(&args.host.overrides(), &document)?;
     let settings = DaemonSettings::load(config, &args, &document, &host)?;
     let stop = stop_on_signal()?;
     let reloader = Reloader::new(args, inputs, &settings)?;
@@ -52,13 +52,13 @@ pub async fn run(args: ServeArgs) -> anyhow::Result<()> {
 /// A daemon whose port is bound and whose embedded database, if any, is running.
 pub struct Daemon {
     pub listener: TcpListener,
-    host: Host,
+    host: HostSettings,
     store: Store,
     embedded: Option<Embedded>,
 }
 
 impl Daemon {
-    pub async fn start(host: Host) -> anyhow::Result<Self> {
+    pub async fn start(host: HostSettings) -> anyhow::Result<Self> {
         let (store, embedded) = match &host.database {
             Database::Url(url) => (Store::at(url.expose_secret())?, None),
             Database::Embedded { data_dir, bin_dir } => {

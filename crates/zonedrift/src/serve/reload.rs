@@ -6,7 +6,7 @@ use anyhow::Context;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::sleep;
 use tracing::{info, warn};
-use zonedrift_config::{Document, Host, Inputs};
+use zonedrift_config::{Document, HostSettings, Inputs};
 
 use super::DaemonSettings;
 use crate::cli::ServeArgs;
@@ -39,7 +39,7 @@ impl Reloader {
     }
 
     /// Waits for SIGHUP or a file change, and then loads the config.
-    pub async fn next(&mut self, host: &Host) -> anyhow::Result<DaemonSettings> {
+    pub async fn next(&mut self, host: &HostSettings) -> anyhow::Result<DaemonSettings> {
         loop {
             tokio::select! {
                 _ = self.hangups.recv() => break,
@@ -83,7 +83,7 @@ impl Reloader {
         true
     }
 
-    fn load(&self, host: &Host) -> anyhow::Result<DaemonSettings> {
+    fn load(&self, host: &HostSettings) -> anyhow::Result<DaemonSettings> {
         let document = Document::read(self.args.estate.config.as_deref(), &self.inputs)?;
         let listen = self.args.host.listen.or(document.file.listen);
         if listen.is_some_and(|listen| listen != host.listen) {

@@ -2,7 +2,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
-use zonedrift_config::{ApiConfig, Config, Document, Host, Reconciling, Watch};
+use zonedrift_config::{
+    ApiConfig, Config, Document, HostSettings, ReconcileSettings, WatchSettings,
+};
 use zonedrift_engine::lifecycle::Policy;
 use zonedrift_notify::{Heartbeat, Notifier};
 use zonedrift_readers::Readers;
@@ -17,7 +19,7 @@ pub struct DaemonSettings {
     pub retention: Duration,
     pub notifiers: Vec<Arc<Notifier>>,
     pub heartbeat: Option<Heartbeat>,
-    pub reconciling: Reconciling,
+    pub reconciling: ReconcileSettings,
     pub attribution_delay: Option<Duration>,
     pub server: Arc<ServerSettings>,
 }
@@ -27,18 +29,23 @@ impl DaemonSettings {
         config: Config,
         args: &ServeArgs,
         document: &Document<'_>,
-        host: &Host,
+        host: &HostSettings,
     ) -> anyhow::Result<Self> {
         Self::new(
             config,
-            Watch::new(&args.overrides(), document)?,
+            WatchSettings::new(&args.overrides(), document)?,
             ApiConfig::new(document)?,
             host,
         )
     }
 
-    pub fn new(config: Config, watch: Watch, api: ApiConfig, host: &Host) -> anyhow::Result<Self> {
-        host.ensure_guarded(&api)?;
+    pub fn new(
+        config: Config,
+        watch: WatchSettings,
+        api: ApiConfig,
+        host: &HostSettings,
+    ) -> anyhow::Result<Self> {
+        host.ensure_auth_if_exposed(&api)?;
         ensure!(
             !config.reads_standard_input(),
             "standard input can be read only once, so it cannot be watched; name the state's backend"

@@ -6,7 +6,7 @@ use anyhow::anyhow;
 use tokio::task::{JoinError, JoinSet};
 use tokio_util::sync::CancellationToken;
 use tracing::{error, info};
-use zonedrift_config::Host;
+use zonedrift_config::HostSettings;
 use zonedrift_daemon::metrics::Metrics;
 use zonedrift_daemon::{Replica, Scheduler, SharedGate};
 use zonedrift_readers::Readers;
@@ -31,7 +31,7 @@ impl Supervisor {
         &mut self,
         settings: DaemonSettings,
         mut reloader: Option<Reloader>,
-        host: &Host,
+        host: &HostSettings,
     ) -> anyhow::Result<()> {
         let mut generation = self.start_workers(settings)?;
         loop {

@@ -37,7 +37,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: Some of zonedrift's work is not getting done
+          summary: Some of zonedrift's work is stalled
           description: The member `stalled` of /api/v1/summary has each job, with the cause.
 
       - alert: ZonedriftConfigRefused

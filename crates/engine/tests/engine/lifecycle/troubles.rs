@@ -1,5 +1,5 @@
 use zonedrift_engine::Estate;
-use zonedrift_engine::lifecycle::{Policy, Route, review};
+use zonedrift_engine::lifecycle::{Policy, Route, trouble_changes};
 use zonedrift_model::{
     Condition, Inventory, Observation, Ongoing, SourceId, TrackedTrouble, TroubleChange,
     TroubleKind,
@@ -48,7 +48,7 @@ fn changes(condition: Condition, known: &[TrackedTrouble], up: i64) -> Vec<Troub
     ];
     let estate = Estate::new(&inventory);
     let evaluation = estate.evaluate(&Default::default(), NOW);
-    review(
+    trouble_changes(
         &estate,
         &evaluation,
         known,

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_engine::lifecycle::{FLAP_WINDOW, Known, Policy, Route, advance};
+use zonedrift_engine::lifecycle::{FLAP_WINDOW, Policy, Route, StoredFindings, advance};
 use zonedrift_engine::{Estate, EvaluationCache};
 use zonedrift_model::{
     Change, Event, FindingId, Inventory, Matcher, Observation, Ongoing, Part, Severity, SourceId,
@@ -42,7 +42,7 @@ pub fn policy() -> Policy {
 pub struct Watch {
     pub world: World,
     pub policy: Policy,
-    pub known: Known,
+    pub known: StoredFindings,
     pub now: Timestamp,
     pub inventory: Inventory,
     /// The confirming reads that the last evaluation asked for.
@@ -207,7 +207,7 @@ impl Watch {
             .iter()
             .for_each(|change| self.commit(change));
         self.confirming_reads = progress.confirming_reads;
-        if progress.intake_over {
+        if progress.initial_findings_announced {
             let sources: Vec<_> = self.inventory.sources().map(|(id, _)| id.clone()).collect();
             sources
                 .iter()

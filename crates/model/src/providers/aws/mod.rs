@@ -23,7 +23,7 @@ pub(super) static DIALECT: Dialect = Dialect {
         parse_id: |text| {
             (!text.trim_start_matches("/hostedzone/").contains('/')).then(|| zone_id(text))
         },
-        id_example: "Z0123456789ABC for Route 53",
+        id_example: "Z0123456789ABC",
         name_server_pattern: ".awsdns-",
         reads_signing_separately: true,
         wildcard_may_cover_empty_names: true,
@@ -49,7 +49,7 @@ pub(super) static DIALECT: Dialect = Dialect {
         tags: TagDialect {
             field: "tags",
             merged_field: "tags_all",
-            reserved_prefix: "aws:",
+            reserved_prefix: Some("aws:"),
         },
         remove_default: rules::remove_default,
         as_argument,

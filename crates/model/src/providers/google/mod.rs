@@ -29,7 +29,7 @@ pub(super) static DIALECT: Dialect = Dialect {
     needs_escape: |byte| b". \"();@$".contains(&byte),
     zones: ZoneDialect {
         parse_id: parse_zone_id,
-        id_example: "PROJECT/NAME for Cloud DNS",
+        id_example: "PROJECT/NAME",
         name_server_pattern: "ns-cloud-",
         reads_signing_separately: false,
         wildcard_may_cover_empty_names: false,
@@ -74,7 +74,7 @@ pub(super) static DIALECT: Dialect = Dialect {
         tags: TagDialect {
             field: "labels",
             merged_field: "effective_labels",
-            reserved_prefix: "goog-",
+            reserved_prefix: Some("goog-"),
         },
         remove_default,
         as_argument,

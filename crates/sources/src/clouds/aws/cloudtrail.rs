@@ -95,7 +95,9 @@ impl CloudTrail {
             Failure::Refused(format!("cannot sign a request to CloudTrail; {advice}"))
         })?;
         let JsonResponse { status, body, date } = self.client.send(PERMISSION, request).await?;
-        let skew = date.map_or(assumed_skew, |date| date.duration_since(Timestamp::now()).as_secs());
+        let skew = date.map_or(assumed_skew, |date| {
+            date.duration_since(Timestamp::now()).as_secs()
+        });
         self.skew_seconds.store(skew, Ordering::Relaxed);
         if status == 200 {
             return Ok(body);

@@ -63,7 +63,15 @@ impl AuditLog for ActivityLog {
         let project = self.google.project(&self.project);
         let page = self
             .pacer
-            .call(|| project.post("logging.logEntries.list", "logging", origin, "/v2/entries:list", &input))
+            .call(|| {
+                project.post(
+                    "logging.logEntries.list",
+                    "logging",
+                    origin,
+                    "/v2/entries:list",
+                    &input,
+                )
+            })
             .await?;
         let entries = page["entries"].as_array().into_iter().flatten();
         let next = page["nextPageToken"]

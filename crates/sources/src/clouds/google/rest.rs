@@ -32,7 +32,9 @@ impl Project<'_> {
         let url: Url = format!("{}{path}", origin.unwrap_or(&default_origin))
             .parse()
             .map_err(|_| Failure::Refused("a custom endpoint is not a URL; correct it".into()))?;
-        let is_shared = url.host_str().is_some_and(|host| is_shared_endpoint(host, service, universe));
+        let is_shared = url
+            .host_str()
+            .is_some_and(|host| is_shared_endpoint(host, service, universe));
         let mut request = Request::new(Method::POST, url);
         let authorization = clients.credentials.headers(Default::default()).await;
         if let CacheableResource::New { data, .. } =
@@ -88,7 +90,11 @@ mod tests {
             ("europe-west1-logging.googleapis.com", false),
             ("proxy.example.com", false),
         ] {
-            assert_eq!(is_shared_endpoint(host, "logging", "googleapis.com"), is_shared, "{host}");
+            assert_eq!(
+                is_shared_endpoint(host, "logging", "googleapis.com"),
+                is_shared,
+                "{host}"
+            );
         }
     }
 }

@@ -32,7 +32,13 @@ impl LockTable {
         let query =
             json!({"TableName": table, "Key": {"LockID": {"S": id}}, "ConsistentRead": true});
         let request = GET_ITEM
-            .request(self.endpoint.as_str(), &self.region, &query, credentials, SystemTime::now())
+            .request(
+                self.endpoint.as_str(),
+                &self.region,
+                &query,
+                credentials,
+                SystemTime::now(),
+            )
             .ok_or_else(|| error("cannot sign a request to DynamoDB; check the credentials"))?;
         let response = self.web.send(request).await?;
         let status = response.status();

@@ -28,6 +28,7 @@ mod external_postgres;
 mod faults;
 mod folders;
 mod ignoring;
+mod impact;
 mod lifecycle;
 mod operations;
 mod patterns;

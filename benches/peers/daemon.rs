@@ -3,8 +3,10 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use serde_json::{Value, json};
+
 use crate::estate::{Record, Shape};
-use crate::support::{Daemon, Postgres, World};
+use crate::support::{Daemon, Postgres, World, items, text};
 use crate::usage::{cpu_seconds, peak_mib, resident_mib};
 use crate::{Targets, UNLIMITED};
 
@@ -100,6 +102,53 @@ pub fn watch(targets: &mut Targets) {
         1.0,
     );
     targets.at_most("peak MiB", peak_mib(daemon.pid()).expect("Linux"), 512.0);
+
+    let seconds = explain(&world, &daemon);
+    println!("  seconds for each answer to `explain --server`: {seconds:.2?}");
+    targets.at_most(
+        "seconds for the slowest answer",
+        seconds.into_iter().fold(0.0, f64::max),
+        2.0,
+    );
+    println!(
+        "  peak MiB with those answers: {:.0}",
+        peak_mib(daemon.pid()).expect("Linux")
+    );
+}
+
+/// Times the whole command, while the daemon goes on polling, for a plan that deletes a CNAME's target.
+fn explain(world: &World, daemon: &Daemon<'_>) -> Vec<f64> {
+    let state: Value = serde_json::from_str(&world.read("states/1.tfstate")).expect("a state");
+    let mut changes = Vec::new();
+    for resource in items(&state["resources"]) {
+        changes.extend(items(&resource["instances"]).iter().map(|instance| {
+            let (kind, attributes) = (text(&resource["type"]), &instance["attributes"]);
+            let change = if instance["index_key"] == "host-2001" {
+                json!({"actions": ["delete"], "before": attributes, "after": null})
+            } else {
+                json!({"actions": ["no-op"], "before": attributes, "after": attributes})
+            };
+            let address = format!("{kind}.all[{}]", instance["index_key"]);
+            json!({"address": address, "mode": "managed", "type": kind, "change": change})
+        }));
+    }
+    world.write(
+        "plan.json",
+        &json!({"format_version": "1.2", "resource_changes": changes}).to_string(),
+    );
+    let timed = |_| {
+        let began = Instant::now();
+        let explain = world.zonedrift("explain").args([
+            "plan.json",
+            "--fail-on=warning",
+            "--server",
+            &daemon.url(),
+        ]);
+        let report = explain.json().exits(1).report();
+        assert_eq!(report["impact"]["introduced"][0]["kind"], "dangling");
+        began.elapsed().as_secs_f64()
+    };
+    (0..10).map(timed).collect()
 }
 
 fn drift(world: &World, records: impl Iterator<Item = usize>) {

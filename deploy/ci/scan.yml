@@ -10,6 +10,10 @@ permissions:
   contents: read
   id-token: write
 
+env:
+  # For a partial backend, such as `-backend-config=prod.s3.tfbackend`.
+  TF_CLI_ARGS_init: ${{ vars.TF_INIT_ARGS }}
+
 defaults:
   run:
     shell: bash
@@ -31,8 +35,9 @@ jobs:
         with:
           role-to-assume: ${{ vars.AWS_SCAN_ROLE }}
           aws-region: ${{ vars.AWS_REGION }}
-      - name: Fetch the modules, for their ignore_changes
-        run: terraform get
+      # This records the backend's full settings, and fetches the modules for their ignore_changes.
+      - name: Init
+        run: terraform init -input=false -lock=false
       # The report goes to the summary: in the log, a record's text could pass for a workflow command.
       - name: Scan
         run: |

@@ -13,6 +13,7 @@ from schemathesis.openapi.checks import RejectedPositiveData
 BEYOND_THE_SCHEMA = re.compile(
     r"`cursor`: is not a `next_cursor`"
     r"|`rule`: "
+    r"|`body`: (missing field|invalid type)"
     r"|`duration`: "
     r"|`expires_at`: must end in the future"
     r"|`matcher`: is empty"

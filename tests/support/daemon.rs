@@ -78,6 +78,10 @@ impl<'w> Daemon<'w> {
     }
 
     #[allow(dead_code, reason = "the benchmark uses it")]
+    pub fn url(&self) -> String {
+        self.url.clone()
+    }
+
     pub fn pid(&self) -> u32 {
         self.process.id()
     }

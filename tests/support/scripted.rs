@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
+use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode};
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
@@ -11,7 +12,7 @@ use super::block_on;
 
 pub struct Scripted {
     pub url: String,
-    requests: Arc<Mutex<Vec<HeaderMap>>>,
+    requests: Arc<Mutex<Vec<(HeaderMap, String)>>>,
     server: JoinHandle<()>,
 }
 
@@ -27,8 +28,10 @@ impl Scripted {
         );
         let requests = Arc::new(Mutex::new(Vec::new()));
         let log = requests.clone();
-        let router = Router::new().fallback(async move |headers: HeaderMap| {
-            log.lock().expect("a lock").push(headers);
+        let router = Router::new().fallback(async move |headers: HeaderMap, sent: Bytes| {
+            log.lock()
+                .expect("a lock")
+                .push((headers, String::from_utf8_lossy(&sent).into_owned()));
             (status, answer_headers, body)
         });
         block_on(async {
@@ -43,6 +46,11 @@ impl Scripted {
         })
     }
 
+    pub fn last_body(&self) -> String {
+        let requests = self.requests.lock().expect("a lock");
+        requests.last().expect("a request").1.clone()
+    }
+
     /// The header's value in the latest request.
     pub fn last_header(&self, name: &str) -> Option<String> {
         let requests = self.requests.lock().expect("a lock");
@@ -50,6 +58,7 @@ impl Scripted {
             requests
                 .last()
                 .expect("a request")
+                .0
                 .get(name)?
                 .to_str()
                 .ok()?

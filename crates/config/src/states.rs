@@ -85,7 +85,7 @@ pub fn entries(
             .map(|url| entry_for_url(url, given.clone()))
             .collect(),
         Some(folder) => of_folder(folder, given)?,
-        None if file.from.is_unset() && file.states.is_empty() => of_current_folder(given)?,
+        None if !file.has_states() => of_current_folder(given)?,
         None => {
             let backend = BackendSettings {
                 folder: document.folder.clone(),

@@ -22,6 +22,19 @@ impl Estate<'_> {
         self.evaluate_with(options, now, |_, check| check())
     }
 
+    /// Runs the checks that span zones, but compares records only in `zones`.
+    pub(crate) fn evaluate_in(
+        &self,
+        zones: &BTreeSet<&ZoneId>,
+        options: &Options,
+        now: Timestamp,
+    ) -> Evaluation {
+        self.evaluate_with(options, now, |zone_or_all, check| match zone_or_all {
+            Some((zone, _)) if !zones.contains(zone) => Evaluation::default(),
+            _ => check(),
+        })
+    }
+
     /// Like [`Self::evaluate`], but only compares zones whose inputs have changed. Detections that
     /// are unchanged from `active` share its allocation.
     pub fn reevaluate(
@@ -91,6 +104,7 @@ impl Estate<'_> {
         evaluation.scope = self.scope(&dns, options);
         evaluation.suspended = self.suspensions(&evaluation.scope);
         evaluation.notes = self.unchecked_signing(&evaluation.scope);
+        evaluation.notes.extend(self.state_copies(&evaluation));
         let states = self
             .inventory
             .states()

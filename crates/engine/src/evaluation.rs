@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
+use zonedrift_model::overview::Declarer;
 use zonedrift_model::{
     Detection, Equivalence, FindingId, Ignored, Kind, Part, Placement, SourceId, Target, Wanted,
     ZoneId,
 };
+use zonedrift_model::{RecordKey, zone_as_text};
 
 /// Every part that has to be read besides the states, with the account that it is in.
 pub type Scope = BTreeMap<Part, Placement>;
@@ -20,6 +22,8 @@ pub struct Evaluation {
     pub equivalences: Vec<Arc<Equivalence>>,
     /// A finding with only some fields ignored is here as well as among the detections.
     pub ignored: Vec<Arc<Ignored>>,
+    /// The records that several states declare with the same values.
+    pub shared: Vec<Arc<SharedRecord>>,
     /// Empty exactly when everything in scope was read.
     pub suspended: Vec<Suspension>,
     /// Notes about checks that were skipped without an error.
@@ -31,6 +35,17 @@ pub struct Evaluation {
     pub(crate) scope: Scope,
     /// How many record sets the states declare in each zone.
     pub(crate) declared_records: BTreeMap<ZoneId, usize>,
+}
+
+/// A record that several states declare alike. It is no drift, but whichever state destroys it takes
+/// it from the others. This is public JSON.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SharedRecord {
+    #[serde(with = "zone_as_text")]
+    pub zone: ZoneId,
+    #[serde(flatten)]
+    pub key: RecordKey,
+    pub owners: Vec<Declarer>,
 }
 
 /// The kinds of finding that an unread source keeps from being opened or resolved.
@@ -58,6 +73,7 @@ impl Evaluation {
         self.detections.extend(other.detections);
         self.equivalences.extend(other.equivalences);
         self.ignored.extend(other.ignored);
+        self.shared.extend(other.shared);
         self.withheld.extend(other.withheld);
         self.declared_records.extend(other.declared_records);
     }

@@ -50,6 +50,27 @@ impl Escapes {
         text
     }
 
+    /// Rewrites each numeric escape in the notation of `other`, and leaves the rest as it is.
+    pub fn convert(self, text: &str, other: Self) -> String {
+        let mut converted = String::with_capacity(text.len());
+        let mut rest = text;
+        while let Some(start) = rest.find('\\') {
+            let (plain, escape) = rest.split_at(start);
+            converted.push_str(plain);
+            let numeric = escape.get(..4).and_then(|digits| self.decode(digits));
+            let width = if let Some(byte @ [_]) = numeric.as_deref() {
+                converted.push_str(&other.encode(byte, byte));
+                4
+            } else {
+                let width = escape.chars().take(2).map(char::len_utf8).sum();
+                converted.push_str(&escape[..width]);
+                width
+            };
+            rest = &escape[width..];
+        }
+        converted + rest
+    }
+
     /// Splits a name into labels without decoding escapes. A trailing dot gives an empty last
     /// label.
     pub fn labels(name: &str) -> impl Iterator<Item = &str> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use crate::Resource;
 use crate::{Labels, Part, Reading, Snapshot, SourceId, SourceKind, State};
 
 /// The latest snapshot and the read status of one source.
@@ -90,6 +91,7 @@ pub struct StateSettings {
 pub struct Inventory {
     sources: BTreeMap<SourceId, Observation>,
     settings: BTreeMap<String, StateSettings>,
+    mentions: Vec<(String, Resource)>,
 }
 
 impl Inventory {
@@ -99,6 +101,17 @@ impl Inventory {
 
     pub fn configure(&mut self, state: &str, settings: StateSettings) {
         self.settings.insert(state.to_owned(), settings);
+    }
+
+    /// Keeps the zone of a state's resource in scope, even if the state does not have the resource.
+    pub fn mention(&mut self, state: &str, resource: Resource) {
+        self.mentions.push((state.to_owned(), resource));
+    }
+
+    pub fn mentions(&self) -> impl Iterator<Item = (&str, &Resource)> {
+        self.mentions
+            .iter()
+            .map(|(state, resource)| (state.as_str(), resource))
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&SourceId) -> bool) {

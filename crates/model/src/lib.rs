@@ -20,6 +20,7 @@ mod object;
 mod outcome;
 pub mod overview;
 pub mod plan;
+pub mod plan_effects;
 mod probe;
 pub mod providers;
 mod reading;

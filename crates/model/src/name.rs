@@ -1,7 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use crate::{Escapes, Provider};
@@ -16,7 +16,18 @@ const MAX_NAME_BYTES: usize = 255;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
 #[schema(value_type = String)]
-pub struct DnsName(Box<str>);
+pub struct DnsName(#[serde(deserialize_with = "of_limited_length")] Box<str>);
+
+/// Names arrive in API requests too, and the work on one grows with the square of its length.
+fn of_limited_length<'de, D: Deserializer<'de>>(input: D) -> Result<Box<str>, D::Error> {
+    // Two names of 255 bytes, each byte escaped: a relative name and its zone's.
+    const LONGEST: usize = 2 * 255 * 4;
+    let name = Box::<str>::deserialize(input)?;
+    if name.len() > LONGEST {
+        return Err(serde::de::Error::custom("a DNS name is too long"));
+    }
+    Ok(name)
+}
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NameError {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::dialect::{Dialect, RecordValidation};
+use crate::plan_effects::PlanEffects;
 use crate::{Address, Cname, DnsName, Provider, Records, ZoneId};
 
 /// Shown in place of a value that is not known yet.
@@ -25,9 +26,18 @@ pub struct Plan {
     pub errored: bool,
     /// The output is truncated, or Terraform deferred some resources to a later plan.
     pub unfinished: bool,
+    pub effects: PlanEffects,
 }
 
 impl Plan {
+    /// Takes the plan's effects out of it.
+    pub fn into_effects(self) -> PlanEffects {
+        PlanEffects {
+            is_partial: self.effects.is_partial || self.is_log || !self.errors.is_empty(),
+            ..self.effects
+        }
+    }
+
     /// The `resource` block that declares `resource`.
     pub fn block_of(&self, resource: &PlannedResource) -> Option<&ResourceBlock> {
         self.blocks.get(&Address::parse(&resource.address).block())
@@ -81,6 +91,8 @@ pub struct DnsFacts {
     pub zone: Option<ZoneId>,
     pub zone_name: Option<DnsName>,
     pub is_private: bool,
+    /// For a zone, the reusable set of name servers that it asks for.
+    pub name_server_set: Option<String>,
     /// The CNAMEs that a certificate or a DNS authorization needs.
     pub validation_records: Vec<Cname>,
 }

@@ -144,6 +144,11 @@ impl Records {
         self.0.iter().map(AsRef::as_ref)
     }
 
+    /// Like [`Self::iter`], for building another list without copying the sets.
+    pub fn shared(&self) -> &[Shared<RecordSet>] {
+        &self.0
+    }
+
     pub fn get(&self, key: &RecordKey) -> Option<&RecordSet> {
         self.0
             .binary_search_by(|set| set.key.cmp(key))

@@ -56,6 +56,17 @@ impl Snapshot {
         Some(&self.0[index].1)
     }
 
+    /// A copy in which `parts` are added, or take the place of the earlier readings.
+    pub fn with(&self, parts: BTreeMap<Part, Reading>) -> Self {
+        let kept = Vec::from_iter(
+            self.0
+                .iter()
+                .filter(|(part, _)| !parts.contains_key(part))
+                .cloned(),
+        );
+        kept.into_iter().chain(parts).collect()
+    }
+
     pub fn readings(&self) -> impl Iterator<Item = &Reading> {
         self.0.iter().map(|(_, reading)| reading)
     }

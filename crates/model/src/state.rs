@@ -14,6 +14,9 @@ pub const LONGEST_ID: usize = 400;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     pub lineage: String,
+    /// Grows with each write, so it tells which of two copies of a state is the older.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub serial: Option<u64>,
     pub resources: Vec<Resource>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub service_records: Vec<ServiceRecord>,
@@ -143,12 +146,47 @@ impl Declared {
         }
     }
 
-    fn id_length(&self) -> usize {
+    /// The zone that it is, or is in.
+    pub fn zone(&self) -> Option<&ZoneId> {
         match self {
             Self::Record { zone, .. }
             | Self::ExclusiveRecords { zone, .. }
-            | Self::VpcAssociation { zone, .. } => displayed_length(zone),
-            Self::Object(object) => displayed_length(&object.id),
+            | Self::VpcAssociation { zone, .. } => Some(zone),
+            Self::Object(object) => match &object.id {
+                ObjectId::Zone(zone) => Some(zone),
+                _ => None,
+            },
+        }
+    }
+
+    pub fn object(&self) -> Option<&DeclaredObject> {
+        match self {
+            Self::Object(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// The record sets that it declares.
+    pub fn sets(&self) -> &[Shared<RecordSet>] {
+        match self {
+            Self::Record { set, .. } => std::slice::from_ref(set),
+            Self::ExclusiveRecords { sets, .. } => sets,
+            Self::VpcAssociation { .. } | Self::Object(_) => &[],
+        }
+    }
+
+    /// The zone and the record set, if it declares a single record.
+    pub fn record(&self) -> Option<(&ZoneId, &RecordSet)> {
+        match self {
+            Self::Record { zone, set, .. } => Some((zone, set)),
+            _ => None,
+        }
+    }
+
+    fn id_length(&self) -> usize {
+        match self.object() {
+            Some(object) => displayed_length(&object.id),
+            None => self.zone().map_or(0, displayed_length),
         }
     }
 }

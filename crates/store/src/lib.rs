@@ -63,6 +63,7 @@ pub struct Store {
     pool: PgPool,
     /// Ensures that only one diagnostic connection is opened at a time.
     diagnosing: Arc<Mutex<()>>,
+    decoded: Arc<snapshot_cache::DecodedSnapshots>,
 }
 
 impl Store {
@@ -86,13 +87,17 @@ impl Store {
         Self {
             pool: pool::lazy(options),
             diagnosing: Arc::default(),
+            decoded: Arc::default(),
         }
     }
 
     /// Returns a store with its own pool, so that a flood of API requests cannot block lease
     /// renewals.
     pub fn with_separate_pool(&self) -> Self {
-        Self::with(self.pool.connect_options().as_ref().clone())
+        Self {
+            decoded: self.decoded.clone(),
+            ..Self::with(self.pool.connect_options().as_ref().clone())
+        }
     }
 
     /// Sets an idle timeout, so that a process that freezes in a transaction does not hold its

@@ -171,6 +171,7 @@ impl Collector {
         let unwatched = self.unwatched;
         let state = State {
             lineage,
+            serial: None,
             resources,
             service_records,
             unwatched,

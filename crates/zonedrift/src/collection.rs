@@ -35,6 +35,18 @@ pub enum Progress {
 }
 
 pub async fn read_all(readers: &Readers, options: &Options, progress: Progress) -> Collection {
+    read(readers, progress, |inventory| {
+        Estate::new(inventory).targets(options)
+    })
+    .await
+}
+
+/// Reads every state, and then whatever `targets` asks for, given what has been read so far.
+pub async fn read(
+    readers: &Readers,
+    progress: Progress,
+    targets: impl Fn(&Inventory) -> Vec<Target>,
+) -> Collection {
     let progress = match progress {
         Progress::Shown => progress_bar(),
         Progress::Hidden => ProgressBar::hidden(),
@@ -51,7 +63,7 @@ pub async fn read_all(readers: &Readers, options: &Options, progress: Progress) 
         let mut wanted = readers.catalog.align(&mut collection.inventory);
         wanted.retain(is_wanted);
         if wanted.is_empty() {
-            wanted = Estate::new(&collection.inventory).targets(options);
+            wanted = targets(&collection.inventory);
             wanted.retain(is_wanted);
         }
         if wanted.is_empty() {

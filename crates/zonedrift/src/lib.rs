@@ -4,6 +4,7 @@ mod allocator;
 mod check;
 mod cli;
 mod collection;
+mod compare_zones;
 mod demo;
 mod explain;
 mod logging;
@@ -63,7 +64,8 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
 async fn execute(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Scan(args) => return scan::run(args).await,
-        Command::Explain(args) => return explain::run(&args),
+        Command::Explain(args) => return explain::run(&args).await,
+        Command::CompareZones(args) => return compare_zones::run(&args).await,
         Command::Reconcile(args) => return reconcile::run(args).await,
         Command::Check(args) => return check::run(args).await,
         Command::Notify(NotifyCommand::Test { name, config }) => {

@@ -109,6 +109,12 @@ pub struct File {
     pub postgres_bin: Option<PathBuf>,
 }
 
+impl File {
+    pub fn has_states(&self) -> bool {
+        !self.from.is_unset() || !self.states.is_empty()
+    }
+}
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(!default)]

@@ -12,12 +12,12 @@ mod resource;
 
 use command::{Action, Terraform};
 pub use command::{Invocation, shell_word};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use zonedrift_model::{Attribution, Finding, Kind};
 
 /// One suggested action. This is public JSON.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = AdviceStep)]
 pub struct Step {
     pub way: StepKind,
@@ -29,7 +29,7 @@ pub struct Step {
 }
 
 /// The kind of action that a step suggests.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = AdviceWay)]
 pub enum StepKind {

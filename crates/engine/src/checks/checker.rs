@@ -42,7 +42,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Records a finding, unless it must be withheld or is ignored.
-    pub(super) fn report(&mut self, draft: Draft<'_>, problem: Problem) {
+    pub fn report(&mut self, draft: Draft<'_>, problem: Problem) {
         if !self.require_reads(&draft) {
             return;
         }

@@ -20,7 +20,7 @@ mod unmanaged;
 mod vpc;
 
 pub use checker::Checker;
-pub use draft::Problem;
+pub use draft::{Draft, Problem};
 pub use unmanaged::may_belong_to_service_zone;
 use zonedrift_model::{Part, ZoneId};
 

@@ -1,5 +1,7 @@
 //! `changed` and `missing`, for record sets.
 
+use std::sync::Arc;
+
 use zonedrift_model::{Kind, Part, Reading, RecordData, RecordKey, Severity, ZoneId};
 
 use super::changed::nest_under_exclusive_list;
@@ -8,11 +10,23 @@ use super::conflict;
 use super::draft::{Draft, Problem};
 use crate::compare::Fields;
 use crate::estate::{Claimed, ZoneScope};
+use crate::evaluation::SharedRecord;
 
 pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     let records = checker.estate.records(zone);
     for (key, claims, live) in scope.claims.with_live(records.found()) {
         let owners_disagree = conflict::check(checker, zone, scope, key, &claims);
+        if !owners_disagree
+            && claims
+                .windows(2)
+                .any(|pair| pair[0].owner.state != pair[1].owner.state)
+        {
+            checker.evaluation.shared.push(Arc::new(SharedRecord {
+                zone: zone.clone(),
+                key: key.clone(),
+                owners: claims.iter().map(|claim| claim.owner.into()).collect(),
+            }));
+        }
         if matches!(records, Reading::Unreadable(())) {
             continue;
         }

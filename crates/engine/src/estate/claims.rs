@@ -131,11 +131,8 @@ impl<'a> Claims<'a> {
 
     /// The record sets that a resource declares, with fully qualified names.
     fn sets_of(&self, resource: &Resource) -> impl Iterator<Item = Shared<RecordSet>> {
-        let (sets, relative) = match &resource.declared {
-            Declared::Record { set, relative, .. } => (std::slice::from_ref(set), *relative),
-            Declared::ExclusiveRecords { sets, .. } => (&sets[..], false),
-            Declared::VpcAssociation { .. } | Declared::Object(_) => (&[][..], false),
-        };
+        let sets = resource.declared.sets();
+        let relative = matches!(resource.declared, Declared::Record { relative: true, .. });
         sets.iter().map(move |set| match &self.apex {
             Some(apex) if relative && !set.key.name.is_within(apex) => {
                 let key = RecordKey {

@@ -84,6 +84,9 @@ impl<'a> Estate<'a> {
         }
         others.sort_by_key(Owner::sort_key);
         others.into_iter().for_each(|owner| estate.add_other(owner));
+        for (state, resource) in inventory.mentions() {
+            estate.add_mention(Owner::new(state, resource));
+        }
         estate.merge_zone_ids();
 
         let names: Vec<_> = estate.zones.keys().map(|id| estate.zone_name(id)).collect();
@@ -135,6 +138,18 @@ impl<'a> Estate<'a> {
                 claim(self.objects.entry(&object.id).or_default(), owner, object);
             }
             Declared::Record { .. } | Declared::ExclusiveRecords { .. } => {}
+        }
+    }
+
+    fn add_mention(&mut self, owner: Owner<'a>) {
+        let declared = &owner.resource.declared;
+        let Some(zone) = declared.zone() else { return };
+        let is_gone = matches!(self.zone(zone), Reading::Gone);
+        let scope = self.bring_into_scope(zone, owner);
+        scope.name = scope.name.take().or_else(|| zone_name_in(owner.resource));
+        // A delegation to a deleted zone is recognised by the name servers that the zone had.
+        if is_gone && let Some(object) = declared.object() {
+            scope.declared = object.zone.as_ref();
         }
     }
 

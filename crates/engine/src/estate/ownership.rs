@@ -71,7 +71,7 @@ impl<'a> Estate<'a> {
     }
 
     /// The state that declares the zone itself.
-    fn manager_of(&self, zone: &ZoneId) -> Option<&'a str> {
+    pub(crate) fn manager_of(&self, zone: &ZoneId) -> Option<&'a str> {
         Some(
             self.objects
                 .get(&ObjectId::Zone(zone.clone()))?

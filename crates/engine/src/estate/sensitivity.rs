@@ -78,6 +78,20 @@ impl Estate<'_> {
             && self.sensitivity(&key.name, key.record_type.as_str()) == Sensitivity::Sensitive
     }
 
+    /// Makes each estate redact what either marks as sensitive, and the values of `further` too.
+    pub(crate) fn share_sensitive_sets<'k>(
+        &mut self,
+        other: &mut Self,
+        further: impl Iterator<Item = &'k RecordKey>,
+    ) {
+        let mut both = self.sensitive_sets() | other.sensitive_sets();
+        both.extend(
+            further.map(|key| RecordKey::new(key.name.clone(), key.record_type.as_str(), None)),
+        );
+        self.sensitive_sets = both.clone().into();
+        other.sensitive_sets = both.into();
+    }
+
     /// The name and type of each set whose values some state marks as sensitive.
     pub(crate) fn sensitive_sets(&self) -> &BTreeSet<RecordKey> {
         let is_marked = |claim: &Claimed<'_, RecordData>| {

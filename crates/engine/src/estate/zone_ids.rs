@@ -36,6 +36,21 @@ impl<'a> Estate<'a> {
         }
     }
 
+    /// The id that the zone is indexed by, which may be another spelling of `zone`.
+    pub(crate) fn canonical_id<'z>(&self, zone: &'z ZoneId) -> &'z ZoneId
+    where
+        'a: 'z,
+    {
+        if self.zones.contains_key(zone) {
+            return zone;
+        }
+        let merged = self
+            .zones
+            .iter()
+            .find(|(_, scope)| scope.other_ids.contains(&zone));
+        merged.map_or(zone, |(id, _)| id)
+    }
+
     fn are_one_zone(&self, a: &ZoneId, b: &ZoneId) -> bool {
         let identity = |id| self.zone(id).found()?.id_and_name.as_ref();
         could_be_one_zone(a, b) && identity(a).is_some_and(|own| Some(own) == identity(b))

@@ -109,7 +109,7 @@ pub struct Remedy {
 }
 
 /// Wraps user-supplied text in backticks for a [`Remedy`], replacing any backticks inside it.
-fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     format!("`{}`", text.replace('`', "'"))
 }
 

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 pub use check_result::{CheckResult, Needs};
 pub use tree::{PublicDns, PublicZone, Reach};
-pub use zone::{ListedZone, Node};
+pub use zone::{ListedZone, Node, hosts};
 use zonedrift_model::DnsName;
 
 /// Resolvers give up on long chains, each at its own limit.

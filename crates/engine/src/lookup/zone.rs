@@ -108,12 +108,16 @@ impl<'a> ListedZone<'a> {
         self.ancestors.get_or_init(collect).contains(name)
     }
 
-    /// The hosts that a CNAME, NS or alias record points at.
     pub fn hosts<'s>(&self, set: &'s RecordSet) -> impl Iterator<Item = DnsName> + use<'s> {
-        let escapes = self.id.provider().escapes();
-        let spellings = set
-            .all_values()
-            .chain(set.data.alias.iter().map(|alias| alias.name.as_str()));
-        spellings.filter_map(move |host| DnsName::parse(host.trim(), escapes).ok())
+        hosts(self.id, set)
     }
+}
+
+/// The hosts that a CNAME, NS or alias record points at.
+pub fn hosts<'s>(zone: &ZoneId, set: &'s RecordSet) -> impl Iterator<Item = DnsName> + use<'s> {
+    let escapes = zone.provider().escapes();
+    let spellings = set
+        .all_values()
+        .chain(set.data.alias.iter().map(|alias| alias.name.as_str()));
+    spellings.filter_map(move |host| DnsName::parse(host.trim(), escapes).ok())
 }

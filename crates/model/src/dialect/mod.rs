@@ -10,6 +10,7 @@ pub use identifiers::{ObjectIdentifier, ObjectKind, ZoneIdentifier};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::plan_effects::Endpoint;
 use crate::rule::{Context, Rule, Term};
 use crate::{DnsName, Escapes, Provider, RecordData, RecordSet, ZoneId};
 
@@ -30,6 +31,8 @@ pub struct Dialect {
     pub rules: &'static [Rule],
     /// Looks up a host name. Returns `None` unless it belongs to one of the provider's services.
     pub host: fn(&DnsName) -> Option<HostFacts>,
+    /// Given a record's name and its target, the endpoints besides that host which it leads to.
+    pub endpoints: fn(&DnsName, &DnsName) -> Vec<Endpoint>,
 }
 
 /// How a provider's zones behave.

@@ -43,6 +43,14 @@ impl Settings {
         self.inner().vpcs()
     }
 
+    /// Attaches a VPC to a zone, or detaches it.
+    pub fn set_vpc(&mut self, vpc: &str, is_attached: bool) {
+        if let Self::Route53Zone(zone) = self {
+            zone.vpc.retain(|own| own != vpc);
+            zone.vpc.extend(is_attached.then(|| vpc.to_owned()));
+        }
+    }
+
     pub fn has_vpc(&self, vpc: &str) -> bool {
         self.vpcs()
             .is_some_and(|vpcs| vpcs.iter().any(|own| own == vpc))

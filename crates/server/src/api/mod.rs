@@ -5,6 +5,7 @@ mod events;
 mod findings;
 mod forgiven;
 mod health;
+mod impact;
 mod openapi;
 mod silences;
 mod sources;
@@ -43,6 +44,7 @@ fn version_1() -> OpenApiRouter<Shared> {
         .routes(routes!(forgiven::rules))
         .routes(routes!(forgiven::equivalences))
         .routes(routes!(forgiven::ignored))
+        .routes(routes!(impact::predict))
         .routes(routes!(sources::list))
         .routes(routes!(sources::poll))
         .routes(routes!(sources::retire))
@@ -98,7 +100,8 @@ async fn require_token(
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
         return (challenge, Problem::new(StatusCode::UNAUTHORIZED, detail)).into_response();
     };
-    if caller.access == Access::Read && !request.method().is_safe() {
+    let only_reads = request.method().is_safe() || request.uri().path() == impact::PATH;
+    if caller.access == Access::Read && !only_reads {
         return Problem::new(StatusCode::FORBIDDEN, "This token may only read.").into_response();
     }
     request.extensions_mut().insert(caller);

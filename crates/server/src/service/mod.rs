@@ -6,6 +6,7 @@ pub mod events;
 pub mod export;
 pub mod findings;
 pub mod forgiven;
+mod impact;
 pub mod list;
 pub mod problem;
 pub mod records;
@@ -17,10 +18,13 @@ pub mod zones;
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
+use tokio::sync::Semaphore;
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 use zonedrift_config::{Access, ApiConfig};
+use zonedrift_engine::Options;
 use zonedrift_engine::advice::Invocation;
+use zonedrift_model::Inventory;
 use zonedrift_model::Stall;
 use zonedrift_store::{SnapshotCache, Store};
 
@@ -40,6 +44,10 @@ pub struct Service {
     /// The snapshots of the most recently viewed zone. They can be large, so requests use them one
     /// at a time.
     zone_snapshots: Mutex<SnapshotCache>,
+    /// The snapshots of the whole estate. Empty until the impact of a plan is asked for.
+    estate_snapshots: Arc<Mutex<SnapshotCache>>,
+    /// Limits how many plans are in memory at once.
+    pub(crate) plan_uploads: Semaphore,
 }
 
 /// What the server needs to know about the process that it runs in.
@@ -72,6 +80,9 @@ pub struct ServerSettings {
     pub access: ApiConfig,
     pub destinations: Vec<String>,
     pub invocation: Invocation,
+    pub options: Options,
+    /// Gives an inventory the states of the config, with their settings.
+    pub align_states: Box<dyn Fn(&mut Inventory) + Send + Sync>,
 }
 
 impl Service {
@@ -87,6 +98,8 @@ impl Service {
             replica,
             last_event: OnceLock::new(),
             zone_snapshots: Mutex::default(),
+            estate_snapshots: Arc::default(),
+            plan_uploads: Semaphore::new(4),
         }
     }
 

@@ -8,6 +8,7 @@ mod v4;
 
 use std::io::Read;
 
+use serde_json::Value;
 use zonedrift_model::State;
 
 use crate::collect::Collector;
@@ -56,7 +57,7 @@ struct Document {
     /// The version field of `terraform show -json` and similar output.
     format_version: Option<String>,
     lineage: Option<String>,
-    has_serial: bool,
+    serial: Option<Value>,
     has_backend: bool,
     has_unknown_keys: bool,
     is_plan: bool,
@@ -71,6 +72,7 @@ impl Document {
         match key {
             "version" => self.version = json.parse()?,
             "format_version" => self.format_version = json.parse()?,
+            "serial" => self.serial = Some(json.parse()?),
             "lineage" => self.lineage = json.parse()?,
             "resources" => self.resources = Some(v4::read_resources(json)?),
             "modules" => self.modules = Some(v3::read_modules(json)?),
@@ -88,7 +90,6 @@ impl Document {
 
     fn note_key(&mut self, key: &str) {
         match key {
-            "serial" => self.has_serial = true,
             "backend" | "state_store" => self.has_backend = true,
             "planned_values" | "resource_changes" | "@level" => self.is_plan = true,
             "terraform_version" | "outputs" | "checks" | "check_results" | "remote" => {}
@@ -101,7 +102,7 @@ impl Document {
     fn is_bare_state(&self) -> bool {
         let has_content =
             self.resources.is_some() || self.modules.is_some() || self.has_unknown_keys;
-        (self.lineage.is_some() || self.has_serial) && !has_content
+        (self.lineage.is_some() || self.serial.is_some()) && !has_content
     }
 
     fn into_state(self) -> Result<State, StateError> {
@@ -130,6 +131,9 @@ impl Document {
         if lineage.contains('\0') {
             return not_state("its `lineage` is not text");
         }
-        collected.unwrap_or_default().finish(lineage)
+        Ok(State {
+            serial: self.serial.and_then(|serial| serial.as_u64()),
+            ..collected.unwrap_or_default().finish(lineage)?
+        })
     }
 }

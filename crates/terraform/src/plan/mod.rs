@@ -2,6 +2,8 @@
 
 mod blocks;
 mod document;
+mod effects;
+mod entry;
 mod lines;
 mod log;
 mod run_error;

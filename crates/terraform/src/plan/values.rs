@@ -13,7 +13,7 @@ use crate::formats::show_json::marked;
 use crate::json::Tree;
 use crate::resources::{self, DefaultValue, ProviderResources, ResourceType};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Change {
     pub actions: Vec<String>,
     pub before: Value,

@@ -10,6 +10,8 @@ pub use resource_type::{
 };
 use zonedrift_model::Provider;
 
+use self::resource_type::EndpointsDecoder;
+
 pub fn of_provider(provider: Provider) -> &'static ProviderResources {
     match provider {
         Provider::Aws => &aws::RESOURCES,
@@ -50,4 +52,10 @@ pub fn is_unwatched(resource_type: &str) -> bool {
     (unwatched::has_unwatched_name(resource_type)
         || provider_of(resource_type).is_some_and(is_listed))
         && decoder(resource_type).is_none()
+}
+
+/// `None` for a type that no record can point at.
+pub fn endpoints_decoder(resource_type: &str) -> Option<EndpointsDecoder> {
+    let mut types = provider_of(resource_type)?.endpoints.iter();
+    Some(types.find(|(name, _)| *name == resource_type)?.1)
 }

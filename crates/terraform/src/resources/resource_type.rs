@@ -1,14 +1,22 @@
 //! Describes a provider's resource types, for reading both states and plans.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use zonedrift_model::plan::{DnsFacts, ResourceKind, SupportedType};
-use zonedrift_model::{Cname, Declared, DnsName, Escapes, IgnoredTags, Provider, ServiceRecord};
+use zonedrift_model::plan_effects::Endpoint;
+use zonedrift_model::{
+    Certificate, Cname, Declared, DnsName, Escapes, IgnoredTags, Provider, ServiceRecord,
+};
 
 use crate::attributes::{Attributes, Result};
 use crate::configuration::Module;
 
 pub type Decoder = fn(Attributes<'_>) -> Result<Declared>;
 pub type ServiceRecordsDecoder = fn(Attributes<'_>) -> Result<Vec<ServiceRecord>>;
+pub type EndpointsDecoder = fn(&Value) -> Vec<Endpoint>;
+/// Makes a well-formed id from a token that is unique to one new object.
+pub type PlaceholderId = fn(&str) -> String;
 
 pub struct ProviderResources {
     pub provider: Provider,
@@ -23,6 +31,9 @@ pub struct ProviderResources {
     /// Its DNS and certificate types that are not compared, other than those matched by a common
     /// suffix.
     pub unwatched: &'static [&'static str],
+    /// Types other than DNS that a record can point at, each with a function that lists its
+    /// endpoints.
+    pub endpoints: &'static [(&'static str, EndpointsDecoder)],
     /// `None` if its resource ids already include the account or project.
     pub account_hints: Option<AccountHints>,
     /// The tag keys that a module's `provider` blocks ignore.
@@ -58,6 +69,12 @@ pub struct ResourceType {
     pub secret: &'static [&'static str],
     /// Extracts the DNS facts from the `before` or `after` value of a planned change.
     pub dns_facts: fn(&Value) -> DnsFacts,
+    /// The attribute that holds an id which the cloud assigns, and a stand-in for it.
+    pub placeholder_id: Option<(&'static str, PlaceholderId)>,
+    /// If one of these arguments is wholly unknown, nothing is predicted about the resource.
+    pub must_be_known: &'static [&'static str],
+    /// How the cloud will first describe the certificate that a plan requests.
+    pub requested_certificate: fn(&Value) -> Option<Certificate>,
 }
 
 /// What an argument will be after the apply, if the configuration leaves it out.
@@ -85,6 +102,9 @@ impl ResourceType {
             copied_into: &[],
             secret: &["private_key", "private_key_wo"],
             dns_facts: |_| DnsFacts::default(),
+            placeholder_id: None,
+            must_be_known: &[],
+            requested_certificate: |_| None,
         }
     }
 
@@ -123,4 +143,37 @@ pub fn cnames_in(list: &Value, [name, target]: [&str; 2], escapes: Escapes) -> V
         .flatten()
         .filter_map(cname)
         .collect()
+}
+
+/// The host names and IP addresses in these attributes. Each dot in a path enters a list of blocks.
+pub fn endpoints_in(attributes: &Value, paths: &[&str]) -> Vec<Endpoint> {
+    let parse = |text: &str| match text.parse() {
+        Ok(address) => Some(Endpoint::Address(address)),
+        Err(_) => text.parse().ok().map(Endpoint::Host),
+    };
+    let texts = paths.iter().flat_map(|path| texts_at(attributes, path));
+    texts.filter_map(parse).collect()
+}
+
+/// The strings at `path` that are not empty, with lists flattened.
+pub fn texts_at<'a>(value: &'a Value, path: &str) -> Vec<&'a str> {
+    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+    match value {
+        Value::Array(items) => items.iter().flat_map(|item| texts_at(item, path)).collect(),
+        Value::Object(_) => texts_at(&value[step], rest),
+        Value::String(text) if path.is_empty() && !text.is_empty() => vec![text],
+        _ => Vec::new(),
+    }
+}
+
+/// A certificate that a public authority has yet to issue for the domains at `paths`.
+pub fn pending_certificate(attributes: &Value, paths: &[&str], status: &str) -> Certificate {
+    let texts = paths.iter().flat_map(|path| texts_at(attributes, path));
+    let domains = BTreeSet::from_iter(texts.filter_map(|text| text.parse().ok()));
+    Certificate {
+        domains: Vec::from_iter(domains),
+        publicly_issued: true,
+        status: status.into(),
+        ..Certificate::default()
+    }
 }

@@ -15,7 +15,7 @@ use std::str::FromStr;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 pub use driftctl::{DriftctlOutput, DriftctlSources, Output};
-pub use explain::ExplainArgs;
+pub use explain::{ExplainArgs, FailOn};
 pub use reconcile::{ReconcileArgs, ReconcileFormat};
 use strum::VariantNames;
 use zonedrift_config::{LogFormat, LogLevel, Period, Resolver, variable};
@@ -33,7 +33,13 @@ impl Cli {
     /// Ends the process after a usage error or `--help`.
     pub fn read() -> Self {
         let matches = without_empty_variables(Self::command()).get_matches();
-        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if let (Command::Explain(args), Some((_, matches))) =
+            (&mut cli.command, matches.subcommand())
+        {
+            args.note_sources(matches);
+        }
+        cli
     }
 }
 
@@ -58,9 +64,14 @@ pub enum Command {
     /// Compare once and print the findings
     #[command(after_help = "Exit status: 0 clean, 1 findings, 2 an error or an incomplete view.")]
     Scan(ScanArgs),
-    /// Separate a plan's cosmetic changes from its real ones, and explain how to fix them
+    /// Say what a plan would break in any state, and which of its changes are only cosmetic
     #[command(after_help = explain::HELP)]
     Explain(ExplainArgs),
+    /// List the differences between the live records of two zones, as before a cutover
+    #[command(
+        after_help = "Exit status: 0 if they mean the same, 1 if they differ, 2 on an error."
+    )]
+    CompareZones(CompareZonesArgs),
     /// Preview, apply or undo the changes that restore records to their declared values
     #[command(after_help = reconcile::HELP)]
     Reconcile(ReconcileArgs),
@@ -206,6 +217,19 @@ pub struct ScanArgs {
 
     #[command(flatten)]
     pub driftctl: DriftctlOutput,
+}
+
+#[derive(Args)]
+pub struct CompareZonesArgs {
+    /// A watched zone, by its id or, if no other has it, by its name
+    pub a: String,
+    /// The other zone, which may be at another provider
+    pub b: String,
+    /// How the report is written to standard output
+    #[arg(long, env = "ZONEDRIFT_FORMAT", default_value = "text")]
+    pub format: Format,
+    #[command(flatten)]
+    pub estate: EstateArgs,
 }
 
 #[derive(Args, Default)]

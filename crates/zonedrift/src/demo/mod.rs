@@ -3,7 +3,9 @@
 mod scenario;
 mod world;
 
+use std::io::Write;
 use std::net::SocketAddr;
+use std::path::Path;
 
 use anyhow::Context;
 use jiff::Timestamp;
@@ -16,6 +18,7 @@ use zonedrift_readers::Readers;
 use self::world::Simulation;
 use crate::cli::DemoArgs;
 use crate::collection::{Progress, read_all};
+use crate::explain;
 use crate::report::{self, Detail, Report};
 use crate::serve::{Daemon, DaemonSettings};
 use crate::signals::stop_on_signal;
@@ -67,22 +70,34 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
             advice: false,
         },
     );
+    let explanation = explain::text_report(world::PLAN, &collection.inventory, options)?;
+    let plan = tempfile::Builder::new()
+        .prefix("zonedrift-demo-plan-")
+        .suffix(".json")
+        .tempfile();
+    let plan = plan.and_then(|mut file| file.write_all(world::PLAN).map(|()| file));
+    let plan = plan.context("cannot write a temporary file")?;
+
     let daemon = Daemon::start(host).await?;
-    print(&introduction(&report, daemon.listener.local_addr()?))?;
+    let address = daemon.listener.local_addr()?;
+    print(&introduction(&report, &explanation, plan.path(), address))?;
     tokio::select! {
         outcome = daemon.run(settings, None, stop) => outcome,
         never = scenario::run(&simulation.cloud) => match never {},
     }
 }
 
-fn introduction(report: &str, address: SocketAddr) -> String {
+fn introduction(report: &str, explanation: &str, plan: &Path, address: SocketAddr) -> String {
+    let plan = plan.display();
     format!(
         "This is a demo: the clouds, the states, DNS and Slack are all simulated on this machine.\n\n  \
          Dashboard: http://{address}/\n\n\
          $ zonedrift scan --resolve --show-equivalent --show-ignored --no-advice\n\n{report}\n\
+         $ zonedrift explain marketing-plan.json --from s3://demo/\n\n{explanation}\n\
          The daemon is now watching the same simulated estate. Ctrl-C ends the demo.\n\
          Open http://{address}/ in a browser, or try:\n\n  \
          curl 'http://{address}/api/v1/findings?status=open'\n  \
-         curl http://{address}/api/v1/sources\n\n"
+         curl http://{address}/api/v1/sources\n  \
+         zonedrift explain {plan} --server http://{address} --format markdown\n\n"
     )
 }

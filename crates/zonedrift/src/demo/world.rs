@@ -17,6 +17,9 @@ const STATES: [(&str, &str); 3] = [
     ),
 ];
 
+/// A plan for `demo/marketing.tfstate` that harms another state.
+pub const PLAN: &[u8] = include_bytes!("estate/marketing-plan.json");
+
 pub struct Simulation {
     pub cloud: FakeCloud,
     dns: FakeDns,

@@ -1,8 +1,10 @@
 //! An explanation as a comment on a pull request.
 
+use zonedrift_engine::display::origin;
 use zonedrift_engine::explain::{
     Classification, ClassifiedChange, Diagnostic, Drift, Remedy, Subject,
 };
+use zonedrift_engine::impact::{Impact, PredictedFinding};
 
 use super::{OTHER_DRIFT, Report, action, drift_action, name_and_type, sides};
 use crate::report::markup::{code, escaped, fenced, prose, table};
@@ -11,7 +13,17 @@ use crate::report::markup::{code, escaped, fenced, prose, table};
 const MAX_LENGTH: usize = 60_000;
 
 pub fn render(report: &Report) -> String {
-    let mut page = format!("## zonedrift explain\n\n**{}**\n", report.headline());
+    let mut page = match &report.impact {
+        None => format!("## zonedrift explain\n\n**{}**\n", report.headline()),
+        Some(impact) => {
+            let states = prose(&Report::states_line(impact).unwrap_or_default());
+            format!(
+                "**{}**\n\n{} {states}\n",
+                prose(&report.verdict(impact)),
+                report.headline()
+            )
+        }
+    };
     let mut left_out = 0;
     let mut add = |page: &mut String, part: String| {
         if page.len() + part.len() <= MAX_LENGTH {
@@ -21,11 +33,18 @@ pub fn render(report: &Report) -> String {
         }
     };
     let (real_drift, other_drift) = report.drift();
-    let parts = report
-        .explanation
-        .diagnostics
-        .iter()
-        .map(|each| diagnostic(report, each))
+    let impact = report.impact.iter();
+    let parts = impact
+        .clone()
+        .flat_map(|impact| harm(report, impact))
+        .chain(
+            report
+                .explanation
+                .diagnostics
+                .iter()
+                .map(|each| diagnostic(report, each)),
+        )
+        .chain(impact.flat_map(|impact| other_predictions(report, impact)))
         .chain(report.judged().map(|each| change(report, each)))
         .chain(real_drift.iter().map(|each| drift(report, each)));
     parts.for_each(|part| add(&mut page, part));
@@ -54,6 +73,61 @@ pub fn render(report: &Report) -> String {
         );
     }
     page
+}
+
+/// What could not be read, and the findings that the plan introduces.
+fn harm(report: &Report, impact: &Impact) -> impl Iterator<Item = String> {
+    let errors = impact.errors.iter().map(|error| {
+        format!(
+            "\n> [!WARNING]\n> {}: {}\n",
+            code(&error.source),
+            prose(&error.message.replace('\n', "; "))
+        )
+    });
+    errors.chain(impact.introduced.iter().map(|each| {
+        let label = format!("Introduces {}", each.finding.severity);
+        prediction(
+            report,
+            &label,
+            each,
+            &format!("\n{}\n", escaped(&each.finding.message)),
+        )
+    }))
+}
+
+fn other_predictions(report: &Report, impact: &Impact) -> impl Iterator<Item = String> {
+    let resolved = impact
+        .resolved
+        .iter()
+        .map(|each| prediction(report, "Resolves", each, ""));
+    let notes = impact
+        .notes
+        .iter()
+        .map(|note| format!("\n> [!NOTE]\n> {}\n", escaped(note)));
+    let heading = (!impact.unjudged.is_empty()).then(|| "\n### Not fully judged\n\n".to_owned());
+    let unjudged = impact.unjudged.iter().map(|each| {
+        format!(
+            "- {}{}: {}\n",
+            code(&each.address),
+            report.in_plan(each.plan),
+            prose(&each.reason)
+        )
+    });
+    resolved.chain(notes).chain(heading).chain(unjudged)
+}
+
+fn prediction(report: &Report, label: &str, each: &PredictedFinding, message: &str) -> String {
+    let finding = &each.finding;
+    let lines = report.causes_and_owners(each);
+    let lines: String = lines
+        .iter()
+        .map(|line| format!("- {}\n", prose(line)))
+        .collect();
+    let (kind, title) = (escaped(finding.kind.into()), code(&finding.title()));
+    format!(
+        "\n### {label} {kind}: {title}\n{message}\n- Where: {}\n{lines}",
+        code(&origin(finding))
+    )
 }
 
 fn diagnostic(report: &Report, diagnostic: &Diagnostic) -> String {

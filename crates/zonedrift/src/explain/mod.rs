@@ -1,7 +1,9 @@
-//! `zonedrift explain`: explains perpetual diffs in a plan. It needs no cloud access and no
-//! credentials.
+//! `zonedrift explain`: classifies a plan's changes and, given the estate or a daemon, predicts what
+//! they would break.
 
+mod impact;
 mod markdown;
+mod server;
 mod text;
 
 use std::fs::File;
@@ -9,17 +11,21 @@ use std::io::stdin;
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
+use jiff::Timestamp;
 use serde::Serialize;
 use zonedrift_config::{Document, Inputs};
+use zonedrift_engine::Options;
 use zonedrift_engine::advice::shell_word;
 use zonedrift_engine::explain::{
     Classification, ClassifiedChange, Drift, Explanation, FieldChange, Subject, explain,
 };
+use zonedrift_engine::impact::{Impact, ImpactRequest};
+use zonedrift_engine::rules::RuleSet;
 use zonedrift_model::plan::Plan;
-use zonedrift_model::{FieldDiff, counted};
+use zonedrift_model::{FieldDiff, Inventory, counted};
 use zonedrift_terraform::{PlanError, read_plans};
 
-use crate::cli::{ExplainArgs, Format};
+use crate::cli::{ExplainArgs, FailOn, Format};
 use crate::{Exit, print};
 
 #[derive(Serialize)]
@@ -27,6 +33,8 @@ struct Report {
     format_version: u32,
     #[serde(flatten)]
     explanation: Explanation,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    impact: Option<Impact>,
     /// The input was a run's log, which contains no attribute values.
     #[serde(skip)]
     is_from_log: bool,
@@ -34,29 +42,48 @@ struct Report {
     plan_count: usize,
 }
 
-pub fn run(args: &ExplainArgs) -> anyhow::Result<Exit> {
+pub async fn run(args: &ExplainArgs) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
-    let rules = Document::read(args.config.as_deref(), &inputs)?
-        .file
-        .rules
-        .disabled;
-    let plans = read(&args.plan)?;
-    let report = Report {
-        format_version: 1,
-        explanation: explain(&plans, &rules),
-        is_from_log: plans.iter().any(|plan| plan.is_log),
-        plan_count: plans.len(),
-    };
+    let document = Document::read(args.estate.config.as_deref(), &inputs)?;
+    let mut plans = Vec::new();
+    for path in &args.plans {
+        plans.extend(read(path)?);
+    }
+    let mut report = Report::new(&plans, &document.file.rules.disabled);
+    let is_harmless = report.explanation.is_harmless();
+    if let Some(impact) = impact::predict(args, &document, plans).await? {
+        report.add(impact);
+    }
     print(&match args.format {
         Format::Text => text::render(&report),
         Format::Markdown => markdown::render(&report),
         Format::Json => serde_json::to_string_pretty(&report)? + "\n",
     })?;
-    Ok(if report.explanation.is_harmless() {
-        Exit::Clean
-    } else {
-        Exit::Findings
+    let impact = report.impact.as_ref();
+    let has_warnings = !report.explanation.diagnostics.is_empty()
+        || impact.is_some_and(|impact| impact.serious().next().is_some());
+    Ok(match args.fail_on {
+        FailOn::Change if !is_harmless => Exit::Findings,
+        FailOn::Warning if impact.is_some_and(|impact| !impact.complete) => Exit::Error,
+        FailOn::Warning if has_warnings => Exit::Findings,
+        _ => Exit::Clean,
     })
+}
+
+/// The text report for one plan and an estate that has been read.
+pub fn text_report(
+    plan: &[u8],
+    inventory: &Inventory,
+    options: &Options,
+) -> anyhow::Result<String> {
+    let plans = read_plans(plan)?;
+    let mut report = Report::new(&plans, &options.rules);
+    let request = ImpactRequest {
+        plans: plans.into_iter().map(Plan::into_effects).collect(),
+        states: Vec::new(),
+    };
+    report.add(request.assess(inventory, options, Timestamp::now())?);
+    Ok(text::render(&report))
 }
 
 fn read(path: &Path) -> anyhow::Result<Vec<Plan>> {
@@ -81,6 +108,23 @@ fn read(path: &Path) -> anyhow::Result<Vec<Plan>> {
 }
 
 impl Report {
+    fn new(plans: &[Plan], rules: &RuleSet) -> Self {
+        Self {
+            format_version: 1,
+            explanation: explain(plans, rules),
+            impact: None,
+            is_from_log: plans.iter().any(|plan| plan.is_log),
+            plan_count: plans.len(),
+        }
+    }
+
+    fn add(&mut self, impact: Impact) {
+        self.explanation
+            .diagnostics
+            .extend(impact.warnings.iter().map(Into::into));
+        self.impact = Some(impact);
+    }
+
     fn with(&self, verdict: Classification) -> impl Iterator<Item = &ClassifiedChange> {
         self.explanation
             .changes

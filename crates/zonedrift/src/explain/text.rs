@@ -2,10 +2,13 @@
 
 use std::fmt::{self, Write};
 
+use zonedrift_engine::display::origin;
 use zonedrift_engine::explain::{Classification, ClassifiedChange, Remedy, Subject};
+use zonedrift_engine::impact::Impact;
 use zonedrift_model::printable;
 
 use super::{OTHER_DRIFT, Report, action, drift_action, name_and_type, sides};
+use crate::report::terminal::severity_label;
 use crate::report::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, Page};
 
 pub fn render(report: &Report) -> String {
@@ -30,8 +33,78 @@ pub fn render(report: &Report) -> String {
             writeln!(page, "  {}{DIM}{}{DIM:#}", printable(&about), each.id)?;
             remedy(page, &each.remedy)?;
         }
-        writeln!(page, "{BOLD}{}{BOLD:#}", report.headline())
+        let Some(impact) = &report.impact else {
+            return writeln!(page, "{BOLD}{}{BOLD:#}", report.headline());
+        };
+        predictions(page, report, impact)?;
+        let context = [report.headline()]
+            .into_iter()
+            .chain(Report::states_line(impact));
+        writeln!(page, "{}", plain(&Vec::from_iter(context).join(" ")))?;
+        writeln!(page, "{BOLD}{}{BOLD:#}", plain(&report.verdict(impact)))
     })
+}
+
+fn predictions(page: &mut Page, report: &Report, impact: &Impact) -> fmt::Result {
+    for note in &impact.notes {
+        writeln!(page, "{CAUTION}note{CAUTION:#}\n  {}\n", printable(note))?;
+    }
+    for each in &impact.unjudged {
+        writeln!(
+            page,
+            "{DIM}not judged{DIM:#}  {}{}",
+            printable(&each.address),
+            report.in_plan(each.plan)
+        )?;
+        writeln!(page, "  {DIM}{}{DIM:#}\n", plain(&each.reason))?;
+    }
+    let resolved = impact
+        .resolved
+        .iter()
+        .map(|each| (format!("{GOOD}resolves{GOOD:#}"), each, false));
+    let introduced = impact.introduced.iter().map(|each| {
+        (
+            format!("introduces {}", severity_label(each.finding.severity)),
+            each,
+            true,
+        )
+    });
+    for (label, each, is_introduced) in resolved.chain(introduced) {
+        let finding = &each.finding;
+        writeln!(
+            page,
+            "{label} {}  {BOLD}{}{BOLD:#}",
+            finding.kind,
+            printable(&finding.title())
+        )?;
+        writeln!(page, "  {DIM}{}{DIM:#}", printable(&origin(finding)))?;
+        if is_introduced {
+            page.paragraph(&finding.message)?;
+        }
+        report
+            .causes_and_owners(each)
+            .iter()
+            .try_for_each(|line| page.paragraph(&plain(line)))?;
+        writeln!(page)?;
+    }
+    for error in &impact.errors {
+        writeln!(
+            page,
+            "{ALARM}error{ALARM:#} {BOLD}{}{BOLD:#}",
+            printable(&error.source)
+        )?;
+        error
+            .message
+            .lines()
+            .try_for_each(|line| page.paragraph(line))?;
+        writeln!(page)?;
+    }
+    Ok(())
+}
+
+/// A sentence without the backticks that mark its code.
+fn plain(text: &str) -> String {
+    printable(&text.replace('`', ""))
 }
 
 fn drift(page: &mut Page, report: &Report) -> fmt::Result {

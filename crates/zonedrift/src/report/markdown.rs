@@ -23,6 +23,7 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
         .iter()
         .cloned()
         .chain(report.unwatched_line())
+        .chain(report.shared_lines())
         .chain(report.locked_line())
     {
         writeln!(page, "\n{}", escaped(&line))?;

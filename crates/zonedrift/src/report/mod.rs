@@ -15,6 +15,7 @@ pub use findings::Findings;
 pub use markdown::markdown;
 use serde::Serialize;
 pub use text::text;
+use zonedrift_engine::SharedRecord;
 use zonedrift_engine::advice::Invocation;
 use zonedrift_engine::{Evaluation, Suspension};
 use zonedrift_model::{
@@ -41,6 +42,9 @@ pub struct Report {
     pub findings: Findings,
     equivalences: Vec<Arc<Equivalence>>,
     ignored: Vec<Arc<Ignored>>,
+    /// The records that several states declare alike.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    shared: Vec<Arc<SharedRecord>>,
     errors: Vec<SourceError>,
     suspended: Vec<Suspension>,
     /// The states whose lock was held, so that a run may have been changing them.
@@ -129,6 +133,7 @@ impl Report {
             },
             equivalences: evaluation.equivalences,
             ignored: evaluation.ignored,
+            shared: evaluation.shared,
             errors: errors
                 .iter()
                 .map(|(source, message)| SourceError {
@@ -285,6 +290,26 @@ impl Report {
         let count = counted(self.ignored.len(), "finding");
         (!reasons.is_empty())
             .then(|| format!("{count} ignored by {}.", Vec::from_iter(reasons).join(", ")))
+    }
+
+    /// One line for each group of states that share records.
+    fn shared_lines(&self) -> Vec<String> {
+        let mut by_states: BTreeMap<BTreeSet<&String>, Vec<_>> = BTreeMap::new();
+        for record in &self.shared {
+            let states = record.owners.iter().map(|owner| &owner.state);
+            by_states
+                .entry(states.collect())
+                .or_default()
+                .push(&record.key);
+        }
+        let line = |(states, keys)| {
+            format!(
+                "{} share {}: whichever destroys one takes it from the others.",
+                listed_briefly(states),
+                listed_briefly(keys)
+            )
+        };
+        by_states.into_iter().map(line).collect()
     }
 
     fn locked_line(&self) -> Option<String> {

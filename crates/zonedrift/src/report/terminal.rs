@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use zonedrift_engine::display::rows::{Row, rows};
+use zonedrift_model::Severity;
 use zonedrift_model::{FieldDiff, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -107,6 +108,15 @@ impl Page {
         }
         Ok(())
     }
+}
+
+pub fn severity_label(severity: Severity) -> String {
+    let style = match severity {
+        Severity::Critical => ALARM,
+        Severity::Warning => CAUTION,
+        Severity::Info => AnsiColor::Blue.on_default().bold(),
+    };
+    format!("{style}{severity}{style:#}")
 }
 
 fn shown(line: &Option<String>) -> &str {

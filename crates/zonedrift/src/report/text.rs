@@ -2,12 +2,12 @@
 
 use std::fmt::{self, Write};
 
-use anstyle::AnsiColor;
 use zonedrift_engine::advice::advise;
 use zonedrift_engine::display::origin;
 use zonedrift_engine::display::rows::lines;
 use zonedrift_model::{FieldDiff, Finding, Ignored, Severity, printable};
 
+use super::terminal::severity_label;
 use super::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, NOTHING, Page};
 use super::{Detail, Findings, Report};
 
@@ -32,7 +32,7 @@ impl Page {
             writeln!(
                 self,
                 "{} unmanaged  {}\n",
-                label(Severity::Info),
+                severity_label(Severity::Info),
                 printable(&line)
             )?;
         }
@@ -101,7 +101,11 @@ impl Page {
             };
             writeln!(self, "{DIM}{line}{hint}{DIM:#}")?;
         }
-        if let Some(line) = report.locked_line() {
+        for line in report
+            .shared_lines()
+            .into_iter()
+            .chain(report.locked_line())
+        {
             writeln!(self, "{}", printable(&line))?;
         }
         let unwatched = report.unwatched_line();
@@ -119,7 +123,7 @@ impl Page {
         writeln!(
             self,
             "{} {}  {BOLD}{title}{BOLD:#}",
-            label(finding.severity),
+            severity_label(finding.severity),
             finding.kind
         )?;
         writeln!(self, "  {DIM}{}{DIM:#}", printable(&origin(finding)))?;
@@ -158,13 +162,4 @@ impl Page {
         }
         writeln!(self)
     }
-}
-
-fn label(severity: Severity) -> String {
-    let style = match severity {
-        Severity::Critical => ALARM,
-        Severity::Warning => CAUTION,
-        Severity::Info => AnsiColor::Blue.on_default().bold(),
-    };
-    format!("{style}{severity}{style:#}")
 }

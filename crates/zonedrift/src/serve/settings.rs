@@ -50,8 +50,8 @@ impl DaemonSettings {
             !config.reads_standard_input(),
             "standard input can be read only once, so it cannot be watched; name the state's backend"
         );
-        // Only validates the state locations. Each generation of workers builds its own readers.
-        Readers::for_scan(&config)?;
+        // This also validates the state locations. Each generation of workers builds its own readers.
+        let catalog = Readers::for_scan(&config)?.catalog;
         let connect = |destination| {
             Notifier::new(
                 destination,
@@ -77,6 +77,8 @@ impl DaemonSettings {
             access: api,
             destinations,
             invocation: config.invocation.clone(),
+            options: config.options.clone(),
+            align_states: Box::new(move |inventory| drop(catalog.align(inventory))),
         });
         Ok(Self {
             config,

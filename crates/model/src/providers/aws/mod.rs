@@ -1,6 +1,7 @@
 //! Route 53 and ACM.
 
 mod certificates;
+pub mod endpoints;
 mod ids;
 mod load_balancer;
 mod records;
@@ -58,6 +59,7 @@ pub(super) static DIALECT: Dialect = Dialect {
     certificates: Some(certificates::DIALECT),
     rules: rules::ALL,
     host,
+    endpoints: endpoints::behind,
 };
 
 fn as_argument(field: &str, value: &Value) -> Value {

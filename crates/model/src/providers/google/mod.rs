@@ -20,6 +20,7 @@ pub use settings::{
 use crate::dialect::{
     AttributeDialect, Dialect, HostFacts, RecordDialect, TagDialect, ZoneDialect, as_blocks,
 };
+use crate::plan_effects::Endpoint;
 use crate::rule::{Context, Term};
 use crate::{DnsName, Escapes, ZoneId};
 
@@ -83,7 +84,18 @@ pub(super) static DIALECT: Dialect = Dialect {
     certificates: Some(certificates::DIALECT),
     rules: &[self_link::RULE],
     host,
+    endpoints,
 };
+
+pub fn bucket(name: &str) -> Endpoint {
+    Endpoint::Bucket("gcs".into(), name.into())
+}
+
+/// Cloud Storage picks the bucket by the `Host` header, which is the record's name.
+fn endpoints(record: &DnsName, host: &DnsName) -> Vec<Endpoint> {
+    let is_storage = host.is_below("storage.googleapis.com");
+    Vec::from_iter(is_storage.then(|| bucket(record.as_str())))
+}
 
 fn parse_zone_id(text: &str) -> Option<ZoneId> {
     let (project, name) = text.rsplit_once('/')?;

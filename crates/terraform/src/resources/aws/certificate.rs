@@ -1,12 +1,14 @@
 //! `aws_acm_certificate` and `aws_acm_certificate_validation`.
 
 use serde_json::Value;
+use zonedrift_model::Certificate;
 use zonedrift_model::plan::{DnsFacts, ResourceKind};
 use zonedrift_model::providers::aws::{AcmArn, AcmCertificate, AcmOptions};
 use zonedrift_model::{Declared, DeclaredObject, Escapes, ObjectId, SerialNumber, Settings};
 
 use crate::attributes::{AttributeError, Attributes, Result};
 use crate::resources::resource_type::{DefaultValue, ResourceType, cnames_in, parseable_names};
+use crate::resources::resource_type::{pending_certificate, texts_at};
 
 pub const CERTIFICATE: ResourceType = ResourceType {
     decode: Some(certificate),
@@ -31,6 +33,11 @@ pub const CERTIFICATE: ResourceType = ResourceType {
     ],
     copied_into: &[("domain_name", "subject_alternative_names")],
     dns_facts,
+    placeholder_id: Some(("arn", |token| {
+        format!("arn:aws:acm:unknown:unknown:certificate/new-{token}")
+    })),
+    must_be_known: &["certificate_authority_arn", "certificate_body"],
+    requested_certificate,
     ..ResourceType::new("aws_acm_certificate", ResourceKind::Certificate)
 };
 
@@ -69,6 +76,13 @@ fn certificate(attributes: Attributes<'_>) -> Result<Declared> {
             Settings::AcmCertificate(certificate),
         )
     }))
+}
+
+fn requested_certificate(attributes: &Value) -> Option<Certificate> {
+    let is_set = |name| !texts_at(attributes, name).is_empty();
+    let is_public = !is_set("certificate_authority_arn") && !is_set("certificate_body");
+    let domains = ["domain_name", "subject_alternative_names"];
+    is_public.then(|| pending_certificate(attributes, &domains, "PENDING_VALIDATION"))
 }
 
 fn dns_facts(certificate: &Value) -> DnsFacts {

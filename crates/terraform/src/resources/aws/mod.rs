@@ -3,6 +3,7 @@
 mod account;
 mod amplify;
 mod certificate;
+mod endpoints;
 mod exclusive_list;
 mod health_check;
 mod ignore_tags;
@@ -38,6 +39,7 @@ pub static RESOURCES: ProviderResources = ProviderResources {
         "aws_route53_key_signing_key",
         "aws_route53_traffic_policy_instance",
     ],
+    endpoints: endpoints::TYPES,
     account_hints: Some(account::HINTS),
     ignored_tags: ignore_tags::read,
 };

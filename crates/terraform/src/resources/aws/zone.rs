@@ -6,6 +6,7 @@ use zonedrift_model::providers::aws::{self, Route53Zone};
 use zonedrift_model::{Declared, DeclaredObject, Escapes, ObjectId, Settings, Zone};
 
 use crate::attributes::{Attributes, Result};
+use crate::resources::resource_type::texts_at;
 use crate::resources::resource_type::{DefaultValue, ResourceType, name_in, parseable_names};
 
 pub const ZONE: ResourceType = ResourceType {
@@ -18,6 +19,8 @@ pub const ZONE: ResourceType = ResourceType {
         ("vpc_region", DefaultValue::Unchanged),
     ],
     dns_facts,
+    placeholder_id: Some(("zone_id", |token| format!("(new zone {token})"))),
+    must_be_known: &["vpc"],
     ..ResourceType::new("aws_route53_zone", ResourceKind::Zone)
 };
 
@@ -68,6 +71,7 @@ fn dns_facts(zone: &Value) -> DnsFacts {
     DnsFacts {
         zone_name: name_in(&zone["name"], Escapes::Octal),
         is_private: zone["private_zone"] == true || zone["vpc"][0].is_object(),
+        name_server_set: texts_at(zone, "delegation_set_id").pop().map(str::to_owned),
         ..in_zone(zone)
     }
 }

@@ -10,6 +10,7 @@ use zonedrift_model::{Declared, DeclaredObject, Escapes, ObjectId, SerialNumber,
 
 use super::names::{DEFAULT_PROJECT, google_project, last_segment};
 use crate::attributes::{Attributes, Result};
+use crate::resources::resource_type::pending_certificate;
 use crate::resources::resource_type::{ResourceType, cnames_in, parseable_names};
 
 pub const COMPUTE_UPLOADED: ResourceType = ResourceType {
@@ -31,6 +32,13 @@ pub const COMPUTE_MANAGED: ResourceType = ResourceType {
         "creation_timestamp",
         "subject_alternative_names",
     ],
+    requested_certificate: |each| {
+        Some(pending_certificate(
+            each,
+            &["managed.domains"],
+            "PROVISIONING",
+        ))
+    },
     ..COMPUTE_UPLOADED
 };
 

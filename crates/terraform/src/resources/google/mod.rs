@@ -1,6 +1,7 @@
 //! The resources of the Google provider.
 
 mod certificates;
+mod endpoints;
 mod names;
 mod record;
 mod zone;
@@ -32,6 +33,7 @@ pub static RESOURCES: ProviderResources = ProviderResources {
     ],
     record_writers: &[],
     unwatched: &["google_dns_response_policy_rule"],
+    endpoints: endpoints::TYPES,
     account_hints: None,
     ignored_tags: |_| IgnoredTags::default(),
 };

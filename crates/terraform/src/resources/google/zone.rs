@@ -21,6 +21,7 @@ pub const ZONE: ResourceType = ResourceType {
         ("cloud_logging_config", DefaultValue::Unchanged),
     ],
     dns_facts,
+    must_be_known: &["visibility"],
     ..ResourceType::new("google_dns_managed_zone", ResourceKind::Zone)
 };
 

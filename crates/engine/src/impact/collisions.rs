@@ -1,0 +1,136 @@
+//! Warns where a planned record meets an existing one, or another change to the same record.
+
+use std::collections::HashMap;
+
+use zonedrift_model::plan_effects::Action;
+use zonedrift_model::{RecordSet, ZoneId};
+
+use super::changes::{Assumption, Change};
+use super::result::{Warning, WarningKind};
+use crate::compare::{Fields, agree};
+use crate::estate::Estate;
+use crate::explain::code;
+use crate::options::Options;
+
+/// `estate` is today's.
+pub fn warnings(estate: &Estate<'_>, changes: &[Change<'_>], options: &Options) -> Vec<Warning> {
+    let removes = |change: &&Change<'_>| {
+        (change.action.deletes() || change.action == Action::Update) && !change.keeps_its_key()
+    };
+    let removed: HashMap<_, _> = changes
+        .iter()
+        .filter(removes)
+        .filter_map(|change| {
+            change
+                .old_record()
+                .map(|(zone, set)| ((zone, &set.key), change))
+        })
+        .collect();
+    let warning = |change: &Change<'_>| {
+        let (zone, set) = change.new_record().filter(|_| change.action.writes())?;
+        let (id, advice) = match removed.get(&(zone, &set.key)) {
+            Some(other) => deleted_and_created(other, change, set),
+            None => meets_live_record(estate, change, (zone, set), options)?,
+        };
+        Some(Warning {
+            id,
+            plan: change.plan,
+            address: change.effect.address.clone(),
+            advice,
+            affects: Vec::new(),
+        })
+    };
+    changes.iter().filter_map(warning).collect()
+}
+
+fn deleted_and_created(
+    deleting: &Change<'_>,
+    creating: &Change<'_>,
+    set: &RecordSet,
+) -> (WarningKind, String) {
+    let (old, new) = (
+        code(&deleting.effect.address),
+        code(&creating.effect.address),
+    );
+    let remedy = if deleting.action == Action::DeleteDeposed {
+        "The deleted object is left from an interrupted replacement. Plan again after the apply, and apply that too if the record is gone".to_owned()
+    } else if deleting.plan == creating.plan {
+        format!("Add a `moved` block from {old} to {new}")
+    } else {
+        format!(
+            "In plan {}, use a `removed` block with `destroy = false`, and add an `import` block here",
+            deleting.plan
+        )
+    };
+    let advice = format!(
+        "{old} deletes {}, and {new} creates it. Terraform does not order the two, so the apply may fail or leave no record. {remedy}.",
+        record(deleting, set)
+    );
+    (WarningKind::RecordDeletedAndCreated, advice)
+}
+
+fn meets_live_record(
+    estate: &Estate<'_>,
+    change: &Change<'_>,
+    (zone, set): (&ZoneId, &RecordSet),
+    options: &Options,
+) -> Option<(WarningKind, String)> {
+    let live = estate.records(zone).found()?.get(&set.key)?;
+    let claims = estate.claims(zone, &set.key);
+    let is_own = claims
+        .iter()
+        .any(|claim| claim.owner.sort_key() == (change.state, &change.effect.address));
+    let overwrites = change.effect.after.as_ref()?.overwrites;
+    let name = record(change, set);
+
+    let creates_first = matches!(
+        change.action,
+        Action::CreateThenDelete | Action::CreateAndForget
+    );
+    if change.keeps_its_key() || is_own {
+        let advice = format!(
+            "The new {name} is created while the old one still exists. Let Terraform update the record, or delete it first."
+        );
+        return (creates_first && !overwrites).then_some((WarningKind::RecordExists, advice));
+    }
+    if !overwrites {
+        let advice = match claims.first() {
+            Some(claim) => format!(
+                "{} in {} declares {name}. Change it there, or choose another name.",
+                code(&claim.owner.resource.address),
+                code(claim.owner.state)
+            ),
+            None => format!(
+                "{name} is in the zone, and no watched state declares it. Add an `import` block, so that the plan shows what would change."
+            ),
+        };
+        return Some((WarningKind::RecordExists, advice));
+    }
+    // If a state declares the record, a different value is a `conflict` finding.
+    let without_ttl = |data| {
+        let mut fields = Fields::of_record(zone.provider(), &set.key, data);
+        fields.remove("ttl");
+        fields
+    };
+    let loses_values = claims.is_empty()
+        && change.assumption != Some(Assumption::SameValues)
+        && !estate.zones.get(zone)?.is_apex_ns_or_soa(&set.key)
+        && !agree(
+            &without_ttl(&live.data),
+            &without_ttl(&set.data),
+            &options.rules,
+        );
+    let advice = format!(
+        "{name} has other values today, which the plan does not show and no state can restore. Add an `import` block to see them."
+    );
+    loses_values.then_some((WarningKind::RecordOverwritten, advice))
+}
+
+/// The record's name and type, unless the plan marks them as sensitive.
+fn record(change: &Change<'_>, set: &RecordSet) -> String {
+    if change.effect.sensitive.iter().any(|name| name == "name") {
+        "the record".into()
+    } else {
+        code(&set.key.to_string())
+    }
+}

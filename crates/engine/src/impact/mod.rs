@@ -1,0 +1,268 @@
+//! Predicts what plans would break or repair, anywhere in the estate.
+//!
+//! The plans are laid over their states and over the live data, and the usual checks run on the
+//! estate before and after. There is no second set of checks.
+
+mod causes;
+mod changes;
+mod cloud;
+mod collisions;
+mod dependents;
+mod difference;
+mod overlay;
+mod recognition;
+mod result;
+mod states;
+
+use std::collections::{BTreeSet, HashSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use zonedrift_model::plan_effects::PlanEffects;
+use zonedrift_model::{Declared, Detection, Inventory, Part, RecordKey, Target, ZoneId, listed};
+
+use self::causes::{Causes, affected_states};
+use self::changes::Change;
+use self::overlay::{Overlay, StatePlan};
+pub use self::recognition::StateError;
+pub use self::result::{
+    AffectedState, Cause, Impact, ImpactError, PredictedFinding, Unjudged, Warning, WarningKind,
+};
+use crate::advice::{Invocation, advise};
+use crate::checks::Checker;
+use crate::estate::Estate;
+use crate::evaluation::{Evaluation, targets};
+use crate::options::Options;
+
+/// The plans to lay over the estate together. `explain --server` sends this as JSON.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ImpactRequest {
+    /// The compared attributes of each plan, in a form that only zonedrift writes.
+    #[schema(value_type = Vec<Object>)]
+    pub plans: Vec<PlanEffects>,
+    /// The states that the user says the plans are for.
+    #[serde(default)]
+    pub states: Vec<String>,
+}
+
+impl ImpactRequest {
+    /// The largest request that the daemon accepts.
+    pub const MAX_MIB: usize = 16;
+
+    /// What to read: the estate, and whatever else the plans refer to.
+    pub fn targets(
+        &self,
+        inventory: &Inventory,
+        options: &Options,
+        now: Timestamp,
+    ) -> Result<Vec<Target>, StateError> {
+        let plans = self.with_states(inventory)?;
+        let overlay = Overlay::new(inventory, &plans, now);
+        let scope_of = |inventory| {
+            let estate = Estate::new(inventory);
+            estate.scope(&estate.public_dns(), options)
+        };
+        let mut scope = scope_of(&overlay.after);
+        scope.retain(|part, _| !overlay.is_simulated(part));
+        scope.extend(scope_of(&overlay.before));
+        Ok(targets(&scope))
+    }
+
+    pub fn assess(
+        &self,
+        inventory: &Inventory,
+        options: &Options,
+        now: Timestamp,
+    ) -> Result<Impact, StateError> {
+        let plans = self.with_states(inventory)?;
+        let overlay = Overlay::new(inventory, &plans, now);
+        let (mut before, mut after) = (Estate::new(&overlay.before), Estate::new(&overlay.after));
+        before.share_sensitive_sets(&mut after, sensitive_records(&overlay.changes));
+        let zones = affected_zones(&overlay, &before, &after);
+        let evaluations = [&before, &after].map(|estate| estate.evaluate_in(&zones, options, now));
+        let [introduced, resolved] =
+            difference::compare(evaluations.each_ref(), &after, &overlay.changes);
+
+        let dns = [before.public_dns(), after.public_dns()];
+        let causes = Causes::new(&overlay);
+        let planned = Vec::from_iter(plans.iter().map(|plan| plan.state.as_str()));
+        let predict = |detection: &Detection, estate, advice| PredictedFinding {
+            finding: detection.finding.clone(),
+            advice,
+            causes: causes.of(detection, estate, dns.each_ref()),
+            affects: affected_states(estate, &detection.finding, &planned),
+        };
+        let mut warnings = dependents::warnings(
+            Checker::new(&after, &dns[1], options, now),
+            &dns[0],
+            &plans,
+            &overlay.changes,
+        );
+        warnings.extend(collisions::warnings(&before, &overlay.changes, options));
+        let states = Vec::from_iter(
+            plans
+                .iter()
+                .map(|plan| (!plan.is_new).then(|| plan.state.clone())),
+        );
+        let mut impact = Impact {
+            state: states.first().cloned().flatten(),
+            states,
+            complete: true,
+            introduced: introduced
+                .iter()
+                .map(|each| predict(each, &after, advise(&each.finding, &Invocation::default())))
+                .collect(),
+            resolved: resolved
+                .iter()
+                .map(|each| predict(each, &before, Vec::new()))
+                .collect(),
+            warnings,
+            unjudged: Vec::new(),
+            errors: Vec::new(),
+            notes: notes(&evaluations),
+        };
+        add_gaps(&mut impact, inventory, &overlay, &evaluations, options);
+        for (number, _) in (1..).zip(&self.plans).filter(|(_, plan)| plan.is_partial) {
+            let cause = "it failed, is unfinished or has no values, so changes may be missing; pass what `terraform show -json` prints for a plan that succeeded";
+            impact.add_error(&format!("plan {number}"), cause);
+        }
+        Ok(impact)
+    }
+
+    fn with_states(&self, inventory: &Inventory) -> Result<Vec<StatePlan<'_>>, StateError> {
+        let states = recognition::recognise(inventory, &self.plans, &self.states)?;
+        let plans = (1..).zip(&self.plans).zip(states);
+        let plan = |((number, effects), state): ((usize, _), Option<String>)| StatePlan {
+            is_new: state.is_none(),
+            state: state.unwrap_or_else(|| format!("(the new state of plan {number})")),
+            effects,
+        };
+        Ok(plans.map(plan).collect())
+    }
+}
+
+/// The zones in which the comparison of records can come out differently.
+fn affected_zones<'a>(
+    overlay: &'a Overlay<'_>,
+    before: &Estate<'a>,
+    after: &Estate<'a>,
+) -> BTreeSet<&'a ZoneId> {
+    let sides = overlay
+        .changes
+        .iter()
+        .flat_map(|change| [&change.effect.saved, &change.old, &change.new]);
+    let mut zones = BTreeSet::from_iter(
+        sides
+            .flatten()
+            .filter_map(Declared::zone)
+            .map(|zone| before.canonical_id(zone)),
+    );
+    for record in before
+        .service_records
+        .symmetric_difference(&after.service_records)
+    {
+        zones.extend(before.zones_containing(record.name()).map(|(id, _)| id));
+    }
+    zones
+}
+
+/// The records whose values a plan marks as sensitive, which its state may not do yet.
+fn sensitive_records<'c>(changes: &'c [Change<'_>]) -> impl Iterator<Item = &'c RecordKey> {
+    changes.iter().flat_map(|change| {
+        let is_marked = |declared: &&Declared| {
+            let fields = declared.provider().dialect().records.answer_fields;
+            change
+                .effect
+                .sensitive
+                .iter()
+                .any(|name| fields.contains(&name.as_str()))
+        };
+        let sides = change.old.iter().chain(&change.new).filter(is_marked);
+        sides.flat_map(Declared::sets).map(|set| &set.key)
+    })
+}
+
+fn notes([before, after]: &[Evaluation; 2]) -> Vec<String> {
+    let already: HashSet<_> = before
+        .shared
+        .iter()
+        .map(|each| (&each.zone, &each.key))
+        .collect();
+    let newly_shared = after
+        .shared
+        .iter()
+        .filter(|each| !already.contains(&(&each.zone, &each.key)));
+    let notes = newly_shared.map(|each| {
+        let states = listed(BTreeSet::from_iter(
+            each.owners.iter().map(|owner| &owner.state),
+        ));
+        format!(
+            "{states} would share {}: whichever destroys it takes it from the others.",
+            each.key
+        )
+    });
+    before.notes.iter().cloned().chain(notes).collect()
+}
+
+/// Adds what could not be read, and what could not be judged.
+fn add_gaps(
+    impact: &mut Impact,
+    inventory: &Inventory,
+    overlay: &Overlay<'_>,
+    [before, after]: &[Evaluation; 2],
+    options: &Options,
+) {
+    let estate = Estate::new(inventory);
+    let watched = estate.scope(&estate.public_dns(), options);
+    let needed = before.scope.keys().chain(
+        after
+            .scope
+            .keys()
+            .filter(|part| !overlay.is_simulated(part)),
+    );
+    let mut unwatched = BTreeSet::new();
+    for part in inventory
+        .state_parts()
+        .chain(needed.cloned())
+        .filter(|part| !inventory.covers(part))
+    {
+        let source = part.source();
+        let observation = inventory.get(&source);
+        let was_never_asked_for = observation.is_none_or(|each| {
+            each.snapshot
+                .as_ref()
+                .is_some_and(|snapshot| snapshot.get(&part).is_none())
+        });
+        if was_never_asked_for && !source.kind.holds_states() && !watched.contains_key(&part) {
+            unwatched.insert(part);
+            continue;
+        }
+        let outage = observation.and_then(|each| each.condition.outage.as_ref());
+        impact.add_error(
+            &source.name,
+            outage.map_or("it has no recent, successful read", |outage| &outage.detail),
+        );
+    }
+    for change in &overlay.changes {
+        let is_unwatched = |declared: &Declared| match (declared.object(), declared.zone()) {
+            (Some(object), _) => unwatched.contains(&Part::Object(object.id.clone())),
+            (None, zone) => {
+                zone.is_some_and(|zone| unwatched.contains(&Part::Records(zone.clone())))
+            }
+        };
+        let reason = if change.old.iter().chain(&change.new).any(is_unwatched) {
+            Some(
+                "The daemon does not watch it or its zone yet. `explain --from` reads those too."
+                    .into(),
+            )
+        } else {
+            change.why_unjudged()
+        };
+        impact.unjudged.extend(reason.map(|reason| Unjudged {
+            plan: change.plan,
+            address: change.effect.address.clone(),
+            reason,
+        }));
+    }
+}

@@ -283,7 +283,7 @@ fn a_sensitive_value_stays_hidden_when_the_plan_forgets_its_record() {
     let plan = main_plan(&world)
         .does("note", &["forget"])
         .edit("note", |entry| {
-            entry["change"]["before_sensitive"] = json!({"records": true})
+            entry["change"]["before_sensitive"] = json!({"records": true});
         });
     let output = plan.explain(&world).json().exits(1);
     assert_eq!(
@@ -291,4 +291,76 @@ fn a_sensitive_value_stays_hidden_when_the_plan_forgets_its_record() {
         "unmanaged"
     );
     assert_lacks(&output.all(), "hello");
+}
+
+#[test]
+fn what_is_known_is_judged_beside_what_is_not() {
+    let world = two_teams();
+    let renamed = main_plan(&world)
+        .does("www", REPLACE)
+        .set("www", "name", "web".into())
+        .unknown("www", &["zone_id", "fqdn"]);
+    assert_eq!(
+        outcome(&world, &renamed, 1),
+        ["+dangling shop.example.com by www", "?www"]
+    );
+
+    let taking = |unknown| {
+        Plan::of(&world, OTHER)
+            .create("new", &overwriting(record("mail", "A", "192.0.2.7")))
+            .unknown("new", &[unknown])
+    };
+    assert_eq!(
+        outcome(&world, &taking("health_check_id"), 1),
+        ["+conflict mail.example.com by new", "?new"]
+    );
+    assert_eq!(
+        outcome(&world, &taking("records"), 1),
+        ["!record-overwritten new", "?new"]
+    );
+
+    let set =
+        json!({"name": "shop.example.com", "type": "CNAME", "ttl": 300, "resource_records": [{}]});
+    let list = json!({"zone_id": ZONE, "resource_record_set": [set]});
+    let mask = json!({"resource_record_set": [{"resource_records": [{"value": true}]}]});
+    let plan = Plan::of(&world, OTHER)
+        .add("aws_route53_records_exclusive.all", &["create"], &list)
+        .edit("all", |entry| entry["change"]["after_unknown"] = mask);
+    let lines = outcome(&world, &plan, 1);
+    assert_eq!(lines[0], "+missing mail.example.com by all");
+    assert_lacks(&lines.join(" "), "shop");
+}
+
+#[test]
+fn a_new_delegation_is_followed_even_if_the_parent_s_id_is_unknown() {
+    let world = World::example();
+    let delegating = |name: &str| {
+        let plan = Plan::empty().add(
+            "aws_route53_zone.child",
+            &["create"],
+            &json!({"name": "dev.example.com"}),
+        );
+        plan.unknown("child", &["zone_id", "id"])
+            .create("ns", &record(name, "NS", ""))
+            .unknown("ns", &["zone_id", "records"])
+    };
+    for name in ["dev", "dev.example.com"] {
+        assert_eq!(outcome(&world, &delegating(name), 0), ["?ns"]);
+    }
+    apply_records(
+        &world,
+        OTHER,
+        &[
+            Record::a("v1.dev.example.com", "192.0.2.4"),
+            Record::new("api.example.com", "CNAME", "v1.dev.example.com"),
+        ],
+    );
+    assert_eq!(
+        outcome(&world, &delegating("dev"), 1),
+        [
+            "+dangling api.example.com by ns,child",
+            "!records-hidden ns",
+            "?ns"
+        ]
+    );
 }

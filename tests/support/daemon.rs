@@ -77,11 +77,11 @@ impl<'w> Daemon<'w> {
         self.process.signal(signal);
     }
 
-    #[allow(dead_code, reason = "the benchmark uses it")]
     pub fn url(&self) -> String {
         self.url.clone()
     }
 
+    #[allow(dead_code, reason = "the benchmark uses it")]
     pub fn pid(&self) -> u32 {
         self.process.id()
     }

@@ -15,7 +15,7 @@ pub fn split(argument: &str, exists: impl Fn(&str) -> bool) -> Vec<String> {
     for piece in argument.split(',') {
         match sources.last_mut() {
             Some(last) if may_contain_commas(last) && !piece.contains("://") => {
-                last.extend([",", piece])
+                last.extend([",", piece]);
             }
             _ => sources.push(piece.to_owned()),
         }

@@ -316,7 +316,7 @@ fn inherit<'a>(
         by_classification
             .entry(change.verdict)
             .or_default()
-            .push(change)
+            .push(change);
     });
     let (classification, causes) = by_classification.pop_last()?;
     let rules = BTreeSet::from_iter(causes.iter().flat_map(|cause| cause.rules.clone()));

@@ -7,7 +7,7 @@ use zonedrift_model::{
     ZoneId,
 };
 
-use super::difference::{subject, zones_read};
+use super::doubts::{subject, zones_read};
 use super::overlay::Overlay;
 use super::result::{AffectedState, Cause};
 use crate::estate::Estate;
@@ -107,8 +107,18 @@ impl<'o> Causes<'o> {
             finding.kind,
             Kind::Dangling | Kind::Delegation | Kind::CertValidation | Kind::CertCaa
         ) {
-            for name in names_looked_up(detection, estate, dns) {
-                found.extend(self.affecting_lookup(&name, detection));
+            let names = names_looked_up(detection, estate, dns);
+            found.extend(
+                names
+                    .iter()
+                    .flat_map(|name| self.affecting_lookup(name, detection)),
+            );
+            if found.is_empty() && finding.kind == Kind::Dangling {
+                found.extend(
+                    names
+                        .iter()
+                        .flat_map(|name| self.blocking_wildcard(name, detection)),
+                );
             }
             for need in detection.evidence.needs.iter() {
                 if let Need::Part(Part::Object(id)) = need
@@ -137,6 +147,21 @@ impl<'o> Causes<'o> {
                 .map(|index| self.overlay.changes[index].cause()),
         );
         Vec::from_iter(causes)
+    }
+
+    /// A wildcard does not cover a name once there is a record below it, or below its parents.
+    fn blocking_wildcard(&self, name: &DnsName, detection: &Detection) -> Vec<usize> {
+        let below = |above: DnsName| {
+            let records = self.records_by_name.values().flatten();
+            let records = records.filter(|(zone, key, _)| {
+                key.name.is_within(&above) && zones_read(detection).any(|read| read == zone)
+            });
+            Vec::from_iter(records.map(|(.., index)| *index))
+        };
+        name.self_and_ancestors()
+            .map(below)
+            .find(|found| !found.is_empty())
+            .unwrap_or_default()
     }
 
     /// The changes to the name itself, and to the wildcards, delegations and zones above it.

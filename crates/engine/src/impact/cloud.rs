@@ -9,7 +9,7 @@ use zonedrift_model::{
     RecordData, RecordKey, RecordSet, Records, Role, Shared, Snapshot, SourceId, Zone, ZoneId,
 };
 
-use super::changes::{Assumption, Change};
+use super::change::Change;
 use crate::estate::Estate;
 
 /// The differences from today's live data.
@@ -127,14 +127,7 @@ impl<'e, 'a> Cloud<'e, 'a> {
 
     fn write(&mut self, change: &Change<'_>) {
         match &change.new {
-            Some(Declared::Record { zone, set, .. }) => {
-                // An empty set of these types would change how other names resolve.
-                let is_empty = change.assumption == Some(Assumption::SameValues)
-                    && set.all_values().next().is_none();
-                if !(is_empty && ["NS", "DS", "CAA"].iter().any(|each| set.key.is(each))) {
-                    self.write_record(zone, set.clone());
-                }
-            }
+            Some(Declared::Record { zone, set, .. }) => self.write_record(zone, set.clone()),
             Some(Declared::ExclusiveRecords { zone, sets }) => {
                 let listed: HashSet<_> = sets.iter().map(|set| &set.key).collect();
                 let today = self.listing(zone).cloned().unwrap_or_default();
@@ -152,11 +145,7 @@ impl<'e, 'a> Cloud<'e, 'a> {
     }
 
     fn write_object(&mut self, change: &Change<'_>, object: &DeclaredObject) {
-        let requested = change
-            .effect
-            .after
-            .as_ref()
-            .and_then(|after| after.certificate.as_deref());
+        let requested = change.requested_certificate();
         let role = match (change.created_zone(), requested) {
             (Some((id, zone)), _) => {
                 self.records.remove(id);
@@ -166,9 +155,7 @@ impl<'e, 'a> Cloud<'e, 'a> {
                 );
                 Role::Zone(zone.clone())
             }
-            (_, Some(certificate)) if change.action.creates() => {
-                Role::Certificate(certificate.clone())
-            }
+            (_, Some(certificate)) => Role::Certificate(certificate.clone()),
             _ => match self.object(&object.id) {
                 Some(live) => live.role,
                 None => return,
@@ -190,6 +177,9 @@ impl<'e, 'a> Cloud<'e, 'a> {
     }
 
     fn write_record(&mut self, zone: &ZoneId, set: Shared<RecordSet>) {
+        if is_too_unknown_to_write(&set) {
+            return;
+        }
         self.records
             .entry(zone.clone())
             .or_default()
@@ -258,4 +248,10 @@ fn first_records(zone: &Zone) -> Records {
         set("SOA", Box::default()),
         set("NS", servers.collect()),
     ])
+}
+
+/// A new record whose values are unknown has none. An empty set of these types would change how other
+/// names resolve.
+pub fn is_too_unknown_to_write(set: &RecordSet) -> bool {
+    set.all_values().next().is_none() && ["NS", "DS", "CAA"].iter().any(|each| set.key.is(each))
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use zonedrift_model::plan_effects::Action;
 use zonedrift_model::{RecordSet, ZoneId};
 
-use super::changes::{Assumption, Change};
+use super::change::{Assumption, Change};
 use super::result::{Warning, WarningKind};
 use crate::compare::{Fields, agree};
 use crate::estate::Estate;
@@ -27,7 +27,9 @@ pub fn warnings(estate: &Estate<'_>, changes: &[Change<'_>], options: &Options) 
         })
         .collect();
     let warning = |change: &Change<'_>| {
-        let (zone, set) = change.new_record().filter(|_| change.action.writes())?;
+        let (zone, set) = change.new_record().filter(|_| {
+            change.action.writes() && (!change.is_zone_guessed || change.old.is_some())
+        })?;
         let (id, advice) = match removed.get(&(zone, &set.key)) {
             Some(other) => deleted_and_created(other, change, set),
             None => meets_live_record(estate, change, (zone, set), options)?,
@@ -105,6 +107,20 @@ fn meets_live_record(
             ),
         };
         return Some((WarningKind::RecordExists, advice));
+    }
+    // Certificates in several states commonly share a validation record.
+    let is_validation = set.key.is("CNAME") && set.key.name.as_str().starts_with('_');
+    if change.assumption == Some(Assumption::SameValues)
+        && !is_validation
+        && let Some(claim) = claims
+            .iter()
+            .find(|claim| claim.owner.state != change.state)
+    {
+        let (address, state) = (code(&claim.owner.resource.address), code(claim.owner.state));
+        let advice = format!(
+            "{address} in {state} declares {name}, and this takes it over whatever its new value is. Change it there, or choose another name."
+        );
+        return Some((WarningKind::RecordOverwritten, advice));
     }
     // If a state declares the record, a different value is a `conflict` finding.
     let without_ttl = |data| {

@@ -1,10 +1,11 @@
 //! Compares the findings before and after the plans.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use zonedrift_model::{Declared, Detection, Finding, Kind, Need, Part, Subject, ZoneId};
+use zonedrift_model::{Detection, Finding, Kind, ZoneId};
 
-use super::changes::{Assumption, Change};
+use super::change::Change;
+use super::doubts::Doubts;
 use crate::estate::Estate;
 use crate::evaluation::Evaluation;
 
@@ -13,6 +14,7 @@ pub fn compare<'e>(
     [before, after]: [&'e Evaluation; 2],
     estate_after: &Estate<'_>,
     changes: &[Change<'_>],
+    doubts: &Doubts<'_>,
 ) -> [Vec<&'e Detection>; 2] {
     let replaced = changes
         .iter()
@@ -37,7 +39,6 @@ pub fn compare<'e>(
             .or_else(|| by_meaning.get(&meaning(finding, &successors)))
             .copied()
     };
-    let doubts = Doubts::about(changes);
 
     let is_introduced = |each: &&Detection| {
         // A stray record only gets more severe because its zone comes under Terraform.
@@ -90,110 +91,4 @@ fn meaning(
         zone.cloned(),
         [finding.state.clone(), address],
     )
-}
-
-/// The findings that depend on a value which is not known until the apply.
-#[derive(Default)]
-struct Doubts {
-    findings: HashSet<(Subject, Kind)>,
-    /// New zones that may get more records than are known.
-    incomplete_zones: HashSet<ZoneId>,
-    deleted_zones: HashSet<ZoneId>,
-    replaced_objects: HashSet<Subject>,
-}
-
-impl Doubts {
-    fn about(changes: &[Change<'_>]) -> Self {
-        use Kind::*;
-        let mut doubts = Self::default();
-        let has_unplaced_records = changes.iter().any(Change::is_unplaced_record);
-        for change in changes {
-            let has_no_values = || {
-                change
-                    .new_record()
-                    .is_some_and(|(_, set)| set.all_values().next().is_none())
-            };
-            let kinds: &[Kind] = match change.assumption {
-                None => &[],
-                Some(Assumption::SameSettings) => &[Changed, Conflict],
-                Some(Assumption::SameValues)
-                    if has_no_values() && change.old.is_none() && change.effect.saved.is_none() =>
-                {
-                    &[Changed, Conflict, Dangling, Missing]
-                }
-                Some(Assumption::SameValues) => &[Changed, Conflict, Dangling],
-                Some(Assumption::Unchanged | Assumption::Recreated) => {
-                    &[Changed, Conflict, Dangling, Missing, Unmanaged]
-                }
-            };
-            let sides = [&change.effect.saved, &change.old, &change.new];
-            for subject in sides.into_iter().flatten().filter_map(subject) {
-                doubts
-                    .findings
-                    .extend(kinds.iter().map(|kind| (subject.clone(), *kind)));
-            }
-            doubts.incomplete_zones.extend(
-                change
-                    .created_zone()
-                    .filter(|_| has_unplaced_records)
-                    .map(|(id, _)| id.clone()),
-            );
-            doubts
-                .deleted_zones
-                .extend(change.deleted_zone().map(|(id, _)| id.clone()));
-            doubts.replaced_objects.extend(
-                change
-                    .old
-                    .as_ref()
-                    .filter(|_| change.action.creates())
-                    .and_then(subject),
-            );
-        }
-        doubts
-    }
-
-    fn cover(&self, each: &Detection) -> bool {
-        let kind = each.finding.kind;
-        let is_lookup = matches!(kind, Kind::Dangling | Kind::CertValidation | Kind::CertCaa);
-        self.findings
-            .contains(&(each.evidence.subject.clone(), kind))
-            || is_lookup
-                && zones_read(each).any(|zone| {
-                    self.incomplete_zones.contains(zone) && Some(zone) != each.finding.zone.as_ref()
-                })
-    }
-
-    /// Whether the finding may go away only because it can no longer be checked.
-    fn may_hide(&self, each: &Detection) -> bool {
-        let is_deleted = |zone: &ZoneId| self.deleted_zones.contains(zone);
-        let looks_into_deleted_zone =
-            !each.finding.zone.as_ref().is_some_and(is_deleted) && zones_read(each).any(is_deleted);
-        looks_into_deleted_zone
-            || each.finding.kind == Kind::CertValidation
-                && self.replaced_objects.contains(&each.evidence.subject)
-    }
-}
-
-/// The zones whose records a finding depends on.
-pub fn zones_read(detection: &Detection) -> impl Iterator<Item = &ZoneId> {
-    detection
-        .evidence
-        .needs
-        .iter()
-        .filter_map(|need| match need {
-            Need::Part(Part::Records(zone)) => Some(zone),
-            _ => None,
-        })
-}
-
-/// `None` for an exclusive list, which is about many records.
-pub fn subject(declared: &Declared) -> Option<Subject> {
-    Some(match declared {
-        Declared::Record { zone, set, .. } => Subject::Record(ZoneId::clone(zone), set.key.clone()),
-        Declared::VpcAssociation { zone, vpc_id } => {
-            Subject::VpcAssociation(ZoneId::clone(zone), vpc_id.to_string())
-        }
-        Declared::Object(object) => Subject::Object(object.id.clone()),
-        Declared::ExclusiveRecords { .. } => return None,
-    })
 }

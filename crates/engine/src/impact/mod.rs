@@ -4,13 +4,16 @@
 //! estate before and after. There is no second set of checks.
 
 mod causes;
-mod changes;
+mod change;
 mod cloud;
 mod collisions;
 mod dependents;
 mod difference;
+mod doubts;
 mod overlay;
+mod placement;
 mod recognition;
+mod resolve;
 mod result;
 mod states;
 
@@ -23,7 +26,9 @@ use zonedrift_model::plan_effects::PlanEffects;
 use zonedrift_model::{Declared, Detection, Inventory, Part, RecordKey, Target, ZoneId, listed};
 
 use self::causes::{Causes, affected_states};
-use self::changes::Change;
+use self::change::Change;
+use self::dependents::Dependents;
+use self::doubts::Doubts;
 use self::overlay::{Overlay, StatePlan};
 pub use self::recognition::StateError;
 pub use self::result::{
@@ -81,8 +86,9 @@ impl ImpactRequest {
         before.share_sensitive_sets(&mut after, sensitive_records(&overlay.changes));
         let zones = affected_zones(&overlay, &before, &after);
         let evaluations = [&before, &after].map(|estate| estate.evaluate_in(&zones, options, now));
+        let doubts = Doubts::about(&overlay.changes);
         let [introduced, resolved] =
-            difference::compare(evaluations.each_ref(), &after, &overlay.changes);
+            difference::compare(evaluations.each_ref(), &after, &overlay.changes, &doubts);
 
         let dns = [before.public_dns(), after.public_dns()];
         let causes = Causes::new(&overlay);
@@ -93,12 +99,14 @@ impl ImpactRequest {
             causes: causes.of(detection, estate, dns.each_ref()),
             affects: affected_states(estate, &detection.finding, &planned),
         };
-        let mut warnings = dependents::warnings(
+        let mut dependents = Dependents::new(
             Checker::new(&after, &dns[1], options, now),
-            &dns[0],
-            &plans,
             &overlay.changes,
         );
+        dependents.of_released_targets(&plans);
+        dependents.of_deleted_zones(&dns[0]);
+        dependents.of_new_delegations(&before, &doubts);
+        let mut warnings = dependents.into_warnings();
         warnings.extend(collisions::warnings(&before, &overlay.changes, options));
         let states = Vec::from_iter(
             plans

@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use zonedrift_model::plan_effects::PlanEffects;
 use zonedrift_model::{Inventory, Part, RecordKey, ZoneId};
 
-use super::changes::{self, Change};
+use super::change::Change;
 use super::cloud::Cloud;
+use super::resolve::resolve;
 use super::states;
 use crate::estate::Estate;
 
@@ -42,7 +43,7 @@ impl<'p> Overlay<'p> {
         let mut after = before.clone();
         let mut all = Vec::new();
         for (number, plan) in (1..).zip(plans) {
-            let changes = changes::resolve(&estate, number, &plan.state, plan.effects);
+            let changes = resolve(&estate, number, &plan.state, plan.effects);
             states::apply(&mut after, &plan.state, &changes);
             all.extend(changes);
         }

@@ -4,7 +4,10 @@
 use std::collections::HashMap;
 
 use zonedrift_model::plan_effects::PlanEffects;
-use zonedrift_model::{Declared, Inventory, listed, listed_briefly};
+use zonedrift_model::{Declared, Inventory, State, listed, listed_briefly};
+
+/// Bounds the work, since plans of one module are all compared with each state that uses it.
+const MAX_PLANS: usize = 1000;
 
 /// Why the plans cannot be assigned to states.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +20,8 @@ pub enum StateError {
     Contradicted(String, String),
     #[error("two plans are for the state {0}, and only one can be applied; pass one of them")]
     TwoPlans(String),
+    #[error("there are more than {MAX_PLANS} plans; pass fewer at once")]
+    TooManyPlans,
 }
 
 /// How much a state has in common with a plan's prior state.
@@ -36,13 +41,15 @@ pub fn recognise(
     plans: &[PlanEffects],
     named: &[String],
 ) -> Result<Vec<Option<String>>, StateError> {
+    if plans.len() > MAX_PLANS {
+        return Err(StateError::TooManyPlans);
+    }
     let known = Vec::from_iter(inventory.states().map(|(name, _)| name.to_owned()));
     if let Some(name) = named.iter().find(|name| !known.contains(name)) {
         return Err(StateError::NoSuchState(name.clone(), known));
     }
     let mut states = Vec::new();
-    for (number, plan) in (1..).zip(plans) {
-        let likenesses = likenesses(inventory, plan);
+    for (number, likenesses) in (1..).zip(likenesses(inventory, plans)) {
         let mut fitting = best_fits(&likenesses);
         if let ([_], [name]) = (plans, named) {
             let is_related = likenesses
@@ -70,34 +77,46 @@ pub fn recognise(
     Ok(states)
 }
 
-fn likenesses<'a>(inventory: &'a Inventory, plan: &PlanEffects) -> Vec<Likeness<'a>> {
-    let prior: HashMap<_, _> = plan
-        .resources
-        .iter()
-        .filter_map(|each| each.in_saved_state())
-        .collect();
-    let likeness = |state, resources: &[zonedrift_model::Resource]| {
-        let mut likeness = Likeness {
+/// For each plan, its likeness to each state that has been read. The states are walked only once.
+fn likenesses<'a>(inventory: &'a Inventory, plans: &[PlanEffects]) -> Vec<Vec<Likeness<'a>>> {
+    let mut prior: HashMap<_, HashMap<usize, &Declared>> = HashMap::new();
+    let mut sizes = vec![0; plans.len()];
+    for (index, plan) in plans.iter().enumerate() {
+        for (address, declared) in plan
+            .resources
+            .iter()
+            .filter_map(|each| each.in_saved_state())
+        {
+            prior.entry(address).or_default().insert(index, declared);
+            sizes[index] += 1;
+        }
+    }
+    let mut likenesses = Vec::from_iter(plans.iter().map(|_| Vec::new()));
+    for (state, observation) in inventory.states() {
+        let Some(State { resources, .. }) = observation.declared() else {
+            continue;
+        };
+        let unrelated = |size: &usize| Likeness {
             state,
             shared: 0,
             equal: 0,
-            size: resources.len().max(prior.len()),
+            size: resources.len().max(*size),
         };
+        let mut by_plan = Vec::from_iter(sizes.iter().map(unrelated));
         for resource in resources {
-            if let Some(declared) = prior
-                .get(&*resource.address)
-                .filter(|each| is_same_object(each, &resource.declared))
-            {
-                likeness.shared += 1;
-                likeness.equal += usize::from(**declared == resource.declared);
+            for (&index, &declared) in prior.get(&*resource.address).into_iter().flatten() {
+                if is_same_object(declared, &resource.declared) {
+                    by_plan[index].shared += 1;
+                    by_plan[index].equal += usize::from(*declared == resource.declared);
+                }
             }
         }
-        likeness
-    };
-    let states = inventory.states();
-    states
-        .filter_map(|(name, state)| Some(likeness(name, &state.declared()?.resources)))
-        .collect()
+        likenesses
+            .iter_mut()
+            .zip(by_plan)
+            .for_each(|(all, likeness)| all.push(likeness));
+    }
+    likenesses
 }
 
 /// Workspaces may share a few records, and a state may have changed since the plan was made. So a

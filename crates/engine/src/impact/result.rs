@@ -84,12 +84,25 @@ pub struct Warning {
     pub affects: Vec<AffectedState>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, ToSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    ToSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum WarningKind {
     TargetReleased,
     ZoneStillNeeded,
+    RecordsHidden,
     RecordExists,
     RecordOverwritten,
     RecordDeletedAndCreated,
@@ -104,8 +117,9 @@ impl From<&Warning> for Diagnostic {
             title: match warning.id {
                 WarningKind::TargetReleased => "DNS still points at what this destroys",
                 WarningKind::ZoneStillNeeded => "Names in this zone are still in use",
+                WarningKind::RecordsHidden => "This delegation hides records in the parent zone",
                 WarningKind::RecordExists => "The record exists already, so the apply will fail",
-                WarningKind::RecordOverwritten => "This overwrites a record that no state manages",
+                WarningKind::RecordOverwritten => "This overwrites an existing record",
                 WarningKind::RecordDeletedAndCreated => "One record is both deleted and created",
             },
             remedy: warning.advice.clone().into(),

@@ -8,7 +8,7 @@ use zonedrift_model::{
     Declared, Inventory, Observation, Resource, ServiceRecord, Snapshot, SourceId, State,
 };
 
-use super::changes::Change;
+use super::change::Change;
 
 /// Adds a plan's prior state to the inventory, for a state that is not watched.
 pub fn add_prior_state(inventory: &mut Inventory, name: &str, plan: &PlanEffects, now: Timestamp) {

@@ -12,6 +12,7 @@ mod external_dns;
 mod identity;
 mod ignore_changes;
 mod ignore_rules;
+mod impact;
 mod lifecycle;
 mod matcher;
 mod objects;

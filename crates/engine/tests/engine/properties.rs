@@ -5,7 +5,6 @@ use std::net::Ipv6Addr;
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 use zonedrift_model::{Escapes, Kind};
 
 use crate::support::*;
@@ -272,18 +271,8 @@ fn scan(declared: &[(&str, Resource)], live: &[Resource]) -> Outcome {
         .scan()
 }
 
-fn config(cases: u32) -> ProptestConfig {
-    let rng_seed = RngSeed::Fixed(1);
-    ProptestConfig {
-        cases,
-        rng_seed,
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
-}
-
 proptest! {
-    #![proptest_config(config(512))]
+    #![proptest_config(seeded(512))]
 
     #[test]
     fn any_respelling_gives_no_finding(cloud in cloud(), set in set(), style in style()) {
@@ -334,7 +323,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(config(48))]
+    #![proptest_config(seeded(48))]
 
     #[test]
     fn the_order_of_resources_and_of_live_sets_changes_nothing(

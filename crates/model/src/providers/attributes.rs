@@ -67,13 +67,13 @@ impl Settings {
         let mut limited = self.clone();
         match (&mut limited, other) {
             (Self::AcmCertificate(own), Self::AcmCertificate(other)) => {
-                own.clear_fields_unset_in(other)
+                own.clear_fields_unset_in(other);
             }
             (Self::GoogleCertificate(own), Self::GoogleCertificate(other)) => {
-                own.clear_fields_unset_in(other)
+                own.clear_fields_unset_in(other);
             }
             (Self::CloudDnsZone(own), Self::CloudDnsZone(other)) => {
-                own.clear_fields_unset_in(other)
+                own.clear_fields_unset_in(other);
             }
             // No wildcard, so that whoever adds a variant has to decide.
             (

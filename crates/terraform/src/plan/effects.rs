@@ -10,7 +10,9 @@ use zonedrift_model::plan_effects::{
 use zonedrift_model::{Declared, digest};
 
 use super::entry::Entry;
+use super::values;
 use crate::attributes::Attributes;
+use crate::formats::show_json::marked;
 use crate::json::Tree;
 use crate::resources;
 
@@ -54,6 +56,7 @@ pub fn read(plan: &Plan, entries: &[Entry], drift: &[Entry]) -> PlanEffects {
             resource_type: entry.resource_type.clone(),
             saved: Some(decode(entry, &entry.change.before)?),
             before: decode(entry, &entry.change.after),
+            sensitive: sensitive_attributes(entry),
             ..ResourceEffect::default()
         })
     });
@@ -73,10 +76,6 @@ fn effect(
         .previous_address
         .as_ref()
         .or_else(|| drifted?.previous_address.as_ref());
-    let sensitive = values.iter().flat_map(|values| &values.sensitive);
-    // A state marks only attributes that are set.
-    let is_set =
-        |name: &&String| !resource.before(name).is_null() || !resource.after(name).is_null();
     ResourceEffect {
         address: entry.address.clone(),
         previous_address: moved_from.cloned(),
@@ -93,8 +92,28 @@ fn effect(
             .flat_map(|values| &values.unknown)
             .cloned()
             .collect(),
-        sensitive: sensitive.filter(is_set).cloned().collect(),
+        sensitive: [entry]
+            .into_iter()
+            .chain(drifted)
+            .flat_map(sensitive_attributes)
+            .collect(),
     }
+}
+
+fn sensitive_attributes(entry: &Entry) -> Vec<String> {
+    let is_unmarked = |mask: &Value| marked(mask).is_empty() && *mask != true;
+    if entry.change.sensitive.iter().all(is_unmarked) {
+        return Vec::new();
+    }
+    let values = values::read(&entry.resource_type, entry.change.clone(), None).unwrap_or_default();
+    // A state marks only attributes that are set.
+    let is_set = |name: &String| !values.before[name].is_null() || !values.after[name].is_null();
+    values
+        .sensitive
+        .iter()
+        .filter(|name| is_set(name))
+        .cloned()
+        .collect()
 }
 
 fn decode(entry: &Entry, attributes: &Value) -> Option<Declared> {

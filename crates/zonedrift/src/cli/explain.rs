@@ -45,6 +45,9 @@ pub struct ExplainArgs {
     /// States are named on the command line. Variables that are set for `scan` do not count.
     #[arg(skip)]
     pub names_states: bool,
+    /// `--config` is on the command line and `--server` is not, so the config's states come first.
+    #[arg(skip)]
+    pub prefers_config: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -59,5 +62,6 @@ impl ExplainArgs {
     pub(super) fn note_sources(&mut self, matches: &ArgMatches) {
         let is_typed = |id| matches.value_source(id) == Some(ValueSource::CommandLine);
         self.names_states = is_typed("from") || is_typed("terraform_dir");
+        self.prefers_config = is_typed("config") && !is_typed("server");
     }
 }

@@ -28,7 +28,8 @@ pub async fn predict(
         plans: plans.into_iter().map(Plan::into_effects).collect(),
         states: args.states.clone(),
     };
-    if let Some(url) = args.server.as_ref().filter(|_| !args.names_states) {
+    let reads_estate = args.names_states || args.prefers_config && document.file.has_states();
+    if let Some(url) = args.server.as_ref().filter(|_| !reads_estate) {
         return server::ask(url, &request).await.map(Some);
     }
     if !args.names_states && !document.file.has_states() {

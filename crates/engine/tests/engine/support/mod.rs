@@ -6,6 +6,8 @@ mod resources;
 mod watch;
 mod world;
 
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
+
 pub use outcome::*;
 pub use resources::*;
 pub use watch::*;
@@ -18,4 +20,15 @@ pub fn name(text: &str) -> DnsName {
 
 pub fn matcher(keys: serde_json::Value) -> Matcher {
     serde_json::from_value(keys).expect("a valid matcher")
+}
+
+/// Property tests try the same cases in every run.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    let rng_seed = RngSeed::Fixed(1);
+    ProptestConfig {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }

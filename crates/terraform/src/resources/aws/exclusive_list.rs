@@ -12,6 +12,7 @@ use crate::resources::resource_type::ResourceType;
 pub const EXCLUSIVE_LIST: ResourceType = ResourceType {
     decode: Some(records),
     dns_facts: in_zone,
+    must_be_known: &["resource_record_set"],
     ..ResourceType::new("aws_route53_records_exclusive", ResourceKind::ExclusiveList)
 };
 

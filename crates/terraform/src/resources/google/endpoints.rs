@@ -15,5 +15,9 @@ pub const TYPES: &[(&str, EndpointsDecoder)] = &[
 ];
 
 fn address(attributes: &Value) -> Vec<Endpoint> {
+    // The same internal address can be in use in any number of networks.
+    if attributes["address_type"] == "INTERNAL" {
+        return Vec::new();
+    }
     endpoints_in(attributes, &["address"])
 }

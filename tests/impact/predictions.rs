@@ -108,7 +108,7 @@ fn terraform_s_ways_of_removing_and_replacing_are_followed() {
             &create_first().set("www", "allow_overwrite", true.into()),
             1
         ),
-        broken
+        [broken[0], broken[1], "!record-deleted-and-created www"]
     );
     assert_eq!(outcome(&world, &create_first(), 1), ["!record-exists www"]);
 

@@ -180,3 +180,33 @@ fn a_record_that_one_resource_deletes_and_another_creates_is_a_warning() {
         "In plan 1, use a `removed` block",
     );
 }
+
+#[test]
+fn deleting_the_address_of_an_apex_that_others_point_at_is_a_warning() {
+    let world = pointing_at("CNAME", "example.com");
+    apply_records(
+        &world,
+        "apex.tfstate",
+        &[Record::a("example.com", "192.0.2.5")],
+    );
+    let plan = Plan::of(&world, "apex.tfstate").delete("example");
+    assert_eq!(outcome(&world, &plan, 1), ["!address-removed example"]);
+}
+
+#[test]
+fn a_cname_cannot_be_created_beside_another_type() {
+    let world = two_teams();
+    let cname = record("mail", "CNAME", "www.example.com");
+    assert_eq!(
+        outcome(&world, &main_plan(&world).create("new", &cname), 1),
+        ["!record-exists new"]
+    );
+    assert!(
+        outcome(
+            &world,
+            &main_plan(&world).delete("mail").create("new", &cname),
+            0
+        )
+        .is_empty()
+    );
+}

@@ -9,7 +9,7 @@ use zonedrift_model::{
 };
 
 use crate::compare::{Fields, compare};
-use crate::estate::Estate;
+use crate::estate::{Estate, ZoneScope};
 use crate::options::Options;
 use crate::redact::redact_both;
 use crate::rules::RuleSet;
@@ -184,12 +184,16 @@ impl<'a> Estate<'a> {
     }
 
     fn listed_zone(&self, given: &str) -> Result<(ComparedZone, &'a Records), ZoneError> {
+        let with_name = |(id, scope): (&&ZoneId, &ZoneScope<'_>)| match &scope.name {
+            Some(name) => format!("{id} ({name})"),
+            None => id.to_string(),
+        };
         let id = match self.zones_called(given)[..] {
             [id] => id.clone(),
             [] => {
                 return Err(ZoneError::NotWatched(
                     given.into(),
-                    self.zones.keys().map(ToString::to_string).collect(),
+                    self.zones.iter().map(with_name).collect(),
                 ));
             }
             ref several => {

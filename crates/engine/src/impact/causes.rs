@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use zonedrift_model::plan_effects::Action;
 use zonedrift_model::{
     Declared, Detection, DnsName, Finding, Kind, Need, ObjectId, Part, RecordKey, Role, Subject,
     ZoneId,
@@ -140,6 +141,11 @@ impl<'o> Causes<'o> {
                     .filter_map(|name| self.by_validation_record.get(name))
                     .flatten(),
             );
+        }
+        // A refresh or a move changes nothing in the cloud, so it is named only if nothing else is.
+        let changes_cloud = |index: &usize| self.overlay.changes[*index].action != Action::Keep;
+        if found.iter().any(changes_cloud) {
+            found.retain(changes_cloud);
         }
         let causes = BTreeSet::from_iter(
             found

@@ -12,8 +12,11 @@ use crate::estate::Estate;
 use crate::explain::code;
 use crate::options::Options;
 
-/// `estate` is today's.
-pub fn warnings(estate: &Estate<'_>, changes: &[Change<'_>], options: &Options) -> Vec<Warning> {
+pub fn warnings(
+    [before, after]: [&Estate<'_>; 2],
+    changes: &[Change<'_>],
+    options: &Options,
+) -> Vec<Warning> {
     let removes = |change: &&Change<'_>| {
         (change.action.deletes() || change.action == Action::Update) && !change.keeps_its_key()
     };
@@ -32,7 +35,8 @@ pub fn warnings(estate: &Estate<'_>, changes: &[Change<'_>], options: &Options) 
         })?;
         let (id, advice) = match removed.get(&(zone, &set.key)) {
             Some(other) => deleted_and_created(other, change, set),
-            None => meets_live_record(estate, change, (zone, set), options)?,
+            None => meets_live_record(before, change, (zone, set), options)
+                .or_else(|| meets_cname(after, change, (zone, set)))?,
         };
         Some(Warning {
             id,
@@ -85,15 +89,21 @@ fn meets_live_record(
     let overwrites = change.effect.after.as_ref()?.overwrites;
     let name = record(change, set);
 
-    let creates_first = matches!(
-        change.action,
-        Action::CreateThenDelete | Action::CreateAndForget
-    );
     if change.keeps_its_key() || is_own {
+        let (kind, outcome) = match change.action {
+            Action::CreateThenDelete if overwrites => (
+                WarningKind::RecordDeletedAndCreated,
+                "and deleting the old one then deletes it",
+            ),
+            Action::CreateThenDelete | Action::CreateAndForget if !overwrites => {
+                (WarningKind::RecordExists, "which the cloud refuses")
+            }
+            _ => return None,
+        };
         let advice = format!(
-            "The new {name} is created while the old one still exists. Let Terraform update the record, or delete it first."
+            "The new {name} is created before the old one is deleted, {outcome}. Remove `create_before_destroy`, or let Terraform update the record."
         );
-        return (creates_first && !overwrites).then_some((WarningKind::RecordExists, advice));
+        return change.keeps_its_key().then_some((kind, advice));
     }
     if !overwrites {
         let advice = match claims.first() {
@@ -140,6 +150,24 @@ fn meets_live_record(
         "{name} has other values today, which the plan does not show and no state can restore. Add an `import` block to see them."
     );
     loses_values.then_some((WarningKind::RecordOverwritten, advice))
+}
+
+/// A CNAME must be the only record at its name. `after` is the estate after the plans.
+fn meets_cname(
+    after: &Estate<'_>,
+    change: &Change<'_>,
+    (zone, set): (&ZoneId, &RecordSet),
+) -> Option<(WarningKind, String)> {
+    let at_name = after.records(zone).found()?.at(&set.key.name);
+    let other = at_name
+        .iter()
+        .find(|other| other.key.is("CNAME") != set.key.is("CNAME"))?;
+    let advice = format!(
+        "A CNAME cannot share its name with another type, but {} would meet the name's {} record. Delete that first, or choose another name.",
+        record(change, set),
+        other.key.record_type
+    );
+    (!change.keeps_its_key()).then_some((WarningKind::RecordExists, advice))
 }
 
 /// The record's name and type, unless the plan marks them as sensitive.

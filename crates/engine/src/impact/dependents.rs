@@ -69,7 +69,7 @@ impl<'c> Dependents<'c> {
             }
         }
         if !released.is_empty() {
-            self.add_records_pointing_at(|target| released.get(target).copied());
+            self.add_records_pointing_at(|_, target| released.get(target).copied());
         }
     }
 
@@ -96,7 +96,7 @@ impl<'c> Dependents<'c> {
             };
             (is_answered(dns_before) && !is_answered(dns)).then_some(*harm)
         };
-        self.add_records_pointing_at(|target| match target {
+        self.add_records_pointing_at(|_, target| match target {
             Endpoint::Host(host) => lost(host),
             Endpoint::Address(_) | Endpoint::Bucket(..) => None,
         });
@@ -112,6 +112,53 @@ impl<'c> Dependents<'c> {
                 self.add(harm, Draft::for_delegation(&child.name, child.id));
             }
         }
+    }
+
+    /// A name that keeps other records, as an apex does, is no `dangling` target when its address goes.
+    pub fn of_removed_addresses(&mut self) {
+        let dns = self.checker.dns;
+        let mut removed = HashMap::new();
+        for change in self
+            .changes
+            .iter()
+            .filter(|change| change.action.deletes() || change.action.writes())
+        {
+            let Some((zone, RecordSet { key, .. })) = change.old_record() else {
+                continue;
+            };
+            let record_type = key.record_type.as_str();
+            let is_lost = || {
+                dns.lookup(&key.name, &mut Needs::new(), |node, _| {
+                    let still_answers = node.has(record_type) || node.has("CNAME");
+                    if node.zone.id != zone || node.sets.is_empty() || still_answers {
+                        CheckResult::Pass
+                    } else {
+                        CheckResult::Fail(())
+                    }
+                })
+            };
+            if (key.is("A") || key.is("AAAA")) && is_lost() == CheckResult::Fail(()) {
+                removed.insert(
+                    (&key.name, record_type),
+                    harm(WarningKind::AddressRemoved, change),
+                );
+            }
+        }
+        if removed.is_empty() {
+            return;
+        }
+        self.add_records_pointing_at(|set, target| {
+            let Endpoint::Host(host) = target else {
+                return None;
+            };
+            // An alias needs its own type. A CNAME still works for most clients without IPv6.
+            let needed = if set.key.is("CNAME") {
+                "A"
+            } else {
+                set.key.record_type.as_str()
+            };
+            removed.get(&(host, needed)).copied()
+        });
     }
 
     /// Records below a new NS record stay in their zone, but resolvers no longer see them.
@@ -163,6 +210,9 @@ impl<'c> Dependents<'c> {
                     "No other watched zone answers for its names, which are needed by {harmed}. \
                      Move those first, unless the zone is already served from elsewhere."
                 ),
+                WarningKind::AddressRemoved => format!(
+                    "The name would have no address left, but is the target of {harmed}. Delete or repoint those first."
+                ),
                 WarningKind::RecordsHidden => format!(
                     "Resolvers would be sent to the child zone, which lacks {harmed}. Create those there first."
                 ),
@@ -186,7 +236,10 @@ impl<'c> Dependents<'c> {
         self.found.into_iter().map(warning).collect()
     }
 
-    fn add_records_pointing_at(&mut self, harm_to: impl Fn(&Endpoint) -> Option<Harm<'c>>) {
+    fn add_records_pointing_at(
+        &mut self,
+        harm_to: impl Fn(&RecordSet, &Endpoint) -> Option<Harm<'c>>,
+    ) {
         let estate = self.checker.estate;
         for &zone in estate.zones.keys() {
             for set in estate
@@ -195,7 +248,9 @@ impl<'c> Dependents<'c> {
                 .into_iter()
                 .flat_map(|records| records.iter())
             {
-                if let Some(harm) = targets(zone, set).iter().find_map(&harm_to)
+                if let Some(harm) = targets(zone, set)
+                    .iter()
+                    .find_map(|target| harm_to(set, target))
                     && !self.repointed.contains(&(zone, &set.key))
                 {
                     self.add_record(harm, zone, &set.key);

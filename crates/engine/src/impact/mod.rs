@@ -105,9 +105,14 @@ impl ImpactRequest {
         );
         dependents.of_released_targets(&plans);
         dependents.of_deleted_zones(&dns[0]);
+        dependents.of_removed_addresses();
         dependents.of_new_delegations(&before, &doubts);
         let mut warnings = dependents.into_warnings();
-        warnings.extend(collisions::warnings(&before, &overlay.changes, options));
+        warnings.extend(collisions::warnings(
+            [&before, &after],
+            &overlay.changes,
+            options,
+        ));
         let states = Vec::from_iter(
             plans
                 .iter()

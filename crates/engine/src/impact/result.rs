@@ -102,6 +102,7 @@ pub struct Warning {
 pub enum WarningKind {
     TargetReleased,
     ZoneStillNeeded,
+    AddressRemoved,
     RecordsHidden,
     RecordExists,
     RecordOverwritten,
@@ -117,8 +118,11 @@ impl From<&Warning> for Diagnostic {
             title: match warning.id {
                 WarningKind::TargetReleased => "DNS still points at what this destroys",
                 WarningKind::ZoneStillNeeded => "Names in this zone are still in use",
+                WarningKind::AddressRemoved => "Other records point at this address",
                 WarningKind::RecordsHidden => "This delegation hides records in the parent zone",
-                WarningKind::RecordExists => "The record exists already, so the apply will fail",
+                WarningKind::RecordExists => {
+                    "An existing record is in the way, so the apply will fail"
+                }
                 WarningKind::RecordOverwritten => "This overwrites an existing record",
                 WarningKind::RecordDeletedAndCreated => "One record is both deleted and created",
             },

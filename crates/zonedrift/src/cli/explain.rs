@@ -12,11 +12,11 @@ pub const HELP: &str = "Examples:
   zonedrift explain plan.json --fail-on warning --from 's3://states/**/*.tfstate'
   zonedrift explain plan.json --fail-on warning --server https://zonedrift.example.com
 
-With --from, --terraform-dir, a config that has states, or --server, it also says what the plan would
-break in any state. --server sends the token in ZONEDRIFT_API_TOKEN.
+With --from, --terraform-dir, a config that has states, or --server, it also says
+what the plan would break in any state. --server sends ZONEDRIFT_API_TOKEN.
 
-Exit status: 0 if the plan passes --fail-on; 1 if not; 2 on an error or, with `--fail-on warning`, an
-incomplete view.";
+Exit status: 0 if the plan passes --fail-on; 1 if not; 2 on an error or, with
+`--fail-on warning`, an incomplete view.";
 
 #[derive(Args)]
 pub struct ExplainArgs {
@@ -37,8 +37,7 @@ pub struct ExplainArgs {
         long,
         value_name = "URL",
         env = "ZONEDRIFT_SERVER",
-        hide_env_values = true
-    )]
+        hide_env_values = true, value_parser = http_url)]
     pub server: Option<Url>,
     #[command(flatten)]
     pub estate: EstateArgs,
@@ -64,4 +63,12 @@ impl ExplainArgs {
         self.names_states = is_typed("from") || is_typed("terraform_dir");
         self.prefers_config = is_typed("config") && !is_typed("server");
     }
+}
+
+fn http_url(text: &str) -> Result<Url, &'static str> {
+    let url = text
+        .parse()
+        .ok()
+        .filter(|url: &Url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or("it must be a URL that starts with http:// or https://")
 }

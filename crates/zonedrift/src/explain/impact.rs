@@ -1,6 +1,6 @@
 //! Gets the impact of the plans, from the estate or from a daemon, and puts it into words.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::ensure;
 use jiff::Timestamp;
@@ -10,10 +10,10 @@ use zonedrift_engine::impact::{
     AffectedState, Impact, ImpactRequest, PredictedFinding, StateError,
 };
 use zonedrift_model::plan::Plan;
-use zonedrift_model::{counted, listed, listed_briefly};
+use zonedrift_model::{Kind, counted, listed, listed_briefly};
 use zonedrift_readers::Readers;
 
-use super::{Report, server};
+use super::{Report, name_and_type, server};
 use crate::cli::ExplainArgs;
 use crate::collection::{self, Progress};
 use crate::logging;
@@ -90,12 +90,18 @@ impl Report {
             .chain(impact.warnings.iter().flat_map(|each| &each.affects));
         let whose = listed_briefly(BTreeSet::from_iter(affected).into_iter().map(owner));
         let mut sentences = Vec::new();
-        if !broken.is_empty() {
-            let mut titles =
-                Vec::from_iter(broken.iter().map(|each| quoted(&each.finding.title())));
-            titles.dedup();
-            sentences.push(format!("Breaks {}.", listed_briefly(titles)));
+        let mut by_harm: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for each in &broken {
+            by_harm
+                .entry(harm(each.finding.kind))
+                .or_default()
+                .insert(quoted(&each.finding.title()));
         }
+        sentences.extend(
+            by_harm
+                .into_iter()
+                .map(|(harm, titles)| format!("{harm} {}.", listed_briefly(titles))),
+        );
         if warnings > 0 {
             let titles =
                 BTreeSet::from_iter(self.explanation.diagnostics.iter().map(|each| each.title));
@@ -120,14 +126,31 @@ impl Report {
                 "Incomplete: {unread} could not be read in full, so {more}."
             ));
         }
-        if sentences.is_empty() {
+        let is_safe = sentences.is_empty();
+        if is_safe {
             sentences.push(match impact.unjudged.len() {
-                0 => "Safe: no watched record or certificate breaks.".into(),
+                0 => "Safe: no other record or certificate breaks.".into(),
                 count => format!(
                     "Safe as far as can be known before the apply: {} could not be fully judged.",
                     counted(count, "change")
                 ),
             });
+        }
+        let deleted = self
+            .explanation
+            .changes
+            .iter()
+            .filter(|change| change.actions == ["delete"]);
+        let deleted = Vec::from_iter(
+            deleted
+                .filter_map(|change| name_and_type(&change.subject))
+                .map(|name| quoted(&name)),
+        );
+        if is_safe && !deleted.is_empty() {
+            sentences.push(format!(
+                "The plan itself deletes {}.",
+                listed_briefly(deleted)
+            ));
         }
         sentences.join(" ")
     }
@@ -165,6 +188,20 @@ impl Report {
         lines
             .map(|(label, text)| format!("{label}: {text}"))
             .collect()
+    }
+}
+
+/// The start of a sentence that ends with the titles of findings of this kind.
+fn harm(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Missing | Kind::Dangling => "Breaks",
+        Kind::Delegation => "Breaks the delegation of",
+        Kind::Changed => "Changes another owner's",
+        Kind::Conflict => "Conflicts with another owner of",
+        Kind::Unmanaged => "Leaves no state managing",
+        Kind::CertValidation | Kind::CertCaa | Kind::CertStatus | Kind::CertExpiring => {
+            "Stops the issue or renewal of the certificate for"
+        }
     }
 }
 

@@ -90,7 +90,7 @@ fn harm(report: &Report, impact: &Impact) -> impl Iterator<Item = String> {
             report,
             &label,
             each,
-            &format!("\n{}\n", escaped(&each.finding.message)),
+            &format!("\nAfter the apply: {}\n", escaped(&each.finding.message)),
         )
     }))
 }

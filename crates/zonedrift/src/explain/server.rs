@@ -17,10 +17,6 @@ const TOKEN: &str = "ZONEDRIFT_API_TOKEN";
 const TIMEOUT: Duration = Duration::from_secs(45);
 
 pub async fn ask(server: &Url, request: &ImpactRequest) -> anyhow::Result<Impact> {
-    ensure!(
-        matches!(server.scheme(), "http" | "https"),
-        "--server must start with http:// or https://"
-    );
     // The rest of the URL could hold a password.
     let origin = server.origin().ascii_serialization();
     post(server, request)
@@ -71,6 +67,9 @@ async fn post(server: &Url, request: &ImpactRequest) -> anyhow::Result<Impact> {
     }
     let problem: Value = serde_json::from_slice(&answer).unwrap_or_default();
     match (status, problem["detail"].as_str()) {
+        (StatusCode::UNAUTHORIZED, _) if variable(TOKEN).is_some() => {
+            bail!("it does not accept the token in {TOKEN}; correct it")
+        }
         (StatusCode::UNAUTHORIZED, _) => {
             bail!("it needs a valid token; set {TOKEN} to one that may read")
         }

@@ -79,7 +79,7 @@ fn predictions(page: &mut Page, report: &Report, impact: &Impact) -> fmt::Result
         )?;
         writeln!(page, "  {DIM}{}{DIM:#}", printable(&origin(finding)))?;
         if is_introduced {
-            page.paragraph(&finding.message)?;
+            page.paragraph(&format!("After the apply: {}", finding.message))?;
         }
         report
             .causes_and_owners(each)

@@ -19,19 +19,13 @@ type ZoneOrAll<'e, 'a> = Option<(&'e ZoneId, &'e ZoneScope<'a>)>;
 impl Estate<'_> {
     /// Runs every check, without a cache.
     pub fn evaluate(&self, options: &Options, now: Timestamp) -> Evaluation {
-        self.evaluate_with(options, now, |_, check| check())
-    }
-
-    /// Runs the checks that span zones, but compares records only in `zones`.
-    pub(crate) fn evaluate_in(
-        &self,
-        zones: &BTreeSet<&ZoneId>,
-        options: &Options,
-        now: Timestamp,
-    ) -> Evaluation {
-        self.evaluate_with(options, now, |zone_or_all, check| match zone_or_all {
-            Some((zone, _)) if !zones.contains(zone) => Evaluation::default(),
-            _ => check(),
+        self.evaluate_with(options, now, |zone_or_all, check| {
+            match (zone_or_all, &self.focus) {
+                (Some((zone, _)), Some(focus)) if !focus.zones.contains(zone) => {
+                    Evaluation::default()
+                }
+                _ => check(),
+            }
         })
     }
 

@@ -22,7 +22,13 @@ enum PointsAt {
 }
 
 pub fn check(checker: &mut Checker<'_>) {
-    for (zone, set, points_at) in records_to_check(checker.dns) {
+    let focus = checker.estate.focus.as_ref();
+    let is_in_focus = |(zone, set, _): &(&ListedZone<'_>, &RecordSet, _)| {
+        focus.is_none_or(|focus| {
+            focus.contains(&set.key.name) || zone.hosts(set).any(|host| focus.contains(&host))
+        })
+    };
+    for (zone, set, points_at) in records_to_check(checker.dns).filter(is_in_focus) {
         let mut needs = Needs::new();
         let result = match points_at {
             PointsAt::Target => check_targets(checker, zone, set, &mut needs),

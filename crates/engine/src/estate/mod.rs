@@ -1,6 +1,7 @@
 //! An index of what the states declare, by cloud id, with access to the matching live data.
 
 mod claims;
+mod focus;
 mod owner;
 mod ownership;
 mod public_zones;
@@ -21,6 +22,7 @@ use zonedrift_model::{
 };
 
 use self::claims::ResourceGroup;
+pub use self::focus::Focus;
 use self::owner::claim;
 pub use self::owner::{Claimed, Owner};
 pub use self::references::References;
@@ -46,6 +48,8 @@ pub struct Estate<'a> {
     pub(crate) numbered_zones: Vec<&'a ZoneId>,
     zones_by_name: BTreeMap<DnsName, Vec<&'a ZoneId>>,
     pub(crate) sensitive_sets: OnceLock<BTreeSet<RecordKey>>,
+    /// If set, only findings that can depend on these zones are looked for.
+    pub(crate) focus: Option<Focus>,
     pub(crate) unread_states: UnreadStates<'a>,
 }
 
@@ -63,6 +67,7 @@ impl<'a> Estate<'a> {
             numbered_zones: Vec::new(),
             zones_by_name: BTreeMap::new(),
             sensitive_sets: OnceLock::new(),
+            focus: None,
             unread_states: UnreadStates::of(inventory),
         };
         let mut others = Vec::new();

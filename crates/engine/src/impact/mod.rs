@@ -10,6 +10,7 @@ mod collisions;
 mod dependents;
 mod difference;
 mod doubts;
+mod gaps;
 mod overlay;
 mod placement;
 mod recognition;
@@ -23,7 +24,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use zonedrift_model::plan_effects::PlanEffects;
-use zonedrift_model::{Declared, Detection, Inventory, Part, RecordKey, Target, ZoneId, listed};
+use zonedrift_model::{Declared, Detection, Inventory, RecordKey, Target, listed};
 
 use self::causes::{Causes, affected_states};
 use self::change::Change;
@@ -36,7 +37,7 @@ pub use self::result::{
 };
 use crate::advice::{Invocation, advise};
 use crate::checks::Checker;
-use crate::estate::Estate;
+use crate::estate::{Estate, Focus};
 use crate::evaluation::{Evaluation, targets};
 use crate::options::Options;
 
@@ -84,8 +85,9 @@ impl ImpactRequest {
         let overlay = Overlay::new(inventory, &plans, now);
         let (mut before, mut after) = (Estate::new(&overlay.before), Estate::new(&overlay.after));
         before.share_sensitive_sets(&mut after, sensitive_records(&overlay.changes));
-        let zones = affected_zones(&overlay, &before, &after);
-        let evaluations = [&before, &after].map(|estate| estate.evaluate_in(&zones, options, now));
+        before.focus = Some(affected_zones(&overlay, &before, &after));
+        after.focus.clone_from(&before.focus);
+        let evaluations = [&before, &after].map(|estate| estate.evaluate(options, now));
         let doubts = Doubts::about(&overlay.changes);
         let [introduced, resolved] =
             difference::compare(evaluations.each_ref(), &after, &overlay.changes, &doubts);
@@ -135,7 +137,7 @@ impl ImpactRequest {
             errors: Vec::new(),
             notes: notes(&evaluations),
         };
-        add_gaps(&mut impact, inventory, &overlay, &evaluations, options);
+        gaps::add_gaps(&mut impact, inventory, &overlay, &evaluations, options);
         for (number, _) in (1..).zip(&self.plans).filter(|(_, plan)| plan.is_partial) {
             let cause = "it failed, is unfinished or has no values, so changes may be missing; pass what `terraform show -json` prints for a plan that succeeded";
             impact.add_error(&format!("plan {number}"), cause);
@@ -155,12 +157,8 @@ impl ImpactRequest {
     }
 }
 
-/// The zones in which the comparison of records can come out differently.
-fn affected_zones<'a>(
-    overlay: &'a Overlay<'_>,
-    before: &Estate<'a>,
-    after: &Estate<'a>,
-) -> BTreeSet<&'a ZoneId> {
+/// The zones whose records, owners or existence the plans change.
+fn affected_zones<'a>(overlay: &'a Overlay<'_>, before: &Estate<'a>, after: &Estate<'a>) -> Focus {
     let sides = overlay
         .changes
         .iter()
@@ -177,7 +175,14 @@ fn affected_zones<'a>(
     {
         zones.extend(before.zones_containing(record.name()).map(|(id, _)| id));
     }
-    zones
+    let scopes = zones
+        .iter()
+        .flat_map(|zone| [before.zones.get(zone), after.zones.get(zone)]);
+    let names = scopes.filter_map(|scope| Some(scope?.name.as_ref()?.as_str().to_owned()));
+    Focus {
+        names: names.collect(),
+        zones: zones.into_iter().cloned().collect(),
+    }
 }
 
 /// The records whose values a plan marks as sensitive, which its state may not do yet.
@@ -216,66 +221,4 @@ fn notes([before, after]: &[Evaluation; 2]) -> Vec<String> {
         )
     });
     before.notes.iter().cloned().chain(notes).collect()
-}
-
-/// Adds what could not be read, and what could not be judged.
-fn add_gaps(
-    impact: &mut Impact,
-    inventory: &Inventory,
-    overlay: &Overlay<'_>,
-    [before, after]: &[Evaluation; 2],
-    options: &Options,
-) {
-    let estate = Estate::new(inventory);
-    let watched = estate.scope(&estate.public_dns(), options);
-    let needed = before.scope.keys().chain(
-        after
-            .scope
-            .keys()
-            .filter(|part| !overlay.is_simulated(part)),
-    );
-    let mut unwatched = BTreeSet::new();
-    for part in inventory
-        .state_parts()
-        .chain(needed.cloned())
-        .filter(|part| !inventory.covers(part))
-    {
-        let source = part.source();
-        let observation = inventory.get(&source);
-        let was_never_asked_for = observation.is_none_or(|each| {
-            each.snapshot
-                .as_ref()
-                .is_some_and(|snapshot| snapshot.get(&part).is_none())
-        });
-        if was_never_asked_for && !source.kind.holds_states() && !watched.contains_key(&part) {
-            unwatched.insert(part);
-            continue;
-        }
-        let outage = observation.and_then(|each| each.condition.outage.as_ref());
-        impact.add_error(
-            &source.name,
-            outage.map_or("it has no recent, successful read", |outage| &outage.detail),
-        );
-    }
-    for change in &overlay.changes {
-        let is_unwatched = |declared: &Declared| match (declared.object(), declared.zone()) {
-            (Some(object), _) => unwatched.contains(&Part::Object(object.id.clone())),
-            (None, zone) => {
-                zone.is_some_and(|zone| unwatched.contains(&Part::Records(zone.clone())))
-            }
-        };
-        let reason = if change.old.iter().chain(&change.new).any(is_unwatched) {
-            Some(
-                "The daemon does not watch it or its zone yet. `explain --from` reads those too."
-                    .into(),
-            )
-        } else {
-            change.why_unjudged()
-        };
-        impact.unjudged.extend(reason.map(|reason| Unjudged {
-            plan: change.plan,
-            address: change.effect.address.clone(),
-            reason,
-        }));
-    }
 }

@@ -103,7 +103,11 @@ SCENARIOS = {
         ZONE + WWW, ZONE + record("site", "A", "192.0.2.1", name="www") + MOVED, SHOP
     ),
     "created-first": Scenario(
-        ZONE + replaced_by(1), ZONE + replaced_by(2), SHOP, ["+dangling", "+missing"], ["record-deleted-and-created"]
+        ZONE + replaced_by(1),
+        ZONE + replaced_by(2),
+        SHOP,
+        ["+dangling", "+missing"],
+        ["record-deleted-and-created"],
     ),
     "exclusive": Scenario(ZONE + WWW, ZONE + WWW + EXCLUSIVE, SHOP, ["+conflict", "+missing"]),
     "destroyed": Scenario(ZONE + WWW, "", SHOP, ["+missing"]),

@@ -64,9 +64,10 @@ fn every_documented_route_needs_a_token_and_every_write_one_that_may_write() {
         let with = |token| daemon.request(method.clone(), &path, token);
         assert_problem(&with(None), 401, "Authorization");
         assert_problem(&with(Some(WRITER)), 400, "`unknown`");
-        match *method {
-            Method::GET => assert_problem(&with(Some(READER)), 400, "`unknown`"),
-            _ => assert_problem(&with(Some(READER)), 403, "may only read"),
+        if *method == Method::GET || path.contains("/impact?") {
+            assert_problem(&with(Some(READER)), 400, "`unknown`");
+        } else {
+            assert_problem(&with(Some(READER)), 403, "may only read");
         }
     }
     assert_eq!(daemon.api("actions")["total"], 0);

@@ -44,7 +44,7 @@ impl Service {
         })
     }
 
-    /// Like [`Self::list`], but prefixes the cursor with `name`, so that [`position_in`] can reject
+    /// Like [`Self::list`], but prefixes the cursor with `name`, so that `position_in` can reject
     /// another list's cursor.
     pub async fn list_named<T, E: Into<Problem>>(
         &self,

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import Browser, ConsoleMessage, Page, expect, sync_playwright
 
-from harness import wait, zonedrift
+from harness import nginx, wait, zonedrift
 from harness.aws import Aws
+from harness.deploy import EMPTY_STATE
 from harness.fence import Fence
 from harness.transcript import heading, say
 from harness.zonedrift import Daemon
@@ -206,3 +207,96 @@ def test_a_phone_without_script_can_do_it_all(browser: Browser, site: Site) -> N
         page.get_by_role("button", name="Sign out").click()
         page.goto("/")
         expect(page.get_by_label("API token")).to_be_visible()
+
+
+def test_going_back_clicking_twice_and_copying(page: Page, site: Site) -> None:
+    sign_in(page, "/findings?sort=name")
+    names = page.locator("#results a.name")
+    expect(names).to_have_count(2)
+    page.get_by_label("Kind").select_option("changed")
+    page.get_by_label("Search").fill("WWW.")
+    page.get_by_role("button", name="Filter").click()
+    expect(names).to_have_count(1)
+    page.go_back()
+    expect(names).to_have_count(2)
+    expect(page.get_by_label("Kind")).to_have_value("")
+    expect(page.get_by_label("Search")).to_have_value("")
+
+    page.goto("/findings?sort=name&limit=1")
+    for link, position, name in [("Next", "2\u20132", "www"), ("Previous", "1\u20131", "stray")]:
+        page.get_by_role("link", name=f"{link} page").click()
+        expect(page.locator("#pager")).to_contain_text(f"{position} of 2")
+        expect(names).to_contain_text(name)
+
+    names.click()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy").first.click()
+    command = page.locator(".command").first.text_content()
+    wait.until("the copy", lambda: page.evaluate("navigator.clipboard.readText()") == command)
+
+    # Both requests are sent, as they are when a server is slower than a double click.
+    send_twice = """form => Promise.all([1, 2].map(async () =>
+        (await fetch(form.action, {
+            method: "POST", body: new URLSearchParams(new FormData(form))
+        })).status))"""
+    page.get_by_label("Reason").fill("Planned")
+    assert page.locator("#silence").evaluate(send_twice) == [200, 200]
+    expect(page.get_by_role("button", name="End silence")).to_have_count(1)
+    assert page.locator("form[action$='/end']").evaluate(send_twice) == [200, 200]
+    expect(page.locator("#timeline")).to_contain_text("Silence ended")
+
+
+def test_a_record_that_is_still_wrong_never_turns_green(page: Page, site: Site, aws: Aws) -> None:
+    sign_in(page, "/findings?kind=changed")
+    page.locator("#results a.name").click()
+    page.get_by_label("Note").fill("Looking")
+    page.context.clear_cookies()
+    page.get_by_role("button", name="I am on it").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was saved")
+    page.get_by_label("API token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    page.get_by_label("Note").fill("Looking")
+    page.get_by_role("button", name="I am on it").click()
+    expect(page.locator("#acknowledged")).to_contain_text("Looking")
+
+    aws.delete(site.zone, [each for each in aws.records(site.zone) if each["Name"][:3] == "www"])
+    expect(page.locator("#summary .badge")).to_have_text("Replaced")
+    expect(page.locator("#summary.ok")).to_have_count(0)
+    page.locator("#successor a").click()
+    expect(page.locator("#summary")).to_contain_text("Missing")
+    page.locator("#where").get_by_role("link", name=site.zone).click()
+    expect(page.get_by_role("row").filter(has_text="www")).to_contain_text("Not in the zone")
+
+
+def test_a_state_that_vanishes_from_s3_is_retired_behind_a_proxy_that_ends_tls(
+    browser: Browser, site: Site, aws: Aws, fence: Fence, tmp_path: Path
+) -> None:
+    bucket, folder = f"states-{site.zone}", tmp_path / "second"
+    folder.mkdir()
+    aws.s3.create_bucket(Bucket=bucket)
+    aws.s3.put_object(Bucket=bucket, Key="dns.tfstate", Body=site.state.read_bytes())
+    aws.s3.put_object(Bucket=bucket, Key="empty.tfstate", Body=EMPTY_STATE.encode())
+    env = {**fence.env, **aws.env, "ZONEDRIFT_API_TOKEN": TOKEN}
+    with (
+        zonedrift.serve(f"s3://{bucket}/*.tfstate", env, folder) as daemon,
+        nginx.ending_tls(daemon.server.url, folder, fence.env) as url,
+        browser.new_context(base_url=url, ignore_https_errors=True) as context,
+    ):
+        page = context.new_page()
+        sign_in(page, "/findings")
+        assert [cookie.get("secure") for cookie in context.cookies()] == [True]
+        expect(page.locator("#results a.name")).to_have_count(2)
+
+        aws.s3.delete_object(Bucket=bucket, Key="dns.tfstate")
+        expect(page.locator("#results .tag")).to_have_text(["stale", "stale"])
+        page.get_by_role("link", name="Incomplete view").click()
+        expect(page.locator("#results")).to_contain_text("the state has vanished")
+        page.get_by_role("link", name="Retire").click()
+        expect(page.locator("#retire")).to_contain_text(f"({site.zone_id}) will no longer be")
+        page.get_by_role("button", name="Retire this state").click()
+
+        expect(page).to_have_url(f"{url}/sources")
+        expect(page.locator("#sight")).to_have_text("Watching")
+        expect(page.locator("#results .name")).to_have_count(2)
+        page.goto("/findings?status=resolved")
+        expect(page.locator("#results .badge")).to_have_text(["Not watched", "Not watched"])

@@ -53,7 +53,13 @@ fn row(output: &Output, source: &str) -> String {
         .stdout
         .lines()
         .map(|line| Vec::from_iter(line.split_whitespace()));
-    let row = rows.rfind(|cells| cells.get(1) == Some(&source));
+    let row = rows.rfind(|cells| {
+        cells
+            .iter()
+            .skip(1)
+            .take(2)
+            .any(|cell| cell.trim_matches(['(', ')']) == source)
+    });
     row.unwrap_or_else(|| panic!("no row for {source} in:\n{}", output.all()))
         .join(" ")
 }
@@ -67,7 +73,7 @@ fn drift_is_no_failure_and_each_source_has_a_row() {
     assert_eq!(row(&output, MAIN), "ok main.tfstate 4 supported resources");
     assert_eq!(
         row(&output, "route53://Z0EXAMPLECOM"),
-        "ok route53://Z0EXAMPLECOM 4 records"
+        "ok example.com (route53://Z0EXAMPLECOM) 4 records"
     );
     assert_eq!(world.cloud.writes(), 0);
 }
@@ -97,7 +103,7 @@ fn every_missing_permission_is_named_in_one_run() {
         ("acm://123456789012/eu-west-1", "acm:DescribeCertificate"),
         ("clouddns://prod/public", "dns."),
     ] {
-        assert_contains(&row(&output, source), &format!("FAILED {source}"));
+        assert_contains(&row(&output, source), "FAILED");
         assert_contains(&output.stdout, &format!("grant {permission}"));
     }
     assert_contains(&output.stdout, "4 of 6 checks failed.");

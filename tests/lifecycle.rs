@@ -43,7 +43,7 @@ fn a_finding_is_pending_then_open_then_resolved() {
     let lifecycle = json!({
         "status": "open",
         "stale": false,
-        "first_seen": pending["first_seen"],
+        "first_seen": pending["first_seen"], "opened_at": time(&open["opened_at"]), "pending_since": null, "resolving": null, "effects": 0,
         "last_seen": time(&open["last_seen"]),
         "resolved_at": null,
         "resolution": null,

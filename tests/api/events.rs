@@ -8,7 +8,7 @@ use super::{
 };
 use crate::support::{Daemon, MAIN, Postgres, Record, Response, World, block_on};
 
-struct Stream {
+pub struct Stream {
     response: reqwest::Response,
     unread: Vec<u8>,
     last_id: String,
@@ -16,7 +16,7 @@ struct Stream {
 
 impl Stream {
     /// Returns once the daemon has said where it starts.
-    fn open(request: RequestBuilder) -> Self {
+    pub fn open(request: RequestBuilder) -> Self {
         let response = block_on(async { request.send().await }).expect("an answer");
         assert_eq!(response.headers()["content-type"], "text/event-stream");
         let mut stream = Self {
@@ -43,7 +43,7 @@ impl Stream {
         }
     }
 
-    fn event(&mut self) -> Option<String> {
+    pub fn event(&mut self) -> Option<String> {
         let event = std::iter::from_fn(|| self.message()).flatten().next()?;
         assert_eq!(event["id"].to_string(), self.last_id);
         lines(&json!([event]), &["/event", "/finding/name"]).pop()

@@ -4,11 +4,12 @@ mod access;
 mod browsing;
 mod connections;
 mod errors;
-mod events;
+pub mod events;
 mod export;
 mod findings;
-mod openapi;
+pub mod openapi;
 mod process;
+mod search;
 mod writes;
 
 use reqwest::{Method, RequestBuilder};

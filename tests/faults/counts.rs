@@ -58,6 +58,16 @@ pub fn print(evidence: &Evidence) {
     );
     println!("Slack: {}", sent(&evidence.slack));
 
+    println!(
+        "Slack bot: {} messages with {} replies; PagerDuty: {} incidents",
+        evidence.bot.len(),
+        evidence
+            .bot
+            .iter()
+            .map(|each| each.replies.len())
+            .sum::<usize>(),
+        evidence.incidents.len()
+    );
     let answered = |status| {
         evidence
             .requests

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
-use zonedrift_fakecloud::{FakeCloud, LoggedRequest, Service};
+use zonedrift_fakecloud::{BotMessage, FakeCloud, Incident, LoggedRequest, Service};
 
 use super::fleet::Interruption;
 use super::truth::Timeline;
@@ -24,6 +24,8 @@ pub struct Evidence {
     pub events: Vec<News>,
     pub webhook: Vec<Message>,
     pub slack: Vec<Message>,
+    pub bot: Vec<BotMessage>,
+    pub incidents: Vec<Incident>,
     pub requests: Vec<LoggedRequest>,
     pub interruptions: Vec<Interruption>,
     /// The jobs that the webhook was told had stalled.

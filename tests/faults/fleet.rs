@@ -7,7 +7,11 @@ use nix::sys::signal::Signal;
 
 use super::estate::{BUDGET, watching};
 use super::plan::REPLICAS;
+use super::truth::ZONES;
 use crate::support::{Daemon, World};
+
+const WEBHOOK: &str =
+    r#"{ type = "webhook", url.env = "HOOK_URL", signing_secret.env = "HOOK_KEY" }"#;
 
 /// A process was killed or frozen.
 pub struct Interruption {
@@ -50,8 +54,17 @@ impl<'w> Fleet<'w> {
     pub fn start(&mut self, replica: usize) {
         self.started += 1;
         let (cloud, sender) = (&self.world.cloud, format!("hooks/process-{}", self.started));
+        // These two send one event or one thread a second, so all the zones would take too long.
+        let one_zone = &format!(
+            r#", match.zone = "{}", min_severity = "warning", troubles = false"#,
+            ZONES[0].name
+        );
         let daemon = watching(self.world, self.world.zonedrift("serve"))
-            .args(["--listen=127.0.0.1:0", "--interval=1s", "--confirm-after=1s"])
+            .args([
+                "--listen=127.0.0.1:0",
+                "--interval=1s",
+                "--confirm-after=1s",
+            ])
             .args(["--log-level=debug"])
             .env("DATABASE_URL", &self.database_url)
             .env("SLACK_WEBHOOK_URL", cloud.slack_url())
@@ -59,7 +72,11 @@ impl<'w> Fleet<'w> {
             .env("HOOK_KEY", "A".repeat(32))
             .config(&format!("limits.route53_requests_per_second = {BUDGET}"))
             .config(r#"blind_after = "2s""#)
-            .config(r#"notify = [{ type = "webhook", url.env = "HOOK_URL", signing_secret.env = "HOOK_KEY" }]"#)
+            .config(&format!(
+                r#"notify = [{{ type = "slack" }}, {WEBHOOK}, {}, {}]"#,
+                self.world.slack_bot(one_zone),
+                self.world.pagerduty(one_zone)
+            ))
             .start_listening();
         self.replicas[replica] = Some(Replica {
             daemon,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
+use zonedrift_fakecloud::Incident;
 
 use super::estate::{BUDGET, SECRET};
 use super::evidence::{Evidence, Message, News};
@@ -24,7 +25,7 @@ const DEADLINE: SignedDuration = SignedDuration::from_secs(45);
 
 type Promise = fn(&Evidence) -> Vec<String>;
 
-pub const ALL: [(&str, Promise); 9] = [
+pub const ALL: [(&str, Promise); 11] = [
     ("faults that soon pass stall no job", no_false_stall),
     (
         "no drift outlasts its deadline while the view is called complete",
@@ -41,6 +42,14 @@ pub const ALL: [(&str, Promise); 9] = [
     ),
     ("the webhook is told everything once", webhook_is_told_once),
     ("Slack is told everything once", slack_is_told_once),
+    (
+        "the Slack bot tells everything, and its messages end up true",
+        bot_messages_are_true,
+    ),
+    (
+        "PagerDuty has one incident for each opening, and only the open ones are left",
+        incidents_are_true,
+    ),
     ("no account's budget is exceeded", budgets_hold),
     ("a state's secret goes nowhere", secret_is_kept),
 ];
@@ -226,6 +235,81 @@ fn slack_is_told_once(evidence: &Evidence) -> Vec<String> {
     breaches
 }
 
+/// The findings that go to the Slack bot and to PagerDuty, each with how often it opened and whether it is open.
+fn routed_findings(evidence: &Evidence) -> Vec<(&News, usize, bool)> {
+    let histories = by_finding(&evidence.events).into_values();
+    let routed =
+        histories.filter(|history| history[0].name.ends_with(&format!(".{}", ZONES[0].name)));
+    let findings = Vec::from_iter(routed.map(|history| {
+        let openings = history.iter().filter(|news| news.event == "opened").count();
+        (
+            history[0],
+            openings,
+            history.last().is_some_and(|last| last.event != "resolved"),
+        )
+    }));
+    assert!(
+        findings.iter().any(|(_, _, is_open)| !is_open),
+        "too little was sent to them"
+    );
+    findings
+}
+
+fn bot_messages_are_true(evidence: &Evidence) -> Vec<String> {
+    let touched = touched_by_a_failover(evidence);
+    let breach = |(news, _, is_open): (&News, usize, bool)| {
+        let line = format!(" *{}* `{} A`", news.kind, news.name);
+        let mut contents = evidence
+            .bot
+            .iter()
+            .map(|message| message.content.to_string());
+        let Some(newest) = contents.rfind(|content| content.contains(&line)) else {
+            return Some(format!("never told of {}", news.heading()));
+        };
+        let is_shown_as_open = ["red", "large_yellow"]
+            .iter()
+            .any(|colour| newest.contains(&format!(":{colour}_circle:{line}")));
+        (is_shown_as_open != is_open && !touched.contains(&news.heading()))
+            .then(|| format!("{} is shown wrongly in {newest}", news.heading()))
+    };
+    routed_findings(evidence)
+        .into_iter()
+        .filter_map(breach)
+        .collect()
+}
+
+fn incidents_are_true(evidence: &Evidence) -> Vec<String> {
+    let touched = touched_by_a_failover(evidence);
+    let breach = |(news, openings, is_open): (&News, usize, bool)| {
+        let is_its = |incident: &&Incident| {
+            incident.payload["class"] == news.kind
+                && incident.payload["source"] == format!("{} A", news.name)
+        };
+        let statuses = Vec::from_iter(
+            evidence
+                .incidents
+                .iter()
+                .filter(is_its)
+                .map(|incident| incident.status),
+        );
+        // A failover can lose the record of any number of deliveries, which are then repeated in order.
+        let is_count_right = statuses.len() == openings
+            || statuses.len() > openings && !evidence.lost_spans.is_empty();
+        let is_status_right =
+            statuses.contains(&"triggered") == is_open || touched.contains(&news.heading());
+        (!is_count_right || !is_status_right).then(|| {
+            format!(
+                "{} opened {openings} times, and has {statuses:?}",
+                news.heading()
+            )
+        })
+    };
+    routed_findings(evidence)
+        .into_iter()
+        .filter_map(breach)
+        .collect()
+}
+
 fn leaves_some_out(message: &Message) -> bool {
     message
         .body
@@ -252,6 +336,8 @@ fn secret_is_kept(evidence: &Evidence) -> Vec<String> {
         ("a response", evidence.responses.concat()),
         ("a Slack message", bodies(&evidence.slack)),
         ("a webhook message", bodies(&evidence.webhook)),
+        ("a message of the bot", format!("{:?}", evidence.bot)),
+        ("an incident", format!("{:?}", evidence.incidents)),
     ];
     let leaks = places
         .iter()

@@ -134,8 +134,8 @@ impl<'w> Stage<'w> {
             SlackRateLimited => world.faults(|faults| {
                 faults.slack = Some(ReceiverFault::RateLimited { retry_after: 2 });
             }),
-            WebhookDown => world.faults(|faults| faults.webhook = Some(ReceiverFault::Down)),
-            MendReceivers => world.faults(|faults| (faults.slack, faults.webhook) = (None, None)),
+            WebhookDown => world.faults(|faults| { faults.webhook = Some(ReceiverFault::Down); faults.pagerduty = faults.webhook; }),
+            MendReceivers => world.faults(|faults| (faults.slack, faults.webhook, faults.pagerduty) = (None, None, None)),
 
             Kill(replica) => fleet.kill(replica),
             Start(replica) => fleet.start(replica),
@@ -220,6 +220,7 @@ impl<'w> Stage<'w> {
                 deny_zones,
                 slack,
                 webhook,
+                pagerduty,
                 ..
             } = std::mem::take(faults);
             *faults = Faults {
@@ -227,6 +228,7 @@ impl<'w> Stage<'w> {
                 deny_zones,
                 slack,
                 webhook,
+                pagerduty,
                 ..Faults::default()
             };
         });
@@ -310,6 +312,8 @@ impl<'w> Stage<'w> {
                 .collect(),
             webhook: evidence::webhook_messages(&self.world.cloud, &requests),
             slack: evidence::slack_messages(&self.world.cloud, &requests),
+            bot: self.world.cloud.bot_messages(),
+            incidents: self.world.cloud.incidents(),
             requests,
             interruptions: self.fleet.interruptions,
             logs: self.fleet.logs,

@@ -171,6 +171,24 @@ impl Managed for Zone {
     }
 }
 
+/// Records in a zone that another state manages.
+pub struct RecordsIn(pub &'static str, pub Vec<Record>);
+
+impl Managed for RecordsIn {
+    fn declared(&self) -> Vec<Value> {
+        self.1
+            .iter()
+            .map(|record| record.declared(self.0))
+            .collect()
+    }
+
+    fn create(&self, estate: &mut Estate) {
+        self.1
+            .iter()
+            .for_each(|record| estate.upsert_record(self.0, record.live()));
+    }
+}
+
 /// The Cloud DNS zone `public`, for example.org, with an address for `www`.
 pub struct GoogleZone {
     pub project: &'static str,
@@ -243,6 +261,41 @@ impl Managed for Certificate {
             "Type": "IMPORTED",
             "Status": "ISSUED",
             "NotAfter": "+200d",
+        }));
+    }
+}
+
+/// An issued ACM certificate for a domain, which a CNAME at `_token.DOMAIN` validates.
+pub struct ValidatedCertificate(pub &'static str);
+
+impl ValidatedCertificate {
+    const TARGET: &str = "_proof.acm-validations.aws";
+
+    pub fn record(&self) -> Record {
+        Record::new(&format!("_token.{}", self.0), "CNAME", Self::TARGET)
+    }
+
+    fn arn(&self) -> String {
+        format!(
+            "arn:aws:acm:eu-west-1:123456789012:certificate/{}",
+            self.0.replace('.', "-")
+        )
+    }
+}
+
+impl Managed for ValidatedCertificate {
+    fn declared(&self) -> Vec<Value> {
+        let attributes = json!({"arn": self.arn(), "domain_name": self.0, "subject_alternative_names": [self.0]});
+        vec![resource("aws_acm_certificate", "site", attributes)]
+    }
+
+    fn create(&self, estate: &mut Estate) {
+        let record =
+            json!({"Name": format!("_token.{}.", self.0), "Type": "CNAME", "Value": Self::TARGET});
+        estate.acm.push(json!({
+            "CertificateArn": self.arn(), "DomainName": self.0, "SubjectAlternativeNames": [self.0],
+            "Type": "AMAZON_ISSUED", "Status": "ISSUED", "NotAfter": "+200d", "InUseBy": ["a-load-balancer"], "RenewalEligibility": "ELIGIBLE",
+            "DomainValidationOptions": [{"DomainName": self.0, "ValidationMethod": "DNS", "ValidationStatus": "SUCCESS", "ResourceRecord": record}],
         }));
     }
 }

@@ -17,7 +17,10 @@ use std::time::{Duration, Instant};
 
 pub use budget::excess_over_budget;
 pub use daemon::{Daemon, Response};
-pub use estate::{Certificate, GoogleZone, Managed, Record, Zone, resource, state, state_of};
+pub use estate::{
+    Certificate, GoogleZone, Managed, Record, RecordsIn, ValidatedCertificate, Zone, resource,
+    state, state_of,
+};
 use nix::unistd::{User, geteuid};
 pub use postgres::Postgres;
 pub use program::{Output, Program};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
-use zonedrift_fakecloud::{Estate, FakeCloud, FakeDns, Faults};
+use zonedrift_fakecloud::{BOT_TOKEN, Estate, FakeCloud, FakeDns, Faults, ROUTING_KEY};
 
 use super::{Managed, Program, Record, Zone, block_on, eventually, state_of};
 
@@ -120,6 +120,29 @@ impl World {
         .env("ZONEDRIFT_DATA_DIR", self.path("data"))
         .env("SLACK_WEBHOOK_URL", self.cloud.slack_url())
         .config("limits.route53_requests_per_second = 100")
+    }
+
+    /// The config table of a Slack bot. `settings` are further members, each after a comma.
+    pub fn slack_bot(&self, settings: &str) -> String {
+        self.write("bot-token", BOT_TOKEN);
+        let url = self.cloud.slack_api_url();
+        format!(
+            r##"{{ type = "slack", name = "bot", url = "{url}", token.file = "bot-token", channel = "#dns" {settings} }}"##
+        )
+    }
+
+    /// The same for PagerDuty.
+    pub fn pagerduty(&self, settings: &str) -> String {
+        self.write("routing-key", ROUTING_KEY);
+        let url = self.cloud.pagerduty_url();
+        format!(
+            r#"{{ type = "pagerduty", url = "{url}", routing_key.file = "routing-key" {settings} }}"#
+        )
+    }
+
+    pub fn delete_zone(&self, id: &str) {
+        self.cloud
+            .edit(|estate| estate.route53.retain(|zone| zone["Id"] != id));
     }
 
     /// Each message that Slack has accepted, as JSON text.

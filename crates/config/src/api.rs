@@ -1,11 +1,12 @@
 //! Who may use the API and the dashboard.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, ensure};
 use http::HeaderName;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
+use zonedrift_model::{AnyOf, LabelSelector};
 use zonedrift_sources::config::{ConfigFile, variable};
 
 use crate::document::Document;
@@ -19,6 +20,8 @@ pub struct Token {
     pub name: String,
     pub secret: SecretString,
     pub access: Access,
+    /// What it is limited to. Empty if it is not.
+    pub labels: LabelSelector,
 }
 
 /// The validated settings of the API and the dashboard.
@@ -87,6 +90,7 @@ fn tokens(document: &Document<'_>) -> anyhow::Result<Vec<Token>> {
         name: "default".into(),
         secret: secret.into(),
         access: Access::Write,
+        labels: LabelSelector::default(),
     }));
     tokens.extend(document.each(&document.file.api.tokens, |table, _| {
         check_name(&table.name)?;
@@ -96,6 +100,12 @@ fn tokens(document: &Document<'_>) -> anyhow::Result<Vec<Token>> {
             name: table.name.clone(),
             secret,
             access,
+            labels: table
+                .labels
+                .as_ref()
+                .map(selector)
+                .transpose()?
+                .unwrap_or_default(),
         })
     })?);
     let mut names = BTreeSet::new();
@@ -108,4 +118,21 @@ fn tokens(document: &Document<'_>) -> anyhow::Result<Vec<Token>> {
         );
     }
     Ok(tokens)
+}
+
+fn selector(labels: &BTreeMap<String, AnyOf<String>>) -> anyhow::Result<LabelSelector> {
+    ensure!(
+        !labels.is_empty(),
+        "`labels` is empty, which would not limit the token; name a label, or remove it"
+    );
+    for value in labels.values().flat_map(|values| &values.0) {
+        ensure!(
+            !value.contains(['*', '?']),
+            "a token's `labels` cannot be patterns; list each value in place of `{value}`"
+        );
+    }
+    let keys = labels
+        .iter()
+        .map(|(key, values)| (key.clone(), values.0.iter().cloned().collect()));
+    Ok(LabelSelector(keys.collect()))
 }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
 use tracing::{Instrument, error, info, info_span, warn};
-use zonedrift_model::Batch;
-use zonedrift_notify::{DeliveryError, Notifier, OpenAlerts, SEND_TIMEOUT};
+use zonedrift_model::{Batch, Thread};
+use zonedrift_notify::{DeliveryError, Notifier, OpenAlerts, SEND_TIMEOUT, ThreadUpdate};
 use zonedrift_store::{Lease, Page, Store};
 
 use super::timeouts::{with_long_timeout, with_short_timeout};
@@ -48,8 +48,12 @@ pub async fn run(
             && last_resend.is_none_or(|at| at.elapsed() >= resend_interval);
         let outcome = match batch {
             Some(batch) => {
+                let threads = match notifier.channel.threaded() {
+                    Some(_) => with_long_timeout(store.threads(name, &batch)).await?,
+                    None => Vec::new(),
+                };
                 with_short_timeout(store.begin_attempt(&lease, name)).await?;
-                let delivery = deliver(scheduler.clone(), notifier.clone(), batch);
+                let delivery = deliver(scheduler.clone(), notifier.clone(), batch, threads);
                 Some(scheduler.replica.background_tasks.spawn(delivery).await?)
             }
             None if is_resend_due => {
@@ -83,13 +87,18 @@ async fn deliver(
     scheduler: Arc<Scheduler>,
     notifier: Arc<Notifier>,
     batch: Batch,
+    threads: Vec<(i64, Thread)>,
 ) -> Result<(), DeliveryError> {
     let store = &scheduler.store;
     let destination = &notifier.name;
     let alerts = batch.alerts.len();
-    let outcome = notifier
-        .channel
-        .send(&batch)
+    let sending = async {
+        match notifier.channel.threaded() {
+            Some(channel) => channel.send_to_thread(&batch, threads).await.map(Some),
+            None => notifier.channel.send(&batch).await.map(|()| None),
+        }
+    };
+    let outcome = sending
         .instrument(info_span!("send", destination, alerts))
         .await;
     let outcome = match outcome {
@@ -105,13 +114,17 @@ async fn deliver(
         }
         other => other,
     };
+    let (update, outcome) = match outcome {
+        Ok(update) => (update, Ok(())),
+        Err(failure) => (None, Err(failure)),
+    };
     scheduler.metrics.sent(destination, &outcome);
     match &outcome {
         Ok(()) => {
             info!(destination, alerts, "sent a message");
             // Retry for as long as the database is down, because an unrecorded message would be
             // sent again.
-            while with_short_timeout(store.record_delivery(destination, Some(&batch.id)))
+            while record_success(store, destination, &batch, update.as_ref())
                 .await
                 .is_err()
             {
@@ -121,6 +134,25 @@ async fn deliver(
         Err(failure) => record_failure(store, destination, failure, Some(&batch.id)).await,
     }
     outcome
+}
+
+/// If only the alerts of one thread were sent, the rest of the batch stays in the outbox.
+async fn record_success(
+    store: &Store,
+    destination: &str,
+    batch: &Batch,
+    update: Option<&ThreadUpdate>,
+) -> anyhow::Result<()> {
+    let Some(ThreadUpdate {
+        delivered,
+        id,
+        thread,
+    }) = update
+    else {
+        return with_short_timeout(store.record_delivery(destination, Some(&batch.id))).await;
+    };
+    let rows = Vec::from_iter(delivered.iter().map(|position| batch.rows[*position]));
+    with_short_timeout(store.record_delivery_to_thread(destination, &rows, *id, thread)).await
 }
 
 /// Resends all open alerts, a page at a time to limit memory.

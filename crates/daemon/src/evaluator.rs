@@ -11,7 +11,9 @@ use zonedrift_engine::{Estate, EvaluationCache};
 use zonedrift_model::{
     Change, Event, Inventory, Silence, SourceId, Target, Tracked, TrackedTrouble, TroubleChange,
 };
-use zonedrift_store::{DatabaseStatus, EvaluationResult, Lease, SnapshotCache, SourceStatus};
+use zonedrift_store::{
+    DatabaseStatus, EvaluationResult, Lease, SnapshotCache, SourceStatus, SourceToRead,
+};
 
 use super::Scheduler;
 use super::overviews::Overviews;
@@ -51,7 +53,7 @@ async fn keep_evaluating(
         }
         let inputs = (
             with_short_timeout(store.source_statuses()).await?,
-            with_short_timeout(store.silences()).await?,
+            with_short_timeout(store.silences(None)).await?,
         );
         if last
             .as_ref()
@@ -88,15 +90,15 @@ struct Evaluator {
     snapshots: SnapshotCache,
     cache: EvaluationCache,
     active: Vec<Tracked>,
-    /// The sources as last stored, each with its lane.
-    sources: Vec<(String, Target)>,
+    /// The sources as last stored.
+    sources: Vec<SourceToRead>,
     overviews: Option<Overviews>,
     repairs: watch::Sender<Arc<RepairPlan>>,
 }
 
 /// The result of the pure part of an evaluation, before anything is stored.
 struct EvaluationOutput {
-    sources: Vec<(String, Target)>,
+    sources: Vec<SourceToRead>,
     states_to_accept: Vec<SourceId>,
     overviews: Overviews,
     progress: lifecycle::Progress,
@@ -117,6 +119,11 @@ impl Evaluator {
             evaluated,
             ..
         } = scheduler.replica.clock.read(&scheduler.store).await?;
+        let mut indexed_until = Some(0);
+        while let Some(after) = indexed_until {
+            indexed_until =
+                with_long_timeout(scheduler.store.reindex_findings(&lease, after)).await?;
+        }
         Ok(Self {
             active: with_long_timeout(scheduler.store.active_findings()).await?,
             scheduler,
@@ -282,11 +289,20 @@ fn compute_evaluation(
         .orphaned_resources()
         .into_iter()
         .filter(|(_, left)| left.is_empty());
+    let users = estate.source_users();
+    let to_read = |target: Target| SourceToRead {
+        lane: readers.catalog.lane(&target),
+        label_sets: users
+            .get(&target.source)
+            .map(|users| users.label_sets(inventory))
+            .unwrap_or_default(),
+        target,
+    };
+    let active = known
+        .as_changed_by(&progress.changes)
+        .map(|each| &*each.detection);
     EvaluationOutput {
-        sources: targets
-            .into_iter()
-            .map(|target| (readers.catalog.lane(&target), target))
-            .collect(),
+        sources: targets.into_iter().map(to_read).collect(),
         states_to_accept: states_to_accept
             .map(|(state, _)| SourceId::state(state))
             .collect(),
@@ -298,7 +314,7 @@ fn compute_evaluation(
             (watching_for, known.clock_jumped_at),
             now,
         ),
-        overviews: Overviews::of(&estate, &evaluation, options, now),
+        overviews: Overviews::of(&estate, inventory, &evaluation, active, options, now),
         repairs: RepairPlan::of(
             scheduler,
             inventory,

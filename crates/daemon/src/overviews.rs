@@ -1,12 +1,13 @@
 //! An evaluation's results other than findings. They are stored so that any replica can serve them,
 //! and written only when they change.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use zonedrift_engine::{Estate, Evaluation, Options};
 use zonedrift_model::overview::{CertificateOverview, Unchecked, ZoneOverview};
-use zonedrift_model::{Equivalence, Ignored};
+use zonedrift_model::{Detection, Equivalence, Ignored, Inventory, Labels};
 use zonedrift_store::{Lease, Store};
 
 use crate::timeouts::with_long_timeout;
@@ -17,19 +18,28 @@ pub struct Overviews {
     ignored: Vec<Arc<Ignored>>,
     equivalences: Vec<Arc<Equivalence>>,
     unchecked: Unchecked,
+    /// By state. They change only with the config, and then everything is saved anew.
+    labels: HashMap<String, Labels>,
 }
 
 impl Overviews {
-    pub fn of(
+    /// `active` are the pending and open findings.
+    pub fn of<'t>(
         estate: &Estate<'_>,
+        inventory: &Inventory,
         evaluation: &Evaluation,
+        active: impl Iterator<Item = &'t Detection>,
         options: &Options,
         now: Timestamp,
     ) -> Self {
         Self {
             zones: estate.zone_overviews(evaluation),
-            certificates: estate.certificate_overviews(evaluation, options, now),
+            certificates: estate.certificate_overviews(active, options, now),
             ignored: evaluation.ignored.clone(),
+            labels: inventory
+                .states()
+                .map(|(name, _)| (name.to_owned(), inventory.labels(name)))
+                .collect(),
             equivalences: evaluation.equivalences.clone(),
             unchecked: Unchecked {
                 unwatched: evaluation.unwatched.clone(),
@@ -58,7 +68,8 @@ impl Overviews {
             with_long_timeout(store.set_unchecked(lease, &self.unchecked)).await?;
         }
         if stored.is_none_or(|stored| stored.equivalences != self.equivalences) {
-            with_long_timeout(store.set_equivalences(lease, &self.equivalences)).await?;
+            with_long_timeout(store.set_equivalences(lease, &self.equivalences, &self.labels))
+                .await?;
         }
         Ok(())
     }

@@ -86,6 +86,7 @@ pub fn troubles_for(notifier: &Notifier, stalls: &[StalledJob]) -> Vec<Trouble> 
                    }: &StalledJob| Trouble {
         kind: TroubleKind::Stalled,
         source: job.clone(),
+        zone_name: None,
         since: *since,
         message: format!("{} Cause: {cause}", consequence(job)),
     };
@@ -158,6 +159,7 @@ impl DestinationState {
         let batch = Batch {
             id: format!("msg_{:032x}", fastrand::u128(..)),
             alerts,
+            rows: Vec::new(),
         };
         let outcome = notifier.channel.send(&batch).await;
         self.last_attempt = Some(Instant::now());

@@ -8,6 +8,7 @@ use zonedrift_model::dialect::ObjectKind;
 use zonedrift_model::{Content, Kind, ObjectId, Part, Reading, Signing, Tracked, ZoneId};
 
 use crate::cache::EvaluationCache;
+use crate::causes;
 use crate::checks::{self, Checker};
 use crate::estate::{Estate, ZoneScope};
 use crate::evaluation::{Evaluation, Scope, Suspension};
@@ -89,6 +90,7 @@ impl Estate<'_> {
         evaluation
             .detections
             .sort_by(|a, b| a.finding.display_order().cmp(&b.finding.display_order()));
+        causes::link(self, &mut evaluation);
         evaluation
             .equivalences
             .sort_by(|a, b| (&a.state, &a.address).cmp(&(&b.state, &b.address)));
@@ -99,17 +101,27 @@ impl Estate<'_> {
         evaluation.suspended = self.suspensions(&evaluation.scope);
         evaluation.notes = self.unchecked_signing(&evaluation.scope);
         evaluation.notes.extend(self.state_copies(&evaluation));
+        evaluation.unwatched = self.unwatched_in(|_| true);
+        evaluation
+    }
+
+    /// Counts the resources of each unsupported type.
+    pub(crate) fn unwatched_in(
+        &self,
+        includes_state: impl Fn(&str) -> bool,
+    ) -> BTreeMap<String, usize> {
+        let mut counts = BTreeMap::new();
         let states = self
             .inventory
             .states()
-            .filter_map(|(_, state)| state.declared());
-        for (resource_type, count) in states.flat_map(|state| &state.unwatched) {
-            *evaluation
-                .unwatched
-                .entry(resource_type.clone())
-                .or_default() += count;
+            .filter(|(name, _)| includes_state(name));
+        for (resource_type, count) in states
+            .filter_map(|(_, state)| state.declared())
+            .flat_map(|state| &state.unwatched)
+        {
+            *counts.entry(resource_type.clone()).or_default() += count;
         }
-        evaluation
+        counts
     }
 
     fn unchecked_signing(&self, scope: &Scope) -> Vec<String> {

@@ -1,13 +1,13 @@
 //! The result of running the checks.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
 use zonedrift_model::overview::Declarer;
 use zonedrift_model::{
-    Detection, Equivalence, FindingId, Ignored, Kind, Part, Placement, SourceId, Target, Wanted,
-    ZoneId,
+    Detection, DnsName, Equivalence, FindingId, Ignored, Kind, Part, Placement, SourceId, Target,
+    Wanted, ZoneId,
 };
 use zonedrift_model::{RecordKey, zone_as_text};
 
@@ -32,9 +32,38 @@ pub struct Evaluation {
     pub unwatched: BTreeMap<String, usize>,
     /// Possible findings that were not reported because they depend on something unreadable.
     pub(crate) withheld: HashSet<FindingId>,
+    /// For the findings that a lookup led to.
+    pub(crate) fault_locations: HashMap<FindingId, FaultLocation>,
     pub(crate) scope: Scope,
     /// How many record sets the states declare in each zone.
     pub(crate) declared_records: BTreeMap<ZoneId, usize>,
+}
+
+/// The place in DNS whose content, or absence, made a check fail.
+#[derive(Clone, Debug, PartialEq)]
+pub enum FaultLocation {
+    /// The records of these types at a name. With no types, all of them.
+    Records {
+        zone: ZoneId,
+        name: DnsName,
+        types: &'static [&'static str],
+    },
+    Zone(ZoneId),
+}
+
+impl FaultLocation {
+    pub fn records(zone: &ZoneId, name: &DnsName, types: &'static [&'static str]) -> Self {
+        Self::Records {
+            zone: zone.clone(),
+            name: name.clone(),
+            types,
+        }
+    }
+
+    pub fn zone(&self) -> &ZoneId {
+        let (Self::Records { zone, .. } | Self::Zone(zone)) = self;
+        zone
+    }
 }
 
 /// A record that several states declare alike. It is no drift, but whichever state destroys it takes
@@ -75,6 +104,7 @@ impl Evaluation {
         self.ignored.extend(other.ignored);
         self.shared.extend(other.shared);
         self.withheld.extend(other.withheld);
+        self.fault_locations.extend(other.fault_locations);
         self.declared_records.extend(other.declared_records);
     }
 }

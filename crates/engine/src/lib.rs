@@ -7,6 +7,7 @@
 pub mod advice;
 pub mod attribution;
 mod cache;
+mod causes;
 mod checks;
 mod compare;
 pub mod display;
@@ -27,10 +28,12 @@ mod record_data;
 mod redact;
 pub mod rules;
 mod scope;
+mod selection;
 mod sharing;
 pub mod zone_comparison;
 
 pub use cache::EvaluationCache;
-pub use estate::Estate;
+pub use estate::{Estate, SourceUsers};
 pub use evaluation::{Evaluation, SharedRecord, Suspension};
 pub use options::{ExternalDns, Options};
+pub use selection::Selection;

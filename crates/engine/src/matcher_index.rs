@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aho_corasick::AhoCorasick;
-use zonedrift_model::{AnyOf, DnsName, Finding, Matcher};
+use zonedrift_model::{AnyOf, DnsName, Finding, FindingId, Matcher};
 
 #[derive(Clone, Debug, Default)]
 pub struct MatcherIndex {
@@ -73,7 +73,8 @@ impl MatcherIndex {
             .into_iter()
             .flatten();
         let texts = names.map(DnsName::as_str).chain(others.map(String::as_str));
-        for text in texts.chain([finding.id.as_str()]) {
+        let ids = finding.caused_by.iter().chain([&finding.id]);
+        for text in texts.chain(ids.map(FindingId::as_str)) {
             candidates.extend(
                 search
                     .find_overlapping_iter(text)

@@ -14,7 +14,7 @@ use crate::google::{self, certificate_manager, cloud_dns, compute, logging};
 use crate::request::Request;
 use crate::token_bucket::TokenBucket;
 use crate::traffic::Traffic;
-use crate::{Estate, LoggedRequest, Service, alertmanager, slack, webhook};
+use crate::{Estate, LoggedRequest, Service, alertmanager, pagerduty, slack, webhook};
 
 type Answer = fn(&Catalog, &Request) -> Result<Response, Failure>;
 type Edit = Box<dyn FnOnce(&mut Estate) + Send>;
@@ -77,6 +77,16 @@ impl Cloud {
             }
             Service::Slack => {
                 return Some(slack::receive(request, faults, &mut traffic.slack_messages));
+            }
+            Service::SlackBot => {
+                return Some(slack::web_api::receive(
+                    request,
+                    faults,
+                    &mut traffic.bot_messages,
+                ));
+            }
+            Service::PagerDuty => {
+                return Some(pagerduty::receive(request, faults, &mut traffic.incidents));
             }
             Service::Webhook => {
                 let attempts = &mut traffic.webhook_attempts;

@@ -47,7 +47,7 @@ pub struct Faults {
     pub lose_next_answers: u32,
     /// Requests that arrive while this is set get no answer.
     pub hang: bool,
-    /// How the Slack webhook fails.
+    /// How Slack fails.
     pub slack: Option<ReceiverFault>,
     /// Slack refuses every message that has blocks, as it does those that it finds too long.
     pub slack_refuses_blocks: bool,
@@ -57,6 +57,8 @@ pub struct Faults {
     pub webhook: Option<ReceiverFault>,
     /// The generic webhook answers 413 to a longer body.
     pub webhook_body_limit: Option<usize>,
+    /// How PagerDuty fails.
+    pub pagerduty: Option<ReceiverFault>,
     /// How Alertmanager fails.
     pub alertmanager: Option<ReceiverFault>,
 }

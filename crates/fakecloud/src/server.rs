@@ -18,7 +18,10 @@ use tokio::sync::watch;
 
 use crate::cloud::Cloud;
 use crate::request::Request;
-use crate::{Delivery, Estate, LoggedRequest, Service, alertmanager, slack, webhook};
+use crate::{
+    BotMessage, Delivery, Estate, Incident, LoggedRequest, Service, alertmanager, pagerduty, slack,
+    webhook,
+};
 
 /// AWS, Google Cloud and the receivers of alerts on one loopback port. Dropping it stops the server.
 pub struct FakeCloud {
@@ -92,6 +95,15 @@ impl FakeCloud {
     /// The URL of the Slack incoming webhook.
     pub fn slack_url(&self) -> String {
         format!("{}/{}", self.url(), slack::WEBHOOK_PATH)
+    }
+
+    /// The base URL of Slack's Web API. Its one channel is `#dns`.
+    pub fn slack_api_url(&self) -> String {
+        format!("{}/{}", self.url(), slack::web_api::PATH)
+    }
+
+    pub fn pagerduty_url(&self) -> String {
+        format!("{}/{}", self.url(), pagerduty::PATH)
     }
 
     /// The URL of the generic webhook. Any other path under `/hooks/` reaches it too.
@@ -174,6 +186,26 @@ impl FakeCloud {
     /// The messages that Slack has accepted, oldest first.
     pub fn slack_messages(&self) -> Vec<Value> {
         self.shared.cloud().traffic.slack_messages.clone()
+    }
+
+    /// The bot's messages as they are now, oldest first.
+    pub fn bot_messages(&self) -> Vec<BotMessage> {
+        self.shared.cloud().traffic.bot_messages.clone()
+    }
+
+    /// Deletes all the bot's messages, as a retention policy would.
+    pub fn delete_bot_messages(&self) {
+        self.shared
+            .cloud()
+            .traffic
+            .bot_messages
+            .iter_mut()
+            .for_each(|each| each.is_deleted = true);
+    }
+
+    /// PagerDuty's incidents, oldest first.
+    pub fn incidents(&self) -> Vec<Incident> {
+        self.shared.cloud().traffic.incidents.clone()
     }
 
     /// Every request to the generic webhook, refused ones included, oldest first.

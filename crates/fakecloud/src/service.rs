@@ -4,7 +4,7 @@ use axum::http::Method;
 
 use crate::aws::{accounts, acm, cloudtrail, route53, s3, sts};
 use crate::request::Request;
-use crate::{Estate, google};
+use crate::{Estate, google, slack};
 
 /// A service of the fake cloud.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,8 +19,10 @@ pub enum Service {
     CertificateManager,
     Logging,
     Slack,
+    SlackBot,
     Webhook,
     Alertmanager,
+    PagerDuty,
 }
 
 impl Service {
@@ -38,6 +40,8 @@ impl Service {
             (None, ["compute", "v1", ..]) => Some(Self::Compute),
             (None, ["v1", ..]) => Some(Self::CertificateManager),
             (None, ["services", ..]) => Some(Self::Slack),
+            (None, [slack::web_api::PATH, _]) => Some(Self::SlackBot),
+            (None, ["v2", "enqueue"]) => Some(Self::PagerDuty),
             (None, ["hooks", ..]) => Some(Self::Webhook),
             (None, ["api", "v2", "alerts"]) => Some(Self::Alertmanager),
             _ => None,
@@ -51,7 +55,12 @@ impl Service {
                 Some(accounts::caller(estate, request))
             }
             Self::CloudDns | Self::Compute | Self::CertificateManager => google::project(request),
-            Self::Logging | Self::Slack | Self::Webhook | Self::Alertmanager => None,
+            Self::Logging
+            | Self::Slack
+            | Self::SlackBot
+            | Self::PagerDuty
+            | Self::Webhook
+            | Self::Alertmanager => None,
         }
     }
 
@@ -83,7 +92,13 @@ impl Service {
             }
             Self::CloudDns | Self::Compute | Self::CertificateManager => is_get,
             Self::CloudTrail => cloudtrail::action(request) == Some("LookupEvents"),
-            Self::Sts | Self::Logging | Self::Slack | Self::Webhook | Self::Alertmanager => true,
+            Self::Sts
+            | Self::Logging
+            | Self::Slack
+            | Self::SlackBot
+            | Self::PagerDuty
+            | Self::Webhook
+            | Self::Alertmanager => true,
         }
     }
 }

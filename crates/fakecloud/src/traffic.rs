@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::{Delivery, Service};
+use crate::{BotMessage, Delivery, Incident, Service};
 
 #[derive(Default)]
 pub(crate) struct Traffic {
@@ -11,6 +11,8 @@ pub(crate) struct Traffic {
     pub throttled: usize,
     pub writes: usize,
     pub slack_messages: Vec<Value>,
+    pub bot_messages: Vec<BotMessage>,
+    pub incidents: Vec<Incident>,
     pub webhook_attempts: Vec<Delivery>,
     pub alertmanager_alerts: Vec<Value>,
 }

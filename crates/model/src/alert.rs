@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Event, Finding, Matcher};
+use crate::{DnsName, Event, Finding, FindingId, Matcher, digest, with_zone_name};
 
 /// One notification for one destination, as stored in the outbox.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,27 @@ pub enum Alert {
         finding: Box<Finding>,
         note: String,
     },
+}
+
+impl Alert {
+    /// Identifies the finding or trouble that the alert is about. It is stored, and sent to PagerDuty.
+    pub fn key(&self) -> String {
+        match self {
+            Self::Finding { finding, .. } | Self::Remark { finding, .. } => finding.id.to_string(),
+            Self::TroubleBegan(trouble) | Self::TroubleEnded(trouble) => digest(&[
+                <&str>::from(trouble.kind).as_bytes(),
+                trouble.source.as_bytes(),
+            ]),
+        }
+    }
+
+    /// The key of the finding that causes this alert's finding.
+    pub fn cause(&self) -> Option<&str> {
+        match self {
+            Self::Finding { finding, .. } => finding.caused_by.as_ref().map(FindingId::as_str),
+            Self::Remark { .. } | Self::TroubleBegan(_) | Self::TroubleEnded(_) => None,
+        }
+    }
 }
 
 /// An informational event that does not change the finding's status. The most urgent is first.
@@ -49,6 +70,8 @@ pub enum Remark {
     Reconciled,
     ReconcileDeferred,
     Attributed,
+    Acknowledged,
+    Unacknowledged,
 }
 
 /// An operational problem, such as an unreadable source. Only the daemon reports these.
@@ -56,8 +79,26 @@ pub enum Remark {
 pub struct Trouble {
     pub kind: TroubleKind,
     pub source: String,
+    /// The name of the zone, if the source is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zone_name: Option<DnsName>,
     pub since: Timestamp,
     pub message: String,
+}
+
+impl Trouble {
+    pub fn summary(&self) -> String {
+        match self.kind {
+            TroubleKind::Blind => format!("{} cannot be read", self.title()),
+            TroubleKind::StuckLock => format!("{} is still locked", self.title()),
+            TroubleKind::Stalled => format!("the job {} is stalled", self.title()),
+        }
+    }
+
+    /// The source, with its zone's name if it has one.
+    pub fn title(&self) -> String {
+        with_zone_name(&self.source, self.zone_name.as_ref())
+    }
 }
 
 #[derive(
@@ -90,6 +131,8 @@ pub struct Batch {
     /// Stays the same across retries.
     pub id: String,
     pub alerts: Vec<(Timestamp, Alert)>,
+    /// The outbox row of each alert. Empty if the alerts bypass the outbox.
+    pub rows: Vec<i64>,
 }
 
 /// An ongoing [`Trouble`], as stored between evaluations.

@@ -1,17 +1,16 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{
-    DnsName, Provider, RecordKey, RecordType, Renewal, Subject, WorkingDirectory, ZoneId, digest,
-    zone_as_text,
+    DnsName, LabelSets, Labels, Provider, RecordKey, RecordType, Renewal, Subject,
+    WorkingDirectory, ZoneId, digest, zone_as_text,
 };
-
-pub type Labels = BTreeMap<String, String>;
 
 /// The kind of problem that a finding reports.
 #[derive(
@@ -118,7 +117,8 @@ pub struct Finding {
     pub address: Option<String>,
     pub state: Option<String>,
     pub provider: Provider,
-    /// The zone's id, such as `Z123` or `project/name`.
+    /// The zone's id, such as `Z123` or `project/name`. For a certificate, it is the zone that must
+    /// be fixed, if there is one.
     #[serde(default, with = "zone_as_text::optional")]
     #[schema(value_type = Option<String>)]
     pub zone: Option<ZoneId>,
@@ -155,6 +155,13 @@ pub struct Finding {
     /// Where to make the fix, if it belongs in a record other than the finding's own resource.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub record_owner: Option<Box<RecordOwner>>,
+    /// The finding that this one follows from, such as that of its deleted zone. That finding is at
+    /// least as severe, and has no cause of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caused_by: Option<FindingId>,
+    /// The finding that takes this one's place, because the record or object is now wrong in another way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaced_by: Option<FindingId>,
 }
 
 /// The state that declares a record or, if none does, the state that manages its zone.
@@ -182,13 +189,16 @@ pub struct ValidationRecord {
 }
 
 impl Finding {
-    /// Whether the findings differ, ignoring the fields that are only used for advice.
+    /// Whether the findings differ, ignoring the fields that are only used for advice and the links to
+    /// other findings.
     pub fn differs_from(&self, other: &Self) -> bool {
         let without_advice_fields = |finding: &Self| {
             let mut without_advice_fields = Self {
                 working_directory: None,
                 record_owner: None,
                 renewal: None,
+                caused_by: None,
+                replaced_by: None,
                 ..finding.clone()
             };
             without_advice_fields
@@ -198,6 +208,15 @@ impl Finding {
             without_advice_fields
         };
         self != other && without_advice_fields(self) != without_advice_fields(other)
+    }
+
+    /// The labels of each state that the finding belongs to. A conflict belongs to all its claimants too.
+    pub fn all_labels(&self) -> impl Iterator<Item = &Labels> {
+        std::iter::once(&self.labels).chain(self.claims.iter().map(|claim| &claim.labels))
+    }
+
+    pub fn label_sets(&self) -> LabelSets {
+        self.all_labels().cloned().collect()
     }
 
     /// The record set that the finding is about, if any.
@@ -256,6 +275,9 @@ pub struct Claim {
     pub fields: BTreeMap<String, Value>,
     #[serde(default)]
     pub working_directory: WorkingDirectory,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub labels: Labels,
 }
 
 /// A cosmetic difference that an equivalence rule accepted.
@@ -263,6 +285,9 @@ pub struct Claim {
 pub struct Equivalence {
     pub address: String,
     pub state: String,
+    /// The name of the record, zone or certificate.
+    #[serde(default)]
+    pub name: Option<DnsName>,
     pub field: String,
     pub rule: String,
     pub expected: Value,
@@ -277,6 +302,9 @@ pub struct Ignored {
     pub ignored_by: IgnoredBy,
     /// The rule's reason, or the line that matched.
     pub reason: String,
+    /// When the rule expires. Null if it applies until it is removed.
+    #[serde(default)]
+    pub expires_at: Option<Timestamp>,
 }
 
 /// The mechanism that caused a finding to be ignored.

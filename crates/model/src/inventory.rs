@@ -95,6 +95,13 @@ pub struct Inventory {
 }
 
 impl Inventory {
+    /// The labels of a state or a state listing.
+    pub fn labels(&self, state: &str) -> Labels {
+        self.settings(state)
+            .map(|settings| settings.labels.clone())
+            .unwrap_or_default()
+    }
+
     pub fn insert(&mut self, source: SourceId, observation: Observation) {
         self.sources.insert(source, observation);
     }

@@ -14,6 +14,7 @@ mod escapes;
 mod finding;
 mod ignore_changes;
 mod inventory;
+mod labels;
 mod matcher;
 mod name;
 mod object;
@@ -27,10 +28,12 @@ mod reading;
 mod record;
 mod repair;
 pub mod rule;
+mod search;
 mod snapshot;
 mod source;
 mod state;
 mod text;
+mod thread;
 mod tracking;
 mod working_directory;
 pub mod zone_as_text;
@@ -44,11 +47,12 @@ pub use certificate::{Certificate, Cname, FailedDomain, Renewal, SerialNumber, V
 pub use digest::digest;
 pub use escapes::Escapes;
 pub use finding::{
-    Claim, Equivalence, FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Kind, Labels,
-    RecordOwner, Severity, ValidationRecord,
+    Claim, Equivalence, FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Kind, RecordOwner,
+    Severity, ValidationRecord,
 };
 pub use ignore_changes::{FieldPath, IgnoreChanges};
 pub use inventory::{Condition, Inventory, Observation, Ongoing, StateSettings};
+pub use labels::{Label, LabelSelector, LabelSets, Labels};
 pub use matcher::{AnyOf, Matcher, glob_matches};
 pub use name::{DnsName, NameError};
 pub use object::{LiveObject, Role, Signing, Tags, Zone};
@@ -60,14 +64,19 @@ pub use providers::{
 pub use reading::{Presence, Reading};
 pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
 pub use repair::{PastRepair, Repair, RepairOutcome, Swap, UndoFile, WriteResult};
+pub use search::Search;
 pub use snapshot::{Content, Snapshot};
 pub use source::{Module, Part, Placement, SourceId, Target, Wanted};
 pub use state::{
     Declared, DeclaredObject, LONGEST_ID, Resource, ServiceRecord, State, StateAnomaly,
 };
-pub use text::{counted, hcl_string, is_unprintable, listed, listed_briefly, printable};
+pub use text::{
+    counted, hcl_string, is_unprintable, listed, listed_briefly, printable, with_zone_name,
+};
+pub use thread::Thread;
 pub use tracking::{
-    Change, Detection, Event, Evidence, LastAlert, Need, Resolution, Status, Subject, Tracked,
+    Change, Detection, Event, Evidence, LastAlert, Need, Resolution, Resolving, Status, Subject,
+    Tracked,
 };
 pub use working_directory::{Tool, WorkingDirectory};
 

@@ -12,14 +12,14 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 use wildmatch::WildMatch;
 
-use crate::{Address, DnsName, Finding, Kind, Labels, Severity};
+use crate::{Address, DnsName, Finding, Kind, LabelSelector, Labels, Severity, ZoneId};
 
 /// A finding matches when every key that is set does. In text, `*` stands for any characters and
 /// `?` for one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Matcher {
-    /// The finding's id.
+    /// The finding's id. In a silence or a route, it also matches the findings that it causes.
     #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
     #[schema(value_type = OneOrMany<String>)]
     pub id: AnyOf<String>,
@@ -62,14 +62,18 @@ impl Matcher {
 
     pub fn matches(&self, finding: &Finding) -> bool {
         let address = finding.address.as_deref();
+        let has_id = |id: &String| {
+            [Some(&finding.id), finding.caused_by.as_ref()]
+                .into_iter()
+                .flatten()
+                .any(|own| own.as_str() == id)
+        };
         self.kind.allows(|kind| *kind == finding.kind)
             && self
                 .severity
                 .allows(|severity| *severity == finding.severity)
-            && self.id.allows(|id| id == finding.id.as_str())
-            && self
-                .state
-                .allows(|state| glob_matches(state, finding.state.as_deref()))
+            && self.id.allows(has_id)
+            && self.matches_state(finding.state.as_deref())
             && self.address.allows(|outer| {
                 glob_matches(outer, address)
                     || glob_matches(&format!("{outer}[*"), address)
@@ -87,13 +91,29 @@ impl Matcher {
                         address.map(|address| Address::parse(address).resource_type),
                     )
             })
-            && self.zone.allows(|zone| {
-                glob_matches(
-                    zone,
-                    finding.zone.as_ref().map(ToString::to_string).as_deref(),
-                ) || matches_name(zone, finding.zone_name.as_ref())
-            })
-            && self.matches_labels(&finding.labels)
+            && self.matches_zone(finding.zone.as_ref(), finding.zone_name.as_ref())
+            && finding
+                .all_labels()
+                .any(|labels| self.matches_labels(labels))
+    }
+
+    pub fn matches_zone(&self, id: Option<&ZoneId>, name: Option<&DnsName>) -> bool {
+        self.zone.allows(|zone| {
+            glob_matches(zone, id.map(ToString::to_string).as_deref()) || matches_name(zone, name)
+        })
+    }
+
+    pub fn matches_state(&self, name: Option<&str>) -> bool {
+        self.state.allows(|state| glob_matches(state, name))
+    }
+
+    /// Whether it can only match findings that `selector` selects.
+    pub fn is_within(&self, selector: &LabelSelector) -> bool {
+        selector.0.iter().all(|(key, allowed)| {
+            self.labels
+                .get(key)
+                .is_some_and(|values| values.0.iter().all(|value| allowed.contains(value)))
+        })
     }
 
     pub fn matches_labels(&self, labels: &Labels) -> bool {

@@ -1,6 +1,6 @@
 //! Helpers for putting untrusted text into messages and HCL.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 /// Whether the character could control a terminal, start a new line or reorder the text around it.
 pub fn is_unprintable(character: char) -> bool {
@@ -62,4 +62,12 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+/// `example.com (Z123)`, or only the id if the zone's name is not known.
+pub fn with_zone_name(id: impl Display, name: Option<impl Display>) -> String {
+    match name {
+        Some(name) => format!("{name} ({id})"),
+        None => id.to_string(),
+    }
 }

@@ -111,6 +111,27 @@ pub enum Resolution {
     ConditionCleared,
     Ignored,
     OutOfScope,
+    /// It is still wrong, in another way. The finding's `replaced_by` names its successor.
+    Replaced,
+}
+
+impl Resolution {
+    /// Whether what was wrong is known to be right now.
+    pub fn is_fixed(self) -> bool {
+        matches!(
+            self,
+            Self::CloudRestored | Self::StateUpdated | Self::ConditionCleared
+        )
+    }
+}
+
+/// How an open finding that the latest reads no longer show is going to resolve.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Resolving {
+    pub resolution: Resolution,
+    /// It resolves once reads that begin after this time agree or, if it is `replaced`, once its
+    /// successor opens.
+    pub not_before: Timestamp,
 }
 
 /// A pending or open finding.
@@ -123,6 +144,8 @@ pub struct Tracked {
     pub suspected_at: Option<Timestamp>,
     /// When an open finding was first seen to have cleared.
     pub clearing_since: Option<Timestamp>,
+    /// Set together with `clearing_since`.
+    pub resolving: Option<Resolving>,
     /// How many times in a row it has come back soon after being resolved.
     pub flaps: u32,
     /// A source that it needs cannot be read, so it is kept unchanged.

@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::sync::Mutex;
 use url::Url;
 use zonedrift_engine::display::rows::side;
-use zonedrift_model::{Alert, Batch, Finding, Labels, Trouble, TroubleKind, digest};
+use zonedrift_model::{Alert, Batch, Finding, FindingId, Labels, Trouble, TroubleKind, digest};
 
 use crate::channel::{Channel, DeliveryError, OpenAlerts, TEST_MESSAGE};
 use crate::endpoint::{Endpoint, send_request};
@@ -168,6 +168,10 @@ impl Alertmanager {
                 ("description", Some(&finding.message)),
                 ("address", finding.address.as_deref()),
                 (
+                    "caused_by",
+                    finding.caused_by.as_ref().map(FindingId::as_str),
+                ),
+                (
                     "expected",
                     Some(&side(&finding.fields, |diff| &diff.expected)),
                 ),
@@ -175,24 +179,15 @@ impl Alertmanager {
             ]),
             starts_at: since.min(now),
             ends_at: now + LIFETIME,
-            generator_url: self.links.finding(finding),
+            generator_url: self.links.finding(&finding.id),
         }
     }
 
     fn trouble_alert(&self, trouble: &Trouble, now: Timestamp) -> PostableAlert {
-        let (name, summary) = match trouble.kind {
-            TroubleKind::Blind => (
-                "ZonedriftBlind",
-                format!("{} cannot be read", trouble.source),
-            ),
-            TroubleKind::StuckLock => (
-                "ZonedriftStuckLock",
-                format!("{} is still locked", trouble.source),
-            ),
-            TroubleKind::Stalled => (
-                "ZonedriftStalled",
-                format!("the job {} is stalled", trouble.source),
-            ),
+        let name = match trouble.kind {
+            TroubleKind::Blind => "ZonedriftBlind",
+            TroubleKind::StuckLock => "ZonedriftStuckLock",
+            TroubleKind::Stalled => "ZonedriftStalled",
         };
         PostableAlert {
             labels: labels([
@@ -201,7 +196,7 @@ impl Alertmanager {
                 ("source", Some(&trouble.source)),
             ]),
             annotations: labels([
-                ("summary", Some(&summary)),
+                ("summary", Some(&trouble.summary())),
                 ("description", Some(&trouble.message)),
             ]),
             starts_at: trouble.since.min(now),

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use zonedrift_model::{Batch, Finding, Trouble};
+use zonedrift_model::{Batch, Finding, Thread, Trouble};
 
 pub const TEST_MESSAGE: &str = "This is a test from zonedrift. Nothing is wrong.";
 
@@ -23,6 +23,16 @@ pub trait Channel: Send + Sync {
 
     async fn send_test(&self) -> Result<(), DeliveryError>;
 
+    /// Whether it is told when a finding is acknowledged, and when that is withdrawn.
+    fn follows_acknowledgements(&self) -> bool {
+        false
+    }
+
+    /// For a destination that edits its messages. The outbox is then delivered through this.
+    fn threaded(&self) -> Option<&dyn ThreadedChannel> {
+        None
+    }
+
     /// Whether its alerts expire unless they are resent periodically.
     fn needs_resend(&self) -> bool {
         false
@@ -38,6 +48,27 @@ pub trait Channel: Send + Sync {
     async fn resolve_stale(&self, _: Instant) -> Result<(), DeliveryError> {
         Ok(())
     }
+}
+
+/// A destination that edits its messages as their findings change, and replies to them.
+#[async_trait]
+pub trait ThreadedChannel: Send + Sync {
+    /// Delivers those alerts of the batch that belong in one thread, so that each step is recorded
+    /// before the next. `threads` are the earlier ones that the batch concerns, oldest first.
+    async fn send_to_thread(
+        &self,
+        batch: &Batch,
+        threads: Vec<(i64, Thread)>,
+    ) -> Result<ThreadUpdate, DeliveryError>;
+}
+
+/// What one call of [`ThreadedChannel::send_to_thread`] did.
+pub struct ThreadUpdate {
+    /// The positions in the batch of the alerts that were delivered.
+    pub delivered: Vec<usize>,
+    /// `None` for a new thread.
+    pub id: Option<i64>,
+    pub thread: Thread,
 }
 
 /// A page of the alerts that were sent to a destination and are still open.

@@ -13,6 +13,8 @@ use crate::channel::DeliveryError;
 
 /// The timeout of each request to a destination.
 pub const SEND_TIMEOUT: Duration = Duration::from_secs(15);
+/// Slack answers with a copy of the message.
+const MAX_BODY_BYTES: usize = 256 << 10;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Clone)]
@@ -27,6 +29,8 @@ pub struct Response {
     /// The body, if it is a short code such as `no_service`. Other bodies are dropped, since they
     /// might echo the URL.
     pub error_code: Option<String>,
+    /// The start of the body. It must not be shown, for the same reason.
+    pub body: Vec<u8>,
 }
 
 impl Endpoint {
@@ -48,8 +52,19 @@ impl Endpoint {
     }
 
     pub fn post(&self, json: String) -> RequestBuilder {
+        self.post_below("", json)
+    }
+
+    /// Posts to a path below the URL, which starts with a slash.
+    pub fn post_below(&self, path: &str, json: String) -> RequestBuilder {
+        let base = self.url.expose_secret();
+        let url = if path.is_empty() {
+            base.to_owned()
+        } else {
+            base.trim_end_matches('/').to_owned() + path
+        };
         self.client
-            .post(self.url.expose_secret())
+            .post(url)
             .header(CONTENT_TYPE, "application/json")
             .body(json)
     }
@@ -69,7 +84,12 @@ pub async fn send_request(request: RequestBuilder) -> Result<Response, DeliveryE
         .headers()
         .get(RETRY_AFTER)
         .and_then(|value| parse_retry_after(value.to_str().ok()?));
-    let start = response.chunk().await.ok().flatten().unwrap_or_default();
+    let mut start = Vec::new();
+    while start.len() < MAX_BODY_BYTES
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        start.extend(chunk);
+    }
     let is_code = (1..64).contains(&start.len())
         && start
             .iter()
@@ -79,6 +99,7 @@ pub async fn send_request(request: RequestBuilder) -> Result<Response, DeliveryE
         status: response.status().as_u16(),
         retry_after,
         error_code,
+        body: start,
     })
 }
 
@@ -123,6 +144,7 @@ mod tests {
     fn answers_are_sorted_by_what_a_retry_could_change() {
         let into_result = |status, is_message_invalid| {
             Response {
+                body: Vec::new(),
                 status,
                 retry_after: None,
                 error_code: None,

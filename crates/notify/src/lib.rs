@@ -5,10 +5,11 @@ mod channel;
 mod endpoint;
 mod heartbeat;
 mod links;
+mod pagerduty;
 mod slack;
 mod webhook;
 
-pub use channel::{Channel, DeliveryError, OpenAlerts};
+pub use channel::{Channel, DeliveryError, OpenAlerts, ThreadUpdate, ThreadedChannel};
 pub use endpoint::SEND_TIMEOUT;
 pub use heartbeat::Heartbeat;
 use url::Url;
@@ -35,10 +36,27 @@ impl Notifier {
         let endpoint = Endpoint::new(destination.url, destination.headers)?;
         let links = Links(public_url.map(|url| url.as_str().trim_end_matches('/').to_owned()));
         let channel: Box<dyn Channel> = match destination.channel {
-            ChannelConfig::Slack => Box::new(slack::Slack {
+            ChannelConfig::Slack => Box::new(slack::IncomingWebhook {
                 endpoint,
                 links,
                 invocation,
+            }),
+            ChannelConfig::SlackBot {
+                token,
+                channel,
+                replies_when_resolved,
+            } => Box::new(slack::Bot {
+                endpoint,
+                links,
+                invocation,
+                token,
+                channel,
+                replies_when_resolved,
+            }),
+            ChannelConfig::PagerDuty { routing_key } => Box::new(pagerduty::PagerDuty {
+                endpoint,
+                links,
+                routing_key,
             }),
             ChannelConfig::Webhook { keys } => Box::new(webhook::Webhook {
                 endpoint,

@@ -1,4 +1,4 @@
-use zonedrift_model::Finding;
+use zonedrift_model::FindingId;
 
 /// Builds links to the dashboard, if its public URL is configured.
 pub struct Links(pub Option<String>);
@@ -8,7 +8,7 @@ impl Links {
         self.0.as_ref().map(|base| format!("{base}{path}"))
     }
 
-    pub fn finding(&self, finding: &Finding) -> Option<String> {
-        self.to(&format!("/findings/{}", finding.id))
+    pub fn finding(&self, id: &FindingId) -> Option<String> {
+        self.to(&format!("/findings/{id}"))
     }
 }

@@ -68,7 +68,7 @@ impl Webhook {
                     "existing": existing,
                     "resolution": event.resolution(),
                     "finding": Advised::new(finding, &self.invocation),
-                    "url": self.links.finding(finding),
+                    "url": self.links.finding(&finding.id),
                 });
             }
             Alert::Remark {
@@ -83,7 +83,7 @@ impl Webhook {
                     "resolution": null,
                     "finding": Advised::new(finding, &self.invocation),
                     "note": note,
-                    "url": self.links.finding(finding),
+                    "url": self.links.finding(&finding.id),
                 });
             }
             Alert::TroubleBegan(trouble) => ("trouble_began", trouble),

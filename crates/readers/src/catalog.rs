@@ -159,6 +159,15 @@ impl Catalog {
             parts.insert(Part::State(name));
         }
 
+        for pattern in &self.patterns {
+            inventory.configure(
+                pattern.name(),
+                StateSettings {
+                    labels: pattern.labels().clone(),
+                    ..StateSettings::default()
+                },
+            );
+        }
         let sources: BTreeSet<_> = parts.iter().map(Part::source).collect();
         inventory.retain(|source| !source.kind.holds_states() || sources.contains(source));
         for source in sources {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use zonedrift_config::{StateEntry, StateLocation, check_name};
-use zonedrift_model::StateSettings;
+use zonedrift_model::{Labels, StateSettings};
 use zonedrift_sources::state::{Access, DEFAULT_WORKSPACE, Location};
 
 use super::folder_backends::FolderBackends;
@@ -53,6 +53,10 @@ impl Entry {
 
     pub fn name(&self) -> &str {
         self.given.name.as_deref().unwrap_or(self.location.name())
+    }
+
+    pub fn labels(&self) -> &Labels {
+        &self.given.settings.labels
     }
 
     pub fn origin(&self) -> &str {

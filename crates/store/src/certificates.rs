@@ -6,10 +6,12 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use serde_json::Value;
-use zonedrift_model::FindingId;
 use zonedrift_model::overview::{CertificateOverview, Health};
+use zonedrift_model::{FindingId, LabelSelector};
 
-use crate::{Lease, Page, Result, Store, if_decodable, json, optional_enum, time, without_nul_in};
+use crate::{
+    Lease, Page, Result, Store, filters, if_decodable, json, optional_enum, time, without_nul_in,
+};
 
 /// Represents "no expiry" in a page cursor.
 const NO_EXPIRY: &str = "~";
@@ -86,6 +88,7 @@ impl Store {
     /// Lists certificates by expiry, soonest first. Those without an expiry come last.
     pub async fn certificates(
         &self,
+        labels: &LabelSelector,
         health: Option<Health>,
         after: Option<CertificatePosition>,
         limit: usize,
@@ -98,18 +101,19 @@ impl Store {
                       in_use, renewal, health, chains::text AS "chains!", findings
                FROM certificates
                WHERE ($1::text IS NULL OR health = $1)
+                 AND ($5::text IS NULL OR is_owned_by(owners, (SELECT states_with($5))))
                  AND ($3::text IS NULL OR (coalesce(expires_at, 'infinity'), id) > (coalesce($2::timestamptz, 'infinity'), $3))
                ORDER BY coalesce(expires_at, 'infinity'), id LIMIT $4"#,
             health,
             expires_at.flatten().map(ToSqlx::to_sqlx),
             id,
-            limit as i64 + 1
+            limit as i64 + 1, filters::labels(labels)
         )
         .fetch_all(&self.pool)
         .await?;
         let total = sqlx::query_scalar!(
-            r#"SELECT count(*) AS "total!" FROM certificates WHERE $1::text IS NULL OR health = $1"#,
-            health
+            r#"SELECT count(*) AS "total!" FROM certificates
+               WHERE ($1::text IS NULL OR health = $1) AND ($2::text IS NULL OR is_owned_by(owners, (SELECT states_with($2))))"#, health, filters::labels(labels)
         )
         .fetch_one(&self.pool)
         .await?;
@@ -120,37 +124,39 @@ impl Store {
         Page::from_lookahead(rows, limit, total, position).decode(overview)
     }
 
-    pub async fn certificate(&self, id: &str) -> Result<Option<CertificateOverview>> {
+    pub async fn certificate(
+        &self,
+        id: &str,
+        labels: &LabelSelector,
+    ) -> Result<Option<CertificateOverview>> {
         let row = sqlx::query_as!(
             CertificateRow,
             r#"SELECT id, cloud_id, name, provider, presence, source, owners::text AS "owners!", status, expires_at,
                       in_use, renewal, health, chains::text AS "chains!", findings
-               FROM certificates WHERE id = $1"#,
-            id
+               FROM certificates WHERE id = $1 AND ($2::text IS NULL OR is_owned_by(owners, (SELECT states_with($2))))"#, id, filters::labels(labels)
         )
         .fetch_optional(&self.pool)
         .await?;
         row.map_or(Ok(None), |row| if_decodable(overview(row)))
     }
 
-    /// The certificate that a finding is about, if its health is `broken`.
-    pub async fn broken_certificate_with(
-        &self,
-        finding: &FindingId,
-    ) -> Result<Option<CertificateOverview>> {
+    /// The id of the certificate that a pending or open finding is about.
+    pub async fn certificate_with(&self, finding: &FindingId) -> Result<Option<String>> {
         let id = sqlx::query_scalar!(
-            "SELECT id FROM certificates WHERE health = 'broken' AND $1 = ANY(findings)",
+            "SELECT id FROM certificates WHERE $1 = ANY(findings)",
             finding.as_str()
         );
-        match id.fetch_optional(&self.pool).await? {
-            Some(id) => self.certificate(&id).await,
-            None => Ok(None),
-        }
+        Ok(id.fetch_optional(&self.pool).await?)
     }
 
-    pub async fn certificates_by_health(&self) -> Result<BTreeMap<String, i64>> {
+    pub async fn certificates_by_health(
+        &self,
+        labels: &LabelSelector,
+    ) -> Result<BTreeMap<String, i64>> {
         let counts = sqlx::query!(
-            r#"SELECT health, count(*) AS "count!" FROM certificates GROUP BY health"#
+            r#"SELECT health, count(*) AS "count!" FROM certificates
+               WHERE ($1::text IS NULL OR is_owned_by(owners, (SELECT states_with($1)))) GROUP BY health"#,
+            filters::labels(labels)
         );
         let counts = counts.fetch_all(&self.pool).await?.into_iter();
         Ok(counts.map(|row| (row.health, row.count)).collect())

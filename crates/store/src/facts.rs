@@ -1,15 +1,21 @@
 //! An evaluation's results other than findings: what is ignored, equivalent or not compared. These
 //! items have no ids, so each is stored as JSON under a sort key.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zonedrift_model::overview::Unchecked;
-use zonedrift_model::{Equivalence, Ignored, IgnoredBy, RecordKey, ZoneId, digest};
+use zonedrift_model::{
+    DnsName, Equivalence, Ignored, LabelSelector, LabelSets, Labels, RecordKey, Search, ZoneId,
+    digest,
+};
 
-use crate::{Lease, Page, Result, Store, decodable_rows, json, without_nul};
+use crate::{
+    Lease, Page, Result, Store, decodable_rows, filters, json, search_text, without_nul,
+    without_nul_in,
+};
 
 /// Limits the memory that one statement's parameters take.
 const FACTS_PER_STATEMENT: usize = 1000;
@@ -24,21 +30,44 @@ pub enum Topic {
     Unchecked,
 }
 
+/// Selects a page of ignored findings or equivalences.
+#[derive(Default)]
+pub struct FactQuery<'a> {
+    /// An `ignored_by`, or a rule's id.
+    pub category: Option<&'a str>,
+    pub labels: LabelSelector,
+    pub search: Option<Search>,
+    /// The [`Page::next`] of the page before.
+    pub after: Option<String>,
+    pub limit: usize,
+}
+
+#[derive(Default, Serialize)]
 struct Fact {
     id: String,
     /// What facts are counted and filtered by.
     category: String,
     body: String,
+    label_sets: LabelSets,
+    name: String,
+    search: String,
 }
 
 impl Fact {
     /// `order` is truncated, because Postgres limits the size of an index key.
-    fn new(order: &str, category: &str, body: &impl Serialize) -> Result<Self> {
+    fn new(
+        order: &str,
+        category: &str,
+        name: Option<&DnsName>,
+        body: &impl Serialize,
+    ) -> Result<Self> {
         let body = serde_json::to_string(body)?;
         Ok(Self {
             id: without_nul(&format!("{order:.400} {}", digest(&[body.as_bytes()]))),
             category: category.to_owned(),
             body,
+            name: name.map(ToString::to_string).unwrap_or_default(),
+            ..Self::default()
         })
     }
 }
@@ -46,33 +75,51 @@ impl Fact {
 impl Store {
     pub async fn set_ignored(&self, lease: &Lease, ignored: &[Arc<Ignored>]) -> Result<()> {
         let facts = ignored.iter().map(|each| {
-            let zone = each
-                .finding
+            let finding = &each.finding;
+            let zone = finding
                 .zone
                 .as_ref()
                 .map(ToString::to_string)
                 .unwrap_or_default();
-            Fact::new(
-                &format!("{zone} {}", each.finding.title()),
-                each.ignored_by.into(),
-                each,
-            )
+            let name = finding.domain.as_ref().or(finding.name.as_ref());
+            let words = [
+                search_text::of_finding(finding),
+                finding.id.to_string(),
+                each.reason.clone(),
+            ];
+            Ok(Fact {
+                label_sets: finding.label_sets(),
+                search: search_text::searchable(&words),
+                ..Fact::new(
+                    &format!("{zone} {}", finding.title()),
+                    each.ignored_by.into(),
+                    name,
+                    each,
+                )?
+            })
         });
         self.set_facts(lease, Topic::Ignored, facts.collect::<Result<_>>()?)
             .await
     }
 
+    /// `labels` has those of each state.
     pub async fn set_equivalences(
         &self,
         lease: &Lease,
         equivalences: &[Arc<Equivalence>],
+        labels: &HashMap<String, Labels>,
     ) -> Result<()> {
         let facts = equivalences.iter().map(|each| {
-            Fact::new(
-                &format!("{} {}", each.state, each.address),
-                &each.rule,
-                each,
-            )
+            Ok(Fact {
+                label_sets: labels.get(&each.state).cloned().into_iter().collect(),
+                search: search_text::of_equivalence(each),
+                ..Fact::new(
+                    &format!("{} {}", each.state, each.address),
+                    &each.rule,
+                    each.name.as_ref(),
+                    each,
+                )?
+            })
         });
         self.set_facts(lease, Topic::Equivalences, facts.collect::<Result<_>>()?)
             .await
@@ -81,35 +128,30 @@ impl Store {
     pub async fn set_unchecked(&self, lease: &Lease, unchecked: &Unchecked) -> Result<()> {
         let fact = Fact {
             id: "unchecked".into(),
-            category: String::new(),
             body: serde_json::to_string(unchecked)?,
+            ..Fact::default()
         };
         self.set_facts(lease, Topic::Unchecked, vec![fact]).await
     }
 
-    /// `after` is the [`Page::next`] of the page before.
-    pub async fn ignored(
-        &self,
-        by: Option<IgnoredBy>,
-        after: Option<String>,
-        limit: usize,
-    ) -> Result<Page<Ignored>> {
-        self.facts(Topic::Ignored, by.map(Into::into), after, limit)
-            .await
+    pub async fn ignored(&self, query: FactQuery<'_>) -> Result<Page<Ignored>> {
+        self.facts(Topic::Ignored, query).await
     }
 
-    /// `after` is the [`Page::next`] of the page before.
-    pub async fn equivalences(
-        &self,
-        rule: Option<&str>,
-        after: Option<String>,
-        limit: usize,
-    ) -> Result<Page<Equivalence>> {
-        self.facts(Topic::Equivalences, rule, after, limit).await
+    pub async fn equivalences(&self, query: FactQuery<'_>) -> Result<Page<Equivalence>> {
+        self.facts(Topic::Equivalences, query).await
     }
 
     pub async fn unchecked(&self) -> Result<Unchecked> {
-        let mut page = self.facts(Topic::Unchecked, None, None, 1).await?;
+        let mut page = self
+            .facts(
+                Topic::Unchecked,
+                FactQuery {
+                    limit: 1,
+                    ..FactQuery::default()
+                },
+            )
+            .await?;
         Ok(page.items.pop().unwrap_or_default())
     }
 
@@ -132,10 +174,16 @@ impl Store {
     }
 
     /// Counts equivalences by rule, or ignored findings by `ignored_by`.
-    pub async fn fact_counts(&self, topic: Topic) -> Result<BTreeMap<String, i64>> {
+    pub async fn fact_counts(
+        &self,
+        topic: Topic,
+        labels: &LabelSelector,
+    ) -> Result<BTreeMap<String, i64>> {
         let counts = sqlx::query!(
-            r#"SELECT category, count(*) AS "count!" FROM facts WHERE topic = $1 GROUP BY category"#,
-            <&str>::from(topic)
+            r#"SELECT category, count(*) AS "count!" FROM facts WHERE topic = $1 AND has_labels(label_sets, $2)
+               GROUP BY category"#,
+            <&str>::from(topic),
+            filters::labels(labels)
         );
         let counts = counts.fetch_all(&self.pool).await?.into_iter();
         Ok(counts.map(|row| (row.category, row.count)).collect())
@@ -143,31 +191,27 @@ impl Store {
 
     /// Replaces a topic's rows, writing only those that changed.
     async fn set_facts(&self, lease: &Lease, topic: Topic, facts: Vec<Fact>) -> Result<()> {
-        fn column(facts: &[Fact], pick: fn(&Fact) -> &str) -> Vec<&str> {
-            facts.iter().map(pick).collect()
-        }
         let topic = <&str>::from(topic);
         let mut transaction = self.fenced(lease).await?;
         sqlx::query!(
             r#"DELETE FROM facts WHERE topic = $1 AND NOT EXISTS (
                    SELECT FROM unnest($2::text[]) AS wanted (id) WHERE wanted.id COLLATE "C" = facts.id)"#,
-            topic,
-            column(&facts, |fact| &fact.id) as Vec<&str>
+            topic, Vec::from_iter(facts.iter().map(|fact| fact.id.as_str())) as Vec<&str>
         )
         .execute(&mut *transaction)
         .await?;
         for facts in facts.chunks(FACTS_PER_STATEMENT) {
             sqlx::query!(
-                r#"INSERT INTO facts
-                   SELECT DISTINCT ON (id) $1::text, id, category, body
-                   FROM unnest($2::text[], $3::text[], $4::text[]) AS wanted (id, category, body)
-                   WHERE (SELECT (category, body) = (wanted.category, wanted.body) FROM facts
-                          WHERE topic = $1 AND id = wanted.id COLLATE "C") IS NOT TRUE
-                   ON CONFLICT (topic, id) DO UPDATE SET category = excluded.category, body = excluded.body"#,
-                topic,
-                column(facts, |fact| &fact.id) as Vec<&str>,
-                column(facts, |fact| &fact.category) as Vec<&str>,
-                column(facts, |fact| &fact.body) as Vec<&str>
+                r#"INSERT INTO facts SELECT DISTINCT ON (id) $1::text, wanted.*
+                   FROM jsonb_to_recordset($2)
+                       AS wanted (id text, category text, body text, label_sets jsonb, name text, search text)
+                   WHERE (
+                       SELECT (body, label_sets, search) = (wanted.body, wanted.label_sets, wanted.search)
+                       FROM facts WHERE topic = $1 AND id = wanted.id COLLATE "C"
+                   ) IS NOT TRUE
+                   ON CONFLICT (topic, id) DO UPDATE SET category = excluded.category, body = excluded.body,
+                       label_sets = excluded.label_sets, name = excluded.name, search = excluded.search"#,
+                topic, without_nul_in(serde_json::to_value(facts)?)
             )
             .execute(&mut *transaction)
             .await?;
@@ -178,22 +222,31 @@ impl Store {
     async fn facts<T: DeserializeOwned>(
         &self,
         topic: Topic,
-        category: Option<&str>,
-        after: Option<String>,
-        limit: usize,
+        query: FactQuery<'_>,
     ) -> Result<Page<T>> {
+        let FactQuery {
+            category,
+            labels,
+            search,
+            after,
+            limit,
+        } = query;
+        let names = Vec::from_iter(search.iter().flat_map(Search::spellings));
+        // A position is an id. That of an exact match starts with a character that sorts first.
         let found = sqlx::query!(
             r#"WITH matching AS NOT MATERIALIZED (
-                   SELECT id, body FROM facts WHERE topic = $1 AND ($2::text IS NULL OR category = $2)),
-               page AS (SELECT * FROM matching WHERE id > $3 ORDER BY id LIMIT $4)
-               SELECT (SELECT count(*) FROM matching) AS "total!", array(SELECT id FROM page ORDER BY id) AS "ids!",
-                      array(SELECT body FROM page ORDER BY id) AS "bodies!""#,
-            <&str>::from(topic),
-            category,
-            after.unwrap_or_default(),
-            limit as i64 + 1
-        )
-        .fetch_one(&self.pool)
+                   SELECT CASE WHEN $6::text[] IS NOT NULL AND name = ANY($7) THEN chr(1) || id ELSE id END AS id, body
+                   FROM facts
+                   WHERE topic = $1 AND ($2::text IS NULL OR category = $2) AND has_labels(label_sets, $5)
+                     AND ($6 IS NULL OR search LIKE ANY($6))
+               ), page AS (
+                   SELECT * FROM matching WHERE id > $3 ORDER BY id LIMIT $4
+               )
+               SELECT (SELECT count(*) FROM matching) AS "total!",
+                   array(SELECT id FROM page ORDER BY id) AS "ids!", array(SELECT body FROM page ORDER BY id) AS "bodies!""#,
+            <&str>::from(topic), category, after.unwrap_or_default(), limit as i64 + 1, filters::labels(&labels),
+            search.as_ref().map(filters::containing) as Option<Vec<String>>, &names as &[&str]
+        ).fetch_one(&self.pool)
         .await?;
         let facts = found.ids.into_iter().zip(found.bodies).collect();
         let page = Page::from_lookahead(facts, limit, found.total, |(id, _)| id.clone());

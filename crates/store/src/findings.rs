@@ -1,38 +1,17 @@
 //! Findings as the API shows them.
 
 use jiff::Timestamp;
-use jiff_sqlx::ToSqlx;
 use serde::{Deserialize, Serialize};
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{Postgres, QueryBuilder, Row};
 use utoipa::ToSchema;
-use zonedrift_model::{Attribution, Finding, Kind, Provider, Resolution, Severity, Status};
+use zonedrift_model::{
+    Attribution, Finding, LabelSelector, Resolution, Resolving, Severity, Status,
+};
 
 use crate::attributions::OF_FINDING;
-use crate::{Page, Result, Store, if_decodable, time};
-
-/// A finding must match every filter that is set. A list matches if any of its values does.
-#[derive(Clone, Debug, Default)]
-pub struct FindingFilter {
-    pub id: Vec<String>,
-    /// Titles, as returned by [`Finding::title`].
-    pub title: Vec<String>,
-    pub status: Vec<Status>,
-    pub kind: Vec<Kind>,
-    pub severity: Vec<Severity>,
-    pub provider: Vec<Provider>,
-    /// Zone ids or names.
-    pub zone: Vec<String>,
-    pub state: Vec<String>,
-    pub text: Option<String>,
-    /// First seen from this time on.
-    pub since: Option<Timestamp>,
-    /// First seen before this time.
-    pub until: Option<Timestamp>,
-    pub acknowledged: Option<bool>,
-    pub silenced: Option<bool>,
-}
+use crate::{FindingFilter, Page, Result, Store, filters, if_decodable, time};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -44,18 +23,54 @@ pub enum Sort {
     /// The worst first.
     Severity,
     Name,
+    /// In the order in which they last opened.
+    LongestOpen,
+    RecentlyOpened,
+}
+
+impl Sort {
+    /// The columns of the sort key, and the `ORDER BY` clause.
+    fn sql(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Oldest => ("seq", "seq"),
+            Self::Newest => ("seq", "seq DESC"),
+            Self::Severity => ("rank, opening", "rank, opening"),
+            Self::Name => ("title, seq", "title, seq"),
+            Self::LongestOpen => ("opening", "opening"),
+            Self::RecentlyOpened => ("opening", "opening DESC"),
+        }
+    }
 }
 
 /// A page cursor: the sort keys of the last finding on the previous page.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Position {
     sort: Sort,
+    /// The `seq` or the `opening`, whichever the order uses.
     seq: i64,
     rank: i16,
     title: String,
+    /// It matched the search exactly. Such findings come first.
+    #[serde(default)]
+    is_exact: bool,
 }
 
 impl Position {
+    fn push_condition(&self, sql: &mut QueryBuilder<Postgres>) {
+        let (key, order) = self.sort.sql();
+        sql.push(format_args!(
+            " AND ({key}) {} (",
+            if order.ends_with("DESC") { '<' } else { '>' }
+        ));
+        match self.sort {
+            Sort::Severity => sql.push_bind(self.rank).push(", "),
+            Sort::Name => sql.push_bind(&self.title).push(", "),
+            Sort::Oldest | Sort::Newest | Sort::LongestOpen | Sort::RecentlyOpened => &mut *sql,
+        }
+        .push_bind(self.seq)
+        .push(")");
+    }
+
     /// Returns `None` if the cursor is malformed, or was made for another sort order.
     pub fn parse(text: &str, sort: Sort) -> Option<Self> {
         serde_json::from_str(text)
@@ -75,6 +90,14 @@ pub struct StoredFinding {
     /// It has come back soon after being resolved, so it must stay clear for longer to resolve again.
     pub flapping: bool,
     pub first_seen: Timestamp,
+    /// When it last opened. Null while it is pending.
+    pub opened_at: Option<Timestamp>,
+    /// When the reads that made it pending were compared. Null unless it is pending.
+    pub pending_since: Option<Timestamp>,
+    /// Set while it is open, but the latest reads no longer show it.
+    pub resolving: Option<Resolving>,
+    /// How many findings of the same status it causes.
+    pub effects: i64,
     pub last_seen: Timestamp,
     pub resolved_at: Option<Timestamp>,
     pub resolution: Option<Resolution>,
@@ -105,9 +128,10 @@ pub(crate) fn indexed_title(title: &str) -> String {
 }
 
 impl Store {
-    pub async fn finding(&self, id: &str) -> Result<Option<StoredFinding>> {
+    pub async fn finding(&self, id: &str, labels: &LabelSelector) -> Result<Option<StoredFinding>> {
         let filter = FindingFilter {
             id: vec![id.to_owned()],
+            labels: labels.clone(),
             ..FindingFilter::default()
         };
         Ok(self
@@ -155,15 +179,11 @@ fn page_query(
     after: Option<&Position>,
     limit: usize,
 ) -> QueryBuilder<Postgres> {
-    let (key, order) = match sort {
-        Sort::Oldest => ("seq", "seq"),
-        Sort::Newest => ("seq", "seq DESC"),
-        Sort::Severity => ("rank, seq", "rank, seq"),
-        Sort::Name => ("title, seq", "title, seq"),
-    };
-    let mut sql = QueryBuilder::new(format!(
-        "WITH matching AS NOT MATERIALIZED (SELECT {key} FROM findings"
-    ));
+    let (_, order) = sort.sql();
+    let limit = limit + 1;
+    let mut sql = QueryBuilder::new(
+        "WITH matching AS NOT MATERIALIZED (SELECT id, seq, rank, title, opening FROM findings",
+    );
     filter.push_where_clause(&mut sql);
     sql.push("), counted AS (");
     if filter.can_count_from_tallies() {
@@ -173,118 +193,50 @@ fn page_query(
     } else {
         sql.push("SELECT count(*) AS total FROM matching");
     }
-    sql.push("), page AS (SELECT seq FROM matching WHERE (SELECT total FROM counted) > 0");
-    if let Some(after) = after {
-        sql.push(format_args!(
-            " AND ({key}) {} (",
-            if sort == Sort::Newest { '<' } else { '>' }
-        ));
-        match sort {
-            Sort::Oldest | Sort::Newest => &mut sql,
-            Sort::Severity => sql.push_bind(after.rank).push(", "),
-            Sort::Name => sql.push_bind(&after.title).push(", "),
+
+    // The exact matches and the others are fetched apart, so that each can use an index.
+    sql.push("), page AS (");
+    let may_be_exact = filter.search.is_some() && after.is_none_or(|after| after.is_exact);
+    for is_exact in [true, false]
+        .into_iter()
+        .filter(|is_exact| may_be_exact || !is_exact)
+    {
+        sql.push(format_args!("(SELECT seq, {is_exact} AS is_exact FROM matching WHERE (SELECT total FROM counted) > 0 AND "));
+        filter.push_is_exact(sql.push(if is_exact { "" } else { "NOT " }));
+        if let Some(after) = after.filter(|after| after.is_exact == is_exact) {
+            after.push_condition(&mut sql);
         }
-        .push_bind(after.seq)
-        .push(")");
+        sql.push(format_args!(
+            " ORDER BY {order} LIMIT {limit}){}",
+            if is_exact { " UNION ALL " } else { "" }
+        ));
     }
+
     sql.push(format_args!(
-        " ORDER BY {order} LIMIT {})
-         SELECT total, seq, rank, title, status, first_seen, acknowledged_at, acknowledged_by, silenced_until,
-                (SELECT body FROM finding_documents WHERE id = findings.id), {OF_FINDING} AS attribution,
-                status <> 'resolved' AND (stale OR (SELECT valid_until <= now() FROM evaluation)) AS stale,
-                status <> 'resolved' AND flaps > 0 AS flapping,
-                coalesce(last_seen, (SELECT as_of FROM evaluation)) AS last_seen,
-                CASE WHEN status = 'resolved' THEN resolved_at END AS resolved_at,
-                CASE WHEN status = 'resolved' THEN resolution END AS resolution
-         FROM counted LEFT JOIN findings ON seq = ANY(ARRAY(SELECT seq FROM page)) ORDER BY {order}",
-        limit + 1,
+        ")
+        SELECT total, seq, rank, title, opening, status, first_seen, acknowledged_at, acknowledged_by, silenced_until,
+            seq IN (SELECT seq FROM page WHERE is_exact) AS is_exact, document.*, {OF_FINDING} AS attribution,
+            status <> 'resolved' AND (stale OR (SELECT valid_until <= now() FROM evaluation)) AS stale,
+            status <> 'resolved' AND flaps > 0 AS flapping,
+            coalesce(last_seen, (SELECT as_of FROM evaluation)) AS last_seen,
+            CASE WHEN status <> 'pending' THEN opened_at END AS opened_at,
+            CASE WHEN status = 'resolved' THEN resolved_at END AS resolved_at,
+            CASE WHEN status = 'resolved' THEN resolution END AS resolution,
+            (SELECT count(*) FROM findings AS effect
+             WHERE effect.caused_by = findings.id AND effect.status = findings.status AND has_labels(effect.label_sets, "
+    ));
+    sql.push_bind(filters::labels(&filter.labels)).push(format_args!(
+        ")) AS effects
+        FROM counted
+        LEFT JOIN findings ON seq = ANY(ARRAY(SELECT seq FROM page))
+        LEFT JOIN LATERAL (
+            SELECT body, CASE WHEN status = 'pending' THEN suspected_at END AS pending_since,
+                CASE WHEN status = 'open' AND clearing_since IS NOT NULL THEN resolving END AS resolving
+            FROM finding_documents WHERE id = findings.id LIMIT 1
+        ) AS document ON true
+        ORDER BY is_exact DESC, {order} LIMIT {limit}"
     ));
     sql
-}
-
-impl FindingFilter {
-    /// Whether the filter uses only columns of `tallies`, so that the total can be read from there.
-    fn can_count_from_tallies(&self) -> bool {
-        matches!(self, Self {
-            id, title, text: None, since: None, until: None, acknowledged: None, silenced: None,
-            status: _, kind: _, severity: _, provider: _, zone: _, state: _,
-        } if id.is_empty() && title.is_empty())
-    }
-
-    fn push_where_clause(&self, sql: &mut QueryBuilder<Postgres>) {
-        fn names<T: Copy + Into<&'static str>>(values: &[T]) -> Vec<String> {
-            values
-                .iter()
-                .map(|value| (*value).into().to_owned())
-                .collect()
-        }
-        sql.push(" WHERE true");
-        for (column, values) in [
-            ("id", self.id.clone()),
-            (
-                "title",
-                self.title
-                    .iter()
-                    .map(|title| indexed_title(title))
-                    .collect(),
-            ),
-            ("status", names(&self.status)),
-            ("kind", names(&self.kind)),
-            ("provider", names(&self.provider)),
-            ("state", self.state.clone()),
-        ] {
-            // With `=` an index can also provide the sort order, which it cannot with `ANY`.
-            match &values[..] {
-                [] => continue,
-                [value] => sql
-                    .push(format_args!(" AND {column} = "))
-                    .push_bind(value.clone()),
-                _ => sql
-                    .push(format_args!(" AND {column} = ANY("))
-                    .push_bind(values)
-                    .push(")"),
-            };
-        }
-        if !self.severity.is_empty() {
-            let ranks = Vec::from_iter(self.severity.iter().map(|each| rank(*each).to_string()));
-            sql.push(format_args!(" AND rank IN ({})", ranks.join(", ")));
-        }
-        if !self.zone.is_empty() {
-            let as_names = self
-                .zone
-                .iter()
-                .map(|zone| zone.trim_end_matches('.').to_lowercase());
-            sql.push(" AND (zone = ANY(").push_bind(self.zone.clone());
-            sql.push(") OR zone_name = ANY(")
-                .push_bind(Vec::from_iter(as_names))
-                .push("))");
-        }
-        if let Some(text) = &self.text {
-            let literal = text
-                .replace('\\', r"\\")
-                .replace('%', r"\%")
-                .replace('_', r"\_");
-            sql.push(" AND search LIKE ")
-                .push_bind(format!("%{}%", literal.to_lowercase()));
-        }
-        for (comparison, time) in [(">=", self.since), ("<", self.until)] {
-            if let Some(time) = time {
-                sql.push(format_args!(" AND first_seen {comparison} "))
-                    .push_bind(time.max(Timestamp::UNIX_EPOCH).to_sqlx());
-            }
-        }
-        for (column, wanted) in [
-            ("acknowledged_at", self.acknowledged),
-            ("silenced_until", self.silenced),
-        ] {
-            if let Some(wanted) = wanted {
-                sql.push(format_args!(
-                    " AND {column} IS {} NULL",
-                    if wanted { "NOT" } else { "" }
-                ));
-            }
-        }
-    }
 }
 
 fn position(row: &PgRow, sort: Sort) -> Result<Position> {
@@ -295,7 +247,12 @@ fn position(row: &PgRow, sort: Sort) -> Result<Position> {
     };
     Ok(Position {
         sort,
-        seq: row.try_get("seq")?,
+        seq: row.try_get(if sort.sql().0.ends_with("seq") {
+            "seq"
+        } else {
+            "opening"
+        })?,
+        is_exact: row.try_get("is_exact")?,
         rank: row.try_get("rank")?,
         title,
     })
@@ -309,6 +266,12 @@ fn stored(row: &PgRow) -> Result<StoredFinding> {
         stale: row.try_get("stale")?,
         flapping: row.try_get("flapping")?,
         first_seen: at("first_seen")?,
+        opened_at: time(row.try_get("opened_at")?),
+        pending_since: time(row.try_get("pending_since")?),
+        resolving: row
+            .try_get::<Option<Json<_>>, _>("resolving")?
+            .map(|Json(each)| each),
+        effects: row.try_get("effects")?,
         last_seen: at("last_seen")?,
         resolved_at: time(row.try_get("resolved_at")?),
         resolution: row

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use serde::Serialize;
 use utoipa::ToSchema;
-use zonedrift_model::{Finding, Kind, Resolution, Severity, Status};
+use zonedrift_model::{Finding, Kind, LabelSelector, Resolution, Severity, Status};
 
-use crate::{Page, Result, Store, decodable_rows, if_decodable, json, optional_enum};
+use crate::{Page, Result, Store, decodable_rows, filters, if_decodable, json, optional_enum};
 
 /// An event in a finding's history.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -31,6 +31,8 @@ pub struct StoredEvent {
 #[derive(Default)]
 pub struct EventQuery<'a> {
     pub finding: Option<&'a str>,
+    /// The labels of the findings.
+    pub labels: Option<&'a LabelSelector>,
     pub newest_first: bool,
     /// The id of the last event of the page before.
     pub cursor: Option<i64>,
@@ -68,42 +70,39 @@ impl Store {
         let after = query.cursor.unwrap_or(0);
         let pool = &self.pool;
         let limit = query.limit as i64;
+        let labels = query.labels.and_then(filters::labels);
         let rows = match (query.finding, query.newest_first) {
             (None, true) => sqlx::query_as!(
                 EventRow,
                 r#"SELECT id, at, event, resolution, actor, note, body::text AS "body!" FROM events
-                 WHERE id < $1 ORDER BY id DESC LIMIT $2"#,
-                before,
-                limit
-            )
+                 WHERE id < $1
+                     AND ($3::text IS NULL OR has_labels((SELECT label_sets FROM findings WHERE findings.id = finding_id), $3))
+                   ORDER BY id DESC LIMIT $2"#, before, limit, labels)
             .fetch_all(pool)
             .await,
             (None, false) => sqlx::query_as!(
                 EventRow,
                 r#"SELECT id, at, event, resolution, actor, note, body::text AS "body!" FROM events
-                 WHERE id > $1 ORDER BY id LIMIT $2"#,
-                after,
-                limit
-            )
+                 WHERE id > $1
+                     AND ($3::text IS NULL OR has_labels((SELECT label_sets FROM findings WHERE findings.id = finding_id), $3))
+                   ORDER BY id LIMIT $2"#, after, limit, labels)
             .fetch_all(pool)
             .await,
             (Some(finding), true) => sqlx::query_as!(
                 EventRow,
                 r#"SELECT id, at, event, resolution, actor, note, body::text AS "body!" FROM events
-                 WHERE finding_id = $3 AND id < $1 ORDER BY id DESC LIMIT $2"#,
-                before,
-                limit,
-                finding
+                 WHERE finding_id = $3 AND id < $1
+                     AND EXISTS (SELECT FROM findings WHERE id = $3 AND has_labels(label_sets, $4))
+                   ORDER BY id DESC LIMIT $2"#, before, limit, finding, labels
             )
             .fetch_all(pool)
             .await,
             (Some(finding), false) => sqlx::query_as!(
                 EventRow,
                 r#"SELECT id, at, event, resolution, actor, note, body::text AS "body!" FROM events
-                 WHERE finding_id = $3 AND id > $1 ORDER BY id LIMIT $2"#,
-                after,
-                limit,
-                finding
+                 WHERE finding_id = $3 AND id > $1
+                     AND EXISTS (SELECT FROM findings WHERE id = $3 AND has_labels(label_sets, $4))
+                   ORDER BY id LIMIT $2"#, after, limit, finding, labels
             )
             .fetch_all(pool)
             .await,
@@ -119,8 +118,10 @@ impl Store {
             })
             .await?;
         let total = sqlx::query_scalar!(
-            r#"SELECT count(*) AS "total!" FROM events WHERE $1::text IS NULL OR finding_id = $1"#,
-            query.finding
+            r#"SELECT count(*) AS "total!" FROM events WHERE ($1::text IS NULL OR finding_id = $1)
+               AND ($2::text IS NULL OR finding_id IN (SELECT id FROM findings WHERE has_labels(label_sets, $2)))"#,
+            query.finding,
+            query.labels.and_then(filters::labels)
         );
         let total = total.persistent(false).fetch_one(&self.pool).await?;
         let events = rows
@@ -141,14 +142,19 @@ impl Store {
     }
 
     /// Counts the pending and open findings.
-    pub async fn counts(&self) -> Result<Vec<Count>> {
+    pub async fn counts(&self, labels: &LabelSelector) -> Result<Vec<Count>> {
+        // The tallies do not know labels.
         let rows = sqlx::query!(
-            r#"SELECT status, (ARRAY['critical', 'warning', 'info'])[rank + 1] AS "severity!", kind, sum(findings)::bigint AS "findings!"
-             FROM tallies
-             WHERE status IN ('open', 'pending') GROUP BY status, rank, kind"#
-        )
-        .fetch_all(&self.pool)
-        .await?;
+            r#"SELECT status AS "status!", (ARRAY['critical', 'warning', 'info'])[rank + 1] AS "severity!",
+                   kind AS "kind!", sum(findings)::bigint AS "findings!"
+               FROM (
+                   SELECT status, rank, kind, findings FROM tallies WHERE $1::text IS NULL
+                   UNION ALL
+                   SELECT status, rank, kind, 1 FROM findings WHERE $1 IS NOT NULL AND has_labels(label_sets, $1)
+               ) AS counted
+               WHERE status IN ('open', 'pending') GROUP BY status, rank, kind"#,
+            filters::labels(labels)
+        ).fetch_all(&self.pool).await?;
         decodable_rows(rows.into_iter().map(|row| {
             Ok(Count {
                 status: row.status.parse()?,
@@ -163,12 +169,19 @@ impl Store {
         &self,
         zones: &[String],
         status: Status,
+        labels: &LabelSelector,
     ) -> Result<HashMap<String, i64>> {
         let counts = sqlx::query!(
-            r#"SELECT zone AS "zone!", sum(findings)::bigint AS "findings!" FROM tallies
+            r#"SELECT zone AS "zone!", sum(findings)::bigint AS "findings!"
+               FROM (
+                   SELECT status, zone, findings FROM tallies WHERE $3::text IS NULL
+                   UNION ALL
+                   SELECT status, zone, 1 FROM findings WHERE $3 IS NOT NULL AND has_labels(label_sets, $3)
+               ) AS counted
                WHERE zone = ANY($1) AND status = $2 GROUP BY zone"#,
             zones,
-            <&str>::from(status)
+            <&str>::from(status),
+            filters::labels(labels)
         );
         let counts = counts.fetch_all(&self.pool).await?.into_iter();
         Ok(counts.map(|row| (row.zone, row.findings)).collect())

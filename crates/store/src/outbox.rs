@@ -52,7 +52,7 @@ impl Store {
     /// the lease is released and a newer replica can take over.
     async fn unsent_batch(&self, destination: &str) -> Result<Option<Batch>> {
         let rows = sqlx::query!(
-            r#"SELECT batch AS "batch!", created_at, alert::text AS "alert!" FROM outbox
+            r#"SELECT id, batch AS "batch!", created_at, alert::text AS "alert!" FROM outbox
              WHERE destination = $1
                AND batch = (SELECT batch FROM outbox WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1)
              ORDER BY id"#,
@@ -64,10 +64,14 @@ impl Store {
             return Ok(None);
         };
         let alerts = rows
-            .into_iter()
+            .iter()
             .map(|row| Ok((row.created_at.to_jiff(), json(&row.alert)?)))
             .collect::<Result<_>>()?;
-        Ok(Some(Batch { id, alerts }))
+        Ok(Some(Batch {
+            id,
+            alerts,
+            rows: rows.iter().map(|row| row.id).collect(),
+        }))
     }
 
     /// The oldest undelivered batch, or else a new one of up to `limit` alerts. A new batch is made
@@ -214,7 +218,7 @@ impl Store {
         limit: usize,
     ) -> Result<Page<(Timestamp, Finding)>> {
         let rows = sqlx::query!(
-            r#"SELECT coalesce((SELECT max(at) FROM events WHERE finding_id = findings.id AND event = 'opened'), first_seen)
+            r#"SELECT coalesce(opened_at, first_seen)
                     AS "opened!", id, body::text AS "body!", confirmed AS "confirmed!"
              FROM findings JOIN finding_documents USING (id)
              WHERE status = 'open' AND announced ? $1 AND silenced_until IS NULL AND id > $2 ORDER BY id LIMIT $3"#,

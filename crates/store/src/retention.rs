@@ -83,8 +83,15 @@ fn old_findings(seconds: f64) -> Deletion {
     )
 }
 
-fn other_old_rows(seconds: f64, destinations: &[&str]) -> [Deletion; 7] {
+fn other_old_rows(seconds: f64, destinations: &[&str]) -> [Deletion; 8] {
     [
+// A thread is kept while one of its findings is open.
+sqlx::query!(
+            "DELETE FROM threads WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM threads WHERE updated_at < now() - make_interval(secs => $2)
+                     AND NOT EXISTS (SELECT FROM findings WHERE findings.id = ANY(keys) AND status = 'open')
+                 LIMIT $1 FOR UPDATE SKIP LOCKED
+             ))", ROWS_PER_BATCH as i64, seconds),
         // Keep repairs for at least a day, and while their finding is open: the hourly limit and
         // the check for repeated changes need them.
         sqlx::query!(

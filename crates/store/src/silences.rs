@@ -4,13 +4,21 @@ use zonedrift_model::{Matcher, Silence};
 
 use crate::{Result, Store, decodable_rows, json};
 
+/// What to do with a silence that the same person has just made in the same way.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Duplicates {
+    Allow,
+    Merge,
+}
+
 impl Store {
-    /// Lists the active silences, newest first.
-    pub async fn silences(&self) -> Result<Vec<Silence>> {
+    /// Lists the silences that were active at `since` or later, or else those active now, newest first.
+    pub async fn silences(&self, since: Option<Timestamp>) -> Result<Vec<Silence>> {
         let rows = sqlx::query_as!(
             SilenceRow,
             r#"SELECT id, matcher::text AS "matcher!", comment, created_by, created_at, expires_at
-               FROM silences WHERE expires_at > now() ORDER BY id DESC"#
+               FROM silences WHERE expires_at > coalesce($1::timestamptz, now()) ORDER BY id DESC"#,
+            since.map(ToSqlx::to_sqlx)
         );
         decodable_rows(rows.fetch_all(&self.pool).await?.into_iter().map(silence))
     }
@@ -21,14 +29,34 @@ impl Store {
         comment: &str,
         expires_at: Timestamp,
         actor: &str,
+        duplicates: Duplicates,
     ) -> Result<Silence> {
+        let matcher = serde_json::to_string(matcher)?;
         let mut transaction = self.begin().await?;
+        if duplicates == Duplicates::Merge {
+            // The two requests of a double click may reach two replicas at once.
+            sqlx::query!("SELECT FROM pg_advisory_xact_lock('silences'::regclass::integer, 0)")
+                .execute(&mut *transaction)
+                .await?;
+            let same = sqlx::query_as!(
+                SilenceRow,
+                r#"SELECT id, matcher::text AS "matcher!", comment, created_by, created_at, expires_at FROM silences
+                   WHERE (matcher::text, comment, created_by) = ($1, $2, $3)
+                     AND expires_at BETWEEN $4::timestamptz - interval '1 minute' AND $4::timestamptz + interval '1 minute'"#,
+                &matcher,
+                comment,
+                actor,
+                expires_at.to_sqlx()
+            );
+            if let Some(row) = same.fetch_optional(&mut *transaction).await? {
+                return silence(row);
+            }
+        }
         let row = sqlx::query_as!(
             SilenceRow,
             r#"INSERT INTO silences (matcher, comment, created_by, expires_at) VALUES ($1::text::json, $2, $3, $4)
                RETURNING id, matcher::text AS "matcher!", comment, created_by, created_at, expires_at"#,
-            serde_json::to_string(matcher)?,
-            comment,
+            &matcher, comment,
             actor,
             expires_at.to_sqlx()
         )

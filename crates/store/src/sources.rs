@@ -1,12 +1,18 @@
 //! The list of sources, with their snapshots and health.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::json;
 use tracing::warn;
 use utoipa::ToSchema;
-use zonedrift_model::{Condition, Ongoing, Snapshot, SourceId, SourceKind, State, Target, digest};
+use zonedrift_model::{
+    Condition, LabelSelector, LabelSets, Ongoing, Snapshot, SourceId, SourceKind, State, Target,
+    digest,
+};
 
-use crate::{Lease, Result, Store, decodable_rows, time};
+use crate::{Lease, Result, Store, decodable_rows, filters, time, without_nul_in};
 
 /// What the evaluator needs to know about a source, apart from its snapshots.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +22,15 @@ pub struct SourceStatus {
     pub content_hash: Option<String>,
     /// The state has vanished, emptied or changed lineage, and that has not been accepted yet.
     pub doubted: bool,
+}
+
+/// A source as the evaluator lists it.
+#[derive(PartialEq)]
+pub struct SourceToRead {
+    pub lane: String,
+    pub target: Target,
+    /// Those of the states that depend on it.
+    pub label_sets: LabelSets,
 }
 
 /// A source's latest snapshot.
@@ -31,6 +46,8 @@ pub struct StoredSnapshot {
 pub struct SourceHealth {
     pub id: String,
     pub kind: SourceKind,
+    /// The name of the zone, if the source is one.
+    pub zone_name: Option<String>,
     pub healthy: bool,
     pub last_success: Option<Timestamp>,
     /// Seconds since the last successful read.
@@ -52,42 +69,44 @@ pub struct SourceHealth {
 }
 
 impl Store {
-    /// Replaces the list of sources, given as lane and target. A source whose target changed is due
-    /// at once.
-    pub async fn set_sources(&self, lease: &Lease, targets: &[(String, Target)]) -> Result<()> {
-        let ids: Vec<&str> = targets
-            .iter()
-            .map(|(_, target)| target.source.name.as_str())
-            .collect();
-        let kinds: Vec<&str> = targets
-            .iter()
-            .map(|(_, target)| target.source.kind.into())
-            .collect();
-        let lanes: Vec<&str> = targets.iter().map(|(lane, _)| lane.as_str()).collect();
-        let documents = targets
-            .iter()
-            .map(|(_, target)| serde_json::to_string(target));
-        let documents = documents.collect::<serde_json::Result<Vec<_>>>()?;
-
+    /// Replaces the list of sources. One that has changed is due at once.
+    pub async fn set_sources(&self, lease: &Lease, sources: &[SourceToRead]) -> Result<()> {
+        let row = |SourceToRead {
+                       lane,
+                       target,
+                       label_sets,
+                   }: &SourceToRead| {
+            let SourceId { name, kind } = &target.source;
+            let target = serde_json::to_string(target)?;
+            Ok(
+                json!({"id": name, "kind": kind, "lane": lane, "target": target, "label_sets": label_sets}),
+            )
+        };
+        let rows = without_nul_in(sources.iter().map(row).collect::<Result<_>>()?);
         let mut transaction = self.fenced(lease).await?;
         // Rows that stay as they are must not be locked, or reads would wait to be recorded.
         sqlx::query!(
             "WITH wanted AS (
-                 SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[]) AS _ (id, kind, lane, target)),
-             dropped AS (DELETE FROM sources WHERE NOT EXISTS (SELECT FROM wanted WHERE wanted.id = sources.id))
-             INSERT INTO sources (id, kind, lane, target)
-             SELECT * FROM wanted EXCEPT SELECT id, kind, lane, target FROM sources
-             ON CONFLICT (id) DO UPDATE SET
-                 kind = excluded.kind, lane = excluded.lane, target = excluded.target,
-                 reads_asked = sources.reads_asked + 1",
-            &ids as &[&str],
-            &kinds as &[&str],
-            &lanes as &[&str],
-            &documents
-        )
-        .execute(&mut *transaction)
-        .await?;
+                 SELECT * FROM jsonb_to_recordset($1) AS _ (id text, kind text, lane text, target text, label_sets jsonb)
+             ), dropped AS (
+                 DELETE FROM sources WHERE NOT EXISTS (SELECT FROM wanted WHERE wanted.id = sources.id)
+             )
+             INSERT INTO sources (id, kind, lane, target, label_sets)
+             SELECT * FROM wanted EXCEPT SELECT id, kind, lane, target, label_sets FROM sources
+             ON CONFLICT (id) DO UPDATE SET kind = excluded.kind, lane = excluded.lane, target = excluded.target,
+                 label_sets = excluded.label_sets, reads_asked = sources.reads_asked + 1",
+            rows
+        ).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
+    }
+
+    /// The names of the states that have these labels.
+    pub async fn states_with(&self, labels: &LabelSelector) -> Result<HashSet<String>> {
+        let states = sqlx::query_scalar!(
+            r#"SELECT states_with($1) AS "states!""#,
+            filters::labels(labels)
+        );
+        Ok(states.fetch_one(&self.pool).await?.into_iter().collect())
     }
 
     /// Accepts a state's latest snapshot despite its anomaly, unless it has changed again since it
@@ -191,16 +210,19 @@ impl Store {
         Ok(sources.fetch_all(&self.pool).await?)
     }
 
-    /// Lists all sources, unhealthy ones first.
-    pub async fn source_health(&self) -> Result<Vec<SourceHealth>> {
+    /// Lists the sources that states with these labels depend on, unhealthy ones first.
+    pub async fn source_health(&self, labels: &LabelSelector) -> Result<Vec<SourceHealth>> {
         let rows = sqlx::query!(
             r#"SELECT id AS "id!", kind AS "kind!", last_success, problem, locked_since, doubt IS NOT NULL AS "doubted!",
                     extract(epoch FROM now() - last_success)::float8 AS age_seconds,
                     extract(epoch FROM period)::float8 AS period_seconds,
                     id IN (SELECT source FROM troubles WHERE troubles.kind = 'blind') AS "blind!",
                     id IN (SELECT source FROM troubles WHERE troubles.kind = 'stuck_lock') AS "lock_stuck!",
-                    (SELECT lock_error FROM sources WHERE sources.id = source_conditions.id)
-             FROM source_conditions ORDER BY problem IS NULL, kind <> 'state', id"#
+                    lock_error, zone_name AS "zone_name?"
+               FROM source_conditions
+               JOIN (SELECT id, lock_error FROM sources WHERE has_labels(label_sets, $1)) AS selected USING (id)
+               LEFT JOIN (SELECT source AS id, min(name) AS zone_name FROM zones GROUP BY source) AS named USING (id)
+               ORDER BY problem IS NULL, kind <> 'state', id"#, filters::labels(labels)
         )
         .fetch_all(&self.pool)
         .await?;
@@ -208,6 +230,7 @@ impl Store {
             Ok(SourceHealth {
                 id: row.id,
                 kind: row.kind.parse()?,
+                zone_name: row.zone_name,
                 healthy: row.problem.is_none(),
                 last_success: time(row.last_success),
                 age_seconds: row.age_seconds,

@@ -3,10 +3,10 @@
 use std::str::FromStr;
 
 use serde_json::Value;
-use zonedrift_model::ZoneId;
 use zonedrift_model::overview::ZoneOverview;
+use zonedrift_model::{LabelSelector, ZoneId};
 
-use crate::{Lease, Page, Result, Store, StoreError, if_decodable, json, without_nul_in};
+use crate::{Lease, Page, Result, Store, StoreError, filters, if_decodable, json, without_nul_in};
 
 /// Represents "no name" in a page cursor. It sorts after every name.
 const NO_NAME: &str = "~";
@@ -64,9 +64,10 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Lists zones by name. Those without a name come last.
+    /// Lists the zones that states with these labels use, by name. Those without a name come last.
     pub async fn zones(
         &self,
+        labels: &LabelSelector,
         after: Option<ZonePosition>,
         limit: usize,
     ) -> Result<Page<ZoneOverview>> {
@@ -75,33 +76,35 @@ impl Store {
             ZoneRow,
             r#"SELECT id, name, provider, private, presence, source, owners::text AS "owners!", states,
                       declared_records, live_records
-               FROM zones WHERE (coalesce(name, '~'), id) > ($1, $2) ORDER BY coalesce(name, '~'), id LIMIT $3"#,
+               FROM zones WHERE (coalesce(name, '~'), id) > ($1, $2) AND ($4::text IS NULL OR states && (SELECT states_with($4))) ORDER BY coalesce(name, '~'), id LIMIT $3"#,
             after.name,
             after.id,
-            limit as i64 + 1
+            limit as i64 + 1, filters::labels(labels)
         )
         .fetch_all(&self.pool)
         .await?;
         let position =
             |row: &ZoneRow| format!("{} {}", row.name.as_deref().unwrap_or(NO_NAME), row.id);
-        Page::from_lookahead(rows, limit, self.zone_count().await?, position).decode(overview)
+        Page::from_lookahead(rows, limit, self.zone_count(labels).await?, position).decode(overview)
     }
 
-    pub async fn zone(&self, id: &str) -> Result<Option<ZoneOverview>> {
+    pub async fn zone(&self, id: &str, labels: &LabelSelector) -> Result<Option<ZoneOverview>> {
         let row = sqlx::query_as!(
             ZoneRow,
             r#"SELECT id, name, provider, private, presence, source, owners::text AS "owners!", states,
                       declared_records, live_records
-               FROM zones WHERE id = $1"#,
-            id
+               FROM zones WHERE id = $1 AND ($2::text IS NULL OR states && states_with($2))"#, id, filters::labels(labels)
         )
         .fetch_optional(&self.pool)
         .await?;
         row.map_or(Ok(None), |row| if_decodable(overview(row)))
     }
 
-    pub async fn zone_count(&self) -> Result<i64> {
-        let count = sqlx::query_scalar!(r#"SELECT count(*) AS "count!" FROM zones"#);
+    pub async fn zone_count(&self, labels: &LabelSelector) -> Result<i64> {
+        let count = sqlx::query_scalar!(
+            r#"SELECT count(*) AS "count!" FROM zones WHERE $1::text IS NULL OR states && (SELECT states_with($1))"#,
+            filters::labels(labels)
+        );
         Ok(count.fetch_one(&self.pool).await?)
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 use zonedrift_model::{Memo, Outcome, ReadResult, SourceId, Target};
 use zonedrift_store::embedded::Embedded;
-use zonedrift_store::{EvaluationResult, Schedule, Store, StoreError};
+use zonedrift_store::{EvaluationResult, Schedule, SourceToRead, Store, StoreError};
 
 /// Longer than any test takes.
 const LEASE_DURATION: Duration = Duration::from_secs(3600);
@@ -34,7 +34,11 @@ async fn add_sources(store: &Store, states: &[&str]) -> Result<Schedule, StoreEr
         source: SourceId::state(name),
         wanted: Vec::new(),
     };
-    let sources = Vec::from_iter(states.iter().map(|name| ("lane".to_owned(), target(name))));
+    let sources = Vec::from_iter(states.iter().map(|name| SourceToRead {
+        lane: "lane".into(),
+        target: target(name),
+        label_sets: Default::default(),
+    }));
     store.set_sources(&lease, &sources).await?;
     Ok(Schedule {
         interval: LEASE_DURATION,
@@ -94,7 +98,9 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
         assert_lost(store.renew(&stalled, LEASE_DURATION).await);
         store.release(&stalled).await.unwrap();
         assert_eq!(
-            store.source_health().await.unwrap()[0].error.as_deref(),
+            store.source_health(&Default::default()).await.unwrap()[0]
+                .error
+                .as_deref(),
             Some("not read yet")
         );
         assert_eq!(store.coverage().await.unwrap().as_of, None);
@@ -105,7 +111,9 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
             .unwrap();
         store.commit_evaluation(&successor, &result).await.unwrap();
         assert_eq!(
-            store.source_health().await.unwrap()[0].error.as_deref(),
+            store.source_health(&Default::default()).await.unwrap()[0]
+                .error
+                .as_deref(),
             Some("denied")
         );
         assert_eq!(store.coverage().await.unwrap().as_of, Some(as_of));

@@ -9,10 +9,10 @@ use secrecy::{ExposeSecret, SecretString};
 use zonedrift_config::{
     ApiConfig, Database, Document, HostSettings, Inputs, ReconcileSettings, WatchSettings,
 };
-use zonedrift_engine::Estate;
+use zonedrift_engine::{Estate, Selection};
 use zonedrift_model::{
-    Content, Matcher, Observation, Part, Placement, Reading, SourceId, SourceKind, Target, Wanted,
-    counted, listed, printable,
+    Content, LabelSelector, Matcher, Observation, Part, Placement, Reading, SourceId, SourceKind,
+    Target, Wanted, counted, listed, printable, with_zone_name,
 };
 use zonedrift_readers::Readers;
 use zonedrift_sources::Clouds;
@@ -88,10 +88,24 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
         let detail = "no state has the labels of its `match`, so it receives no findings";
         rows.push(row(Status::Warning, &route.destination, detail));
     }
+    for token in api
+        .tokens
+        .iter()
+        .filter(|token| !selects_a_state(&collection, &token.labels))
+    {
+        rows.push(row(
+            Status::Warning,
+            &format!("token {}", token.name),
+            "no state has its `labels`, so it shows nothing",
+        ));
+    }
     let estate = Estate::new(&collection.inventory);
     rows.extend(reconcile_warnings(&estate, &collection, &watch.reconciling));
-    let sources = stream::iter(collection.inventory.sources())
-        .map(|(source, observation)| source_row(&readers, &collection, source, observation));
+    let users = estate.source_users();
+    let sources = stream::iter(collection.inventory.sources()).map(|(source, observation)| {
+        let title = with_zone_name(source, users.get(source).and_then(|users| users.zone_name));
+        source_row(&readers, &collection, (source, title), observation)
+    });
     rows.extend(
         sources
             .buffered(CONCURRENT_LOCK_CHECKS)
@@ -205,12 +219,12 @@ async fn audit_log_rows(clouds: &Clouds, targets: Vec<Target>) -> Vec<Row> {
 async fn source_row(
     readers: &Readers,
     collection: &Collection,
-    source: &SourceId,
+    (source, title): (&SourceId, String),
     observation: &Observation,
 ) -> Row {
     let row = |status, detail| Row {
         status,
-        what: source.name.clone(),
+        what: title.clone(),
         detail,
     };
     if let Some(error) = collection.errors.get(source) {
@@ -310,4 +324,8 @@ fn has_labels(Collection { inventory, .. }: &Collection, matcher: &Matcher) -> b
         .states()
         .filter_map(|(name, _)| inventory.settings(name));
     matcher.labels.is_empty() || settings.any(|state| matcher.matches_labels(&state.labels))
+}
+
+fn selects_a_state(Collection { inventory, .. }: &Collection, labels: &LabelSelector) -> bool {
+    labels.is_empty() || !Selection::new(inventory, labels, &[]).is_empty()
 }

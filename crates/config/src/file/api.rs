@@ -1,9 +1,12 @@
 //! The `[api]` table.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
+use zonedrift_model::AnyOf;
 use zonedrift_sources::config::Secret;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -30,6 +33,8 @@ pub struct TokenTable {
     pub secret: Secret,
     /// Default: read.
     pub access: Option<Access>,
+    /// Limits the token to the states that have these labels. Each has one value, or a list of alternatives.
+    pub labels: Option<BTreeMap<String, AnyOf<String>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]

@@ -17,16 +17,24 @@ pub struct NotifyTable {
     /// A unique name, under which the alerts sent to this destination are tracked. Default: its
     /// type.
     pub name: Option<String>,
-    /// Where alerts are sent. For Slack it must be a secret, and defaults to SLACK_WEBHOOK_URL.
+    /// Where alerts are sent. For Slack's incoming webhook it must be a secret, and defaults to
+    /// SLACK_WEBHOOK_URL. A Slack bot and PagerDuty need it only for another region or a proxy.
     pub url: Option<Text>,
     /// The key that signs a webhook's requests: `whsec_` followed by base64. With several keys
     /// separated by spaces, each adds a signature.
     pub signing_secret: Option<Secret>,
+    /// A Slack bot token with the scope `chat:write`. With it, messages are edited as their findings
+    /// change, and later events go into their threads.
+    pub token: Option<Secret>,
+    /// The id or name of the channel that the Slack bot posts to.
+    pub channel: Option<String>,
+    /// The integration key of a PagerDuty service, for the Events API v2.
+    pub routing_key: Option<Secret>,
     /// Headers to send with each request, such as `Authorization`.
     pub headers: Option<BTreeMap<String, Text>>,
-    /// The lowest severity to send. Default: warning.
+    /// The lowest severity to send. Default: critical for PagerDuty, and otherwise warning.
     pub min_severity: Option<Severity>,
-    /// Send only the findings that match.
+    /// Send only the findings that match, and the troubles of the sources that they depend on.
     pub r#match: Option<Matcher>,
     /// Whether to notify when a finding is resolved. Default: true.
     pub resolved: Option<bool>,
@@ -45,6 +53,7 @@ pub enum Type {
     Slack,
     Webhook,
     Alertmanager,
+    PagerDuty,
 }
 
 /// A string, or a secret.

@@ -7,7 +7,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use strum::VariantArray;
 use zonedrift_model::overview::CertificateOverview;
-use zonedrift_model::{Kind, Severity, Status};
+use zonedrift_model::{Kind, LabelSelector, Severity, Status};
 use zonedrift_store::{DestinationHealth, SourceHealth, Store, StoreError, Topic};
 
 use super::{Labels, PREFIX, add, labels};
@@ -65,12 +65,15 @@ pub async fn gather(store: &Store, destinations: &[&str]) -> Result<Registry, St
         as_of as f64,
     );
     findings(&mut gauges, store).await?;
-    sources(&mut gauges, store.source_health().await?);
+    sources(
+        &mut gauges,
+        store.source_health(&LabelSelector::default()).await?,
+    );
     outbox(&mut gauges, store.destination_health(destinations).await?);
     certificates(
         &mut gauges,
         store
-            .certificates(None, None, i32::MAX as usize)
+            .certificates(&LabelSelector::default(), None, None, i32::MAX as usize)
             .await?
             .items,
     );
@@ -96,7 +99,7 @@ async fn findings(gauges: &mut Gauges, store: &Store) -> Result<(), StoreError> 
             );
         }
     }
-    let counts = store.counts().await?.into_iter();
+    let counts = store.counts(&LabelSelector::default()).await?.into_iter();
     all.extend(counts.map(|each| {
         (
             series(each.status, each.severity, each.kind),
@@ -105,7 +108,10 @@ async fn findings(gauges: &mut Gauges, store: &Store) -> Result<(), StoreError> 
     }));
     gauges.add("findings", "Pending and open findings", all);
 
-    let ignored = store.fact_counts(Topic::Ignored).await?.into_iter();
+    let ignored = store
+        .fact_counts(Topic::Ignored, &LabelSelector::default())
+        .await?
+        .into_iter();
     let ignored = ignored.map(|(by, count)| (labels([("ignored_by", &by)]), count as f64));
     gauges.add("ignored_findings", "Findings that are ignored", ignored);
     Ok(())

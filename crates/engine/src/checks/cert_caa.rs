@@ -7,6 +7,7 @@ use super::certificates::{ManagedCertificate, managed_certificates};
 use super::checker::Checker;
 use super::draft::Problem;
 use crate::estate::{Estate, Sensitivity};
+use crate::evaluation::FaultLocation;
 use crate::lookup::{ChainEnd, CheckResult, Needs, Node, PublicDns};
 use crate::record_data::{CaaProperty, caa_property};
 
@@ -98,7 +99,10 @@ pub fn check_domain(
                 .estate
                 .record_owner(&zone, &key)
                 .filter(|_| name_sensitivity == Sensitivity::Plain);
-            problem.with_diff("caa", expected, values).fixed_by(owner)
+            problem
+                .with_diff("caa", expected, values)
+                .fixed_by(owner)
+                .located_at(FaultLocation::records(&zone, &key.name, &["CAA"]))
         })
 }
 

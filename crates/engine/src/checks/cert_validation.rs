@@ -10,10 +10,12 @@ use super::certificates::{ManagedCertificate, managed_certificates};
 use super::checker::Checker;
 use super::draft::Problem;
 use crate::estate::{Estate, Sensitivity};
+use crate::evaluation::FaultLocation;
 use crate::lookup::{CheckResult, ListedZone, Needs, PublicDns};
 
 /// A certificate authority may refuse to follow a longer chain.
 const MAX_CNAMES: usize = 5;
+const ADDRESS_TYPES: &[&str] = &["A", "AAAA", "CNAME", "ALIAS"];
 
 pub fn check(checker: &mut Checker<'_>) {
     for certificate in
@@ -179,6 +181,7 @@ fn check_cname(
                 actual,
             )
             .fixed_by(checker.estate.record_owner(authoritative.id, &key))
+            .located_at(FaultLocation::records(authoritative.id, name, &["CNAME"]))
     })
 }
 
@@ -238,7 +241,7 @@ fn check_address(
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
     checker.dns.lookup(domain, needs, |node, _| {
-        if ["A", "AAAA", "CNAME", "ALIAS"]
+        if ADDRESS_TYPES
             .iter()
             .any(|record_type| node.has(record_type))
         {
@@ -253,10 +256,12 @@ fn check_address(
         let owner = checker
             .estate
             .record_owner(node.zone.id, &RecordKey::new(domain.clone(), "A", None));
+        let location = FaultLocation::records(node.zone.id, domain, ADDRESS_TYPES);
         CheckResult::Fail(
             certificate
                 .blocked(checker.now, &cause, &remedy)
-                .fixed_by(owner),
+                .fixed_by(owner)
+                .located_at(location),
         )
     })
 }

@@ -1,11 +1,8 @@
 //! Builds `changed` findings: removes the ignored fields, and derives the severity from the rest.
 
-use std::sync::Arc;
-
 use serde_json::{Map, Value};
 use zonedrift_model::{
-    Address, Content, Declared, FieldDiff, IgnoreChanges, Ignored, Module, Part, Provider, Subject,
-    listed,
+    Address, Content, Declared, FieldDiff, IgnoreChanges, Module, Part, Provider, Subject, listed,
 };
 
 use super::checker::Checker;
@@ -58,7 +55,7 @@ impl<'a> Checker<'a> {
                 let Some(rest) = ignore.without(diff) else {
                     return true;
                 };
-                first_match.get_or_insert((ignore.by, ignore.reason.clone()));
+                first_match.get_or_insert_with(|| ignore.clone());
                 if !ignored
                     .iter()
                     .any(|other: &FieldDiff| other.field == diff.field)
@@ -69,12 +66,10 @@ impl<'a> Checker<'a> {
                 self.still_differs(diff, unfiltered.finding.provider, &draft.subject)
             });
         }
-        if let Some((ignored_by, reason)) = first_match {
-            self.evaluation.ignored.push(Arc::new(Ignored {
-                finding: finish(ignored).finding,
-                ignored_by,
-                reason,
-            }));
+        if let Some(ignore) = first_match {
+            self.evaluation
+                .ignored
+                .push(ignore.applied_to(finish(ignored).finding));
         }
         if !remaining.is_empty() {
             self.evaluation.detections.push(finish(remaining).into());

@@ -4,12 +4,10 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use zonedrift_model::{
-    Answer, Content, Equivalence, FieldDiff, Ignored, Need, Part, Probe, Subject,
-};
+use zonedrift_model::{Answer, Content, Equivalence, FieldDiff, Need, Part, Probe, Subject};
 
 use super::draft::{Draft, Problem};
-use super::ignoring::{IgnoreMatch, ignore_matches};
+use super::ignoring::ignore_matches;
 use crate::compare::{Fields, compare};
 use crate::estate::{Estate, Owner};
 use crate::evaluation::Evaluation;
@@ -46,18 +44,22 @@ impl<'a> Checker<'a> {
         if !self.require_reads(&draft) {
             return;
         }
+        self.evaluation.fault_locations.extend(
+            problem
+                .location
+                .clone()
+                .map(|location| (draft.id(), location)),
+        );
         let detection = draft.finish(self.estate, problem);
         match ignore_matches(&detection, None, self.options, self.now)
             .into_iter()
             .next()
         {
             None => self.evaluation.detections.push(Arc::new(detection)),
-            Some(IgnoreMatch { by, reason, .. }) => {
-                self.evaluation.ignored.push(Arc::new(Ignored {
-                    finding: detection.finding,
-                    ignored_by: by,
-                    reason,
-                }));
+            Some(ignore) => {
+                self.evaluation
+                    .ignored
+                    .push(ignore.applied_to(detection.finding));
             }
         }
     }
@@ -99,6 +101,7 @@ impl<'a> Checker<'a> {
             self.evaluation.equivalences.push(Arc::new(Equivalence {
                 address: owner.resource.address.to_string(),
                 state: owner.state.to_owned(),
+                name: self.estate.name_of(subject),
                 field: diff.field,
                 rule: rule.to_owned(),
                 expected: diff.expected,

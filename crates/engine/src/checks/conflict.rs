@@ -98,5 +98,6 @@ fn add_claim(
         address: owner.resource.address.to_string(),
         fields,
         working_directory: checker.estate.working_directory(owner.state),
+        labels: checker.estate.inventory.labels(owner.state),
     });
 }

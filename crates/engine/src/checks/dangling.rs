@@ -14,6 +14,7 @@ use zonedrift_model::{
 use super::checker::{Checker, probe_answer};
 use super::draft::{Draft, Problem};
 use crate::estate::{Estate, Sensitivity};
+use crate::evaluation::FaultLocation;
 use crate::lookup::{ChainEnd, CheckResult, ListedZone, Needs, PublicDns, Reach, is_private_use};
 
 enum PointsAt {
@@ -101,8 +102,10 @@ pub fn probes(estate: &Estate<'_>, dns: &PublicDns<'_>) -> impl Iterator<Item = 
                 server: host,
             }),
             PointsAt::Target => {
-                let is_unwatched =
-                    in_watched_zones(dns, &host, &mut Needs::new()) == CheckResult::Inconclusive;
+                let is_unwatched = matches!(
+                    in_watched_zones(dns, &host, &mut Needs::new()),
+                    CheckResult::Inconclusive
+                );
                 (is_unwatched && should_resolve(set, &host)).then_some(Probe::Target(host))
             }
         }));
@@ -133,13 +136,13 @@ fn records_to_check<'d, 'a>(
     })
 }
 
-fn in_watched_zones(
-    dns: &PublicDns<'_>,
+fn in_watched_zones<'d>(
+    dns: &'d PublicDns<'_>,
     host: &DnsName,
     needs: &mut Needs,
-) -> CheckResult<DnsName> {
+) -> CheckResult<&'d ListedZone<'d>> {
     dns.lookup(host, needs, |node, _| match node.sets {
-        [] => CheckResult::Fail(node.zone.name.clone()),
+        [] => CheckResult::Fail(node.zone),
         _ => CheckResult::Pass,
     })
 }
@@ -192,6 +195,7 @@ fn check_target(
     host: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
+    let mut location = None;
     let gone = match in_watched_zones(checker.dns, host, needs) {
         CheckResult::Inconclusive if may_query(checker, set) && should_resolve(set, host) => {
             match probe_answer(checker.estate, Probe::Target(host.clone()), needs) {
@@ -203,7 +207,10 @@ fn check_target(
                 None => CheckResult::Unreadable,
             }
         }
-        result => result.map(|zone| format!("which has no record in the zone {zone}")),
+        result => result.map(|zone| {
+            location = Some(FaultLocation::records(zone.id, host, &[]));
+            format!("which has no record in the zone {}", zone.name)
+        }),
     };
     let gone = match gone {
         CheckResult::Fail(_) if let Some(result) = in_private_zones(checker.estate, host) => result,
@@ -226,7 +233,10 @@ fn check_target(
         let message = format!(
             "The record points at {target}{risk}. Delete the record, or restore its target."
         );
-        Problem::new(severity, message)
+        Problem {
+            location,
+            ..Problem::new(severity, message)
+        }
     })
 }
 
@@ -267,7 +277,10 @@ fn check_name_servers(
             needs.insert(Need::Part(Part::Object(ObjectId::Zone(id.clone()))));
             let message =
                 format!("The record delegates {name} to the servers of a deleted zone. {advice}");
-            return CheckResult::Fail(Problem::new(Severity::Critical, message));
+            return CheckResult::Fail(
+                Problem::new(Severity::Critical, message)
+                    .located_at(FaultLocation::Zone(id.clone())),
+            );
         }
     }
     if !may_query(checker, set) {

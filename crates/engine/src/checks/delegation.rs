@@ -10,6 +10,7 @@ use super::child_zones::{Child, Servers, children_by_name, uses_live_dns};
 use super::dnssec;
 use super::draft::{Draft, Problem};
 use crate::estate::Estate;
+use crate::evaluation::FaultLocation;
 use crate::lookup::{CheckResult, Needs, PublicDns};
 use crate::options::Options;
 
@@ -69,7 +70,11 @@ fn name_servers(
             let key = RecordKey::new(name.clone(), "NS", None);
             let result =
                 delegation.check_ns_set(&format!("The zone {}", parent.name), &listed, needs);
-            result.map(|problem| problem.fixed_by(checker.estate.record_owner(parent.id, &key)))
+            result.map(|problem| {
+                problem
+                    .fixed_by(checker.estate.record_owner(parent.id, &key))
+                    .located_at(FaultLocation::records(parent.id, name, &["NS"]))
+            })
         })
     };
     result.map(|problem| problem.redacted(checker.estate.sensitivity(name, "NS")))

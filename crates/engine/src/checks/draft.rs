@@ -9,6 +9,7 @@ use zonedrift_model::{
 };
 
 use crate::estate::{Estate, Owner, Sensitivity};
+use crate::evaluation::FaultLocation;
 use crate::redact::redact_both;
 
 /// What is wrong: the severity, message and field values of a finding.
@@ -19,6 +20,7 @@ pub struct Problem {
     pub validation_record: Option<Box<ValidationRecord>>,
     pub record_owner: Option<Box<RecordOwner>>,
     pub renewal: Option<Renewal>,
+    pub location: Option<FaultLocation>,
 }
 
 impl Problem {
@@ -30,6 +32,15 @@ impl Problem {
             validation_record: None,
             record_owner: None,
             renewal: None,
+            location: None,
+        }
+    }
+
+    /// Says where the fault is, so that a finding about that place can be named as the cause.
+    pub fn located_at(self, location: FaultLocation) -> Self {
+        Self {
+            location: Some(location),
+            ..self
         }
     }
 
@@ -168,17 +179,16 @@ impl<'a> Draft<'a> {
         }
         // Save memory, since a daemon may hold a hundred thousand findings.
         problem.fields.shrink_to_fit();
-        let scope = self.zone.as_ref().and_then(|zone| estate.zones.get(zone));
+        // A certificate is in no zone, so its finding belongs to the zone that must be fixed.
+        let zone = self
+            .zone
+            .as_ref()
+            .or(problem.location.as_ref().map(FaultLocation::zone));
+        let scope = zone.and_then(|zone| estate.zones.get(zone));
         let zone_name = scope.and_then(|scope| scope.name.clone());
-        let mut key = None;
-        let name = match &self.subject {
-            Subject::Record(_, record) => Some(key.insert(record).name.clone()),
-            Subject::Object(id) => estate
-                .objects
-                .get(id)
-                .and_then(|claims| claims.first()?.value.name.clone()),
-            Subject::VpcAssociation(..) => zone_name.clone(),
-            Subject::Delegation(name) => Some(name.clone()),
+        let key = match &self.subject {
+            Subject::Record(_, key) => Some(key),
+            _ => None,
         };
         let finding = Finding {
             id: self.id(),
@@ -188,9 +198,9 @@ impl<'a> Draft<'a> {
             address: shown_owner.map(|owner| owner.resource.address.to_string()),
             state: shown_owner.map(|owner| owner.state.to_owned()),
             provider: self.provider,
-            zone: self.zone.clone(),
+            zone: zone.cloned(),
             zone_name,
-            name,
+            name: estate.name_of(&self.subject),
             record_type: key.map(|key| key.record_type.clone()),
             set_identifier: key.and_then(|key| key.set_identifier.as_deref().map(str::to_owned)),
             domain: self.domain,
@@ -205,6 +215,8 @@ impl<'a> Draft<'a> {
             working_directory: shown_owner
                 .map(|owner| Box::new(estate.working_directory(owner.state))),
             record_owner: problem.record_owner,
+            caused_by: None,
+            replaced_by: None,
         };
         let declaration = estate.declaration(&self.subject, self.owner.map(|owner| owner.state));
         Detection {

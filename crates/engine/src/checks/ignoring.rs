@@ -1,21 +1,24 @@
 //! Works out which fields of a finding are ignored, and by which setting.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
 use zonedrift_model::{
-    Address, Detection, FieldDiff, FieldPath, IgnoreChanges, IgnoredBy, Kind, Provider,
-    glob_matches,
+    Address, Detection, FieldDiff, FieldPath, Finding, IgnoreChanges, Ignored, IgnoredBy, Kind,
+    Provider, glob_matches,
 };
 
 use crate::ignore::{DriftIgnore, driftctl_ids};
 use crate::options::Options;
 
 /// An ignore setting that applies to a finding. An empty `path` covers the whole finding.
+#[derive(Clone)]
 pub struct IgnoreMatch {
     pub by: IgnoredBy,
     pub reason: String,
+    pub expires: Option<Timestamp>,
     pub path: FieldPath,
 }
 
@@ -38,6 +41,7 @@ pub fn ignore_matches(
                 .chain(options.ignored_tags.of(finding.provider))
                 .map(|key| IgnoreMatch {
                     by: IgnoredBy::IgnoreTags,
+                    expires: None,
                     reason: format!("the provider's ignore_tags has {key}"),
                     path: FieldPath(vec![field.into(), key.clone()]),
                 }),
@@ -47,6 +51,7 @@ pub fn ignore_matches(
         let to_match = |path| IgnoreMatch {
             by: IgnoredBy::Config,
             reason: rule.reason.clone(),
+            expires: rule.expires,
             path,
         };
         if rule.fields.is_empty() {
@@ -72,6 +77,7 @@ fn from_configuration(
         .iter()
         .map(|FieldPath(steps)| IgnoreMatch {
             by: IgnoredBy::IgnoreChanges,
+            expires: None,
             reason: format!(
                 "ignore_changes = {}",
                 if steps.is_empty() {
@@ -103,6 +109,7 @@ fn from_driftignore(detection: &Detection, file: &DriftIgnore) -> Vec<IgnoreMatc
             file.matching_line(ids.iter().map(|id| format!("{resource_type}.{id}{field}")))?;
         Some(IgnoreMatch {
             by: IgnoredBy::Driftignore,
+            expires: None,
             reason: line.to_owned(),
             path: FieldPath(steps),
         })
@@ -126,6 +133,15 @@ fn leaves(diff: &FieldDiff) -> Vec<Vec<String>> {
 }
 
 impl IgnoreMatch {
+    pub fn applied_to(self, finding: Finding) -> Arc<Ignored> {
+        Arc::new(Ignored {
+            finding,
+            ignored_by: self.by,
+            reason: self.reason,
+            expires_at: self.expires,
+        })
+    }
+
     /// Removes the ignored path from both sides of `diff`. `None` if the sides do not differ there.
     pub fn without(&self, diff: &FieldDiff) -> Option<FieldDiff> {
         let steps = match &self.path.0[..] {

@@ -7,6 +7,7 @@ mod ownership;
 mod public_zones;
 mod references;
 mod sensitivity;
+mod source_users;
 mod state_anomalies;
 mod unread_states;
 mod zone_ids;
@@ -27,6 +28,7 @@ use self::owner::claim;
 pub use self::owner::{Claimed, Owner};
 pub use self::references::References;
 pub use self::sensitivity::Sensitivity;
+pub use self::source_users::SourceUsers;
 use self::unread_states::UnreadStates;
 pub use self::unread_states::is_limited_to_known_zones;
 pub use self::zone_scope::ZoneScope;
@@ -249,6 +251,16 @@ impl<'a> Estate<'a> {
         self.zones
             .get(zone)
             .map_or_else(Vec::new, |scope| scope.claims.of(key))
+    }
+
+    /// The name of the record, zone or certificate.
+    pub(crate) fn name_of(&self, subject: &Subject) -> Option<DnsName> {
+        match subject {
+            Subject::Record(_, key) => Some(key.name.clone()),
+            Subject::Object(id) => self.objects.get(id)?.first()?.value.name.clone(),
+            Subject::VpcAssociation(zone, _) => self.zones.get(zone)?.name.clone(),
+            Subject::Delegation(name) => Some(name.clone()),
+        }
     }
 
     /// A digest of what is declared for `subject`, by one state or by all; `None` if nothing is.

@@ -7,17 +7,18 @@ use zonedrift_model::{
 use super::{Estate, Owner};
 
 impl<'a> Estate<'a> {
-    /// The labels of `state`. Without one, those of the state that manages the zone, or else of the
-    /// first state with a record in it.
+    /// The labels of `state` or, without one, of the state that is responsible for the zone.
     pub(crate) fn labels(&self, state: Option<&str>, zone: Option<&ZoneId>) -> Labels {
-        let first_with_records = || self.zones.get(zone?)?.references.states.first().copied();
-        let state = state
-            .or_else(|| self.manager_of(zone?))
-            .or_else(first_with_records);
-        let settings = state.and_then(|state| self.inventory.settings(state));
-        settings
-            .map(|settings| settings.labels.clone())
+        let state = state.or_else(|| self.responsible_for(zone?));
+        state
+            .map(|state| self.inventory.labels(state))
             .unwrap_or_default()
+    }
+
+    /// The state that manages the zone, or else the first state with a record in it.
+    pub(crate) fn responsible_for(&self, zone: &ZoneId) -> Option<&'a str> {
+        self.manager_of(zone)
+            .or_else(|| self.zones.get(zone)?.references.states.first().copied())
     }
 
     pub(crate) fn working_directory(&self, state: &str) -> WorkingDirectory {

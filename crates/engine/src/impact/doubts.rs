@@ -161,8 +161,11 @@ impl<'c> Doubts<'c> {
     /// Whether the finding may go away only because it can no longer be checked.
     pub fn may_hide(&self, each: &Detection) -> bool {
         let is_deleted = |zone: &ZoneId| self.deleted_zones.contains(zone);
-        let looks_into_deleted_zone =
-            !each.finding.zone.as_ref().is_some_and(is_deleted) && zones_read(each).any(is_deleted);
+        // A certificate outlives the zone that its finding names.
+        let is_of_certificate = each.finding.domain.is_some();
+        let goes_with_its_zone =
+            !is_of_certificate && each.finding.zone.as_ref().is_some_and(is_deleted);
+        let looks_into_deleted_zone = !goes_with_its_zone && zones_read(each).any(is_deleted);
         looks_into_deleted_zone
             || each.finding.kind == Kind::CertValidation
                 && self.replaced_objects.contains(&each.evidence.subject)

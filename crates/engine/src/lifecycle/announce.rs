@@ -2,8 +2,9 @@
 //! received, so a new destination catches up automatically, as does one whose silence has ended.
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_model::{Event, LastAlert, Matcher, Severity, Silence, Tracked};
+use zonedrift_model::{Event, Finding, LastAlert, Matcher, Severity, Silence, Tracked};
 
+use super::Policy;
 use crate::matcher_index::MatcherIndex;
 
 /// Which alerts one destination receives.
@@ -18,20 +19,38 @@ pub struct Route {
     pub remind_after: Option<SignedDuration>,
     /// Whether to send alerts about unreadable sources and stuck locks.
     pub troubles: bool,
+    pub effects: Effects,
+}
+
+/// How a destination is told of the findings that another finding causes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effects {
+    /// Each is sent as soon as it opens.
+    Separate,
+    /// They wait briefly for their cause to open, so that they are sent in one message.
+    WithCause,
+    /// They are not sent while their cause is, so that one fault is one incident.
+    CauseOnly,
+}
+
+impl Route {
+    fn wants(&self, finding: &Finding, severity: Severity) -> bool {
+        severity >= self.min_severity && self.matcher.matches(finding)
+    }
 }
 
 pub struct Announcer<'a> {
-    routes: &'a [Route],
+    policy: &'a Policy,
     silences: &'a [Silence],
     silence_index: MatcherIndex,
     now: Timestamp,
 }
 
 impl<'a> Announcer<'a> {
-    pub fn new(routes: &'a [Route], silences: &'a [Silence], now: Timestamp) -> Self {
+    pub fn new(policy: &'a Policy, silences: &'a [Silence], now: Timestamp) -> Self {
         let silence_index = MatcherIndex::new(silences.iter().map(|silence| &silence.matcher));
         Self {
-            routes,
+            policy,
             silences,
             silence_index,
             now,
@@ -39,7 +58,13 @@ impl<'a> Announcer<'a> {
     }
 
     /// Returns the destinations to notify, each with its event, and records them in `tracked`.
-    pub fn announce(&self, tracked: &mut Tracked, event: Option<Event>) -> Vec<(String, Event)> {
+    /// `cause` is the finding that causes this one, which must have been announced first.
+    pub fn announce(
+        &self,
+        tracked: &mut Tracked,
+        event: Option<Event>,
+        cause: Option<&Tracked>,
+    ) -> Vec<(String, Event)> {
         let finding = tracked.finding();
         let candidates = self.silence_index.candidates(finding).into_iter();
         let unexpired = candidates
@@ -48,10 +73,10 @@ impl<'a> Announcer<'a> {
         let matching = unexpired.filter(|silence| silence.matcher.matches(finding));
         tracked.silenced_until = matching.map(|silence| silence.expires_at).max();
         let mut alerts = Vec::new();
-        for route in self.routes {
+        for route in &self.policy.routes {
             let before = tracked.announced.get(&route.destination).copied();
             let mut last_alert = before;
-            let alert = self.alert_for(route, tracked, &mut last_alert, event);
+            let alert = self.alert_for(route, (tracked, cause), &mut last_alert, event);
             alerts.extend(alert.map(|event| (route.destination.clone(), event)));
             if let Some(last_alert) = last_alert.filter(|last_alert| Some(*last_alert) != before) {
                 let mut announced = (*tracked.announced).clone();
@@ -67,7 +92,7 @@ impl<'a> Announcer<'a> {
     fn alert_for(
         &self,
         route: &Route,
-        tracked: &Tracked,
+        (tracked, cause): (&Tracked, Option<&Tracked>),
         last_alert: &mut Option<LastAlert>,
         event: Option<Event>,
     ) -> Option<Event> {
@@ -81,7 +106,7 @@ impl<'a> Announcer<'a> {
         });
         // If it may be worsening or resolving, wait for the next reads to confirm that.
         let is_changing = tracked.clearing_since.is_some() || tracked.suspected_at.is_some();
-        let is_wanted = severity >= route.min_severity && route.matcher.matches(tracked.finding());
+        let is_wanted = route.wants(tracked.finding(), severity);
         if !is_wanted || is_changing || tracked.stale || tracked.silenced_until.is_some() {
             return None;
         }
@@ -90,13 +115,19 @@ impl<'a> Announcer<'a> {
                 .remind_after
                 .is_some_and(|wait| self.now.duration_since(last_alert.at) >= wait)
         };
+        let is_cause_sent =
+            cause.is_some_and(|cause| cause.announced.contains_key(&route.destination));
+        let is_acknowledged =
+            tracked.acknowledged || is_cause_sent && cause.is_some_and(|cause| cause.acknowledged);
         let alert = match *last_alert {
+            None if is_cause_sent && route.effects == Effects::CauseOnly => return None,
+            None if cause.is_some_and(|cause| self.is_worth_waiting_for(cause, route)) => {
+                return None;
+            }
             None => Event::Opened,
             Some(last_alert) if last_alert.severity < severity => Event::Worsened,
             Some(last_alert)
-                if severity == Severity::Critical
-                    && !tracked.acknowledged
-                    && is_overdue(last_alert) =>
+                if severity == Severity::Critical && !is_acknowledged && is_overdue(last_alert) =>
             {
                 Event::Reminder
             }
@@ -107,5 +138,17 @@ impl<'a> Announcer<'a> {
             at: self.now,
         });
         Some(alert)
+    }
+
+    /// Whether a pending cause is about to open. The wait is short, because a lock on the cause's state
+    /// must not delay the alerts of other states.
+    fn is_worth_waiting_for(&self, cause: &Tracked, route: &Route) -> bool {
+        let limit = self.policy.confirm_after + self.policy.interval / 2;
+        route.effects != Effects::Separate
+            && cause.confirmed.is_none()
+            && route.wants(cause.finding(), cause.finding().severity)
+            && cause
+                .suspected_at
+                .is_some_and(|since| self.now.duration_since(since) < limit)
     }
 }

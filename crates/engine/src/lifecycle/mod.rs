@@ -7,11 +7,12 @@ mod confirming;
 mod initial_findings;
 mod observe;
 mod step;
+mod successors;
 mod troubles;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-pub use announce::Route;
+pub use announce::{Effects, Route};
 use jiff::{SignedDuration, Timestamp};
 pub use step::FLAP_WINDOW;
 pub use troubles::{can_read_sources, trouble_changes};
@@ -118,32 +119,27 @@ pub fn advance(
     policy: &Policy,
     now: Timestamp,
 ) -> Progress {
-    let observer = Observer::new(estate, evaluation, known, policy, now);
-    let active: HashSet<&FindingId> = known.active.iter().map(|each| &each.finding().id).collect();
-    // Recomputed for each use to save memory, since most steps change nothing.
-    let steps = || {
-        let fresh = evaluation
-            .detections
-            .iter()
-            .filter(|each| !active.contains(&each.finding.id));
-        let suspected = fresh.map(|detection| {
-            let id = &detection.finding.id;
-            let flaps = known.recently_resolved.get(id).map_or(0, |flaps| flaps + 1);
-            (None, Step::suspect(detection, flaps, now))
-        });
-        suspected.chain(known.active.iter().map(|before| {
-            (
-                Some(before),
-                Step::after(before, observer.observe(before), known, policy, now),
-            )
-        }))
-    };
-
+    let stepper = Stepper::new(estate, evaluation, known, policy, now);
     let initial = InitialFindings::new(estate, evaluation);
-    let initial_findings_announced = initial.is_over(steps().map(|(_, step)| step), policy, now);
-    let announcer = Announcer::new(&policy.routes, &known.silences, now);
+    let initial_findings_announced =
+        initial.is_over(stepper.steps(|_| true).map(|(_, step)| step), policy, now);
+
+    // Causes go first, because the alerts for their effects depend on what becomes of them.
+    let all = evaluation
+        .detections
+        .iter()
+        .chain(known.active.iter().map(|each| &each.detection));
+    let cause_ids: HashSet<_> = all
+        .filter_map(|each| each.finding.caused_by.as_ref())
+        .collect();
+    let causes_first = stepper
+        .steps(|id| cause_ids.contains(id))
+        .chain(stepper.steps(|id| !cause_ids.contains(id)));
+    let mut causes: HashMap<FindingId, Tracked> = HashMap::new();
+
+    let announcer = Announcer::new(policy, &known.silences, now);
     let mut reads = ConfirmingReads::default();
-    let changes = steps().filter_map(|(before, step)| {
+    let changes = causes_first.filter_map(|(before, step)| {
         let (mut tracked, mut event) = match step {
             Step::Withdraw(id) => return Some(Change::Withdraw(id)),
             Step::Keep(tracked, event) => (tracked, event),
@@ -154,10 +150,18 @@ pub fn advance(
             tracked.suspected_at = before?.suspected_at;
             event = None;
         }
+        let cause = tracked
+            .finding()
+            .caused_by
+            .as_ref()
+            .and_then(|id| causes.get(id));
+        let notify = announcer.announce(&mut tracked, event, cause);
         if event.and_then(Event::resolution).is_none() {
             reads.note(&tracked, policy);
+            if cause_ids.contains(&tracked.finding().id) {
+                causes.insert(tracked.finding().id.clone(), (*tracked).clone());
+            }
         }
-        let notify = announcer.announce(&mut tracked, event);
         let has_changed = Some(&*tracked) != before || event.is_some() || !notify.is_empty();
         has_changed.then_some(Change::Save {
             tracked,
@@ -171,5 +175,82 @@ pub fn advance(
         changes,
         initial_findings_announced,
         confirming_reads: reads.by_source(estate.inventory, policy),
+    }
+}
+
+/// Works out the next step of each finding. Steps are recomputed for each use to save memory, since
+/// most change nothing.
+struct Stepper<'a> {
+    observer: Observer<'a>,
+    evaluation: &'a Evaluation,
+    known: &'a StoredFindings,
+    active: HashMap<&'a FindingId, &'a Tracked>,
+    policy: &'a Policy,
+    now: Timestamp,
+}
+
+impl<'a> Stepper<'a> {
+    fn new(
+        estate: &'a Estate<'a>,
+        evaluation: &'a Evaluation,
+        known: &'a StoredFindings,
+        policy: &'a Policy,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            observer: Observer::new(estate, evaluation, known, policy, now),
+            active: known
+                .active
+                .iter()
+                .map(|each| (&each.finding().id, each))
+                .collect(),
+            evaluation,
+            known,
+            policy,
+            now,
+        }
+    }
+
+    /// The steps of the new and the known findings that `includes` accepts, each with the finding as it was.
+    fn steps(
+        &self,
+        includes: impl Fn(&FindingId) -> bool + Copy,
+    ) -> impl Iterator<Item = (Option<&'a Tracked>, Step)> {
+        let is_new = move |id: &FindingId| includes(id) && !self.active.contains_key(id);
+        let new = self
+            .evaluation
+            .detections
+            .iter()
+            .filter(move |each| is_new(&each.finding.id));
+        let suspected = new.map(|detection| {
+            let flaps = self
+                .known
+                .recently_resolved
+                .get(&detection.finding.id)
+                .map_or(0, |flaps| flaps + 1);
+            (None, Step::suspect(detection, flaps, self.now))
+        });
+        let known = self
+            .known
+            .active
+            .iter()
+            .filter(move |each| includes(&each.finding().id));
+        suspected.chain(known.map(|before| (Some(before), self.step(before))))
+    }
+
+    fn step(&self, before: &Tracked) -> Step {
+        // A successor is among the detections, so its own step has no successor and this ends.
+        let is_open = |id: &FindingId| {
+            let step = self.active.get(id).map(|successor| self.step(successor));
+            matches!(step, Some(Step::Keep(successor, _)) if successor.confirmed.is_some())
+        };
+        Step::after(
+            before,
+            self.observer.observe(before),
+            is_open,
+            self.known,
+            self.policy,
+            self.now,
+        )
     }
 }

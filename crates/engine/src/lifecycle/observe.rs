@@ -6,18 +6,21 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 use zonedrift_model::{
-    Detection, FieldDiff, Finding, FindingId, Kind, Need, Part, Resolution, SourceId, Subject,
-    Tracked, ZoneId,
+    Detection, FieldDiff, Finding, FindingId, Kind, Need, Part, Resolution, SourceId, Tracked,
+    ZoneId,
 };
 
+use super::successors::Successors;
 use super::{Policy, StoredFindings};
 use crate::estate::Estate;
 use crate::evaluation::Evaluation;
 
 /// Whether a known finding is still present, has cleared, or cannot be checked.
 pub enum Observed<'a> {
-    Drift(&'a Arc<Detection>, Reads),
+    Drift(Arc<Detection>, Reads),
     Cleared(Resolution, Reads),
+    /// It is gone, but this other finding shows that nothing was fixed.
+    Replaced(&'a FindingId),
     Unknown,
 }
 
@@ -49,8 +52,9 @@ pub struct Observer<'a> {
     evaluation: &'a Evaluation,
     detections: HashMap<&'a FindingId, &'a Arc<Detection>>,
     ignored: HashMap<&'a FindingId, &'a Finding>,
-    /// Subjects on which a state and a cloud, or two states, still disagree.
-    still_drifted: HashSet<&'a Subject>,
+    successors: Successors<'a>,
+    /// The findings that cause others, and that cannot be checked now.
+    unknown_causes: HashSet<FindingId>,
     /// The states that are locked, excluding those whose lock counts as stuck.
     locked: HashSet<&'a str>,
     /// The reads of all readable states. A finding that needs an unreadable one is `Unknown`.
@@ -67,12 +71,7 @@ impl<'a> Observer<'a> {
         now: Timestamp,
     ) -> Self {
         let detections = evaluation.detections.iter();
-        let drifted = detections.clone().filter(|each| {
-            matches!(
-                each.finding.kind,
-                Kind::Changed | Kind::Missing | Kind::Conflict
-            )
-        });
+
         let locked = estate.inventory.states().filter(|(_, state)| {
             let lock = state.condition.lock.as_ref();
             let since = lock.map(|lock| known.adjust_for_clock_jump(lock.since, now));
@@ -87,7 +86,8 @@ impl<'a> Observer<'a> {
                 .iter()
                 .map(|each| (&each.finding.id, &each.finding))
                 .collect(),
-            still_drifted: drifted.map(|each| &each.evidence.subject).collect(),
+            successors: Successors::new(evaluation),
+            unknown_causes: HashSet::new(),
             locked: locked.map(|(name, _)| name).collect(),
             all_states: Reads::NONE,
             now,
@@ -98,6 +98,21 @@ impl<'a> Observer<'a> {
             .filter(|part| estate.inventory.covers(part));
         let states = readable.map(|part| observer.read_of(&part));
         observer.all_states = states.fold(Reads::NONE, Reads::and);
+        let causes: HashSet<_> = known
+            .active
+            .iter()
+            .filter_map(|each| each.finding().caused_by.as_ref())
+            .collect();
+        let is_unknown_cause = |each: &&Tracked| {
+            causes.contains(&each.finding().id)
+                && matches!(observer.observe(each), Observed::Unknown)
+        };
+        observer.unknown_causes = known
+            .active
+            .iter()
+            .filter(is_unknown_cause)
+            .map(|each| each.finding().id.clone())
+            .collect();
         observer
     }
 
@@ -111,14 +126,43 @@ impl<'a> Observer<'a> {
             return Observed::Unknown;
         }
         match self.detections.get(&finding.id) {
-            Some(detection) => Observed::Drift(detection, self.reads(detection)),
+            Some(detection) => Observed::Drift(
+                self.keeping_unknown_cause(detection, finding),
+                self.reads(detection),
+            ),
             None => match self.resolution(&tracked.detection) {
                 // The resource may have moved to the unread state, or that state's name may be a
                 // typo.
                 Resolution::OutOfScope if self.estate.unread_states.any => Observed::Unknown,
-                resolution => Observed::Cleared(resolution, self.reads(&tracked.detection)),
+                resolution => match self.successors.of(&tracked.detection) {
+                    Some(successor) if resolution != Resolution::Ignored => {
+                        Observed::Replaced(successor)
+                    }
+                    _ => Observed::Cleared(resolution, self.reads(&tracked.detection)),
+                },
             },
         }
+    }
+
+    /// A cause that cannot be checked is missing from the evaluation. It is kept, or a failed read would
+    /// make its effects page on their own.
+    fn keeping_unknown_cause(
+        &self,
+        detection: &Arc<Detection>,
+        before: &Finding,
+    ) -> Arc<Detection> {
+        let mut detection = detection.clone();
+        let is_unknown = before
+            .caused_by
+            .as_ref()
+            .is_some_and(|cause| self.unknown_causes.contains(cause));
+        if is_unknown && detection.finding.severity <= before.severity {
+            Arc::make_mut(&mut detection)
+                .finding
+                .caused_by
+                .clone_from(&before.caused_by);
+        }
+        detection
     }
 
     fn in_scope(&self, need: &Need) -> bool {
@@ -181,6 +225,7 @@ impl<'a> Observer<'a> {
             .ignored
             .get(&finding.id)
             .is_some_and(|ignored| shares_a_field(ignored, finding))
+            || self.successors.is_missing_but_ignored(finding)
         {
             Resolution::Ignored
         } else if dropped
@@ -197,7 +242,7 @@ impl<'a> Observer<'a> {
             )
         }) {
             Resolution::OutOfScope
-        } else if is_drift && !self.still_drifted.contains(&evidence.subject) {
+        } else if is_drift {
             Resolution::CloudRestored
         } else {
             Resolution::ConditionCleared

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_model::{Detection, Event, FindingId, Resolution, Tracked};
+use zonedrift_model::{Detection, Event, FindingId, Resolution, Resolving, Tracked};
 
 use super::observe::{Observed, Reads};
 use super::{Policy, StoredFindings};
@@ -25,6 +25,7 @@ impl Step {
             confirmed: None,
             suspected_at: Some(now),
             clearing_since: None,
+            resolving: None,
             flaps,
             stale: false,
             silenced_until: None,
@@ -34,10 +35,12 @@ impl Step {
         Self::Keep(Box::new(tracked), None)
     }
 
-    /// Applies an observation to a pending or open finding.
+    /// Applies an observation to a pending or open finding. `is_open` says whether a successor is
+    /// open after this evaluation.
     pub fn after(
         before: &Tracked,
         observed: Observed<'_>,
+        is_open: impl Fn(&FindingId) -> bool,
         known: &StoredFindings,
         policy: &Policy,
         now: Timestamp,
@@ -52,14 +55,18 @@ impl Step {
         tracked.stale = matches!(observed, Observed::Unknown);
         let event = match observed {
             Observed::Unknown => None,
-            Observed::Cleared(..) if before.confirmed.is_none() => {
+            Observed::Cleared(..) | Observed::Replaced(..) if before.confirmed.is_none() => {
                 return Self::Withdraw(before.finding().id.clone());
             }
             Observed::Cleared(resolution, reads) => {
                 clear(&mut tracked, resolution, reads, policy, now)
             }
+            Observed::Replaced(successor) => {
+                replace(&mut tracked, successor, now);
+                is_open(successor).then_some(Event::Resolved(Resolution::Replaced))
+            }
             Observed::Drift(detection, reads) => {
-                confirm(&mut tracked, detection, reads, policy, now)
+                confirm(&mut tracked, &detection, reads, policy, now)
             }
         };
         Self::Keep(tracked, event)
@@ -76,6 +83,7 @@ fn confirm(
 ) -> Option<Event> {
     let before = std::mem::replace(&mut tracked.detection, detection.clone());
     tracked.clearing_since = None;
+    tracked.resolving = None;
     // The declaration changed, so these reads may have caught another apply. Restart the
     // confirmation.
     if before.evidence.declaration != detection.evidence.declaration {
@@ -116,16 +124,41 @@ fn clear(
     now: Timestamp,
 ) -> Option<Event> {
     tracked.suspected_at = None;
-    let wait = time_to_stay_clear(tracked, policy);
+    if tracked.finding().replaced_by.is_some() {
+        // It was still wrong until now, so the wait starts again.
+        tracked.clearing_since = None;
+        Arc::make_mut(&mut tracked.detection).finding.replaced_by = None;
+    }
+    let since = *tracked.clearing_since.get_or_insert(now);
+    let wait = if resolution == Resolution::OutOfScope {
+        policy.confirm_after
+    } else {
+        time_to_stay_clear(tracked, policy)
+    };
+    tracked.resolving = Some(Resolving {
+        resolution,
+        not_before: since.saturating_add(wait).unwrap_or(since),
+    });
     let is_over = match resolution {
         Resolution::Ignored => true,
         // There is nothing left to read, but wait in case the config was only partly written.
-        Resolution::OutOfScope => {
-            now.duration_since(*tracked.clearing_since.get_or_insert(now)) >= policy.confirm_after
-        }
+        Resolution::OutOfScope => now.duration_since(since) >= wait,
         _ => has_lasted(&mut tracked.clearing_since, wait, reads, policy, now),
     };
     is_over.then_some(Event::Resolved(resolution))
+}
+
+/// The finding stays open until its successor opens, so that there is no gap in which all looks well.
+fn replace(tracked: &mut Tracked, successor: &FindingId, now: Timestamp) {
+    tracked.suspected_at = None;
+    let not_before = *tracked.clearing_since.get_or_insert(now);
+    tracked.resolving = Some(Resolving {
+        resolution: Resolution::Replaced,
+        not_before,
+    });
+    if tracked.finding().replaced_by.as_ref() != Some(successor) {
+        Arc::make_mut(&mut tracked.detection).finding.replaced_by = Some(successor.clone());
+    }
 }
 
 /// How long a finding must stay clear before it resolves. This doubles with each flap.

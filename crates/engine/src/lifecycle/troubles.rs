@@ -9,9 +9,9 @@ use zonedrift_model::{
     TroubleKind, listed, listed_briefly,
 };
 
-use super::Policy;
-use crate::estate::Estate;
+use super::{Policy, Route};
 use crate::estate::is_limited_to_known_zones;
+use crate::estate::{Estate, SourceUsers};
 use crate::evaluation::Evaluation;
 
 /// After a restart every source is overdue, so wait this many poll intervals before alerting.
@@ -33,6 +33,7 @@ pub fn trouble_changes(
     let is_past_grace_period = watching_for >= policy.interval * GRACE_INTERVALS;
     let mut changes = Vec::new();
     let orphans = LazyCell::new(|| estate.orphaned_resources());
+    let users = LazyCell::new(|| estate.source_users());
     for (source, observation) in estate.inventory.sources() {
         for (kind, ongoing, limit) in [
             (
@@ -69,13 +70,19 @@ pub fn trouble_changes(
                 } else {
                     stuck_lock_message(ongoing)
                 };
+                let users = users.get(source);
                 let trouble = Trouble {
                     kind,
                     source: source.name.clone(),
+                    zone_name: users.and_then(|users| users.zone_name.cloned()),
                     since,
                     message,
                 };
-                changes.extend(update_ongoing(before, trouble, policy));
+                changes.extend(update_ongoing(
+                    before,
+                    trouble,
+                    &recipients(users, estate.inventory, policy),
+                ));
             }
         }
     }
@@ -121,19 +128,33 @@ pub fn can_read_sources(inventory: &Inventory, troubles: &[TrackedTrouble]) -> b
     can_read_states && can_read_any(is_cloud)
 }
 
+/// The destinations whose `match` covers something that depends on the source. If there are none, all
+/// are told, so that no trouble goes unreported.
+fn recipients<'p>(
+    users: Option<&SourceUsers<'_>>,
+    inventory: &Inventory,
+    policy: &'p Policy,
+) -> Vec<&'p Route> {
+    let all = policy.routes.iter().filter(|route| route.troubles);
+    let is_affected =
+        |route: &&Route| users.is_some_and(|users| users.may_match(&route.matcher, inventory));
+    let affected = Vec::from_iter(all.clone().filter(is_affected));
+    if affected.is_empty() {
+        all.collect()
+    } else {
+        affected
+    }
+}
+
 fn update_ongoing(
     before: Option<&TrackedTrouble>,
     trouble: Trouble,
-    policy: &Policy,
+    recipients: &[&Route],
 ) -> Option<TroubleChange> {
     let mut announced = before
         .map(|before| before.announced.clone())
         .unwrap_or_default();
-    let interested = policy
-        .routes
-        .iter()
-        .filter(|route| route.troubles)
-        .map(|route| route.destination.clone());
+    let interested = recipients.iter().map(|route| route.destination.clone());
     let notify = interested
         .filter(|destination| announced.insert(destination.clone()))
         .collect();

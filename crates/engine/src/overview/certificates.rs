@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use zonedrift_model::dialect::ObjectKind;
@@ -10,7 +10,6 @@ use crate::checks::certificates::{ManagedCertificate, managed_certificates};
 use crate::checks::{Checker, Problem, cert_caa, cert_lifetime};
 use crate::estate::Estate;
 use crate::estate::Sensitivity;
-use crate::evaluation::Evaluation;
 use crate::lookup::{CheckResult, Needs};
 use crate::options::Options;
 
@@ -25,10 +24,11 @@ fn link(result: CheckResult<Problem>) -> Link {
 }
 
 impl Estate<'_> {
-    /// A summary of every declared certificate, including the healthy ones.
-    pub fn certificate_overviews(
+    /// A summary of every declared certificate, including the healthy ones. `active` are the
+    /// pending and open findings, among them those that cannot be checked now.
+    pub fn certificate_overviews<'t>(
         &self,
-        evaluation: &Evaluation,
+        active: impl Iterator<Item = &'t Detection>,
         options: &Options,
         now: Timestamp,
     ) -> Vec<CertificateOverview> {
@@ -38,7 +38,7 @@ impl Estate<'_> {
             .map(|each| (each.id, each))
             .collect();
         let mut detections: HashMap<&ObjectId, Vec<&Detection>> = HashMap::new();
-        for detection in &evaluation.detections {
+        for detection in active {
             if let Subject::Object(id) = &detection.evidence.subject {
                 detections.entry(id).or_default().push(detection);
             }
@@ -95,7 +95,9 @@ impl Estate<'_> {
                 in_use: certificate.and_then(|each| each.live.in_use),
                 renewal,
                 health: links.fold(own_health, Health::max),
-                findings: findings.map(|each| each.id.clone()).collect(),
+                findings: BTreeSet::from_iter(findings.map(|each| each.id.clone()))
+                    .into_iter()
+                    .collect(),
                 chains,
             }
         });
@@ -115,30 +117,33 @@ fn chain<'a>(
         ValidationProof::OutsideDns => (Method::EmailOrHttp, None),
     };
     let needs = &mut Needs::new();
-    let mut authoritative = None;
+    let validation = cert_validation::check_domain(checker, certificate, domain, needs);
+    // If several zones have the name, show the one that the finding is about.
+    let mut authoritative = match &validation {
+        CheckResult::Fail(Problem {
+            location: Some(location),
+            ..
+        }) => Some(location.zone().clone()),
+        _ => None,
+    };
     checker.dns.in_zone_of(
         record.map_or(domain, |record| &record.name),
         needs,
         |zone, _| {
-            authoritative.get_or_insert((zone.id.to_string(), zone.name.clone()));
+            authoritative.get_or_insert_with(|| zone.id.clone());
             CheckResult::<()>::Pass
         },
     );
-    let (zone, zone_name) = authoritative.unzip();
+
     Chain {
         domain: domain.clone(),
         method,
         record: record
             .filter(|each| checker.estate.sensitivity(&each.name, "CNAME") == Sensitivity::Plain)
             .cloned(),
-        zone,
-        zone_name,
-        validation: link(cert_validation::check_domain(
-            checker,
-            certificate,
-            domain,
-            needs,
-        )),
+        zone: authoritative.as_ref().map(ToString::to_string),
+        zone_name: authoritative.and_then(|id| checker.estate.zones.get(&id)?.name.clone()),
+        validation: link(validation),
         caa: link(cert_caa::check_domain(checker, certificate, domain, needs)),
     }
 }

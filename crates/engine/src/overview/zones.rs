@@ -68,19 +68,31 @@ impl Estate<'_> {
         overviews.collect()
     }
 
-    /// Every key that is live or declared in a zone. `None` if the zone is not in scope.
-    pub fn record_keys(&self, id: &ZoneId) -> Option<BTreeSet<&RecordKey>> {
+    /// The keys that are live or declared in a zone, and that belong to a state that `includes` accepts.
+    /// An undeclared record belongs to the zone's state. `None` if the zone is not in scope.
+    pub fn record_keys(
+        &self,
+        id: &ZoneId,
+        includes: impl Fn(&str) -> bool,
+    ) -> Option<BTreeSet<&RecordKey>> {
         let scope = self.zones.get(id)?;
         let live = self
             .records(id)
             .found()
             .into_iter()
             .flat_map(|records| records.iter());
-        Some(
-            live.map(|set| &set.key)
-                .chain(scope.claims.keys())
-                .collect(),
-        )
+        let mut keys: BTreeSet<_> = live
+            .map(|set| &set.key)
+            .chain(scope.claims.keys())
+            .collect();
+        if !scope.references.states.iter().all(|state| includes(state)) {
+            let includes_undeclared = self.responsible_for(id).is_some_and(&includes);
+            keys.retain(|key| match &scope.claims.of(key)[..] {
+                [] => includes_undeclared,
+                claims => claims.iter().any(|claim| includes(claim.owner.state)),
+            });
+        }
+        Some(keys)
     }
 
     pub fn record_overview(&self, zone: &ZoneId, key: &RecordKey) -> RecordOverview {

@@ -116,7 +116,7 @@ fn the_live_delegation_counts_whether_or_not_it_matches_a_state() {
         .create(&delegation(&parent, &["ns.example.org"]));
     assert_eq!(
         edited.findings(),
-        [BROKEN[0], "critical changed sub.example.com NS: records"]
+        ["critical changed sub.example.com NS: records", BROKEN[0]]
     );
 }
 

@@ -1,6 +1,7 @@
 //! The engine through its public interface: states and live readings in, findings out.
 
 mod aliases;
+mod causes;
 mod cert_caa;
 mod cert_lifetime;
 mod cert_validation;

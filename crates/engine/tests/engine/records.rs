@@ -85,7 +85,7 @@ fn a_forgiven_field_is_listed_beside_another_that_changed() {
         ["warning changed www.example.com CNAME: ttl"]
     );
     let listed = json!([{
-        "address": "aws_route53_record.www", "state": "main", "field": "records",
+        "address": "aws_route53_record.www", "state": "main", "name": "www.example.com", "field": "records",
         "rule": "trailing-dot", "expected": ["a.example.net"], "actual": ["a.example.net."],
     }]);
     assert_eq!(

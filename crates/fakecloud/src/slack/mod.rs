@@ -1,6 +1,7 @@
-//! A Slack incoming webhook.
+//! Slack's incoming webhook, and its Web API.
 
 mod block_kit;
+pub(crate) mod web_api;
 
 use std::iter;
 

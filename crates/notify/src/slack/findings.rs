@@ -2,25 +2,29 @@
 
 use serde_json::{Value, json};
 use zonedrift_engine::advice::{Invocation, StepKind, advise};
-use zonedrift_engine::display::origin;
 use zonedrift_engine::display::rows::lines;
-use zonedrift_model::{Event, FieldDiff, Finding, Resolution, Severity, printable};
+use zonedrift_engine::display::{effects_heading, origin};
+use zonedrift_model::{Event, FieldDiff, Finding, FindingId, Resolution, Severity, printable};
 
 use super::markup::{code, code_block, escaped, formatted, link, plain};
 use crate::links::Links;
 
 const VALUE_LIMIT: usize = 900;
+const EFFECTS_SHOWN: usize = 10;
 const STEPS_SHOWN: usize = 3;
 const STEP_LIMIT: usize = 400;
 /// Leaves room in a section for the other steps' text, and for the link.
 const ADVICE_LIMIT: usize = 1300;
 
 /// The alerts about one finding in a message. After an outage there can be several.
+#[derive(Clone)]
 pub struct FindingUpdate<'a> {
     pub finding: &'a Finding,
     pub first: Event,
     pub last: Event,
     pub existing: bool,
+    /// The findings that it causes, which are folded under it.
+    pub effects: Vec<&'a Finding>,
 }
 
 /// The groups of findings in a message, in display order.
@@ -30,12 +34,14 @@ pub enum Group {
     Worsened,
     Reminder,
     Existing,
+    Replaced,
     Resolved,
 }
 
 impl FindingUpdate<'_> {
     pub fn group(&self) -> Group {
         match (self.first, self.last) {
+            (_, Event::Resolved(Resolution::Replaced)) => Group::Replaced,
             (_, Event::Resolved(_)) => Group::Resolved,
             (Event::Opened, _) if self.existing => Group::Existing,
             (Event::Reminder, Event::Reminder) => Group::Reminder,
@@ -45,10 +51,12 @@ impl FindingUpdate<'_> {
     }
 }
 
-pub fn summary(updates: &FindingUpdate<'_>) -> String {
+pub fn summary(updates: &FindingUpdate<'_>, links: &Links) -> String {
     let finding = updates.finding;
     let icon = match (updates.last, finding.severity) {
-        (Event::Resolved(_), _) => ":white_check_mark:",
+        (Event::Resolved(resolution), _) if resolution.is_fixed() => ":white_check_mark:",
+        (Event::Resolved(Resolution::Replaced), _) => ":arrow_right:",
+        (Event::Resolved(_), _) => ":white_circle:",
         (_, Severity::Critical) => ":red_circle:",
         (_, Severity::Warning) => ":large_yellow_circle:",
         (_, Severity::Info) => ":large_blue_circle:",
@@ -62,12 +70,52 @@ pub fn summary(updates: &FindingUpdate<'_>) -> String {
         (_, Group::Reminder) => format!("still {}", finding.severity),
         _ => finding.severity.to_string(),
     };
-    format!(
+    let mut summary = format!(
         "{icon} *{}* {} ({status})\n{}",
         finding.kind,
         code(&finding.title()),
         code(&origin(finding))
-    )
+    );
+    match (&finding.replaced_by, &finding.caused_by) {
+        (Some(successor), _) => {
+            summary += &format!("\nSee {}.", reference(successor, "finding", links));
+        }
+        (None, Some(cause)) if updates.last.resolution().is_none() => {
+            summary += &format!("\nCaused by {}.", reference(cause, "finding", links));
+        }
+        _ if !updates.effects.is_empty() => {
+            summary += &format!("\n{}.", effects_heading(updates.effects.len()));
+        }
+        _ => {}
+    }
+    summary
+}
+
+fn reference(id: &FindingId, noun: &str, links: &Links) -> String {
+    let label = format!("{noun} {id}");
+    links
+        .finding(id)
+        .map_or(label.clone(), |url| link(&url, &label))
+}
+
+/// Names the first few effects. One of another kind has its message, since that says what else breaks.
+fn effects_text(update: &FindingUpdate<'_>) -> String {
+    let line = |effect: &&Finding| {
+        let message = if effect.kind == update.finding.kind {
+            String::new()
+        } else {
+            format!(": {}", effect.message)
+        };
+        format!(
+            "\n• {}",
+            printable(&format!("{} {}{message}", effect.kind, effect.title()))
+        )
+    };
+    let mut text = String::from_iter(update.effects.iter().take(EFFECTS_SHOWN).map(line));
+    if update.effects.len() > EFFECTS_SHOWN {
+        text += &format!("\n• and {} more", update.effects.len() - EFFECTS_SHOWN);
+    }
+    text
 }
 
 fn resolution_text(resolution: Resolution) -> &'static str {
@@ -77,22 +125,19 @@ fn resolution_text(resolution: Resolution) -> &'static str {
         Resolution::ConditionCleared => "resolved, it no longer holds",
         Resolution::Ignored => "now ignored",
         Resolution::OutOfScope => "no longer watched",
+        Resolution::Replaced => "not fixed, but replaced by another finding",
     }
 }
 
 pub fn details(updates: &FindingUpdate<'_>, links: &Links, invocation: &Invocation) -> [Value; 3] {
     let finding = updates.finding;
-    let mut explanation =
-        json!({"type": "section", "text": plain(&printable(&finding.message), 2 * VALUE_LIMIT)});
+    let mut explanation = json!({"type": "section", "text": plain(&(printable(&finding.message) + &effects_text(updates)), 2 * VALUE_LIMIT)});
     if let Some(columns) = columns(finding) {
         explanation["fields"] = columns.into();
     }
-    let label = format!("Finding {}", finding.id);
-    let reference = links
-        .finding(finding)
-        .map_or(label.clone(), |url| link(&url, &label));
+    let reference = reference(&finding.id, "Finding", links);
     [
-        json!({"type": "section", "text": formatted(&summary(updates))}),
+        json!({"type": "section", "text": formatted(&summary(updates, links))}),
         explanation,
         json!({"type": "section", "text": formatted(&(advice(finding, invocation) + &reference))}),
     ]

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 use zonedrift_engine::advice::Invocation;
+use zonedrift_engine::display::group_by_cause;
 use zonedrift_model::{Alert, Trouble, TroubleKind, counted, printable};
 
 use super::findings::{FindingUpdate, Group, details, summary};
@@ -19,7 +20,7 @@ const SHOWN_IN_FULL: usize = 8;
 const LISTED: usize = 40;
 const TROUBLES_SHOWN: usize = 5;
 /// Each line is cut short, so that this many fit into a section's 3,000 characters.
-const LINES_PER_SECTION: usize = 5;
+const LINES_PER_SECTION: usize = 4;
 /// Slack has been seen to refuse blocks of about 13,000 characters in all, and documents no limit.
 const MESSAGE_LIMIT: usize = 10_000;
 /// Slack advises 4,000 characters, and this leaves room for the last line.
@@ -51,6 +52,7 @@ impl<'a> Message<'a> {
                         first: event,
                         last: event,
                         existing,
+                        effects: Vec::new(),
                     };
                     let known = updates.entry(&finding.id).or_insert(fresh);
                     known.finding = finding;
@@ -79,6 +81,10 @@ impl<'a> Message<'a> {
         troubles
             .sort_by_key(|(ended, trouble)| (*ended, &trouble.source, <&str>::from(trouble.kind)));
         remarks.sort_by_key(|each| each.remark);
+        let updates = updates
+            .chunk_by(|a, b| a.group() == b.group())
+            .flat_map(with_effects_folded)
+            .collect::<Vec<_>>();
         Self {
             headline: headline(&updates, &troubles, &remarks),
             updates,
@@ -115,13 +121,13 @@ impl<'a> Message<'a> {
         let remarks = self.remarks.iter().map(|each| {
             format!(
                 "{}: {}",
-                each.phrase().replace("{}", "a record"),
+                each.phrase().replace("{}", &format!("a {}", each.noun())),
                 code(&each.finding.title())
             )
         });
         let mut entries = troubles
             .chain(remarks)
-            .chain(self.updates.iter().map(summary));
+            .chain(self.updates.iter().map(|each| summary(each, links)));
         let mut text = format!("*{}*", self.headline);
         while text.len() < TEXT_LIMIT
             && let Some(entry) = entries.next()
@@ -166,7 +172,7 @@ impl<'a> Message<'a> {
                 .then(|| footnote(omitted, links.to("/findings"), "findings"))
                 .flatten(),
         );
-        let open = updates.partition_point(|each| each.group() != Group::Resolved);
+        let open = updates.partition_point(|each| each.group() < Group::Replaced);
         let (in_full, rest) = updates.split_at(open.min(max_in_full));
         let (listed, left_out) = rest.split_at(rest.len().min(max_listed));
         blocks.extend(
@@ -175,7 +181,7 @@ impl<'a> Message<'a> {
                 .flat_map(|each| details(each, links, invocation)),
         );
         blocks.extend(listed.chunks(LINES_PER_SECTION).map(|updates| {
-            let lines = Vec::from_iter(updates.iter().map(summary));
+            let lines = Vec::from_iter(updates.iter().map(|each| summary(each, links)));
             json!({"type": "section", "text": formatted(&lines.join("\n"))})
         }));
         if !listed.is_empty() {
@@ -207,6 +213,15 @@ impl<'a> Message<'a> {
     }
 }
 
+fn with_effects_folded<'a>(updates: &[FindingUpdate<'a>]) -> Vec<FindingUpdate<'a>> {
+    let groups = group_by_cause(updates, |each| each.finding).into_iter();
+    let fold = |(cause, effects): (&FindingUpdate<'a>, Vec<&FindingUpdate<'a>>)| FindingUpdate {
+        effects: effects.iter().map(|each| each.finding).collect(),
+        ..cause.clone()
+    };
+    groups.map(fold).collect()
+}
+
 fn headline(
     updates: &[FindingUpdate<'_>],
     troubles: &[(bool, &Trouble)],
@@ -218,6 +233,7 @@ fn headline(
         Group::Worsened => (1, "raised the severity of {}", "finding"),
         Group::Reminder => (2, "still has {}", "critical finding"),
         Group::Existing => (3, "found {}", "existing finding"),
+        Group::Replaced => (4, "replaced {}", "finding"),
         Group::Resolved => (4, "resolved {}", "finding"),
     });
     let of_troubles = troubles
@@ -232,7 +248,7 @@ fn headline(
         });
     let of_remarks = remarks
         .iter()
-        .map(|each| (11 + each.remark as u8, each.phrase(), "record"));
+        .map(|each| (11 + each.remark as u8, each.phrase(), each.noun()));
     of_findings
         .chain(of_troubles)
         .chain(of_remarks)

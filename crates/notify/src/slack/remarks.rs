@@ -1,4 +1,4 @@
-//! The sections of a Slack message about repairs and attributions.
+//! The sections of a Slack message about repairs, attributions and acknowledgements.
 
 use serde_json::{Value, json};
 use zonedrift_model::{Finding, Remark, printable};
@@ -26,6 +26,16 @@ impl RemarkEntry<'_> {
             Remark::Reconciled => "restored {}",
             Remark::ReconcileDeferred => "put off restoring {}",
             Remark::Attributed => "found who changed {}",
+            Remark::Acknowledged => "has an acknowledgement of {}",
+            Remark::Unacknowledged => "no longer has an acknowledgement of {}",
+        }
+    }
+
+    pub fn noun(&self) -> &'static str {
+        if matches!(self.remark, Remark::Acknowledged | Remark::Unacknowledged) {
+            "finding"
+        } else {
+            "record"
         }
     }
 
@@ -36,10 +46,12 @@ impl RemarkEntry<'_> {
             Remark::Reconciled => ":wrench: *Restored*",
             Remark::ReconcileDeferred => ":hourglass: *Not restored yet*",
             Remark::Attributed => ":mag: *Who changed it*",
+            Remark::Acknowledged => ":eyes: *Acknowledged by*",
+            Remark::Unacknowledged => ":leftwards_arrow_with_hook: *Acknowledgement withdrawn by*",
         };
         let id = self.finding.id.to_string();
         let reference = links
-            .finding(self.finding)
+            .finding(&self.finding.id)
             .map_or(id.clone(), |url| link(&url, &id));
         let about = format!("{label}\n{} {reference}", code(&self.finding.title()));
         [formatted(&about), plain(&printable(self.note), NOTE_LIMIT)]

@@ -8,7 +8,7 @@ use super::markup::{code, context, formatted, plain};
 const CAUSE_LIMIT: usize = 1800;
 
 pub fn trouble_line(trouble: &Trouble, ended: bool) -> String {
-    let source = code(&trouble.source);
+    let source = code(&trouble.title());
     let since = trouble.since.strftime("%Y-%m-%d %H:%M UTC");
     match (trouble.kind, ended) {
         (TroubleKind::Blind, false) => {

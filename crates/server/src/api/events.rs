@@ -1,7 +1,6 @@
 use std::convert::Infallible;
 
 use axum::Json;
-use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -14,7 +13,7 @@ use super::JsonResult;
 use crate::http::extract::Params;
 use crate::service::events::EventParams;
 use crate::service::list::Paging;
-use crate::service::{List, Problem, Shared};
+use crate::service::{List, Problem, ScopedService};
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -27,7 +26,7 @@ pub struct StreamParams {
 /// List events
 #[utoipa::path(get, path = "/events", tag = "events", params(EventParams), responses((status = OK, body = List<StoredEvent>)))]
 pub async fn list(
-    State(service): State<Shared>,
+    service: ScopedService,
     Params(params): Params<EventParams>,
 ) -> JsonResult<List<StoredEvent>> {
     service.events(&params).await.map(Json)
@@ -36,7 +35,7 @@ pub async fn list(
 /// List who changed what, the newest first
 #[utoipa::path(get, path = "/actions", tag = "events", params(Paging), responses((status = OK, body = List<Action>)))]
 pub async fn actions(
-    State(service): State<Shared>,
+    service: ScopedService,
     Params(paging): Params<Paging>,
 ) -> JsonResult<List<Action>> {
     service.actions(&paging).await.map(Json)
@@ -52,7 +51,7 @@ pub async fn actions(
     responses((status = OK, content_type = "text/event-stream")),
 )]
 pub async fn stream(
-    State(service): State<Shared>,
+    service: ScopedService,
     headers: HeaderMap,
     Params(StreamParams { after }): Params<StreamParams>,
 ) -> Result<impl IntoResponse, Problem> {

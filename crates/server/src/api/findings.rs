@@ -1,6 +1,5 @@
-use axum::extract::State;
+use axum::Json;
 use axum::response::IntoResponse;
-use axum::{Extension, Json};
 use zonedrift_model::UndoFile;
 
 use super::JsonResult;
@@ -8,12 +7,12 @@ use crate::http::extract::{Body, Id, NoParams, Params};
 use crate::service::findings::{
     Acknowledgement, AdvisedFinding, FindingParams, FindingWithHistory,
 };
-use crate::service::{Caller, List, Problem, Shared};
+use crate::service::{List, Problem, ScopedService};
 
 /// List findings
 #[utoipa::path(get, path = "/findings", tag = "findings", params(FindingParams), responses((status = OK, body = List<AdvisedFinding>)))]
 pub async fn list(
-    State(service): State<Shared>,
+    service: ScopedService,
     Params(params): Params<FindingParams>,
 ) -> JsonResult<List<AdvisedFinding>> {
     service.advised_findings(&params).await.map(Json)
@@ -31,7 +30,7 @@ pub async fn list(
     )),
 )]
 pub async fn export(
-    State(service): State<Shared>,
+    service: ScopedService,
     Params(params): Params<FindingParams>,
 ) -> Result<impl IntoResponse, Problem> {
     service.findings_as_csv(params).await
@@ -40,7 +39,7 @@ pub async fn export(
 /// One finding, with its history
 #[utoipa::path(get, path = "/findings/{id}", tag = "findings", params(("id" = String, Path)), responses((status = OK, body = FindingWithHistory)))]
 pub async fn show(
-    State(service): State<Shared>,
+    service: ScopedService,
     Id(id): Id,
     _: Params<NoParams>,
 ) -> JsonResult<FindingWithHistory> {
@@ -51,11 +50,7 @@ pub async fn show(
 ///
 /// Save the response, and pass it to `zonedrift reconcile --undo`.
 #[utoipa::path(get, path = "/findings/{id}/undo", tag = "findings", params(("id" = String, Path)), responses((status = OK, body = Object)))]
-pub async fn undo(
-    State(service): State<Shared>,
-    Id(id): Id,
-    _: Params<NoParams>,
-) -> JsonResult<UndoFile> {
+pub async fn undo(service: ScopedService, Id(id): Id, _: Params<NoParams>) -> JsonResult<UndoFile> {
     service.undo_file(&id).await.map(Json)
 }
 
@@ -67,20 +62,16 @@ pub async fn undo(
     request_body = Acknowledgement,
     responses(
         (status = OK, body = FindingWithHistory),
-        (status = CONFLICT, description = "It is not open", body = Problem, content_type = "application/problem+json"),
+        (status = CONFLICT, description = "It is not open, or is acknowledged and `replace` is false", body = Problem, content_type = "application/problem+json"),
     ),
 )]
 pub async fn acknowledge(
-    State(service): State<Shared>,
-    Extension(caller): Extension<Caller>,
+    service: ScopedService,
     Id(id): Id,
     _: Params<NoParams>,
-    Body(Acknowledgement { comment }): Body<Acknowledgement>,
+    Body(new): Body<Acknowledgement>,
 ) -> JsonResult<FindingWithHistory> {
-    service
-        .acknowledge(&id, comment.as_deref(), &caller)
-        .await
-        .map(Json)
+    service.acknowledge(&id, &new).await.map(Json)
 }
 
 /// Withdraw an acknowledgement
@@ -92,10 +83,9 @@ pub async fn acknowledge(
     ),
 )]
 pub async fn unacknowledge(
-    State(service): State<Shared>,
-    Extension(caller): Extension<Caller>,
+    service: ScopedService,
     Id(id): Id,
     _: Params<NoParams>,
 ) -> JsonResult<FindingWithHistory> {
-    service.unacknowledge(&id, &caller).await.map(Json)
+    service.unacknowledge(&id).await.map(Json)
 }

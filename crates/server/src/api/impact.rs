@@ -1,11 +1,11 @@
 use axum::Json;
-use axum::extract::{DefaultBodyLimit, FromRequest, Request, State};
+use axum::extract::{DefaultBodyLimit, FromRequest, Request};
 use axum::http::StatusCode;
 use zonedrift_engine::impact::{Impact, ImpactRequest};
 
 use super::JsonResult;
 use crate::http::extract::{LargeBody, NoParams, Params};
-use crate::service::Shared;
+use crate::service::ScopedService;
 use crate::service::problem::{self, Problem};
 
 pub const PATH: &str = "/impact";
@@ -23,7 +23,7 @@ pub const PATH: &str = "/impact";
     ),
 )]
 pub async fn predict(
-    State(service): State<Shared>,
+    service: ScopedService,
     _: Params<NoParams>,
     mut request: Request,
 ) -> JsonResult<Impact> {

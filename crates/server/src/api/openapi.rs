@@ -17,7 +17,7 @@ pub const BASE: &str = "/api/v1";
     info(title = "zonedrift", description = "Findings about live DNS and certificates, and the sources that they come from. \
         Fields and the values of enums may be added, but are never changed or removed."),
     paths(super::health::alive, super::health::ready, super::health::metrics),
-    components(schemas(Problem, Cursor, Limit, zonedrift_store::Sort, crate::service::events::Order)),
+    components(schemas(Problem, Cursor, Limit,  zonedrift_store::Sort, crate::service::events::Order)),
     security(("token" = []), ()),
 )]
 struct Common;

@@ -1,20 +1,19 @@
-use axum::extract::State;
+use axum::Json;
 use axum::http::StatusCode;
-use axum::{Extension, Json};
 use zonedrift_store::{DestinationHealth, SourceHealth};
 
 use super::JsonResult;
 use crate::http::extract::{Body, NoParams, Params};
-use crate::service::sources::{Polled, SourceChoice};
-use crate::service::{Caller, List, Problem, Shared};
+use crate::service::sources::{Polled, SourceChoice, SourceParams};
+use crate::service::{List, Problem, ScopedService};
 
 /// List all sources, the unhealthy ones first
-#[utoipa::path(get, path = "/sources", tag = "sources", responses((status = OK, body = List<SourceHealth>)))]
+#[utoipa::path(get, path = "/sources", tag = "sources", params(SourceParams), responses((status = OK, body = List<SourceHealth>)))]
 pub async fn list(
-    State(service): State<Shared>,
-    _: Params<NoParams>,
+    service: ScopedService,
+    Params(params): Params<SourceParams>,
 ) -> JsonResult<List<SourceHealth>> {
-    service.sources().await.map(Json)
+    service.sources(&params).await.map(Json)
 }
 
 /// Read a source now
@@ -23,12 +22,11 @@ pub async fn list(
 /// Calls that arrive before a read begins share that read, and rate limits still apply.
 #[utoipa::path(post, path = "/sources/poll", tag = "sources", request_body = SourceChoice, responses((status = ACCEPTED, body = Polled)))]
 pub async fn poll(
-    State(service): State<Shared>,
-    Extension(caller): Extension<Caller>,
+    service: ScopedService,
     _: Params<NoParams>,
     Body(SourceChoice { source }): Body<SourceChoice>,
 ) -> Result<(StatusCode, Json<Polled>), Problem> {
-    let polled = service.poll(&source, &caller).await?;
+    let polled = service.poll(&source).await?;
     Ok((StatusCode::ACCEPTED, Json(polled)))
 }
 
@@ -36,21 +34,21 @@ pub async fn poll(
 ///
 /// zonedrift forgets the state's resources, so its records that still exist are reported as
 /// `unmanaged`.
-#[utoipa::path(post, path = "/sources/retire", tag = "sources", request_body = SourceChoice, responses((status = NO_CONTENT)))]
+#[utoipa::path(post, path = "/sources/retire", tag = "sources", request_body = SourceChoice, responses((status = NO_CONTENT),
+    (status = CONFLICT, description = "The config still names it, so it would come back", body = Problem, content_type = "application/problem+json")))]
 pub async fn retire(
-    State(service): State<Shared>,
-    Extension(caller): Extension<Caller>,
+    service: ScopedService,
     _: Params<NoParams>,
     Body(SourceChoice { source }): Body<SourceChoice>,
 ) -> Result<StatusCode, Problem> {
-    service.retire(&source, &caller).await?;
+    service.retire(&source).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// List the destinations of alerts
 #[utoipa::path(get, path = "/destinations", tag = "alerts", responses((status = OK, body = List<DestinationHealth>)))]
 pub async fn destinations(
-    State(service): State<Shared>,
+    service: ScopedService,
     _: Params<NoParams>,
 ) -> JsonResult<List<DestinationHealth>> {
     service.destinations().await.map(Json)

@@ -1,15 +1,14 @@
 use axum::Json;
-use axum::extract::State;
 use zonedrift_store::HourlyCount;
 
 use super::JsonResult;
 use crate::http::extract::{NoParams, Params};
 use crate::service::summary::{Span, Summary};
-use crate::service::{List, Shared};
+use crate::service::{List, ScopedService};
 
 /// Get counts of findings, sources, zones and certificates
 #[utoipa::path(get, path = "/summary", tag = "overview", responses((status = OK, body = Summary)))]
-pub async fn now(State(service): State<Shared>, _: Params<NoParams>) -> JsonResult<Summary> {
+pub async fn now(service: ScopedService, _: Params<NoParams>) -> JsonResult<Summary> {
     service.summary().await.map(Json)
 }
 
@@ -18,7 +17,7 @@ pub async fn now(State(service): State<Shared>, _: Params<NoParams>) -> JsonResu
 /// Hours in which no evaluation ran are omitted.
 #[utoipa::path(get, path = "/timeseries", tag = "overview", params(Span), responses((status = OK, body = List<HourlyCount>)))]
 pub async fn over_time(
-    State(service): State<Shared>,
+    service: ScopedService,
     Params(Span { since }): Params<Span>,
 ) -> JsonResult<List<HourlyCount>> {
     service.hourly_counts(since).await.map(Json)

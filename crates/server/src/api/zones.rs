@@ -1,18 +1,17 @@
 use axum::Json;
-use axum::extract::State;
 
 use super::JsonResult;
 use crate::http::extract::{Id, NoParams, Params};
-use crate::service::list::Paging;
+use crate::service::list::LabelledPaging;
 use crate::service::records::{Record, RecordParams};
 use crate::service::zones::Zone;
-use crate::service::{List, Shared};
+use crate::service::{List, ScopedService};
 
 /// List the watched zones, by name
-#[utoipa::path(get, path = "/zones", tag = "zones", params(Paging), responses((status = OK, body = List<Zone>)))]
+#[utoipa::path(get, path = "/zones", tag = "zones", params(LabelledPaging), responses((status = OK, body = List<Zone>)))]
 pub async fn list(
-    State(service): State<Shared>,
-    Params(paging): Params<Paging>,
+    service: ScopedService,
+    Params(paging): Params<LabelledPaging>,
 ) -> JsonResult<List<Zone>> {
     service.zones(&paging).await.map(Json)
 }
@@ -23,11 +22,7 @@ pub async fn list(
     params(("id" = String, Path, description = "With any `/` as `%2F`")),
     responses((status = OK, body = Zone)),
 )]
-pub async fn show(
-    State(service): State<Shared>,
-    Id(id): Id,
-    _: Params<NoParams>,
-) -> JsonResult<Zone> {
+pub async fn show(service: ScopedService, Id(id): Id, _: Params<NoParams>) -> JsonResult<Zone> {
     service.zone(&id).await.map(Json)
 }
 
@@ -38,7 +33,7 @@ pub async fn show(
     responses((status = OK, body = List<Record>)),
 )]
 pub async fn records(
-    State(service): State<Shared>,
+    service: ScopedService,
     Id(id): Id,
     Params(params): Params<RecordParams>,
 ) -> JsonResult<List<Record>> {

@@ -46,5 +46,9 @@ pub fn caller(config: &ApiConfig, token: Option<&Token>, headers: &HeaderMap) ->
             Access::Write,
         ),
     };
-    Some(Caller { name, access })
+    Some(Caller {
+        name,
+        access,
+        labels: token.map(|token| token.labels.clone()).unwrap_or_default(),
+    })
 }

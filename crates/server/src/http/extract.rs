@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::form_urlencoded;
 
-use crate::service::Problem;
+use crate::service::{Caller, Problem, ScopedService, Shared};
 
 const HAS_NUL: &str = "holds a NUL character";
 
@@ -147,4 +147,16 @@ fn invalid_field<E: std::fmt::Display>(
         .filter(|name| *name != ".")
         .unwrap_or(fallback_name);
     Problem::bad(name, error.inner())
+}
+
+/// Only for routes behind a layer that authenticates the caller.
+impl FromRequestParts<Shared> for ScopedService {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Shared) -> Result<Self, Problem> {
+        let caller = parts.extensions.get::<Caller>().cloned();
+        let caller =
+            caller.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "A token is needed."))?;
+        Ok(Self::new(service.clone(), caller))
+    }
 }

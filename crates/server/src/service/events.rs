@@ -11,7 +11,7 @@ use utoipa::{IntoParams, ToSchema};
 use zonedrift_store::{Action, EventQuery, StoredEvent};
 
 use super::list::{Cursor, Limit, List, MAX_LIMIT, Paging, position_in};
-use super::{Problem, Service};
+use super::{Problem, ScopedService};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -34,12 +34,13 @@ pub enum Order {
     Oldest,
 }
 
-impl Service {
+impl ScopedService {
     pub async fn events(&self, params: &EventParams) -> Result<List<StoredEvent>, Problem> {
         let newest_first = params.sort == Order::Newest;
         let name = if newest_first { "earlier" } else { "later" };
         let query = EventQuery {
             finding: params.finding.as_deref(),
+            labels: Some(self.labels()),
             newest_first,
             cursor: position_in(name, &params.cursor)?,
             limit: params.limit.0,
@@ -50,6 +51,7 @@ impl Service {
 
     /// Who changed what, the newest first.
     pub async fn actions(&self, paging: &Paging) -> Result<List<Action>, Problem> {
+        self.require_unlimited("the audit log")?;
         let before = position_in("actions", &paging.cursor)?;
         self.list_named("actions", self.store()?.actions(before, paging.limit.0))
             .await
@@ -65,12 +67,14 @@ impl Service {
         // After a database restore the client's id can be ahead of the database's, and it would
         // miss new events.
         let start = after.map_or(latest_id, |id| id.min(latest_id));
+        let labels = self.labels().clone();
         let pages = stream::unfold((start, self.last_event()), move |(seen, mut latest)| {
-            let store = store.clone();
+            let (store, labels) = (store.clone(), labels.clone());
             async move {
                 let announced = *latest.wait_for(|latest| *latest > seen).await.ok()?;
                 let query = EventQuery {
                     cursor: Some(seen),
+                    labels: Some(&labels),
                     limit: MAX_LIMIT,
                     ..EventQuery::default()
                 };

@@ -10,14 +10,14 @@ use zonedrift_store::{Position, StoreError, StoredFinding};
 
 use super::findings::FindingParams;
 use super::list::MAX_LIMIT;
-use super::{Problem, Service};
+use super::{Problem, ScopedService};
 
 /// Carries the `complete` field of a JSON list, for which CSV has no place.
 pub const COMPLETE_HEADER: HeaderName = HeaderName::from_static("zonedrift-complete");
 
 /// These are public, so add columns only at the end. All but `expected` and `actual` are fields of
 /// a finding's JSON.
-const COLUMNS: [&str; 22] = [
+const COLUMNS: [&str; 26] = [
     "id",
     "status",
     "severity",
@@ -40,16 +40,20 @@ const COLUMNS: [&str; 22] = [
     "resolved_at",
     "resolution",
     "acknowledged_by",
+    "opened_at",
+    "caused_by",
+    "replaced_by",
+    "labels",
 ];
 
-impl Service {
+impl ScopedService {
     /// Streams the matching findings, all of them unless `limit` is set.
     pub async fn findings_as_csv(
         &self,
         params: FindingParams,
     ) -> Result<impl IntoResponse + use<>, Problem> {
         let store = self.store()?.clone();
-        let filter = params.filter();
+        let filter = params.filter(self.labels());
         let sort = params.sort;
         let complete = store.coverage().await?.complete;
         let pages = stream::try_unfold(Some(params.position()?), move |next| {
@@ -88,6 +92,14 @@ fn row(stored: &StoredFinding) -> [String; COLUMNS.len()] {
         escape_formula(match (column, &json[column]) {
             ("expected", _) => side(fields, |diff| &diff.expected),
             ("actual", _) => side(fields, |diff| &diff.actual),
+            ("labels", _) => Vec::from_iter(
+                stored
+                    .finding
+                    .labels
+                    .iter()
+                    .map(|(key, value)| format!("{key}={value}")),
+            )
+            .join(", "),
             (_, Value::Null) => String::new(),
             (_, Value::String(text)) => text.clone(),
             (_, other) => other.to_string(),

@@ -5,11 +5,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use zonedrift_engine::advice::{Invocation, Step, advise};
-use zonedrift_model::{Kind, Provider, Severity, Status, UndoFile};
-use zonedrift_store::{EventQuery, FindingFilter, Position, Sort, StoredEvent, StoredFinding};
+use zonedrift_model::{Kind, Label, LabelSelector, Provider, Search, Severity, Status, UndoFile};
+use zonedrift_store::{
+    Acknowledging, ActionOutcome, EventQuery, FindingFilter, Position, Sort, StoredEvent,
+    StoredFinding,
+};
 
 use super::list::{Cursor, Limit, List, position};
-use super::{Caller, Problem, Service};
+use super::{Problem, ScopedService};
 
 /// Older events are available from `/events`.
 const HISTORY_SHOWN: usize = 200;
@@ -25,14 +28,25 @@ pub struct FindingParams {
     pub provider: Vec<Provider>,
     /// A zone's id or name.
     pub zone: Vec<String>,
-    /// A state's name.
+    /// A state's name. `*` stands for any characters, and `?` for one.
     pub state: Vec<String>,
-    /// Text in its name, its address or its values, in any case.
+    /// A label of a state, as `KEY=VALUE`.
+    #[param(value_type = Vec<String>, example = json!(["team=payments"]))]
+    pub label: Vec<Label>,
+    /// The id of the finding that causes it.
+    pub caused_by: Vec<String>,
+    /// Leave out each finding whose cause is in the list too.
+    pub grouped: bool,
+    /// Its id, or text in its name, its address or its values, in any case. Exact matches come first.
     pub q: Option<String>,
     /// First seen at this time or later.
     pub since: Option<Timestamp>,
     /// First seen before this time.
     pub until: Option<Timestamp>,
+    /// Last opened at this time or later.
+    pub opened_since: Option<Timestamp>,
+    /// Last opened before this time.
+    pub opened_until: Option<Timestamp>,
     pub acknowledged: Option<bool>,
     pub silenced: Option<bool>,
     pub sort: Sort,
@@ -41,7 +55,7 @@ pub struct FindingParams {
 }
 
 impl FindingParams {
-    pub fn filter(&self) -> FindingFilter {
+    pub fn filter(&self, allowed: &LabelSelector) -> FindingFilter {
         FindingFilter {
             status: self.status.clone(),
             kind: self.kind.clone(),
@@ -49,9 +63,12 @@ impl FindingParams {
             provider: self.provider.clone(),
             zone: self.zone.clone(),
             state: self.state.clone(),
-            text: self.q.clone(),
-            since: self.since,
-            until: self.until,
+            labels: allowed.narrowed_by(&self.label),
+            caused_by: self.caused_by.clone(),
+            grouped: self.grouped,
+            search: self.q.as_deref().map(Search::new),
+            first_seen: [self.since, self.until],
+            opened: [self.opened_since, self.opened_until],
             acknowledged: self.acknowledged,
             silenced: self.silenced,
             ..FindingFilter::default()
@@ -94,11 +111,13 @@ pub struct FindingWithHistory {
 #[serde(deny_unknown_fields)]
 pub struct Acknowledgement {
     pub comment: Option<String>,
+    /// Whether to take over a finding that is already acknowledged. Default: true.
+    pub replace: Option<bool>,
 }
 
-impl Service {
+impl ScopedService {
     pub async fn findings(&self, params: &FindingParams) -> Result<List<StoredFinding>, Problem> {
-        let filter = params.filter();
+        let filter = params.filter(self.labels());
         let after = params.position()?;
         let limit = params.limit.unwrap_or_default();
         self.list(
@@ -109,11 +128,10 @@ impl Service {
     }
 
     pub async fn finding(&self, id: &str) -> Result<FindingWithHistory, Problem> {
-        let stored = self.store()?.finding(id).await?;
-        let stored =
-            stored.ok_or_else(|| Problem::not_found("There is no finding with this id."))?;
+        let stored = self.stored_finding(id).await?;
         let query = EventQuery {
             finding: Some(id),
+            labels: None,
             newest_first: true,
             cursor: None,
             limit: HISTORY_SHOWN,
@@ -129,22 +147,42 @@ impl Service {
     pub async fn acknowledge(
         &self,
         id: &str,
-        comment: Option<&str>,
-        caller: &Caller,
+        new: &Acknowledgement,
     ) -> Result<FindingWithHistory, Problem> {
-        let was_open = self.store()?.acknowledge(id, comment, &caller.name).await?;
-        let finding = self.finding(id).await?;
-        was_open.then_some(finding).ok_or_else(not_open)
+        let acknowledging = Acknowledging {
+            comment: new.comment.as_deref(),
+            replaces: new.replace.unwrap_or(true),
+        };
+        self.set_acknowledged(id, Some(acknowledging)).await
     }
 
-    pub async fn unacknowledge(
+    pub async fn unacknowledge(&self, id: &str) -> Result<FindingWithHistory, Problem> {
+        self.set_acknowledged(id, None).await
+    }
+
+    async fn set_acknowledged(
         &self,
         id: &str,
-        caller: &Caller,
+        acknowledging: Option<Acknowledging<'_>>,
     ) -> Result<FindingWithHistory, Problem> {
-        let was_open = self.store()?.unacknowledge(id, &caller.name).await?;
-        let finding = self.finding(id).await?;
-        was_open.then_some(finding).ok_or_else(not_open)
+        self.stored_finding(id).await?;
+        let settings = self.settings();
+        let followers = settings.destination_names(|each| each.follows_acknowledgements);
+        let refusal = match self
+            .store()?
+            .set_acknowledged(id, acknowledging, &self.caller.name, &followers)
+            .await?
+        {
+            ActionOutcome::Done => return self.finding(id).await,
+            ActionOutcome::NotOpen => "The finding is not open.",
+            ActionOutcome::AlreadyAcknowledged => "The finding is already acknowledged.",
+        };
+        Err(Problem::new(StatusCode::CONFLICT, refusal))
+    }
+
+    pub async fn stored_finding(&self, id: &str) -> Result<StoredFinding, Problem> {
+        let stored = self.store()?.finding(id, self.labels()).await?;
+        stored.ok_or_else(|| Problem::not_found("There is no finding with this id."))
     }
 
     pub async fn advised_findings(
@@ -178,6 +216,7 @@ impl Service {
         }
         let filter = FindingFilter {
             id,
+            labels: self.labels().clone(),
             ..FindingFilter::default()
         };
         Ok(self
@@ -189,14 +228,14 @@ impl Service {
 
     /// The undo file for a finding's latest repair.
     pub async fn undo_file(&self, id: &str) -> Result<UndoFile, Problem> {
+        // A repair outlives its finding, which alone says whose it is.
+        if self.is_limited() {
+            self.stored_finding(id).await?;
+        }
         let repair = self.store()?.last_repair(id).await?;
         let repair = repair.ok_or_else(|| {
             Problem::not_found("The daemon has written nothing for such a finding.")
         })?;
         Ok(UndoFile::of(vec![repair]))
     }
-}
-
-fn not_open() -> Problem {
-    Problem::new(StatusCode::CONFLICT, "The finding is not open.")
 }

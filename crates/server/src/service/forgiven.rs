@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use zonedrift_engine::rules::{self, Role};
-use zonedrift_model::{Equivalence, Ignored, IgnoredBy};
-use zonedrift_store::{StoreError, Topic};
+use zonedrift_model::{Equivalence, Ignored, IgnoredBy, Label, Search};
+use zonedrift_store::{FactQuery, StoreError, Topic};
 
 use super::list::{Cursor, Limit, List, position_in};
-use super::{Problem, Service};
+use super::{Problem, ScopedService};
 
 /// An equivalence rule. Its descriptions are Markdown.
 #[derive(Serialize, ToSchema)]
@@ -26,6 +26,12 @@ pub struct Rule {
 pub struct EquivalenceParams {
     /// A rule's id.
     pub rule: Option<String>,
+    /// Text in its name, its address or its values, in any case. Exact matches come first.
+    pub q: Option<String>,
+    /// A label of a state, as `KEY=VALUE`.
+    #[param(value_type = Vec<String>, example = json!(["team=payments"]))]
+    pub label: Vec<Label>,
+
     pub cursor: Option<Cursor>,
     pub limit: Limit,
 }
@@ -35,15 +41,23 @@ pub struct EquivalenceParams {
 #[into_params(parameter_in = Query)]
 pub struct IgnoredParams {
     pub ignored_by: Option<IgnoredBy>,
+    /// Text in its name, its address or its values, in any case. Exact matches come first.
+    pub q: Option<String>,
+    /// A label of a state, as `KEY=VALUE`.
+    #[param(value_type = Vec<String>, example = json!(["team=payments"]))]
+    pub label: Vec<Label>,
+
     pub cursor: Option<Cursor>,
     pub limit: Limit,
 }
 
-impl Service {
+impl ScopedService {
     pub async fn rules(&self) -> Result<List<Rule>, Problem> {
         let store = self.store()?;
         self.list_unpaged(async {
-            let counts = store.fact_counts(Topic::Equivalences).await?;
+            let counts = store
+                .fact_counts(Topic::Equivalences, self.labels())
+                .await?;
             let mut all = Vec::from_iter(rules::all().map(|rule| Rule {
                 id: rule.id,
                 forgives: rule.forgives,
@@ -66,21 +80,26 @@ impl Service {
         rule.map(rules::find)
             .transpose()
             .map_err(|error| Problem::bad("rule", error))?;
-        let after = position_in("equivalences", &params.cursor)?;
-        self.list_named(
-            "equivalences",
-            self.store()?.equivalences(rule, after, params.limit.0),
-        )
-        .await
+        let query = FactQuery {
+            category: rule,
+            labels: self.labels().narrowed_by(&params.label),
+            search: params.q.as_deref().map(Search::new),
+            after: position_in("equivalences", &params.cursor)?,
+            limit: params.limit.0,
+        };
+        self.list_named("equivalences", self.store()?.equivalences(query))
+            .await
     }
 
     pub async fn ignored(&self, params: &IgnoredParams) -> Result<List<Ignored>, Problem> {
-        let after = position_in("ignored", &params.cursor)?;
-        self.list_named(
-            "ignored",
-            self.store()?
-                .ignored(params.ignored_by, after, params.limit.0),
-        )
-        .await
+        let query = FactQuery {
+            category: params.ignored_by.map(Into::into),
+            labels: self.labels().narrowed_by(&params.label),
+            search: params.q.as_deref().map(Search::new),
+            after: position_in("ignored", &params.cursor)?,
+            limit: params.limit.0,
+        };
+        self.list_named("ignored", self.store()?.ignored(query))
+            .await
     }
 }

@@ -4,11 +4,12 @@ use axum::http::StatusCode;
 use jiff::Timestamp;
 use zonedrift_engine::impact::{Impact, ImpactRequest};
 
-use super::Service;
+use super::ScopedService;
 use super::problem::Problem;
 
-impl Service {
+impl ScopedService {
     pub async fn impact(&self, request: ImpactRequest) -> Result<Impact, Problem> {
+        self.require_unlimited("the impact of a plan")?;
         let (store, settings) = (self.store()?, self.settings());
         // The lock is held until the work ends, even if the client has gone, so that only one runs.
         let mut snapshots = self.estate_snapshots.clone().lock_owned().await;

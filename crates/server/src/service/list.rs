@@ -7,6 +7,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
+use zonedrift_model::Label;
 use zonedrift_store::{Coverage, Page};
 
 use super::{Problem, Service};
@@ -154,4 +155,16 @@ impl PartialSchema for Limit {
             .default(Some(DEFAULT_LIMIT.into()))
             .into()
     }
+}
+
+/// The parameters of a list that can be filtered by label.
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct LabelledPaging {
+    /// A label of a state, as `KEY=VALUE`.
+    #[param(value_type = Vec<String>, example = json!(["team=payments"]))]
+    pub label: Vec<Label>,
+    pub cursor: Option<Cursor>,
+    pub limit: Limit,
 }

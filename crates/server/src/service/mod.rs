@@ -10,6 +10,8 @@ mod impact;
 pub mod list;
 pub mod problem;
 pub mod records;
+pub mod retire;
+mod scope;
 pub mod silences;
 pub mod sources;
 pub mod summary;
@@ -21,15 +23,16 @@ use async_trait::async_trait;
 use tokio::sync::Semaphore;
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
-use zonedrift_config::{Access, ApiConfig};
+use zonedrift_config::ApiConfig;
 use zonedrift_engine::Options;
 use zonedrift_engine::advice::Invocation;
-use zonedrift_model::Inventory;
 use zonedrift_model::Stall;
+use zonedrift_model::{Inventory, Matcher};
 use zonedrift_store::{SnapshotCache, Store};
 
 pub use self::list::List;
 pub use self::problem::Problem;
+pub use self::scope::{Caller, ScopedService};
 
 pub type Shared = Arc<Service>;
 
@@ -67,18 +70,17 @@ pub trait ReplicaStatus: Send + Sync {
     async fn metrics(&self, store: Option<&Store>, destinations: &[&str]) -> String;
 }
 
-/// Who has sent a request.
-#[derive(Clone)]
-pub struct Caller {
-    /// Recorded with every write.
+/// What the server needs to know about a destination of alerts.
+pub struct DestinationSettings {
     pub name: String,
-    pub access: Access,
+    pub matcher: Matcher,
+    pub follows_acknowledgements: bool,
 }
 
 /// The server's settings that a config reload can change.
 pub struct ServerSettings {
     pub access: ApiConfig,
-    pub destinations: Vec<String>,
+    pub destinations: Vec<DestinationSettings>,
     pub invocation: Invocation,
     pub options: Options,
     /// Gives an inventory the states of the config, with their settings.
@@ -135,13 +137,17 @@ impl Service {
     pub(crate) async fn metrics(&self) -> String {
         let settings = self.settings();
         self.replica
-            .metrics(self.store().ok(), &settings.destinations())
+            .metrics(self.store().ok(), &settings.destination_names(|_| true))
             .await
     }
 }
 
 impl ServerSettings {
-    fn destinations(&self) -> Vec<&str> {
-        self.destinations.iter().map(String::as_str).collect()
+    fn destination_names(&self, includes: impl Fn(&DestinationSettings) -> bool) -> Vec<&str> {
+        self.destinations
+            .iter()
+            .filter(|each| includes(each))
+            .map(|each| each.name.as_str())
+            .collect()
     }
 }

@@ -3,27 +3,29 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
-use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use zonedrift_engine::Estate;
+use zonedrift_engine::display::rows;
 use zonedrift_engine::overview::{RecordFacts, RecordOverview, Verdict};
 use zonedrift_model::overview::{Declarer, ZoneOverview};
 use zonedrift_model::{
-    Finding, FindingId, Inventory, Kind, Part, RecordKey, Severity, SourceKind, Status, ZoneId,
+    Finding, FindingId, Inventory, Kind, LabelSets, Part, RecordKey, Search, Severity, SourceKind,
+    Status, ZoneId,
 };
 use zonedrift_store::{FindingFilter, Page, Sort, Store, StoreError, StoredFinding};
 
 use super::list::{Cursor, Limit, List, position};
+use super::scope::VisibleStates;
 use super::zones::no_such_zone;
-use super::{Problem, Service};
+use super::{Problem, ScopedService};
 
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct RecordParams {
-    /// Return only records whose name contains this text.
+    /// A finding's id, or text in a record's name, type, values or owner, in any case. Exact matches come first.
     pub q: Option<String>,
     pub cursor: Option<Cursor>,
     pub limit: Limit,
@@ -46,7 +48,7 @@ pub struct FindingReference {
     pub status: Status,
 }
 
-impl Service {
+impl ScopedService {
     /// A zone's live and declared records, by name.
     pub async fn records(
         &self,
@@ -78,9 +80,28 @@ impl Service {
         statuses.retain(|status| {
             status.id.name == zone.source || zone.states.contains(&status.id.name)
         });
+        let mut searched_finding = None;
+        if let Some(id) = &params.q
+            && let Some(stored) = store
+                .finding(&id.trim().to_lowercase(), self.labels())
+                .await?
+        {
+            searched_finding = stored
+                .finding
+                .record()
+                .filter(|(own, _)| **own == zone.id)
+                .map(|(_, key)| key);
+        }
+        let query = RecordQuery {
+            search: params.q.as_deref().map(Search::new),
+            searched_finding,
+            states: self.visible_states().await?,
+            after,
+            limit: params.limit.0,
+        };
         let mut snapshots = self.zone_snapshots.lock().await;
         let inventory = snapshots.inventory(store, &statuses).await?;
-        let page = tokio::task::block_in_place(|| page(&inventory, &zone, params, after))?;
+        let page = tokio::task::block_in_place(|| query.page(&inventory, &zone))?;
         drop(snapshots);
 
         let keys = Vec::from_iter(page.items.iter().map(RecordOverview::key));
@@ -90,7 +111,7 @@ impl Service {
             .filter_map(|each| Some(each.finding.record()?.1))
             .collect();
         let mut findings = findings_by_record(store, &zone.id, &keys).await?;
-        Ok(page.filter_map(|overview| {
+        Ok(page.filter_map(|mut overview| {
             let key = overview.key();
             let findings = findings.remove(&key).unwrap_or_default();
             let is_read = |owner: &Declarer| inventory.covers(&Part::State(owner.state.clone()));
@@ -98,7 +119,7 @@ impl Service {
             let facts = RecordFacts {
                 presence: overview.presence,
                 is_declared,
-                findings: findings.iter().map(|finding| finding.kind).collect(),
+                findings: findings.iter().map(|(finding, _)| finding.kind).collect(),
                 is_ignored: ignored.contains(&key),
                 states_are_read: if is_declared {
                     all_modules_read && overview.owners.iter().all(is_read)
@@ -106,6 +127,17 @@ impl Service {
                     all_states_read
                 },
             };
+            // The verdict counts other teams' findings too, or a drifted record would seem to match.
+            let is_visible =
+                |labels: &LabelSets| labels.iter().any(|labels| self.labels().selects(labels));
+            let findings = findings
+                .into_iter()
+                .filter(|(_, labels)| is_visible(labels))
+                .map(|(finding, _)| finding)
+                .collect();
+            overview
+                .owners
+                .retain(|owner| query.states.contains(&owner.state));
             Some(Record {
                 overview,
                 verdict: facts.verdict(),
@@ -119,7 +151,7 @@ async fn findings_by_record(
     store: &Store,
     zone: &ZoneId,
     keys: &[RecordKey],
-) -> Result<HashMap<RecordKey, Vec<FindingReference>>, StoreError> {
+) -> Result<HashMap<RecordKey, Vec<(FindingReference, LabelSets)>>, StoreError> {
     let mut by_record: HashMap<_, Vec<_>> = HashMap::new();
     // A filter with no values would pass every finding.
     if keys.is_empty() {
@@ -142,41 +174,87 @@ async fn findings_by_record(
         let Some((_, key)) = finding.record() else {
             continue;
         };
+        let labels = finding.label_sets();
         let Finding {
             id, kind, severity, ..
         } = finding;
         let findings = by_record.entry(key).or_default();
-        findings.push(FindingReference {
-            id,
-            kind,
-            severity,
-            status,
-        });
-        findings.sort_by_key(|finding| Reverse(finding.severity));
+        findings.push((
+            FindingReference {
+                id,
+                kind,
+                severity,
+                status,
+            },
+            labels,
+        ));
+        findings.sort_by_key(|(finding, _)| Reverse(finding.severity));
     }
     Ok(by_record)
 }
 
-fn page(
-    inventory: &Inventory,
-    zone: &ZoneOverview,
-    params: &RecordParams,
+/// Selects a page of one zone's records.
+struct RecordQuery {
+    search: Option<Search>,
+    /// The record of the finding whose id was searched for.
+    searched_finding: Option<RecordKey>,
+    states: VisibleStates,
     after: Option<RecordKey>,
-) -> Result<Page<RecordOverview>, Problem> {
-    let estate = Estate::new(inventory);
-    let mut keys = estate.record_keys(&zone.id).ok_or_else(no_such_zone)?;
-    if let Some(text) = params.q.as_deref().map(str::to_lowercase) {
-        keys.retain(|key| key.name.as_str().contains(&text));
+    limit: usize,
+}
+
+impl RecordQuery {
+    fn page(
+        &self,
+        inventory: &Inventory,
+        zone: &ZoneOverview,
+    ) -> Result<Page<RecordOverview>, Problem> {
+        let estate = Estate::new(inventory);
+        let keys = estate
+            .record_keys(&zone.id, |state| self.states.contains(state))
+            .ok_or_else(no_such_zone)?;
+        let matches = |key: &&RecordKey| {
+            self.search.as_ref().is_none_or(|search| {
+                self.is_exact(key)
+                    || search.is_in(&self.search_text(&estate.record_overview(&zone.id, key)))
+            })
+        };
+        let mut keys = Vec::from_iter(keys.into_iter().filter(matches));
+        keys.sort_by_cached_key(|key| !self.is_exact(key));
+
+        let position = |key| (!self.is_exact(key), key);
+        let start = self.after.as_ref().map_or(0, |after| {
+            keys.partition_point(|key| position(*key) <= position(after))
+        });
+        let wanted = keys[start..].iter().take(self.limit + 1).collect();
+        let page = Page::from_lookahead(wanted, self.limit, keys.len() as i64, |last| {
+            serde_json::json!(last).to_string()
+        });
+        Ok(page.filter_map(|key| Some(estate.record_overview(&zone.id, key))))
     }
-    let start = after.as_ref().map_or(Bound::Unbounded, Bound::Excluded);
-    let wanted = keys
-        .range::<RecordKey, _>((start, Bound::Unbounded))
-        .take(params.limit.0 + 1);
-    let page = Page::from_lookahead(
-        wanted.collect(),
-        params.limit.0,
-        keys.len() as i64,
-        |last| serde_json::json!(last).to_string(),
-    );
-    Ok(page.filter_map(|key| Some(estate.record_overview(&zone.id, key))))
+
+    fn is_exact(&self, key: &RecordKey) -> bool {
+        self.searched_finding.as_ref() == Some(key)
+            || self
+                .search
+                .as_ref()
+                .is_some_and(|search| search.is_exactly(key.name.as_str()))
+    }
+
+    /// Only what the caller is shown, so that a search cannot be used to guess a sensitive value.
+    fn search_text(&self, record: &RecordOverview) -> String {
+        let mut words = vec![record.key().to_string(), Search::text_of(&record.name)];
+        words.extend(
+            record
+                .fields
+                .iter()
+                .flat_map(|(field, value)| rows::lines(field, value)),
+        );
+        let owners = record
+            .owners
+            .iter()
+            .filter(|owner| self.states.contains(&owner.state));
+        words.extend(owners.map(|owner| format!("{} {}", owner.address, owner.state)));
+        words.join(" ")
+    }
 }

@@ -1,14 +1,16 @@
 //! Silences, which keep findings from being alerted.
 
+use axum::http::StatusCode;
 use jiff::{SignedDuration, Timestamp};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use utoipa::ToSchema;
-use zonedrift_config::Period;
-use zonedrift_model::{Matcher, Silence};
+use zonedrift_config::{Access, Period};
+use zonedrift_model::{AnyOf, Matcher, Silence};
+use zonedrift_store::{Duplicates, StoredFinding};
 
-use super::{Caller, List, Problem, Service};
+use super::{List, Problem, ScopedService};
 
 /// Anything longer belongs in an ignore rule in the config, where it gets reviewed.
 const MAX_DURATION: SignedDuration = SignedDuration::from_hours(366 * 24);
@@ -28,30 +30,86 @@ pub struct NewSilence {
     pub expires_at: Option<Timestamp>,
 }
 
-impl Service {
-    /// Lists the active silences, newest first.
+impl ScopedService {
+    /// Lists the active silences that are within the caller's labels, newest first.
     pub async fn silences(&self) -> Result<List<Silence>, Problem> {
-        self.list_unpaged(self.store()?.silences()).await
+        self.list_unpaged(self.own_silences(None)).await
     }
 
-    pub async fn add_silence(&self, new: &NewSilence, caller: &Caller) -> Result<Silence, Problem> {
+    /// The silences that have covered a finding since it was first seen, whoever made them.
+    pub async fn silences_of(&self, stored: &StoredFinding) -> Result<Vec<Silence>, Problem> {
+        let mut silences = self.store()?.silences(Some(stored.first_seen)).await?;
+        silences.retain(|silence| {
+            silence.matcher.matches(&stored.finding)
+                && stored
+                    .resolved_at
+                    .is_none_or(|end| silence.created_at < end)
+        });
+        Ok(silences)
+    }
+
+    pub fn may_end(&self, silence: &Silence) -> bool {
+        self.caller.access == Access::Write && silence.matcher.is_within(self.labels())
+    }
+
+    pub async fn add_silence(
+        &self,
+        new: &NewSilence,
+        duplicates: Duplicates,
+    ) -> Result<Silence, Problem> {
         let store = self.store()?;
         let expires_at = new.validated_expiry(store.status().await?.now)?;
+        let matcher = self.limited(new.matcher.clone())?;
         Ok(store
-            .add_silence(&new.matcher, new.comment.trim(), expires_at, &caller.name)
+            .add_silence(
+                &matcher,
+                new.comment.trim(),
+                expires_at,
+                &self.caller.name,
+                duplicates,
+            )
             .await?)
     }
 
-    pub async fn end_silence(&self, id: &str, caller: &Caller) -> Result<(), Problem> {
+    /// Returns whether the silence was still in force.
+    pub async fn end_silence(&self, id: &str) -> Result<bool, Problem> {
         let id = id
             .parse()
             .map_err(|_| Problem::bad("id", "is not a number"))?;
-        if self.store()?.end_silence(id, &caller.name).await? {
-            Ok(())
-        } else {
-            Err(Problem::not_found("No silence with this id is in force."))
+        let known = self.own_silences(Some(Timestamp::UNIX_EPOCH)).await?;
+        if !known.iter().any(|silence| silence.id == id) {
+            return Err(not_in_force());
         }
+        Ok(self.store()?.end_silence(id, &self.caller.name).await?)
     }
+
+    async fn own_silences(&self, since: Option<Timestamp>) -> Result<Vec<Silence>, Problem> {
+        let mut silences = self.store()?.silences(since).await?;
+        silences.retain(|silence| silence.matcher.is_within(self.labels()));
+        Ok(silences)
+    }
+
+    /// Adds the caller's labels, so that a silence of a shared zone leaves the other teams' alerts on.
+    fn limited(&self, mut matcher: Matcher) -> Result<Matcher, Problem> {
+        for (key, values) in &self.labels().0 {
+            matcher
+                .labels
+                .entry(key.clone())
+                .or_insert_with(|| AnyOf(values.iter().cloned().collect()));
+        }
+        if !matcher.is_within(self.labels()) {
+            let detail = format!(
+                "This token may only silence findings with {}.",
+                self.labels()
+            );
+            return Err(Problem::new(StatusCode::FORBIDDEN, detail));
+        }
+        Ok(matcher)
+    }
+}
+
+pub fn not_in_force() -> Problem {
+    Problem::not_found("No silence with this id is in force.")
 }
 
 impl NewSilence {

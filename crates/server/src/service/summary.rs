@@ -10,7 +10,7 @@ use zonedrift_model::overview::Unchecked;
 use zonedrift_model::{Kind, Severity, Stall, Status};
 use zonedrift_store::{Coverage, HourlyCount, Topic};
 
-use super::{List, Problem, Service};
+use super::{List, Problem, ScopedService};
 
 const DEFAULT_SPAN: SignedDuration = SignedDuration::from_hours(7 * 24);
 
@@ -47,17 +47,17 @@ pub struct Span {
     pub since: Option<Timestamp>,
 }
 
-impl Service {
+impl ScopedService {
     pub async fn summary(&self) -> Result<Summary, Problem> {
         let store = self.store()?;
-        let settings = self.settings();
+        let labels = self.labels();
         let coverage = store.coverage().await?;
-        let counts = store.counts().await?;
-        let sources = store.source_health().await?;
-        let destinations = store.destination_health(&settings.destinations()).await?;
+        let counts = store.counts(labels).await?;
+        let sources = store.source_health(labels).await?;
+        let destinations = self.destinations().await?.items;
         let total = async |topic| {
             store
-                .fact_counts(topic)
+                .fact_counts(topic, labels)
                 .await
                 .map(|counts| counts.values().sum())
         };
@@ -72,14 +72,20 @@ impl Service {
             sources: sources.len(),
             unhealthy_sources: sources.iter().filter(|each| !each.healthy).count(),
             unhealthy_destinations: destinations.iter().filter(|each| !each.healthy).count(),
-            zones: store.zone_count().await?,
-            certificates_by_health: store.certificates_by_health().await?,
+            zones: store.zone_count(labels).await?,
+            certificates_by_health: store.certificates_by_health(labels).await?,
             forgiven: total(Topic::Equivalences).await?,
             ignored: total(Topic::Ignored).await?,
-            unchecked: store.unchecked().await?,
-            config_error: self.config_error.borrow().clone(),
-            stalled: self.replica.stalls(),
+            unchecked: Unchecked::default(),
+            config_error: None,
+            stalled: Vec::new(),
         };
+        // These can name any state.
+        if !self.is_limited() {
+            summary.unchecked = store.unchecked().await?;
+            summary.config_error.clone_from(&self.config_error.borrow());
+            summary.stalled = self.replica.stalls();
+        }
         for count in counts {
             if count.status == Status::Open {
                 summary.open += count.findings;
@@ -96,6 +102,7 @@ impl Service {
         &self,
         since: Option<Timestamp>,
     ) -> Result<List<HourlyCount>, Problem> {
+        self.require_unlimited("the count by hour")?;
         let since = since
             .unwrap_or_else(|| Timestamp::now() - DEFAULT_SPAN)
             .max(Timestamp::UNIX_EPOCH);

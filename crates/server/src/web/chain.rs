@@ -50,7 +50,12 @@ pub fn steps(chain: &Chain) -> [Step<'_>; 3] {
     let zone = Step {
         role: "Zone",
         health,
-        values: chain.zone_name.iter().map(ToString::to_string).collect(),
+        values: chain
+            .zone_name
+            .iter()
+            .map(ToString::to_string)
+            .chain(chain.zone.clone())
+            .collect(),
         remark,
         url: chain.zone.as_deref().map(zone_url),
         fault: None,

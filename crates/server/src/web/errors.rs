@@ -62,6 +62,7 @@ pub async fn wrong_method() -> Problem {
 fn explanation(status: StatusCode, frame: &Frame) -> (&'static str, &'static str) {
     match status.as_u16() {
         403 => ("Not allowed", ""),
+        409 if !frame.is_form => ("That cannot be done", ""),
         400..500 if frame.is_form => ("That did not work", "Nothing was changed."),
         404 if frame.is_in("/findings") => (
             "Not found",

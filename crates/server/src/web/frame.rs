@@ -11,7 +11,7 @@ use zonedrift_store::Coverage;
 use super::pages::preferences::{THEME_COOKIE, THEMES};
 use super::query::local_path;
 use super::{assets, session, show};
-use crate::service::{Caller, Problem, Shared};
+use crate::service::{Problem, ScopedService, Shared};
 
 const CSP: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -42,7 +42,7 @@ pub struct Frame {
 
 /// The context of an authenticated request for a page.
 pub struct PageContext {
-    pub service: Shared,
+    pub service: ScopedService,
     pub frame: Frame,
     /// Read before the page's data, so that it never describes a newer evaluation than the page
     /// shows.
@@ -57,6 +57,8 @@ struct Document<'a> {
     title: &'a str,
     content: String,
     coverage: Option<&'a Coverage>,
+    /// The labels that the caller is limited to, if any.
+    labels: String,
     is_live: bool,
     has_menu: bool,
 }
@@ -93,6 +95,7 @@ impl Frame {
             title,
             content: render(content)?,
             coverage: None,
+            labels: String::new(),
             // A 503 page refreshes until the real page loads. After a failed form it must stay, so
             // that the user sees it.
             is_live: status == StatusCode::SERVICE_UNAVAILABLE && !self.is_form,
@@ -113,15 +116,21 @@ impl Frame {
 
 impl PageContext {
     pub fn page(&self, title: &str, content: &impl Template) -> Page {
+        self.page_with(StatusCode::OK, title, content)
+    }
+
+    /// A page that answers a form is not refreshed, since that would replace it with the page before.
+    pub fn page_with(&self, status: StatusCode, title: &str, content: &impl Template) -> Page {
         let document = Document {
             frame: &self.frame,
             title,
             content: render(content)?,
             coverage: Some(&self.coverage),
-            is_live: true,
+            labels: self.service.caller.labels.to_string(),
+            is_live: !self.frame.is_form,
             has_menu: true,
         };
-        document.respond(StatusCode::OK)
+        document.respond(status)
     }
 }
 
@@ -157,11 +166,11 @@ impl FromRequestParts<Shared> for PageContext {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, service: &Shared) -> Result<Self, Problem> {
-        let caller = parts.extensions.get::<Caller>();
+        let scoped = ScopedService::from_request_parts(parts, service).await?;
         Ok(Self {
-            service: service.clone(),
             frame: Frame::new(service, parts),
-            may_write: caller.is_some_and(|caller| caller.access == Access::Write),
+            may_write: scoped.caller.access == Access::Write,
+            service: scoped,
             coverage: service.store()?.coverage().await?,
         })
     }

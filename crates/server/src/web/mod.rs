@@ -8,10 +8,13 @@ mod errors;
 mod frame;
 mod gate;
 mod kinds;
+mod pager;
 mod pages;
 mod query;
 mod session;
 mod show;
+mod silence_text;
+mod timeline;
 
 use axum::Router;
 use axum::middleware::from_fn_with_state;
@@ -43,7 +46,10 @@ pub fn router(service: &Shared) -> Router<Shared> {
         .route("/zones/{*id}", get(zones::show))
         .route("/sources", get(sources::list))
         .route("/sources/poll", post(sources::poll))
-        .route("/sources/retire", post(sources::retire))
+        .route(
+            "/sources/retire",
+            get(sources::confirm_retire).post(sources::retire),
+        )
         .route("/forgiven", get(forgiven::respellings))
         .route("/ignored", get(forgiven::ignored))
         .route_layer(from_fn_with_state(service.clone(), gate::require_caller))

@@ -11,13 +11,25 @@ use serde::de::DeserializeOwned;
 use url::form_urlencoded;
 
 use crate::http::extract::Params;
-use crate::service::{List, Problem};
+use crate::service::Problem;
 
 /// The names and values of a query or a form, without the blank ones.
 #[derive(Clone, Default)]
 pub struct Query(pub Vec<(String, String)>);
 
 impl Query {
+    /// How many items come before this page. Only the pager uses this and [`Self::BACK`].
+    pub const START: &str = "start";
+    /// The cursor of an earlier page. It is repeated, the nearest page last.
+    pub const BACK: &str = "back";
+
+    /// The filters and the order, without the position.
+    pub fn at_first_page(&self) -> Self {
+        self.without("cursor")
+            .without(Self::START)
+            .without(Self::BACK)
+    }
+
     fn read(encoded: &[u8]) -> Self {
         let pairs = form_urlencoded::parse(encoded).filter(|(_, value)| !value.trim().is_empty());
         Self(
@@ -64,7 +76,7 @@ impl Query {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Problem> {
-        Params::parse(&self.encode())
+        Params::parse(&self.without(Self::START).without(Self::BACK).encode())
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -75,30 +87,11 @@ impl Query {
         }
     }
 
-    pub fn pager<T>(&self, path: &str, list: &List<T>) -> Pager {
-        Pager {
-            shown: list.items.len(),
-            total: list.total,
-            first: (!self.get("cursor").is_empty()).then(|| self.without("cursor").url(path)),
-            next: list
-                .next_cursor
-                .as_ref()
-                .map(|cursor| self.with("cursor", cursor).url(path)),
-        }
-    }
-
     fn encode(&self) -> String {
         form_urlencoded::Serializer::new(String::new())
             .extend_pairs(&self.0)
             .finish()
     }
-}
-
-pub struct Pager {
-    pub shown: usize,
-    pub total: i64,
-    pub first: Option<String>,
-    pub next: Option<String>,
 }
 
 impl<S: Sync> FromRequestParts<S> for Query {

@@ -87,6 +87,7 @@ mod tests {
     #[test]
     fn a_seal_holds_for_its_own_token_until_it_expires() {
         let token = |name: &str, secret: &str| Token {
+            labels: Default::default(),
             name: name.into(),
             secret: secret.into(),
             access: Access::Read,

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 pub use zonedrift_model::printable;
 use zonedrift_model::{Provider, Resolution};
+use zonedrift_store::StoredFinding;
 
 pub use super::kinds::label as kind;
 pub use super::query::zone_url;
@@ -112,7 +113,41 @@ pub fn resolution(resolution: &Resolution) -> &'static str {
         Resolution::ConditionCleared => "The condition has cleared.",
         Resolution::Ignored => "An ignore rule now covers it. It may not be fixed.",
         Resolution::OutOfScope => "It is no longer watched. It may not be fixed.",
+        Resolution::Replaced => {
+            "It is not fixed. It is now wrong in another way, which has its own finding."
+        }
     }
+}
+
+/// One word for how a finding ended.
+pub fn outcome(resolution: &Resolution) -> &'static str {
+    match resolution {
+        Resolution::CloudRestored | Resolution::StateUpdated | Resolution::ConditionCleared => {
+            "Resolved"
+        }
+        Resolution::Ignored => "Ignored",
+        Resolution::OutOfScope => "Not watched",
+        Resolution::Replaced => "Replaced",
+    }
+}
+
+/// Only a fix is green.
+pub fn tone(resolution: &Resolution) -> &'static str {
+    if resolution.is_fixed() {
+        "ok"
+    } else {
+        "unwatched"
+    }
+}
+
+/// When the finding last opened or, if it is pending, became so.
+pub fn since(stored: &StoredFinding) -> Time {
+    when(
+        &stored
+            .opened_at
+            .or(stored.pending_since)
+            .unwrap_or(stored.first_seen),
+    )
 }
 
 #[cfg(test)]

@@ -4,17 +4,15 @@ use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use serde_json::{Value, json};
 use sqlx::{Postgres, Transaction};
-use zonedrift_model::{Alert, Change, Detection, Event, Finding, Status, Tracked};
+use zonedrift_model::{Alert, Change, Detection, Event, Status, Tracked};
 
 use crate::findings::{indexed_title, rank};
-use crate::{Result, outbox, without_nul};
+use crate::{Result, outbox, search_text, without_nul, without_nul_in};
 
 /// Keeps each statement short, and the transaction's idle time between statements too.
 const CHANGES_PER_STATEMENT: usize = 1000;
 /// A record that changes every minute, such as a dynamic address, keeps only its latest values.
 const UPDATES_KEPT: i64 = 200;
-/// How much of a finding's values a text search looks at.
-const SEARCHED_CHARACTERS: usize = 400;
 
 pub async fn save(
     transaction: &mut Transaction<'_, Postgres>,
@@ -82,21 +80,27 @@ async fn upsert(
             id text, status text, kind text, rank smallint, provider text, zone text, zone_name text, state text,
             title text, search text, stale boolean, flaps integer, silenced_until timestamptz, resolution text,
             body text, evidence text, confirmed text, suspected_at timestamptz, clearing_since timestamptz,
-            announced jsonb, event text)),
+            announced jsonb, event text,
+                label_sets jsonb, caused_by text, resolving jsonb)),
     listed AS (
         INSERT INTO findings (id, status, kind, rank, provider, zone, zone_name, state, title, search, stale, flaps,
-                              silenced_until, first_seen, last_seen, resolved_at, resolution, acknowledged_by)
+                              silenced_until, first_seen, last_seen, resolved_at, resolution, acknowledged_by,
+                label_sets, caused_by, opened_at)
         SELECT id, status, kind, rank, provider, zone, zone_name, state, title, search, stale, flaps, silenced_until, $2::timestamptz,
                CASE WHEN stale OR status = 'resolved' OR clearing_since IS NOT NULL THEN (SELECT as_of FROM evaluation) END,
                CASE WHEN status = 'resolved' THEN $2 END, resolution,
                CASE WHEN event = 'worsened' OR resolution NOT IN ('ignored', 'out_of_scope')
                          OR EXISTS (SELECT FROM findings WHERE id = change.id AND status = 'resolved'
-                                   AND resolved_at < $2 - interval '1 hour') THEN '' END
-        FROM change
+                                   AND resolved_at < $2 - interval '1 hour') THEN '' END,
+                label_sets, caused_by, CASE WHEN event = 'opened' THEN $2 END
+            FROM change
         ON CONFLICT (id) DO UPDATE SET
             status = excluded.status, rank = excluded.rank, zone = excluded.zone, zone_name = excluded.zone_name,
             state = excluded.state, title = excluded.title, search = excluded.search, stale = excluded.stale,
             flaps = excluded.flaps, silenced_until = excluded.silenced_until,
+                label_sets = excluded.label_sets, caused_by = excluded.caused_by,
+                opened_at = coalesce(excluded.opened_at, findings.opened_at),
+                opening = CASE WHEN excluded.opened_at IS NULL THEN findings.opening ELSE excluded.opening END,
             last_seen = CASE WHEN excluded.last_seen IS NOT NULL THEN coalesce(findings.last_seen, excluded.last_seen) END,
             resolved_at = CASE excluded.status WHEN 'pending' THEN findings.resolved_at ELSE excluded.resolved_at END,
             resolution = CASE excluded.status WHEN 'pending' THEN findings.resolution ELSE excluded.resolution END,
@@ -104,10 +108,11 @@ async fn upsert(
             acknowledged_by = CASE WHEN excluded.acknowledged_by IS NULL THEN findings.acknowledged_by END),
     documented AS (
         INSERT INTO finding_documents
-        SELECT id, body::json, evidence::json, confirmed, suspected_at, clearing_since, announced FROM change
+        SELECT id, body::json, evidence::json, confirmed, suspected_at, clearing_since, announced, resolving
+            FROM change
         ON CONFLICT (id) DO UPDATE SET
             body = excluded.body, evidence = excluded.evidence, confirmed = excluded.confirmed,
-            suspected_at = excluded.suspected_at, clearing_since = excluded.clearing_since, announced = excluded.announced)
+            suspected_at = excluded.suspected_at, clearing_since = excluded.clearing_since, announced = excluded.announced, resolving = excluded.resolving)
     INSERT INTO events (finding_id, at, event, resolution, body)
     SELECT id, $2, event, resolution, body::json FROM change WHERE event IS NOT NULL",
         Value::Array(rows),
@@ -170,7 +175,7 @@ fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
         "zone_name": finding.zone_name,
         "state": finding.state,
         "title": indexed_title(&finding.title()),
-        "search": without_nul(&search_text(finding)),
+        "search": search_text::of_finding(finding), "label_sets": without_nul_in(json!(finding.label_sets())), "caused_by": finding.caused_by, "resolving": tracked.resolving,
         "stale": tracked.stale,
         "flaps": tracked.flaps,
         "silenced_until": tracked.silenced_until.filter(|_| resolution.is_none()),
@@ -183,25 +188,4 @@ fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
         "announced": tracked.announced,
         "event": event.map(<&str>::from),
     }))
-}
-
-fn search_text(finding: &Finding) -> String {
-    fn collect_strings<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
-        match value {
-            Value::String(text) => found.push(text),
-            Value::Array(items) => items.iter().for_each(|item| collect_strings(item, found)),
-            Value::Object(fields) => fields
-                .values()
-                .for_each(|field| collect_strings(field, found)),
-            _ => {}
-        }
-    }
-    let mut values = Vec::new();
-    for diff in &finding.fields {
-        collect_strings(&diff.actual, &mut values);
-        collect_strings(&diff.expected, &mut values);
-    }
-    let values: String = values.join(" ").chars().take(SEARCHED_CHARACTERS).collect();
-    let address = finding.address.as_deref().unwrap_or_default();
-    format!("{} {address} {values}", finding.title()).to_lowercase()
 }

@@ -2,6 +2,7 @@
 //! transaction.
 
 mod changes;
+mod reindex;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -85,7 +86,8 @@ impl Store {
             let rows = sqlx::query!(
                 r#"SELECT seq, body::text AS "body!", evidence::text AS "evidence!",
                         confirmed, suspected_at, clearing_since, flaps, stale, silenced_until,
-                        acknowledged_at IS NOT NULL AS "acknowledged!", announced::text AS "announced!"
+                        acknowledged_at IS NOT NULL AS "acknowledged!", announced::text AS "announced!",
+                    resolving::text
                  FROM findings JOIN finding_documents USING (id)
                  WHERE status IN ('pending', 'open') AND seq > $1 ORDER BY seq LIMIT $2"#,
                 after,
@@ -106,6 +108,7 @@ impl Store {
                     confirmed: optional_enum(row.confirmed)?,
                     suspected_at: time(row.suspected_at),
                     clearing_since: time(row.clearing_since),
+                    resolving: row.resolving.as_deref().map(json).transpose()?,
                     flaps: row.flaps.unsigned_abs(),
                     stale: row.stale,
                     silenced_until: time(row.silenced_until),

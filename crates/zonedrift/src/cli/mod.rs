@@ -19,7 +19,7 @@ pub use explain::{ExplainArgs, FailOn};
 pub use reconcile::{ReconcileArgs, ReconcileFormat};
 use strum::VariantNames;
 use zonedrift_config::{LogFormat, LogLevel, Period, Resolver, variable};
-use zonedrift_model::Severity;
+use zonedrift_model::{Label, Severity};
 
 /// Watches whether live DNS and certificates still match Terraform state.
 #[derive(Parser)]
@@ -208,6 +208,15 @@ pub struct ScanArgs {
     /// An earlier JSON report, whose findings are ignored unless they have changed or got worse
     #[arg(long, value_name = "REPORT.json", env = "ZONEDRIFT_BASELINE")]
     pub baseline: Option<PathBuf>,
+
+    /// Report only on the states with this label; all are still read. Repeat it for other keys, which must
+    /// all match, or for other values of a key
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub label: Vec<Label>,
+
+    /// Report only on the states whose name matches; all are still read. It can be repeated
+    #[arg(long, value_name = "PATTERN")]
+    pub only_state: Vec<String>,
 
     #[command(flatten)]
     pub audit: AuditArgs,

@@ -63,7 +63,7 @@ pub async fn run(args: DemoArgs) -> anyhow::Result<()> {
     .await;
     let evaluation = Estate::new(&collection.inventory).evaluate(options, Timestamp::now());
     let report = report::text(
-        &Report::new(&collection, evaluation, Default::default()),
+        &Report::new(&collection, None, evaluation, Default::default()),
         Detail {
             equivalent: true,
             ignored: true,

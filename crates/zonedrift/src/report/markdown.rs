@@ -3,11 +3,11 @@
 use std::fmt::{self, Write};
 
 use zonedrift_engine::advice::advise;
-use zonedrift_engine::display::origin;
+use zonedrift_engine::display::{effects_heading, origin};
 use zonedrift_model::{Finding, Ignored};
 
 use super::markup::{cell, cell_code, code, escaped, fenced, table};
-use super::{Detail, Findings, Report};
+use super::{Detail, Findings, Report, effect_lines};
 
 pub fn markdown(report: &Report, detail: Detail) -> String {
     let mut page = String::new();
@@ -43,8 +43,14 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
         )?;
     }
     let (findings, shared_zones) = report.group_findings();
-    for finding in findings {
+    for (finding, effects) in findings {
         write_finding(page, finding, &report.findings, detail)?;
+        if !effects.is_empty() {
+            writeln!(page, "\n{}:\n", effects_heading(effects.len()))?;
+        }
+        for line in effect_lines(finding, &effects) {
+            writeln!(page, "- {}", escaped(&line))?;
+        }
     }
     for line in shared_zones {
         writeln!(page, "\n### info: unmanaged\n\n{}.", escaped(&line))?;

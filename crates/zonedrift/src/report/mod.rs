@@ -15,15 +15,17 @@ pub use findings::Findings;
 pub use markdown::markdown;
 use serde::Serialize;
 pub use text::text;
-use zonedrift_engine::SharedRecord;
 use zonedrift_engine::advice::Invocation;
+use zonedrift_engine::display::{group_by_cause, origin};
 use zonedrift_engine::{Evaluation, Suspension};
+use zonedrift_engine::{Selection, SharedRecord};
 use zonedrift_model::{
     Detection, Equivalence, Finding, Ignored, Kind, Severity, counted, listed, listed_briefly,
 };
 
 use crate::collection::Collection;
 
+const EFFECTS_SHOWN: usize = 20;
 const ONE_STATE: &str = "Only one state was read, so a record that is reported as unmanaged may belong to another. Give --from every state that writes to these zones before you delete anything.";
 
 /// Which optional details the text and Markdown reports include.
@@ -82,6 +84,7 @@ impl Report {
             locked,
             lock_errors,
         }: &Collection,
+        selection: Option<&Selection>,
         evaluation: Evaluation,
         invocation: Invocation,
     ) -> Self {
@@ -92,10 +95,12 @@ impl Report {
             unwatched: evaluation.unwatched,
             ..Summary::default()
         };
-        for state in inventory
-            .states()
-            .filter_map(|(_, observation)| observation.snapshot.as_ref()?.state())
-        {
+        let read = inventory.states().filter_map(|(name, observation)| {
+            Some((name, observation.snapshot.as_ref()?.state()?))
+        });
+        let (selected, others): (Vec<_>, Vec<_>) =
+            read.partition(|(name, _)| selection.is_none_or(|selection| selection.includes(name)));
+        for (_, state) in selected {
             summary.states += 1;
             for run in state
                 .resources
@@ -115,7 +120,12 @@ impl Report {
             ));
         }
         let is_unmanaged = |each: &Arc<Detection>| each.finding.kind == Kind::Unmanaged;
-        if summary.states == 1 && evaluation.detections.iter().any(is_unmanaged) {
+        if !others.is_empty() {
+            notes.push(format!(
+                "This report leaves out the findings of {}.",
+                counted(others.len(), "other state")
+            ));
+        } else if summary.states == 1 && evaluation.detections.iter().any(is_unmanaged) {
             notes.insert(0, ONE_STATE.to_owned());
         }
         Self {
@@ -153,9 +163,9 @@ impl Report {
         Self { driftctl, ..self }
     }
 
-    /// Returns the findings to show in full, and one summary line for each shared zone's unmanaged
-    /// records.
-    fn group_findings(&self) -> (Vec<&Finding>, Vec<String>) {
+    /// Returns the findings to show in full, each with those that it causes, and one summary line for each
+    /// shared zone's unmanaged records.
+    fn group_findings(&self) -> (Vec<(&Finding, Vec<&Finding>)>, Vec<String>) {
         let is_summarized = |finding: &&Finding| {
             finding.kind == Kind::Unmanaged && finding.severity == Severity::Info
         };
@@ -179,11 +189,13 @@ impl Report {
             )
         };
         (
-            self.findings
-                .all
-                .iter()
-                .filter(|finding| !is_summarized(finding))
-                .collect(),
+            group_by_cause(
+                self.findings
+                    .all
+                    .iter()
+                    .filter(|finding| !is_summarized(finding)),
+                |finding| finding,
+            ),
             zones.into_iter().map(line).collect(),
         )
     }
@@ -323,4 +335,25 @@ impl Report {
             "{states} locked: a Terraform run may be changing what was compared."
         ))
     }
+}
+
+/// One line for each of the first few effects. One of another kind has its message, since that says what
+/// else breaks.
+fn effect_lines(cause: &Finding, effects: &[&Finding]) -> Vec<String> {
+    let line = |effect: &&Finding| {
+        let line = format!("{} {} ({})", effect.kind, effect.title(), origin(effect));
+        if effect.kind == cause.kind {
+            line
+        } else {
+            format!("{line}: {}", effect.message)
+        }
+    };
+    let mut lines = Vec::from_iter(effects.iter().take(EFFECTS_SHOWN).map(line));
+    if effects.len() > EFFECTS_SHOWN {
+        lines.push(format!(
+            "and {} more; --format json lists each",
+            effects.len() - EFFECTS_SHOWN
+        ));
+    }
+    lines
 }

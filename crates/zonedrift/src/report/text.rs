@@ -3,13 +3,13 @@
 use std::fmt::{self, Write};
 
 use zonedrift_engine::advice::advise;
-use zonedrift_engine::display::origin;
 use zonedrift_engine::display::rows::lines;
+use zonedrift_engine::display::{effects_heading, origin};
 use zonedrift_model::{FieldDiff, Finding, Ignored, Severity, printable};
 
 use super::terminal::severity_label;
 use super::terminal::{ALARM, BOLD, CAUTION, DIM, GOOD, NOTHING, Page};
-use super::{Detail, Findings, Report};
+use super::{Detail, Findings, Report, effect_lines};
 
 const SIDES: [&str; 2] = ["expected", "actual"];
 
@@ -25,8 +25,15 @@ impl Page {
             writeln!(self)?;
         }
         let (findings, shared_zones) = report.group_findings();
-        for finding in findings {
+        for (finding, effects) in findings {
             self.finding(finding, &report.findings, detail)?;
+            if !effects.is_empty() {
+                writeln!(self, "  {BOLD}{}:{BOLD:#}", effects_heading(effects.len()))?;
+            }
+            for line in effect_lines(finding, &effects) {
+                writeln!(self, "    {}", printable(&line))?;
+            }
+            writeln!(self)?;
         }
         for line in shared_zones {
             writeln!(
@@ -160,6 +167,6 @@ impl Page {
                 .iter()
                 .try_for_each(|command| self.code(command))?;
         }
-        writeln!(self)
+        Ok(())
     }
 }

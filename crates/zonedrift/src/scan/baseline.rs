@@ -91,6 +91,7 @@ impl Baseline {
                 finding: detection.finding.clone(),
                 ignored_by: IgnoredBy::Baseline,
                 reason: "it is in the baseline".into(),
+                expires_at: None,
             })
         }));
     }

@@ -6,18 +6,18 @@ use std::collections::HashMap;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use jiff::Timestamp;
 use zonedrift_config::{Document, Inputs};
 use zonedrift_engine::attribution::AttributionQuery;
-use zonedrift_engine::{Estate, Evaluation};
-use zonedrift_model::{Attribution, FindingId, Inventory, Kind, Severity};
+use zonedrift_engine::{Estate, Evaluation, Selection};
+use zonedrift_model::{Attribution, FindingId, Inventory, Kind, Severity, listed_briefly};
 use zonedrift_readers::Readers;
 use zonedrift_readers::attribution::attribute;
 
 use self::baseline::Baseline;
 use crate::cli::{Format, Output, ScanArgs};
-use crate::collection::{Progress, read_all};
+use crate::collection::{Collection, Progress, read_all};
 use crate::report::{self, Detail, DriftctlView, Report};
 use crate::{Exit, logging, print};
 
@@ -49,8 +49,13 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
             "skipped, since it is empty, is a broken link or holds only a backend's settings"
         );
     }
-    let mut evaluation =
-        Estate::new(&collection.inventory).evaluate(&config.options, Timestamp::now());
+    let selection = selection(&args, &collection)?;
+    let estate = Estate::new(&collection.inventory);
+    let mut evaluation = estate.evaluate(&config.options, Timestamp::now());
+    selection
+        .iter()
+        .for_each(|selection| selection.apply(&estate, &mut evaluation));
+    drop(estate);
     baseline.apply(&mut evaluation);
     warn_of_unread_ignores(&collection.inventory, &evaluation);
     let outputs = &args.driftctl.output;
@@ -60,7 +65,13 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
         Some(true) => attributions(&readers, &evaluation).await,
         _ => HashMap::new(),
     };
-    let mut report = Report::new(&collection, evaluation, config.invocation.clone()).with(driftctl);
+    let mut report = Report::new(
+        &collection,
+        selection.as_ref(),
+        evaluation,
+        config.invocation.clone(),
+    )
+    .with(driftctl);
     report.findings.attributions = attributions;
 
     let detail = Detail {
@@ -96,6 +107,25 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     } else {
         Exit::Clean
     })
+}
+
+/// `None` if the report is about every state. A selection of none would look like an all-clear.
+fn selection(args: &ScanArgs, collection: &Collection) -> anyhow::Result<Option<Selection>> {
+    if args.label.is_empty() && args.only_state.is_empty() {
+        return Ok(None);
+    }
+    let selection = Selection::new(
+        &collection.inventory,
+        &args.label.iter().collect(),
+        &args.only_state,
+    );
+    let names = collection.inventory.states().map(|(name, _)| name);
+    ensure!(
+        !selection.is_empty() || !collection.errors.is_empty(),
+        "--label and --only-state select none of the states, which are {}; labels come from `labels` in the config's [[state]] tables",
+        listed_briefly(names)
+    );
+    Ok(Some(selection))
 }
 
 /// Warns when run in a Terraform folder with `--from`, where users expect the folder's

@@ -8,7 +8,7 @@ use zonedrift_config::{
 use zonedrift_engine::lifecycle::Policy;
 use zonedrift_notify::{Heartbeat, Notifier};
 use zonedrift_readers::Readers;
-use zonedrift_server::ServerSettings;
+use zonedrift_server::{DestinationSettings, ServerSettings};
 
 use crate::cli::ServeArgs;
 
@@ -69,7 +69,15 @@ impl DaemonSettings {
             .heartbeat_url
             .map(|url| Heartbeat::new(url, watch.policy.interval.unsigned_abs()))
             .transpose()?;
-        let destinations = notifiers.iter().map(|each| each.name.clone()).collect();
+        let destinations = notifiers
+            .iter()
+            .zip(&watch.policy.routes)
+            .map(|(notifier, route)| DestinationSettings {
+                name: notifier.name.clone(),
+                matcher: route.matcher.clone(),
+                follows_acknowledgements: notifier.channel.follows_acknowledgements(),
+            })
+            .collect();
         config.log_warnings();
         api.warnings()
             .for_each(|warning| tracing::warn!("{warning}"));

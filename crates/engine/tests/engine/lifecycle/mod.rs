@@ -2,11 +2,13 @@
 //! finds opens at the third.
 
 mod announcing;
+mod causes;
 mod clock;
 mod confirming;
 mod initial_findings;
 mod opening;
 mod random;
+mod replacing;
 mod resolving;
 mod troubles;
 mod unreadable_sources;

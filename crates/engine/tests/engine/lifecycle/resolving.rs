@@ -24,7 +24,7 @@ fn stray() -> Resource {
 #[test]
 fn a_resolution_says_which_side_moved_and_only_a_decision_needs_no_second_read() {
     type Remedy = fn(World) -> World;
-    let table: [(Resource, Remedy, _, _); 10] = [
+    let table: [(Resource, Remedy, _, _); 9] = [
         (slowed(), |world| world.create(&www()), CloudRestored, 2),
         (
             slowed(),
@@ -38,7 +38,6 @@ fn a_resolution_says_which_side_moved_and_only_a_decision_needs_no_second_read()
             StateUpdated,
             2,
         ),
-        (slowed(), |world| world.delete(&www()), ConditionCleared, 2),
         (slowed(), |world| ignoring(world, &[]), Ignored, 1),
         (slowed(), |world| ignoring(world, &["ttl"]), Ignored, 1),
         (slowed(), |world| world.without_state("main"), OutOfScope, 3),

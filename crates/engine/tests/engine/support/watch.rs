@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_engine::lifecycle::{FLAP_WINDOW, Policy, Route, StoredFindings, advance};
+use zonedrift_engine::lifecycle::{Effects, FLAP_WINDOW, Policy, Route, StoredFindings, advance};
 use zonedrift_engine::{Estate, EvaluationCache};
 use zonedrift_model::{
     Change, Event, FindingId, Inventory, Matcher, Observation, Ongoing, Part, Severity, SourceId,
@@ -26,6 +26,7 @@ pub fn route(destination: &str) -> Route {
         resolved: true,
         remind_after: None,
         troubles: true,
+        effects: Effects::Separate,
     }
 }
 

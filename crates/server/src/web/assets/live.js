@@ -66,4 +66,16 @@ function whenVisible() {
   else watch();
 }
 
+// After Back, a browser shows what was typed into the filters, and not what the list was made with.
+addEventListener("pageshow", (event) => event.persisted && document.getElementById("filters")?.reset());
+
+page.addEventListener("click", async ({ target }) => {
+  if (!target.matches(".copy")) return;
+  const code = target.previousElementSibling;
+  getSelection().selectAllChildren(code);
+  // The clipboard API needs HTTPS or localhost.
+  const copying = navigator.clipboard?.writeText(code.textContent).then(() => true, () => false);
+  target.textContent = (await copying) || document.execCommand("copy") ? "Copied" : "Selected";
+});
+
 if (page.dataset.live) setTimeout(whenVisible, PAUSE_MS);

@@ -5,7 +5,8 @@ use zonedrift_store::StoredFinding;
 
 use crate::http::extract::Id;
 use crate::web::frame::{Page, PageContext};
-use crate::web::query::{Pager, Query};
+use crate::web::pager::Pager;
+use crate::web::query::Query;
 use crate::web::{chain, diff, show};
 
 const HEALTHS: [Health; 5] = [
@@ -36,7 +37,7 @@ struct Certificate<'a> {
 pub async fn list(context: PageContext, query: Query) -> Page {
     let list = context.service.certificates(&query.parse()?).await?;
     let chosen = query.get("health");
-    let pager = query.pager("/certificates", &list);
+    let pager = Pager::new(&query, "/certificates", &list);
     let page = Certificates {
         context: &context,
         chosen,

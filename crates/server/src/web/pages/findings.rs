@@ -2,29 +2,31 @@
 //! severe first.
 
 use askama::Template;
-use axum::extract::{RawQuery, State};
+use axum::extract::RawQuery;
 use axum::response::{IntoResponse, Redirect};
 use jiff::civil::Date;
 use strum::VariantArray;
 use zonedrift_model::{Kind, Provider};
 use zonedrift_store::StoredFinding;
 
-use crate::service::Shared;
+use crate::service::ScopedService;
 use crate::web::frame::{Page, PageContext};
-use crate::web::query::{Pager, Query};
+use crate::web::pager::Pager;
+use crate::web::query::Query;
 use crate::web::{diff, show};
 
 const PATH: &str = "/findings";
 const PAGE_SIZE: &str = "50";
 /// The filters that are collapsed under "More filters" unless one is set.
-const ADVANCED_FILTERS: [&str; 7] = [
+const ADVANCED_FILTERS: [&str; 8] = [
     "provider",
     "acknowledged",
     "silenced",
     "zone",
     "state",
-    "since",
-    "until",
+    "label",
+    "opened_since",
+    "opened_until",
 ];
 
 #[derive(Template)]
@@ -44,6 +46,9 @@ struct Findings<'a> {
     csv_url: String,
 }
 
+/// The filters that the form has a control for, besides those above.
+const COMMON_FILTERS: [&str; 5] = ["q", "status", "severity", "kind", "sort"];
+
 /// A drop-down list, whose first option is the default.
 struct Dropdown {
     name: &'static str,
@@ -51,8 +56,9 @@ struct Dropdown {
     options: Vec<(&'static str, &'static str)>,
 }
 
-/// A filter's second or later value, for which the form has no control.
+/// A filter, or a filter's second or later value, for which the form has no control.
 struct ExtraFilterValue {
+    is_alternative: bool,
     name: String,
     value: String,
     url_without: String,
@@ -63,7 +69,12 @@ pub async fn list(context: PageContext, RawQuery(raw): RawQuery, query: Query) -
     if raw.is_some_and(|raw| raw.split('&').any(|pair| pair.ends_with('='))) {
         return Ok(Redirect::to(&query.url(PATH)).into_response());
     }
-    let params = for_api(&query).or("limit", PAGE_SIZE).parse()?;
+    // A search must show what it finds, even if the cause matches too.
+    let is_grouped = query.get("q").is_empty();
+    let params = for_api(&query)
+        .or("limit", PAGE_SIZE)
+        .or("grouped", &is_grouped.to_string())
+        .parse()?;
     let list = context.service.findings(&params).await?;
     let pending = if list.items.is_empty() {
         let params = Query::default()
@@ -74,7 +85,7 @@ pub async fn list(context: PageContext, RawQuery(raw): RawQuery, query: Query) -
     } else {
         0
     };
-    let filters = query.without("cursor").without("limit");
+    let filters = query.at_first_page().without("limit");
     let (rare, common) = choices()
         .into_iter()
         .partition(|choice| ADVANCED_FILTERS.contains(&choice.name));
@@ -88,7 +99,7 @@ pub async fn list(context: PageContext, RawQuery(raw): RawQuery, query: Query) -
             .any(|name| !query.get(name).is_empty()),
         is_filtered: !filters.without("sort").0.is_empty(),
         extras: extras(&filters),
-        pager: query.pager(PATH, &list),
+        pager: Pager::new(&query, PATH, &list),
         findings: list.items,
         pending,
         csv_url: filters.url("/findings.csv"),
@@ -96,7 +107,7 @@ pub async fn list(context: PageContext, RawQuery(raw): RawQuery, query: Query) -
     context.page("Findings", &page)
 }
 
-pub async fn export(State(service): State<Shared>, query: Query) -> Page {
+pub async fn export(service: ScopedService, query: Query) -> Page {
     Ok(service
         .findings_as_csv(for_api(&query).parse()?)
         .await?
@@ -105,7 +116,13 @@ pub async fn export(State(service): State<Shared>, query: Query) -> Page {
 
 fn for_api(query: &Query) -> Query {
     let mut query = query.clone().or("status", "open").or("sort", "severity");
-    for name in ["since", "until"] {
+    // People expect a finding that has come back to count as new.
+    for (shown, sort) in [("newest", "recently_opened"), ("oldest", "longest_open")] {
+        if query.has("sort", shown) {
+            query = query.with("sort", sort);
+        }
+    }
+    for name in ["since", "until", "opened_since", "opened_until"] {
         if is_day(query.get(name)) {
             query = query.with(name, &format!("{}T00:00:00Z", query.get(name)));
         }
@@ -135,11 +152,14 @@ impl Findings<'_> {
 }
 
 fn extras(filters: &Query) -> Vec<ExtraFilterValue> {
+    let has_control =
+        |name: &str| COMMON_FILTERS.contains(&name) || ADVANCED_FILTERS.contains(&name);
     let repeated = filters
         .0
         .iter()
-        .filter(|(name, value)| filters.get(name) != value);
+        .filter(|(name, value)| filters.get(name) != value || !has_control(name));
     let extra = |pair: &(String, String)| ExtraFilterValue {
+        is_alternative: filters.get(&pair.0) != pair.1,
         name: pair.0.clone(),
         value: pair.1.clone(),
         url_without: Query(

@@ -5,7 +5,8 @@ use zonedrift_model::{Equivalence, Ignored, IgnoredBy};
 
 use crate::service::forgiven::Rule;
 use crate::web::frame::{Page, PageContext};
-use crate::web::query::{Pager, Query};
+use crate::web::pager::Pager;
+use crate::web::query::Query;
 use crate::web::{diff, show};
 
 #[derive(Template)]
@@ -13,6 +14,7 @@ use crate::web::{diff, show};
 struct Respellings<'a> {
     context: &'a PageContext,
     chosen: &'a str,
+    search: &'a str,
     rules: Vec<Rule>,
     pager: Pager,
     equivalences: Vec<Equivalence>,
@@ -22,6 +24,7 @@ struct Respellings<'a> {
 #[template(path = "ignored.html")]
 struct IgnoredFindings<'a> {
     context: &'a PageContext,
+    search: &'a str,
     pager: Pager,
     ignored: Vec<Ignored>,
 }
@@ -31,8 +34,9 @@ pub async fn respellings(context: PageContext, query: Query) -> Page {
     let page = Respellings {
         context: &context,
         chosen: query.get("rule"),
+        search: query.get("q"),
         rules: context.service.rules().await?.items,
-        pager: query.pager("/forgiven", &list),
+        pager: Pager::new(&query, "/forgiven", &list),
         equivalences: list.items,
     };
     context.page("Forgiven", &page)
@@ -40,11 +44,12 @@ pub async fn respellings(context: PageContext, query: Query) -> Page {
 
 pub async fn ignored(context: PageContext, query: Query) -> Page {
     let list = context.service.ignored(&query.parse()?).await?;
-    let pager = query.pager("/ignored", &list);
+    let pager = Pager::new(&query, "/ignored", &list);
     context.page(
         "Ignored",
         &IgnoredFindings {
             context: &context,
+            search: query.get("q"),
             pager,
             ignored: list.items,
         },

@@ -3,6 +3,7 @@ use jiff::Timestamp;
 use zonedrift_model::overview::CertificateOverview;
 use zonedrift_store::{DestinationHealth, SourceHealth, StoredFinding};
 
+use crate::service::sources::SourceParams;
 use crate::service::summary::Summary;
 use crate::web::chart::{Chart, HEIGHT};
 use crate::web::frame::{Page, PageContext};
@@ -26,7 +27,8 @@ struct Overview<'a> {
     has_destinations: bool,
     worst: Vec<StoredFinding>,
     certificates: Vec<CertificateOverview>,
-    chart: Chart,
+    /// The counts by hour are of the whole estate, so a limited caller has no chart.
+    chart: Option<Chart>,
 }
 
 pub async fn show(context: PageContext) -> Page {
@@ -34,12 +36,24 @@ pub async fn show(context: PageContext) -> Page {
     let worst = few
         .with("limit", FINDINGS_SHOWN)
         .with("status", "open")
-        .with("sort", "severity");
-    let hours = context.service.hourly_counts(None).await?.items;
-    let all = context.service.sources().await?.items;
+        .with("sort", "severity")
+        .with("grouped", "true");
+    let chart = if context.service.is_limited() {
+        None
+    } else {
+        Some(Chart::new(
+            &context.service.hourly_counts(None).await?.items,
+            Timestamp::now(),
+        ))
+    };
+    let all = context
+        .service
+        .sources(&SourceParams::default())
+        .await?
+        .items;
     let (healthy, unread): (Vec<_>, Vec<_>) = all.into_iter().partition(|source| source.healthy);
     let destinations = context.service.destinations().await?.items;
-    let has_destinations = !destinations.is_empty();
+    let has_destinations = !context.service.settings().destinations.is_empty();
     let (working, failing): (Vec<_>, _) = destinations.into_iter().partition(|each| each.healthy);
     let overview = Overview {
         context: &context,
@@ -55,7 +69,7 @@ pub async fn show(context: PageContext) -> Page {
         rejecting: working.into_iter().filter(|each| each.parked > 0).collect(),
         worst: context.service.findings(&worst.parse()?).await?.items,
         certificates: context.service.certificates(&few.parse()?).await?.items,
-        chart: Chart::new(&hours, Timestamp::now()),
+        chart,
     };
     context.page("Overview", &overview)
 }

@@ -16,6 +16,8 @@ use crate::web::session::{self, COOKIE, LIFETIME, set_cookie};
 struct SignIn<'a> {
     next: &'a str,
     was_refused: bool,
+    /// A form was sent without a valid session.
+    has_lost_form: bool,
 }
 
 #[derive(Deserialize)]
@@ -32,6 +34,7 @@ pub fn challenge(frame: &Frame) -> Page {
         &SignIn {
             next: &frame.here,
             was_refused: false,
+            has_lost_form: frame.is_form,
         },
     )
 }
@@ -42,6 +45,7 @@ fn wrong_token(frame: &Frame) -> Page {
         &SignIn {
             next: &frame.here,
             was_refused: true,
+            has_lost_form: false,
         },
     )
 }
@@ -62,6 +66,7 @@ pub async fn form(State(service): State<Shared>, frame: Frame, query: Query) -> 
         &SignIn {
             next,
             was_refused: false,
+            has_lost_form: false,
         },
     )
 }

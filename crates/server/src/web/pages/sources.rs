@@ -1,12 +1,11 @@
 use askama::Template;
-use axum::Extension;
-use axum::extract::State;
 use axum::response::Redirect;
 use zonedrift_model::SourceKind;
 use zonedrift_store::{DestinationHealth, SourceHealth};
 
+use crate::service::retire::Retirement;
 use crate::service::sources::SourceChoice;
-use crate::service::{Caller, Problem, Shared};
+use crate::service::{Problem, ScopedService};
 use crate::web::frame::{Page, PageContext};
 use crate::web::query::{Form, Query};
 use crate::web::show;
@@ -35,10 +34,14 @@ impl Sources<'_> {
 }
 
 pub async fn list(context: PageContext, query: Query) -> Page {
-    let mut sources = context.service.sources().await?.items;
+    let mut sources = context
+        .service
+        .sources(&query.without("polled").parse()?)
+        .await?
+        .items;
     let polled = Some(query.get("polled")).filter(|id| sources.iter().any(|each| each.id == *id));
     let search = query.get("q");
-    sources.retain(|source| source.id.to_lowercase().contains(&search.to_lowercase()));
+
     let total = sources.len();
     sources.truncate(MAX_SHOWN);
     let destinations = context.service.destinations().await?.items;
@@ -56,22 +59,41 @@ pub async fn list(context: PageContext, query: Query) -> Page {
 }
 
 pub async fn poll(
-    State(service): State<Shared>,
-    Extension(caller): Extension<Caller>,
+    service: ScopedService,
     Form(choice): Form<SourceChoice>,
 ) -> Result<Redirect, Problem> {
     let back = Query::default()
         .with("polled", &choice.source)
         .url("/sources");
-    service.poll(&choice.source, &caller).await?;
+    service.poll(&choice.source).await?;
     Ok(Redirect::to(&back))
 }
 
+#[derive(Template)]
+#[template(path = "retire.html")]
+struct ConfirmRetire<'a> {
+    state: &'a str,
+    retirement: Retirement,
+    may_write: bool,
+}
+
+pub async fn confirm_retire(context: PageContext, query: Query) -> Page {
+    let SourceChoice { source } = query.parse()?;
+    let retirement = context.service.retirement(&source).await?;
+    context.page(
+        "Retire a state",
+        &ConfirmRetire {
+            state: &source,
+            retirement,
+            may_write: context.may_write,
+        },
+    )
+}
+
 pub async fn retire(
-    State(service): State<Shared>,
-    Extension(caller): Extension<Caller>,
+    service: ScopedService,
     Form(choice): Form<SourceChoice>,
 ) -> Result<Redirect, Problem> {
-    service.retire(&choice.source, &caller).await?;
+    service.retire(&choice.source).await?;
     Ok(Redirect::to("/sources"))
 }

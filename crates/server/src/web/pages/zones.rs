@@ -8,7 +8,8 @@ use crate::http::extract::Id;
 use crate::service::records::Record;
 use crate::service::zones::Zone;
 use crate::web::frame::{Page, PageContext};
-use crate::web::query::{Pager, Query, zone_url};
+use crate::web::pager::Pager;
+use crate::web::query::{Query, zone_url};
 use crate::web::show;
 
 #[derive(Template)]
@@ -32,7 +33,7 @@ struct Records<'a> {
 
 pub async fn list(context: PageContext, query: Query) -> Page {
     let list = context.service.zones(&query.parse()?).await?;
-    let pager = query.pager("/zones", &list);
+    let pager = Pager::new(&query, "/zones", &list);
     context.page(
         "Zones",
         &Zones {
@@ -52,7 +53,7 @@ pub async fn show(context: PageContext, Id(id): Id, query: Query) -> Page {
         .as_ref()
         .map_or(&*id, |name| name.as_str());
     let search = query.get("q");
-    let pager = query.pager(&zone_url(&id), &list);
+    let pager = Pager::new(&query, &zone_url(&id), &list);
     context.page(
         name,
         &Records {

@@ -133,7 +133,7 @@ def test_signing_in_filtering_and_silencing_while_the_page_updates(
     expect(page.get_by_label("Duration")).to_have_value("3d")
     page.keyboard.type("move")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Planned move")).to_contain_text("Silenced by default")
+    expect(page.locator(".notice", has_text="Planned move")).to_contain_text("Silenced by default")
     say("chromium", "saw the record change again while typing, and silenced it")
 
     page.get_by_role("link", name="Silences").click()
@@ -195,7 +195,7 @@ def test_a_phone_without_script_can_do_it_all(browser: Browser, site: Site) -> N
         link.click()
         page.get_by_label("Reason").fill("From bed")
         page.get_by_role("button", name="Silence", exact=True).click()
-        expect(page.get_by_text("From bed")).to_be_visible()
+        expect(page.locator(".notice", has_text="From bed")).to_be_visible()
 
         light = page.evaluate("getComputedStyle(document.body).backgroundColor")
         page.get_by_role("button", name="Dark").click()
@@ -244,6 +244,21 @@ def test_going_back_clicking_twice_and_copying(page: Page, site: Site) -> None:
     expect(page.get_by_role("button", name="End silence")).to_have_count(1)
     assert page.locator("form[action$='/end']").evaluate(send_twice) == [200, 200]
     expect(page.locator("#timeline")).to_contain_text("Silence ended")
+
+    # The second click of a slow double click lands on the next page, on the next row.
+    for reason in ["One", "Two"]:
+        page.get_by_label("Reason").fill(reason)
+        page.get_by_role("button", name="Silence", exact=True).click()
+        expect(page.locator(".notice", has_text=reason)).to_be_visible()
+    page.clock.set_fixed_time(0)
+    page.goto("/silences")
+    buttons = page.get_by_role("button", name="End silence")
+    for _ in range(2):
+        buttons.first.click()
+        page.wait_for_load_state()
+        expect(buttons).to_have_count(1)
+    page.reload()
+    expect(buttons).to_have_count(1)
 
 
 def test_a_record_that_is_still_wrong_never_turns_green(page: Page, site: Site, aws: Aws) -> None:

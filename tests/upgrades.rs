@@ -43,6 +43,9 @@ fn findings_keep_their_ids_and_history_and_are_not_alerted_again() {
                 history.contains(text(&finding["id"])) && !items(&finding["advice"]).is_empty()
             );
         }
+        let unindexed = "SELECT count(*) FROM findings WHERE label_sets IS NULL OR status = 'open' AND opened_at IS NULL";
+        assert_eq!(postgres.query(unindexed).trim(), "0");
+        assert_eq!(daemon.api("findings?status=open&q=203.0.113.7")["total"], 1);
         assert_eq!(postgres.query(kept), history);
         assert_eq!(world.flush_slack().len(), 1);
     }

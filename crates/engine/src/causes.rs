@@ -14,7 +14,12 @@ use crate::evaluation::{Evaluation, FaultLocation};
 /// Sets `caused_by`, and moves each finding directly after its cause. The detections must be sorted,
 /// most severe first.
 pub fn link(estate: &Estate<'_>, evaluation: &mut Evaluation) {
-    let causes = Causes::new(estate, evaluation).of_each();
+    let index = Causes::new(estate, evaluation);
+    let causes = index.of_each();
+    let deleted_zones = index.deleted_zones.into_iter();
+    evaluation.deleted_zones = deleted_zones
+        .map(|(zone, each)| (zone.clone(), each.finding.id.clone()))
+        .collect();
     if causes.iter().all(Option::is_none) {
         return;
     }

@@ -34,6 +34,8 @@ pub struct Evaluation {
     pub(crate) withheld: HashSet<FindingId>,
     /// For the findings that a lookup led to.
     pub(crate) fault_locations: HashMap<FindingId, FaultLocation>,
+    /// The finding that stands for each deleted zone.
+    pub(crate) deleted_zones: HashMap<ZoneId, FindingId>,
     pub(crate) scope: Scope,
     /// How many record sets the states declare in each zone.
     pub(crate) declared_records: BTreeMap<ZoneId, usize>,

@@ -5,6 +5,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::Deserialize;
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{PartialSchema, ToSchema};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -90,6 +92,18 @@ impl fmt::Display for LabelSelector {
             Vec::from_iter(values.iter().map(|value| format!("{key}={value}"))).join(" or ")
         });
         formatter.write_str(&Vec::from_iter(keys).join(", "))
+    }
+}
+
+impl ToSchema for Label {}
+
+impl PartialSchema for Label {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new()
+            .schema_type(Type::String)
+            .pattern(Some("^[!-<>-~][^=]*="))
+            .examples(["team=payments"])
+            .into()
     }
 }
 

@@ -17,6 +17,7 @@ impl Search {
         // Some providers write escapes in octal, and zone files write them in decimal.
         let names = [Escapes::Octal, Escapes::Decimal]
             .into_iter()
+            .filter(|escapes| !escapes_a_letter_or_digit(&typed, *escapes))
             .filter_map(|escapes| DnsName::parse(&typed, escapes).ok());
         let punycode = idna::domain_to_ascii(&typed)
             .ok()
@@ -54,12 +55,21 @@ impl Search {
     }
 }
 
+/// Nobody escapes those, so the text must be in the other notation. `\052` is `*`, and not `4`.
+fn escapes_a_letter_or_digit(text: &str, escapes: Escapes) -> bool {
+    let mut numeric = text
+        .match_indices('\\')
+        .filter_map(|(at, _)| escapes.decode(text.get(at..at + 4)?));
+    numeric.any(|bytes| matches!(bytes[..], [byte] if byte.is_ascii_alphanumeric()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_name_is_found_as_people_write_it() {
+        assert!(!Search::new(r"\052.example.com").is_in("h14.example.com"));
         for (typed, name, is_exact) in [
             (" WWW.Example.com. ", "www.example.com", true),
             (r"\052.example.com.", "*.example.com", true),

@@ -36,6 +36,17 @@ impl Channel for PagerDuty {
 
     async fn send(&self, batch: &Batch) -> Result<(), DeliveryError> {
         for (at, alert) in &batch.alerts {
+            // A trigger only joins an alert that is open, and pages nobody if that is acknowledged.
+            if matches!(
+                alert,
+                Alert::Finding {
+                    event: Event::Worsened,
+                    ..
+                }
+            ) {
+                self.post(&alert.key(), json!({"event_action": "resolve"}))
+                    .await?;
+            }
             if let Some(event) = self.event(*at, alert) {
                 self.post(&alert.key(), event).await?;
             }

@@ -46,7 +46,7 @@ impl FindingFilter {
     pub(crate) fn push_where_clause(&self, sql: &mut QueryBuilder<Postgres>) {
         self.push_conditions(sql.push(" WHERE true"));
         if self.grouped {
-            sql.push(" AND NOT EXISTS (SELECT FROM findings AS cause WHERE cause.id = findings.caused_by");
+            sql.push(" AND NOT EXISTS (SELECT FROM findings AS cause WHERE cause.id = findings.caused_by AND cause.status = findings.status");
             self.push_conditions(sql);
             sql.push(")");
         }

@@ -31,6 +31,7 @@ impl Store {
 
     /// Removes some rows from the outbox and, in the same statement, saves the thread that they went
     /// to. A new thread has no id. Like [`Self::record_delivery`], it needs no lease and can be repeated.
+    /// The rest of their batch is released, so that a newer alert need not wait for it.
     pub async fn record_delivery_to_thread(
         &self,
         destination: &str,
@@ -38,10 +39,17 @@ impl Store {
         id: Option<i64>,
         thread: &Thread,
     ) -> Result<()> {
-        let keys = BTreeSet::from_iter(thread.alerts.iter().map(Alert::key));
+        let shown = thread
+            .alerts
+            .iter()
+            .filter(|alert| !matches!(alert, Alert::Remark { .. }));
+        let keys = BTreeSet::from_iter(shown.map(Alert::key));
         sqlx::query!(
             "WITH sent AS (
-                 DELETE FROM outbox WHERE id = ANY($2) RETURNING id
+                 DELETE FROM outbox WHERE id = ANY($2) RETURNING batch
+             ), released AS (
+                 UPDATE outbox SET batch = NULL
+                 WHERE destination = $1 AND batch IN (SELECT batch FROM sent) AND id <> ALL($2)
              ), edited AS (
                  UPDATE threads SET keys = $4, body = $5::text::json, updated_at = now()
                  WHERE id = $3 AND EXISTS (SELECT FROM sent)

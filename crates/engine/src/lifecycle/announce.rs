@@ -1,8 +1,10 @@
 //! Decides which alerts to send. Each decision is based on the last alert that the destination
 //! received, so a new destination catches up automatically, as does one whose silence has ended.
 
+use std::collections::HashSet;
+
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_model::{Event, Finding, LastAlert, Matcher, Severity, Silence, Tracked};
+use zonedrift_model::{Event, Finding, FindingId, LastAlert, Matcher, Severity, Silence, Tracked};
 
 use super::Policy;
 use crate::matcher_index::MatcherIndex;
@@ -43,16 +45,25 @@ pub struct Announcer<'a> {
     policy: &'a Policy,
     silences: &'a [Silence],
     silence_index: MatcherIndex,
+    /// A destination that hears that a finding is replaced gets its successor, whatever its filter.
+    /// Otherwise the last thing that it heard would be an all-clear.
+    inherited: HashSet<(FindingId, String)>,
     now: Timestamp,
 }
 
 impl<'a> Announcer<'a> {
-    pub fn new(policy: &'a Policy, silences: &'a [Silence], now: Timestamp) -> Self {
+    pub fn new(
+        policy: &'a Policy,
+        silences: &'a [Silence],
+        inherited: HashSet<(FindingId, String)>,
+        now: Timestamp,
+    ) -> Self {
         let silence_index = MatcherIndex::new(silences.iter().map(|silence| &silence.matcher));
         Self {
             policy,
             silences,
             silence_index,
+            inherited,
             now,
         }
     }
@@ -106,7 +117,13 @@ impl<'a> Announcer<'a> {
         });
         // If it may be worsening or resolving, wait for the next reads to confirm that.
         let is_changing = tracked.clearing_since.is_some() || tracked.suspected_at.is_some();
-        let is_wanted = route.wants(tracked.finding(), severity);
+        let is_inherited = || {
+            !self.inherited.is_empty()
+                && self
+                    .inherited
+                    .contains(&(tracked.finding().id.clone(), route.destination.clone()))
+        };
+        let is_wanted = route.wants(tracked.finding(), severity) || is_inherited();
         if !is_wanted || is_changing || tracked.stale || tracked.silenced_until.is_some() {
             return None;
         }

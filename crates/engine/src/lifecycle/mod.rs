@@ -137,7 +137,12 @@ pub fn advance(
         .chain(stepper.steps(|id| !cause_ids.contains(id)));
     let mut causes: HashMap<FindingId, Tracked> = HashMap::new();
 
-    let announcer = Announcer::new(policy, &known.silences, now);
+    let announcer = Announcer::new(
+        policy,
+        &known.silences,
+        stepper.inherited_destinations(),
+        now,
+    );
     let mut reads = ConfirmingReads::default();
     let changes = causes_first.filter_map(|(before, step)| {
         let (mut tracked, mut event) = match step {
@@ -236,6 +241,24 @@ impl<'a> Stepper<'a> {
             .iter()
             .filter(move |each| includes(&each.finding().id));
         suspected.chain(known.map(|before| (Some(before), self.step(before))))
+    }
+
+    /// For each successor, the destinations that were alerted about the findings that it replaces.
+    fn inherited_destinations(&self) -> HashSet<(FindingId, String)> {
+        let mut inherited = HashSet::new();
+        for (_, step) in self.steps(|id| !self.observer.is_detected(id)) {
+            if let Step::Keep(tracked, _) = step
+                && let Some(successor) = &tracked.finding().replaced_by
+            {
+                inherited.extend(
+                    tracked
+                        .announced
+                        .keys()
+                        .map(|destination| (successor.clone(), destination.clone())),
+                );
+            }
+        }
+        inherited
     }
 
     fn step(&self, before: &Tracked) -> Step {

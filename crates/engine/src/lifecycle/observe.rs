@@ -116,6 +116,10 @@ impl<'a> Observer<'a> {
         observer
     }
 
+    pub fn is_detected(&self, id: &FindingId) -> bool {
+        self.detections.contains_key(id)
+    }
+
     pub fn observe(&self, tracked: &Tracked) -> Observed<'a> {
         let Detection { finding, evidence } = &*tracked.detection;
         let is_unreadable =
@@ -130,6 +134,7 @@ impl<'a> Observer<'a> {
                 self.keeping_unknown_cause(detection, finding),
                 self.reads(detection),
             ),
+            None if self.successors.is_withheld(finding) => Observed::Unknown,
             None => match self.resolution(&tracked.detection) {
                 // The resource may have moved to the unread state, or that state's name may be a
                 // typo.
@@ -225,7 +230,7 @@ impl<'a> Observer<'a> {
             .ignored
             .get(&finding.id)
             .is_some_and(|ignored| shares_a_field(ignored, finding))
-            || self.successors.is_missing_but_ignored(finding)
+            || self.successors.is_ignored(finding)
         {
             Resolution::Ignored
         } else if dropped

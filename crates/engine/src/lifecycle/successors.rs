@@ -2,10 +2,11 @@
 //! is no longer `changed`, but nothing has been fixed.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use zonedrift_model::{Detection, Finding, FindingId, Kind, ObjectId, RecordKey, Subject, ZoneId};
+use zonedrift_model::{Detection, Finding, FindingId, Kind, RecordKey, Subject, ZoneId};
 
+use crate::checks::Draft;
 use crate::evaluation::Evaluation;
 
 pub struct Successors<'a> {
@@ -16,7 +17,7 @@ pub struct Successors<'a> {
 
 struct Index<'a> {
     by_subject: HashMap<&'a Subject, Vec<&'a Finding>>,
-    missing_but_ignored: HashSet<(&'a ZoneId, RecordKey)>,
+    ignored: HashMap<(&'a ZoneId, RecordKey), Vec<Kind>>,
 }
 
 impl<'a> Successors<'a> {
@@ -34,23 +35,33 @@ impl<'a> Successors<'a> {
                 .find(|each| kinds.contains(&each.kind))
                 .map(|each| &each.id)
         };
-        let deleted_zone = || {
-            find(
-                &Subject::Object(ObjectId::Zone(finding.zone.clone()?)),
-                &[Kind::Missing],
-            )
-        };
+        let deleted_zone = || self.evaluation.deleted_zones.get(finding.zone.as_ref()?);
         // A `missing` record that is gone from the findings of a deleted zone was removed from its state.
         let went_with_its_zone = finding.kind != Kind::Missing;
         find(&evidence.subject, possible_successors(finding.kind))
             .or_else(|| deleted_zone().filter(|_| went_with_its_zone))
     }
 
-    /// Whether the finding's record has been deleted, and an ignore rule hides that.
-    pub fn is_missing_but_ignored(&self, finding: &Finding) -> bool {
-        finding
+    /// Whether the finding's record is now wrong in another way, and an ignore rule hides that.
+    pub fn is_ignored(&self, finding: &Finding) -> bool {
+        let ignored = finding
             .record()
-            .is_some_and(|record| self.index().missing_but_ignored.contains(&record))
+            .and_then(|record| self.index().ignored.get(&record));
+        let mut others = ignored
+            .into_iter()
+            .flatten()
+            .filter(|kind| **kind != finding.kind);
+        others.any(|kind| possible_successors(finding.kind).contains(kind))
+    }
+
+    /// Whether the record's owners may disagree. Its values are not compared then.
+    pub fn is_withheld(&self, finding: &Finding) -> bool {
+        let conflict = |(zone, key)| Draft::for_record(Kind::Conflict, zone, &key).id();
+        finding.kind == Kind::Changed
+            && finding
+                .record()
+                .map(conflict)
+                .is_some_and(|id| self.evaluation.withheld.contains(&id))
     }
 
     fn index(&self) -> &Index<'a> {
@@ -62,11 +73,15 @@ impl<'a> Successors<'a> {
                     .or_default()
                     .push(&detection.finding);
             }
-            let ignored = self.evaluation.ignored.iter().map(|each| &each.finding);
-            let missing = ignored.filter(|finding| finding.kind == Kind::Missing);
+            let mut ignored: HashMap<_, Vec<_>> = HashMap::new();
+            for finding in self.evaluation.ignored.iter().map(|each| &each.finding) {
+                if let Some(record) = finding.record() {
+                    ignored.entry(record).or_default().push(finding.kind);
+                }
+            }
             Index {
                 by_subject,
-                missing_but_ignored: missing.filter_map(Finding::record).collect(),
+                ignored,
             }
         })
     }
@@ -77,7 +92,8 @@ fn possible_successors(kind: Kind) -> &'static [Kind] {
     use Kind::*;
     match kind {
         Changed | Missing | Unmanaged | Conflict => &[Changed, Missing, Conflict],
-        Delegation | Dangling => &[Missing],
+        Delegation => &[Missing],
+        Dangling => &[Changed, Missing],
         CertValidation | CertCaa | CertExpiring => &[Missing, CertStatus],
         CertStatus => &[Missing, CertExpiring],
     }

@@ -161,8 +161,15 @@ impl Bot {
         if !replies.is_empty() {
             let is_urgent = replies.iter().any(|alert| threads::is_urgent(alert));
             let place = json!({"channel": thread.channel, "thread_ts": thread.message, "reply_broadcast": is_urgent});
-            self.show(POST, &Message::new(replies.into_iter()), place)
-                .await?;
+            let reply = Message::new(replies.into_iter());
+            match self.show(POST, &reply, place).await {
+                // The thread is locked, or the channel allows none. The message can still be edited later.
+                Err(DeliveryError::Revoked(_) | DeliveryError::Rejected(_)) => {
+                    self.show(POST, &reply, json!({"channel": self.channel}))
+                        .await?
+                }
+                outcome => outcome?,
+            };
         }
         Ok(())
     }

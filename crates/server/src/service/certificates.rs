@@ -14,7 +14,7 @@ use super::{Problem, ScopedService};
 pub struct CertificateParams {
     pub health: Option<Health>,
     /// A label of a state, as `KEY=VALUE`.
-    #[param(value_type = Vec<String>, example = json!(["team=payments"]))]
+    #[param(inline)]
     pub label: Vec<Label>,
 
     pub cursor: Option<Cursor>,

@@ -31,7 +31,7 @@ pub struct FindingParams {
     /// A state's name. `*` stands for any characters, and `?` for one.
     pub state: Vec<String>,
     /// A label of a state, as `KEY=VALUE`.
-    #[param(value_type = Vec<String>, example = json!(["team=payments"]))]
+    #[param(inline)]
     pub label: Vec<Label>,
     /// The id of the finding that causes it.
     pub caused_by: Vec<String>,

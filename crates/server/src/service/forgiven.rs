@@ -29,7 +29,7 @@ pub struct EquivalenceParams {
     /// Text in its name, its address or its values, in any case. Exact matches come first.
     pub q: Option<String>,
     /// A label of a state, as `KEY=VALUE`.
-    #[param(value_type = Vec<String>, example = json!(["team=payments"]))]
+    #[param(inline)]
     pub label: Vec<Label>,
 
     pub cursor: Option<Cursor>,
@@ -44,7 +44,7 @@ pub struct IgnoredParams {
     /// Text in its name, its address or its values, in any case. Exact matches come first.
     pub q: Option<String>,
     /// A label of a state, as `KEY=VALUE`.
-    #[param(value_type = Vec<String>, example = json!(["team=payments"]))]
+    #[param(inline)]
     pub label: Vec<Label>,
 
     pub cursor: Option<Cursor>,

@@ -163,7 +163,7 @@ impl PartialSchema for Limit {
 #[into_params(parameter_in = Query)]
 pub struct LabelledPaging {
     /// A label of a state, as `KEY=VALUE`.
-    #[param(value_type = Vec<String>, example = json!(["team=payments"]))]
+    #[param(inline)]
     pub label: Vec<Label>,
     pub cursor: Option<Cursor>,
     pub limit: Limit,

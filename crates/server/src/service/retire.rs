@@ -104,7 +104,10 @@ impl ScopedService {
         } else {
             return Ok(());
         };
-        Err(Problem::new(StatusCode::CONFLICT, remedy))
+        Err(Problem::new(
+            StatusCode::CONFLICT,
+            format!("{state} cannot be retired. {remedy}"),
+        ))
     }
 }
 

@@ -22,7 +22,7 @@ pub struct SourceParams {
     /// Text in its id, its zone's name, its kind or its error, in any case. Exact matches come first.
     pub q: Option<String>,
     /// A label of a state that depends on it, as `KEY=VALUE`.
-    #[param(value_type = Vec<String>, example = json!(["team=payments"]))]
+    #[param(inline)]
     pub label: Vec<Label>,
 }
 

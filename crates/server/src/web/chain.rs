@@ -19,7 +19,7 @@ pub fn label(health: &Health) -> &'static str {
     match health {
         Health::Ok => "OK",
         Health::Unwatched => "Not watched",
-        Health::NotRenewing => "Will not renew",
+        Health::NotRenewing => "Not renewed by the cloud",
         Health::Unknown => "Cannot read",
         Health::Broken => "Broken",
     }

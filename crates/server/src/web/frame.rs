@@ -5,6 +5,7 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
+use url::form_urlencoded;
 use zonedrift_config::Access;
 use zonedrift_store::Coverage;
 
@@ -102,6 +103,19 @@ impl Frame {
             has_menu: status != StatusCode::UNAUTHORIZED && !self.is_in("/sign-in"),
         };
         document.respond(status)
+    }
+
+    /// The page's `label` filters, or one blank one for the form to offer.
+    pub fn label_filters(&self) -> Vec<String> {
+        let query = self.here.split_once('?').map_or("", |(_, query)| query);
+        let labels = form_urlencoded::parse(query.as_bytes())
+            .filter(|(name, value)| name == "label" && !value.is_empty());
+        let labels = Vec::from_iter(labels.map(|(_, value)| value.into_owned()));
+        if labels.is_empty() {
+            vec![String::new()]
+        } else {
+            labels
+        }
     }
 
     fn has_theme(&self, theme: &str) -> bool {

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use serde::Serialize;
-use zonedrift_engine::Evaluation;
 use zonedrift_engine::ignore::driftctl_ids;
+use zonedrift_engine::{Evaluation, Selection};
 use zonedrift_model::{Declared, Inventory, Kind, Subject, ZoneId};
 
 #[derive(Serialize)]
@@ -31,7 +31,11 @@ pub struct Totals {
 }
 
 impl DriftctlView {
-    pub fn new(inventory: &Inventory, evaluation: &Evaluation) -> Self {
+    pub fn new(
+        inventory: &Inventory,
+        selection: Option<&Selection>,
+        evaluation: &Evaluation,
+    ) -> Self {
         let of_kind = |kind| {
             evaluation
                 .detections
@@ -51,7 +55,10 @@ impl DriftctlView {
             .filter(|finding| finding.kind == Kind::Missing)
             .filter_map(|finding| finding.state.as_deref().zip(finding.address.as_deref()))
             .collect();
-        let resources = inventory.states().flat_map(|(name, state)| {
+        let states = inventory
+            .states()
+            .filter(|(name, _)| selection.is_none_or(|selection| selection.includes(name)));
+        let resources = states.flat_map(|(name, state)| {
             let resources = state
                 .declared()
                 .into_iter()

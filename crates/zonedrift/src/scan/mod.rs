@@ -59,8 +59,8 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     baseline.apply(&mut evaluation);
     warn_of_unread_ignores(&collection.inventory, &evaluation);
     let outputs = &args.driftctl.output;
-    let driftctl =
-        (!outputs.is_empty()).then(|| DriftctlView::new(&collection.inventory, &evaluation));
+    let driftctl = (!outputs.is_empty())
+        .then(|| DriftctlView::new(&collection.inventory, selection.as_ref(), &evaluation));
     let attributions = match args.audit.attribution.or(document.file.attribution) {
         Some(true) => attributions(&readers, &evaluation).await,
         _ => HashMap::new(),

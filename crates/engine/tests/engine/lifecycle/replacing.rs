@@ -80,3 +80,54 @@ fn a_deletion_that_is_ignored_is_not_a_restoration() {
     });
     assert_eq!(watch.next_event().1, Resolved(Ignored));
 }
+
+#[test]
+fn a_destination_gets_the_successor_of_what_it_was_sent_even_if_that_is_milder() {
+    let mut watch = quiet();
+    watch.policy.routes[0].min_severity = zonedrift_model::Severity::Critical;
+    watch.change(|world| world.create(&redirected())).polls(3);
+    let changes = watch
+        .change(|world| world.declare_in("other", &slowed()))
+        .polls(3);
+    assert_eq!(
+        changes.alerts(),
+        [
+            "ops: Opened www.example.com A",
+            "ops: Resolved(Replaced) www.example.com A"
+        ]
+    );
+}
+
+#[test]
+fn a_dangling_record_that_is_pointed_elsewhere_by_hand_is_replaced() {
+    let link = |target: &str| aws_zone().record("app.example.com", "CNAME", &[target]);
+    let mut watch = Watch::of(World::of(&[&aws_zone(), &www()]));
+    assert_eq!(
+        watch
+            .change(|world| world.apply(&link("gone.example.com")))
+            .polls(3)
+            .events(),
+        [Opened]
+    );
+    let events = watch
+        .change(|world| world.create(&link("www.example.com")))
+        .polls(3)
+        .events();
+    assert!(events.contains(&Resolved(Replaced)), "{events:?}");
+}
+
+#[test]
+fn a_conflict_that_cannot_be_checked_does_not_resolve_the_change() {
+    let mut watch = opened_by(&redirected());
+    watch
+        .change(|world| world.declare_in("other", &slowed()))
+        .polls(1);
+    for _ in 0..4 {
+        watch
+            .wait(1)
+            .read_states()
+            .read_clouds()
+            .fail(&state("other"));
+        assert_eq!(watch.evaluate().events(), []);
+    }
+}

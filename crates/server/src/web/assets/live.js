@@ -4,6 +4,7 @@
 
 const PAUSE_MS = 3000;
 const TIMEOUT_MS = 15000;
+const DOUBLE_CLICK_MS = 500;
 const page = document.getElementById("page");
 const connection = document.getElementById("connection");
 let updatedAt = new Date();
@@ -68,6 +69,17 @@ function whenVisible() {
 
 // After Back, a browser shows what was typed into the filters, and not what the list was made with.
 addEventListener("pageshow", (event) => event.persisted && document.getElementById("filters")?.reset());
+
+// The next page can load between the clicks of a double click, and put another button under the pointer.
+page.addEventListener("click", (event) => {
+  if (event.detail === 0 || !event.target.matches('form[method="post"] button')) return;
+  const [at, x, y] = JSON.parse(sessionStorage.getItem("click") ?? "[]");
+  const isRepeat = Date.now() - at < DOUBLE_CLICK_MS && Math.hypot(event.screenX - x, event.screenY - y) < 5;
+  if (isRepeat) event.preventDefault();
+  else if (event.target.form.checkValidity()) sessionStorage.setItem("click", JSON.stringify([Date.now(), event.screenX, event.screenY]));
+});
+
+page.addEventListener("input", () => sessionStorage.removeItem("click"));
 
 page.addEventListener("click", async ({ target }) => {
   if (!target.matches(".copy")) return;

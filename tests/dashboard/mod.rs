@@ -373,7 +373,7 @@ fn behind_a_proxy_each_form_does_its_work_in_the_users_name() {
     );
     let confirmation = visit(&daemon, "/sources/retire?source=main.tfstate", &[]).body;
     for consequence in [
-        "3 <code>aws_route53_record</code> will no longer",
+        "3 resources of type <code>aws_route53_record</code> will no longer",
         "example.com (Z0EXAMPLECOM)</a> will no longer be watched",
         "1 open finding may close",
     ] {

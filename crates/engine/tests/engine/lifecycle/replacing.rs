@@ -92,7 +92,7 @@ fn a_destination_gets_the_successor_of_what_it_was_sent_even_if_that_is_milder()
     assert_eq!(
         changes.alerts(),
         [
-            "ops: Opened www.example.com A",
+            "ops: Opened www.example.com A (existing)",
             "ops: Resolved(Replaced) www.example.com A"
         ]
     );

@@ -237,6 +237,22 @@ fn the_alert_goes_first_and_the_name_follows_when_the_log_has_caught_up() {
         page["items"][0]["fields"][0]["actual"][0] == "203.0.113.8"
     });
     assert_eq!(updated["items"][0]["attribution"]["actor"], Value::Null);
+
+    // The record's history names the caller beside the change that they made, and no other.
+    world.edit_record(Record::a("www.example.com", "203.0.113.9"));
+    world
+        .cloud
+        .edit(|estate| estate.cloudtrail = vec![upsert("alice", 0, "203.0.113.9")]);
+    let changes = daemon.wait_for(
+        "a name in the history",
+        "records/changes?name=www.example.com",
+        has("actor"),
+    );
+    assert_contains(
+        text(&changes["items"][0]["attribution"]["actor"]),
+        "user/alice",
+    );
+    assert_eq!(changes["items"][1]["attribution"], Value::Null);
 }
 
 #[test]

@@ -39,6 +39,7 @@ fn the_demo_says_what_it_is_shows_the_classic_faults_and_touches_nothing_else() 
         "delegation",
         "missing",
         "unmanaged",
+        "unmanaged_zone",
     ];
     assert_eq!(Vec::from_iter(kinds), wanted);
     daemon.wait_for("an ignored finding", "ignored", |page| page["total"] == 1);

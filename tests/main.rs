@@ -30,6 +30,7 @@ mod faults;
 mod folders;
 mod ignoring;
 mod impact;
+mod inventory;
 mod lifecycle;
 mod operations;
 mod pagerduty;

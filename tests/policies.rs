@@ -51,7 +51,7 @@ fn stray(zone: &str) -> Value {
 }
 
 #[test]
-fn a_scan_uses_exactly_the_read_policies_and_attribution_its_own() {
+fn a_scan_uses_exactly_the_read_policies_and_each_option_its_own() {
     let (world, reading) = (
         demo(),
         granted(&["aws-read", "aws-s3-states", "google-read"]),
@@ -62,6 +62,29 @@ fn a_scan_uses_exactly_the_read_policies_and_attribution_its_own() {
     scan().args(["--attribution"]).run().exits(1);
     let more = &world.cloud.take_permissions_used() - &reading;
     assert_eq!(more, granted(&["aws-attribution", "google-attribution"]));
+
+    scan()
+        .args(["--discover"])
+        .config("aws = { role_name = 'reader', organization = true }")
+        .run()
+        .exits(1);
+    let more = &world.cloud.take_permissions_used() - &reading;
+    assert_eq!(
+        more,
+        granted(&["aws-discovery", "aws-organization", "google-discovery"])
+    );
+
+    world.cloud.edit(|estate| {
+        estate.upsert_record(
+            "Z0DEMOEXAMPLECOM",
+            Record::new("cdn.example.com", "CNAME", "d1.cloudfront.net").live(),
+        );
+    });
+    scan().args(["--check-targets"]).run().exits(1);
+    assert_eq!(
+        &world.cloud.take_permissions_used() - &reading,
+        granted(&["aws-targets"])
+    );
 }
 
 #[test]
@@ -106,13 +129,16 @@ fn reconciling_uses_exactly_the_write_policies_besides() {
 fn no_call_in_the_code_is_missing_from_the_policies() {
     let named = permissions_named(&repository("crates/sources/src"));
     assert!(named.len() > 10, "{named:?}");
-    let policies = ["read", "attribution", "write"]
+    let policies = ["read", "attribution", "discovery", "write"]
         .map(|kind| granted(&[&format!("aws-{kind}"), &format!("google-{kind}")]));
-    let ungranted = policies.iter().fold(named, |rest, policy| &rest - policy);
+    let ungranted = policies.iter().fold(
+        &named - &granted(&["aws-organization", "aws-targets"]),
+        |rest, policy| &rest - policy,
+    );
     assert_eq!(
         Vec::from_iter(ungranted),
-        ["sts:GetCallerIdentity"],
-        "which AWS allows to anybody"
+        ["s3:HeadBucket", "sts:GetCallerIdentity"],
+        "which AWS answers for anybody"
     );
 }
 
@@ -123,7 +149,9 @@ fn permissions_named(path: &Path) -> BTreeSet<String> {
             .flat_map(|entry| permissions_named(&entry.path()))
             .collect();
     }
-    let code = fs::read_to_string(path).expect("code");
+    let code = fs::read_to_string(path)
+        .expect("code")
+        .replace("permission: \"", "classify(\"");
     code.split("classify(\"")
         .skip(1)
         .filter_map(|rest| Some(rest.split_once('"')?.0.to_owned()))

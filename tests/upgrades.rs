@@ -75,10 +75,11 @@ fn zones_and_certificates_are_served_from_an_older_database_before_the_first_eva
         .env("DATABASE_URL", postgres.url())
         .start();
     daemon.wait_for_status("/readyz", 200);
-    assert_eq!(daemon.api("certificates")["items"], json!([certificate]));
-    let served = &daemon.api("zones")["items"][0];
-    for (field, value) in zone.as_object().unwrap() {
-        assert_eq!(served[field], *value, "{field}");
+    for (route, before) in [("certificates", certificate), ("zones", zone)] {
+        let served = &daemon.api(route)["items"][0];
+        for (field, value) in before.as_object().unwrap() {
+            assert_eq!(served[field], *value, "{field}");
+        }
     }
 
     // The older replica goes on evaluating.

@@ -20,7 +20,10 @@ const POLLS: usize = 50;
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const COMPARISONS: &str = "zone_comparisons_total";
 /// Those that hold records and findings. Only `sources` and `leases` say when something was read.
-const TABLES: [&str; 7] = [
+const TABLES: [&str; 10] = [
+    "live_records",
+    "record_changes",
+    "zone_histories",
     "snapshots",
     "findings",
     "finding_documents",
@@ -114,6 +117,32 @@ pub fn watch(targets: &mut Targets) {
         "  peak MiB with those answers: {:.0}",
         peak_mib(daemon.pid()).expect("Linux")
     );
+    history(targets, &daemon, &postgres);
+}
+
+/// Gives every record one change, and asks for the history of 200 names while the daemon goes on polling.
+fn history(targets: &mut Targets, daemon: &Daemon<'_>, postgres: &Postgres) {
+    postgres.query(
+        r#"INSERT INTO record_changes (zone, name, type, set_identifier, before, after, not_before, seen_at, fingerprint)
+           SELECT zone, name, type, set_identifier, data || '{"ttl": 1}', data, now() - interval '1 minute', now(), ''
+           FROM live_records ORDER BY digest;
+           UPDATE zone_histories SET since = now() - interval '1 day';
+           ANALYZE record_changes"#,
+    );
+    let names = postgres.query("SELECT name FROM live_records ORDER BY digest LIMIT 200");
+    let earlier = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(1);
+    for route in ["records/changes?".into(), format!("records?at={earlier}&")] {
+        let timed = |name| {
+            let began = Instant::now();
+            let page = daemon.api(&format!("{route}name={name}"));
+            assert!(!items(&page["items"]).is_empty(), "{page}");
+            began.elapsed().as_secs_f64() * 1000.0
+        };
+        let mut times = Vec::from_iter(names.lines().map(timed));
+        times.sort_by(f64::total_cmp);
+        let what = format!("ms for {route}name=… at the 95th percentile");
+        targets.at_most(&what, times[times.len() * 95 / 100], 50.0);
+    }
 }
 
 /// Times the whole command, while the daemon goes on polling, for a plan that deletes a CNAME's target.

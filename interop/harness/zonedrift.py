@@ -104,14 +104,16 @@ def _is_after(timestamp: str | None, moment: datetime) -> bool:
 
 
 @contextmanager
-def serve(state: str | Mapping[str, object], env: process.Env, folder: Path) -> Iterator[Daemon]:
+def serve(
+    state: str | Mapping[str, object], env: process.Env, folder: Path, settings: str = ""
+) -> Iterator[Daemon]:
     """Yields once the daemon is ready, on an embedded database in `folder`.
 
-    `state` is a URL, or a `[[state]]` table.
+    `state` is a URL, or a `[[state]]` table. `settings` are added to the config.
     """
     config = folder / "zonedrift.toml"
     table = {"from": state} if isinstance(state, str) else state
-    config.write_text(f"state = [{_toml(table)}]\n{CONFIG}")
+    config.write_text(f"state = [{_toml(table)}]\n{settings}{CONFIG}")
     port = loopback.free_port()
     command: process.Command = [
         paths.zonedrift(),

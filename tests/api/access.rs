@@ -144,7 +144,7 @@ fn only_a_listed_origin_may_read_answers() {
         assert_eq!(headers["access-control-allow-origin"], GRAFANA);
         assert_eq!(
             headers["access-control-expose-headers"],
-            "zonedrift-complete"
+            "zonedrift-complete,zonedrift-omitted"
         );
     }
     for origin in [

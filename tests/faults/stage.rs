@@ -264,6 +264,11 @@ impl<'w> Stage<'w> {
             sleep(Duration::from_millis(250));
             self.pulse();
         }
+        if !self.is_settled() {
+            for route in ["summary", "sources"] {
+                println!("not settled; {route}: {}", self.daemon().api(route));
+            }
+        }
     }
 
     fn is_settled(&self) -> bool {

@@ -10,7 +10,8 @@ use crate::api::events::Stream;
 use crate::api::openapi::operations;
 use crate::dashboard::{OWN_PAGE, crawl, submit, visit};
 use crate::support::{
-    Daemon, Response, World, ZONE, assert_contains, assert_lacks, headings, items, state, text,
+    Daemon, Record, Response, World, ZONE, assert_contains, assert_lacks, headings, items, state,
+    text,
 };
 
 const ADMIN: &str = "the-admins-secret";
@@ -99,7 +100,11 @@ fn every_route_shows_and_changes_only_what_has_the_labels() {
             &daemon,
             SHOP,
             method.parse().unwrap(),
-            &path.replace("{id}", id),
+            &if id.starts_with('?') {
+                format!("{path}{id}")
+            } else {
+                path.replace("{id}", id)
+            },
             &body,
         );
         assert_eq!(response.status, status, "{route} {id}: {}", response.body);
@@ -151,10 +156,39 @@ fn every_route_shows_and_changes_only_what_has_the_labels() {
     );
     assert_eq!(ask("GET zones/{id}", ZONE, none(), 200)["open_findings"], 2);
     assert_eq!(ask("GET zones/{id}/records", ZONE, none(), 200)["total"], 3);
-    for route in ["GET timeseries", "GET actions"] {
+    for route in ["GET timeseries", "GET actions", "GET coverage"] {
         ask(route, "", none(), 403);
     }
     ask("POST impact", "", json!({"plans": []}), 403);
+    assert_eq!(
+        text(&ask("GET certificates.csv", "", none(), 200))
+            .lines()
+            .count(),
+        2
+    );
+
+    // The shop shares its only zone, so it sees the history of its own names alone.
+    for team in ["shop", "other"] {
+        world.edit_record(Record::a(&format!("{team}.example.com"), "203.0.113.8"));
+    }
+    daemon.wait_for("both changes", "records/changes", |page| page["total"] == 2);
+    for (route, query, total) in [
+        ("GET records", "?name=shop.example.com", 1),
+        ("GET records", "?name=other.example.com", 0),
+        ("GET records/changes", "?name=shop.example.com", 1),
+        ("GET records/changes", "?name=other.example.com", 0),
+        ("GET records/changes", "", 0),
+        ("GET records/pointers", "?target=target.example.net", 0),
+        ("GET records/zones", "", 0),
+    ] {
+        assert_eq!(
+            ask(route, query, none(), 200)["total"],
+            total,
+            "{route}{query}"
+        );
+    }
+    ask("GET zones/{id}/export", ZONE, none(), 403);
+    ask("GET zones/{id}/export", OTHER_ZONE, none(), 404);
 
     for (route, own, foreign, status) in [
         ("GET findings/{id}", &*ours.finding, &*theirs.finding, 200),

@@ -1,8 +1,8 @@
 //! The settings that `scan`, `check`, `reconcile` and `serve` share.
 
 use secrecy::SecretString;
-use zonedrift_engine::Options;
 use zonedrift_engine::advice::Invocation;
+use zonedrift_engine::{Discovery, Options};
 use zonedrift_sources::{CloudSettings, clouds};
 
 use crate::document::Document;
@@ -43,7 +43,17 @@ impl Config {
     ) -> anyhow::Result<Self> {
         let file = &document.file;
         let mut warnings = Vec::new();
+        let clouds = providers::cloud_settings(overrides, document)?;
+        let discovery = Discovery {
+            finds_unmanaged: overrides.discover.or(file.discover).unwrap_or(false),
+            checks_targets: overrides
+                .check_targets
+                .or(file.check_targets)
+                .unwrap_or(false),
+            configured: clouds.account_listings(),
+        };
         let options = Options {
+            discovery,
             rules: file.rules.disabled.clone(),
             expiry_warnings: providers::expiry_warnings(file),
             ignored_tags: clouds::ignored_tags(),
@@ -62,7 +72,7 @@ impl Config {
             passphrase: document
                 .variable_or("ZONEDRIFT_STATE_PASSPHRASE", &file.state_passphrase)?,
             max_state_bytes: u64::from(max_state_mib) << 20,
-            clouds: providers::cloud_settings(overrides, document)?,
+            clouds,
             resolver: overrides.resolver.or(file.resolver),
             name_server_port: file.name_server_port.unwrap_or(53),
             options,

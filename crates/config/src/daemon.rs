@@ -40,6 +40,7 @@ pub enum Database {
 pub struct WatchSettings {
     pub policy: Policy,
     pub retention: Duration,
+    pub history_retention: Duration,
     pub destinations: Vec<Destination>,
     pub heartbeat_url: Option<SecretString>,
     pub reconciling: ReconcileSettings,
@@ -143,6 +144,7 @@ impl WatchSettings {
         Ok(Self {
             policy,
             retention,
+            history_retention: or(file.history_retention, 400 * DAY).into(),
             destinations,
             heartbeat_url: None,
             reconciling,

@@ -17,6 +17,8 @@ pub struct ConfigOverrides {
     /// Patterns to use instead of the `.driftignore` file.
     pub ignore_patterns: Vec<String>,
     pub resolve: Option<bool>,
+    pub discover: Option<bool>,
+    pub check_targets: Option<bool>,
     pub resolver: Option<Resolver>,
     pub log_format: Option<LogFormat>,
     pub log_level: Option<LogLevel>,

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use tokio::task::{JoinError, JoinSet};
 use tracing::{Instrument, debug, info, info_span, warn};
+use zonedrift_engine::history::fingerprint;
 use zonedrift_store::{Lease, Schedule};
 
 use super::Scheduler;
@@ -135,11 +136,13 @@ async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> an
         .metrics
         .read(started.target.source.kind, &outcome.result, began.elapsed());
 
-    let before = with_long_timeout(
-        scheduler
-            .store
-            .finish_read(lease, &started, &outcome, schedule),
-    )
+    let before = with_long_timeout(scheduler.store.finish_read(
+        lease,
+        &started,
+        &outcome,
+        schedule,
+        fingerprint,
+    ))
     .await?;
     if let Some(error) = outcome
         .lock_error

@@ -198,6 +198,9 @@ impl Evaluator {
             complete,
         } = output;
 
+        overviews
+            .save_sensitive_records(self.overviews.as_ref(), store, &self.lease)
+            .await?;
         // Retiring a state deletes its row, which must come back if the config still names it.
         if sources != self.sources || sources.len() != statuses.len() {
             with_long_timeout(store.set_sources(&self.lease, &sources)).await?;

@@ -49,6 +49,7 @@ pub struct Scheduler {
     pub options: Options,
     pub policy: Policy,
     pub retention: Duration,
+    pub history_retention: Duration,
     pub notifiers: Vec<Arc<Notifier>>,
     pub heartbeat: Option<Heartbeat>,
     pub metrics: Arc<Metrics>,

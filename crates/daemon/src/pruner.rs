@@ -13,15 +13,22 @@ const BETWEEN_BATCHES: Duration = Duration::from_millis(100);
 
 pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> {
     let Scheduler {
-        store, retention, ..
+        store,
+        retention,
+        history_retention,
+        ..
     } = &*scheduler;
     loop {
         let has_more =
-            with_long_timeout(store.prune(&lease, *retention, &scheduler.destinations())).await?;
+            with_long_timeout(store.prune(&lease, *retention, &scheduler.destinations())).await?
+                || with_long_timeout(store.prune_history(&lease, *history_retention)).await?;
         let pause = if has_more {
             BETWEEN_BATCHES
         } else {
-            PRUNE_EVERY.min(*retention).max(scheduler.tick())
+            PRUNE_EVERY
+                .min(*retention)
+                .min(*history_retention)
+                .max(scheduler.tick())
         };
         if !scheduler.pause_between_rounds(&lease, pause).await {
             return Ok(());

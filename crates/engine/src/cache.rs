@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use zonedrift_model::{
-    DnsName, Module, Observation, Part, RecordKey, ServiceRecord, Snapshot, SourceId,
+    DnsName, Module, ObjectId, Observation, Part, RecordKey, ServiceRecord, Snapshot, SourceId,
     StateSettings, ZoneId,
 };
 
@@ -54,6 +54,8 @@ pub struct Inputs {
     /// Any state may mark a record's values as sensitive.
     sensitive_sets: Vec<RecordKey>,
     expired_ignore_rules: usize,
+    /// A state can mention a zone without having a record in it.
+    is_mentioned: bool,
 }
 
 #[derive(PartialEq)]
@@ -104,12 +106,16 @@ impl Estate<'_> {
                 .into_iter()
                 .filter_map(|source| self.read(source))
                 .collect(),
-            all_states_read: zone.map_or(!self.unread_states.any, |(id, _)| {
-                self.knows_all_owners_in(id)
-            }),
+            all_states_read: zone
+                .filter(|(_, scope)| !scope.is_discovered())
+                .map_or(!self.unread_states.any, |(id, _)| {
+                    self.knows_all_owners_in(id)
+                }),
             service_records: service_records.cloned().collect(),
             sensitive_sets: sensitive_sets.cloned().collect(),
             expired_ignore_rules: options.ignore.count_expired(now),
+            is_mentioned: zone
+                .is_some_and(|(id, _)| self.is_mentioned(&ObjectId::Zone(id.clone()))),
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use zonedrift_model::dialect::ObjectKind;
-use zonedrift_model::{Content, Kind, ObjectId, Part, Reading, Signing, Tracked, ZoneId};
+use zonedrift_model::{Content, Kind, Listable, ObjectId, Part, Reading, Signing, Tracked, ZoneId};
 
 use crate::cache::EvaluationCache;
 use crate::causes;
@@ -98,9 +98,10 @@ impl Estate<'_> {
             .ignored
             .sort_by(|a, b| a.finding.display_order().cmp(&b.finding.display_order()));
         evaluation.scope = self.scope(&dns, options);
-        evaluation.suspended = self.suspensions(&evaluation.scope);
+        evaluation.suspended = self.suspensions(&evaluation.scope, options);
         evaluation.notes = self.unchecked_signing(&evaluation.scope);
         evaluation.notes.extend(self.state_copies(&evaluation));
+        evaluation.notes.extend(self.unlisted(&evaluation.scope));
         evaluation.unwatched = self.unwatched_in(|_| true);
         evaluation
     }
@@ -139,7 +140,7 @@ impl Estate<'_> {
             .collect()
     }
 
-    fn suspensions(&self, scope: &Scope) -> Vec<Suspension> {
+    fn suspensions(&self, scope: &Scope, options: &Options) -> Vec<Suspension> {
         let states = self.inventory.state_parts();
         let mut sources: BTreeMap<_, BTreeSet<Kind>> = BTreeMap::new();
         for part in states
@@ -148,6 +149,9 @@ impl Estate<'_> {
         {
             let checks = sources.entry(part.source()).or_default();
             checks.extend(checks_depending_on(&part));
+            if options.discovery.finds_unmanaged && part.source().kind.holds_states() {
+                checks.extend([Kind::UnmanagedZone, Kind::UnmanagedCertificate]);
+            }
             checks.extend(self.may_be_service_zone(&part).then_some(Kind::Unmanaged));
         }
         sources
@@ -199,6 +203,16 @@ fn checks_depending_on(part: &Part) -> &'static [Kind] {
             CertCaa,
         ],
         Part::Listing(_) => &[Unmanaged],
+        Part::Bucket(..) => &[Dangling],
+        Part::CloudListing(listing) => match listing.of {
+            Listable::Accounts | Listable::Organization => {
+                &[UnmanagedZone, UnmanagedCertificate, Dangling]
+            }
+            Listable::Regions => &[UnmanagedCertificate, Dangling],
+            Listable::Zones => &[UnmanagedZone],
+            Listable::Certificates | Listable::SslCertificates => &[UnmanagedCertificate],
+            Listable::LoadBalancers | Listable::Distributions => &[Dangling],
+        },
         Part::Tags(_) => &[Changed],
         // `changed` findings are still reported, with `ignore_changes_unknown` set.
         Part::Module(_) | Part::Tool(_) => &[],

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use zonedrift_model::overview::Declarer;
 use zonedrift_model::{
-    Detection, DnsName, Equivalence, FindingId, Ignored, Kind, Part, Placement, SourceId, Target,
-    Wanted, ZoneId,
+    Detection, DnsName, Equivalence, FindingId, Ignored, Kind, Managed, Part, Placement, SourceId,
+    Target, Wanted, ZoneId,
 };
 use zonedrift_model::{RecordKey, zone_as_text};
 
@@ -39,6 +39,7 @@ pub struct Evaluation {
     pub(crate) scope: Scope,
     /// How many record sets the states declare in each zone.
     pub(crate) declared_records: BTreeMap<ZoneId, usize>,
+    pub(crate) coverage: BTreeMap<ZoneId, Managed>,
 }
 
 /// The place in DNS whose content, or absence, made a check fail.
@@ -108,6 +109,7 @@ impl Evaluation {
         self.withheld.extend(other.withheld);
         self.fault_locations.extend(other.fault_locations);
         self.declared_records.extend(other.declared_records);
+        self.coverage.extend(other.coverage);
     }
 }
 

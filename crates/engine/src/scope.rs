@@ -7,6 +7,7 @@ use zonedrift_model::{Module, ObjectId, Part, Placement, Target, ZoneId};
 use crate::checks;
 use crate::estate::{Estate, References, ZoneScope};
 use crate::evaluation::{Scope, targets};
+use crate::listings::Lister;
 use crate::lookup::PublicDns;
 use crate::options::Options;
 
@@ -42,7 +43,11 @@ impl Estate<'_> {
         ) in &self.zones
         {
             let id = ObjectId::Zone(zone.clone());
-            let placement = place(&id, references);
+            let placement = if references.states.is_empty() {
+                self.discovered_placement(&id)
+            } else {
+                place(&id, references)
+            };
             scope.insert(Part::Object(id), placement.clone());
             scope.insert(Part::Records(zone.clone()), placement);
             for &other in other_ids {
@@ -64,6 +69,13 @@ impl Estate<'_> {
                 let placement = placement.clone();
                 scope.insert(Part::Tags(id.clone()), placement);
             }
+        }
+        let mut lister = Lister::new(self, &mut scope);
+        if options.discovery.finds_unmanaged {
+            lister.discover(&options.discovery);
+        }
+        if options.discovery.checks_targets {
+            checks::targets::add_reads(&mut lister, self, dns, &options.discovery);
         }
         for part in self
             .modules()

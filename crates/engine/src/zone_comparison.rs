@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use zonedrift_model::{
-    DnsName, FieldDiff, Part, Reading, RecordData, RecordKey, RecordSet, Records, Target, ZoneId,
-    listed, listed_briefly, zone_as_text,
+    DnsName, FieldDiff, Listable, Part, Reading, RecordData, RecordKey, RecordSet, Records, Target,
+    ZoneId, listed, listed_briefly, zone_as_text,
 };
 
 use crate::compare::{Fields, compare};
 use crate::estate::{Estate, ZoneScope};
+use crate::export::ZoneContents;
 use crate::options::Options;
 use crate::redact::redact_both;
 use crate::rules::RuleSet;
@@ -67,9 +68,9 @@ pub enum ZoneError {
 }
 
 impl<'a> Estate<'a> {
-    /// What to read in order to compare two zones, each given by its id or its name.
-    pub fn targets_to_compare(&self, zones: [&str; 2], options: &Options) -> Vec<Target> {
-        let matching = zones.map(|given| self.zones_called(given));
+    /// What to read in order to compare or export zones, each given by its id or its name.
+    pub fn targets_of_zones(&self, zones: &[&str], options: &Options) -> Vec<Target> {
+        let matching = Vec::from_iter(zones.iter().map(|given| self.zones_called(given)));
         let may_be_unnamed = matching.iter().any(Vec::is_empty);
         let is_wanted = |part: &Part| match part {
             Part::Records(zone) => {
@@ -79,6 +80,13 @@ impl<'a> Estate<'a> {
                             .zones
                             .get(zone)
                             .is_some_and(|scope| scope.name.is_none())
+            }
+            Part::CloudListing(listing) => {
+                may_be_unnamed
+                    && matches!(
+                        listing.of,
+                        Listable::Accounts | Listable::Organization | Listable::Zones
+                    )
             }
             _ => false,
         };
@@ -129,6 +137,12 @@ impl<'a> Estate<'a> {
             a,
             b,
         })
+    }
+
+    /// A live zone, given by its id or its name.
+    pub fn zone_contents(&self, given: &str) -> Result<ZoneContents, ZoneError> {
+        let (zone, records) = self.listed_zone(given)?;
+        Ok(self.contents_of(&zone.id, zone.name, records.iter()))
     }
 
     fn difference(

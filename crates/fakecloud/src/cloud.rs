@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 
-use crate::aws::{accounts, acm, cloudtrail, route53, s3, sts};
+use crate::aws::{accounts, acm, cloudtrail, listings, route53, s3, sts};
 use crate::catalog::Catalog;
 use crate::failure::Failure;
 use crate::google::{self, certificate_manager, cloud_dns, compute, logging};
@@ -69,6 +69,10 @@ impl Cloud {
             Service::S3 => (s3::answer, s3::refuse),
             Service::Acm => (acm::answer, acm::refuse),
             Service::CloudTrail => (cloudtrail::answer, acm::refuse),
+            Service::Organizations => (listings::accounts, acm::refuse),
+            Service::Ec2 => (listings::regions, sts::refuse),
+            Service::LoadBalancing => (listings::load_balancers, sts::refuse),
+            Service::CloudFront => (listings::distributions, sts::refuse),
             Service::Logging => (logging::answer, google::refuse),
             Service::CloudDns => (cloud_dns::answer, google::refuse),
             Service::Compute => (compute::answer, google::refuse),

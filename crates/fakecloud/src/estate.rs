@@ -35,6 +35,16 @@ pub struct Estate {
     pub acm: Vec<Value>,
     /// The contents of S3 objects, by `bucket/key`.
     pub objects: BTreeMap<String, String>,
+    /// The names of the S3 buckets that exist, whoever owns them.
+    pub buckets: Vec<String>,
+    /// Load balancers: a `DNSName` that has the region in it, and perhaps `Account`. With `Classic`, only the older API lists it.
+    pub load_balancers: Vec<Value>,
+    /// CloudFront distributions: `DomainName`, and perhaps `Account`.
+    pub distributions: Vec<Value>,
+    /// The accounts of the organization that `account` manages: `Id` and `State`.
+    pub organization: Vec<Value>,
+    /// The regions that every account has enabled.
+    pub regions: Vec<String>,
     /// Cloud DNS managed zones, each with its `project` and `rrsets`.
     pub cloud_dns: Vec<Value>,
     /// Compute SSL certificates, each with its `project`, and its `region` unless it is global.
@@ -63,6 +73,11 @@ impl Default for Estate {
             health_checks: Vec::new(),
             acm: Vec::new(),
             objects: BTreeMap::new(),
+            buckets: Vec::new(),
+            load_balancers: Vec::new(),
+            distributions: Vec::new(),
+            organization: Vec::new(),
+            regions: vec!["eu-west-1".into(), "us-east-1".into()],
             cloud_dns: Vec::new(),
             compute_ssl: Vec::new(),
             certificate_manager: Vec::new(),

@@ -29,3 +29,23 @@ impl<Cursor, Item> Page<Cursor, Item> {
         })
     }
 }
+
+impl<Item> Page<String, Item> {
+    /// For a listing whose token is the position of a page's first item.
+    pub fn by_position(
+        faults: &Faults,
+        token: Option<&str>,
+        size: usize,
+        all: impl IntoIterator<Item = Item>,
+    ) -> Result<Self, Failure> {
+        let start = token
+            .map_or(Ok(0), str::parse)
+            .map_err(|_| Failure::Invalid("The page token is malformed"))?;
+        let rest = all
+            .into_iter()
+            .enumerate()
+            .skip(start)
+            .map(|(position, item)| (position.to_string(), item));
+        Self::cut(faults, token.map(str::to_owned), size, rest)
+    }
+}

@@ -14,6 +14,10 @@ pub enum Service {
     S3,
     Acm,
     CloudTrail,
+    Organizations,
+    Ec2,
+    LoadBalancing,
+    CloudFront,
     CloudDns,
     Compute,
     CertificateManager,
@@ -35,6 +39,10 @@ impl Service {
             (Some("s3"), _) => Some(Self::S3),
             (Some("acm"), _) => Some(Self::Acm),
             (Some("cloudtrail"), _) => Some(Self::CloudTrail),
+            (Some("organizations"), _) => Some(Self::Organizations),
+            (Some("ec2"), _) => Some(Self::Ec2),
+            (Some("elasticloadbalancing"), _) => Some(Self::LoadBalancing),
+            (Some("cloudfront"), _) => Some(Self::CloudFront),
             (None, ["v2", "entries:list"]) => Some(Self::Logging),
             (None, ["dns", "v1", ..]) => Some(Self::CloudDns),
             (None, ["compute", "v1", ..]) => Some(Self::Compute),
@@ -51,9 +59,15 @@ impl Service {
     /// The AWS account or Google project whose quota the request draws on.
     pub(crate) fn account<'a>(self, estate: &'a Estate, request: &'a Request) -> Option<&'a str> {
         match self {
-            Self::Route53 | Self::Sts | Self::S3 | Self::Acm | Self::CloudTrail => {
-                Some(accounts::caller(estate, request))
-            }
+            Self::Route53
+            | Self::Sts
+            | Self::S3
+            | Self::Acm
+            | Self::CloudTrail
+            | Self::Organizations
+            | Self::Ec2
+            | Self::LoadBalancing
+            | Self::CloudFront => Some(accounts::caller(estate, request)),
             Self::CloudDns | Self::Compute | Self::CertificateManager => google::project(request),
             Self::Logging
             | Self::Slack
@@ -84,13 +98,17 @@ impl Service {
             Self::S3 => s3::is_read(request),
             // Tags are listed in bulk with a POST; one that also names an id changes them.
             Self::Route53 => is_get || matches!(request.segments()[..], [_, "tags", _]),
-            Self::Acm => {
+            Self::Ec2 | Self::LoadBalancing => request
+                .form()
+                .get("Action")
+                .is_some_and(|action| action.starts_with("Describe")),
+            Self::Acm | Self::Organizations => {
                 let target = request.header("x-amz-target").unwrap_or_default();
                 [".Describe", ".Get", ".List"]
                     .iter()
                     .any(|verb| target.contains(verb))
             }
-            Self::CloudDns | Self::Compute | Self::CertificateManager => is_get,
+            Self::CloudDns | Self::Compute | Self::CertificateManager | Self::CloudFront => is_get,
             Self::CloudTrail => cloudtrail::action(request) == Some("LookupEvents"),
             Self::Sts
             | Self::Logging

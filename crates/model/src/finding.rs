@@ -44,6 +44,8 @@ pub enum Kind {
     CertCaa,
     CertStatus,
     CertExpiring,
+    UnmanagedZone,
+    UnmanagedCertificate,
 }
 
 #[derive(
@@ -162,6 +164,21 @@ pub struct Finding {
     /// The finding that takes this one's place, because the record or object is now wrong in another way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaced_by: Option<FindingId>,
+    /// For a zone or certificate that no state mentions: where it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub discovered: Option<Box<Discovered>>,
+}
+
+/// A zone or certificate that was found by listing its account.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Discovered {
+    /// Its account or project.
+    pub account: String,
+    /// Its id in the cloud.
+    pub id: String,
+    /// For `unmanaged_zone` and `unmanaged_certificate`: the Terraform blocks that import it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hcl: Option<String>,
 }
 
 /// The state that declares a record or, if none does, the state that manages its zone.
@@ -206,6 +223,10 @@ impl Finding {
                 .iter_mut()
                 .for_each(|claim| claim.working_directory = Default::default());
             without_advice_fields
+                .discovered
+                .iter_mut()
+                .for_each(|each| each.hcl = None);
+            without_advice_fields
         };
         self != other && without_advice_fields(self) != without_advice_fields(other)
     }
@@ -237,7 +258,8 @@ impl Finding {
             .or(self.name.as_ref())
             .map(ToString::to_string);
         let words = [
-            name.or_else(|| self.address.clone()),
+            name.or_else(|| self.address.clone())
+                .or_else(|| Some(self.discovered.as_ref()?.id.clone())),
             self.record_type.as_ref().map(ToString::to_string),
             self.set_identifier.as_ref().map(|id| format!("[{id}]")),
         ];

@@ -8,10 +8,13 @@ mod address;
 mod alert;
 mod audit;
 mod certificate;
+mod coverage;
 pub mod dialect;
 mod digest;
+mod discovery;
 mod escapes;
 mod finding;
+pub mod history;
 mod ignore_changes;
 mod inventory;
 mod labels;
@@ -34,6 +37,7 @@ mod source;
 mod state;
 mod text;
 mod thread;
+mod time;
 mod tracking;
 mod working_directory;
 pub mod zone_as_text;
@@ -44,11 +48,13 @@ pub use alert::{
 };
 pub use audit::{Attribution, AttributionStatus, AuditEvent};
 pub use certificate::{Certificate, Cname, FailedDomain, Renewal, SerialNumber, Validation, days};
+pub use coverage::{AccountCoverage, Managed, ManagedResources, TerraformCoverage};
 pub use digest::digest;
+pub use discovery::{CloudListing, CloudTarget, Listable, Listed, ListedObject};
 pub use escapes::Escapes;
 pub use finding::{
-    Claim, Equivalence, FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Kind, RecordOwner,
-    Severity, ValidationRecord,
+    Claim, Discovered, Equivalence, FieldDiff, Finding, FindingId, Ignored, IgnoredBy, Kind,
+    RecordOwner, Severity, ValidationRecord,
 };
 pub use ignore_changes::{FieldPath, IgnoreChanges};
 pub use inventory::{Condition, Inventory, Observation, Ongoing, StateSettings};
@@ -68,12 +74,14 @@ pub use search::Search;
 pub use snapshot::{Content, Snapshot};
 pub use source::{Module, Part, Placement, SourceId, Target, Wanted};
 pub use state::{
-    Declared, DeclaredObject, LONGEST_ID, Resource, ServiceRecord, State, StateAnomaly,
+    Declared, DeclaredHost, DeclaredObject, LONGEST_ID, Resource, ServiceRecord, State,
+    StateAnomaly,
 };
 pub use text::{
     counted, hcl_string, is_unprintable, listed, listed_briefly, printable, with_zone_name,
 };
 pub use thread::Thread;
+pub use time::Time;
 pub use tracking::{
     Change, Detection, Event, Evidence, LastAlert, Need, Resolution, Resolving, Status, Subject,
     Tracked,

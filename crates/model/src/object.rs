@@ -15,6 +15,20 @@ pub struct LiveObject {
     pub role: Role,
 }
 
+impl LiveObject {
+    /// A zone's name, or a certificate's first domain.
+    pub fn name(&self) -> Option<DnsName> {
+        match &self.role {
+            Role::Zone(zone) => Some(zone.name.clone()),
+            Role::Certificate(live) => self
+                .settings
+                .primary_domain()
+                .or_else(|| live.domains.first().cloned()),
+            Role::Authorization(_) | Role::None => None,
+        }
+    }
+}
+
 /// Facts that are not compared with the state, but that the DNS and certificate checks need.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,6 +50,9 @@ pub struct Zone {
     /// A live zone's numeric id and its name, where a state may use either.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id_and_name: Option<(String, String)>,
+    /// The id of the reusable set that a live zone's name servers come from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delegation_set: Option<String>,
 }
 
 /// Whether a zone is signed with DNSSEC.

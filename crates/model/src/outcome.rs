@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Snapshot;
+use crate::{DnsName, Snapshot};
 
 /// The result of one read, with the state's lock and the data to keep for the next read.
 pub struct Outcome {
@@ -69,4 +69,7 @@ pub struct Memo {
     pub paths: BTreeSet<PathBuf>,
     /// The account in which each zone or health check was found. They cannot move between accounts.
     pub homes: BTreeMap<String, String>,
+    /// For a listing of hosts, those that it has had, the most recently seen last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<DnsName>,
 }

@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Cname, DnsName, FindingId, Presence, Provider, Renewal, ZoneId, zone_as_text};
+use crate::{
+    Cname, DnsName, FindingId, Managed, Presence, Provider, Renewal, ZoneId, zone_as_text,
+};
 
 /// The Terraform resource that declares a zone, record or certificate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -29,10 +31,16 @@ pub struct ZoneOverview {
     pub source: String,
     /// Empty if no watched state manages the zone itself, only records in it.
     pub owners: Vec<Declarer>,
-    /// The states that manage it, or hold a record in it.
+    /// The states that manage it, or hold a record in it. Empty if it was discovered.
     pub states: Vec<String>,
     pub declared_records: usize,
     pub live_records: Option<usize>,
+    /// Its account or project, if that is known.
+    #[serde(default)]
+    pub account: Option<String>,
+    /// How many of its live record sets a state declares. Null if it cannot be read, or another service owns it.
+    #[serde(default)]
+    pub coverage: Option<Managed>,
 }
 
 /// Ordered from best to worst.
@@ -49,6 +57,7 @@ pub struct ZoneOverview {
     ToSchema,
     strum::IntoStaticStr,
     strum::EnumString,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -86,6 +95,14 @@ pub struct CertificateOverview {
     /// Empty if the certificate does not depend on DNS validation, as when it is imported.
     pub chains: Vec<Chain>,
     pub findings: Vec<FindingId>,
+    /// Its account or project.
+    #[serde(default)]
+    pub account: Option<String>,
+    #[serde(default)]
+    pub domains: Vec<DnsName>,
+    /// It was discovered, and another service creates and deletes it.
+    #[serde(default)]
+    pub owned_by_service: bool,
 }
 
 /// The validation and CAA checks that one domain must pass for renewal.

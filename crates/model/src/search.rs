@@ -30,6 +30,20 @@ impl Search {
         Self { spellings }
     }
 
+    /// The name that the text most likely stands for.
+    pub fn name(text: &str) -> Option<DnsName> {
+        let text = text.trim();
+        if !text.is_ascii() {
+            return idna::domain_to_ascii(text).ok()?.parse().ok();
+        }
+        let escapes = [Escapes::Octal, Escapes::Decimal]
+            .into_iter()
+            .filter(|escapes| !escapes_a_letter_or_digit(text, *escapes));
+        escapes
+            .chain([Escapes::Octal])
+            .find_map(|escapes| DnsName::parse(text, escapes).ok())
+    }
+
     pub fn spellings(&self) -> impl Iterator<Item = &str> {
         self.spellings.iter().map(String::as_str)
     }

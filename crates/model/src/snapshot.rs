@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, IgnoreChanges, LiveObject, Part, Reading, Records, Signing, State, Tags, Tool,
+    Answer, IgnoreChanges, Listed, LiveObject, Part, Reading, Records, Signing, State, Tags, Tool,
 };
 
 /// The maximum number of distinct causes in one source's error message.
@@ -23,6 +23,9 @@ pub enum Content {
     Tags(Tags),
     Signing(Signing),
     Answer(Answer),
+    Listed(Listed),
+    /// The thing exists, and nothing else was read about it.
+    Exists,
 }
 
 impl From<LiveObject> for Content {
@@ -65,6 +68,10 @@ impl Snapshot {
                 .cloned(),
         );
         kept.into_iter().chain(parts).collect()
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = (&Part, &Reading)> {
+        self.0.iter().map(|(part, reading)| (part, reading))
     }
 
     pub fn readings(&self) -> impl Iterator<Item = &Reading> {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ObjectId, Probe, Provider, SourceKind, ZoneId};
+use crate::{CloudListing, DnsName, ObjectId, Probe, Provider, SourceKind, ZoneId};
 
 /// A state's stable name, or a URL-like name for something in a cloud.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -48,6 +48,9 @@ pub enum Part {
     /// A zone's DNSSEC status, for clouds where that needs a separate request.
     Signing(ZoneId),
     Probe(Probe),
+    CloudListing(CloudListing),
+    /// Whether anybody has a bucket of this name.
+    Bucket(Provider, String),
 }
 
 /// A module of the Terraform configuration in `root`, identified by its path of module calls.
@@ -68,6 +71,11 @@ impl Part {
             Self::Records(zone) | Self::Signing(zone) => zone.source(),
             Self::Object(id) | Self::Tags(id) => id.source(),
             Self::Probe(_) => SourceId::new(SourceKind::LiveDns, "dns://live"),
+            Self::CloudListing(listing) => listing.source(),
+            Self::Bucket(provider, _) => SourceId::new(
+                SourceKind::Buckets,
+                format!("{}://buckets", <&str>::from(provider)),
+            ),
         }
     }
 
@@ -76,6 +84,9 @@ impl Part {
         match self {
             Self::Records(zone) | Self::Signing(zone) => Some(zone.provider()),
             Self::Object(id) | Self::Tags(id) => Some(id.provider()),
+            Self::CloudListing(CloudListing { provider, .. }) | Self::Bucket(provider, _) => {
+                Some(*provider)
+            }
             Self::State(_)
             | Self::Listing(_)
             | Self::Module(_)
@@ -102,6 +113,8 @@ impl fmt::Display for Part {
             Self::Object(id) => write!(formatter, "{} {id}", id.kind()),
             Self::Tags(id) => write!(formatter, "the tags of {id}"),
             Self::Probe(probe) => probe.fmt(formatter),
+            Self::CloudListing(listing) => listing.fmt(formatter),
+            Self::Bucket(_, name) => write!(formatter, "the bucket {name}"),
         }
     }
 }
@@ -145,6 +158,8 @@ pub enum Placement {
     /// The states give no account. `neighbours` are other zones from the same states: if all of
     /// those are missing too, the credentials are probably for the wrong account.
     Unstated { neighbours: Vec<String> },
+    /// For a listing of hosts: those that the states say are in its account.
+    Hosts(BTreeSet<DnsName>),
 }
 
 impl Default for Placement {

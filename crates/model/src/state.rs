@@ -23,6 +23,15 @@ pub struct State {
     /// The number of DNS and certificate resources of each unsupported type.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unwatched: BTreeMap<String, usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<DeclaredHost>,
+}
+
+/// The host name of a load balancer or the like, which a listing of its account can prove gone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeclaredHost {
+    pub name: DnsName,
+    pub account: String,
 }
 
 /// A record that a hosting service creates automatically for one of the state's resources.

@@ -203,7 +203,9 @@ fn cloud_lane(target: &Target) -> String {
             Placement::Accounts(accounts) => {
                 format!("{owner}/{}/", accounts.first().map_or("", String::as_str))
             }
-            Placement::Unclear | Placement::Unstated { .. } => format!("{owner}/"),
+            Placement::Unclear | Placement::Unstated { .. } | Placement::Hosts(_) => {
+                format!("{owner}/")
+            }
         },
         _ => owner.to_owned(),
     }

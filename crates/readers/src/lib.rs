@@ -136,6 +136,13 @@ impl Readers {
             SourceKind::TerraformDir => {
                 return Some(configuration::read(target.clone(), memo).await);
             }
+            // A failure keeps the last listing, so that what it found stays in scope.
+            SourceKind::CloudListing => {
+                let snapshot = self.clouds.read(target, &mut memo).await;
+                snapshot
+                    .error()
+                    .map_or(ReadResult::Taken(snapshot), ReadResult::Failed)
+            }
             SourceKind::LiveDns => ReadResult::Taken(self.live_dns.read(target).await),
             _ => ReadResult::Taken(self.clouds.read(target, &mut memo).await),
         };

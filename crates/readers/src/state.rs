@@ -19,7 +19,7 @@ const READ_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 /// Increase this whenever the parser keeps more of a state, so that unchanged states are parsed
 /// again.
-const PARSER_VERSION: &str = "2";
+const PARSER_VERSION: &str = "3";
 
 pub struct StateReader {
     decryptor: Arc<Decryptor>,

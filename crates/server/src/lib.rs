@@ -13,6 +13,7 @@ use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::{HeaderValue, header};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
+pub use service::export::certificates_csv;
 pub use service::{DestinationSettings, ReplicaStatus, ServerSettings, Service};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;

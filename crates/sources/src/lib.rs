@@ -1,5 +1,6 @@
 //! Everything that talks to a cloud or a state backend. Only the [`Editor`] writes.
 
+mod api_client;
 mod budget;
 mod cloud;
 pub mod clouds;
@@ -7,7 +8,7 @@ pub mod config;
 mod disk;
 mod editor;
 mod failure;
-mod json_request;
+mod listing;
 mod live_dns;
 mod pacer;
 mod snapshots;

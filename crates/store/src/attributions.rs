@@ -97,6 +97,14 @@ impl Store {
         )
         .fetch_optional(&mut *transaction)
         .await?;
+        if let Some(record) = lookup
+            .detection
+            .finding
+            .record()
+            .filter(|_| attribution.status == AttributionStatus::Found)
+        {
+            Self::attribute_change(&mut transaction, record, lookup.seen_at, attribution).await?;
+        }
         if let Some(update) = update.filter(|update| update.is_new) {
             remarks::add(
                 &mut transaction,

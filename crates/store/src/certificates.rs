@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use serde_json::Value;
 use zonedrift_model::overview::{CertificateOverview, Health};
-use zonedrift_model::{FindingId, LabelSelector};
+use zonedrift_model::{DnsName, FindingId, LabelSelector, Search};
 
 use crate::{
     Lease, Page, Result, Store, filters, if_decodable, json, optional_enum, time, without_nul_in,
@@ -42,6 +42,20 @@ impl FromStr for CertificatePosition {
     }
 }
 
+/// A certificate must pass every filter that is set.
+#[derive(Default)]
+pub struct CertificateFilter {
+    pub labels: LabelSelector,
+    pub health: Option<Health>,
+    pub expires_before: Option<Timestamp>,
+    pub in_use: Option<bool>,
+    /// Whether some state declares it.
+    pub managed: Option<bool>,
+    /// A name that it is valid for, itself or by a wildcard.
+    pub covering: Option<DnsName>,
+    pub search: Option<Search>,
+}
+
 struct CertificateRow {
     id: String,
     cloud_id: String,
@@ -57,6 +71,9 @@ struct CertificateRow {
     health: String,
     chains: String,
     findings: Vec<String>,
+    account: Option<String>,
+    domains: Option<Vec<String>>,
+    owned_by_service: Option<bool>,
 }
 
 impl Store {
@@ -77,7 +94,8 @@ impl Store {
              ON CONFLICT (id) DO UPDATE SET
                  name = excluded.name, presence = excluded.presence, source = excluded.source, owners = excluded.owners,
                  status = excluded.status, expires_at = excluded.expires_at, in_use = excluded.in_use,
-                 renewal = excluded.renewal, health = excluded.health, chains = excluded.chains, findings = excluded.findings",
+                 renewal = excluded.renewal, health = excluded.health, chains = excluded.chains, findings = excluded.findings,
+                 account = excluded.account, domains = excluded.domains, owned_by_service = excluded.owned_by_service",
             certificates
         )
         .execute(&mut *transaction)
@@ -88,40 +106,55 @@ impl Store {
     /// Lists certificates by expiry, soonest first. Those without an expiry come last.
     pub async fn certificates(
         &self,
-        labels: &LabelSelector,
-        health: Option<Health>,
+        filter: &CertificateFilter,
         after: Option<CertificatePosition>,
         limit: usize,
     ) -> Result<Page<CertificateOverview>> {
-        let health = health.map(<&str>::from);
+        let CertificateFilter {
+            labels,
+            health,
+            expires_before,
+            in_use,
+            managed,
+            covering,
+            search,
+        } = filter;
+        let covering = covering.as_ref().map(|name| {
+            Vec::from_iter(
+                [
+                    Some(name.clone()),
+                    name.parent().map(|parent| parent.wildcard()),
+                ]
+                .iter()
+                .flatten()
+                .map(ToString::to_string),
+            )
+        });
+        let ids = sqlx::query_scalar!(
+        r#"SELECT id FROM certificates
+           WHERE ($1::text IS NULL OR is_owned_by(owners, (SELECT states_with($1)))) AND ($2::text IS NULL OR health = $2)
+             AND ($3::timestamptz IS NULL OR expires_at < $3) AND ($4::boolean IS NULL OR in_use = $4)
+             AND ($5::boolean IS NULL OR (json_array_length(owners) > 0) = $5) AND ($6::text[] IS NULL OR domains && $6)
+             AND ($7::text[] IS NULL OR lower(concat_ws(' ', name, array_to_string(domains, ' '), cloud_id)) LIKE ANY($7))"#,
+        filters::labels(labels), health.map(<&str>::from), expires_before.map(ToSqlx::to_sqlx), *in_use, *managed,
+        covering as Option<Vec<String>>, search.as_ref().map(filters::containing) as Option<Vec<String>>
+    ).fetch_all(&self.pool).await?;
         let (expires_at, id) = after.map(|after| (after.expires_at, after.id)).unzip();
         let rows = sqlx::query_as!(
-            CertificateRow,
-            r#"SELECT id, cloud_id, name, provider, presence, source, owners::text AS "owners!", status, expires_at,
-                      in_use, renewal, health, chains::text AS "chains!", findings
-               FROM certificates
-               WHERE ($1::text IS NULL OR health = $1)
-                 AND ($5::text IS NULL OR is_owned_by(owners, (SELECT states_with($5))))
-                 AND ($3::text IS NULL OR (coalesce(expires_at, 'infinity'), id) > (coalesce($2::timestamptz, 'infinity'), $3))
-               ORDER BY coalesce(expires_at, 'infinity'), id LIMIT $4"#,
-            health,
-            expires_at.flatten().map(ToSqlx::to_sqlx),
-            id,
-            limit as i64 + 1, filters::labels(labels)
-        )
-        .fetch_all(&self.pool)
-        .await?;
-        let total = sqlx::query_scalar!(
-            r#"SELECT count(*) AS "total!" FROM certificates
-               WHERE ($1::text IS NULL OR health = $1) AND ($2::text IS NULL OR is_owned_by(owners, (SELECT states_with($2))))"#, health, filters::labels(labels)
-        )
-        .fetch_one(&self.pool)
-        .await?;
+        CertificateRow,
+        r#"SELECT id, cloud_id, name, provider, presence, source, owners::text AS "owners!", status, expires_at, in_use,
+                  renewal, health, chains::text AS "chains!", findings, account, domains, owned_by_service
+           FROM certificates
+           WHERE id IN (SELECT unnest($1::text[]))
+             AND ($3::text IS NULL OR (coalesce(expires_at, 'infinity'), id) > (coalesce($2::timestamptz, 'infinity'), $3))
+           ORDER BY coalesce(expires_at, 'infinity'), id LIMIT $4"#,
+        &ids, expires_at.flatten().map(ToSqlx::to_sqlx), id, limit as i64 + 1
+    ).fetch_all(&self.pool).await?;
         let position = |row: &CertificateRow| {
             let expiry = time(row.expires_at).map_or(NO_EXPIRY.to_owned(), |time| time.to_string());
             format!("{expiry} {}", row.id)
         };
-        Page::from_lookahead(rows, limit, total, position).decode(overview)
+        Page::from_lookahead(rows, limit, ids.len() as i64, position).decode(overview)
     }
 
     pub async fn certificate(
@@ -132,7 +165,7 @@ impl Store {
         let row = sqlx::query_as!(
             CertificateRow,
             r#"SELECT id, cloud_id, name, provider, presence, source, owners::text AS "owners!", status, expires_at,
-                      in_use, renewal, health, chains::text AS "chains!", findings
+                      in_use, renewal, health, chains::text AS "chains!", findings, account, domains, owned_by_service
                FROM certificates WHERE id = $1 AND ($2::text IS NULL OR is_owned_by(owners, (SELECT states_with($2))))"#, id, filters::labels(labels)
         )
         .fetch_optional(&self.pool)
@@ -179,5 +212,8 @@ fn overview(row: CertificateRow) -> Result<CertificateOverview> {
         health: row.health.parse()?,
         chains: json(&row.chains)?,
         findings: row.findings.into_iter().map(FindingId::from).collect(),
+        account: row.account,
+        domains: serde_json::from_value(row.domains.unwrap_or_default().into())?,
+        owned_by_service: row.owned_by_service.unwrap_or(false),
     })
 }

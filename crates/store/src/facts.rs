@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zonedrift_model::overview::Unchecked;
 use zonedrift_model::{
-    DnsName, Equivalence, Ignored, LabelSelector, LabelSets, Labels, RecordKey, Search, ZoneId,
-    digest,
+    DnsName, Equivalence, Ignored, LabelSelector, LabelSets, Labels, RecordKey, Search,
+    TerraformCoverage, ZoneId, digest,
 };
 
 use crate::{
@@ -28,6 +28,8 @@ pub enum Topic {
     Equivalences,
     /// A single row that lists what is not compared, such as unsupported resource types.
     Unchecked,
+    /// A single row that says how much is under Terraform.
+    Coverage,
 }
 
 /// Selects a page of ignored findings or equivalences.
@@ -126,12 +128,29 @@ impl Store {
     }
 
     pub async fn set_unchecked(&self, lease: &Lease, unchecked: &Unchecked) -> Result<()> {
+        self.set_only_fact(lease, Topic::Unchecked, unchecked).await
+    }
+
+    pub async fn set_terraform_coverage(
+        &self,
+        lease: &Lease,
+        coverage: &TerraformCoverage,
+    ) -> Result<()> {
+        self.set_only_fact(lease, Topic::Coverage, coverage).await
+    }
+
+    async fn set_only_fact(
+        &self,
+        lease: &Lease,
+        topic: Topic,
+        body: &impl Serialize,
+    ) -> Result<()> {
         let fact = Fact {
-            id: "unchecked".into(),
-            body: serde_json::to_string(unchecked)?,
+            id: <&str>::from(topic).into(),
+            body: serde_json::to_string(body)?,
             ..Fact::default()
         };
-        self.set_facts(lease, Topic::Unchecked, vec![fact]).await
+        self.set_facts(lease, topic, vec![fact]).await
     }
 
     pub async fn ignored(&self, query: FactQuery<'_>) -> Result<Page<Ignored>> {
@@ -143,9 +162,17 @@ impl Store {
     }
 
     pub async fn unchecked(&self) -> Result<Unchecked> {
+        self.only_fact(Topic::Unchecked).await
+    }
+
+    pub async fn terraform_coverage(&self) -> Result<TerraformCoverage> {
+        self.only_fact(Topic::Coverage).await
+    }
+
+    async fn only_fact<T: DeserializeOwned + Default>(&self, topic: Topic) -> Result<T> {
         let mut page = self
             .facts(
-                Topic::Unchecked,
+                topic,
                 FactQuery {
                     limit: 1,
                     ..FactQuery::default()

@@ -10,6 +10,9 @@ use zonedrift_model::{
     Memo, Outcome, ReadResult, Snapshot, SourceId, SourceKind, State, StateAnomaly, Target, digest,
 };
 
+use crate::records::Fingerprint;
+use crate::records::declarations::DeclarationChanges;
+use crate::records::recording::ZoneRead;
 use crate::{Lease, Result, Store, if_decodable, json, without_nul};
 
 /// A snapshot is stale after this many polling periods, plus [`STALENESS_GRACE`], without a
@@ -46,6 +49,7 @@ pub struct StartedRead {
     started: Instant,
     added_at: Timestamp,
     reads_asked: i64,
+    content_hash: Option<String>,
 }
 
 /// The errors of the previous read, so that the caller can log only changes.
@@ -104,7 +108,7 @@ impl Store {
             r#"UPDATE sources SET unfinished_since = least(unfinished_since, now())
              WHERE id = substr($3, length('read:') + 1) AND EXISTS (SELECT FROM leases WHERE name = $3 AND token = $4) AND is_due(sources, $1, $2)
              RETURNING target, CASE WHEN content_hash = undecodable_hash THEN '{}' ELSE memo END AS "memo!",
-                       now() AS "began!", added_at, reads_asked"#,
+                       now() AS "began!", added_at, reads_asked, content_hash"#,
             schedule.interval.as_secs_f64(),
             schedule.configured_at.elapsed().as_secs_f64(),
             lease.name(),
@@ -130,6 +134,7 @@ impl Store {
             started: Instant::now(),
             added_at,
             reads_asked: row.reads_asked,
+            content_hash: row.content_hash,
         }))
     }
 
@@ -150,18 +155,29 @@ impl Store {
         Ok(())
     }
 
-    /// Stores a read's outcome and, if its content changed, the new snapshot.
+    /// Stores a read's outcome and, if its content changed, the new snapshot and its part of the history.
     pub async fn finish_read(
         &self,
         lease: &Lease,
         read: &StartedRead,
         outcome: &Outcome,
         schedule: Schedule,
+        fingerprint: Fingerprint,
     ) -> Result<PreviousRead> {
         let source = &read.target.source;
         let snapshot = match &outcome.result {
-            ReadResult::Taken(snapshot) => Some((snapshot, serde_json::to_vec(snapshot)?)),
+            ReadResult::Taken(snapshot) => {
+                let content = serde_json::to_vec(snapshot)?;
+                Some((snapshot, digest(&[&content]), content))
+            }
             ReadResult::Unchanged | ReadResult::Failed(_) => None,
+        };
+        let changed = snapshot
+            .as_ref()
+            .filter(|(_, hash, _)| read.content_hash.as_ref() != Some(hash));
+        let declarations = match changed.and_then(|(snapshot, ..)| snapshot.state()) {
+            Some(state) => self.declaration_changes(source, state, fingerprint).await?,
+            None => DeclarationChanges::default(),
         };
         let mut transaction = self.fenced(lease).await?;
         let took = read.started.elapsed();
@@ -181,9 +197,18 @@ impl Store {
         // The computed start is earlier than the recorded one only if the clock was set back during
         // the read.
         let began = read.began.min(before.now.to_jiff() - took);
-        if let Some((snapshot, content)) = snapshot
-            && let hash = digest(&[&content])
-            && before.content_hash.as_deref() != Some(&hash)
+        let zone = snapshot
+            .as_ref()
+            .and_then(|(snapshot, hash, _)| Some((ZoneRead::of(snapshot)?, hash)));
+        if let Some((zone, hash)) = &zone {
+            zone.record(&mut transaction, hash, before.now.to_jiff(), fingerprint)
+                .await?;
+        }
+        declarations
+            .record(&mut transaction, before.now.to_jiff())
+            .await?;
+        if let Some((snapshot, hash, content)) = &snapshot
+            && before.content_hash.as_ref() != Some(hash)
         {
             let previous_lineage = before
                 .lineage
@@ -195,7 +220,7 @@ impl Store {
                 &mut transaction,
                 &source.name,
                 snapshot,
-                (&content, &hash),
+                (content, hash),
                 anomaly,
             )
             .await?;
@@ -205,7 +230,7 @@ impl Store {
         // times, unless the clock has been set back since.
         sqlx::query!(
             "    WITH pace AS (
-        SELECT greatest(make_interval(secs => $9), make_interval(secs => $13),
+        SELECT greatest(make_interval(secs => $9) * intervals, make_interval(secs => $13),
                         least($2::timestamptz - coalesce(attempted_at, added_at), greatest(period, make_interval(secs => $10)))) AS achieved
         FROM sources WHERE id = $1)
     UPDATE sources SET
@@ -218,7 +243,7 @@ impl Store {
         last_success = CASE WHEN $4 IS NULL THEN now() ELSE last_success END,
         current_since = CASE WHEN $5 THEN $2 END,
         current_until = CASE WHEN $5 THEN now() + $11::float8 * achieved + make_interval(secs => $12) END,
-        memo = $6,
+        memo = $6, records_read_at = CASE WHEN $15 THEN $2 ELSE records_read_at END,
         lock_id = CASE WHEN $5 OR $7::text IS NOT NULL THEN $7 ELSE lock_id END,
         lock_holder = CASE WHEN $5 OR $7 IS NOT NULL THEN $8 ELSE lock_holder END,
         locked_since = CASE WHEN lock_id = $7 THEN least(locked_since, $2)
@@ -238,7 +263,7 @@ impl Store {
             PERIODS_UNTIL_STALE,
             STALENESS_GRACE.as_secs_f64(),
             took.as_secs_f64(),
-            outcome.lock_error.as_deref().map(without_nul)
+            outcome.lock_error.as_deref().map(without_nul), zone.is_some()
         )
         .execute(&mut *transaction)
         .await?;

@@ -79,7 +79,7 @@ impl Store {
             let SourceId { name, kind } = &target.source;
             let target = serde_json::to_string(target)?;
             Ok(
-                json!({"id": name, "kind": kind, "lane": lane, "target": target, "label_sets": label_sets}),
+                json!({"id": name, "kind": kind, "lane": lane, "target": target, "label_sets": label_sets, "intervals": kind.intervals_between_reads()}),
             )
         };
         let rows = without_nul_in(sources.iter().map(row).collect::<Result<_>>()?);
@@ -87,14 +87,14 @@ impl Store {
         // Rows that stay as they are must not be locked, or reads would wait to be recorded.
         sqlx::query!(
             "WITH wanted AS (
-                 SELECT * FROM jsonb_to_recordset($1) AS _ (id text, kind text, lane text, target text, label_sets jsonb)
+                 SELECT * FROM jsonb_to_recordset($1) AS _ (id text, kind text, lane text, target text, label_sets jsonb, intervals integer)
              ), dropped AS (
                  DELETE FROM sources WHERE NOT EXISTS (SELECT FROM wanted WHERE wanted.id = sources.id)
              )
-             INSERT INTO sources (id, kind, lane, target, label_sets)
-             SELECT * FROM wanted EXCEPT SELECT id, kind, lane, target, label_sets FROM sources
+             INSERT INTO sources (id, kind, lane, target, label_sets, intervals)
+             SELECT * FROM wanted EXCEPT SELECT id, kind, lane, target, label_sets, intervals FROM sources
              ON CONFLICT (id) DO UPDATE SET kind = excluded.kind, lane = excluded.lane, target = excluded.target,
-                 label_sets = excluded.label_sets, reads_asked = sources.reads_asked + 1",
+                 label_sets = excluded.label_sets, intervals = excluded.intervals, reads_asked = sources.reads_asked + 1",
             rows
         ).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)

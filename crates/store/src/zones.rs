@@ -3,10 +3,11 @@
 use std::str::FromStr;
 
 use serde_json::Value;
+use zonedrift_model::LabelSelector;
 use zonedrift_model::overview::ZoneOverview;
-use zonedrift_model::{LabelSelector, ZoneId};
 
-use crate::{Lease, Page, Result, Store, StoreError, filters, if_decodable, json, without_nul_in};
+use crate::records::zone_id;
+use crate::{Lease, Page, Result, Store, filters, if_decodable, json, without_nul_in};
 
 /// Represents "no name" in a page cursor. It sorts after every name.
 const NO_NAME: &str = "~";
@@ -41,6 +42,8 @@ struct ZoneRow {
     states: Vec<String>,
     declared_records: i64,
     live_records: Option<i64>,
+    account: Option<String>,
+    coverage: Option<String>,
 }
 
 impl Store {
@@ -56,7 +59,8 @@ impl Store {
              ON CONFLICT (id) DO UPDATE SET
                  name = excluded.name, private = excluded.private, presence = excluded.presence,
                  source = excluded.source, owners = excluded.owners, states = excluded.states,
-                 declared_records = excluded.declared_records, live_records = excluded.live_records",
+                 declared_records = excluded.declared_records, live_records = excluded.live_records,
+                 account = excluded.account, coverage = excluded.coverage",
             zones
         )
         .execute(&mut *transaction)
@@ -75,7 +79,7 @@ impl Store {
         let rows = sqlx::query_as!(
             ZoneRow,
             r#"SELECT id, name, provider, private, presence, source, owners::text AS "owners!", states,
-                      declared_records, live_records
+                      declared_records, live_records, account, coverage::text
                FROM zones WHERE (coalesce(name, '~'), id) > ($1, $2) AND ($4::text IS NULL OR states && (SELECT states_with($4))) ORDER BY coalesce(name, '~'), id LIMIT $3"#,
             after.name,
             after.id,
@@ -92,7 +96,7 @@ impl Store {
         let row = sqlx::query_as!(
             ZoneRow,
             r#"SELECT id, name, provider, private, presence, source, owners::text AS "owners!", states,
-                      declared_records, live_records
+                      declared_records, live_records, account, coverage::text
                FROM zones WHERE id = $1 AND ($2::text IS NULL OR states && states_with($2))"#, id, filters::labels(labels)
         )
         .fetch_optional(&self.pool)
@@ -112,8 +116,7 @@ impl Store {
 fn overview(row: ZoneRow) -> Result<ZoneOverview> {
     let count = |count: i64| usize::try_from(count).unwrap_or_default();
     Ok(ZoneOverview {
-        id: ZoneId::parse(&row.id)
-            .ok_or_else(|| StoreError::Corrupt("not the id of a zone".into()))?,
+        id: zone_id(&row.id)?,
         name: serde_json::from_value(row.name.into())?,
         provider: row.provider.parse()?,
         private: row.private,
@@ -123,5 +126,7 @@ fn overview(row: ZoneRow) -> Result<ZoneOverview> {
         states: row.states,
         declared_records: count(row.declared_records),
         live_records: row.live_records.map(count),
+        account: row.account,
+        coverage: row.coverage.as_deref().map(json).transpose()?,
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use zonedrift_model::{Declared, Resource, ServiceRecord, Shared, State};
+use zonedrift_model::{Declared, DeclaredHost, Resource, ServiceRecord, Shared, State};
 
 use crate::accounts::Accounts;
 use crate::attributes::{AttributeError, Attributes};
@@ -24,6 +24,7 @@ pub struct Instances {
     count: usize,
     decoded: Vec<Decoded>,
     service_records: Vec<ServiceRecord>,
+    hosts: Vec<DeclaredHost>,
     accounts: Accounts,
 }
 
@@ -37,6 +38,17 @@ impl Instances {
         if let Some(account) = &account {
             self.accounts
                 .note(instance.provider.clone(), account.clone());
+        }
+        if let (ReadScope::Host(attribute), Some(account)) = (scope, &account) {
+            let name = instance
+                .attributes
+                .root()
+                .field(attribute)
+                .and_then(|host| host.text().parse().ok());
+            self.hosts.extend(name.map(|name| DeclaredHost {
+                name,
+                account: account.clone(),
+            }));
         }
         if let ReadScope::ServiceRecords(decode) = scope {
             // These only exempt records from being reported as `unmanaged`, so an error does not
@@ -66,6 +78,7 @@ pub struct Collector {
     /// Each resource with its provider configuration, from which `finish` infers its account.
     resources: Vec<(Resource, Option<String>)>,
     service_records: Vec<ServiceRecord>,
+    hosts: Vec<DeclaredHost>,
     unwatched: BTreeMap<String, usize>,
     accounts: Accounts,
     /// The first instance that could not be decoded, and its address.
@@ -80,6 +93,7 @@ impl Collector {
         let provider_of = |own: Option<String>| own.or_else(|| header.provider.clone());
         self.accounts.merge(instances.accounts, provider_of);
         self.service_records.extend(instances.service_records);
+        self.hosts.extend(instances.hosts);
         if instances.count > 0 && header.is_unwatched() {
             *self
                 .unwatched
@@ -125,6 +139,7 @@ impl Collector {
         self.has_resources |= contents.has_resources;
         self.accounts.merge(contents.accounts, provider_of);
         self.service_records.extend(contents.service_records);
+        self.hosts.extend(contents.hosts);
         for (resource_type, count) in contents.unwatched {
             *self.unwatched.entry(resource_type).or_default() += count;
         }
@@ -175,6 +190,7 @@ impl Collector {
             resources,
             service_records,
             unwatched,
+            hosts: self.hosts,
         };
         match state.resource_with_oversized_id() {
             Some(resource) => Err(StateError::Resource {

@@ -22,6 +22,8 @@ pub enum ReadScope {
     Attributes(Decoder),
     /// The names of the records that its service writes.
     ServiceRecords(ServiceRecordsDecoder),
+    /// Its account, and the host name in this attribute.
+    Host(&'static str),
     /// Its account, and how many instances it has.
     Account,
     Nothing,
@@ -55,6 +57,11 @@ impl Header {
         {
             return ReadScope::ServiceRecords(*decode);
         }
+        let mut hosts = provider.iter().flat_map(|provider| provider.hosts);
+        if let Some((_, attribute)) = hosts.find(|(name, _)| managed && *name == self.resource_type)
+        {
+            return ReadScope::Host(attribute);
+        }
         let hints = provider.and_then(|provider| provider.account_hints.as_ref());
         let may_name_account =
             hints.is_some_and(|hints| managed || hints.data_source == self.resource_type);
@@ -71,7 +78,9 @@ impl ReadScope {
     pub fn read_attributes(self, json: &mut Json<'_>) -> Result<Tree> {
         match self {
             Self::Attributes(_) | Self::ServiceRecords(_) => Tree::read(json),
-            Self::Account | Self::Nothing => Ok(Tree::from(&self.read_flatmap(json)?)),
+            Self::Host(_) | Self::Account | Self::Nothing => {
+                Ok(Tree::from(&self.read_flatmap(json)?))
+            }
         }
     }
 
@@ -85,7 +94,8 @@ impl ReadScope {
         }
         let mut kept = Map::new();
         json.object(|json, key| {
-            if !resources::account_hints().any(|hints| hints.attribute == key) {
+            let is_host = matches!(self, Self::Host(attribute) if attribute == key);
+            if !is_host && !resources::account_hints().any(|hints| hints.attribute == key) {
                 return json.skip();
             }
             kept.insert(key.to_owned(), json.parse()?);

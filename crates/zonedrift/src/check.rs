@@ -11,8 +11,8 @@ use zonedrift_config::{
 };
 use zonedrift_engine::{Estate, Selection};
 use zonedrift_model::{
-    Content, LabelSelector, Matcher, Observation, Part, Placement, Reading, SourceId, SourceKind,
-    Target, Wanted, counted, listed, printable, with_zone_name,
+    Content, LabelSelector, Listed, Matcher, Observation, Part, Placement, Reading, SourceId,
+    SourceKind, Target, Wanted, counted, listed, printable, with_zone_name,
 };
 use zonedrift_readers::Readers;
 use zonedrift_sources::Clouds;
@@ -274,6 +274,16 @@ fn contents(kind: SourceKind, observation: &Observation) -> String {
             Reading::Found(Content::States(names)) => return counted(names.len(), "state"),
             Reading::Found(Content::Records(records)) => {
                 return counted(records.iter().len(), "record");
+            }
+            Reading::Found(Content::Listed(listed)) => {
+                return match listed {
+                    Listed::Names(names) => format!("{} listed", names.len()),
+                    Listed::Objects(objects) => format!("{} listed", objects.len()),
+                    Listed::DeletedHosts(hosts) => {
+                        format!("listed; {} known to be deleted", hosts.len())
+                    }
+                    Listed::ServiceOff(cause) => format!("not listed: {cause}"),
+                };
             }
             Reading::Found(Content::Tags(_)) => {}
             Reading::Found(Content::IgnoreChanges(_)) => {

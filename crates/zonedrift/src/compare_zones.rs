@@ -33,7 +33,7 @@ pub async fn run(args: &CompareZonesArgs) -> anyhow::Result<Exit> {
     let zones = [args.a.as_str(), args.b.as_str()];
     let readers = Readers::for_scan(&config)?;
     let collection = collection::read(&readers, Progress::Shown, |inventory| {
-        Estate::new(inventory).targets_to_compare(zones, &config.options)
+        Estate::new(inventory).targets_of_zones(&zones, &config.options)
     })
     .await;
     let compared = Estate::new(&collection.inventory).compare_zones(zones, &config.options.rules);

@@ -1,12 +1,14 @@
 //! The `zonedrift` program: settings, commands, and the I/O that joins the other crates.
 
 mod allocator;
+mod certificates;
 mod check;
 mod cli;
 mod collection;
 mod compare_zones;
 mod demo;
 mod explain;
+mod export_zone;
 mod logging;
 mod notify_test;
 mod reconcile;
@@ -66,6 +68,8 @@ async fn execute(command: Command) -> anyhow::Result<Exit> {
         Command::Scan(args) => return scan::run(args).await,
         Command::Explain(args) => return explain::run(&args).await,
         Command::CompareZones(args) => return compare_zones::run(&args).await,
+        Command::ExportZone(args) => export_zone::run(&args).await?,
+        Command::Certificates(args) => return certificates::run(&args).await,
         Command::Reconcile(args) => return reconcile::run(args).await,
         Command::Check(args) => return check::run(args).await,
         Command::Notify(NotifyCommand::Test { name, config }) => {

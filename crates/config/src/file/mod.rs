@@ -59,6 +59,11 @@ pub struct File {
     /// Also ask live DNS about targets and delegations outside the watched zones.
     pub resolve: Option<bool>,
     pub resolver: Option<Resolver>,
+    /// Also list each account, to find the zones and certificates that no state mentions.
+    pub discover: Option<bool>,
+    /// Also ask the cloud whether the buckets, load balancers and distributions that records point
+    /// at are gone.
+    pub check_targets: Option<bool>,
     /// The port used to query authoritative name servers directly. Default: 53.
     pub name_server_port: Option<u16>,
     /// The lowest severity that makes `scan` exit with status 1. Default: info.
@@ -83,8 +88,10 @@ pub struct File {
     pub lock_limit: Option<Period>,
     /// How long a source may be unreadable before an alert is sent. Default: 15m.
     pub blind_after: Option<Period>,
-    /// How long resolved findings and history are kept. Default: 90d.
+    /// How long resolved findings and their events are kept. Default: 90d.
     pub retention: Option<Period>,
+    /// How long the changes to records are kept. Default: 400d.
+    pub history_retention: Option<Period>,
     #[schemars(with = "Option<Vec<NotifyTable>>")]
     pub notify: Vec<Spanned<NotifyTable>>,
     /// A URL that is requested after evaluations, so that a monitoring service notices when they

@@ -7,8 +7,10 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use strum::VariantArray;
 use zonedrift_model::overview::CertificateOverview;
-use zonedrift_model::{Kind, LabelSelector, Severity, Status};
-use zonedrift_store::{DestinationHealth, SourceHealth, Store, StoreError, Topic};
+use zonedrift_model::{AccountCoverage, Kind, LabelSelector, Severity, Status};
+use zonedrift_store::{
+    CertificateFilter, DestinationHealth, SourceHealth, Store, StoreError, Topic,
+};
 
 use super::{Labels, PREFIX, add, labels};
 
@@ -73,10 +75,11 @@ pub async fn gather(store: &Store, destinations: &[&str]) -> Result<Registry, St
     certificates(
         &mut gauges,
         store
-            .certificates(&LabelSelector::default(), None, None, i32::MAX as usize)
+            .certificates(&CertificateFilter::default(), None, i32::MAX as usize)
             .await?
             .items,
     );
+    terraform_coverage(&mut gauges, store).await?;
     Ok(gauges.0)
 }
 
@@ -206,4 +209,61 @@ fn certificates(gauges: &mut Gauges, certificates: Vec<CertificateOverview>) {
         &all,
         expiry,
     );
+}
+
+async fn terraform_coverage(gauges: &mut Gauges, store: &Store) -> Result<(), StoreError> {
+    let coverage = store.terraform_coverage().await?;
+    let ratio = |percent: Option<f64>| Some(percent? / 100.0);
+    gauges.add(
+        "coverage_ratio",
+        "The share of zones, records and certificates that is under Terraform",
+        ratio(coverage.resources.percent).map(|value| (Labels::default(), value)),
+    );
+    let mut counts = Vec::new();
+    for AccountCoverage {
+        provider,
+        account,
+        resources,
+    } in &coverage.accounts
+    {
+        for (resource, count) in [
+            ("zone", resources.zones),
+            ("record", resources.records),
+            ("certificate", resources.certificates),
+        ] {
+            for (managed, count) in [("true", count.managed), ("false", count.unmanaged)] {
+                let account = account.as_deref().unwrap_or_default();
+                counts.push((
+                    labels([
+                        ("provider", provider.into()),
+                        ("account", account),
+                        ("resource", resource),
+                        ("managed", managed),
+                    ]),
+                    count as f64,
+                ));
+            }
+        }
+    }
+    gauges.add(
+        "coverage_resources",
+        "Live resources, by whether a state declares them",
+        counts,
+    );
+    let zones = store
+        .zones(&LabelSelector::default(), None, i32::MAX as usize)
+        .await?
+        .items;
+    let zones = zones.iter().filter_map(|zone| {
+        Some((
+            labels([("zone", &zone.id.to_string())]),
+            ratio(zone.coverage?.percent())?,
+        ))
+    });
+    gauges.add(
+        "zone_coverage_ratio",
+        "The share of a zone's records that is under Terraform",
+        zones,
+    );
+    Ok(())
 }

@@ -5,6 +5,7 @@ use zonedrift_model::dialect::ExclusiveList;
 use zonedrift_model::{FieldDiff, Finding, hcl_string};
 
 use crate::hcl;
+use crate::hcl::resources::argument;
 use crate::redact::REDACTED;
 
 /// The HCL edit that makes the configuration match the live values.
@@ -35,7 +36,12 @@ pub fn actual_arguments(finding: &Finding) -> Vec<(&str, Value)> {
         .map(|diff| {
             (
                 diff.field.as_str(),
-                argument(finding, &diff.field, &diff.actual),
+                argument(
+                    finding.provider,
+                    finding.record_type.as_ref(),
+                    &diff.field,
+                    &diff.actual,
+                ),
             )
         })
         .collect()
@@ -55,40 +61,6 @@ pub fn expected_name_servers(finding: &Finding) -> Option<String> {
         finding.provider.dialect().records.values_field,
         &servers,
     )]))
-}
-
-fn argument(finding: &Finding, field: &str, value: &Value) -> Value {
-    let dialect = finding.provider.dialect();
-    let tags = &dialect.attributes.tags;
-    if value == REDACTED || value.is_null() {
-        value.clone()
-    } else if field == dialect.records.values_field && dialect.records.adds_txt_quotes {
-        without_outer_quotes(finding, value)
-    } else if field == tags.field {
-        let all = value.as_object().into_iter().flatten();
-        let settable = all.filter(|(key, _)| !tags.is_reserved(key));
-        settable
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect()
-    } else {
-        (dialect.attributes.as_argument)(field, value)
-    }
-}
-
-fn without_outer_quotes(finding: &Finding, records: &Value) -> Value {
-    let is_text = finding
-        .record_type
-        .as_ref()
-        .is_some_and(|own| matches!(own.as_str(), "TXT" | "SPF"));
-    let bare = |value: &Value| {
-        let inner = value
-            .as_str()
-            .and_then(|text| text.strip_prefix('"')?.strip_suffix('"'));
-        inner
-            .filter(|_| is_text)
-            .map_or_else(|| value.clone(), Value::from)
-    };
-    records.as_array().into_iter().flatten().map(bare).collect()
 }
 
 /// An unmanaged record as a block of an exclusive list.

@@ -56,7 +56,7 @@ fn add_record(finding: &Finding, record: &ValidationRecord) -> Step {
     );
     terraform
         .step(Restore, text, Action::Apply(&new.address))
-        .with_hcl(Some(new.hcl))
+        .with_hcl(Some(new.hcl()))
 }
 
 pub fn caa(finding: &Finding) -> Vec<Step> {
@@ -82,13 +82,14 @@ pub fn status(finding: &Finding) -> Vec<Step> {
 
 pub fn expiring(finding: &Finding) -> Vec<Step> {
     match finding.renewal {
-        Some(Renewal::Manual) => {
+        Some(Renewal::Manual) if finding.state.is_none() => vec![Restore.step("Upload a new certificate from its issuer.")],
+Some(Renewal::Manual) => {
             let text = "Put a new certificate from its issuer into the configuration, and apply it.";
             vec![Restore.terraform_step(finding, text, Action::Plan)]
         }
         Some(Renewal::Ineligible) => vec![
             Restore.step("If it is needed, attach it to a service or export it, and the cloud renews it."),
-            Delete.terraform_step(finding, "If nothing needs it, remove it from the configuration.", Action::Plan),
+            if finding.state.is_some() { Delete.terraform_step(finding, "If nothing needs it, remove it from the configuration.", Action::Plan) } else { Delete.step("If nothing needs it, delete it.") },
         ],
         Some(Renewal::Automatic) | None => vec![Restore.step(
             "Check that each domain still validates and that its CAA records allow the issuer. The cloud then renews it.",

@@ -135,13 +135,13 @@ fn adopt_unmanaged(finding: &Finding) -> Step {
     }
     let new = resource::imported(finding);
     let step = match finding.record_owner.as_deref().zip(new.as_ref()) {
-        Some((owner, new)) => {
+        Some((owner, (address, _))) => {
             let text = format!("To keep it, add this to the root module of {}, which manages the zone.", owner.state);
-            Terraform::of_owner(owner).step(Adopt, text, Action::Apply(&new.address))
+            Terraform::of_owner(owner).step(Adopt, text, Action::Apply(address))
         }
         None => Adopt.step("To keep it, add this to the root module of the state that should own it, and apply that."),
     };
-    step.with_hcl(new.map(|new| new.hcl))
+    step.with_hcl(new.map(|(_, hcl)| hcl))
 }
 
 pub fn conflict(finding: &Finding) -> Vec<Step> {

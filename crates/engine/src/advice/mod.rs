@@ -6,6 +6,7 @@
 mod arguments;
 mod certificates;
 mod command;
+mod discovered;
 mod dns;
 mod drift;
 mod resource;
@@ -103,6 +104,7 @@ pub fn advise(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
         Kind::Changed => drift::changed(finding, invocation),
         Kind::Missing => drift::missing(finding, invocation),
         Kind::Unmanaged => drift::unmanaged(finding, invocation),
+        Kind::UnmanagedZone | Kind::UnmanagedCertificate => discovered::unmanaged(finding),
         Kind::Conflict => drift::conflict(finding),
         Kind::Delegation => dns::delegation(finding),
         Kind::Dangling => dns::dangling(finding),

@@ -3,7 +3,7 @@
 use zonedrift_model::dialect::HostFacts;
 use zonedrift_model::{DnsName, Kind, RecordKey, RecordSet, ZoneId};
 
-use super::certificates::{ManagedCertificate, managed_certificates};
+use super::certificates::{WatchedCertificate, watched_certificates};
 use super::checker::Checker;
 use super::draft::Problem;
 use crate::estate::{Estate, Sensitivity};
@@ -42,7 +42,7 @@ enum Cause {
 
 pub fn check(checker: &mut Checker<'_>) {
     for certificate in
-        managed_certificates(checker.estate).filter(ManagedCertificate::depends_on_dns)
+        watched_certificates(checker.estate).filter(WatchedCertificate::depends_on_dns)
     {
         for domain in &certificate.live.domains {
             let mut draft = certificate.draft(Kind::CertCaa, Some(domain));
@@ -55,7 +55,7 @@ pub fn check(checker: &mut Checker<'_>) {
 /// Checks one domain, and adds the reads that it used to `needs`.
 pub fn check_domain(
     checker: &Checker<'_>,
-    certificate: &ManagedCertificate<'_>,
+    certificate: &WatchedCertificate<'_>,
     domain: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use zonedrift_model::dialect::CertificateFailure;
 use zonedrift_model::{Certificate, Kind, Renewal, Severity, days, listed};
 
-use super::certificates::{ManagedCertificate, managed_certificates};
+use super::certificates::{WatchedCertificate, watched_certificates};
 use super::checker::Checker;
 use super::draft::Problem;
 use crate::options::Options;
@@ -15,12 +15,16 @@ const CRITICAL_WITHIN: SignedDuration = days(7);
 const TIME_TO_PROVISION: SignedDuration = days(1);
 
 pub fn check(checker: &mut Checker<'_>) {
-    for certificate in managed_certificates(checker.estate) {
+    for certificate in watched_certificates(checker.estate) {
         if let Some((kind, problem)) = find_problem(checker, &certificate) {
             let renewal = Some(certificate.status.renewal);
             checker.report(
                 certificate.draft(kind, None),
-                Problem { renewal, ..problem },
+                Problem {
+                    renewal,
+                    severity: certificate.limit(problem.severity),
+                    ..problem
+                },
             );
         }
     }
@@ -29,13 +33,13 @@ pub fn check(checker: &mut Checker<'_>) {
 /// The certificate's failure or, if there is none, its upcoming expiry.
 pub fn find_problem(
     checker: &Checker<'_>,
-    certificate: &ManagedCertificate<'_>,
+    certificate: &WatchedCertificate<'_>,
 ) -> Option<(Kind, Problem)> {
     let failed = failure(certificate, checker.now).map(|problem| (Kind::CertStatus, problem));
     failed.or_else(|| Some((Kind::CertExpiring, expiry(checker, certificate)?)))
 }
 
-fn failure(certificate: &ManagedCertificate<'_>, now: Timestamp) -> Option<Problem> {
+fn failure(certificate: &WatchedCertificate<'_>, now: Timestamp) -> Option<Problem> {
     let live = certificate.live;
     let date = certificate.expiry_date();
     let until = date
@@ -94,7 +98,7 @@ fn reasons(live: &Certificate) -> Option<String> {
     (!reasons.is_empty()).then(|| reasons.join("; "))
 }
 
-fn expiry(checker: &Checker<'_>, certificate: &ManagedCertificate<'_>) -> Option<Problem> {
+fn expiry(checker: &Checker<'_>, certificate: &WatchedCertificate<'_>) -> Option<Problem> {
     let live = certificate.live;
     let left = certificate.time_left(checker.now)?;
     let is_waiting = certificate.status.renewal_is_waiting;
@@ -145,7 +149,7 @@ fn waiting_for(service: &str, live: &Certificate) -> String {
     )
 }
 
-fn warning_period(certificate: &ManagedCertificate<'_>, options: &Options) -> SignedDuration {
+fn warning_period(certificate: &WatchedCertificate<'_>, options: &Options) -> SignedDuration {
     let configured = options
         .expiry_warnings
         .get(&certificate.id.provider())

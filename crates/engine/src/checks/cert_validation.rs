@@ -6,7 +6,7 @@ use zonedrift_model::{
     ValidationRecord, listed,
 };
 
-use super::certificates::{ManagedCertificate, managed_certificates};
+use super::certificates::{WatchedCertificate, watched_certificates};
 use super::checker::Checker;
 use super::draft::Problem;
 use crate::estate::{Estate, Sensitivity};
@@ -19,7 +19,7 @@ const ADDRESS_TYPES: &[&str] = &["A", "AAAA", "CNAME", "ALIAS"];
 
 pub fn check(checker: &mut Checker<'_>) {
     for certificate in
-        managed_certificates(checker.estate).filter(ManagedCertificate::depends_on_dns)
+        watched_certificates(checker.estate).filter(WatchedCertificate::depends_on_dns)
     {
         for domain in &certificate.live.domains {
             let mut draft = certificate.draft(Kind::CertValidation, Some(domain));
@@ -45,7 +45,7 @@ pub enum ValidationProof<'a> {
 
 pub fn proof<'a>(
     estate: &Estate<'a>,
-    certificate: &ManagedCertificate<'a>,
+    certificate: &WatchedCertificate<'a>,
     domain: &DnsName,
 ) -> ValidationProof<'a> {
     let ids = match certificate.validation_method() {
@@ -85,7 +85,7 @@ pub fn proof<'a>(
 /// Checks one domain, and adds the reads that it used to `needs`.
 pub fn check_domain<'a>(
     checker: &Checker<'a>,
-    certificate: &ManagedCertificate<'a>,
+    certificate: &WatchedCertificate<'a>,
     domain: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
@@ -110,11 +110,11 @@ pub fn check_domain<'a>(
 
 /// The DNS authorizations that live certificates use, whether or not a state manages them.
 pub fn authorizations(estate: &Estate<'_>) -> Vec<Part> {
-    let ids = |certificate: ManagedCertificate<'_>| match certificate.validation_method() {
+    let ids = |certificate: WatchedCertificate<'_>| match certificate.validation_method() {
         ValidationMethod::Authorizations(ids) => ids,
         ValidationMethod::OwnRecords | ValidationMethod::Address => Vec::new(),
     };
-    managed_certificates(estate)
+    watched_certificates(estate)
         .flat_map(ids)
         .map(Part::Object)
         .collect()
@@ -122,7 +122,7 @@ pub fn authorizations(estate: &Estate<'_>) -> Vec<Part> {
 
 fn check_cname(
     checker: &Checker<'_>,
-    certificate: &ManagedCertificate<'_>,
+    certificate: &WatchedCertificate<'_>,
     wanted: &Cname,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
@@ -236,7 +236,7 @@ fn misplaced(
 /// Checks a domain that the cloud validates by connecting to the load balancer.
 fn check_address(
     checker: &Checker<'_>,
-    certificate: &ManagedCertificate<'_>,
+    certificate: &WatchedCertificate<'_>,
     domain: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {

@@ -1,9 +1,9 @@
-//! Shared by the certificate checks: each managed certificate, with its live details.
+//! Shared by the certificate checks: each watched certificate, with its live details.
 
 use jiff::{SignedDuration, Timestamp};
 use zonedrift_model::dialect::{CertificateDialect, CertificateStatus, ValidationMethod};
 use zonedrift_model::{
-    Certificate, DnsName, Kind, LiveObject, ObjectId, Part, Role, Severity, days,
+    Certificate, DnsName, Kind, LiveObject, Need, ObjectId, Part, Role, Severity, days,
 };
 
 use super::draft::{Draft, Problem};
@@ -12,31 +12,32 @@ use crate::estate::{Estate, Owner};
 /// A certificate this close to expiry is being renewed, or soon will be.
 const RENEWAL_WINDOW: SignedDuration = days(60);
 
-/// A live certificate, and one resource that declares it.
-pub struct ManagedCertificate<'a> {
+/// A live certificate, and one resource that declares it, unless it was discovered.
+pub struct WatchedCertificate<'a> {
     pub id: &'a ObjectId,
-    pub owner: Owner<'a>,
+    pub owner: Option<Owner<'a>>,
     pub object: &'a LiveObject,
     pub live: &'a Certificate,
     pub status: CertificateStatus,
     pub dialect: &'static CertificateDialect,
 }
 
-/// The declared certificates that were read successfully, once for each owner.
-pub fn managed_certificates<'e, 'a>(
+/// The certificates that were read successfully. A declared one comes once for each owner.
+pub fn watched_certificates<'e, 'a>(
     estate: &'e Estate<'a>,
-) -> impl Iterator<Item = ManagedCertificate<'a>> + 'e {
+) -> impl Iterator<Item = WatchedCertificate<'a>> + 'e {
     let claims = estate
         .objects
         .iter()
-        .flat_map(|(&id, claims)| claims.iter().map(move |claim| (id, claim.owner)));
-    claims.filter_map(|(id, owner)| {
+        .flat_map(|(&id, claims)| claims.iter().map(move |claim| (id, Some(claim.owner))));
+    let discovered = estate.discovered_certificates().map(|id| (id, None));
+    claims.chain(discovered).filter_map(|(id, owner)| {
         let object = estate.object(id).found()?;
         let Role::Certificate(live) = &object.role else {
             return None;
         };
         let dialect = id.provider().dialect().certificates.as_ref()?;
-        Some(ManagedCertificate {
+        Some(WatchedCertificate {
             id,
             owner,
             object,
@@ -47,11 +48,24 @@ pub fn managed_certificates<'e, 'a>(
     })
 }
 
-impl<'a> ManagedCertificate<'a> {
+impl<'a> WatchedCertificate<'a> {
     pub fn draft(&self, kind: Kind, domain: Option<&DnsName>) -> Draft<'a> {
-        let mut draft = Draft::for_object(kind, self.id).owned_by(self.owner);
+        let mut draft = Draft::for_object(kind, self.id);
+        match self.owner {
+            Some(owner) => draft = draft.owned_by(owner),
+            None => drop(draft.needs.insert(Need::AllStates)),
+        }
         draft.domain = domain.cloned();
         draft.needing(Part::Object(self.id.clone()))
+    }
+
+    /// Accounts collect forgotten certificates, so one that no state declares pages only if it is in use.
+    pub fn limit(&self, severity: Severity) -> Severity {
+        match (self.owner, self.live.in_use) {
+            (Some(_), _) | (None, Some(true)) => severity,
+            (None, None) => severity.min(Severity::Warning),
+            (None, Some(false)) => Severity::Info,
+        }
     }
 
     /// Whether the certificate authority will check DNS again to issue or renew it.
@@ -90,6 +104,9 @@ impl<'a> ManagedCertificate<'a> {
         } else {
             Severity::Warning
         };
-        Problem::new(severity, format!("{consequence}: {cause}. {remedy}."))
+        Problem::new(
+            self.limit(severity),
+            format!("{consequence}: {cause}. {remedy}."),
+        )
     }
 }

@@ -4,13 +4,15 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use zonedrift_model::{Answer, Content, Equivalence, FieldDiff, Need, Part, Probe, Subject};
+use zonedrift_model::{
+    Answer, Content, Equivalence, FieldDiff, Need, Part, Probe, Severity, Subject,
+};
 
 use super::draft::{Draft, Problem};
 use super::ignoring::ignore_matches;
 use crate::compare::{Fields, compare};
 use crate::estate::{Estate, Owner};
-use crate::evaluation::Evaluation;
+use crate::evaluation::{Evaluation, FaultLocation};
 use crate::lookup::{CheckResult, Needs, PublicDns};
 use crate::options::Options;
 
@@ -40,9 +42,16 @@ impl<'a> Checker<'a> {
     }
 
     /// Records a finding, unless it must be withheld or is ignored.
-    pub fn report(&mut self, draft: Draft<'_>, problem: Problem) {
+    pub fn report(&mut self, draft: Draft<'_>, mut problem: Problem) {
         if !self.require_reads(&draft) {
             return;
+        }
+        // Accounts collect unused copies of zones, and one of those must not page the owner of something that works.
+        let zone = problem.location.as_ref().map(FaultLocation::zone);
+        if draft.is_declared() && zone.is_some_and(|zone| self.dns.is_unproven(zone)) {
+            problem.severity = problem.severity.min(Severity::Warning);
+            problem.message +=
+                " No state mentions that zone, so first check that resolvers use it.";
         }
         self.evaluation.fault_locations.extend(
             problem

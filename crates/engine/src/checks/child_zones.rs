@@ -21,13 +21,18 @@ pub struct Child<'a> {
 pub fn uses_live_dns(dns: &PublicDns<'_>, name: &DnsName, options: &Options) -> bool {
     options.resolve
         && !is_private_use(name)
-        && dns.in_parent_of(name, &mut Needs::new(), |_, _| CheckResult::Fail(()))
+        && dns.in_mentioned_parent_of(name, &mut Needs::new(), |_, _| CheckResult::Fail(()))
             == CheckResult::Inconclusive
 }
 
 pub fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Vec<Child<'a>>> {
     let mut children: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (&id, scope) in &estate.zones {
+    // A discovered zone may be an unused copy, which nobody should delegate to.
+    let mentioned = estate
+        .zones
+        .iter()
+        .filter(|(_, scope)| !scope.is_discovered());
+    for (&id, scope) in mentioned.clone() {
         let (zone, assigned) = match (estate.zone(id), scope.declared) {
             (Reading::Found(zone), _) if !zone.name_servers.is_empty() => {
                 (zone, Some(&zone.name_servers))
@@ -43,7 +48,7 @@ pub fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Vec<Ch
         }
     }
     // An unreadable zone with the same name might be public, and might be the one delegated to.
-    for (&id, scope) in &estate.zones {
+    for (&id, scope) in mentioned {
         if let (Reading::Unreadable(()), None, Some(name)) =
             (estate.zone(id), scope.declared, &scope.name)
             && let Some(same_name) = children.get_mut(name)

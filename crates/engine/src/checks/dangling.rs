@@ -13,6 +13,7 @@ use zonedrift_model::{
 
 use super::checker::{Checker, probe_answer};
 use super::draft::{Draft, Problem};
+use super::targets::DeletedHosts;
 use crate::estate::{Estate, Sensitivity};
 use crate::evaluation::FaultLocation;
 use crate::lookup::{ChainEnd, CheckResult, ListedZone, Needs, PublicDns, Reach, is_private_use};
@@ -24,6 +25,11 @@ enum PointsAt {
 
 pub fn check(checker: &mut Checker<'_>) {
     let focus = checker.estate.focus.as_ref();
+    let deleted = checker
+        .options
+        .discovery
+        .checks_targets
+        .then(|| DeletedHosts::new(checker.estate));
     let is_in_focus = |(zone, set, _): &(&ListedZone<'_>, &RecordSet, _)| {
         focus.is_none_or(|focus| {
             focus.contains(&set.key.name) || zone.hosts(set).any(|host| focus.contains(&host))
@@ -32,7 +38,7 @@ pub fn check(checker: &mut Checker<'_>) {
     for (zone, set, points_at) in records_to_check(checker.dns).filter(is_in_focus) {
         let mut needs = Needs::new();
         let result = match points_at {
-            PointsAt::Target => check_targets(checker, zone, set, &mut needs),
+            PointsAt::Target => check_targets(checker, deleted.as_ref(), zone, set, &mut needs),
             PointsAt::Servers => {
                 check_name_servers(checker, set, &zone.hosts(set).collect(), &mut needs)
             }
@@ -124,7 +130,7 @@ fn records_to_check<'d, 'a>(
         let points_at = if set.key.is("NS") {
             // The delegation check covers watched child zones, and a challenge zone may have no
             // SOA.
-            let is_ours = *name == zone.name || dns.has_zone(name);
+            let is_ours = *name == zone.name || dns.has_mentioned_zone(name);
             (!is_ours && !name.as_str().starts_with('_')).then_some(PointsAt::Servers)?
         } else {
             // The target of an ACME challenge exists only while a certificate is being issued.
@@ -150,13 +156,18 @@ fn in_watched_zones<'d>(
 /// Fails if any target is gone, since some clients are sent to it.
 fn check_targets(
     checker: &Checker<'_>,
+    deleted: Option<&DeletedHosts<'_>>,
     zone: &ListedZone<'_>,
     set: &RecordSet,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
     let mut worst = CheckResult::Pass;
     for host in zone.hosts(set) {
-        match check_target(checker, set, &host, needs) {
+        let result = match deleted.map(|deleted| deleted.check(checker.estate, set, &host, needs)) {
+            Some(result @ (CheckResult::Fail(_) | CheckResult::Unreadable)) => result,
+            _ => check_target(checker, set, &host, needs),
+        };
+        match result {
             CheckResult::Fail(problem) => return CheckResult::Fail(problem),
             CheckResult::Unreadable => worst = CheckResult::Unreadable,
             CheckResult::Pass if set.key.is("CNAME") => {

@@ -65,17 +65,19 @@ fn name_servers(
             _ => CheckResult::Unreadable,
         }
     } else {
-        checker.dns.in_parent_of(name, needs, |parent, needs| {
-            let listed = parent.at(name).hosts("NS");
-            let key = RecordKey::new(name.clone(), "NS", None);
-            let result =
-                delegation.check_ns_set(&format!("The zone {}", parent.name), &listed, needs);
-            result.map(|problem| {
-                problem
-                    .fixed_by(checker.estate.record_owner(parent.id, &key))
-                    .located_at(FaultLocation::records(parent.id, name, &["NS"]))
+        checker
+            .dns
+            .in_mentioned_parent_of(name, needs, |parent, needs| {
+                let listed = parent.at(name).hosts("NS");
+                let key = RecordKey::new(name.clone(), "NS", None);
+                let result =
+                    delegation.check_ns_set(&format!("The zone {}", parent.name), &listed, needs);
+                result.map(|problem| {
+                    problem
+                        .fixed_by(checker.estate.record_owner(parent.id, &key))
+                        .located_at(FaultLocation::records(parent.id, name, &["NS"]))
+                })
             })
-        })
     };
     result.map(|problem| problem.redacted(checker.estate.sensitivity(name, "NS")))
 }

@@ -86,7 +86,7 @@ fn has_ds(
     needs: &mut Needs,
 ) -> CheckResult<Option<ZoneId>> {
     if !uses_live_dns(dns, name, options) {
-        return dns.in_parent_of(name, needs, |parent, _| {
+        return dns.in_mentioned_parent_of(name, needs, |parent, _| {
             if parent.at(name).has("DS") {
                 CheckResult::Fail(Some(parent.id.clone()))
             } else {

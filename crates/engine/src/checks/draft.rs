@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use zonedrift_model::{
-    Claim, Detection, DnsName, Evidence, FieldDiff, Finding, FindingId, Kind, Need, ObjectId, Part,
-    Provider, RecordKey, RecordOwner, Renewal, Severity, Subject, ValidationRecord, ZoneId,
+    Claim, Detection, Discovered, DnsName, Evidence, FieldDiff, Finding, FindingId, Kind, Need,
+    ObjectId, Part, Provider, RecordKey, RecordOwner, Renewal, Severity, Subject, ValidationRecord,
+    ZoneId,
 };
 
 use crate::estate::{Estate, Owner, Sensitivity};
@@ -21,6 +22,8 @@ pub struct Problem {
     pub record_owner: Option<Box<RecordOwner>>,
     pub renewal: Option<Renewal>,
     pub location: Option<FaultLocation>,
+    /// The Terraform blocks that import a discovered object.
+    pub import: Option<String>,
 }
 
 impl Problem {
@@ -33,6 +36,7 @@ impl Problem {
             record_owner: None,
             renewal: None,
             location: None,
+            import: None,
         }
     }
 
@@ -151,6 +155,11 @@ impl<'a> Draft<'a> {
         .needing(Part::State(owner.state.to_owned()))
     }
 
+    /// Whether it is about something that a state declares.
+    pub fn is_declared(&self) -> bool {
+        self.owner.or(self.related).is_some()
+    }
+
     /// Adds a part that must be readable for the finding to be reported.
     pub fn needing(mut self, part: Part) -> Self {
         self.needs.insert(Need::Part(part));
@@ -217,6 +226,13 @@ impl<'a> Draft<'a> {
             record_owner: problem.record_owner,
             caused_by: None,
             replaced_by: None,
+            discovered: estate.discovered(&self.subject).map(|(id, sighting)| {
+                Box::new(Discovered {
+                    account: sighting.account.to_owned(),
+                    id: id.to_string(),
+                    hcl: problem.import,
+                })
+            }),
         };
         let declaration = estate.declaration(&self.subject, self.owner.map(|owner| owner.state));
         Detection {

@@ -10,33 +10,38 @@ mod child_zones;
 mod conflict;
 mod dangling;
 mod delegation;
+mod discovered;
 mod dnssec;
 mod draft;
-mod external_dns;
 mod ignoring;
 mod objects;
 mod records;
+pub mod targets;
 mod unmanaged;
 mod vpc;
 
 pub use checker::Checker;
 pub use draft::{Draft, Problem};
 pub use unmanaged::may_belong_to_service_zone;
-use zonedrift_model::{Part, ZoneId};
+use zonedrift_model::{Part, Probe, ZoneId};
 
 use crate::estate::{Estate, ZoneScope};
 use crate::evaluation::Evaluation;
-use crate::lookup::PublicDns;
+use crate::lookup::{PublicDns, is_private_use};
 use crate::options::Options;
 
 type Check = fn(&mut Checker<'_>);
 type ZoneCheck = fn(&mut Checker<'_>, &ZoneId, &ZoneScope<'_>);
 
 /// Rerun for a zone only when its cached inputs change, so these must not read anything else.
-const WITHIN_A_ZONE: &[ZoneCheck] = &[records::check, unmanaged::check];
+const WITHIN_A_ZONE: &[ZoneCheck] = &[records::check, unmanaged::check, discovered::check_zone];
 
 /// Run when any source has changed.
-pub const ACROSS_ZONES: &[Check] = &[delegation::check, dangling::check];
+pub const ACROSS_ZONES: &[Check] = &[
+    delegation::check,
+    dangling::check,
+    discovered::check_certificates,
+];
 
 /// Run in every evaluation. Only these may depend on the current time.
 pub const EVERY_TIME: &[Check] = &[
@@ -53,6 +58,11 @@ pub fn extra_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) 
     parts.extend(delegation::extra_parts(estate, dns, options));
     if options.resolve {
         parts.extend(dangling::probes(estate, dns).map(Part::Probe));
+        parts.extend(
+            dns.unproven_zones()
+                .filter(|name| !is_private_use(name))
+                .map(|name| Part::Probe(Probe::Referral(name.clone()))),
+        );
     }
     parts
 }

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use zonedrift_model::{
-    Kind, Need, ObjectId, Part, Reading, RecordSet, ServiceRecord, Severity, ZoneId,
+    Kind, Managed, Need, ObjectId, Part, Reading, RecordSet, ServiceRecord, Severity, ZoneId,
 };
 
 use super::checker::Checker;
 use super::draft::{Draft, Problem};
-use super::external_dns::Markers;
 use crate::compare::Fields;
 use crate::estate::{Estate, ZoneScope};
+use crate::external_dns::Markers;
 
 pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     let estate = checker.estate;
@@ -19,14 +19,27 @@ pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
         return;
     };
     let details = estate.zone(zone).found();
-    let mut unclaimed = claims
-        .unclaimed(records)
-        .filter(|set| !scope.is_apex_ns_or_soa(&set.key))
-        .peekable();
+    let unclaimed = Vec::from_iter(
+        claims
+            .unclaimed(records)
+            .filter(|set| !scope.is_apex_ns_or_soa(&set.key)),
+    );
     // The next apply of an exclusive list deletes other writers' records too.
     let allows_other_writers = scope.exclusive_lists.is_empty();
     let is_service_zone = details.is_some_and(|zone| zone.owned_by_service);
-    if is_service_zone && allows_other_writers || unclaimed.peek().is_none() {
+    if is_service_zone && allows_other_writers {
+        return;
+    }
+    let is_counted = |set: &&RecordSet| !scope.is_apex_ns_or_soa(&set.key);
+    let managed = records.iter().filter(is_counted).count() - unclaimed.len();
+    checker.evaluation.coverage.insert(
+        zone.clone(),
+        Managed {
+            managed,
+            unmanaged: 0,
+        },
+    );
+    if unclaimed.is_empty() {
         return;
     }
     let markers = Markers::new(
@@ -43,6 +56,16 @@ pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     for set in unclaimed {
         let key = &set.key;
         if allows_other_writers && (belongs_to_a_service(estate, set) || markers.cover(set)) {
+            continue;
+        }
+        checker
+            .evaluation
+            .coverage
+            .entry(zone.clone())
+            .or_default()
+            .unmanaged += 1;
+        // The zone's own finding stands for its records.
+        if scope.is_discovered() {
             continue;
         }
         let mut draft =

@@ -3,7 +3,7 @@
 mod fields;
 mod parse;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use fields::{Fields, severity_of};
 pub use parse::parse;
@@ -70,6 +70,21 @@ pub fn compare_listing(
         }
     }
     comparison
+}
+
+/// Each field that is set, after every rule has been applied to it.
+pub fn canonical(fields: &Fields<'_>, rules: &RuleSet) -> BTreeMap<String, Term> {
+    let term = |field| {
+        Side::of(fields, field).rewritten(
+            rules.of(fields.provider).iter().copied(),
+            &mut BTreeSet::new(),
+        )
+    };
+    fields
+        .names()
+        .map(|field| (field.to_owned(), term(field)))
+        .filter(|(_, term)| *term != Term::Unset)
+        .collect()
 }
 
 fn diff(field: &str, expected: &Value, actual: &Value) -> FieldDiff {

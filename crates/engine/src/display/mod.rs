@@ -4,12 +4,15 @@ pub mod rows;
 
 use std::collections::{HashMap, HashSet};
 
-use zonedrift_model::{Finding, counted, with_zone_name};
+use zonedrift_model::{Discovered, Finding, counted, with_zone_name};
 
 /// Where a finding comes from: `ADDRESS in STATE`, or else its zone.
 pub fn origin(finding: &Finding) -> String {
     match (&finding.address, &finding.state, &finding.zone) {
         (Some(address), Some(state), _) => format!("{address} in {state}"),
+        _ if let Some(Discovered { id, account, .. }) = finding.discovered.as_deref() => {
+            format!("{id} in account {account}")
+        }
         (.., Some(zone)) => format!("zone {}", with_zone_name(zone, finding.zone_name.as_ref())),
         (.., None) => String::new(),
     }

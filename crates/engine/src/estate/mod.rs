@@ -1,6 +1,7 @@
 //! An index of what the states declare, by cloud id, with access to the matching live data.
 
 mod claims;
+mod discovered;
 mod focus;
 mod owner;
 mod ownership;
@@ -23,6 +24,7 @@ use zonedrift_model::{
 };
 
 use self::claims::ResourceGroup;
+pub use self::discovered::{Sighting, listings};
 pub use self::focus::Focus;
 use self::owner::claim;
 pub use self::owner::{Claimed, Owner};
@@ -43,6 +45,8 @@ pub struct Estate<'a> {
     pub(crate) zones: BTreeMap<&'a ZoneId, ZoneScope<'a>>,
     pub(crate) objects: BTreeMap<&'a ObjectId, Vec<Claimed<'a, DeclaredObject>>>,
     pub(crate) associations: BTreeMap<(&'a ZoneId, &'a str), Vec<Claimed<'a, ()>>>,
+    /// The objects that some listing has, whether or not a state declares them.
+    pub(crate) sightings: BTreeMap<&'a ObjectId, Sighting<'a>>,
     /// The validation CNAMEs of declared certificates and authorizations, and the records that
     /// hosting services create.
     pub(crate) service_records: BTreeSet<ServiceRecord>,
@@ -65,6 +69,7 @@ impl<'a> Estate<'a> {
             zones: BTreeMap::new(),
             objects: BTreeMap::new(),
             associations: BTreeMap::new(),
+            sightings: BTreeMap::new(),
             service_records: BTreeSet::new(),
             numbered_zones: Vec::new(),
             zones_by_name: BTreeMap::new(),
@@ -94,6 +99,7 @@ impl<'a> Estate<'a> {
         for (state, resource) in inventory.mentions() {
             estate.add_mention(Owner::new(state, resource));
         }
+        estate.add_discovered();
         estate.merge_zone_ids();
 
         let names: Vec<_> = estate.zones.keys().map(|id| estate.zone_name(id)).collect();
@@ -257,7 +263,10 @@ impl<'a> Estate<'a> {
     pub(crate) fn name_of(&self, subject: &Subject) -> Option<DnsName> {
         match subject {
             Subject::Record(_, key) => Some(key.name.clone()),
-            Subject::Object(id) => self.objects.get(id)?.first()?.value.name.clone(),
+            Subject::Object(id) => match self.objects.get(id) {
+                Some(claims) => claims.first()?.value.name.clone(),
+                None => self.object(id).found()?.name(),
+            },
             Subject::VpcAssociation(zone, _) => self.zones.get(zone)?.name.clone(),
             Subject::Delegation(name) => Some(name.clone()),
         }

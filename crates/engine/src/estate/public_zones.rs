@@ -1,8 +1,10 @@
 //! Collects the watched zones that are or may be public, for DNS lookups.
 
-use zonedrift_model::{DnsName, Reading, ZoneId};
+use std::collections::BTreeSet;
 
-use super::{Estate, ZoneScope};
+use zonedrift_model::{Answer, Content, DnsName, Part, Probe, Reading, ZoneId};
+
+use super::{Current, Estate, ZoneScope};
 use crate::lookup::{ListedZone, PublicDns, PublicZone};
 
 impl<'a> Estate<'a> {
@@ -14,6 +16,17 @@ impl<'a> Estate<'a> {
         PublicDns::new(zones.collect())
     }
 
+    /// `None` if live DNS has not been asked.
+    fn referral(&self, name: &DnsName) -> Option<Current<&'a BTreeSet<DnsName>>> {
+        let part = Part::Probe(Probe::Referral(name.clone()));
+        (!self.inventory.awaits_first_read(&part)).then(|| {
+            self.current(&part, |content| match content {
+                Content::Answer(Answer::Servers(servers)) => Some(servers),
+                _ => None,
+            })
+        })
+    }
+
     /// One entry for each name that the zone might have. Empty if it is private or gone.
     fn public_zones(&self, id: &'a ZoneId, scope: &ZoneScope<'a>) -> Vec<PublicZone<'a>> {
         let (described, assigned) = match self.zone(id) {
@@ -22,11 +35,14 @@ impl<'a> Estate<'a> {
             Reading::Gone => return Vec::new(),
         };
         let is_name_guessed = scope.name.is_none();
+        let is_discovered = scope.is_discovered();
         let named = |name, listed| PublicZone {
+            referral: is_discovered.then(|| self.referral(&name)).flatten(),
             name,
             listed,
             assigned,
             is_name_guessed,
+            is_discovered,
         };
         match (described, self.records(id)) {
             (Some(zone), _) if zone.private => Vec::new(),

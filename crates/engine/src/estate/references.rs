@@ -37,13 +37,26 @@ impl<'a> References<'a> {
         }
     }
 
+    /// The accounts that the config or else the states give.
+    pub fn accounts(&self) -> &BTreeSet<&'a String> {
+        if self.configured.is_empty() {
+            &self.accounts
+        } else {
+            &self.configured
+        }
+    }
+
+    pub fn only_account(&self) -> Option<&'a str> {
+        self.accounts()
+            .first()
+            .filter(|_| self.accounts().len() == 1)
+            .map(|account| account.as_str())
+    }
+
     /// The account to read from. `neighbours` returns the ids of some other zones in the same
     /// states.
     pub fn placement(&self, neighbours: impl FnOnce() -> Vec<String>) -> Placement {
-        match [&self.configured, &self.accounts]
-            .into_iter()
-            .find(|accounts| !accounts.is_empty())
-        {
+        match Some(self.accounts()).filter(|accounts| !accounts.is_empty()) {
             Some(accounts) => Placement::Accounts(accounts.iter().copied().cloned().collect()),
             None if self.guessed => Placement::Unclear,
             None => Placement::Unstated {

@@ -18,7 +18,13 @@ impl<'a> Estate<'a> {
         for numbered in self.numbered_zones.clone() {
             let is_same = |other: &&ZoneId| self.are_one_zone(numbered, other);
             let mut ids = Vec::from_iter(self.zones.keys().copied().filter(is_same));
-            ids.sort_by_key(|id| (self.zones[id].declared.is_none(), numeric_parts(id)));
+            ids.sort_by_key(|id| {
+                (
+                    self.zones[id].is_discovered(),
+                    self.zones[id].declared.is_none(),
+                    numeric_parts(id),
+                )
+            });
             let [kept, others @ ..] = &ids[..] else {
                 continue;
             };

@@ -6,7 +6,7 @@ use super::claims::Claims;
 use super::owner::{Claimed, Owner};
 use super::references::References;
 
-/// A zone that some state manages, or holds a record in.
+/// A zone that some state manages or holds a record in, or that was discovered.
 #[derive(Clone, Default)]
 pub struct ZoneScope<'a> {
     pub name: Option<DnsName>,
@@ -23,6 +23,11 @@ pub struct ZoneScope<'a> {
 }
 
 impl<'a> ZoneScope<'a> {
+    /// Whether no state manages it or holds a record in it.
+    pub fn is_discovered(&self) -> bool {
+        self.references.states.is_empty()
+    }
+
     /// Whether this is the apex NS or SOA, which are created with the zone and remain when their
     /// resource is destroyed.
     pub fn is_apex_ns_or_soa(&self, key: &RecordKey) -> bool {

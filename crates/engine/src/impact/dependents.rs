@@ -13,7 +13,7 @@ use super::change::{Assumption, Change};
 use super::doubts::Doubts;
 use super::overlay::StatePlan;
 use super::result::{Warning, WarningKind};
-use crate::checks::certificates::managed_certificates;
+use crate::checks::certificates::watched_certificates;
 use crate::checks::{Checker, Draft, Problem};
 use crate::estate::Estate;
 use crate::explain::code;
@@ -100,7 +100,7 @@ impl<'c> Dependents<'c> {
             Endpoint::Host(host) => lost(host),
             Endpoint::Address(_) | Endpoint::Bucket(..) => None,
         });
-        for certificate in managed_certificates(estate).filter(|each| each.depends_on_dns()) {
+        for certificate in watched_certificates(estate).filter(|each| each.depends_on_dns()) {
             for domain in &certificate.live.domains {
                 if let Some(harm) = lost(&domain.without_wildcard()) {
                     self.add(harm, certificate.draft(Kind::CertValidation, Some(domain)));

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 use zonedrift_model::{
-    Detection, FieldDiff, Finding, FindingId, Kind, Need, Part, Resolution, SourceId, Tracked,
-    ZoneId,
+    Detection, FieldDiff, Finding, FindingId, Kind, Need, Part, Resolution, SourceId, Subject,
+    Tracked, ZoneId,
 };
 
 use super::successors::Successors;
@@ -222,6 +222,7 @@ impl<'a> Observer<'a> {
         let declaration = self
             .estate
             .declaration(&evidence.subject, finding.state.as_deref());
+        let is_adopted = matches!((&evidence.subject, finding.kind), (Subject::Object(id), Kind::UnmanagedZone | Kind::UnmanagedCertificate) if self.estate.is_mentioned(id));
         let is_drift = matches!(
             finding.kind,
             Kind::Changed | Kind::Missing | Kind::Unmanaged | Kind::Conflict
@@ -238,12 +239,12 @@ impl<'a> Observer<'a> {
             .any(|need| matches!(need, Need::Part(Part::State(_))))
         {
             Resolution::OutOfScope
-        } else if is_drift && declaration != evidence.declaration {
+        } else if is_adopted || is_drift && declaration != evidence.declaration {
             Resolution::StateUpdated
         } else if dropped.any(|need| {
             !matches!(
                 need,
-                Need::Part(Part::Probe(_) | Part::Module(_) | Part::Signing(_))
+                Need::Part(Part::Probe(_) | Part::Module(_) | Part::Signing(_) | Part::Bucket(..))
             )
         }) {
             Resolution::OutOfScope

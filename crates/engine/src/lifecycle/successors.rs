@@ -38,7 +38,24 @@ impl<'a> Successors<'a> {
         let deleted_zone = || self.evaluation.deleted_zones.get(finding.zone.as_ref()?);
         // A `missing` record that is gone from the findings of a deleted zone was removed from its state.
         let went_with_its_zone = finding.kind != Kind::Missing;
+        // A certificate's findings get new ids when a state adopts it, or forgets it.
+        let is_same_fault = |each: &&&Finding| {
+            (each.kind, &each.domain) == (finding.kind, &finding.domain)
+                && each.discovered.is_some() != finding.discovered.is_some()
+        };
+        let same_fault = || {
+            Some(
+                &self
+                    .index()
+                    .by_subject
+                    .get(&evidence.subject)?
+                    .iter()
+                    .find(is_same_fault)?
+                    .id,
+            )
+        };
         find(&evidence.subject, possible_successors(finding.kind))
+            .or_else(same_fault)
             .or_else(|| deleted_zone().filter(|_| went_with_its_zone))
     }
 
@@ -93,6 +110,7 @@ fn possible_successors(kind: Kind) -> &'static [Kind] {
     match kind {
         Changed | Missing | Unmanaged | Conflict => &[Changed, Missing, Conflict],
         Delegation => &[Missing],
+        UnmanagedZone | UnmanagedCertificate => &[],
         Dangling => &[Changed, Missing],
         CertValidation | CertCaa | CertExpiring => &[Missing, CertStatus],
         CertStatus => &[Missing, CertExpiring],

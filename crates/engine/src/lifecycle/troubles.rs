@@ -117,7 +117,14 @@ pub fn can_read_sources(inventory: &Inventory, troubles: &[TrackedTrouble]) -> b
         sources.peek().is_none() || sources.any(|(source, _)| !unreadable.contains(&*source.name))
     };
     let is_cloud = |kind: SourceKind| {
-        !kind.holds_states() && !matches!(kind, SourceKind::TerraformDir | SourceKind::LiveDns)
+        !kind.holds_states()
+            && !matches!(
+                kind,
+                SourceKind::TerraformDir
+                    | SourceKind::LiveDns
+                    | SourceKind::CloudListing
+                    | SourceKind::Buckets
+            )
     };
     let has_states = inventory.states().next().is_some();
     let can_read_states = if has_states {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zonedrift_model::{DnsName, Need, Part, ZoneId};
+use zonedrift_model::{DnsName, Need, Part, Reading, ZoneId};
 
 use super::{CheckResult, ListedZone, Needs};
 
@@ -10,6 +10,7 @@ use super::{CheckResult, ListedZone, Needs};
 pub struct PublicDns<'a> {
     /// Several zones may share a name.
     zones: BTreeMap<DnsName, Vec<Candidate<'a>>>,
+    unproven: BTreeSet<&'a ZoneId>,
 }
 
 /// A watched zone that is, or may be, public.
@@ -21,13 +22,21 @@ pub struct PublicZone<'a> {
     pub assigned: Option<&'a BTreeSet<DnsName>>,
     /// Its name could not be read, and this is one of several that it may have.
     pub is_name_guessed: bool,
+    /// No state mentions it.
+    pub is_discovered: bool,
+    /// The servers that live DNS delegates its name to, if that was asked.
+    pub referral: Option<Reading<&'a BTreeSet<DnsName>, ()>>,
 }
 
 /// A zone, and whether resolvers reach it.
 struct Candidate<'a> {
     listed: Option<ListedZone<'a>>,
     is_name_guessed: bool,
+    is_discovered: bool,
     reach: Reach,
+    /// It was discovered, and no zone that a state mentions delegates to it.
+    lacks_parent: bool,
+
     /// The records of parent zones that were read to determine `reach`.
     needs: Needs,
 }
@@ -45,13 +54,25 @@ pub enum Reach {
 impl<'a> PublicDns<'a> {
     pub fn new(mut zones: Vec<PublicZone<'a>>) -> Self {
         // From the top down, since a zone's reach depends on that of the zones above it.
-        zones.sort_by_key(|zone| zone.name.as_str().len());
+        zones.sort_by_key(|zone| (zone.name.as_str().len(), zone.is_discovered));
         let mut dns = Self {
             zones: BTreeMap::new(),
+            unproven: BTreeSet::new(),
         };
         for zone in zones {
             let (reach, needs) = dns.reach_of(&zone);
+            let lacks_parent = zone.is_discovered && !dns.has_mentioned_parent(&zone.name);
+            let reach = if lacks_parent && reach == Reach::Reached {
+                dns.reach_of_discovered(&zone)
+            } else {
+                reach
+            };
+            if lacks_parent && zone.referral.is_none() {
+                dns.unproven.extend(zone.listed.as_ref().map(|own| own.id));
+            }
             let candidate = Candidate {
+                is_discovered: zone.is_discovered,
+                lacks_parent,
                 listed: zone.listed,
                 is_name_guessed: zone.is_name_guessed,
                 reach,
@@ -70,9 +91,50 @@ impl<'a> PublicDns<'a> {
             .filter_map(|zone| Some((zone.listed.as_ref()?, zone.reach)))
     }
 
-    /// Whether a watched zone that is or may be public has exactly this name.
-    pub fn has_zone(&self, name: &DnsName) -> bool {
-        self.zones.contains_key(name)
+    /// Whether a zone that some state mentions, and that is or may be public, has exactly this name.
+    pub fn has_mentioned_zone(&self, name: &DnsName) -> bool {
+        self.zones
+            .get(name)
+            .is_some_and(|same_name| same_name.iter().any(|zone| !zone.is_discovered))
+    }
+
+    fn has_mentioned_parent(&self, name: &DnsName) -> bool {
+        self.in_mentioned_parent_of(name, &mut Needs::new(), |_, _| CheckResult::Fail(()))
+            != CheckResult::Inconclusive
+    }
+
+    /// The names of the discovered zones of which only live DNS can tell whether resolvers use them.
+    pub fn unproven_zones(&self) -> impl Iterator<Item = &DnsName> {
+        self.zones
+            .iter()
+            .filter(|(_, same_name)| same_name.iter().any(|zone| zone.lacks_parent))
+            .map(|(name, _)| name)
+    }
+
+    /// Whether it was discovered, and might be an unused copy.
+    pub fn is_unproven(&self, id: &ZoneId) -> bool {
+        self.unproven.contains(id)
+    }
+
+    /// A discovered zone gives way to one of the same name that a state mentions.
+    fn reach_of_discovered(&self, zone: &PublicZone<'a>) -> Reach {
+        let at_apex = zone
+            .listed
+            .as_ref()
+            .map(|own| own.at(&zone.name).hosts("NS"));
+        match zone.referral {
+            _ if self.has_mentioned_zone(&zone.name) => Reach::Bypassed,
+            Some(Reading::Found(servers))
+                if [zone.assigned, at_apex.as_ref()]
+                    .iter()
+                    .flatten()
+                    .all(|own| own.is_disjoint(servers)) =>
+            {
+                Reach::Bypassed
+            }
+            Some(Reading::Found(_)) | None => Reach::Reached,
+            Some(Reading::Gone | Reading::Unreadable(())) => Reach::Unknown,
+        }
     }
 
     /// The zone `id` of this name, if its records were read.
@@ -101,6 +163,18 @@ impl<'a> PublicDns<'a> {
     ) -> CheckResult<P> {
         name.parent().map_or(CheckResult::Inconclusive, |above| {
             self.in_zone_of(&above, needs, test)
+        })
+    }
+
+    /// The same, but a discovered zone does not count as a parent, since it may be an unused copy.
+    pub fn in_mentioned_parent_of<'d, P>(
+        &'d self,
+        name: &DnsName,
+        needs: &mut Needs,
+        test: impl FnMut(&'d ListedZone<'a>, &mut Needs) -> CheckResult<P>,
+    ) -> CheckResult<P> {
+        name.parent().map_or(CheckResult::Inconclusive, |above| {
+            self.in_closest_zone(|zone| !zone.is_discovered, &above, needs, test)
         })
     }
 
@@ -145,7 +219,9 @@ impl<'a> PublicDns<'a> {
             return (Reach::Reached, needs);
         };
         // A guessed name can be as short as `com`, and must not make every zone below it unknown.
-        let is_known = |zone: &Candidate<'a>| !zone.is_name_guessed;
+        let is_known = |zone: &Candidate<'a>| {
+            !zone.is_name_guessed && (child.is_discovered || !zone.is_discovered)
+        };
         let parent =
             self.in_closest_zone(is_known, &above, &mut needs, |_, _| CheckResult::Fail(()));
         if parent == CheckResult::Inconclusive {

@@ -27,6 +27,8 @@ pub struct RecordFacts {
     /// The kinds of its pending and open findings.
     pub findings: Vec<Kind>,
     pub is_ignored: bool,
+    /// Its zone has one finding in place of one for each record.
+    pub is_in_discovered_zone: bool,
     /// Whether the states that declare it were read or, if none does, whether all states were.
     pub states_are_read: bool,
 }
@@ -38,6 +40,9 @@ impl RecordFacts {
             (_, true) if !self.findings.is_empty() => Verdict::Drifted,
             (_, false) if self.findings.contains(&Kind::Unmanaged) => Verdict::Unmanaged,
             _ if self.is_ignored => Verdict::Ignored,
+            (Presence::Found, false) if self.is_in_discovered_zone && self.states_are_read => {
+                Verdict::Unmanaged
+            }
             (Presence::Found, true) if self.states_are_read => Verdict::Matches,
             (Presence::Found, false) if self.states_are_read => Verdict::OwnedElsewhere,
             _ => Verdict::Unknown,
@@ -51,6 +56,7 @@ mod tests {
 
     fn declared(findings: &[Kind]) -> RecordFacts {
         RecordFacts {
+            is_in_discovered_zone: false,
             presence: Presence::Found,
             is_declared: true,
             findings: findings.to_vec(),

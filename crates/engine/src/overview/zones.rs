@@ -63,9 +63,16 @@ impl Estate<'_> {
                     .collect(),
                 declared_records: evaluation.declared_records.get(id).copied().unwrap_or(0),
                 live_records: records.found().map(|records| records.iter().len()),
+                account: self.account_of(&ObjectId::Zone(id.clone())),
+                coverage: evaluation.coverage.get(id).copied(),
             }
         });
         overviews.collect()
+    }
+
+    /// The name and type of each record set whose values some state marks as sensitive.
+    pub fn sensitive_records(&self) -> Vec<RecordKey> {
+        self.sensitive_sets().iter().cloned().collect()
     }
 
     /// The keys that are live or declared in a zone, and that belong to a state that `includes` accepts.

@@ -1,4 +1,4 @@
-//! ACM: DescribeCertificate and ListTagsForCertificate.
+//! ACM: DescribeCertificate, ListCertificates and ListTagsForCertificate.
 
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::{accounts, tag_list};
 use crate::catalog::Catalog;
-use crate::estate::without;
+use crate::estate::{items, without};
 use crate::failure::Failure;
 use crate::faults::deny_listed;
+use crate::paging::Page;
 use crate::request::Request;
 use crate::times::replace_strings;
 
@@ -21,9 +22,10 @@ pub(crate) fn action(request: &Request) -> Option<&str> {
 
 pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, Failure> {
     let operation = action(request).ok_or(Failure::Unsupported)?;
-    let present = match operation {
-        "DescribeCertificate" => describe,
-        "ListTagsForCertificate" => list_tags,
+    let present: Option<fn(&Value) -> Value> = match operation {
+        "DescribeCertificate" => Some(describe),
+        "ListTagsForCertificate" => Some(list_tags),
+        "ListCertificates" => None,
         _ => return Err(Failure::Unsupported),
     };
 
@@ -39,6 +41,9 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
     }
 
     let input: Value = serde_json::from_slice(&request.body).unwrap_or_default();
+    let Some(present) = present else {
+        return list(catalog, request, region, &input);
+    };
     let arn = input["CertificateArn"]
         .as_str()
         .ok_or(Failure::Invalid("CertificateArn is required"))?;
@@ -92,4 +97,47 @@ pub(super) fn reply(status: StatusCode, body: &Value) -> Response {
         body.to_string(),
     )
         .into_response()
+}
+
+/// As in ACM, other keys than RSA 2048 and whatever ACME issued are listed only if they are asked for.
+fn list(
+    catalog: &Catalog,
+    request: &Request,
+    region: &str,
+    input: &Value,
+) -> Result<Response, Failure> {
+    let is_asked_for = |each: &&Value| {
+        let key = each["KeyAlgorithm"]
+            .as_str()
+            .unwrap_or("RSA_2048")
+            .replace('-', "_");
+        let origin = &each["CertificateKeyPairOrigin"];
+        (key == "RSA_2048" || items(&input["Includes"]["keyTypes"]).contains(&key.into()))
+            && (origin != "ACME" || items(&input["CertificateKeyPairOrigins"]).contains(origin))
+    };
+    let is_here = |each: &&Value| {
+        each["CertificateArn"]
+            .as_str()
+            .and_then(|arn| arn.split(':').nth(3))
+            == Some(region)
+            && accounts::owns(&catalog.estate, request, each)
+    };
+    let summary = |each: &Value| json!({"CertificateArn": each["CertificateArn"], "CertificateKeyPairOrigin": each["CertificateKeyPairOrigin"], "ManagedBy": each["ManagedBy"]});
+    let all = catalog
+        .estate
+        .acm
+        .iter()
+        .filter(is_here)
+        .filter(is_asked_for)
+        .map(summary);
+    let page = Page::by_position(
+        &catalog.estate.faults,
+        input["NextToken"].as_str(),
+        1000,
+        all,
+    )?;
+    Ok(reply(
+        StatusCode::OK,
+        &json!({"CertificateSummaryList": page.items, "NextToken": page.next}),
+    ))
 }

@@ -3,6 +3,7 @@
 pub(crate) mod accounts;
 pub(crate) mod acm;
 pub(crate) mod cloudtrail;
+pub(crate) mod listings;
 mod role;
 pub(crate) mod route53;
 pub(crate) mod s3;

@@ -1,4 +1,4 @@
-//! Cloud DNS: `managedZones.get` and `resourceRecordSets.list`.
+//! Cloud DNS: `managedZones.get`, `managedZones.list` and `resourceRecordSets.list`.
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};
@@ -36,6 +36,21 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
         ) => {
             let zone = find_zone(estate, "dns.resourceRecordSets.list", project, zone)?;
             list_records(&estate.faults, zone, request)?
+        }
+        ("GET", ["dns", "v1", "projects", project, "managedZones"]) => {
+            authorize(&estate.faults, "dns.managedZones.list", project)?;
+            let zones = estate
+                .cloud_dns
+                .iter()
+                .filter(|zone| zone["project"] == *project)
+                .map(|zone| without(zone, &["project", "rrsets"]));
+            let page = Page::by_position(
+                &estate.faults,
+                request.parameter("pageToken"),
+                LARGEST_PAGE,
+                zones,
+            )?;
+            json!({"managedZones": page.items, "nextPageToken": page.next})
         }
         _ => return Err(Failure::Unsupported),
     };

@@ -41,6 +41,11 @@ pub trait ObjectIdentifier: Display + Send + Sync {
         None
     }
 
+    /// The account or project whose listing has it, if the id names that.
+    fn listed_in(&self) -> Option<&str> {
+        self.account()
+    }
+
     /// Whether the account must be inferred from the states, because the id does not include it.
     fn needs_account_hint(&self) -> bool {
         false

@@ -1,11 +1,13 @@
 //! Provider-specific facts. The engine looks them up here, so it never needs to name a provider.
 
 mod certificates;
+mod discovery;
 mod identifiers;
 
 pub use certificates::{
     CertificateDialect, CertificateFailure, CertificateStatus, RecordValidation, ValidationMethod,
 };
+pub use discovery::{DiscoveryDialect, ImportedObject};
 pub use identifiers::{ObjectIdentifier, ObjectKind, ZoneIdentifier};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -25,6 +27,7 @@ pub struct Dialect {
     pub zones: ZoneDialect,
     pub records: RecordDialect,
     pub attributes: AttributeDialect,
+    pub discovery: DiscoveryDialect,
     /// `None` if none of the provider's certificates are supported.
     pub certificates: Option<CertificateDialect>,
     /// The equivalence rules that apply to this provider alone.
@@ -42,6 +45,8 @@ pub struct ZoneDialect {
     pub parse_id: fn(&str) -> Option<ZoneId>,
     /// An example id, for error messages.
     pub id_example: &'static str,
+    /// The attribute of a zone's resource by which its records refer to it.
+    pub id_attribute: &'static str,
     /// A substring of every name server that the cloud assigns.
     pub name_server_pattern: &'static str,
     /// The DNSSEC status needs a separate request. Otherwise it is part of the zone's settings.
@@ -120,6 +125,8 @@ pub struct TagDialect {
     pub merged_field: &'static str,
     /// Keys with this prefix are set by the cloud, and cannot be set in Terraform.
     pub reserved_prefix: Option<&'static str>,
+    /// They need a request of their own. Otherwise they are part of an object's settings.
+    pub is_read_separately: bool,
 }
 
 impl TagDialect {

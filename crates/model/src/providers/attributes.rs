@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{aws, google};
+use crate::DnsName;
 use crate::dialect::ComparedSettings;
 
 /// The compared attributes of anything that is not a record set.
@@ -48,6 +49,15 @@ impl Settings {
         if let Self::Route53Zone(zone) = self {
             zone.vpc.retain(|own| own != vpc);
             zone.vpc.extend(is_attached.then(|| vpc.to_owned()));
+        }
+    }
+
+    /// The domain that a certificate was requested for, if it has a main one.
+    pub fn primary_domain(&self) -> Option<DnsName> {
+        match self {
+            Self::AcmCertificate(own) => own.domain_name.parse().ok(),
+            Self::GoogleCertificate(own) => own.managed.domains.first()?.parse().ok(),
+            _ => None,
         }
     }
 

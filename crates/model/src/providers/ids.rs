@@ -99,12 +99,24 @@ pub enum SourceKind {
     ComputeCertificates,
     CertificateManager,
     LiveDns,
+    /// What an account or a region holds.
+    CloudListing,
+    Buckets,
 }
 
 impl SourceKind {
     /// Whether it is a state or a state listing.
     pub fn holds_states(self) -> bool {
         matches!(self, Self::State | Self::StateListing)
+    }
+
+    /// How many poll intervals pass between two reads. Listings are many, and seldom change.
+    pub fn intervals_between_reads(self) -> u32 {
+        if matches!(self, Self::CloudListing | Self::Buckets) {
+            5
+        } else {
+            1
+        }
     }
 
     /// The name that the dashboard displays.
@@ -120,6 +132,8 @@ impl SourceKind {
             Self::ComputeCertificates => "Compute Engine certificates",
             Self::CertificateManager => "Certificate Manager",
             Self::LiveDns => "Public DNS",
+            Self::CloudListing => "Cloud listing",
+            Self::Buckets => "Website buckets",
         }
     }
 }

@@ -7,6 +7,7 @@ mod forgiven;
 mod health;
 mod impact;
 mod openapi;
+mod records;
 mod silences;
 mod sources;
 mod summary;
@@ -39,6 +40,13 @@ fn version_1() -> OpenApiRouter<Shared> {
         .routes(routes!(zones::list))
         .routes(routes!(zones::show))
         .routes(routes!(zones::records))
+        .routes(routes!(zones::export))
+        .routes(routes!(records::of_name))
+        .routes(routes!(records::pointers))
+        .routes(routes!(records::changes))
+        .routes(routes!(records::zones))
+        .routes(routes!(certificates::export))
+        .routes(routes!(summary::coverage))
         .routes(routes!(certificates::list))
         .routes(routes!(certificates::show))
         .routes(routes!(forgiven::rules))

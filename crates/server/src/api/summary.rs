@@ -3,7 +3,7 @@ use zonedrift_store::HourlyCount;
 
 use super::JsonResult;
 use crate::http::extract::{NoParams, Params};
-use crate::service::summary::{Span, Summary};
+use crate::service::summary::{CoverageReport, Span, Summary};
 use crate::service::{List, ScopedService};
 
 /// Get counts of findings, sources, zones and certificates
@@ -21,4 +21,10 @@ pub async fn over_time(
     Params(Span { since }): Params<Span>,
 ) -> JsonResult<List<HourlyCount>> {
     service.hourly_counts(since).await.map(Json)
+}
+
+/// Get how much is under Terraform, in all and by account
+#[utoipa::path(get, path = "/coverage", tag = "overview", responses((status = OK, body = CoverageReport)))]
+pub async fn coverage(service: ScopedService, _: Params<NoParams>) -> JsonResult<CoverageReport> {
+    service.terraform_coverage().await.map(Json)
 }

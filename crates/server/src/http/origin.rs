@@ -12,6 +12,7 @@ use tower_http::cors::{AllowOrigin, CorsLayer};
 use zonedrift_config::ApiConfig;
 
 use crate::service::export::COMPLETE_HEADER;
+use crate::service::zone_export::OMITTED_HEADER;
 use crate::service::{Problem, Shared};
 
 pub fn cors(service: Shared) -> CorsLayer {
@@ -31,7 +32,7 @@ pub fn cors(service: Shared) -> CorsLayer {
             header::CONTENT_TYPE,
             HeaderName::from_static("last-event-id"),
         ])
-        .expose_headers([COMPLETE_HEADER])
+        .expose_headers([COMPLETE_HEADER, OMITTED_HEADER])
         .max_age(Duration::from_secs(600))
 }
 

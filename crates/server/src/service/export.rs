@@ -1,4 +1,4 @@
-//! Exports findings as CSV.
+//! Exports findings and certificates as CSV.
 
 use axum::body::Body;
 use axum::http::{HeaderName, header};
@@ -6,10 +6,12 @@ use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
 use zonedrift_engine::display::rows::side;
+use zonedrift_model::overview::CertificateOverview;
 use zonedrift_store::{Position, StoreError, StoredFinding};
 
+use super::certificates::CertificateParams;
 use super::findings::FindingParams;
-use super::list::MAX_LIMIT;
+use super::list::{Limit, MAX_LIMIT};
 use super::{Problem, ScopedService};
 
 /// Carries the `complete` field of a JSON list, for which CSV has no place.
@@ -73,15 +75,21 @@ impl ScopedService {
             }
         });
         let head = stream::iter([Ok(csv([COLUMNS.map(str::to_owned)].into_iter()))]);
-        let headers = [
-            (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
-            (
-                header::CONTENT_DISPOSITION,
-                "attachment; filename=\"findings.csv\"",
-            ),
-            (COMPLETE_HEADER, if complete { "true" } else { "false" }),
-        ];
+        let headers = headers("findings", complete);
         Ok((headers, Body::from_stream(head.chain(pages))))
+    }
+
+    /// All the matching certificates, unless `limit` is set.
+    pub async fn certificates_as_csv(
+        &self,
+        mut params: CertificateParams,
+    ) -> Result<impl IntoResponse + use<>, Problem> {
+        params.limit.get_or_insert(Limit(i32::MAX as usize));
+        let list = self.certificates(&params).await?;
+        Ok((
+            headers("certificates", list.coverage.complete),
+            certificates_csv(&list.items),
+        ))
     }
 }
 
@@ -100,9 +108,7 @@ fn row(stored: &StoredFinding) -> [String; COLUMNS.len()] {
                     .map(|(key, value)| format!("{key}={value}")),
             )
             .join(", "),
-            (_, Value::Null) => String::new(),
-            (_, Value::String(text)) => text.clone(),
-            (_, other) => other.to_string(),
+            (_, value) => cell(value),
         })
     })
 }
@@ -114,7 +120,7 @@ fn escape_formula(cell: String) -> String {
     if is_formula { format!("'{cell}") } else { cell }
 }
 
-fn csv(rows: impl Iterator<Item = [String; COLUMNS.len()]>) -> Vec<u8> {
+fn csv<const N: usize>(rows: impl Iterator<Item = [String; N]>) -> Vec<u8> {
     // Quoted throughout, since in some locales a spreadsheet splits at semicolons.
     let mut writer = csv::WriterBuilder::new()
         .quote_style(csv::QuoteStyle::Always)
@@ -124,4 +130,63 @@ fn csv(rows: impl Iterator<Item = [String; COLUMNS.len()]>) -> Vec<u8> {
         let _ = writer.write_record(row);
     }
     writer.into_inner().unwrap_or_default()
+}
+
+fn headers(name: &str, complete: bool) -> [(HeaderName, String); 3] {
+    [
+        (header::CONTENT_TYPE, "text/csv; charset=utf-8".into()),
+        (
+            header::CONTENT_DISPOSITION,
+            format!("attachment; filename=\"{name}.csv\""),
+        ),
+        (COMPLETE_HEADER, complete.to_string()),
+    ]
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => Vec::from_iter(items.iter().map(cell)).join(", "),
+        other => other.to_string(),
+    }
+}
+
+/// The certificate report. Its columns are public, so add to them only at the end.
+pub fn certificates_csv(certificates: &[CertificateOverview]) -> Vec<u8> {
+    let columns = [
+        "name",
+        "domains",
+        "expires_at",
+        "health",
+        "renewal",
+        "in_use",
+        "status",
+        "presence",
+        "state",
+        "address",
+        "provider",
+        "account",
+        "cloud_id",
+    ];
+    let row = |certificate: &CertificateOverview| {
+        let json = serde_json::json!(certificate);
+        let of_owners = |field| {
+            json["owners"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|owner| owner[field].clone())
+                .collect()
+        };
+        columns.map(|column| {
+            escape_formula(match column {
+                "state" | "address" => cell(&of_owners(column)),
+                _ => cell(&json[column]),
+            })
+        })
+    };
+    csv([columns.map(str::to_owned)]
+        .into_iter()
+        .chain(certificates.iter().map(row)))
 }

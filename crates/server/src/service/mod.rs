@@ -6,6 +6,7 @@ pub mod events;
 pub mod export;
 pub mod findings;
 pub mod forgiven;
+pub mod history;
 mod impact;
 pub mod list;
 pub mod problem;
@@ -15,6 +16,7 @@ mod scope;
 pub mod silences;
 pub mod sources;
 pub mod summary;
+pub mod zone_export;
 pub mod zones;
 
 use std::sync::{Arc, OnceLock};

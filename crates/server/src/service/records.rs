@@ -11,12 +11,12 @@ use zonedrift_engine::display::rows;
 use zonedrift_engine::overview::{RecordFacts, RecordOverview, Verdict};
 use zonedrift_model::overview::{Declarer, ZoneOverview};
 use zonedrift_model::{
-    Finding, FindingId, Inventory, Kind, LabelSets, Part, RecordKey, Search, Severity, SourceKind,
-    Status, ZoneId,
+    CloudListing, DnsName, Finding, FindingId, Inventory, Kind, LabelSets, Listable, Part,
+    RecordKey, Search, Severity, SourceKind, Status, ZoneId,
 };
 use zonedrift_store::{FindingFilter, Page, Sort, Store, StoreError, StoredFinding};
 
-use super::list::{Cursor, Limit, List, position};
+use super::list::{Cursor, Limit, List, MAX_LIMIT, position};
 use super::scope::VisibleStates;
 use super::zones::no_such_zone;
 use super::{Problem, ScopedService};
@@ -27,6 +27,8 @@ use super::{Problem, ScopedService};
 pub struct RecordParams {
     /// A finding's id, or text in a record's name, type, values or owner, in any case. Exact matches come first.
     pub q: Option<String>,
+    /// Only the records of exactly this name.
+    pub name: Option<String>,
     pub cursor: Option<Cursor>,
     pub limit: Limit,
 }
@@ -58,6 +60,34 @@ impl ScopedService {
         self.list(self.record_page(zone, params)).await
     }
 
+    /// The live and declared records of a name, in every watched zone.
+    pub async fn records_named(
+        &self,
+        name: &DnsName,
+    ) -> Result<Vec<(ZoneOverview, Record)>, Problem> {
+        let params = RecordParams {
+            name: Some(name.to_string()),
+            limit: Limit(MAX_LIMIT),
+            ..RecordParams::default()
+        };
+        let mut found = Vec::new();
+        for zone in self.zones_containing(name).await? {
+            let records = self.record_page(&zone.id.to_string(), &params).await?.items;
+            found.extend(records.into_iter().map(|record| (zone.clone(), record)));
+        }
+        Ok(found)
+    }
+
+    pub async fn zones_containing(&self, name: &DnsName) -> Result<Vec<ZoneOverview>, Problem> {
+        let mut zones = self
+            .store()?
+            .zones(self.labels(), None, i32::MAX as usize)
+            .await?
+            .items;
+        zones.retain(|zone| zone.name.as_ref().is_some_and(|apex| name.is_within(apex)));
+        Ok(zones)
+    }
+
     async fn record_page(
         &self,
         zone: &str,
@@ -77,8 +107,18 @@ impl ScopedService {
             status.id.kind != SourceKind::TerraformDir
                 || (status.condition.current_since.is_some() && status.condition.outage.is_none())
         });
+        // A discovered zone is in scope only through the listing that has it.
+        let listing = CloudListing::new(
+            zone.provider,
+            zone.account.as_deref(),
+            None,
+            Listable::Zones,
+        )
+        .source();
         statuses.retain(|status| {
-            status.id.name == zone.source || zone.states.contains(&status.id.name)
+            status.id.name == zone.source
+                || zone.states.contains(&status.id.name)
+                || zone.states.is_empty() && status.id == listing
         });
         let mut searched_finding = None;
         if let Some(id) = &params.q
@@ -94,6 +134,7 @@ impl ScopedService {
         }
         let query = RecordQuery {
             search: params.q.as_deref().map(Search::new),
+            name: params.name.as_deref().map(Search::name),
             searched_finding,
             states: self.visible_states().await?,
             after,
@@ -121,6 +162,7 @@ impl ScopedService {
                 is_declared,
                 findings: findings.iter().map(|(finding, _)| finding.kind).collect(),
                 is_ignored: ignored.contains(&key),
+                is_in_discovered_zone: zone.states.is_empty(),
                 states_are_read: if is_declared {
                     all_modules_read && overview.owners.iter().all(is_read)
                 } else {
@@ -195,6 +237,8 @@ async fn findings_by_record(
 
 /// Selects a page of one zone's records.
 struct RecordQuery {
+    /// `Some(None)` for text that is no name.
+    name: Option<Option<DnsName>>,
     search: Option<Search>,
     /// The record of the finding whose id was searched for.
     searched_finding: Option<RecordKey>,
@@ -219,7 +263,15 @@ impl RecordQuery {
                     || search.is_in(&self.search_text(&estate.record_overview(&zone.id, key)))
             })
         };
-        let mut keys = Vec::from_iter(keys.into_iter().filter(matches));
+        let mut keys = Vec::from_iter(
+            keys.into_iter()
+                .filter(|key| {
+                    self.name
+                        .as_ref()
+                        .is_none_or(|name| name.as_ref() == Some(&key.name))
+                })
+                .filter(matches),
+        );
         keys.sort_by_cached_key(|key| !self.is_exact(key));
 
         let position = |key| (!self.is_exact(key), key);

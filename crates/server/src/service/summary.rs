@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 use utoipa::{IntoParams, ToSchema};
 use zonedrift_model::overview::Unchecked;
-use zonedrift_model::{Kind, Severity, Stall, Status};
+use zonedrift_model::{Kind, Severity, Stall, Status, TerraformCoverage};
 use zonedrift_store::{Coverage, HourlyCount, Topic};
 
 use super::{List, Problem, ScopedService};
@@ -37,6 +37,15 @@ pub struct Summary {
     pub config_error: Option<String>,
     /// The daemon's stalled background jobs, as seen by the responding replica.
     pub stalled: Vec<Stall>,
+}
+
+/// What cannot be read is not counted, so check `complete`.
+#[derive(Serialize, ToSchema)]
+pub struct CoverageReport {
+    #[serde(flatten)]
+    pub view: Coverage,
+    #[serde(flatten)]
+    pub coverage: TerraformCoverage,
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -96,6 +105,15 @@ impl ScopedService {
             }
         }
         Ok(summary)
+    }
+
+    pub async fn terraform_coverage(&self) -> Result<CoverageReport, Problem> {
+        self.require_unlimited("the coverage")?;
+        let store = self.store()?;
+        Ok(CoverageReport {
+            view: store.coverage().await?,
+            coverage: store.terraform_coverage().await?,
+        })
     }
 
     pub async fn hourly_counts(

@@ -1,9 +1,13 @@
 //! Expected beside actual, with the difference marked within each value.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use zonedrift_engine::display::rows::{Row, rows};
 use zonedrift_model::{FieldDiff, Finding, Kind, printable};
+
+use crate::service::history::Change as RecordChange;
 
 /// Longer words, such as keys, are compared by the character.
 const MAX_WORD_LENGTH: usize = 32;
@@ -145,6 +149,32 @@ fn tokens(mut text: &str) -> Vec<&str> {
         text = rest;
     }
     tokens
+}
+
+/// The fields that differ between two versions of a record, the earlier one as `expected`.
+pub fn of_change(change: &RecordChange) -> Vec<Field> {
+    let sides = [&change.before, &change.after];
+    let names = BTreeSet::from_iter(sides.into_iter().flatten().flat_map(|side| side.keys()));
+    let diffs = names.into_iter().map(|field| {
+        let [expected, actual] = sides.map(|side| {
+            side.as_ref()
+                .and_then(|side| side.get(field))
+                .cloned()
+                .unwrap_or_default()
+        });
+        FieldDiff {
+            field: field.clone(),
+            expected,
+            actual,
+        }
+    });
+    let (same, differing): (Vec<_>, Vec<_>) = diffs.partition(|diff| diff.expected == diff.actual);
+    // Concealed values look the same on both sides.
+    fields(if differing.is_empty() {
+        &same
+    } else {
+        &differing
+    })
 }
 
 #[cfg(test)]

@@ -17,11 +17,12 @@ use crate::service::{Problem, ScopedService, Shared};
 const CSP: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-const SECTIONS: [(&str, &str); 8] = [
+const SECTIONS: [(&str, &str); 9] = [
     ("/", "Overview"),
     ("/findings", "Findings"),
     ("/certificates", "Certificates"),
     ("/zones", "Zones"),
+    ("/changes", "Changes"),
     ("/sources", "Sources"),
     ("/silences", "Silences"),
     ("/forgiven", "Forgiven"),

@@ -14,6 +14,8 @@ pub fn label(kind: &Kind) -> &'static str {
         Kind::CertCaa => "Certificate CAA",
         Kind::CertStatus => "Certificate failed",
         Kind::CertExpiring => "Certificate expiring",
+        Kind::UnmanagedZone => "Unmanaged zone",
+        Kind::UnmanagedCertificate => "Unmanaged certificate",
     }
 }
 
@@ -27,6 +29,9 @@ pub fn meaning(kind: &Kind) -> &'static str {
         }
         Kind::Unmanaged => {
             "It is live in a watched zone, but none of the watched states declares it."
+        }
+        Kind::UnmanagedZone | Kind::UnmanagedCertificate => {
+            "A listing of its account has it, but none of the watched states mentions it."
         }
         Kind::Conflict => {
             "Several resources own one record, so its value depends on which was applied last."

@@ -22,8 +22,8 @@ use axum::routing::{get, post};
 
 pub use self::errors::render_errors_as_html;
 use self::pages::{
-    certificates, finding, findings, forgiven, overview, preferences, sign_in, silences, sources,
-    zones,
+    certificates, changes, finding, findings, forgiven, names, overview, preferences, sign_in,
+    silences, sources, zones,
 };
 use crate::service::Shared;
 
@@ -41,6 +41,10 @@ pub fn router(service: &Shared) -> Router<Shared> {
         .route("/silences/{id}/end", post(silences::end))
         .route("/certificates", get(certificates::list))
         .route("/certificates/{id}", get(certificates::show))
+        .route("/certificates.csv", get(certificates::export))
+        .route("/names", get(names::show))
+        .route("/changes", get(changes::list))
+        .route("/export", get(changes::export))
         .route("/zones", get(zones::list))
         // A zone's id may hold a slash, which some proxies would not leave encoded.
         .route("/zones/{*id}", get(zones::show))

@@ -130,3 +130,15 @@ pub fn zone_url(id: impl Display) -> String {
     const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-');
     format!("/zones/{}", utf8_percent_encode(&id.to_string(), ENCODED))
 }
+
+pub fn name_url(name: impl Display) -> String {
+    Query::default()
+        .with("name", &name.to_string())
+        .url("/names")
+}
+
+pub fn changes_url(zone: impl Display) -> String {
+    Query::default()
+        .with("zone", &zone.to_string())
+        .url("/changes")
+}

@@ -6,12 +6,13 @@ use askama::filters::HtmlSafe;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
+use zonedrift_engine::overview::Verdict;
 pub use zonedrift_model::printable;
 use zonedrift_model::{Provider, Resolution};
 use zonedrift_store::StoredFinding;
 
 pub use super::kinds::label as kind;
-pub use super::query::zone_url;
+pub use super::query::{changes_url, name_url, zone_url};
 
 /// A `<time>` element.
 pub struct Time {
@@ -47,6 +48,17 @@ pub fn clock(at: &Timestamp) -> Time {
         at: *at,
         text: at.strftime("%b %-d, %H:%M UTC").to_string(),
     }
+}
+
+pub fn exact(at: &Timestamp) -> Time {
+    Time {
+        at: *at,
+        text: at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string(),
+    }
+}
+
+pub fn percent(percent: &Option<f64>) -> String {
+    percent.map_or("–".into(), |percent| format!("{percent}%"))
 }
 
 pub fn date(at: &Timestamp) -> Time {
@@ -148,6 +160,22 @@ pub fn since(stored: &StoredFinding) -> Time {
             .or(stored.pending_since)
             .unwrap_or(stored.first_seen),
     )
+}
+
+pub fn alias_target(field: &str, value: &Value) -> Option<String> {
+    value["name"]
+        .as_str()
+        .filter(|_| field == "alias")
+        .map(printable)
+}
+
+pub fn verdict_tone(verdict: &Verdict) -> &'static str {
+    match verdict {
+        Verdict::Matches => "ok",
+        Verdict::Drifted | Verdict::Unmanaged => "warning",
+        Verdict::Ignored | Verdict::OwnedElsewhere => "unwatched",
+        Verdict::Unknown => "unknown",
+    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ pub mod google;
 
 use std::sync::Arc;
 
-use zonedrift_model::{IgnoredTags, Provider};
+use zonedrift_model::{CloudListing, IgnoredTags, Listable, Provider};
 
 use crate::budget::{Gate, Usage};
 use crate::cloud::{Cloud, WriteCredentials};
@@ -19,6 +19,28 @@ pub struct CloudSettings {
 }
 
 impl CloudSettings {
+    /// The listings of accounts that these settings ask for.
+    pub fn account_listings(&self) -> Vec<CloudListing> {
+        let Self { aws, google } = self;
+        let all = [
+            (Provider::Aws, Listable::Accounts, !aws.accounts.is_empty()),
+            (
+                Provider::Aws,
+                Listable::Organization,
+                aws.lists_organization,
+            ),
+            (
+                Provider::Google,
+                Listable::Accounts,
+                !google.projects.is_empty() || !google.listed_projects.is_empty(),
+            ),
+        ];
+        let wanted = all.into_iter().filter(|(.., is_wanted)| *is_wanted);
+        wanted
+            .map(|(provider, of, _)| CloudListing::new(provider, None, None, of))
+            .collect()
+    }
+
     /// Sends every request to a simulated cloud, with dummy credentials.
     pub fn simulate_at(&mut self, url: &str) {
         let Self { aws, google } = self;

@@ -34,6 +34,8 @@ pub struct ProviderResources {
     /// Types other than DNS that a record can point at, each with a function that lists its
     /// endpoints.
     pub endpoints: &'static [(&'static str, EndpointsDecoder)],
+    /// Types that a listing of their account can prove gone, each with the attribute that holds its host name.
+    pub hosts: &'static [(&'static str, &'static str)],
     /// `None` if its resource ids already include the account or project.
     pub account_hints: Option<AccountHints>,
     /// The tag keys that a module's `provider` blocks ignore.

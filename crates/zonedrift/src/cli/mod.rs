@@ -3,6 +3,7 @@
 
 mod driftctl;
 mod explain;
+mod inventory;
 mod invocation;
 mod overrides;
 mod reconcile;
@@ -16,6 +17,7 @@ use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 pub use driftctl::{DriftctlOutput, DriftctlSources, Output};
 pub use explain::{ExplainArgs, FailOn};
+pub use inventory::{CertificatesArgs, CertificatesFormat, ExportZoneArgs};
 pub use reconcile::{ReconcileArgs, ReconcileFormat};
 use strum::VariantNames;
 use zonedrift_config::{LogFormat, LogLevel, Period, Resolver, variable};
@@ -72,6 +74,11 @@ pub enum Command {
         after_help = "Exit status: 0 if they mean the same, 1 if they differ, 2 on an error."
     )]
     CompareZones(CompareZonesArgs),
+    /// Print a live zone as a zone file, or as the Terraform blocks that import it
+    ExportZone(ExportZoneArgs),
+    /// List the certificates with their expiry, use, renewal health and owner
+    #[command(after_help = "Exit status: 0, or 2 on an error or an incomplete view.")]
+    Certificates(CertificatesArgs),
     /// Preview, apply or undo the changes that restore records to their declared values
     #[command(after_help = reconcile::HELP)]
     Reconcile(ReconcileArgs),
@@ -158,6 +165,14 @@ pub struct EstateArgs {
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub resolve: Option<bool>,
 
+    /// Also list each account, to find the zones and certificates that no state mentions
+    #[arg(long, env = "ZONEDRIFT_DISCOVER", value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub discover: Option<bool>,
+    /// Also ask the cloud whether the buckets, load balancers and distributions that records point at are gone
+    #[arg(long, env = "ZONEDRIFT_CHECK_TARGETS", value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub check_targets: Option<bool>,
     /// The resolver for --resolve [default: the system's]
     #[arg(long, value_name = "IP[:PORT]", env = "ZONEDRIFT_RESOLVER")]
     pub resolver: Option<Resolver>,

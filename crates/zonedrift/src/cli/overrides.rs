@@ -24,6 +24,8 @@ impl EstateArgs {
             driftignore: self.driftignore.clone(),
             ignore_patterns: driftctl.ignore.clone(),
             resolve: self.resolve,
+            discover: self.discover,
+            check_targets: self.check_targets,
             resolver: self.resolver,
             log_format: self.log_format,
             log_level: self.log_level,

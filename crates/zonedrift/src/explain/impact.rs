@@ -64,7 +64,7 @@ async fn from_estate(
     readers: &Readers,
     config: &Config,
 ) -> Result<Impact, StateError> {
-    let options = &config.options;
+    let options = &config.options.clone().for_plans();
     let collection = collection::read(readers, Progress::Shown, |inventory| {
         // `assess` reports the error.
         request
@@ -198,7 +198,9 @@ fn harm(kind: Kind) -> &'static str {
         Kind::Delegation => "Breaks the delegation of",
         Kind::Changed => "Changes another owner's",
         Kind::Conflict => "Conflicts with another owner of",
-        Kind::Unmanaged => "Leaves no state managing",
+        Kind::Unmanaged | Kind::UnmanagedZone | Kind::UnmanagedCertificate => {
+            "Leaves no state managing"
+        }
         Kind::CertValidation | Kind::CertCaa | Kind::CertStatus | Kind::CertExpiring => {
             "Stops the issue or renewal of the certificate for"
         }

@@ -21,10 +21,12 @@ pub async fn run(args: ReconcileArgs) -> anyhow::Result<Exit> {
     let inputs = Inputs::default();
     let document = Document::read(args.estate.config.as_deref(), &inputs)?;
     // Undoing is for emergencies, and must not depend on a state.
-    let config = match args.undo {
+    let mut config = match args.undo {
         Some(_) => Config::without_states(&args.estate.overrides(), &document)?,
         None => args.estate.config(&document)?,
     };
+    // Only declared records are restored, so an account that cannot be listed must not stop that.
+    config.options.discovery = Default::default();
     let _logging = logging::start(config.log_format, config.log_level)?;
     config.log_warnings();
     let session = Session {

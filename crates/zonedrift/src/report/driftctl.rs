@@ -71,7 +71,14 @@ impl DriftctlView {
         let managed = declared.filter(|subject| !absent.contains(subject));
         let mut view = Self {
             managed: managed.map(|subject| identify(&subject)).collect(),
-            unmanaged: listed(Kind::Unmanaged),
+            unmanaged: [
+                Kind::Unmanaged,
+                Kind::UnmanagedZone,
+                Kind::UnmanagedCertificate,
+            ]
+            .into_iter()
+            .flat_map(listed)
+            .collect(),
             missing: listed(Kind::Missing),
             coverage: 0,
         };

@@ -25,6 +25,7 @@ fn write_report(page: &mut String, report: &Report, detail: Detail) -> fmt::Resu
         .chain(report.unwatched_line())
         .chain(report.shared_lines())
         .chain(report.locked_line())
+        .chain(report.coverage_lines())
     {
         writeln!(page, "\n{}", escaped(&line))?;
     }

@@ -1,5 +1,6 @@
 //! The result of a scan, and the ways to show it.
 
+mod coverage;
 mod driftctl;
 mod findings;
 mod markdown;
@@ -10,6 +11,7 @@ mod text;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+pub use coverage::CoverageSummary;
 pub use driftctl::DriftctlView;
 pub use findings::Findings;
 pub use markdown::markdown;
@@ -72,6 +74,9 @@ struct Summary {
     /// The DNS and certificate resources of types that are not compared.
     unwatched: BTreeMap<String, usize>,
     ignored: usize,
+    /// Only with discovery.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<CoverageSummary>,
     #[serde(flatten)]
     driftctl: Option<driftctl::Totals>,
 }
@@ -156,6 +161,18 @@ impl Report {
             summary,
             driftctl: None,
         }
+    }
+
+    pub fn set_coverage(&mut self, coverage: Option<CoverageSummary>) {
+        self.summary.coverage = coverage;
+    }
+
+    fn coverage_lines(&self) -> Vec<String> {
+        self.summary
+            .coverage
+            .iter()
+            .flat_map(|coverage| coverage.lines(self.complete))
+            .collect()
     }
 
     pub fn with(mut self, driftctl: Option<DriftctlView>) -> Self {

@@ -112,6 +112,7 @@ impl Page {
             .shared_lines()
             .into_iter()
             .chain(report.locked_line())
+            .chain(report.coverage_lines())
         {
             writeln!(self, "{}", printable(&line))?;
         }

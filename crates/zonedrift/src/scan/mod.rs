@@ -18,7 +18,7 @@ use zonedrift_readers::attribution::attribute;
 use self::baseline::Baseline;
 use crate::cli::{Format, Output, ScanArgs};
 use crate::collection::{Collection, Progress, read_all};
-use crate::report::{self, Detail, DriftctlView, Report};
+use crate::report::{self, CoverageSummary, Detail, DriftctlView, Report};
 use crate::{Exit, logging, print};
 
 pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
@@ -55,6 +55,8 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     selection
         .iter()
         .for_each(|selection| selection.apply(&estate, &mut evaluation));
+    let coverage = (config.options.discovery.finds_unmanaged && selection.is_none())
+        .then(|| CoverageSummary::new(&estate, &evaluation, &config.options));
     drop(estate);
     baseline.apply(&mut evaluation);
     warn_of_unread_ignores(&collection.inventory, &evaluation);
@@ -73,6 +75,7 @@ pub async fn run(args: ScanArgs) -> anyhow::Result<Exit> {
     )
     .with(driftctl);
     report.findings.attributions = attributions;
+    report.set_coverage(coverage);
 
     let detail = Detail {
         equivalent: args.show_equivalent,

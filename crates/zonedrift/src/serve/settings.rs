@@ -17,6 +17,7 @@ pub struct DaemonSettings {
     pub config: Config,
     pub policy: Policy,
     pub retention: Duration,
+    pub history_retention: Duration,
     pub notifiers: Vec<Arc<Notifier>>,
     pub heartbeat: Option<Heartbeat>,
     pub reconciling: ReconcileSettings,
@@ -85,13 +86,14 @@ impl DaemonSettings {
             access: api,
             destinations,
             invocation: config.invocation.clone(),
-            options: config.options.clone(),
+            options: config.options.clone().for_plans(),
             align_states: Box::new(move |inventory| drop(catalog.align(inventory))),
         });
         Ok(Self {
             config,
             policy: watch.policy,
             retention: watch.retention,
+            history_retention: watch.history_retention,
             notifiers,
             heartbeat,
             reconciling: watch.reconciling,

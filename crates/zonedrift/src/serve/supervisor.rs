@@ -81,6 +81,7 @@ impl Supervisor {
             store,
             policy: settings.policy,
             retention: settings.retention,
+            history_retention: settings.history_retention,
             notifiers: settings.notifiers,
             heartbeat: settings.heartbeat,
             metrics,

@@ -1,6 +1,6 @@
 //! S3, path style: ListObjectsV2, and GetObject and HeadObject of whole objects.
 //!
-//! Every bucket exists, and every account may read it.
+//! HeadBucket finds only the `buckets` of the estate. For the rest, every bucket exists and is readable.
 
 mod listing;
 
@@ -24,6 +24,7 @@ pub(crate) fn is_read(request: &Request) -> bool {
 pub(crate) fn action(request: &Request) -> Option<&'static str> {
     match (request.method.as_str(), request.segments().len()) {
         ("GET", 1) if request.parameter("list-type") == Some("2") => Some("ListObjectsV2"),
+        ("HEAD", 1) => Some("HeadBucket"),
         ("GET", 2..) => Some("GetObject"),
         ("HEAD", 2..) => Some("HeadObject"),
         ("PUT", 2..) => Some("PutObject"),
@@ -36,6 +37,17 @@ pub(crate) fn answer(catalog: &Catalog, request: &Request) -> Result<Response, F
     if !is_read(request) {
         return Err(Failure::Denied {
             action: "s3:PutObject".to_owned(),
+        });
+    }
+    if action(request) == Some("HeadBucket") {
+        // They are taken to be other people's, which is the harder case.
+        let exists = catalog.estate.buckets.contains(&request.path);
+        return Err(if exists {
+            Failure::Denied {
+                action: "s3:ListBucket".into(),
+            }
+        } else {
+            Failure::not_found("NoSuchBucket", &request.path)
         });
     }
     if action(request) == Some("ListObjectsV2") {

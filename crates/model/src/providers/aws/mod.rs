@@ -3,18 +3,23 @@
 mod certificates;
 pub mod endpoints;
 mod ids;
+mod imports;
 mod load_balancer;
 mod records;
 mod rules;
 mod settings;
+mod targets;
 
 pub use ids::{AcmArn, HealthCheckId, HostedZoneId, zone_id};
 use serde_json::Value;
 pub use settings::{AcmCertificate, AcmOptions, HealthCheck, Route53Zone};
+pub use targets::is_region;
 
 use self::load_balancer::LoadBalancer;
-use crate::dialect::{AttributeDialect, Dialect, HostFacts, TagDialect, ZoneDialect, as_blocks};
-use crate::{DnsName, Escapes};
+use crate::dialect::{
+    AttributeDialect, Dialect, DiscoveryDialect, HostFacts, TagDialect, ZoneDialect, as_blocks,
+};
+use crate::{DnsName, Escapes, Listable};
 
 pub(super) static DIALECT: Dialect = Dialect {
     label: "AWS",
@@ -25,6 +30,7 @@ pub(super) static DIALECT: Dialect = Dialect {
             (!text.trim_start_matches("/hostedzone/").contains('/')).then(|| zone_id(text))
         },
         id_example: "Z0123456789ABC",
+        id_attribute: "zone_id",
         name_server_pattern: ".awsdns-",
         reads_signing_separately: true,
         wildcard_may_cover_empty_names: true,
@@ -51,10 +57,17 @@ pub(super) static DIALECT: Dialect = Dialect {
             field: "tags",
             merged_field: "tags_all",
             reserved_prefix: Some("aws:"),
+            is_read_separately: true,
         },
         remove_default: rules::remove_default,
         as_argument,
         reference,
+    },
+    discovery: DiscoveryDialect {
+        per_account: &[Listable::Zones],
+        per_region: &[Listable::Certificates],
+        import: imports::import,
+        target: targets::target,
     },
     certificates: Some(certificates::DIALECT),
     rules: rules::ALL,

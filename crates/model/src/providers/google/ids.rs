@@ -29,6 +29,10 @@ impl ObjectIdentifier for ManagedZoneId {
         Provider::Google
     }
 
+    fn listed_in(&self) -> Option<&str> {
+        Some(&self.project)
+    }
+
     fn kind(&self) -> ObjectKind {
         ObjectKind::Zone
     }
@@ -119,6 +123,10 @@ impl ObjectIdentifier for ComputeCertificateId {
         Provider::Google
     }
 
+    fn listed_in(&self) -> Option<&str> {
+        Some(&self.project)
+    }
+
     fn kind(&self) -> ObjectKind {
         ObjectKind::Certificate
     }
@@ -173,6 +181,10 @@ impl ObjectIdentifier for ManagerCertificateId {
         Provider::Google
     }
 
+    fn listed_in(&self) -> Option<&str> {
+        Some(&self.0.project)
+    }
+
     fn kind(&self) -> ObjectKind {
         ObjectKind::Certificate
     }
@@ -198,6 +210,10 @@ impl fmt::Display for DnsAuthorizationId {
 impl ObjectIdentifier for DnsAuthorizationId {
     fn provider(&self) -> Provider {
         Provider::Google
+    }
+
+    fn listed_in(&self) -> Option<&str> {
+        Some(&self.0.project)
     }
 
     fn kind(&self) -> ObjectKind {

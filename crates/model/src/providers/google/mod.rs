@@ -2,6 +2,7 @@
 
 mod certificates;
 mod ids;
+mod imports;
 mod routing;
 mod self_link;
 mod settings;
@@ -18,11 +19,12 @@ pub use settings::{
 };
 
 use crate::dialect::{
-    AttributeDialect, Dialect, HostFacts, RecordDialect, TagDialect, ZoneDialect, as_blocks,
+    AttributeDialect, Dialect, DiscoveryDialect, HostFacts, RecordDialect, TagDialect, ZoneDialect,
+    as_blocks,
 };
 use crate::plan_effects::Endpoint;
 use crate::rule::{Context, Term};
-use crate::{DnsName, Escapes, ZoneId};
+use crate::{DnsName, Escapes, Listable, ZoneId};
 
 pub(super) static DIALECT: Dialect = Dialect {
     label: "Google Cloud",
@@ -31,6 +33,7 @@ pub(super) static DIALECT: Dialect = Dialect {
     zones: ZoneDialect {
         parse_id: parse_zone_id,
         id_example: "PROJECT/NAME",
+        id_attribute: "name",
         name_server_pattern: "ns-cloud-",
         reads_signing_separately: false,
         wildcard_may_cover_empty_names: false,
@@ -76,10 +79,22 @@ pub(super) static DIALECT: Dialect = Dialect {
             field: "labels",
             merged_field: "effective_labels",
             reserved_prefix: Some("goog-"),
+            is_read_separately: false,
         },
         remove_default,
         as_argument,
         reference,
+    },
+    discovery: DiscoveryDialect {
+        per_account: &[
+            Listable::Zones,
+            Listable::Certificates,
+            Listable::SslCertificates,
+        ],
+        per_region: &[],
+        import: imports::import,
+        // Only the owner of a domain may create a bucket of its name, so nobody can take one over.
+        target: |_, _| None,
     },
     certificates: Some(certificates::DIALECT),
     rules: &[self_link::RULE],

@@ -1,9 +1,11 @@
 use askama::Template;
+use axum::response::IntoResponse;
 use zonedrift_model::Presence;
 use zonedrift_model::overview::{CertificateOverview, Health};
 use zonedrift_store::StoredFinding;
 
 use crate::http::extract::Id;
+use crate::service::ScopedService;
 use crate::web::frame::{Page, PageContext};
 use crate::web::pager::Pager;
 use crate::web::query::Query;
@@ -22,6 +24,7 @@ const HEALTHS: [Health; 5] = [
 struct Certificates<'a> {
     context: &'a PageContext,
     chosen: &'a str,
+    query: &'a Query,
     pager: Pager,
     certificates: Vec<CertificateOverview>,
 }
@@ -42,6 +45,7 @@ pub async fn list(context: PageContext, query: Query) -> Page {
         context: &context,
         chosen,
         pager,
+        query: &query,
         certificates: list.items,
     };
     context.page("Certificates", &page)
@@ -71,4 +75,24 @@ pub async fn show(context: PageContext, Id(id): Id) -> Page {
             findings,
         },
     )
+}
+
+impl Certificates<'_> {
+    /// A tab keeps the other filters.
+    fn tab_url(&self, health: &str) -> String {
+        let others = self.query.at_first_page().without("health");
+        if health.is_empty() {
+            others
+        } else {
+            others.with("health", health)
+        }
+        .url("/certificates")
+    }
+}
+
+pub async fn export(service: ScopedService, query: Query) -> Page {
+    Ok(service
+        .certificates_as_csv(query.parse()?)
+        .await?
+        .into_response())
 }

@@ -25,6 +25,8 @@ struct Overview<'a> {
     /// Destinations that are healthy now, but have permanently rejected some alerts.
     rejecting: Vec<DestinationHealth>,
     has_destinations: bool,
+    /// In percent. Without discovery it would leave out what it is meant to show.
+    under_terraform: Option<f64>,
     worst: Vec<StoredFinding>,
     certificates: Vec<CertificateOverview>,
     /// The counts by hour are of the whole estate, so a limited caller has no chart.
@@ -55,7 +57,16 @@ pub async fn show(context: PageContext) -> Page {
     let destinations = context.service.destinations().await?.items;
     let has_destinations = !context.service.settings().destinations.is_empty();
     let (working, failing): (Vec<_>, _) = destinations.into_iter().partition(|each| each.healthy);
+    let coverage = context
+        .service
+        .terraform_coverage()
+        .await
+        .ok()
+        .map(|report| report.coverage);
     let overview = Overview {
+        under_terraform: coverage
+            .filter(|each| each.discovery)
+            .and_then(|each| each.resources.percent),
         context: &context,
         summary: context.service.summary().await?,
         unread: unread.into_iter().take(SHOWN).collect(),

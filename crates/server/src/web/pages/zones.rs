@@ -1,8 +1,7 @@
 use askama::Template;
-use serde_json::Value;
 use zonedrift_engine::display::rows;
 use zonedrift_engine::overview::Verdict;
-use zonedrift_model::Presence;
+use zonedrift_model::{Presence, TerraformCoverage};
 
 use crate::http::extract::Id;
 use crate::service::records::Record;
@@ -18,6 +17,8 @@ struct Zones<'a> {
     context: &'a PageContext,
     pager: Pager,
     zones: Vec<Zone>,
+    /// It is of the whole estate, so a limited caller has none.
+    coverage: Option<TerraformCoverage>,
 }
 
 #[derive(Template)]
@@ -29,6 +30,7 @@ struct Records<'a> {
     search: &'a str,
     pager: Pager,
     records: Vec<Record>,
+    has_history: bool,
 }
 
 pub async fn list(context: PageContext, query: Query) -> Page {
@@ -40,6 +42,12 @@ pub async fn list(context: PageContext, query: Query) -> Page {
             context: &context,
             pager,
             zones: list.items,
+            coverage: context
+                .service
+                .terraform_coverage()
+                .await
+                .ok()
+                .map(|report| report.coverage),
         },
     )
 }
@@ -63,24 +71,8 @@ pub async fn show(context: PageContext, Id(id): Id, query: Query) -> Page {
             search,
             pager,
             records: list.items,
+            has_history: zone.overview.presence != Presence::Unknown
+                && context.service.sees_all_of(&id).await?,
         },
     )
-}
-
-impl Records<'_> {
-    fn alias_target(&self, field: &str, value: &Value) -> Option<String> {
-        value["name"]
-            .as_str()
-            .filter(|_| field == "alias")
-            .map(show::printable)
-    }
-
-    fn tone(&self, record: &Record) -> &'static str {
-        match record.verdict {
-            Verdict::Matches => "ok",
-            Verdict::Drifted | Verdict::Unmanaged => "warning",
-            Verdict::Ignored | Verdict::OwnedElsewhere => "unwatched",
-            Verdict::Unknown => "unknown",
-        }
-    }
 }

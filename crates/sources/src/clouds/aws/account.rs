@@ -13,7 +13,8 @@ use zonedrift_model::providers::aws::{HealthCheckId, HostedZoneId};
 use zonedrift_model::{Content, ObjectId, Part, Swap, ZoneId};
 
 use super::acm::Acm;
-use super::cloudtrail::CloudTrail;
+use super::api::Api;
+use super::cloudtrail;
 use super::route53::Route53;
 use super::{Identity, classify, identity};
 use crate::budget::{Budget, Gate, Rate};
@@ -21,7 +22,7 @@ use crate::cloud::{AuditLog, AuditPage, WriteError, WriteErrorKind};
 use crate::failure::Failure;
 use crate::pacer::Pacer;
 
-/// The rate for ACM and STS: half of ACM's limit per account and region. STS allows far more.
+/// The rate for other services than Route 53: half of ACM's limit per account and region.
 const SECONDARY_SERVICE_RATE: u32 = 5;
 const ID_CACHE_TTL: Duration = Duration::from_secs(5 * 60);
 
@@ -32,7 +33,7 @@ pub struct Account {
     route53_rate: Rate,
     config: OnceCell<SdkConfig>,
     route53: OnceCell<Route53>,
-    cloudtrail: OnceCell<CloudTrail>,
+    api: OnceCell<Api>,
     acm: Mutex<HashMap<String, Arc<Acm>>>,
     id: Mutex<Option<(Instant, Option<String>)>>,
 }
@@ -51,7 +52,7 @@ impl Account {
             route53_rate,
             config,
             route53: OnceCell::new(),
-            cloudtrail: OnceCell::new(),
+            api: OnceCell::new(),
             acm: Mutex::default(),
             id: Mutex::default(),
         }
@@ -144,7 +145,7 @@ impl Account {
             .ok_or_else(|| Failure::malformed("it has no account id"))
     }
 
-    async fn route53(&self) -> &Route53 {
+    pub(super) async fn route53(&self) -> &Route53 {
         let connect = async || {
             Route53::new(
                 self.config().await,
@@ -154,7 +155,7 @@ impl Account {
         self.route53.get_or_init(connect).await
     }
 
-    async fn acm(&self, region: &str) -> Arc<Acm> {
+    pub(super) async fn acm(&self, region: &str) -> Arc<Acm> {
         let config = self.config().await;
         let connect = || {
             Arc::new(Acm::new(
@@ -171,7 +172,13 @@ impl Account {
             .clone()
     }
 
-    fn secondary_pacer(&self, service: &'static str, owner_suffix: &str) -> Pacer {
+    pub(super) async fn api(&self) -> Result<&Api, Failure> {
+        self.api
+            .get_or_try_init(async || Api::new(self.config().await))
+            .await
+    }
+
+    pub(super) fn secondary_pacer(&self, service: &'static str, owner_suffix: &str) -> Pacer {
         self.pacer(
             service,
             owner_suffix,
@@ -197,7 +204,7 @@ impl Account {
     }
 
     /// Adds the role or the profile to a credentials error.
-    fn with_identity_context(&self, failure: Failure) -> Failure {
+    pub(super) fn with_identity_context(&self, failure: Failure) -> Failure {
         match (failure, &self.identity) {
             (Failure::Credentials(cause), _) if cause == super::SKEWED_CLOCK => {
                 Failure::Credentials(cause)
@@ -232,14 +239,8 @@ impl AuditLog for Account {
 
     async fn page(&self, until: Timestamp, token: Option<String>) -> Result<AuditPage, Failure> {
         // Half of CloudTrail's limit for an account.
-        let pacer = || self.pacer("cloudtrail", "", Rate::new(1, 1));
-        let connect = async || CloudTrail::new(self.config().await, pacer());
-        let page = self
-            .cloudtrail
-            .get_or_try_init(connect)
-            .await?
-            .page(until, token)
-            .await;
+        let pacer = self.pacer("cloudtrail", "", Rate::new(1, 1));
+        let page = cloudtrail::page(self.api().await?, &pacer, until, token).await;
         page.map_err(|failure| self.with_identity_context(failure))
     }
 }

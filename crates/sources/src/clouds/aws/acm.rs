@@ -1,5 +1,4 @@
-//! Reads ACM certificates by ARN. They are never listed, since `ListCertificates` hides some by
-//! default.
+//! Reads ACM certificates by ARN, and lists them for discovery.
 
 use std::collections::BTreeSet;
 
@@ -7,19 +6,20 @@ use aws_config::{Region, SdkConfig};
 use aws_sdk_acm::Client;
 use aws_sdk_acm::primitives::DateTime;
 use aws_sdk_acm::types::{
-    CertificateDetail, CertificateType, DomainStatus, DomainValidation, RenewalEligibility,
-    ValidationMethod,
+    CertificateDetail, CertificateKeyPairOrigin, CertificateType, DomainStatus, DomainValidation,
+    Filters, KeyAlgorithm, RenewalEligibility, ValidationMethod,
 };
 use futures_util::TryFutureExt;
 use jiff::Timestamp;
 use zonedrift_model::providers::aws::{AcmArn, AcmCertificate, AcmOptions};
 use zonedrift_model::{
-    Certificate, Cname, Escapes, FailedDomain, LiveObject, Role, SerialNumber, Settings, Tags,
-    Validation,
+    Certificate, Cname, Escapes, FailedDomain, ListedObject, LiveObject, ObjectId, Role,
+    SerialNumber, Settings, Tags, Validation,
 };
 
 use super::{classify, text};
 use crate::failure::{Failure, dns_name};
+use crate::listing::all_pages;
 use crate::pacer::Pacer;
 
 pub struct Acm {
@@ -76,6 +76,52 @@ impl Acm {
             settings: Settings::AcmCertificate(settings),
             role: Role::Certificate(facts(detail)?),
         })
+    }
+
+    /// By default, ACM lists only RSA keys of two sizes, and nothing that was issued through ACME.
+    pub async fn certificates(&self) -> Result<Vec<ListedObject>, Failure> {
+        let key_types = KeyAlgorithm::values()
+            .iter()
+            .map(|name| KeyAlgorithm::from(*name));
+        let origins = CertificateKeyPairOrigin::values()
+            .iter()
+            .map(|name| CertificateKeyPairOrigin::from(*name));
+        let first = &self
+            .client
+            .list_certificates()
+            .includes(
+                Filters::builder()
+                    .set_key_types(Some(key_types.collect()))
+                    .build(),
+            )
+            .set_certificate_key_pair_origins(Some(origins.collect()));
+        all_pages(|token| async move {
+            let request = first.clone().set_next_token(token);
+            let page = self
+                .pacer
+                .call(|| {
+                    request
+                        .clone()
+                        .send()
+                        .map_err(classify("acm:ListCertificates"))
+                })
+                .await?;
+            let listed = page.certificate_summary_list().iter().map(|summary| {
+                let arn = summary
+                    .certificate_arn()
+                    .and_then(AcmArn::parse)
+                    .ok_or_else(|| Failure::malformed("a certificate has no ARN"))?;
+                let owned_by_service = summary.managed_by().is_some()
+                    || summary.certificate_key_pair_origin()
+                        == Some(&CertificateKeyPairOrigin::Acme);
+                Ok(ListedObject {
+                    id: ObjectId::AcmCertificate(arn),
+                    owned_by_service,
+                })
+            });
+            Ok((listed.collect::<Result<_, Failure>>()?, page.next_token))
+        })
+        .await
     }
 
     pub async fn tags(&self, arn: &AcmArn) -> Result<Tags, Failure> {

@@ -1,11 +1,13 @@
 //! The `[aws]` table of the config, and the variables of the AWS provider.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 
 use anyhow::{bail, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
+use zonedrift_model::providers::aws::is_region;
 
 use super::Identity;
 use crate::cloud::WriteCredentials;
@@ -19,6 +21,11 @@ pub struct AwsTable {
     role_name: Option<String>,
     /// The external id for every role that does not set its own.
     external_id: Option<String>,
+    /// List every account of the organization, for `discover` and `check_targets`. It needs `role_name`.
+    #[serde(default)]
+    organization: bool,
+    /// The regions to list, for `discover` and `check_targets`. Default: all that an account has enabled.
+    regions: Option<BTreeSet<String>>,
     #[serde(default, rename = "account")]
     #[schemars(with = "Option<Vec<AccountTable>>")]
     accounts: Vec<Spanned<AccountTable>>,
@@ -64,6 +71,9 @@ pub struct AwsAccess {
     /// A role to assume in any other account that a state names, and in any that has only an id.
     pub role_name: Option<String>,
     pub external_id: Option<String>,
+    pub lists_organization: bool,
+    /// The regions to list, if the config limits them.
+    pub regions: Option<BTreeSet<String>>,
     /// Requests per second for each account, if the config sets that.
     pub route53_rate: Option<NonZeroU32>,
     /// The URL of a simulated AWS. When it is set, no settings are read from the environment.
@@ -90,6 +100,18 @@ impl AwsAccess {
                 .is_none_or(|name| !name.starts_with("arn:")),
             "the role name is an ARN; give only what follows `role/`"
         );
+        ensure!(
+            !table.organization || role_name.is_some(),
+            "`aws.organization` needs `aws.role_name`, the role to assume in each account"
+        );
+        if let Some(region) = table
+            .regions
+            .iter()
+            .flatten()
+            .find(|region| !is_region(region))
+        {
+            bail!("`aws.regions` has {region:?}, which is not a region such as eu-west-1");
+        }
         let accounts = document.each(accounts, |account, _| {
             let id = account.id.as_ref().map(|id| id.0.clone());
             let role_arn = account.role_arn.clone();
@@ -121,6 +143,8 @@ impl AwsAccess {
             role_name,
             external_id: external_id.clone(),
             simulated_at: None,
+            lists_organization: table.organization,
+            regions: table.regions.clone(),
         })
     }
 

@@ -49,9 +49,9 @@ pub fn from_service(permission: &str, code: &str, message: &str, status: u16) ->
             )
         }
         "NoSuchHostedZone" | "NoSuchHealthCheck" | "ResourceNotFoundException" => Failure::NotFound,
-        "Throttling" | "ThrottlingException" | "PriorRequestNotComplete" => Failure::Throttled,
-        "AccessDenied" | "AccessDeniedException" => Failure::denied(permission),
-        "InvalidClientTokenId"
+        "Throttling" | "ThrottlingException" | "PriorRequestNotComplete" | "RequestLimitExceeded" | "TooManyRequestsException" => Failure::Throttled,
+        "AccessDenied" | "AccessDeniedException" | "UnauthorizedOperation" => Failure::denied(permission),
+        "AuthFailure" | "InvalidClientTokenId"
         | "UnrecognizedClientException"
         | "SignatureDoesNotMatch"
         | "InvalidSignatureException"

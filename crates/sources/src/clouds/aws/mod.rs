@@ -1,7 +1,8 @@
-//! The AWS provider: Route 53, ACM and CloudTrail, in any number of accounts.
+//! The AWS provider: Route 53, ACM, CloudTrail and listings, in any number of accounts.
 
 mod account;
 mod acm;
+mod api;
 mod ca_bundle;
 mod changes;
 mod cloudtrail;
@@ -10,6 +11,7 @@ mod credentials;
 mod error;
 mod health_check;
 mod identity;
+mod listings;
 mod partition;
 mod record_set;
 mod route53;
@@ -79,6 +81,16 @@ impl Aws {
 #[async_trait]
 impl Cloud for Aws {
     async fn read(&self, wanted: &Wanted, memo: &mut Memo) -> Result<Content, Failure> {
+        match &wanted.part {
+            Part::CloudListing(listing) => {
+                return self
+                    .list(listing, &wanted.placement, memo)
+                    .await
+                    .map(Content::Listed);
+            }
+            Part::Bucket(_, name) => return self.find_bucket(name).await.map(|()| Content::Exists),
+            _ => {}
+        }
         match (self.find(wanted, memo).await, &wanted.part) {
             // route53:GetDNSSEC is optional, so a role without it must not make the read
             // incomplete.

@@ -6,11 +6,15 @@ use aws_config::SdkConfig;
 use aws_sdk_route53::Client;
 use aws_sdk_route53::types::TagResourceType;
 use futures_util::TryFutureExt;
-use zonedrift_model::providers::aws::Route53Zone;
-use zonedrift_model::{Escapes, LiveObject, Records, Role, Settings, Shared, Signing, Tags, Zone};
+use zonedrift_model::providers::aws::{Route53Zone, zone_id};
+use zonedrift_model::{
+    Escapes, ListedObject, LiveObject, ObjectId, Records, Role, Settings, Shared, Signing, Tags,
+    Zone,
+};
 
 use super::{classify, health_check, record_set, text};
 use crate::failure::{Failure, dns_name, dns_names};
+use crate::listing::all_pages;
 use crate::pacer::Pacer;
 
 /// Route 53's maximum page size.
@@ -57,8 +61,39 @@ impl Route53 {
                 name_servers: dns_names(name_servers, Escapes::Octal)?,
                 owned_by_service: zone.linked_service().is_some(),
                 id_and_name: None,
+                delegation_set: answer
+                    .delegation_set()
+                    .and_then(|set| set.id())
+                    .map(|id| id.trim_start_matches("/delegationset/").to_owned()),
             }),
         })
+    }
+
+    pub async fn zones(&self) -> Result<Vec<ListedObject>, Failure> {
+        all_pages(|marker| async move {
+            let request = self.client.list_hosted_zones().set_marker(marker);
+            let page = self
+                .pacer
+                .call(|| {
+                    request
+                        .clone()
+                        .send()
+                        .map_err(classify("route53:ListHostedZones"))
+                })
+                .await?;
+            if page.is_truncated && page.next_marker.is_none() {
+                return Err(Failure::malformed("its next-page marker is missing"));
+            }
+            let zones = page.hosted_zones.iter().map(|zone| ListedObject {
+                id: ObjectId::Zone(zone_id(zone.id())),
+                owned_by_service: zone.linked_service().is_some(),
+            });
+            Ok((
+                zones.collect(),
+                page.next_marker.filter(|_| page.is_truncated),
+            ))
+        })
+        .await
     }
 
     pub async fn signing(&self, id: &str) -> Result<Signing, Failure> {

@@ -68,9 +68,8 @@ impl Aws {
         })
     }
 
-    /// The accounts to try: the owners if there are credentials for all of them, otherwise every
-    /// account.
-    async fn candidates(&self, owners: &BTreeSet<String>) -> Vec<Arc<Account>> {
+    /// The configured accounts, and then that of the default credentials.
+    pub(super) async fn all_accounts(&self) -> Vec<Arc<Account>> {
         let mut identities = self.access.accounts.clone();
         for identity in &mut identities {
             if let Identity {
@@ -86,10 +85,16 @@ impl Aws {
         if !identities.contains(&Identity::default()) {
             identities.push(Identity::default());
         }
-        let all_accounts: Vec<_> = identities
+        identities
             .iter()
             .map(|identity| self.account(identity))
-            .collect();
+            .collect()
+    }
+
+    /// The accounts to try: the owners if there are credentials for all of them, otherwise every
+    /// account.
+    async fn candidates(&self, owners: &BTreeSet<String>) -> Vec<Arc<Account>> {
+        let all_accounts = self.all_accounts().await;
         let mut chosen = Vec::new();
         for owner in owners {
             chosen.extend(self.credentials_for(owner, &all_accounts).await);
@@ -101,7 +106,11 @@ impl Aws {
         }
     }
 
-    async fn credentials_for(&self, owner: &str, among: &[Arc<Account>]) -> Option<Arc<Account>> {
+    pub(super) async fn credentials_for(
+        &self,
+        owner: &str,
+        among: &[Arc<Account>],
+    ) -> Option<Arc<Account>> {
         for account in among {
             if account.cached_id().await.as_deref() == Some(owner) {
                 return Some(account.clone());

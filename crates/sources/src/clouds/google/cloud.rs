@@ -15,6 +15,7 @@ use crate::failure::Failure;
 impl Cloud for Google {
     async fn read(&self, wanted: &Wanted, _: &mut Memo) -> Result<Content, Failure> {
         let object = match &wanted.part {
+            Part::CloudListing(listing) => return self.list(listing).await.map(Content::Listed),
             Part::Records(ZoneId::CloudDns(zone)) => {
                 let records = self.project(&zone.project).records(&zone.name).await;
                 return records.map(Content::Records);

@@ -46,6 +46,7 @@ impl Project<'_> {
             name_servers,
             owned_by_service,
             id_and_name,
+            delegation_set: None,
         };
         Ok(LiveObject {
             settings: Settings::CloudDnsZone(settings),

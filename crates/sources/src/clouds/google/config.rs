@@ -12,10 +12,13 @@ use super::credentials::GoogleSecret;
 use crate::cloud::WriteCredentials;
 use crate::config::{ConfigFile, Secret, WriteKeys, variable};
 
-/// Google Cloud projects that need credentials other than the default ones.
+/// Google Cloud projects that no state names, or that need credentials of their own.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GoogleTable {
+    /// Further projects for `discover` to list, with the default credentials.
+    #[serde(default)]
+    discover_projects: BTreeSet<String>,
     #[serde(default, rename = "project")]
     #[schemars(with = "Option<Vec<ProjectTable>>")]
     projects: Vec<Spanned<ProjectTable>>,
@@ -42,6 +45,8 @@ pub struct GoogleAccess {
     pub quota_project: QuotaProject,
     /// The projects that have credentials of their own.
     pub projects: BTreeMap<String, GoogleSecret>,
+    /// Further projects to list, with the default credentials.
+    pub listed_projects: BTreeSet<String>,
     /// Requests per second for each project, if the config sets that.
     pub rate: Option<NonZeroU32>,
     pub dns_endpoint: Option<String>,
@@ -100,6 +105,7 @@ impl GoogleAccess {
             impersonate: variable("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"),
             quota_project: quota_project(),
             projects: projects.into_iter().collect(),
+            listed_projects: table.discover_projects.clone(),
             dns_endpoint: variable("GOOGLE_DNS_CUSTOM_ENDPOINT"),
             compute_endpoint: variable("GOOGLE_COMPUTE_CUSTOM_ENDPOINT"),
             certificate_manager_endpoint: variable("GOOGLE_CERTIFICATE_MANAGER_CUSTOM_ENDPOINT"),

@@ -6,6 +6,9 @@ use super::Project;
 use super::credentials::ADVICE;
 use crate::failure::{Failure, root_cause};
 
+/// How the message for an API that is not enabled starts.
+pub(super) const API_IS_OFF: &str = "the API behind";
+
 impl Project<'_> {
     /// Converts the client error of a call that needs `permission`.
     pub(super) fn classify(&self, permission: &'static str) -> impl Fn(Error) -> Failure {
@@ -71,7 +74,7 @@ pub fn refusal(permission: &str, own_project: &str, answer: &str) -> String {
         project_in_error(answer).map_or(own_project.to_owned(), |id| format!("project {id}"));
     if because(&["accessNotConfigured", "SERVICE_DISABLED"]) {
         format!(
-            "the API behind {permission} is off in {project}; enable it there, or set GOOGLE_CLOUD_QUOTA_PROJECT to a project that has it"
+            "{API_IS_OFF} {permission} is off in {project}; enable it there, or set GOOGLE_CLOUD_QUOTA_PROJECT to a project that has it"
         )
     } else if because(&[
         "inactiveBillingState",

@@ -9,6 +9,7 @@ mod compute;
 mod config;
 mod credentials;
 mod error;
+mod listings;
 mod rest;
 mod routing_policy;
 
@@ -31,9 +32,9 @@ pub use self::config::{GoogleAccess, GoogleTable};
 pub use self::credentials::GoogleSecret;
 pub(crate) use self::credentials::{ADVICE as CREDENTIALS_ADVICE, impersonate};
 pub(crate) use self::error::refusal;
+use crate::api_client::ApiClient;
 use crate::budget::{Budget, Gate, Rate};
 use crate::failure::{Failure, root_cause};
-use crate::json_request::JsonClient;
 use crate::pacer::Pacer;
 
 pub struct Google {
@@ -64,7 +65,7 @@ struct Clients {
     changes: Changes,
     /// For the services that are called without a client library.
     credentials: Credentials,
-    rest: OnceCell<JsonClient>,
+    rest: OnceCell<ApiClient>,
     ssl_certificates: SslCertificates,
     region_ssl_certificates: RegionSslCertificates,
     certificate_manager: CertificateManager,

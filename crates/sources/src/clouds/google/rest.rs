@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::Project;
 use super::error::from_service;
+use crate::api_client::ApiClient;
 use crate::failure::Failure;
-use crate::json_request::{JsonClient, JsonResponse};
 
 impl Project<'_> {
     /// One attempt at a call that needs `permission`. `service` is the first label of the API's
@@ -23,7 +23,7 @@ impl Project<'_> {
     ) -> Result<Value, Failure> {
         let clients = self.clients().await?;
         let connect =
-            async || JsonClient::new("Google", "the network and the custom endpoints", None);
+            async || ApiClient::new("Google", "the network and the custom endpoints", None);
         let client = clients.rest.get_or_try_init(connect).await?;
         let universe = clients.credentials.universe_domain().await;
         let universe = universe.as_deref().unwrap_or("googleapis.com");
@@ -50,7 +50,8 @@ impl Project<'_> {
             request.headers_mut().insert(header::HOST, host);
         }
         *request.body_mut() = Some(input.to_string().into());
-        let JsonResponse { status, body, .. } = client.send(permission, request).await?;
+        let response = client.send(permission, request).await?;
+        let (status, body) = (response.status, response.json(permission)?);
         if status == 200 {
             return Ok(body);
         }

@@ -32,10 +32,10 @@ impl LockTable {
         let query =
             json!({"TableName": table, "Key": {"LockID": {"S": id}}, "ConsistentRead": true});
         let request = GET_ITEM
-            .request(
+            .call(&query)
+            .sign(
                 self.endpoint.as_str(),
                 &self.region,
-                &query,
                 credentials,
                 SystemTime::now(),
             )

@@ -40,6 +40,12 @@ pub static RESOURCES: ProviderResources = ProviderResources {
         "aws_route53_traffic_policy_instance",
     ],
     endpoints: endpoints::TYPES,
+    hosts: &[
+        ("aws_alb", "dns_name"),
+        ("aws_cloudfront_distribution", "domain_name"),
+        ("aws_elb", "dns_name"),
+        ("aws_lb", "dns_name"),
+    ],
     account_hints: Some(account::HINTS),
     ignored_tags: ignore_tags::read,
 };

@@ -46,6 +46,7 @@ fn zone(attributes: Attributes<'_>) -> Result<Declared> {
         name_servers: parseable_names(&attributes.texts("name_servers")?, Escapes::Octal),
         owned_by_service: false,
         id_and_name: None,
+        delegation_set: None,
     };
     let settings = Settings::Route53Zone(Route53Zone {
         comment: attributes.text("comment")?,

@@ -34,6 +34,7 @@ pub static RESOURCES: ProviderResources = ProviderResources {
     record_writers: &[],
     unwatched: &["google_dns_response_policy_rule"],
     endpoints: endpoints::TYPES,
+    hosts: &[],
     account_hints: None,
     ignored_tags: |_| IgnoredTags::default(),
 };

@@ -42,6 +42,7 @@ fn zone(attributes: Attributes<'_>) -> Result<Declared> {
         name_servers: parseable_names(&attributes.texts("name_servers")?, Escapes::Decimal),
         owned_by_service: false,
         id_and_name: None,
+        delegation_set: None,
     };
     let id = google::zone_id(google_project(attributes)?, attributes.required("name")?);
     Ok(Declared::from(DeclaredObject {

@@ -1,28 +1,10 @@
 //! Leases, on a real Postgres.
 
 use std::time::{Duration, Instant};
-
-use tempfile::TempDir;
 use zonedrift_model::{Memo, Outcome, ReadResult, SourceId, Target};
-use zonedrift_store::embedded::Embedded;
 use zonedrift_store::{EvaluationResult, Schedule, SourceToRead, Store, StoreError};
 
-/// Longer than any test takes.
-const LEASE_DURATION: Duration = Duration::from_secs(3600);
-
-/// The test runs in a task of its own, so that the server is stopped even if it panics.
-async fn with_store<F: Future<Output = ()> + Send + 'static>(test: impl FnOnce(Store) -> F) {
-    let folder = TempDir::new().expect("a temporary folder");
-    let postgres = Embedded::start(folder.path(), None)
-        .await
-        .expect("Postgres");
-    let store = postgres.store();
-    store.migrate().await.expect("the migrations");
-    let outcome = tokio::spawn(test(store.clone())).await;
-    store.close().await;
-    postgres.stop().await;
-    outcome.expect("the test to pass");
-}
+use super::{LEASE_DURATION, with_store};
 
 /// Adds the states as sources, and returns a schedule under which they are all due.
 async fn add_sources(store: &Store, states: &[&str]) -> Result<Schedule, StoreError> {
@@ -88,7 +70,11 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
                 .unwrap()
                 .is_none()
         );
-        assert_lost(store.finish_read(&stalled, &read, &denied, schedule).await);
+        assert_lost(
+            store
+                .finish_read(&stalled, &read, &denied, schedule, |_, _| String::new())
+                .await,
+        );
         assert_lost(store.set_sources(&stalled, &[]).await);
         assert_lost(store.set_zones(&stalled, &[]).await);
         assert_lost(store.accept_state(&stalled, "main", "").await);
@@ -106,7 +92,7 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
         assert_eq!(store.coverage().await.unwrap().as_of, None);
 
         store
-            .finish_read(&successor, &read, &denied, schedule)
+            .finish_read(&successor, &read, &denied, schedule, |_, _| String::new())
             .await
             .unwrap();
         store.commit_evaluation(&successor, &result).await.unwrap();
@@ -197,7 +183,13 @@ async fn a_read_that_never_finishes_is_one_outage_however_well_its_lane_does() {
             let read = store.begin_read(&lease, schedule).await.unwrap().unwrap();
             if finishes {
                 store
-                    .finish_read(&lease, &read, &outcome(ReadResult::Unchanged), schedule)
+                    .finish_read(
+                        &lease,
+                        &read,
+                        &outcome(ReadResult::Unchanged),
+                        schedule,
+                        |_, _| String::new(),
+                    )
                     .await
                     .unwrap();
             }
@@ -232,7 +224,13 @@ async fn urgent_reads_skip_the_queue_but_take_only_half_of_a_busy_lane() {
                 .unwrap();
             let read = store.begin_read(&lease, schedule).await.unwrap().unwrap();
             store
-                .finish_read(&lease, &read, &outcome(ReadResult::Unchanged), schedule)
+                .finish_read(
+                    &lease,
+                    &read,
+                    &outcome(ReadResult::Unchanged),
+                    schedule,
+                    |_, _| String::new(),
+                )
                 .await
                 .unwrap();
             store.release(&lease).await.unwrap();

@@ -1,11 +1,11 @@
-//! Requests to the cloud JSON APIs that are too small to justify an SDK crate. A
+//! Requests to the cloud APIs that are too small to justify an SDK crate. A
 //! [`Pacer`](crate::pacer::Pacer) retries them.
 
 use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
-use reqwest::header::DATE;
+use reqwest::header::{DATE, HeaderMap};
 use reqwest::redirect::Policy;
 use reqwest::{Certificate, Client, Request};
 use serde_json::Value;
@@ -14,7 +14,7 @@ use crate::failure::{Failure, root_cause};
 
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
 
-pub struct JsonClient {
+pub struct ApiClient {
     client: Client,
     /// The cloud's name in error messages.
     cloud: &'static str,
@@ -22,15 +22,33 @@ pub struct JsonClient {
     settings: &'static str,
 }
 
-pub struct JsonResponse {
+pub struct ApiResponse {
     pub status: u16,
-    /// Null if an error's body is not JSON.
-    pub body: Value,
-    /// The time on the server's clock.
-    pub date: Option<Timestamp>,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
 }
 
-impl JsonClient {
+impl ApiResponse {
+    /// Null if an error's body is not JSON. `permission` names the call in an error.
+    pub fn json(&self, permission: &str) -> Result<Value, Failure> {
+        let body: Value = serde_json::from_slice(&self.body).unwrap_or_default();
+        if (200..300).contains(&self.status) && !body.is_object() {
+            return Err(Failure::Transient(format!(
+                "{permission} failed: the answer is not a JSON object"
+            )));
+        }
+        Ok(body)
+    }
+
+    /// The time on the server's clock.
+    pub fn date(&self) -> Option<Timestamp> {
+        DateTimeParser::new()
+            .parse_timestamp(self.headers.get(DATE)?)
+            .ok()
+    }
+}
+
+impl ApiClient {
     /// `authorities` are PEM certificates to trust besides the system's.
     pub fn new(
         cloud: &'static str,
@@ -62,7 +80,7 @@ impl JsonClient {
     }
 
     /// `permission` names the call in an error.
-    pub async fn send(&self, permission: &str, request: Request) -> Result<JsonResponse, Failure> {
+    pub async fn send(&self, permission: &str, request: Request) -> Result<ApiResponse, Failure> {
         let failed = |error| self.failure(permission, error);
         let mut response = self.client.execute(request).await.map_err(failed)?;
         let mut bytes = Vec::new();
@@ -72,17 +90,10 @@ impl JsonClient {
             }
             bytes.extend_from_slice(&chunk);
         }
-        let body: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        if response.status().is_success() && !body.is_object() {
-            return Err(Failure::Transient(format!(
-                "{permission} failed: the answer is not a JSON object"
-            )));
-        }
-        let date = response.headers().get(DATE);
-        Ok(JsonResponse {
+        Ok(ApiResponse {
             status: response.status().as_u16(),
-            body,
-            date: date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok()),
+            headers: std::mem::take(response.headers_mut()),
+            body: bytes,
         })
     }
 

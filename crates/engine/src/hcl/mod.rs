@@ -1,5 +1,7 @@
 //! Writes attributes as HCL, formatted as `terraform fmt` would.
 
+pub mod resources;
+
 use serde_json::Value;
 use zonedrift_model::{Provider, hcl_string};
 
@@ -37,13 +39,28 @@ pub fn block(heading: &str, body: &str) -> String {
 
 /// The body of a block: arguments first, then nested blocks.
 pub fn body(fields: &[(&str, &Value)]) -> String {
+    body_with(fields, None)
+}
+
+/// An expression to write wherever an argument has a certain value.
+pub struct Reference {
+    pub argument: &'static str,
+    pub value: String,
+    pub expression: String,
+}
+
+fn body_with(fields: &[(&str, &Value)], reference: Option<&Reference>) -> String {
     let (blocks, arguments): (Vec<(&str, &Value)>, Vec<_>) = fields
         .iter()
         .copied()
         .partition(|(name, value)| is_block(name, value));
-    let arguments = arguments
-        .iter()
-        .map(|(name, value)| ((*name).to_owned(), expression(value)));
+    let arguments = arguments.iter().map(|(name, value)| {
+        let reference = reference.filter(|each| each.argument == *name && **value == each.value);
+        (
+            (*name).to_owned(),
+            reference.map_or_else(|| expression(value), |each| each.expression.clone()),
+        )
+    });
     let mut parts = vec![aligned(&Vec::from_iter(arguments))];
     for (name, value) in blocks {
         let each = value
@@ -51,7 +68,7 @@ pub fn body(fields: &[(&str, &Value)]) -> String {
             .map_or(std::slice::from_ref(value), Vec::as_slice);
         parts.extend(
             each.iter()
-                .map(|one| block(name, &body(&fields_to_write(one)))),
+                .map(|one| block(name, &body_with(&fields_to_write(one), reference))),
         );
     }
     parts.retain(|part| !part.is_empty());

@@ -24,6 +24,7 @@ mod destinations;
 mod docs;
 mod driftctl;
 mod embedded_postgres;
+mod events;
 mod explain;
 mod external_postgres;
 mod faults;

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{GoogleZone, MAIN, Record, World, items, repository, resource, state, text};
+use crate::support::{
+    GoogleZone, MAIN, Record, World, eventually, items, repository, resource, state, text,
+};
 
 const DEMO: &str = "crates/zonedrift/src/demo/estate";
 
@@ -51,13 +53,24 @@ fn stray(zone: &str) -> Value {
 }
 
 #[test]
-fn a_scan_uses_exactly_the_read_policies_and_each_option_its_own() {
+fn reading_uses_exactly_the_read_policies_and_each_option_its_own() {
     let (world, reading) = (
         demo(),
         granted(&["aws-read", "aws-s3-states", "google-read"]),
     );
     let scan = || world.scan(&["s3://states/*.tfstate"]);
     scan().run().exits(1);
+    let daemon = world.serve(&["s3://states/*.tfstate"]).start();
+    eventually("a list of zones", || {
+        world
+            .cloud
+            .log()
+            .iter()
+            .any(|each| each.action == "ListHostedZones")
+            .then_some(())
+            .ok_or_else(String::new)
+    });
+    daemon.stop();
     assert_eq!(world.cloud.take_permissions_used(), reading);
     scan().args(["--attribution"]).run().exits(1);
     let more = &world.cloud.take_permissions_used() - &reading;
@@ -71,7 +84,7 @@ fn a_scan_uses_exactly_the_read_policies_and_each_option_its_own() {
     let more = &world.cloud.take_permissions_used() - &reading;
     assert_eq!(
         more,
-        granted(&["aws-discovery", "aws-organization", "google-discovery"])
+        &granted(&["aws-discovery", "aws-organization", "google-discovery"]) - &reading
     );
 
     world.cloud.edit(|estate| {

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::estate::{Record, Shape};
+use crate::measure::percentile_95;
 use crate::support::{Daemon, Postgres, World, items, text};
 use crate::usage::{cpu_seconds, peak_mib, resident_mib};
 use crate::{Targets, UNLIMITED};
 
-const SHAPE: Shape = Shape {
+pub const SHAPE: Shape = Shape {
     records: 1_000_000,
     zones: 1000,
     states: 500,
@@ -104,7 +105,7 @@ pub fn watch(targets: &mut Targets) {
         daemon.metric(COMPARISONS) - compared,
         1.0,
     );
-    targets.at_most("peak MiB", peak_mib(daemon.pid()).expect("Linux"), 512.0);
+    targets.at_most("peak MiB", peak_mib(daemon.pid()).expect("Linux"), 350.0);
 
     let seconds = explain(&world, &daemon);
     println!("  seconds for each answer to `explain --server`: {seconds:.2?}");
@@ -138,10 +139,13 @@ fn history(targets: &mut Targets, daemon: &Daemon<'_>, postgres: &Postgres) {
             assert!(!items(&page["items"]).is_empty(), "{page}");
             began.elapsed().as_secs_f64() * 1000.0
         };
-        let mut times = Vec::from_iter(names.lines().map(timed));
-        times.sort_by(f64::total_cmp);
+
         let what = format!("ms for {route}name=… at the 95th percentile");
-        targets.at_most(&what, times[times.len() * 95 / 100], 50.0);
+        targets.at_most(
+            &what,
+            percentile_95(names.lines().map(timed).collect()),
+            50.0,
+        );
     }
 }
 
@@ -206,7 +210,7 @@ fn poll(daemon: &Daemon<'_>) {
     wait_until(daemon, || reads() >= goal);
 }
 
-fn wait_until(daemon: &Daemon<'_>, is_done: impl Fn() -> bool) {
+pub fn wait_until(daemon: &Daemon<'_>, is_done: impl Fn() -> bool) {
     let began = Instant::now();
     while !is_done() {
         assert!(

@@ -2,6 +2,7 @@
 
 mod daemon;
 mod estate;
+mod events;
 mod measure;
 #[allow(dead_code, unused_imports, reason = "most of it is for the tests")]
 #[path = "../../tests/support/mod.rs"]
@@ -25,11 +26,13 @@ const UNLIMITED: &str = "limits.route53_requests_per_second = 100000";
 
 type Part = (&'static str, fn(&mut Targets));
 
-const PARTS: [Part; 4] = [
+const PARTS: [Part; 6] = [
     ("terraform", beside_terraform),
     ("octodns", beside_octodns),
     ("scaling", scaling),
     ("daemon", daemon::watch),
+    ("events", events::latency),
+    ("round", events::round),
 ];
 
 fn main() -> ExitCode {
@@ -61,7 +64,7 @@ fn beside_octodns(targets: &mut Targets) {
     const RECORDS: usize = 100_000;
     let (ours, theirs) = race(RECORDS, "octoDNS", tools::octodns);
     let pages = RECORDS.div_ceil(300) as f64;
-    targets.at_least("times less CPU", theirs.cpu / ours.cpu, 50.0);
+    targets.at_least("times less CPU", theirs.cpu / ours.cpu, 60.0);
     targets.at_most("share of the memory", ours.mib / theirs.mib, 0.25);
     targets.at_most("requests", ours.requests as f64, pages + 5.0);
     targets.at_most(

@@ -117,3 +117,8 @@ fn descendants(parent: u32) -> Vec<u32> {
     };
     pids.filter(is_child).chain([parent]).collect()
 }
+
+pub fn percentile_95(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() * 95).div_ceil(100) - 1]
+}

@@ -5,7 +5,9 @@ use std::net::Ipv4Addr;
 use serde_json::json;
 use zonedrift_fakecloud::Role;
 
+use super::events::Bus;
 use super::truth::{HOME, PROD, Slot, SlotId, Timeline, ZONES};
+use crate::support::events::{object_created, record_change};
 use crate::support::{Managed, Program, Record, World, Zone, resource, state};
 
 pub const SECRET: &str = "planted-state-secret";
@@ -18,11 +20,12 @@ pub struct Estate<'w> {
     slots: Vec<Vec<Slot>>,
     torn: Option<usize>,
     applies: u32,
+    bus: Bus<'w>,
     pub timeline: Timeline,
 }
 
 impl<'w> Estate<'w> {
-    pub fn create(world: &'w World, slots: &[Slot]) -> Self {
+    pub fn create(world: &'w World, slots: &[Slot], seed: u64) -> Self {
         world.cloud.edit(|cloud| {
             cloud.roles.push(Role {
                 arn: format!("arn:aws:iam::{PROD}:role/reader"),
@@ -41,6 +44,7 @@ impl<'w> Estate<'w> {
             slots: vec![slots.to_vec(); ZONES.len()],
             torn: None,
             applies: 0,
+            bus: Bus::new(world, seed),
             timeline: Timeline::default(),
         };
         for zone in 0..ZONES.len() {
@@ -87,6 +91,16 @@ impl<'w> Estate<'w> {
             Some(value) => cloud.upsert_record(ZONES[id.zone].id, record(id, value).live()),
             None => cloud.delete_record(ZONES[id.zone].id, &id.name(), "A"),
         });
+        // The other account's rule is broken, so its changes are found by polls alone.
+        if ZONES[id.zone].account == HOME {
+            let action = if live.is_some() { "UPSERT" } else { "DELETE" };
+            self.bus.send(record_change(
+                "somebody",
+                ZONES[id.zone].id,
+                action,
+                &record(id, live.unwrap_or_default()).live(),
+            ));
+        }
     }
 
     pub fn set_declared(&mut self, id: SlotId, declared: Option<u32>) {
@@ -103,7 +117,7 @@ impl<'w> Estate<'w> {
             .for_each(|zone| self.upload_state(zone));
     }
 
-    fn upload_state(&self, zone: usize) {
+    fn upload_state(&mut self, zone: usize) {
         let records = self.slots[zone].iter().enumerate();
         let records = records
             .filter_map(|(index, slot)| Some(record(SlotId { zone, index }, slot.declared?)));
@@ -123,6 +137,7 @@ impl<'w> Estate<'w> {
             text.truncate(text.rfind(SECRET).expect("the secret") + SECRET.len());
         }
         self.world.upload(&state_object(zone), &text);
+        self.bus.send(object_created(&state_object(zone)));
     }
 }
 

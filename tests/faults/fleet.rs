@@ -68,6 +68,7 @@ impl<'w> Fleet<'w> {
             .args(["--log-level=debug"])
             .env("DATABASE_URL", &self.database_url)
             .env("SLACK_WEBHOOK_URL", cloud.slack_url())
+            .env("ZONEDRIFT_EVENTS_QUEUE_URL", cloud.queue_url())
             .env("HOOK_URL", format!("{}/{sender}", cloud.url()))
             .env("HOOK_KEY", "A".repeat(32))
             .config(&format!("limits.route53_requests_per_second = {BUDGET}"))

@@ -11,6 +11,7 @@
 
 mod counts;
 mod estate;
+mod events;
 mod evidence;
 mod fleet;
 mod plan;

@@ -73,6 +73,7 @@ pub enum Action {
 }
 
 pub struct Plan {
+    pub seed: u64,
     /// Of each zone, at the start.
     pub slots: Vec<Slot>,
     /// In order, each with its time from the start.
@@ -142,6 +143,7 @@ impl Plan {
         planner.steps.sort_by_key(|(at, _)| *at);
         let timed = |(at, action)| (Duration::from_millis(at), action);
         Self {
+            seed,
             slots,
             steps: planner.steps.into_iter().map(timed).collect(),
         }

@@ -62,7 +62,7 @@ impl<'w> Stage<'w> {
     /// Returns once the drift that was there from the start has been found.
     pub fn set(world: &'w World, plan: &Plan) -> Self {
         let (estate, postgres) = (
-            Estate::create(world, &plan.slots),
+            Estate::create(world, &plan.slots, plan.seed),
             Postgres::with_settable_clock(),
         );
         let fleet = Fleet::new(world, postgres.url());

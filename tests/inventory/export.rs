@@ -36,8 +36,12 @@ fn a_live_zone_is_exported_in_both_formats() {
             .exits(0)
     };
     assert_contains(&export("zone").stderr, "2 record sets left out");
-    insta::assert_snapshot!("zone_file", export("zone").stdout);
-    insta::assert_snapshot!("terraform", export("terraform").stdout);
+    for (snapshot, format) in [("zone_file", "zone"), ("terraform", "terraform")] {
+        let text = export(format).stdout;
+        let (heading, rest) = text.split_once('\n').unwrap();
+        assert_contains(heading, "example.com (Z0EXAMPLECOM) as of 20");
+        insta::assert_snapshot!(snapshot, rest);
+    }
 
     world.faults(|faults| faults.deny_actions = vec!["route53:ListTagsForResource".into()]);
     let refused = world

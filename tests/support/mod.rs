@@ -6,6 +6,7 @@
 mod budget;
 mod daemon;
 mod estate;
+pub mod events;
 mod postgres;
 mod program;
 mod scripted;

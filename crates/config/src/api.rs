@@ -34,6 +34,7 @@ pub struct ApiConfig {
     pub allowed_hosts: Vec<String>,
     pub user_header: Option<HeaderName>,
     pub public_url: Option<Url>,
+    pub hcp_terraform_token: Option<SecretString>,
     /// Makes every page say that its data is simulated.
     pub is_demo: bool,
 }
@@ -67,6 +68,11 @@ impl ApiConfig {
                 .transpose()
                 .context("`api.user_header` is not the name of a header")?,
             public_url,
+            hcp_terraform_token: table
+                .hcp_terraform_token
+                .as_ref()
+                .map(|secret| document.secret(secret))
+                .transpose()?,
             is_demo: false,
         })
     }

@@ -14,6 +14,7 @@ use super::Scheduler;
 use super::failures::Failures;
 use super::lease::LEASE_DURATION;
 use super::timeouts::{with_long_timeout, with_short_timeout};
+use crate::gate::Queue;
 
 /// Most of these reads are just waiting on a rate limit. Each lane has its own, much lower limit.
 const MAX_CONCURRENT_READS: usize = 256;
@@ -40,6 +41,7 @@ pub async fn run(scheduler: Arc<Scheduler>) {
             .record(&scheduler, "collect", claimed, began.elapsed());
         tokio::select! {
             Some(finished) = collector.reads.join_next() => collector.finish(finished),
+            () = scheduler.replica.read_requested.notified() => {}
             _ = scheduler.pause(scheduler.tick()) => {}
         }
         while let Some(finished) = collector.reads.try_join_next() {
@@ -86,9 +88,14 @@ impl Collector {
             polling_since: self.scheduler.replica.clock.watching_since(),
             lease_term: LEASE_DURATION,
         };
-        for job in
-            with_short_timeout(store.due(schedule, MAX_CONCURRENT_READS - self.reads.len())).await?
-        {
+        let of_names = with_short_timeout(store.due_name_reads(schedule)).await?;
+        let of_sources = with_short_timeout(store.due(
+            schedule,
+            MAX_CONCURRENT_READS.saturating_sub(self.reads.len()),
+        ))
+        .await?;
+        let of_names = of_names.into_iter().map(|job| (job, true));
+        for (job, is_by_name) in of_names.chain(of_sources.into_iter().map(|job| (job, false))) {
             if self.being_read.contains(&job) {
                 continue;
             }
@@ -99,9 +106,15 @@ impl Collector {
             let scheduler = self.scheduler.clone();
             self.reads.spawn(async move {
                 let began = Instant::now();
-                let recorded = scheduler
-                    .run_with_lease(&lease, collect(&scheduler, &lease, schedule))
-                    .await;
+                let recorded = if is_by_name {
+                    scheduler
+                        .run_with_lease(&lease, collect_names(&scheduler, &lease))
+                        .await
+                } else {
+                    scheduler
+                        .run_with_lease(&lease, collect(&scheduler, &lease, schedule))
+                        .await
+                };
                 // The source is still due. Pause, so that a replica with a different config gets a
                 // chance to read it.
                 if !matches!(recorded, Ok(true)) {
@@ -122,9 +135,16 @@ async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> an
     };
     let began = Instant::now();
     let source = &started.target.source.name;
-    let read = scheduler
-        .readers
-        .read(&started.target, started.memo.clone());
+    let queue = if started.is_urgent {
+        Queue::Urgent
+    } else {
+        Queue::Polls
+    };
+    let read = queue.run(scheduler.readers.read(
+        &started.target,
+        started.memo.clone(),
+        &started.known,
+    ));
     let read = scheduler
         .replica
         .shutdown
@@ -144,6 +164,9 @@ async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> an
         fingerprint,
     ))
     .await?;
+    if started.is_urgent {
+        scheduler.replica.urgent_read_stored.notify_one();
+    }
     if let Some(error) = outcome
         .lock_error
         .as_ref()
@@ -161,5 +184,38 @@ async fn collect(scheduler: &Scheduler, lease: &Lease, schedule: Schedule) -> an
         (Some(_), None) => info!(source, "a source can be read again"),
         (_, error) => debug!(source, healthy = error.is_none(), "read a source"),
     }
+    Ok(true)
+}
+
+/// Reads the due names of one zone. They are then no longer due, unless a listing was stored meanwhile.
+async fn collect_names(scheduler: &Scheduler, lease: &Lease) -> anyhow::Result<bool> {
+    let Some(started) = with_long_timeout(scheduler.store.begin_name_read(lease)).await? else {
+        return Ok(true);
+    };
+    let source = started.zone.id.source();
+    let read = Queue::Names.run(
+        scheduler
+            .readers
+            .clouds
+            .records_named(&started.zone, &started.names),
+    );
+    let read = read.instrument(info_span!("read", source = source.name));
+    let Some(records) = scheduler.replica.shutdown.run_until_cancelled(read).await else {
+        return Ok(false);
+    };
+    let records = records.inspect_err(
+        |cause| debug!(source = source.name, %cause, "cannot read names, so their zone is listed"),
+    );
+    scheduler
+        .metrics
+        .read_names(source.kind, started.names.len());
+    with_long_timeout(scheduler.store.finish_name_read(
+        lease,
+        &started,
+        records.ok().as_ref(),
+        fingerprint,
+    ))
+    .await?;
+    scheduler.replica.urgent_read_stored.notify_one();
     Ok(true)
 }

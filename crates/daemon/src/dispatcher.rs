@@ -43,7 +43,13 @@ pub async fn run(
     let mut last_resend: Option<Instant> = None;
     loop {
         let limit = notifier.channel.batch_limit();
-        let batch = with_short_timeout(store.next_batch(&lease, name, group_wait, limit)).await?;
+        let batch = with_short_timeout(store.next_batch(
+            &lease,
+            name,
+            (group_wait, scheduler.policy.confirm_after.unsigned_abs()),
+            limit,
+        ))
+        .await?;
         let is_resend_due = notifier.channel.needs_resend()
             && last_resend.is_none_or(|at| at.elapsed() >= resend_interval);
         let outcome = match batch {
@@ -63,7 +69,13 @@ pub async fn run(
             None => None,
         };
         let pause = match outcome {
-            None => scheduler.tick(),
+            None if scheduler
+                .pause_until_woken(&lease, scheduler.tick(), &scheduler.replica.alert_queued)
+                .await =>
+            {
+                continue;
+            }
+            None => return Ok(()),
             Some(Ok(()) | Err(DeliveryError::Rejected(_))) => {
                 backoff = MIN_SEND_INTERVAL;
                 backoff

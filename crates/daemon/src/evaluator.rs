@@ -9,8 +9,10 @@ use tracing::{Instrument, info, info_span, warn};
 use zonedrift_engine::lifecycle::{self, FLAP_WINDOW, StoredFindings};
 use zonedrift_engine::{Estate, EvaluationCache};
 use zonedrift_model::{
-    Change, Event, Inventory, Silence, SourceId, Target, Tracked, TrackedTrouble, TroubleChange,
+    Change, Event, Inventory, LabelSets, Silence, SourceId, SourceKind, Target, Tracked,
+    TrackedTrouble, TroubleChange,
 };
+use zonedrift_sources::EventQueue;
 use zonedrift_store::{
     DatabaseStatus, EvaluationResult, Lease, SnapshotCache, SourceStatus, SourceToRead,
 };
@@ -72,8 +74,13 @@ async fn keep_evaluating(
         }
         // Cap the pause, so that a round that waited for the database or was frozen does not delay
         // the next by minutes.
-        let pause = (began.elapsed() * PAUSE_FACTOR).clamp(scheduler.tick(), scheduler.interval());
-        if !scheduler.pause_between_rounds(&lease, pause).await {
+        let pause = (began.elapsed() * PAUSE_FACTOR).min(scheduler.interval());
+        let rest_of_tick = scheduler.tick().saturating_sub(pause);
+        if !scheduler.pause(pause).await
+            || !scheduler
+                .pause_until_woken(&lease, rest_of_tick, &scheduler.replica.urgent_read_stored)
+                .await
+        {
             return Ok(());
         }
     }
@@ -233,14 +240,13 @@ impl Evaluator {
             valid_for: 2 * (MAX_EVALUATION_INTERVAL + began.elapsed() * (PAUSE_FACTOR + 1)),
         };
         with_long_timeout(store.commit_evaluation(&self.lease, &result)).await?;
+        scheduler.replica.alert_queued.notify_waiters();
         progress.changes.iter().for_each(log_change);
         troubles.iter().for_each(log_trouble);
         self.repairs.send_replace(Arc::new(repairs));
         self.active = known.after(progress.changes);
         self.evaluated = Some(now);
-        if !progress.confirming_reads.is_empty() {
-            with_long_timeout(store.schedule_reads(&progress.confirming_reads)).await?;
-        }
+        with_long_timeout(store.schedule_reads(&progress.confirming_reads)).await?;
         Ok(can_read_sources)
     }
 
@@ -295,6 +301,7 @@ fn compute_evaluation(
     let users = estate.source_users();
     let to_read = |target: Target| SourceToRead {
         lane: readers.catalog.lane(&target),
+        location: readers.catalog.location(&target.source),
         label_sets: users
             .get(&target.source)
             .map(|users| users.label_sets(inventory))
@@ -305,7 +312,17 @@ fn compute_evaluation(
         .as_changed_by(&progress.changes)
         .map(|each| &*each.detection);
     EvaluationOutput {
-        sources: targets.into_iter().map(to_read).collect(),
+        sources: targets
+            .into_iter()
+            .map(to_read)
+            .chain(
+                readers
+                    .clouds
+                    .event_queues()
+                    .iter()
+                    .map(|queue| queue_source(&**queue)),
+            )
+            .collect(),
         states_to_accept: states_to_accept
             .map(|(state, _)| SourceId::state(state))
             .collect(),
@@ -328,6 +345,19 @@ fn compute_evaluation(
         progress,
         known,
         complete: evaluation.suspended.is_empty(),
+    }
+}
+
+/// Its lane is its provider, whose changes it should announce.
+fn queue_source(queue: &dyn EventQueue) -> SourceToRead {
+    SourceToRead {
+        lane: <&str>::from(queue.provider()).to_owned(),
+        target: Target {
+            source: SourceId::new(SourceKind::EventQueue, queue.name()),
+            wanted: Vec::new(),
+        },
+        label_sets: LabelSets::default(),
+        location: None,
     }
 }
 

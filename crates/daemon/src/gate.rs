@@ -1,9 +1,11 @@
 //! Rate-limits cloud API requests across all replicas.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep, sleep_until};
 use zonedrift_sources::{Budget, Gate};
 use zonedrift_store::Store;
@@ -16,10 +18,45 @@ use crate::metrics::Metrics;
 const MAX_LATENESS: Duration = Duration::from_millis(250);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
+/// The queues in which requests wait for a budget. They take turns, so none starves, and none waits for
+/// the backlog of another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Queue {
+    Polls,
+    /// Reads of whole sources that have changed, or that a finding waits for.
+    Urgent,
+    Names,
+}
+
+tokio::task_local! {
+    static QUEUE: Queue;
+}
+
+impl Queue {
+    /// Runs `work` with its requests in this queue. Any other request is in that of polls.
+    pub async fn run<T>(self, work: impl Future<Output = T>) -> T {
+        QUEUE.scope(self, work).await
+    }
+}
+
+/// Held by the one request of a queue that may reserve a slot.
+type Turn = Arc<Mutex<()>>;
+
 /// A rate limiter whose state is in Postgres.
 pub struct SharedGate {
-    pub store: Store,
-    pub metrics: Arc<Metrics>,
+    store: Store,
+    metrics: Arc<Metrics>,
+    turns: Mutex<HashMap<(String, Queue), Turn>>,
+}
+
+impl SharedGate {
+    pub fn new(store: Store, metrics: Arc<Metrics>) -> Self {
+        Self {
+            store,
+            metrics,
+            turns: Mutex::default(),
+        }
+    }
 }
 
 #[async_trait]
@@ -27,7 +64,15 @@ impl Gate for SharedGate {
     /// Waits for a request slot. While the database is down the shared rate is unknown, so no
     /// request is sent.
     async fn admit(&self, budget: &Budget) {
-        let gap = Duration::from_secs(1) / budget.rate.per_second.get();
+        let (gap, queue) = (budget.rate.gap(), QUEUE.try_get().unwrap_or(Queue::Polls));
+        let turn = self
+            .turns
+            .lock()
+            .await
+            .entry((name(budget), queue))
+            .or_default()
+            .clone();
+        let _turn = turn.lock().await;
         loop {
             let Ok(wait) =
                 with_short_timeout(self.store.reserve_request_slot(&name(budget), gap)).await
@@ -36,7 +81,9 @@ impl Gate for SharedGate {
                 continue;
             };
             let slot = Instant::now() + wait;
-            sleep_until(slot).await;
+            if !wait.is_zero() {
+                sleep_until(slot).await;
+            }
             if slot.elapsed() <= MAX_LATENESS {
                 return self.metrics.requested(budget);
             }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tracing::debug;
 use zonedrift_store::{Lease, StoreError};
@@ -59,6 +60,21 @@ impl Scheduler {
         let is_running = self.pause(duration).await;
         self.replica.begin_round(lease.name());
         is_running
+    }
+
+    /// The same, but `wake` ends the pause early.
+    pub(super) async fn pause_until_woken(
+        &self,
+        lease: &Lease,
+        duration: Duration,
+        wake: &Notify,
+    ) -> bool {
+        let _ = self
+            .stop
+            .run_until_cancelled(timeout(duration, wake.notified()))
+            .await;
+        self.replica.begin_round(lease.name());
+        !self.stop.is_cancelled()
     }
 
     /// Runs `work` while renewing the lease, cancels it if the lease is lost, and releases the

@@ -9,6 +9,7 @@ mod evaluator;
 mod failures;
 mod gate;
 mod lease;
+mod listener;
 pub mod metrics;
 mod overviews;
 mod pruner;
@@ -17,6 +18,7 @@ mod replica;
 mod stall_alerts;
 mod timeouts;
 mod watchdog;
+mod zone_checker;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -72,6 +74,16 @@ impl Scheduler {
                 .clone()
                 .run_leased_job("prune".into(), pruner::run),
         );
+        workers.spawn(
+            scheduler
+                .clone()
+                .run_leased_job("check-zones".into(), zone_checker::run),
+        );
+        for queue in scheduler.readers.clouds.event_queues() {
+            let job = format!("listen:{}", queue.name());
+            let work = move |scheduler, lease| listener::run(scheduler, lease, queue.clone());
+            workers.spawn(scheduler.clone().run_leased_job(job, work));
+        }
         workers.spawn(watchdog::run(scheduler.clone()));
         workers.spawn(stall_alerts::run(scheduler.clone()));
         if let Some(delay) = scheduler.attribution_delay {

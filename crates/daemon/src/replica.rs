@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use tokio::sync::{OwnedMutexGuard, SetOnce, watch};
+use tokio::sync::{Notify, OwnedMutexGuard, SetOnce, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use zonedrift_engine::reconcile::ReconcileLimits;
@@ -25,6 +25,10 @@ pub struct Replica {
     /// Set once the database has been migrated. Until then only the watchdog works.
     pub migrated: SetOnce<()>,
     pub(super) clock: Clock,
+    /// These three wake a worker of this replica early. Other replicas notice at their next tick.
+    pub(super) read_requested: Notify,
+    pub(super) urgent_read_stored: Notify,
+    pub(super) alert_queued: Notify,
     pub(super) stalls: watch::Sender<Vec<StalledJob>>,
     pub(super) announced_stalls: tokio::sync::Mutex<StallAnnouncements>,
     /// The limits of the reconciler that a reload stopped, for its successor to continue with.

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 use zonedrift_model::{
-    Attribution, AttributionStatus, AuditEvent, Detection, FieldDiff, Kind, Provider, RecordData,
-    RecordKey, Subject, ZoneId,
+    Attribution, AuditEvent, Detection, FieldDiff, Kind, Provider, RecordData, RecordKey, Subject,
+    ZoneId,
 };
 
 use crate::compare::{Fields, agree};
@@ -186,20 +186,12 @@ impl AuditIndex {
         let is_ambiguous = candidates
             .chain(without_details)
             .any(|other| other.actor != event.actor);
-        Some(match &event.actor {
+        Some(match event.attribution() {
             None => Attribution::unknown("the audit log names nobody"),
             Some(_) if is_ambiguous => {
                 Attribution::unknown("more than one caller could have made the change")
             }
-            actor => Attribution {
-                status: AttributionStatus::Found,
-                actor: actor.clone(),
-                at: Some(event.at),
-                source_ip: event.source_ip.clone(),
-                user_agent: event.user_agent.clone(),
-                event_id: Some(event.id.clone()),
-                reason: None,
-            },
+            Some(found) => found,
         })
     }
 }

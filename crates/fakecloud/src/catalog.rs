@@ -23,6 +23,18 @@ struct ZoneIndex {
     records: BTreeMap<SortKey, usize>,
 }
 
+impl ZoneIndex {
+    fn new(position: usize, zone: &Value) -> Self {
+        let keys = items(&zone["RecordSets"])
+            .iter()
+            .map(|set| RecordId::of(set).sort_key());
+        Self {
+            position,
+            records: keys.zip(0..).collect(),
+        }
+    }
+}
+
 impl Catalog {
     pub fn new(mut estate: Estate) -> Self {
         // Fixed once, or a certificate would seem to change between any two reads.
@@ -36,18 +48,11 @@ impl Catalog {
         .flatten()
         .for_each(|certificate| resolve_times(certificate, now));
 
-        let zones = estate.route53.iter().enumerate().map(|(position, zone)| {
-            let keys = items(&zone["RecordSets"])
-                .iter()
-                .map(|set| RecordId::of(set).sort_key());
-            (
-                id_of(zone).to_owned(),
-                ZoneIndex {
-                    position,
-                    records: keys.zip(0..).collect(),
-                },
-            )
-        });
+        let zones = estate
+            .route53
+            .iter()
+            .enumerate()
+            .map(|(position, zone)| (id_of(zone).to_owned(), ZoneIndex::new(position, zone)));
         Self {
             zones: zones.collect(),
             edited_at: now,
@@ -58,6 +63,13 @@ impl Catalog {
     pub fn edit(&mut self, change: impl FnOnce(&mut Estate)) {
         change(&mut self.estate);
         *self = Self::new(std::mem::take(&mut self.estate));
+    }
+
+    pub fn upsert_record(&mut self, zone_id: &str, record: Value) {
+        self.estate.upsert_record(zone_id, record);
+        if let Some(index) = self.zones.get_mut(zone_id) {
+            *index = ZoneIndex::new(index.position, &self.estate.route53[index.position]);
+        }
     }
 
     pub fn zone(&self, id: &str) -> Option<&Value> {

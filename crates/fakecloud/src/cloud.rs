@@ -11,6 +11,7 @@ use crate::aws::{accounts, acm, cloudtrail, listings, route53, s3, sts};
 use crate::catalog::Catalog;
 use crate::failure::Failure;
 use crate::google::{self, certificate_manager, cloud_dns, compute, logging};
+use crate::queues::Queue;
 use crate::request::Request;
 use crate::token_bucket::TokenBucket;
 use crate::traffic::Traffic;
@@ -24,6 +25,8 @@ pub(crate) struct Cloud {
     pub catalog: Catalog,
     pub traffic: Traffic,
     pub before_next_write: Option<Edit>,
+    /// Those of [`Service::Sqs`] and [`Service::PubSub`].
+    pub queues: HashMap<Service, Queue>,
     /// By account.
     route53_limits: HashMap<String, TokenBucket>,
 }
@@ -34,6 +37,7 @@ impl Cloud {
             catalog: Catalog::new(estate),
             traffic: Traffic::default(),
             before_next_write: None,
+            queues: HashMap::new(),
             route53_limits: HashMap::new(),
         }
     }
@@ -78,6 +82,24 @@ impl Cloud {
             Service::Compute => (compute::answer, google::refuse),
             Service::CertificateManager => {
                 (certificate_manager::answer, certificate_manager::refuse)
+            }
+            Service::Sqs => {
+                let answer = self
+                    .queues
+                    .entry(service)
+                    .or_default()
+                    .answer_as_sqs(faults, request);
+                return Some(answer.unwrap_or_else(|failure| acm::refuse(&failure)));
+            }
+            Service::PubSub => {
+                let answer = self
+                    .queues
+                    .entry(service)
+                    .or_default()
+                    .answer_as_pubsub(faults, request);
+                return Some(
+                    answer.unwrap_or_else(|failure| certificate_manager::refuse(&failure)),
+                );
             }
             Service::Slack => {
                 return Some(slack::receive(request, faults, &mut traffic.slack_messages));

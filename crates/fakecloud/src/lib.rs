@@ -15,6 +15,7 @@ mod faults;
 mod google;
 mod pagerduty;
 mod paging;
+mod queues;
 mod record_id;
 mod request;
 mod server;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, State};
@@ -15,8 +16,10 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
 
 use crate::cloud::Cloud;
+use crate::queues::{self, Queue};
 use crate::request::Request;
 use crate::{
     BotMessage, Delivery, Estate, Incident, LoggedRequest, Service, alertmanager, pagerduty, slack,
@@ -89,6 +92,7 @@ impl FakeCloud {
                 format!("{url}/v1/"),
             ),
             ("GOOGLE_LOGGING_CUSTOM_ENDPOINT", format!("{url}/v2/")),
+            ("GOOGLE_PUBSUB_CUSTOM_ENDPOINT", format!("{url}/v1/")),
         ]
     }
 
@@ -119,6 +123,31 @@ impl FakeCloud {
     /// Changes the estate or its faults, in one step between two requests.
     pub fn edit(&self, change: impl FnOnce(&mut Estate)) {
         self.shared.cloud().catalog.edit(change);
+    }
+
+    /// Like [`Estate::upsert_record`], but in a time that does not grow with the other zones.
+    pub fn upsert_record(&self, zone_id: &str, record: Value) {
+        self.shared.cloud().catalog.upsert_record(zone_id, record);
+    }
+
+    /// The URL of the one SQS queue.
+    pub fn queue_url(&self) -> String {
+        format!("{}/123456789012/events", self.url())
+    }
+
+    /// Queues an SQS message's body, as a string, or a Pub/Sub message. Any project has the subscription `events`.
+    pub fn send_event(&self, service: Service, message: Value) {
+        self.shared
+            .cloud()
+            .queues
+            .entry(service)
+            .or_default()
+            .send(message);
+    }
+
+    /// How many messages have not been acknowledged.
+    pub fn queued_events(&self) -> usize {
+        self.shared.cloud().queues.values().map(Queue::len).sum()
     }
 
     /// Makes this change at the worst moment: when the next change to records has arrived.
@@ -247,6 +276,21 @@ impl Shared {
 }
 
 async fn handle(State(shared): State<Shared>, request: Request) -> Response {
+    if let Some(service) = Service::addressed_by(&request)
+        && let Some(wait) = queues::wait_of(service, &request)
+    {
+        let arrival = async {
+            while !shared
+                .cloud()
+                .queues
+                .get(&service)
+                .is_some_and(Queue::has_visible)
+            {
+                sleep(Duration::from_millis(10)).await;
+            }
+        };
+        let _ = timeout(wait, arrival).await;
+    }
     if let Some(response) = shared.cloud().respond(&request) {
         return response;
     }

@@ -18,6 +18,8 @@ pub enum Service {
     Ec2,
     LoadBalancing,
     CloudFront,
+    Sqs,
+    PubSub,
     CloudDns,
     Compute,
     CertificateManager,
@@ -43,6 +45,8 @@ impl Service {
             (Some("ec2"), _) => Some(Self::Ec2),
             (Some("elasticloadbalancing"), _) => Some(Self::LoadBalancing),
             (Some("cloudfront"), _) => Some(Self::CloudFront),
+            (Some("sqs"), _) => Some(Self::Sqs),
+            (None, ["v1", "projects", _, "subscriptions", _]) => Some(Self::PubSub),
             (None, ["v2", "entries:list"]) => Some(Self::Logging),
             (None, ["dns", "v1", ..]) => Some(Self::CloudDns),
             (None, ["compute", "v1", ..]) => Some(Self::Compute),
@@ -67,8 +71,11 @@ impl Service {
             | Self::Organizations
             | Self::Ec2
             | Self::LoadBalancing
+            | Self::Sqs
             | Self::CloudFront => Some(accounts::caller(estate, request)),
-            Self::CloudDns | Self::Compute | Self::CertificateManager => google::project(request),
+            Self::CloudDns | Self::Compute | Self::PubSub | Self::CertificateManager => {
+                google::project(request)
+            }
             Self::Logging
             | Self::Slack
             | Self::SlackBot
@@ -112,6 +119,8 @@ impl Service {
             Self::CloudTrail => cloudtrail::action(request) == Some("LookupEvents"),
             Self::Sts
             | Self::Logging
+            | Self::Sqs
+            | Self::PubSub
             | Self::Slack
             | Self::SlackBot
             | Self::PagerDuty

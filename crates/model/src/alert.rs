@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{DnsName, Event, Finding, FindingId, Matcher, digest, with_zone_name};
+use crate::{Attribution, DnsName, Event, Finding, FindingId, Matcher, digest, with_zone_name};
 
 /// One notification for one destination, as stored in the outbox.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,9 @@ pub enum Alert {
         finding: Box<Finding>,
         /// The finding existed before its state or zone was first watched.
         existing: bool,
+        /// Who an event says made the change.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        attribution: Option<Box<Attribution>>,
     },
     TroubleBegan(Trouble),
     TroubleEnded(Trouble),
@@ -118,8 +121,8 @@ pub enum TroubleKind {
 /// A background job that has stopped making progress. This is public JSON.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Stall {
-    /// `database`, `evaluate`, `collect`, `prune`, `attribute`, `read:SOURCE`, `notify:DESTINATION` or
-    /// `deliver:DESTINATION`. More may be added.
+    /// `database`, `evaluate`, `collect`, `prune`, `attribute`, `check-zones`, `read:SOURCE`, `read-names:SOURCE`,
+    /// `listen:QUEUE`, `notify:DESTINATION` or `deliver:DESTINATION`. More may be added.
     pub job: String,
     /// When this replica first noticed.
     pub since: Timestamp,

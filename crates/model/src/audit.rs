@@ -47,6 +47,21 @@ pub enum AttributionStatus {
     Unknown,
 }
 
+impl AuditEvent {
+    /// `None` if the entry names no caller.
+    pub fn attribution(&self) -> Option<Attribution> {
+        Some(Attribution {
+            status: AttributionStatus::Found,
+            actor: Some(self.actor.clone()?),
+            at: Some(self.at),
+            source_ip: self.source_ip.clone(),
+            user_agent: self.user_agent.clone(),
+            event_id: Some(self.id.clone()),
+            reason: None,
+        })
+    }
+}
+
 impl Attribution {
     pub fn unknown(reason: impl Into<String>) -> Self {
         Self {

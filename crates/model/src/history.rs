@@ -6,7 +6,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::overview::Declarer;
-use crate::{Attribution, DnsName, LiveObject, RecordData, RecordKey, RecordSet, Tags, ZoneId};
+use crate::{
+    Attribution, Content, DnsName, LiveObject, ObjectId, Part, RecordData, RecordKey, RecordSet,
+    Role, Tags, ZoneId,
+};
 
 /// A zone that is or was watched.
 #[derive(Clone, Debug)]
@@ -39,6 +42,24 @@ pub struct ZoneDetails {
     pub object: Option<LiveObject>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tags: Option<Tags>,
+}
+
+impl ZoneDetails {
+    /// `None` if they were never read.
+    pub fn is_private(&self) -> Option<bool> {
+        Some(matches!(&self.object.as_ref()?.role, Role::Zone(zone) if zone.private))
+    }
+
+    /// What they hold of this part of a read of `zone`.
+    pub fn content_of(&self, zone: &ZoneId, part: &Part) -> Option<Content> {
+        match part {
+            Part::Object(ObjectId::Zone(id)) if id == zone => {
+                self.object.clone().map(Content::from)
+            }
+            Part::Tags(ObjectId::Zone(id)) if id == zone => self.tags.clone().map(Content::Tags),
+            _ => None,
+        }
+    }
 }
 
 /// What a record set held. This is stored.
@@ -92,6 +113,8 @@ pub struct RecordChange {
     /// The resource whose declaration changed to the same value at about the same time.
     pub changed_with: Option<Declarer>,
     pub attribution: Option<Attribution>,
+    /// Its provider has a queue of events, and none has announced it.
+    pub unannounced: bool,
 }
 
 impl RecordSet {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::Resource;
+use crate::{DnsName, Resource};
 use crate::{Labels, Part, Reading, Snapshot, SourceId, SourceKind, State};
 
 /// The latest snapshot and the read status of one source.
@@ -27,6 +27,8 @@ pub struct Condition {
     /// When the read that produced the snapshot began. `None` means that the snapshot is stale: a
     /// later read failed, or it is too old.
     pub current_since: Option<Timestamp>,
+    /// The names of a zone that have been read on their own since then, each with when that read began.
+    pub names_read: BTreeMap<DnsName, Timestamp>,
     /// A Terraform run holds the state's lock.
     pub lock: Option<Ongoing>,
     /// Some or all of the source cannot be read.
@@ -35,6 +37,15 @@ pub struct Condition {
     pub failing: bool,
     /// When the source was added or first read, until its existing findings have been announced.
     pub new_since: Option<Timestamp>,
+}
+
+impl Condition {
+    /// When the read began that the snapshot has one name from or, without a name, its oldest read.
+    pub fn read_began(&self, name: Option<&DnsName>) -> Option<Timestamp> {
+        let own = name.and_then(|name| self.names_read.get(name)).copied();
+        self.current_since
+            .map(|whole| whole.max(own.unwrap_or(whole)))
+    }
 }
 
 /// A lock or an outage that has not ended yet.

@@ -20,6 +20,7 @@ mod inventory;
 mod labels;
 mod matcher;
 mod name;
+mod notice;
 mod object;
 mod outcome;
 pub mod overview;
@@ -41,6 +42,7 @@ mod time;
 mod tracking;
 mod working_directory;
 pub mod zone_as_text;
+mod zone_summary;
 
 pub use address::Address;
 pub use alert::{
@@ -61,6 +63,7 @@ pub use inventory::{Condition, Inventory, Observation, Ongoing, StateSettings};
 pub use labels::{Label, LabelSelector, LabelSets, Labels};
 pub use matcher::{AnyOf, Matcher, glob_matches};
 pub use name::{DnsName, NameError};
+pub use notice::Notice;
 pub use object::{LiveObject, Role, Signing, Tags, Zone};
 pub use outcome::{Lock, Memo, Outcome, ReadResult};
 pub use probe::{Answer, Probe};
@@ -72,7 +75,7 @@ pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
 pub use repair::{PastRepair, Repair, RepairOutcome, Swap, UndoFile, WriteResult};
 pub use search::Search;
 pub use snapshot::{Content, Snapshot};
-pub use source::{Module, Part, Placement, SourceId, Target, Wanted};
+pub use source::{ExtraReads, Module, Part, Placement, SourceId, Target, Wanted};
 pub use state::{
     Declared, DeclaredHost, DeclaredObject, LONGEST_ID, Resource, ServiceRecord, State,
     StateAnomaly,
@@ -87,6 +90,7 @@ pub use tracking::{
     Tracked,
 };
 pub use working_directory::{Tool, WorkingDirectory};
+pub use zone_summary::{PlacedZone, ZoneSummary};
 
 /// An interned value. Most records are identical in the state and the cloud, so they are stored
 /// once.

@@ -1,10 +1,11 @@
+use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{DnsName, Routing, Shared};
+use crate::{DnsName, Provider, Routing, Shared};
 
 /// A type's mnemonic in upper case. Providers add types, so this is not an enum.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
@@ -125,7 +126,7 @@ impl Hash for RecordSet {
     }
 }
 
-/// Every record set of one zone, sorted by key. Never built from a partial listing.
+/// Every record set of one zone, sorted by key. Never built from a listing that was cut short.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Records(Vec<Shared<RecordSet>>);
@@ -164,6 +165,26 @@ impl Records {
             .take_while(|set| set.key.name == *name)
             .count();
         &self.0[start..][..count]
+    }
+
+    /// Whether one request for each of so many names costs no more than listing the zone.
+    pub fn is_cheaper_by_name(&self, provider: Provider, names: usize) -> bool {
+        names
+            <= self
+                .0
+                .len()
+                .div_ceil(provider.dialect().zones.records_per_page)
+    }
+
+    /// A copy in which these names have the sets that `newer` has for them.
+    pub fn with_names_from(&self, newer: &Self, names: &BTreeSet<DnsName>) -> Self {
+        let kept = self.0.iter().filter(|set| !names.contains(&set.key.name));
+        let taken = names.iter().flat_map(|name| newer.at(name));
+        Self::new(
+            kept.chain(taken)
+                .cloned()
+                .collect::<Vec<Shared<RecordSet>>>(),
+        )
     }
 
     /// The zone's own name, known from its SOA record.

@@ -1,9 +1,10 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, IgnoreChanges, Listed, LiveObject, Part, Reading, Records, Signing, State, Tags, Tool,
+    Answer, DnsName, IgnoreChanges, Listed, LiveObject, Part, Reading, Records, Signing, State,
+    Tags, Tool, ZoneId,
 };
 
 /// The maximum number of distinct causes in one source's error message.
@@ -83,6 +84,23 @@ impl Snapshot {
             Some((_, Reading::Found(Content::State(state)))) => Some(state),
             _ => None,
         }
+    }
+
+    /// A zone's records, if they were read.
+    pub fn records(&self) -> Option<(&ZoneId, &Records)> {
+        self.parts().find_map(|part| match part {
+            (Part::Records(zone), Reading::Found(Content::Records(records))) => {
+                Some((zone, records))
+            }
+            _ => None,
+        })
+    }
+
+    /// A copy in which these names have the sets that `newer` has for them. `None` if this has no records.
+    pub fn with_names_from(&self, newer: &Records, names: &BTreeSet<DnsName>) -> Option<Self> {
+        let (zone, records) = self.records()?;
+        let merged = Reading::Found(Content::Records(records.with_names_from(newer, names)));
+        Some(self.with([(Part::Records(zone.clone()), merged)].into()))
     }
 
     /// One error message for all the unreadable parts, grouped by cause.

@@ -1,8 +1,9 @@
 //! Sources, the parts that they consist of, and requests to read them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{CloudListing, DnsName, ObjectId, Probe, Provider, SourceKind, ZoneId};
@@ -168,4 +169,12 @@ impl Default for Placement {
             neighbours: Vec::new(),
         }
     }
+}
+
+/// Reads to make ahead of the regular polls, each with its time.
+#[derive(Debug, Default)]
+pub struct ExtraReads {
+    pub sources: BTreeMap<SourceId, Timestamp>,
+    /// Single names of zones.
+    pub names: Vec<(SourceId, DnsName, Timestamp)>,
 }

@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{DnsName, Finding, FindingId, ObjectId, Part, RecordKey, Severity, Shared, ZoneId};
+use crate::{
+    DnsName, Finding, FindingId, Kind, ObjectId, Part, RecordKey, Severity, Shared, ZoneId,
+};
 
 /// Something that must be readable before a finding may open or resolve.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -214,4 +216,15 @@ pub enum Change {
     },
     /// Deletes a pending finding that cleared. It was never announced, so no alert is sent.
     Withdraw(FindingId),
+}
+
+impl Detection {
+    /// The zone and the name, if the finding depends on no other live record. An `unmanaged` one does,
+    /// since a record of another name may mark its owner.
+    pub fn only_name(&self) -> Option<(&ZoneId, &DnsName)> {
+        match (&self.evidence.subject, self.finding.kind) {
+            (Subject::Record(zone, key), Kind::Changed | Kind::Missing) => Some((zone, &key.name)),
+            _ => None,
+        }
+    }
 }

@@ -7,7 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use zonedrift_engine::display::origin;
 use zonedrift_engine::display::rows::side;
-use zonedrift_model::{Alert, Batch, Event, Finding, Remark, Trouble, printable};
+use zonedrift_model::{Alert, Attribution, Batch, Event, Finding, Remark, Trouble, printable};
 
 use crate::channel::{Channel, DeliveryError, TEST_MESSAGE};
 use crate::endpoint::{Endpoint, send_request};
@@ -71,8 +71,12 @@ impl PagerDuty {
                 ..
             }
             | Alert::TroubleEnded(_) => Some(json!({"event_action": "resolve"})),
-            Alert::Finding { finding, .. } => Some(trigger(
-                finding_payload(finding, at),
+            Alert::Finding {
+                finding,
+                attribution,
+                ..
+            } => Some(trigger(
+                finding_payload(finding, attribution.as_deref(), at),
                 self.links.finding(&finding.id),
             )),
             Alert::TroubleBegan(trouble) => {
@@ -112,7 +116,7 @@ fn trigger(payload: Value, url: Option<String>) -> Value {
     event
 }
 
-fn finding_payload(finding: &Finding, at: Timestamp) -> Value {
+fn finding_payload(finding: &Finding, attribution: Option<&Attribution>, at: Timestamp) -> Value {
     let detail = |text: &str| shortened(text, DETAIL_CHARACTERS);
     let summary = format!("{} {}: {}", finding.kind, finding.title(), finding.message);
     json!({
@@ -128,6 +132,7 @@ fn finding_payload(finding: &Finding, at: Timestamp) -> Value {
             "expected": detail(&side(&finding.fields, |diff| &diff.expected)),
             "actual": detail(&side(&finding.fields, |diff| &diff.actual)),
             "labels": finding.labels,
+            "changed_by": attribution.map(Attribution::summary),
         },
     })
 }

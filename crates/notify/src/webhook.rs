@@ -61,13 +61,16 @@ impl Webhook {
                 event,
                 finding,
                 existing,
+                attribution,
             } => {
+                let mut advised = Advised::new(finding, &self.invocation);
+                advised.attribution = attribution.as_deref();
                 return json!({
                     "event": <&str>::from(event),
                     "at": at,
                     "existing": existing,
                     "resolution": event.resolution(),
-                    "finding": Advised::new(finding, &self.invocation),
+                    "finding": advised,
                     "url": self.links.finding(&finding.id),
                 });
             }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, ensure};
 use zonedrift_config::StateEntry;
 use zonedrift_model::{
-    Content, Inventory, ObjectId, Observation, Part, Placement, Reading, SourceKind, StateSettings,
-    Target, Wanted,
+    Content, Inventory, ObjectId, Observation, Part, Placement, Reading, SourceId, SourceKind,
+    StateSettings, Target, Wanted,
 };
 use zonedrift_sources::state::{Access, Backend};
 
@@ -176,6 +176,19 @@ impl Catalog {
             }
         }
         parts.into_iter().map(Target::of).collect()
+    }
+
+    /// Where a state is, as events name it. For a pattern, the prefix of its states.
+    pub fn location(&self, source: &SourceId) -> Option<String> {
+        match source.kind {
+            SourceKind::State => self
+                .locate(&source.name)
+                .map(|place| place.entry.backend_name_of(place.key)),
+            SourceKind::StateListing => self
+                .pattern(&source.name)
+                .map(|entry| entry.backend_name_of("")),
+            _ => None,
+        }
     }
 
     /// The name of the target's lane: a group of sources that share a backend or a rate limit.

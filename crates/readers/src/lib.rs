@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 pub use catalog::Catalog;
 use zonedrift_config::Config;
+use zonedrift_model::history::ZoneDetails;
 use zonedrift_model::{
     Content, Inventory, Memo, Outcome, Part, ReadResult, Reading, Snapshot, SourceId, SourceKind,
     Target,
@@ -116,7 +117,13 @@ impl Readers {
     }
 
     /// `None` for a state or a pattern that is in another replica's config, but not in this one's.
-    pub async fn read(&self, target: &Target, mut memo: Memo) -> Option<Outcome> {
+    /// `known` are details of a zone that need not be read again.
+    pub async fn read(
+        &self,
+        target: &Target,
+        mut memo: Memo,
+        known: &ZoneDetails,
+    ) -> Option<Outcome> {
         let name = &target.source.name;
         let result = match target.source.kind {
             SourceKind::State => {
@@ -138,13 +145,13 @@ impl Readers {
             }
             // A failure keeps the last listing, so that what it found stays in scope.
             SourceKind::CloudListing => {
-                let snapshot = self.clouds.read(target, &mut memo).await;
+                let snapshot = self.clouds.read(target, &mut memo, known).await;
                 snapshot
                     .error()
                     .map_or(ReadResult::Taken(snapshot), ReadResult::Failed)
             }
             SourceKind::LiveDns => ReadResult::Taken(self.live_dns.read(target).await),
-            _ => ReadResult::Taken(self.clouds.read(target, &mut memo).await),
+            _ => ReadResult::Taken(self.clouds.read(target, &mut memo, known).await),
         };
         Some(Outcome::new(result, memo))
     }

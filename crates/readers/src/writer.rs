@@ -1,6 +1,7 @@
 //! Applies a repair and determines its outcome, for both the command and the daemon.
 
 use zonedrift_engine::reconcile::{RepairStatus, repair_status};
+use zonedrift_model::history::ZoneDetails;
 use zonedrift_model::{Content, Memo, Part, Reading, Records, Repair, Target, Wanted, WriteResult};
 use zonedrift_sources::{Clouds, Editor, WriteError, WriteErrorKind};
 
@@ -82,6 +83,7 @@ pub async fn records(clouds: &Clouds, repair: &Repair) -> Result<Records, String
                 wanted,
             },
             &mut Memo::default(),
+            &ZoneDetails::default(),
         )
         .await;
     match snapshot.get(&part) {

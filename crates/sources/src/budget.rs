@@ -1,15 +1,9 @@
 //! Rate limiting. A cloud's API limits are shared with the owner's deploys, so every request is
 //! paced.
-
-use std::collections::HashMap;
 use std::num::NonZeroU32;
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
-use tokio::sync::{Mutex, RwLock};
-use tokio::time::sleep;
 
 /// A number of requests per second, and how many may be sent at once after a quiet period.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +20,11 @@ impl Rate {
             per_second: at_least_one(per_second),
             burst: at_least_one(burst),
         }
+    }
+
+    /// The time between two requests.
+    pub fn gap(self) -> Duration {
+        Duration::from_secs(1) / self.per_second.get()
     }
 
     /// A rate that the user has set is never exceeded, not even by a burst.
@@ -59,48 +58,4 @@ pub trait Gate: Send + Sync {
 
     /// Pauses all requests on this budget, because the service has throttled one.
     async fn back_off(&self, budget: &Budget, pause: Duration);
-}
-
-/// An in-memory [`Gate`], for a process that does not share its budgets with other replicas.
-#[derive(Default)]
-pub struct LocalGate(Mutex<HashMap<Budget, Arc<BudgetLimiter>>>);
-
-struct BudgetLimiter {
-    limiter: DefaultDirectRateLimiter,
-    pause: RwLock<()>,
-}
-
-impl LocalGate {
-    async fn budget_limiter(&self, budget: &Budget) -> Arc<BudgetLimiter> {
-        let make = || {
-            let quota = Quota::per_second(budget.rate.per_second).allow_burst(budget.rate.burst);
-            Arc::new(BudgetLimiter {
-                limiter: RateLimiter::direct(quota),
-                pause: RwLock::new(()),
-            })
-        };
-        self.0
-            .lock()
-            .await
-            .entry(budget.clone())
-            .or_insert_with(make)
-            .clone()
-    }
-}
-
-#[async_trait]
-impl Gate for LocalGate {
-    async fn admit(&self, budget: &Budget) {
-        let budget_limiter = self.budget_limiter(budget).await;
-        // Wait for any pause to end: `back_off` holds the write lock for its duration.
-        drop(budget_limiter.pause.read().await);
-        budget_limiter.limiter.until_ready().await;
-    }
-
-    async fn back_off(&self, budget: &Budget, pause: Duration) {
-        // If another request has already paused this budget, one pause is enough.
-        if let Ok(_pause) = self.budget_limiter(budget).await.pause.try_write() {
-            sleep(pause).await;
-        }
-    }
 }

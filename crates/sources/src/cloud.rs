@@ -1,12 +1,16 @@
 //! What each provider implements. Only [`Cloud::read`] is required.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 use secrecy::SecretString;
 use serde_json::Value;
-use zonedrift_model::{AuditEvent, Content, Memo, Placement, Swap, Wanted, ZoneId};
+use zonedrift_model::{
+    AuditEvent, Content, DnsName, Memo, Notice, PlacedZone, Placement, Provider, RecordSet, Shared,
+    Swap, Tags, Wanted, ZoneId, ZoneSummary,
+};
 
 use crate::failure::Failure;
 
@@ -20,6 +24,33 @@ pub trait Cloud: Send + Sync {
     /// Returns [`Failure::NotFound`] only if the service's response proves that the part is
     /// deleted.
     async fn read(&self, wanted: &Wanted, memo: &mut Memo) -> Result<Content, Failure>;
+
+    /// The record sets of one name. After any failure, the zone is listed instead.
+    async fn records_named(
+        &self,
+        _zone: &PlacedZone,
+        _name: &DnsName,
+    ) -> Result<Vec<Shared<RecordSet>>, Failure> {
+        Err(Failure::unsupported_part())
+    }
+
+    /// The summaries of those zones that a few requests can cover. It is only a saving, so any may be left out.
+    async fn zone_summaries(
+        &self,
+        _zones: &[PlacedZone],
+    ) -> Result<BTreeMap<ZoneId, ZoneSummary>, Failure> {
+        Ok(BTreeMap::new())
+    }
+
+    /// The same for their tags.
+    async fn zone_tags(&self, _zones: &[PlacedZone]) -> BTreeMap<ZoneId, Tags> {
+        BTreeMap::new()
+    }
+
+    /// The queues of events that the config names.
+    fn event_queues(self: Arc<Self>) -> Vec<Arc<dyn EventQueue>> {
+        Vec::new()
+    }
 
     /// The log that records changes to the zone. Zones that share a log get the same `Arc`.
     async fn audit_log(
@@ -44,6 +75,27 @@ pub trait Cloud: Send + Sync {
             "this provider's records cannot be written".into(),
         ))
     }
+}
+
+/// A queue in which a cloud announces changes.
+#[async_trait]
+pub trait EventQueue: Send + Sync {
+    fn provider(&self) -> Provider;
+
+    /// Its id as a source.
+    fn name(&self) -> String;
+
+    /// Some messages, which come again unless they are acknowledged. With `wait`, it waits a while for the first.
+    async fn receive(&self, wait: bool) -> Result<Vec<QueueMessage>, Failure>;
+
+    async fn acknowledge(&self, messages: &[QueueMessage]) -> Result<(), Failure>;
+}
+
+pub struct QueueMessage {
+    /// What acknowledges it.
+    pub receipt: String,
+    /// `None` if it is in no known format.
+    pub notices: Option<Vec<Notice>>,
 }
 
 /// A log that says who changed records.

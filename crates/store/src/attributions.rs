@@ -7,12 +7,13 @@ use zonedrift_model::{Attribution, AttributionStatus, Detection, Remark, Target}
 
 use crate::{Lease, Result, Store, decodable_rows, json, remarks};
 
-/// A subquery for the attribution of a `findings` row. It is null if the record has changed again
-/// since the lookup.
-pub(crate) const OF_FINDING: &str = "(
+/// A subquery for the attribution of a `findings` row. It is what an event said or else what the
+/// audit log did, unless the record has changed again since that lookup.
+pub(crate) const OF_FINDING: &str = "coalesce((SELECT attribution::json FROM finding_documents WHERE id = findings.id),
+    (
     SELECT body FROM attributions WHERE finding_id = findings.id AND status <> 'pending' AND NOT EXISTS (
         SELECT FROM events WHERE events.finding_id = findings.id AND events.id > event_id
-        AND event IN ('opened', 'updated', 'worsened')))";
+        AND event IN ('opened', 'updated', 'worsened'))))";
 
 /// A record change whose author is to be looked up in the audit log.
 pub struct AttributionLookup {
@@ -40,6 +41,7 @@ impl Store {
              WHERE events.id > (SELECT coalesce(max(event_id), 0) FROM attributions)
                AND event IN ('opened', 'updated', 'worsened') AND kind IN ('changed', 'missing', 'unmanaged')
                AND (status = 'open' OR at > now() - interval '1 day')
+               AND NOT EXISTS (SELECT FROM finding_documents WHERE id = finding_id AND attribution IS NOT NULL)
              ORDER BY finding_id, events.id DESC
              ON CONFLICT (finding_id) DO UPDATE SET event_id = excluded.event_id, due_at = excluded.due_at, tries = 0, body = '{}'",
             delay.as_secs_f64()

@@ -7,7 +7,7 @@ use jiff_sqlx::ToSqlx;
 use serde::Serialize;
 use sqlx::{Postgres, Transaction};
 use utoipa::ToSchema;
-use zonedrift_model::{Alert, Batch, Finding};
+use zonedrift_model::{Alert, Batch, Event, Finding};
 
 use crate::{Lease, Page, Result, Store, if_decodable, json, time};
 
@@ -35,12 +35,24 @@ pub(crate) async fn add(
     let documents = alerts.iter().map(|(_, alert)| serde_json::to_string(alert));
     let documents = documents.collect::<serde_json::Result<Vec<_>>>()?;
     let destinations = Vec::from_iter(alerts.iter().map(|(destination, _)| *destination));
+    let openings = Vec::from_iter(alerts.iter().map(|(_, alert)| {
+        matches!(
+            alert,
+            Alert::Finding {
+                event: Event::Opened,
+                existing: false,
+                ..
+            }
+        )
+    }));
     sqlx::query!(
-        "INSERT INTO outbox (destination, alert, created_at)
-         SELECT destination, alert::json, $3 FROM unnest($1::text[], $2::text[]) AS _ (destination, alert)",
+        "INSERT INTO outbox (destination, alert, is_opening, created_at)
+         SELECT destination, alert::json, is_opening, $3
+         FROM unnest($1::text[], $2::text[], $4::boolean[]) AS _ (destination, alert, is_opening)",
         &destinations as &[&str],
         &documents,
-        now.to_sqlx()
+        now.to_sqlx(),
+        &openings
     )
     .execute(&mut **transaction)
     .await?;
@@ -76,21 +88,26 @@ impl Store {
 
     /// The oldest undelivered batch, or else a new one of up to `limit` alerts. A new batch is made
     /// only once the oldest alert has waited `group_wait`, so that alerts close in time are sent
-    /// together.
+    /// together. A new finding does not wait unless another may open meanwhile.
     pub async fn next_batch(
         &self,
         lease: &Lease,
         destination: &str,
-        group_wait: Duration,
+        (group_wait, confirm_after): (Duration, Duration),
         limit: usize,
     ) -> Result<Option<Batch>> {
         let oldest = sqlx::query!(
             r#"SELECT batch IS NOT NULL AS "is_batched!",
-                    created_at NOT BETWEEN now() - make_interval(secs => $2) AND clock_timestamp() AS "has_waited!"
+                    created_at NOT BETWEEN now() - make_interval(secs => $2) AND clock_timestamp()
+                    OR EXISTS (SELECT FROM outbox WHERE destination = $1 AND parked IS NULL AND is_opening) AND NOT EXISTS (
+                        SELECT FROM findings JOIN finding_documents USING (id)
+                        WHERE status = 'pending' AND abs(extract(epoch FROM now() - suspected_at)::float8 - $3) <= $2
+                    ) AS "has_waited!"
              FROM outbox
              WHERE destination = $1 AND parked IS NULL ORDER BY id LIMIT 1"#,
             destination,
-            group_wait.as_secs_f64()
+            group_wait.as_secs_f64(),
+            confirm_after.as_secs_f64()
         )
         .fetch_optional(&self.pool)
         .await?;

@@ -12,7 +12,7 @@ use zonedrift_model::{
     digest,
 };
 
-use crate::{Lease, Result, Store, decodable_rows, filters, time, without_nul_in};
+use crate::{Lease, Result, Store, decodable_rows, filters, json, time, without_nul_in};
 
 /// What the evaluator needs to know about a source, apart from its snapshots.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +31,8 @@ pub struct SourceToRead {
     pub target: Target,
     /// Those of the states that depend on it.
     pub label_sets: LabelSets,
+    /// Where a state is, as events name it. For a pattern, the prefix of its states.
+    pub location: Option<String>,
 }
 
 /// A source's latest snapshot.
@@ -66,6 +68,9 @@ pub struct SourceHealth {
     pub lock_error: Option<String>,
     /// The time between its last two reads.
     pub period_seconds: Option<f64>,
+    /// For a queue of events: the changes to its provider's records in the last day that no event has
+    /// announced. A broken rule looks like a quiet account, except for this.
+    pub unannounced_changes: Option<i64>,
 }
 
 impl Store {
@@ -75,11 +80,12 @@ impl Store {
                        lane,
                        target,
                        label_sets,
+                       location,
                    }: &SourceToRead| {
             let SourceId { name, kind } = &target.source;
             let target = serde_json::to_string(target)?;
             Ok(
-                json!({"id": name, "kind": kind, "lane": lane, "target": target, "label_sets": label_sets, "intervals": kind.intervals_between_reads()}),
+                json!({"id": name, "kind": kind, "lane": lane, "target": target, "label_sets": label_sets, "intervals": kind.intervals_between_reads(), "location": location}),
             )
         };
         let rows = without_nul_in(sources.iter().map(row).collect::<Result<_>>()?);
@@ -87,14 +93,14 @@ impl Store {
         // Rows that stay as they are must not be locked, or reads would wait to be recorded.
         sqlx::query!(
             "WITH wanted AS (
-                 SELECT * FROM jsonb_to_recordset($1) AS _ (id text, kind text, lane text, target text, label_sets jsonb, intervals integer)
+                 SELECT * FROM jsonb_to_recordset($1) AS _ (id text, kind text, lane text, target text, label_sets jsonb, intervals integer, location text)
              ), dropped AS (
                  DELETE FROM sources WHERE NOT EXISTS (SELECT FROM wanted WHERE wanted.id = sources.id)
              )
-             INSERT INTO sources (id, kind, lane, target, label_sets, intervals)
-             SELECT * FROM wanted EXCEPT SELECT id, kind, lane, target, label_sets, intervals FROM sources
+             INSERT INTO sources (id, kind, lane, target, label_sets, intervals, location)
+             SELECT * FROM wanted EXCEPT SELECT id, kind, lane, target, label_sets, intervals, location FROM sources
              ON CONFLICT (id) DO UPDATE SET kind = excluded.kind, lane = excluded.lane, target = excluded.target,
-                 label_sets = excluded.label_sets, intervals = excluded.intervals, reads_asked = sources.reads_asked + 1",
+                 label_sets = excluded.label_sets, intervals = excluded.intervals, location = excluded.location, reads_asked = sources.reads_asked + 1",
             rows
         ).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
@@ -131,7 +137,8 @@ impl Store {
         let rows = sqlx::query!(
             r#"SELECT id AS "id!", sources.kind, sources.attempted_at, conditions.current_since, sources.locked_since,
                     sources.lock_holder, outage_since, problem, sources.new_since, conditions.content_hash,
-                    sources.doubt IS NOT NULL AS "doubted!", failing_since IS NOT NULL AS "failing!"
+                    sources.doubt IS NOT NULL AS "doubted!", failing_since IS NOT NULL AS "failing!",
+                    (SELECT json_object_agg(name, read_at)::text FROM name_reads WHERE source = id AND read_at <= now()) AS names_read
              FROM source_conditions AS conditions JOIN sources USING (id) ORDER BY id"#
         )
         .fetch_all(&self.pool)
@@ -148,6 +155,12 @@ impl Store {
                 condition: Condition {
                     attempted: row.attempted_at.is_some(),
                     current_since: time(row.current_since),
+                    names_read: row
+                        .names_read
+                        .as_deref()
+                        .map(json)
+                        .transpose()?
+                        .unwrap_or_default(),
                     lock: ongoing(row.locked_since, row.lock_holder),
                     outage: ongoing(row.outage_since, row.problem),
                     failing: row.failing,
@@ -218,9 +231,12 @@ impl Store {
                     extract(epoch FROM period)::float8 AS period_seconds,
                     id IN (SELECT source FROM troubles WHERE troubles.kind = 'blind') AS "blind!",
                     id IN (SELECT source FROM troubles WHERE troubles.kind = 'stuck_lock') AS "lock_stuck!",
-                    lock_error, zone_name AS "zone_name?"
+                    lock_error, zone_name AS "zone_name?",
+                      CASE WHEN kind = 'event_queue' THEN (
+                          SELECT count(*) FROM record_changes WHERE no_event_from = lane AND seen_at > now() - interval '1 day'
+                      ) END AS unannounced_changes
                FROM source_conditions
-               JOIN (SELECT id, lock_error FROM sources WHERE has_labels(label_sets, $1)) AS selected USING (id)
+               JOIN (SELECT id, lane, lock_error FROM sources WHERE has_labels(label_sets, $1)) AS selected USING (id)
                LEFT JOIN (SELECT source AS id, min(name) AS zone_name FROM zones GROUP BY source) AS named USING (id)
                ORDER BY problem IS NULL, kind <> 'state', id"#, filters::labels(labels)
         )
@@ -242,6 +258,7 @@ impl Store {
                 lock_stuck: row.lock_stuck,
                 lock_error: row.lock_error,
                 period_seconds: row.period_seconds,
+                unannounced_changes: row.unannounced_changes,
             })
         }))
     }

@@ -102,8 +102,10 @@ fn text(certificates: &[CertificateOverview], complete: bool, has_discovered: bo
             each.account.clone().unwrap_or_default(),
             if each.owned_by_service {
                 "another service".into()
-            } else if owners.is_empty() {
+            } else if owners.is_empty() && complete {
                 "no state".into()
+            } else if owners.is_empty() {
+                "unknown".into()
             } else {
                 owners
             },

@@ -115,6 +115,12 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     if watch.attribution_delay.is_some() {
         rows.extend(audit_log_rows(&readers.clouds, estate.targets(&config.options)).await);
     }
+    for queue in readers.clouds.event_queues() {
+        rows.push(match queue.receive(false).await {
+            Ok(_) => row(Status::Works, &queue.name(), "events can be received"),
+            Err(cause) => row(Status::Failed, &queue.name(), &cause.to_string()),
+        });
+    }
     if let Some(url) = document.variable_or("DATABASE_URL", &document.file.database_url)? {
         rows.push(
             match async { Store::at(url.expose_secret())?.try_connection().await }.await {

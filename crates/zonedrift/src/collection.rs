@@ -8,9 +8,10 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use zonedrift_engine::{Estate, Options};
+use zonedrift_model::history::ZoneDetails;
 use zonedrift_model::{
-    Content, Inventory, Memo, Module, Observation, Ongoing, Outcome, Part, ReadResult, Reading,
-    SourceId, Target, printable,
+    Content, Inventory, Memo, Module, Observation, Ongoing, Outcome, Part, PlacedZone, ReadResult,
+    Reading, SourceId, Target, printable,
 };
 use zonedrift_readers::Readers;
 
@@ -70,11 +71,26 @@ pub async fn read(
             break;
         }
         progress.inc_length(wanted.len() as u64);
+        let zones = Vec::from_iter(
+            wanted
+                .iter()
+                .filter_map(|target| PlacedZone::of(target, &Memo::default())),
+        );
+        let tags = if zones.len() > 1 {
+            readers.clouds.zone_tags(&zones).await
+        } else {
+            BTreeMap::new()
+        };
+        let tags = BTreeMap::from_iter(tags.into_iter().map(|(zone, tags)| (zone.source(), tags)));
         let reads = stream::iter(wanted).map(async |target| {
             progress.set_message(printable(&target.source.name));
+            let known = ZoneDetails {
+                object: None,
+                tags: tags.get(&target.source).cloned(),
+            };
             (
                 Timestamp::now(),
-                readers.read(&target, Memo::default()).await,
+                readers.read(&target, Memo::default(), &known).await,
                 target,
             )
         });
@@ -151,7 +167,10 @@ impl Collection {
                 .flat_map(|part| Target::of(part).wanted)
                 .collect();
             let target = Target { source, wanted };
-            if let Some(outcome) = readers.read(&target, Memo::default()).await {
+            if let Some(outcome) = readers
+                .read(&target, Memo::default(), &ZoneDetails::default())
+                .await
+            {
                 self.record(&target.source, outcome, Timestamp::now());
             }
         }

@@ -1,9 +1,11 @@
 //! `zonedrift export-zone`: a live zone as a zone file, or as Terraform blocks.
 
 use anyhow::bail;
+use jiff::Timestamp;
 use zonedrift_config::{Document, Inputs};
 use zonedrift_engine::Estate;
-use zonedrift_model::counted;
+use zonedrift_engine::zone_comparison::ZoneError;
+use zonedrift_model::{counted, with_zone_name};
 use zonedrift_readers::Readers;
 
 use crate::cli::ExportZoneArgs;
@@ -32,7 +34,18 @@ pub async fn run(args: &ExportZoneArgs) -> anyhow::Result<()> {
     if let Some((source, cause)) = collection.errors.iter().find(|(source, _)| matters(source)) {
         bail!("{source}: {cause}");
     }
-    let export = zone?.export(args.format, &[], &config.options.external_dns);
+    let zone = match zone {
+        Err(error @ ZoneError::NotWatched(..)) if !config.options.discovery.finds_unmanaged => {
+            bail!("{error}; --discover finds the others")
+        }
+        zone => zone?,
+    };
+    let heading = format!(
+        "{} as of {:.0}.",
+        with_zone_name(&zone.id, Some(&zone.name)),
+        Timestamp::now()
+    );
+    let export = zone.export(args.format, &[heading], &config.options.external_dns);
     if export.omitted > 0 {
         tracing::warn!(
             "{} left out; the comments at the top say why",

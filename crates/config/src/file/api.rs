@@ -23,6 +23,8 @@ pub struct ApiTable {
     /// The header in which a trusted proxy passes the user's name, which is recorded with the
     /// user's changes.
     pub user_header: Option<String>,
+    /// The token with which HCP Terraform signs its run notifications.
+    pub hcp_terraform_token: Option<Secret>,
 }
 
 #[derive(Deserialize, JsonSchema)]

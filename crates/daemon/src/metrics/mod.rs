@@ -17,7 +17,7 @@ use prometheus_client::registry::{Metric, Registry};
 pub use stored::gather;
 use zonedrift_model::{ReadResult, Remark, SourceKind};
 use zonedrift_notify::DeliveryError;
-use zonedrift_sources::Budget;
+use zonedrift_sources::{Budget, QueueMessage};
 
 const PREFIX: &str = "zonedrift";
 
@@ -32,6 +32,8 @@ pub struct Metrics {
     read_seconds: Family<Labels, Histogram, fn() -> Histogram>,
     evaluation_seconds: Histogram,
     zone_comparisons: Counter,
+    events: Family<Labels, Counter>,
+    name_reads: Family<Labels, Counter>,
     messages: Family<Labels, Counter>,
     repairs: Family<Labels, Counter>,
     config_valid: Gauge,
@@ -81,6 +83,18 @@ impl Default for Metrics {
                 "zone_comparisons",
                 "Zones that had to be compared with their states",
                 Counter::default(),
+            ),
+            events: add(
+                all,
+                "queue_messages",
+                "Messages received from queues of events",
+                Family::default(),
+            ),
+            name_reads: add(
+                all,
+                "name_reads",
+                "Names that were read on their own, without listing their zone",
+                Family::default(),
             ),
             messages: add(
                 all,
@@ -135,6 +149,23 @@ impl Metrics {
         self.read_seconds
             .get_or_create(&labels([("kind", kind.into())]))
             .observe(took.as_secs_f64());
+    }
+
+    pub fn read_names(&self, kind: SourceKind, names: usize) {
+        self.name_reads
+            .get_or_create(&labels([("kind", kind.into())]))
+            .inc_by(names as u64);
+    }
+
+    pub fn received(&self, queue: &str, message: &QueueMessage) {
+        let outcome = match message.notices.as_deref() {
+            None => "malformed",
+            Some([]) => "ignored",
+            Some(_) => "used",
+        };
+        self.events
+            .get_or_create(&labels([("source", queue), ("outcome", outcome)]))
+            .inc();
     }
 
     pub fn evaluated(&self, took: Duration) {

@@ -146,6 +146,12 @@ fn sources(gauges: &mut Gauges, sources: Vec<SourceHealth>) {
         &sources,
         |each| each.period_seconds,
     );
+    gauges.add_each(
+        "unannounced_changes",
+        "Changes to records in the last day that no event announced",
+        &sources,
+        |each| each.unannounced_changes.map(|count| count as f64),
+    );
     gauges.add_one(
         "sources_blind",
         "Sources unread for longer than blind_after",

@@ -13,13 +13,16 @@ pub fn unmanaged(finding: &Finding) -> Vec<Step> {
     let (place, delete) = if finding.kind == Kind::UnmanagedZone {
         (
             "",
-            "If nobody needs it, first remove any delegation to it, so that nobody else can claim the name. Then delete it.",
+            "If nobody needs it, delete it. If it is public, first remove any delegation to it, so that nobody else can claim the name.",
         )
     } else {
-        (" and its region", "If nothing uses it, delete it.")
+        (
+            ", in the certificate's region",
+            "If nothing uses it, delete it.",
+        )
     };
     let adopt = format!(
-        "To keep it, add this to a root module whose provider uses {}{place}. Apply once the plan only imports.",
+        "To keep it, add this to a root module whose provider uses the account or project {}{place}. Apply once the plan only imports.",
         discovered.account
     );
     vec![

@@ -54,7 +54,13 @@ impl NewResource {
         let mut body = body_of(arguments, None);
         if !body.is_empty() {
             // An argument that we could not read must not make the first apply replace it.
-            body += &format!("\n{}", block("lifecycle", "prevent_destroy = true\n"));
+            let mut lifecycle = String::from("prevent_destroy = true\n");
+            if tags.is_none() && dialect.attributes.tags.is_read_separately {
+                lifecycle += &format!(
+                    "# Its tags were not read. Copy them before you remove this.\nignore_changes = [{tags_field}]\n"
+                );
+            }
+            body += &format!("\n{}", block("lifecycle", &lifecycle));
         }
         let name = live.name().map(|name| name.to_string()).unwrap_or_default();
         Self {

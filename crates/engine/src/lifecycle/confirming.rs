@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
-use zonedrift_model::{Inventory, Need, Shared, SourceId, Tracked};
+use zonedrift_model::{
+    DnsName, ExtraReads, Inventory, Need, Part, Shared, Snapshot, SourceId, Tracked, ZoneId,
+};
 
 use super::Policy;
 use super::step::time_to_stay_clear;
@@ -13,10 +15,13 @@ use super::step::time_to_stay_clear;
 const MAX_READS_PER_PERIOD: i32 = 4;
 const MIN_READ_GAP: SignedDuration = SignedDuration::from_millis(500);
 
-/// The reads that findings need, each with the earliest time that counts. Thousands of findings can
-/// share one entry.
+/// The reads that findings need, each with the earliest time that counts.
 #[derive(Default)]
-pub struct ConfirmingReads(HashSet<(Shared<BTreeSet<Need>>, Timestamp)>);
+pub struct ConfirmingReads {
+    /// Thousands of findings can share one entry. The flag says that their records are in `names`.
+    needs: HashSet<(Shared<BTreeSet<Need>>, bool, Timestamp)>,
+    names: BTreeMap<ZoneId, Vec<(DnsName, Timestamp)>>,
+}
 
 impl ConfirmingReads {
     pub fn note(&mut self, tracked: &Tracked, policy: &Policy) {
@@ -26,48 +31,85 @@ impl ConfirmingReads {
             (None, Some(since)) => (since, time_to_stay_clear(tracked, policy)),
             (None, None) => return,
         };
-        let needs = tracked.detection.evidence.needs.clone();
-        self.0
-            .extend(since.checked_add(wait).ok().map(|from| (needs, from)));
+        let Ok(from) = since.checked_add(wait) else {
+            return;
+        };
+        let only_name = tracked.detection.only_name();
+        if let Some((zone, name)) = only_name {
+            self.names
+                .entry(zone.clone())
+                .or_default()
+                .push((name.clone(), from));
+        }
+        self.needs.insert((
+            tracked.detection.evidence.needs.clone(),
+            only_name.is_some(),
+            from,
+        ));
     }
 
-    /// When each source should next be read.
-    pub fn by_source(
-        self,
-        inventory: &Inventory,
-        policy: &Policy,
-    ) -> BTreeMap<SourceId, Timestamp> {
+    /// When each source, and each name that is cheaper to read on its own, should next be read.
+    pub fn schedule(self, inventory: &Inventory, policy: &Policy) -> ExtraReads {
         let gap =
             (policy.confirm_after.min(policy.interval) / MAX_READS_PER_PERIOD).max(MIN_READ_GAP);
-        let mut wanted: BTreeMap<SourceId, Timestamp> = BTreeMap::new();
-        let mut want = |source: SourceId, from: Timestamp| {
-            let last = inventory
-                .get(&source)
-                .and_then(|each| each.condition.current_since);
-            if let Some(last) = last.filter(|last| *last < from) {
-                let at = from.max(last + gap);
-                wanted
-                    .entry(source)
-                    .and_modify(|other| *other = at.min(*other))
-                    .or_insert(at);
-            }
+        let next_read = |source: &SourceId, name: Option<&DnsName>, from: Timestamp| {
+            let last = inventory.get(source)?.condition.read_began(name)?;
+            (last < from).then(|| from.max(last + gap))
         };
+        let mut reads = ExtraReads::default();
+        let mut whole = Vec::new();
+
+        for (zone, wanted) in self.names {
+            let (source, mut names) = (zone.source(), BTreeMap::new());
+            for (name, from) in wanted {
+                if let Some(at) = next_read(&source, Some(&name), from) {
+                    keep_earliest(&mut names, name, at);
+                }
+            }
+            let snapshot = inventory
+                .get(&source)
+                .and_then(|each| each.snapshot.as_deref());
+            let records = snapshot.and_then(Snapshot::records);
+            if records.is_some_and(|(_, records)| {
+                records.is_cheaper_by_name(zone.provider(), names.len())
+            }) {
+                reads.names.extend(
+                    names
+                        .into_iter()
+                        .map(|(name, at)| (source.clone(), name, at)),
+                );
+            } else {
+                whole.extend(names.into_values().min().map(|at| (source, at)));
+            }
+        }
+
         let mut for_all_states = BTreeSet::new();
-        for (needs, from) in &self.0 {
+        for (needs, is_by_name, from) in &self.needs {
             for need in needs.iter() {
                 match need {
-                    Need::Part(part) => want(part.source(), *from),
-                    Need::AllStates => {
-                        for_all_states.insert(*from);
-                    }
+                    Need::Part(Part::Records(_)) if *is_by_name => {}
+                    Need::Part(part) => whole.push((part.source(), *from)),
+                    Need::AllStates => drop(for_all_states.insert(*from)),
                 }
             }
         }
-        for from in for_all_states {
+        let states = for_all_states.into_iter().flat_map(|from| {
             inventory
                 .state_parts()
-                .for_each(|part| want(part.source(), from));
+                .map(move |part| (part.source(), from))
+        });
+        for (source, from) in whole.into_iter().chain(states) {
+            if let Some(at) = next_read(&source, None, from) {
+                keep_earliest(&mut reads.sources, source, at);
+            }
         }
-        wanted
+        reads
     }
+}
+
+fn keep_earliest<K: Ord>(times: &mut BTreeMap<K, Timestamp>, key: K, at: Timestamp) {
+    times
+        .entry(key)
+        .and_modify(|other| *other = at.min(*other))
+        .or_insert(at);
 }

@@ -10,13 +10,13 @@ mod step;
 mod successors;
 mod troubles;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 pub use announce::{Effects, Route};
 use jiff::{SignedDuration, Timestamp};
 pub use step::FLAP_WINDOW;
 pub use troubles::{can_read_sources, trouble_changes};
-use zonedrift_model::{Change, Event, FindingId, Silence, SourceId, Tracked};
+use zonedrift_model::{Change, Event, ExtraReads, FindingId, Silence, Tracked};
 
 use self::announce::Announcer;
 use self::confirming::ConfirmingReads;
@@ -107,8 +107,8 @@ pub struct Progress {
     /// The initial findings of the new sources have been announced, so the sources no longer count
     /// as new.
     pub initial_findings_announced: bool,
-    /// The sources to read early in order to confirm a finding, each with the time to read it.
-    pub confirming_reads: BTreeMap<SourceId, Timestamp>,
+    /// The reads that would confirm a finding.
+    pub confirming_reads: ExtraReads,
 }
 
 /// The changes that bring the known findings up to date with an evaluation.
@@ -179,7 +179,7 @@ pub fn advance(
     Progress {
         changes,
         initial_findings_announced,
-        confirming_reads: reads.by_source(estate.inventory, policy),
+        confirming_reads: reads.schedule(estate.inventory, policy),
     }
 }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 use zonedrift_model::{
-    Detection, FieldDiff, Finding, FindingId, Kind, Need, Part, Resolution, SourceId, Subject,
-    Tracked, ZoneId,
+    Detection, DnsName, FieldDiff, Finding, FindingId, Kind, Need, Part, Resolution, SourceId,
+    Subject, Tracked, ZoneId,
 };
 
 use super::successors::Successors;
@@ -96,7 +96,7 @@ impl<'a> Observer<'a> {
             .inventory
             .state_parts()
             .filter(|part| estate.inventory.covers(part));
-        let states = readable.map(|part| observer.read_of(&part));
+        let states = readable.map(|part| observer.read_of(&part, None));
         observer.all_states = states.fold(Reads::NONE, Reads::and);
         let causes: HashSet<_> = known
             .active
@@ -180,7 +180,8 @@ impl<'a> Observer<'a> {
         }
     }
 
-    fn reads(&self, Detection { finding, evidence }: &Detection) -> Reads {
+    fn reads(&self, detection: &Detection) -> Reads {
+        let Detection { finding, evidence } = detection;
         // These checks read live records, which an apply of any state in the zone could be
         // changing.
         let is_cross_source = !matches!(finding.kind, Kind::Changed | Kind::Missing);
@@ -189,18 +190,21 @@ impl<'a> Observer<'a> {
             Need::AllStates => self.all_states,
             Need::Part(part @ Part::Records(zone)) if is_cross_source => Reads {
                 locked: self.is_being_applied_to(zone),
-                ..self.read_of(part)
+                ..self.read_of(part, None)
             },
-            Need::Part(part) => self.read_of(part),
+            Need::Part(part @ Part::Records(_)) => {
+                self.read_of(part, detection.only_name().map(|(_, name)| name))
+            }
+            Need::Part(part) => self.read_of(part, None),
         });
         reads.fold(Reads::NONE, Reads::and)
     }
 
-    fn read_of(&self, part: &Part) -> Reads {
+    fn read_of(&self, part: &Part, only_name: Option<&DnsName>) -> Reads {
         let observation = self.estate.inventory.get(&part.source());
         Reads {
             oldest: observation
-                .and_then(|each| each.condition.current_since)
+                .and_then(|each| each.condition.read_began(only_name))
                 // A read from the future means that the clock was set back, so it does not count.
                 .filter(|began| *began <= self.now)
                 .unwrap_or(Timestamp::MIN),

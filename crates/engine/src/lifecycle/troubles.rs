@@ -64,7 +64,12 @@ pub fn trouble_changes(
             let before = known.remove(&(kind, &source.name));
             if before.is_some() || is_past_grace_period && is_overdue {
                 let since = before.map_or(ongoing.since, |before| before.trouble.since);
-                let message = if kind == TroubleKind::Blind {
+                let message = if source.kind == SourceKind::EventQueue {
+                    format!(
+                        "Polls go on, so changes are still found, but later. Cause: {}",
+                        ongoing.detail
+                    )
+                } else if kind == TroubleKind::Blind {
                     let withheld = withheld(estate, evaluation, source, observation);
                     unreadable_message(&withheld, ongoing, orphans.get(&*source.name))
                 } else {
@@ -124,6 +129,7 @@ pub fn can_read_sources(inventory: &Inventory, troubles: &[TrackedTrouble]) -> b
                     | SourceKind::LiveDns
                     | SourceKind::CloudListing
                     | SourceKind::Buckets
+                    | SourceKind::EventQueue
             )
     };
     let has_states = inventory.states().next().is_some();

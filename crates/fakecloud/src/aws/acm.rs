@@ -90,7 +90,7 @@ fn list_tags(certificate: &Value) -> Value {
     json!({"Tags": tag_list(certificate)})
 }
 
-pub(super) fn reply(status: StatusCode, body: &Value) -> Response {
+pub(crate) fn reply(status: StatusCode, body: &Value) -> Response {
     (
         status,
         [(header::CONTENT_TYPE, "application/x-amz-json-1.1")],

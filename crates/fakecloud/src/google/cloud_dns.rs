@@ -78,7 +78,7 @@ pub(super) fn find_zone<'a>(
 
 /// The page token is the position of the page's first record set.
 fn list_records(faults: &Faults, zone: &Value, request: &Request) -> Result<Value, Failure> {
-    if ["name", "type", "filter"]
+    if ["type", "filter"]
         .iter()
         .any(|filter| request.parameter(filter).is_some())
     {
@@ -87,8 +87,16 @@ fn list_records(faults: &Faults, zone: &Value, request: &Request) -> Result<Valu
     let token = request.number("pageToken")?;
     let asked = request.number("maxResults")?.filter(|&size| size > 0);
     let size = asked.unwrap_or(LARGEST_PAGE).min(LARGEST_PAGE);
+    let is_wanted = |set: &&Value| {
+        request.parameter("name").is_none_or(|name| {
+            set["name"]
+                .as_str()
+                .is_some_and(|own| own.eq_ignore_ascii_case(name))
+        })
+    };
     let rest = items(&zone["rrsets"])
         .iter()
+        .filter(is_wanted)
         .enumerate()
         .skip(token.unwrap_or(0));
     let page = Page::cut(faults, token, size, rest)?;

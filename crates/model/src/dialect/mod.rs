@@ -49,6 +49,8 @@ pub struct ZoneDialect {
     pub id_attribute: &'static str,
     /// A substring of every name server that the cloud assigns.
     pub name_server_pattern: &'static str,
+    /// How many record sets one request lists.
+    pub records_per_page: usize,
     /// The DNSSEC status needs a separate request. Otherwise it is part of the zone's settings.
     pub reads_signing_separately: bool,
     /// Contrary to RFC 4592, a wildcard may answer for an empty non-terminal: a name that only has

@@ -102,6 +102,8 @@ pub enum SourceKind {
     /// What an account or a region holds.
     CloudListing,
     Buckets,
+    /// A queue of events. Nothing is compared with it, so findings stay complete while it is unreadable.
+    EventQueue,
 }
 
 impl SourceKind {
@@ -134,6 +136,7 @@ impl SourceKind {
             Self::LiveDns => "Public DNS",
             Self::CloudListing => "Cloud listing",
             Self::Buckets => "Website buckets",
+            Self::EventQueue => "Event queue",
         }
     }
 }

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use zonedrift_engine::advice::{Invocation, StepKind, advise};
 use zonedrift_engine::display::rows::lines;
 use zonedrift_engine::display::{effects_heading, origin};
-use zonedrift_model::{Event, FieldDiff, Finding, FindingId, Resolution, Severity, printable};
+use zonedrift_model::{
+    Attribution, Event, FieldDiff, Finding, FindingId, Resolution, Severity, printable,
+};
 
 use super::markup::{code, code_block, escaped, formatted, link, plain};
 use crate::links::Links;
@@ -23,6 +25,7 @@ pub struct FindingUpdate<'a> {
     pub first: Event,
     pub last: Event,
     pub existing: bool,
+    pub attribution: Option<&'a Attribution>,
     /// The findings that it causes, which are folded under it.
     pub effects: Vec<&'a Finding>,
 }
@@ -76,6 +79,9 @@ pub fn summary(updates: &FindingUpdate<'_>, links: &Links) -> String {
         code(&finding.title()),
         code(&origin(finding))
     );
+    if let Some(attribution) = updates.attribution {
+        summary += &format!("\nChanged by {}", code(&attribution.summary()));
+    }
     match (&finding.replaced_by, &finding.caused_by) {
         (Some(successor), _) => {
             summary += &format!("\nSee {}.", reference(successor, "finding", links));

@@ -46,17 +46,20 @@ impl<'a> Message<'a> {
                     event,
                     ref finding,
                     existing,
+                    ref attribution,
                 } => {
                     let fresh = FindingUpdate {
                         finding,
                         first: event,
                         last: event,
                         existing,
+                        attribution: None,
                         effects: Vec::new(),
                     };
                     let known = updates.entry(&finding.id).or_insert(fresh);
                     known.finding = finding;
                     known.last = event;
+                    known.attribution = attribution.as_deref();
                 }
                 Alert::Remark {
                     remark,

@@ -153,6 +153,7 @@ mod tests {
             event,
             finding: serde_json::from_value(finding).unwrap(),
             existing: false,
+            attribution: None,
         }
     }
 

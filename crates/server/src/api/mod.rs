@@ -6,6 +6,7 @@ mod findings;
 mod forgiven;
 mod health;
 mod impact;
+mod notifications;
 mod openapi;
 mod records;
 mod silences;
@@ -17,7 +18,7 @@ use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -73,6 +74,10 @@ pub fn router(service: &Shared) -> Router<Shared> {
         .method_not_allowed_fallback(not_allowed)
         .layer(from_fn_with_state(service.clone(), require_token))
         .route("/openapi.json", get(document).fallback(not_allowed))
+        .route(
+            "/notifications/hcp-terraform",
+            post(notifications::hcp_terraform).fallback(not_allowed),
+        )
         .layer(origin::cors(service.clone()));
     Router::new().nest(openapi::BASE, routes)
 }

@@ -16,7 +16,7 @@ pub const BASE: &str = "/api/v1";
 #[openapi(
     info(title = "zonedrift", description = "Findings about live DNS and certificates, and the sources that they come from. \
         Fields and the values of enums may be added, but are never changed or removed."),
-    paths(super::health::alive, super::health::ready, super::health::metrics),
+    paths(super::health::alive, super::health::ready, super::health::metrics, super::notifications::hcp_terraform),
     components(schemas(Problem, Cursor, Limit,  zonedrift_store::Sort, crate::service::events::Order)),
     security(("token" = []), ()),
 )]

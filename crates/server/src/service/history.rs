@@ -1,9 +1,10 @@
 //! A name's records in every zone, now or at any time, and the changes to records.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 
 use axum::http::StatusCode;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
@@ -11,7 +12,7 @@ use zonedrift_engine::history::fields;
 use zonedrift_model::history::{PastRecord, RecordChange, ZoneHistory};
 use zonedrift_model::overview::Declarer;
 use zonedrift_model::{
-    Attribution, DnsName, Provider, RecordKey, RecordType, Role, Search, Time, ZoneId,
+    Attribution, DnsName, Provider, RecordKey, RecordType, Search, Time, ZoneId,
 };
 use zonedrift_store::{ChangeQuery, Page};
 
@@ -85,7 +86,8 @@ pub struct LiveRecord {
 pub struct LiveRecords {
     #[serde(flatten)]
     pub list: List<LiveRecord>,
-    /// The zones that the name could be in, but that were not being read at that time.
+    /// The zones that may have had other record sets of the name: they were not being read at that time, or
+    /// the next read found a new one.
     pub unknown_zones: Vec<String>,
 }
 
@@ -109,8 +111,10 @@ pub struct Change {
     pub state_changed: bool,
     /// The resource that did.
     pub changed_with: Option<Declarer>,
-    /// Who did it, if that was looked up for a finding.
+    /// Who did it, if an event said so or it was looked up for a finding.
     pub attribution: Option<Attribution>,
+    /// Events are on for its provider, and none has announced it.
+    pub unannounced: bool,
 }
 
 /// A zone that is or was watched.
@@ -174,17 +178,17 @@ impl Visible {
             state_changed: change.changed_with.is_some(),
             changed_with: change.changed_with,
             attribution: change.attribution,
+            unannounced: change.unannounced,
             place: place(zone, change.key),
         })
     }
 }
 
 fn place(zone: &ZoneHistory, key: RecordKey) -> RecordPlace {
-    let role = zone.details.object.as_ref().map(|object| &object.role);
     RecordPlace {
         zone: zone.id.to_string(),
         zone_name: zone.name.clone(),
-        private: role.map(|role| matches!(role, Role::Zone(zone) if zone.private)),
+        private: zone.details.is_private(),
         provider: zone.id.provider(),
         name: key.name,
         record_type: key.record_type,
@@ -194,7 +198,10 @@ fn place(zone: &ZoneHistory, key: RecordKey) -> RecordPlace {
 
 impl ScopedService {
     pub async fn records_of_name(&self, params: &NameParams) -> Result<LiveRecords, Problem> {
-        let (name, at) = (Search::name(&params.name), params.at.map(|at| at.0));
+        let (name, at) = (
+            Search::name(&params.name),
+            params.at.map(in_the_past).transpose()?,
+        );
         let mut visible = match &name {
             Some(name) => self.visible_history(Some(name)).await?,
             None => Visible::default(),
@@ -203,7 +210,19 @@ impl ScopedService {
         let unknown = visible
             .zones
             .extract_if(.., |zone| at.is_some_and(|at| !zone.covers(at)));
-        let unknown_zones = Vec::from_iter(unknown.map(|zone| zone.id.to_string()));
+        let mut unknown_zones = Vec::from_iter(unknown.map(|zone| zone.id.to_string()));
+        if let Some(at) = at {
+            let created = self
+                .store()?
+                .maybe_created_by(&visible.ids(), name.as_ref(), at)
+                .await?;
+            let created = created
+                .iter()
+                .filter(|(zone, key)| visible.includes(zone, key));
+            unknown_zones.extend(BTreeSet::from_iter(
+                created.map(|(zone, _)| zone.to_string()),
+            ));
+        }
         let records = async {
             let mut records = self
                 .store()?
@@ -233,6 +252,12 @@ impl ScopedService {
 
     /// The first thousand live records that point at a name.
     pub async fn pointers(&self, target: &str) -> Result<List<LiveRecord>, Problem> {
+        if target.trim().parse::<IpAddr>().is_ok() {
+            return Err(Problem::bad(
+                "target",
+                "is an address, and only host names are indexed; search a zone's records for it",
+            ));
+        }
         self.list_unpaged(async {
             let Some(target) = Search::name(target) else {
                 return Ok::<_, Problem>(Vec::new());
@@ -321,8 +346,24 @@ impl ScopedService {
     pub(super) async fn zone_history(&self, given: &str) -> Result<ZoneHistory, Problem> {
         let mut zones = self.visible_history(None).await?.zones;
         zones.retain(|zone| is_called(zone, given));
+        // After a rebuild, the name means the new zone.
+        let is_live = |zone: &ZoneHistory| zone.is_watched && zone.deleted_at.is_none();
+        if zones.iter().any(is_live) {
+            zones.retain(is_live);
+        }
         if zones.len() > 1 {
-            let ids = zonedrift_model::listed_briefly(zones.iter().map(|zone| &zone.id));
+            let describe = |zone: &ZoneHistory| {
+                format!(
+                    "{}{}",
+                    zone.id,
+                    if zone.details.is_private() == Some(true) {
+                        " (private)"
+                    } else {
+                        ""
+                    }
+                )
+            };
+            let ids = zonedrift_model::listed_briefly(zones.iter().map(describe));
             return Err(Problem::new(
                 StatusCode::CONFLICT,
                 format!("Several zones have this name. Give one of the ids {ids}."),
@@ -385,6 +426,14 @@ impl ScopedService {
             .retain(|zone| allowed.contains(&&zone.id.to_string()));
         Ok(visible)
     }
+}
+
+/// A time ahead, beyond what two clocks may differ by, is a typing mistake.
+pub(super) fn in_the_past(Time(at): Time) -> Result<Timestamp, Problem> {
+    let is_past = at.duration_since(Timestamp::now()) < SignedDuration::from_mins(5);
+    is_past
+        .then_some(at)
+        .ok_or_else(|| Problem::bad("at", "is in the future"))
 }
 
 fn is_called(zone: &ZoneHistory, given: &str) -> bool {

@@ -9,6 +9,7 @@ use zonedrift_engine::export::{ExportFormat, ZoneContents};
 use zonedrift_model::history::ZoneHistory;
 use zonedrift_model::{Time, with_zone_name};
 
+use super::history::in_the_past;
 use super::{Problem, ScopedService};
 
 /// How many record sets the file only names in a comment.
@@ -36,9 +37,9 @@ impl ScopedService {
         let (store, zone) = (self.store()?, self.zone_history(given).await?);
         let still_exists = zone.deleted_at.is_none() && !params.rebuild;
         let at = match params.at {
-            Some(Time(at)) => Some(ensure_covered(&zone, at)?),
+            Some(at) => Some(ensure_covered(&zone, in_the_past(at)?)?),
             None if zone.deleted_at.is_some() || params.rebuild && !zone.is_watched => store
-                .emptying_began(&zone.id.to_string())
+                .emptying_began(&zone)
                 .await?
                 .map(|began| began - SignedDuration::from_micros(1)),
             None => None,
@@ -61,11 +62,19 @@ impl ScopedService {
             |each: char| !each.is_ascii_alphanumeric() && each != '.',
             "-",
         );
-        let notes = notes(
+        let mut notes = notes(
             &zone,
             at,
             params.format == ExportFormat::Terraform && still_exists,
         );
+        if let Some(Time(at)) = params.at {
+            let created = store
+                .maybe_created_by(&[zone.id.to_string()], None, at)
+                .await?;
+            notes.extend(created.iter().map(|(_, key)| {
+                format!("{key} was created at about this time, and may already have existed.")
+            }));
+        }
         let contents = ZoneContents {
             id: zone.id,
             name: zone.name,
@@ -106,7 +115,11 @@ fn notes(zone: &ZoneHistory, at: Option<Timestamp>, has_imports: bool) -> Vec<St
         with_zone_name(&zone.id, Some(&zone.name))
     )];
     if let Some(deleted_at) = zone.deleted_at {
-        notes.push(format!("It was deleted by {deleted_at:.0}. A new zone gets other name servers, so update its delegation."));
+        notes.push(format!("It was deleted by {deleted_at:.0}."));
+        notes.extend(
+            (zone.details.is_private() != Some(true))
+                .then(|| "A new zone gets other name servers, so update its delegation.".into()),
+        );
     } else if has_imports {
         notes.push("Import only what no state has, or two states will own it. Read the plan before you apply it.".into());
         notes.extend((!zone.is_watched).then(|| {

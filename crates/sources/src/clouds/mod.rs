@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use zonedrift_model::{CloudListing, IgnoredTags, Listable, Provider};
 
+use crate::EventQueue;
 use crate::budget::{Gate, Usage};
 use crate::cloud::{Cloud, WriteCredentials};
 use crate::config::{ConfigFile, WriteKeys};
@@ -64,6 +65,12 @@ impl Clouds {
             aws: Arc::new(aws::Aws::new(settings.aws.clone(), gate.clone(), usage)),
             google: Arc::new(google::Google::new(settings.google.clone(), gate)),
         }
+    }
+
+    pub fn event_queues(&self) -> Vec<Arc<dyn EventQueue>> {
+        Provider::all()
+            .flat_map(|provider| self.of(provider).event_queues())
+            .collect()
     }
 
     pub fn of(&self, provider: Provider) -> Arc<dyn Cloud> {

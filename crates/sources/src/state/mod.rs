@@ -27,3 +27,4 @@ pub use body::Body;
 pub use error::BackendError;
 pub use location::{Location, StateSelection, scheme_of};
 pub use settings::BackendSettings;
+pub use tfcloud::notification::run_notices;

@@ -4,9 +4,10 @@ use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use serde_json::{Value, json};
 use sqlx::{Postgres, Transaction};
-use zonedrift_model::{Alert, Change, Detection, Event, Status, Tracked};
+use zonedrift_model::{Alert, Attribution, Change, Detection, Event, Status, Tracked};
 
 use crate::findings::{indexed_title, rank};
+use crate::records::announcements;
 use crate::{Result, outbox, search_text, without_nul, without_nul_in};
 
 /// Keeps each statement short, and the transaction's idle time between statements too.
@@ -27,6 +28,15 @@ pub async fn save(
         let mut updated = Vec::new();
         let mut withdrawn = Vec::new();
         let mut alerts = Vec::new();
+        let with_new_values = changes.iter().filter_map(|change| match change {
+            Change::Save {
+                tracked,
+                event: Some(Event::Opened | Event::Worsened | Event::Updated),
+                ..
+            } => Some(tracked.finding()),
+            _ => None,
+        });
+        let callers = announcements::callers(transaction, with_new_values, now).await?;
         for change in changes {
             match change {
                 Change::Withdraw(id) => withdrawn.push(id.as_str()),
@@ -37,7 +47,8 @@ pub async fn save(
                     existing,
                 } => {
                     let finding = tracked.finding();
-                    saved.push(row(tracked, *event)?);
+                    let attribution = callers.get(&finding.id);
+                    saved.push(row(tracked, *event, attribution)?);
                     updated.extend((*event == Some(Event::Updated)).then(|| finding.id.as_str()));
                     alerts.extend(notify.iter().map(|&(ref destination, event)| {
                         let finding = Box::new(finding.clone());
@@ -47,6 +58,7 @@ pub async fn save(
                                 event,
                                 finding,
                                 existing: *existing,
+                                attribution: attribution.cloned().map(Box::new),
                             },
                         )
                     }));
@@ -81,7 +93,7 @@ async fn upsert(
             title text, search text, stale boolean, flaps integer, silenced_until timestamptz, resolution text,
             body text, evidence text, confirmed text, suspected_at timestamptz, clearing_since timestamptz,
             announced jsonb, event text,
-                label_sets jsonb, caused_by text, resolving jsonb)),
+                label_sets jsonb, caused_by text, resolving jsonb, attribution jsonb)),
     listed AS (
         INSERT INTO findings (id, status, kind, rank, provider, zone, zone_name, state, title, search, stale, flaps,
                               silenced_until, first_seen, last_seen, resolved_at, resolution, acknowledged_by,
@@ -108,11 +120,13 @@ async fn upsert(
             acknowledged_by = CASE WHEN excluded.acknowledged_by IS NULL THEN findings.acknowledged_by END),
     documented AS (
         INSERT INTO finding_documents
-        SELECT id, body::json, evidence::json, confirmed, suspected_at, clearing_since, announced, resolving
+        SELECT id, body::json, evidence::json, confirmed, suspected_at, clearing_since, announced, resolving,
+                CASE WHEN event IN ('opened', 'worsened', 'updated') THEN attribution
+                     ELSE (SELECT attribution FROM finding_documents WHERE id = change.id AND change.status <> 'pending') END
             FROM change
         ON CONFLICT (id) DO UPDATE SET
             body = excluded.body, evidence = excluded.evidence, confirmed = excluded.confirmed,
-            suspected_at = excluded.suspected_at, clearing_since = excluded.clearing_since, announced = excluded.announced, resolving = excluded.resolving)
+            suspected_at = excluded.suspected_at, clearing_since = excluded.clearing_since, announced = excluded.announced, resolving = excluded.resolving, attribution = excluded.attribution)
     INSERT INTO events (finding_id, at, event, resolution, body)
     SELECT id, $2, event, resolution, body::json FROM change WHERE event IS NOT NULL",
         Value::Array(rows),
@@ -162,7 +176,11 @@ async fn withdraw(transaction: &mut Transaction<'_, Postgres>, findings: &[&str]
 }
 
 /// JSON documents are passed as text, because `jsonb` rejects strings that contain NUL.
-fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
+fn row(
+    tracked: &Tracked,
+    event: Option<Event>,
+    attribution: Option<&Attribution>,
+) -> Result<Value> {
     let Detection { finding, evidence } = &*tracked.detection;
     let resolution = event.and_then(Event::resolution);
     Ok(json!({
@@ -176,6 +194,7 @@ fn row(tracked: &Tracked, event: Option<Event>) -> Result<Value> {
         "state": finding.state,
         "title": indexed_title(&finding.title()),
         "search": search_text::of_finding(finding), "label_sets": without_nul_in(json!(finding.label_sets())), "caused_by": finding.caused_by, "resolving": tracked.resolving,
+        "attribution": attribution,
         "stale": tracked.stale,
         "flaps": tracked.flaps,
         "silenced_until": tracked.silenced_until.filter(|_| resolution.is_none()),

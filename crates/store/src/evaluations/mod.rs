@@ -33,7 +33,7 @@ pub struct EvaluationResult<'a> {
 /// Whether the findings are complete and up to date.
 #[derive(Debug, serde::Serialize, utoipa::ToSchema)]
 pub struct Coverage {
-    /// Every source is healthy, and the findings are up to date with them all.
+    /// Every source but the queues of events is healthy, and the findings are up to date with them all.
     pub complete: bool,
     /// When the sources were last compared.
     pub as_of: Option<Timestamp>,
@@ -160,7 +160,7 @@ impl Store {
                  INSERT INTO hourly_counts
                  SELECT date_trunc('hour', $1::timestamptz, 'UTC'), coalesce(sum(findings) FILTER (WHERE rank = 0), 0),
                         coalesce(sum(findings) FILTER (WHERE rank = 1), 0), coalesce(sum(findings) FILTER (WHERE rank = 2), 0), $3,
-                        EXISTS (SELECT FROM sources WHERE failing_since IS NOT NULL)
+                        EXISTS (SELECT FROM sources WHERE failing_since IS NOT NULL AND kind <> 'event_queue')
                  FROM tallies WHERE status = 'open'
                  ON CONFLICT (hour) DO UPDATE
                  SET critical = excluded.critical, warning = excluded.warning, info = excluded.info, complete = $3,
@@ -182,7 +182,7 @@ impl Store {
     pub async fn coverage(&self) -> Result<Coverage> {
         let row = sqlx::query!(
             r#"SELECT as_of, complete AND clock_timestamp() BETWEEN as_of AND valid_until
-                    AND NOT EXISTS (SELECT FROM source_conditions WHERE problem IS NOT NULL)
+                    AND NOT EXISTS (SELECT FROM source_conditions WHERE problem IS NOT NULL AND kind <> 'event_queue')
                     AND NOT EXISTS (SELECT FROM failures WHERE job = 'evaluate' AND failed_at BETWEEN as_of AND clock_timestamp()) AS "complete!"
              FROM evaluation"#
         )

@@ -42,6 +42,7 @@ struct Row {
     changes: i32,
     changed_with: Option<Declarer>,
     attribution: Option<Attribution>,
+    no_event_from: Option<String>,
 }
 
 impl Store {
@@ -93,6 +94,7 @@ impl Store {
                 changes: row.changes,
                 changed_with: row.changed_with,
                 attribution: row.attribution,
+                unannounced: row.no_event_from.is_some(),
             })
         })
     }

@@ -1,5 +1,6 @@
 //! The history of records: each zone's record sets as they were last read, and every change to them.
 
+pub(crate) mod announcements;
 mod changes;
 pub(crate) mod declarations;
 mod past;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use zonedrift_model::history::{PastRecord, ZoneHistory};
-use zonedrift_model::{DnsName, LabelSelector};
+use zonedrift_model::{DnsName, LabelSelector, RecordKey, ZoneId};
 
 use super::{key, zone_id};
 use crate::{Result, Store, decodable_rows, filters, json, time};
@@ -92,17 +92,48 @@ impl Store {
     }
 
     /// A zone is emptied before it is deleted, which may take several polls. This is when the first of its
-    /// final deletions was seen.
-    pub async fn emptying_began(&self, zone: &str) -> Result<Option<Timestamp>> {
+    /// final deletions was seen. `None` if the zone still had other records long after its last deletion.
+    pub async fn emptying_began(&self, zone: &ZoneHistory) -> Result<Option<Timestamp>> {
         let began = sqlx::query_scalar!(
-        "SELECT min(seen_at) FROM record_changes
-         WHERE zone = $1 AND seen_at > (
-             SELECT greatest(max(seen_at) FILTER (WHERE after IS NOT NULL), max(seen_at) - interval '1 hour')
-             FROM record_changes WHERE zone = $1
-         )",
-        zone
-    );
+            "WITH last AS (
+                 SELECT max(seen_at) FILTER (WHERE after IS NOT NULL) AS written,
+                        coalesce(max(seen_at) FILTER (WHERE name <> $2 OR type NOT IN ('NS', 'SOA')), max(seen_at)) AS changed
+                 FROM record_changes WHERE zone = $1
+             )
+             SELECT min(seen_at) FROM record_changes, last
+             WHERE zone = $1 AND seen_at > greatest(written, changed - interval '1 hour')
+               AND (changed > $3::timestamptz - interval '1 hour'
+                    OR NOT EXISTS (SELECT FROM live_records WHERE zone = $1 AND (name <> $2 OR type NOT IN ('NS', 'SOA'))))",
+            zone.id.to_string(),
+            zone.name.as_str(),
+            zone.until.map(ToSqlx::to_sqlx)
+        );
         Ok(time(began.fetch_one(&self.pool).await?))
+    }
+
+    /// The record sets that the last read before `at` lacked and the next one had, so that they may have existed.
+    pub async fn maybe_created_by(
+        &self,
+        zones: &[String],
+        name: Option<&DnsName>,
+        at: Timestamp,
+    ) -> Result<Vec<(ZoneId, RecordKey)>> {
+        let (first, last) = name_range(name);
+        let rows = sqlx::query!(
+            "SELECT DISTINCT zone, name, type, set_identifier FROM record_changes
+             WHERE zone = ANY($1) AND name BETWEEN $2 AND $3 AND before IS NULL AND not_before < $4 AND seen_at > $4
+             ORDER BY zone, name, type, set_identifier",
+            zones,
+            first,
+            last,
+            at.to_sqlx()
+        )
+        .fetch_all(&self.pool)
+        .await?;
+        let record = |zone: &str, key: Result<RecordKey>| Ok((zone_id(zone)?, key?));
+        rows.into_iter()
+            .map(|row| record(&row.zone, key(row.name, &row.r#type, &row.set_identifier)))
+            .collect()
     }
 
     /// Up to `limit` live record sets that point at `target`.

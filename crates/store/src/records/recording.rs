@@ -9,7 +9,7 @@ use sqlx::{Postgres, Transaction};
 use zonedrift_model::history::{RecordVersion, ZoneDetails};
 use zonedrift_model::{Content, Part, Reading, RecordSet, Records, Snapshot, ZoneId, digest};
 
-use super::{Fingerprint, ROWS_PER_STATEMENT, key_columns, lock_zones, sensitive};
+use super::{Fingerprint, ROWS_PER_STATEMENT, announcements, key_columns, lock_zones, sensitive};
 use crate::{Result, without_nul_in};
 
 /// A record's older changes are merged to one an hour, so that one that changes every minute stays bounded.
@@ -85,15 +85,25 @@ impl<'a> ZoneRead<'a> {
             .or(known.as_ref().map(|known| known.name.clone()));
         let Some(name) = name else { return Ok(()) };
 
-        sensitive::keep_unchanged(transaction).await?;
+        sensitive::lock_list_shared(transaction).await?;
         lock_zones(transaction, std::slice::from_ref(&zone)).await?;
         sqlx::query!(
             "INSERT INTO zone_histories VALUES ($1, $2, $3, $4, $5, $6, $6, CASE WHEN $7 THEN $6::timestamptz END)
-             ON CONFLICT (id) DO UPDATE SET name = $2, content_hash = $4, details = zone_histories.details || $5,
+             ON CONFLICT (id) DO UPDATE SET name = $2, content_hash = $4, since = least(zone_histories.since, $6), details = zone_histories.details || $5,
                  deleted_at = CASE WHEN $7 THEN coalesce(zone_histories.deleted_at, $6) END",
             zone, name, source, content_hash, without_nul_in(json!(details)), now.to_sqlx(), self.records.is_none()
         ).execute(&mut **transaction).await?;
 
+        // Changes are undone in the order of their times, which a clock that was set back would upset.
+        sqlx::query!(
+            "UPDATE record_changes SET seen_at = $2::timestamptz - interval '1 microsecond',
+                 not_before = least(not_before, $2::timestamptz - interval '1 microsecond')
+             WHERE zone = $1 AND seen_at > $2",
+            zone,
+            now.to_sqlx()
+        )
+        .execute(&mut **transaction)
+        .await?;
         let window = known.map(|known| (known.last_read.to_jiff().min(now), now));
         let mut stale: HashSet<String> =
             sqlx::query_scalar!("SELECT digest FROM live_records WHERE zone = $1", zone)
@@ -129,6 +139,7 @@ impl<'a> ZoneRead<'a> {
         if let Some(window) = window.filter(|_| !changed.is_empty() || !stale.is_empty()) {
             delete(transaction, &zone, &Vec::from_iter(stale), window).await?;
             link_to_declarations(transaction, &zone, now).await?;
+            await_events(transaction, self.id, now).await?;
             merge_old_changes(transaction, &zone, now).await?;
         }
         Ok(())
@@ -187,6 +198,29 @@ async fn delete(
     Ok(())
 }
 
+/// Finishes the changes that have just been noted. One of a name that was read on its own happened after
+/// that read, and a provider's queue should announce each.
+async fn await_events(
+    transaction: &mut Transaction<'_, Postgres>,
+    zone: &ZoneId,
+    seen_at: Timestamp,
+) -> Result<()> {
+    sqlx::query!(
+        "WITH queue AS (SELECT lane, min(added_at) AS added_at FROM sources WHERE kind = 'event_queue' AND lane = $4 GROUP BY lane)
+         UPDATE record_changes AS change
+         SET not_before = greatest(not_before, (SELECT read_at FROM name_reads WHERE source = $3 AND name = change.name AND read_at <= $2)),
+             no_event_from = (SELECT lane FROM queue WHERE added_at < not_before)
+         WHERE zone = $1 AND seen_at = $2 AND (EXISTS (SELECT FROM queue) OR name IN (SELECT name FROM name_reads WHERE source = $3))",
+        zone.to_string(),
+        seen_at.to_sqlx(),
+        zone.source().name,
+        <&str>::from(zone.provider())
+    )
+    .execute(&mut **transaction)
+    .await?;
+    announcements::link(transaction, &[zone.to_string()], seen_at).await
+}
+
 /// For the states that were read before the zone.
 async fn link_to_declarations(
     transaction: &mut Transaction<'_, Postgres>,
@@ -225,10 +259,12 @@ async fn merge_old_changes(
              WHERE new.zone = $1 AND new.seen_at = $2
              GROUP BY new.id, date_trunc('hour', old.seen_at, 'UTC') HAVING count(*) = 2
          ), earlier AS (
-             DELETE FROM record_changes USING pairs WHERE id = earlier RETURNING later, before, not_before, changes
+             DELETE FROM record_changes USING pairs WHERE id = earlier RETURNING later, before, not_before, changes, changed_with, attribution
          )
          UPDATE record_changes
-         SET before = earlier.before, not_before = earlier.not_before, changes = record_changes.changes + earlier.changes
+         SET before = earlier.before, not_before = earlier.not_before, changes = record_changes.changes + earlier.changes,
+             changed_with = CASE WHEN earlier.changed_with IS NOT NULL THEN record_changes.changed_with END,
+             attribution = CASE WHEN earlier.attribution -> 'actor' = record_changes.attribution -> 'actor' THEN record_changes.attribution END
          FROM earlier WHERE id = later",
         zone, seen_at.to_sqlx(), CHANGES_KEPT_APART
     ).execute(&mut **transaction).await?;

@@ -43,6 +43,10 @@ impl Store {
                    DELETE FROM live_records WHERE zone = (SELECT id FROM forgotten)
                ), changes AS (
                    DELETE FROM record_changes WHERE zone = (SELECT id FROM forgotten)
+               ), announcements AS (
+                   DELETE FROM announced_changes WHERE received_at < now() - interval '1 day'
+               ), checks AS (
+                   DELETE FROM zone_checks WHERE source NOT IN (SELECT id FROM sources)
                ), declarations AS (
                    DELETE FROM declaration_changes WHERE ctid = ANY(ARRAY(
                        SELECT ctid FROM declaration_changes WHERE seen_at < now() - interval '1 day' FOR UPDATE SKIP LOCKED

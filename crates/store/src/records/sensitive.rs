@@ -1,6 +1,8 @@
 //! Keeps the values that a state marks as sensitive out of the history. It outlives the snapshots, so
 //! they are erased, and not only hidden.
 
+use std::collections::BTreeSet;
+
 use sqlx::{Postgres, Transaction};
 use zonedrift_model::RecordKey;
 
@@ -8,7 +10,7 @@ use super::key_columns;
 use crate::{Lease, Result, Store};
 
 /// Makes a change to the list of sensitive records wait for this transaction, so that it erases what this writes.
-pub(super) async fn keep_unchanged(transaction: &mut Transaction<'_, Postgres>) -> Result<()> {
+pub(super) async fn lock_list_shared(transaction: &mut Transaction<'_, Postgres>) -> Result<()> {
     sqlx::query!(
         "SELECT FROM pg_advisory_xact_lock_shared('sensitive_records'::regclass::integer, 0)"
     )
@@ -25,6 +27,15 @@ impl Store {
             .map(key_columns)
             .map(|[name, record_type, _]| (name, record_type))
             .unzip();
+        // The lock below holds up every read of a changed zone, so it is taken only for a change.
+        let stored = sqlx::query!("SELECT name, type FROM sensitive_records")
+            .fetch_all(&self.pool)
+            .await?;
+        if BTreeSet::from_iter(stored.iter().map(|row| (&row.name, &row.r#type)))
+            == names.iter().zip(&types).collect()
+        {
+            return Ok(());
+        }
         let mut transaction = self.fenced(lease).await?;
         sqlx::query!(
             "SELECT FROM pg_advisory_xact_lock('sensitive_records'::regclass::integer, 0)"

@@ -79,6 +79,7 @@ impl Watched {
 
     async fn watch(&self, is_watched: bool) {
         let source = is_watched.then(|| SourceToRead {
+            location: None,
             lane: "lane".into(),
             target: Target::of(part()),
             label_sets: Default::default(),

@@ -1,7 +1,7 @@
 //! Leases, on a real Postgres.
 
 use std::time::{Duration, Instant};
-use zonedrift_model::{Memo, Outcome, ReadResult, SourceId, Target};
+use zonedrift_model::{ExtraReads, Memo, Outcome, ReadResult, SourceId, Target};
 use zonedrift_store::{EvaluationResult, Schedule, SourceToRead, Store, StoreError};
 
 use super::{LEASE_DURATION, with_store};
@@ -17,6 +17,7 @@ async fn add_sources(store: &Store, states: &[&str]) -> Result<Schedule, StoreEr
         wanted: Vec::new(),
     };
     let sources = Vec::from_iter(states.iter().map(|name| SourceToRead {
+        location: None,
         lane: "lane".into(),
         target: target(name),
         label_sets: Default::default(),
@@ -237,7 +238,13 @@ async fn urgent_reads_skip_the_queue_but_take_only_half_of_a_busy_lane() {
         }
         let now = store.status().await.unwrap().now;
         let urgent = names[3..].iter().map(|name| (SourceId::state(name), now));
-        store.schedule_reads(&urgent.collect()).await.unwrap();
+        store
+            .schedule_reads(&ExtraReads {
+                sources: urgent.collect(),
+                names: Vec::new(),
+            })
+            .await
+            .unwrap();
 
         let all_due = Schedule {
             interval: Duration::ZERO,

@@ -67,10 +67,7 @@ impl Supervisor {
         let store = self.store.clone();
         let metrics = self.metrics.clone();
         let stop = self.replica.shutdown.child_token();
-        let gate = Arc::new(SharedGate {
-            store: store.clone(),
-            metrics: metrics.clone(),
-        });
+        let gate = Arc::new(SharedGate::new(store.clone(), metrics.clone()));
         let readers = Readers::for_daemon(&settings.config, gate)?;
         let scheduler = Scheduler {
             editor: Editor::new(&readers.clouds, settings.reconciling.zones.clone()),

@@ -39,3 +39,19 @@ fn a_resolution_is_confirmed_soon_but_no_source_is_read_without_a_pause() {
     assert_eq!(watch.evaluate().events(), []);
     assert_eq!(wanted(&watch), both_sides_in(14));
 }
+
+#[test]
+fn a_changed_record_is_confirmed_by_its_name_and_an_unmanaged_one_by_a_listing() {
+    let mut watch = quiet();
+    watch.change(|world| world.create(&slowed())).polls(1);
+    assert_eq!(watch.confirming_names, ["www.example.com"]);
+
+    let mut watch = quiet();
+    watch
+        .change(|world| world.create(&aws_zone().host("stray.example.com")))
+        .polls(1);
+    assert_eq!(
+        (wanted(&watch), watch.confirming_names),
+        (both_sides_in(120), Vec::new())
+    );
+}

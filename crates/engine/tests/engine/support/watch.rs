@@ -7,8 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 use zonedrift_engine::lifecycle::{Effects, FLAP_WINDOW, Policy, Route, StoredFindings, advance};
 use zonedrift_engine::{Estate, EvaluationCache};
 use zonedrift_model::{
-    Change, Event, FindingId, Inventory, Matcher, Observation, Ongoing, Part, Severity, SourceId,
-    SourceKind, Target, Tracked,
+    Change, Event, ExtraReads, FindingId, Inventory, Matcher, Observation, Ongoing, Part, Severity,
+    SourceId, SourceKind, Target, Tracked,
 };
 
 use super::{NOW, World};
@@ -48,6 +48,8 @@ pub struct Watch {
     pub inventory: Inventory,
     /// The confirming reads that the last evaluation asked for.
     pub confirming_reads: BTreeMap<SourceId, Timestamp>,
+    /// Those of them that read only a name.
+    pub confirming_names: Vec<String>,
     resolved: BTreeMap<FindingId, (Timestamp, u32)>,
     cache: EvaluationCache,
     /// As the last evaluation had it.
@@ -71,6 +73,7 @@ impl Watch {
             now: NOW,
             inventory,
             confirming_reads: BTreeMap::new(),
+            confirming_names: Vec::new(),
             resolved,
             cache,
             evaluated,
@@ -207,7 +210,13 @@ impl Watch {
             .changes
             .iter()
             .for_each(|change| self.commit(change));
-        self.confirming_reads = progress.confirming_reads;
+        let ExtraReads { sources, names } = progress.confirming_reads;
+        self.confirming_names = names.iter().map(|(_, name, _)| name.to_string()).collect();
+        self.confirming_reads = names
+            .into_iter()
+            .map(|(source, _, at)| (source, at))
+            .chain(sources)
+            .collect();
         if progress.initial_findings_announced {
             let sources: Vec<_> = self.inventory.sources().map(|(id, _)| id.clone()).collect();
             sources

@@ -32,6 +32,7 @@ pub(super) static DIALECT: Dialect = Dialect {
         id_example: "Z0123456789ABC",
         id_attribute: "zone_id",
         name_server_pattern: ".awsdns-",
+        records_per_page: 300,
         reads_signing_separately: true,
         wildcard_may_cover_empty_names: true,
     },

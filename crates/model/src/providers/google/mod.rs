@@ -35,6 +35,7 @@ pub(super) static DIALECT: Dialect = Dialect {
         id_example: "PROJECT/NAME",
         id_attribute: "name",
         name_server_pattern: "ns-cloud-",
+        records_per_page: 1000,
         reads_signing_separately: false,
         wildcard_may_cover_empty_names: false,
     },

@@ -1,6 +1,9 @@
 //! Everything about one name, in every zone.
 
+use std::net::IpAddr;
+
 use askama::Template;
+use axum::response::{IntoResponse, Redirect};
 use zonedrift_engine::display::rows;
 use zonedrift_engine::overview::Verdict;
 use zonedrift_model::overview::{CertificateOverview, ZoneOverview};
@@ -35,7 +38,13 @@ struct NamePage<'a> {
 
 pub async fn show(context: PageContext, query: Query) -> Page {
     let service = &context.service;
-    let name = Search::name(query.get("name"))
+    let given = query.get("name").trim();
+    if given.is_empty() {
+        return Ok(Redirect::to("/changes").into_response());
+    }
+    let is_something_else = given.contains("://") || given.parse::<IpAddr>().is_ok();
+    let name = Search::name(given)
+        .filter(|_| !is_something_else)
         .ok_or_else(|| Problem::bad("name", "is not a DNS name, such as www.example.com"))?;
     let by_name = Query::default().with("name", &name.to_string());
     let past = match query.get("at") {

@@ -50,20 +50,28 @@ pub async fn page(
 }
 
 fn event(event: &Value) -> Option<AuditEvent> {
-    let entry: Value = serde_json::from_str(event["CloudTrailEvent"].as_str().unwrap_or_default())
+    let call: Value = serde_json::from_str(event["CloudTrailEvent"].as_str().unwrap_or_default())
         .unwrap_or_default();
-    let identity = &entry["userIdentity"];
-    let request = &entry["requestParameters"];
+    let at = Timestamp::from_second(event["EventTime"].as_f64()? as i64).ok()?;
+    call["errorCode"]
+        .is_null()
+        .then(|| entry(&call, event["EventId"].as_str().unwrap_or_default(), at))
+}
+
+/// Converts a CloudTrail record.
+pub fn entry(call: &Value, id: &str, at: Timestamp) -> AuditEvent {
+    let identity = &call["userIdentity"];
+    let request = &call["requestParameters"];
     let changes = request["changeBatch"]["changes"].as_array();
-    entry["errorCode"].is_null().then_some(AuditEvent {
-        id: text(event["EventId"].as_str()),
-        at: Timestamp::from_second(event["EventTime"].as_f64()? as i64).ok()?,
+    AuditEvent {
+        id: logged_text(&id.into()).unwrap_or_default(),
+        at,
         actor: logged_text(&identity["arn"]).or_else(|| logged_text(&identity["invokedBy"])),
-        source_ip: logged_text(&entry["sourceIPAddress"]),
-        user_agent: logged_text(&entry["userAgent"]),
+        source_ip: logged_text(&call["sourceIPAddress"]),
+        user_agent: logged_text(&call["userAgent"]),
         zone: request["hostedZoneId"].as_str().map(aws::zone_id),
         edits: changes.and_then(|changes| changes.iter().map(edit).collect()),
-    })
+    }
 }
 
 /// CloudTrail lowercases the first letter of each field name, hence `tTL` and `dNSName`.

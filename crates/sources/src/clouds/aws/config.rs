@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 use zonedrift_model::providers::aws::is_region;
 
 use super::Identity;
+use super::sqs::QueueUrl;
 use crate::cloud::WriteCredentials;
 use crate::config::{ConfigFile, WriteKeys, variable};
+
+const QUEUE_VARIABLE: &str = "ZONEDRIFT_EVENTS_QUEUE_URL";
 
 /// AWS accounts to read in addition to the account of the default credentials.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -26,6 +29,9 @@ pub struct AwsTable {
     organization: bool,
     /// The regions to list, for `discover` and `check_targets`. Default: all that an account has enabled.
     regions: Option<BTreeSet<String>>,
+    /// The URLs of SQS queues with events, which the default credentials may receive and delete.
+    #[serde(default)]
+    event_queues: Vec<String>,
     #[serde(default, rename = "account")]
     #[schemars(with = "Option<Vec<AccountTable>>")]
     accounts: Vec<Spanned<AccountTable>>,
@@ -74,6 +80,7 @@ pub struct AwsAccess {
     pub lists_organization: bool,
     /// The regions to list, if the config limits them.
     pub regions: Option<BTreeSet<String>>,
+    pub queues: BTreeSet<QueueUrl>,
     /// Requests per second for each account, if the config sets that.
     pub route53_rate: Option<NonZeroU32>,
     /// The URL of a simulated AWS. When it is set, no settings are read from the environment.
@@ -137,7 +144,16 @@ impl AwsAccess {
                 ..Identity::default()
             })
         })?;
+        let queue = |(url, setting): (String, &str)| {
+            QueueUrl::parse(&url).with_context(|| format!("{setting} must be a queue's URL, such as https://sqs.us-east-1.amazonaws.com/111122223333/zonedrift"))
+        };
+        let queues = table
+            .event_queues
+            .iter()
+            .map(|url| (url.clone(), "each of `aws.event_queues`"));
+        let queues = queues.chain(variable(QUEUE_VARIABLE).map(|url| (url, QUEUE_VARIABLE)));
         Ok(Self {
+            queues: queues.map(queue).collect::<anyhow::Result<_>>()?,
             route53_rate,
             accounts,
             role_name,
@@ -150,6 +166,7 @@ impl AwsAccess {
 
     pub fn simulate_at(&mut self, url: &str) {
         self.simulated_at = Some(url.to_owned());
+        self.queues.clear();
     }
 }
 

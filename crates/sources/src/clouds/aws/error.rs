@@ -49,7 +49,8 @@ pub fn from_service(permission: &str, code: &str, message: &str, status: u16) ->
             )
         }
         "NoSuchHostedZone" | "NoSuchHealthCheck" | "ResourceNotFoundException" => Failure::NotFound,
-        "Throttling" | "ThrottlingException" | "PriorRequestNotComplete" | "RequestLimitExceeded" | "TooManyRequestsException" => Failure::Throttled,
+        "QueueDoesNotExist" | "AWS.SimpleQueueService.NonExistentQueue" => Failure::Refused(format!("no such queue; check its URL, and grant {permission}")),
+"Throttling" | "ThrottlingException" | "PriorRequestNotComplete" | "RequestLimitExceeded" | "TooManyRequestsException" => Failure::Throttled,
         "AccessDenied" | "AccessDeniedException" | "UnauthorizedOperation" => Failure::denied(permission),
         "AuthFailure" | "InvalidClientTokenId"
         | "UnrecognizedClientException"

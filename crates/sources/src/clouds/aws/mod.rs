@@ -1,14 +1,16 @@
-//! The AWS provider: Route 53, ACM, CloudTrail and listings, in any number of accounts.
+//! The AWS provider: Route 53, ACM, CloudTrail, events and listings, in any number of accounts.
 
 mod account;
 mod acm;
 mod api;
+mod bulk;
 mod ca_bundle;
 mod changes;
 mod cloudtrail;
 mod config;
 mod credentials;
 mod error;
+mod events;
 mod health_check;
 mod identity;
 mod listings;
@@ -17,11 +19,16 @@ mod record_set;
 mod route53;
 mod search;
 pub(crate) mod signed;
+mod sqs;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
-use zonedrift_model::{Content, Memo, Part, Placement, Signing, Swap, Wanted, ZoneId};
+use zonedrift_model::{
+    Content, DnsName, Memo, Part, PlacedZone, Placement, RecordSet, Shared, Signing, Swap, Tags,
+    Wanted, ZoneId, ZoneSummary,
+};
 
 pub(crate) use self::account::Account;
 pub(crate) use self::ca_bundle::CA_BUNDLE;
@@ -32,6 +39,8 @@ pub(crate) use self::error::SKEWED_CLOCK;
 use self::error::classify;
 pub use self::identity::Identity;
 pub(crate) use self::partition::Partition;
+use self::sqs::{Queue, QueueUrl};
+use crate::EventQueue;
 use crate::budget::{Gate, Rate, Usage};
 use crate::cloud::{AuditLog, Cloud, WriteCredentials, WriteError, ZoneWriter};
 use crate::failure::Failure;
@@ -99,6 +108,42 @@ impl Cloud for Aws {
             }
             (outcome, _) => outcome,
         }
+    }
+
+    async fn records_named(
+        &self,
+        zone: &PlacedZone,
+        name: &DnsName,
+    ) -> Result<Vec<Shared<RecordSet>>, Failure> {
+        let account = self.known_account(zone.account.as_deref()).await;
+        let account =
+            account.ok_or_else(|| Failure::Refused("the zone's account is not known".into()))?;
+        account
+            .route53()
+            .await
+            .record_sets(&zone.id.to_string(), Some(name))
+            .await
+    }
+
+    async fn zone_summaries(
+        &self,
+        zones: &[PlacedZone],
+    ) -> Result<BTreeMap<ZoneId, ZoneSummary>, Failure> {
+        self.summaries(zones).await
+    }
+
+    async fn zone_tags(&self, zones: &[PlacedZone]) -> BTreeMap<ZoneId, Tags> {
+        self.tags(zones).await
+    }
+
+    fn event_queues(self: Arc<Self>) -> Vec<Arc<dyn EventQueue>> {
+        let queue = |url: &QueueUrl| -> Arc<dyn EventQueue> {
+            Arc::new(Queue {
+                account: self.account(&Identity::default()),
+                url: url.clone(),
+            })
+        };
+        self.access.queues.iter().map(queue).collect()
     }
 
     async fn audit_log(

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use aws_config::SdkConfig;
 use aws_sdk_route53::Client;
-use aws_sdk_route53::types::TagResourceType;
+use aws_sdk_route53::types::{HostedZone, ResourceTagSet, TagResourceType};
 use futures_util::TryFutureExt;
 use zonedrift_model::providers::aws::{Route53Zone, zone_id};
 use zonedrift_model::{
-    Escapes, ListedObject, LiveObject, ObjectId, Records, Role, Settings, Shared, Signing, Tags,
-    Zone,
+    DnsName, Escapes, ListedObject, LiveObject, ObjectId, Provider, RecordSet, Records, Role,
+    Settings, Shared, Signing, Tags, Zone,
 };
 
 use super::{classify, health_check, record_set, text};
@@ -19,6 +19,8 @@ use crate::pacer::Pacer;
 
 /// Route 53's maximum page size.
 const PAGE_SIZE: i32 = 300;
+/// Few names have more record sets than this.
+const PAGE_SIZE_FOR_A_NAME: i32 = 100;
 
 pub struct Route53 {
     pub(super) client: Client,
@@ -70,30 +72,33 @@ impl Route53 {
     }
 
     pub async fn zones(&self) -> Result<Vec<ListedObject>, Failure> {
-        all_pages(|marker| async move {
-            let request = self.client.list_hosted_zones().set_marker(marker);
-            let page = self
-                .pacer
-                .call(|| {
-                    request
-                        .clone()
-                        .send()
-                        .map_err(classify("route53:ListHostedZones"))
-                })
-                .await?;
-            if page.is_truncated && page.next_marker.is_none() {
-                return Err(Failure::malformed("its next-page marker is missing"));
-            }
-            let zones = page.hosted_zones.iter().map(|zone| ListedObject {
-                id: ObjectId::Zone(zone_id(zone.id())),
-                owned_by_service: zone.linked_service().is_some(),
-            });
-            Ok((
-                zones.collect(),
-                page.next_marker.filter(|_| page.is_truncated),
-            ))
-        })
-        .await
+        let zones = all_pages(|marker| self.zones_page(marker)).await?;
+        let listed = zones.iter().map(|zone| ListedObject {
+            id: ObjectId::Zone(zone_id(zone.id())),
+            owned_by_service: zone.linked_service().is_some(),
+        });
+        Ok(listed.collect())
+    }
+
+    pub(super) async fn zones_page(
+        &self,
+        marker: Option<String>,
+    ) -> Result<(Vec<HostedZone>, Option<String>), Failure> {
+        let request = self.client.list_hosted_zones().set_marker(marker);
+        let list = || {
+            request
+                .clone()
+                .send()
+                .map_err(classify("route53:ListHostedZones"))
+        };
+        let page = self.pacer.call(list).await?;
+        if page.is_truncated && page.next_marker.is_none() {
+            return Err(Failure::malformed("its next-page marker is missing"));
+        }
+        Ok((
+            page.hosted_zones,
+            page.next_marker.filter(|_| page.is_truncated),
+        ))
     }
 
     pub async fn signing(&self, id: &str) -> Result<Signing, Failure> {
@@ -115,12 +120,33 @@ impl Route53 {
 
     /// Lists the whole zone or fails, since a partial listing would look like a mass deletion.
     pub async fn records(&self, id: &str) -> Result<Records, Failure> {
+        let sets = self.record_sets(id, None).await?;
+        // Every zone has SOA and NS records, so an empty listing cannot be right.
+        if sets.is_empty() {
+            return Err(Failure::malformed("it lists no records at all"));
+        }
+        Ok(Records::new(sets))
+    }
+
+    /// The record sets of one name, or of the whole zone.
+    pub async fn record_sets(
+        &self,
+        id: &str,
+        name: Option<&DnsName>,
+    ) -> Result<Vec<Shared<RecordSet>>, Failure> {
+        let page_size = if name.is_some() {
+            PAGE_SIZE_FOR_A_NAME
+        } else {
+            PAGE_SIZE
+        };
         let first = self
             .client
             .list_resource_record_sets()
             .hosted_zone_id(id)
-            .max_items(PAGE_SIZE);
-        let mut request = first.clone();
+            .max_items(page_size);
+        let mut request = first
+            .clone()
+            .set_start_record_name(name.map(|name| name.spelled_for(Provider::Aws)));
         let mut sets = Vec::new();
         let mut cursors = HashSet::new();
         loop {
@@ -132,15 +158,15 @@ impl Route53 {
             };
             let page = self.pacer.call(list).await?;
             for set in page.resource_record_sets {
-                sets.push(Shared::new(record_set::convert(set)?));
+                let set = record_set::convert(set)?;
+                // The start name is a position and not a filter, so other names follow it.
+                if name.is_some_and(|name| set.key.name != *name) {
+                    return Ok(sets);
+                }
+                sets.push(Shared::new(set));
             }
             if !page.is_truncated {
-                // Every zone has SOA and NS records, so an empty listing cannot be right.
-                return if sets.is_empty() {
-                    Err(Failure::malformed("it lists no records at all"))
-                } else {
-                    Ok(Records::new(sets))
-                };
+                return Ok(sets);
             }
             // A page can end between weighted records of one name, so the cursor needs all three
             // values.
@@ -207,10 +233,13 @@ impl Route53 {
         let set = answer
             .resource_tag_set()
             .ok_or_else(|| Failure::malformed("it has no tag set"))?;
-        Ok(set
-            .tags()
-            .iter()
-            .map(|tag| (text(tag.key()), text(tag.value())))
-            .collect())
+        Ok(tags_in(set))
     }
+}
+
+pub(super) fn tags_in(set: &ResourceTagSet) -> Tags {
+    set.tags()
+        .iter()
+        .map(|tag| (text(tag.key()), text(tag.value())))
+        .collect()
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use zonedrift_model::providers::google;
 use zonedrift_model::{AuditEvent, DnsName, Escapes, RecordData, RecordKey};
 
+use super::rest::Route;
 use super::{Google, origin};
 use crate::budget::{Budget, Rate};
 use crate::cloud::{AuditLog, AuditPage, logged_text};
@@ -59,20 +60,15 @@ impl AuditLog for ActivityLog {
             "pageSize": PAGE_SIZE,
             "pageToken": token.unwrap_or_default(),
         });
-        let origin = origin(self.google.access.logging_endpoint.as_deref(), "/v2");
+        let route = Route {
+            permission: "logging.logEntries.list",
+            service: "logging",
+            origin: origin(self.google.access.logging_endpoint.as_deref(), "/v2"),
+            path: "/v2/entries:list",
+            timeout: None,
+        };
         let project = self.google.project(&self.project);
-        let page = self
-            .pacer
-            .call(|| {
-                project.post(
-                    "logging.logEntries.list",
-                    "logging",
-                    origin,
-                    "/v2/entries:list",
-                    &input,
-                )
-            })
-            .await?;
+        let page = self.pacer.call(|| project.post(&route, &input)).await?;
         let entries = page["entries"].as_array().into_iter().flatten();
         let next = page["nextPageToken"]
             .as_str()
@@ -86,7 +82,8 @@ impl AuditLog for ActivityLog {
     }
 }
 
-fn event(project: &str, entry: &Value) -> Option<AuditEvent> {
+/// `None` if the call failed.
+pub fn event(project: &str, entry: &Value) -> Option<AuditEvent> {
     let payload = &entry["protoPayload"];
     let zone = entry["resource"]["labels"]["zone_name"].as_str();
     let caller = &payload["authenticationInfo"];

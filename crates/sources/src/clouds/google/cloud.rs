@@ -4,10 +4,15 @@ use std::sync::{Arc, PoisonError, Weak};
 
 use async_trait::async_trait;
 use zonedrift_model::providers::google::ManagedZoneId;
-use zonedrift_model::{Content, Memo, ObjectId, Part, Placement, Swap, Wanted, ZoneId};
+use zonedrift_model::{
+    Content, DnsName, Memo, ObjectId, Part, PlacedZone, Placement, RecordSet, Shared, Swap, Wanted,
+    ZoneId,
+};
 
 use super::audit_log::ActivityLog;
+use super::pubsub::{Subscription, SubscriptionName};
 use super::{Google, GoogleSecret};
+use crate::EventQueue;
 use crate::cloud::{AuditLog, Cloud, WriteCredentials, WriteError, ZoneWriter};
 use crate::failure::Failure;
 
@@ -37,6 +42,27 @@ impl Cloud for Google {
             _ => Err(Failure::unsupported_part()),
         };
         object.map(Content::from)
+    }
+
+    async fn records_named(
+        &self,
+        zone: &PlacedZone,
+        name: &DnsName,
+    ) -> Result<Vec<Shared<RecordSet>>, Failure> {
+        let zone = managed_zone(&zone.id)?;
+        self.project(&zone.project)
+            .record_sets(&zone.name, Some(name))
+            .await
+    }
+
+    fn event_queues(self: Arc<Self>) -> Vec<Arc<dyn EventQueue>> {
+        let queue = |name: &SubscriptionName| -> Arc<dyn EventQueue> {
+            Arc::new(Subscription {
+                google: self.clone(),
+                name: name.clone(),
+            })
+        };
+        self.access.subscriptions.iter().map(queue).collect()
     }
 
     async fn audit_log(

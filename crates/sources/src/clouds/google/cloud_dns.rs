@@ -1,7 +1,5 @@
 //! Reads managed zones and their records from Cloud DNS.
 
-use std::collections::HashSet;
-
 use futures_util::TryFutureExt;
 use google_cloud_dns_v1::model::{ManagedZone, ManagedZoneDnsSecConfig, ResourceRecordSet};
 use zonedrift_model::providers::google::{
@@ -9,11 +7,13 @@ use zonedrift_model::providers::google::{
     PrivateVisibility,
 };
 use zonedrift_model::{
-    Escapes, LiveObject, RecordData, RecordKey, RecordSet, Records, Role, Routing, Settings, Zone,
+    DnsName, Escapes, LiveObject, Provider, RecordData, RecordKey, RecordSet, Records, Role,
+    Routing, Settings, Shared, Zone,
 };
 
 use super::{Project, enum_name, routing_policy};
 use crate::failure::{Failure, dns_name, dns_names};
+use crate::listing::all_pages;
 
 impl Project<'_> {
     async fn managed_zone(&self, name: &str) -> Result<ManagedZone, Failure> {
@@ -54,19 +54,31 @@ impl Project<'_> {
         })
     }
 
-    /// Lists the whole zone or fails. The listing ends when there is no next token, not at a short
-    /// page.
-    pub(crate) async fn records(&self, name: &str) -> Result<Records, Failure> {
-        let mut request = self
+    /// Lists the whole zone or fails.
+    pub(crate) async fn records(&self, zone: &str) -> Result<Records, Failure> {
+        let sets = self.record_sets(zone, None).await?;
+        if sets.is_empty() && !may_be_empty(&self.managed_zone(zone).await?) {
+            return Err(Failure::malformed("it lists no records at all"));
+        }
+        Ok(Records::new(sets))
+    }
+
+    /// The record sets of one name, or of the whole zone.
+    pub(crate) async fn record_sets(
+        &self,
+        zone: &str,
+        name: Option<&DnsName>,
+    ) -> Result<Vec<Shared<RecordSet>>, Failure> {
+        let first = self
             .clients()
             .await?
             .record_sets
             .list()
             .set_project(self.id)
-            .set_managed_zone(name);
-        let mut sets = Vec::new();
-        let mut tokens = HashSet::new();
-        loop {
+            .set_managed_zone(zone);
+        let first = &first.set_or_clear_name(name.map(|name| name.spelled_for(Provider::Google)));
+        all_pages(|token| async move {
+            let request = first.clone().set_or_clear_page_token(token);
             let list = || {
                 request
                     .clone()
@@ -74,24 +86,13 @@ impl Project<'_> {
                     .map_err(self.classify("dns.resourceRecordSets.list"))
             };
             let page = self.pacer.call(list).await?;
-            for set in page.rrsets {
-                sets.push(record_set(set)?);
-            }
-            match page.next_page_token.filter(|token| !token.is_empty()) {
-                None if sets.is_empty() && !may_be_empty(&self.managed_zone(name).await?) => {
-                    return Err(Failure::malformed("it lists no records at all"));
-                }
-                None => return Ok(Records::new(sets)),
-                Some(token) if tokens.insert(token.clone()) => {
-                    request = request.set_page_token(token);
-                }
-                Some(_) => {
-                    return Err(Failure::malformed(
-                        "its next-page marker is missing or repeats",
-                    ));
-                }
-            }
-        }
+            let sets = page
+                .rrsets
+                .into_iter()
+                .map(|set| record_set(set).map(Shared::new));
+            Ok((sets.collect::<Result<_, _>>()?, page.next_page_token))
+        })
+        .await
     }
 }
 

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::credentials::GoogleSecret;
+use super::pubsub::SubscriptionName;
 use crate::cloud::WriteCredentials;
 use crate::config::{ConfigFile, Secret, WriteKeys, variable};
 
@@ -19,6 +20,9 @@ pub struct GoogleTable {
     /// Further projects for `discover` to list, with the default credentials.
     #[serde(default)]
     discover_projects: BTreeSet<String>,
+    /// Pub/Sub subscriptions with events, each as `projects/PROJECT/subscriptions/NAME`.
+    #[serde(default)]
+    event_subscriptions: BTreeSet<SubscriptionName>,
     #[serde(default, rename = "project")]
     #[schemars(with = "Option<Vec<ProjectTable>>")]
     projects: Vec<Spanned<ProjectTable>>,
@@ -53,6 +57,8 @@ pub struct GoogleAccess {
     pub compute_endpoint: Option<String>,
     pub certificate_manager_endpoint: Option<String>,
     pub logging_endpoint: Option<String>,
+    pub pubsub_endpoint: Option<String>,
+    pub subscriptions: BTreeSet<SubscriptionName>,
 }
 
 /// Whose quota a request counts against.
@@ -110,6 +116,8 @@ impl GoogleAccess {
             compute_endpoint: variable("GOOGLE_COMPUTE_CUSTOM_ENDPOINT"),
             certificate_manager_endpoint: variable("GOOGLE_CERTIFICATE_MANAGER_CUSTOM_ENDPOINT"),
             logging_endpoint: variable("GOOGLE_LOGGING_CUSTOM_ENDPOINT"),
+            pubsub_endpoint: variable("GOOGLE_PUBSUB_CUSTOM_ENDPOINT"),
+            subscriptions: table.event_subscriptions.clone(),
         })
     }
 

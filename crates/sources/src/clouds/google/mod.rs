@@ -1,4 +1,4 @@
-//! The Google provider: Cloud DNS, certificates and audit logs, in any number of projects.
+//! The Google provider: Cloud DNS, certificates, audit logs and events, in any number of projects.
 
 mod audit_log;
 mod certificate_manager;
@@ -9,7 +9,9 @@ mod compute;
 mod config;
 mod credentials;
 mod error;
+mod events;
 mod listings;
+mod pubsub;
 mod rest;
 mod routing_policy;
 

@@ -1,5 +1,7 @@
 //! Calls the Google APIs that are used without a client library.
 
+use std::time::Duration;
+
 use google_cloud_auth::credentials::CacheableResource;
 use http::{HeaderValue, Method, header};
 use reqwest::{Request, Url};
@@ -10,17 +12,28 @@ use super::error::from_service;
 use crate::api_client::ApiClient;
 use crate::failure::Failure;
 
+/// Where a call goes, and what it needs.
+pub(super) struct Route<'a> {
+    pub permission: &'a str,
+    /// The first label of the API's host name.
+    pub service: &'a str,
+    /// The custom endpoint, if one is set.
+    pub origin: Option<&'a str>,
+    pub path: &'a str,
+    /// In place of the client's.
+    pub timeout: Option<Duration>,
+}
+
 impl Project<'_> {
-    /// One attempt at a call that needs `permission`. `service` is the first label of the API's
-    /// host name, and `origin` is the custom endpoint, if one is set.
-    pub(super) async fn post(
-        &self,
-        permission: &str,
-        service: &str,
-        origin: Option<&str>,
-        path: &str,
-        input: &Value,
-    ) -> Result<Value, Failure> {
+    /// Makes one attempt.
+    pub(super) async fn post(&self, route: &Route<'_>, input: &Value) -> Result<Value, Failure> {
+        let &Route {
+            permission,
+            service,
+            origin,
+            path,
+            timeout,
+        } = route;
         let clients = self.clients().await?;
         let connect =
             async || ApiClient::new("Google", "the network and the custom endpoints", None);
@@ -49,6 +62,7 @@ impl Project<'_> {
         if is_shared && let Ok(host) = HeaderValue::from_str(&default_host) {
             request.headers_mut().insert(header::HOST, host);
         }
+        *request.timeout_mut() = timeout;
         *request.body_mut() = Some(input.to_string().into());
         let response = client.send(permission, request).await?;
         let (status, body) = (response.status, response.json(permission)?);

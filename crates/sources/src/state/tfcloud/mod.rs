@@ -1,5 +1,6 @@
 //! HCP Terraform and Terraform Enterprise: `tfcloud://[HOST/]ORGANIZATION[/NAME]` or `…/ws-ID`.
 
+pub mod notification;
 mod token;
 
 use async_trait::async_trait;
@@ -91,6 +92,13 @@ fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Backe
     ))
 }
 
+fn prefix_at(host: &str) -> String {
+    match host {
+        DEFAULT_HOST => "tfcloud://".into(),
+        host => format!("tfcloud://{host}/"),
+    }
+}
+
 fn is_id(text: &str) -> bool {
     text.strip_prefix("ws-")
         .is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_alphanumeric()))
@@ -99,10 +107,7 @@ fn is_id(text: &str) -> bool {
 #[async_trait]
 impl Backend for TfCloud {
     fn prefix(&self) -> String {
-        match web::host_of(&self.api) {
-            DEFAULT_HOST => "tfcloud://".into(),
-            host => format!("tfcloud://{host}/"),
-        }
+        prefix_at(web::host_of(&self.api))
     }
 
     fn workspace_key(&self, key: &str, workspace: &str) -> Option<String> {

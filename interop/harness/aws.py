@@ -23,6 +23,7 @@ class Aws:
             session = boto3.Session()
             self.s3 = session.client("s3", endpoint_url=url)
             self.dynamodb = session.client("dynamodb", endpoint_url=url)
+            self.events = session.client("events", endpoint_url=url)
             self.route53 = session.client("route53", endpoint_url=url)
 
     def zone_id(self, zone: str) -> str:

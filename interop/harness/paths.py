@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-FIXTURES = Path(__file__).resolve().parents[2] / "tests" / "fixtures"
+REPOSITORY = Path(__file__).resolve().parents[2]
+FIXTURES = REPOSITORY / "tests" / "fixtures"
 MARKER = Path(__file__).resolve().parents[1] / "configurations" / "marker"
 SCRATCH = MARKER.with_name("scratch")
 

@@ -121,10 +121,10 @@ def serve(
         f"--config={config}",
         f"--listen={loopback.HOST}:{port}",
         f"--data-dir={folder / 'data'}",
-        f"--interval={INTERVAL.seconds}s",
         f"--confirm-after={CONFIRM_AFTER.seconds}s",
         "--log-level=debug",
     ]
+    env = {"ZONEDRIFT_INTERVAL": f"{INTERVAL.seconds}s", **env}
     with process.server(command, env, port, folder / "zonedrift.log") as server:
         daemon = Daemon(server)
         wait.until("/readyz", lambda: daemon.request("/readyz")[0] == HTTPStatus.OK)

@@ -57,7 +57,7 @@ fn every_documented_route_needs_a_token_and_every_write_one_that_may_write() {
             .iter()
             .filter(|each| each.2["security"].is_null()),
     );
-    assert_eq!(guarded.len(), operations.len() - 4);
+    assert_eq!(guarded.len(), operations.len() - 5);
     for (method, path, _) in guarded {
         // The parameter keeps the stream from opening, and any write from happening.
         let path = format!("{}?unknown=1", path.replace("{id}", "1"));

@@ -52,7 +52,7 @@ output "queue_url" {{ value = module.home.queue_url }}
 
 
 def root_with(hcl: str, folder: Path, env: dict[str, str]) -> Terraform:
-    """Terraform copies a module that is named by an absolute path, without the policies beside it."""
+    """Terraform would copy a module with an absolute path, but not the policies beside it."""
     state = str(folder / "terraform.tfstate")
     (folder / "deploy").symlink_to(MODULES.parent)
     source = folder / "source"

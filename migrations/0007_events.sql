@@ -8,7 +8,9 @@ ALTER TABLE sources
     -- For a zone, the record sets in its snapshot.
     ADD record_count integer,
     -- For a zone, when the last read that reused none of its details began.
-    ADD details_read_at timestamptz;
+    ADD details_read_at timestamptz,
+    -- When an event last said that those had changed.
+    ADD details_changed_at timestamptz;
 
 -- The pauses merge a burst of events into a few reads.
 CREATE OR REPLACE FUNCTION is_urgent(source sources) RETURNS boolean LANGUAGE sql STABLE AS $$

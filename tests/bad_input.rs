@@ -206,9 +206,13 @@ fn broken_paging_in_cloud_dns_is_an_error_too() {
             project: "example-prod",
         }],
     );
-    for (repeats, cause) in [
-        (false, "HTTP 500"),
-        (true, "next-page marker repeats"), ] { world.faults(|faults| { faults.page_size = Some(1); (faults.repeat_cursor, faults.fail_later_pages) = (repeats, !repeats); }); let output = world.scan(&[MAIN]).json().exits(2); assert_contains(&output.errors()[0], "clouddns://example-prod/public: ");
+    for (repeats, cause) in [(false, "HTTP 500"), (true, "next-page marker repeats")] {
+        world.faults(|faults| {
+            faults.page_size = Some(1);
+            (faults.repeat_cursor, faults.fail_later_pages) = (repeats, !repeats);
+        });
+        let output = world.scan(&[MAIN]).json().exits(2);
+        assert_contains(&output.errors()[0], "clouddns://example-prod/public: ");
         assert_contains(&output.errors()[0], cause);
         assert_eq!(output.report()["findings"], json!([]));
     }

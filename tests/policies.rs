@@ -150,7 +150,12 @@ fn no_call_in_the_code_is_missing_from_the_policies() {
     );
     assert_eq!(
         Vec::from_iter(ungranted),
-        ["pubsub.subscriptions.consume", "s3:HeadBucket", "sts:GetCallerIdentity"], "the first is granted on the subscription, and AWS answers the others for anybody"
+        [
+            "pubsub.subscriptions.consume",
+            "s3:HeadBucket",
+            "sts:GetCallerIdentity"
+        ],
+        "the first is granted on the subscription, and AWS answers the others for anybody"
     );
 }
 

@@ -352,7 +352,7 @@ fn check_tries_the_queue_and_a_wrong_url_is_named() {
     };
     assert_contains(
         &check(&world.cloud.queue_url()).exits(0).stdout,
-        "events can be received",
+        "the queue can be read; what fills it is not checked",
     );
     assert_contains(
         &check(&format!("{}-2", world.cloud.queue_url()))

@@ -46,7 +46,8 @@ async fn keep_evaluating(
     let max_interval = scheduler.interval().min(MAX_EVALUATION_INTERVAL);
     loop {
         let began = Instant::now();
-        if !evaluator.is_in_sync_with(&scheduler.replica.clock.read(store).await?) {
+        let database = scheduler.replica.clock.read(store).await?;
+        if !evaluator.is_in_sync_with(&database) {
             warn!("the database has restarted or failed over, so the findings are loaded again");
             // Drop the old evaluator first, so that both are not in memory at once.
             drop(evaluator);
@@ -61,7 +62,7 @@ async fn keep_evaluating(
             .as_ref()
             .is_none_or(|(at, seen)| *seen != inputs || at.elapsed() >= max_interval)
         {
-            let evaluation = evaluator.evaluate(&inputs.0, inputs.1.clone(), began);
+            let evaluation = evaluator.evaluate(&inputs.0, inputs.1.clone(), began, database.now);
             let can_read_sources = evaluation.instrument(info_span!("evaluate")).await?;
             scheduler.metrics.evaluated(began.elapsed());
             if can_read_sources && scheduler.stalls_past_blind_after().is_empty() {
@@ -158,6 +159,7 @@ impl Evaluator {
         statuses: &[SourceStatus],
         silences: Vec<Silence>,
         began: Instant,
+        loaded_at: Timestamp,
     ) -> anyhow::Result<bool> {
         let scheduler = self.scheduler.clone();
         let store = &scheduler.store;
@@ -236,6 +238,7 @@ impl Evaluator {
             troubles: &troubles,
             no_longer_new: &Vec::from_iter(no_longer_new),
             complete,
+            loaded_at,
             as_of: now,
             valid_for: 2 * (MAX_EVALUATION_INTERVAL + began.elapsed() * (PAUSE_FACTOR + 1)),
         };

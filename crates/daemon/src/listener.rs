@@ -77,5 +77,11 @@ async fn store_notices(
     messages
         .iter()
         .for_each(|message| scheduler.metrics.received(source, message));
+    if messages.iter().any(|message| message.notices.is_none()) {
+        warn!(
+            source,
+            "dropped a message in an unknown format; check what is sent to the queue"
+        );
+    }
     Ok(())
 }

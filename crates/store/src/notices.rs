@@ -62,17 +62,17 @@ impl Store {
             "WITH named AS (SELECT * FROM jsonb_to_recordset($1) AS _ (source text, name text)),
              unknown AS (SELECT unnest($5::text[]) AS location EXCEPT SELECT location FROM sources WHERE kind = 'state'),
              reasons AS (
-                 SELECT id, id = ANY($2) OR kind = 'state' AND location = ANY($5) AS has_changed, id = ANY($3) AS is_asked,
+                 SELECT id, id = ANY($2) OR kind = 'state' AND location = ANY($5) AS has_changed, id = ANY($3) AS has_new_details,
                      kind = ANY($4) OR kind = 'state_listing' AND EXISTS (
                          SELECT FROM unknown WHERE starts_with(unknown.location, sources.location)) AS may_have_changed
                  FROM sources
              ), locked AS (
                  SELECT reasons.* FROM sources JOIN reasons USING (id)
-                 WHERE has_changed OR is_asked OR may_have_changed OR id IN (SELECT source FROM named)
+                 WHERE has_changed OR has_new_details OR may_have_changed OR id IN (SELECT source FROM named)
                  ORDER BY id FOR UPDATE OF sources
              ), marked AS (
-                 UPDATE sources SET reads_asked = reads_asked + is_asked::integer,
-                     changed_at = CASE WHEN has_changed THEN now() ELSE changed_at END,
+                 UPDATE sources SET details_changed_at = CASE WHEN has_new_details THEN now() ELSE details_changed_at END,
+                     changed_at = CASE WHEN has_changed OR has_new_details THEN now() ELSE changed_at END,
                      maybe_changed_at = CASE WHEN may_have_changed THEN now() ELSE maybe_changed_at END
                  FROM locked WHERE sources.id = locked.id
              )

@@ -120,7 +120,7 @@ impl Store {
                         'tags', CASE WHEN tags_match_at BETWEEN attempted_at AND now() THEN details -> 'tags' END)::text
                     FROM zone_histories JOIN zone_checks USING (source)
                     WHERE source = sources.id AND error IS NULL AND reads_asked = reads_served
-                      AND (confirm_at > attempted_at) IS NOT TRUE
+                      AND (confirm_at > attempted_at) IS NOT TRUE AND (details_changed_at >= details_read_at) IS NOT TRUE
                       AND details_read_at BETWEEN now() - interval '1 day' * (1 + 5 * jitter) AND now()) AS known"#,
             schedule.interval.as_secs_f64(),
             schedule.configured_at.elapsed().as_secs_f64(),

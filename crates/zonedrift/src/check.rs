@@ -117,7 +117,11 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
     }
     for queue in readers.clouds.event_queues() {
         rows.push(match queue.receive(false).await {
-            Ok(_) => row(Status::Works, &queue.name(), "events can be received"),
+            Ok(_) => row(
+                Status::Works,
+                &queue.name(),
+                "the queue can be read; what fills it is not checked",
+            ),
             Err(cause) => row(Status::Failed, &queue.name(), &cause.to_string()),
         });
     }

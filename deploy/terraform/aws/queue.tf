@@ -16,6 +16,8 @@ resource "aws_cloudwatch_event_bus_policy" "other_accounts" {
       Action    = "events:PutEvents"
       Resource  = local.event_bus_arn
       Principal = { AWS = [for id in var.other_accounts : "arn:${local.partition}:iam::${id}:root"] }
+      # The roles cannot be the principals, since they are created after this policy.
+      Condition = { ArnLike = { "aws:PrincipalArn" = "arn:${local.partition}:iam::*:role/${var.name}-forwarder" } }
     }]
   })
 }

@@ -60,7 +60,7 @@ resource "google_storage_notification" "states" {
   for_each       = var.state_buckets
   bucket         = each.key
   topic          = google_pubsub_topic.events.id
-  event_types    = ["OBJECT_FINALIZE", "OBJECT_DELETE"]
+  event_types    = ["OBJECT_FINALIZE", "OBJECT_DELETE", "OBJECT_ARCHIVE"]
   payload_format = "NONE"
 
   depends_on = [google_pubsub_topic_iam_member.storage]

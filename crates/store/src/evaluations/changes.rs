@@ -18,6 +18,7 @@ const UPDATES_KEPT: i64 = 200;
 pub async fn save(
     transaction: &mut Transaction<'_, Postgres>,
     changes: &[Change],
+    loaded_at: Timestamp,
     now: Timestamp,
 ) -> Result<()> {
     if !changes.is_empty() {
@@ -36,7 +37,7 @@ pub async fn save(
             } => Some(tracked.finding()),
             _ => None,
         });
-        let callers = announcements::callers(transaction, with_new_values, now).await?;
+        let callers = announcements::callers(transaction, with_new_values, loaded_at).await?;
         for change in changes {
             match change {
                 Change::Withdraw(id) => withdrawn.push(id.as_str()),

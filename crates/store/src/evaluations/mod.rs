@@ -25,6 +25,8 @@ pub struct EvaluationResult<'a> {
     pub no_longer_new: &'a [&'a str],
     /// Everything in scope was read.
     pub complete: bool,
+    /// When the snapshots began to be loaded. They may lack a later change.
+    pub loaded_at: Timestamp,
     pub as_of: Timestamp,
     /// How long the result counts as up to date if no other evaluation follows.
     pub valid_for: Duration,
@@ -152,7 +154,13 @@ impl Store {
         result: &EvaluationResult<'_>,
     ) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
-        changes::save(&mut transaction, result.changes, result.as_of).await?;
+        changes::save(
+            &mut transaction,
+            result.changes,
+            result.loaded_at,
+            result.as_of,
+        )
+        .await?;
         troubles::save(&mut transaction, result.troubles, result.as_of).await?;
         sqlx::query!(
             "WITH introduced AS (UPDATE sources SET new_since = NULL WHERE id = ANY($4)),

@@ -47,11 +47,22 @@ impl Store {
         link(
             &mut transaction,
             &zones,
+            names_in(&events).as_deref(),
             earliest.max(Timestamp::UNIX_EPOCH),
         )
         .await?;
         Ok(transaction.commit().await?)
     }
+}
+
+/// `None` if some event does not say what it changed.
+fn names_in(events: &[(Provider, &AuditEvent)]) -> Option<Vec<String>> {
+    let mut names = Vec::new();
+    for (_, event) in events {
+        let edits = event.edits.as_ref().filter(|_| event.zone.is_some())?;
+        names.extend(edits.iter().map(|(key, _)| key.name.as_str().to_owned()));
+    }
+    Some(names)
 }
 
 /// Empty if it is not known.
@@ -92,18 +103,21 @@ fn rows(provider: Provider, event: &AuditEvent, fingerprint: Fingerprint) -> Vec
     indexable.map(edit).collect()
 }
 
-/// Links the changes that were seen in these zones since about then. An empty id stands for any zone.
+/// Links the changes that were seen since about then, in these zones and perhaps only at these names. An
+/// empty id stands for any zone.
 ///
-/// Any event about its record, at about its time, announces a change. It names the caller only if it
-/// wrote the values that were read, and nobody else wrote at that time or later.
+/// Any event about its record, at about its time, announces a change, unless an earlier read already
+/// showed what the event wrote. It names the caller only if it
+/// wrote the values that were read, and no event of that time or later has another caller or other values.
 pub(super) async fn link(
     transaction: &mut Transaction<'_, Postgres>,
     zones: &[String],
+    names: Option<&[String]>,
     since: Timestamp,
 ) -> Result<()> {
     sqlx::query!(
         "WITH pairs AS (
-             SELECT change.id, event.at, event.attribution, event.fingerprint = change.fingerprint AS agrees
+             SELECT change.id, event.event, event.at, event.attribution, event.fingerprint = change.fingerprint AS agrees
              FROM record_changes AS change, LATERAL (
                  SELECT * FROM announced_changes
                  WHERE (zone, name, type, set_identifier) = (change.zone, change.name, change.type, change.set_identifier)
@@ -112,18 +126,25 @@ pub(super) async fn link(
                      AND provider = coalesce(change.no_event_from, provider)
              ) AS event
              WHERE (change.zone = ANY($1) OR '' = ANY($1)) AND change.seen_at >= $2::timestamptz - interval '5s'
+               AND ($3::text[] IS NULL OR change.name = ANY($3))
                AND event.at BETWEEN change.not_before - interval '1 minute' AND change.seen_at + interval '5s'
+               AND NOT EXISTS (
+                   SELECT FROM record_changes AS earlier
+                   WHERE (zone, name, type, set_identifier) = (change.zone, change.name, change.type, change.set_identifier)
+                     AND earlier.id < change.id AND earlier.seen_at >= event.at AND earlier.fingerprint = event.fingerprint)
+         ), timed AS (
+             SELECT *, max(at) FILTER (WHERE agrees) OVER (PARTITION BY id) AS agreed_at FROM pairs
          ), callers AS (
-             SELECT DISTINCT ON (id) id, CASE WHEN agrees AND NOT EXISTS (
-                 SELECT FROM pairs AS other WHERE other.id = pairs.id AND other.at >= pairs.at
-                     AND other.attribution ->> 'actor' IS DISTINCT FROM pairs.attribution ->> 'actor'
-             ) THEN attribution END AS attribution
-             FROM pairs ORDER BY id, agrees IS TRUE DESC, at DESC
+             SELECT id, array_agg(event) AS events, CASE
+                 WHEN count(DISTINCT coalesce(attribution ->> 'actor', '')) FILTER (WHERE at >= agreed_at) = 1
+                     AND bool_or(NOT agrees AND at > agreed_at) IS NOT TRUE
+                 THEN (array_agg(attribution ORDER BY at DESC, event) FILTER (WHERE agrees))[1] END AS attribution
+             FROM timed GROUP BY id
          )
-         UPDATE record_changes SET no_event_from = NULL, attribution = coalesce(callers.attribution, record_changes.attribution)
+         UPDATE record_changes SET no_event_from = NULL, attribution = coalesce(callers.attribution,
+             CASE WHEN record_changes.attribution ->> 'event_id' <> ALL(events) THEN record_changes.attribution END)
          FROM callers WHERE record_changes.id = callers.id",
-        zones,
-        since.to_sqlx()
+        zones, since.to_sqlx(), names
     )
     .execute(&mut **transaction)
     .await?;

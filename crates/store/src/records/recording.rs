@@ -199,14 +199,15 @@ async fn delete(
 }
 
 /// Finishes the changes that have just been noted. One of a name that was read on its own happened after
-/// that read, and a provider's queue should announce each.
+/// that read, and a provider's queues should announce each while they can be read.
 async fn await_events(
     transaction: &mut Transaction<'_, Postgres>,
     zone: &ZoneId,
     seen_at: Timestamp,
 ) -> Result<()> {
     sqlx::query!(
-        "WITH queue AS (SELECT lane, min(added_at) AS added_at FROM sources WHERE kind = 'event_queue' AND lane = $4 GROUP BY lane)
+        "WITH queue AS (SELECT lane, min(added_at) AS added_at FROM sources WHERE kind = 'event_queue' AND lane = $4
+                           GROUP BY lane HAVING count(error) = 0)
          UPDATE record_changes AS change
          SET not_before = greatest(not_before, (SELECT read_at FROM name_reads WHERE source = $3 AND name = change.name AND read_at <= $2)),
              no_event_from = (SELECT lane FROM queue WHERE added_at < not_before)
@@ -218,7 +219,7 @@ async fn await_events(
     )
     .execute(&mut **transaction)
     .await?;
-    announcements::link(transaction, &[zone.to_string()], seen_at).await
+    announcements::link(transaction, &[zone.to_string()], None, seen_at).await
 }
 
 /// For the states that were read before the zone.

@@ -57,6 +57,7 @@ async fn a_lease_that_was_taken_over_cannot_write_late() {
         );
         let (changes, troubles, no_longer_new) = Default::default();
         let result = EvaluationResult {
+            loaded_at: jiff::Timestamp::now(),
             changes,
             troubles,
             no_longer_new,

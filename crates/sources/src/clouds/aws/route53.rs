@@ -144,9 +144,7 @@ impl Route53 {
             .list_resource_record_sets()
             .hosted_zone_id(id)
             .max_items(page_size);
-        let mut request = first
-            .clone()
-            .set_start_record_name(name.map(|name| name.spelled_for(Provider::Aws)));
+        let mut request = first.clone().set_start_record_name(name.map(as_stored));
         let mut sets = Vec::new();
         let mut cursors = HashSet::new();
         loop {
@@ -242,4 +240,9 @@ pub(super) fn tags_in(set: &ResourceTagSet) -> Tags {
         .iter()
         .map(|tag| (text(tag.key()), text(tag.value())))
         .collect()
+}
+
+/// Route 53 sorts a wildcard by its escape.
+fn as_stored(name: &DnsName) -> String {
+    name.spelled_for(Provider::Aws).replace('*', r"\052")
 }

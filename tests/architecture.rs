@@ -9,7 +9,14 @@ use walkdir::WalkDir;
 use crate::support::repository;
 
 /// A provider's own code: its three folders, and the state backends that run on its cloud.
-const OWN: [&str; 8] = [
+const OWN: [&str; 15] = [
+    "model/src/providers/azure/",
+    "model/src/providers/cloudflare/",
+    "terraform/src/resources/azure/",
+    "terraform/src/resources/cloudflare/",
+    "sources/src/clouds/azure/",
+    "sources/src/clouds/cloudflare/",
+    "sources/src/state/azurerm.rs",
     "model/src/providers/aws/",
     "model/src/providers/google/",
     "terraform/src/resources/aws/",
@@ -61,7 +68,9 @@ fn names_a_provider(text: &str) -> bool {
         "acm",
         "amazon",
         "aws",
+        "azure",
         "cloud dns",
+        "cloudflare",
         "gcp",
         "google",
         "route 53",

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, panic, thread};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use zonedrift_fakecloud::with_times;
 
 use crate::support::{World, items, repository, text};
@@ -78,12 +78,13 @@ fn judge(path: &Path) -> Value {
     }
     let output = world
         .scan(&Vec::from_iter(files.iter().map(String::as_str)))
+        .with_all_providers()
         .json();
     let report = output.report();
 
     assert_eq!(
-        identities(&report["findings"]),
-        identities(&case["expect"]),
+        identities(&report["findings"], &case),
+        identities(&case["expect"], &case),
         "found, and expected"
     );
     for wanted in case.get("expect_equivalent").map_or(&[][..], items) {
@@ -111,8 +112,14 @@ fn judge(path: &Path) -> Value {
     report["findings"].clone()
 }
 
-fn identities(findings: &Value) -> Vec<String> {
-    let mut identities: Vec<_> = items(findings).iter().filter_map(identity).collect();
+fn identities(findings: &Value, case: &Value) -> Vec<String> {
+    let is_judged =
+        |finding: &&Value| finding["kind"] != "dangling" || case["judge"] == json!(["dangling"]);
+    let mut identities: Vec<_> = items(findings)
+        .iter()
+        .filter(is_judged)
+        .filter_map(identity)
+        .collect();
     identities.sort();
     identities
 }
@@ -123,7 +130,7 @@ fn identity(finding: &Value) -> Option<String> {
     let members: &[&str] = match kind {
         "changed" => &["address", "fields"],
         "missing" | "cert_status" | "cert_expiring" => &["address"],
-        "unmanaged" | "conflict" => &["name", "type"],
+        "unmanaged" | "conflict" | "dangling" => &["name", "type"],
         "delegation" => &["name"],
         "cert_validation" | "cert_caa" => &["address", "domain"],
         _ => return None,

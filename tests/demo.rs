@@ -59,6 +59,9 @@ fn the_demo_says_what_it_is_shows_the_classic_faults_and_touches_nothing_else() 
         Service::Acm,
         Service::S3,
         Service::CloudDns,
+        Service::Cloudflare,
+        Service::Azure,
+        Service::EntraId,
         Service::Slack,
     ] {
         assert_eq!(world.cloud.requests(service), 0, "{service:?}");

@@ -37,6 +37,7 @@ mod operations;
 mod pagerduty;
 mod patterns;
 mod policies;
+mod providers;
 mod reading;
 mod reconcile;
 mod reloading;

@@ -14,6 +14,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
 use tempfile::NamedTempFile;
+use zonedrift_fakecloud::FakeCloud;
 
 use super::{Daemon, World, binary, eventually, headings, items, ordinary_user, text};
 
@@ -65,6 +66,13 @@ impl<'w> Program<'w> {
     pub fn env(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
         self.env.insert(name, value.as_ref().to_owned());
         self
+    }
+
+    /// Turns on the providers that are off without credentials.
+    pub fn with_all_providers(self) -> Self {
+        FakeCloud::OPTIONAL_CREDENTIALS
+            .into_iter()
+            .fold(self, |program, (name, value)| program.env(name, value))
     }
 
     pub fn without_env(mut self, name: &str) -> Self {

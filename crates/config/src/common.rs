@@ -54,6 +54,7 @@ impl Config {
         };
         let options = Options {
             discovery,
+            providers_off: clouds.providers_off(),
             rules: file.rules.disabled.clone(),
             expiry_warnings: providers::expiry_warnings(file),
             ignored_tags: clouds::ignored_tags(),

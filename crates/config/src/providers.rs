@@ -7,6 +7,8 @@ use zonedrift_model::Provider;
 use zonedrift_sources::CloudSettings;
 use zonedrift_sources::clouds::aws::AwsAccess;
 pub use zonedrift_sources::clouds::aws::account_of_role;
+use zonedrift_sources::clouds::azure::AzureAccess;
+use zonedrift_sources::clouds::cloudflare::CloudflareAccess;
 use zonedrift_sources::clouds::google::GoogleAccess;
 
 use crate::document::Document;
@@ -20,6 +22,8 @@ pub fn cloud_settings(
     let File {
         aws,
         google,
+        cloudflare,
+        azure,
         limits,
         ..
     } = &document.file;
@@ -27,6 +31,12 @@ pub fn cloud_settings(
     Ok(CloudSettings {
         aws: AwsAccess::new(aws, role_name, limits.route53_requests_per_second, document)?,
         google: GoogleAccess::new(google, limits.google_requests_per_second, document)?,
+        cloudflare: CloudflareAccess::new(
+            cloudflare.as_ref(),
+            limits.cloudflare_requests_per_second,
+            document,
+        )?,
+        azure: AzureAccess::new(azure.as_ref(), limits.azure_requests_per_second),
     })
 }
 
@@ -34,6 +44,7 @@ pub fn expiry_warnings(file: &File) -> BTreeMap<Provider, SignedDuration> {
     let configured = |provider| match provider {
         Provider::Aws => file.certificates.aws_expiry_warning,
         Provider::Google => file.certificates.google_expiry_warning,
+        Provider::Cloudflare | Provider::Azure => None,
     };
     Provider::all()
         .filter_map(|provider| Some((provider, configured(provider)?.into())))

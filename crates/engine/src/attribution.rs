@@ -4,9 +4,10 @@
 use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
 use zonedrift_model::{
-    Attribution, AuditEvent, Detection, FieldDiff, Kind, Provider, RecordData, RecordKey, Subject,
-    ZoneId,
+    Attribution, AuditEvent, Detection, DnsName, FieldDiff, Kind, Provider, RecordData, RecordKey,
+    Subject, ZoneId,
 };
 
 use crate::compare::{Fields, agree};
@@ -15,6 +16,9 @@ use crate::rules::RuleSet;
 
 /// Allows for clock skew, and for changes made between the read and the evaluation.
 const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(5);
+/// How long a change may take to appear in a log.
+const LONGEST_LAG: SignedDuration = SignedDuration::from_mins(20);
+
 /// A request to find out who changed a record to the values that were seen at `seen_at`.
 pub struct AttributionQuery {
     pub zone: ZoneId,
@@ -33,8 +37,24 @@ impl AttributionQuery {
             return None;
         };
         let provider = zone.provider();
+        let mut key = key.clone();
         let is_comparable = |diff| is_comparable(provider, diff);
         let fields: Option<Vec<_>> = match finding.kind {
+            // Of several records with ids, the first stands for all.
+            Kind::Unmanaged if provider.has_record_ids() => {
+                let (first, attributes) = finding.unmanaged_records().into_iter().next()?;
+                key = first;
+                Some(
+                    attributes
+                        .into_iter()
+                        .map(|(field, actual)| FieldDiff {
+                            field,
+                            expected: Value::Null,
+                            actual,
+                        })
+                        .collect(),
+                )
+            }
             Kind::Changed | Kind::Unmanaged => Some(
                 finding
                     .fields
@@ -51,7 +71,7 @@ impl AttributionQuery {
         });
         Some(Self {
             zone: zone.clone(),
-            key: key.clone(),
+            key,
             fields,
             is_answerable,
             seen_at,
@@ -69,11 +89,16 @@ impl AttributionQuery {
         let (Some(seen), Some(written)) = (&self.fields, written) else {
             return self.fields.is_none() && written.is_none();
         };
+        if *written == RecordData::default() {
+            return true;
+        }
         let provider = self.zone.provider();
         let logged = Fields::of_record(provider, &self.key, written);
         let mut live = Fields::of_record(provider, &self.key, written);
         let comparable = seen.iter().filter(|diff| is_comparable(provider, diff));
-        comparable.for_each(|diff| live.set(&diff.field, &diff.actual));
+        comparable.for_each(|diff| {
+            live.set(provider.dialect().compared_field(&diff.field), &diff.actual)
+        });
         agree(&logged, &live, &RuleSet::default())
     }
 }
@@ -108,6 +133,19 @@ fn ungrouped(provider: Provider, diff: &FieldDiff) -> Vec<FieldDiff> {
     }
 }
 
+/// A log may know a record by its id alone.
+fn identity(zone: &ZoneId, key: &RecordKey) -> (ZoneId, RecordKey) {
+    let id_alone = || RecordKey::new(DnsName::root(), "", key.set_identifier.as_deref());
+    (
+        zone.clone(),
+        if zone.provider().has_record_ids() {
+            id_alone()
+        } else {
+            key.clone()
+        },
+    )
+}
+
 /// An entry's index in `events`, and the record's value after it (`None` if deleted).
 type RecordEdit = (usize, Option<RecordData>);
 
@@ -129,7 +167,7 @@ impl AuditIndex {
                 // If one request deletes and recreates a record, the last edit wins.
                 for (key, written) in edits.into_iter().collect::<HashMap<_, _>>() {
                     self.by_record
-                        .entry((zone.clone(), key))
+                        .entry(identity(&zone, &key))
                         .or_default()
                         .push((position, written));
                 }
@@ -139,7 +177,7 @@ impl AuditIndex {
     }
 
     /// Returns `None` if older entries must be loaded to answer.
-    pub fn answer(&self, question: &AttributionQuery) -> Option<Attribution> {
+    pub fn answer(&self, question: &AttributionQuery, now: Timestamp) -> Option<Attribution> {
         if !question.is_answerable {
             return Some(Attribution::unknown(
                 "what changed is sensitive, or is a routing policy that is not read from the audit log",
@@ -147,13 +185,17 @@ impl AuditIndex {
         }
         let edits = self
             .by_record
-            .get(&(question.zone.clone(), question.key.clone()))
+            .get(&identity(&question.zone, &question.key))
             .into_iter()
             .flatten();
         let edits = edits.map(|(position, written)| {
-            (&self.events[*position], question.is_explained_by(written))
+            (
+                &self.events[*position],
+                question.is_explained_by(written),
+                written.as_ref() != Some(&RecordData::default()),
+            )
         });
-        let is_in_time = |(event, explains): &(&AuditEvent, bool)| {
+        let is_in_time = |(event, explains, _): &(&AuditEvent, bool, bool)| {
             if *explains {
                 event.at <= question.until()
             } else {
@@ -161,11 +203,14 @@ impl AuditIndex {
             }
         };
         let edits = Vec::from_iter(edits.filter(is_in_time));
-        let last = edits.iter().map(|(event, _)| event.at).max()?;
+        let last = edits.iter().map(|(event, ..)| event.at).max()?;
         let mut candidates = edits
             .iter()
-            .filter(|(event, explains)| *explains && event.at == last)
-            .map(|(event, _)| *event);
+            .filter(|(event, explains, _)| *explains && event.at == last)
+            .map(|(event, ..)| *event);
+        let shows_values = edits
+            .iter()
+            .all(|(event, _, shows_values)| *shows_values || event.at != last);
         let Some(event) = candidates.next() else {
             return Some(Attribution::unknown(
                 "the last change in the audit log does not account for what is live",
@@ -190,6 +235,13 @@ impl AuditIndex {
             None => Attribution::unknown("the audit log names nobody"),
             Some(_) if is_ambiguous => {
                 Attribution::unknown("more than one caller could have made the change")
+            }
+            // A later change may not be in the log yet.
+            Some(found) if !shows_values && now.duration_since(question.seen_at) < LONGEST_LAG => {
+                Attribution::unknown(format!(
+                    "the audit log lags, and does not show what was written; its last write is by {}",
+                    found.summary()
+                ))
             }
             Some(found) => found,
         })

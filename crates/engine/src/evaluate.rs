@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
-use zonedrift_model::dialect::ObjectKind;
+use zonedrift_model::dialect::{Dialect, ObjectKind};
 use zonedrift_model::{Content, Kind, Listable, ObjectId, Part, Reading, Signing, Tracked, ZoneId};
 
 use crate::cache::EvaluationCache;
@@ -102,6 +102,7 @@ impl Estate<'_> {
         evaluation.notes = self.unchecked_signing(&evaluation.scope);
         evaluation.notes.extend(self.state_copies(&evaluation));
         evaluation.notes.extend(self.unlisted(&evaluation.scope));
+        evaluation.notes.extend(self.providers_off());
         evaluation.unwatched = self.unwatched_in(|_| true);
         evaluation
     }
@@ -123,6 +124,17 @@ impl Estate<'_> {
             *counts.entry(resource_type.clone()).or_default() += count;
         }
         counts
+    }
+
+    fn providers_off(&self) -> impl Iterator<Item = String> {
+        let states = self
+            .inventory
+            .states()
+            .filter_map(|(_, state)| state.declared());
+        BTreeSet::from_iter(states.flat_map(|state| &state.providers_off)).into_iter().map(|provider| {
+        let Dialect { label, how_to_enable, .. } = provider.dialect();
+        format!("The states have {label} resources, which are not watched. To watch them, {how_to_enable}.")
+    })
     }
 
     fn unchecked_signing(&self, scope: &Scope) -> Vec<String> {
@@ -217,10 +229,21 @@ fn checks_depending_on(part: &Part) -> &'static [Kind] {
         // `changed` findings are still reported, with `ignore_changes_unknown` set.
         Part::Module(_) | Part::Tool(_) => &[],
         Part::Signing(_) => &[Delegation],
+        Part::ZoneSetting(..) => &[CertValidation, CertCaa],
         Part::Probe(_) => &[Delegation, Dangling],
         Part::Object(id) => match id.kind() {
+            ObjectKind::Zone if !id.provider().dialect().zones.lists_own_records => &[
+                Changed,
+                Missing,
+                Unmanaged,
+                Conflict,
+                Delegation,
+                Dangling,
+                CertValidation,
+                CertCaa,
+            ],
             ObjectKind::Zone => &[Changed, Missing, Delegation],
-            ObjectKind::HealthCheck => &[Changed, Missing],
+            ObjectKind::HealthCheck | ObjectKind::NetworkLink => &[Changed, Missing],
             ObjectKind::DnsAuthorization => &[Changed, Missing, CertValidation],
             ObjectKind::Certificate => &[
                 Changed,

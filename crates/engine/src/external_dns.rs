@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use zonedrift_model::{DnsName, Escapes, RecordSet, Records};
+use zonedrift_model::{DnsName, Provider, RecordSet, Records};
 
 use crate::options::ExternalDns;
 use crate::record_data::txt_text;
@@ -14,28 +14,36 @@ pub struct Markers<'a> {
     /// The name and set identifier of each marker.
     markers: HashSet<(&'a DnsName, Option<&'a str>)>,
     naming: &'a ExternalDns,
+    provider: Provider,
 }
 
 impl<'a> Markers<'a> {
-    pub fn new(records: &'a Records, escapes: Escapes, naming: &'a ExternalDns) -> Self {
+    pub fn new(records: &'a Records, provider: Provider, naming: &'a ExternalDns) -> Self {
         let is_heritage = |value: &str| {
-            let text = txt_text(value, escapes).unwrap_or_default();
-            text.split(',').any(|part| part == "heritage=external-dns")
+            let text = txt_text(value, provider.escapes()).unwrap_or_default();
+            // Where TXT values are plain text, it writes its quotes too.
+            text.trim_matches('"')
+                .split(',')
+                .any(|part| part == "heritage=external-dns")
         };
         let markers = records
             .iter()
             .filter(|set| set.key.is("TXT") && set.all_values().any(is_heritage));
         let markers = markers
-            .map(|set| (&set.key.name, set.key.set_identifier.as_deref()))
+            .map(|set| (&set.key.name, set_identifier(provider, set)))
             .collect();
-        Self { markers, naming }
+        Self {
+            markers,
+            naming,
+            provider,
+        }
     }
 
     /// Whether `set` is a marker, or has one.
     pub fn cover(&self, set: &RecordSet) -> bool {
         let marked = |name: &DnsName| {
             self.markers
-                .contains(&(name, set.key.set_identifier.as_deref()))
+                .contains(&(name, set_identifier(self.provider, set)))
         };
         !self.markers.is_empty()
             && ((set.key.is("TXT") && marked(&set.key.name))
@@ -89,4 +97,12 @@ impl<'a> Markers<'a> {
         }
         names
     }
+}
+
+/// A marker has the set identifier of its record, but never its id.
+fn set_identifier(provider: Provider, set: &RecordSet) -> Option<&str> {
+    set.key
+        .set_identifier
+        .as_deref()
+        .filter(|_| !provider.has_record_ids())
 }

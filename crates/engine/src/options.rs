@@ -17,6 +17,8 @@ pub struct Options {
     /// Whether to query live DNS for names outside the watched zones.
     pub resolve: bool,
     pub discovery: Discovery,
+    /// The providers that are only read on request, and have not been requested.
+    pub providers_off: Vec<Provider>,
     /// Ignored tags from the providers' environment variables.
     pub ignored_tags: IgnoredTags,
     pub ignore: IgnoreRules,

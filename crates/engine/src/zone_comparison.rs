@@ -8,6 +8,7 @@ use zonedrift_model::{
     ZoneId, listed, listed_briefly, zone_as_text,
 };
 
+use crate::checks::whole_set;
 use crate::compare::{Fields, compare};
 use crate::estate::{Estate, ZoneScope};
 use crate::export::ZoneContents;
@@ -107,6 +108,7 @@ impl<'a> Estate<'a> {
         if a.id == b.id {
             return Err(ZoneError::Same(a.id));
         }
+        let (records_a, records_b) = (&whole_sets(&a.id, records_a), &whole_sets(&b.id, records_b));
         let mut pairs: BTreeMap<_, [Option<&RecordSet>; 2]> = BTreeMap::new();
         for (side, (zone, records)) in [(&a, records_a), (&b, records_b)].into_iter().enumerate() {
             for set in records.iter() {
@@ -153,7 +155,7 @@ impl<'a> Estate<'a> {
     ) -> Option<ZoneDifference> {
         let (kind, key, mut fields) = match sets {
             [Some(in_a), Some(in_b)] => {
-                let fields = |data| Fields::of_record(a.provider(), &in_a.key, data);
+                let fields = |data| Fields::of_record_set(a.provider(), &in_a.key, data);
                 let moved = as_if_moved(&in_b.data, b, a);
                 let comparison = compare(&fields(&in_a.data), &fields(&moved), rules);
                 (DifferenceKind::Differs, &in_a.key, comparison.differences)
@@ -161,12 +163,12 @@ impl<'a> Estate<'a> {
             [Some(set), None] => (
                 DifferenceKind::OnlyInA,
                 &set.key,
-                Fields::of_record(a.provider(), &set.key, &set.data).all_missing(),
+                Fields::of_record_set(a.provider(), &set.key, &set.data).all_missing(),
             ),
             [None, Some(set)] => (
                 DifferenceKind::OnlyInB,
                 &set.key,
-                Fields::of_record(b.provider(), &set.key, &set.data).all_unexpected(),
+                Fields::of_record_set(b.provider(), &set.key, &set.data).all_unexpected(),
             ),
             [None, None] => return None,
         };
@@ -226,6 +228,21 @@ impl<'a> Estate<'a> {
             _ => Err(ZoneError::Unreadable(id)),
         }
     }
+}
+
+/// Joins the records that have ids into sets, and drops the sets that are empty.
+fn whole_sets(zone: &ZoneId, records: &Records) -> Records {
+    let mut sets: Vec<RecordSet> = Vec::new();
+    for set in records.iter().filter(|set| !set.data.is_empty_set()) {
+        let key = whole_set(zone, &set.key);
+        match sets.last_mut().filter(|last| last.key == key) {
+            Some(last) => {
+                last.data.values = [&last.data.values[..], &set.data.values].concat().into()
+            }
+            None => sets.push(RecordSet { key, ..set.clone() }),
+        }
+    }
+    Records::new(sets)
 }
 
 /// A record's data as it would be written in another zone, which may be at another provider.

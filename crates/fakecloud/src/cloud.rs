@@ -15,7 +15,9 @@ use crate::queues::Queue;
 use crate::request::Request;
 use crate::token_bucket::TokenBucket;
 use crate::traffic::Traffic;
-use crate::{Estate, LoggedRequest, Service, alertmanager, pagerduty, slack, webhook};
+use crate::{
+    Estate, LoggedRequest, Service, alertmanager, azure, cloudflare, pagerduty, slack, webhook,
+};
 
 type Answer = fn(&Catalog, &Request) -> Result<Response, Failure>;
 type Edit = Box<dyn FnOnce(&mut Estate) + Send>;
@@ -27,8 +29,8 @@ pub(crate) struct Cloud {
     pub before_next_write: Option<Edit>,
     /// Those of [`Service::Sqs`] and [`Service::PubSub`].
     pub queues: HashMap<Service, Queue>,
-    /// By account.
-    route53_limits: HashMap<String, TokenBucket>,
+    /// By service and account.
+    rate_limits: HashMap<(Service, String), TokenBucket>,
 }
 
 impl Cloud {
@@ -38,7 +40,7 @@ impl Cloud {
             traffic: Traffic::default(),
             before_next_write: None,
             queues: HashMap::new(),
-            route53_limits: HashMap::new(),
+            rate_limits: HashMap::new(),
         }
     }
 
@@ -83,6 +85,9 @@ impl Cloud {
             Service::CertificateManager => {
                 (certificate_manager::answer, certificate_manager::refuse)
             }
+            Service::Cloudflare => (cloudflare::answer, cloudflare::refuse),
+            Service::Azure => (azure::answer, azure::refuse),
+            Service::EntraId => return Some(azure::issue_token(request)),
             Service::Sqs => {
                 let answer = self
                     .queues
@@ -133,6 +138,9 @@ impl Cloud {
         if matches!(outcome, Err(Failure::Throttled)) {
             self.traffic.throttled += 1;
         }
+        if service == Service::Cloudflare && request.path.ends_with("/dns_records") {
+            cloudflare::delete_between_pages(&mut self.catalog.estate);
+        }
         Some(outcome.unwrap_or_else(|failure| refuse(&failure)))
     }
 
@@ -142,6 +150,8 @@ impl Cloud {
             _ if service.only_reads(request) => return None,
             Service::Route53 => route53::write,
             Service::CloudDns => google::changes::write,
+            Service::Cloudflare => cloudflare::write,
+            Service::Azure => azure::write,
             _ => return None,
         };
         if let Some(edit) = self.before_next_write.take() {
@@ -159,7 +169,12 @@ impl Cloud {
     fn admit(&mut self, service: Service, request: &Request) -> Result<(), Failure> {
         let account = accounts::caller(&self.catalog.estate, request).to_owned();
         let faults = &mut self.catalog.estate.faults;
-        if faults.bad_credentials || request.header("authorization").is_none() {
+        if faults.bad_credentials
+            || request
+                .header("authorization")
+                .or(request.header("x-auth-key"))
+                .is_none()
+        {
             return Err(Failure::BadCredentials);
         }
         accounts::check_session(request, Timestamp::now())?;
@@ -171,12 +186,14 @@ impl Cloud {
             faults.throttle_next -= 1;
             return Err(Failure::Throttled);
         }
-        if let (Service::Route53, Some(rate)) = (service, faults.rate) {
+        if let (Service::Route53 | Service::Cloudflare | Service::Azure, Some(rate)) =
+            (service, faults.rate)
+        {
             let burst = faults.burst.unwrap_or(rate.max(1.0));
             let now = Instant::now();
             let limit = self
-                .route53_limits
-                .entry(account)
+                .rate_limits
+                .entry((service, account))
                 .or_insert(TokenBucket::full(now));
             if !limit.take(rate, burst, now) {
                 return Err(Failure::Throttled);

@@ -24,7 +24,7 @@ pub struct Estate {
     pub roles: Vec<Role>,
     /// The only projects that a Google access token may read. A token not listed may read all.
     pub google_tokens: BTreeMap<String, Vec<String>>,
-    /// The access keys, names of roles and Google tokens that may change records.
+    /// The access keys, names of roles, tokens and Azure clients that may change records.
     pub writers: Vec<String>,
     /// Hosted zones: `Id`, `Name` and `RecordSets`, and optionally `Account`, `Comment`,
     /// `PrivateZone`, `NameServers`, `VPCs`, `LinkedService`, `ServeSignature` and a map of `Tags`.
@@ -53,6 +53,14 @@ pub struct Estate {
     pub certificate_manager: Vec<Value>,
     /// Certificate Manager DNS authorizations, each with its full resource `name`.
     pub dns_authorizations: Vec<Value>,
+    /// Cloudflare zones, each with its `dns_records`, and perhaps `dns_settings`, `universal_ssl` and `dnssec`.
+    pub cloudflare: Vec<Value>,
+    /// Azure's public and private zones, each with its `recordSets`, and perhaps `virtualNetworkLinks`.
+    pub azure_dns: Vec<Value>,
+    /// Entries of Cloudflare's audit log, the newest first.
+    pub cloudflare_audit_log: Vec<Value>,
+    /// Events of Azure's activity log, the newest first.
+    pub activity_log: Vec<Value>,
     /// CloudTrail records. Changes to the estate add none.
     pub cloudtrail: Vec<Value>,
     /// Entries of Cloud Audit Logs.
@@ -82,6 +90,10 @@ impl Default for Estate {
             compute_ssl: Vec::new(),
             certificate_manager: Vec::new(),
             dns_authorizations: Vec::new(),
+            cloudflare: Vec::new(),
+            azure_dns: Vec::new(),
+            cloudflare_audit_log: Vec::new(),
+            activity_log: Vec::new(),
             cloudtrail: Vec::new(),
             audit_log: Vec::new(),
             faults: Faults::default(),

@@ -18,11 +18,13 @@ pub struct Faults {
     pub fail_later_pages: bool,
     /// Every page of a listing but the first returns the cursor that it was given.
     pub repeat_cursor: bool,
-    /// Route 53 requests a second in one account, beyond which they are throttled.
+    /// The ids of Cloudflare records that are deleted once a page of records has been sent.
+    pub delete_after_first_page: Vec<String>,
+    /// Route 53, Cloudflare or Azure requests a second in one account, beyond which they are throttled.
     pub rate: Option<f64>,
-    /// Route 53 requests that may come at once; one second's worth of `rate` if unset.
+    /// Such requests that may come at once; one second's worth of `rate` if unset.
     pub burst: Option<f64>,
-    /// Hosted zone ids and managed zone names that may not be read.
+    /// The zones that may not be read: a managed zone by its name, and others by their ids.
     pub deny_zones: Vec<String>,
     /// Another account's hosted zone gives `AccessDenied` instead of `NoSuchHostedZone`.
     pub deny_foreign_zones: bool,

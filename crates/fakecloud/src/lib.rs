@@ -6,8 +6,10 @@
 
 mod alertmanager;
 mod aws;
+mod azure;
 mod catalog;
 mod cloud;
+mod cloudflare;
 mod dns;
 mod estate;
 mod failure;

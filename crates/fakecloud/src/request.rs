@@ -35,6 +35,10 @@ impl Request {
         self.headers.get(name)?.to_str().ok()
     }
 
+    pub fn bearer_token(&self) -> Option<&str> {
+        self.header("authorization")?.strip_prefix("Bearer ")
+    }
+
     /// A query parameter. Google's clients send unset ones as empty, so those count as absent.
     pub fn parameter(&self, name: &str) -> Option<&str> {
         self.query

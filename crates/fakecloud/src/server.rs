@@ -26,7 +26,7 @@ use crate::{
     webhook,
 };
 
-/// AWS, Google Cloud and the receivers of alerts on one loopback port. Dropping it stops the server.
+/// The clouds and the receivers of alerts on one loopback port. Dropping it stops the server.
 pub struct FakeCloud {
     address: SocketAddr,
     shared: Shared,
@@ -40,6 +40,14 @@ struct Shared {
 }
 
 impl FakeCloud {
+    /// The dummy credentials that turn Cloudflare and Azure on.
+    pub const OPTIONAL_CREDENTIALS: [(&str, &str); 4] = [
+        ("CLOUDFLARE_API_TOKEN", "test"),
+        ("ARM_TENANT_ID", "tenant"),
+        ("ARM_CLIENT_ID", "test"),
+        ("ARM_CLIENT_SECRET", "test"),
+    ];
+
     /// Serves `estate` on a free port, from a task of the current runtime.
     pub async fn start(estate: Estate) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
@@ -71,7 +79,7 @@ impl FakeCloud {
         format!("http://{}", self.address)
     }
 
-    /// The environment variables that point every cloud client here, with dummy credentials.
+    /// The environment variables that point every cloud client here, with dummy credentials for those that are always on.
     pub fn env(&self) -> Vec<(&'static str, String)> {
         let url = self.url();
         vec![
@@ -93,6 +101,9 @@ impl FakeCloud {
             ),
             ("GOOGLE_LOGGING_CUSTOM_ENDPOINT", format!("{url}/v2/")),
             ("GOOGLE_PUBSUB_CUSTOM_ENDPOINT", format!("{url}/v1/")),
+            ("CLOUDFLARE_BASE_URL", format!("{url}/client/v4")),
+            ("ARM_RESOURCE_MANAGER_ENDPOINT", url.clone()),
+            ("AZURE_AUTHORITY_HOST", url.clone()),
         ]
     }
 

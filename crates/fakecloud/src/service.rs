@@ -24,6 +24,9 @@ pub enum Service {
     Compute,
     CertificateManager,
     Logging,
+    Cloudflare,
+    Azure,
+    EntraId,
     Slack,
     SlackBot,
     Webhook,
@@ -51,6 +54,9 @@ impl Service {
             (None, ["dns", "v1", ..]) => Some(Self::CloudDns),
             (None, ["compute", "v1", ..]) => Some(Self::Compute),
             (None, ["v1", ..]) => Some(Self::CertificateManager),
+            (None, ["client", "v4", ..]) => Some(Self::Cloudflare),
+            (None, ["subscriptions", ..]) => Some(Self::Azure),
+            (None, [_, "oauth2", "v2.0", "token"]) => Some(Self::EntraId),
             (None, ["services", ..]) => Some(Self::Slack),
             (None, [slack::web_api::PATH, _]) => Some(Self::SlackBot),
             (None, ["v2", "enqueue"]) => Some(Self::PagerDuty),
@@ -76,7 +82,10 @@ impl Service {
             Self::CloudDns | Self::Compute | Self::PubSub | Self::CertificateManager => {
                 google::project(request)
             }
-            Self::Logging
+            Self::Cloudflare
+            | Self::Azure
+            | Self::EntraId
+            | Self::Logging
             | Self::Slack
             | Self::SlackBot
             | Self::PagerDuty
@@ -115,9 +124,15 @@ impl Service {
                     .iter()
                     .any(|verb| target.contains(verb))
             }
-            Self::CloudDns | Self::Compute | Self::CertificateManager | Self::CloudFront => is_get,
+            Self::CloudDns
+            | Self::Compute
+            | Self::CertificateManager
+            | Self::CloudFront
+            | Self::Cloudflare
+            | Self::Azure => is_get,
             Self::CloudTrail => cloudtrail::action(request) == Some("LookupEvents"),
-            Self::Sts
+            Self::EntraId
+            | Self::Sts
             | Self::Logging
             | Self::Sqs
             | Self::PubSub

@@ -1,4 +1,4 @@
-//! Route 53's rate limit.
+//! A cloud's rate limit.
 
 use std::time::Instant;
 

@@ -17,7 +17,7 @@ pub struct AuditEvent {
     /// `None` if the log entry does not include it. The same goes for `edits`.
     pub zone: Option<ZoneId>,
     /// Each record's new value in request order, or `None` for a deletion. Weights are the only
-    /// routing policy that is parsed.
+    /// routing policy that is parsed. A value with nothing set is one that the entry does not show.
     pub edits: Option<Vec<(RecordKey, Option<RecordData>)>>,
 }
 

@@ -50,6 +50,11 @@ impl Escapes {
         text
     }
 
+    /// `text` as one quoted string of a zone file.
+    pub fn quote(self, text: &str) -> String {
+        format!("\"{}\"", self.encode(text.as_bytes(), b"\""))
+    }
+
     /// Rewrites each numeric escape in the notation of `other`, and leaves the rest as it is.
     pub fn convert(self, text: &str, other: Self) -> String {
         let mut converted = String::with_capacity(text.len());

@@ -4,7 +4,7 @@ use std::fmt;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use crate::{
@@ -129,6 +129,9 @@ pub struct Finding {
     #[serde(rename = "type")]
     pub record_type: Option<RecordType>,
     pub set_identifier: Option<String>,
+    /// The id of the one record that the finding is about, where the provider gives each value an id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record_id: Option<Box<str>>,
     /// The one domain of a certificate that the finding is about.
     pub domain: Option<DnsName>,
     pub fields: Vec<FieldDiff>,
@@ -154,6 +157,9 @@ pub struct Finding {
     /// Where Terraform is run for `state`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub working_directory: Option<Box<WorkingDirectory>>,
+    /// The major version of the Terraform provider that the zone's states use, if advice depends on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provider_version: Option<u8>,
     /// Where to make the fix, if it belongs in a record other than the finding's own resource.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub record_owner: Option<Box<RecordOwner>>,
@@ -214,6 +220,7 @@ impl Finding {
                 working_directory: None,
                 record_owner: None,
                 renewal: None,
+                provider_version: None,
                 caused_by: None,
                 replaced_by: None,
                 ..finding.clone()
@@ -245,9 +252,46 @@ impl Finding {
         let key = RecordKey {
             name: self.name.clone()?,
             record_type: self.record_type.clone()?,
-            set_identifier: self.set_identifier.as_deref().map(Box::from),
+            set_identifier: self
+                .set_identifier
+                .as_deref()
+                .or(self.record_id.as_deref())
+                .map(Box::from),
         };
         Some((self.zone.as_ref()?, key))
+    }
+
+    /// The keys and the live attributes of an `unmanaged` finding's records. Records with ids are listed in one field.
+    pub fn unmanaged_records(&self) -> Vec<(RecordKey, Map<String, Value>)> {
+        let Some((_, key)) = self.record() else {
+            return Vec::new();
+        };
+        if !self.provider.has_record_ids() {
+            return vec![(
+                key,
+                self.fields
+                    .iter()
+                    .map(|diff| (diff.field.clone(), diff.actual.clone()))
+                    .collect(),
+            )];
+        }
+        let with_key = |record: &Value| {
+            let mut attributes = record.as_object()?.clone();
+            let set_identifier = Some(attributes.remove("id")?.as_str()?.into());
+            Some((
+                RecordKey {
+                    set_identifier,
+                    ..key.clone()
+                },
+                attributes,
+            ))
+        };
+        let records = self
+            .fields
+            .iter()
+            .filter_map(|diff| diff.actual.as_array())
+            .flatten();
+        records.filter_map(with_key).collect()
     }
 
     /// What the finding is about, for a heading: `www.example.com A [blue]`.

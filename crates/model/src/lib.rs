@@ -64,11 +64,12 @@ pub use labels::{Label, LabelSelector, LabelSets, Labels};
 pub use matcher::{AnyOf, Matcher, glob_matches};
 pub use name::{DnsName, NameError};
 pub use notice::Notice;
-pub use object::{LiveObject, Role, Signing, Tags, Zone};
+pub use object::{LiveObject, Role, Serving, Signing, Tags, Zone, ZoneSetting, ZoneStatus};
 pub use outcome::{Lock, Memo, Outcome, ReadResult};
 pub use probe::{Answer, Probe};
 pub use providers::{
-    Coordinates, IgnoredTags, ObjectId, Provider, Routing, Settings, SourceKind, ZoneId,
+    Coordinates, IgnoredTags, ObjectId, Provider, RecordDetails, Routing, Settings, SourceKind,
+    ZoneId,
 };
 pub use reading::{Presence, Reading};
 pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
@@ -77,8 +78,8 @@ pub use search::Search;
 pub use snapshot::{Content, Snapshot};
 pub use source::{ExtraReads, Module, Part, Placement, SourceId, Target, Wanted};
 pub use state::{
-    Declared, DeclaredHost, DeclaredObject, LONGEST_ID, Resource, ServiceRecord, State,
-    StateAnomaly,
+    Declared, DeclaredHost, DeclaredObject, LONGEST_ID, ProviderVersion, Resource, ServiceRecord,
+    State, StateAnomaly,
 };
 pub use text::{
     counted, hcl_string, is_unprintable, listed, listed_briefly, printable, with_zone_name,

@@ -53,6 +53,72 @@ pub struct Zone {
     /// The id of the reusable set that a live zone's name servers come from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delegation_set: Option<String>,
+    /// The account that a live zone is in, where neither its id nor a state says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    #[serde(default, skip_serializing_if = "Serving::is_default")]
+    pub serving: Serving,
+}
+
+impl Zone {
+    /// A zone that is served as usual, and that no service owns.
+    pub fn new(name: DnsName, private: bool, name_servers: BTreeSet<DnsName>) -> Self {
+        Self {
+            name,
+            private,
+            name_servers,
+            owned_by_service: false,
+            id_and_name: None,
+            delegation_set: None,
+            account: None,
+            serving: Serving::default(),
+        }
+    }
+}
+
+/// How a zone's servers answer, apart from its records.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Serving {
+    pub status: ZoneStatus,
+    /// What the zone's own NS set holds, where the cloud does not list that set.
+    pub apex_name_servers: Option<BTreeSet<DnsName>>,
+    /// Records that are set to be proxied answer with their own values.
+    pub is_proxy_paused: bool,
+}
+
+impl Serving {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// Whether resolvers use a public zone, according to its cloud. Only an active one answers lookups.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ZoneStatus {
+    #[default]
+    Active,
+    /// The cloud has yet to see its delegation.
+    Pending,
+    /// The cloud has seen its delegation go.
+    Moved,
+    /// It is not meant to be delegated.
+    Undelegated,
+}
+
+/// A setting of a zone that needs its own request, and is read only where it decides a check.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum ZoneSetting {
+    /// Every CNAME answers with the addresses of its target.
+    #[strum(to_string = "CNAME flattening")]
+    FlattensCnames,
+    /// The cloud issues certificates for the zone, and adds CAA values for its own authorities.
+    #[strum(to_string = "automatic certificates")]
+    AddsCaa,
 }
 
 /// Whether a zone is signed with DNSSEC.

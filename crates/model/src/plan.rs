@@ -91,6 +91,10 @@ pub struct DnsFacts {
     pub zone: Option<ZoneId>,
     pub zone_name: Option<DnsName>,
     pub is_private: bool,
+    /// For a record, its type, its name as it is written (the root for the apex), and a CNAME's target.
+    pub record_type: Option<String>,
+    pub record_name: Option<DnsName>,
+    pub target: Option<DnsName>,
     /// For a zone, the reusable set of name servers that it asks for.
     pub name_server_set: Option<String>,
     /// The CNAMEs that a certificate or a DNS authorization needs.
@@ -123,6 +127,24 @@ impl PlannedResource {
             .as_ref()?
             .record_validation
             .as_ref()
+    }
+
+    /// For a record, its type today or, if it is new, its planned one.
+    pub fn record_type(&self) -> Option<&str> {
+        let values = self.values.as_ref()?;
+        let side = if values.before.is_object() {
+            &values.dns_before
+        } else {
+            &values.dns_after
+        };
+        side.record_type.as_deref()
+    }
+
+    /// Whether it will be a CNAME record.
+    pub fn plans_cname(&self) -> bool {
+        self.values.as_ref().is_some_and(|values| {
+            values.after.is_object() && values.dns_after.record_type.as_deref() == Some("CNAME")
+        })
     }
 
     /// Whether the planned actions include `action`.

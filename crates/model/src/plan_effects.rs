@@ -170,4 +170,6 @@ pub enum Endpoint {
     Address(IpAddr),
     /// A storage bucket, by its service and its name. Many host names can lead to one.
     Bucket(String, String),
+    /// The id of a cloud resource, in lower case.
+    Resource(String),
 }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{DnsName, Provider, Routing, Shared};
+use crate::{DnsName, Provider, RecordDetails, Routing, Shared};
 
 /// A type's mnemonic in upper case. Providers add types, so this is not an enum.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
@@ -35,7 +35,7 @@ pub struct RecordKey {
     pub name: DnsName,
     #[serde(rename = "type")]
     pub record_type: RecordType,
-    /// Case-sensitive, and never `Some("")`.
+    /// Case-sensitive, and never `Some("")`. Where each record has an id, it is that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub set_identifier: Option<Box<str>>,
 }
@@ -47,6 +47,15 @@ impl RecordKey {
             name,
             record_type: RecordType::new(record_type),
             set_identifier,
+        }
+    }
+
+    /// The key without its set identifier or record id.
+    pub fn name_and_type(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            record_type: self.record_type.clone(),
+            set_identifier: None,
         }
     }
 
@@ -82,6 +91,41 @@ pub struct RecordData {
     pub health_check_id: Option<Shared<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub routing: Option<Box<Routing>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub details: Option<Box<RecordDetails>>,
+}
+
+impl RecordData {
+    /// Whether it takes its values from another record or resource.
+    pub fn is_alias(&self) -> bool {
+        self.alias.is_some() || self.target_resource().is_some()
+    }
+
+    pub fn target_resource(&self) -> Option<&str> {
+        self.details.as_ref()?.target_resource()
+    }
+
+    pub fn is_proxied(&self) -> bool {
+        self.details
+            .as_deref()
+            .is_some_and(RecordDetails::is_proxied)
+    }
+
+    pub fn is_flattened(&self) -> bool {
+        self.details
+            .as_deref()
+            .is_some_and(RecordDetails::is_flattened)
+    }
+
+    /// Whether the set exists, but gives resolvers nothing.
+    pub fn is_empty_set(&self) -> bool {
+        self.values.is_empty()
+            && self
+                .details
+                .as_deref()
+                .is_some_and(RecordDetails::may_be_empty)
+            && !self.is_alias()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -107,6 +151,16 @@ impl RecordSet {
             data,
             from_traffic_policy: false,
         }
+    }
+
+    /// Whether another service of its cloud writes it.
+    pub fn is_owned_by_service(&self) -> bool {
+        self.from_traffic_policy
+            || self
+                .data
+                .details
+                .as_deref()
+                .is_some_and(RecordDetails::is_owned_by_service)
     }
 
     /// Every value that the set may answer with, including those inside a routing policy.
@@ -169,11 +223,8 @@ impl Records {
 
     /// Whether one request for each of so many names costs no more than listing the zone.
     pub fn is_cheaper_by_name(&self, provider: Provider, names: usize) -> bool {
-        names
-            <= self
-                .0
-                .len()
-                .div_ceil(provider.dialect().zones.records_per_page)
+        let page = provider.dialect().zones.records_per_page;
+        page.is_some_and(|page| names <= self.0.len().div_ceil(page))
     }
 
     /// A copy in which these names have the sets that `newer` has for them.
@@ -185,6 +236,12 @@ impl Records {
                 .cloned()
                 .collect::<Vec<Shared<RecordSet>>>(),
         )
+    }
+
+    /// The sets of one name and type, whatever their set identifiers or record ids.
+    pub fn of_type<'s>(&'s self, key: &RecordKey) -> impl Iterator<Item = &'s RecordSet> {
+        let sets = self.at(&key.name).iter().map(AsRef::as_ref);
+        sets.filter(|set: &&RecordSet| set.key.record_type == key.record_type)
     }
 
     /// The zone's own name, known from its SOA record.

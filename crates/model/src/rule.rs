@@ -59,6 +59,9 @@ pub struct Context<'a> {
     pub record_type: &'a str,
     /// All the resource's attributes, on the same side of the comparison.
     pub attributes: &'a Map<String, Value>,
+    /// Those of the two sides, for the rules that depend on both.
+    pub expected: &'a Map<String, Value>,
+    pub actual: &'a Map<String, Value>,
 }
 
 impl Context<'_> {

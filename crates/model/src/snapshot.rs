@@ -27,6 +27,8 @@ pub enum Content {
     Listed(Listed),
     /// The thing exists, and nothing else was read about it.
     Exists,
+    /// Whether a setting is on.
+    Flag(bool),
 }
 
 impl From<LiveObject> for Content {

@@ -6,6 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::object::ZoneSetting;
 use crate::{CloudListing, DnsName, ObjectId, Probe, Provider, SourceKind, ZoneId};
 
 /// A state's stable name, or a URL-like name for something in a cloud.
@@ -52,6 +53,7 @@ pub enum Part {
     CloudListing(CloudListing),
     /// Whether anybody has a bucket of this name.
     Bucket(Provider, String),
+    ZoneSetting(ZoneId, ZoneSetting),
 }
 
 /// A module of the Terraform configuration in `root`, identified by its path of module calls.
@@ -69,7 +71,7 @@ impl Part {
             Self::Module(Module { root, .. }) | Self::Tool(root) => {
                 SourceId::new(SourceKind::TerraformDir, format!("terraform://{root}"))
             }
-            Self::Records(zone) | Self::Signing(zone) => zone.source(),
+            Self::Records(zone) | Self::Signing(zone) | Self::ZoneSetting(zone, _) => zone.source(),
             Self::Object(id) | Self::Tags(id) => id.source(),
             Self::Probe(_) => SourceId::new(SourceKind::LiveDns, "dns://live"),
             Self::CloudListing(listing) => listing.source(),
@@ -83,7 +85,9 @@ impl Part {
     /// The cloud that it is read from, if it is in one.
     pub fn provider(&self) -> Option<Provider> {
         match self {
-            Self::Records(zone) | Self::Signing(zone) => Some(zone.provider()),
+            Self::Records(zone) | Self::Signing(zone) | Self::ZoneSetting(zone, _) => {
+                Some(zone.provider())
+            }
             Self::Object(id) | Self::Tags(id) => Some(id.provider()),
             Self::CloudListing(CloudListing { provider, .. }) | Self::Bucket(provider, _) => {
                 Some(*provider)
@@ -111,6 +115,7 @@ impl fmt::Display for Part {
             Self::Tags(ObjectId::Zone(_)) => formatter.write_str("the zone's tags"),
             Self::Records(_) => formatter.write_str("the zone's records"),
             Self::Signing(_) => formatter.write_str("the zone's DNSSEC status"),
+            Self::ZoneSetting(_, setting) => write!(formatter, "the zone's setting for {setting}"),
             Self::Object(id) => write!(formatter, "{} {id}", id.kind()),
             Self::Tags(id) => write!(formatter, "the tags of {id}"),
             Self::Probe(probe) => probe.fmt(formatter),

@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Write};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Address, DnsName, ObjectId, Provider, RecordSet, Settings, Shared, Tags, Zone, ZoneId,
+    Address, DnsName, ObjectId, Provider, RecordKey, RecordSet, Settings, Shared, Tags, Zone,
+    ZoneId,
 };
 
 /// The maximum length of an id, since ids are keys in database indexes. Real ids are far shorter.
@@ -25,6 +26,9 @@ pub struct State {
     pub unwatched: BTreeMap<String, usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hosts: Vec<DeclaredHost>,
+    /// The providers that are turned off, and whose resources are counted in `unwatched`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub providers_off: BTreeSet<Provider>,
 }
 
 /// The host name of a load balancer or the like, which a listing of its account can prove gone.
@@ -40,11 +44,14 @@ pub struct DeclaredHost {
 pub enum ServiceRecord {
     Cname(DnsName),
     CnameOrAlias(DnsName),
+    /// A set that a resource of a generic type manages. It is not compared.
+    Set(ZoneId, RecordKey),
 }
 
 impl ServiceRecord {
     pub fn name(&self) -> &DnsName {
-        let (Self::Cname(name) | Self::CnameOrAlias(name)) = self;
+        let (Self::Cname(name) | Self::CnameOrAlias(name) | Self::Set(_, RecordKey { name, .. })) =
+            self;
         name
     }
 }
@@ -118,6 +125,9 @@ pub struct Resource {
     pub declared: Declared,
 }
 
+/// The major version of the Terraform provider that wrote a resource, if that needs other HCL than usual.
+pub type ProviderVersion = Option<u8>;
+
 /// What a resource declares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -132,6 +142,8 @@ pub enum Declared {
         /// that.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         zone_labels: Option<u8>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        provider_version: ProviderVersion,
     },
     /// Every record that the zone may hold, apart from its apex NS and SOA.
     ExclusiveRecords {
@@ -184,6 +196,34 @@ impl Declared {
         }
     }
 
+    /// The same, with full names. `apex` is the name of their zone.
+    pub fn qualified_sets<'s>(
+        &'s self,
+        apex: Option<&'s DnsName>,
+    ) -> impl Iterator<Item = Shared<RecordSet>> {
+        let apex = apex.filter(|_| matches!(self, Self::Record { relative: true, .. }));
+        self.sets().iter().map(move |set| match apex {
+            Some(apex) if !set.key.name.is_within(apex) => {
+                let key = RecordKey {
+                    name: set.key.name.under(apex),
+                    ..set.key.clone()
+                };
+                RecordSet::new(key, set.data.clone()).into()
+            }
+            _ => set.clone(),
+        })
+    }
+
+    pub fn provider_version(&self) -> ProviderVersion {
+        match self {
+            Self::Record {
+                provider_version, ..
+            } => *provider_version,
+            Self::Object(object) => object.provider_version,
+            Self::ExclusiveRecords { .. } | Self::VpcAssociation { .. } => None,
+        }
+    }
+
     /// The zone and the record set, if it declares a single record.
     pub fn record(&self) -> Option<(&ZoneId, &RecordSet)> {
         match self {
@@ -216,6 +256,8 @@ pub struct DeclaredObject {
     /// Settings that an old provider version did not record, and that are therefore not compared.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unrecorded: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provider_version: ProviderVersion,
 }
 
 impl DeclaredObject {
@@ -228,6 +270,7 @@ impl DeclaredObject {
             zone: None,
             validation_records: BTreeSet::new(),
             unrecorded: Vec::new(),
+            provider_version: None,
         }
     }
 }

@@ -81,7 +81,7 @@ async fn search(
         page.events.into_iter().for_each(|event| trail.add(event));
         pending.retain(|&each| {
             trail
-                .answer(&questions[each])
+                .answer(&questions[each], Timestamp::now())
                 .map(|answer| answers.push((each, answer)))
                 .is_none()
         });

@@ -19,19 +19,27 @@ const READ_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 /// Increase this whenever the parser keeps more of a state, so that unchanged states are parsed
 /// again.
-const PARSER_VERSION: &str = "3";
+const PARSER_VERSION: &str = "4";
 
 pub struct StateReader {
     decryptor: Arc<Decryptor>,
     max_bytes: u64,
+    /// Everything besides a state that decides what is kept of it.
+    parser: String,
 }
 
 impl StateReader {
     pub fn new(config: &Config) -> Self {
-        let decryptor = Arc::new(Decryptor::new(config.passphrase.clone()));
+        let providers_off = &config.options.providers_off;
+        let decryptor =
+            Arc::new(Decryptor::new(config.passphrase.clone()).without(providers_off.clone()));
         Self {
             decryptor,
             max_bytes: config.max_state_bytes,
+            parser: format!(
+                "{} {PARSER_VERSION} {providers_off:?}",
+                env!("CARGO_PKG_VERSION")
+            ),
         }
     }
 
@@ -94,11 +102,9 @@ impl StateReader {
         located: &LocatedState<'_>,
         known: Option<&str>,
     ) -> anyhow::Result<(ReadResult, Option<String>)> {
-        // A remembered version is valid only for the same object and the same release of the
-        // parser.
-        let release = env!("CARGO_PKG_VERSION");
+        // A remembered version is valid only for the same object and the same parser.
         let prefix = located.backend().prefix();
-        let scope = digest(&[release, PARSER_VERSION, &prefix, located.key].map(str::as_bytes));
+        let scope = digest(&[&self.parser, &prefix, located.key].map(str::as_bytes));
         let version = known.and_then(|known| known.strip_prefix(&scope));
         let body = match located.backend().fetch(located.key, version).await? {
             Fetched::Body(body) => body,

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use secrecy::SecretString;
 use serde_json::Value;
 use zonedrift_model::{
-    AuditEvent, Content, DnsName, Memo, Notice, PlacedZone, Placement, Provider, RecordSet, Shared,
-    Swap, Tags, Wanted, ZoneId, ZoneSummary,
+    AuditEvent, Content, DnsName, Memo, Notice, Part, PlacedZone, Placement, Provider, RecordSet,
+    Shared, Swap, Tags, Wanted, ZoneId, ZoneSummary,
 };
 
 use crate::failure::Failure;
@@ -24,6 +24,11 @@ pub trait Cloud: Send + Sync {
     /// Returns [`Failure::NotFound`] only if the service's response proves that the part is
     /// deleted.
     async fn read(&self, wanted: &Wanted, memo: &mut Memo) -> Result<Content, Failure>;
+
+    /// The results of those parts of one source that a single listing covers. The others are read one by one.
+    async fn read_together(&self, _wanted: &[Wanted]) -> BTreeMap<Part, Result<Content, Failure>> {
+        BTreeMap::new()
+    }
 
     /// The record sets of one name. After any failure, the zone is listed instead.
     async fn records_named(
@@ -98,6 +103,9 @@ pub struct QueueMessage {
     pub notices: Option<Vec<Notice>>,
 }
 
+/// How far back an audit log is searched. No cloud keeps one for less.
+pub(crate) const LOOKBACK: SignedDuration = SignedDuration::from_hours(90 * 24);
+
 /// A log that says who changed records.
 #[async_trait]
 pub trait AuditLog: Send + Sync {
@@ -128,9 +136,8 @@ pub(crate) fn logged_text(value: &Value) -> Option<String> {
 /// Writes to one zone.
 #[async_trait]
 pub trait ZoneWriter: Send + Sync {
-    /// Sends one atomic request that deletes each record set exactly as it was read and creates its
-    /// replacement, so the whole request fails if any set has changed. It is retried only if
-    /// throttled.
+    /// Replaces each record set, unless one is no longer exactly as it was read. That is one atomic request
+    /// where the cloud has one. A write is retried only if it is throttled.
     async fn swap(&self, swaps: &[Swap]) -> Result<(), WriteError>;
 }
 
@@ -186,6 +193,11 @@ impl WriteError {
             detail: Some(detail),
             kind: WriteErrorKind::Rejected,
         }
+    }
+
+    /// For a writer that has read the record again, and found it changed.
+    pub(crate) fn changed() -> Self {
+        Self::rejected("the record has changed since it was read".into())
     }
 
     /// For a failure that happened before the request was sent.

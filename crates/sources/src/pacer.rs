@@ -9,6 +9,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio::sync::Mutex;
 use tokio::time::sleep;
 
+use crate::api_client::ApiResponse;
 use crate::budget::{Budget, Gate};
 use crate::failure::Failure;
 
@@ -60,6 +61,13 @@ impl Pacer {
                 }
                 outcome => return outcome,
             }
+        }
+    }
+
+    /// Holds back every request on the budget for as long as a throttled response asks.
+    pub async fn obey(&self, response: &ApiResponse) {
+        if let Some(pause) = response.retry_after() {
+            self.gate.back_off(&self.budget, pause).await;
         }
     }
 

@@ -26,13 +26,17 @@ impl Clouds {
         let mut readings = Vec::new();
         let mut outages: Vec<(&Placement, Failure)> = Vec::new();
         let mut listed_zone = None;
+        let mut together = match parts.first().and_then(|wanted| wanted.part.provider()) {
+            Some(provider) => self.of(provider).read_together(&target.wanted).await,
+            None => BTreeMap::new(),
+        };
         for wanted in parts {
             let outage = outages
                 .iter()
                 .find(|(placement, _)| **placement == wanted.placement);
             let reused = listed_zone.and_then(|zone| known.content_of(zone, &wanted.part));
-            let outcome = match (reused, outage) {
-                (Some(content), _) => Ok(content),
+            let outcome = match (reused.map(Ok).or(together.remove(&wanted.part)), outage) {
+                (Some(outcome), _) => outcome,
                 (None, Some((_, failure))) => Err(failure.clone()),
                 (None, None) => self.content(wanted, memo).await.inspect_err(|failure| {
                     if failure.affects_whole_service() {

@@ -35,6 +35,27 @@ impl<'a> Attributes<'a> {
         self.get(name).kind() != JsonKind::Null
     }
 
+    /// Whether the resource has the attribute at all, even as null.
+    pub fn mentions(self, name: &str) -> bool {
+        self.0.field(name).is_some()
+    }
+
+    /// An attribute that is an object or, in other versions of its provider, a block.
+    pub fn object(self, name: &'static str) -> Result<Self> {
+        match self.get(name) {
+            object if object.kind() == JsonKind::Map => Ok(Self(object)),
+            _ => self.block_or_empty(name),
+        }
+    }
+
+    /// The names and the texts of its attributes. A state wraps one of dynamic type in an object.
+    pub fn members(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let unwrapped = |member: ValueRef<'a>| member.field("value").unwrap_or(member);
+        self.0
+            .children()
+            .filter_map(move |member| Some((member.key(), text_of(unwrapped(member))?)))
+    }
+
     /// The attribute as a string, empty when unset. A NUL is rejected, since the value may become a
     /// source's name in Postgres.
     pub fn text_ref(self, name: &'static str) -> Result<&'a str> {

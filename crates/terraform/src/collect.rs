@@ -1,9 +1,9 @@
 //! Collects a state's resource instances as they are parsed, keeping only what is compared.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use zonedrift_model::{Declared, DeclaredHost, Resource, ServiceRecord, Shared, State};
+use zonedrift_model::{Declared, DeclaredHost, Provider, Resource, ServiceRecord, Shared, State};
 
 use crate::accounts::Accounts;
 use crate::attributes::{AttributeError, Attributes};
@@ -16,6 +16,12 @@ struct Decoded {
     account: Option<String>,
     sensitive: Vec<String>,
     declared: Result<Declared, AttributeError>,
+}
+
+struct Undecodable {
+    address: String,
+    resource_type: Shared<String>,
+    cause: AttributeError,
 }
 
 /// The instances of one resource, kept until the rest of the resource has been parsed.
@@ -50,6 +56,15 @@ impl Instances {
                 account: account.clone(),
             }));
         }
+        if let ReadScope::Id(record_of) = scope {
+            self.service_records.extend(
+                instance
+                    .attributes
+                    .root()
+                    .field("id")
+                    .and_then(|id| record_of(id.text())),
+            );
+        }
         if let ReadScope::ServiceRecords(decode) = scope {
             // These only exempt records from being reported as `unmanaged`, so an error does not
             // fail the state.
@@ -81,8 +96,7 @@ pub struct Collector {
     hosts: Vec<DeclaredHost>,
     unwatched: BTreeMap<String, usize>,
     accounts: Accounts,
-    /// The first instance that could not be decoded, and its address.
-    first_error: Option<(String, AttributeError)>,
+    undecodable: Vec<Undecodable>,
     /// Whether there is any resource at all, supported or not.
     has_resources: bool,
 }
@@ -120,9 +134,11 @@ impl Collector {
                     self.resources
                         .push((resource, provider_of(instance.provider)));
                 }
-                Err(cause) => {
-                    self.first_error.get_or_insert((address, cause));
-                }
+                Err(cause) => self.undecodable.push(Undecodable {
+                    address,
+                    resource_type: resource_type.clone(),
+                    cause,
+                }),
             }
         }
     }
@@ -147,9 +163,11 @@ impl Collector {
             resource.address = address::within(module, &resource.address).into();
             self.resources.push((resource, provider_of(provider)));
         }
-        if let Some((address, cause)) = contents.first_error {
-            self.first_error
-                .get_or_insert((address::within(module, &address), cause));
+        for each in contents.undecodable {
+            self.undecodable.push(Undecodable {
+                address: address::within(module, &each.address),
+                ..each
+            });
         }
     }
 
@@ -157,9 +175,32 @@ impl Collector {
         self.has_resources
     }
 
+    /// Counts the resources of these providers as unwatched. Returns the providers that had any.
+    fn leave_out(&mut self, providers: &[Provider]) -> BTreeSet<Provider> {
+        let mut left_out = BTreeSet::new();
+        let mut is_kept = |resource_type: &String| {
+            let provider = resources::provider_of(resource_type).map(|each| each.provider);
+            let Some(provider) = provider.filter(|own| providers.contains(own)) else {
+                return true;
+            };
+            left_out.insert(provider);
+            *self.unwatched.entry(resource_type.clone()).or_default() += 1;
+            false
+        };
+        self.resources
+            .retain(|(each, _)| is_kept(&each.resource_type));
+        self.undecodable.retain(|each| is_kept(&each.resource_type));
+        left_out
+    }
+
     /// One unreadable resource fails the state: skipping it would make its record look unmanaged.
-    pub fn finish(self, lineage: String) -> Result<State, StateError> {
-        if let Some((address, cause)) = self.first_error {
+    pub fn finish(
+        mut self,
+        lineage: String,
+        providers_off: &[Provider],
+    ) -> Result<State, StateError> {
+        let providers_off = self.leave_out(providers_off);
+        if let Some(Undecodable { address, cause, .. }) = self.undecodable.into_iter().next() {
             return Err(StateError::Resource { address, cause });
         }
         let hinted = self
@@ -191,6 +232,7 @@ impl Collector {
             service_records,
             unwatched,
             hosts: self.hosts,
+            providers_off,
         };
         match state.resource_with_oversized_id() {
             Some(resource) => Err(StateError::Resource {

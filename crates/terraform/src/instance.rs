@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::json::{Json, Result, Tree, ValueRef};
+use crate::resources::RecordOfId;
 use crate::resources::{self, Decoder, ServiceRecordsDecoder};
 
 /// What a resource's instances have in common.
@@ -24,6 +25,8 @@ pub enum ReadScope {
     ServiceRecords(ServiceRecordsDecoder),
     /// Its account, and the host name in this attribute.
     Host(&'static str),
+    /// Its `id`, which may be that of a record.
+    Id(RecordOfId),
     /// Its account, and how many instances it has.
     Account,
     Nothing,
@@ -50,6 +53,12 @@ impl Header {
         let managed = self.mode == "managed";
         if let Some(decode) = resources::decoder(&self.resource_type).filter(|_| managed) {
             return ReadScope::Attributes(decode);
+        }
+        let mut generic_types = resources::all().flat_map(|provider| provider.generic_types);
+        if let Some((_, record_of)) =
+            generic_types.find(|(name, _)| managed && *name == self.resource_type)
+        {
+            return ReadScope::Id(*record_of);
         }
         let provider = resources::provider_of(&self.resource_type);
         let mut writers = provider.iter().flat_map(|provider| provider.record_writers);
@@ -78,7 +87,7 @@ impl ReadScope {
     pub fn read_attributes(self, json: &mut Json<'_>) -> Result<Tree> {
         match self {
             Self::Attributes(_) | Self::ServiceRecords(_) => Tree::read(json),
-            Self::Host(_) | Self::Account | Self::Nothing => {
+            Self::Host(_) | Self::Id(_) | Self::Account | Self::Nothing => {
                 Ok(Tree::from(&self.read_flatmap(json)?))
             }
         }
@@ -94,8 +103,12 @@ impl ReadScope {
         }
         let mut kept = Map::new();
         json.object(|json, key| {
-            let is_host = matches!(self, Self::Host(attribute) if attribute == key);
-            if !is_host && !resources::account_hints().any(|hints| hints.attribute == key) {
+            let is_wanted = match self {
+                Self::Host(attribute) => key == attribute,
+                Self::Id(_) => key == "id",
+                _ => false,
+            };
+            if !is_wanted && !resources::account_hints().any(|hints| hints.attribute == key) {
                 return json.skip();
             }
             kept.insert(key.to_owned(), json.parse()?);

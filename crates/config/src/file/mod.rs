@@ -18,6 +18,8 @@ use zonedrift_engine::ExternalDns;
 use zonedrift_engine::rules::RuleSet;
 use zonedrift_model::{AnyOf, Labels, Severity};
 use zonedrift_sources::clouds::aws::{AccountId, AwsTable};
+use zonedrift_sources::clouds::azure::AzureTable;
+use zonedrift_sources::clouds::cloudflare::CloudflareTable;
 use zonedrift_sources::clouds::google::GoogleTable;
 use zonedrift_sources::config::Secret;
 
@@ -45,6 +47,8 @@ pub struct File {
     pub aws: AwsTable,
     #[schemars(with = "Option<GoogleTable>")]
     pub google: GoogleTable,
+    pub cloudflare: Option<CloudflareTable>,
+    pub azure: Option<AzureTable>,
 
     #[schemars(with = "Option<Vec<IgnoreTable>>")]
     pub ignore: Vec<Spanned<IgnoreTable>>,
@@ -70,7 +74,7 @@ pub struct File {
     pub fail_on: Option<Severity>,
     #[schemars(with = "Option<Limits>")]
     pub limits: Limits,
-    /// Ask CloudTrail and Cloud Audit Logs who changed each record.
+    /// Ask each cloud's audit log who changed each record.
     pub attribution: Option<bool>,
     /// How long `serve` waits for a change to appear in an audit log, before the first lookup and
     /// between retries. Default: 5m.
@@ -150,6 +154,10 @@ pub struct Limits {
     pub route53_requests_per_second: Option<NonZeroU32>,
     /// The Google request rate per project, shared by all replicas. Default: 10.
     pub google_requests_per_second: Option<NonZeroU32>,
+    /// The Cloudflare request rate, shared by all replicas. Default: 1. At most 3.
+    pub cloudflare_requests_per_second: Option<NonZeroU32>,
+    /// The Azure request rate per subscription, shared by all replicas. Default: 5.
+    pub azure_requests_per_second: Option<NonZeroU32>,
     /// The largest state that is read, after decompression. Default: 1024.
     pub max_state_mib: Option<NonZeroU32>,
 }

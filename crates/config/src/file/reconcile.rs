@@ -34,7 +34,9 @@ pub struct ZoneTable {
     pub role_arn: Option<String>,
     pub profile: Option<String>,
     pub external_id: Option<String>,
-    /// For a managed zone: the JSON of a service account key, an impersonation or a federation.
+    /// For a managed zone: the JSON of a service account key, an impersonation or a federation. For a
+    /// zone in a subscription: that of a service principal.
     pub credentials: Option<Secret>,
+    /// An OAuth access token for a managed zone, or an API token where the provider has those.
     pub access_token: Option<Secret>,
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use zonedrift_model::dialect::ExclusiveList;
-use zonedrift_model::{FieldDiff, Finding, hcl_string};
+use zonedrift_model::{Address, FieldDiff, Finding, Provider, hcl_string};
 
 use crate::hcl;
 use crate::hcl::resources::argument;
@@ -30,7 +30,7 @@ pub fn actual_values(finding: &Finding) -> String {
         + &hcl::edit(arguments.iter().map(|(name, value)| (*name, value)))
 }
 
-pub fn actual_arguments(finding: &Finding) -> Vec<(&str, Value)> {
+fn actual_arguments(finding: &Finding) -> Vec<(&str, Value)> {
     let fields = finding.fields.iter();
     fields
         .map(|diff| {
@@ -41,13 +41,15 @@ pub fn actual_arguments(finding: &Finding) -> Vec<(&str, Value)> {
                     finding.record_type.as_ref(),
                     &diff.field,
                     &diff.actual,
+                    finding.provider_version,
                 ),
             )
         })
         .collect()
 }
 
-/// The expected name servers of a delegation, as a record argument of the child zone's provider.
+/// The expected name servers of a delegation, as the argument of the parent's record. `None` if that takes
+/// a resource for each server.
 pub fn expected_name_servers(finding: &Finding) -> Option<String> {
     let servers = finding
         .fields
@@ -57,10 +59,15 @@ pub fn expected_name_servers(finding: &Finding) -> Option<String> {
         .iter()
         .filter_map(Value::as_str);
     let servers: Value = servers.map(|server| format!("{server}.")).collect();
-    Some(hcl::edit([(
-        finding.provider.dialect().records.values_field,
-        &servers,
-    )]))
+    let owner = finding
+        .record_owner
+        .as_ref()
+        .and_then(|owner| owner.address.as_ref());
+    let provider = owner
+        .and_then(|address| Provider::of_record_resource(Address::parse(address).resource_type))
+        .unwrap_or(finding.provider);
+    (!provider.has_record_ids())
+        .then(|| hcl::edit([(provider.dialect().records.values_field, &servers)]))
 }
 
 /// An unmanaged record as a block of an exclusive list.

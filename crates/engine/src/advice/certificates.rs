@@ -6,6 +6,7 @@ use zonedrift_model::{Finding, Renewal, ValidationRecord};
 use super::StepKind::*;
 use super::command::dig;
 use super::{Action, Step, Terraform, in_owning_state, resource};
+use crate::checks::cert_validation::HIDDEN_FIELD;
 
 pub fn validation(finding: &Finding) -> Vec<Step> {
     let remove_domain = Adopt
@@ -13,7 +14,11 @@ pub fn validation(finding: &Finding) -> Vec<Step> {
     let check = Check.step("Check what public DNS returns.");
     let Some(record) = &finding.validation_record else {
         let domain = finding.domain.as_ref().map(|domain| domain.as_str());
-        let text = "Put the record that the message names into Terraform, and keep it there: every renewal needs it.";
+        let text = if finding.fields.iter().any(|diff| diff.field == HIDDEN_FIELD) {
+            "Change the setting that the message names, and keep it so: every renewal needs it."
+        } else {
+            "Put the record that the message names into Terraform, and keep it there: every renewal needs it."
+        };
         let restore = in_owning_state(finding, Restore, text, |address| Action::Plan(address));
         return vec![
             restore,
@@ -44,11 +49,14 @@ fn add_record(finding: &Finding, record: &ValidationRecord) -> Step {
         return in_owning_state(finding, Restore, text, |address| Action::Plan(address));
     }
     let terraform = owner.map(Terraform::of_owner).or(Terraform::of(finding));
-    let Some(terraform) = terraform else {
+    let Some((terraform, new)) = terraform.zip(resource::validation_record(
+        record,
+        finding.provider_version,
+    )) else {
         return Restore
             .step("Add the record to Terraform, and keep it there: every renewal needs it.");
     };
-    let new = resource::validation_record(record);
+
     let text = format!(
         "Add the record to the root module of {}, and keep it there: every renewal needs it.{}",
         terraform.state,
@@ -60,7 +68,15 @@ fn add_record(finding: &Finding, record: &ValidationRecord) -> Step {
 }
 
 pub fn caa(finding: &Finding) -> Vec<Step> {
-    let text = "Change the CAA record as the message says. Keep its other values, which other certificates may need.";
+    let has_ids = finding
+        .zone
+        .as_ref()
+        .is_some_and(|zone| zone.provider().has_record_ids());
+    let text = if has_ids {
+        "Each CAA value is a record of its own here. Make the change that the message names, and keep the others, which other certificates may need."
+    } else {
+        "Change the CAA record as the message says. Keep its other values, which other certificates may need."
+    };
     vec![
         in_owning_state(finding, Restore, text, |address| Action::Plan(address)),
         Adopt.step("If this authority is blocked on purpose, replace the certificate with one from an authority that the record allows."),

@@ -4,7 +4,7 @@ use zonedrift_model::{Address, Finding};
 
 use super::StepKind::*;
 use super::{Action, Invocation, Step, Terraform, arguments, in_owning_state, resource};
-use crate::reconcile::looks_like_validation_record;
+use crate::reconcile::{changes_identity, looks_like_validation_record};
 
 pub fn changed(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
     if finding
@@ -17,7 +17,14 @@ pub fn changed(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
             Adopt.terraform_step(finding, "Then refresh the state.", Action::Refresh),
         ];
     }
-    let restore = if finding.record_type.is_none() {
+    if let Some(id) = finding.fields.iter().find(|diff| diff.field == "id") {
+        return made_again(finding, id.actual.as_str().unwrap_or_default());
+    }
+    let is_renamed = finding.fields.iter().any(|diff| diff.field == "name");
+    let restore = if is_renamed && finding.provider_version.is_some() {
+        let text = "If the change is a mistake, replace the record. This version of the provider plans nothing for a new name.";
+        Restore.terraform_step(finding, text, Action::PlanReplacement)
+    } else if finding.record_type.is_none() {
         let text = "If the change is a mistake, put it back. Some changes replace the resource, so read the plan before you apply it.";
         Restore.terraform_step(finding, text, Action::Plan)
     } else if finding.ignore_changes_unknown {
@@ -55,6 +62,18 @@ pub fn changed(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
         .collect()
 }
 
+fn made_again(finding: &Finding, new_id: &str) -> Vec<Step> {
+    let forget =
+        "An apply would fail, since an equal record exists. Take the old id out of the state.";
+    let import = "Then add this to the root module, and apply once the plan creates nothing.";
+    vec![
+        Adopt.terraform_step(finding, forget, Action::Forget),
+        Restore
+            .terraform_step(finding, import, Action::Plan)
+            .with_hcl(resource::import_of_new_id(finding, new_id)),
+    ]
+}
+
 pub fn missing(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
     let restore = Restore.terraform_step(
         finding,
@@ -78,7 +97,8 @@ fn reconcile_step(finding: &Finding, invocation: &Invocation) -> Option<Step> {
     let command = invocation.reconcile(&format!("--only {} --apply", finding.id))?;
     let step =
         Restore.step("Or, quicker, write only this record back, without Terraform. It asks first.");
-    (!is_apex && !finding.ignore_changes_unknown).then(|| step.with_command(Some(command)))
+    (!is_apex && !finding.ignore_changes_unknown && !changes_identity(finding))
+        .then(|| step.with_command(Some(command)))
 }
 
 /// Deletion is suggested last, since an unwatched state may own the record.
@@ -91,11 +111,13 @@ pub fn unmanaged(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
             .as_ref()
             .is_some_and(|own| own.as_str() == wanted)
     };
-    let values = finding
-        .fields
-        .iter()
-        .filter_map(|diff| diff.actual.as_array())
-        .flatten();
+    let records = finding.unmanaged_records();
+    let values = records.iter().flat_map(|(_, fields)| fields.values());
+    let values = values.flat_map(|value| {
+        value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+    });
     let targets = values.filter_map(|value| value.as_str()?.parse().ok());
     let (delete, flags) = if is("NS") {
         (
@@ -134,14 +156,17 @@ fn adopt_unmanaged(finding: &Finding) -> Step {
             .with_hcl(arguments::exclusive_list_block(finding));
     }
     let new = resource::imported(finding);
-    let step = match finding.record_owner.as_deref().zip(new.as_ref()) {
-        Some((owner, (address, _))) => {
+    let step = match (finding.record_owner.as_deref(), &new[..]) { (Some(owner), [(address, _)]) => {
             let text = format!("To keep it, add this to the root module of {}, which manages the zone.", owner.state);
             Terraform::of_owner(owner).step(Adopt, text, Action::Apply(address))
         }
-        None => Adopt.step("To keep it, add this to the root module of the state that should own it, and apply that."),
+        (Some(owner), [_, ..]) => Adopt.step(format!("To keep them, add this to the root module of {}, which manages the zone, and apply that.", owner.state)),
+(_, []) => return Adopt.step("To keep it, import it into the state that should own it."),
+(None, _) => Adopt.step("To keep it, add this to the root module of the state that should own it, and apply that."),
     };
-    step.with_hcl(new.map(|(_, hcl)| hcl))
+    step.with_hcl(Some(
+        Vec::from_iter(new.into_iter().map(|(_, hcl)| hcl)).join("\n"),
+    ))
 }
 
 pub fn conflict(finding: &Finding) -> Vec<Step> {

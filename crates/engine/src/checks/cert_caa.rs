@@ -1,14 +1,14 @@
 //! `cert_caa`: a CAA record does not allow the certificate's issuer (RFC 8659).
 
 use zonedrift_model::dialect::HostFacts;
-use zonedrift_model::{DnsName, Kind, RecordKey, RecordSet, ZoneId};
+use zonedrift_model::{DnsName, Kind, RecordKey, RecordSet, ZoneId, ZoneSetting};
 
 use super::certificates::{WatchedCertificate, watched_certificates};
 use super::checker::Checker;
 use super::draft::Problem;
 use crate::estate::{Estate, Sensitivity};
 use crate::evaluation::FaultLocation;
-use crate::lookup::{ChainEnd, CheckResult, Needs, Node, PublicDns};
+use crate::lookup::{ChainEnd, CheckResult, Cnames, Needs, Node, PublicDns};
 use crate::record_data::{CaaProperty, caa_property};
 
 /// The tags in IANA's registry. A critical property with any other forbids issuing.
@@ -37,6 +37,8 @@ struct Denial {
 enum Cause {
     /// No value with this tag names the issuer.
     NotListed(&'static str),
+    /// The same, because of the values that this feature of the DNS provider adds.
+    ShutOutBy(&'static str, &'static str),
     UnknownCriticalTag,
 }
 
@@ -76,8 +78,14 @@ pub fn check_domain(
             } = denial;
             let name = name_sensitivity.show(&key.name);
             let issuer = caa.issuers[0];
+            let unlisted = match cause {
+                Cause::ShutOutBy(feature, tag) => {
+                    format!(", since {feature} adds unlisted {tag} values for other authorities")
+                }
+                _ => String::new(),
+            };
             let (cause, remedy, expected) = match cause {
-                Cause::NotListed(tag) => {
+                Cause::NotListed(tag) | Cause::ShutOutBy(_, tag) => {
                     let wanted = format!("0 {tag} \"{issuer}\"");
                     (
                         "does not allow its issuer",
@@ -91,7 +99,7 @@ pub fn check_domain(
                     Vec::new(),
                 ),
             };
-            let cause = format!("the CAA record at {name} {cause}");
+            let cause = format!("the CAA record at {name} {cause}{unlisted}");
             let sensitivity = checker.estate.sensitivity(&key.name, "CAA");
             let values = Vec::from_iter(values.iter().map(|value| sensitivity.show(value)));
             let problem = certificate.blocked(checker.now, &cause, &remedy);
@@ -129,17 +137,25 @@ impl CaaCheck<'_> {
             };
             parent_result.get_or_insert_with(search).clone()
         };
-        self.dns.resolve(name, needs, |end, needs| match end {
-            ChainEnd::Node(node, followed) if node.has("CAA") => self.check_caa_set(node, followed),
-            ChainEnd::Node(..) => check_parent(needs),
-            ChainEnd::Outside(target) if target != name && HostFacts::of(target).has_no_caa => {
-                check_parent(needs)
-            }
-            ChainEnd::Outside(_) | ChainEnd::Loop(_) => CheckResult::Inconclusive,
-        })
+        self.dns
+            .resolve(name, Cnames::Visible, needs, |end, needs| match end {
+                ChainEnd::Node(node, followed) if node.has("CAA") => {
+                    self.check_caa_set(node, followed, needs)
+                }
+                ChainEnd::Node(..) => check_parent(needs),
+                ChainEnd::Outside(target) if target != name && HostFacts::of(target).has_no_caa => {
+                    check_parent(needs)
+                }
+                ChainEnd::Outside(_) | ChainEnd::Loop(_) => CheckResult::Inconclusive,
+            })
     }
 
-    fn check_caa_set(&self, node: Node<'_>, followed: &[&DnsName]) -> CheckResult<Denial> {
+    fn check_caa_set(
+        &self,
+        node: Node<'_>,
+        followed: &[&DnsName],
+        needs: &mut Needs,
+    ) -> CheckResult<Denial> {
         let Some(first) = node.of_type("CAA").next() else {
             return CheckResult::Pass;
         };
@@ -160,20 +176,42 @@ impl CaaCheck<'_> {
         let properties = values
             .iter()
             .filter_map(|value| caa_property(value, escapes));
-        match self.denial_cause(&Vec::from_iter(properties)) {
-            Some(cause) => {
-                let sensitivity = |cname: &&DnsName| self.estate.sensitivity(cname, "CNAME");
-                let name_sensitivity = followed.last().map_or(Sensitivity::Plain, sensitivity);
+        let mut properties = Vec::from_iter(properties);
+        let sensitivity = |cname: &&DnsName| self.estate.sensitivity(cname, "CNAME");
+        let name_sensitivity = followed.last().map_or(Sensitivity::Plain, sensitivity);
+        let result = |cause: Option<Cause>| {
+            cause.map_or(CheckResult::Pass, |cause| {
                 CheckResult::Fail(Denial {
                     zone: node.zone.id.clone(),
-                    key,
-                    values,
+                    key: key.clone(),
+                    values: values.clone(),
                     cause,
                     name_sensitivity,
                 })
-            }
-            None => CheckResult::Pass,
+            })
+        };
+        let as_listed = result(self.denial_cause(&properties));
+        let proxy = node.zone.id.provider().dialect().zones.proxy.as_ref();
+        let Some(proxy) = proxy.filter(|_| key.name == node.zone.name) else {
+            return as_listed;
+        };
+        for (issuer, tag) in proxy
+            .caa_issuers
+            .iter()
+            .flat_map(|issuer| [(issuer, "issue"), (issuer, "issuewild")])
+        {
+            properties.push(CaaProperty {
+                is_critical: false,
+                tag: tag.into(),
+                text: (*issuer).into(),
+            });
         }
+        let cause = self.denial_cause(&properties).map(|cause| match cause {
+            Cause::NotListed(tag) => Cause::ShutOutBy(proxy.certificates, tag),
+            cause => cause,
+        });
+        node.zone
+            .by_setting(ZoneSetting::AddsCaa, needs, result(cause), as_listed)
     }
 
     fn denial_cause(&self, properties: &[CaaProperty]) -> Option<Cause> {

@@ -2,7 +2,7 @@
 
 use zonedrift_model::dialect::ValidationMethod;
 use zonedrift_model::{
-    Cname, DnsName, Kind, LiveObject, Need, ObjectId, Part, Reading, RecordKey, Role,
+    Cname, DnsName, Kind, LiveObject, Need, ObjectId, Part, Reading, RecordKey, RecordSet, Role,
     ValidationRecord, listed,
 };
 
@@ -11,11 +11,14 @@ use super::checker::Checker;
 use super::draft::Problem;
 use crate::estate::{Estate, Sensitivity};
 use crate::evaluation::FaultLocation;
-use crate::lookup::{CheckResult, ListedZone, Needs, PublicDns};
+use crate::lookup::{CheckResult, Hiding, ListedZone, Needs, Node, PublicDns};
 
 /// A certificate authority may refuse to follow a longer chain.
 const MAX_CNAMES: usize = 5;
 const ADDRESS_TYPES: &[&str] = &["A", "AAAA", "CNAME", "ALIAS"];
+
+/// The field of a finding whose record is right, but is not what resolvers are given.
+pub const HIDDEN_FIELD: &str = "visible_to_resolvers";
 
 pub fn check(checker: &mut Checker<'_>) {
     for certificate in
@@ -131,10 +134,17 @@ fn check_cname(
     let also_accepted =
         without_underscore.filter(|_| certificate.dialect.accepts_target_without_underscore);
     let accepts = |host: &DnsName| host == target || also_accepted == Some(host.as_str());
-    follow(checker.dns, name, &accepts, MAX_CNAMES, needs).map(|(authoritative, found)| {
+    follow(checker.dns, name, &accepts, MAX_CNAMES, needs).map(|fault| {
+        let (authoritative, found) = match fault {
+            Fault::Wrong(zone, found) => (zone, found),
+            Fault::Hidden(zone, cname, hiding) => {
+                return hidden(checker, certificate, zone, cname, hiding);
+            }
+        };
         let zone = &authoritative.name;
         let sensitivity = checker.estate.sensitivity(name, "CNAME");
         let key = RecordKey::new(name.clone(), "CNAME", None);
+        let key = checker.estate.declared_key(authoritative.id, key);
         let claims = checker.estate.claims(authoritative.id, &key);
         let declared_by = claims
             .first()
@@ -185,29 +195,135 @@ fn check_cname(
     })
 }
 
-/// Follows CNAMEs from `name` to an accepted target. A failure holds the authoritative zone and the
-/// targets of the name's own CNAME.
-fn follow<'d, 'a>(
-    dns: &'d PublicDns<'a>,
+/// Why a validation record does not lead to its target.
+enum Fault<'d> {
+    /// The authoritative zone, and the targets of the name's own CNAME.
+    Wrong(&'d ListedZone<'d>, Vec<DnsName>),
+    /// It would, but resolvers are not given this CNAME.
+    Hidden(&'d ListedZone<'d>, &'d RecordSet, Hiding),
+}
+
+/// Follows CNAMEs from `name` to an accepted target.
+fn follow<'d>(
+    dns: &'d PublicDns<'_>,
     name: &DnsName,
     accepts: &impl Fn(&DnsName) -> bool,
     cnames_left: usize,
     needs: &mut Needs,
-) -> CheckResult<(&'d ListedZone<'d>, Vec<DnsName>)> {
+) -> CheckResult<Fault<'d>> {
     dns.lookup(name, needs, |node, needs| {
-        let hosts = node.hosts("CNAME");
-        if hosts.iter().any(accepts) {
-            return CheckResult::Pass;
+        let wrong = || {
+            CheckResult::Fail(Fault::Wrong(
+                node.zone,
+                Vec::from_iter(node.zone.at(name).hosts("CNAME")),
+            ))
+        };
+        let Some(cname) = node.of_type("CNAME").next() else {
+            return wrong();
+        };
+        if cname.data.target_resource().is_some() {
+            return CheckResult::Inconclusive;
         }
-        let next = hosts.first().filter(|_| cnames_left > 1);
-        match next.map(|host| follow(dns, host, accepts, cnames_left - 1, needs)) {
-            Some(CheckResult::Pass) => CheckResult::Pass,
-            Some(CheckResult::Unreadable) => CheckResult::Unreadable,
-            Some(CheckResult::Inconclusive | CheckResult::Fail(_)) | None => {
-                CheckResult::Fail((node.zone, Vec::from_iter(node.zone.at(name).hosts("CNAME"))))
+        let hosts = node.hosts("CNAME");
+        if !hosts.iter().any(accepts) {
+            let next = hosts.first().filter(|_| cnames_left > 1);
+            match next.map(|host| follow(dns, host, accepts, cnames_left - 1, needs)) {
+                Some(CheckResult::Pass) => {}
+                Some(result @ (CheckResult::Unreadable | CheckResult::Fail(Fault::Hidden(..)))) => {
+                    return result;
+                }
+                Some(CheckResult::Inconclusive | CheckResult::Fail(Fault::Wrong(..))) | None => {
+                    return wrong();
+                }
             }
         }
+        node.by_cname(needs, |hiding, _| {
+            hiding.map_or(CheckResult::Pass, |hiding| {
+                CheckResult::Fail(Fault::Hidden(node.zone, cname, hiding))
+            })
+        })
     })
+}
+
+fn hidden(
+    checker: &Checker<'_>,
+    certificate: &WatchedCertificate<'_>,
+    zone: &ListedZone<'_>,
+    record: &RecordSet,
+    hiding: Hiding,
+) -> Problem {
+    let RecordKey {
+        name, record_type, ..
+    } = &record.key;
+    let cloud = zone.id.provider().dialect().label;
+    let (how, remedy) = match hiding {
+        Hiding::Apex => ("flattens", "Use a name below the apex".to_owned()),
+        Hiding::Proxied => (
+            "proxies",
+            format!(
+                "Turn the proxy off for {name}, or use a certificate that is validated by a DNS record of its own"
+            ),
+        ),
+        Hiding::Flattened => ("flattens", format!("Turn flatten_cname off for {name}")),
+        Hiding::FlattenedByZone => (
+            "flattens",
+            format!(
+                "Turn off the flattening of all CNAMEs in the zone {}",
+                zone.name
+            ),
+        ),
+    };
+    let cause =
+        format!("{cloud} {how} {name} {record_type}, so the authority does not see its value");
+    let owner = checker
+        .estate
+        .record_owner(zone.id, &record.key)
+        .filter(|_| hiding != Hiding::FlattenedByZone);
+    certificate
+        .blocked(checker.now, &cause, &remedy)
+        .with_diff(HIDDEN_FIELD, true, false)
+        .fixed_by(owner)
+        .located_at(FaultLocation::records(zone.id, name, ADDRESS_TYPES))
+}
+
+/// Fails if the name, or one that its CNAMEs lead to, answers with the addresses of a proxy.
+fn check_proxy(
+    checker: &Checker<'_>,
+    certificate: &WatchedCertificate<'_>,
+    node: Node<'_>,
+    cnames_left: usize,
+    needs: &mut Needs,
+) -> CheckResult<Problem> {
+    if let Some(record) = node.proxied() {
+        return CheckResult::Fail(hidden(
+            checker,
+            certificate,
+            node.zone,
+            record,
+            Hiding::Proxied,
+        ));
+    }
+    let Some(target) = node.hosts("CNAME").pop_first().filter(|_| cnames_left > 0) else {
+        return CheckResult::Pass;
+    };
+    let mut further = Needs::new();
+    match checker.dns.lookup(&target, &mut further, |next, needs| {
+        check_proxy(checker, certificate, next, cnames_left - 1, needs)
+    }) {
+        fault @ CheckResult::Fail(_) => {
+            needs.extend(further);
+            fault
+        }
+        CheckResult::Unreadable
+            if checker
+                .estate
+                .zones_containing(&target)
+                .any(|(id, _)| id.provider().dialect().zones.proxy.is_some()) =>
+        {
+            CheckResult::Unreadable
+        }
+        _ => CheckResult::Pass,
+    }
 }
 
 /// Describes a watched zone that has the record but does not serve it publicly: a private zone, a
@@ -240,12 +356,12 @@ fn check_address(
     domain: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
-    checker.dns.lookup(domain, needs, |node, _| {
+    checker.dns.lookup(domain, needs, |node, needs| {
         if ADDRESS_TYPES
             .iter()
             .any(|record_type| node.has(record_type))
         {
-            return CheckResult::Pass;
+            return check_proxy(checker, certificate, node, MAX_CNAMES, needs);
         }
         let cause =
             format!("{domain} has no A, AAAA or CNAME record, and no wildcard answers for it");

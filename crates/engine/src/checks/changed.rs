@@ -124,6 +124,9 @@ fn problem(draft: &Draft<'_>, owner: Owner<'_>, differences: Vec<FieldDiff>) -> 
     };
     let fields = listed(differences.iter().map(|diff| &diff.field));
     let mut message = format!("The live {noun} differs from the state in {fields}.");
+    if differences.iter().any(|diff| diff.field == "id") {
+        message += " It was deleted and made again.";
+    }
     if draft.ignore_changes_unknown {
         message +=
             " Its module cannot be read, so it is not known whether ignore_changes covers this.";

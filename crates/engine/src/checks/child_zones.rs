@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zonedrift_model::{DnsName, Reading, ZoneId};
+use zonedrift_model::{DnsName, Reading, ZoneId, ZoneStatus};
 
 use crate::estate::Estate;
 use crate::lookup::{CheckResult, Needs, PublicDns, is_private_use};
@@ -15,6 +15,10 @@ pub struct Child<'a> {
     pub id: &'a ZoneId,
     /// The name servers that the cloud assigned. `None` if the zone's details could not be read.
     pub assigned: Option<&'a Servers>,
+    /// Its own NS set, if that is not among its records.
+    pub unlisted_servers: Option<&'a Servers>,
+    /// Its cloud has seen its delegation go.
+    pub has_moved: bool,
 }
 
 /// Whether to query live DNS for the delegation of `name`, because its parent zone is not watched.
@@ -40,11 +44,13 @@ pub fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Vec<Ch
             (Reading::Unreadable(()), Some(declared)) => (declared, None),
             _ => continue,
         };
-        if !zone.private {
-            children
-                .entry(&zone.name)
-                .or_default()
-                .push(Child { id, assigned });
+        if !zone.private && zone.serving.status != ZoneStatus::Undelegated {
+            children.entry(&zone.name).or_default().push(Child {
+                id,
+                assigned,
+                unlisted_servers: zone.serving.apex_name_servers.as_ref(),
+                has_moved: zone.serving.status == ZoneStatus::Moved,
+            });
         }
     }
     // An unreadable zone with the same name might be public, and might be the one delegated to.
@@ -53,7 +59,12 @@ pub fn children_by_name<'a>(estate: &Estate<'a>) -> BTreeMap<&'a DnsName, Vec<Ch
             (estate.zone(id), scope.declared, &scope.name)
             && let Some(same_name) = children.get_mut(name)
         {
-            same_name.push(Child { id, assigned: None });
+            same_name.push(Child {
+                id,
+                assigned: None,
+                unlisted_servers: None,
+                has_moved: false,
+            });
         }
     }
     children

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use zonedrift_model::{Claim, Kind, Need, Part, RecordData, RecordKey, Severity, ZoneId, listed};
+use zonedrift_model::{Claim, Kind, Need, Part, Severity, ZoneId, listed};
 
 use super::checker::Checker;
 use super::draft::{Draft, Problem};
 use crate::compare::{Fields, compare};
-use crate::estate::{Claimed, Owner, ZoneScope};
+use crate::estate::{Owner, Pairing, ZoneScope};
 use crate::redact::redact;
 
 /// Returns whether they disagree.
@@ -16,30 +16,43 @@ pub fn check(
     checker: &mut Checker<'_>,
     zone: &ZoneId,
     scope: &ZoneScope<'_>,
-    key: &RecordKey,
-    claims: &[Claimed<'_, RecordData>],
+    pairing: &Pairing<'_>,
 ) -> bool {
-    let [first, others @ ..] = claims else {
-        return false;
+    let (key, claims) = (pairing.key, &pairing.claims[..]);
+    let version = |index: usize| (pairing.key_of_claim(index), claims[index].value);
+    let pair = |a, b| Fields::of_records(zone.provider(), [version(a), version(b)]);
+    let differences = |other| {
+        let [first, other] = pair(0, other);
+        compare(&first, &other, &checker.options.rules).differences
     };
-    let fields =
-        |claim: &Claimed<'_, RecordData>| Fields::of_record(zone.provider(), key, claim.value);
-    let mut conflicting: BTreeSet<String> = others
+    let disagreeing =
+        Vec::from_iter((1..claims.len()).filter(|other| version(*other) != version(0)));
+    let mut conflicting: BTreeSet<String> = disagreeing
         .iter()
-        .filter(|other| other.value != first.value)
-        .flat_map(|other| {
-            compare(&fields(first), &fields(other), &checker.options.rules).differences
-        })
+        .copied()
+        .flat_map(differences)
         .map(|diff| diff.field)
         .collect();
+    // Each claim is shown as it was compared.
+    let fields = |index: usize| {
+        let [own, _] = pair(
+            index,
+            disagreeing
+                .first()
+                .copied()
+                .filter(|_| version(index) == version(0))
+                .unwrap_or(0),
+        );
+        own
+    };
     let lists = scope.lists_omitting(key, claims);
     if conflicting.is_empty() && lists.is_empty() {
         return false;
     }
     let message = match lists.first() {
         Some(list) => {
-            conflicting.extend(claims.iter().flat_map(|claim| {
-                fields(claim)
+            conflicting.extend((0..claims.len()).flat_map(|index| {
+                fields(index)
                     .into_values()
                     .into_iter()
                     .map(|(name, _)| name)
@@ -58,8 +71,8 @@ pub fn check(
 
     let mut draft = Draft::for_record(Kind::Conflict, zone, key);
     draft.needs.extend(checker.estate.needs_to_identify(zone));
-    for claim in claims {
-        let declared = fields(claim);
+    for (index, claim) in claims.iter().enumerate() {
+        let declared = fields(index);
         let shown = conflicting.iter().map(|field| {
             let mut value = declared.get(field).clone();
             if checker.estate.must_redact(key, claims, field) {

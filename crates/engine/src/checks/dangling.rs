@@ -12,11 +12,13 @@ use zonedrift_model::{
 };
 
 use super::checker::{Checker, probe_answer};
-use super::draft::{Draft, Problem};
+use super::draft::{Draft, Problem, whole_set};
 use super::targets::DeletedHosts;
 use crate::estate::{Estate, Sensitivity};
 use crate::evaluation::FaultLocation;
-use crate::lookup::{ChainEnd, CheckResult, ListedZone, Needs, PublicDns, Reach, is_private_use};
+use crate::lookup::{
+    ChainEnd, CheckResult, Cnames, ListedZone, Needs, PublicDns, Reach, is_private_use,
+};
 
 enum PointsAt {
     Target,
@@ -40,7 +42,7 @@ pub fn check(checker: &mut Checker<'_>) {
         let result = match points_at {
             PointsAt::Target => check_targets(checker, deleted.as_ref(), zone, set, &mut needs),
             PointsAt::Servers => {
-                check_name_servers(checker, set, &zone.hosts(set).collect(), &mut needs)
+                check_name_servers(checker, set, &name_servers(zone, set), &mut needs)
             }
         };
         let result = match result {
@@ -50,7 +52,12 @@ pub fn check(checker: &mut Checker<'_>) {
             result => result,
         };
         if matches!(result, CheckResult::Fail(_) | CheckResult::Unreadable) {
-            let mut draft = Draft::for_record(Kind::Dangling, zone.id, &set.key);
+            let key = if set.key.is("NS") {
+                whole_set(zone.id, &set.key)
+            } else {
+                set.key.clone()
+            };
+            let mut draft = Draft::for_record(Kind::Dangling, zone.id, &key);
             draft.related = checker
                 .estate
                 .claims(zone.id, &set.key)
@@ -102,7 +109,11 @@ pub fn probes(estate: &Estate<'_>, dns: &PublicDns<'_>) -> impl Iterator<Item = 
     for (zone, set, points_at) in
         records_to_check(dns).filter(|(_, set, _)| !is_sensitive(estate, set))
     {
-        probes.extend(zone.hosts(set).filter_map(|host| match points_at {
+        let hosts = match points_at {
+            PointsAt::Target => zone.hosts(set).collect(),
+            PointsAt::Servers => name_servers(zone, set),
+        };
+        probes.extend(hosts.into_iter().filter_map(|host| match points_at {
             PointsAt::Servers => can_be_queried(&set.key.name, &host).then(|| Probe::Authority {
                 zone: set.key.name.clone(),
                 server: host,
@@ -125,21 +136,34 @@ fn records_to_check<'d, 'a>(
 ) -> impl Iterator<Item = (&'d ListedZone<'a>, &'a RecordSet, PointsAt)> {
     let zones = dns.zones().filter(|(_, reach)| *reach != Reach::Bypassed);
     let sets = zones.flat_map(|(zone, _)| zone.records.iter().map(move |set| (zone, set)));
-    sets.filter_map(|(zone, set)| {
-        let name = &set.key.name;
-        let points_at = if set.key.is("NS") {
-            // The delegation check covers watched child zones, and a challenge zone may have no
-            // SOA.
-            let is_ours = *name == zone.name || dns.has_mentioned_zone(name);
-            (!is_ours && !name.as_str().starts_with('_')).then_some(PointsAt::Servers)?
-        } else {
-            // The target of an ACME challenge exists only while a certificate is being issued.
-            let points = set.key.is("CNAME") || set.data.alias.is_some();
-            (points && !name.as_str().starts_with("_acme-challenge."))
-                .then_some(PointsAt::Target)?
-        };
-        Some((zone, set, points_at))
-    })
+    sets.filter(|(_, set)| !set.data.is_empty_set())
+        .filter_map(|(zone, set)| {
+            let name = &set.key.name;
+            let points_at = if set.key.is("NS") {
+                // The delegation check covers watched child zones, and a challenge zone may have no
+                // SOA.
+                let is_ours = *name == zone.name || dns.has_mentioned_zone(name);
+                // Records with ids are judged together, with the first of their set.
+                let is_first = !zone.id.provider().has_record_ids()
+                    || zone.records.of_type(&set.key).next() == Some(set);
+                (is_first && !is_ours && !name.as_str().starts_with('_'))
+                    .then_some(PointsAt::Servers)?
+            } else {
+                // The target of an ACME challenge exists only while a certificate is being issued.
+                let points = set.key.is("CNAME") || set.data.alias.is_some();
+                (points && !name.as_str().starts_with("_acme-challenge."))
+                    .then_some(PointsAt::Target)?
+            };
+            Some((zone, set, points_at))
+        })
+}
+
+fn name_servers(zone: &ListedZone<'_>, set: &RecordSet) -> BTreeSet<DnsName> {
+    if zone.id.provider().has_record_ids() {
+        zone.at(&set.key.name).hosts("NS")
+    } else {
+        zone.hosts(set).collect()
+    }
 }
 
 fn in_watched_zones<'d>(
@@ -147,9 +171,12 @@ fn in_watched_zones<'d>(
     host: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<&'d ListedZone<'d>> {
-    dns.lookup(host, needs, |node, _| match node.sets {
-        [] => CheckResult::Fail(node.zone),
-        _ => CheckResult::Pass,
+    dns.lookup(host, needs, |node, _| {
+        if node.is_empty() {
+            CheckResult::Fail(node.zone)
+        } else {
+            CheckResult::Pass
+        }
     })
 }
 
@@ -190,7 +217,7 @@ fn check_loop(
     host: &DnsName,
     needs: &mut Needs,
 ) -> CheckResult<Problem> {
-    let result = dns.resolve(host, needs, |end, _| match end {
+    let result = dns.resolve(host, Cnames::All, needs, |end, _| match end {
         ChainEnd::Loop(records) if records.contains(&&set.key.name) => CheckResult::Fail(()),
         _ => CheckResult::Pass,
     });
@@ -264,7 +291,7 @@ fn in_private_zones<P>(estate: &Estate<'_>, host: &DnsName) -> Option<CheckResul
             Reading::Found(records) => {
                 let zone = ListedZone::new(id, name.clone(), records);
                 let (node, other) = zone.answer(host);
-                (!other.unwrap_or(node).sets.is_empty()).then_some(CheckResult::Pass)
+                (!other.unwrap_or(node).is_empty()).then_some(CheckResult::Pass)
             }
             Reading::Gone => None,
             Reading::Unreadable(()) => Some(CheckResult::Unreadable),

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
 use zonedrift_model::{Answer, DnsName, Need, ObjectId, Part, Probe, RecordKey, Severity};
 
 use super::checker::{Checker, probe_answer};
@@ -16,12 +17,17 @@ use crate::options::Options;
 
 pub fn check(checker: &mut Checker<'_>) {
     for (name, children) in children_by_name(checker.estate) {
-        let Some(first) = children.first() else {
+        let moved = children.iter().find(|child| child.has_moved);
+        let Some(first) = moved.or(children.first()) else {
             continue;
         };
         let mut draft = Draft::for_delegation(name, first.id);
         for child in &children {
             draft = draft.needing(Part::Object(ObjectId::Zone(child.id.clone())));
+        }
+        if let Some(moved) = moved {
+            checker.report(draft, moved_away(name, moved));
+            continue;
         }
         let result = match name_servers(checker, name, &children, &mut draft.needs) {
             CheckResult::Pass | CheckResult::Inconclusive => {
@@ -44,6 +50,21 @@ pub fn extra_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) 
         parts.extend(dnssec::extra_parts(estate, dns, options, name, &children));
     }
     parts
+}
+
+fn moved_away(name: &DnsName, child: &Child<'_>) -> Problem {
+    let cloud = child.id.provider().dialect().label;
+    let message = format!(
+        "{cloud} has seen that {name} is no longer delegated to the zone, and may delete it. Set the NS record for {name} to the expected servers."
+    );
+    let expected = Vec::from_iter(
+        child
+            .unlisted_servers
+            .into_iter()
+            .flatten()
+            .map(DnsName::to_string),
+    );
+    Problem::new(Severity::Critical, message).with_diff("name_servers", expected, Value::Null)
 }
 
 fn name_servers(
@@ -69,7 +90,9 @@ fn name_servers(
             .dns
             .in_mentioned_parent_of(name, needs, |parent, needs| {
                 let listed = parent.at(name).hosts("NS");
-                let key = RecordKey::new(name.clone(), "NS", None);
+                let key = checker
+                    .estate
+                    .declared_key(parent.id, RecordKey::new(name.clone(), "NS", None));
                 let result =
                     delegation.check_ns_set(&format!("The zone {}", parent.name), &listed, needs);
                 result.map(|problem| {
@@ -136,13 +159,8 @@ impl Delegation<'_> {
     }
 
     fn apex_servers(&self, child: &Child<'_>) -> Option<Servers> {
-        Some(
-            self.dns
-                .listed(self.name, child.id)?
-                .0
-                .at(self.name)
-                .hosts("NS"),
-        )
+        let listed = || Some(self.dns.listed(self.name, child.id)?.0.apex_servers());
+        child.unlisted_servers.cloned().or_else(listed)
     }
 
     /// Whether `servers` has one from the child's cloud that is not assigned to any zone of this

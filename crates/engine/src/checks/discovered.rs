@@ -24,7 +24,9 @@ pub fn check_zone(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_
     let contents = estate.contents_of(
         zone,
         details.name.clone(),
-        records.iter().filter(|_| !is_large),
+        records
+            .iter()
+            .filter(|_| !is_large && !details.owned_by_service),
     );
     let export = contents.export(
         ExportFormat::Terraform,

@@ -199,6 +199,8 @@ impl<'a> Draft<'a> {
             Subject::Record(_, key) => Some(key),
             _ => None,
         };
+        let identifier = key.and_then(|key| key.set_identifier.as_deref());
+        let has_ids = self.provider.has_record_ids();
         let finding = Finding {
             id: self.id(),
             kind: self.kind,
@@ -211,7 +213,16 @@ impl<'a> Draft<'a> {
             zone_name,
             name: estate.name_of(&self.subject),
             record_type: key.map(|key| key.record_type.clone()),
-            set_identifier: key.and_then(|key| key.set_identifier.as_deref().map(str::to_owned)),
+            set_identifier: identifier.filter(|_| !has_ids).map(str::to_owned),
+            record_id: identifier.filter(|_| has_ids).map(Box::from),
+            provider_version: zone.and_then(|zone| {
+                estate.provider_version(
+                    zone,
+                    self.owner
+                        .filter(|_| key.is_some())
+                        .map(|owner| owner.state),
+                )
+            }),
             domain: self.domain,
             fields: problem.fields,
             claims: self.claims,
@@ -243,5 +254,14 @@ impl<'a> Draft<'a> {
                 declaration,
             },
         }
+    }
+}
+
+/// The key for a finding about all the records of a name and type, where each has an id.
+pub fn whole_set(zone: &ZoneId, key: &RecordKey) -> RecordKey {
+    if zone.provider().has_record_ids() {
+        key.name_and_type()
+    } else {
+        key.clone()
     }
 }

@@ -94,7 +94,20 @@ fn from_configuration(
                 [] => Vec::new(),
             }),
         });
-    listed.collect()
+    // An old state is compared under the former name.
+    let as_written = |each: &IgnoreMatch, path: &FieldPath| IgnoreMatch {
+        path: path.clone(),
+        ..each.clone()
+    };
+    let mut matches = Vec::from_iter(listed);
+    let renamed = matches
+        .iter()
+        .zip(module.of(&address))
+        .filter(|(each, path)| each.path != **path);
+    matches.extend(Vec::from_iter(
+        renamed.map(|(each, path)| as_written(each, path)),
+    ));
+    matches
 }
 
 fn from_driftignore(detection: &Detection, file: &DriftIgnore) -> Vec<IgnoreMatch> {

@@ -21,13 +21,14 @@ mod unmanaged;
 mod vpc;
 
 pub use checker::Checker;
-pub use draft::{Draft, Problem};
+pub use draft::{Draft, Problem, whole_set};
+use jiff::Timestamp;
 pub use unmanaged::may_belong_to_service_zone;
-use zonedrift_model::{Part, Probe, ZoneId};
+use zonedrift_model::{Need, Part, Probe, ZoneId};
 
 use crate::estate::{Estate, ZoneScope};
 use crate::evaluation::Evaluation;
-use crate::lookup::{PublicDns, is_private_use};
+use crate::lookup::{Needs, PublicDns, is_private_use};
 use crate::options::Options;
 
 type Check = fn(&mut Checker<'_>);
@@ -56,6 +57,12 @@ pub const EVERY_TIME: &[Check] = &[
 pub fn extra_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) -> Vec<Part> {
     let mut parts = cert_validation::authorizations(estate);
     parts.extend(delegation::extra_parts(estate, dns, options));
+    parts.extend(deciding_settings(&Checker::new(
+        estate,
+        dns,
+        options,
+        Timestamp::UNIX_EPOCH,
+    )));
     if options.resolve {
         parts.extend(dangling::probes(estate, dns).map(Part::Probe));
         parts.extend(
@@ -65,6 +72,27 @@ pub fn extra_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) 
         );
     }
     parts
+}
+
+/// The settings of zones on which the result of a certificate check depends.
+fn deciding_settings(checker: &Checker<'_>) -> Vec<Part> {
+    if checker.dns.zones().all(|(zone, _)| zone.proxy.is_none()) {
+        return Vec::new();
+    }
+    let mut needs = Needs::new();
+    for certificate in
+        certificates::watched_certificates(checker.estate).filter(|each| each.depends_on_dns())
+    {
+        for domain in &certificate.live.domains {
+            cert_validation::check_domain(checker, &certificate, domain, &mut needs);
+            cert_caa::check_domain(checker, &certificate, domain, &mut needs);
+        }
+    }
+    let setting = |need| match need {
+        Need::Part(part @ Part::ZoneSetting(..)) => Some(part),
+        _ => None,
+    };
+    needs.into_iter().filter_map(setting).collect()
 }
 
 pub fn run(mut checker: Checker<'_>, checks: &[Check]) -> Evaluation {

@@ -2,20 +2,23 @@
 
 use std::sync::Arc;
 
-use zonedrift_model::{Kind, Part, Reading, RecordData, RecordKey, Severity, ZoneId};
+use zonedrift_model::{
+    Kind, Need, Part, Reading, RecordData, RecordKey, RecordSet, Severity, ZoneId,
+};
 
 use super::changed::nest_under_exclusive_list;
-use super::checker::Checker;
-use super::conflict;
-use super::draft::{Draft, Problem};
+use super::{Checker, Draft, Problem, conflict};
 use crate::compare::Fields;
-use crate::estate::{Claimed, ZoneScope};
+use crate::estate::{Claimed, Pairing, ZoneScope};
 use crate::evaluation::SharedRecord;
 
 pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
-    let records = checker.estate.records(zone);
-    for (key, claims, live) in scope.claims.with_live(records.found()) {
-        let owners_disagree = conflict::check(checker, zone, scope, key, &claims);
+    let (records, rules) = (checker.estate.records(zone), &checker.options.rules);
+    scope.pair(zone, records.found(), rules, |pairing| {
+        let Pairing {
+            key, claims, live, ..
+        } = &pairing;
+        let owners_disagree = conflict::check(checker, zone, scope, &pairing);
         if !owners_disagree
             && claims
                 .windows(2)
@@ -23,22 +26,23 @@ pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
         {
             checker.evaluation.shared.push(Arc::new(SharedRecord {
                 zone: zone.clone(),
-                key: key.clone(),
+                key: (*key).clone(),
                 owners: claims.iter().map(|claim| claim.owner.into()).collect(),
             }));
         }
         if matches!(records, Reading::Unreadable(())) {
-            continue;
+            return;
         }
-        for claim in &claims {
+        for (index, claim) in claims.iter().enumerate() {
+            let key = pairing.key_of_claim(index);
             match live {
                 None => missing(checker, zone, key, claim, matches!(records, Reading::Gone)),
                 // If the owners disagree, there is no single expected value to compare with.
                 Some(_) if owners_disagree => {}
-                Some(live) => changed(checker, zone, key, claim, &live.data),
+                Some(live) => changed(checker, zone, key, claim, live),
             }
         }
-    }
+    });
 }
 
 fn missing(
@@ -64,19 +68,21 @@ fn changed(
     zone: &ZoneId,
     key: &RecordKey,
     claim: &Claimed<'_, RecordData>,
-    live: &RecordData,
+    live: &RecordSet,
 ) {
-    if std::ptr::eq(claim.value, live) || claim.value == live {
+    if std::ptr::eq(claim.value, &live.data) || (key, claim.value) == (&live.key, &live.data) {
         return;
     }
-    let fields = |data| Fields::of_record(zone.provider(), key, data);
-    let draft = draft(checker, Kind::Changed, zone, key, claim);
-    let differences = checker.differences(
-        claim.owner,
-        &draft.subject,
-        &fields(claim.value),
-        &fields(live),
+    let mut draft = draft(checker, Kind::Changed, zone, key, claim);
+    if key.set_identifier != live.key.set_identifier {
+        // An unread state may declare the record with the other id.
+        draft.needs.insert(Need::AllStates);
+    }
+    let [expected, actual] = Fields::of_records(
+        zone.provider(),
+        [(key, claim.value), (&live.key, &live.data)],
     );
+    let differences = checker.differences(claim.owner, &draft.subject, &expected, &actual);
     checker.report_changed(draft, claim.owner, differences);
 }
 

@@ -2,12 +2,15 @@
 
 use std::collections::HashSet;
 
+use serde_json::Value;
 use zonedrift_model::{
-    Kind, Managed, Need, ObjectId, Part, Reading, RecordSet, ServiceRecord, Severity, ZoneId,
+    FieldDiff, Kind, Managed, Need, ObjectId, Part, Provider, Reading, RecordKey, RecordSet,
+    ServiceRecord, Severity, ZoneId,
 };
 
 use super::checker::Checker;
 use super::draft::{Draft, Problem};
+use super::whole_set;
 use crate::compare::Fields;
 use crate::estate::{Estate, ZoneScope};
 use crate::external_dns::Markers;
@@ -19,11 +22,8 @@ pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
         return;
     };
     let details = estate.zone(zone).found();
-    let unclaimed = Vec::from_iter(
-        claims
-            .unclaimed(records)
-            .filter(|set| !scope.is_apex_ns_or_soa(&set.key)),
-    );
+    let mut unclaimed = scope.unclaimed(zone, records, &checker.options.rules);
+    unclaimed.retain(|set| !scope.is_apex_ns_or_soa(&set.key));
     // The next apply of an exclusive list deletes other writers' records too.
     let allows_other_writers = scope.exclusive_lists.is_empty();
     let is_service_zone = details.is_some_and(|zone| zone.owned_by_service);
@@ -42,32 +42,29 @@ pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
     if unclaimed.is_empty() {
         return;
     }
-    let markers = Markers::new(
-        records,
-        zone.provider().escapes(),
-        &checker.options.external_dns,
-    );
+    let markers = Markers::new(records, zone.provider(), &checker.options.external_dns);
     let routed: HashSet<_> = claims
         .keys()
         .filter(|key| key.set_identifier.is_some())
         .map(|key| (&key.name, &key.record_type))
         .collect();
 
-    for set in unclaimed {
-        let key = &set.key;
-        if allows_other_writers && (belongs_to_a_service(estate, set) || markers.cover(set)) {
-            continue;
-        }
-        checker
-            .evaluation
-            .coverage
-            .entry(zone.clone())
-            .or_default()
-            .unmanaged += 1;
-        // The zone's own finding stands for its records.
-        if scope.is_discovered() {
-            continue;
-        }
+    unclaimed.retain(|set| {
+        !(allows_other_writers && (belongs_to_a_service(estate, zone, set) || markers.cover(set)))
+    });
+    checker
+        .evaluation
+        .coverage
+        .entry(zone.clone())
+        .or_default()
+        .unmanaged = unclaimed.len();
+    // The zone's own finding stands for its records.
+    if scope.is_discovered() {
+        return;
+    }
+    for sets in unclaimed.chunk_by(|a, b| whole_set(zone, &a.key) == whole_set(zone, &b.key)) {
+        let set = sets[0];
+        let key = &whole_set(zone, &set.key);
         let mut draft =
             Draft::for_record(Kind::Unmanaged, zone, key).needing(Part::Records(zone.clone()));
         draft.needs.insert(Need::AllStates);
@@ -78,20 +75,53 @@ pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
             // Only the zone's details show whether another service owns it.
             draft = draft.needing(Part::Object(ObjectId::Zone(zone.clone())));
         }
-        let fields = Fields::of_record(zone.provider(), key, &set.data).all_unexpected();
-        let problem = problem(scope, set, is_sibling).with_fields(fields);
+        let takes_traffic = is_sibling && shares_traffic(zone.provider(), &set.key);
+        let problem = problem(scope, takes_traffic).with_fields(live_fields(zone.provider(), sets));
         checker.report(draft, problem.fixed_by(estate.record_owner(zone, key)));
     }
 }
 
+/// Records with ids are listed in one field, each with its id.
+fn live_fields(provider: Provider, sets: &[&RecordSet]) -> Vec<FieldDiff> {
+    if !provider.has_record_ids() {
+        return sets
+            .iter()
+            .flat_map(|set| Fields::of_record(provider, &set.key, &set.data).all_unexpected())
+            .collect();
+    }
+    let with_id = |set: &&RecordSet| {
+        let mut fields = Fields::of_record(provider, &set.key, &set.data);
+        fields.set("id", &set.key.set_identifier);
+        Value::from(fields.into_values())
+    };
+    let field = provider.dialect().records.values_field.to_owned();
+    vec![FieldDiff {
+        field,
+        expected: Value::Null,
+        actual: sets.iter().map(with_id).collect(),
+    }]
+}
+
+/// Whether clients choose between this record and others of its name and type.
+fn shares_traffic(provider: Provider, key: &RecordKey) -> bool {
+    if provider.has_record_ids() {
+        ["A", "AAAA", "MX", "NS"].iter().any(|each| key.is(each))
+    } else {
+        key.set_identifier.is_some()
+    }
+}
+
 /// Whether a traffic policy, a managed certificate or a hosting service owns the record.
-fn belongs_to_a_service(estate: &Estate<'_>, set: &RecordSet) -> bool {
+fn belongs_to_a_service(estate: &Estate<'_>, zone: &ZoneId, set: &RecordSet) -> bool {
     let has = |variant: fn(_) -> ServiceRecord| {
         estate
             .service_records
             .contains(&variant(set.key.name.clone()))
     };
-    set.from_traffic_policy
+    set.is_owned_by_service()
+        || estate
+            .service_records
+            .contains(&ServiceRecord::Set(zone.clone(), set.key.clone()))
         || set.key.is("CNAME") && has(ServiceRecord::Cname)
         || (set.key.is("CNAME") || set.data.alias.is_some()) && has(ServiceRecord::CnameOrAlias)
 }
@@ -102,8 +132,8 @@ pub fn may_belong_to_service_zone(zone: &ZoneId, scope: &ZoneScope<'_>, set: &Re
     scope.declared.is_none() && scope.exclusive_lists.is_empty() && looks_like_it(set)
 }
 
-fn problem(scope: &ZoneScope<'_>, set: &RecordSet, has_managed_sibling: bool) -> Problem {
-    if has_managed_sibling && set.key.set_identifier.is_some() {
+fn problem(scope: &ZoneScope<'_>, takes_traffic: bool) -> Problem {
+    if takes_traffic {
         let message =
             "No state manages this record, and it takes traffic from its managed siblings.";
         Problem::new(Severity::Critical, message)

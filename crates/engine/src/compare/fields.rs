@@ -17,7 +17,40 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
+    /// A record set as the attributes of its resource.
     pub fn of_record(provider: Provider, key: &'a RecordKey, data: &RecordData) -> Self {
+        Self::beside(provider, key, data, None)
+    }
+
+    /// Two versions of a record, with the attributes that both have. Only a record with an id can change its key.
+    pub fn of_records(provider: Provider, [a, b]: [(&'a RecordKey, &RecordData); 2]) -> [Self; 2] {
+        [(a, b), (b, a)].map(|((key, data), (other_key, other))| {
+            let mut fields = Self::beside(provider, key, data, Some(other));
+            if key != other_key {
+                fields.set("name", &key.name);
+                fields.set("type", &key.record_type);
+                fields.set("id", &key.set_identifier);
+            }
+            fields
+        })
+    }
+
+    fn beside(
+        provider: Provider,
+        key: &'a RecordKey,
+        data: &RecordData,
+        other: Option<&RecordData>,
+    ) -> Self {
+        let Some(attributes) = provider.dialect().records.attributes else {
+            return Self::of_record_set(provider, key, data);
+        };
+        let mut fields = Self::new(provider, key.record_type.as_str());
+        fields.set_all(attributes(key, data, other));
+        fields
+    }
+
+    /// A record set in the one shape that all providers share.
+    pub fn of_record_set(provider: Provider, key: &'a RecordKey, data: &RecordData) -> Self {
         let mut fields = Self::new(provider, key.record_type.as_str());
         fields.set(provider.dialect().records.values_field, &data.values);
         fields.set("ttl", &data.ttl);
@@ -25,6 +58,10 @@ impl<'a> Fields<'a> {
         fields.set("health_check_id", &data.health_check_id);
         if let Ok(Value::Object(policy)) = serde_json::to_value(&data.routing) {
             fields.set_all(policy);
+        }
+        if data.details.is_some() {
+            fields.set("proxied", &data.is_proxied());
+            fields.set("target_resource_id", &data.target_resource());
         }
         fields
     }
@@ -91,6 +128,8 @@ impl<'a> Fields<'a> {
             field,
             record_type: self.record_type,
             attributes: &self.values,
+            expected: &self.values,
+            actual: &self.values,
         }
     }
 

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use fields::{Fields, severity_of};
 pub use parse::parse;
 use serde_json::Value;
-use zonedrift_model::FieldDiff;
 use zonedrift_model::rule::{Context, Term};
+use zonedrift_model::{FieldDiff, Provider, RecordData, RecordKey};
 
 use crate::rules::{Role, Rule, RuleSet};
 
@@ -32,6 +32,40 @@ pub fn agree(a: &Fields<'_>, b: &Fields<'_>, rules: &RuleSet) -> bool {
         .is_empty()
 }
 
+/// Whether two versions of one record have no real differences.
+pub fn records_agree(
+    provider: Provider,
+    key: &RecordKey,
+    [a, b]: [&RecordData; 2],
+    rules: &RuleSet,
+) -> bool {
+    let [a, b] = Fields::of_records(provider, [(key, a), (key, b)]);
+    agree(&a, &b, rules)
+}
+
+/// Whether two records of one name and type have the same value, whatever their other attributes.
+pub fn have_one_value(
+    provider: Provider,
+    key: &RecordKey,
+    [a, b]: [&RecordData; 2],
+    rules: &RuleSet,
+) -> bool {
+    let has_values = !a.values.is_empty() && !b.values.is_empty();
+    let [a, b] = Fields::of_records(provider, [(key, a), (key, b)]);
+    let is_value = |diff: &FieldDiff| {
+        provider
+            .dialect()
+            .records
+            .answer_fields
+            .contains(&&*diff.field)
+    };
+    has_values
+        && !compare_listing(&a, &b, rules, |_| false)
+            .differences
+            .iter()
+            .any(is_value)
+}
+
 /// Like [`compare`], but the caller chooses which rules are reported.
 pub fn compare_listing(
     expected: &Fields<'_>,
@@ -42,7 +76,7 @@ pub fn compare_listing(
     let rules = rules.of(expected.provider).iter().copied();
     let mut comparison = Comparison::default();
     for field in expected.differing(actual) {
-        let (expected, actual) = (Side::of(expected, field), Side::of(actual, field));
+        let (expected, actual) = Side::pair(expected, actual, field);
         let mut used = BTreeSet::new();
         let mut canonical = |side: &Side<'_>| side.rewritten(rules.clone(), &mut used);
         if canonical(&expected) != canonical(&actual) {
@@ -109,6 +143,13 @@ impl<'a> Side<'a> {
         }
     }
 
+    fn pair(expected: &'a Fields<'_>, actual: &'a Fields<'_>, field: &'a str) -> (Self, Self) {
+        let (mut expected, mut actual) = (Self::of(expected, field), Self::of(actual, field));
+        expected.context.actual = actual.context.attributes;
+        actual.context.expected = expected.context.attributes;
+        (expected, actual)
+    }
+
     /// Applies `rules` in order, and adds those that changed something to `used`.
     fn rewritten(
         &self,
@@ -144,26 +185,27 @@ mod tests {
     const VALUE: &str = r#"((1|0|65535|issue|\.|::1|aB|Q\.b\.|alpn=|port=|h2,h3|AQID|"|"|\\[0-2][0-7][0-7]|\\.|;|\(|é) ?){0,7}"#;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), cases: 4096, ..ProptestConfig::default()
-        })]
+            #![proptest_config(ProptestConfig {
+                rng_seed: RngSeed::Fixed(1), cases: 4096, ..ProptestConfig::default()
+            })]
 
-        #[test]
-        fn canonical_forms_are_idempotent(
-            record_type in prop::sample::select(&TYPES[..]),
-            values in prop::collection::vec(VALUE, 1..3),
-            provider in prop::sample::select(Vec::from_iter(Provider::all())),
-        ) {
-            let field = provider.dialect().records.values_field;
-            let context = Context { provider, field, record_type, attributes: &Default::default() };
-            let rules = RuleSet::default();
-            let side = Side { value: &json!(values), context };
-            let once = side.rewritten(rules.of(provider).iter().copied(), &mut BTreeSet::new());
-            let mut twice = once.clone();
-            for rule in rules.of(provider).iter().copied() {
-                twice.visit(&mut |node| (rule.rewrite)(node, &context));
+            #[test]
+            fn canonical_forms_are_idempotent(
+                record_type in prop::sample::select(&TYPES[..]),
+                values in prop::collection::vec(VALUE, 1..3),
+                provider in prop::sample::select(Vec::from_iter(Provider::all())),
+            ) {
+                let field = provider.dialect().records.values_field;
+                let fields = Fields::new(provider, record_type);
+    let context = fields.context(field);
+                let rules = RuleSet::default();
+                let side = Side { value: &json!(values), context };
+                let once = side.rewritten(rules.of(provider).iter().copied(), &mut BTreeSet::new());
+                let mut twice = once.clone();
+                for rule in rules.of(provider).iter().copied() {
+                    twice.visit(&mut |node| (rule.rewrite)(node, &context));
+                }
+                prop_assert_eq!(once, twice);
             }
-            prop_assert_eq!(once, twice);
         }
-    }
 }

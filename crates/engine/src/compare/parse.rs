@@ -2,6 +2,7 @@
 //! interpreted.
 
 use serde_json::Value;
+use zonedrift_model::dialect::AttributeText;
 use zonedrift_model::rule::{Context, Term};
 
 use crate::record_data;
@@ -45,7 +46,14 @@ fn number(value: f64) -> Term {
 fn string(attribute: &str, text: &str, context: &Context<'_>) -> Term {
     let dialect = context.provider.dialect();
     let attributes = &dialect.attributes;
-    if attribute == dialect.records.values_field {
+    if let Some(special) = (attributes.read_text)(attribute, text, context) {
+        match special {
+            AttributeText::RecordData(value) => {
+                record_data::parse(context.record_type, &value, dialect.escapes)
+            }
+            AttributeText::Term(term) => term,
+        }
+    } else if attribute == dialect.records.values_field {
         record_data::parse(context.record_type, text, dialect.escapes)
     } else if attributes.hosts.contains(&attribute) {
         Term::Host(text.to_owned())

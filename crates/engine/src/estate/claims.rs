@@ -4,9 +4,7 @@ use std::cmp::Ordering;
 use std::ptr;
 use std::sync::OnceLock;
 
-use zonedrift_model::{
-    Declared, DnsName, RecordData, RecordKey, RecordSet, Records, Resource, Shared,
-};
+use zonedrift_model::{DnsName, RecordData, RecordKey, RecordSet, Records, Resource, Shared};
 
 use super::owner::{Claimed, Owner, claim};
 
@@ -37,6 +35,16 @@ impl<'a> Claims<'a> {
         let index = self.index();
         let rest = &index[index.partition_point(|entry| entry.set.key < *key)..];
         self.owned(rest.iter().take_while(|entry| entry.set.key == *key))
+    }
+
+    /// The first declared key that has the name and the type of `key`.
+    pub fn first_of_type(&self, key: &RecordKey) -> Option<&RecordKey> {
+        let (index, bare) = (self.index(), key.name_and_type());
+        let first = &index
+            .get(index.partition_point(|entry| entry.set.key < bare))?
+            .set
+            .key;
+        (first.name_and_type() == bare).then_some(first)
     }
 
     /// Each key once, with its owners.
@@ -111,11 +119,13 @@ impl<'a> Claims<'a> {
             let mut entries = Vec::new();
             for (group, (_, resources)) in (0..).zip(&self.groups) {
                 for (resource, declaring) in (0..).zip(*resources) {
-                    entries.extend(self.sets_of(declaring).map(|set| Entry {
-                        set,
-                        group,
-                        resource,
-                    }));
+                    entries.extend(declaring.declared.qualified_sets(self.apex.as_ref()).map(
+                        |set| Entry {
+                            set,
+                            group,
+                            resource,
+                        },
+                    ));
                 }
             }
             let sort_key = |entry: &Entry| self.owner(entry).sort_key();
@@ -126,22 +136,6 @@ impl<'a> Claims<'a> {
                     .then_with(|| sort_key(a).cmp(&sort_key(b)))
             });
             entries
-        })
-    }
-
-    /// The record sets that a resource declares, with fully qualified names.
-    fn sets_of(&self, resource: &Resource) -> impl Iterator<Item = Shared<RecordSet>> {
-        let sets = resource.declared.sets();
-        let relative = matches!(resource.declared, Declared::Record { relative: true, .. });
-        sets.iter().map(move |set| match &self.apex {
-            Some(apex) if relative && !set.key.name.is_within(apex) => {
-                let key = RecordKey {
-                    name: set.key.name.under(apex),
-                    ..set.key.clone()
-                };
-                RecordSet::new(key, set.data.clone()).into()
-            }
-            _ => set.clone(),
         })
     }
 }

@@ -97,8 +97,13 @@ impl<'a> Estate<'a> {
             _ => None,
         };
         let listed = self.sightings.get(id).map(|sighting| sighting.account);
+        let in_details = || match id {
+            ObjectId::Zone(zone) => self.zone(zone).found()?.account.as_deref(),
+            _ => None,
+        };
         listed
             .or(id.listed_in())
+            .or_else(in_details)
             .or_else(in_states)
             .map(str::to_owned)
     }

@@ -5,6 +5,7 @@ mod discovered;
 mod focus;
 mod owner;
 mod ownership;
+mod pairing;
 mod public_zones;
 mod references;
 mod sensitivity;
@@ -20,7 +21,7 @@ use std::sync::OnceLock;
 use zonedrift_model::{
     Content, Declared, DeclaredObject, DnsName, Inventory, LiveObject, Need, ObjectId, Part,
     Reading, RecordData, RecordKey, Records, Resource, Role, ServiceRecord, Subject, Tags, Zone,
-    ZoneId, digest,
+    ZoneId, ZoneSetting, digest,
 };
 
 use self::claims::ResourceGroup;
@@ -28,6 +29,7 @@ pub use self::discovered::{Sighting, listings};
 pub use self::focus::Focus;
 use self::owner::claim;
 pub use self::owner::{Claimed, Owner};
+pub use self::pairing::Pairing;
 pub use self::references::References;
 pub use self::sensitivity::Sensitivity;
 pub use self::source_users::SourceUsers;
@@ -245,6 +247,16 @@ impl<'a> Estate<'a> {
         })
     }
 
+    /// `None` if it has not been read.
+    pub(crate) fn setting(&self, zone: &ZoneId, setting: ZoneSetting) -> Option<bool> {
+        let flag = |content: &Content| match content {
+            Content::Flag(is_on) => Some(*is_on),
+            _ => None,
+        };
+        self.current(&Part::ZoneSetting(zone.clone(), setting), flag)
+            .found()
+    }
+
     pub(crate) fn zone(&self, id: &ZoneId) -> Current<&'a Zone> {
         self.object(&ObjectId::Zone(id.clone()))
             .and_then(|object| match &object.role {
@@ -257,6 +269,18 @@ impl<'a> Estate<'a> {
         self.zones
             .get(zone)
             .map_or_else(Vec::new, |scope| scope.claims.of(key))
+    }
+
+    /// Where records have ids, adds that of a declared one to a key that has none.
+    pub(crate) fn declared_key(&self, zone: &ZoneId, key: RecordKey) -> RecordKey {
+        let scope = self
+            .zones
+            .get(zone)
+            .filter(|_| zone.provider().has_record_ids() && key.set_identifier.is_none());
+        scope
+            .and_then(|scope| scope.claims.first_of_type(&key))
+            .cloned()
+            .unwrap_or(key)
     }
 
     /// The name of the record, zone or certificate.

@@ -1,7 +1,8 @@
 //! Finds the state that is responsible for a finding, with its labels and working directory.
 
 use zonedrift_model::{
-    Content, Labels, ObjectId, Part, Reading, RecordKey, RecordOwner, WorkingDirectory, ZoneId,
+    Content, Labels, ObjectId, Part, ProviderVersion, Reading, RecordKey, RecordOwner,
+    WorkingDirectory, ZoneId,
 };
 
 use super::{Estate, Owner};
@@ -69,6 +70,32 @@ impl<'a> Estate<'a> {
             address: Some(owner.resource.address.to_string()),
             working_directory: self.working_directory(owner.state),
         }
+    }
+
+    /// The version of the provider that `state` uses in the zone or, without one, the responsible state.
+    pub(crate) fn provider_version(&self, zone: &ZoneId, state: Option<&str>) -> ProviderVersion {
+        let state = state.or_else(|| self.responsible_for(zone))?;
+        let records = self
+            .zones
+            .get(zone)?
+            .claims
+            .groups
+            .iter()
+            .find(|(own, _)| *own == state);
+        let manager = || {
+            Some(
+                self.objects
+                    .get(&ObjectId::Zone(zone.clone()))?
+                    .first()?
+                    .owner
+                    .resource,
+            )
+        };
+        records
+            .and_then(|(_, resources)| resources.first())
+            .or_else(manager)?
+            .declared
+            .provider_version()
     }
 
     /// The state that declares the zone itself.

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use zonedrift_model::{Answer, Content, DnsName, Part, Probe, Reading, ZoneId};
+use zonedrift_model::{
+    Answer, Content, DnsName, Part, Probe, Reading, ZoneId, ZoneSetting, ZoneStatus,
+};
 
 use super::{Current, Estate, ZoneScope};
+use crate::lookup::Proxy;
 use crate::lookup::{ListedZone, PublicDns, PublicZone};
 
 impl<'a> Estate<'a> {
@@ -27,7 +30,7 @@ impl<'a> Estate<'a> {
         })
     }
 
-    /// One entry for each name that the zone might have. Empty if it is private or gone.
+    /// One entry for each name that the zone might have. Empty if it is private, gone or not in use.
     fn public_zones(&self, id: &'a ZoneId, scope: &ZoneScope<'a>) -> Vec<PublicZone<'a>> {
         let (described, assigned) = match self.zone(id) {
             Reading::Found(zone) => (Some(zone), Some(&zone.name_servers)),
@@ -44,10 +47,20 @@ impl<'a> Estate<'a> {
             is_name_guessed,
             is_discovered,
         };
+        let has_proxy = id.provider().dialect().zones.proxy.is_some();
         match (described, self.records(id)) {
-            (Some(zone), _) if zone.private => Vec::new(),
-            (Some(zone), Reading::Found(records)) => {
-                let listed = ListedZone::new(id, zone.name.clone(), records);
+            (Some(zone), _) if zone.private || zone.serving.status != ZoneStatus::Active => {
+                Vec::new()
+            }
+            // A state does not show how such a zone is served today.
+            (Some(zone), Reading::Found(records)) if assigned.is_some() || !has_proxy => {
+                let mut listed = ListedZone::new(id, zone.name.clone(), records);
+                listed.proxy = has_proxy.then(|| Proxy {
+                    is_paused: zone.serving.is_proxy_paused,
+                    flattens_cnames: self.setting(id, ZoneSetting::FlattensCnames),
+                    adds_caa: self.setting(id, ZoneSetting::AddsCaa),
+                });
+                listed.unlisted_name_servers = zone.serving.apex_name_servers.as_ref();
                 vec![named(zone.name.clone(), Some(listed))]
             }
             _ => possible_names(scope)

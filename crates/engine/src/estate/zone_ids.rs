@@ -91,7 +91,9 @@ impl<'a> Estate<'a> {
 }
 
 fn needs_details_of<'a>(zone: &'a ZoneId, mut others: Vec<&'a ZoneId>) -> Vec<Need> {
-    others.extend((!others.is_empty()).then_some(zone));
+    // Without an SOA record, only the details give the name that relative names end in.
+    let is_needed = !others.is_empty() || !zone.provider().dialect().zones.lists_own_records;
+    others.extend(is_needed.then_some(zone));
     others
         .into_iter()
         .map(|id| Need::Part(Part::Object(ObjectId::Zone(id.clone()))))

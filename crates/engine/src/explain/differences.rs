@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use zonedrift_model::dialect::Dialect;
-use zonedrift_model::plan::{PlannedResource, ResourceKind, SupportedType, Values};
+use zonedrift_model::plan::{PlannedResource, SupportedType, Values};
 use zonedrift_model::rule::Term;
-use zonedrift_model::{Provider, Records};
+use zonedrift_model::{DnsName, Provider, Records};
 
 use super::FieldChange;
 use super::plan_index::PlanIndex;
@@ -75,21 +75,24 @@ fn of_argument(
         ..
     } = resource.supported?;
     let dialect = provider.dialect();
-    let record_type = values.before["type"]
-        .as_str()
-        .filter(|_| resource.is(ResourceKind::Record))
-        .unwrap_or_default();
+    let record_type = values.dns_before.record_type.as_deref().unwrap_or_default();
     let name_fields = resource.record_validation().map(|each| each.name_fields);
     let side = |attributes: &Value| {
         let mut fields = Fields::new(provider, record_type);
         fields.set(field, &comparable(dialect, attributes, field));
-        // The rules for these two need another argument.
+        // Some rules need another argument.
         if let Some([primary, others]) = name_fields
             && field == others
         {
             fields.set(primary, &values.before[primary]);
-        } else if field == "port" {
-            fields.set("type", &values.after["type"]);
+        }
+        for (_, other) in dialect
+            .attributes
+            .depends_on
+            .iter()
+            .filter(|(own, _)| *own == field)
+        {
+            fields.set(other, &values.after[other]);
         }
         fields
     };
@@ -109,10 +112,12 @@ fn of_argument(
         let (before, after) = plan_index
             .before(resource)
             .zip(plan_index.after(resource))?;
-        let zone = plan_index
-            .zone(&before)
-            .filter(|_| dialect.records.accepts_relative_names);
-        zone.and(Some(before.zone == after.zone && before.name == after.name))
+        let names = [before.name.as_ref()?, after.name.as_ref()?];
+        let is_same = match plan_index.zone(&before) {
+            Some(_) => names[0] == names[1],
+            None => differ_by_shortest_zone(names, dialect),
+        };
+        Some(dialect.records.accepts_relative_names && before.zone == after.zone && is_same)
     };
     if let Some(after) = values.partly_known.get(field) {
         (change.after, change.unknown) = (shown(after), true);
@@ -126,6 +131,15 @@ fn of_argument(
         (change.cosmetic, difference.rules) = (true, vec![RELATIVE_NAME]);
     }
     Some(difference)
+}
+
+/// Whether one name is the other, followed by something so short that it can only be the zone's name.
+fn differ_by_shortest_zone(mut names: [&DnsName; 2], dialect: &Dialect) -> bool {
+    names.sort_by_key(|name| name.as_str().len());
+    let [short, full] = names;
+    let suffixes = Vec::from_iter(full.self_and_ancestors());
+    let zone = suffixes.iter().rev().nth(dialect.zones.fewest_labels - 1);
+    zone.is_some_and(|zone| !short.is_within(zone) && short.under(zone) == *full)
 }
 
 /// An exclusive list is compared record by record.

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use zonedrift_model::Address;
 use zonedrift_model::dialect::RecordValidation;
 use zonedrift_model::plan::{Plan, RunError, RunErrorKind};
+use zonedrift_model::{Address, Provider};
 
 use super::{Diagnostic, Remedy, code};
 
@@ -134,7 +134,10 @@ fn suggested_hcl(error: &RunError) -> Option<String> {
     };
     let mentioned = RecordValidation::all().find(|(provider, validation)| {
         is_of_type(&error.certificate, validation.certificate_type)
-            || is_of_type(&error.address, provider.dialect().records.resource_type)
+            || error.address.as_ref().is_some_and(|address| {
+                Provider::of_record_resource(Address::parse(address).resource_type)
+                    == Some(*provider)
+            })
     });
     let (_, validation) = match error.kind {
         // These errors are recognised by the validation options, though they may name no resource.

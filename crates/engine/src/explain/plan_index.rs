@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use zonedrift_model::plan::{DnsFacts, Plan, PlannedResource, ResourceKind};
+use zonedrift_model::plan::{DnsFacts, Plan, PlannedResource, ResourceKind, Values};
 use zonedrift_model::{DnsName, ZoneId};
 
 use super::Subject;
@@ -43,9 +43,24 @@ impl<'a> PlanIndex<'a> {
         let mut zones = HashMap::new();
         let mut records: HashMap<_, Vec<_>> = HashMap::new();
         for resource in &plan.resources {
-            let Some(facts) = resource.values.as_ref().map(|values| &values.dns_before) else {
+            let Some(Values {
+                dns_before: facts,
+                dns_after,
+                ..
+            }) = &resource.values
+            else {
                 continue;
             };
+            if let (Some(zone), Some(name), true) = (
+                &dns_after.zone,
+                &dns_after.zone_name,
+                resource.is(ResourceKind::Record),
+            ) {
+                zones.entry(zone.clone()).or_insert_with(|| KnownZone {
+                    name: name.clone(),
+                    private: dns_after.is_private,
+                });
+            }
             let Some(zone) = facts.zone.clone() else {
                 continue;
             };
@@ -105,9 +120,7 @@ impl<'a> PlanIndex<'a> {
                 text
             }
         };
-        let record_type = side["type"]
-            .as_str()
-            .filter(|_| resource.is(ResourceKind::Record));
+        let record_type = resource.record_type();
         Subject {
             plan: self.number,
             address: resource.address.clone(),
@@ -140,13 +153,12 @@ impl<'a> PlanIndex<'a> {
         facts: &DnsFacts,
     ) -> Option<RecordLocation> {
         let zone = facts.zone.clone();
-        let values = &side[record.dialect()?.records.values_field];
-        let written = name_in(record, &side["name"]).or((side["name"] == "").then(DnsName::root));
+        let written = facts.record_name.clone();
         let name = match (written, zone.as_ref().and_then(|zone| self.zones.get(zone))) {
             (Some(name), Some(zone)) if !name.is_within(&zone.name) => Some(name.under(&zone.name)),
             (written, _) => written,
         };
-        let target = name_in(record, &values[0]).filter(|_| side["type"] == "CNAME");
+        let target = facts.target.clone();
         (record.is(ResourceKind::Record) && side.is_object()).then_some(RecordLocation {
             zone,
             name,

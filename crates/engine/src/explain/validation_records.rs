@@ -107,7 +107,7 @@ struct ValidationRecords {
     validation: &'static RecordValidation,
     /// The domains that are known to have a record.
     named: HashSet<DnsName>,
-    /// Domains with a record at an unsupported DNS provider. These may omit the zone's name.
+    /// Domains with a record at another DNS provider. These may omit the zone's name.
     foreign: Vec<String>,
     /// The number of records with unknown names, keyed by the certificate that they refer to. Those
     /// under `None` could be for any certificate.
@@ -134,7 +134,7 @@ impl ValidationRecords {
         {
             let has_unknown_name = record.is(ResourceKind::Record)
                 && record.is_unknown("name")
-                && (record.is_unknown("type") || record.after("type") == "CNAME");
+                && (record.is_unknown("type") || record.plans_cname());
             if let Some(ForeignValidation::Domain(domain)) = &record.foreign_validation {
                 records.foreign.push(domain.clone());
             } else if has_unknown_name || record.foreign_validation.is_some() {
@@ -147,12 +147,23 @@ impl ValidationRecords {
                 for (name, target) in exclusive::planned_cnames(record) {
                     records.add_cname(&name, Some(&target));
                 }
-            } else if record.after("type") == "CNAME"
+            } else if record.plans_cname()
                 && let Some(place) = plan_index.after(record)
                 && !plan_index.zone(&place).is_some_and(|zone| zone.private)
                 && let Some(name) = &place.name
             {
                 records.add_cname(name, place.target.as_ref());
+                // Without its zone's name, the record's may be relative.
+                let is_validation = name.as_str().starts_with('_')
+                    && place.target.as_ref().is_none_or(validation.is_target);
+                if is_validation
+                    && plan_index.zone(&place).is_none()
+                    && record.record_validation().is_none()
+                {
+                    records
+                        .foreign
+                        .extend(name.parent().map(|domain| domain.as_str().to_owned()));
+                }
             }
         }
         records

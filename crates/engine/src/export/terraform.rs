@@ -1,18 +1,18 @@
 //! A zone as Terraform configuration.
 
 use zonedrift_model::history::PastRecord;
-use zonedrift_model::{DnsName, RecordSet, Records};
+use zonedrift_model::{DnsName, RecordKey, RecordSet, Records};
 
 use super::{Omitted, SENSITIVE, ZoneContents, as_records};
 use crate::compare::Fields;
 use crate::external_dns::Markers;
 use crate::hcl::Reference;
-use crate::hcl::resources::{NewResource, argument, record_address};
+use crate::hcl::resources::{NewResource, record_label};
 use crate::options::ExternalDns;
 
 pub fn write<'a>(zone: &'a ZoneContents, external_dns: &ExternalDns) -> (String, Omitted<'a>) {
     let all = as_records(&zone.records);
-    let markers = Markers::new(&all, zone.id.provider().escapes(), external_dns);
+    let markers = Markers::new(&all, zone.id.provider(), external_dns);
     let (mut kept, mut omitted) = (Vec::new(), Omitted::new());
     for record in &zone.records {
         let key = &record.key;
@@ -22,6 +22,10 @@ pub fn write<'a>(zone: &'a ZoneContents, external_dns: &ExternalDns) -> (String,
             omitted.push((key, SENSITIVE));
         } else if record.version.from_traffic_policy {
             omitted.push((key, "a traffic policy owns it"));
+        } else if all.get(key).is_some_and(RecordSet::is_owned_by_service) {
+            omitted.push((key, "another service owns it"));
+        } else if zone.id.record_resource(key, None).is_none() {
+            omitted.push((key, "the provider has no resource for its type"));
         } else if all.get(key).is_some_and(|set| markers.cover(set)) {
             omitted.push((key, "external-dns owns it"));
         } else {
@@ -44,7 +48,7 @@ pub fn write<'a>(zone: &'a ZoneContents, external_dns: &ExternalDns) -> (String,
     );
     blocks.extend(
         kept.iter()
-            .map(|record| record_blocks(zone, record, reference.as_ref(), &written)),
+            .filter_map(|record| record_blocks(zone, record, reference.as_ref(), &written)),
     );
     (blocks.join("\n"), omitted)
 }
@@ -52,11 +56,15 @@ pub fn write<'a>(zone: &'a ZoneContents, external_dns: &ExternalDns) -> (String,
 /// A zone that is created again gets a new id, so its records refer to its resource.
 fn reference_to(zone: &ZoneContents, resource: &NewResource) -> Option<Reference> {
     let dialect = zone.id.provider().dialect();
-    let mut arguments = zone.id.record_arguments(&zone.name).into_iter();
+    let mut arguments = zone
+        .id
+        .record_resource(&RecordKey::new(zone.name.clone(), "A", None), None)?
+        .arguments
+        .into_iter();
     let (argument, value) = arguments.find(|(name, _)| *name == dialect.records.zone_field)?;
     Some(Reference {
         argument,
-        value,
+        value: value.as_str()?.to_owned(),
         expression: format!("{}.{}", resource.address, dialect.zones.id_attribute),
     })
 }
@@ -66,16 +74,10 @@ fn record_blocks(
     record: &PastRecord,
     reference: Option<&Reference>,
     written: &Records,
-) -> String {
+) -> Option<String> {
     let (provider, key) = (zone.id.provider(), &record.key);
     let fields = Fields::of_record(provider, key, &record.version.data).into_values();
-    let values = fields.iter().map(|(field, value)| {
-        (
-            field.as_str(),
-            argument(provider, Some(&key.record_type), field, value),
-        )
-    });
-    let mut resource = NewResource::record(&zone.id, key, values.collect(), reference);
+    let mut resource = NewResource::record(&zone.id, key, &fields, None, reference)?;
 
     // The cloud refuses an alias to a record of its own zone that does not exist yet.
     let alias = record
@@ -91,13 +93,16 @@ fn record_blocks(
         .iter()
         .flat_map(|name| written.at(name))
         .filter(|set| set.key.record_type == key.record_type);
-    let addresses = Vec::from_iter(targets.map(|set| record_address(&zone.id, &set.key)));
+    let (resource_type, _) = resource.address.split_once('.')?;
+    let addresses = Vec::from_iter(
+        targets.map(|set| format!("{resource_type}.{}", record_label(&zone.id, &set.key))),
+    );
     if !addresses.is_empty() {
         resource.body += &format!("\ndepends_on = [{}]\n", addresses.join(", "));
     }
-    if record.still_exists {
+    Some(if record.still_exists {
         resource.imported(&zone.id.record_import_id(key))
     } else {
         resource.hcl()
-    }
+    })
 }

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use zonedrift_model::history::PastRecord;
 use zonedrift_model::rule::Term;
-use zonedrift_model::{DnsName, Escapes};
+use zonedrift_model::{DnsName, Escapes, Role};
 
 use super::{Omitted, SENSITIVE, ZoneContents};
 use crate::record_data;
@@ -26,8 +26,9 @@ pub fn write(zone: &ZoneContents) -> (String, Omitted<'_>) {
         format!("$ORIGIN {}\n", absolute(&zone.name)),
         Omitted::new(),
     );
+    text += &unlisted_records(zone).unwrap_or_default();
     for record in records {
-        match lines(record, zone.id.provider().escapes()) {
+        match lines(record, zone) {
             Ok(lines) => text += &lines,
             Err(why) => omitted.push((&record.key, why)),
         }
@@ -35,17 +36,35 @@ pub fn write(zone: &ZoneContents) -> (String, Omitted<'_>) {
     (text, omitted)
 }
 
+/// A zone file needs an SOA and an NS set, which some clouds do not list.
+fn unlisted_records(zone: &ZoneContents) -> Option<String> {
+    let Role::Zone(details) = &zone.details.object.as_ref()?.role else {
+        return None;
+    };
+    let servers = details.serving.apex_name_servers.as_ref()?;
+    let (apex, primary) = (absolute(&zone.name), absolute(servers.first()?));
+    let soa = format!(
+        "; The cloud does not list the SOA record, so this one is a placeholder.\n{apex} 3600 IN SOA {primary} hostmaster.{apex} 1 7200 3600 1209600 3600\n"
+    );
+    Some(servers.iter().fold(soa, |text, server| {
+        text + &format!("{apex} 86400 IN NS {}\n", absolute(server))
+    }))
+}
+
 fn lines(
     PastRecord { key, version, .. }: &PastRecord,
-    escapes: Escapes,
+    zone: &ZoneContents,
 ) -> Result<String, &'static str> {
-    let data = &version.data;
+    let (data, provider) = (&version.data, zone.id.provider());
+    let escapes = provider.escapes();
     if version.concealed {
         return Err(SENSITIVE);
-    } else if data.alias.is_some() || key.is("ALIAS") {
+    } else if data.is_alias() || key.is("ALIAS") || key.is("CNAME") && key.name == zone.name {
         return Err("a zone file cannot hold an alias");
-    } else if data.routing.is_some() || key.set_identifier.is_some() {
+    } else if data.routing.is_some() || key.set_identifier.is_some() && !provider.has_record_ids() {
         return Err("a zone file cannot hold a routing policy");
+    } else if data.values.is_empty() {
+        return Err("it has no values that can be read");
     }
     let start = format!(
         "{} {} IN {}",
@@ -58,7 +77,8 @@ fn lines(
             Term::Fields(fields) => words(&fields, escapes)?,
             _ => plain(value)?,
         };
-        Some(format!("{start} {}\n", value.trim_end()))
+        let note = if data.is_proxied() { " ; proxied" } else { "" };
+        Some(format!("{start} {}{note}\n", value.trim_end()))
     };
     data.values
         .iter()

@@ -3,7 +3,7 @@
 pub mod resources;
 
 use serde_json::Value;
-use zonedrift_model::{Provider, hcl_string};
+use zonedrift_model::{Provider, hcl_string, printable};
 
 use crate::redact::REDACTED;
 use crate::rules::unset::is_unset;
@@ -35,6 +35,13 @@ pub fn edit<'a>(attributes: impl IntoIterator<Item = (&'a str, &'a Value)>) -> S
 /// Wraps `body` in a block. `heading` is, for example, `resource "TYPE" "NAME"`.
 pub fn block(heading: &str, body: &str) -> String {
     format!("{heading} {{\n{}}}\n", indented(body))
+}
+
+pub fn import_block(address: &str, id: &str) -> String {
+    block(
+        "import",
+        &format!("to = {}\nid = {}\n", printable(address), hcl_string(id)),
+    )
 }
 
 /// The body of a block: arguments first, then nested blocks.
@@ -76,8 +83,10 @@ fn body_with(fields: &[(&str, &Value)], reference: Option<&Reference>) -> String
 }
 
 fn is_block(name: &str, value: &Value) -> bool {
-    let is_map = Provider::dialects().any(|dialect| dialect.attributes.tags.field == name);
-    !is_map && (value.is_object() || value[0].is_object())
+    let is_map = Provider::dialects().any(|dialect| {
+        dialect.attributes.tags.field == name || dialect.attributes.objects.contains(&name)
+    });
+    value.is_object() && !is_map || value[0].is_object()
 }
 
 /// Omits empty arguments. `false` is only written where required, since it can conflict with

@@ -1,12 +1,13 @@
 //! Generates `resource` and `import` blocks for what is not in Terraform yet.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
+use zonedrift_model::dialect::ImportedObject;
 use zonedrift_model::history::ZoneDetails;
 use zonedrift_model::{
-    LiveObject, ObjectId, Provider, RecordKey, RecordType, Tags, ZoneId, digest, hcl_string,
+    LiveObject, ObjectId, Provider, ProviderVersion, RecordKey, RecordType, Tags, ZoneId, digest,
 };
 
-use super::{Reference, block, body_with, is_deeply_unset};
+use super::{Reference, block, body_with, import_block, is_deeply_unset};
 use crate::redact::REDACTED;
 
 pub struct NewResource {
@@ -16,26 +17,40 @@ pub struct NewResource {
 }
 
 impl NewResource {
-    /// `values` are its arguments apart from its zone, name, type and set identifier.
+    /// `fields` are its compared attributes. `None` if the provider has no resource for its type.
     pub fn record(
         zone: &ZoneId,
         key: &RecordKey,
-        values: Vec<(&str, Value)>,
+        fields: &Map<String, Value>,
+        version: ProviderVersion,
         zone_reference: Option<&Reference>,
-    ) -> Self {
-        let location = zone.record_arguments(&key.name).into_iter();
-        let mut arguments = Vec::from_iter(location.map(|(name, text)| (name, Value::from(text))));
-        arguments.push(("type", key.record_type.as_str().into()));
-        arguments.extend(
-            key.set_identifier
-                .as_deref()
-                .map(|set| ("set_identifier", set.into())),
+    ) -> Option<Self> {
+        let ImportedObject {
+            resource_type,
+            arguments,
+        } = zone.record_resource(key, version)?;
+        let values = fields.iter().map(|(field, value)| {
+            (
+                field.as_str(),
+                argument(
+                    zone.provider(),
+                    Some(&key.record_type),
+                    field,
+                    value,
+                    version,
+                ),
+            )
+        });
+        let arguments = Vec::from_iter(
+            arguments
+                .into_iter()
+                .map(|(name, value)| -> (&str, _) { (name, value) })
+                .chain(values),
         );
-        arguments.extend(values);
-        Self {
-            address: record_address(zone, key),
+        Some(Self {
+            address: format!("{resource_type}.{}", record_label(zone, key)),
             body: body_of(&arguments, zone_reference),
-        }
+        })
     }
 
     /// A zone or a certificate.
@@ -48,7 +63,7 @@ impl NewResource {
             arguments.extend(tags.map(|tags| (tags_field, serde_json::json!(tags))));
         }
         for (name, value) in arguments.iter_mut().filter(|(name, _)| *name == tags_field) {
-            *value = argument(provider, None, name, value);
+            *value = argument(provider, None, name, value, None);
         }
         arguments.retain(|(_, value)| value.is_string() || !is_deeply_unset(value));
         let mut body = body_of(arguments, None);
@@ -92,10 +107,7 @@ impl NewResource {
 
     /// With the `import` block that adopts the live resource `id`.
     pub fn imported(&self, id: &str) -> String {
-        let import = block(
-            "import",
-            &format!("to = {}\nid = {}\n", self.address, hcl_string(id)),
-        );
+        let import = import_block(&self.address, id);
         if self.body.is_empty() {
             return format!(
                 "# Not all of its arguments can be read. `terraform plan -generate-config-out=FILE` writes its block.\n{import}"
@@ -112,17 +124,18 @@ fn body_of(arguments: &[(&str, Value)], reference: Option<&Reference>) -> String
     )
 }
 
-pub fn record_address(zone: &ZoneId, key: &RecordKey) -> String {
-    let words = [
+/// The name of a record's resource. A record's id only changes its digest.
+pub fn record_label(zone: &ZoneId, key: &RecordKey) -> String {
+    let (name, record_type, identifier) = (
         key.name.as_str(),
         key.record_type.as_str(),
         key.set_identifier.as_deref().unwrap_or_default(),
-    ];
-    format!(
-        "{}.{}",
-        zone.provider().dialect().records.resource_type,
-        label(&zone.to_string(), &words)
-    )
+    );
+    if zone.provider().has_record_ids() {
+        label(&format!("{zone}/{identifier}"), &[name, record_type])
+    } else {
+        label(&zone.to_string(), &[name, record_type, identifier])
+    }
 }
 
 /// A resource's name. The digest distinguishes zones with the same name, and records that differ
@@ -147,6 +160,7 @@ pub fn argument(
     record_type: Option<&RecordType>,
     field: &str,
     value: &Value,
+    version: ProviderVersion,
 ) -> Value {
     let dialect = provider.dialect();
     let tags = &dialect.attributes.tags;
@@ -160,14 +174,14 @@ pub fn argument(
             .flatten()
             .map(without_outer_quotes)
             .collect()
-    } else if field == tags.field {
+    } else if field == tags.field && value.is_object() {
         let all = value.as_object().into_iter().flatten();
         let settable = all.filter(|(key, _)| !tags.is_reserved(key));
         settable
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect()
     } else {
-        (dialect.attributes.as_argument)(field, value)
+        (dialect.attributes.as_argument)(field, value, version)
     }
 }
 

@@ -81,7 +81,8 @@ pub fn driftctl_ids(subject: &Subject) -> (&'static str, Vec<String>) {
     let (resource_type, id) = match subject {
         Subject::Record(zone, key) => {
             return (
-                zone.provider().dialect().records.resource_type,
+                zone.record_resource(key, None)
+                    .map_or("", |resource| resource.resource_type),
                 zone.driftctl_record_ids(key),
             );
         }

@@ -58,6 +58,16 @@ impl<'o> Causes<'o> {
                         .or_default()
                         .push(index);
                 }
+                if let Some((zone, set)) = declared
+                    .record()
+                    .filter(|(zone, _)| zone.provider().has_record_ids())
+                {
+                    causes
+                        .by_subject
+                        .entry(Subject::Record(zone.clone(), set.key.name_and_type()))
+                        .or_default()
+                        .push(index);
+                }
                 if let Some(subject) = subject(declared) {
                     causes.by_subject.entry(subject).or_default().push(index);
                 }

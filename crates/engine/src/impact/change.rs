@@ -104,7 +104,7 @@ impl Change<'_> {
         let is_its_type = |dialect: &Dialect| {
             let list = dialect.records.exclusive_list.as_ref();
             let own = self.effect.resource_type.as_str();
-            own == dialect.records.resource_type
+            (dialect.records.is_resource_type)(own)
                 || list.is_some_and(|list| own == list.resource_type)
         };
         self.is_zone_guessed

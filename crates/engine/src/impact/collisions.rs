@@ -1,13 +1,14 @@
 //! Warns where a planned record meets an existing one, or another change to the same record.
 
 use std::collections::HashMap;
+use std::ptr;
 
 use zonedrift_model::plan_effects::Action;
 use zonedrift_model::{RecordSet, ZoneId};
 
 use super::change::{Assumption, Change};
 use super::result::{Warning, WarningKind};
-use crate::compare::{Fields, agree};
+use crate::compare::{Fields, agree, have_one_value};
 use crate::estate::Estate;
 use crate::explain::code;
 use crate::options::Options;
@@ -33,11 +34,16 @@ pub fn warnings(
         let (zone, set) = change.new_record().filter(|_| {
             change.action.writes() && (!change.is_zone_guessed || change.old.is_some())
         })?;
-        let (id, advice) = match removed.get(&(zone, &set.key)) {
-            Some(other) => deleted_and_created(other, change, set),
-            None => meets_live_record(before, change, (zone, set), options)
-                .or_else(|| meets_cname(after, change, (zone, set)))?,
-        };
+        let met = equal_live_record(before, change, (zone, set), options).unwrap_or(set);
+        let (id, advice) = match removed.get(&(zone, &met.key)) {
+    // A record with an id that is replaced by an equal one meets only itself.
+    Some(other) if ptr::eq(*other, change) => (change.action == Action::CreateThenDelete).then(|| {
+        let advice = format!("The new {} is created before the old one is deleted, which the cloud refuses. Remove `create_before_destroy`.", record(change, met));
+        (WarningKind::RecordExists, advice)
+    })?,
+    Some(other) => deleted_and_created(other, change, met),
+    None => meets_live_record(before, change, (zone, met), options).or_else(|| meets_cname(after, change, (zone, set)))?,
+};
         Some(Warning {
             id,
             plan: change.plan,
@@ -47,6 +53,29 @@ pub fn warnings(
         })
     };
     changes.iter().filter_map(warning).collect()
+}
+
+/// Where records have ids, a new one collides only with one that has the same value.
+fn equal_live_record<'e>(
+    estate: &Estate<'e>,
+    change: &Change<'_>,
+    (zone, set): (&ZoneId, &RecordSet),
+    options: &Options,
+) -> Option<&'e RecordSet> {
+    let records = estate
+        .records(zone)
+        .found()
+        .filter(|_| zone.provider().has_record_ids() && change.action.creates())?;
+    let is_equal = |live: &&RecordSet| {
+        set.key.is("CNAME")
+            || have_one_value(
+                zone.provider(),
+                &set.key,
+                [&set.data, &live.data],
+                &options.rules,
+            )
+    };
+    records.of_type(&set.key).find(is_equal)
 }
 
 fn deleted_and_created(
@@ -158,10 +187,11 @@ fn meets_cname(
     change: &Change<'_>,
     (zone, set): (&ZoneId, &RecordSet),
 ) -> Option<(WarningKind, String)> {
+    let conflicts = zone.provider().dialect().records.conflicts_with_cname;
     let at_name = after.records(zone).found()?.at(&set.key.name);
-    let other = at_name
-        .iter()
-        .find(|other| other.key.is("CNAME") != set.key.is("CNAME"))?;
+    let other = at_name.iter().find(|other| {
+        other.key.is("CNAME") != set.key.is("CNAME") && conflicts(&other.key) && conflicts(&set.key)
+    })?;
     let advice = format!(
         "A CNAME cannot share its name with another type, but {} would meet the name's {} record. Delete that first, or choose another name.",
         record(change, set),

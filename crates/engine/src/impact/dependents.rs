@@ -98,7 +98,7 @@ impl<'c> Dependents<'c> {
         };
         self.add_records_pointing_at(|_, target| match target {
             Endpoint::Host(host) => lost(host),
-            Endpoint::Address(_) | Endpoint::Bucket(..) => None,
+            Endpoint::Address(_) | Endpoint::Bucket(..) | Endpoint::Resource(_) => None,
         });
         for certificate in watched_certificates(estate).filter(|each| each.depends_on_dns()) {
             for domain in &certificate.live.domains {
@@ -130,7 +130,7 @@ impl<'c> Dependents<'c> {
             let is_lost = || {
                 dns.lookup(&key.name, &mut Needs::new(), |node, _| {
                     let still_answers = node.has(record_type) || node.has("CNAME");
-                    if node.zone.id != zone || node.sets.is_empty() || still_answers {
+                    if node.zone.id != zone || node.is_empty() || still_answers {
                         CheckResult::Pass
                     } else {
                         CheckResult::Fail(())
@@ -174,7 +174,7 @@ impl<'c> Dependents<'c> {
                 continue;
             };
             let is_public = estate.zone(zone).found().is_some_and(|zone| !zone.private);
-            if today.get(&cut.key).is_some() || !is_public {
+            if today.of_type(&cut.key).next().is_some() || !is_public {
                 continue;
             }
             let below = records
@@ -289,6 +289,9 @@ fn harm<'c>(kind: WarningKind, change: &Change<'c>) -> Harm<'c> {
 
 /// Everything that a record leads to directly.
 fn targets(zone: &ZoneId, set: &RecordSet) -> Vec<Endpoint> {
+    if let Some(id) = set.data.target_resource() {
+        return vec![Endpoint::Resource(id.to_lowercase())];
+    }
     if set.data.alias.is_none() && (set.key.is("A") || set.key.is("AAAA")) {
         return set
             .all_values()

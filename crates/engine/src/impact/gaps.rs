@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use zonedrift_model::{Declared, Inventory, Part};
+use zonedrift_model::{Declared, Inventory, Part, ZoneId};
 
 use super::overlay::Overlay;
 use super::result::{Impact, Unjudged};
@@ -54,7 +54,8 @@ pub fn add_gaps(
         let is_unwatched = |declared: &Declared| match (declared.object(), declared.zone()) {
             (Some(object), _) => unwatched.contains(&Part::Object(object.id.clone())),
             (None, zone) => {
-                zone.is_some_and(|zone| unwatched.contains(&Part::Records(zone.clone())))
+                let is_of = |zone: &ZoneId, part: &Part| matches!(part, Part::Records(own) | Part::ZoneSetting(own, _) if own == zone);
+                zone.is_some_and(|zone| unwatched.iter().any(|part| is_of(zone, part)))
             }
         };
         let reason = if change.old.iter().chain(&change.new).any(is_unwatched) {

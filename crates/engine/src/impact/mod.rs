@@ -18,12 +18,13 @@ mod resolve;
 mod result;
 mod states;
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use zonedrift_model::plan_effects::PlanEffects;
+use zonedrift_model::plan_effects::{Action, PlanEffects, ResourceEffect};
 use zonedrift_model::{Declared, Detection, Inventory, RecordKey, Target, listed};
 
 use self::causes::{Causes, affected_states};
@@ -63,7 +64,8 @@ impl ImpactRequest {
         options: &Options,
         now: Timestamp,
     ) -> Result<Vec<Target>, StateError> {
-        let plans = self.with_states(inventory)?;
+        let watched = self.watched_plans(options);
+        let plans = self.with_states(&watched, inventory)?;
         let overlay = Overlay::new(inventory, &plans, now);
         let scope_of = |inventory| {
             let estate = Estate::new(inventory);
@@ -81,7 +83,8 @@ impl ImpactRequest {
         options: &Options,
         now: Timestamp,
     ) -> Result<Impact, StateError> {
-        let plans = self.with_states(inventory)?;
+        let watched = self.watched_plans(options);
+        let plans = self.with_states(&watched, inventory)?;
         let overlay = Overlay::new(inventory, &plans, now);
         let (mut before, mut after) = (Estate::new(&overlay.before), Estate::new(&overlay.after));
         before.share_sensitive_sets(&mut after, sensitive_records(&overlay.changes));
@@ -138,16 +141,45 @@ impl ImpactRequest {
             notes: notes(&evaluations),
         };
         gaps::add_gaps(&mut impact, inventory, &overlay, &evaluations, options);
-        for (number, _) in (1..).zip(&self.plans).filter(|(_, plan)| plan.is_partial) {
+        for (number, _) in (1..).zip(&*watched).filter(|(_, plan)| plan.is_partial) {
             let cause = "it failed, is unfinished or has no values, so changes may be missing; pass what `terraform show -json` prints for a plan that succeeded";
             impact.add_error(&format!("plan {number}"), cause);
         }
         Ok(impact)
     }
 
-    fn with_states(&self, inventory: &Inventory) -> Result<Vec<StatePlan<'_>>, StateError> {
-        let states = recognition::recognise(inventory, &self.plans, &self.states)?;
-        let plans = (1..).zip(&self.plans).zip(states);
+    /// The resources of a provider that is turned off count as unsupported, as they do in the states.
+    fn watched_plans(&self, options: &Options) -> Cow<'_, [PlanEffects]> {
+        let is_off = |effect: &ResourceEffect| {
+            let after = effect.after.as_ref().map(|after| &after.declared);
+            let mut sides = effect.saved.iter().chain(&effect.before).chain(after);
+            sides.any(|declared| options.providers_off.contains(&declared.provider()))
+        };
+        let mut plans = Cow::from(&self.plans);
+        if self
+            .plans
+            .iter()
+            .flat_map(|plan| &plan.resources)
+            .any(is_off)
+        {
+            for PlanEffects { resources, .. } in plans.to_mut() {
+                resources.retain(|effect| effect.action != Action::Keep || !is_off(effect));
+                for effect in resources.iter_mut().filter(|effect| is_off(effect)) {
+                    (effect.saved, effect.before, effect.after) = (None, None, None);
+                    effect.unknown.clear();
+                }
+            }
+        }
+        plans
+    }
+
+    fn with_states<'p>(
+        &self,
+        plans: &'p [PlanEffects],
+        inventory: &Inventory,
+    ) -> Result<Vec<StatePlan<'p>>, StateError> {
+        let states = recognition::recognise(inventory, plans, &self.states)?;
+        let plans = (1..).zip(plans).zip(states);
         let plan = |((number, effects), state): ((usize, _), Option<String>)| StatePlan {
             is_new: state.is_none(),
             state: state.unwrap_or_else(|| format!("(the new state of plan {number})")),

@@ -65,7 +65,9 @@ impl<'p> Overlay<'p> {
     /// Whether `part` belongs to something that the plans create, change or delete.
     pub fn is_simulated(&self, part: &Part) -> bool {
         match part {
-            Part::Signing(zone) => self.simulated.contains(&Part::Records(zone.clone())),
+            Part::Signing(zone) | Part::ZoneSetting(zone, _) => {
+                self.simulated.contains(&Part::Records(zone.clone()))
+            }
             part => self.simulated.contains(part),
         }
     }

@@ -7,6 +7,7 @@ use zonedrift_model::{
 };
 
 use super::change::{Assumption, Change};
+use crate::checks::whole_set;
 use crate::estate::Estate;
 
 /// Knows today's zones, and those that one plan creates and deletes.
@@ -72,6 +73,14 @@ impl<'e, 'a> RecordPlacer<'e, 'a> {
                 return change.leave_unchanged();
             }
         }
+        if zone.is_none()
+            && let Some(partial) = new.zone().filter(|zone| zone.is_partial())
+        {
+            zone = self.completed(change, partial);
+            if zone.is_none() {
+                return change.leave_unchanged();
+            }
+        }
         let mut new = self.qualified(new, zone);
         let unknown = Vec::from_iter(
             effect
@@ -113,7 +122,7 @@ impl<'e, 'a> RecordPlacer<'e, 'a> {
             let old = change
                 .old_record()
                 .map(|(_, old)| old)
-                .filter(|old| old.key == set.key);
+                .filter(|old| whole_set(zone, &old.key) == whole_set(zone, &set.key));
             assumed.data = live
                 .or(old)
                 .map(|today| today.data.clone())
@@ -213,6 +222,23 @@ impl<'e, 'a> RecordPlacer<'e, 'a> {
             .next()
             .is_some_and(|(_, next)| next.name == closest.name);
         (!has_twin).then(|| id.clone())
+    }
+
+    /// The one zone that a partial id stands for: a new one, the resource's present one, or a watched one.
+    fn completed(&self, change: &Change<'_>, partial: &ZoneId) -> Option<ZoneId> {
+        let new = self.new_zones.iter().map(|zone| &zone.id);
+        if let Some(zone) = new
+            .chain(self.kept_zone(change))
+            .find(|zone| partial.may_be(zone))
+        {
+            return Some(zone.clone());
+        }
+        let mut watched = self.estate.zones.keys().filter(|zone| partial.may_be(zone));
+        watched
+            .next()
+            .filter(|_| watched.next().is_none())
+            .copied()
+            .cloned()
     }
 
     /// The zone that the resource is in today, unless the plan deletes it.

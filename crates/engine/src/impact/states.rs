@@ -49,7 +49,9 @@ pub fn mention_zones(inventory: &mut Inventory, name: &str, plan: &PlanEffects) 
     );
     let existing = planned.filter(|(effect, each)| {
         !effect.is_unknown(each.provider().dialect().records.zone_field)
-            && each.zone().is_some_and(|zone| !created.contains(zone))
+            && each
+                .zone()
+                .is_some_and(|zone| !created.contains(zone) && !zone.is_partial())
     });
     let prior = plan
         .resources

@@ -4,12 +4,14 @@
 //! between watched zones, applies wildcards as in RFC 4592, and can follow CNAMEs.
 
 mod check_result;
+mod proxy;
 mod tree;
 mod zone;
 
 use std::collections::HashMap;
 
 pub use check_result::{CheckResult, Needs};
+pub use proxy::{Hiding, Proxy};
 pub use tree::{PublicDns, PublicZone, Reach};
 pub use zone::{ListedZone, Node, hosts};
 use zonedrift_model::DnsName;
@@ -38,6 +40,14 @@ const PRIVATE_SUFFIXES: &[&str] = &[
 pub fn is_private_use(name: &DnsName) -> bool {
     name.self_and_ancestors()
         .any(|suffix| PRIVATE_SUFFIXES.contains(&suffix.as_str()))
+}
+
+/// Which CNAMEs a lookup follows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cnames {
+    All,
+    /// Those that resolvers are given, and not those that their provider flattens or proxies.
+    Visible,
 }
 
 /// Where a chain of CNAMEs ends.
@@ -69,10 +79,18 @@ impl<'a> PublicDns<'a> {
     pub fn resolve<'d, P: Clone>(
         &'d self,
         name: &DnsName,
+        cnames: Cnames,
         needs: &mut Needs,
         mut test: impl FnMut(ChainEnd<'_, 'd>, &mut Needs) -> CheckResult<P>,
     ) -> CheckResult<P> {
-        self.follow(name, &mut Vec::new(), &mut HashMap::new(), needs, &mut test)
+        self.follow(
+            name,
+            cnames,
+            &mut Vec::new(),
+            &mut HashMap::new(),
+            needs,
+            &mut test,
+        )
     }
 
     /// `visited` caches each name's result, or `None` while its chain is being followed. Without
@@ -81,6 +99,7 @@ impl<'a> PublicDns<'a> {
     fn follow<'d, P: Clone>(
         &'d self,
         name: &DnsName,
+        cnames: Cnames,
         followed: &mut Vec<&'d DnsName>,
         visited: &mut HashMap<DnsName, Option<CheckResult<P>>>,
         needs: &mut Needs,
@@ -98,11 +117,22 @@ impl<'a> PublicDns<'a> {
             let Some(cname) = node.of_type("CNAME").next() else {
                 return test(ChainEnd::Node(node, followed), needs);
             };
-            followed.push(&cname.key.name);
-            let follow_target = |host| self.follow(&host, followed, visited, needs, test);
-            let result = CheckResult::best_of(node.hosts("CNAME").into_iter().map(follow_target));
-            followed.pop();
-            result
+            let mut answer = |hiding: Option<Hiding>, needs: &mut Needs| {
+                if hiding.is_some() {
+                    return test(ChainEnd::Node(node, followed), needs);
+                }
+                followed.push(&cname.key.name);
+                let follow_target =
+                    |host| self.follow(&host, cnames, followed, visited, needs, test);
+                let result =
+                    CheckResult::best_of(node.hosts("CNAME").into_iter().map(follow_target));
+                followed.pop();
+                result
+            };
+            match cnames {
+                Cnames::All => answer(None, needs),
+                Cnames::Visible => node.by_cname(needs, answer),
+            }
         });
         let result = match result {
             CheckResult::Inconclusive if !is_watched => test(ChainEnd::Outside(name), needs),

@@ -118,10 +118,7 @@ impl<'a> PublicDns<'a> {
 
     /// A discovered zone gives way to one of the same name that a state mentions.
     fn reach_of_discovered(&self, zone: &PublicZone<'a>) -> Reach {
-        let at_apex = zone
-            .listed
-            .as_ref()
-            .map(|own| own.at(&zone.name).hosts("NS"));
+        let at_apex = zone.listed.as_ref().map(ListedZone::apex_servers);
         match zone.referral {
             _ if self.has_mentioned_zone(&zone.name) => Reach::Bypassed,
             Some(Reading::Found(servers))
@@ -237,7 +234,7 @@ impl<'a> PublicDns<'a> {
             .filter_map(|zone| zone.listed.as_ref())
             .flat_map(|zone| zone.at(name).hosts("NS"))
             .collect();
-        let at_apex = child.listed.as_ref().map(|zone| zone.at(name).hosts("NS"));
+        let at_apex = child.listed.as_ref().map(ListedZone::apex_servers);
         let servers = [child.assigned, at_apex.as_ref()];
         let reach = if servers
             .iter()

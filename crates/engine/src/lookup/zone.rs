@@ -5,11 +5,16 @@ use std::sync::OnceLock;
 
 use zonedrift_model::{DnsName, RecordSet, Records, Shared, ZoneId};
 
+use super::Proxy;
+
 /// A zone whose records were read.
 pub struct ListedZone<'a> {
     pub id: &'a ZoneId,
     pub name: DnsName,
     pub records: &'a Records,
+    pub proxy: Option<Proxy>,
+    /// The zone's own NS set, if that is not among its records.
+    pub unlisted_name_servers: Option<&'a BTreeSet<DnsName>>,
     /// Every name that has a record below it. Built lazily, since only wildcard lookups need it.
     ancestors: OnceLock<HashSet<DnsName>>,
 }
@@ -19,19 +24,28 @@ pub struct ListedZone<'a> {
 pub struct Node<'a> {
     pub zone: &'a ListedZone<'a>,
     /// The name's own sets, or those of the wildcard that covers it.
-    pub sets: &'a [Shared<RecordSet>],
+    sets: &'a [Shared<RecordSet>],
 }
 
 impl<'a> Node<'a> {
-    pub fn of_type(self, record_type: &'a str) -> impl Iterator<Item = &'a RecordSet> {
+    /// An empty set counts as absent.
+    pub fn sets(self) -> impl Iterator<Item = &'a RecordSet> {
         self.sets
             .iter()
             .map(AsRef::as_ref)
-            .filter(move |set| set.key.is(record_type))
+            .filter(|set: &&RecordSet| !set.data.is_empty_set())
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.sets().next().is_none()
+    }
+
+    pub fn of_type(self, record_type: &'a str) -> impl Iterator<Item = &'a RecordSet> {
+        self.sets().filter(move |set| set.key.is(record_type))
     }
 
     pub fn has(self, record_type: &str) -> bool {
-        self.sets.iter().any(|set| set.key.is(record_type))
+        self.sets().any(|set| set.key.is(record_type))
     }
 
     /// The hosts that its CNAME or NS sets name.
@@ -48,6 +62,8 @@ impl<'a> ListedZone<'a> {
             id,
             name,
             records,
+            proxy: None,
+            unlisted_name_servers: None,
             ancestors: OnceLock::new(),
         }
     }
@@ -58,6 +74,13 @@ impl<'a> ListedZone<'a> {
             zone: self,
             sets: self.records.at(name),
         }
+    }
+
+    /// The servers in the zone's own NS set.
+    pub fn apex_servers(&self) -> BTreeSet<DnsName> {
+        self.unlisted_name_servers
+            .cloned()
+            .unwrap_or_else(|| self.at(&self.name).hosts("NS"))
     }
 
     /// Whether an NS set below the apex delegates `name` to other servers.
@@ -78,12 +101,12 @@ impl<'a> ListedZone<'a> {
             .self_and_ancestors()
             .take_while(|step| *step != self.name)
         {
-            if !self.records.at(&step).is_empty() {
+            if !self.at(&step).is_empty() {
                 break;
             }
             let Some(parent) = step.parent() else { break };
             let wildcard = self.at(&parent.wildcard());
-            if wildcard.sets.is_empty() {
+            if wildcard.is_empty() {
                 continue;
             }
             if !self.has_records_below(&step) {
@@ -102,6 +125,7 @@ impl<'a> ListedZone<'a> {
         let collect = || {
             self.records
                 .iter()
+                .filter(|set| !set.data.is_empty_set())
                 .flat_map(|set| set.key.name.self_and_ancestors().skip(1))
                 .collect()
         };

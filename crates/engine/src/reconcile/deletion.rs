@@ -8,7 +8,7 @@ use zonedrift_model::{
 use super::Refusal;
 use crate::estate::Estate;
 use crate::evaluation::Evaluation;
-use crate::lookup::ListedZone;
+use crate::lookup::hosts;
 
 /// Whether to refuse risky deletions.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +36,7 @@ impl Estate<'_> {
                 .then_some(Refusal::LiveDelegation);
         }
         let records = self.records(zone).found()?;
-        let targets = ListedZone::new(zone, DnsName::root(), records).hosts(records.get(key)?);
+        let targets = records.of_type(key).flat_map(|set| hosts(zone, set));
         let is_asked_for = self
             .service_records
             .contains(&ServiceRecord::Cname(key.name.clone()));

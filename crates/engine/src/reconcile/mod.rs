@@ -15,6 +15,7 @@ pub(crate) use deletion::looks_like_validation_record;
 pub use limits::{Candidate, Decision, Obstacle, ReconcileLimits};
 pub use refusal::Refusal;
 pub use swap::changed_fields;
+pub(crate) use swap::changes_identity;
 pub use undo::{RepairStatus, repair_status, reverse};
 use zonedrift_model::{
     Detection, DnsName, Finding, Kind, RecordKey, Repair, Subject, Swap, ZoneId, listed_briefly,
@@ -87,15 +88,19 @@ impl Estate<'_> {
                     Err(refusal)
                 }
                 Subject::Record(zone, key) => {
-                    self.swap(finding, (zone, key), ignored, options, locks)
-                        .map(|swap| {
-                            let swaps = by_name.entry((zone, &key.name)).or_default();
-                            // Several owners that agree each have a finding, but the record needs
-                            // only one swap.
+                    let keys = self.records_of(finding, zone, key, options);
+                    let planned = keys
+                        .iter()
+                        .map(|key| self.swap(finding, (zone, key), ignored, options, locks));
+                    planned.collect::<Result<Vec<_>, _>>().map(|planned| {
+                        let swaps = by_name.entry((zone, &key.name)).or_default();
+                        for swap in planned {
+                            // Several owners that agree each have a finding, but the record needs only one swap.
                             if swaps.iter().all(|(_, other)| other.key != swap.key) {
                                 swaps.push((finding, swap));
                             }
-                        })
+                        }
+                    })
                 }
                 _ => Err(Refusal::NotARecord),
             };
@@ -129,6 +134,26 @@ impl Estate<'_> {
         }
         put_aliases_after_their_targets(&mut proposal.repairs);
         proposal
+    }
+
+    /// Where records have ids, an `unmanaged` finding is about all the unclaimed ones of its name and type.
+    fn records_of(
+        &self,
+        finding: &Finding,
+        zone: &ZoneId,
+        key: &RecordKey,
+        options: &Options,
+    ) -> Vec<RecordKey> {
+        let listed = self.zones.get(zone).zip(self.records(zone).found());
+        let Some((scope, records)) =
+            listed.filter(|_| finding.kind == Kind::Unmanaged && zone.provider().has_record_ids())
+        else {
+            return vec![key.clone()];
+        };
+        let unclaimed = scope.unclaimed(zone, records, &options.rules).into_iter();
+        let own =
+            unclaimed.filter(|set| set.key.name_and_type() == *key && !set.is_owned_by_service());
+        own.map(|set| set.key.clone()).collect()
     }
 
     /// The states whose Terraform runs could be changing the repair's records.

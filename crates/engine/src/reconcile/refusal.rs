@@ -36,7 +36,7 @@ pub enum Refusal {
     #[error("its zone no longer exists; `terraform apply` creates both")]
     ZoneGone,
     #[error(
-        "a traffic policy owns it, or it has a routing policy that zonedrift cannot write back"
+        "another service owns it, or it has a type or a routing policy that zonedrift cannot write back"
     )]
     Foreign,
     #[error("{0} is in its place; delete that with it")]
@@ -45,4 +45,8 @@ pub enum Refusal {
         "its replacement cannot be written, so deleting it would leave the name without a record"
     )]
     Irreplaceable,
+    #[error(
+        "Terraform knows the record by its id, name and type, so only an apply can give those back"
+    )]
+    Identity,
 }

@@ -6,7 +6,7 @@ use zonedrift_model::{
 };
 
 use super::{Locks, Refusal};
-use crate::compare::{Fields, agree};
+use crate::compare::{Fields, records_agree};
 use crate::estate::{Estate, Sensitivity, ZoneScope};
 use crate::options::Options;
 use crate::redact::redact_both;
@@ -22,8 +22,7 @@ impl Estate<'_> {
         locks: Locks,
     ) -> Result<Swap, Refusal> {
         let claims = self.claims(zone, key);
-        let fields = |data| Fields::of_record(zone.provider(), key, data);
-        let differ = |a, b| !agree(&fields(a), &fields(b), &options.rules);
+        let differ = |a, b| !records_agree(zone.provider(), key, [a, b], &options.rules);
         let omitted = |scope: &ZoneScope<'_>| !scope.lists_omitting(key, &claims).is_empty();
         if claims
             .windows(2)
@@ -39,12 +38,15 @@ impl Estate<'_> {
             return Err(Refusal::NotARecord);
         }
         let records = self.records(zone).found().ok_or(Refusal::ZoneGone)?;
+        if changes_identity(finding) {
+            return Err(Refusal::Identity);
+        }
         let live = records.get(key);
         let declared = claims.first().map(|claim| claim.value);
-        if is_apex(key, records) {
+        if is_apex(zone, key, records) {
             return Err(Refusal::Apex);
         }
-        if live.is_some_and(is_unwritable) {
+        if live.is_some_and(|set| is_unwritable(zone, set)) {
             return Err(Refusal::Foreign);
         }
         let is_locked = |state: &&str| {
@@ -93,13 +95,27 @@ impl Estate<'_> {
     }
 }
 
-pub fn is_apex(key: &RecordKey, records: &Records) -> bool {
-    key.is("SOA") || key.is("NS") && records.apex().is_none_or(|apex| *apex == key.name)
+/// Whether a record with an id is gone, or has another id, name or type than its state says.
+pub fn changes_identity(finding: &Finding) -> bool {
+    let is_identity = |diff: &FieldDiff| matches!(diff.field.as_str(), "id" | "name" | "type");
+    finding.provider.has_record_ids()
+        && (finding.kind == Kind::Missing || finding.fields.iter().any(is_identity))
 }
 
-/// Whether a traffic policy owns the set, or its routing policy is one that is not supported.
-pub fn is_unwritable(set: &RecordSet) -> bool {
-    set.from_traffic_policy || set.key.set_identifier.is_some() && set.data.routing.is_none()
+pub fn is_apex(zone: &ZoneId, key: &RecordKey, records: &Records) -> bool {
+    let lists_own_records = zone.provider().dialect().zones.lists_own_records;
+    key.is("SOA")
+        || key.is("NS") && lists_own_records && records.apex().is_none_or(|apex| *apex == key.name)
+}
+
+/// Whether another service owns the set, or its type or its routing policy is one that is not supported.
+pub fn is_unwritable(zone: &ZoneId, set: &RecordSet) -> bool {
+    let has_unknown_policy = set.key.set_identifier.is_some()
+        && set.data.routing.is_none()
+        && !zone.provider().has_record_ids();
+    set.is_owned_by_service()
+        || has_unknown_policy
+        || zone.record_resource(&set.key, None).is_none()
 }
 
 /// The declared data, with ignored fields keeping their live values. `None` if those cannot be
@@ -112,8 +128,9 @@ fn keeping_ignored_fields(
 ) -> Option<RecordData> {
     let mut merged = declared.clone();
     for FieldDiff { field, .. } in ignored.iter().flat_map(|each| &each.fields) {
-        let is_inseparable = finding.fields.iter().any(|diff| diff.field == *field)
-            || declared.alias.is_some() != live.alias.is_some()
+        let is_inseparable = finding.provider.has_record_ids()
+            || declared.is_alias() != live.is_alias()
+            || finding.fields.iter().any(|diff| diff.field == *field)
             || declared.values.is_empty() != live.values.is_empty();
         match field.as_str() {
             _ if is_inseparable => return None,
@@ -134,13 +151,18 @@ fn keeping_ignored_fields(
 
 /// What a swap changes, with what is live as `expected` and what it writes as `actual`.
 pub fn changed_fields(zone: &ZoneId, swap: &Swap) -> Vec<FieldDiff> {
-    let [before, after] = [&swap.before, &swap.after].map(|data| {
-        Fields::of_record(
-            zone.provider(),
-            &swap.key,
-            data.as_ref().unwrap_or(&RecordData::default()),
-        )
-    });
+    let [before, after] = match (&swap.before, &swap.after) {
+        (Some(before), Some(after)) => {
+            Fields::of_records(zone.provider(), [(&swap.key, before), (&swap.key, after)])
+        }
+        (before, after) => [before, after].map(|data| {
+            Fields::of_record(
+                zone.provider(),
+                &swap.key,
+                data.as_ref().unwrap_or(&RecordData::default()),
+            )
+        }),
+    };
     let diff = |field: &str| {
         let [expected, actual] = [&before, &after].map(|side| side.get(field).clone());
         FieldDiff {

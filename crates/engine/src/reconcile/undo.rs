@@ -3,7 +3,7 @@
 use zonedrift_model::{RecordData, RecordKey, Records, Repair, Swap};
 
 use super::swap::{is_apex, is_unwritable};
-use crate::compare::{Fields, agree};
+use crate::compare::records_agree;
 use crate::rules::RuleSet;
 
 /// Whether the live records match a repair's `before` values, its `after` values, or neither.
@@ -18,12 +18,26 @@ pub enum RepairStatus {
 /// Compares a repair with the live records. The equivalence rules apply, since a cloud may
 /// normalize what was written.
 pub fn repair_status(repair: &Repair, records: &Records) -> RepairStatus {
-    let live = |swap: &Swap| records.get(&swap.key).map(|set| &set.data);
+    let live = |swap: &Swap| {
+        // A deleted record with an id is back if an equal one is, since undoing the deletion gives it a new id.
+        let deleted = swap
+            .before
+            .as_ref()
+            .filter(|_| swap.after.is_none() && repair.zone.provider().has_record_ids());
+        let equal = || {
+            records
+                .of_type(&swap.key)
+                .find(|set| deleted.is_some_and(|old| old.values == set.data.values))
+        };
+        records.get(&swap.key).or_else(equal).map(|set| &set.data)
+    };
     let is_live = |swap: &Swap, data: &Option<RecordData>| match (live(swap), data) {
-        (Some(live), Some(data)) => {
-            let fields = |data| Fields::of_record(repair.zone.provider(), &swap.key, data);
-            agree(&fields(live), &fields(data), &RuleSet::default())
-        }
+        (Some(live), Some(data)) => records_agree(
+            repair.zone.provider(),
+            &swap.key,
+            [data, live],
+            &RuleSet::default(),
+        ),
         (live, data) => live.is_none() && data.is_none(),
     };
     if repair
@@ -47,8 +61,8 @@ pub fn reverse(repair: &Repair, records: &Records) -> Option<Repair> {
     let swaps = repair.swaps.iter().map(|swap| {
         let live = records.get(&swap.key);
         let is_allowed = is_canonical(&swap.key)
-            && !is_apex(&swap.key, records)
-            && !live.is_some_and(is_unwritable);
+            && !is_apex(&repair.zone, &swap.key, records)
+            && !live.is_some_and(|set| is_unwritable(&repair.zone, set));
         is_allowed.then(|| Swap {
             before: live.map(|set| set.data.clone()),
             after: swap.before.clone(),

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::cloud_dns::find_zone;
-use super::{missing, token};
+use super::missing;
 use crate::catalog::Catalog;
 use crate::estate::items;
 use crate::failure::Failure;
@@ -41,7 +41,7 @@ fn change(
     let zone = find_zone(&catalog.estate, PERMISSION, project, zone)?.clone();
     catalog
         .estate
-        .authorize_write(token(request).unwrap_or_default(), PERMISSION)?;
+        .authorize_write(request.bearer_token().unwrap_or_default(), PERMISSION)?;
     let change: Value =
         serde_json::from_slice(&request.body).map_err(|_| Failure::Invalid("Invalid JSON"))?;
     let mut sets = items(&zone["rrsets"]).to_vec();

@@ -63,7 +63,9 @@ pub(crate) fn project(request: &Request) -> Option<&str> {
 /// Denies a token the projects that are not its own.
 pub(crate) fn check_token(estate: &Estate, request: &Request) -> Result<(), Failure> {
     match (
-        token(request).and_then(|token| estate.google_tokens.get(token)),
+        request
+            .bearer_token()
+            .and_then(|token| estate.google_tokens.get(token)),
         project(request),
     ) {
         (Some(own), Some(asked)) if !own.iter().any(|project| project == asked) => {
@@ -77,8 +79,4 @@ pub(crate) fn check_token(estate: &Estate, request: &Request) -> Result<(), Fail
 
 fn missing(resource: &str) -> Failure {
     Failure::not_found("notFound", resource)
-}
-
-fn token(request: &Request) -> Option<&str> {
-    request.header("authorization")?.strip_prefix("Bearer ")
 }

@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::{DnsName, ObjectId, Provider, RecordKey, SourceId};
+use crate::dialect::ImportedObject;
+use crate::{ObjectId, Provider, ProviderVersion, RecordKey, SourceId, ZoneId};
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum ObjectKind {
@@ -14,6 +15,8 @@ pub enum ObjectKind {
     Certificate,
     #[strum(to_string = "DNS authorization")]
     DnsAuthorization,
+    #[strum(to_string = "network link")]
+    NetworkLink,
 }
 
 /// Implemented by each variant of [`ObjectId`].
@@ -63,8 +66,19 @@ pub trait ZoneIdentifier: ObjectIdentifier {
     /// The `id` of an `import` block for a record in the zone.
     fn record_import_id(&self, key: &RecordKey) -> String;
 
-    /// The arguments of a record resource that give its zone and its name.
-    fn record_arguments(&self, name: &DnsName) -> Vec<(&'static str, String)>;
+    /// The resource that would declare a record, with the arguments that identify it. `None` if the
+    /// provider has no resource for its type.
+    fn record_resource(&self, key: &RecordKey, version: ProviderVersion) -> Option<ImportedObject>;
+
+    /// Whether a plan gave only a part of the id.
+    fn is_partial(&self) -> bool {
+        false
+    }
+
+    /// Whether this partial id may stand for `other`.
+    fn may_be(&self, _other: &ZoneId) -> bool {
+        false
+    }
 
     /// The parts of the id, if the cloud accepts each one either as a name or as a number.
     fn named_or_numbered_parts(&self) -> Option<[&str; 2]> {

@@ -14,12 +14,16 @@ use serde_json::{Map, Value};
 
 use crate::plan_effects::Endpoint;
 use crate::rule::{Context, Rule, Term};
-use crate::{DnsName, Escapes, Provider, RecordData, RecordSet, ZoneId};
+use crate::{
+    DnsName, Escapes, Provider, ProviderVersion, RecordData, RecordKey, RecordSet, ZoneId,
+};
 
 /// The facts about one provider.
 pub struct Dialect {
     /// The provider's display name.
     pub label: &'static str,
+    /// How to turn it on, if it is only read on request.
+    pub how_to_enable: &'static str,
     /// How its API interprets `\` followed by three digits.
     pub escapes: Escapes,
     /// Whether a printable byte in a name's label must be sent to its API as an escape.
@@ -49,8 +53,14 @@ pub struct ZoneDialect {
     pub id_attribute: &'static str,
     /// A substring of every name server that the cloud assigns.
     pub name_server_pattern: &'static str,
-    /// How many record sets one request lists.
-    pub records_per_page: usize,
+    /// How many record sets one request lists. `None` if single names are never read in place of a listing.
+    pub records_per_page: Option<usize>,
+    /// The fewest labels that a zone's name can have.
+    pub fewest_labels: usize,
+    /// A listing has the zone's SOA and its own NS records, and so shows its name.
+    pub lists_own_records: bool,
+    /// Set if the provider may answer otherwise than its records say.
+    pub proxy: Option<ProxyDialect>,
     /// The DNSSEC status needs a separate request. Otherwise it is part of the zone's settings.
     pub reads_signing_separately: bool,
     /// Contrary to RFC 4592, a wildcard may answer for an empty non-terminal: a name that only has
@@ -58,12 +68,27 @@ pub struct ZoneDialect {
     pub wildcard_may_cover_empty_names: bool,
 }
 
+/// A provider that proxies traffic. It flattens a CNAME at the apex, and has each [`ZoneSetting`](crate::ZoneSetting).
+pub struct ProxyDialect {
+    /// What it calls the certificates that it issues for a zone.
+    pub certificates: &'static str,
+    /// The authorities that it then adds to a CAA set at the apex, under `issue` and `issuewild`.
+    pub caa_issuers: &'static [&'static str],
+}
+
+/// Converts a record to the attributes of its resource. The last argument is the record that it is compared with.
+pub type RecordAttributes = fn(&RecordKey, &RecordData, Option<&RecordData>) -> Map<String, Value>;
+
 /// How a provider's record sets are declared and written.
 pub struct RecordDialect {
-    pub resource_type: &'static str,
+    pub is_resource_type: fn(&str) -> bool,
+    /// See [`Provider::has_record_ids`].
+    pub has_ids: bool,
+    /// `None` if every resource has the TTL, the list of values, the alias and the routing policy as they are.
+    pub attributes: Option<RecordAttributes>,
     /// The argument that names a record's zone.
     pub zone_field: &'static str,
-    /// The argument that holds the record data.
+    /// The field that lists the values of a whole set, as a zone file has them.
     pub values_field: &'static str,
     /// Every attribute that can reveal a record's values. If a state marks one as sensitive, all
     /// are redacted.
@@ -77,6 +102,8 @@ pub struct RecordDialect {
     /// The argument that lets a new resource overwrite an existing record.
     pub overwrite_flag: Option<&'static str>,
     pub exclusive_list: Option<ExclusiveList>,
+    /// Whether a record of this type cannot share its name with a CNAME.
+    pub conflicts_with_cname: fn(&RecordKey) -> bool,
     /// Whether a record looks like those in the zones that another service creates and manages.
     pub may_belong_to_service: fn(&RecordSet) -> bool,
     /// Given two record sets with the same name, type and kind of routing policy, describes what
@@ -103,6 +130,12 @@ pub struct AttributeDialect {
     pub links: &'static [&'static str],
     /// The attributes that hold numbers as strings.
     pub decimals: &'static [&'static str],
+    /// Says how to read the strings whose meaning depends on more than their attribute's name.
+    pub read_text: fn(&str, &str, &Context<'_>) -> Option<AttributeText>,
+    /// Pairs of an argument, and another that its rules need to see.
+    pub depends_on: &'static [(&'static str, &'static str)],
+    /// The arguments besides tags that are written as objects, and not as blocks.
+    pub objects: &'static [&'static str],
     /// Changes to these fields have severity `info`. Fields in neither this list nor
     /// `warning_fields` are `critical`.
     pub info_fields: &'static [&'static str],
@@ -115,9 +148,16 @@ pub struct AttributeDialect {
     /// Unsets a value that equals the service's default.
     pub remove_default: fn(&mut Term, &Context<'_>),
     /// Converts a compared field to the shape that it has in HCL.
-    pub as_argument: fn(&str, &Value) -> Value,
+    pub as_argument: fn(&str, &Value, ProviderVersion) -> Value,
     /// For an attribute that may refer to another resource by path, extracts the identifying part.
     pub reference: for<'a> fn(&str, &'a str) -> &'a str,
+}
+
+/// What a string in an attribute holds.
+pub enum AttributeText {
+    /// A value of the record's type, as a zone file would have it.
+    RecordData(String),
+    Term(Term),
 }
 
 /// A provider's tags or labels.
@@ -151,25 +191,11 @@ pub struct HostFacts {
     pub is_empty_when_released: bool,
 }
 
-/// Services of unsupported clouds where any customer can register a released name.
-const OTHER_CLAIMABLE_SUFFIXES: &[&str] = &[
-    "azurewebsites.net",
-    "cloudapp.azure.com",
-    "cloudapp.net",
-    "trafficmanager.net",
-    "windows.net",
-];
-
 impl HostFacts {
     /// Checks every provider, since a record in any zone can point at any provider's service.
     pub fn of(host: &DnsName) -> Self {
         let known = Provider::dialects().find_map(|dialect| (dialect.host)(host));
-        known.unwrap_or_else(|| Self {
-            is_claimable: OTHER_CLAIMABLE_SUFFIXES
-                .iter()
-                .any(|suffix| host.is_below(suffix)),
-            ..Self::default()
-        })
+        known.unwrap_or_default()
     }
 }
 

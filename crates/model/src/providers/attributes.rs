@@ -1,4 +1,4 @@
-//! The attributes that differ between providers: the settings of objects, and routing policies.
+//! The attributes that differ between providers: the settings of objects, the details of records, and routing policies.
 //!
 //! A state and a cloud both fill the same struct. Fields serialize under the names of their
 //! Terraform attributes, which is how they appear in findings. An empty string means unset.
@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{aws, google};
+use super::{aws, azure, cloudflare, google};
 use crate::DnsName;
 use crate::dialect::ComparedSettings;
 
@@ -20,6 +20,9 @@ pub enum Settings {
     CloudDnsZone(google::CloudDnsZone),
     GoogleCertificate(google::GoogleCertificate),
     DnsAuthorization(google::DnsAuthorization),
+    CloudflareZone(cloudflare::CloudflareZone),
+    AzureZone(azure::AzureZone),
+    NetworkLink(azure::NetworkLink),
 }
 
 impl Settings {
@@ -31,6 +34,9 @@ impl Settings {
             Self::CloudDnsZone(settings) => settings,
             Self::GoogleCertificate(settings) => settings,
             Self::DnsAuthorization(settings) => settings,
+            Self::CloudflareZone(settings) => settings,
+            Self::AzureZone(settings) => settings,
+            Self::NetworkLink(settings) => settings,
         }
     }
 
@@ -85,6 +91,8 @@ impl Settings {
             (Self::CloudDnsZone(own), Self::CloudDnsZone(other)) => {
                 own.clear_fields_unset_in(other);
             }
+            (Self::AzureZone(own), Self::AzureZone(other)) => own.clear_fields_unset_in(other),
+            (Self::NetworkLink(own), Self::NetworkLink(other)) => own.clear_fields_unset_in(other),
             // No wildcard, so that whoever adds a variant has to decide.
             (
                 Self::AcmCertificate(_)
@@ -92,11 +100,55 @@ impl Settings {
                 | Self::CloudDnsZone(_)
                 | Self::Route53Zone(_)
                 | Self::HealthCheck(_)
-                | Self::DnsAuthorization(_),
+                | Self::DnsAuthorization(_)
+                | Self::CloudflareZone(_)
+                | Self::AzureZone(_)
+                | Self::NetworkLink(_),
                 _,
             ) => {}
         }
         limited
+    }
+}
+
+/// What a provider keeps for a record besides its TTL and its values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RecordDetails {
+    Cloudflare(cloudflare::Record),
+    Azure(azure::SetDetails),
+}
+
+impl RecordDetails {
+    /// Another service of the cloud writes the record.
+    pub fn is_owned_by_service(&self) -> bool {
+        match self {
+            Self::Cloudflare(record) => record.owned_by_service,
+            Self::Azure(set) => set.owned_by_service,
+        }
+    }
+
+    /// It is set to answer with the addresses of its provider's proxy.
+    pub fn is_proxied(&self) -> bool {
+        matches!(self, Self::Cloudflare(record) if record.proxied)
+    }
+
+    /// It is a CNAME that is set to answer with the addresses of its target.
+    pub fn is_flattened(&self) -> bool {
+        matches!(self, Self::Cloudflare(record) if record.settings.flatten_cname)
+    }
+
+    /// The id of the cloud resource that it takes its values from.
+    pub fn target_resource(&self) -> Option<&str> {
+        match self {
+            Self::Azure(set) => Some(set.target_resource_id.as_str()).filter(|id| !id.is_empty()),
+            Self::Cloudflare(_) => None,
+        }
+    }
+
+    /// Whether the cloud keeps such a set when it has no values.
+    pub(crate) fn may_be_empty(&self) -> bool {
+        matches!(self, Self::Azure(_))
     }
 }
 

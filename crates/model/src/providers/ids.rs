@@ -9,7 +9,7 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{aws, google};
+use super::{aws, azure, cloudflare, google};
 use crate::dialect::{ObjectIdentifier, ZoneIdentifier};
 
 /// Zones are identified by id, since a private or recreated zone can have the same name as another.
@@ -18,6 +18,8 @@ use crate::dialect::{ObjectIdentifier, ZoneIdentifier};
 pub enum ZoneId {
     Route53(aws::HostedZoneId),
     CloudDns(google::ManagedZoneId),
+    Cloudflare(cloudflare::CloudflareZoneId),
+    Azure(azure::AzureZoneId),
 }
 
 impl Deref for ZoneId {
@@ -27,6 +29,8 @@ impl Deref for ZoneId {
         match self {
             Self::Route53(id) => id,
             Self::CloudDns(id) => id,
+            Self::Cloudflare(id) => id,
+            Self::Azure(id) => id,
         }
     }
 }
@@ -47,6 +51,7 @@ pub enum ObjectId {
     ComputeCertificate(google::ComputeCertificateId),
     ManagerCertificate(google::ManagerCertificateId),
     DnsAuthorization(google::DnsAuthorizationId),
+    NetworkLink(azure::NetworkLinkId),
 }
 
 impl Deref for ObjectId {
@@ -60,6 +65,7 @@ impl Deref for ObjectId {
             Self::ComputeCertificate(id) => id,
             Self::ManagerCertificate(id) => id,
             Self::DnsAuthorization(id) => id,
+            Self::NetworkLink(id) => id,
         }
     }
 }
@@ -104,6 +110,9 @@ pub enum SourceKind {
     Buckets,
     /// A queue of events. Nothing is compared with it, so findings stay complete while it is unreadable.
     EventQueue,
+    CloudflareZone,
+    AzureZone,
+    AzureNetworkLinks,
 }
 
 impl SourceKind {
@@ -137,6 +146,9 @@ impl SourceKind {
             Self::CloudListing => "Cloud listing",
             Self::Buckets => "Website buckets",
             Self::EventQueue => "Event queue",
+            Self::CloudflareZone => "Cloudflare zone",
+            Self::AzureZone => "Azure DNS zone",
+            Self::AzureNetworkLinks => "Azure network links",
         }
     }
 }

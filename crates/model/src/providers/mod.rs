@@ -2,10 +2,12 @@
 
 mod attributes;
 pub mod aws;
+pub mod azure;
+pub mod cloudflare;
 pub mod google;
 mod ids;
 
-pub use attributes::{Coordinates, Routing, Settings};
+pub use attributes::{Coordinates, RecordDetails, Routing, Settings};
 pub use ids::{ObjectId, SourceKind, ZoneId};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
@@ -36,6 +38,8 @@ use crate::dialect::Dialect;
 pub enum Provider {
     Aws,
     Google,
+    Cloudflare,
+    Azure,
 }
 
 impl Provider {
@@ -43,6 +47,8 @@ impl Provider {
         match self {
             Self::Aws => &aws::DIALECT,
             Self::Google => &google::DIALECT,
+            Self::Cloudflare => &cloudflare::DIALECT,
+            Self::Azure => &azure::DIALECT,
         }
     }
 
@@ -52,6 +58,16 @@ impl Provider {
 
     pub fn dialects() -> impl DoubleEndedIterator<Item = &'static Dialect> + Clone {
         Self::all().map(Self::dialect)
+    }
+
+    /// The provider whose records are declared by this type of resource.
+    pub fn of_record_resource(resource_type: &str) -> Option<Self> {
+        Self::all().find(|provider| (provider.dialect().records.is_resource_type)(resource_type))
+    }
+
+    /// Whether each record has one value and an id of its own, which takes the place of a set identifier.
+    pub fn has_record_ids(self) -> bool {
+        self.dialect().records.has_ids
     }
 
     pub fn escapes(self) -> Escapes {
@@ -69,7 +85,7 @@ impl IgnoredTags {
     pub fn of(&self, provider: Provider) -> &[String] {
         match provider {
             Provider::Aws => &self.aws_tags,
-            Provider::Google => &[],
+            Provider::Google | Provider::Cloudflare | Provider::Azure => &[],
         }
     }
 

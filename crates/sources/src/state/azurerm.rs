@@ -1,14 +1,17 @@
 //! `azurerm://CONTAINER@ACCOUNT/KEY`. The account may come from the settings instead.
 
+use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use object_store::CredentialProvider;
 use object_store::azure::{
     AzureAuthorizer, AzureConfigKey, AzureCredential, MicrosoftAzure, MicrosoftAzureBuilder,
 };
 use object_store::client::HttpRequestBody;
 use reqwest::StatusCode;
+use secrecy::ExposeSecret;
 use tokio::sync::OnceCell;
 use zonedrift_model::Lock;
 
@@ -19,11 +22,12 @@ use super::error::{BackendError, Result, error};
 use super::objects;
 use super::settings::BackendSettings;
 use super::web::{self, Web};
+use crate::clouds::azure::{SignIn, Tokens};
+use crate::failure::root_cause;
 
 const SERVICE: &str = "Azure Storage";
 const DENIED: &str = "access denied; grant the role Storage Blob Data Reader, or give a SAS token with read and list";
-const SIGN_IN: &str =
-    "set ARM_ACCESS_KEY, ARM_SAS_TOKEN, ARM_CLIENT_SECRET or ARM_USE_MSI, or run `az login`";
+const STORAGE: &str = "https://storage.azure.com";
 
 static WEB: Web = Web::new(SERVICE);
 
@@ -37,7 +41,12 @@ pub const BACKEND_TYPE: BackendType = BackendType {
         "tenant_id",
         "client_id",
         "client_secret",
+        "client_secret_file_path",
+        "oidc_token",
         "oidc_token_file_path",
+        "use_oidc",
+        "oidc_request_url",
+        "oidc_request_token",
         "use_msi",
         "msi_endpoint",
         "environment",
@@ -57,8 +66,7 @@ struct Azure {
     account: String,
     container: String,
     endpoint: reqwest::Url,
-    /// Where Entra ID issues tokens.
-    authority: &'static str,
+    sign_in: SignIn,
     settings: BackendSettings,
     client: OnceCell<MicrosoftAzure>,
 }
@@ -82,17 +90,11 @@ fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Backe
         .ok_or_else(|| {
             error("no valid storage account; set `storage_account_name` or AZURE_STORAGE_ACCOUNT")
         })?;
-    let environment = settings.get("environment", &["ARM_ENVIRONMENT"]);
-    let (domain, authority) = match environment.as_deref().unwrap_or("public") {
-        "public" => ("core.windows.net", "https://login.microsoftonline.com"),
-        "usgovernment" => ("core.usgovcloudapi.net", "https://login.microsoftonline.us"),
-        "china" => ("core.chinacloudapi.cn", "https://login.chinacloudapi.cn"),
-        _ => {
-            return Err(error(
-                "unknown `environment`; use public, usgovernment or china",
-            ));
-        }
-    };
+    let sign_in = sign_in(settings);
+    let domain = sign_in
+        .environment()
+        .map_err(|cause| error(cause.to_string()))?
+        .storage_domain;
     let endpoint = settings
         .get("blob_endpoint", &["AZURE_STORAGE_SERVICE_ENDPOINT"])
         .unwrap_or_else(|| format!("https://{account}.blob.{domain}"));
@@ -100,11 +102,22 @@ fn connect(url: Url<'_>, settings: &BackendSettings, _: &Access) -> Result<Backe
         account,
         container: container.to_owned(),
         endpoint: web::parse_url("blob_endpoint", endpoint.trim_end_matches('/'))?,
-        authority,
+        sign_in,
         settings: settings.clone(),
         client: OnceCell::new(),
     };
     Ok((Box::new(azure), key.to_owned()))
+}
+
+fn sign_in(settings: &BackendSettings) -> SignIn {
+    let mut explicit = settings.values.clone();
+    for (_, path) in explicit
+        .iter_mut()
+        .filter(|(key, path)| key.ends_with("_file_path") && !path.trim().is_empty())
+    {
+        *path = settings.path(path.trim()).display().to_string();
+    }
+    SignIn::new(&explicit)
 }
 
 #[async_trait]
@@ -166,71 +179,38 @@ impl Azure {
             .await?;
         // Fetch the credential first, so that a sign-in failure is not reported as a storage error.
         let credential = with_timeout("Entra ID", client.credentials().get_credential()).await?;
-        Ok((client, credential.map_err(|cause| no_credentials(&cause))?))
+        Ok((
+            client,
+            credential.map_err(|cause| error(root_cause(&cause)))?,
+        ))
     }
 
     fn make_client(&self) -> Result<MicrosoftAzure> {
-        use AzureConfigKey::*;
-        let settings = &self.settings;
-        let mut builder = MicrosoftAzureBuilder::new()
+        let builder = MicrosoftAzureBuilder::new()
             .with_account(&self.account)
             .with_container_name(&self.container)
             .with_endpoint(self.endpoint.to_string())
-            .with_authority_host(self.authority)
             .with_client_options(objects::client_options().with_allow_http(true))
             .with_retry(objects::retries());
-        for (option, value) in [
-            (
-                AuthorityId,
-                settings.get("tenant_id", &["ARM_TENANT_ID", "AZURE_TENANT_ID"]),
-            ),
-            (
-                ClientId,
-                settings.get("client_id", &["ARM_CLIENT_ID", "AZURE_CLIENT_ID"]),
-            ),
-            (
-                MsiEndpoint,
-                settings.get("msi_endpoint", &["ARM_MSI_ENDPOINT"]),
-            ),
-        ] {
-            if let Some(value) = value {
-                builder = builder.with_config(option, value);
-            }
-        }
-        // Always set the credential type. Otherwise object_store falls back to the instance
-        // metadata service.
-        let (credential_type, builder) = match settings.first(&[
+        let mut choices: Vec<(&str, &[&str])> = vec![
             ("access_key", &["ARM_ACCESS_KEY", "AZURE_STORAGE_KEY"]),
             ("sas_token", &["ARM_SAS_TOKEN"]),
-            ("client_secret", &["ARM_CLIENT_SECRET"]),
-            (
-                "oidc_token_file_path",
-                &["ARM_OIDC_TOKEN_FILE_PATH", "AZURE_FEDERATED_TOKEN_FILE"],
+        ];
+        choices.extend(SignIn::secrets());
+        let (setting, builder) = match self.settings.first(&choices) {
+            Some((setting @ "access_key", key)) => (setting, builder.with_access_key(key)),
+            Some((setting @ "sas_token", token)) => {
+                (setting, builder.with_config(AzureConfigKey::SasKey, token))
+            }
+            _ => (
+                "blob_endpoint",
+                builder
+                    .with_credentials(Arc::new(StorageTokens(Tokens::new(self.sign_in.clone())))),
             ),
-        ]) {
-            Some(("access_key", key)) => ("access_key", builder.with_access_key(key)),
-            Some(("sas_token", token)) => ("sas_token", builder.with_config(SasKey, token)),
-            Some(("client_secret", secret)) => {
-                ("client_secret", builder.with_client_secret(secret))
-            }
-            Some((_, path)) => {
-                let path = settings.path(&path).display().to_string();
-                ("workload_identity", builder.with_federated_token_file(path))
-            }
-            None if settings.is_on("use_msi", &["ARM_USE_MSI"]) => ("managed_identity", builder),
-            None => ("azure_cli", builder),
         };
         builder
-            .with_credential_type(credential_type)
             .build()
-            .map_err(|_| {
-                error(match credential_type {
-                    "access_key" | "sas_token" => {
-                        format!("`{credential_type}` is malformed; copy it again")
-                    }
-                    _ => "cannot set up the Azure client; check `tenant_id` and `client_id`".into(),
-                })
-            })
+            .map_err(|_| error(format!("`{setting}` is malformed; copy it again")))
     }
 
     async fn signed_head(&self, key: &str) -> Result<reqwest::Request> {
@@ -252,14 +232,32 @@ impl Azure {
     }
 }
 
-/// Quotes only the error code of Entra ID's response.
-fn no_credentials(cause: &object_store::Error) -> BackendError {
-    let answer = cause.to_string();
-    let mut words = answer.split(|each: char| !each.is_ascii_alphanumeric());
-    error(match words.find(|word| word.starts_with("AADSTS")) {
-        Some(code) => format!("Entra ID refused the sign-in ({code}); check the client and tenant"),
-        None => format!("no usable Azure credentials; {SIGN_IN}"),
-    })
+/// Gives object_store the tokens of the sign-in that the backend shares with Azure DNS.
+struct StorageTokens(Tokens);
+
+impl fmt::Debug for StorageTokens {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("StorageTokens")
+    }
+}
+
+#[async_trait]
+impl CredentialProvider for StorageTokens {
+    type Credential = AzureCredential;
+
+    async fn get_credential(&self) -> object_store::Result<Arc<AzureCredential>> {
+        let token = self
+            .0
+            .get(STORAGE)
+            .await
+            .map_err(|cause| object_store::Error::Generic {
+                store: SERVICE,
+                source: cause.into(),
+            })?;
+        Ok(Arc::new(AzureCredential::BearerToken(
+            token.expose_secret().to_owned(),
+        )))
+    }
 }
 
 fn explain(cause: &object_store::Error) -> BackendError {

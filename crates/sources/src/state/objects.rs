@@ -62,7 +62,7 @@ pub async fn list(
     depth: Option<usize>,
     explain: impl Fn(&Error) -> BackendError,
 ) -> Result<Vec<String>> {
-    // On Azure, object_store omits a key that equals the prefix, so shorten the prefix by one
+    // For azurerm, object_store omits a key that equals the prefix, so shorten the prefix by one
     // character.
     let prefix = start.strip_suffix(|last| last != '/').unwrap_or(start);
     let mut listing = Listing::default();

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use serde_json::{Value, json};
 use sqlx::{Postgres, Transaction};
-use zonedrift_model::{RecordKey, RecordSet, SourceId, State, ZoneId};
+use zonedrift_model::{DnsName, RecordKey, RecordSet, Shared, SourceId, State, ZoneId};
 
 use super::{Fingerprint, ROWS_PER_STATEMENT, key_columns, lock_zones};
 use crate::{Result, Store, without_nul_in};
@@ -39,13 +39,23 @@ impl Store {
         let mut all_zones = HashSet::new();
         all_zones.extend(resources.filter_map(|resource| resource.declared.zone()));
         let ids = Vec::from_iter(all_zones.iter().map(ToString::to_string));
-        let zones = sqlx::query_scalar!("SELECT id FROM zone_histories WHERE id = ANY($1)", &ids)
-            .fetch_all(&self.pool)
-            .await?;
-        let with_history = HashSet::<&String>::from_iter(&zones);
-        all_zones.retain(|zone| with_history.contains(&zone.to_string()));
+        let known = sqlx::query!(
+            "SELECT id, name FROM zone_histories WHERE id = ANY($1)",
+            &ids
+        )
+        .fetch_all(&self.pool)
+        .await?;
+        let names: HashMap<_, DnsName> = known
+            .into_iter()
+            .filter_map(|row| Some((row.id, row.name.parse().ok()?)))
+            .collect();
+        let all_zones: HashMap<_, _> = all_zones
+            .into_iter()
+            .filter_map(|zone| Some((zone, names.get(&zone.to_string())?)))
+            .collect();
+        let zones = Vec::from_iter(names.keys().cloned());
 
-        let row = |(zone, key): (&ZoneId, &RecordKey), address: &str, fingerprint: String| {
+        let row = |(zone, key): &(&ZoneId, RecordKey), address: &str, fingerprint: String| {
             let [name, record_type, set_identifier] = key_columns(key);
             json!({
                 "zone": zone.to_string(), "name": name, "type": record_type, "set_identifier": set_identifier,
@@ -58,13 +68,17 @@ impl Store {
         let mut rows = Vec::new();
         for (record, (set, address)) in declarations(new, &all_zones) {
             if before.remove(&record).is_none_or(|(old, _)| old != set) {
-                rows.push(row(record, address, fingerprint(record.0.provider(), set)));
+                rows.push(row(
+                    &record,
+                    address,
+                    fingerprint(record.0.provider(), &set),
+                ));
             }
         }
         rows.extend(
             before
                 .into_iter()
-                .map(|(record, (_, address))| row(record, address, String::new())),
+                .map(|(record, (_, address))| row(&record, address, String::new())),
         );
         Ok(DeclarationChanges { zones, rows })
     }
@@ -73,18 +87,15 @@ impl Store {
 /// Each record set that a state declares in these zones, with its address.
 fn declarations<'a>(
     state: &'a State,
-    zones: &HashSet<&ZoneId>,
-) -> HashMap<(&'a ZoneId, &'a RecordKey), (&'a RecordSet, &'a str)> {
+    zones: &HashMap<&ZoneId, &DnsName>,
+) -> HashMap<(&'a ZoneId, RecordKey), (Shared<RecordSet>, &'a str)> {
     let mut all = HashMap::new();
     for resource in &state.resources {
-        if let Some(zone) = resource.declared.zone().filter(|zone| zones.contains(zone)) {
-            all.extend(
-                resource
-                    .declared
-                    .sets()
-                    .iter()
-                    .map(|set| ((zone, &set.key), (&**set, &*resource.address))),
-            );
+        if let Some(zone) = resource.declared.zone()
+            && let Some(apex) = zones.get(zone)
+        {
+            let sets = resource.declared.qualified_sets(Some(apex));
+            all.extend(sets.map(|set| ((zone, set.key.clone()), (set, &*resource.address))));
         }
     }
     all

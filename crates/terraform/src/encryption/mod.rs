@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use aws_lc_rs::aead::{Aad, LessSafeKey, NONCE_LEN, Nonce};
 pub use envelope::Envelope;
 use secrecy::SecretString;
-use zonedrift_model::State;
+use zonedrift_model::{Provider, State};
 
 use self::key_params::KeyParams;
 use crate::StateError;
@@ -29,6 +29,7 @@ type Keys = VecDeque<(KeyParams, Arc<LessSafeKey>)>;
 pub struct Decryptor {
     passphrase: Option<SecretString>,
     keys: Mutex<Keys>,
+    providers_off: Vec<Provider>,
 }
 
 impl Decryptor {
@@ -36,17 +37,26 @@ impl Decryptor {
         Self {
             passphrase,
             keys: Mutex::default(),
+            providers_off: Vec::new(),
+        }
+    }
+
+    /// Makes it count the resources of these providers, and not read them.
+    pub fn without(self, providers_off: Vec<Provider>) -> Self {
+        Self {
+            providers_off,
+            ..self
         }
     }
 
     /// Like [`read_state`](crate::read_state), but an encrypted state is held in memory, since it
     /// cannot be authenticated until its last byte is read.
     pub fn read_state(&self, bytes: impl Read) -> Result<State, StateError> {
-        let plaintext = match formats::read(bytes)? {
+        let plaintext = match formats::read(bytes, &self.providers_off)? {
             Contents::Plain(state) => return Ok(state),
             Contents::Encrypted(envelope) => self.decrypt(envelope)?,
         };
-        match formats::read(plaintext.as_slice())? {
+        match formats::read(plaintext.as_slice(), &self.providers_off)? {
             Contents::Plain(state) => Ok(state),
             Contents::Encrypted(_) => Err(StateError::NotState("it is encrypted twice".into())),
         }

@@ -9,7 +9,7 @@ mod v4;
 use std::io::Read;
 
 use serde_json::Value;
-use zonedrift_model::State;
+use zonedrift_model::{Provider, State};
 
 use crate::collect::Collector;
 use crate::encryption::Envelope;
@@ -21,7 +21,7 @@ pub enum Contents {
     Encrypted(Envelope),
 }
 
-pub fn read(bytes: impl Read) -> Result<Contents, StateError> {
+pub fn read(bytes: impl Read, providers_off: &[Provider]) -> Result<Contents, StateError> {
     let mut text = as_utf8(bytes);
     let mut start = Vec::new();
     text.by_ref()
@@ -47,7 +47,7 @@ pub fn read(bytes: impl Read) -> Result<Contents, StateError> {
         (Some(version @ 5..), _) => Err(StateError::NewerVersion(version)),
         (_, Err(error)) => Err(error.into()),
         _ if document.envelope.has_data() => Ok(Contents::Encrypted(document.envelope)),
-        _ => document.into_state().map(Contents::Plain),
+        _ => document.into_state(providers_off).map(Contents::Plain),
     }
 }
 
@@ -105,7 +105,7 @@ impl Document {
         (self.lineage.is_some() || self.serial.is_some()) && !has_content
     }
 
-    fn into_state(self) -> Result<State, StateError> {
+    fn into_state(self, providers_off: &[Provider]) -> Result<State, StateError> {
         let not_state = |why: &str| Err(StateError::NotState(why.to_owned()));
         let is_bare_state = self.is_bare_state();
         let collected = match (self.version, self.format_version) {
@@ -133,7 +133,9 @@ impl Document {
         }
         Ok(State {
             serial: self.serial.and_then(|serial| serial.as_u64()),
-            ..collected.unwrap_or_default().finish(lineage)?
+            ..collected
+                .unwrap_or_default()
+                .finish(lineage, providers_off)?
         })
     }
 }

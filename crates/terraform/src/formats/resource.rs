@@ -41,7 +41,10 @@ pub fn read(
             scope => match (scope, buffered.replay(|json| read_field(json, &key, scope))) {
                 // Only the account is needed, and the instances that fit in the buffer are enough
                 // for that.
-                (ReadScope::Account | ReadScope::Host(_), Err(JsonError::TooLarge(_))) => {}
+                (
+                    ReadScope::Account | ReadScope::Host(_) | ReadScope::Id(_),
+                    Err(JsonError::TooLarge(_)),
+                ) => {}
                 (_, outcome) => outcome?,
             },
         }

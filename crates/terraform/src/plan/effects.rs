@@ -170,9 +170,7 @@ fn planned(
     };
     Some(Planned {
         declared: decode(entry, &after)?,
-        overwrites: records
-            .overwrite_flag
-            .is_none_or(|flag| after[flag] == true),
+        overwrites: (resource_type.overwrites)(&after),
         references,
         name_servers,
         certificate: (resource_type.requested_certificate)(&after).map(Box::new),

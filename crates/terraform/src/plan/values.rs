@@ -94,7 +94,8 @@ pub fn read(
     let tags = &provider.provider.dialect().attributes.tags;
     let own = tags.field;
     let merged = tags.merged_field;
-    if change.before[merged].is_object()
+    if own != merged
+        && change.before[merged].is_object()
         && change.after[merged].is_object()
         && !unknown.contains(merged)
     {
@@ -200,9 +201,10 @@ fn fill_in_defaults(
         }
         change.after[name] = match default {
             DefaultValue::Unchanged => change.before[name].clone(),
+            DefaultValue::Derived if block.is_some() => change.before[name].clone(),
             DefaultValue::Reset(reset) => reset(&change.before[name]),
             DefaultValue::Unset if block.is_some() => Value::Null,
-            DefaultValue::Unset => continue,
+            DefaultValue::Derived | DefaultValue::Unset => continue,
         };
         unknown.remove(*name);
     }

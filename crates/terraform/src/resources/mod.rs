@@ -1,12 +1,15 @@
 //! The table of supported resource types. Each provider lists its own in a folder here.
 
 mod aws;
+mod azure;
+mod cloudflare;
 mod google;
 mod resource_type;
 mod unwatched;
 
 pub use resource_type::{
-    AccountHints, Decoder, DefaultValue, ProviderResources, ResourceType, ServiceRecordsDecoder,
+    AccountHints, Decoder, DefaultValue, ProviderResources, RecordOfId, ResourceType,
+    ServiceRecordsDecoder,
 };
 use zonedrift_model::Provider;
 
@@ -16,6 +19,8 @@ pub fn of_provider(provider: Provider) -> &'static ProviderResources {
     match provider {
         Provider::Aws => &aws::RESOURCES,
         Provider::Google => &google::RESOURCES,
+        Provider::Cloudflare => &cloudflare::RESOURCES,
+        Provider::Azure => &azure::RESOURCES,
     }
 }
 

@@ -14,6 +14,7 @@ use crate::configuration::Module;
 
 pub type Decoder = fn(Attributes<'_>) -> Result<Declared>;
 pub type ServiceRecordsDecoder = fn(Attributes<'_>) -> Result<Vec<ServiceRecord>>;
+pub type RecordOfId = fn(&str) -> Option<ServiceRecord>;
 pub type EndpointsDecoder = fn(&Value) -> Vec<Endpoint>;
 /// Makes a well-formed id from a token that is unique to one new object.
 pub type PlaceholderId = fn(&str) -> String;
@@ -28,6 +29,8 @@ pub struct ProviderResources {
     /// Types whose service creates DNS records itself, each with a function that lists those
     /// records.
     pub record_writers: &'static [(&'static str, ServiceRecordsDecoder)],
+    /// Types that can manage anything, each with a function that finds the record in a resource's `id`.
+    pub generic_types: &'static [(&'static str, RecordOfId)],
     /// Its DNS and certificate types that are not compared, other than those matched by a common
     /// suffix.
     pub unwatched: &'static [&'static str],
@@ -73,6 +76,8 @@ pub struct ResourceType {
     pub dns_facts: fn(&Value) -> DnsFacts,
     /// The attribute that holds an id which the cloud assigns, and a stand-in for it.
     pub placeholder_id: Option<(&'static str, PlaceholderId)>,
+    /// Whether creating it with these arguments replaces an existing record, and does not fail.
+    pub overwrites: fn(&Value) -> bool,
     /// If one of these arguments is wholly unknown, nothing is predicted about the resource.
     pub must_be_known: &'static [&'static str],
     /// How the cloud will first describe the certificate that a plan requests.
@@ -83,6 +88,8 @@ pub struct ResourceType {
 pub enum DefaultValue {
     /// It keeps its previous value.
     Unchanged,
+    /// The same, but since many configurations set it, only if the plan includes the resource's block.
+    Derived,
     /// Its default is computed from its previous value.
     Reset(fn(&Value) -> Value),
     /// It becomes null. Most configurations do set it, so this applies only if the plan includes
@@ -105,6 +112,7 @@ impl ResourceType {
             secret: &["private_key", "private_key_wo"],
             dns_facts: |_| DnsFacts::default(),
             placeholder_id: None,
+            overwrites: |_| false,
             must_be_known: &[],
             requested_certificate: |_| None,
         }
@@ -177,5 +185,16 @@ pub fn pending_certificate(attributes: &Value, paths: &[&str], status: &str) -> 
         publicly_issued: true,
         status: status.into(),
         ..Certificate::default()
+    }
+}
+
+/// The facts of a record resource with a `name` and a `type`. `value` is its first value.
+pub fn record_facts(record: &Value, value: &Value, escapes: Escapes) -> DnsFacts {
+    DnsFacts {
+        record_type: record["type"].as_str().map(str::to_owned),
+        record_name: name_in(&record["name"], escapes)
+            .or((record["name"] == "").then(DnsName::root)),
+        target: name_in(value, escapes).filter(|_| record["type"] == "CNAME"),
+        ..DnsFacts::default()
     }
 }

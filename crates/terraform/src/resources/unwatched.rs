@@ -19,14 +19,6 @@ const SUFFIXES: &[&str] = &[
 /// Types of unsupported providers. A supported provider lists its own.
 const TYPES: &[&str] = &[
     "acme_certificate",
-    "azurerm_app_service_certificate",
-    "azurerm_app_service_managed_certificate",
-    "azurerm_key_vault_certificate",
-    "cloudflare_certificate_pack",
-    "cloudflare_custom_ssl",
-    "cloudflare_origin_ca_certificate",
-    "cloudflare_zone",
-    "cloudflare_zone_dnssec",
     "desec_domain",
     "digitalocean_certificate",
     "digitalocean_domain",

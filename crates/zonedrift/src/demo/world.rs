@@ -8,8 +8,9 @@ use zonedrift_fakecloud::{Estate, FakeCloud, FakeDns};
 
 use crate::cli::EstateArgs;
 
-const STATES: [(&str, &str); 3] = [
+const STATES: [(&str, &str); 4] = [
     ("demo/aws.tfstate", include_str!("estate/aws.tfstate")),
+    ("demo/europe.tfstate", include_str!("estate/europe.tfstate")),
     ("demo/google.tfstate", include_str!("estate/google.tfstate")),
     (
         "demo/marketing.tfstate",
@@ -54,6 +55,7 @@ impl Simulation {
         config.resolver = Some(Resolver(self.dns.address()));
         config.name_server_port = self.dns.address().port();
         config.clouds.simulate_at(&url);
+        config.options.providers_off = config.clouds.providers_off();
         // Set it explicitly, so that it overrides the S3 backend's own environment variables.
         for state in &mut config.states {
             state

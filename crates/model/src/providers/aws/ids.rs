@@ -1,9 +1,12 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use crate::dialect::{ObjectIdentifier, ObjectKind, ZoneIdentifier};
-use crate::{DnsName, ObjectId, Provider, RecordKey, SourceId, SourceKind, ZoneId};
+use crate::dialect::{ImportedObject, ObjectIdentifier, ObjectKind, ZoneIdentifier};
+use crate::{
+    DnsName, ObjectId, Provider, ProviderVersion, RecordKey, SourceId, SourceKind, ZoneId,
+};
 
 /// A hosted zone's id, without `/hostedzone/`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -72,11 +75,21 @@ impl ZoneIdentifier for HostedZoneId {
         }
     }
 
-    fn record_arguments(&self, name: &DnsName) -> Vec<(&'static str, String)> {
-        vec![
-            ("zone_id", self.0.clone()),
-            ("name", without_final_dot(name)),
-        ]
+    fn record_resource(&self, key: &RecordKey, _: ProviderVersion) -> Option<ImportedObject> {
+        let mut arguments = vec![
+            ("zone_id", json!(self.0)),
+            ("name", json!(without_final_dot(&key.name))),
+            ("type", json!(key.record_type)),
+        ];
+        arguments.extend(
+            key.set_identifier
+                .as_ref()
+                .map(|id| ("set_identifier", json!(id))),
+        );
+        Some(ImportedObject {
+            resource_type: "aws_route53_record",
+            arguments,
+        })
     }
 
     fn health_check(&self, id: &str) -> Option<ObjectId> {

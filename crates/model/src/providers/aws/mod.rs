@@ -19,10 +19,11 @@ use self::load_balancer::LoadBalancer;
 use crate::dialect::{
     AttributeDialect, Dialect, DiscoveryDialect, HostFacts, TagDialect, ZoneDialect, as_blocks,
 };
-use crate::{DnsName, Escapes, Listable};
+use crate::{DnsName, Escapes, Listable, ProviderVersion};
 
 pub(super) static DIALECT: Dialect = Dialect {
     label: "AWS",
+    how_to_enable: "",
     escapes: Escapes::Octal,
     needs_escape: |byte| !byte.is_ascii_alphanumeric() && !b"-_*".contains(&byte),
     zones: ZoneDialect {
@@ -32,7 +33,10 @@ pub(super) static DIALECT: Dialect = Dialect {
         id_example: "Z0123456789ABC",
         id_attribute: "zone_id",
         name_server_pattern: ".awsdns-",
-        records_per_page: 300,
+        records_per_page: Some(300),
+        fewest_labels: 1,
+        lists_own_records: true,
+        proxy: None,
         reads_signing_separately: true,
         wildcard_may_cover_empty_names: true,
     },
@@ -50,6 +54,9 @@ pub(super) static DIALECT: Dialect = Dialect {
         addresses: &["ip_address"],
         links: &[],
         decimals: &["latitude", "longitude"],
+        read_text: |_, _, _| None,
+        depends_on: &[("port", "type")],
+        objects: &[],
         info_fields: &["tags", "comment"],
         warning_fields: &["ttl", "options", "certificate_body"],
         required_flags: &["evaluate_target_health"],
@@ -76,7 +83,7 @@ pub(super) static DIALECT: Dialect = Dialect {
     endpoints: endpoints::behind,
 };
 
-fn as_argument(field: &str, value: &Value) -> Value {
+fn as_argument(field: &str, value: &Value, _: ProviderVersion) -> Value {
     match field {
         "vpc" => as_blocks(value, "vpc_id"),
         _ => value.clone(),

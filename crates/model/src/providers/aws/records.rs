@@ -6,7 +6,9 @@ use crate::dialect::{ExclusiveList, RecordDialect, as_blocks};
 use crate::{RecordData, RecordSet, Routing};
 
 pub const DIALECT: RecordDialect = RecordDialect {
-    resource_type: "aws_route53_record",
+    is_resource_type: |name| name == "aws_route53_record",
+    has_ids: false,
+    attributes: None,
     zone_field: "zone_id",
     values_field: "records",
     answer_fields: &["records", "alias", "resource_record_set"],
@@ -25,6 +27,7 @@ pub const DIALECT: RecordDialect = RecordDialect {
         field: "resource_record_set",
         block: exclusive_block,
     }),
+    conflicts_with_cname: |_| true,
     may_belong_to_service: may_belong_to_cloud_map,
     sibling_conflict,
 };

@@ -1,9 +1,10 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use crate::dialect::{ObjectIdentifier, ObjectKind, ZoneIdentifier};
-use crate::{DnsName, Provider, RecordKey, SourceId, SourceKind, ZoneId};
+use crate::dialect::{ImportedObject, ObjectIdentifier, ObjectKind, ZoneIdentifier};
+use crate::{Provider, ProviderVersion, RecordKey, SourceId, SourceKind, ZoneId};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ManagedZoneId {
@@ -75,12 +76,17 @@ impl ZoneIdentifier for ManagedZoneId {
         format!("{}/rrsets/{name}/{}", self.resource_id(), key.record_type)
     }
 
-    fn record_arguments(&self, name: &DnsName) -> Vec<(&'static str, String)> {
-        vec![
-            ("project", self.project.clone()),
-            ("managed_zone", self.name.clone()),
-            ("name", name.spelled_for(Provider::Google)),
-        ]
+    fn record_resource(&self, key: &RecordKey, _: ProviderVersion) -> Option<ImportedObject> {
+        let arguments = vec![
+            ("project", json!(self.project)),
+            ("managed_zone", json!(self.name)),
+            ("name", json!(key.name.spelled_for(Provider::Google))),
+            ("type", json!(key.record_type)),
+        ];
+        Some(ImportedObject {
+            resource_type: "google_dns_record_set",
+            arguments,
+        })
     }
 
     /// Cloud DNS accepts a project's number for its id, and a zone's numeric id for its name.

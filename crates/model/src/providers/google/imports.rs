@@ -65,7 +65,7 @@ fn zone(zone: &CloudDnsZone) -> Vec<(&'static str, Value)> {
         ),
         ("peering_config", json!(zone.peering_config)),
     ] {
-        arguments.push((name, as_argument(name, &value)));
+        arguments.push((name, as_argument(name, &value, None)));
     }
     arguments
 }

@@ -24,10 +24,11 @@ use crate::dialect::{
 };
 use crate::plan_effects::Endpoint;
 use crate::rule::{Context, Term};
-use crate::{DnsName, Escapes, Listable, ZoneId};
+use crate::{DnsName, Escapes, Listable, ProviderVersion, ZoneId};
 
 pub(super) static DIALECT: Dialect = Dialect {
     label: "Google Cloud",
+    how_to_enable: "",
     escapes: Escapes::Decimal,
     needs_escape: |byte| b". \"();@$".contains(&byte),
     zones: ZoneDialect {
@@ -35,12 +36,17 @@ pub(super) static DIALECT: Dialect = Dialect {
         id_example: "PROJECT/NAME",
         id_attribute: "name",
         name_server_pattern: "ns-cloud-",
-        records_per_page: 1000,
+        records_per_page: Some(1000),
+        fewest_labels: 1,
+        lists_own_records: true,
+        proxy: None,
         reads_signing_separately: false,
         wildcard_may_cover_empty_names: false,
     },
     records: RecordDialect {
-        resource_type: "google_dns_record_set",
+        is_resource_type: |name| name == "google_dns_record_set",
+        has_ids: false,
+        attributes: None,
         zone_field: "managed_zone",
         values_field: "rrdatas",
         answer_fields: &["rrdatas", "routing_policy"],
@@ -50,6 +56,7 @@ pub(super) static DIALECT: Dialect = Dialect {
         // The provider always overwrites an existing record.
         overwrite_flag: None,
         exclusive_list: None,
+        conflicts_with_cname: |_| true,
         may_belong_to_service: |_| false,
         // One set holds the whole routing policy, so it has no siblings.
         sibling_conflict: |_, _| None,
@@ -72,6 +79,9 @@ pub(super) static DIALECT: Dialect = Dialect {
         ],
         links: &["network_url", "networks", "gke_clusters", "health_check"],
         decimals: &[],
+        read_text: |_, _, _| None,
+        depends_on: &[],
+        objects: &[],
         info_fields: &["labels", "description"],
         warning_fields: &["ttl", "cloud_logging_config"],
         required_flags: &["enable_logging"],
@@ -130,7 +140,7 @@ fn remove_default(term: &mut Term, context: &Context<'_>) {
     }
 }
 
-fn as_argument(field: &str, value: &Value) -> Value {
+fn as_argument(field: &str, value: &Value, _: ProviderVersion) -> Value {
     match field {
         "private_visibility_config" => json!({
             "networks": as_blocks(&value["networks"], "network_url"),

@@ -85,6 +85,7 @@ fn edit(change: &Value) -> Option<(RecordKey, Option<RecordData>)> {
     );
     let values = set["resourceRecords"].as_array().into_iter().flatten();
     let data = RecordData {
+        details: None,
         ttl: set["tTL"].as_i64(),
         values: values
             .map(|record| text(record["value"].as_str()).into())

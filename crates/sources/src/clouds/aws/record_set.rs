@@ -21,6 +21,7 @@ pub fn convert(set: ResourceRecordSet) -> Result<RecordSet, Failure> {
         })
     });
     let data = RecordData {
+        details: None,
         ttl: set.ttl.filter(|ttl| alias.is_none() || *ttl != 0),
         values: set
             .resource_records

@@ -9,7 +9,7 @@ use futures_util::TryFutureExt;
 use zonedrift_model::providers::aws::{Route53Zone, zone_id};
 use zonedrift_model::{
     DnsName, Escapes, ListedObject, LiveObject, ObjectId, Provider, RecordSet, Records, Role,
-    Settings, Shared, Signing, Tags, Zone,
+    Serving, Settings, Shared, Signing, Tags, Zone,
 };
 
 use super::{classify, health_check, record_set, text};
@@ -63,6 +63,8 @@ impl Route53 {
                 name_servers: dns_names(name_servers, Escapes::Octal)?,
                 owned_by_service: zone.linked_service().is_some(),
                 id_and_name: None,
+                account: None,
+                serving: Serving::default(),
                 delegation_set: answer
                     .delegation_set()
                     .and_then(|set| set.id())

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use zonedrift_model::providers::google;
 use zonedrift_model::{AuditEvent, DnsName, Escapes, RecordData, RecordKey};
@@ -11,13 +11,11 @@ use zonedrift_model::{AuditEvent, DnsName, Escapes, RecordData, RecordKey};
 use super::rest::Route;
 use super::{Google, origin};
 use crate::budget::{Budget, Rate};
-use crate::cloud::{AuditLog, AuditPage, logged_text};
+use crate::cloud::{AuditLog, AuditPage, LOOKBACK, logged_text};
 use crate::failure::Failure;
 use crate::pacer::Pacer;
 
 const PAGE_SIZE: i32 = 500;
-/// The same period as CloudTrail's event history.
-const LOOKBACK: SignedDuration = SignedDuration::from_hours(90 * 24);
 const FILTER: &str = r#"log_id("cloudaudit.googleapis.com/activity") AND resource.type="dns_managed_zone"
     AND protoPayload.methodName:("dns.changes." OR "dns.resourceRecordSets.")"#;
 

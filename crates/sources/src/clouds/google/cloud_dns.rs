@@ -8,7 +8,7 @@ use zonedrift_model::providers::google::{
 };
 use zonedrift_model::{
     DnsName, Escapes, LiveObject, Provider, RecordData, RecordKey, RecordSet, Records, Role,
-    Routing, Settings, Shared, Zone,
+    Routing, Serving, Settings, Shared, Zone,
 };
 
 use super::{Project, enum_name, routing_policy};
@@ -47,6 +47,8 @@ impl Project<'_> {
             owned_by_service,
             id_and_name,
             delegation_set: None,
+            account: None,
+            serving: Serving::default(),
         };
         Ok(LiveObject {
             settings: Settings::CloudDnsZone(settings),

@@ -34,6 +34,7 @@ fn record_set(set: Attributes<'_>) -> Result<RecordSet> {
     );
     let target = set.block("alias_target")?;
     let data = RecordData {
+        details: None,
         ttl: ttl(set, target.is_some())?,
         values: set
             .blocks("resource_records", |record| {

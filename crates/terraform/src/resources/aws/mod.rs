@@ -28,6 +28,7 @@ pub static RESOURCES: ProviderResources = ProviderResources {
     ],
     computed: &["arn", "id", "tags_all"],
     record_writers: &[("aws_amplify_domain_association", amplify::records)],
+    generic_types: &[],
     unwatched: &[
         "aws_acmpca_certificate",
         "aws_iam_server_certificate",

@@ -9,7 +9,7 @@ use zonedrift_model::{
 
 use super::zone::in_zone;
 use crate::attributes::{Attributes, Result};
-use crate::resources::resource_type::{DefaultValue, ResourceType, name_in};
+use crate::resources::resource_type::{DefaultValue, ResourceType, name_in, record_facts};
 
 pub const RECORD: ResourceType = ResourceType {
     decode: Some(record),
@@ -19,8 +19,10 @@ pub const RECORD: ResourceType = ResourceType {
     // The zone may be in another state, but its name can be derived from a relative record name.
     dns_facts: |record| DnsFacts {
         zone_name: appended(record),
-        ..in_zone(record)
+        zone: in_zone(record).zone,
+        ..record_facts(record, &record["records"][0], Escapes::Octal)
     },
+    overwrites: |record| record["allow_overwrite"] == true,
     ..ResourceType::new("aws_route53_record", ResourceKind::Record)
 };
 
@@ -58,6 +60,7 @@ fn record(attributes: Attributes<'_>) -> Result<Declared> {
         alias,
         health_check_id: attributes.optional("health_check_id")?.map(Into::into),
         routing: routing(attributes)?.map(Box::new),
+        details: None,
     };
     let zone = aws::zone_id(&attributes.required("zone_id")?);
     Ok(Declared::Record {
@@ -65,6 +68,7 @@ fn record(attributes: Attributes<'_>) -> Result<Declared> {
         set: RecordSet::new(key, data).into(),
         relative,
         zone_labels,
+        provider_version: None,
     })
 }
 

@@ -40,14 +40,11 @@ fn zone(attributes: Attributes<'_>) -> Result<Declared> {
         // Providers before 2.0 had one VPC, as an attribute.
         vpc.extend(attributes.optional("vpc_id")?);
     }
-    let zone = Zone {
-        name: attributes.dns_name("name", Escapes::Octal)?,
-        private: !vpc.is_empty(),
-        name_servers: parseable_names(&attributes.texts("name_servers")?, Escapes::Octal),
-        owned_by_service: false,
-        id_and_name: None,
-        delegation_set: None,
-    };
+    let zone = Zone::new(
+        attributes.dns_name("name", Escapes::Octal)?,
+        !vpc.is_empty(),
+        parseable_names(&attributes.texts("name_servers")?, Escapes::Octal),
+    );
     let settings = Settings::Route53Zone(Route53Zone {
         comment: attributes.text("comment")?,
         vpc,

@@ -32,6 +32,7 @@ pub static RESOURCES: ProviderResources = ProviderResources {
         "update_time",
     ],
     record_writers: &[],
+    generic_types: &[],
     unwatched: &["google_dns_response_policy_rule"],
     endpoints: endpoints::TYPES,
     hosts: &[],

@@ -8,7 +8,7 @@ use zonedrift_model::{Declared, Escapes, RecordData, RecordKey, RecordSet, Routi
 
 use super::names::{DEFAULT_PROJECT, google_project, last_segment, planned_zone};
 use crate::attributes::{Attributes, Result};
-use crate::resources::resource_type::ResourceType;
+use crate::resources::resource_type::{ResourceType, record_facts};
 
 pub const RECORD_SET: ResourceType = ResourceType {
     decode: Some(record_set),
@@ -16,8 +16,9 @@ pub const RECORD_SET: ResourceType = ResourceType {
     defaulted: &[DEFAULT_PROJECT],
     dns_facts: |record| DnsFacts {
         zone: planned_zone(record, "managed_zone"),
-        ..DnsFacts::default()
+        ..record_facts(record, &record["rrdatas"][0], Escapes::Decimal)
     },
+    overwrites: |_| true,
     ..ResourceType::new("google_dns_record_set", ResourceKind::Record)
 };
 
@@ -48,6 +49,7 @@ fn record_set(attributes: Attributes<'_>) -> Result<Declared> {
         set: RecordSet::new(key, data).into(),
         relative: false,
         zone_labels: None,
+        provider_version: None,
     })
 }
 

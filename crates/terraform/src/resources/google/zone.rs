@@ -36,14 +36,11 @@ fn dns_facts(zone: &Value) -> DnsFacts {
 
 fn zone(attributes: Attributes<'_>) -> Result<Declared> {
     let settings = settings(attributes)?;
-    let zone = Zone {
-        name: attributes.dns_name("dns_name", Escapes::Decimal)?,
-        private: settings.visibility == "private",
-        name_servers: parseable_names(&attributes.texts("name_servers")?, Escapes::Decimal),
-        owned_by_service: false,
-        id_and_name: None,
-        delegation_set: None,
-    };
+    let zone = Zone::new(
+        attributes.dns_name("dns_name", Escapes::Decimal)?,
+        settings.visibility == "private",
+        parseable_names(&attributes.texts("name_servers")?, Escapes::Decimal),
+    );
     let id = google::zone_id(google_project(attributes)?, attributes.required("name")?);
     Ok(Declared::from(DeclaredObject {
         name: Some(zone.name.clone()),

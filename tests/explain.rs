@@ -561,7 +561,7 @@ fn a_new_certificate_needs_a_record_for_each_name() {
 
 #[test]
 fn a_record_at_another_dns_host_counts_if_it_could_be_the_validation_record() {
-    const RECORD: &str = "cloudflare_record.proof";
+    const RECORD: &str = "dnsimple_zone_record.proof";
     for (after, warnings) in [
         (json!({"type": "CNAME"}), 0),
         (

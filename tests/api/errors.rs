@@ -44,7 +44,7 @@ fn a_bad_parameter_is_named() {
         "status",
         "kind=Changed",
         "severity=0",
-        "provider=azure",
+        "provider=other",
         "zone=",
         "state=a%00b",
         "q=%00",

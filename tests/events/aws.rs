@@ -123,7 +123,7 @@ fn an_event_is_not_believed_and_names_nobody_unless_the_read_agrees() {
             ZONE,
             "UPSERT",
             &Record::a(name, address).live(),
-        ))
+        ));
     };
     claim("mallory", "mail.example.com", "203.0.113.1");
     claim("mallory", "elsewhere.example.net", "203.0.113.1");

@@ -76,7 +76,7 @@ fn without_the_permissions_each_zone_is_read_in_full() {
         faults.deny_actions = vec![
             "route53:ListHostedZones".into(),
             "route53:ListTagsForResources".into(),
-        ]
+        ];
     });
     world.scan(&[MAIN]).run().exits(0);
     assert_eq!(
@@ -122,8 +122,10 @@ fn a_zone_whose_count_moved_is_read_before_its_turn() {
     postgres.query(
         "CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS
              $$BEGIN NEW.intervals = 10000; NEW.period = '3h'; NEW.current_until = now() + '3h'; RETURN NEW; END$$;
-         CREATE TRIGGER slow BEFORE UPDATE ON sources FOR EACH ROW WHEN (NEW.kind = 'route53_zone') EXECUTE FUNCTION slow();
-         UPDATE sources SET jitter = 0",
+         CREATE TRIGGER slow BEFORE UPDATE ON sources FOR EACH ROW WHEN (NEW.kind = 'route53_zone') EXECUTE FUNCTION slow()");
+    // In id order, as the daemon locks them.
+    postgres.query(
+        "UPDATE sources SET jitter = 0 WHERE id IN (SELECT id FROM sources ORDER BY id FOR UPDATE)",
     );
     world
         .cloud

@@ -91,7 +91,7 @@ fn a_long_text_is_written_in_strings_and_a_lost_race_writes_nothing() {
         .cloud
         .edit(|estate| Azure.set_cname(estate, "www", Some("first.example.net")));
     world.cloud.edit_before_next_write(|estate| {
-        Azure.set_cname(estate, "www", Some("second.example.net"))
+        Azure.set_cname(estate, "www", Some("second.example.net"));
     });
     assert_ne!(reconcile(&world, &[]).run().status.code(), Some(0));
     assert_eq!(
@@ -126,6 +126,73 @@ fn a_stray_is_imported_in_blocks_unless_an_azapi_resource_has_it() {
         json!({"id": format!("{AZURE_ZONE}/mx/Mail"), "body": {}}),
     );
     zonedrift(&world, "scan").run().exits(0);
+}
+
+#[test]
+fn the_target_of_an_alias_is_not_deleted_unawares() {
+    let world = applied(&Azure);
+    let alias_to = |name: &str| {
+        Azure::set(
+            "alias",
+            "CNAME",
+            json!({"TTL": 300, "targetResource": {"id": format!("{AZURE_ZONE}/cname/{name}")}}),
+        )
+    };
+    set_live(&world, alias_to("www"));
+    assert_eq!(
+        impact(
+            &world,
+            &[change(
+                "azurerm_dns_cname_record.www",
+                &Azure::www(),
+                &Value::Null
+            )]
+        ),
+        ["!target-released"]
+    );
+
+    set_live(&world, alias_to("origin"));
+    world
+        .cloud
+        .edit(|estate| Azure.set_cname(estate, "origin", Some("other.example.net")));
+    let origin = zonedrift(&world, "scan").json().report()["findings"][1].clone();
+    assert_contains(
+        &reconcile(&world, &["--delete", text(&origin["id"])])
+            .run()
+            .exits(1)
+            .stdout,
+        "an alias points at it",
+    );
+}
+
+#[test]
+fn a_deleted_set_is_put_back_if_its_replacement_is_rejected() {
+    let world = applied(&Azure);
+    set_live(
+        &world,
+        Azure::set(
+            "www",
+            "A",
+            json!({"TTL": 300, "ARecords": [{"ipv4Address": "192.0.2.1"}]}),
+        ),
+    );
+    let findings = zonedrift(&world, "scan").json().report()["findings"].clone();
+    world.cloud.edit_before_next_write(|estate| {
+        let rival = Azure::set("www", "CNAME", json!({"TTL": 1}));
+        replace(&mut estate.azure_dns[0]["recordSets"], "", [rival]);
+    });
+    reconcile(
+        &world,
+        &[
+            "--only",
+            text(&findings[0]["id"]),
+            "--delete",
+            text(&findings[1]["id"]),
+        ],
+    )
+    .run();
+    assert_contains(&world.cloud.estate().azure_dns[0].to_string(), "192.0.2.1");
+    assert_eq!(world.cloud.writes(), 3);
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn set_live(world: &World, name: &str, records: &[Value]) {
             &mut estate.cloudflare[0]["dns_records"],
             name,
             records.to_vec(),
-        )
+        );
     });
 }
 
@@ -96,6 +96,110 @@ fn strays_beside_a_managed_address_are_one_critical_finding_and_only_they_are_de
         .run()
         .exits(0);
     zonedrift(&world, "scan").run().exits(0);
+}
+
+#[test]
+fn a_stray_that_answers_for_a_missing_record_is_not_deleted() {
+    let world = applied(&Cloudflare);
+    set_live(
+        &world,
+        "www.example.com",
+        &[Cloudflare::record(
+            "new",
+            "www.example.com",
+            "CNAME",
+            "other.example.net",
+        )],
+    );
+    let stray = zonedrift(&world, "scan").json().report()["findings"][1].clone();
+    assert_contains(
+        &reconcile(&world, &["--delete", text(&stray["id"])])
+            .run()
+            .exits(1)
+            .stdout,
+        "answers in its place",
+    );
+    assert_eq!(world.cloud.writes(), 0);
+}
+
+#[test]
+fn a_marker_does_not_hide_a_value_that_is_added_to_a_managed_set() {
+    let world = applied(&Cloudflare);
+    let record =
+        |record_type, content| Cloudflare::record(content, "api.example.com", record_type, content);
+    apply(&world, "cloudflare_dns_record", &[record("A", "192.0.2.1")]);
+    set_live(
+        &world,
+        "",
+        &[
+            record("A", "203.0.113.7"),
+            record("TXT", "heritage=external-dns"),
+        ],
+    );
+    assert_eq!(only_finding(&world, &[])["type"], "A");
+}
+
+#[test]
+fn an_mx_record_may_be_declared_by_its_data() {
+    let (world, live) = (
+        applied(&Cloudflare),
+        with(
+            &Cloudflare::record("mx", "mail.example.com", "MX", "mx.example.net"),
+            json!({"priority": 10}),
+        ),
+    );
+    apply(
+        &world,
+        "cloudflare_dns_record",
+        &[with(
+            &live,
+            json!({"content": null, "priority": null, "data": {"priority": 10, "target": "MX.example.net."}}),
+        )],
+    );
+    set_live(&world, "mail.example.com", std::slice::from_ref(&live));
+    zonedrift(&world, "scan").run().exits(0);
+    set_live(
+        &world,
+        "mail.example.com",
+        &[with(&live, json!({"priority": 20}))],
+    );
+    assert_eq!(only_finding(&world, &[])["fields"][0]["field"], "data");
+}
+
+#[test]
+fn each_row_of_a_zone_has_the_verdict_of_its_own_record() {
+    let world = applied(&Cloudflare);
+    let pool = ["192.0.2.1", "192.0.2.2"]
+        .map(|address| Cloudflare::record(address, "api.example.com", "A", address));
+    apply(&world, "cloudflare_dns_record", &pool[..1]);
+    set_live(&world, "api.example.com", &pool);
+    set_live(
+        &world,
+        "www.example.com",
+        &[with(&Cloudflare::www(), json!({"name": "web.example.com"}))],
+    );
+    let daemon = zonedrift(&world, "serve").start();
+    daemon.wait_for_findings(
+        "open",
+        &["changed www.example.com", "unmanaged api.example.com"],
+    );
+    let rows = daemon.api(&format!("zones/{CLOUDFLARE_ZONE}/records"));
+    let verdicts = Vec::from_iter(
+        items(&rows["items"])
+            .iter()
+            .map(|row| text(&row["verdict"])),
+    );
+    assert_eq!(
+        verdicts,
+        [
+            "matches",
+            "unmanaged",
+            "owned_elsewhere",
+            "owned_elsewhere",
+            "drifted",
+            "drifted"
+        ]
+    );
 }
 
 #[test]
@@ -246,6 +350,20 @@ fn a_sensitive_value_is_in_no_finding_and_not_in_the_history() {
     );
     assert_lacks(&shown, "planted");
     assert_lacks(&shown, TARGET);
+
+    set_live(
+        &world,
+        "www.example.com",
+        &[with(&Cloudflare::www(), json!({"name": "web.example.com"}))],
+    );
+    assert_lacks(
+        &zonedrift(&world, "export-zone")
+            .args(["example.com"])
+            .run()
+            .exits(0)
+            .stdout,
+        TARGET,
+    );
 }
 
 #[test]
@@ -265,6 +383,7 @@ fn the_differences_that_never_converge_are_cosmetic_and_their_neighbours_are_rea
             json!({"name": "www"}),
             "real",
         ),
+        (json!({"name": "@"}), json!({"name": "api.staging"}), "real"),
         (
             json!({}),
             json!({"content": "Site.example.net."}),

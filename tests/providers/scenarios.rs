@@ -1,10 +1,11 @@
 //! One table of scenarios, for every host, in `scan` and in `serve`.
 
+use serde_json::json;
 use zonedrift_fakecloud::{Estate, Faults};
 
 use super::hosts::{Azure, CloudDns, Cloudflare, Host, Route53, TARGET};
-use super::{advice, applied, only_finding, reconcile, undo, zonedrift};
-use crate::support::{MAIN, assert_contains, items, state, text};
+use super::{advice, applied, change, only_finding, reconcile, undo, with, write_plan, zonedrift};
+use crate::support::{MAIN, World, assert_contains, items, state, text};
 
 const HOSTS: [&dyn Host; 4] = [&Route53, &CloudDns, &Cloudflare, &Azure];
 const CHANGED: &str = "changed www.example.com";
@@ -36,7 +37,7 @@ const SCENARIOS: [Scenario; 7] = [
     Scenario {
         name: "cut off",
         change: |_, estate| {
-            (estate.faults.page_size, estate.faults.fail_later_pages) = (Some(1), true)
+            (estate.faults.page_size, estate.faults.fail_later_pages) = (Some(1), true);
         },
         findings: None,
     },
@@ -86,6 +87,15 @@ fn run_scenarios(host: &dyn Host) {
         });
         open = findings.unwrap_or(open);
         daemon.wait_for_findings("open", open);
+        let drifted = daemon
+            .get("/names?name=www.example.com")
+            .body
+            .contains("Drifted");
+        assert_eq!(
+            drifted,
+            findings.is_some_and(|findings| !findings.is_empty()),
+            "{name}"
+        );
     }
     assert_contains(
         &world.wait_for_slack("extra.example.com").concat(),
@@ -179,6 +189,57 @@ fn a_zone_that_no_state_mentions_is_discovered_with_its_records() {
         for wanted in [host.zone(), record_type, TARGET] {
             assert_contains(&advice(finding), wanted);
         }
+    }
+}
+
+#[test]
+fn each_rule_of_these_hosts_can_be_switched_off() {
+    let profile =
+        "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/trafficManagerProfiles/p";
+    let alias = json!({"target_resource_id": profile});
+    let (cloudflare, azure) = (
+        ("cloudflare_dns_record.www", Cloudflare::www()),
+        ("azurerm_dns_cname_record.www", Azure::www()),
+    );
+    let world = World::empty();
+    for (rule, (address, base), before, after) in [
+        (
+            "proxied-ttl",
+            &cloudflare,
+            json!({"proxied": true}),
+            json!({"ttl": 60}),
+        ),
+        (
+            "tag-name-case",
+            &cloudflare,
+            json!({"tags": ["a:b"]}),
+            json!({"tags": ["A:b"]}),
+        ),
+        (
+            "resource-id",
+            &azure,
+            alias.clone(),
+            json!({"target_resource_id": profile.to_lowercase()}),
+        ),
+        (
+            "tag-key-case",
+            &azure,
+            json!({"tags": {"a": "b"}}),
+            json!({"tags": {"A": "b"}}),
+        ),
+        ("traffic-manager-ttl", &azure, alias, json!({"ttl": 60})),
+    ] {
+        let before = with(base, before);
+        write_plan(&world, &[change(address, &before, &with(&before, after))]);
+        let explain = || world.zonedrift("explain").args(["plan.json"]);
+        assert_eq!(
+            explain().json().exits(0).report()["changes"][0]["rules"],
+            json!([rule])
+        );
+        explain()
+            .config(&format!("rules.disabled = ['{rule}']"))
+            .run()
+            .exits(1);
     }
 }
 

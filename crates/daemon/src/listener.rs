@@ -41,7 +41,7 @@ pub async fn run(
         let error = outcome.as_ref().err().map(ToString::to_string);
         match (&last_error, &error) {
             (before, Some(error)) if before.as_ref() != Some(error) => {
-                warn!(source, error, "cannot read a source")
+                warn!(source, error, "cannot read a source");
             }
             (Some(_), None) => info!(source, "a source can be read again"),
             _ => {}

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use zonedrift_model::{
     Attribution, AuditEvent, Detection, DnsName, FieldDiff, Kind, Provider, RecordData, RecordKey,
     Subject, ZoneId,
@@ -25,8 +25,8 @@ pub struct AttributionQuery {
     key: RecordKey,
     /// The fields that differed; `None` if the record was missing.
     fields: Option<Vec<FieldDiff>>,
-    /// Whether audit log entries contain enough of the changed fields to identify this change.
-    is_answerable: bool,
+    /// Why no entry of an audit log could identify this change, if that is so.
+    obstacle: Option<&'static str>,
     seen_at: Timestamp,
 }
 
@@ -37,13 +37,14 @@ impl AttributionQuery {
             return None;
         };
         let provider = zone.provider();
-        let mut key = key.clone();
+        let (mut key, mut is_one_record) = (key.clone(), true);
         let is_comparable = |diff| is_comparable(provider, diff);
         let fields: Option<Vec<_>> = match finding.kind {
-            // Of several records with ids, the first stands for all.
             Kind::Unmanaged if provider.has_record_ids() => {
-                let (first, attributes) = finding.unmanaged_records().into_iter().next()?;
-                key = first;
+                let mut records = finding.unmanaged_records();
+                is_one_record = records.len() < 2;
+                let (own, attributes) = records.pop().unwrap_or_else(|| (key.clone(), Map::new()));
+                key = own;
                 Some(
                     attributes
                         .into_iter()
@@ -69,11 +70,20 @@ impl AttributionQuery {
             Kind::Changed => fields.iter().all(is_comparable),
             _ => fields.iter().any(is_comparable),
         });
+        let obstacle = match (is_one_record, is_answerable) {
+            (false, _) => {
+                Some("it is about several records, which different callers may have made")
+            }
+            (_, false) => Some(
+                "what changed is sensitive, or is something that is not read from the audit log, such as a routing policy",
+            ),
+            _ => None,
+        };
         Some(Self {
             zone: zone.clone(),
             key,
             fields,
-            is_answerable,
+            obstacle,
             seen_at,
         })
     }
@@ -97,7 +107,7 @@ impl AttributionQuery {
         let mut live = Fields::of_record(provider, &self.key, written);
         let comparable = seen.iter().filter(|diff| is_comparable(provider, diff));
         comparable.for_each(|diff| {
-            live.set(provider.dialect().compared_field(&diff.field), &diff.actual)
+            live.set(provider.dialect().compared_field(&diff.field), &diff.actual);
         });
         agree(&logged, &live, &RuleSet::default())
     }
@@ -178,10 +188,8 @@ impl AuditIndex {
 
     /// Returns `None` if older entries must be loaded to answer.
     pub fn answer(&self, question: &AttributionQuery, now: Timestamp) -> Option<Attribution> {
-        if !question.is_answerable {
-            return Some(Attribution::unknown(
-                "what changed is sensitive, or is a routing policy that is not read from the audit log",
-            ));
+        if let Some(obstacle) = question.obstacle {
+            return Some(Attribution::unknown(obstacle));
         }
         let edits = self
             .by_record

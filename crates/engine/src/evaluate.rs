@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
-use zonedrift_model::dialect::{Dialect, ObjectKind};
+use zonedrift_model::dialect::ObjectKind;
 use zonedrift_model::{Content, Kind, Listable, ObjectId, Part, Reading, Signing, Tracked, ZoneId};
 
 use crate::cache::EvaluationCache;
@@ -126,15 +126,16 @@ impl Estate<'_> {
         counts
     }
 
-    fn providers_off(&self) -> impl Iterator<Item = String> {
+    /// A note for each provider that the states use, and that is turned off.
+    pub fn providers_off(&self) -> impl Iterator<Item = String> {
         let states = self
             .inventory
             .states()
             .filter_map(|(_, state)| state.declared());
-        BTreeSet::from_iter(states.flat_map(|state| &state.providers_off)).into_iter().map(|provider| {
-        let Dialect { label, how_to_enable, .. } = provider.dialect();
-        format!("The states have {label} resources, which are not watched. To watch them, {how_to_enable}.")
-    })
+        let providers = BTreeSet::from_iter(states.flat_map(|state| &state.providers_off));
+        providers
+            .into_iter()
+            .map(|provider| provider.dialect().not_watched())
     }
 
     fn unchecked_signing(&self, scope: &Scope) -> Vec<String> {

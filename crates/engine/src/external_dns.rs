@@ -19,16 +19,7 @@ pub struct Markers<'a> {
 
 impl<'a> Markers<'a> {
     pub fn new(records: &'a Records, provider: Provider, naming: &'a ExternalDns) -> Self {
-        let is_heritage = |value: &str| {
-            let text = txt_text(value, provider.escapes()).unwrap_or_default();
-            // Where TXT values are plain text, it writes its quotes too.
-            text.trim_matches('"')
-                .split(',')
-                .any(|part| part == "heritage=external-dns")
-        };
-        let markers = records
-            .iter()
-            .filter(|set| set.key.is("TXT") && set.all_values().any(is_heritage));
+        let markers = records.iter().filter(|set| is_marker(provider, set));
         let markers = markers
             .map(|set| (&set.key.name, set_identifier(provider, set)))
             .collect();
@@ -37,6 +28,10 @@ impl<'a> Markers<'a> {
             naming,
             provider,
         }
+    }
+
+    pub fn is_marker(&self, set: &RecordSet) -> bool {
+        is_marker(self.provider, set)
     }
 
     /// Whether `set` is a marker, or has one.
@@ -105,4 +100,15 @@ fn set_identifier(provider: Provider, set: &RecordSet) -> Option<&str> {
         .set_identifier
         .as_deref()
         .filter(|_| !provider.has_record_ids())
+}
+
+fn is_marker(provider: Provider, set: &RecordSet) -> bool {
+    let is_heritage = |value: &str| {
+        let text = txt_text(value, provider.escapes()).unwrap_or_default();
+        // Where TXT values are plain text, it writes its quotes too.
+        text.trim_matches('"')
+            .split(',')
+            .any(|part| part == "heritage=external-dns")
+    };
+    set.key.is("TXT") && set.all_values().any(is_heritage)
 }

@@ -12,10 +12,13 @@ use crate::rules::RuleSet;
 
 /// A digest that is equal for two spellings of the same values.
 pub fn fingerprint(provider: Provider, set: &RecordSet) -> String {
-    let terms = canonical(
-        &Fields::of_record(provider, &set.key, &set.data),
-        &RuleSet::default(),
-    );
+    // A state's version decides which attribute holds the value of a record with an id.
+    let fields = if provider.has_record_ids() {
+        Fields::of_record_set
+    } else {
+        Fields::of_record
+    };
+    let terms = canonical(&fields(provider, &set.key, &set.data), &RuleSet::default());
     digest(&[format!("{terms:?}").as_bytes()])
 }
 
@@ -29,5 +32,13 @@ pub fn fields(
     if version.concealed {
         fields.set(provider.dialect().records.values_field, &REDACTED);
     }
-    fields.into_values().into_iter().collect()
+    let mut fields = BTreeMap::from_iter(fields.into_values());
+    // Otherwise turning the proxy off would show no new value.
+    if provider.dialect().zones.proxy.is_some()
+        && !version.concealed
+        && ["A", "AAAA", "CNAME"].iter().any(|each| key.is(each))
+    {
+        fields.insert("proxied".into(), version.data.is_proxied().into());
+    }
+    fields
 }

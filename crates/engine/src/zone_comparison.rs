@@ -58,6 +58,8 @@ pub enum DifferenceKind {
 pub enum ZoneError {
     #[error("no state manages a zone {0}, or has a record in it; the watched zones are {zones}", zones = listed_briefly(.1))]
     NotWatched(String, Vec<String>),
+    #[error("no watched zone is called {0}. {1}")]
+    MaybeOff(String, String),
     #[error("several zones are called {0}; give one of the ids {ids}", ids = listed(.1))]
     Ambiguous(String, Vec<String>),
     #[error("both arguments are the zone {0}; give two zones")]
@@ -206,6 +208,9 @@ impl<'a> Estate<'a> {
         };
         let id = match self.zones_called(given)[..] {
             [id] => id.clone(),
+            [] if let Some(note) = self.providers_off().next() => {
+                return Err(ZoneError::MaybeOff(given.into(), note));
+            }
             [] => {
                 return Err(ZoneError::NotWatched(
                     given.into(),
@@ -237,7 +242,7 @@ fn whole_sets(zone: &ZoneId, records: &Records) -> Records {
         let key = whole_set(zone, &set.key);
         match sets.last_mut().filter(|last| last.key == key) {
             Some(last) => {
-                last.data.values = [&last.data.values[..], &set.data.values].concat().into()
+                last.data.values = [&last.data.values[..], &set.data.values].concat().into();
             }
             None => sets.push(RecordSet { key, ..set.clone() }),
         }

@@ -31,8 +31,9 @@ pub struct StateReader {
 impl StateReader {
     pub fn new(config: &Config) -> Self {
         let providers_off = &config.options.providers_off;
-        let decryptor =
-            Arc::new(Decryptor::new(config.passphrase.clone()).without(providers_off.clone()));
+        let decryptor = Arc::new(
+            Decryptor::new(config.passphrase.clone()).with_providers_off(providers_off.clone()),
+        );
         Self {
             decryptor,
             max_bytes: config.max_state_bytes,

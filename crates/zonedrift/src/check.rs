@@ -100,6 +100,11 @@ pub async fn run(args: EstateArgs) -> anyhow::Result<Exit> {
         ));
     }
     let estate = Estate::new(&collection.inventory);
+    rows.extend(
+        estate
+            .providers_off()
+            .map(|note| row(Status::Warning, "config", &note)),
+    );
     rows.extend(reconcile_warnings(&estate, &collection, &watch.reconciling));
     let users = estate.source_users();
     let sources = stream::iter(collection.inventory.sources()).map(|(source, observation)| {

@@ -13,8 +13,13 @@ pub fn validation(finding: &Finding) -> Vec<Step> {
         .step("If the domain is no longer needed, take it off the certificate, which replaces the certificate.");
     let check = Check.step("Check what public DNS returns.");
     let Some(record) = &finding.validation_record else {
+        let hidden = finding
+            .fields
+            .iter()
+            .find(|diff| diff.field == HIDDEN_FIELD)
+            .and_then(|diff| diff.expected.as_str());
         let domain = finding.domain.as_ref().map(|domain| domain.as_str());
-        let text = if finding.fields.iter().any(|diff| diff.field == HIDDEN_FIELD) {
+        let text = if hidden.is_some() {
             "Change the setting that the message names, and keep it so: every renewal needs it."
         } else {
             "Put the record that the message names into Terraform, and keep it there: every renewal needs it."
@@ -23,7 +28,7 @@ pub fn validation(finding: &Finding) -> Vec<Step> {
         return vec![
             restore,
             remove_domain,
-            check.with_command(dig("+short", domain)),
+            check.with_command(dig("+short", hidden.or(domain))),
         ];
     };
     let restore = match record.declared_by {

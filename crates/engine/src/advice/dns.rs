@@ -8,6 +8,13 @@ use super::{Action, Step, arguments, in_owning_state};
 
 pub fn delegation(finding: &Finding) -> Vec<Step> {
     let name = finding.name.as_ref().map(|name| name.as_str());
+    if finding.fields.iter().any(|diff| diff.field == "status") {
+        return vec![
+        Check.step("Check which servers the name is delegated to now.").with_command(dig("+trace -t NS", name)),
+        Adopt.step("If the name has moved to other servers for good, remove this zone from the configuration."),
+        Restore.step("If the move is a mistake, give the servers in the message to the registrar or the parent zone."),
+    ];
+    }
     let Some(servers) = finding
         .fields
         .iter()

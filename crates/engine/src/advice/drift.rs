@@ -1,6 +1,6 @@
 //! Advice for `changed`, `missing`, `unmanaged` and `conflict` findings.
 
-use zonedrift_model::{Address, Finding};
+use zonedrift_model::{Address, FieldDiff, Finding, listed};
 
 use super::StepKind::*;
 use super::{Action, Invocation, Step, Terraform, arguments, in_owning_state, resource};
@@ -19,6 +19,21 @@ pub fn changed(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
     }
     if let Some(id) = finding.fields.iter().find(|diff| diff.field == "id") {
         return made_again(finding, id.actual.as_str().unwrap_or_default());
+    }
+    let has_lost_target =
+        |diff: &FieldDiff| diff.field == "target_resource_id" && diff.actual.is_null();
+    let is_answer = |diff: &&FieldDiff| {
+        finding
+            .provider
+            .dialect()
+            .records
+            .answer_fields
+            .contains(&&*diff.field)
+    };
+    if finding.fields.iter().any(has_lost_target)
+        && finding.fields.iter().filter(is_answer).count() == 1
+    {
+        return emptied_alias(finding);
     }
     let is_renamed = finding.fields.iter().any(|diff| diff.field == "name");
     let restore = if is_renamed && finding.provider_version.is_some() {
@@ -62,15 +77,36 @@ pub fn changed(finding: &Finding, invocation: &Invocation) -> Vec<Step> {
         .collect()
 }
 
+/// Both steps are needed.
 fn made_again(finding: &Finding, new_id: &str) -> Vec<Step> {
-    let forget =
-        "An apply would fail, since an equal record exists. Take the old id out of the state.";
-    let import = "Then add this to the root module, and apply once the plan creates nothing.";
+    let forget = "An apply would fail, since an equal record exists. First take the old id out of the state.";
+    let mut import =
+        "Then add this to the root module, and apply once the plan creates nothing.".to_owned();
+    let others = Vec::from_iter(
+        finding
+            .fields
+            .iter()
+            .map(|diff| &diff.field)
+            .filter(|field| *field != "id"),
+    );
+    if !others.is_empty() {
+        import += &format!(" That also puts back {}.", listed(others));
+    }
     vec![
         Adopt.terraform_step(finding, forget, Action::Forget),
-        Restore
+        Adopt
             .terraform_step(finding, import, Action::Plan)
             .with_hcl(resource::import_of_new_id(finding, new_id)),
+    ]
+}
+
+fn emptied_alias(finding: &Finding) -> Vec<Step> {
+    let restore = "If the target should exist, apply the state that has it, and then this one.";
+    let remove = "If the target is gone for good, remove this record from the configuration.";
+    vec![
+        Check.step("See whether its target still exists, since deleting that empties an alias."),
+        Restore.terraform_step(finding, restore, Action::Plan),
+        Delete.terraform_step(finding, remove, Action::Plan),
     ]
 }
 
@@ -156,13 +192,24 @@ fn adopt_unmanaged(finding: &Finding) -> Step {
             .with_hcl(arguments::exclusive_list_block(finding));
     }
     let new = resource::imported(finding);
-    let step = match (finding.record_owner.as_deref(), &new[..]) { (Some(owner), [(address, _)]) => {
-            let text = format!("To keep it, add this to the root module of {}, which manages the zone.", owner.state);
-            Terraform::of_owner(owner).step(Adopt, text, Action::Apply(address))
+    let step = match (finding.record_owner.as_deref(), &new[..]) {
+        (_, []) => return Adopt.step("To keep it, import it into the state that should own it."),
+        (Some(owner), new) => {
+            let state = &owner.state;
+            let text = format!(
+                "To keep it, add this to the root module of {state}, which manages the zone."
+            );
+            match new {
+                [(address, _)] => {
+                    Terraform::of_owner(owner).step(Adopt, text, Action::Apply(address))
+                }
+                _ => Adopt.step(text),
+            }
         }
-        (Some(owner), [_, ..]) => Adopt.step(format!("To keep them, add this to the root module of {}, which manages the zone, and apply that.", owner.state)),
-(_, []) => return Adopt.step("To keep it, import it into the state that should own it."),
-(None, _) => Adopt.step("To keep it, add this to the root module of the state that should own it, and apply that."),
+        (None, _) => {
+            let text = "To keep it, add this to the root module of the state that should own it, and apply that.";
+            Adopt.step(text)
+        }
     };
     step.with_hcl(Some(
         Vec::from_iter(new.into_iter().map(|(_, hcl)| hcl)).join("\n"),

@@ -33,7 +33,7 @@ struct Denial {
     name_sensitivity: Sensitivity,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 enum Cause {
     /// No value with this tag names the issuer.
     NotListed(&'static str),
@@ -190,7 +190,8 @@ impl CaaCheck<'_> {
                 })
             })
         };
-        let as_listed = result(self.denial_cause(&properties));
+        let listed_cause = self.denial_cause(&properties);
+        let as_listed = result(listed_cause.clone());
         let proxy = node.zone.id.provider().dialect().zones.proxy.as_ref();
         let Some(proxy) = proxy.filter(|_| key.name == node.zone.name) else {
             return as_listed;
@@ -206,7 +207,11 @@ impl CaaCheck<'_> {
                 text: (*issuer).into(),
             });
         }
-        let cause = self.denial_cause(&properties).map(|cause| match cause {
+        let cause = self.denial_cause(&properties);
+        if cause == listed_cause {
+            return as_listed;
+        }
+        let cause = cause.map(|cause| match cause {
             Cause::NotListed(tag) => Cause::ShutOutBy(proxy.certificates, tag),
             cause => cause,
         });

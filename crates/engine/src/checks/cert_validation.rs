@@ -1,5 +1,6 @@
 //! `cert_validation`: public DNS lacks a record that is needed to issue or renew a certificate.
 
+use serde_json::Value;
 use zonedrift_model::dialect::ValidationMethod;
 use zonedrift_model::{
     Cname, DnsName, Kind, LiveObject, Need, ObjectId, Part, Reading, RecordKey, RecordSet, Role,
@@ -17,8 +18,8 @@ use crate::lookup::{CheckResult, Hiding, ListedZone, Needs, Node, PublicDns};
 const MAX_CNAMES: usize = 5;
 const ADDRESS_TYPES: &[&str] = &["A", "AAAA", "CNAME", "ALIAS"];
 
-/// The field of a finding whose record is right, but is not what resolvers are given.
-pub const HIDDEN_FIELD: &str = "visible_to_resolvers";
+/// The field with the name of a record that is right, but is not what resolvers are given.
+pub const HIDDEN_FIELD: &str = "visible_record";
 
 pub fn check(checker: &mut Checker<'_>) {
     for certificate in
@@ -258,12 +259,7 @@ fn hidden(
     let cloud = zone.id.provider().dialect().label;
     let (how, remedy) = match hiding {
         Hiding::Apex => ("flattens", "Use a name below the apex".to_owned()),
-        Hiding::Proxied => (
-            "proxies",
-            format!(
-                "Turn the proxy off for {name}, or use a certificate that is validated by a DNS record of its own"
-            ),
-        ),
+        Hiding::Proxied => ("proxies", format!("Turn the proxy off for {name}")),
         Hiding::Flattened => ("flattens", format!("Turn flatten_cname off for {name}")),
         Hiding::FlattenedByZone => (
             "flattens",
@@ -281,7 +277,7 @@ fn hidden(
         .filter(|_| hiding != Hiding::FlattenedByZone);
     certificate
         .blocked(checker.now, &cause, &remedy)
-        .with_diff(HIDDEN_FIELD, true, false)
+        .with_diff(HIDDEN_FIELD, name.as_str(), Value::Null)
         .fixed_by(owner)
         .located_at(FaultLocation::records(zone.id, name, ADDRESS_TYPES))
 }

@@ -2,9 +2,7 @@
 //! an unsigned child.
 
 use std::collections::BTreeSet;
-
-use serde_json::Value;
-use zonedrift_model::{Answer, DnsName, Need, ObjectId, Part, Probe, RecordKey, Severity};
+use zonedrift_model::{Answer, DnsName, Need, ObjectId, Part, Probe, RecordKey, Severity, listed};
 
 use super::checker::{Checker, probe_answer};
 use super::child_zones::{Child, Servers, children_by_name, uses_live_dns};
@@ -17,25 +15,33 @@ use crate::options::Options;
 
 pub fn check(checker: &mut Checker<'_>) {
     for (name, children) in children_by_name(checker.estate) {
-        let moved = children.iter().find(|child| child.has_moved);
-        let Some(first) = moved.or(children.first()) else {
+        let (moved, children): (Vec<_>, Vec<_>) =
+            children.into_iter().partition(|child| child.has_moved);
+        let Some(first) = children.first().or(moved.first()) else {
             continue;
         };
         let mut draft = Draft::for_delegation(name, first.id);
-        for child in &children {
+        for child in children.iter().chain(&moved) {
             draft = draft.needing(Part::Object(ObjectId::Zone(child.id.clone())));
         }
-        if let Some(moved) = moved {
-            checker.report(draft, moved_away(name, moved));
-            continue;
-        }
-        let result = match name_servers(checker, name, &children, &mut draft.needs) {
-            CheckResult::Pass | CheckResult::Inconclusive => {
-                dnssec::check(checker, name, &children, &mut draft.needs)
+
+        let result = (!children.is_empty()).then(|| {
+            match name_servers(checker, name, &children, &mut draft.needs) {
+                CheckResult::Pass | CheckResult::Inconclusive => {
+                    dnssec::check(checker, name, &children, &mut draft.needs)
+                }
+                result => result,
             }
-            result => result,
-        };
-        checker.report_result(draft, result);
+        });
+        // A fault of a zone that is in use comes first.
+        match (result, moved.first()) {
+            (None | Some(CheckResult::Pass | CheckResult::Inconclusive), Some(moved)) => {
+                let mut own = Draft::for_delegation(name, moved.id);
+                own.needs = draft.needs;
+                checker.report(own, moved_away(name, moved));
+            }
+            (result, _) => checker.report_result(draft, result.unwrap_or(CheckResult::Pass)),
+        }
     }
 }
 
@@ -54,17 +60,11 @@ pub fn extra_parts(estate: &Estate<'_>, dns: &PublicDns<'_>, options: &Options) 
 
 fn moved_away(name: &DnsName, child: &Child<'_>) -> Problem {
     let cloud = child.id.provider().dialect().label;
+    let servers = listed(child.unlisted_servers.into_iter().flatten());
     let message = format!(
-        "{cloud} has seen that {name} is no longer delegated to the zone, and may delete it. Set the NS record for {name} to the expected servers."
+        "{cloud} has seen that {name} is no longer delegated to {servers}, and may delete the zone."
     );
-    let expected = Vec::from_iter(
-        child
-            .unlisted_servers
-            .into_iter()
-            .flatten()
-            .map(DnsName::to_string),
-    );
-    Problem::new(Severity::Critical, message).with_diff("name_servers", expected, Value::Null)
+    Problem::new(Severity::Critical, message).with_diff("status", "active", "moved")
 }
 
 fn name_servers(

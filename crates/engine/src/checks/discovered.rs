@@ -69,8 +69,8 @@ pub fn check_certificates(checker: &mut Checker<'_>) {
             ),
             _ => Problem::new(Severity::Warning, "No state manages this certificate."),
         };
-        let import =
-            NewResource::object(id, object, estate.tags(id).found()).imported(&id.resource_id());
+        let import = NewResource::object(id, object, estate.tags(id).found(), None)
+            .imported(&id.resource_id());
         checker.report(
             draft(Kind::UnmanagedCertificate, id),
             Problem {

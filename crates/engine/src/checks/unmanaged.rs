@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 use zonedrift_model::{
     FieldDiff, Kind, Managed, Need, ObjectId, Part, Provider, Reading, RecordKey, RecordSet,
-    ServiceRecord, Severity, ZoneId,
+    Records, ServiceRecord, Severity, ZoneId,
 };
 
 use super::checker::Checker;
@@ -49,8 +49,16 @@ pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
         .map(|key| (&key.name, &key.record_type))
         .collect();
 
+    let has_managed_sibling = |key: &RecordKey| routed.contains(&(&key.name, &key.record_type));
+    // A marker must not hide a value that is added to a managed set.
+    let is_marked = |set: &RecordSet| {
+        markers.cover(set)
+            && !(zone.provider().has_record_ids()
+                && has_managed_sibling(&set.key)
+                && !markers.is_marker(set))
+    };
     unclaimed.retain(|set| {
-        !(allows_other_writers && (belongs_to_a_service(estate, zone, set) || markers.cover(set)))
+        !(allows_other_writers && (belongs_to_a_service(estate, zone, set) || is_marked(set)))
     });
     checker
         .evaluation
@@ -69,13 +77,13 @@ pub fn check(checker: &mut Checker<'_>, zone: &ZoneId, scope: &ZoneScope<'_>) {
             Draft::for_record(Kind::Unmanaged, zone, key).needing(Part::Records(zone.clone()));
         draft.needs.insert(Need::AllStates);
         draft.needs.extend(estate.needs_to_rule_out_other_ids(zone));
-        let is_sibling = routed.contains(&(&key.name, &key.record_type));
+        let is_sibling = has_managed_sibling(key);
         let may_be_service_zone = !is_sibling && may_belong_to_service_zone(zone, scope, set);
         if may_be_service_zone || details.is_some() && scope.declared.is_none() {
             // Only the zone's details show whether another service owns it.
             draft = draft.needing(Part::Object(ObjectId::Zone(zone.clone())));
         }
-        let takes_traffic = is_sibling && shares_traffic(zone.provider(), &set.key);
+        let takes_traffic = is_sibling && shares_traffic(zone.provider(), records, sets);
         let problem = problem(scope, takes_traffic).with_fields(live_fields(zone.provider(), sets));
         checker.report(draft, problem.fixed_by(estate.record_owner(zone, key)));
     }
@@ -102,13 +110,14 @@ fn live_fields(provider: Provider, sets: &[&RecordSet]) -> Vec<FieldDiff> {
     }]
 }
 
-/// Whether clients choose between this record and others of its name and type.
-fn shares_traffic(provider: Provider, key: &RecordKey) -> bool {
-    if provider.has_record_ids() {
-        ["A", "AAAA", "MX", "NS"].iter().any(|each| key.is(each))
-    } else {
-        key.set_identifier.is_some()
+/// Whether clients choose between these records and others of their name and type.
+fn shares_traffic(provider: Provider, records: &Records, sets: &[&RecordSet]) -> bool {
+    let key = &sets[0].key;
+    if !provider.has_record_ids() {
+        return key.set_identifier.is_some();
     }
+    ["A", "AAAA", "MX", "NS"].iter().any(|each| key.is(each))
+        && records.of_type(key).count() > sets.len()
 }
 
 /// Whether a traffic policy, a managed certificate or a hosting service owns the record.

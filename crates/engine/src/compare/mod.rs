@@ -44,7 +44,7 @@ pub fn records_agree(
 }
 
 /// Whether two records of one name and type have the same value, whatever their other attributes.
-pub fn have_one_value(
+pub fn have_same_value(
     provider: Provider,
     key: &RecordKey,
     [a, b]: [&RecordData; 2],

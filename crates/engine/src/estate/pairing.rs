@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use zonedrift_model::{RecordData, RecordKey, RecordSet, Records, ZoneId};
 
 use super::{Claimed, ZoneScope};
-use crate::compare::have_one_value;
+use crate::compare::have_same_value;
 use crate::rules::RuleSet;
 
 /// One declared record, with its owners and its live version.
@@ -94,7 +94,7 @@ impl ZoneScope<'_> {
             let is_equal = |set: &&RecordSet| {
                 unclaimed.contains_key(&set.key.set_identifier)
                     && pairing.claims.iter().all(|claim| {
-                        have_one_value(
+                        have_same_value(
                             zone.provider(),
                             pairing.key,
                             [claim.value, &set.data],

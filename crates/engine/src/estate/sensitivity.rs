@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use zonedrift_model::{DnsName, FieldDiff, Provider, RecordData, RecordKey, Subject};
+use zonedrift_model::{DnsName, FieldDiff, Provider, RecordData, RecordKey, Records, Subject};
 
 use super::{Claimed, Estate, Owner};
 use crate::redact::{REDACTED, redact_both};
@@ -103,15 +103,39 @@ impl Estate<'_> {
                 .any(|field| is_answer_field(field))
         };
         self.sensitive_sets.get_or_init(|| {
-            let scopes = self
+            let mut sensitive = BTreeSet::new();
+            for (zone, scope) in self
                 .zones
-                .values()
-                .filter(|scope| scope.has_sensitive_values);
-            scopes
-                .flat_map(|scope| scope.claims.iter())
-                .filter(|(_, claims)| claims.iter().any(is_marked))
-                .map(|(key, _)| RecordKey::new(key.name.clone(), key.record_type.as_str(), None))
-                .collect()
+                .iter()
+                .filter(|(_, scope)| scope.has_sensitive_values)
+            {
+                let marked = Vec::from_iter(
+                    scope
+                        .claims
+                        .iter()
+                        .filter(|(_, claims)| claims.iter().any(is_marked))
+                        .map(|(key, _)| key),
+                );
+                // A record with an id keeps its value when it is renamed.
+                let ids = BTreeSet::from_iter(marked.iter().map(|key| &key.set_identifier));
+                let live = self
+                    .records(zone)
+                    .found()
+                    .filter(|_| zone.provider().has_record_ids())
+                    .into_iter()
+                    .flat_map(Records::iter);
+                let renamed = live
+                    .map(|set| &set.key)
+                    .filter(|key| ids.contains(&key.set_identifier));
+                sensitive.extend(
+                    marked
+                        .iter()
+                        .copied()
+                        .chain(renamed)
+                        .map(RecordKey::name_and_type),
+                );
+            }
+            sensitive
         })
     }
 }

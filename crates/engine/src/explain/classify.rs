@@ -133,7 +133,14 @@ fn classify(
 }
 
 fn describe_create_or_delete(plan_index: &PlanIndex<'_>, resource: &PlannedResource) -> String {
-    let it = described(&plan_index.subject(resource));
+    let mut it = described(&plan_index.subject(resource));
+    if resource.is(ResourceKind::Record)
+        && resource
+            .supported
+            .is_some_and(|each| each.provider.has_record_ids())
+    {
+        it.insert_str(0, "one value of ");
+    }
     let was_deleted = plan_index
         .drift_of(resource)
         .is_some_and(|drift| drift.does("delete"));

@@ -133,13 +133,13 @@ fn of_argument(
     Some(difference)
 }
 
-/// Whether one name is the other, followed by something so short that it can only be the zone's name.
-fn differ_by_shortest_zone(mut names: [&DnsName; 2], dialect: &Dialect) -> bool {
-    names.sort_by_key(|name| name.as_str().len());
-    let [short, full] = names;
-    let suffixes = Vec::from_iter(full.self_and_ancestors());
-    let zone = suffixes.iter().rev().nth(dialect.zones.fewest_labels - 1);
-    zone.is_some_and(|zone| !short.is_within(zone) && short.under(zone) == *full)
+/// Whether the refreshed name is the planned one, followed by so little that it can only be the zone's name.
+fn differ_by_shortest_zone([full, short]: [&DnsName; 2], dialect: &Dialect) -> bool {
+    let is_shortest =
+        |zone: &DnsName| Some(zone.self_and_ancestors().count()) == dialect.zones.fewest_labels;
+    full.self_and_ancestors()
+        .find(is_shortest)
+        .is_some_and(|zone| !short.is_within(&zone) && short.under(&zone) == *full)
 }
 
 /// An exclusive list is compared record by record.

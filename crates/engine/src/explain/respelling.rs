@@ -79,6 +79,9 @@ fn hint(
                 .into()
         }
         "value-order" => "Keep the items in the cloud's order.".into(),
+        "proxied-ttl" | "traffic-manager-ttl" => {
+            "The cloud sets this TTL, whatever is configured.".into()
+        }
         "txt-chunks" => "Cut the text where the cloud's copy is cut.".into(),
         RELATIVE_NAME => {
             "Both names stand for one record, but the provider compares them as written.".into()

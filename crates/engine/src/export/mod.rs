@@ -6,7 +6,9 @@ mod zone_file;
 use serde::Deserialize;
 use utoipa::ToSchema;
 use zonedrift_model::history::{PastRecord, RecordVersion, ZoneDetails};
-use zonedrift_model::{DnsName, ObjectId, RecordKey, RecordSet, Records, ZoneId, printable};
+use zonedrift_model::{
+    DnsName, ObjectId, ProviderVersion, RecordKey, RecordSet, Records, ZoneId, printable,
+};
 
 use crate::estate::{Estate, Sensitivity};
 use crate::options::ExternalDns;
@@ -38,6 +40,7 @@ pub struct ZoneContents {
     pub name: DnsName,
     pub details: ZoneDetails,
     pub still_exists: bool,
+    pub provider_version: ProviderVersion,
     pub records: Vec<PastRecord>,
 }
 
@@ -112,6 +115,7 @@ impl Estate<'_> {
                 tags: self.tags(&object).found().cloned(),
             },
             still_exists: true,
+            provider_version: self.provider_version(id, None),
             records: sets.map(record).collect(),
         }
     }

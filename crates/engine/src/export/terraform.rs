@@ -26,6 +26,8 @@ pub fn write<'a>(zone: &'a ZoneContents, external_dns: &ExternalDns) -> (String,
             omitted.push((key, "another service owns it"));
         } else if zone.id.record_resource(key, None).is_none() {
             omitted.push((key, "the provider has no resource for its type"));
+        } else if record.version.data.is_empty_set() {
+            omitted.push((key, "it has no values"));
         } else if all.get(key).is_some_and(|set| markers.cover(set)) {
             omitted.push((key, "external-dns owns it"));
         } else {
@@ -34,7 +36,7 @@ pub fn write<'a>(zone: &'a ZoneContents, external_dns: &ExternalDns) -> (String,
     }
 
     let mut blocks = Vec::new();
-    let resource = NewResource::zone(&zone.id, &zone.details);
+    let resource = NewResource::zone(&zone.id, &zone.details, zone.provider_version);
     blocks.push(match &resource {
         Some(resource) if zone.still_exists => resource.imported(&zone.id.resource_id()),
         Some(resource) => resource.hcl(),
@@ -77,7 +79,8 @@ fn record_blocks(
 ) -> Option<String> {
     let (provider, key) = (zone.id.provider(), &record.key);
     let fields = Fields::of_record(provider, key, &record.version.data).into_values();
-    let mut resource = NewResource::record(&zone.id, key, &fields, None, reference)?;
+    let mut resource =
+        NewResource::record(&zone.id, key, &fields, zone.provider_version, reference)?;
 
     // The cloud refuses an alias to a record of its own zone that does not exist yet.
     let alias = record

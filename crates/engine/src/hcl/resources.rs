@@ -54,10 +54,15 @@ impl NewResource {
     }
 
     /// A zone or a certificate.
-    pub fn object(id: &ObjectId, live: &LiveObject, tags: Option<&Tags>) -> Self {
+    pub fn object(
+        id: &ObjectId,
+        live: &LiveObject,
+        tags: Option<&Tags>,
+        version: ProviderVersion,
+    ) -> Self {
         let provider = id.provider();
         let dialect = provider.dialect();
-        let mut imported = (dialect.discovery.import)(id, live);
+        let mut imported = (dialect.discovery.import)(id, live, version);
         let (arguments, tags_field) = (&mut imported.arguments, dialect.attributes.tags.field);
         if !arguments.is_empty() {
             arguments.extend(tags.map(|tags| (tags_field, serde_json::json!(tags))));
@@ -89,11 +94,12 @@ impl NewResource {
     }
 
     /// `None` if the zone's details were never read.
-    pub fn zone(id: &ZoneId, details: &ZoneDetails) -> Option<Self> {
+    pub fn zone(id: &ZoneId, details: &ZoneDetails, version: ProviderVersion) -> Option<Self> {
         Some(Self::object(
             &ObjectId::Zone(id.clone()),
             details.object.as_ref()?,
             details.tags.as_ref(),
+            version,
         ))
     }
 

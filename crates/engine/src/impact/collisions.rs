@@ -8,7 +8,8 @@ use zonedrift_model::{RecordSet, ZoneId};
 
 use super::change::{Assumption, Change};
 use super::result::{Warning, WarningKind};
-use crate::compare::{Fields, agree, have_one_value};
+use crate::checks::whole_set;
+use crate::compare::{Fields, agree, have_same_value};
 use crate::estate::Estate;
 use crate::explain::code;
 use crate::options::Options;
@@ -36,14 +37,12 @@ pub fn warnings(
         })?;
         let met = equal_live_record(before, change, (zone, set), options).unwrap_or(set);
         let (id, advice) = match removed.get(&(zone, &met.key)) {
-    // A record with an id that is replaced by an equal one meets only itself.
-    Some(other) if ptr::eq(*other, change) => (change.action == Action::CreateThenDelete).then(|| {
-        let advice = format!("The new {} is created before the old one is deleted, which the cloud refuses. Remove `create_before_destroy`.", record(change, met));
-        (WarningKind::RecordExists, advice)
-    })?,
-    Some(other) => deleted_and_created(other, change, met),
-    None => meets_live_record(before, change, (zone, met), options).or_else(|| meets_cname(after, change, (zone, set)))?,
-};
+            // A record with an id that is replaced by an equal one meets only itself.
+            Some(other) if ptr::eq(*other, change) => replaced_by_its_equal(change, met)?,
+            Some(other) => deleted_and_created(other, change, met),
+            None => meets_live_record(before, change, (zone, met), options)
+                .or_else(|| meets_cname(after, change, (zone, set)))?,
+        };
         Some(Warning {
             id,
             plan: change.plan,
@@ -68,7 +67,7 @@ fn equal_live_record<'e>(
         .filter(|_| zone.provider().has_record_ids() && change.action.creates())?;
     let is_equal = |live: &&RecordSet| {
         set.key.is("CNAME")
-            || have_one_value(
+            || have_same_value(
                 zone.provider(),
                 &set.key,
                 [&set.data, &live.data],
@@ -76,6 +75,15 @@ fn equal_live_record<'e>(
             )
     };
     records.of_type(&set.key).find(is_equal)
+}
+
+fn replaced_by_its_equal(change: &Change<'_>, set: &RecordSet) -> Option<(WarningKind, String)> {
+    let name = record(change, set);
+    let advice = format!(
+        "The new {name} is created before the old one is deleted, which the cloud refuses. \
+         Remove `create_before_destroy`."
+    );
+    (change.action == Action::CreateThenDelete).then_some((WarningKind::RecordExists, advice))
 }
 
 fn deleted_and_created(
@@ -205,6 +213,11 @@ fn record(change: &Change<'_>, set: &RecordSet) -> String {
     if change.effect.sensitive.iter().any(|name| name == "name") {
         "the record".into()
     } else {
-        code(&set.key.to_string())
+        let zone = change.new_record().map(|(zone, _)| zone);
+        code(
+            &zone
+                .map_or(set.key.clone(), |zone| whole_set(zone, &set.key))
+                .to_string(),
+        )
     }
 }

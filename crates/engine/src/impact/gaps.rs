@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use zonedrift_model::{Declared, Inventory, Part, ZoneId};
+use zonedrift_model::{Declared, Inventory, Part, Provider, ZoneId};
 
 use super::overlay::Overlay;
 use super::result::{Impact, Unjudged};
@@ -63,6 +63,10 @@ pub fn add_gaps(
                 "The daemon does not watch it or its zone yet. `explain --from` reads those too."
                     .into(),
             )
+        } else if let Some(off) = Provider::of_record_resource(&change.effect.resource_type)
+            .filter(|own| options.providers_off.contains(own))
+        {
+            Some(off.dialect().not_watched())
         } else {
             change.why_unjudged()
         };

@@ -23,7 +23,7 @@ pub enum Hiding {
 
 impl ListedZone<'_> {
     /// Picks the result that a setting of the zone leads to. The setting is needed, and so read, only if
-    /// the check fails one way and not the other.
+    /// the check may fail.
     pub fn by_setting<P>(
         &self,
         setting: ZoneSetting,
@@ -31,13 +31,12 @@ impl ListedZone<'_> {
         if_on: CheckResult<P>,
         if_off: CheckResult<P>,
     ) -> CheckResult<P> {
-        use CheckResult::{Fail, Inconclusive, Pass, Unreadable};
+        use CheckResult::{Inconclusive, Pass, Unreadable};
         let Some(proxy) = self.proxy else {
             return if_off;
         };
-        if let (Pass | Inconclusive, Pass | Inconclusive)
-        | (Fail(_), Fail(_))
-        | (Unreadable, Unreadable) = (&if_on, &if_off)
+        if let (Pass | Inconclusive, Pass | Inconclusive) | (Unreadable, Unreadable) =
+            (&if_on, &if_off)
         {
             return if_off;
         }

@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -10,6 +10,7 @@ use crate::compare::Fields;
 use crate::estate::Estate;
 use crate::evaluation::Evaluation;
 use crate::redact::redact;
+use crate::rules::RuleSet;
 
 /// One live or declared record set.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -100,6 +101,22 @@ impl Estate<'_> {
             });
         }
         Some(keys)
+    }
+
+    /// For each live record that was renamed or made again under a new id, the key that its state gives it.
+    pub fn declared_keys(&self, zone: &ZoneId, rules: &RuleSet) -> HashMap<RecordKey, RecordKey> {
+        let mut keys = HashMap::new();
+        if let Some(scope) = self
+            .zones
+            .get(zone)
+            .filter(|_| zone.provider().has_record_ids())
+        {
+            scope.pair(zone, self.records(zone).found(), rules, |pairing| {
+                let live = pairing.live.filter(|live| live.key != *pairing.key);
+                keys.extend(live.map(|live| (live.key.clone(), pairing.key.clone())));
+            });
+        }
+        keys
     }
 
     pub fn record_overview(&self, zone: &ZoneId, key: &RecordKey) -> RecordOverview {

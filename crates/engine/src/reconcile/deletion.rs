@@ -1,5 +1,7 @@
 //! Guards against deleting unmanaged records that something outside the watched states may need.
 
+use std::sync::Arc;
+
 use zonedrift_model::dialect::HostFacts;
 use zonedrift_model::{
     Detection, DnsName, Kind, RecordKey, ServiceRecord, Severity, Subject, ZoneId,
@@ -13,7 +15,7 @@ use crate::lookup::hosts;
 /// Whether to refuse risky deletions.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Deletions {
-    /// Refuse a delegation that may be in use, and a record that a certificate may need.
+    /// Refuse a record that a delegation, a certificate or an alias may need.
     Careful,
     Forced,
 }
@@ -36,6 +38,25 @@ impl Estate<'_> {
                 .then_some(Refusal::LiveDelegation);
         }
         let records = self.records(zone).found()?;
+        let id = zone.record_import_id(key);
+        if records.iter().any(|set| {
+            set.data
+                .target_resource()
+                .is_some_and(|target| target.eq_ignore_ascii_case(&id))
+        }) {
+            return Some(Refusal::AliasTarget);
+        }
+        // A missing record with an id is never restored along with the deletion.
+        let is_missing = |each: &Arc<Detection>| {
+            each.finding.kind == Kind::Missing
+                && each
+                    .finding
+                    .record()
+                    .is_some_and(|(own, missing)| own == zone && missing.name_and_type() == *key)
+        };
+        if zone.provider().has_record_ids() && evaluation.detections.iter().any(is_missing) {
+            return Some(Refusal::OnlyAnswer);
+        }
         let targets = records.of_type(key).flat_map(|set| hosts(zone, set));
         let is_asked_for = self
             .service_records

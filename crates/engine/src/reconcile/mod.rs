@@ -214,15 +214,28 @@ impl Estate<'_> {
 
 /// Sorts the repairs so that an alias is created after its target, which the cloud requires.
 fn put_aliases_after_their_targets(repairs: &mut [Repair]) {
-    let link = |swap: &Swap| {
-        let target: DnsName = swap.after.as_ref()?.alias.as_ref()?.name.parse().ok()?;
+    let swaps = || {
+        repairs
+            .iter()
+            .flat_map(|repair| repair.swaps.iter().map(|swap| (&repair.zone, swap)))
+    };
+    let names_by_id: HashMap<_, _> = swaps()
+        .map(|(zone, swap)| {
+            (
+                zone.record_import_id(&swap.key).to_lowercase(),
+                &swap.key.name,
+            )
+        })
+        .collect();
+    let link = |(_, swap): (&ZoneId, &Swap)| {
+        let after = swap.after.as_ref()?;
+        let target: DnsName = match after.target_resource() {
+            Some(id) => (*names_by_id.get(&id.to_lowercase())?).clone(),
+            None => after.alias.as_ref()?.name.parse().ok()?,
+        };
         Some((swap.key.name.clone(), target))
     };
-    let targets: HashMap<_, _> = repairs
-        .iter()
-        .flat_map(|each| &each.swaps)
-        .filter_map(link)
-        .collect();
+    let targets: HashMap<_, _> = swaps().filter_map(link).collect();
     repairs.sort_by_cached_key(|repair| {
         let name = repair.swaps.first().map(|swap| &swap.key.name);
         successors(name, |name| targets.get(*name))

@@ -31,6 +31,12 @@ pub enum Refusal {
     LiveDelegation,
     #[error("a certificate may need it in order to renew; if you mean it, add --force")]
     ValidationRecord,
+    #[error("an alias points at it, and would be emptied; if you mean it, add --force")]
+    AliasTarget,
+    #[error(
+        "a declared record of its name and type is missing, and this one answers in its place; apply that first, or add --force"
+    )]
+    OnlyAnswer,
     #[error("a zone's own NS and SOA records are never written")]
     Apex,
     #[error("its zone no longer exists; `terraform apply` creates both")]

@@ -135,7 +135,14 @@ fn keeping_ignored_fields(
         match field.as_str() {
             _ if is_inseparable => return None,
             "ttl" => merged.ttl = live.ttl,
-            values if values == finding.provider.dialect().records.values_field => {
+            "tags" => merged
+                .details
+                .as_mut()?
+                .copy_tags_of(live.details.as_ref()?),
+            values
+                if values == "record"
+                    || values == finding.provider.dialect().records.values_field =>
+            {
                 merged.values.clone_from(&live.values);
             }
             "alias" => merged.alias.clone_from(&live.alias),

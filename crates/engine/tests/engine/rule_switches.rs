@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use zonedrift_engine::rules::{self, Role, RuleError, RuleSet};
+use zonedrift_model::Provider;
 
 use crate::support::*;
 
@@ -65,7 +66,12 @@ fn example(rule: &str) -> (Resource, Resource, &'static str) {
 }
 
 fn switchable() -> impl Iterator<Item = &'static rules::Rule> {
-    rules::all().filter(|rule| rule.role != Role::Fixed)
+    // The end-to-end tests of these providers switch their rules off.
+    let others = [Provider::Cloudflare, Provider::Azure]
+        .into_iter()
+        .flat_map(|provider| provider.dialect().rules);
+    let others = Vec::from_iter(others.map(|rule| rule.id));
+    rules::all().filter(move |rule| rule.role != Role::Fixed && !others.contains(&rule.id))
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{CloudTarget, DnsName, Listable, LiveObject, ObjectId};
+use crate::{CloudTarget, DnsName, Listable, LiveObject, ObjectId, ProviderVersion};
 
 pub struct DiscoveryDialect {
     /// The listings of zones and certificates that cover a whole account.
@@ -10,7 +10,7 @@ pub struct DiscoveryDialect {
     /// Those that cover one region.
     pub per_region: &'static [Listable],
     /// Describes a live zone or certificate as a Terraform resource.
-    pub import: fn(&ObjectId, &LiveObject) -> ImportedObject,
+    pub import: fn(&ObjectId, &LiveObject, ProviderVersion) -> ImportedObject,
     /// Given a record's name and its target, the resource that the cloud can be asked about.
     pub target: fn(&DnsName, &DnsName) -> Option<CloudTarget>,
 }

@@ -55,8 +55,8 @@ pub struct ZoneDialect {
     pub name_server_pattern: &'static str,
     /// How many record sets one request lists. `None` if single names are never read in place of a listing.
     pub records_per_page: Option<usize>,
-    /// The fewest labels that a zone's name can have.
-    pub fewest_labels: usize,
+    /// The fewest labels that a zone's name can have, if a refresh gives a record its full name.
+    pub fewest_labels: Option<usize>,
     /// A listing has the zone's SOA and its own NS records, and so shows its name.
     pub lists_own_records: bool,
     /// Set if the provider may answer otherwise than its records say.
@@ -200,6 +200,12 @@ impl HostFacts {
 }
 
 impl Dialect {
+    /// What to say where the provider is used, and is turned off.
+    pub fn not_watched(&self) -> String {
+        let (label, how) = (self.label, self.how_to_enable);
+        format!("{label} resources are not watched. To watch them, {how}.")
+    }
+
     /// Maps an attribute name from a state or a configuration to the field that is compared.
     pub fn compared_field<'a>(&self, attribute: &'a str) -> &'a str {
         self.other_names()

@@ -146,6 +146,14 @@ impl RecordDetails {
         }
     }
 
+    pub fn copy_tags_of(&mut self, other: &Self) {
+        match (self, other) {
+            (Self::Cloudflare(own), Self::Cloudflare(other)) => own.tags.clone_from(&other.tags),
+            (Self::Azure(own), Self::Azure(other)) => own.tags.clone_from(&other.tags),
+            (Self::Cloudflare(_) | Self::Azure(_), _) => {}
+        }
+    }
+
     /// Whether the cloud keeps such a set when it has no values.
     pub(crate) fn may_be_empty(&self) -> bool {
         matches!(self, Self::Azure(_))

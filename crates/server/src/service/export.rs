@@ -19,7 +19,7 @@ pub const COMPLETE_HEADER: HeaderName = HeaderName::from_static("zonedrift-compl
 
 /// These are public, so add columns only at the end. All but `expected` and `actual` are fields of
 /// a finding's JSON.
-const COLUMNS: [&str; 26] = [
+const COLUMNS: [&str; 27] = [
     "id",
     "status",
     "severity",
@@ -46,6 +46,7 @@ const COLUMNS: [&str; 26] = [
     "caused_by",
     "replaced_by",
     "labels",
+    "record_id",
 ];
 
 impl ScopedService {

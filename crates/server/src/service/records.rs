@@ -2,7 +2,7 @@
 //! would slow every poll.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -11,8 +11,8 @@ use zonedrift_engine::display::rows;
 use zonedrift_engine::overview::{RecordFacts, RecordOverview, Verdict};
 use zonedrift_model::overview::{Declarer, ZoneOverview};
 use zonedrift_model::{
-    CloudListing, DnsName, Finding, FindingId, Inventory, Kind, LabelSets, Listable, Part,
-    RecordKey, Search, Severity, SourceKind, Status, ZoneId,
+    CloudListing, DnsName, Finding, FindingId, Kind, LabelSets, Listable, Part, RecordKey, Search,
+    Severity, SourceKind, Status, ZoneId,
 };
 use zonedrift_store::{FindingFilter, Page, Sort, Store, StoreError, StoredFinding};
 
@@ -42,7 +42,7 @@ pub struct Record {
     pub findings: Vec<FindingReference>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct FindingReference {
     pub id: FindingId,
     pub kind: Kind,
@@ -142,26 +142,58 @@ impl ScopedService {
         };
         let mut snapshots = self.zone_snapshots.lock().await;
         let inventory = snapshots.inventory(store, &statuses).await?;
-        let page = tokio::task::block_in_place(|| query.page(&inventory, &zone))?;
+        let (page, declared_keys) = tokio::task::block_in_place(|| {
+            let estate = Estate::new(&inventory);
+            Ok::<_, Problem>((
+                query.page(&estate, &zone)?,
+                estate.declared_keys(&zone.id, &self.settings().options.rules),
+            ))
+        })?;
         drop(snapshots);
 
-        let keys = Vec::from_iter(page.items.iter().map(RecordOverview::key));
+        let declared_key = |overview: &RecordOverview| {
+            declared_keys
+                .get(&overview.key())
+                .cloned()
+                .unwrap_or_else(|| overview.key())
+        };
+        // A finding's title has no record id, and one about a whole set has none at all.
+        let titled = |key: RecordKey| {
+            if zone.provider.has_record_ids() {
+                key.name_and_type()
+            } else {
+                key
+            }
+        };
+        let keys = Vec::from_iter(page.items.iter().map(declared_key).map(titled));
         let ignored = store.ignored_in_zone(&zone.id, &keys).await?;
-        let ignored: HashSet<_> = ignored
-            .iter()
-            .filter_map(|each| Some(each.finding.record()?.1))
-            .collect();
-        let mut findings = findings_by_record(store, &zone.id, &keys).await?;
+        let ignored = Vec::from_iter(
+            ignored
+                .iter()
+                .filter_map(|each| Some((each.finding.record()?.1, each.finding.kind))),
+        );
+        let findings = findings_by_record(store, &zone.id, &keys).await?;
         Ok(page.filter_map(|mut overview| {
-            let key = overview.key();
-            let findings = findings.remove(&key).unwrap_or_default();
+            let key = declared_key(&overview);
+            let is_declared = !overview.owners.is_empty() || key != overview.key();
+            let keys = BTreeSet::from([titled(key.clone()), key]);
+            let applies = |kind: Kind| {
+                kind != Kind::Unmanaged || !is_declared || !zone.provider.has_record_ids()
+            };
+            let findings = keys.iter().filter_map(|key| findings.get(key)).flatten();
+            let findings = Vec::from_iter(
+                findings
+                    .filter(|(finding, _)| applies(finding.kind))
+                    .cloned(),
+            );
             let is_read = |owner: &Declarer| inventory.covers(&Part::State(owner.state.clone()));
-            let is_declared = !overview.owners.is_empty();
             let facts = RecordFacts {
                 presence: overview.presence,
                 is_declared,
                 findings: findings.iter().map(|(finding, _)| finding.kind).collect(),
-                is_ignored: ignored.contains(&key),
+                is_ignored: ignored
+                    .iter()
+                    .any(|(key, kind)| keys.contains(key) && applies(*kind)),
                 is_in_discovered_zone: zone.states.is_empty(),
                 states_are_read: if is_declared {
                     all_modules_read && overview.owners.iter().all(is_read)
@@ -250,10 +282,9 @@ struct RecordQuery {
 impl RecordQuery {
     fn page(
         &self,
-        inventory: &Inventory,
+        estate: &Estate<'_>,
         zone: &ZoneOverview,
     ) -> Result<Page<RecordOverview>, Problem> {
-        let estate = Estate::new(inventory);
         let keys = estate
             .record_keys(&zone.id, |state| self.states.contains(state))
             .ok_or_else(no_such_zone)?;

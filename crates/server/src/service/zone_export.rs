@@ -80,6 +80,7 @@ impl ScopedService {
             name: zone.name,
             details: zone.details,
             still_exists,
+            provider_version: None,
             records,
         };
         let export = tokio::task::block_in_place(|| {

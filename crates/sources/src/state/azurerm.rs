@@ -117,7 +117,7 @@ fn sign_in(settings: &BackendSettings) -> SignIn {
     {
         *path = settings.path(path.trim()).display().to_string();
     }
-    SignIn::new(&explicit)
+    SignIn::new(&explicit).with_cli_for_certificate()
 }
 
 #[async_trait]

@@ -42,7 +42,7 @@ impl Decryptor {
     }
 
     /// Makes it count the resources of these providers, and not read them.
-    pub fn without(self, providers_off: Vec<Provider>) -> Self {
+    pub fn with_providers_off(self, providers_off: Vec<Provider>) -> Self {
         Self {
             providers_off,
             ..self

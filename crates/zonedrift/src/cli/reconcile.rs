@@ -8,7 +8,8 @@ use zonedrift_config::account_of_role;
 
 use super::EstateArgs;
 
-pub const HELP: &str = "Without --apply or --undo, nothing is changed. A record that somebody edits meanwhile is refused, never overwritten.
+pub const HELP: &str = "Without --apply or --undo, nothing is changed. A record that somebody edits meanwhile is refused, unless the
+edit falls between two requests to a cloud that has no compare-and-swap.
 
 Exit status: 0 if nothing is left to change; 1 if something is, or was refused; 2 on an error or an incomplete view.";
 
@@ -31,8 +32,8 @@ pub struct ReconcileArgs {
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub delete: Vec<String>,
 
-    /// With --delete: also delete a delegation that may be in use, or a record that a certificate
-    /// may need
+    /// With --delete: also delete a delegation that may be in use, or a record that a certificate,
+    /// an alias or its own name may need
     #[arg(long, requires = "delete")]
     pub force: bool,
 

@@ -141,11 +141,12 @@ impl Report {
             .changes
             .iter()
             .filter(|change| change.actions == ["delete"]);
-        let deleted = Vec::from_iter(
+        let mut deleted = Vec::from_iter(
             deleted
                 .filter_map(|change| name_and_type(&change.subject))
                 .map(|name| quoted(&name)),
         );
+        deleted.dedup();
         if is_safe && !deleted.is_empty() {
             sentences.push(format!(
                 "The plan itself deletes {}.",

@@ -74,11 +74,15 @@ impl Session {
                 "These could not be read, and were not taken into account: {unread}"
             ));
         }
-        if let Some(state) = report
-            .repairs
-            .iter()
-            .find_map(|each| estate.state_with_unknown_ignore_changes(each))
-        {
+        report.notes.extend(estate.providers_off());
+        let unknown = BTreeSet::from_iter(
+            report
+                .repairs
+                .iter()
+                .filter_map(|each| estate.state_with_unknown_ignore_changes(each)),
+        );
+        if !unknown.is_empty() {
+            let state = listed(unknown);
             report.notes.push(format!("The `ignore_changes` of {state} are not known, and so not honoured; --terraform-dir reads them."));
         }
         if report.repairs.iter().any(Repair::deletes) {

@@ -283,7 +283,7 @@ impl Report {
             .map(|(name, count)| format!("{count} {name}"));
         (!self.summary.unwatched.is_empty()).then(|| {
             format!(
-                "Not compared, since zonedrift does not read these types: {}.",
+                "Not compared, since these types are not read: {}.",
                 listed(types)
             )
         })

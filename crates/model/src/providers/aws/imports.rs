@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::{AcmCertificate, Route53Zone};
 use crate::dialect::{ImportedObject, as_blocks};
-use crate::{Certificate, LiveObject, ObjectId, Provider, Role, Settings, Zone};
+use crate::{Certificate, LiveObject, ObjectId, Provider, ProviderVersion, Role, Settings, Zone};
 
-pub fn import(id: &ObjectId, live: &LiveObject) -> ImportedObject {
+pub fn import(id: &ObjectId, live: &LiveObject, _: ProviderVersion) -> ImportedObject {
     let arguments = match (&live.settings, &live.role) {
         (Settings::Route53Zone(settings), Role::Zone(facts)) => zone(settings, facts),
         (Settings::AcmCertificate(settings), Role::Certificate(facts)) if facts.publicly_issued => {

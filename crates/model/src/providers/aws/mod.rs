@@ -34,7 +34,7 @@ pub(super) static DIALECT: Dialect = Dialect {
         id_attribute: "zone_id",
         name_server_pattern: ".awsdns-",
         records_per_page: Some(300),
-        fewest_labels: 1,
+        fewest_labels: None,
         lists_own_records: true,
         proxy: None,
         reads_signing_separately: true,

@@ -35,12 +35,12 @@ pub(super) static DIALECT: Dialect = Dialect {
     needs_escape: |byte| b". ".contains(&byte),
     zones: ZoneDialect {
         parse_id: |text| Some(ZoneId::Azure(AzureZoneId::parse(text)?)),
-        id_example: "/subscriptions/ID/resourceGroups/GROUP/providers/Microsoft.Network/dnsZones/NAME",
+        id_example: "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/dns/providers/Microsoft.Network/dnsZones/example.com",
         id_attribute: "name",
         name_server_pattern: ".azure-dns.",
         // The API reads one type at a name, and a name may have any.
         records_per_page: None,
-        fewest_labels: 2,
+        fewest_labels: None,
         lists_own_records: true,
         proxy: None,
         reads_signing_separately: true,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::dialect::{ComparedSettings, ImportedObject, clear_unless_set};
-use crate::{LiveObject, ObjectId, Settings, Tags, ZoneId};
+use crate::{LiveObject, ObjectId, ProviderVersion, Settings, Tags, ZoneId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AzureZone {
@@ -51,7 +51,7 @@ impl NetworkLink {
     }
 }
 
-pub(super) fn import(id: &ObjectId, live: &LiveObject) -> ImportedObject {
+pub(super) fn import(id: &ObjectId, live: &LiveObject, _: ProviderVersion) -> ImportedObject {
     let arguments = match (id, &live.settings) {
         (ObjectId::Zone(ZoneId::Azure(zone)), Settings::AzureZone(settings)) => {
             vec![

@@ -32,7 +32,7 @@ pub(super) static DIALECT: Dialect = Dialect {
         name_server_pattern: ".ns.cloudflare.com",
         // A record keeps its id when it is renamed, so one name does not show what became of it.
         records_per_page: None,
-        fewest_labels: 2,
+        fewest_labels: Some(2),
         lists_own_records: false,
         proxy: Some(ProxyDialect {
             certificates: "Universal SSL",

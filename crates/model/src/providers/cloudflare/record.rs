@@ -115,6 +115,7 @@ impl Record {
                 Escapes::Decimal.quote(&member("value"))
             ),
             "SRV" if !self.data.is_empty() => members(&["priority", "weight", "port", "target"]),
+            "MX" if !self.data.is_empty() => members(&["priority", "target"]),
             "DS" if !self.data.is_empty() => {
                 members(&["key_tag", "algorithm", "digest_type", "digest"])
             }
@@ -149,14 +150,17 @@ impl Record {
             ("tags", json!(self.tags)),
         ];
         match value {
-            ValueAttribute::Data => attributes.push(("data", self.data_beside(other))),
+            ValueAttribute::Data => attributes.push(("data", self.data_beside(key, other))),
             ValueAttribute::Value if has_content => attributes.push(("value", json!(self.content))),
             ValueAttribute::Content if has_content => {
-                attributes.push(("content", json!(self.content)))
+                attributes.push(("content", json!(self.content)));
             }
             _ => {}
         }
-        if key.is("MX") || key.is("URI") && (value != ValueAttribute::Data || other.is_none()) {
+        // A URI record's priority is not part of its `data`, but a state that has `data` may not record it.
+        let shows_priority =
+            value != ValueAttribute::Data || key.is("URI") && shapes().next().is_none();
+        if (key.is("MX") || key.is("URI")) && shows_priority {
             attributes.push(("priority", json!(self.priority)));
         }
         if self.settings == RecordSettings::default() && other.is_none() {
@@ -172,21 +176,35 @@ impl Record {
     }
 
     /// Beside a live record, the members are those that the API returns. A state has none that is 0 or empty.
-    fn data_beside(&self, other: Option<&Self>) -> Value {
-        let Some(live) = other.filter(|other| {
-            other.shape.is_none() && self.shape.is_some() && !other.data.is_empty()
-        }) else {
-            return self.data.clone().into();
+    fn data_beside(&self, key: &RecordKey, other: Option<&Self>) -> Value {
+        let own = self.members(key);
+        let live = other
+            .filter(|other| other.shape.is_none() && self.shape.is_some())
+            .map(|live| live.members(key));
+        let Some(live) = live.filter(|members| !members.is_empty()) else {
+            return own.into();
         };
-        let member = |(name, live): (&String, &Value)| {
+        let member = |(name, live): (String, Value)| {
             let unset = if live.is_number() {
                 json!(0)
             } else {
                 json!("")
             };
-            (name.clone(), self.data.get(name).cloned().unwrap_or(unset))
+            let value = own.get(&name).cloned().unwrap_or(unset);
+            (name, value)
         };
-        live.data.iter().map(member).collect()
+        live.into_iter().map(member).collect()
+    }
+
+    /// An MX record may be written with `data`, and be listed without.
+    fn members(&self, key: &RecordKey) -> Map<String, Value> {
+        if key.is("MX") && self.data.is_empty() {
+            return Map::from_iter([
+                ("priority".into(), json!(self.priority)),
+                ("target".into(), json!(self.content)),
+            ]);
+        }
+        self.data.clone()
     }
 }
 
@@ -243,7 +261,7 @@ pub(super) fn read_text(
         }
         ("content" | "value", ..) => Some(RecordData(text.to_owned())),
         ("data", "value", "HTTPS" | "SVCB") => Some(RecordData(format!("1 . {text}"))),
-        ("data", "target", "HTTPS" | "SRV" | "SVCB") => term(Term::Host(text.to_owned())),
+        ("data", "target", "HTTPS" | "MX" | "SRV" | "SVCB") => term(Term::Host(text.to_owned())),
         ("data", "digest" | "fingerprint", _) | ("data", "certificate", "SMIMEA" | "TLSA") => {
             term(Term::Hex(text.replace(' ', "")))
         }

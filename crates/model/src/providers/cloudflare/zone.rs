@@ -5,8 +5,11 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::VERSION_4;
 use crate::dialect::{ComparedSettings, ImportedObject};
-use crate::{DnsName, LiveObject, ObjectId, Role, Serving, Settings, Zone, ZoneStatus};
+use crate::{
+    DnsName, LiveObject, ObjectId, ProviderVersion, Role, Serving, Settings, Zone, ZoneStatus,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CloudflareZone {
@@ -50,8 +53,14 @@ impl CloudflareZone {
     }
 }
 
-pub(super) fn import(id: &ObjectId, live: &LiveObject) -> ImportedObject {
+pub(super) fn import(id: &ObjectId, live: &LiveObject, version: ProviderVersion) -> ImportedObject {
     let arguments = match (&live.settings, &live.role) {
+        (Settings::CloudflareZone(settings), Role::Zone(zone)) if version == VERSION_4 => vec![
+            ("zone", json!(zone.name)),
+            ("type", json!(settings.zone_type)),
+            ("paused", json!(settings.paused)),
+            ("account_id", json!(zone.account)),
+        ],
         (Settings::CloudflareZone(settings), Role::Zone(zone)) => vec![
             ("name", json!(zone.name)),
             ("type", json!(settings.zone_type)),

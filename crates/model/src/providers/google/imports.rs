@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::{CloudDnsZone, DnsAuthorizationId, GoogleCertificate, LocatedName, as_argument};
 use crate::dialect::ImportedObject;
-use crate::{LiveObject, ObjectId, Role, Settings, ZoneId};
+use crate::{LiveObject, ObjectId, ProviderVersion, Role, Settings, ZoneId};
 
-pub fn import(id: &ObjectId, live: &LiveObject) -> ImportedObject {
+pub fn import(id: &ObjectId, live: &LiveObject, _: ProviderVersion) -> ImportedObject {
     let is_public = matches!(&live.role, Role::Certificate(facts) if facts.publicly_issued);
     let mut resource_type = id.resource_type();
     let mut arguments = match (id, &live.settings) {

@@ -37,7 +37,7 @@ pub(super) static DIALECT: Dialect = Dialect {
         id_attribute: "name",
         name_server_pattern: "ns-cloud-",
         records_per_page: Some(1000),
-        fewest_labels: 1,
+        fewest_labels: None,
         lists_own_records: true,
         proxy: None,
         reads_signing_separately: false,

@@ -196,7 +196,9 @@ pub(super) fn failure(
         (401, _) | (404, Some("SubscriptionNotFound")) => Failure::Refused(format!(
             "{failed}; sign in to the tenant that has the subscription {subscription}"
         )),
-        (403, _) => Failure::denied(action),
+        (403, _) => Failure::Refused(format!(
+            "access denied; grant {action}, or set `azure.enabled = false`"
+        )),
         (500.., _) => Failure::Transient(failed),
         _ => Failure::Refused(failed),
     })

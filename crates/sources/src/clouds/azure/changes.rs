@@ -31,31 +31,57 @@ struct Prepared<'z> {
 #[async_trait]
 impl ZoneWriter for ZoneEditor {
     async fn swap(&self, swaps: &[Swap]) -> Result<(), WriteError> {
+        // A set may be deleted to make room for a CNAME.
+        let mut swaps = Vec::from_iter(swaps);
+        swaps.sort_by_key(|swap| swap.after.is_some());
         let mut writes = Vec::new();
-        for swap in swaps {
+        for swap in &swaps {
             writes.push(self.prepare(swap).await?);
         }
-        // A set may be deleted to make room for a CNAME.
-        writes.sort_by_key(|write| write.body.is_some());
         for (written, write) in writes.iter().enumerate() {
-            self.write(write).await.map_err(|error| match written {
-                0 => error,
-                _ => WriteError {
-                    cause: format!(
-                        "{}, after {written} of {} sets were written",
-                        error.cause,
-                        writes.len()
-                    ),
+            if let Err(error) = self.write(write).await {
+                if error.kind != WriteErrorKind::InDoubt && self.put_back(&swaps[..written]).await {
+                    return Err(error);
+                }
+                let cause = format!(
+                    "{}, after {written} of {} sets were written",
+                    error.cause,
+                    writes.len()
+                );
+                return Err(WriteError {
+                    cause,
                     kind: WriteErrorKind::InDoubt,
                     ..error
-                },
-            })?;
+                });
+            }
         }
         Ok(())
     }
 }
 
 impl ZoneEditor {
+    /// Undoes deletions, so that a failure does not leave the name without a record. Returns whether
+    /// all is as it was.
+    async fn put_back(&self, written: &[&Swap]) -> bool {
+        if written.iter().any(|swap| swap.after.is_some()) {
+            return false;
+        }
+        for &swap in written {
+            let reverse = Swap {
+                before: None,
+                after: swap.before.clone(),
+                ..swap.clone()
+            };
+            let Ok(write) = self.prepare(&reverse).await else {
+                return false;
+            };
+            if self.write(&write).await.is_err() {
+                return false;
+            }
+        }
+        true
+    }
+
     /// Reads the set again for its ETag, which stands for `swap.before` only if the values are still those.
     async fn prepare(
         &self,

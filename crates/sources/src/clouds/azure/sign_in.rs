@@ -43,7 +43,9 @@ pub(super) enum Method {
     ManagedIdentity {
         endpoint: Option<String>,
     },
-    /// `az login`, where a certificate or `use_cli` shows that Azure is meant to be used.
+    /// It is not supported.
+    Certificate,
+    /// `az login`, where a setting shows that Azure is meant to be used.
     RequestedCli,
     #[default]
     Cli,
@@ -72,12 +74,18 @@ impl SignIn {
                 .is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
         };
 
-        let secret = SECRETS.iter().find_map(|(key, _)| Some((*key, own(key)?)));
-        let secret = secret.or_else(|| {
+        let tenant = get("tenant_id", &["ARM_TENANT_ID", "AZURE_TENANT_ID"]);
+        let client = get("client_id", &["ARM_CLIENT_ID", "AZURE_CLIENT_ID"]);
+        // A job may set OIDC for Terraform alone, with the ids in its provider block, and also run `az login`.
+        let can_use_oidc = tenant.is_some() && client.is_some();
+        let choices = || {
             SECRETS
                 .iter()
-                .find_map(|(key, variables)| Some((*key, inherited(variables)?)))
-        });
+                .filter(|(key, _)| can_use_oidc || *key != "oidc_token")
+        };
+        let secret = choices().find_map(|(key, _)| Some((*key, own(key)?)));
+        let secret = secret
+            .or_else(|| choices().find_map(|(key, variables)| Some((*key, inherited(variables)?))));
         let request = get(
             "oidc_request_url",
             &["ARM_OIDC_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_URL"],
@@ -86,7 +94,7 @@ impl SignIn {
             "oidc_request_token",
             &["ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"],
         ))
-        .filter(|_| is_on("use_oidc", "ARM_USE_OIDC"));
+        .filter(|_| can_use_oidc && is_on("use_oidc", "ARM_USE_OIDC"));
         let method = match (secret, request) {
             (Some(("client_secret", secret)), _) => Method::Secret(secret.into()),
             (Some(("client_secret_file_path", path)), _) => Method::SecretFile(path.into()),
@@ -99,19 +107,19 @@ impl SignIn {
             _ if is_on("use_msi", "ARM_USE_MSI") => Method::ManagedIdentity {
                 endpoint: get("msi_endpoint", &["ARM_MSI_ENDPOINT"]),
             },
-            _ if is_on("use_cli", "ARM_USE_CLI")
-                || inherited(&["ARM_CLIENT_CERTIFICATE_PATH", "ARM_CLIENT_CERTIFICATE"])
-                    .is_some() =>
+            _ if is_on("use_cli", "ARM_USE_CLI") => Method::RequestedCli,
+            _ if inherited(&["ARM_CLIENT_CERTIFICATE_PATH", "ARM_CLIENT_CERTIFICATE"])
+                .is_some() =>
             {
-                Method::RequestedCli
+                Method::Certificate
             }
             _ => Method::Cli,
         };
         Self {
             environment: get("environment", &["ARM_ENVIRONMENT"]),
             authority: variable("AZURE_AUTHORITY_HOST"),
-            tenant: get("tenant_id", &["ARM_TENANT_ID", "AZURE_TENANT_ID"]),
-            client: get("client_id", &["ARM_CLIENT_ID", "AZURE_CLIENT_ID"]),
+            tenant,
+            client,
             method,
         }
     }
@@ -119,6 +127,14 @@ impl SignIn {
     /// The settings and the variables that give a secret or a token, in order.
     pub fn secrets() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
         SECRETS.into_iter()
+    }
+
+    /// A state backend uses `az login` where Terraform has a certificate.
+    pub fn with_cli_for_certificate(mut self) -> Self {
+        if matches!(self.method, Method::Certificate) {
+            self.method = Method::Cli;
+        }
+        self
     }
 
     /// Whether some setting asks for a way to sign in.

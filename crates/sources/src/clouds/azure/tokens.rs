@@ -20,7 +20,7 @@ use crate::api_client::{ApiClient, endpoint, set_bearer, set_secret_header};
 use crate::config::variable;
 use crate::failure::Failure;
 
-const ADVICE: &str = "set ARM_CLIENT_SECRET, ARM_OIDC_TOKEN or ARM_USE_MSI, or run `az login`; a client certificate is not supported";
+const ADVICE: &str = "set ARM_CLIENT_SECRET, ARM_OIDC_TOKEN or ARM_USE_MSI, or run `az login`";
 const METADATA_ENDPOINT: &str = "http://169.254.169.254/metadata/identity/oauth2/token";
 const ASSERTION_TYPE: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 
@@ -89,6 +89,12 @@ impl Tokens {
                 return self
                     .of_managed_identity(endpoint.as_deref(), resource)
                     .await;
+            }
+            Method::Certificate => {
+                let advice = "set ARM_CLIENT_SECRET, ARM_OIDC_TOKEN, ARM_USE_MSI or ARM_USE_CLI, or `azure.enabled = false`";
+                return Err(Failure::Credentials(format!(
+                    "a client certificate is not supported; {advice}"
+                )));
             }
             Method::RequestedCli | Method::Cli => return self.of_cli(resource).await,
         };

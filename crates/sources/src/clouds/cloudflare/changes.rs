@@ -101,17 +101,16 @@ fn batch(swaps: &[Swap]) -> Option<Value> {
                 patches.push(patch);
             }
             (None, Some(after)) => {
-                let mut post = changes(key, &Record::default(), Record::of(after)?);
+                let after = Record::of(after)?;
+                let mut post = changes(key, &Record::default(), after);
                 post.extend([
                     ("name".into(), json!(key.name)),
                     ("type".into(), json!(key.record_type)),
                 ]);
-                post.extend(key.is("MX").then(|| {
-                    (
-                        "priority".into(),
-                        json!(Record::of(after).map(|record| record.priority)),
-                    )
-                }));
+                post.extend(
+                    (key.is("MX") || key.is("URI"))
+                        .then(|| ("priority".into(), json!(after.priority))),
+                );
                 posts.push(post);
             }
         }

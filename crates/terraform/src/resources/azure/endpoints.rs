@@ -16,6 +16,9 @@ pub const TYPES: &[(&str, EndpointsDecoder)] = &[
     ("azurerm_container_group", |each| {
         endpoints_in(each, &["fqdn"])
     }),
+    ("azurerm_dns_a_record", record),
+    ("azurerm_dns_aaaa_record", record),
+    ("azurerm_dns_cname_record", record),
     ("azurerm_linux_function_app", app),
     ("azurerm_linux_web_app", app),
     ("azurerm_public_ip", |each| {
@@ -33,6 +36,10 @@ pub const TYPES: &[(&str, EndpointsDecoder)] = &[
     ("azurerm_windows_function_app", app),
     ("azurerm_windows_web_app", app),
 ];
+
+fn record(attributes: &Value) -> Vec<Endpoint> {
+    alias_target(attributes, &[])
+}
 
 fn app(attributes: &Value) -> Vec<Endpoint> {
     endpoints_in(attributes, &["default_hostname"])

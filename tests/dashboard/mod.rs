@@ -172,7 +172,8 @@ fn every_link_in_the_demo_leads_to_a_page() {
         for each in items(&daemon.api(list)["items"]) {
             // The demo's story changes this one as the test runs.
             if each["name"] != "mail.example.com" {
-                assert_contains(page(&format!("/{list}/{}", text(&each["id"]))), "<h1>");
+                let id = text(&each["id"]).trim_start_matches('/');
+                assert_contains(page(&format!("/{list}/{id}")), "<h1>");
             }
         }
     }

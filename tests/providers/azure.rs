@@ -139,17 +139,12 @@ fn the_target_of_an_alias_is_not_deleted_unawares() {
         )
     };
     set_live(&world, alias_to("www"));
-    assert_eq!(
-        impact(
-            &world,
-            &[change(
-                "azurerm_dns_cname_record.www",
-                &Azure::www(),
-                &Value::Null
-            )]
-        ),
-        ["!target-released"]
-    );
+    let zone = json!({"id": AZURE_ZONE, "name": "example.com"});
+    let plan = [
+        change("azurerm_dns_zone.main", &zone, &zone),
+        change("azurerm_dns_cname_record.www", &Azure::www(), &Value::Null),
+    ];
+    assert_eq!(impact(&world, &plan), ["!target-released"]);
 
     set_live(&world, alias_to("origin"));
     world

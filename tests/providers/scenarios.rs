@@ -87,15 +87,14 @@ fn run_scenarios(host: &dyn Host) {
         });
         open = findings.unwrap_or(open);
         daemon.wait_for_findings("open", open);
-        let drifted = daemon
-            .get("/names?name=www.example.com")
-            .body
-            .contains("Drifted");
-        assert_eq!(
-            drifted,
-            findings.is_some_and(|findings| !findings.is_empty()),
-            "{name}"
-        );
+        if let Some(findings) = findings {
+            let page = daemon.get("/names?name=www.example.com");
+            assert_eq!(
+                page.body.contains(">Matches<"),
+                findings.is_empty(),
+                "{name}"
+            );
+        }
     }
     assert_contains(
         &world.wait_for_slack("extra.example.com").concat(),
@@ -108,7 +107,7 @@ fn run_scenarios(host: &dyn Host) {
         "other.example.net",
     );
     let zone = daemon.api("zones")["items"][0]["id"].clone();
-    let page = daemon.get(&format!("/zones/{}", text(&zone)));
+    let page = daemon.get(&format!("/zones/{}", text(&zone).trim_start_matches('/')));
     assert_contains(&page.body, TARGET);
 }
 

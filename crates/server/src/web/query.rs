@@ -126,9 +126,14 @@ pub fn local_path(wanted: Option<&str>) -> &str {
     wanted.filter(is_local).unwrap_or("/")
 }
 
+/// A leading slash in the id is left out, because proxies merge double slashes.
 pub fn zone_url(id: impl Display) -> String {
-    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-');
-    format!("/zones/{}", utf8_percent_encode(&id.to_string(), ENCODED))
+    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.');
+    let id = id.to_string();
+    format!(
+        "/zones/{}",
+        utf8_percent_encode(id.trim_start_matches('/'), ENCODED)
+    )
 }
 
 pub fn name_url(name: impl Display) -> String {

@@ -1,4 +1,5 @@
 use askama::Template;
+use axum::http::StatusCode;
 use zonedrift_engine::display::rows;
 use zonedrift_engine::overview::Verdict;
 use zonedrift_model::{Presence, TerraformCoverage};
@@ -53,7 +54,14 @@ pub async fn list(context: PageContext, query: Query) -> Page {
 }
 
 pub async fn show(context: PageContext, Id(id): Id, query: Query) -> Page {
-    let zone = context.service.zone(&id).await?;
+    // `zone_url` leaves out the slash that an id may start with.
+    let (zone, id) = match context.service.zone(&id).await {
+        Err(problem) if problem.status == StatusCode::NOT_FOUND => {
+            let id = format!("/{id}");
+            (context.service.zone(&id).await?, id)
+        }
+        zone => (zone?, id),
+    };
     let list = context.service.records(&id, &query.parse()?).await?;
     let name = zone
         .overview

@@ -55,7 +55,7 @@ pub trait ObjectIdentifier: Display + Send + Sync {
     }
 }
 
-/// Implemented by each variant of [`ZoneId`](crate::ZoneId).
+/// Implemented by each variant of [`ZoneId`].
 pub trait ZoneIdentifier: ObjectIdentifier {
     /// Whether the id has a format that the cloud uses.
     fn is_well_formed(&self) -> bool;

@@ -38,9 +38,11 @@ pub async fn run(scheduler: Arc<Scheduler>, lease: Lease) -> anyhow::Result<()> 
                 let (lane, next) = finished??;
                 next_checks.insert(lane, Some(next));
             }
-            is_running = scheduler.pause_between_rounds(&lease, scheduler.tick()) => if !is_running {
-                return Ok(());
-            },
+            is_running = scheduler.pause_between_rounds(&lease, scheduler.tick()) => {
+                if !is_running {
+                    return Ok(());
+                }
+            }
         }
     }
 }

@@ -139,7 +139,10 @@ impl Estate<'_> {
         let in_scope = listings(self.inventory)
             .filter(|(listing, _)| scope.contains_key(&Part::CloudListing((*listing).clone())));
         let has_account = |provider| {
-            scope.keys().any(|part| matches!(part, Part::CloudListing(each) if each.provider == provider && each.account.is_some()))
+            scope.keys().any(|part| match part {
+                Part::CloudListing(each) => each.provider == provider && each.account.is_some(),
+                _ => false,
+            })
         };
         let note = |(listing, listed): (&CloudListing, &Listed)| match listed {
             Listed::ServiceOff(cause) => {

@@ -66,9 +66,11 @@ impl Estate<'_> {
     }
 
     pub(crate) fn redact(&self, subject: &Subject, owner: Option<Owner<'_>>, diff: &mut FieldDiff) {
-        if owner.is_some_and(|owner| owner.is_sensitive(&diff.field))
-            || matches!(subject, Subject::Record(_, key) if self.is_sensitive_value(key, &diff.field))
-        {
+        let is_secret_value = match subject {
+            Subject::Record(_, key) => self.is_sensitive_value(key, &diff.field),
+            _ => false,
+        };
+        if is_secret_value || owner.is_some_and(|owner| owner.is_sensitive(&diff.field)) {
             redact_both(diff);
         }
     }

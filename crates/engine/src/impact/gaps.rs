@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use zonedrift_model::{Declared, Inventory, Part, Provider, ZoneId};
+use zonedrift_model::{Declared, Inventory, Part, Provider};
 
 use super::overlay::Overlay;
 use super::result::{Impact, Unjudged};
@@ -53,10 +53,10 @@ pub fn add_gaps(
     for change in &overlay.changes {
         let is_unwatched = |declared: &Declared| match (declared.object(), declared.zone()) {
             (Some(object), _) => unwatched.contains(&Part::Object(object.id.clone())),
-            (None, zone) => {
-                let is_of = |zone: &ZoneId, part: &Part| matches!(part, Part::Records(own) | Part::ZoneSetting(own, _) if own == zone);
-                zone.is_some_and(|zone| unwatched.iter().any(|part| is_of(zone, part)))
-            }
+            (None, zone) => unwatched.iter().any(|part| match part {
+                Part::Records(own) | Part::ZoneSetting(own, _) => zone == Some(own),
+                _ => false,
+            }),
         };
         let reason = if change.old.iter().chain(&change.new).any(is_unwatched) {
             Some(

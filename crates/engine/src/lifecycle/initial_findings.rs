@@ -71,7 +71,12 @@ impl<'a> InitialFindings<'a> {
         let max_wait = last.duration_since(first) + policy.interval * MAX_WAIT_INTERVALS;
         let has_timed_out = now.duration_since(last) >= policy.confirm_after + max_wait
             || now.duration_since(first) >= policy.confirm_after + MAX_TOTAL_WAIT;
-        let is_unconfirmed = |step: Step| matches!(&step, Step::Keep(tracked, _) if tracked.confirmed.is_none() && !tracked.stale && self.includes(tracked));
+        let is_unconfirmed = |step: Step| match &step {
+            Step::Keep(tracked, _) => {
+                tracked.confirmed.is_none() && !tracked.stale && self.includes(tracked)
+            }
+            _ => false,
+        };
         has_timed_out || !(self.awaits_first_read || steps.any(is_unconfirmed))
     }
 }

@@ -226,7 +226,12 @@ impl<'a> Observer<'a> {
         let declaration = self
             .estate
             .declaration(&evidence.subject, finding.state.as_deref());
-        let is_adopted = matches!((&evidence.subject, finding.kind), (Subject::Object(id), Kind::UnmanagedZone | Kind::UnmanagedCertificate) if self.estate.is_mentioned(id));
+        let is_adopted = match (&evidence.subject, finding.kind) {
+            (Subject::Object(id), Kind::UnmanagedZone | Kind::UnmanagedCertificate) => {
+                self.estate.is_mentioned(id)
+            }
+            _ => false,
+        };
         let is_drift = matches!(
             finding.kind,
             Kind::Changed | Kind::Missing | Kind::Unmanaged | Kind::Conflict

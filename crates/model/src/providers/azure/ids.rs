@@ -221,7 +221,10 @@ impl ZoneIdentifier for AzureZoneId {
     }
 
     fn may_be(&self, other: &ZoneId) -> bool {
-        matches!(other, ZoneId::Azure(other) if (&self.group, self.private, &self.name) == (&other.group, other.private, &other.name))
+        let ZoneId::Azure(other) = other else {
+            return false;
+        };
+        (&self.group, self.private, &self.name) == (&other.group, other.private, &other.name)
     }
 }
 

@@ -53,7 +53,7 @@ fn unmanaged_records_are_withheld_only_in_its_own_zones_and_the_alert_says_so() 
     daemon.wait_until_complete();
     world.write("shop.tfstate", "{ torn");
     assert_contains(
-        &world.wait_for_slack("cannot read").concat(),
+        &world.wait_for_slack("not a Terraform state").concat(),
         "unmanaged records in shop.test",
     );
 

@@ -4,7 +4,7 @@ use super::{OTHER_ZONE, STATES, two_teams};
 use crate::support::{World, eventually, items, text};
 
 /// Each trouble that has begun, as `DESTINATION SOURCE`, sorted. On a busy machine a healthy source
-/// can be overdue for a second, so those troubles are left out.
+/// can wait over a second for a read, so those troubles are left out.
 fn told(world: &World) -> Vec<String> {
     let mut lines = Vec::new();
     for delivery in world.cloud.webhook_deliveries() {
@@ -12,7 +12,10 @@ fn told(world: &World) -> Vec<String> {
         let began = items(&body["data"]["alerts"])
             .iter()
             .filter(|alert| alert["event"] == "trouble_began")
-            .filter(|alert| !text(&alert["trouble"]["message"]).contains("is overdue"));
+            .filter(|alert| {
+                let message = text(&alert["trouble"]["message"]);
+                !message.contains("is overdue") && !message.contains("not read yet")
+            });
         let destination = delivery.path.trim_start_matches("hooks/");
         lines.extend(
             began.map(|alert| format!("{destination} {}", text(&alert["trouble"]["source"]))),

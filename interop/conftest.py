@@ -1,4 +1,4 @@
-"""One cloud and one applied estate for the whole run; a fence and a webhook for each test."""
+"""One cloud and one applied estate for each worker; a fence and a webhook for each test."""
 
 from collections.abc import Iterator
 

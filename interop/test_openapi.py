@@ -24,6 +24,8 @@ STREAM = "GET /api/v1/events/stream"
 RETIRE = "POST /api/v1/sources/retire"
 #: The demo never reconciles, so there is nothing to undo.
 UNDO = "GET /api/v1/findings/{id}/undo"
+#: The demo has no token for it. tests/events covers it.
+NOTIFICATION = "POST /api/v1/notifications/hcp-terraform"
 #: Schemathesis leaves out the route that it loaded the document from.
 DOCUMENT = "GET /api/v1/openapi.json"
 
@@ -67,7 +69,7 @@ def test_every_answer_fits_the_document(demo: Daemon, fence: Fence, tmp_path: Pa
     successes = [operation for status, operation in answers if status.startswith("2")]
     document = demo.api("openapi.json")["paths"]
     operations = {f"{method.upper()} {path}" for path in document for method in document[path]}
-    assert operations - set(successes) == {STREAM, RETIRE, UNDO, DOCUMENT}
+    assert operations - set(successes) == {STREAM, RETIRE, UNDO, NOTIFICATION, DOCUMENT}
     assert fence.refused == []
     say("api", f"{len(answers)} answers, {len(successes)} of them 2xx: no 5xx, no violation")
 

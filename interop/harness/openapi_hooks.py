@@ -15,6 +15,7 @@ BEYOND_THE_SCHEMA = re.compile(
     r"|`rule`: "
     r"|`body`: (missing field|invalid type)"
     r"|`duration`: "
+    r"|`at`: is in the future"
     r"|`expires_at`: must end in the future"
     r"|`matcher`: is empty"
     r"|`comment`: is empty"

@@ -1,4 +1,4 @@
-"""The account of a run that is printed for people to read."""
+"""The steps of a test, which pytest shows if it fails."""
 
 import time
 

@@ -27,7 +27,7 @@ pub struct NameParams {
     pub name: String,
     #[serde(rename = "type")]
     pub record_type: Option<String>,
-    /// Default: now.
+    /// A time in the past. Default: now.
     #[param(inline)]
     pub at: Option<Time>,
 }

@@ -21,7 +21,8 @@ pub const OMITTED_HEADER: HeaderName = HeaderName::from_static("zonedrift-omitte
 pub struct ExportParams {
     #[param(inline)]
     pub format: ExportFormat,
-    /// Default: the latest read or, for a deleted zone, the last one before it was emptied.
+    /// A time in the past. Default: the latest read or, for a deleted zone, the last one before it
+    /// was emptied.
     #[param(inline)]
     pub at: Option<Time>,
     /// Treat the zone as deleted, and write no `import` blocks. For a zone that is no longer watched.

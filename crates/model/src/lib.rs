@@ -72,14 +72,14 @@ pub use providers::{
     ZoneId,
 };
 pub use reading::{Presence, Reading};
-pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, Records};
+pub use record::{Alias, RecordData, RecordKey, RecordSet, RecordType, RecordValues, Records};
 pub use repair::{PastRepair, Repair, RepairOutcome, Swap, UndoFile, WriteResult};
 pub use search::Search;
 pub use snapshot::{Content, Snapshot};
 pub use source::{ExtraReads, Module, Part, Placement, SourceId, Target, Wanted};
 pub use state::{
-    Declared, DeclaredHost, DeclaredObject, LONGEST_ID, ProviderVersion, Resource, ServiceRecord,
-    State, StateAnomaly,
+    Declared, DeclaredHost, DeclaredObject, LONGEST_ID, ProviderVersion, Resource,
+    ResourceMetadata, ServiceRecord, State, StateAnomaly,
 };
 pub use text::{
     counted, hcl_string, is_unprintable, listed, listed_briefly, printable, with_zone_name,

@@ -3,6 +3,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use utoipa::ToSchema;
 
 use crate::{DnsName, Provider, RecordDetails, Routing, Shared};
@@ -74,6 +75,9 @@ impl fmt::Display for RecordKey {
     }
 }
 
+/// Most sets have one value, which then needs no list of its own.
+pub type RecordValues = SmallVec<[Box<str>; 1]>;
+
 /// A record set's data, exactly as its source wrote it. Fields are boxed to save memory, since
 /// there can be millions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -84,7 +88,7 @@ pub struct RecordData {
     pub ttl: Option<i64>,
     /// In the provider's zone-file form: TXT values have their quotes.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    pub values: Box<[Box<str>]>,
+    pub values: RecordValues,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alias: Option<Box<Alias>>,
     #[serde(skip_serializing_if = "Option::is_none")]

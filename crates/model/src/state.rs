@@ -111,18 +111,25 @@ impl StateAnomaly {
 pub struct Resource {
     /// The address as `terraform state list` prints it.
     pub address: Box<str>,
-    pub resource_type: Shared<String>,
+    #[serde(flatten)]
+    pub metadata: Shared<ResourceMetadata>,
+    pub declared: Declared,
+}
+
+/// What most resources of a state have in common, and so share in memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ResourceMetadata {
+    pub resource_type: String,
     /// The accounts that the state suggests it is in. Empty if there is no hint.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub accounts: Shared<Vec<String>>,
+    pub accounts: Vec<String>,
     /// Its own provider configuration gave no account, so `accounts` come from the state's other
     /// ones.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub accounts_guessed: bool,
     /// Top-level attributes that are marked sensitive. Findings must not show their values.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub sensitive: Shared<Vec<String>>,
-    pub declared: Declared,
+    pub sensitive: Vec<String>,
 }
 
 /// The major version of the Terraform provider that wrote a resource, if that needs other HCL than usual.

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use zonedrift_model::{Declared, DeclaredHost, Provider, Resource, ServiceRecord, Shared, State};
+use zonedrift_model::{
+    Declared, DeclaredHost, Provider, Resource, ResourceMetadata, ServiceRecord, Shared, State,
+};
 
 use crate::accounts::Accounts;
 use crate::attributes::{AttributeError, Attributes};
@@ -20,7 +22,7 @@ struct Decoded {
 
 struct Undecodable {
     address: String,
-    resource_type: Shared<String>,
+    resource_type: String,
     cause: AttributeError,
 }
 
@@ -114,21 +116,20 @@ impl Collector {
                 .entry(header.resource_type.clone())
                 .or_default() += instances.count;
         }
-        let resource_type = Shared::new(header.resource_type.clone());
+
         for instance in instances.decoded {
             let address = address::format(header, &instance.index_key);
             match instance.declared {
                 Ok(declared) => {
-                    let last = self.resources.last().map(|(last, _)| last);
+                    let metadata = ResourceMetadata {
+                        resource_type: header.resource_type.clone(),
+                        accounts: Vec::from_iter(instance.account),
+                        accounts_guessed: false,
+                        sensitive: instance.sensitive,
+                    };
                     let resource = Resource {
                         address: address.into(),
-                        resource_type: resource_type.clone(),
-                        accounts: shared(
-                            instance.account.as_slice(),
-                            last.map(|last| &last.accounts),
-                        ),
-                        accounts_guessed: false,
-                        sensitive: shared(&instance.sensitive, last.map(|last| &last.sensitive)),
+                        metadata: metadata.into(),
                         declared,
                     };
                     self.resources
@@ -136,7 +137,7 @@ impl Collector {
                 }
                 Err(cause) => self.undecodable.push(Undecodable {
                     address,
-                    resource_type: resource_type.clone(),
+                    resource_type: header.resource_type.clone(),
                     cause,
                 }),
             }
@@ -188,7 +189,7 @@ impl Collector {
             false
         };
         self.resources
-            .retain(|(each, _)| is_kept(&each.resource_type));
+            .retain(|(each, _)| is_kept(&each.metadata.resource_type));
         self.undecodable.retain(|each| is_kept(&each.resource_type));
         left_out
     }
@@ -213,11 +214,14 @@ impl Collector {
         // about another's.
         let has_several_providers = providers.any(|other| Some(other) != first);
         let resources = self.resources.into_iter().map(|(mut resource, provider)| {
-            if resource.accounts.is_empty() && needs_account_hint(&resource) {
-                resource.accounts = self.accounts.of(&provider).into();
-                resource.accounts_guessed = (has_several_providers
-                    || !resource.accounts.is_empty())
-                    && !self.accounts.knows(&provider);
+            if resource.metadata.accounts.is_empty() && needs_account_hint(&resource) {
+                let accounts = self.accounts.of(&provider);
+                resource.metadata = Shared::new(ResourceMetadata {
+                    accounts_guessed: (has_several_providers || !accounts.is_empty())
+                        && !self.accounts.knows(&provider),
+                    accounts,
+                    ..(*resource.metadata).clone()
+                });
             }
             resource
         });
@@ -245,14 +249,6 @@ impl Collector {
 }
 
 fn needs_account_hint(resource: &Resource) -> bool {
-    resources::provider_of(&resource.resource_type)
+    resources::provider_of(&resource.metadata.resource_type)
         .is_some_and(|provider| provider.account_hints.is_some())
-}
-
-/// Reuses the previous resource's list if it is equal, as it nearly always is, to avoid a lookup.
-fn shared(list: &[String], before: Option<&Shared<Vec<String>>>) -> Shared<Vec<String>> {
-    before
-        .filter(|before| before[..] == *list)
-        .cloned()
-        .unwrap_or_else(|| list.to_vec().into())
 }

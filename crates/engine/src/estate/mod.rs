@@ -126,7 +126,7 @@ impl<'a> Estate<'a> {
         if let Declared::ExclusiveRecords { .. } = first.declared {
             scope.exclusive_lists.push(Owner::new(state, first));
         }
-        scope.has_sensitive_values |= !first.sensitive.is_empty();
+        scope.has_sensitive_values |= !first.metadata.sensitive.is_empty();
         // A fallback, used only if neither the cloud nor a zone resource gives the name.
         scope.name = scope
             .name
@@ -322,16 +322,14 @@ impl<'a> Estate<'a> {
     }
 }
 
-/// Whether both are records with the same zone, accounts and sensitive attributes, so that they can
-/// be indexed as a group.
+/// Whether both are records with the same zone and metadata, so that they can be indexed as a group.
 fn can_be_grouped(a: &Resource, b: &Resource) -> bool {
     let (Declared::Record { zone: first, .. }, Declared::Record { zone: second, .. }) =
         (&a.declared, &b.declared)
     else {
         return false;
     };
-    (first, &a.accounts, a.accounts_guessed, &a.sensitive)
-        == (second, &b.accounts, b.accounts_guessed, &b.sensitive)
+    (first, &a.metadata) == (second, &b.metadata)
 }
 
 fn zone_name_in(record: &Resource) -> Option<DnsName> {

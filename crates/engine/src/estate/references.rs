@@ -30,10 +30,10 @@ impl<'a> References<'a> {
                     .and_then(|each| each.account.as_ref()),
             );
         }
-        if resource.accounts_guessed {
+        if resource.metadata.accounts_guessed {
             self.guessed = true;
         } else {
-            self.accounts.extend(resource.accounts.iter());
+            self.accounts.extend(&resource.metadata.accounts);
         }
     }
 

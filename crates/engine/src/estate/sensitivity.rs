@@ -20,7 +20,7 @@ impl Owner<'_> {
         let covers_field = |name: &String| {
             dialect.compared_field(name) == field || dialect.exclusive_list_field() == Some(name)
         };
-        self.resource.sensitive.iter().any(covers_field)
+        self.resource.metadata.sensitive.iter().any(covers_field)
     }
 }
 
@@ -100,6 +100,7 @@ impl Estate<'_> {
             claim
                 .owner
                 .resource
+                .metadata
                 .sensitive
                 .iter()
                 .any(|field| is_answer_field(field))

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use zonedrift_model::plan_effects::Action;
 use zonedrift_model::{
     Content, Declared, DeclaredObject, Inventory, LiveObject, ObjectId, Observation, Part, Reading,
-    RecordData, RecordKey, RecordSet, Records, Role, Shared, Snapshot, SourceId, Zone, ZoneId,
+    RecordData, RecordKey, RecordSet, RecordValues, Records, Role, Shared, Snapshot, SourceId,
+    Zone, ZoneId,
 };
 
 use super::change::Change;
@@ -245,7 +246,7 @@ fn first_records(zone: &Zone) -> Records {
         .iter()
         .map(|server| server.as_str().into());
     Records::new(vec![
-        set("SOA", Box::default()),
+        set("SOA", RecordValues::new()),
         set("NS", servers.collect()),
     ])
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use zonedrift_model::{
-    Address, Declared, DnsName, RecordData, RecordKey, RecordSet, Shared, Zone, ZoneId,
+    Address, Declared, DnsName, RecordData, RecordKey, RecordSet, RecordValues, Shared, Zone,
+    ZoneId,
 };
 
 use super::change::{Assumption, Change};
@@ -134,7 +135,7 @@ impl<'e, 'a> RecordPlacer<'e, 'a> {
     }
 
     /// An NS record with unknown values, at the name of a new zone, is taken to delegate to it.
-    fn new_name_servers(&self, key: &RecordKey) -> Option<Box<[Box<str>]>> {
+    fn new_name_servers(&self, key: &RecordKey) -> Option<RecordValues> {
         let zones = self
             .new_zones
             .iter()

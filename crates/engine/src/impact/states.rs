@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::Timestamp;
 use zonedrift_model::plan_effects::{Action, PlanEffects, ResourceEffect};
 use zonedrift_model::{
-    Declared, Inventory, Observation, Resource, ServiceRecord, Snapshot, SourceId, State,
+    Declared, Inventory, Observation, Resource, ResourceMetadata, ServiceRecord, Snapshot,
+    SourceId, State,
 };
 
 use super::change::Change;
@@ -153,16 +154,20 @@ fn resource(
 ) -> Resource {
     let sibling = sibling.filter(|sibling| sibling.declared.provider() == declared.provider());
     let is_in_same_zone = sibling.is_some_and(|sibling| sibling.declared.zone() == declared.zone());
-    Resource {
-        address: address.into(),
-        resource_type: effect.resource_type.clone().into(),
+    let sibling = sibling.map(|sibling| &sibling.metadata);
+    let metadata = ResourceMetadata {
+        resource_type: effect.resource_type.clone(),
         accounts: sibling
             .map(|sibling| sibling.accounts.clone())
             .unwrap_or_default(),
         accounts_guessed: sibling.is_some_and(|sibling| {
             sibling.accounts_guessed || !is_in_same_zone && !sibling.accounts.is_empty()
         }),
-        sensitive: effect.sensitive.clone().into(),
+        sensitive: effect.sensitive.clone(),
+    };
+    Resource {
+        address: address.into(),
+        metadata: metadata.into(),
         declared,
     }
 }

@@ -84,7 +84,7 @@ impl Estate<'_> {
             == Sensitivity::Sensitive
             || claims
                 .iter()
-                .any(|claim| !claim.owner.resource.sensitive.is_empty());
+                .any(|claim| !claim.owner.resource.metadata.sensitive.is_empty());
         Ok(Swap {
             finding: finding.id.clone(),
             key: key.clone(),

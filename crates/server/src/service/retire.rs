@@ -41,7 +41,7 @@ impl ScopedService {
             .flat_map(|state| &state.resources)
         {
             *resources
-                .entry(resource.resource_type.to_string())
+                .entry(resource.metadata.resource_type.clone())
                 .or_default() += 1;
         }
         let mut zones = store

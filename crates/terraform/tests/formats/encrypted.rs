@@ -72,7 +72,7 @@ fn a_real_state_is_decrypted_again_with_the_same_key() {
     let types: Vec<_> = state
         .resources
         .iter()
-        .map(|found| found.resource_type.as_str())
+        .map(|found| found.metadata.resource_type.as_str())
         .collect();
     assert_eq!(types, ["aws_route53_record", "aws_route53_zone"]);
 

@@ -84,8 +84,8 @@ fn an_account_comes_from_the_same_provider_configuration() {
         "aws_iam_role.b": made_by("provider.aws.dns", json!({ "arn": "arn:aws:iam::222222222222:role/b" })),
         "aws_route53_record.www": made_by("provider.aws.dns", flat_record()),
     })));
-    assert_eq!(*state.resources[0].accounts, ["222222222222"]);
-    assert!(!state.resources[0].accounts_guessed);
+    assert_eq!(*state.resources[0].metadata.accounts, ["222222222222"]);
+    assert!(!state.resources[0].metadata.accounts_guessed);
 }
 
 #[test]

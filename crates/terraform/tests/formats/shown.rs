@@ -45,7 +45,7 @@ fn an_attribute_is_sensitive_if_any_part_of_it_is() {
     let state = read(shown(
         json!({ "resources": [resource(json!({ "sensitive_values": mask }))] }),
     ));
-    assert_eq!(*state.resources[0].sensitive, ["records", "ttl"]);
+    assert_eq!(*state.resources[0].metadata.sensitive, ["records", "ttl"]);
 }
 
 #[test]
@@ -61,8 +61,8 @@ fn without_provider_aliases_every_account_is_a_guess() {
     ];
     let state = read(shown(json!({ "resources": resources })));
     assert_eq!(
-        *state.resources[0].accounts,
+        *state.resources[0].metadata.accounts,
         ["111111111111", "222222222222"]
     );
-    assert!(state.resources[0].accounts_guessed);
+    assert!(state.resources[0].metadata.accounts_guessed);
 }

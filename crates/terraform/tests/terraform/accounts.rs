@@ -22,7 +22,10 @@ fn placed(instance: Value, others: &[Value]) -> (Vec<String>, bool) {
     let resource = read(state_of(&[&[own], others].concat()))
         .resources
         .remove(0);
-    (resource.accounts.to_vec(), resource.accounts_guessed)
+    (
+        resource.metadata.accounts.to_vec(),
+        resource.metadata.accounts_guessed,
+    )
 }
 
 #[test]

@@ -99,5 +99,5 @@ fn a_sensitive_path_marks_its_top_level_attribute() {
         "sensitive_attributes",
         [path],
     )])]));
-    assert_eq!(*state.resources[0].sensitive, ["records"]);
+    assert_eq!(*state.resources[0].metadata.sensitive, ["records"]);
 }

@@ -53,7 +53,9 @@ pub fn addresses(state: &State) -> Vec<&str> {
 pub fn counts(state: &State) -> Vec<(&str, usize)> {
     let mut counts = BTreeMap::new();
     for resource in &state.resources {
-        *counts.entry(resource.resource_type.as_str()).or_default() += 1;
+        *counts
+            .entry(resource.metadata.resource_type.as_str())
+            .or_default() += 1;
     }
     counts.into_iter().collect()
 }

@@ -109,11 +109,11 @@ impl Report {
             summary.states += 1;
             for run in state
                 .resources
-                .chunk_by(|a, b| a.resource_type == b.resource_type)
+                .chunk_by(|a, b| a.metadata.resource_type == b.metadata.resource_type)
             {
                 *summary
                     .resources
-                    .entry(run[0].resource_type.to_string())
+                    .entry(run[0].metadata.resource_type.to_string())
                     .or_default() += run.len();
             }
         }

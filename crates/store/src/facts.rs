@@ -17,7 +17,7 @@ use crate::{
     without_nul_in,
 };
 
-/// Limits the memory that one statement's parameters take.
+/// Only this many rows are held in memory at once.
 const FACTS_PER_STATEMENT: usize = 1000;
 
 /// Which list a row of the `facts` table belongs to.
@@ -76,7 +76,7 @@ impl Fact {
 
 impl Store {
     pub async fn set_ignored(&self, lease: &Lease, ignored: &[Arc<Ignored>]) -> Result<()> {
-        let facts = ignored.iter().map(|each| {
+        self.set_facts(lease, Topic::Ignored, ignored, |each| {
             let finding = &each.finding;
             let zone = finding
                 .zone
@@ -99,9 +99,8 @@ impl Store {
                     each,
                 )?
             })
-        });
-        self.set_facts(lease, Topic::Ignored, facts.collect::<Result<_>>()?)
-            .await
+        })
+        .await
     }
 
     /// `labels` has those of each state.
@@ -111,7 +110,7 @@ impl Store {
         equivalences: &[Arc<Equivalence>],
         labels: &HashMap<String, Labels>,
     ) -> Result<()> {
-        let facts = equivalences.iter().map(|each| {
+        self.set_facts(lease, Topic::Equivalences, equivalences, |each| {
             Ok(Fact {
                 label_sets: labels.get(&each.state).cloned().into_iter().collect(),
                 search: search_text::of_equivalence(each),
@@ -122,9 +121,8 @@ impl Store {
                     each,
                 )?
             })
-        });
-        self.set_facts(lease, Topic::Equivalences, facts.collect::<Result<_>>()?)
-            .await
+        })
+        .await
     }
 
     pub async fn set_unchecked(&self, lease: &Lease, unchecked: &Unchecked) -> Result<()> {
@@ -145,12 +143,14 @@ impl Store {
         topic: Topic,
         body: &impl Serialize,
     ) -> Result<()> {
-        let fact = Fact {
-            id: <&str>::from(topic).into(),
-            body: serde_json::to_string(body)?,
-            ..Fact::default()
-        };
-        self.set_facts(lease, topic, vec![fact]).await
+        self.set_facts(lease, topic, &[body], |body| {
+            Ok(Fact {
+                id: <&str>::from(topic).into(),
+                body: serde_json::to_string(body)?,
+                ..Fact::default()
+            })
+        })
+        .await
     }
 
     pub async fn ignored(&self, query: FactQuery<'_>) -> Result<Page<Ignored>> {
@@ -217,17 +217,19 @@ impl Store {
     }
 
     /// Replaces a topic's rows, writing only those that changed.
-    async fn set_facts(&self, lease: &Lease, topic: Topic, facts: Vec<Fact>) -> Result<()> {
+    async fn set_facts<T>(
+        &self,
+        lease: &Lease,
+        topic: Topic,
+        items: &[T],
+        to_fact: impl Fn(&T) -> Result<Fact>,
+    ) -> Result<()> {
         let topic = <&str>::from(topic);
         let mut transaction = self.fenced(lease).await?;
-        sqlx::query!(
-            r#"DELETE FROM facts WHERE topic = $1 AND NOT EXISTS (
-                   SELECT FROM unnest($2::text[]) AS wanted (id) WHERE wanted.id COLLATE "C" = facts.id)"#,
-            topic, Vec::from_iter(facts.iter().map(|fact| fact.id.as_str())) as Vec<&str>
-        )
-        .execute(&mut *transaction)
-        .await?;
-        for facts in facts.chunks(FACTS_PER_STATEMENT) {
+        let mut ids = Vec::with_capacity(items.len());
+        for items in items.chunks(FACTS_PER_STATEMENT) {
+            let facts = items.iter().map(&to_fact).collect::<Result<Vec<_>>>()?;
+            ids.extend(facts.iter().map(|fact| fact.id.clone()));
             sqlx::query!(
                 r#"INSERT INTO facts SELECT DISTINCT ON (id) $1::text, wanted.*
                    FROM jsonb_to_recordset($2)
@@ -243,6 +245,13 @@ impl Store {
             .execute(&mut *transaction)
             .await?;
         }
+        sqlx::query!(
+            r#"DELETE FROM facts WHERE topic = $1 AND NOT EXISTS (
+                   SELECT FROM unnest($2::text[]) AS wanted (id) WHERE wanted.id COLLATE "C" = facts.id)"#,
+            topic, &ids
+        )
+        .execute(&mut *transaction)
+        .await?;
         Ok(transaction.commit().await?)
     }
 

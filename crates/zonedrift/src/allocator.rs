@@ -1,9 +1,15 @@
 //! Uses mimalloc, which needs less memory than the system allocator for millions of small values.
 
+use std::time::Duration;
+
 use libmimalloc_sys::{mi_option_set_default, mi_option_t, mi_option_use_numa_nodes};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// An idle thread keeps the pages that it allocated, even once other threads have freed their
+/// contents. They are returned when it exits.
+pub const IDLE_THREAD_LIFETIME: Duration = Duration::from_millis(100);
 
 /// `mi_option_purge_delay`. The bindings do not export it, so it is derived from the next option.
 const PURGE_DELAY: mi_option_t = mi_option_use_numa_nodes - 1;

@@ -55,6 +55,7 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
     };
     let runtime = runtime
         .enable_all()
+        .thread_keep_alive(allocator::IDLE_THREAD_LIFETIME)
         .build()
         .context("cannot start the async runtime")?;
     let exit = runtime.block_on(execute(cli.command));
